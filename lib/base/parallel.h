@@ -1,0 +1,16 @@
+/* Independent jobs on threads. */
+#ifndef BASE_PARALLEL_H
+#define BASE_PARALLEL_H
+
+#include <stddef.h>
+
+/* The threads that parallel_for will use: at most `threads`, or if that is 0 the processors that
+ * this process may run on, and no more than there are jobs. */
+size_t parallel_workers(size_t n_jobs, size_t threads);
+
+/* Call run for jobs 0 to n_jobs - 1, started in that order. Calls that overlap in time have
+ * different values of `worker`, all below parallel_workers. */
+void parallel_for(size_t n_jobs, size_t threads,
+                  void (*run)(void *context, size_t job, size_t worker), void *context);
+
+#endif

@@ -1,0 +1,47 @@
+/* Strings. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "base/arena.h"
+#include "base/status.h"
+
+struct strings {
+    size_t count;
+    const char **items;
+};
+
+void strings_add(struct arena *arena, struct strings *strings, const char *text);
+
+/* The position of text, or -1. */
+ptrdiff_t strings_find(const struct strings *strings, const char *text);
+
+/* The items joined by a separator; past `most` of them, "... (N in all)". */
+char *strings_join(struct arena *arena, const struct strings *strings, const char *separator,
+                   size_t most);
+
+bool text_equal(const char *a, const char *b);
+bool text_starts(const char *text, const char *prefix);
+char *text_copy(struct arena *arena, const char *text, size_t length);
+PRINTF_LIKE(2) char *text_format(struct arena *arena, const char *format, ...);
+
+/* Split at each separator, trimming blanks around the pieces. */
+struct strings text_split(struct arena *arena, const char *text, char separator);
+
+/* Remove, in place, the C0 and C1 control characters that a terminal would obey. */
+void text_strip_controls(char *text);
+
+/* Finds the candidate nearest to a misspelt name: start with {.wanted = name}, offer each
+ * candidate, then put suggestion_text at the end of the message. */
+struct suggestion {
+    const char *wanted;
+    const char *best;
+    size_t distance;
+    char text[160];
+};
+
+void suggestion_offer(struct suggestion *suggestion, const char *candidate);
+
+/* "\ndid you mean 'best'?", or "" if nothing came close. */
+const char *suggestion_text(struct suggestion *suggestion);
+
+#endif

@@ -1,0 +1,43 @@
+# Loaded by every test file: puts the tools on PATH, and runs each test in an empty folder.
+
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
+export BDA_BUILD=${BDA_BUILD:-$ROOT/build}
+export DATA=$ROOT/data
+PATH=$BDA_BUILD/bin:$PATH
+
+setup() {
+    set -o pipefail
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# rows 'a,b/1,2' prints a table with a line for each part.
+rows() {
+    tr / '\n' <<<"$1"
+}
+
+# cell KEY COLUMN prints one cell of the CSV on standard input; KEY is the row's first cell.
+cell() {
+    awk -F, -v key="$1" -v name="$2" '
+        /^#/ { next }
+        !column { for (i = 1; i <= NF; i++) if ($i == name) column = i; next }
+        $1 "" == key { print $column; found = 1 }
+        END { exit !found }'
+}
+
+# near GOT WANT WITHIN
+near() {
+    awk -v got="$1" -v want="$2" -v within="$3" '
+        BEGIN { exit !(got ~ /^-?[0-9.]/ && got - want <= within + 0 && want - got <= within + 0) }' ||
+        { echo "got '$1', wanted $2 within $3" >&2 && false; }
+}
+
+# refuses STATUS TEXT COMMAND... expects that status, and a message that holds the text.
+refuses() {
+    local want=$1 text=$2 got=0 message
+    shift 2
+    message=$("$@" 2>&1 >/dev/null) || got=$?
+    [[ $got == "$want" && $message == *"$text"* ]] ||
+        { echo "wanted status $want and '$text', got $got and: $message" >&2 && false; }
+}
