@@ -1,0 +1,123 @@
+/* Data tables, as bda-data(5) describes them. Cells stay text until a column is asked for, so a
+ * column that nobody uses can do no harm. A table owns its memory, names included; what the
+ * functions return in an arena outlives it. */
+#ifndef IO_TABLE_H
+#define IO_TABLE_H
+
+#include "base/tool.h"
+#include "io/header.h"
+
+struct table_options {
+    const char *names;     /* "a,b,c", or NULL */
+    const char *na;        /* likewise */
+    struct strings levels; /* each "COLUMN=a,b,c" */
+};
+
+/* clang-format off */
+#define TABLE_FLAGS(options) \
+    {"names", 0, "LIST", "names for the columns of the data", flag_text, &(options)->names}, \
+    {"na", 0, "LIST", "what marks a missing value (default: NA,NaN,N/A,null)", flag_text, \
+     &(options)->na}, \
+    {"levels", 0, "COLUMN=LIST", "the labels of a column, in order", flag_list, &(options)->levels}
+/* clang-format on */
+
+struct table {
+    const char *name; /* for messages */
+    const char *path; /* of the regular file that was read, relative where it can be; or NULL */
+    size_t n_rows;
+    struct strings names; /* of the columns */
+
+    /* The rest is private. */
+    struct arena *arena;
+    struct table_options options;
+    struct column *columns;
+    uint32_t *numbers, *lines; /* of each row; NULL if rows count from 1 and have no lines */
+};
+
+/* Read a file, or standard input if path is NULL or "-". Options may be NULL. */
+struct table *table_read(const char *path, const struct table_options *options,
+                         struct status *status);
+void table_free(struct table *table);
+
+/* A table of -v values, each "NAME=VALUE[,VALUE...]". Lists must be equally long, and a single
+ * value stands in every row. Options may be NULL. */
+struct table *table_from_values(const struct strings *values, const struct table_options *options,
+                                struct status *status);
+
+/* Add such values to a table. A name that it already has is refused. */
+bool table_add_values(struct table *table, const struct strings *values, struct status *status);
+
+/* A table from arrays of n_rows items, in which NaN and NULL are missing. Setting the name of an
+ * existing column replaces its cells. */
+struct table *table_new(size_t n_rows);
+void table_set_numbers(struct table *table, const char *name, const double *values);
+void table_set_labels(struct table *table, const char *name, const char *const *labels);
+
+/* Apply each "COLUMN=a,b,c", as the readers do with their options. */
+bool table_declare_levels(struct table *table, const struct strings *levels, struct status *status);
+
+/* A copy with only these rows, in this order. They keep their numbers and lines. */
+struct table *table_subset(const struct table *table, size_t n_rows, const size_t *rows);
+
+/* The column of exactly this name, or else the only one that differs just in case; or -1.
+ * table_require also says why not, with the nearest name. */
+ptrdiff_t table_find(const struct table *table, const char *name);
+ptrdiff_t table_require(const struct table *table, const char *name, struct status *status);
+
+/* A row's number in the input, from 1; and "file:line", to start a message about it. */
+size_t table_row_number(const struct table *table, size_t row);
+const char *table_where(struct arena *arena, const struct table *table, size_t row);
+
+/* Whether a column is a single -v value. */
+bool table_is_constant(const struct table *table, size_t column);
+
+enum column_kind {
+    COLUMN_NUMBERS, /* ISO dates too, and a column with no values */
+    COLUMN_LOGICAL, /* TRUE and FALSE: 1 and 0 as numbers, and the levels FALSE, TRUE as labels */
+    COLUMN_TEXT     /* words, or anything with declared levels */
+};
+
+/* What a column holds. Fails if that is ambiguous: numbers with a stray word, a unit or a thousands
+ * separator, dates in another spelling, or labels that differ only in case. */
+bool table_kind(const struct table *table, size_t column, enum column_kind *kind,
+                struct status *status);
+
+/* A column's n_rows values, NaN where missing; NULL if any is not a finite number, a date or a
+ * logical. arena_release frees the result early. */
+double *table_numbers(struct arena *arena, const struct table *table, size_t column,
+                      struct status *status);
+
+/* table_kind and table_numbers in one pass: *values is NULL for COLUMN_TEXT. */
+bool table_values(struct arena *arena, const struct table *table, size_t column,
+                  enum column_kind *kind, double **values, struct status *status);
+
+enum { LABEL_MISSING = -1 };
+
+struct labels {
+    struct strings levels; /* as declared, observed or not; else sorted, numbers as numbers */
+    bool declared;
+    int *codes; /* for each row, a position in levels or LABEL_MISSING */
+};
+
+/* Any column as labels, exactly as written. Call table_kind first unless the user has said that
+ * labels are meant, as factor() does. Fails on a label outside the declared levels. */
+bool table_labels(struct arena *arena, const struct table *table, size_t column,
+                  struct labels *labels, struct status *status);
+
+/* The rows that have a value in all these columns, with a note of how many each column lacks. Fails
+ * if none is left. */
+size_t *table_complete_rows(struct arena *arena, const struct table *table, size_t n_columns,
+                            const size_t *columns, size_t *n_rows, struct status *status);
+
+/* Record how to get the table again: `data`, the options that it was read with, and its -v values.
+ * table_embed adds the cells of some columns, under keys that start with "embedded-". */
+void table_record(const struct table *table, struct header *header);
+void table_embed(const struct table *table, size_t n_columns, const size_t *columns,
+                 struct header *header);
+
+/* Get it again: from `path` unless that is NULL, else from embedded cells, else from the recorded
+ * file, sought from the working directory and then beside draws_path (which may be NULL). */
+struct table *table_recall(const struct header *header, const char *path, const char *draws_path,
+                           struct status *status);
+
+#endif

@@ -1,0 +1,43 @@
+/* Summaries and convergence diagnostics of one variable's draws, after Vehtari, Gelman, Simpson,
+ * Carpenter and Buerkner (2021). One series serves many variables in turn, and shares the sorting
+ * and the normal scores between their statistics:
+ *
+ *     struct series *series = series_new(arena, n_draws, n_chains, NULL);
+ *     series_load(series, column);
+ *     double rhat = series_rhat(series);
+ *
+ * A statistic that is not defined is NaN. A series belongs to one thread. */
+#ifndef POST_SERIES_H
+#define POST_SERIES_H
+
+#include "base/arena.h"
+
+struct series;
+
+/* The draws are n_chains equal runs, one after another. With n_chains = 0 their order means
+ * nothing, and R-hat, ESS and Monte Carlo errors are NaN. log_weights may be NULL. */
+struct series *series_new(struct arena *arena, size_t n_draws, size_t n_chains,
+                          const double *log_weights);
+
+enum series_state {
+    SERIES_VARIES,
+    SERIES_CONSTANT,
+    SERIES_MISSING,   /* every draw is NaN */
+    SERIES_NOT_FINITE /* some draws are NaN or infinite: summaries skip the NaNs */
+};
+
+/* Turn to another variable. The draws are borrowed until the next call. */
+enum series_state series_load(struct series *series, const double *draws);
+
+double series_mean(struct series *series);
+double series_sd(struct series *series);
+double series_quantile(struct series *series, double p);
+double series_mad(struct series *series);
+
+/* The larger of the rank-normalised split R-hats of the draws and of their distance from the
+ * median. */
+double series_rhat(struct series *series);
+double series_ess_bulk(struct series *series);
+double series_ess_tail(struct series *series);
+
+#endif
