@@ -1,0 +1,124 @@
+#include "num/linalg.h"
+
+#include "base/arena.h"
+#include "num/vector.h"
+
+#include <dlfcn.h>
+#include <gsl/gsl_eigen.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+/* Below this order, an eigenproblem takes GSL less time than loading LAPACK does. */
+enum { LAPACK_ORDER = 64 };
+
+void matrix_multiply(size_t m, size_t k, size_t n, const double *a, const double *b, double *c)
+{
+    vector_fill(m * n, 0, c);
+    for (size_t i = 0; i < m; i++)
+        vectors_combine(k, n, b, n, a + i * k, c + i * n);
+}
+
+void matrix_multiply_transposed(size_t m, size_t k, size_t n, const double *a, const double *b,
+                                double *c)
+{
+    vector_fill(m * n, 0, c);
+    for (size_t i = 0; i < m; i++)
+        vectors_project(n, k, b, k, a + i * k, c + i * n);
+}
+
+bool matrix_cholesky(size_t n, double *a)
+{
+    for (size_t i = 0; i < n; i++) {
+        double *row = a + i * n;
+        for (size_t j = 0; j < i; j++)
+            row[j] = (row[j] - vector_dot(j, row, a + j * n)) / a[j * n + j];
+        double pivot = row[i] - vector_dot(i, row, row);
+        if (!(pivot > 0 && isfinite(pivot)))
+            return false;
+        row[i] = sqrt(pivot);
+        vector_fill(n - i - 1, 0, row + i + 1);
+    }
+    return true;
+}
+
+void matrix_solve_lower(size_t n, const double *lower, double *x)
+{
+    for (size_t i = 0; i < n; i++)
+        x[i] = (x[i] - vector_dot(i, lower + i * n, x)) / lower[i * n + i];
+}
+
+void matrix_solve_lower_transposed(size_t n, const double *lower, double *x)
+{
+    for (size_t i = n; i--;) {
+        x[i] /= lower[i * n + i];
+        vector_axpy(i, -x[i], lower + i * n, x);
+    }
+}
+
+static bool eigen_by_gsl(struct arena *scratch, size_t n, double *a, double *values)
+{
+    gsl_matrix_view matrix = gsl_matrix_view_array(a, n, n);
+    gsl_matrix_view columns = gsl_matrix_view_array(arena_vector(scratch, n * n), n, n);
+    gsl_vector_view spectrum = gsl_vector_view_array(values, n);
+    double *work = NEW(scratch, double, 4 * n);
+    gsl_eigen_symmv_workspace workspace = {n, work, work + n, work + 2 * n, work + 3 * n};
+    return !gsl_eigen_symmv(&matrix.matrix, &spectrum.vector, &columns.matrix, &workspace) &&
+           !gsl_eigen_symmv_sort(&spectrum.vector, &columns.matrix, GSL_EIGEN_SORT_VAL_ASC) &&
+           !gsl_matrix_transpose_memcpy(&matrix.matrix, &columns.matrix);
+}
+
+typedef void dsyevd_function(const char *job, const char *triangle, const int *n, double *a,
+                             const int *stride, double *values, double *work, const int *n_work,
+                             int *int_work, const int *n_int_work, int *info, size_t job_length,
+                             size_t triangle_length);
+
+static pthread_mutex_t lapack_turn = PTHREAD_MUTEX_INITIALIZER;
+
+/* LAPACK is loaded on first use, because loading it takes longer than most runs do. It gets one
+ * thread, since its last bits depend on their number and an idle pool burns CPU time. Callers hold
+ * lapack_turn, since OpenBLAS's serial build is not reentrant. */
+static void *lapack_function(const char *name)
+{
+    setenv("OPENBLAS_NUM_THREADS", "1", true);
+    setenv("OMP_NUM_THREADS", "1", true);
+    void *library = dlopen("liblapack.so.3", RTLD_LAZY);
+    return library ? dlsym(library, name) : NULL;
+}
+
+static bool eigen_by_lapack(struct arena *scratch, size_t order, double *a, double *values)
+{
+    int n = (int)order, n_work = 1 + 6 * n + 2 * n * n, n_int_work = 3 + 5 * n, info = -1;
+    double *work = NEW(scratch, double, n_work);
+    int *int_work = NEW(scratch, int, n_int_work);
+    pthread_mutex_lock(&lapack_turn);
+    dsyevd_function *dsyevd = (dsyevd_function *)lapack_function("dsyevd_");
+    if (dsyevd)
+        dsyevd("V", "U", &n, a, &n, values, work, &n_work, int_work, &n_int_work, &info, 1, 1);
+    pthread_mutex_unlock(&lapack_turn);
+    return dsyevd ? info == 0 : eigen_by_gsl(scratch, order, a, values);
+}
+
+bool matrix_eigen(size_t n, double *a, double *values)
+{
+    if (!vector_finite(n * n, a))
+        return false;
+    struct arena *scratch = arena_new();
+    bool solved = !n || (n < LAPACK_ORDER ? eigen_by_gsl : eigen_by_lapack)(scratch, n, a, values);
+    arena_free(scratch);
+    return solved;
+}
+
+bool matrix_extend_basis(size_t k, size_t n, double *rows, double tolerance)
+{
+    double *row = rows + k * n, before = vector_dot(n, row, row);
+    /* One pass of Gram-Schmidt leaves an error as large as the cancellation; two do not. */
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t j = 0; j < k; j++)
+            vector_axpy(n, -vector_dot(n, rows + j * n, row), rows + j * n, row);
+    double after = vector_dot(n, row, row);
+    if (!(after > tolerance * tolerance * before))
+        return false;
+    vector_scale(n, 1 / sqrt(after), row);
+    return true;
+}

@@ -1,0 +1,146 @@
+#include "num/vector.h"
+
+#include "base/simd.h"
+
+#include <string.h>
+
+/* A sum in this type stays in registers, where an OpenMP reduction goes through memory. */
+typedef double lanes __attribute__((vector_size(32), aligned(8), may_alias));
+enum { LANES = sizeof(lanes) / sizeof(double) };
+
+#define AT(x, i) (*(const lanes *)((x) + (i)))
+#define TOTAL(v) (((v)[0] + (v)[2]) + ((v)[1] + (v)[3]))
+
+VECTORIZED void vector_fill(size_t n, double value, double *x)
+{
+    SIMD
+    for (size_t i = 0; i < n; i++)
+        x[i] = value;
+}
+
+void vector_copy(size_t n, const double *from, double *to)
+{
+    memmove(to, from, n * sizeof *to);
+}
+
+VECTORIZED void vector_scale(size_t n, double a, double *x)
+{
+    SIMD
+    for (size_t i = 0; i < n; i++)
+        x[i] *= a;
+}
+
+VECTORIZED void vector_axpy(size_t n, double a, const double *x, double *y)
+{
+    SIMD
+    for (size_t i = 0; i < n; i++)
+        y[i] += a * x[i];
+}
+
+VECTORIZED void vector_multiply(size_t n, const double *x, const double *y, double *product)
+{
+    SIMD
+    for (size_t i = 0; i < n; i++)
+        product[i] = x[i] * y[i];
+}
+
+VECTORIZED double vector_dot(size_t n, const double *x, const double *y)
+{
+    lanes a = {0}, b = {0};
+    size_t i = 0;
+    for (; i + LANES + LANES <= n; i += LANES + LANES) {
+        a += AT(x, i) * AT(y, i);
+        b += AT(x, i + LANES) * AT(y, i + LANES);
+    }
+    a += b;
+    double sum = TOTAL(a);
+    for (; i < n; i++)
+        sum += x[i] * y[i];
+    return sum;
+}
+
+VECTORIZED static double sum_about(size_t n, const double *x, double centre)
+{
+    double sum = 0;
+    SIMD_SUM(sum)
+    for (size_t i = 0; i < n; i++)
+        sum += x[i] - centre;
+    return sum;
+}
+
+double vector_sum(size_t n, const double *x)
+{
+    return sum_about(n, x, 0);
+}
+
+VECTORIZED double vector_sum_logs(size_t n, const double *x)
+{
+    double sum = 0;
+    SIMD_SUM(sum)
+    for (size_t i = 0; i < n; i++)
+        sum += log(x[i]);
+    return sum;
+}
+
+bool vector_finite(size_t n, const double *x)
+{
+    for (size_t i = 0; i < n; i++)
+        if (!isfinite(x[i]))
+            return false;
+    return true;
+}
+
+double vector_mean(size_t n, const double *x)
+{
+    double rough = vector_sum(n, x) / (double)n;
+    return isfinite(rough) ? rough + sum_about(n, x, rough) / (double)n : rough;
+}
+
+VECTORIZED double vector_variance(size_t n, const double *x)
+{
+    double mean = vector_mean(n, x), sum = 0;
+    SIMD_SUM(sum)
+    for (size_t i = 0; i < n; i++)
+        sum += (x[i] - mean) * (x[i] - mean);
+    return sum / ((double)n - 1);
+}
+
+/* Both of these take four vectors at a time, so that y is loaded a quarter as often. */
+VECTORIZED void vectors_combine(size_t k, size_t n, const double *vectors, size_t stride,
+                                const double *a, double *y)
+{
+    size_t j = 0;
+    for (; j + 4 <= k; j += 4) {
+        const double *v0 = vectors + j * stride, *v1 = v0 + stride, *v2 = v1 + stride,
+                     *v3 = v2 + stride;
+        double a0 = a[j], a1 = a[j + 1], a2 = a[j + 2], a3 = a[j + 3];
+        SIMD
+        for (size_t i = 0; i < n; i++)
+            y[i] = y[i] + a0 * v0[i] + a1 * v1[i] + a2 * v2[i] + a3 * v3[i];
+    }
+    for (; j < k; j++)
+        vector_axpy(n, a[j], vectors + j * stride, y);
+}
+
+VECTORIZED void vectors_project(size_t k, size_t n, const double *vectors, size_t stride,
+                                const double *y, double *a)
+{
+    size_t j = 0, whole = n - n % LANES;
+    for (; j + 4 <= k; j += 4) {
+        const double *v0 = vectors + j * stride, *v1 = v0 + stride, *v2 = v1 + stride,
+                     *v3 = v2 + stride;
+        lanes s0 = {0}, s1 = {0}, s2 = {0}, s3 = {0};
+        for (size_t i = 0; i < whole; i += LANES) {
+            s0 += AT(v0, i) * AT(y, i);
+            s1 += AT(v1, i) * AT(y, i);
+            s2 += AT(v2, i) * AT(y, i);
+            s3 += AT(v3, i) * AT(y, i);
+        }
+        lanes sums = {TOTAL(s0), TOTAL(s1), TOTAL(s2), TOTAL(s3)};
+        for (size_t i = whole; i < n; i++)
+            sums += (lanes){v0[i], v1[i], v2[i], v3[i]} * y[i];
+        *(lanes *)(a + j) += sums;
+    }
+    for (; j < k; j++)
+        a[j] += vector_dot(n, vectors + j * stride, y);
+}

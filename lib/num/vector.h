@@ -1,0 +1,34 @@
+/* Kernels on arrays of doubles. */
+#ifndef NUM_VECTOR_H
+#define NUM_VECTOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+void vector_fill(size_t n, double value, double *x);
+void vector_copy(size_t n, const double *from, double *to);
+void vector_scale(size_t n, double a, double *x);
+
+/* y += a x */
+void vector_axpy(size_t n, double a, const double *x, double *y);
+
+/* product = x y, element by element; it may be x or y. */
+void vector_multiply(size_t n, const double *x, const double *y, double *product);
+
+double vector_dot(size_t n, const double *x, const double *y);
+double vector_sum(size_t n, const double *x);
+double vector_sum_logs(size_t n, const double *x);
+bool vector_finite(size_t n, const double *x);
+
+/* These stay accurate when the values are far from zero. */
+double vector_mean(size_t n, const double *x);
+double vector_variance(size_t n, const double *x); /* divides by n - 1 */
+
+/* For k vectors of length n, `stride` apart: y += sum of a[j] vectors[j], and a[j] += vectors[j].y
+ */
+void vectors_combine(size_t k, size_t n, const double *vectors, size_t stride, const double *a,
+                     double *y);
+void vectors_project(size_t k, size_t n, const double *vectors, size_t stride, const double *y,
+                     double *a);
+
+#endif
