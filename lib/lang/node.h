@@ -43,6 +43,25 @@ struct node {
 struct node *node_new(struct arena *arena, enum node_kind kind, const char *text, size_t n_children,
                       const struct node *const *children, struct place place);
 
+enum precedence {
+    PRECEDENCE_OR = 1,
+    PRECEDENCE_AND,
+    PRECEDENCE_NOT,
+    PRECEDENCE_COMPARISON,
+    PRECEDENCE_SUM,
+    PRECEDENCE_PRODUCT,
+    PRECEDENCE_COLON,
+    PRECEDENCE_SIGN,
+    PRECEDENCE_POWER,
+    PRECEDENCE_OPERAND
+};
+
+/* How tightly an operator binds. */
+enum precedence operator_precedence(const char *text, size_t n_operands);
+
+/* The length of the name, without back quotes, that starts text; 0 if none does. */
+size_t name_length(const char *text);
+
 bool node_is(const struct node *node, enum node_kind kind, const char *text);
 
 /* Call visit on each NODE_NAME, from left to right. */

@@ -31,7 +31,6 @@ struct design_request {
     size_t n_formulas;
     const struct formula *formulas;
     const struct table *table;
-    const bool *chosen;            /* which of the table's rows to consider; NULL for all */
     const struct scope *constants; /* names that are not columns; may be NULL */
 };
 
@@ -131,7 +130,7 @@ struct predictor {
 
 struct design {
     size_t n_rows;
-    const size_t *rows; /* positions in the table, from 0; the row's number is one more */
+    const size_t *rows; /* positions in the table; see table_row_number */
     size_t n_formulas;
     struct response *responses;    /* one for each formula */
     struct predictor *predictors;  /* likewise */
