@@ -30,8 +30,11 @@ struct table {
     /* The rest is private. */
     struct arena *arena;
     struct table_options options;
+    struct strings missing, values; /* the markers, and the -v values */
+    bool was_read;
+    struct index *index; /* of the names */
     struct column *columns;
-    uint32_t *numbers, *lines; /* of each row; NULL if rows count from 1 and have no lines */
+    size_t *numbers, *lines; /* of each row; NULL if rows count from 1, or have no lines */
 };
 
 /* Read a file, or standard input if path is NULL or "-". Options may be NULL. */

@@ -1,0 +1,51 @@
+/* What the files of the table module share. */
+#ifndef IO_COLUMN_H
+#define IO_COLUMN_H
+
+#include "io/table.h"
+
+#include <string.h>
+
+/* The cells lie one after another, each ending in a NUL. A missing value is empty. */
+struct column {
+    char *text;
+    size_t length, capacity;
+    struct strings levels; /* if declared */
+    bool constant;         /* a single -v value */
+    bool repeated;         /* a later column had the same name */
+    bool grouped_digits;   /* its points may separate thousands */
+};
+
+/* The column of exactly this name, which is added if it is new. */
+size_t table_column(struct table *table, const char *name);
+
+/* Copy the options into the table. Levels are left to table_declare_levels. */
+void table_keep_options(struct table *table, const struct table_options *options);
+
+/* Whether text marks a missing value. */
+bool table_is_missing(const struct table *table, const char *text, size_t length);
+
+/* Split "NAME=a,b,c"; false if either side is empty. */
+bool table_parse_list(struct arena *arena, const char *text, const char **name,
+                      struct strings *items);
+
+/* A column's cells, which still belong to the table. */
+struct strings table_cells(struct arena *arena, const struct table *table, size_t column);
+
+static inline void column_append(struct arena *arena, struct column *column, const char *text,
+                                 size_t length)
+{
+    if (column->length + length >= column->capacity) {
+        column->capacity = 2 * (column->length + length + 1);
+        column->text = arena_resize(arena, column->text, column->capacity, 1);
+    }
+    *(char *)mempcpy(column->text + column->length, text, length) = '\0';
+    column->length += length + 1;
+}
+
+static inline char *column_next(const char *cell)
+{
+    return strchr(cell, '\0') + 1;
+}
+
+#endif

@@ -1,0 +1,171 @@
+#include "io/record.h"
+
+#include "io/number.h"
+
+#include <csv.h>
+#include <string.h>
+
+enum { MOST_LINES = 1000, LONGEST_NUMBER = 63 };
+
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+bool record_complete(struct input *input, struct line *line)
+{
+    bool open = false;
+    for (size_t seen = 0;;) {
+        const char *end = line->text + line->length;
+        for (const char *c = line->text + seen; (c = memchr(c, '"', (size_t)(end - c))); c++)
+            open = !open;
+        seen = line->length;
+        if (!open)
+            return true;
+        if (line->last_number - line->number >= MOST_LINES || !input_extend(input, line))
+            return false;
+    }
+}
+
+bool cell_is_formula(struct cell cell)
+{
+    size_t i = 0;
+    while (i < cell.length && cell.text[i] == '\'')
+        i++;
+    return i < cell.length && strchr("=+-@", cell.text[i]);
+}
+
+static inline void add_cell(struct record *record, const char *text, const char *end)
+{
+    while (text < end && is_blank(*text))
+        text++;
+    while (text < end && is_blank(end[-1]))
+        end--;
+    struct cell cell = {text, (size_t)(end - text)};
+    if (*text == '\'' && cell_is_formula(cell))
+        cell = (struct cell){text + 1, cell.length - 1};
+    if (record->count == record->capacity) {
+        if (record->count > MOST_COLUMNS)
+            return;
+        record->capacity = 2 * record->capacity + 16;
+        record->cells = arena_resize(record->arena, record->cells, record->capacity, sizeof cell);
+    }
+    record->cells[record->count++] = cell;
+}
+
+static void split_at_separators(struct record *record, const char *text, const char *end)
+{
+    for (const char *stop; (stop = memchr(text, record->separator, (size_t)(end - text)));
+         text = stop + 1)
+        add_cell(record, text, stop);
+    add_cell(record, text, end);
+}
+
+static void split_at_blanks(struct record *record, const char *text, const char *end)
+{
+    for (const char *stop; text < end; text = stop + 1) {
+        for (stop = text; stop < end && !is_blank(*stop);)
+            stop++;
+        if (stop > text)
+            add_cell(record, text, stop);
+    }
+}
+
+/* libcsv passes NULL for an empty cell without quotes, which between blanks is no cell at all. */
+static void take_cell(void *text, size_t length, void *context)
+{
+    struct record *record = context;
+    if (!text && record->separator == ' ')
+        return;
+    char *copy = record->unquoted_end, *end = mempcpy(copy, text ? text : "", length);
+    *end = '\0';
+    record->unquoted_end = end + 1;
+    add_cell(record, copy, end);
+}
+
+static int is_space(unsigned char c)
+{
+    return c == ' ';
+}
+
+static int is_tab(unsigned char c)
+{
+    return c == '\t';
+}
+
+static bool split_quoted(struct record *record, const struct line *line)
+{
+    record->unquoted = arena_resize(record->arena, record->unquoted, line->length + 1, 1);
+    record->unquoted_end = record->unquoted;
+    struct csv_parser parser;
+    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_EMPTY_IS_NULL);
+    csv_set_delim(&parser, (unsigned char)record->separator);
+    if (is_blank(record->separator))
+        csv_set_space_func(&parser, record->separator == ' ' ? is_tab : is_space);
+    bool valid =
+        csv_parse(&parser, line->text, line->length, take_cell, NULL, record) == line->length &&
+        csv_fini(&parser, take_cell, NULL, record) == 0;
+    csv_free(&parser);
+    return valid;
+}
+
+bool record_split(struct record *record, const struct line *line)
+{
+    record->count = 0;
+    /* Without quotes there is nothing to parse, and the cells can stay where they are. */
+    if (memchr(line->text, '"', line->length))
+        return split_quoted(record, line) && record->count <= MOST_COLUMNS;
+    if (record->separator == ' ')
+        split_at_blanks(record, line->text, line->text + line->length);
+    else
+        split_at_separators(record, line->text, line->text + line->length);
+    return record->count <= MOST_COLUMNS;
+}
+
+bool record_read(struct record *record, struct input *input, struct line *line,
+                 struct status *status)
+{
+    if (record_complete(input, line) && record_split(record, line))
+        return true;
+    if (input->failed)
+        return false;
+    if (record->count > MOST_COLUMNS)
+        return FAIL(status, "%s:%zu: more than %d columns", input->name, line->number,
+                    MOST_COLUMNS);
+    return FAIL(status,
+                "%s:%zu: a quote is misplaced or never closed\n"
+                "put the whole cell in quotes, and double each quote inside it",
+                input->name, line->number);
+}
+
+size_t record_used(const struct record *record)
+{
+    size_t used = record->count;
+    while (used && !record->cells[used - 1].length)
+        used--;
+    return used;
+}
+
+bool cell_number(struct cell cell, bool decimal_comma, double *value)
+{
+    char copy[LONGEST_NUMBER + 1];
+    const char *comma = decimal_comma ? memchr(cell.text, ',', cell.length) : NULL;
+    if (comma && cell.length <= LONGEST_NUMBER) {
+        *(char *)mempcpy(copy, cell.text, cell.length) = '\0';
+        copy[comma - cell.text] = '.';
+        cell.text = copy;
+    }
+    return number_scan(cell.text, value) == cell.text + cell.length;
+}
+
+const char *cell_quote(struct arena *arena, const char *text, char separator)
+{
+    size_t length = strlen(text);
+    if (length && !strchr(text, separator) && !strpbrk(text, "\"\r\n") && !is_blank(*text) &&
+        !is_blank(text[length - 1]) && *text != '#')
+        return text;
+    size_t size = csv_write(NULL, 0, text, length);
+    char *quoted = NEW(arena, char, size + 1);
+    csv_write(quoted, size, text, length);
+    return quoted;
+}

@@ -1,0 +1,325 @@
+/* Building tables, and finding their columns and rows. */
+#include "base/hash.h"
+#include "io/column.h"
+#include "io/number.h"
+
+#include <math.h>
+#include <strings.h>
+
+enum { NAMES_SHOWN = 12 };
+
+static const char *keep(struct table *table, const char *text)
+{
+    return text ? text_copy(table->arena, text, strlen(text)) : NULL;
+}
+
+static struct strings keep_all(struct table *table, const struct strings *strings)
+{
+    struct strings copy = {0};
+    for (size_t i = 0; i < strings->count; i++)
+        strings_add(table->arena, &copy, keep(table, strings->items[i]));
+    return copy;
+}
+
+struct table *table_new(size_t n_rows)
+{
+    struct arena *arena = arena_new();
+    struct table *table = NEW(arena, struct table, 1);
+    *table = (struct table){
+        .name = "the data", .n_rows = n_rows, .arena = arena, .index = index_new(arena)};
+    table_keep_options(table, NULL);
+    return table;
+}
+
+void table_free(struct table *table)
+{
+    if (table)
+        arena_free(table->arena);
+}
+
+void table_keep_options(struct table *table, const struct table_options *options)
+{
+    if (options) {
+        table->options.names = keep(table, options->names);
+        table->options.na = keep(table, options->na);
+    }
+    const char *markers = table->options.na ? table->options.na : "NA,NaN,N/A,null";
+    table->missing = header_parse_labels(table->arena, markers);
+}
+
+bool table_is_missing(const struct table *table, const char *text, size_t length)
+{
+    for (size_t i = 0; i < table->missing.count; i++) {
+        const char *marker = table->missing.items[i];
+        if (*marker == *text && strlen(marker) == length && memcmp(marker, text, length) == 0)
+            return true;
+        /* The marker -999 also stands for -999.0. */
+        double code, value;
+        if (table->options.na && number_parse(marker, &code) &&
+            number_scan(text, &value) == text + length && value == code)
+            return true;
+    }
+    return length == 0;
+}
+
+size_t table_column(struct table *table, const char *name)
+{
+    size_t column = index_add(table->index, name, strlen(name)), count = table->names.count;
+    if (column == count) {
+        (void)PUSH(table->arena, table->columns, count);
+        strings_add(table->arena, &table->names, index_key(table->index, column));
+    }
+    return column;
+}
+
+static struct column *emptied_column(struct table *table, const char *name)
+{
+    size_t position = table_column(table, name);
+    struct column *column = &table->columns[position];
+    column->length = 0;
+    column->constant = column->repeated = column->grouped_digits = false;
+    return column;
+}
+
+void table_set_numbers(struct table *table, const char *name, const double *values)
+{
+    struct column *column = emptied_column(table, name);
+    for (size_t row = 0; row < table->n_rows; row++) {
+        char text[NUMBER_SIZE];
+        char *end = isnan(values[row]) ? text : number_print_exact(text, values[row]);
+        column_append(table->arena, column, text, (size_t)(end - text));
+    }
+}
+
+void table_set_labels(struct table *table, const char *name, const char *const *labels)
+{
+    struct column *column = emptied_column(table, name);
+    for (size_t row = 0; row < table->n_rows; row++) {
+        const char *label = labels[row] ? labels[row] : "";
+        column_append(table->arena, column, label, strlen(label));
+    }
+}
+
+bool table_parse_list(struct arena *arena, const char *text, const char **name,
+                      struct strings *items)
+{
+    const char *equals = strchr(text, '=');
+    if (!equals)
+        return false;
+    *name = text_split(arena, text, '=').items[0];
+    *items = header_parse_labels(arena, equals + 1);
+    return **name && items->count;
+}
+
+static bool add_value(struct table *table, const char *text, struct status *status)
+{
+    const char *name;
+    struct strings items;
+    if (!table_parse_list(table->arena, text, &name, &items))
+        return MISUSE(status, "-v %s: expected NAME=VALUE[,VALUE...]", text);
+    if (index_find(table->index, name, strlen(name)) >= 0)
+        return MISUSE(status, "-v %s: there is already a column '%s'\nchoose another name", text,
+                      name);
+    if (items.count != 1 && items.count != table->n_rows)
+        return MISUSE(status, "-v %s: %zu values for %zu rows\ngive one value, or one for each row",
+                      text, items.count, table->n_rows);
+    struct column *column = emptied_column(table, name);
+    column->constant = items.count == 1;
+    for (size_t row = 0; row < table->n_rows; row++) {
+        const char *item = items.items[column->constant ? 0 : row];
+        size_t length = strlen(item);
+        column_append(table->arena, column, item,
+                      table_is_missing(table, item, length) ? 0 : length);
+    }
+    strings_add(table->arena, &table->values, keep(table, text));
+    return true;
+}
+
+bool table_add_values(struct table *table, const struct strings *values, struct status *status)
+{
+    for (size_t i = 0; i < values->count; i++)
+        if (!add_value(table, values->items[i], status))
+            return false;
+    return true;
+}
+
+struct table *table_from_values(const struct strings *values, const struct table_options *options,
+                                struct status *status)
+{
+    if (options && options->names) {
+        status_set(status, STATUS_USAGE, "--names has no effect, since no file is read");
+        return NULL;
+    }
+    struct table *table = table_new(1);
+    table->name = "the -v values";
+    table_keep_options(table, options);
+    for (size_t i = 0; i < values->count; i++) {
+        const char *name;
+        struct strings items;
+        if (table_parse_list(table->arena, values->items[i], &name, &items))
+            table->n_rows = MAX(table->n_rows, items.count);
+    }
+    if (table_add_values(table, values, status) &&
+        (!options || table_declare_levels(table, &options->levels, status)))
+        return table;
+    table_free(table);
+    return NULL;
+}
+
+static bool declare(struct table *table, const char *text, struct status *status)
+{
+    const char *name;
+    struct strings levels;
+    if (!table_parse_list(table->arena, text, &name, &levels))
+        return MISUSE(status, "expected COLUMN=LABEL,LABEL...");
+    ptrdiff_t column = table_require(table, name, status);
+    if (column < 0)
+        return false;
+    if (table->columns[column].levels.count)
+        return MISUSE(status, "the levels of '%s' are declared twice", name);
+    struct index *seen = index_new(table->arena);
+    for (size_t i = 0; i < levels.count; i++)
+        if (!*levels.items[i] || index_add(seen, levels.items[i], strlen(levels.items[i])) != i)
+            return MISUSE(status, "the label '%s' is empty or repeated", levels.items[i]);
+    table->columns[column].levels = levels;
+    strings_add(table->arena, &table->options.levels, keep(table, text));
+    return true;
+}
+
+bool table_declare_levels(struct table *table, const struct strings *levels, struct status *status)
+{
+    for (size_t i = 0; i < levels->count; i++) {
+        if (!declare(table, levels->items[i], status)) {
+            status_prefix(status, "--levels %s", levels->items[i]);
+            return false;
+        }
+    }
+    return true;
+}
+
+struct strings table_cells(struct arena *arena, const struct table *table, size_t column)
+{
+    struct strings cells = {0};
+    const char *cell = table->columns[column].text;
+    for (size_t row = 0; row < table->n_rows; row++, cell = column_next(cell))
+        strings_add(arena, &cells, cell);
+    return cells;
+}
+
+struct table *table_subset(const struct table *table, size_t n_rows, const size_t *rows)
+{
+    struct table *subset = table_new(n_rows);
+    subset->name = keep(subset, table->name);
+    subset->path = keep(subset, table->path);
+    subset->was_read = table->was_read;
+    subset->values = keep_all(subset, &table->values);
+    subset->options.levels = keep_all(subset, &table->options.levels);
+    table_keep_options(subset, &table->options);
+
+    subset->numbers = NEW(subset->arena, size_t, n_rows);
+    subset->lines = table->lines ? NEW(subset->arena, size_t, n_rows) : NULL;
+    for (size_t i = 0; i < n_rows; i++) {
+        subset->numbers[i] = table_row_number(table, rows[i]);
+        if (table->lines)
+            subset->lines[i] = table->lines[rows[i]];
+    }
+    for (size_t j = 0; j < table->names.count; j++) {
+        struct column *column = emptied_column(subset, table->names.items[j]);
+        *column = table->columns[j];
+        column->text = NULL;
+        column->length = column->capacity = 0;
+        column->levels = keep_all(subset, &column->levels);
+        struct strings cells = table_cells(subset->arena, table, j);
+        for (size_t i = 0; i < n_rows; i++)
+            column_append(subset->arena, column, cells.items[rows[i]],
+                          strlen(cells.items[rows[i]]));
+        arena_release(cells.items);
+    }
+    return subset;
+}
+
+ptrdiff_t table_find(const struct table *table, const char *name)
+{
+    ptrdiff_t found = index_find(table->index, name, strlen(name));
+    if (found >= 0)
+        return found;
+    for (size_t i = 0; i < table->names.count; i++) {
+        if (strcasecmp(table->names.items[i], name) == 0) {
+            if (found >= 0)
+                return -1;
+            found = (ptrdiff_t)i;
+        }
+    }
+    return found;
+}
+
+ptrdiff_t table_require(const struct table *table, const char *name, struct status *status)
+{
+    ptrdiff_t column = table_find(table, name);
+    if (column >= 0)
+        return column;
+    struct suggestion suggestion = {.wanted = name};
+    for (size_t i = 0; i < table->names.count; i++)
+        suggestion_offer(&suggestion, table->names.items[i]);
+    struct arena *scratch = arena_new();
+    bool numbered = table->names.count && text_equal(table->names.items[0], "V1");
+    status_set(status, STATUS_FAILED, "%s: no column '%s' among %s%s", table->name, name,
+               strings_join(scratch, &table->names, ", ", NAMES_SHOWN),
+               numbered ? "\nname the columns with --names" : suggestion_text(&suggestion));
+    arena_free(scratch);
+    return -1;
+}
+
+size_t table_row_number(const struct table *table, size_t row)
+{
+    return table->numbers ? table->numbers[row] : row + 1;
+}
+
+const char *table_where(struct arena *arena, const struct table *table, size_t row)
+{
+    if (table->lines)
+        return text_format(arena, "%s:%zu", table->name, table->lines[row]);
+    return text_format(arena, "%s, row %zu", table->name, table_row_number(table, row));
+}
+
+bool table_is_constant(const struct table *table, size_t column)
+{
+    return table->columns[column].constant;
+}
+
+size_t *table_complete_rows(struct arena *arena, const struct table *table, size_t n_columns,
+                            const size_t *columns, size_t *n_rows, struct status *status)
+{
+    bool *incomplete = NEW(arena, bool, table->n_rows);
+    struct strings counts = {0};
+    for (size_t j = 0; j < n_columns; j++) {
+        const struct column *column = &table->columns[columns[j]];
+        if (!table->n_rows || (*column->text && !memmem(column->text, column->length, "\0", 2)))
+            continue;
+        size_t count = 0;
+        const char *cell = column->text;
+        for (size_t row = 0; row < table->n_rows; row++, cell = column_next(cell)) {
+            incomplete[row] |= !*cell;
+            count += !*cell;
+        }
+        strings_add(arena, &counts,
+                    text_format(arena, "%zu in %s", count, table->names.items[columns[j]]));
+    }
+    size_t *rows = NEW(arena, size_t, table->n_rows);
+    *n_rows = 0;
+    for (size_t row = 0; row < table->n_rows; row++)
+        if (!incomplete[row])
+            rows[(*n_rows)++] = row;
+    arena_release(incomplete);
+
+    const char *list = strings_join(arena, &counts, ", ", NAMES_SHOWN);
+    if (!*n_rows) {
+        status_set(status, STATUS_FAILED, "%s: no row is complete; missing values: %s", table->name,
+                   list);
+        return NULL;
+    }
+    if (counts.count)
+        note(status, "%s: left out %zu of %zu rows for missing values: %s", table->name,
+             table->n_rows - *n_rows, table->n_rows, list);
+    return rows;
+}
