@@ -12,6 +12,8 @@
 
 #include "base/arena.h"
 
+#include <stdbool.h>
+
 struct series;
 
 /* The draws are n_chains equal runs, one after another. With n_chains = 0 their order means
@@ -28,16 +30,37 @@ enum series_state {
 
 /* Turn to another variable. The draws are borrowed until the next call. */
 enum series_state series_load(struct series *series, const double *draws);
+enum series_state series_state(const struct series *series);
 
 double series_mean(struct series *series);
 double series_sd(struct series *series);
 double series_quantile(struct series *series, double p);
 double series_mad(struct series *series);
+double series_share_positive(struct series *series);
+
+/* The ends of the shortest interval that holds more than this share of the draws. */
+void series_hdi(struct series *series, double mass, double ends[2]);
 
 /* The larger of the rank-normalised split R-hats of the draws and of their distance from the
  * median. */
 double series_rhat(struct series *series);
+double series_rhat_basic(struct series *series); /* split, without ranks */
+
+/* Under weights, R-hat is that of the unweighted chains, and these sizes allow for the weights. */
 double series_ess_bulk(struct series *series);
 double series_ess_tail(struct series *series);
+double series_ess_mean(struct series *series);
+double series_ess_sd(struct series *series);
+double series_ess_quantile(struct series *series, double p);
+
+double series_mcse_mean(struct series *series);
+double series_mcse_sd(struct series *series);
+double series_mcse_quantile(struct series *series, double p);
+
+/* The Pareto shape of the heavier tail: moments of order below 1 / k exist. NaN under weights. */
+double series_pareto_k(struct series *series);
+
+/* Whether a chain never leaves a value that the other chains seldom take. */
+bool series_is_stuck(const struct series *series);
 
 #endif

@@ -1,0 +1,41 @@
+/* Tables of results: CSV, TSV or JSON for programs, and aligned and rounded for people. */
+#ifndef IO_REPORT_H
+#define IO_REPORT_H
+
+#include "base/tool.h"
+
+/* REPORT_AUTO is a table on a terminal, and CSV elsewhere. */
+enum report_format { REPORT_AUTO, REPORT_CSV, REPORT_TSV, REPORT_JSON, REPORT_TABLE };
+
+bool flag_format(struct tool *tool, const char *text, void *target); /* enum report_format */
+
+/* clang-format off */
+#define FORMAT_FLAG(format) \
+    {"format", 0, "FORMAT", "csv, tsv, json or table (default: table on a terminal, else csv)", \
+     flag_format, format}
+/* clang-format on */
+
+/* Start with an arena and the names of the columns, then add cells row by row. */
+struct report {
+    struct arena *arena;
+    struct strings names;
+    size_t n_cells;
+    struct report_cell *cells;
+};
+
+/* The text is borrowed. NULL is missing, as NaN is. */
+void report_text(struct report *report, const char *text);
+
+/* A table for people shows a count in full, and any other number to four digits; */
+void report_number(struct report *report, double value);
+
+/* or down to the leading digit of its error, where that is positive; */
+void report_estimate(struct report *report, double value, double error);
+
+/* or with this many decimals. */
+void report_fixed(struct report *report, double value, int decimals);
+
+/* A failed write shows in ferror(out). */
+void report_write(const struct report *report, enum report_format format, FILE *out);
+
+#endif
