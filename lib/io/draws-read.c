@@ -39,7 +39,7 @@ static enum role role_of(const char *name, const struct run *run)
         {"chain", CHAIN, "iteration"},     {"iteration", ITERATION, "chain"},
     };
     for (size_t i = 0; i < LENGTH(roles); i++)
-        if (text_equal(name, roles[i].name) &&
+        if (strcasecmp(name, roles[i].name) == 0 &&
             (!roles[i].beside ||
              (run->origin == RUN_PLAIN && strings_find(&run->layout.names, roles[i].beside) >= 0)))
             return roles[i].role;

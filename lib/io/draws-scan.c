@@ -4,6 +4,7 @@
 #include "io/draws.h"
 #include "io/number.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -173,6 +174,9 @@ static enum scan_event read_line(struct scanner *scanner, struct line before, st
         comment = scanner->named
                       ? memmem(comment, (size_t)(end - comment), OPENING, strlen(OPENING))
                       : NULL;
+    else if (comment && scanner->open && scanner->run.origin == RUN_PLAIN &&
+             isalpha((unsigned char)comment[1]))
+        comment = NULL; /* such as a spreadsheet's #DIV/0! */
     if (comment) {
         scanner->pending = text_copy(scanner->arena, comment, (size_t)(end - comment));
         return SCAN_ON;
@@ -224,7 +228,9 @@ static bool scan_bare_row(const struct scanner *scanner, const ptrdiff_t *slots,
         double ignored;
         if (i && *text++ != scanner->record.separator)
             return false;
-        text = number_scan_any(text, slots[i] < 0 ? &ignored : &row[slots[i]]);
+        double *value = slots[i] < 0 ? &ignored : &row[slots[i]];
+        const char *stop = number_scan_within(text, end, value);
+        text = stop ? stop : number_scan_any(text, value);
         if (!text)
             return false;
     }
@@ -249,7 +255,9 @@ bool scanner_values(struct scanner *scanner, const ptrdiff_t *slots, double *row
         *value = NAN;
         if (cell.length && !cell_number(cell, record->separator == ';', value) &&
             number_scan_any(cell.text, value) != cell.text + cell.length)
-            return FAIL(status, "%s:%zu: '%.*s' in column '%s' is not a number",
+            return FAIL(status,
+                        "%s:%zu: '%.*s' in column '%s' is not a number\n"
+                        "correct it, or leave that column out",
                         scanner->input.name, scanner->line.number, (int)MIN(cell.length, 60),
                         cell.text, layout->names.items[i]);
     }

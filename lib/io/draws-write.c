@@ -2,7 +2,6 @@
 #include "io/number.h"
 #include "io/record.h"
 
-#include <float.h>
 #include <math.h>
 
 enum {
@@ -42,9 +41,9 @@ static int digits_needed(const struct draws_block *block, size_t column)
             return DRAWS_DIGITS;
     }
     if (high <= low)
-        return block->n_rows < FEW_ROWS ? DBL_DECIMAL_DIG : DRAWS_DIGITS;
+        return block->n_rows < FEW_ROWS ? NUMBER_EXACT : DRAWS_DIGITS;
     double digits = SPREAD_DIGITS + ceil(log10(fabs(high) / (high - low)));
-    return (int)fmax(DRAWS_DIGITS, fmin(digits, DBL_DECIMAL_DIG));
+    return (int)fmax(DRAWS_DIGITS, fmin(digits, NUMBER_EXACT));
 }
 
 static size_t text_size(size_t n_rows, size_t n_columns)
@@ -58,22 +57,26 @@ size_t draws_format_size(size_t n_rows, size_t n_columns)
     return text_size(n_rows, n_columns) + n_columns;
 }
 
+static char *put_count(char *out, size_t count)
+{
+    if (count >= 10)
+        out = put_count(out, count / 10);
+    *out = (char)('0' + count % 10);
+    return out + 1;
+}
+
 size_t draws_format(const struct draws_block *block, char *text)
 {
     char *digits = text + text_size(block->n_rows, block->n_columns), *end = text;
     for (size_t j = 0; j < block->n_columns; j++)
         digits[j] = (char)digits_needed(block, j);
 
-    const double *value = block->values;
     for (size_t row = 0; row < block->n_rows; row++) {
-        end = number_print(end, (double)block->chain, DRAWS_DIGITS);
+        end = put_count(end, block->chain);
         *end++ = ',';
-        end = number_print(end, (double)(block->first_iteration + row), DRAWS_DIGITS);
-        for (size_t j = 0; j < block->n_columns; j++, value++) {
-            *end++ = ',';
-            end = digits[j] == DBL_DECIMAL_DIG ? number_print_exact(end, *value)
-                                               : number_print(end, *value, digits[j]);
-        }
+        end = put_count(end, block->first_iteration + row);
+        end = number_print_cells(end, block->n_columns, block->values + row * block->n_columns,
+                                 digits);
         *end++ = '\n';
     }
     return (size_t)(end - text);

@@ -18,7 +18,8 @@ struct shape {
     size_t used;   /* up to the last that is not empty */
     size_t filled; /* not empty */
     size_t values, words;
-    bool row_name; /* its first cell could be one of R's row names */
+    bool labelled; /* its first cell is a word, or in quotes */
+    double first;  /* or else its value */
 };
 
 struct sample {
@@ -45,8 +46,10 @@ static struct shape measure(struct record *record, const struct line *line)
         shape.filled += cell.length > 0;
         shape.values += number;
         shape.words += word;
-        if (i == 0)
-            shape.row_name = word || *line->text == '"' || (cell.length == 1 && *cell.text == '1');
+        if (i == 0) {
+            shape.labelled = word || *line->text == '"';
+            shape.first = number ? value : 0;
+        }
     }
     return shape;
 }
@@ -113,8 +116,11 @@ static enum separator evident_separator(const struct sample *sample, size_t i)
 static bool has_row_names(const struct sample *sample, size_t i, enum separator s)
 {
     const struct shape *head = shape_of(sample, i, s), *next = shape_of(sample, i + 1, s);
-    return head->words && next->used == head->width + 1 && next->row_name && head->width > 1 &&
-           (next->values || !shape_of(sample, i + 2, s)->values);
+    bool counted = i + 2 < sample->count;
+    for (size_t below = i + 1; below < sample->count; below++)
+        counted &= shape_of(sample, below, s)->first == (double)(below - i);
+    return head->words && next->used == head->width + 1 && (next->labelled || counted) &&
+           head->width > 1 && (next->values || !shape_of(sample, i + 2, s)->values);
 }
 
 static bool could_head(const struct sample *sample, size_t i, enum separator s)

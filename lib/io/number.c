@@ -9,24 +9,30 @@
 #include <strings.h>
 
 enum {
-    POWERS = 100,       /* the tables reach 10^99 and 10^-99 */
+    MOST_POWER = 99, /* in the table, either way */
+    BATCH = 32,
     EXACT_POWER = 22,   /* the largest that a double holds exactly */
     EXACT_LONG = 27,    /* and a long double */
     WORD_DIGITS = 19,   /* any such number fits 64 bits */
     LONGEST_FAST = 15,  /* digits that the fast printer can settle */
+    PADDED = 16,        /* digits that it lays out */
     HUGE_POWER = 100000 /* beyond any double */
 };
 
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
 /* clang-format off */
-#define TEN(e) e##0, e##1, e##2, e##3, e##4, e##5, e##6, e##7, e##8, e##9
-#define HUNDRED(e) TEN(e##0), TEN(e##1), TEN(e##2), TEN(e##3), TEN(e##4), \
-                   TEN(e##5), TEN(e##6), TEN(e##7), TEN(e##8), TEN(e##9)
-static const double powers[2][POWERS] = {{HUNDRED(1e+)}, {HUNDRED(1e-)}};
+#define UP(e) e##0, e##1, e##2, e##3, e##4, e##5, e##6, e##7, e##8, e##9
+#define DOWN(e) e##9, e##8, e##7, e##6, e##5, e##4, e##3, e##2, e##1
+static const double powers[2 * MOST_POWER + 1] = {
+    DOWN(1e-9), 1e-90, DOWN(1e-8), 1e-80, DOWN(1e-7), 1e-70, DOWN(1e-6), 1e-60, DOWN(1e-5), 1e-50,
+    DOWN(1e-4), 1e-40, DOWN(1e-3), 1e-30, DOWN(1e-2), 1e-20, DOWN(1e-1), 1e-10, DOWN(1e-0),
+    UP(1e0), UP(1e1), UP(1e2), UP(1e3), UP(1e4), UP(1e5), UP(1e6), UP(1e7), UP(1e8), UP(1e9)};
 /* clang-format on */
 
-static double power_of_ten(int exponent)
+static double power_of_ten(ptrdiff_t exponent)
 {
-    return powers[exponent < 0][abs(exponent)];
+    return powers[MOST_POWER + exponent];
 }
 
 static unsigned digit_value(char c)
@@ -41,6 +47,27 @@ static const char *scan_digits(const char *text, uint64_t *number)
         sum = 10 * sum + digit_value(*text);
     *number = sum;
     return text;
+}
+
+/* The same, eight bytes at a time while they lie before `limit`. A fraction varies in length, and
+ * this way its end is found by arithmetic instead of by a branch that would often be missed. */
+static const char *scan_many_digits(const char *text, const char *limit, uint64_t *number)
+{
+    static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
+    for (uint64_t word; limit - text >= (ptrdiff_t)sizeof word; text += sizeof word) {
+        memcpy(&word, text, sizeof word);
+        word = le64toh(word) ^ EACH_BYTE('0');
+        uint64_t others = (word | (word + EACH_BYTE(0x80 - 10))) & EACH_BYTE(0x80);
+        int count = others ? __builtin_ctzll(others) / 8 : 8;
+        word = word << (32 - 4 * count) << (32 - 4 * count);
+        word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+        word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+        *number = *number * scales[count] + (uint32_t)(word * 10000 + (word >> 32));
+        if (others)
+            return text + count;
+    }
+    return scan_digits(text, number);
 }
 
 static const char *scan_exponent(const char *text, ptrdiff_t *exponent)
@@ -75,11 +102,11 @@ static bool scale(uint64_t digits, ptrdiff_t exponent, double *value)
     if (digits >> DBL_MANT_DIG || labs(exponent) > EXACT_POWER)
         return scale_long(digits, exponent, value);
     double whole = (double)(int64_t)digits;
-    *value = exponent < 0 ? whole / powers[0][-exponent] : whole * powers[0][exponent];
+    *value = exponent < 0 ? whole / power_of_ten(-exponent) : whole * power_of_ten(exponent);
     return true;
 }
 
-const char *number_scan(const char *text, double *value)
+const char *number_scan_within(const char *text, const char *limit, double *value)
 {
     static const double signs[] = {1, -1}; /* a branch on the sign would be a coin toss */
     bool negative = *text == '-';
@@ -89,7 +116,7 @@ const char *number_scan(const char *text, double *value)
     ptrdiff_t n_digits = end - start, exponent = 0;
     if (*end == '.') {
         const char *fraction = end + 1;
-        end = scan_digits(fraction, &digits);
+        end = scan_many_digits(fraction, limit, &digits);
         exponent = fraction - end;
         n_digits -= exponent;
     }
@@ -102,6 +129,11 @@ const char *number_scan(const char *text, double *value)
         size = strtod(start, NULL);
     *value = size * signs[negative];
     return end;
+}
+
+const char *number_scan(const char *text, double *value)
+{
+    return number_scan_within(text, text, value);
 }
 
 bool number_parse(const char *text, double *value)
@@ -131,65 +163,76 @@ const char *number_scan_any(const char *text, double *value)
     return NULL;
 }
 
-/* Round size to `digits` digits, as a whole number and the exponent of its first digit. The scaled
- * value has been rounded twice, so it cannot decide a case that is nearly a tie. */
-static bool round_decimal(double size, int digits, uint64_t *whole, int *exponent)
+/* A number on its way to text. */
+struct decimal {
+    enum { ONE_DIGIT, ROUNDED, UNDECIDED } form;
+    int exponent;       /* of the first digit */
+    uint64_t whole;     /* the digits, with zeros after them to make PADDED */
+    uint64_t halves[2]; /* the same, one a byte */
+};
+
+/* The scaled value has been rounded twice, so it cannot decide a case that is nearly a tie. */
+static inline void round_decimal(double value, int digits, struct decimal *decimal)
 {
-    if (digits > LONGEST_FAST || size < 1e-80 || size > 1e80)
-        return false;
+    double size = fabs(value);
+    decimal->form = size < 10 && size == (int)size ? ONE_DIGIT : UNDECIDED;
+    if (decimal->form == ONE_DIGIT || digits > LONGEST_FAST || !(size > 1e-80 && size < 1e80))
+        return;
     uint64_t bits;
     memcpy(&bits, &size, sizeof bits);
     int binary = (int)(bits >> (DBL_MANT_DIG - 1)) - (DBL_MAX_EXP - 1);
-    *exponent = (binary * 78913) >> 18; /* floor(binary * log10(2)) */
-    *exponent += size >= power_of_ten(*exponent + 1);
+    int exponent = (binary * 78913) >> 18; /* floor(binary * log10(2)) */
+    exponent += size >= power_of_ten(exponent + 1);
 
-    double scaled = size * power_of_ten(digits - 1 - *exponent);
-    double nearest = (double)(int64_t)(scaled + 0.5);
-    if (fabs(scaled - nearest) >= 0.5 - 1.1 * DBL_EPSILON * scaled)
-        return false;
-    if (nearest == powers[0][digits]) {
-        nearest /= 10;
-        ++*exponent;
-    }
-    *whole = (uint64_t)(int64_t)nearest;
-    return true;
+    double scaled = size * power_of_ten(digits - 1 - exponent);
+    int64_t nearest = (int64_t)(scaled + 0.5);
+    decimal->whole = (uint64_t)(nearest * (int64_t)power_of_ten(PADDED - digits));
+    decimal->exponent = exponent;
+    /* Rounding up to a power of ten is rare enough to leave, too. */
+    if (fabs(scaled - (double)nearest) < 0.5 - 1.1 * DBL_EPSILON * scaled &&
+        decimal->whole < (uint64_t)power_of_ten(PADDED))
+        decimal->form = ROUNDED;
 }
 
 /* The eight digits of n, one a byte with the first lowest, by halving all fields at once. */
-static uint64_t spread_digits(uint64_t n)
+static inline uint64_t spread_digits(uint32_t n)
 {
-    uint64_t fours = n / 10000 | n % 10000 << 32;
+    uint64_t fours = n / 10000 | (uint64_t)(n % 10000) << 32;
     uint64_t high = (fours * 10486 >> 20) & 0x0000007f0000007f; /* each field / 100 */
     uint64_t twos = high | (fours - 100 * high) << 16;
     high = (twos * 103 >> 10) & 0x000f000f000f000f; /* each field / 10 */
     return high | (twos - 10 * high) << 8;
 }
 
+static inline void spread_decimal(struct decimal *decimal)
+{
+    if (decimal->form == ROUNDED) {
+        decimal->halves[0] = spread_digits((uint32_t)(decimal->whole / 100000000));
+        decimal->halves[1] = spread_digits((uint32_t)(decimal->whole % 100000000));
+    }
+}
+
 static void put_digits(char *out, unsigned __int128 digits)
 {
-    const uint64_t zeros = 0x3030303030303030;
-    uint64_t first = htole64((uint64_t)digits | zeros);
-    uint64_t second = htole64((uint64_t)(digits >> 64) | zeros);
+    uint64_t first = htole64((uint64_t)digits | EACH_BYTE('0'));
+    uint64_t second = htole64((uint64_t)(digits >> 64) | EACH_BYTE('0'));
     memcpy(out, &first, sizeof first);
     memcpy(out + sizeof first, &second, sizeof second);
 }
 
-/* Write a number of exactly 16 digits, with the point after `point` of them (which may be negative)
- * and without trailing zeros. */
-static char *put_decimal(char *out, uint64_t number, int point)
+/* Write the digits without trailing zeros, and with the point after `point` of them, from -3. */
+static inline char *put_fixed(char *out, const struct decimal *decimal, int point)
 {
-    uint64_t first = spread_digits(number / 100000000), second = spread_digits(number % 100000000);
+    uint64_t first = decimal->halves[0], second = decimal->halves[1];
     int length = second ? 16 - __builtin_clzll(second) / 8 : 8 - __builtin_clzll(first) / 8;
     unsigned __int128 digits = (unsigned __int128)second << 64 | first;
-    if (point <= 0) {
-        strcpy(out, "0.00000");
-        put_digits(out + 2 - point, digits);
-        return out + 2 - point + length;
-    }
-    put_digits(out, digits);
-    out[point] = '.';
-    put_digits(out + point + 1, digits >> 8 * point);
-    return out + (length > point ? length + 1 : point);
+    /* Below 1, zeros stand before the point and after it. Masks, since either case is likely. */
+    int large = -(point > 0), n_whole = point & large, n_zeros = -point & ~large;
+    char *dot = out + n_whole + (1 & ~large), *fraction = dot + 1 + n_zeros;
+    put_digits(out, digits & (unsigned __int128)large);
+    *dot = '.';
+    put_digits(fraction, digits >> 8 * n_whole);
+    return length > n_whole ? fraction + (length - n_whole) : dot;
 }
 
 static char *put_pair(char *out, int n)
@@ -206,26 +249,49 @@ static char *print_slowly(char *out, double value, int digits)
     return stpcpy(out, isnan(value) ? "NA" : value > 0 ? "Inf" : "-Inf");
 }
 
+static inline char *put_decimal(char *out, double value, int digits, const struct decimal *decimal)
+{
+    if (decimal->form == UNDECIDED)
+        return print_slowly(out, value, digits);
+    *out = '-';
+    out += value < 0;
+    if (decimal->form == ONE_DIGIT) {
+        *out = (char)('0' + (int)fabs(value));
+        return out + 1;
+    }
+    int exponent = decimal->exponent;
+    if (exponent >= -4 && exponent < digits)
+        return put_fixed(out, decimal, exponent + 1);
+    return put_pair(stpcpy(put_fixed(out, decimal, 1), exponent < 0 ? "e-" : "e+"), abs(exponent));
+}
+
 char *number_print(char *out, double value, int digits)
 {
-    double size = fabs(value);
-    char *end = out + (value < 0);
-    *out = '-';
-    uint64_t whole;
-    int exponent;
-    if (size == (int)(size < 9 ? size : 9)) {
-        *end++ = (char)('0' + (int)size);
-    } else if (isnan(size) || !round_decimal(size, digits, &whole, &exponent)) {
-        return print_slowly(out, value, digits);
-    } else {
-        bool plain = exponent >= -4 && exponent < digits;
-        whole *= (uint64_t)(int64_t)powers[0][16 - digits];
-        end = put_decimal(end, whole, plain ? exponent + 1 : 1);
-        if (!plain)
-            end = put_pair(stpcpy(end, exponent < 0 ? "e-" : "e+"), abs(exponent));
-    }
+    struct decimal decimal = {0};
+    round_decimal(value, digits, &decimal);
+    spread_decimal(&decimal);
+    char *end = put_decimal(out, value, digits, &decimal);
     *end = '\0';
     return end;
+}
+
+/* Each stage is a long chain of dependent steps. The processor overlaps those of several numbers
+ * only if it meets them a stage at a time. */
+char *number_print_cells(char *out, size_t count, const double *values, const char *digits)
+{
+    for (size_t n; (n = MIN(count, BATCH)); count -= n, values += n, digits += n) {
+        struct decimal decimals[BATCH];
+        for (size_t i = 0; i < n; i++)
+            round_decimal(values[i], digits[i], &decimals[i]);
+        for (size_t i = 0; i < n; i++)
+            spread_decimal(&decimals[i]);
+        for (size_t i = 0; i < n; i++) {
+            *out++ = ',';
+            out = digits[i] == NUMBER_EXACT ? number_print_exact(out, values[i])
+                                            : put_decimal(out, values[i], digits[i], &decimals[i]);
+        }
+    }
+    return out;
 }
 
 char *number_print_exact(char *out, double value)
@@ -234,7 +300,7 @@ char *number_print_exact(char *out, double value)
     for (int digits = fabs(value) < DBL_MIN ? 1 : DBL_DIG;; digits++) {
         char *end = number_print(out, value, digits);
         double back;
-        if (digits == DBL_DECIMAL_DIG || (number_parse(out, &back) && back == value))
+        if (digits == NUMBER_EXACT || (number_parse(out, &back) && back == value))
             return end;
     }
 }

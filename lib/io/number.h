@@ -7,9 +7,15 @@
 /* Room that the printers may scribble on; no text of theirs is longer than 24 bytes. */
 enum { NUMBER_SIZE = 40 };
 
+/* Digits that always identify a double. */
+enum { NUMBER_EXACT = 17 };
+
 /* Read the decimal number that starts text, such as 12, -.5 or 1e-3, and return its end, or NULL if
  * there is none. Hexadecimal, "inf" and "nan" are not numbers; overflow gives an infinity. */
 const char *number_scan(const char *text, double *value);
+
+/* The same but faster, given that all the bytes from text up to limit may be read. */
+const char *number_scan_within(const char *text, const char *limit, double *value);
 
 /* Whether the whole of text is a finite decimal number. */
 bool number_parse(const char *text, double *value);
@@ -21,6 +27,10 @@ char *number_print(char *out, double value, int digits);
 /* Likewise, with the fewest digits that read back as the same double. */
 char *number_print_exact(char *out, double value);
 char *number_text(struct arena *arena, double value);
+
+/* Write each value after a comma, to its own digits, and return the end, where there is no NUL.
+ * NUMBER_EXACT stands for number_print_exact. Faster than one number at a time. */
+char *number_print_cells(char *out, size_t count, const double *values, const char *digits);
 
 /* The inverse of the printers: number_scan, and the usual spellings of missing and infinite. */
 const char *number_scan_any(const char *text, double *value);

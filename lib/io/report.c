@@ -181,12 +181,15 @@ static struct shown show_cell(struct arena *arena, const struct report_cell *cel
 /* Pad one column, whose name comes first: text to the left, and numbers on their points. */
 static void align(struct arena *arena, struct shown *cells, size_t n_rows, size_t stride, bool text)
 {
-    int left = 0, right = 0;
-    for (size_t i = 1; i < n_rows; i++) {
-        left = MAX(left, text ? 0 : cells[i * stride].left);
-        right = MAX(right, cells[i * stride].right + (text ? cells[i * stride].left : 0));
+    int left = 0, right = 0, width = 0;
+    for (size_t i = 0; i < n_rows; i++) {
+        const struct shown *cell = &cells[i * stride];
+        if (cell->has_digits && !text) {
+            left = MAX(left, cell->left);
+            right = MAX(right, cell->right);
+        }
+        width = MAX(width, MAX(left + right, cell->left + cell->right));
     }
-    int width = MAX(left + right, cells->right);
     for (size_t i = 0; i < n_rows; i++) {
         struct shown *cell = &cells[i * stride];
         int spare = width - cell->left - cell->right;

@@ -20,14 +20,14 @@ struct census {
     const char *cells[N_FORMS];
 };
 
-static bool is_logical(const char *cell)
-{
-    return strcasecmp(cell, "TRUE") == 0 || strcasecmp(cell, "FALSE") == 0;
-}
-
 static bool is_true(const char *logical)
 {
     return toupper((unsigned char)*logical) == 'T';
+}
+
+static bool is_logical(const char *cell)
+{
+    return strcasecmp(cell, is_true(cell) ? "TRUE" : "FALSE") == 0;
 }
 
 static bool names_month(const char *word, size_t length)
@@ -78,6 +78,14 @@ static bool is_odd_number(const char *cell)
     return *rest != '-' || !rest[1];
 }
 
+/* A quick test that spares most labels the two above: they have no digit, or start like id7. */
+static bool could_be_odd(const char *cell)
+{
+    bool short_word = isalpha((unsigned char)cell[0]) &&
+                      !(isalpha((unsigned char)cell[1]) && isalpha((unsigned char)cell[2]));
+    return !short_word && strpbrk(cell, DIGITS);
+}
+
 static enum form read_cell(const char *cell, double *value)
 {
     if (number_parse(cell, value))
@@ -87,7 +95,7 @@ static enum form read_cell(const char *cell, double *value)
     *value = is_true(cell);
     if (is_logical(cell))
         return LOGICAL;
-    if (!strpbrk(cell, DIGITS))
+    if (!could_be_odd(cell))
         return WORD;
     return is_odd_date(cell) ? ODD_DATE : is_odd_number(cell) ? ODD_NUMBER : WORD;
 }
@@ -95,14 +103,14 @@ static enum form read_cell(const char *cell, double *value)
 static struct census take_census(const struct table *table, size_t column, double *values)
 {
     struct census census = {0};
-    const char *cell = table->columns[column].text;
+    const char *cell = table->columns[column].text, *limit = cell + table->columns[column].length;
     for (size_t row = 0; row < table->n_rows; row++) {
         if (!*cell) {
             values[row] = NAN;
             cell++;
             continue;
         }
-        const char *end = number_scan(cell, &values[row]);
+        const char *end = number_scan_within(cell, limit, &values[row]);
         enum form form = NUMBER;
         if (!end || *end || isinf(values[row])) {
             form = read_cell(cell, &values[row]);
@@ -168,6 +176,25 @@ static bool check_points(const struct table *table, size_t column, struct status
                 table->name, table->names.items[column]);
 }
 
+/* Write a label in lower case, with one plain space for each inner run of spaces of either kind. */
+static size_t fold(const char *label, char *out)
+{
+    size_t length = 0;
+    for (bool spaced = false; *label; label++) {
+        bool no_break = label[0] == '\xc2' && label[1] == '\xa0';
+        if (no_break || *label == ' ') {
+            label += no_break;
+            spaced = length > 0;
+            continue;
+        }
+        if (spaced)
+            out[length++] = ' ';
+        spaced = false;
+        out[length++] = (char)tolower((unsigned char)*label);
+    }
+    return length;
+}
+
 static bool check_case(const struct table *table, size_t column, struct status *status)
 {
     struct arena *scratch = arena_new();
@@ -176,15 +203,14 @@ static bool check_case(const struct table *table, size_t column, struct status *
     char *lower = NEW(scratch, char, table->columns[column].length);
     const char *cell = table->columns[column].text;
     bool distinct = true;
-    for (size_t row = 0, length; distinct && row < table->n_rows; row++, cell += length + 1) {
-        for (length = 0; cell[length]; length++)
-            lower[length] = (char)tolower((unsigned char)cell[length]);
-        size_t label = index_add(folded, lower, length);
+    for (size_t row = 0; distinct && row < table->n_rows; row++, cell = column_next(cell)) {
+        size_t label = index_add(folded, lower, fold(cell, lower));
         if (label >= spellings.count) {
             strings_add(scratch, &spellings, cell);
         } else if (!text_equal(spellings.items[label], cell)) {
             status_set(status, STATUS_FAILED,
-                       "'%.60s' and '%.60s' in column '%s' differ only in case\nspell them alike; "
+                       "'%.60s' and '%.60s' in column '%s' differ only in case or spacing\nspell "
+                       "them alike; "
                        "if they are different labels, say so with factor() or --levels",
                        cell, spellings.items[label], table->names.items[column]);
             distinct = blame_row(table, row, status);

@@ -2,7 +2,6 @@
  * then sorted among themselves, so three passes usually do where all 64 bits would take six. */
 #include "num/sort.h"
 
-#include <math.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -59,15 +58,15 @@ static void scatter(size_t n, const struct item *from, struct item *to, uint32_t
 /* Sort by prefix. True if the prefixes were the whole of the keys. */
 static bool sort_prefixes(size_t n, struct item *items, struct item *spare, const double *x)
 {
-    double low = INFINITY, high = -INFINITY;
+    uint64_t least = UINT64_MAX, most = 0;
     for (size_t i = 0; i < n; i++) {
-        low = MIN(low, x[items[i].index]);
-        high = MAX(high, x[items[i].index]);
+        uint64_t key = key_of(x[items[i].index]);
+        least = MIN(least, key);
+        most = MAX(most, key);
     }
-    if (low == high)
+    if (least == most)
         return true;
-    uint64_t least = key_of(low);
-    int shift = MAX(64 - __builtin_clzll(key_of(high) - least) - PASSES * RADIX_BITS, 0);
+    int shift = MAX(64 - __builtin_clzll(most - least) - PASSES * RADIX_BITS, 0);
 
     uint32_t counts[PASSES][RADIX] = {0};
     for (size_t i = 0; i < n; i++) {

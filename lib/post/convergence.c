@@ -13,12 +13,6 @@ static bool can_judge(const struct series *series)
     return series->mixing && series->state == SERIES_VARIES;
 }
 
-/* The share of the draws that the weights leave (Kish 1965). */
-static double efficiency(const struct series *series)
-{
-    return series->n_effective / (double)series->n;
-}
-
 static double ess_of(struct series *series, const double *x)
 {
     mixing_load(series->mixing, x);
@@ -85,7 +79,8 @@ static const struct memo *rank_statistics(struct series *series)
         memo->ranked = true;
         load_ranks(series, series_sorted(series));
         memo->rhat = mixing_rhat(series->mixing);
-        memo->ess_bulk = mixing_ess(series->mixing) * efficiency(series);
+        /* Weights leave only a share of the draws (Kish 1965). */
+        memo->ess_bulk = mixing_ess(series->mixing) * series->n_effective / (double)series->n;
         load_ranks(series, series_folded(series));
         memo->rhat = fmax(memo->rhat, mixing_rhat(series->mixing));
     }
@@ -110,32 +105,6 @@ double series_rhat_basic(struct series *series)
     return mixing_rhat(series->mixing);
 }
 
-VECTORIZED static void indicate(size_t n, const double *x, double bound, double *below)
-{
-    SIMD
-    for (size_t i = 0; i < n; i++)
-        below[i] = x[i] <= bound ? 1.0 : 0.0;
-}
-
-double series_ess_quantile(struct series *series, double p)
-{
-    if (!can_judge(series))
-        return NAN;
-    indicate(series->n, series->x, series_quantile(series, p), series->work);
-    return ess_of(series, series->work) * efficiency(series);
-}
-
-double series_ess_tail(struct series *series)
-{
-    struct memo *memo = &series->memo;
-    if (!memo->tailed) {
-        memo->tailed = true;
-        double lower = series_ess_quantile(series, 0.05), upper = series_ess_quantile(series, 0.95);
-        memo->ess_tail = isnan(lower + upper) ? NAN : MIN(lower, upper);
-    }
-    return memo->ess_tail;
-}
-
 /* The Monte Carlo variance of the weighted mean of the centred values in `work`, and the number of
  * independent draws that would give the same. */
 static double variance_of_mean(struct series *series, double *ess)
@@ -151,11 +120,44 @@ static double variance_of_mean(struct series *series, double *ess)
     *ess = ess_of(series, terms);
     double error = vector_dot(n, terms, terms) / (double)n / *ess;
     /* One dominant draw sits on the mean, and so hides its own error. */
-    if (series->weights) {
+    if (series->weights && !isnan(*ess)) {
         *ess = fmin(variance / error, series->n_effective * fmax(*ess / (double)n, 1));
         error = variance / *ess;
     }
     return error;
+}
+
+VECTORIZED static void indicate(size_t n, const double *x, double bound, double *below)
+{
+    SIMD
+    for (size_t i = 0; i < n; i++)
+        below[i] = x[i] <= bound ? 1.0 : 0.0;
+}
+
+double series_ess_quantile(struct series *series, double p)
+{
+    if (!can_judge(series))
+        return NAN;
+    indicate(series->n, series->x, series_quantile(series, p), series->work);
+    double ess = ess_of(series, series->work);
+    if (series->weights && !isnan(ess)) {
+        double share = vector_dot(series->n, series->weights, series->work) / series->total_weight;
+        for (size_t i = 0; i < series->n; i++)
+            series->work[i] -= share;
+        variance_of_mean(series, &ess);
+    }
+    return ess;
+}
+
+double series_ess_tail(struct series *series)
+{
+    struct memo *memo = &series->memo;
+    if (!memo->tailed) {
+        memo->tailed = true;
+        double lower = series_ess_quantile(series, 0.05), upper = series_ess_quantile(series, 0.95);
+        memo->ess_tail = isnan(lower + upper) ? NAN : MIN(lower, upper);
+    }
+    return memo->ess_tail;
 }
 
 static const struct memo *mean_statistics(struct series *series)

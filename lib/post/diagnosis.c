@@ -28,13 +28,15 @@ static void remark_on_draws(struct arena *arena, const struct draws *draws,
     if (target && !text_equal(target, "posterior"))
         REMARK("the target of these draws is '%s', not the posterior", target);
 
-    size_t shortest = SIZE_MAX, longest = 0;
+    size_t shortest = SIZE_MAX, longest = 0, absent = 0;
     for (size_t c = 0; c < draws->n_chains; c++) {
         shortest = MIN(shortest, draws->chains[c].length);
         longest = MAX(longest, draws->chains[c].length);
-        if (c && draws->chains[c].id != draws->chains[c - 1].id + 1)
-            REMARK("there is no chain %zu", draws->chains[c - 1].id + 1);
+        if (c && !absent && draws->chains[c].id != draws->chains[c - 1].id + 1)
+            absent = draws->chains[c - 1].id + 1;
     }
+    if (absent)
+        REMARK("there is no chain %zu", absent);
     if (draws->ragged)
         REMARK("R-hat, ESS and MCSE are withheld: the chains differ in length (%zu to %zu draws)",
                shortest, longest);

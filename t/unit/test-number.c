@@ -49,7 +49,8 @@ static void scanning_matches_strtod(struct trial *t)
     for (int i = 0; i < CASES; i++) {
         snprintf(text, NUMBER_SIZE, "%.*g", 1 + i % 22, awkward_double(&t->random));
         double value;
-        REQUIRE(t, number_scan(text, &value) == text + strlen(text) && value == strtod(text, NULL));
+        const char *end = number_scan_within(text, text + (i % 3 ? NUMBER_SIZE : 0), &value);
+        REQUIRE(t, end == text + strlen(text) && value == strtod(text, NULL));
     }
 }
 

@@ -74,6 +74,7 @@ static void layout_changes_nothing(struct trial *t)
         "\"\",\"x\",\"g\"\n\"1\",1.5,\"a\"\n\"2\",2,\"b\"\n",
         "\"x\" \"g\"\n\"1\" 1.5 \"a\"\n\"2\" 2 \"b\"\n",
         "x\tg\nfirst\t1.5\ta\nsecond\t2\tb\n",
+        "x g\n1 1.5 a\n2 2 b\n",
         ",x,g\n0,1.5,a\n1,2,b\n",
     };
     for (size_t i = 0; i < LENGTH(texts); i++)
@@ -103,7 +104,7 @@ static void cells_mean_what_they_say(struct trial *t)
         {"", "!the input is empty"},
         {"x,y\n", "!no rows"},
         {"x,y\n1,2\n3\n", "!:3: this row has 1 cell"},
-        {"x,y\n7,2,3\n4,5,6\n", "!:2: this row has 3 cells"},
+        {"x,y\n1,2,3\n4,5,6\n", "!:2: this row has 3 cells"},
         {"a,b,c\nu,v\nw,x\n", "!:2: this row has 2 cells"},
         {"y\n1,5\n2,5\n", "!:2: this row has 2 cells"},
         {"x,y\n1,\"2\n3,4\n", "!:2: a quote"},
@@ -119,6 +120,7 @@ static void cells_mean_what_they_say(struct trial *t)
         {"d,y\n2 Jan 2024,1\n3 Feb 2024,2\n", "!looks like a date"},
         {"d\n2023-02-28\n2023-02-29\n", "!:3: '2023-02-29'"},
         {"g\nmale\nfemale\nMale\n", "!:4: 'Male' and 'male'"},
+        {"g,y\na b,1\na\u00a0b,2\n", "!differ only in case or spacing"},
         {"g\n007\n7\n12E999\n", "!factor()"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++)
