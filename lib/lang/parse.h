@@ -8,7 +8,7 @@
 #include "lang/node.h"
 
 enum {
-    PARSE_MOST_BYTES = 1 << 22,
+    PARSE_MOST_BYTES = 1 << 20,
     PARSE_MOST_NESTING = 100, /* of brackets, signs and powers */
     PARSE_MOST_HEIGHT = 5000  /* of a tree, and so the most terms in one sum */
 };

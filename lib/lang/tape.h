@@ -1,0 +1,39 @@
+/* A program as a list of steps, each after those that it reads. Private to lib/lang. */
+#ifndef LANG_TAPE_H
+#define LANG_TAPE_H
+
+#include "lang/function.h"
+#include "lang/program.h"
+
+/* What a value varies with. That of a function is the union of its arguments'. */
+enum stage {
+    STAGE_CONSTANT = 0,
+    STAGE_DATA = 1,
+    STAGE_SCALAR = 2,
+    STAGE_ROWS = STAGE_DATA | STAGE_SCALAR
+};
+
+/* Equal steps are found by their bytes, so there is no padding. */
+struct step {
+    size_t stage;
+    const struct function *function;  /* NULL for a leaf */
+    size_t arguments[MOST_ARGUMENTS]; /* the first fills the places that are not used */
+    double value;                     /* of a constant */
+    const double *data;               /* of STAGE_DATA, if a result or a later stage reads it */
+    size_t slot;                      /* of an input, as in struct binding */
+    const uint32_t *index;
+};
+
+struct program {
+    size_t n_rows, n_steps, n_results;
+    struct step *steps;
+    size_t *results;
+};
+
+/* A function of constants. */
+double tape_fold(const struct program *program, const struct step *step);
+
+/* Compute the data steps that need their `data`. */
+void tape_fold_data(struct arena *arena, struct program *program);
+
+#endif
