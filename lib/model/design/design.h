@@ -41,10 +41,11 @@ struct regressor {
 
 /* One column of a response. */
 struct outcome {
-    const char *name;           /* y, or log(y) */
-    const char *column;         /* y: the first column of the data in it */
-    const double *values;       /* see DESIGN_PREDICT */
-    const double *log_jacobian; /* log |d values / d column|, or NULL for a bare column */
+    const char *name;     /* y, or log(y) */
+    const char *column;   /* y: the first column of the data in it */
+    const double *values; /* see DESIGN_PREDICT */
+    const double
+        *log_jacobian; /* log |d values / d column| if they are a monotone function of it */
 };
 
 enum censoring { CENSORED_LEFT = -1, CENSORED_NOT, CENSORED_RIGHT, CENSORED_INTERVAL };

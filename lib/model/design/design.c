@@ -1,0 +1,188 @@
+/* The order of work: find the terms, then the rows that they allow, then each part. */
+#include "model/design/parts.h"
+
+/* A formula whose sides have been taken apart. */
+struct plan {
+    struct left_side side;
+    struct terms terms;
+};
+
+/* Which of the table's columns some nodes name. */
+struct marks {
+    const struct frame *frame;
+    bool *named;
+};
+
+static struct marks marks_new(const struct frame *frame)
+{
+    return (struct marks){frame, NEW(frame->arena, bool, frame->table->names.count)};
+}
+
+static void mark_name(void *context, const struct node *name)
+{
+    struct marks *marks = context;
+    ptrdiff_t column = frame_find(marks->frame, name);
+    if (column >= 0)
+        marks->named[column] = true;
+}
+
+static void mark(struct marks *marks, const struct node *node)
+{
+    if (node)
+        node_visit_names(node, mark_name, marks);
+}
+
+static void look_for_dot(void *found, const struct node *name)
+{
+    *(bool *)found |= text_equal(name->text, ".");
+}
+
+/* `.` is every column that is on no formula's left side. */
+static bool find_dot(struct frame *frame, const struct design_request *request, struct strings *dot)
+{
+    static const char name[] = "columns of .";
+    struct marks left = marks_new(frame);
+    bool has_dot = false;
+    for (size_t i = 0; i < request->n_formulas; i++) {
+        mark(&left, request->formulas[i].left);
+        node_visit_names(request->formulas[i].right, look_for_dot, &has_dot);
+    }
+    if (!has_dot)
+        return true;
+    if (!frame->fitting)
+        return memo_recall(frame->memo, name, dot, frame->status);
+    const struct strings *columns = &frame->table->names;
+    for (size_t i = 0; i < columns->count; i++)
+        if (!left.named[i] && *columns->items[i] && !table_is_constant(frame->table, i))
+            strings_add(frame->arena, dot, text_format(frame->arena, "%s", columns->items[i]));
+    memo_keep(frame->memo, name, *dot);
+    return true;
+}
+
+static bool refuse_circle(struct frame *frame, const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->side.n_outcomes; i++) {
+        ptrdiff_t column = frame_find(frame, plan->side.outcomes[i]);
+        for (size_t j = 0; column >= 0 && j < plan->terms.count; j++) {
+            const struct node *node = plan->terms.variables[plan->terms.items[j].variables[0]];
+            if (frame_find(frame, node) == column)
+                return FAIL_AT(node, frame->status, "the response cannot be its own predictor");
+        }
+    }
+    return true;
+}
+
+static bool make_plans(struct frame *frame, const struct design_request *request,
+                       struct plan *plans)
+{
+    struct strings dot = {0};
+    if (!find_dot(frame, request, &dot))
+        return false;
+    for (size_t i = 0; i < request->n_formulas; i++) {
+        const struct formula *formula = &request->formulas[i];
+        if ((formula->left && !additions_parse(&formula->left, &plans[i].side, frame->status)) ||
+            !terms_expand(frame, formula->right, &dot, &plans[i].terms) ||
+            !refuse_circle(frame, &plans[i]))
+            return false;
+        if (plans[i].terms.has_intercept)
+            frame_claim(frame, text_format(frame->arena, "b_%sIntercept", formula->prefix));
+    }
+    return true;
+}
+
+/* A column that a formula removes again costs no rows, nor does the end of an interval. */
+static void mark_needed(struct marks *marks, const struct plan *plan)
+{
+    const struct left_side *side = &plan->side;
+    const struct node *additions[] = {side->trials,    side->se,    side->weights,
+                                      side->censoring, side->lower, side->upper};
+    for (size_t i = 0; i < side->n_outcomes; i++)
+        mark(marks, side->outcomes[i]);
+    for (size_t i = 0; i < LENGTH(additions); i++)
+        mark(marks, additions[i]);
+    for (size_t i = 0; i < plan->terms.count; i++)
+        for (size_t k = 0; k < plan->terms.items[i].count; k++)
+            mark(marks, plan->terms.variables[plan->terms.items[i].variables[k]]);
+}
+
+static bool choose_rows(struct frame *frame, size_t n_plans, const struct plan *plans)
+{
+    struct marks needed = marks_new(frame);
+    for (size_t i = 0; !frame->predicting && i < n_plans; i++)
+        mark_needed(&needed, &plans[i]);
+    size_t n_columns = 0, *columns = NULL;
+    for (size_t i = 0; i < frame->table->names.count; i++)
+        if (needed.named[i])
+            *PUSH(frame->arena, columns, n_columns) = i;
+    frame->rows = table_complete_rows(frame->arena, frame->table, n_columns, columns,
+                                      &frame->n_rows, frame->status);
+    return frame->rows;
+}
+
+static struct design *assemble(struct frame *frame, const struct design_request *request)
+{
+    size_t count = request->n_formulas;
+    struct plan *plans = NEW(frame->arena, struct plan, count);
+    if (!make_plans(frame, request, plans) || !choose_rows(frame, count, plans))
+        return NULL;
+    struct design *design = NEW(frame->arena, struct design, 1);
+    *design = (struct design){.n_rows = frame->n_rows,
+                              .rows = frame->rows,
+                              .n_formulas = count,
+                              .responses = NEW(frame->arena, struct response, count),
+                              .predictors = NEW(frame->arena, struct predictor, count),
+                              .frame = frame};
+    uint64_t *hash = &design->response_fingerprint;
+    for (size_t row = 0; row < frame->n_rows; row++)
+        *hash = hash_integer(*hash, table_row_number(frame->table, frame->rows[row]));
+    for (size_t i = 0; i < count; i++) {
+        const struct formula *formula = &request->formulas[i];
+        if (!response_build(frame, &plans[i].side, formula->kind, &design->responses[i], hash) ||
+            !additions_build(frame, &plans[i].side, &design->responses[i]) ||
+            !predictor_build(frame, formula, &plans[i].terms, &design->predictors[i]))
+            return NULL;
+    }
+    design->fingerprint = frame_fingerprint(frame, &design->used);
+    return design;
+}
+
+static struct frame *frame_new(struct arena *arena, const struct design_request *request,
+                               const struct header *header, struct status *status)
+{
+    struct frame *frame = NEW(arena, struct frame, 1);
+    *frame = (struct frame){.arena = arena,
+                            .table = request->table,
+                            .constants = request->constants,
+                            .fitting = !header,
+                            .columns = NEW(arena, struct frame_column, request->table->names.count),
+                            .memo = memo_new(arena, header),
+                            .scope = frame_scope(frame),
+                            .names = index_new(arena),
+                            .status = status};
+    return frame;
+}
+
+struct design *design_build(struct arena *arena, const struct design_request *request,
+                            struct status *status)
+{
+    return assemble(frame_new(arena, request, NULL, status), request);
+}
+
+struct design *design_rebuild(struct arena *arena, const struct design_request *request,
+                              const struct header *header, enum design_use use,
+                              struct status *status)
+{
+    struct frame *frame = frame_new(arena, request, header, status);
+    frame->predicting = use == DESIGN_PREDICT;
+    return assemble(frame, request);
+}
+
+void design_save(const struct design *design, struct header *header)
+{
+    memo_save(design->frame->memo, header);
+}
+
+const char *design_where(const struct design *design, size_t row)
+{
+    return frame_where(design->frame, row);
+}

@@ -1,0 +1,41 @@
+/* Columns and expressions as levels, numbered as they were in the fit. */
+#ifndef MODEL_DESIGN_FACTOR_H
+#define MODEL_DESIGN_FACTOR_H
+
+#include "model/design/frame.h"
+
+#define LEVEL_MISSING UINT32_MAX
+
+/* The distinct values in increasing order, and for each of the n its position among them. */
+struct distinct {
+    size_t count;
+    double *values;
+    uint32_t *position; /* LEVEL_MISSING for NaN */
+};
+
+struct distinct distinct_values(struct arena *arena, size_t n, const double *values);
+void distinct_release(struct distinct *distinct);
+
+/* Whether a node is factor(x), or a column that held words or logicals in the fit. */
+bool factor_is_meant(struct frame *frame, const struct node *node, bool *meant);
+
+/* The levels of such a node; or those of any expression's values. A level that the fit did not have
+ * is refused. */
+bool factor_from_labels(struct frame *frame, const struct node *node, struct grouping *factor);
+bool factor_from_values(struct frame *frame, const struct node *node, struct grouping *factor);
+
+/* The levels that either of those found in the fit; none if it did not ask. */
+struct strings factor_fitted_levels(struct frame *frame, const struct node *node);
+
+/* Whether the order of a factor's levels means something: they are declared, or numbers. */
+bool factor_is_ordered(const struct frame *frame, const struct node *node,
+                       const struct grouping *factor);
+
+/* The combinations of these columns' labels that occur. New ones are numbered after the fit's. */
+bool factor_from_groups(struct frame *frame, size_t n_nodes, const struct node *const *nodes,
+                        struct grouping *grouping);
+
+/* x for factor(x), else the node. */
+const struct node *factor_operand(const struct node *node);
+
+#endif

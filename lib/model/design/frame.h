@@ -1,0 +1,71 @@
+/* A table as the terms of a design see it: the rows in use, and expressions over them. */
+#ifndef MODEL_DESIGN_FRAME_H
+#define MODEL_DESIGN_FRAME_H
+
+#include "base/hash.h"
+#include "io/table.h"
+#include "model/design/design.h"
+#include "model/design/memo.h"
+
+/* What has been read of one column, on the rows in use. */
+struct frame_column {
+    double *numbers;
+    struct labels labels;
+};
+
+struct frame {
+    struct arena *arena;
+    const struct table *table;
+    const struct scope *constants;
+    bool fitting, predicting;
+    bool missing_allowed; /* while reading what a row may lack */
+    size_t n_rows;
+    const size_t *rows;
+    struct frame_column *columns;
+    struct memo *memo;
+    struct scope scope;  /* columns, constants, scale(), summaries, and comparisons with labels */
+    struct index *names; /* those given out so far, and the notes made */
+    size_t n_cells;
+    struct status *status;
+};
+
+/* Fail with a message about one row. False, like FAIL. */
+#define FAIL_IN_ROW(frame, row, ...)                                                               \
+    (status_set((frame)->status, STATUS_FAILED, __VA_ARGS__),                                      \
+     status_prefix((frame)->status, "%s", frame_where(frame, row)), false)
+
+const char *frame_where(const struct frame *frame, size_t row);
+
+/* The column that a node names, or -1. The second says why not. */
+ptrdiff_t frame_find(const struct frame *frame, const struct node *node);
+ptrdiff_t frame_require(const struct frame *frame, const struct node *node);
+
+/* Whether a node names a column of words, or of TRUE and FALSE, and fail if that is unclear. */
+bool frame_kind(struct frame *frame, const struct node *node, enum column_kind *kind);
+
+/* A column on the rows in use, or NULL. */
+const double *frame_numbers(struct frame *frame, size_t column);
+const struct labels *frame_labels(struct frame *frame, size_t column);
+
+/* Room for computed columns of the named term, or NULL past the limit on size. */
+double **frame_allot(struct frame *frame, size_t n_columns, const char *term);
+
+/* Whether the text is new among frame->names, which it joins. */
+bool frame_claim(struct frame *frame, const char *text);
+
+/* From evaluate.c: the frame's scope; an expression's value in each row; and the same if they are
+ * all finite, or missing where that is allowed. */
+struct scope frame_scope(struct frame *frame);
+const double *frame_evaluate_any(struct frame *frame, const struct node *node);
+const double *frame_evaluate(struct frame *frame, const struct node *node);
+
+bool frame_check_finite(struct frame *frame, const char *name, const double *values);
+
+/* From fingerprint.c: a hash of all that has been read, and the names of those columns. */
+uint64_t frame_fingerprint(const struct frame *frame, struct strings *used);
+
+/* A hash of numbers, or of the labels that they number. Labels that are numbers count as such. */
+uint64_t fingerprint_values(uint64_t hash, size_t n, const double *values,
+                            const struct strings *levels);
+
+#endif
