@@ -191,21 +191,26 @@ static bool end_run(struct reader *reader, const struct scanner *scanner, struct
     return claim_chains(reader, scanner, status);
 }
 
+static bool read_run(struct reader *reader, struct scanner *scanner, struct status *status)
+{
+    if (!begin_run(reader, scanner, status))
+        return false;
+    size_t file_size = input_size(&scanner->input);
+    enum scan_event event;
+    while ((event = scanner_next(scanner, status)) == SCAN_ROW)
+        if (!add_row(reader, scanner, file_size, status))
+            return false;
+    return event == SCAN_END && end_run(reader, scanner, status);
+}
+
 static bool read_input(struct reader *reader, const char *path, struct status *status)
 {
     struct scanner scanner;
     if (!scanner_open(&scanner, reader->scratch, path, reader->options.partial, status))
         return false;
-    size_t file_size = input_size(&scanner.input);
     bool fine = true;
-    for (enum scan_event event; fine && (event = scanner_next(&scanner, status)) != SCAN_DONE;) {
-        if (event == SCAN_ROW)
-            fine = add_row(reader, &scanner, file_size, status);
-        else if (event == SCAN_NAMES)
-            fine = begin_run(reader, &scanner, status);
-        else
-            fine = event == SCAN_END && end_run(reader, &scanner, status);
-    }
+    for (enum scan_event event; fine && (event = scanner_next(&scanner, status)) != SCAN_DONE;)
+        fine = event == SCAN_NAMES && read_run(reader, &scanner, status);
     scanner_close(&scanner);
     return fine;
 }

@@ -99,7 +99,7 @@ static bool scale_long(uint64_t digits, ptrdiff_t exponent, double *value)
 /* One operation on exact operands is correctly rounded (Clinger 1990). */
 static bool scale(uint64_t digits, ptrdiff_t exponent, double *value)
 {
-    if (digits >> DBL_MANT_DIG || labs(exponent) > EXACT_POWER)
+    if (digits >> DBL_MANT_DIG || exponent < -EXACT_POWER || exponent > EXACT_POWER)
         return scale_long(digits, exponent, value);
     double whole = (double)(int64_t)digits;
     *value = exponent < 0 ? whole / power_of_ten(-exponent) : whole * power_of_ten(exponent);

@@ -110,13 +110,13 @@ static void write_delimited(const struct report *report, char separator, FILE *o
         write_text(report->arena, report->names.items[j], separator, out);
         putc(j + 1 < width ? separator : '\n', out);
     }
-    for (size_t i = 0; i < report->n_cells; i++) {
+    for (size_t i = 0, j = 1; i < report->n_cells; i++, j = j < width ? j + 1 : 1) {
         char number[NUMBER_SIZE];
         if (report->cells[i].text)
             write_text(report->arena, report->cells[i].text, separator, out);
         else
             fputs(full_number(number, &report->cells[i]), out);
-        putc((i + 1) % width ? separator : '\n', out);
+        putc(j < width ? separator : '\n', out);
     }
 }
 

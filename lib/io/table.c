@@ -25,8 +25,11 @@ struct table *table_new(size_t n_rows)
 {
     struct arena *arena = arena_new();
     struct table *table = NEW(arena, struct table, 1);
-    *table = (struct table){
-        .name = "the data", .n_rows = n_rows, .arena = arena, .index = index_new(arena)};
+    *table = (struct table){.name = "the data",
+                            .n_rows = n_rows,
+                            .arena = arena,
+                            .index = index_new(arena),
+                            .columns = NEW(arena, struct column, 0)};
     table_keep_options(table, NULL);
     return table;
 }
@@ -199,10 +202,10 @@ bool table_declare_levels(struct table *table, const struct strings *levels, str
 
 struct strings table_cells(struct arena *arena, const struct table *table, size_t column)
 {
-    struct strings cells = {0};
+    struct strings cells = {table->n_rows, NEW(arena, const char *, table->n_rows)};
     const char *cell = table->columns[column].text;
     for (size_t row = 0; row < table->n_rows; row++, cell = column_next(cell))
-        strings_add(arena, &cells, cell);
+        cells.items[row] = cell;
     return cells;
 }
 
