@@ -1,5 +1,5 @@
 /* From formulas and a table to plain arrays. Every array by row has design->n_rows items, and may
- * be the table's own storage. Names carry their formula's prefix, but no b_, sd_ or sds_. */
+ * be shared by several parts. Names carry their formula's prefix, but no b_, sd_ or sds_. */
 #ifndef MODEL_DESIGN_DESIGN_H
 #define MODEL_DESIGN_DESIGN_H
 
@@ -163,7 +163,7 @@ struct design *design_rebuild(struct arena *arena, const struct design_request *
  * its size allows: see its shortest and longest afterwards. */
 void design_resize_gp(struct design *design, struct gp_term *term, double shortest, double longest);
 
-/* "file:line" of one of the design's rows. */
+/* "file:line" of one of the design's rows. Only this needs the table to be kept. */
 const char *design_where(const struct design *design, size_t row);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 /* Levels as these rows have them, before they are matched with the fit's. */
 struct found {
@@ -227,13 +228,31 @@ static struct found cross(struct frame *frame, size_t n_parts, const struct foun
     return (struct found){{cells.count, labels}, cells.position, false};
 }
 
+/* Groups may be any mixture of numbers and words, so of the table's checks only this one applies.
+ * Sorted labels that differ only in case are neighbours. */
+static bool check_case(struct frame *frame, const struct node *node, const struct found *found)
+{
+    if (!frame->fitting || node->kind != NODE_NAME || found->declared)
+        return true;
+    for (size_t row = 0; row < frame->n_rows; row++) {
+        const char **label = &found->levels.items[found->level[row]];
+        if (found->level[row] && strcasecmp(label[-1], label[0]) == 0)
+            return FAIL_IN_ROW(frame, row,
+                               "'%s' and '%s' in '%s' differ only in case\n"
+                               "spell them alike; if they are different groups, write factor(%s)",
+                               label[0], label[-1], node->text, node_text(frame->arena, node));
+    }
+    return true;
+}
+
 bool factor_from_groups(struct frame *frame, size_t n_nodes, const struct node *const *nodes,
                         struct grouping *grouping)
 {
     struct found *parts = NEW(frame->arena, struct found, n_nodes);
     struct strings names = {0};
     for (size_t i = 0; i < n_nodes; i++) {
-        if (!find_labels(frame, factor_operand(nodes[i]), &parts[i]))
+        if (!find_labels(frame, factor_operand(nodes[i]), &parts[i]) ||
+            !check_case(frame, nodes[i], &parts[i]))
             return false;
         strings_add(frame->arena, &names, node_name(frame->arena, factor_operand(nodes[i])));
     }
