@@ -34,7 +34,9 @@ struct dist_argument {
     enum domain domain;
 };
 
-struct dist_term; /* see dist/term.h */
+/* See dist/entry.h. */
+struct dist_term;
+struct dist_law;
 
 struct dist {
     const char *name;
@@ -47,12 +49,10 @@ struct dist {
     /* The rest serves the functions below, which check what they pass to it. */
     unsigned logs; /* the operands whose logs the terms read, as bits */
     const struct dist_term *kernel, *normaliser, *base;
-    double (*log_cdf)(double x, const double *arguments, enum tail tail);
     /* Set the partials of the CDF, over the density, for arguments that have a closed form. */
     void (*cdf_slopes)(double x, const double *arguments, double *slopes);
-    double (*quantile)(double log_p, const double *arguments, enum tail tail); /* NULL: search */
-    struct moments (*moments)(const double *arguments);
-    double (*draw)(const double *arguments, struct random *random); /* NULL: invert the CDF */
+    const struct dist_law *law;
+    void (*law_arguments)(const double *arguments, double *converted); /* NULL: the same */
 };
 
 extern const struct dist *const dist_table[]; /* ends with NULL */

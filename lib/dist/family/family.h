@@ -1,9 +1,11 @@
 /* Response families, with brms's names and parameters, and the likelihood of data under one.
  *
- * Fill in the first part of a struct likelihood, call likelihood_prepare, and then evaluate it, from
- * any number of threads. The calls take an array of operands: likelihood_parameter_size of them for
- * each of the family's parameters in turn. An operand is either a linear predictor on its link's
- * scale, whose values[0] belongs to the first row of the call, or a scalar on its natural scale. */
+ * Fill in the first part of a struct likelihood, call likelihood_prepare, and then evaluate it,
+ * from any number of threads. The calls take an array of operands: likelihood_parameter_size of
+ * them for each of the family's parameters in turn. An operand is either a linear predictor on its
+ * link's scale, whose values[0] belongs to the first row of the call, or a scalar on its natural
+ * scale. (Where the response is categories, the natural scale of mu is that of its predictor.) A
+ * call takes from 1 to BLOCK rows. */
 #ifndef DIST_FAMILY_FAMILY_H
 #define DIST_FAMILY_FAMILY_H
 

@@ -1,0 +1,84 @@
+/* The table of families. */
+#include "base/text.h"
+#include "dist/family/methods.h"
+
+const struct family *const family_table[] = {
+    &family_gaussian,
+    &family_student,
+    &family_lognormal,
+    &family_gamma,
+    &family_exponential,
+    &family_weibull,
+    &family_beta,
+    &family_bernoulli,
+    &family_binomial,
+    &family_beta_binomial,
+    &family_poisson,
+    &family_negbinomial,
+    &family_zero_inflated_poisson,
+    &family_zero_inflated_negbinomial,
+    &family_zero_inflated_binomial,
+    &family_hurdle_poisson,
+    &family_hurdle_negbinomial,
+    &family_categorical,
+    &family_multinomial,
+    &family_cumulative,
+    &family_multi_normal,
+    NULL,
+};
+
+const struct family *family_lookup(const char *name, struct status *status)
+{
+    struct suggestion nearest = {.wanted = name};
+    for (const struct family *const *family = family_table; *family; family++) {
+        if (text_equal(name, (*family)->name))
+            return *family;
+        suggestion_offer(&nearest, (*family)->name);
+    }
+    struct arena *arena = arena_new();
+    struct strings names = {0};
+    for (const struct family *const *family = family_table; *family; family++)
+        strings_add(arena, &names, (*family)->name);
+    const char *remedy = suggestion_text(&nearest);
+    if (!*remedy)
+        remedy =
+            text_format(arena, "\nuse one of %s", strings_join(arena, &names, ", ", names.count));
+    status_set(status, STATUS_USAGE, "no family is named '%s'%s", name, remedy);
+    arena_free(arena);
+    return NULL;
+}
+
+bool family_link(const struct family *family, const char *name, enum link *link,
+                 struct status *status)
+{
+    *link = family->parameters[0].link;
+    if (!name)
+        return true;
+    const char *allowed[N_LINKS];
+    struct strings names = {0, allowed};
+    for (enum link candidate = 0; candidate < N_LINKS; candidate++) {
+        if (!(family->links >> candidate & 1))
+            continue;
+        allowed[names.count++] = link_name(candidate);
+        if (text_equal(name, link_name(candidate))) {
+            *link = candidate;
+            return true;
+        }
+    }
+    struct arena *arena = arena_new();
+    status_set(status, STATUS_USAGE, "the %s family has no link '%s'\nuse one of %s", family->name,
+               name, strings_join(arena, &names, ", ", N_LINKS));
+    arena_free(arena);
+    return false;
+}
+
+bool family_is_discrete(const struct family *family)
+{
+    return family->methods->dist ? family->methods->dist->discrete
+                                 : family->response != RESPONSE_REALS;
+}
+
+bool family_has_cdf(const struct family *family)
+{
+    return family->methods->cdf;
+}

@@ -1,0 +1,310 @@
+/* Families that stand on one distribution. Links, se(), censoring, truncation and extra zeros are
+ * all written here, once, and the fit and every prediction go through the same steps. */
+#include "dist/domain.h"
+#include "dist/family/methods.h"
+#include "num/vector.h"
+
+/* Some rows, with their parameters turned into the distribution's arguments. */
+struct block {
+    struct lanes lanes;
+    struct parameter_rows parameters[FAMILY_PARAMETERS];
+    struct cross_slopes cross;
+    struct densities positive; /* log P(Y > 0) under the distribution, for a hurdle */
+    const struct rows *rows;
+    const struct family_methods *methods;
+    const struct operand *operands[FAMILY_PARAMETERS]; /* NULL for a sigma that se() replaces */
+    const double *zero_log_odds;                       /* of an extra zero, or NULL */
+    unsigned wanted;                                   /* arguments whose partials are needed */
+};
+
+/* The log probability or density of an event in each row. Counts have no partial in their value, so
+ * partials[0] holds the one in zero_log_odds. */
+struct events {
+    struct densities log;
+    _Alignas(64) double has_zero[BLOCK];
+    _Alignas(64) double shares[BLOCK]; /* given the event, the chance that it is no extra zero */
+};
+
+/* Without an operand, sigma is 0. */
+VECTORIZED static void add_se(size_t count, const double *se, bool has_sigma,
+                              struct parameter_rows *sigma)
+{
+    if (!has_sigma) {
+        vector_fill(count, 0, sigma->values);
+        vector_fill(count, 0, sigma->slopes);
+    }
+    SIMD
+    for (size_t i = 0; i < count; i++) {
+        double total = sqrt(sigma->values[i] * sigma->values[i] + se[i] * se[i]);
+        sigma->slopes[i] *= sigma->values[i] / total;
+        sigma->values[i] = total;
+        sigma->logs[i] = log(total);
+    }
+    sigma->per_row = true;
+}
+
+/* From log P(0) to log P(Y > 0). */
+VECTORIZED static void complement(size_t count, size_t n_arguments, struct densities *zero)
+{
+    _Alignas(64) double factor[BLOCK];
+    SIMD
+    for (size_t i = 0; i < count; i++) {
+        double positive = -exp_m1(zero->values[i]);
+        factor[i] = 1 - 1 / positive;
+        zero->values[i] = log(positive);
+    }
+    for (size_t j = 1; j <= n_arguments; j++)
+        vector_multiply(count, factor, zero->partials[j], zero->partials[j]);
+}
+
+static void set_parameters(struct block *block)
+{
+    const struct rows *rows = block->rows;
+    const struct likelihood *l = rows->likelihood;
+    const struct operand *next = rows->operands;
+    for (size_t p = 0; p < l->family->n_parameters; p++) {
+        const struct operand *operand = likelihood_parameter_size(l, p) ? next++ : NULL;
+        block->operands[p] = operand;
+        if (operand)
+            parameter_rows_set(&block->parameters[p], rows, p, operand);
+        if (l->se && l->family->parameters[p].response_scale)
+            add_se(rows->count, rows_of(rows, l->se), operand, &block->parameters[p]);
+        if (operand && operand->partials)
+            block->wanted |= block->methods->convert ? ~0U : 1U << block->methods->slots[p] >> 1;
+    }
+    if (block->methods->convert)
+        block->methods->convert(rows->count, block->parameters, &block->cross);
+}
+
+static void block_start(struct block *block, const struct rows *rows)
+{
+    const struct likelihood *l = rows->likelihood;
+    const struct family_methods *methods = l->family->methods;
+    block->rows = rows;
+    block->methods = methods;
+    block->zero_log_odds = NULL;
+    block->wanted = 0;
+    set_parameters(block);
+    lanes_start(&block->lanes, methods->dist, rows->count);
+    if (l->trials)
+        lanes_set_rows(&block->lanes, 1, rows_of(rows, l->trials), NULL);
+    for (size_t p = 0; p < l->family->n_parameters; p++) {
+        const struct parameter_rows *parameter = &block->parameters[p];
+        if (!methods->slots[p])
+            block->zero_log_odds = parameter->values;
+        else
+            lanes_borrow(&block->lanes, methods->slots[p], parameter->values, parameter->logs,
+                         parameter->per_row);
+    }
+    if (methods->log_zero) {
+        methods->log_zero(&block->lanes, &block->positive);
+        complement(rows->count, methods->dist->n_arguments, &block->positive);
+    }
+}
+
+/* The part of a range that the distribution supplies. */
+static struct interval past_hurdle(const struct block *block, struct interval range)
+{
+    return block->methods->log_zero ? interval_meet(range, (struct interval){1, INFINITY}) : range;
+}
+
+/* Make a row's event a range, as yet under the distribution alone. */
+static void set_range(const struct block *block, size_t i, struct interval range,
+                      struct events *events)
+{
+    const struct dist *dist = block->methods->dist;
+    double arguments[DIST_ARGUMENTS];
+    struct mass_partials partials = {.wanted = block->wanted};
+    lanes_arguments(&block->lanes, i, arguments);
+    events->log.values[i] =
+        dist_log_mass(dist, past_hurdle(block, range), arguments, block->wanted ? &partials : NULL);
+    for (size_t j = 0; j < dist->n_arguments; j++)
+        events->log.partials[j + 1][i] = partials.arguments[j];
+    events->has_zero[i] = interval_holds(range, 0);
+}
+
+static void subtract(const struct block *block, size_t first_partial,
+                     const struct densities *amount, struct densities *from)
+{
+    vector_axpy(block->rows->count, -1, amount->values, from->values);
+    for (size_t j = first_partial; j <= block->methods->dist->n_arguments; j++)
+        vector_axpy(block->rows->count, -1, amount->partials[j], from->partials[j]);
+}
+
+/* Mix one row's event with an extra zero, and return the distribution's share of the result. */
+INLINE double mix_row(double zero_log_odds, size_t i, struct events *events)
+{
+    double inner = events->log.values[i];
+    double log_odds = events->has_zero[i] > 0 ? zero_log_odds - inner : -INFINITY;
+    struct chance before = chance_from_logit(zero_log_odds), after = chance_from_logit(log_odds);
+    events->log.values[i] =
+        log_odds > 0 ? before.log_p - after.log_p : before.log_q + inner - after.log_q;
+    events->log.partials[0][i] = after.p - before.p;
+    return inner == -INFINITY ? 0 : after.q;
+}
+
+/* Go from events under the distribution to events under the family. */
+VECTORIZED static void add_zeros(const struct block *block, struct events *events)
+{
+    size_t count = block->rows->count;
+    const double *zero_log_odds = block->zero_log_odds;
+    if (!zero_log_odds)
+        return;
+    if (block->methods->log_zero)
+        subtract(block, 1, &block->positive, &events->log);
+    SIMD
+    for (size_t i = 0; i < count; i++)
+        events->shares[i] = mix_row(zero_log_odds[i], i, events);
+    for (size_t j = 1; j <= block->methods->dist->n_arguments; j++)
+        vector_multiply(count, events->shares, events->log.partials[j], events->log.partials[j]);
+}
+
+VECTORIZED static void mark_zeros(size_t count, const double *y, bool hurdle, struct events *events)
+{
+    double penalty = hurdle ? INFINITY : 0;
+    SIMD
+    for (size_t i = 0; i < count; i++) {
+        events->has_zero[i] = y[i] == 0 ? 1 : 0;
+        events->log.values[i] -= y[i] == 0 ? penalty : 0;
+    }
+}
+
+/* Each row's observation, exact or censored. */
+static void observed_events(struct block *block, struct events *events)
+{
+    const struct rows *rows = block->rows;
+    const struct likelihood *l = rows->likelihood;
+    lanes_set_rows(&block->lanes, 0, rows_of(rows, l->y), rows_of(rows, l->cache->log_y));
+    block->lanes.base = rows_of(rows, l->cache->base);
+    lanes_evaluate(&block->lanes, &events->log);
+    if (block->zero_log_odds)
+        mark_zeros(rows->count, rows_of(rows, l->y), block->methods->log_zero, events);
+    for (size_t i = 0; l->censoring && i < rows->count; i++)
+        if (l->censoring[rows->first + i] != CENSORED_NOT)
+            set_range(block, i, likelihood_observed(l, rows->first + i), events);
+    add_zeros(block, events);
+}
+
+/* Each row's being within its truncation bounds, and at most at[i] if `at` is given. */
+static void bounded_events(const struct block *block, const double *at, struct events *events)
+{
+    const struct rows *rows = block->rows;
+    for (size_t i = 0; i < rows->count; i++) {
+        struct interval range = likelihood_bounds(rows->likelihood, rows->first + i);
+        range.upper = fmin(range.upper, at ? at[i] : INFINITY);
+        set_range(block, i, range, events);
+    }
+    add_zeros(block, events);
+}
+
+static bool is_truncated(const struct likelihood *l)
+{
+    return l->lower || l->upper;
+}
+
+static void store_partials(const struct block *block, const struct densities *log,
+                           const double *weights)
+{
+    const struct family *family = block->rows->likelihood->family;
+    const size_t *slots = block->methods->slots;
+    size_t count = block->rows->count;
+    for (size_t p = 0; p < family->n_parameters; p++) {
+        if (!block->operands[p] || !block->operands[p]->partials)
+            continue;
+        _Alignas(64) double partials[BLOCK], more[BLOCK];
+        vector_multiply(count, log->partials[slots[p]], block->parameters[p].slopes, partials);
+        if (block->methods->convert && family->n_parameters == 2) {
+            vector_multiply(count, log->partials[slots[1 - p]],
+                            p ? block->cross.first : block->cross.second, more);
+            vector_axpy(count, 1, more, partials);
+        }
+        rows_store_partials(count, partials, weights, block->operands[p]);
+    }
+}
+
+static double evaluate_in_steps(const struct rows *rows, double *pointwise)
+{
+    const double *weights = rows_of(rows, rows->likelihood->weights);
+    struct block block;
+    struct events observed, bounded;
+    block_start(&block, rows);
+    observed_events(&block, &observed);
+    if (is_truncated(rows->likelihood)) {
+        bounded_events(&block, NULL, &bounded);
+        subtract(&block, block.zero_log_odds ? 0 : 1, &bounded.log, &observed.log);
+    }
+    store_partials(&block, &observed.log, weights);
+    return rows_total(rows->count, observed.log.values, weights, pointwise);
+}
+
+double univariate_evaluate(const struct rows *rows, double *pointwise)
+{
+    const struct likelihood *l = rows->likelihood;
+    const struct operand *mu = rows->operands;
+    if (pointwise || !l->cache->fusable || !mu->per_row || l->link != l->family->parameters[0].link)
+        return evaluate_in_steps(rows, pointwise);
+    double unwanted[BLOCK],
+        sum = l->family->methods->fused(rows, mu->partials ? mu->partials : unwanted);
+    if (l->cache->fused_constant)
+        sum += vector_sum(rows->count, rows_of(rows, l->cache->fused_constant));
+    return isnan(sum) ? -INFINITY : sum;
+}
+
+/* The chance in each row that the distribution, and not an extra zero, supplies the response. */
+static void prediction_start(struct block *block, const struct rows *rows, double *shares)
+{
+    block_start(block, rows);
+    block->wanted = 0;
+    vector_fill(rows->count, 1, shares);
+    if (block->zero_log_odds) {
+        struct events bounded;
+        bounded_events(block, NULL, &bounded);
+        vector_copy(rows->count, bounded.shares, shares);
+    }
+}
+
+void univariate_simulate(const struct rows *rows, struct random *random, double *out)
+{
+    struct block block;
+    double shares[BLOCK], arguments[DIST_ARGUMENTS];
+    prediction_start(&block, rows, shares);
+    for (size_t i = 0; i < rows->count; i++) {
+        struct interval range =
+            past_hurdle(&block, likelihood_bounds(rows->likelihood, rows->first + i));
+        lanes_arguments(&block.lanes, i, arguments);
+        if (block.zero_log_odds && !(random_uniform(random) < shares[i]))
+            out[i] = isnan(shares[i]) ? NAN : 0;
+        else
+            out[i] = dist_truncated_draw(block.methods->dist, range, arguments, random);
+    }
+}
+
+void univariate_mean(const struct rows *rows, double *out)
+{
+    struct block block;
+    double shares[BLOCK], arguments[DIST_ARGUMENTS];
+    prediction_start(&block, rows, shares);
+    for (size_t i = 0; i < rows->count; i++) {
+        struct interval range =
+            past_hurdle(&block, likelihood_bounds(rows->likelihood, rows->first + i));
+        lanes_arguments(&block.lanes, i, arguments);
+        out[i] = shares[i] == 0
+                     ? 0
+                     : shares[i] * dist_truncated_mean(block.methods->dist, range, arguments);
+    }
+}
+
+void univariate_cdf(const struct rows *rows, const double *at, double *out)
+{
+    struct block block;
+    struct events below, bounded;
+    block_start(&block, rows);
+    block.wanted = 0;
+    bounded_events(&block, at, &below);
+    if (is_truncated(rows->likelihood)) {
+        bounded_events(&block, NULL, &bounded);
+        vector_axpy(rows->count, -1, bounded.log.values, below.log.values);
+    }
+    for (size_t i = 0; i < rows->count; i++)
+        out[i] = isnan(at[i]) ? NAN : below.log.values[i] > 0 ? 1 : exp(below.log.values[i]);
+}

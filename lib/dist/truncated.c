@@ -1,0 +1,192 @@
+/* Any distribution within a range: its mass, and the quantiles, draws and mean given that range. */
+#include "dist/domain.h"
+#include "dist/entry.h"
+
+#include <float.h>
+#include <string.h>
+
+/* The event below < X <= above, measured in the tail where its ends have most digits. */
+struct slice {
+    const struct dist *dist;
+    const double *arguments;
+    struct interval range; /* within the support; whole numbers if discrete */
+    double below, above;   /* infinite where the range cuts nothing off */
+    enum tail tail;
+    double log_outer; /* the mass in that tail beyond the slice */
+    double log_mass;
+};
+
+static double log_subtract(double log_a, double log_b)
+{
+    return log_a <= log_b ? -INFINITY : log_a + log_complement(log_b - log_a);
+}
+
+static struct slice slice_of(const struct dist *dist, struct interval range,
+                             const double *arguments)
+{
+    struct interval support = dist_support(dist, arguments);
+    if (dist->discrete)
+        range = (struct interval){ceil(range.lower), floor(range.upper)};
+    struct slice s = {dist,      arguments, interval_meet(range, support),
+                      -INFINITY, INFINITY,  TAIL_LOWER,
+                      -INFINITY, 0};
+    if (range.lower > support.lower)
+        s.below = range.lower - dist->discrete;
+    if (range.upper < support.upper)
+        s.above = range.upper;
+    if (s.above < INFINITY)
+        s.log_outer = dist_log_cdf(dist, s.below, arguments, TAIL_LOWER);
+    if (s.above == INFINITY || s.log_outer > -M_LN2) {
+        s.tail = TAIL_UPPER;
+        s.log_outer = dist_log_cdf(dist, s.above, arguments, TAIL_UPPER);
+    }
+    double inner_end = s.tail == TAIL_LOWER ? s.above : s.below;
+    s.log_mass = log_subtract(dist_log_cdf(dist, inner_end, arguments, s.tail), s.log_outer);
+    return s;
+}
+
+/* The density at one end of a slice, over the slice's mass. */
+static double relative_density(const struct slice *s, double end)
+{
+    return isinf(end) ? 0 : exp(dist_log_density(s->dist, end, s->arguments, NULL) - s->log_mass);
+}
+
+/* A shape a sets the distribution's place to within about sqrt(a), so the step follows that. */
+static double slope_by_differences(const struct slice *s, struct interval range, size_t argument)
+{
+    double moved[DIST_ARGUMENTS], at = s->arguments[argument], step = 2e-5 * at / sqrt(1 + at);
+    memcpy(moved, s->arguments, s->dist->n_arguments * sizeof *moved);
+    step = fmax(step, 4 * DBL_EPSILON * at);
+    double high = moved[argument] = at + step;
+    double rise = slice_of(s->dist, range, moved).log_mass;
+    double low = moved[argument] = at - step;
+    return (rise - slice_of(s->dist, range, moved).log_mass) / (high - low);
+}
+
+/* Add one end's part to the slopes; those without a closed form become NaN. */
+static void add_end(const struct slice *s, double end, double weight, double *slopes)
+{
+    if (weight == 0)
+        return;
+    double per_density[DIST_ARGUMENTS] = {NAN, NAN, NAN};
+    if (s->dist->cdf_slopes)
+        s->dist->cdf_slopes(end, s->arguments, per_density);
+    for (size_t j = 0; j < s->dist->n_arguments; j++)
+        slopes[j] += weight * per_density[j];
+}
+
+double dist_log_mass(const struct dist *dist, struct interval range, const double *arguments,
+                     struct mass_partials *partials)
+{
+    struct slice s = slice_of(dist, range, arguments);
+    if (!partials)
+        return s.log_mass;
+    *partials = (struct mass_partials){.wanted = partials->wanted};
+    if (!isfinite(s.log_mass))
+        return s.log_mass;
+    double at_lower = relative_density(&s, s.below), at_upper = relative_density(&s, s.above);
+    double slopes[DIST_ARGUMENTS] = {0};
+    add_end(&s, s.below, -at_lower, slopes);
+    add_end(&s, s.above, at_upper, slopes);
+    for (size_t j = 0; j < dist->n_arguments; j++)
+        if (partials->wanted >> j & 1 && dist->arguments[j].domain != DOMAIN_COUNT)
+            partials->arguments[j] =
+                isnan(slopes[j]) ? slope_by_differences(&s, range, j) : slopes[j];
+    if (!dist->discrete) {
+        partials->lower = -at_lower;
+        partials->upper = at_upper;
+    }
+    return s.log_mass;
+}
+
+/* The point that has this share of the slice between it and the slice's end in its tail. */
+static double slice_point(const struct slice *s, double log_share)
+{
+    if (!isfinite(s->log_mass))
+        return NAN;
+    double log_p = fmin(0, logspace_add(s->log_outer, log_share + s->log_mass));
+    double x = dist_quantile(s->dist, log_share == -INFINITY ? s->log_outer : log_p, s->arguments,
+                             s->tail);
+    return fmin(fmax(x, s->range.lower), s->range.upper);
+}
+
+double dist_truncated_quantile(const struct dist *dist, double p, struct interval range,
+                               const double *arguments)
+{
+    struct slice s = slice_of(dist, range, arguments);
+    return p >= 0 && p <= 1 ? slice_point(&s, s.tail == TAIL_LOWER ? log(p) : log1p(-p)) : NAN;
+}
+
+double dist_truncated_draw(const struct dist *dist, struct interval range, const double *arguments,
+                           struct random *random)
+{
+    /* Most ranges hold most of the mass, and a plain draw costs far less than a quantile. */
+    for (int attempt = 0; attempt < 4; attempt++) {
+        double x = dist_draw(dist, arguments, random);
+        if (interval_holds(range, x))
+            return x;
+    }
+    return dist_truncated_quantile(dist, random_uniform(random), range, arguments);
+}
+
+static double mean_by_stein(const struct slice *s, double mean)
+{
+    double room[DIST_ARGUMENTS];
+    const double *a = dist_law_arguments(s->dist, s->arguments, room);
+    if (isfinite(s->below))
+        mean += s->dist->law->stein_kernel(s->below, a) * relative_density(s, s->below);
+    if (isfinite(s->above))
+        mean -= s->dist->law->stein_kernel(s->above, a) * relative_density(s, s->above);
+    return mean;
+}
+
+static double mean_by_sum(const struct slice *s, double first, size_t count)
+{
+    double mass = 0, moment = 0;
+    for (size_t i = 0; i < count; i++) {
+        double share = relative_density(s, first + i);
+        mass += share;
+        moment += share * i;
+    }
+    return first + moment / mass;
+}
+
+/* The integral of the quantile function by the tanh-sinh rule, which copes with its poles. */
+static double mean_by_quadrature(const struct slice *s)
+{
+    enum { NODES_A_SIDE = 36 };
+    double mass = 0, moment = 0;
+    for (int i = -NODES_A_SIDE; i <= NODES_A_SIDE; i++) {
+        struct chance share = chance_from_logit(M_PI * sinh(i / 8.0));
+        double weight = cosh(i / 8.0) * share.p * share.q, x = slice_point(s, share.log_p);
+        if (isfinite(x)) {
+            mass += weight;
+            moment += weight * x;
+        }
+    }
+    return moment / mass;
+}
+
+double dist_truncated_mean(const struct dist *dist, struct interval range, const double *arguments)
+{
+    enum { MOST_TERMS = 100000 };
+    const double log_small_mass = -10, log_negligible = -36;
+    double mean = dist_moments(dist, arguments).mean;
+    struct interval support = dist_support(dist, arguments);
+    if (range.lower <= support.lower && range.upper >= support.upper)
+        return mean;
+    struct slice s = slice_of(dist, range, arguments);
+    if (!isfinite(s.log_mass))
+        return NAN;
+    if (!isfinite(mean) && (isinf(s.range.lower) || isinf(s.range.upper)))
+        return isinf(s.range.lower) ? -INFINITY : INFINITY;
+    if (isfinite(mean) && dist->law->stein_kernel && s.log_mass > log_small_mass)
+        return mean_by_stein(&s, mean);
+    if (dist->discrete) {
+        double one_end = slice_point(&s, log_negligible);
+        double other = s.tail == TAIL_UPPER ? s.range.lower : s.range.upper;
+        if (fabs(one_end - other) < MOST_TERMS)
+            return mean_by_sum(&s, fmin(one_end, other), fabs(one_end - other) + 1);
+    }
+    return mean_by_quadrature(&s);
+}
