@@ -1,10 +1,9 @@
 #include "lang/function.h"
 
-#include "base/simd.h"
 #include "base/text.h"
+#include "num/special.h"
 
 #include <gsl/gsl_cdf.h>
-#include <gsl/gsl_sf_psi.h>
 
 /* In the formulas below, the arguments are a, b and c, and the function's value is y. */
 #define FOR_EACH_ROW(statement)                                                                    \
@@ -33,12 +32,12 @@
  * of a zero dose, cannot spoil a gradient. */
 INLINE double chain(double weight, double partial)
 {
-    return (weight != 0) & (partial != 0) ? weight * partial : 0;
+    return ((weight != 0) & (partial != 0)) ? weight * partial : 0;
 }
 
 INLINE double unless_missing(double a, double b, double value)
 {
-    return (a == a) & (b == b) ? value : NAN; // NOLINT(misc-redundant-expression)
+    return isunordered(a, b) ? NAN : value;
 }
 
 INLINE double truth(double a, double b, bool holds)
@@ -46,15 +45,29 @@ INLINE double truth(double a, double b, bool holds)
     return unless_missing(a, b, holds ? 1 : 0);
 }
 
-INLINE double logistic(double a)
-{
-    double tail = exp(-fabs(a));
-    return (a < 0 ? tail : 1) / (1 + tail);
-}
-
 INLINE double normal_density(double a)
 {
-    return exp(-a * a / 2) * (M_2_SQRTPI * M_SQRT1_2 / 2);
+    return exp(-a * a / 2 - LOG_SQRT_2PI);
+}
+
+INLINE double normal_cdf(double a)
+{
+    double tail = normal_mills_ratio(fabs(a)) * normal_density(a);
+    return a < 0 ? tail : 1 - tail;
+}
+
+/* Undefined below 0. */
+INLINE double log_gamma_value(double a)
+{
+    double slope, value = log_gamma(a, &slope);
+    return ((a == 0) | (a == INFINITY)) ? INFINITY : value;
+}
+
+INLINE double log_gamma_slope(double a)
+{
+    double slope;
+    log_gamma(a, &slope);
+    return slope;
 }
 
 /* clang-format off */
@@ -69,35 +82,44 @@ VALUE(negate, -a)
 VALUE(add, a + b)
 VALUE(subtract, a - b)
 VALUE(multiply, a * b)
-VALUE(divide, a / b)              PARTIAL(d_dividend, 1 / b) PARTIAL(d_divisor, -y / b)
-VALUE(power, pow(a, b))           PARTIAL(d_exponent, y == 0 ? 0 : y * log(a))
-VALUE(square, a * a)              PARTIAL(d_square, 2 * a)
-VALUE(root, sqrt(a))              PARTIAL(d_root, 0.5 / y)
-VALUE(absolute, fabs(a))          PARTIAL(d_absolute, a < 0 ? -1 : a > 0 ? 1 : 0)
+VALUE(divide, a / b)                      PARTIAL(d_dividend, 1 / b)
+                                          PARTIAL(d_divisor, -y / b)
+VALUE(power, pow(a, b))                   PARTIAL(d_nonzero_base, a == 0 ? 0 : b * y / a)
+VALUE(power_of_positive, exp(b * log(a))) PARTIAL(d_exponent, chain(y, log(a)))
+VALUE(square, a * a)                      PARTIAL(d_square, 2 * a)
+VALUE(root, sqrt(a))                      PARTIAL(d_root, 0.5 / y)
+VALUE(absolute, fabs(a))                  PARTIAL(d_absolute, a < 0 ? -1 : a > 0 ? 1 : 0)
 VALUE(exponential, exp(a))
-VALUE(exp_less_one, expm1(a))     PARTIAL(d_expm1, exp(a))
-VALUE(logarithm, log(a))          PARTIAL(d_log, 1 / a)
-VALUE(log_one_plus, log1p(a))     PARTIAL(d_log1p, 1 / (1 + a))
-VALUE(log_base_2, log2(a))        PARTIAL(d_log2, M_LOG2E / a)
-VALUE(log_base_10, log10(a))      PARTIAL(d_log10, M_LOG10E / a)
-VALUE(inv_logit, logistic(a))     PARTIAL(d_inv_logit, y * logistic(-a))
-VALUE(logit, log(a / (1 - a)))    PARTIAL(d_logit, 1 / (a * (1 - a)))
-VALUE(phi, erfc(-a * M_SQRT1_2) / 2) PARTIAL(d_phi, normal_density(a))
-VALUE(inv_phi, gsl_cdf_ugaussian_Pinv(a))         PARTIAL(d_inv_phi, 1 / normal_density(y))
-VALUE(log_of_gamma, lgamma_r(a, &(int){0}))    PARTIAL(d_lgamma, isfinite(y) ? gsl_sf_psi(a) : NAN)
-VALUE(sine, sin(a))               PARTIAL(d_sin, cos(a))
-VALUE(cosine, cos(a))             PARTIAL(d_cos, -sin(a))
-VALUE(tangent, tan(a))            PARTIAL(d_tan, 1 + y * y)
-VALUE(arctangent, atan(a))        PARTIAL(d_atan, 1 / (1 + a * a))
-VALUE(hyperbolic_tangent, tanh(a)) PARTIAL(d_tanh, 1 - y * y)
+VALUE(exp_less_one, expm1(a))             PARTIAL(d_expm1, exp(a))
+VALUE(logarithm, log(a))                  PARTIAL(d_log, 1 / a)
+VALUE(log_one_plus, log_1p(a))            PARTIAL(d_log1p, 1 / (1 + a))
+VALUE(log_base_2, log2(a))                PARTIAL(d_log2, M_LOG2E / a)
+VALUE(log_base_10, log10(a))              PARTIAL(d_log10, M_LOG10E / a)
+VALUE(softplus, log_1p_exp(a))            PARTIAL(d_softplus, inv_logit(a))
+VALUE(logistic, inv_logit(a))             PARTIAL(d_logistic, y * inv_logit(-a))
+VALUE(log_odds, log(a / (1 - a)))         PARTIAL(d_log_odds, 1 / (a * (1 - a)))
+VALUE(phi, normal_cdf(a))                 PARTIAL(d_phi, normal_density(a))
+VALUE(inv_phi, gsl_cdf_ugaussian_Pinv(a)) PARTIAL(d_inv_phi, 1 / normal_density(y))
+VALUE(log_of_gamma, log_gamma_value(a))   PARTIAL(d_lgamma, log_gamma_slope(a))
+VALUE(sine, sin(a))                       PARTIAL(d_sin, cos(a))
+VALUE(cosine, cos(a))                     PARTIAL(d_cos, -sin(a))
+VALUE(tangent, tan(a))                    PARTIAL(d_tan, 1 + y * y)
+VALUE(arctangent, atan(a))                PARTIAL(d_atan, 1 / (1 + a * a))
+VALUE(hyperbolic_tangent, exp_m1(2 * a) / (exp_m1(2 * a) + 2))
+                                          PARTIAL(d_tanh, 1 - y * y)
 VALUE(round_down, floor(a))
 VALUE(round_up, ceil(a))
 VALUE(round_to_even, nearbyint(a))
+
+VALUE(log_of_sum, unless_missing(a, b, log_add_exp(a, b)))
+PARTIAL(d_share_a, exp(a - y))
+PARTIAL(d_share_b, exp(b - y))
 
 VALUE(lesser, unless_missing(a, b, a < b ? a : b))
 VALUE(greater, unless_missing(a, b, a > b ? a : b))
 PARTIAL(d_chose_a, y == a ? 1 : 0)
 PARTIAL(d_chose_b, y == a ? 0 : 1)
+
 VALUE(choose, unless_missing(a, a, a != 0 ? b : c))
 PARTIAL(d_if_true, a != 0 ? 1 : 0)
 PARTIAL(d_if_false, a != 0 ? 0 : 1)
@@ -112,11 +134,8 @@ VALUE(is_false, truth(a, a, a == 0))
 VALUE(both, truth(a, b, (a != 0) & (b != 0)))
 VALUE(either, truth(a, b, (a != 0) | (b != 0)))
 
-VALUE(power_of_positive, exp(b * log(a)))
-PARTIAL(d_nonzero_base, a == 0 ? 0 : b * y / a)
-    /* clang-format on */
-
-    static void power_fast(size_t n, const double *const *arguments, double *values)
+static void power_fast(size_t n, const double *const *arguments, double *values)
+/* clang-format on */
 {
     power_of_positive(n, arguments, values);
     for (size_t i = 0; i < n; i++)
@@ -136,51 +155,55 @@ static void d_base(size_t n, const double *const *arguments, const double *value
 
 const struct function fast_power = {"^", 2, power_fast, {d_base, d_exponent}};
 
-const struct function functions[] = {{"+", 1, identity, {d_one}},
-                                     {"-", 1, negate, {d_minus_one}},
-                                     {"+", 2, add, {d_one, d_one}},
-                                     {"-", 2, subtract, {d_one, d_minus_one}},
-                                     {"*", 2, multiply, {d_is_b, d_is_a}},
-                                     {"/", 2, divide, {d_dividend, d_divisor}},
-                                     {"^", 2, power, {d_base, d_exponent}},
-                                     {"==", 2, is_equal, {0}},
-                                     {"!=", 2, is_unequal, {0}},
-                                     {"<", 2, is_less, {0}},
-                                     {"<=", 2, is_at_most, {0}},
-                                     {">", 2, is_more, {0}},
-                                     {">=", 2, is_at_least, {0}},
-                                     {"!", 1, is_false, {0}},
-                                     {"&", 2, both, {0}},
-                                     {"|", 2, either, {0}},
-                                     {"||", 2, either, {0}},
-                                     {"I", 1, identity, {d_one}},
-                                     {"pow", 2, power, {d_base, d_exponent}},
-                                     {"square", 1, square, {d_square}},
-                                     {"sqrt", 1, root, {d_root}},
-                                     {"abs", 1, absolute, {d_absolute}},
-                                     {"exp", 1, exponential, {d_is_y}},
-                                     {"expm1", 1, exp_less_one, {d_expm1}},
-                                     {"log", 1, logarithm, {d_log}},
-                                     {"log1p", 1, log_one_plus, {d_log1p}},
-                                     {"log2", 1, log_base_2, {d_log2}},
-                                     {"log10", 1, log_base_10, {d_log10}},
-                                     {"inv_logit", 1, inv_logit, {d_inv_logit}},
-                                     {"logit", 1, logit, {d_logit}},
-                                     {"Phi", 1, phi, {d_phi}},
-                                     {"inv_Phi", 1, inv_phi, {d_inv_phi}},
-                                     {"lgamma", 1, log_of_gamma, {d_lgamma}},
-                                     {"sin", 1, sine, {d_sin}},
-                                     {"cos", 1, cosine, {d_cos}},
-                                     {"tan", 1, tangent, {d_tan}},
-                                     {"atan", 1, arctangent, {d_atan}},
-                                     {"tanh", 1, hyperbolic_tangent, {d_tanh}},
-                                     {"floor", 1, round_down, {0}},
-                                     {"ceil", 1, round_up, {0}},
-                                     {"round", 1, round_to_even, {0}},
-                                     {"min", 2, lesser, {d_chose_a, d_chose_b}},
-                                     {"max", 2, greater, {d_chose_a, d_chose_b}},
-                                     {"ifelse", 3, choose, {NULL, d_if_true, d_if_false}},
-                                     {0}};
+const struct function functions[] = {
+    {"+", 1, identity, {d_one}},
+    {"-", 1, negate, {d_minus_one}},
+    {"+", 2, add, {d_one, d_one}},
+    {"-", 2, subtract, {d_one, d_minus_one}},
+    {"*", 2, multiply, {d_is_b, d_is_a}},
+    {"/", 2, divide, {d_dividend, d_divisor}},
+    {"^", 2, power, {d_base, d_exponent}},
+    {"==", 2, is_equal, {0}},
+    {"!=", 2, is_unequal, {0}},
+    {"<", 2, is_less, {0}},
+    {"<=", 2, is_at_most, {0}},
+    {">", 2, is_more, {0}},
+    {">=", 2, is_at_least, {0}},
+    {"!", 1, is_false, {0}},
+    {"&", 2, both, {0}},
+    {"|", 2, either, {0}},
+    {"||", 2, either, {0}},
+    {"I", 1, identity, {d_one}},
+    {"pow", 2, power, {d_base, d_exponent}},
+    {"square", 1, square, {d_square}},
+    {"sqrt", 1, root, {d_root}},
+    {"abs", 1, absolute, {d_absolute}},
+    {"exp", 1, exponential, {d_is_y}},
+    {"expm1", 1, exp_less_one, {d_expm1}},
+    {"log", 1, logarithm, {d_log}},
+    {"log1p", 1, log_one_plus, {d_log1p}},
+    {"log2", 1, log_base_2, {d_log2}},
+    {"log10", 1, log_base_10, {d_log10}},
+    {"log1p_exp", 1, softplus, {d_softplus}},
+    {"log_sum_exp", 2, log_of_sum, {d_share_a, d_share_b}},
+    {"inv_logit", 1, logistic, {d_logistic}},
+    {"logit", 1, log_odds, {d_log_odds}},
+    {"Phi", 1, phi, {d_phi}},
+    {"inv_Phi", 1, inv_phi, {d_inv_phi}},
+    {"lgamma", 1, log_of_gamma, {d_lgamma}},
+    {"sin", 1, sine, {d_sin}},
+    {"cos", 1, cosine, {d_cos}},
+    {"tan", 1, tangent, {d_tan}},
+    {"atan", 1, arctangent, {d_atan}},
+    {"tanh", 1, hyperbolic_tangent, {d_tanh}},
+    {"floor", 1, round_down, {0}},
+    {"ceil", 1, round_up, {0}},
+    {"round", 1, round_to_even, {0}},
+    {"min", 2, lesser, {d_chose_a, d_chose_b}},
+    {"max", 2, greater, {d_chose_a, d_chose_b}},
+    {"ifelse", 3, choose, {NULL, d_if_true, d_if_false}},
+    {0},
+};
 
 const struct function *function_find(const char *name, size_t n_arguments)
 {

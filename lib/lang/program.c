@@ -117,7 +117,7 @@ static bool compile_definition(struct compiler *compiler, const struct node *nam
 {
     uintptr_t key = (uintptr_t)expression;
     size_t number = index_add(compiler->definitions, &key, sizeof key);
-    if (number == compiler->n_defined) {
+    if (number >= compiler->n_defined) {
         *PUSH(compiler->scratch, compiler->defined, compiler->n_defined) = UNFINISHED;
         if (!compile(compiler, expression, result))
             return false;

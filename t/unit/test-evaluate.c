@@ -123,7 +123,7 @@ static void compound_gradients(struct trial *t)
     static const char *const cases[] = {
         "a - b * c^x",     "inv_logit(a + b * log1p(x)) * u", "exp(a) * v + exp(a) * v / exp(a)",
         "(x / a)^b",       "(v - 2)^5 + (a - 3)^3 + u^2",     "ifelse(x > 0, a * log(x * b), c)",
-        "(v * (x > 2))^1", "min(u, v, a, 0.5) + abs(v - a)",  "lgamma(v - 3) + lgamma(40 * a)",
+        "(v * (x > 2))^1", "min(u, v, a, 0.5) + abs(v - a)",  "lgamma(v / 9) + lgamma(40 * a)",
     };
     struct world *world = world_new(t);
     for (size_t i = 0; i < LENGTH(cases); i++)
@@ -159,6 +159,8 @@ static void constants_have_their_values(struct trial *t)
         {"-2^2 + 10^3 / 8", 121},
         {"floor(log10(1000)) + ceil(0.2) + round(2.5) + log2(8)", 9},
         {"inv_logit(logit(0.2)) + inv_logit(-800) + inv_logit(800)", 1.2},
+        {"Phi(-Inf) + Phi(Inf) + tanh(Inf) + exp(-lgamma(0)) + (log1p(-1) == -Inf)", 3},
+        {"exp(log_sum_exp(log(2), log(3))) + exp(log1p_exp(0)) + log1p_exp(1000) / 1000", 8},
         {"Phi(1)", 0.8413447460685429},
         {"inv_Phi(0.975)", 1.959963984540054},
         {"exp(lgamma(5)) + exp(2 * lgamma(0.5)) - pi", 24},
@@ -207,6 +209,8 @@ static void nonsense_is_refused(struct trial *t)
         {"[1, 2] + [1, 2, 3]", "has 3 values"},
         {"[[1, 2], [3]]", "as long as"},
         {"log(-1)", "not a number"},
+        {"lgamma(-0.5)", "not a number"},
+        {"inv_Phi(2)", "not a number"},
         {"a + 1", "depends on a parameter"},
         {"'a' + 1", "quoted text"},
         {"1:3", "has no value"},

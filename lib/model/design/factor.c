@@ -235,8 +235,10 @@ static bool check_case(struct frame *frame, const struct node *node, const struc
     if (!frame->fitting || node->kind != NODE_NAME || found->declared)
         return true;
     for (size_t row = 0; row < frame->n_rows; row++) {
+        if (found->level[row] == 0 || found->level[row] >= found->levels.count)
+            continue;
         const char **label = &found->levels.items[found->level[row]];
-        if (found->level[row] && strcasecmp(label[-1], label[0]) == 0)
+        if (strcasecmp(label[-1], label[0]) == 0)
             return FAIL_IN_ROW(frame, row,
                                "'%s' and '%s' in '%s' differ only in case\n"
                                "spell them alike; if they are different groups, write factor(%s)",

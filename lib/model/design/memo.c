@@ -45,7 +45,7 @@ void memo_save(const struct memo *memo, struct header *header)
 void memo_keep(struct memo *memo, const char *name, struct strings labels)
 {
     size_t number = index_add(memo->names, name, strlen(name));
-    if (number == memo->count)
+    if (number >= memo->count)
         *PUSH(memo->arena, memo->lists, memo->count) = labels;
     else
         memo->lists[number] = labels;
