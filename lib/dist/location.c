@@ -251,9 +251,14 @@ static struct moments double_exponential_moments(const double *a)
     return (struct moments){a[0], 2 * a[1] * a[1]};
 }
 
-static const struct dist_law double_exponential_law = {.log_cdf = double_exponential_log_cdf,
-                                                       .quantile = double_exponential_quantile,
-                                                       .moments = double_exponential_moments};
+static double double_exponential_stein_kernel(double x, const double *a)
+{
+    return a[1] * (a[1] + fabs(x - a[0]));
+}
+
+static const struct dist_law double_exponential_law = {
+    double_exponential_log_cdf, double_exponential_quantile, double_exponential_moments, NULL,
+    double_exponential_stein_kernel};
 const struct dist dist_double_exponential = LOCATION_SCALE(double_exponential, "sigma");
 
 TERM(logistic_kernel)

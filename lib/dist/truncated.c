@@ -14,6 +14,8 @@ struct slice {
     enum tail tail;
     double log_outer; /* the mass in that tail beyond the slice */
     double log_mass;
+    bool thin; /* too thin for a difference of CDFs, so its mass comes from the density */
+    double thin_slopes[DIST_ARGUMENTS];
 };
 
 static double log_subtract(double log_a, double log_b)
@@ -21,15 +23,43 @@ static double log_subtract(double log_a, double log_b)
     return log_a <= log_b ? -INFINITY : log_a + log_complement(log_b - log_a);
 }
 
+/* Add up the density over a few counts, or by Gauss's two-point rule where it is nearly level. */
+static void measure_thin(struct slice *s)
+{
+    enum { MOST_NODES = 64 };
+    const double level = 1e-3;
+    bool discrete = s->dist->discrete;
+    double width = s->range.upper - s->range.lower, spacing = discrete ? 1 : width / sqrt(3);
+    double n_nodes = discrete ? width + 1 : 2;
+    if (!(n_nodes >= 1 && n_nodes <= MOST_NODES && spacing > 0 && isfinite(width)))
+        return;
+    double first = s->range.lower + (discrete ? 0 : (width - spacing) / 2);
+    double logs[MOST_NODES] = {0}, partials[MOST_NODES][DIST_OPERANDS];
+    for (size_t i = 0; i < n_nodes; i++)
+        logs[i] = dist_log_density(s->dist, first + i * spacing, s->arguments, partials[i]);
+    if (!discrete && !(fabs(logs[0] - logs[1]) < level))
+        return;
+    double log_total = log_sum_exp(n_nodes, logs);
+    s->thin = true;
+    s->log_mass = log_total + (discrete ? 0 : log(width / 2));
+    for (size_t i = 0; i < n_nodes; i++)
+        for (size_t j = 0; j < s->dist->n_arguments && isfinite(logs[i]); j++)
+            s->thin_slopes[j] += exp(logs[i] - log_total) * partials[i][j + 1];
+}
+
 static struct slice slice_of(const struct dist *dist, struct interval range,
                              const double *arguments)
 {
+    const double log_thin_share = -8;
     struct interval support = dist_support(dist, arguments);
     if (dist->discrete)
         range = (struct interval){ceil(range.lower), floor(range.upper)};
-    struct slice s = {dist,      arguments, interval_meet(range, support),
-                      -INFINITY, INFINITY,  TAIL_LOWER,
-                      -INFINITY, 0};
+    struct slice s = {.dist = dist,
+                      .arguments = arguments,
+                      .range = interval_meet(range, support),
+                      .below = -INFINITY,
+                      .above = INFINITY,
+                      .tail = TAIL_LOWER};
     if (range.lower > support.lower)
         s.below = range.lower - dist->discrete;
     if (range.upper < support.upper)
@@ -42,6 +72,8 @@ static struct slice slice_of(const struct dist *dist, struct interval range,
     }
     double inner_end = s.tail == TAIL_LOWER ? s.above : s.below;
     s.log_mass = log_subtract(dist_log_cdf(dist, inner_end, arguments, s.tail), s.log_outer);
+    if (s.log_mass < s.log_outer + log_thin_share)
+        measure_thin(&s);
     return s;
 }
 
@@ -88,6 +120,8 @@ double dist_log_mass(const struct dist *dist, struct interval range, const doubl
     double slopes[DIST_ARGUMENTS] = {0};
     add_end(&s, s.below, -at_lower, slopes);
     add_end(&s, s.above, at_upper, slopes);
+    if (s.thin)
+        memcpy(slopes, s.thin_slopes, sizeof slopes);
     for (size_t j = 0; j < dist->n_arguments; j++)
         if (partials->wanted >> j & 1 && dist->arguments[j].domain != DOMAIN_COUNT)
             partials->arguments[j] =

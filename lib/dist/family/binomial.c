@@ -1,35 +1,28 @@
 /* Families for successes, where mu is the chance of one. */
 #include "dist/family/methods.h"
 
-/* With e = exp(-|eta|), a row's log likelihood is y eta - n max(eta, 0) - n log(1 + e). This gives
- * all but the last term, and sets the partial and 1 + e. */
-INLINE double logit_row(double y, double n, double eta, double *partial, double *one_plus_e)
+/* A row's log likelihood is logit_linear less n times the log of logit_factor, 1 + exp(-|eta|). */
+INLINE double logit_linear(double y, double n, double eta)
 {
-    double e = exp_minus_abs(eta), smaller = n * e / (1 + e), excess = y - (eta > 0 ? n : 0);
-    *partial = excess + (eta > 0 ? smaller : -smaller);
-    *one_plus_e = 1 + e;
-    return excess * eta;
+    return (y - (eta > 0 ? n : 0)) * eta;
 }
 
-INLINE double weighted_row(double y, double n, double weight, double eta, double *partial)
+INLINE double logit_factor(double y, double n, double eta, double *partial)
 {
-    double one_plus_e, linear = logit_row(weight * y, weight * n, eta, partial, &one_plus_e);
-    return linear - weight * n * log(one_plus_e);
+    double odds = exp_minus_abs(eta), smaller = n * odds / (1 + odds);
+    *partial = y - (eta > 0 ? n : 0) + (eta > 0 ? smaller : -smaller);
+    return 1 + odds;
 }
 
 /* The product of BLOCK factors of at most 2 cannot overflow, so one log serves them all. */
 VECTORIZED static double unweighted_bernoulli(size_t count, const double *y, const double *eta,
                                               double *partials)
 {
-    _Alignas(64) double factors[BLOCK], terms[BLOCK];
-    SIMD
-    for (size_t i = 0; i < count; i++)
-        terms[i] = logit_row(y[i], 1, eta[i], partials + i, factors + i);
     double sum = 0, product = 1;
     PRAGMA(omp simd reduction(+ : sum) reduction(* : product))
     for (size_t i = 0; i < count; i++) {
-        sum += terms[i];
-        product *= factors[i];
+        sum += logit_linear(y[i], 1, eta[i]);
+        product *= logit_factor(y[i], 1, eta[i], partials + i);
     }
     return sum - log(product);
 }
@@ -44,8 +37,11 @@ VECTORIZED static double logit_fused(const struct rows *rows, double *partials)
     const double *n = rows_or_ones(rows, l->trials), *weights = rows_or_ones(rows, l->weights);
     double sum = 0;
     SIMD_SUM(sum)
-    for (size_t i = 0; i < count; i++)
-        sum += weighted_row(y[i], n[i], weights[i], eta[i], partials + i);
+    for (size_t i = 0; i < count; i++) {
+        double successes = weights[i] * y[i], trials = weights[i] * n[i];
+        sum += logit_linear(successes, trials, eta[i]);
+        sum -= trials * log(logit_factor(successes, trials, eta[i], partials + i));
+    }
     return sum;
 }
 

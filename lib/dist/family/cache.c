@@ -51,6 +51,32 @@ static const double *cache_fused_constant(struct arena *arena, const struct like
     return constants;
 }
 
+static struct tally tally_rows(struct arena *arena, const struct likelihood *l, size_t first)
+{
+    enum { WIDEST_VECTOR = 8 };
+    double y[BLOCK] = {0}, weights[BLOCK] = {0};
+    size_t count = 0;
+    for (size_t row = first; row < MIN(first + BLOCK, l->n_rows); row++) {
+        size_t at = 0;
+        while (at < count && y[at] != l->y[row])
+            at++;
+        count += at == count;
+        y[at] = l->y[row];
+        weights[at] += likelihood_weight(l, row);
+    }
+    count += -count % WIDEST_VECTOR;
+    return (struct tally){count, COPY(arena, double, y, count),
+                          COPY(arena, double, weights, count)};
+}
+
+static const struct tally *cache_tallies(struct arena *arena, const struct likelihood *l)
+{
+    struct tally *tallies = NEW(arena, struct tally, l->n_rows / BLOCK + 1);
+    for (size_t first = 0; first < l->n_rows; first += BLOCK)
+        tallies[first / BLOCK] = tally_rows(arena, l, first);
+    return tallies;
+}
+
 void univariate_prepare(struct arena *arena, const struct likelihood *likelihood,
                         struct likelihood_cache *cache)
 {
@@ -64,4 +90,6 @@ void univariate_prepare(struct arena *arena, const struct likelihood *likelihood
     cache->fusable = is_fusable(likelihood);
     if (cache->fusable && methods->fused_constant)
         cache->fused_constant = cache_fused_constant(arena, likelihood);
+    if (cache->fusable && methods->fused_by_tally)
+        cache->tallies = cache_tallies(arena, likelihood);
 }

@@ -17,22 +17,25 @@ static bool is_ordered(const struct rows *rows)
 }
 
 /* The cut above category labels[i] + shift; it is infinite below the first and above the last. */
-static void cut_set(struct cut *cut, const struct rows *rows, const double *labels, int shift)
+VECTORIZED static void cut_set(struct cut *cut, const struct rows *rows, const double *labels,
+                               int shift)
 {
     const struct operand *mu = rows->operands;
-    double last = rows->likelihood->n_categories, distances[BLOCK];
-    double fault = is_ordered(rows) ? 0 : NAN;
+    int last = (int)rows->likelihood->n_categories;
+    double distances[BLOCK], fault = is_ordered(rows) ? 0 : NAN;
     for (size_t i = 0; i < rows->count; i++) {
-        double k = fmin(fmax(labels[i] + shift, 1), last - 1);
-        distances[i] =
-            rows->operands[(size_t)k].values[0] - mu->values[mu->per_row ? i : 0] + fault;
+        int k = MIN(MAX((int)labels[i] + shift, 1), last - 1);
+        distances[i] = rows->operands[k].values[0] - mu->values[mu->per_row ? i : 0] + fault;
     }
     link_log_odds(rows->likelihood->link, rows->count, distances, cut->log_odds, cut->slopes);
-    for (size_t i = 0; i < rows->count; i++)
-        if (labels[i] + shift < 1 || labels[i] + shift >= last) {
-            cut->log_odds[i] = labels[i] + shift < 1 ? -INFINITY : INFINITY;
-            cut->slopes[i] = 0;
-        }
+    double lowest = 1 - shift, highest = last - 1 - shift;
+    size_t count = rows->count;
+    SIMD
+    for (size_t i = 0; i < count; i++) {
+        double edge = (labels[i] > highest ? INFINITY : 0) - (labels[i] < lowest ? INFINITY : 0);
+        cut->log_odds[i] = edge == 0 ? cut->log_odds[i] : edge;
+        cut->slopes[i] = edge == 0 ? cut->slopes[i] : 0;
+    }
 }
 
 /* The difference of two logistic CDFs is p(above) q(below) (1 - exp(below - above)), in which
@@ -96,7 +99,10 @@ static void cumulative_mean(const struct rows *rows, double *out)
 static void cumulative_cdf(const struct rows *rows, const double *at, double *out)
 {
     struct cut cut;
-    cut_set(&cut, rows, at, 0);
+    double labels[BLOCK];
+    for (size_t i = 0; i < rows->count; i++)
+        labels[i] = fmin(fmax(floor(at[i]), 0), FAMILY_CATEGORIES);
+    cut_set(&cut, rows, labels, 0);
     for (size_t i = 0; i < rows->count; i++)
         out[i] = isnan(at[i]) ? NAN : link_invert(LINK_LOGIT, cut.log_odds[i]);
 }

@@ -118,6 +118,7 @@ enum link likelihood_link(const struct likelihood *likelihood, size_t parameter)
 size_t likelihood_n_columns(const struct likelihood *likelihood);
 
 /* The weighted log likelihood of count <= BLOCK rows, with the partials that the operands ask for.
+ * It is fastest if the calls start at multiples of BLOCK and take all the rows they can.
  * `pointwise` is NULL, or gets each row's log likelihood without its weight. */
 double likelihood_evaluate(const struct likelihood *likelihood, size_t first_row, size_t count,
                            const struct operand *operands, double *pointwise);

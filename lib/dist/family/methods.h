@@ -22,12 +22,19 @@ static inline const double *rows_of(const struct rows *rows, const double *array
 /* The same, but ones for NULL. */
 const double *rows_or_ones(const struct rows *rows, const double *array);
 
+/* The distinct responses in one BLOCK of rows with their total weights, padded to whole vectors. */
+struct tally {
+    size_t count;
+    double *y, *weights;
+};
+
 /* What depends only on the data; NULL where it is not needed. */
 struct likelihood_cache {
     const double *log_y, *base;
     const double *trials;         /* of a multinomial */
     bool fusable;                 /* the data suit the family's fused kernel */
     const double *fused_constant; /* weighted */
+    const struct tally *tallies;
 };
 
 /* A parameter over some rows, with its derivatives in its operand. A probability is held as its log
@@ -72,6 +79,7 @@ struct family_methods {
      * modest counts, less each row's fused_constant (if there is one). */
     double (*fused)(const struct rows *rows, double *partials);
     double (*fused_constant)(double y, double trials);
+    bool fused_by_tally; /* it also wants a scalar shape, and the rows of one tally */
 };
 
 double univariate_evaluate(const struct rows *rows, double *pointwise);

@@ -1,5 +1,6 @@
 /* Families for counts without a limit, where mu is the mean before any extra zeros or hurdle. */
 #include "dist/family/methods.h"
+#include "num/vector.h"
 
 VECTORIZED static double poisson_fused(const struct rows *rows, double *partials)
 {
@@ -14,6 +15,49 @@ VECTORIZED static double poisson_fused(const struct rows *rows, double *partials
         sum += weights[i] * (y[i] * eta[i] - mean);
     }
     return sum;
+}
+
+/* lgamma(y + shape) - lgamma(shape) - y log shape, given log_gamma_rest of the shape and its slope.
+ * It tends to 0 as the shape grows, and so does its error. */
+INLINE double rising_excess(double y, double shape, double rest, double rest_slope, double *slope)
+{
+    double log_ratio = log_1p(y / shape), value = log_gamma_rest(y + shape, slope) - rest;
+    *slope = *slope - rest_slope + log_ratio - y / shape;
+    return value + (y + shape) * log_ratio - y;
+}
+
+/* The gamma functions depend only on y and the shape, so each distinct y needs them once. */
+VECTORIZED static double tally_sum(const struct tally *tally, double shape, double *by_shape)
+{
+    double rest_slope, rest = log_gamma_rest(shape, &rest_slope), values[BLOCK], slopes[BLOCK];
+    size_t count = tally->count;
+    SIMD
+    for (size_t i = 0; i < count; i++)
+        values[i] = rising_excess(tally->y[i], shape, rest, rest_slope, slopes + i);
+    *by_shape = vector_dot(count, tally->weights, slopes);
+    return vector_dot(count, tally->weights, values);
+}
+
+VECTORIZED static double negbinomial_fused(const struct rows *rows, double *partials)
+{
+    const struct likelihood *l = rows->likelihood;
+    const double *y = rows_of(rows, l->y), *weights = rows_or_ones(rows, l->weights);
+    const double *eta = rows->operands[0].values;
+    double shape = rows->operands[1].values[0], dispersion = 1 / shape, from_tally;
+    double sum = tally_sum(&l->cache->tallies[rows->first / BLOCK], shape, &from_tally),
+           by_shape = 0;
+    size_t count = rows->count;
+    SIMD_SUM(sum, by_shape)
+    for (size_t i = 0; i < count; i++) {
+        double mean = exp_bounded(eta[i]), excess = mean * dispersion;
+        double log_ratio = log_1p(excess), share = 1 / (1 + excess);
+        sum += weights[i] * (y[i] * exp_capped_argument(eta[i]) - (y[i] + shape) * log_ratio);
+        by_shape += weights[i] * ((y[i] * dispersion + 1) * excess * share - log_ratio);
+        partials[i] = weights[i] * (y[i] - mean) * share;
+    }
+    if (rows->operands[1].partials)
+        *rows->operands[1].partials = from_tally + by_shape;
+    return shape > 0 ? sum : -INFINITY;
 }
 
 static double minus_log_factorial(double y, UNUSED double trials)
@@ -82,7 +126,8 @@ const struct family family_negbinomial = {
     COUNTS,
     .n_parameters = 2,
     .parameters = {POSITIVE_MU, SHAPE("shape")},
-    .methods = UNIVARIATE(.dist = &dist_neg_binomial_2, .slots = {1, 2},
+    .methods = UNIVARIATE(.dist = &dist_neg_binomial_2, .slots = {1, 2}, .fused = negbinomial_fused,
+                          .fused_constant = minus_log_factorial, .fused_by_tally = true,
                           .guess_shape = negbinomial_guess_shape),
 };
 

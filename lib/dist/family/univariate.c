@@ -237,11 +237,21 @@ static double evaluate_in_steps(const struct rows *rows, double *pointwise)
     return rows_total(rows->count, observed.log.values, weights, pointwise);
 }
 
+static bool can_fuse(const struct rows *rows)
+{
+    const struct likelihood *l = rows->likelihood;
+    if (!l->cache->fusable || !rows->operands[0].per_row ||
+        l->link != l->family->parameters[0].link)
+        return false;
+    return !l->cache->tallies || (!rows->operands[1].per_row && rows->first % BLOCK == 0 &&
+                                  rows->count == MIN(BLOCK, l->n_rows - rows->first));
+}
+
 double univariate_evaluate(const struct rows *rows, double *pointwise)
 {
     const struct likelihood *l = rows->likelihood;
     const struct operand *mu = rows->operands;
-    if (pointwise || !l->cache->fusable || !mu->per_row || l->link != l->family->parameters[0].link)
+    if (pointwise || !can_fuse(rows))
         return evaluate_in_steps(rows, pointwise);
     double unwanted[BLOCK],
         sum = l->family->methods->fused(rows, mu->partials ? mu->partials : unwanted);
