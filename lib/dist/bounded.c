@@ -75,9 +75,10 @@ static double beta_log_cdf(double x, const double *a, enum tail tail)
     return beta_log_tail(x, 1 - x, a[0], a[1], tail);
 }
 
+/* qbeta underflows in far tails, which are left to the search. */
 static double beta_quantile(double log_p, const double *a, enum tail tail)
 {
-    return qbeta(log_p, a[0], a[1], tail == TAIL_LOWER, true);
+    return log_p < -100 ? NAN : qbeta(log_p, a[0], a[1], tail == TAIL_LOWER, true);
 }
 
 static struct moments beta_moments(const double *a)

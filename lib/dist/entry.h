@@ -25,7 +25,7 @@ struct dist_term {
 
 #define EACH_OPERAND(j, reads)                                                                     \
     PRAGMA(GCC unroll 4)                                                                           \
-    for (unsigned j = 0; (j) < DIST_OPERANDS; (j)++)                                               \
+    for (unsigned(j) = 0; (j) < DIST_OPERANDS; (j)++)                                              \
         if ((reads) >> (j)&1)
 
 /* Make the term name_term, for one row and for a block, from the function `name`. The loop's body

@@ -46,13 +46,9 @@ static double normal_log_cdf(double x, const double *a, enum tail tail)
     return pnorm(x, a[0], a[1], tail == TAIL_LOWER, true);
 }
 
-/* Before R 4.3, qnorm has as few as five digits beyond the range of doubles; Newton mends that. */
 static double normal_quantile(double log_p, const double *a, enum tail tail)
 {
-    double z = qnorm(log_p, 0, 1, false, true);
-    for (int step = 0; step < 2 && log_p < -700; step++)
-        z += (pnorm(z, 0, 1, false, true) - log_p) * normal_mills_ratio(z);
-    return a[0] + a[1] * (tail == TAIL_UPPER ? z : -z);
+    return qnorm(log_p, a[0], a[1], tail == TAIL_LOWER, true);
 }
 
 static struct moments normal_moments(const double *a)

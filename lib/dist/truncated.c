@@ -34,7 +34,7 @@ static void measure_thin(struct slice *s)
     if (!(n_nodes >= 1 && n_nodes <= MOST_NODES && spacing > 0 && isfinite(width)))
         return;
     double first = s->range.lower + (discrete ? 0 : (width - spacing) / 2);
-    double logs[MOST_NODES] = {0}, partials[MOST_NODES][DIST_OPERANDS];
+    double logs[MOST_NODES] = {0}, partials[MOST_NODES][DIST_OPERANDS] = {0};
     for (size_t i = 0; i < n_nodes; i++)
         logs[i] = dist_log_density(s->dist, first + i * spacing, s->arguments, partials[i]);
     if (!discrete && !(fabs(logs[0] - logs[1]) < level))
@@ -43,7 +43,7 @@ static void measure_thin(struct slice *s)
     s->thin = true;
     s->log_mass = log_total + (discrete ? 0 : log(width / 2));
     for (size_t i = 0; i < n_nodes; i++)
-        for (size_t j = 0; j < s->dist->n_arguments && isfinite(logs[i]); j++)
+        for (size_t j = 0; j < DIST_ARGUMENTS && isfinite(logs[i]); j++)
             s->thin_slopes[j] += exp(logs[i] - log_total) * partials[i][j + 1];
 }
 
@@ -103,7 +103,7 @@ static void add_end(const struct slice *s, double end, double weight, double *sl
     double per_density[DIST_ARGUMENTS] = {NAN, NAN, NAN};
     if (s->dist->cdf_slopes)
         s->dist->cdf_slopes(end, s->arguments, per_density);
-    for (size_t j = 0; j < s->dist->n_arguments; j++)
+    for (size_t j = 0; j < DIST_ARGUMENTS; j++)
         slopes[j] += weight * per_density[j];
 }
 

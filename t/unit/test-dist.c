@@ -78,7 +78,7 @@ static const struct dist *begin(struct trial *t, const struct example *e)
 }
 
 #define EACH_EXAMPLE(e)                                                                            \
-    for (const struct example *e = examples; (e) < examples + LENGTH(examples); (e)++)
+    for (const struct example *(e) = examples; (e) < examples + LENGTH(examples); (e)++)
 
 static double at_level(const struct dist *dist, double p, const double *a)
 {
@@ -383,6 +383,24 @@ static void far_tails_stay_accurate(struct trial *t)
                 exp(dnorm(50, 0, 1, true) - pnorm(50, 0, 1, false, true)), 1e-9);
 }
 
+static void far_quantiles_invert_cdfs(struct trial *t)
+{
+    static const struct example far[] = {{"student_t", {1.15, 0, 1}, true},
+                                         {"beta", {27.7, 125557}, true},
+                                         {"beta", {0.064, 1979752}, true},
+                                         {"gamma", {3, 2}, true},
+                                         {"lognormal", {0, 1}, true}};
+    for (const struct example *e = far; e < far + LENGTH(far); e++)
+        for (int log_p = -40; log_p > -700; log_p -= 60) {
+            const struct dist *dist = begin(t, e);
+            double x = dist_quantile(dist, log_p, e->a, TAIL_UPPER);
+            EXPECT_NEAR(t, dist_log_cdf(dist, x, e->a, TAIL_UPPER), log_p, 1e-9);
+        }
+    EXPECT(t,
+           dist_quantile(dist_find("beta"), -18.7, (double[]){0.006, 0.0025}, TAIL_LOWER) < 1e-300);
+    EXPECT(t, dist_quantile(dist_find("cauchy"), -1e4, (double[]){0, 1}, TAIL_LOWER) == -INFINITY);
+}
+
 /* A difference of CDFs would leave no digits of these. */
 static void thin_ranges_keep_their_mass(struct trial *t)
 {
@@ -505,11 +523,19 @@ static void mistakes_are_named(struct trial *t)
 }
 
 const struct test tests[] = {
-    TEST(every_entry_has_an_example),  TEST(densities_match_rmath),
-    TEST(partials_match_differences),  TEST(blocks_match_single_values),
-    TEST(moments_match_quadrature),    TEST(ranges_match_quadrature),
-    TEST(quantiles_invert_cdfs),       TEST(far_tails_stay_accurate),
-    TEST(thin_ranges_keep_their_mass), TEST(draws_follow_cdfs),
-    TEST(edges_take_their_limits),     TEST(bad_operands_are_impossible),
-    TEST(mistakes_are_named),          {0},
+    TEST(every_entry_has_an_example),
+    TEST(densities_match_rmath),
+    TEST(partials_match_differences),
+    TEST(blocks_match_single_values),
+    TEST(moments_match_quadrature),
+    TEST(ranges_match_quadrature),
+    TEST(quantiles_invert_cdfs),
+    TEST(far_tails_stay_accurate),
+    TEST(thin_ranges_keep_their_mass),
+    TEST(far_quantiles_invert_cdfs),
+    TEST(draws_follow_cdfs),
+    TEST(edges_take_their_limits),
+    TEST(bad_operands_are_impossible),
+    TEST(mistakes_are_named),
+    {0},
 };

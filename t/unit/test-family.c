@@ -20,7 +20,7 @@ struct example {
     double y[K * N], trials[N], se[N], weights[N], codes[N], ends[N], lower[N], upper[N];
 };
 
-#define EACH_FAMILY(f) for (const struct family *const *f = family_table; *(f); (f)++)
+#define EACH_FAMILY(f) for (const struct family *const *(f) = family_table; *(f); (f)++)
 
 static double typical_value(struct trial *t, const struct family_parameter *parameter, size_t index)
 {

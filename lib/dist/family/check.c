@@ -5,13 +5,13 @@
 static bool check_additions(const struct likelihood *l, struct status *status)
 {
     const struct {
-        enum addition bit;
         const char *name;
+        enum addition bit;
         bool given;
     } additions[] = {
-        {ADDITION_TRIALS, "trials", l->trials},          {ADDITION_SE, "se", l->se},
-        {ADDITION_WEIGHTS, "weights", l->weights},       {ADDITION_CENS, "cens", l->censoring},
-        {ADDITION_TRUNC, "trunc", l->lower || l->upper},
+        {"trials", ADDITION_TRIALS, l->trials},          {"se", ADDITION_SE, l->se},
+        {"weights", ADDITION_WEIGHTS, l->weights},       {"cens", ADDITION_CENS, l->censoring},
+        {"trunc", ADDITION_TRUNC, l->lower || l->upper},
     };
     const struct family *family = l->family;
     unsigned needs =

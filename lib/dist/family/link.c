@@ -50,26 +50,31 @@ double link_invert(enum link link, double predictor)
     }
 }
 
+/* NOLINTBEGIN(bugprone-branch-clone): the check cannot see inside SIMD loops. */
 VECTORIZED void link_invert_rows(enum link link, size_t count, const double *predictors,
                                  double *values, double *slopes)
 {
-    if (link == LINK_LOG) {
+    switch (link) {
+    case LINK_LOG:
         SIMD
         for (size_t i = 0; i < count; i++)
             values[i] = slopes[i] = exp_bounded(predictors[i]);
-    } else if (link == LINK_INVERSE) {
+        break;
+    case LINK_INVERSE:
         SIMD
         for (size_t i = 0; i < count; i++) {
             values[i] = 1 / predictors[i];
             slopes[i] = -values[i] * values[i];
         }
-    } else if (link == LINK_SQRT) {
+        break;
+    case LINK_SQRT:
         SIMD
         for (size_t i = 0; i < count; i++) {
             values[i] = predictors[i] * predictors[i];
             slopes[i] = 2 * predictors[i];
         }
-    } else {
+        break;
+    default:
         vector_copy(count, predictors, values);
         vector_fill(count, 1, slopes);
     }
@@ -99,23 +104,29 @@ INLINE double identity_log_odds(double p, double *slope)
 VECTORIZED void link_log_odds(enum link link, size_t count, const double *predictors,
                               double *log_odds, double *slopes)
 {
-    if (link == LINK_PROBIT) {
+    switch (link) {
+    case LINK_PROBIT:
         SIMD
         for (size_t i = 0; i < count; i++)
             log_odds[i] = normal_log_odds(predictors[i], slopes + i);
-    } else if (link == LINK_CLOGLOG) {
+        break;
+    case LINK_CLOGLOG:
         SIMD
         for (size_t i = 0; i < count; i++)
             log_odds[i] = cloglog_log_odds(predictors[i], slopes + i);
-    } else if (link == LINK_LOG) {
+        break;
+    case LINK_LOG:
         SIMD
         for (size_t i = 0; i < count; i++)
             log_odds[i] = log_log_odds(predictors[i], slopes + i);
-    } else if (link == LINK_IDENTITY) {
+        break;
+    case LINK_IDENTITY:
         SIMD
         for (size_t i = 0; i < count; i++)
             log_odds[i] = identity_log_odds(predictors[i], slopes + i);
-    } else {
+        break;
+    default:
         link_invert_rows(LINK_IDENTITY, count, predictors, log_odds, slopes);
     }
 }
+/* NOLINTEND(bugprone-branch-clone) */

@@ -260,54 +260,53 @@ double univariate_evaluate(const struct rows *rows, double *pointwise)
     return isnan(sum) ? -INFINITY : sum;
 }
 
-/* The chance in each row that the distribution, and not an extra zero, supplies the response. */
-static void prediction_start(struct block *block, const struct rows *rows, double *shares)
+/* One row's draw, or without `random` its mean. `share` is the chance that the distribution, and
+ * not an extra zero, supplies the response. */
+static double predict_row(const struct block *block, size_t i, double share, struct random *random)
 {
-    block_start(block, rows);
-    block->wanted = 0;
-    vector_fill(rows->count, 1, shares);
-    if (block->zero_log_odds) {
-        struct events bounded;
-        bounded_events(block, NULL, &bounded);
-        vector_copy(rows->count, bounded.shares, shares);
-    }
+    const struct dist *dist = block->methods->dist;
+    struct interval bounds = likelihood_bounds(block->rows->likelihood, block->rows->first + i);
+    struct interval range = past_hurdle(block, bounds);
+    double arguments[DIST_ARGUMENTS];
+    lanes_arguments(&block->lanes, i, arguments);
+    if (!dist_accepts(dist, arguments) || isnan(share))
+        return NAN;
+    if (share == 0)
+        return 0;
+    if (!random)
+        return share * dist_truncated_mean(dist, range, arguments);
+    if (block->zero_log_odds && random_uniform(random) > share)
+        return 0;
+    return dist_truncated_draw(dist, range, arguments, random);
+}
+
+static void predict(const struct rows *rows, struct random *random, double *out)
+{
+    struct block block;
+    struct events bounded;
+    block_start(&block, rows);
+    block.wanted = 0;
+    vector_fill(rows->count, 1, bounded.shares);
+    if (block.zero_log_odds)
+        bounded_events(&block, NULL, &bounded);
+    for (size_t i = 0; i < rows->count; i++)
+        out[i] = predict_row(&block, i, bounded.shares[i], random);
 }
 
 void univariate_simulate(const struct rows *rows, struct random *random, double *out)
 {
-    struct block block;
-    double shares[BLOCK], arguments[DIST_ARGUMENTS];
-    prediction_start(&block, rows, shares);
-    for (size_t i = 0; i < rows->count; i++) {
-        struct interval range =
-            past_hurdle(&block, likelihood_bounds(rows->likelihood, rows->first + i));
-        lanes_arguments(&block.lanes, i, arguments);
-        if (block.zero_log_odds && !(random_uniform(random) < shares[i]))
-            out[i] = isnan(shares[i]) ? NAN : 0;
-        else
-            out[i] = dist_truncated_draw(block.methods->dist, range, arguments, random);
-    }
+    predict(rows, random, out);
 }
 
 void univariate_mean(const struct rows *rows, double *out)
 {
-    struct block block;
-    double shares[BLOCK], arguments[DIST_ARGUMENTS];
-    prediction_start(&block, rows, shares);
-    for (size_t i = 0; i < rows->count; i++) {
-        struct interval range =
-            past_hurdle(&block, likelihood_bounds(rows->likelihood, rows->first + i));
-        lanes_arguments(&block.lanes, i, arguments);
-        out[i] = shares[i] == 0
-                     ? 0
-                     : shares[i] * dist_truncated_mean(block.methods->dist, range, arguments);
-    }
+    predict(rows, NULL, out);
 }
 
 void univariate_cdf(const struct rows *rows, const double *at, double *out)
 {
     struct block block;
-    struct events below, bounded;
+    struct events below = {0}, bounded;
     block_start(&block, rows);
     block.wanted = 0;
     bounded_events(&block, at, &below);
