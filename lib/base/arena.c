@@ -65,6 +65,15 @@ void arena_free(struct arena *arena)
     free(arena);
 }
 
+void arena_adopt(struct arena *arena, struct arena *other)
+{
+    struct arena *last = other->previous;
+    last->next = arena->next;
+    last->next->previous = last;
+    arena->next = other;
+    other->previous = arena;
+}
+
 void *arena_alloc(struct arena *arena, size_t count, size_t size)
 {
     return link_block(arena, checked(calloc(1, block_bytes(count, size))));

@@ -10,6 +10,9 @@ struct arena;
 struct arena *arena_new(void);
 void arena_free(struct arena *arena);
 
+/* Make `other`, and all that is in it, part of the arena. It can no longer be used by itself. */
+void arena_adopt(struct arena *arena, struct arena *other);
+
 /* Zeroed room for count items. */
 __attribute__((malloc, returns_nonnull)) void *arena_alloc(struct arena *arena, size_t count,
                                                            size_t size);

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 enum status_code { STATUS_DONE, STATUS_FAILED, STATUS_USAGE, STATUS_CHECK_FAILED };
 

@@ -164,14 +164,13 @@ static bool parse_flags(struct tool *tool, const struct flag *flags, size_t n_fl
             end += sprintf(end, "%c%s", flags[i].letter, flags[i].argument ? ":" : "");
     }
 
-    bool *seen = NEW(tool->arena, bool, n_flags);
     for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
         const struct flag *flag = find_flag(flags, n_flags, code);
         if (!flag)
             return reject_option(tool, flags, n_flags, argv[optind - 1]);
-        if (seen[flag - flags] && flag->argument && flag->parse != flag_list)
+        if (tool_was_given(tool, flag->name) && flag->argument && flag->parse != flag_list)
             return MISUSE(&tool->status, "--%s is given twice", flag->name);
-        seen[flag - flags] = true;
+        strings_add(tool->arena, &tool->given, flag->name);
         if (!flag->parse(tool, optarg, flag->target)) {
             status_prefix(&tool->status, "--%s", flag->name);
             return false;
@@ -217,6 +216,11 @@ bool tool_start(struct tool *tool, const struct manual *manual, const struct fla
     else if (version)
         fprintf(tool->out, "%s (bda) %s\n", manual->name, BDA_VERSION);
     return !help && !version;
+}
+
+bool tool_was_given(const struct tool *tool, const char *option)
+{
+    return strings_find(&tool->given, option) >= 0;
 }
 
 bool tool_usage(struct tool *tool, const char *cause)

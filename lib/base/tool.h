@@ -28,6 +28,7 @@ struct tool {
     struct arena *arena;
     struct status status;
     struct strings operands;
+    struct strings given; /* the long names of the options that were used */
     FILE *out; /* standard output; `stdout` itself is discarded, since libRmath prints on it */
 };
 
@@ -66,6 +67,8 @@ uint64_t tool_random_seed(void);
  */
 bool tool_start(struct tool *tool, const struct manual *manual, const struct flag *flags, int argc,
                 char **argv);
+
+bool tool_was_given(const struct tool *tool, const char *option);
 
 /* Record bad usage with this cause, followed by the synopsis. Always false. */
 bool tool_usage(struct tool *tool, const char *cause);

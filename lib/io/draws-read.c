@@ -81,8 +81,8 @@ static bool choose_columns(struct reader *reader, const struct scanner *scanner,
 static bool is_run_specific(const char *key)
 {
     static const char *const keys[] = {
-        "seed", "key",       "chain",       "chains",       "warmup", "thin",    "data",
-        "init", "max-depth", "adapt-delta", "log_evidence", "elbo",   "pareto_k"};
+        "seed",   "key",       "chain",       "chains",       "warmup", "thin",    "data",
+        "metric", "max-depth", "adapt-delta", "log_evidence", "elbo",   "pareto_k"};
     for (size_t i = 0; i < LENGTH(keys); i++)
         if (text_equal(key, keys[i]))
             return true;

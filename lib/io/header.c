@@ -26,6 +26,12 @@ void header_add(struct header *header, const char *key, const char *format, ...)
     add_entry(header, key, strlen(key), value);
 }
 
+void header_append(struct header *header, const struct header *other)
+{
+    for (size_t i = 0; i < other->count; i++)
+        *PUSH(header->arena, header->entries, header->count) = other->entries[i];
+}
+
 void header_remove(struct header *header, const char *key)
 {
     size_t kept = 0;

@@ -19,6 +19,7 @@ struct header {
 };
 
 PRINTF_LIKE(3) void header_add(struct header *header, const char *key, const char *format, ...);
+void header_append(struct header *header, const struct header *other); /* shares its text */
 void header_remove(struct header *header, const char *key);
 
 /* The first value of a key, or NULL; and all its values. */

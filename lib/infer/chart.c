@@ -1,0 +1,219 @@
+#include "infer/chart.h"
+
+#include "infer/warp.h"
+#include "num/linalg.h"
+#include "num/optimize.h"
+#include "num/vector.h"
+
+#include <math.h>
+
+enum {
+    MOST_CLIMBING_STEPS = 500,
+    MOST_WARPS = 40,
+    MOST_PROBES = 300,
+    KRYLOV_DEPTH = 3 /* the leading coordinates, what they couple to, and what that couples to */
+};
+
+struct skew {
+    size_t coordinate;
+    double sd;
+    struct warp warp;
+    struct warped last; /* at the last point */
+};
+
+struct chart {
+    const struct target *target;
+    void *workspace;
+    bool has_mode;
+    double *origin;
+    struct metric metric;
+    size_t n_skews;
+    struct skew *skews;
+    double *x, *gradient, *direction; /* scratch */
+};
+
+/* The log density at origin + t direction; its gradient is left in the chart. */
+static double along(void *context, double t)
+{
+    struct chart *chart = context;
+    size_t d = chart->target->dimension;
+    vector_copy(d, chart->origin, chart->x);
+    vector_axpy(d, t, chart->direction, chart->x);
+    return chart->target->log_density(chart->workspace, chart->x, chart->gradient);
+}
+
+static void point_along_axis(struct chart *chart, size_t coordinate)
+{
+    vector_fill(chart->target->dimension, 0, chart->direction);
+    chart->direction[coordinate] = 1;
+}
+
+/* The sd of one coordinate given the others: the distance at which the density falls by a half.
+ * Unlike a second derivative, that also serves at a kink. */
+static double conditional_sd(struct chart *chart, size_t coordinate, double top)
+{
+    point_along_axis(chart, coordinate);
+    double distance = 0.1 * chart->target->spread[coordinate];
+    for (int trial = 0; trial < 30; trial++) {
+        double fall = 2 * top - along(chart, distance) - along(chart, -distance);
+        if (fall > 0.05 && fall < 2)
+            return distance / sqrt(fall);
+        distance *= fall <= 0 ? 10 : fmin(fmax(0.7 / sqrt(fall), 0.05), 10);
+    }
+    return 1;
+}
+
+/* Minus the Hessian times v, both in the scaled coordinates. */
+static bool curvature_along(struct chart *chart, const double *v, double *product)
+{
+    const double step = 0.05;
+    size_t d = chart->target->dimension;
+    vector_multiply(d, v, chart->metric.scales, chart->direction);
+    vector_fill(d, 0, product);
+    for (int side = -1; side <= 1; side += 2) {
+        if (!isfinite(along(chart, side * step)))
+            return false;
+        vector_axpy(d, -side / (2 * step), chart->gradient, product);
+    }
+    vector_multiply(d, product, chart->metric.scales, product);
+    return true;
+}
+
+/* Replace a symmetric curvature by its inverse, leaving alone directions in which there is none. */
+static bool invert_curvature(struct arena *scratch, size_t k, double *matrix)
+{
+    double *values = NEW(scratch, double, k), *root = arena_vector(scratch, k * k);
+    for (size_t i = 0; i < k; i++)
+        for (size_t j = 0; j < i; j++)
+            matrix[i * k + j] = matrix[j * k + i] = (matrix[i * k + j] + matrix[j * k + i]) / 2;
+    if (!matrix_eigen(k, matrix, values))
+        return false;
+    for (size_t j = 0; j < k; j++)
+        for (size_t i = 0; i < k; i++)
+            root[i * k + j] = matrix[j * k + i] / (values[j] > 1e-10 ? sqrt(values[j]) : 1);
+    matrix_multiply_transposed(k, k, k, root, root, matrix);
+    return true;
+}
+
+/* Whiten within a Krylov space of the Hessian that grows from the leading coordinates. That is the
+ * whole space if it is small, and otherwise costs nothing in the dimension. */
+static void whiten(struct chart *chart)
+{
+    size_t d = chart->target->dimension;
+    size_t n_seeds = MIN(chart->target->n_unscaled + chart->target->n_coupled, MOST_PROBES);
+    size_t most = MIN(d, MIN(KRYLOV_DEPTH * n_seeds, MOST_PROBES)), k = n_seeds;
+    struct arena *scratch = arena_new();
+    double *basis = arena_vector(scratch, most * d), *products = arena_vector(scratch, most * d);
+    for (size_t i = 0; i < n_seeds; i++)
+        basis[i * d + i] = 1;
+
+    bool finite = true;
+    for (size_t i = 0; finite && i < k; i++) {
+        finite = curvature_along(chart, basis + i * d, products + i * d);
+        if (finite && k < most) {
+            vector_copy(d, products + i * d, basis + k * d);
+            k += matrix_extend_basis(k, d, basis, 0.05);
+        }
+    }
+    double *within = arena_vector(scratch, k * k);
+    matrix_multiply_transposed(k, d, k, basis, products, within);
+    if (finite && invert_curvature(scratch, k, within))
+        metric_set_covariance(&chart->metric, k, basis, within, 1.02);
+    arena_free(scratch);
+}
+
+/* Follow one coordinate, with the others at their conditional means, and undo its skew. */
+static void fit_skew(struct arena *arena, struct chart *chart, size_t coordinate)
+{
+    point_along_axis(chart, coordinate);
+    metric_apply_transposed(&chart->metric, chart->direction);
+    metric_apply(&chart->metric, chart->direction);
+    struct skew skew = {.coordinate = coordinate, .sd = sqrt(chart->direction[coordinate])};
+    vector_scale(chart->target->dimension, 1 / skew.sd, chart->direction);
+    if (warp_fit(&skew.warp, along, chart))
+        *PUSH(arena, chart->skews, chart->n_skews) = skew;
+}
+
+/* Scale the leading coordinates by their slopes, which is all that one point can tell. */
+static void scale_by_slopes(struct chart *chart)
+{
+    chart->target->log_density(chart->workspace, chart->origin, chart->gradient);
+    for (size_t i = 0; i < chart->target->n_unscaled; i++)
+        chart->metric.scales[i] =
+            fmin(chart->target->spread[i], 1 / sqrt(fabs(chart->gradient[i])));
+}
+
+struct chart *chart_new(struct arena *arena, const struct target *target, void *workspace,
+                        const double *start, enum metric_kind kind)
+{
+    size_t d = target->dimension;
+    struct chart *chart = NEW(arena, struct chart, 1);
+    *chart = (struct chart){.target = target,
+                            .workspace = workspace,
+                            .origin = COPY(arena, double, start, d),
+                            .metric = metric_new(arena, d),
+                            .x = arena_vector(arena, d),
+                            .gradient = arena_vector(arena, d),
+                            .direction = arena_vector(arena, d)};
+    struct objective objective = {d, target->log_density, workspace};
+    struct optimum mode = maximize(&objective, chart->origin, 1e-4, MOST_CLIMBING_STEPS);
+    chart->has_mode = mode.converged;
+    if (!mode.converged) {
+        vector_copy(d, start, chart->origin);
+        scale_by_slopes(chart);
+        return chart;
+    }
+    for (size_t i = 0; i < target->n_unscaled; i++)
+        chart->metric.scales[i] = conditional_sd(chart, i, mode.value);
+    if (kind != METRIC_DIAGONAL)
+        whiten(chart);
+    for (size_t i = 0; i < MIN(target->n_unscaled, MOST_WARPS); i++)
+        fit_skew(arena, chart, i);
+    return chart;
+}
+
+bool chart_has_mode(const struct chart *chart)
+{
+    return chart->has_mode;
+}
+
+double chart_to_target(struct chart *chart, const double *y, double *x)
+{
+    size_t d = chart->target->dimension;
+    double log_jacobian = 0;
+    vector_copy(d, y, x);
+    metric_apply(&chart->metric, x);
+    for (size_t k = 0; k < chart->n_skews; k++) {
+        struct skew *skew = &chart->skews[k];
+        skew->last = warp_apply(&skew->warp, x[skew->coordinate] / skew->sd);
+        x[skew->coordinate] = skew->sd * skew->last.value;
+        log_jacobian += skew->last.log_slope;
+    }
+    vector_axpy(d, 1, chart->origin, x);
+    return log_jacobian;
+}
+
+void chart_from_target(const struct chart *chart, const double *x, double *y)
+{
+    size_t d = chart->target->dimension;
+    vector_copy(d, x, y);
+    vector_axpy(d, -1, chart->origin, y);
+    for (size_t k = 0; k < chart->n_skews; k++) {
+        const struct skew *skew = &chart->skews[k];
+        y[skew->coordinate] = skew->sd * warp_invert(&skew->warp, y[skew->coordinate] / skew->sd);
+    }
+    metric_invert(&chart->metric, y);
+}
+
+double chart_log_density(struct chart *chart, const double *y, double *gradient)
+{
+    double log_jacobian = chart_to_target(chart, y, chart->x);
+    double log_density = chart->target->log_density(chart->workspace, chart->x, gradient);
+    for (size_t k = 0; k < chart->n_skews; k++) {
+        const struct skew *skew = &chart->skews[k];
+        double *partial = &gradient[skew->coordinate];
+        *partial = *partial * skew->last.slope + skew->last.bend / skew->sd;
+    }
+    metric_apply_transposed(&chart->metric, gradient);
+    return log_density + log_jacobian;
+}

@@ -1,0 +1,26 @@
+/* Coordinates y in which a target is close to standard normal, found before any sampling: centred
+ * on a mode, whitened by the curvature there, and warped where the density is skewed. The change of
+ * variables is exact, so a poor chart costs time but never changes the answer. */
+#ifndef INFER_CHART_H
+#define INFER_CHART_H
+
+#include "infer/metric.h"
+#include "infer/target.h"
+
+struct chart;
+
+/* Climb from `start`, where the density must be finite. Where no mode is found, the chart only
+ * shifts and scales. METRIC_DIAGONAL leaves correlations as they are. */
+struct chart *chart_new(struct arena *arena, const struct target *target, void *workspace,
+                        const double *start, enum metric_kind kind);
+
+bool chart_has_mode(const struct chart *chart);
+
+/* The log density of y, Jacobian included. */
+double chart_log_density(struct chart *chart, const double *y, double *gradient);
+
+/* Set x from y, and return the log Jacobian that chart_log_density adds. */
+double chart_to_target(struct chart *chart, const double *y, double *x);
+void chart_from_target(const struct chart *chart, const double *x, double *y);
+
+#endif

@@ -1,0 +1,152 @@
+#include "infer/sampler.h"
+
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "num/vector.h"
+
+#include <math.h>
+
+enum { START_TRIALS = 100 };
+
+const char *const sampler_column_names[SAMPLER_COLUMNS] = {
+    "lp__",         "accept_stat__", "stepsize__", "treedepth__",
+    "n_leapfrog__", "divergent__",   "energy__"};
+
+struct job {
+    const struct target *target;
+    const struct sampler_options *options;
+    struct trace *traces;
+    struct progress progress;
+    atomic_bool stranded;
+};
+
+struct sampler_options sampler_defaults(void)
+{
+    return (struct sampler_options){.first_chain = 1,
+                                    .n_chains = 4,
+                                    .n_draws = 1000,
+                                    .thin = 1,
+                                    .max_depth = 10,
+                                    .warmup = {WARMUP_AUTO, 0.8, METRIC_AUTO},
+                                    .spread = 1};
+}
+
+static bool has_density(size_t d, double log_density, const double *gradient)
+{
+    return isfinite(log_density) && vector_finite(d, gradient);
+}
+
+/* A random point with a density, sought ever nearer to the centre. */
+static bool find_start(struct chain *chain, void *workspace, double spread, double *x)
+{
+    const struct target *target = chain->target;
+    double *gradient = chain->state.gradient;
+    for (int trial = 0; trial < START_TRIALS; trial++, spread *= 0.9) {
+        for (size_t i = 0; i < target->dimension; i++)
+            x[i] = target->centre[i] +
+                   spread * target->spread[i] * (2 * random_uniform(&chain->random) - 1);
+        if (has_density(target->dimension, target->log_density(workspace, x, gradient), gradient))
+            return true;
+    }
+    return false;
+}
+
+/* Leave the mode, further than a draw would in the leading coordinates, so that the chains begin
+ * apart. */
+static void scatter(struct chain *chain, double spread)
+{
+    size_t d = chain->target->dimension;
+    struct state *state = &chain->state;
+    for (int trial = 0; trial < START_TRIALS; trial++, spread *= 0.8) {
+        for (size_t i = 0; i < d; i++)
+            state->position[i] =
+                spread * (i < chain->target->n_unscaled ? 1.5 : 1) * random_normal(&chain->random);
+        dynamics_evaluate(&chain->dynamics, state);
+        if (has_density(d, state->log_density, state->gradient))
+            return;
+    }
+}
+
+/* Each chain climbs from its own start to its own mode, so that R-hat can see a second one. */
+static bool start_chain(struct arena *arena, struct chain *chain,
+                        const struct sampler_options *options, size_t index)
+{
+    const struct target *target = chain->target;
+    size_t d = target->dimension;
+    void *workspace = target->workspace_new(target->model, arena);
+    double *x = arena_vector(arena, d);
+    chain->state = state_new(arena, d);
+    if (options->starts)
+        vector_copy(d, options->starts + index * d, x);
+    else if (!find_start(chain, workspace, options->spread, x))
+        return false;
+
+    struct chart *chart = chart_new(arena, target, workspace, x, options->warmup.metric);
+    chain->dynamics = dynamics_new(arena, d, chart);
+    chain->nuts = nuts_new(arena, &chain->dynamics);
+    if (options->starts || !chart_has_mode(chart)) {
+        chart_from_target(chart, x, chain->state.position);
+        dynamics_evaluate(&chain->dynamics, &chain->state);
+    } else {
+        scatter(chain, fmin(options->spread, 1));
+    }
+    return has_density(d, chain->state.log_density, chain->state.gradient);
+}
+
+static void record(struct trace *trace, size_t draw, struct chain *chain,
+                   const struct transition *transition)
+{
+    double *point = trace->points + draw * chain->target->dimension;
+    double log_jacobian = chart_to_target(chain->dynamics.chart, chain->state.position, point);
+    trace->columns[SAMPLER_LP][draw] = chain->state.log_density - log_jacobian;
+    trace->columns[SAMPLER_ACCEPT_STAT][draw] = transition->accept_stat;
+    trace->columns[SAMPLER_STEPSIZE][draw] = transition->step;
+    trace->columns[SAMPLER_TREEDEPTH][draw] = (double)transition->depth;
+    trace->columns[SAMPLER_N_LEAPFROG][draw] = (double)transition->n_leaps;
+    trace->columns[SAMPLER_DIVERGENT][draw] = transition->divergent;
+    trace->columns[SAMPLER_ENERGY][draw] = transition->energy;
+}
+
+static void run_chain(void *context, size_t index, size_t worker)
+{
+    (void)worker;
+    struct job *job = context;
+    const struct sampler_options *options = job->options;
+    struct arena *arena = arena_new();
+    struct chain chain = {.target = job->target,
+                          .random = random_stream(options->key, options->first_chain + index),
+                          .max_depth = options->max_depth};
+    if (start_chain(arena, &chain, options, index)) {
+        warm_up(&chain, &options->warmup);
+        for (size_t draw = 0; draw < options->n_draws; draw++) {
+            struct transition transition = chain_advance(&chain, options->thin);
+            record(&job->traces[index], draw, &chain, &transition);
+            progress_advance(&job->progress, 1);
+        }
+    } else {
+        job->stranded = true;
+    }
+    arena_free(arena);
+}
+
+struct trace *sampler_run(struct arena *arena, const struct target *target,
+                          const struct sampler_options *options, struct status *status)
+{
+    struct job job = {target, options, NEW(arena, struct trace, options->n_chains), {0}, false};
+    for (size_t k = 0; k < options->n_chains; k++) {
+        job.traces[k].points = arena_vector(arena, options->n_draws * target->dimension);
+        for (size_t column = 0; column < SAMPLER_COLUMNS; column++)
+            job.traces[k].columns[column] = arena_vector(arena, options->n_draws);
+    }
+    progress_start(&job.progress, "sampling", options->n_chains * options->n_draws, status);
+    parallel_for(options->n_chains, options->threads, run_chain, &job);
+    progress_finish(&job.progress);
+    if (job.stranded) {
+        status_set(
+            status, STATUS_FAILED,
+            "the posterior density is zero or not finite where a chain would start\n"
+            "check that the priors and the link allow the data, or choose a start with --init");
+        return NULL;
+    }
+    return job.traces;
+}
