@@ -5,7 +5,7 @@ static const char *outcome_of(struct trial *t, const struct design *design)
 {
     if (!design)
         return t->status.message;
-    const struct response *response = design->responses;
+    const struct observed *response = design->responses;
     return text_format(
         t->arena, "%s{%s}",
         numbers_text(t, design->n_rows, response->outcomes[response->n_outcomes - 1].values),
@@ -13,7 +13,7 @@ static const char *outcome_of(struct trial *t, const struct design *design)
 }
 
 struct reading {
-    enum response_kind kind;
+    enum read_as kind;
     const char *model, *data, *levels, *wanted;
 };
 
@@ -28,20 +28,20 @@ static const struct design *read_response(struct trial *t, const struct reading 
 static void responses_are_read_by_kind(struct trial *t)
 {
     static const struct reading cases[] = {
-        {RESPONSE_NUMBERS, "cbind(a, n - a) ~ 1", "a,n/1,5/2,3", NULL, "4,1{}"},
-        {RESPONSE_NUMBERS, "(a, n) ~ 1", "a,n/1,5/2,3", NULL, "5,3{}"},
-        {RESPONSE_BINARY, "y ~ 1", "y/1/1/1", NULL, "1,1,1{}"},
-        {RESPONSE_BINARY, "y ~ 1", "y/TRUE/TRUE", NULL, "1,1{}"},
-        {RESPONSE_BINARY, "y ~ 1", "y/yes/no", NULL, "1,0{no,yes}"},
-        {RESPONSE_BINARY, "y ~ 1", "y/ill/ill", "y=well,ill", "1,1{well,ill}"},
-        {RESPONSE_BINARY, "y == 'b' ~ 1", "y/a/b/c", NULL, "0,1,0{}"},
-        {RESPONSE_CATEGORIES, "y ~ 1", "y/c/a/b", NULL, "2,0,1{a,b,c}"},
-        {RESPONSE_ORDERED, "y ~ 1", "y/10/2/2.0/-1", NULL, "2,1,1,0{-1,2,10}"},
-        {RESPONSE_ORDERED, "y ~ 1", "y/high/low", "y=low,medium,high", "2,0{low,medium,high}"},
+        {READ_NUMBERS, "cbind(a, n - a) ~ 1", "a,n/1,5/2,3", NULL, "4,1{}"},
+        {READ_NUMBERS, "(a, n) ~ 1", "a,n/1,5/2,3", NULL, "5,3{}"},
+        {READ_BINARY, "y ~ 1", "y/1/1/1", NULL, "1,1,1{}"},
+        {READ_BINARY, "y ~ 1", "y/TRUE/TRUE", NULL, "1,1{}"},
+        {READ_BINARY, "y ~ 1", "y/yes/no", NULL, "1,0{no,yes}"},
+        {READ_BINARY, "y ~ 1", "y/ill/ill", "y=well,ill", "1,1{well,ill}"},
+        {READ_BINARY, "y == 'b' ~ 1", "y/a/b/c", NULL, "0,1,0{}"},
+        {READ_CATEGORIES, "y ~ 1", "y/c/a/b", NULL, "2,0,1{a,b,c}"},
+        {READ_ORDERED, "y ~ 1", "y/10/2/2.0/-1", NULL, "2,1,1,0{-1,2,10}"},
+        {READ_ORDERED, "y ~ 1", "y/high/low", "y=low,medium,high", "2,0{low,medium,high}"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++)
         EXPECT_TEXT(t, outcome_of(t, read_response(t, &cases[i])), cases[i].wanted);
-    struct example example = {.model = "y ~ 1", .data = "y/yes/no", .kind = RESPONSE_BINARY};
+    struct example example = {.model = "y ~ 1", .data = "y/yes/no", .kind = READ_BINARY};
     example_build(t, &example);
     EXPECT_PART(t, example.notes, "'yes' is success");
 }
@@ -50,27 +50,27 @@ static void bad_responses_are_refused(struct trial *t)
 {
     static const char data[] = "y,n,c/1,2,none/2,-1,late";
     static const struct reading cases[] = {
-        {RESPONSE_NUMBERS, "hieght ~ 1", "height/1", NULL, "did you mean 'height'"},
-        {RESPONSE_NUMBERS, "log(hieght) ~ 1", "height/1", NULL, "did you mean 'height'"},
-        {RESPONSE_NUMBERS, "pi ~ 1", "y/1", NULL, "no column 'pi'"},
-        {RESPONSE_NUMBERS, "3 ~ 1", "y/1", NULL, "must come from the data"},
-        {RESPONSE_NUMBERS, "log(y) ~ 1", "y/1/0", NULL, ":3: log(y) is -Inf"},
-        {RESPONSE_BINARY, "y ~ 1", "y/1/2", NULL, ":3: y is 2"},
-        {RESPONSE_BINARY, "y ~ 1", "y/yes/yes", NULL, "declare both"},
-        {RESPONSE_BINARY, "y ~ 1", "y/a/b/c", NULL, "has 3"},
-        {RESPONSE_BINARY, "cbind(y, y) ~ 1", "y/1", NULL, "one column"},
-        {RESPONSE_ORDERED, "y ~ 1", "y/low/medium/high", NULL, "have no order"},
-        {RESPONSE_NUMBERS, "y | trials(n) ~ 1", data, NULL, ":3: n is -1"},
-        {RESPONSE_NUMBERS, "y | trials(y / 2) ~ 1", data, NULL, "whole numbers"},
-        {RESPONSE_NUMBERS, "y | weights(n) ~ 1", data, NULL, "negative"},
-        {RESPONSE_NUMBERS, "y | se(y - 1) ~ 1", data, NULL, "positive"},
-        {RESPONSE_NUMBERS, "y | se(y) + se(y) ~ 1", data, NULL, "twice"},
-        {RESPONSE_NUMBERS, "y | wieghts(y) ~ 1", data, NULL, "expected trials()"},
-        {RESPONSE_NUMBERS, "y | cens(c) ~ 1", data, NULL, ":3: c is 'late'"},
-        {RESPONSE_NUMBERS, "y | cens(n) ~ 1", data, NULL, "needs its upper end"},
-        {RESPONSE_NUMBERS, "y | cens(n, y) ~ 1", data, NULL, "must be above y"},
-        {RESPONSE_NUMBERS, "y | trunc(ub = 1.5) ~ 1", data, NULL, ":3: y is 2, outside"},
-        {RESPONSE_NUMBERS, "y | trunc(3, 0) ~ 1", data, NULL, "not below"},
+        {READ_NUMBERS, "hieght ~ 1", "height/1", NULL, "did you mean 'height'"},
+        {READ_NUMBERS, "log(hieght) ~ 1", "height/1", NULL, "did you mean 'height'"},
+        {READ_NUMBERS, "pi ~ 1", "y/1", NULL, "no column 'pi'"},
+        {READ_NUMBERS, "3 ~ 1", "y/1", NULL, "must come from the data"},
+        {READ_NUMBERS, "log(y) ~ 1", "y/1/0", NULL, ":3: log(y) is -Inf"},
+        {READ_BINARY, "y ~ 1", "y/1/2", NULL, ":3: y is 2"},
+        {READ_BINARY, "y ~ 1", "y/yes/yes", NULL, "declare both"},
+        {READ_BINARY, "y ~ 1", "y/a/b/c", NULL, "has 3"},
+        {READ_BINARY, "cbind(y, y) ~ 1", "y/1", NULL, "one column"},
+        {READ_ORDERED, "y ~ 1", "y/low/medium/high", NULL, "have no order"},
+        {READ_NUMBERS, "y | trials(n) ~ 1", data, NULL, ":3: n is -1"},
+        {READ_NUMBERS, "y | trials(y / 2) ~ 1", data, NULL, "whole numbers"},
+        {READ_NUMBERS, "y | weights(n) ~ 1", data, NULL, "negative"},
+        {READ_NUMBERS, "y | se(y - 1) ~ 1", data, NULL, "positive"},
+        {READ_NUMBERS, "y | se(y) + se(y) ~ 1", data, NULL, "twice"},
+        {READ_NUMBERS, "y | wieghts(y) ~ 1", data, NULL, "expected trials()"},
+        {READ_NUMBERS, "y | cens(c) ~ 1", data, NULL, ":3: c is 'late'"},
+        {READ_NUMBERS, "y | cens(n) ~ 1", data, NULL, "needs its upper end"},
+        {READ_NUMBERS, "y | cens(n, y) ~ 1", data, NULL, "must be above y"},
+        {READ_NUMBERS, "y | trunc(ub = 1.5) ~ 1", data, NULL, ":3: y is 2, outside"},
+        {READ_NUMBERS, "y | trunc(3, 0) ~ 1", data, NULL, "not below"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++)
         EXPECT_PART(t, outcome_of(t, read_response(t, &cases[i])), cases[i].wanted);
@@ -84,7 +84,7 @@ static void additions_are_arrays(struct trial *t)
         .data = "y,s,c,end/1,0,left,/2,1,interval,5/3,2,right,NA/4,3,none,"};
     const struct design *design = example_build(t, &example);
     REQUIRE(t, design && design->n_rows == 4);
-    const struct response *response = design->responses;
+    const struct observed *response = design->responses;
     EXPECT_TEXT(t, numbers_text(t, 4, response->trials), "9,9,9,9");
     EXPECT_TEXT(t, numbers_text(t, 4, response->se), "0,1,2,3");
     EXPECT_TEXT(t, numbers_text(t, 4, response->weights), "2,4,6,8");
@@ -126,8 +126,8 @@ static void equal_counts_of_other_rows_differ(struct trial *t)
     static const char data[] = "y,a,b/1,NA,1/1,1,NA/3,2,2/4,3,5";
     const struct design *a = example_build(t, &(struct example){.model = "y ~ a", .data = data});
     const struct design *b = example_build(t, &(struct example){.model = "y ~ b", .data = data});
-    const struct design *ordinal = example_build(
-        t, &(struct example){.model = "y ~ a", .data = data, .kind = RESPONSE_ORDERED});
+    const struct design *ordinal =
+        example_build(t, &(struct example){.model = "y ~ a", .data = data, .kind = READ_ORDERED});
     REQUIRE(t, a && b && ordinal && a->n_rows == b->n_rows);
     EXPECT(t, a->response_fingerprint != b->response_fingerprint);
     EXPECT(t, a->response_fingerprint == ordinal->response_fingerprint);
@@ -135,8 +135,7 @@ static void equal_counts_of_other_rows_differ(struct trial *t)
 
 static void new_outcomes_keep_the_fitted_levels(struct trial *t)
 {
-    struct example example = {
-        .model = "y ~ x", .data = "y,x/a,1/b,2/c,3", .kind = RESPONSE_CATEGORIES};
+    struct example example = {.model = "y ~ x", .data = "y,x/a,1/b,2/c,3", .kind = READ_CATEGORIES};
     const struct design *fit = example_build(t, &example);
     REQUIRE(t, fit);
     static const struct {

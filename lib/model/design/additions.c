@@ -127,7 +127,7 @@ static bool read_censoring(struct frame *frame, const struct node *node, const d
 }
 
 /* Rows that are not intervals may lack an end. */
-static bool read_intervals(struct frame *frame, const struct node *end, struct response *response)
+static bool read_intervals(struct frame *frame, const struct node *end, struct observed *response)
 {
     if (end && !(response->interval_end = frame_evaluate_any(frame, end)))
         return false;
@@ -145,7 +145,7 @@ static bool read_intervals(struct frame *frame, const struct node *end, struct r
     return true;
 }
 
-static bool check_truncation(struct frame *frame, const struct response *response)
+static bool check_truncation(struct frame *frame, const struct observed *response)
 {
     for (size_t row = 0; row < frame->n_rows; row++) {
         double lower = response->lower ? response->lower[row] : -INFINITY;
@@ -164,7 +164,7 @@ static bool check_truncation(struct frame *frame, const struct response *respons
     return true;
 }
 
-bool additions_build(struct frame *frame, const struct left_side *side, struct response *response)
+bool additions_build(struct frame *frame, const struct left_side *side, struct observed *response)
 {
     const struct rule trials = {is_count, "trials() takes whole numbers from 0"},
                       weights = {is_not_negative, "a weight cannot be negative"},

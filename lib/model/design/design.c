@@ -129,7 +129,7 @@ static struct design *assemble(struct frame *frame, const struct design_request 
     *design = (struct design){.n_rows = frame->n_rows,
                               .rows = frame->rows,
                               .n_formulas = count,
-                              .responses = NEW(frame->arena, struct response, count),
+                              .responses = NEW(frame->arena, struct observed, count),
                               .predictors = NEW(frame->arena, struct predictor, count),
                               .frame = frame};
     uint64_t *hash = &design->response_fingerprint;

@@ -3,6 +3,8 @@
 #ifndef MODEL_DESIGN_DESIGN_H
 #define MODEL_DESIGN_DESIGN_H
 
+#include "dist/family/family.h"
+#include "dist/family/family.h"
 #include "lang/program.h"
 
 struct header;
@@ -13,18 +15,18 @@ enum {
     DESIGN_MOST_CELLS = 1 << 29 /* rows times computed columns: 4 GB */
 };
 
-enum response_kind {
-    RESPONSE_NUMBERS,
-    RESPONSE_BINARY,     /* 0 and 1 as they are; else two labels, of which the second is 1 */
-    RESPONSE_CATEGORIES, /* 0, 1, ... number the levels */
-    RESPONSE_ORDERED     /* likewise; the order is that of numbers, or declared */
+enum read_as {
+    READ_NUMBERS,
+    READ_BINARY,     /* 0 and 1 as they are; else two labels, of which the second is 1 */
+    READ_CATEGORIES, /* 0, 1, ... number the levels */
+    READ_ORDERED     /* likewise; the order is that of numbers, or declared */
 };
 
 struct formula {
     const struct node *left; /* the response and its additions; NULL for another parameter */
     const struct node *right;
     const char *prefix; /* "" or, say, "sigma_" */
-    enum response_kind kind;
+    enum read_as kind;
 };
 
 struct design_request {
@@ -48,10 +50,8 @@ struct outcome {
         *log_jacobian; /* log |d values / d column| if they are a monotone function of it */
 };
 
-enum censoring { CENSORED_LEFT = -1, CENSORED_NOT, CENSORED_RIGHT, CENSORED_INTERVAL };
-
 /* Additions that the formula lacks are NULL. */
-struct response {
+struct observed {
     size_t n_outcomes; /* several for cbind(a, b), mvbind(a, b) and (a, b); 0 without a left side */
     struct outcome *outcomes;
     struct strings levels; /* of categories, or of a binary response that has labels */
@@ -133,7 +133,7 @@ struct design {
     size_t n_rows;
     const size_t *rows; /* positions in the table; see table_row_number */
     size_t n_formulas;
-    struct response *responses;    /* one for each formula */
+    struct observed *responses;    /* one for each formula */
     struct predictor *predictors;  /* likewise */
     struct strings used;           /* the columns read, as the table names them */
     uint64_t fingerprint;          /* of the values used */

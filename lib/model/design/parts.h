@@ -48,8 +48,8 @@ struct left_side {
 bool additions_parse(const struct node *const *left, struct left_side *side, struct status *status);
 
 /* The outcomes, which continue the fingerprint; and after them the additions. */
-bool response_build(struct frame *frame, const struct left_side *side, enum response_kind kind,
-                    struct response *response, uint64_t *fingerprint);
-bool additions_build(struct frame *frame, const struct left_side *side, struct response *response);
+bool response_build(struct frame *frame, const struct left_side *side, enum read_as kind,
+                    struct observed *response, uint64_t *fingerprint);
+bool additions_build(struct frame *frame, const struct left_side *side, struct observed *response);
 
 #endif

@@ -95,12 +95,12 @@ static bool check_binary(struct frame *frame, const struct outcome *outcome)
     return true;
 }
 
-static bool check_levels(struct frame *frame, const struct node *node, enum response_kind kind,
+static bool check_levels(struct frame *frame, const struct node *node, enum read_as kind,
                          const struct grouping *factor, const char *column)
 {
     const struct strings *levels = &factor->levels;
     const char *listed = strings_join(frame->arena, levels, ",", 8);
-    if (kind == RESPONSE_BINARY && levels->count != 2)
+    if (kind == READ_BINARY && levels->count != 2)
         return FAIL_AT(node, frame->status,
                        "a binary response has two labels, but this has %zu: %s\n%s", levels->count,
                        listed,
@@ -113,39 +113,39 @@ static bool check_levels(struct frame *frame, const struct node *node, enum resp
     if (levels->count > DESIGN_MOST_COLUMNS)
         return FAIL_AT(node, frame->status, "%zu categories are more than the limit of %d",
                        levels->count, DESIGN_MOST_COLUMNS);
-    if (kind == RESPONSE_ORDERED && !factor_is_ordered(frame, node, factor))
+    if (kind == READ_ORDERED && !factor_is_ordered(frame, node, factor))
         return FAIL_AT(node, frame->status,
                        "these labels have no order\n"
                        "list them from lowest to highest: --levels %s=%s",
                        column, listed);
-    if (kind == RESPONSE_BINARY)
+    if (kind == READ_BINARY)
         note(frame->status, "%s: '%s' is success, and '%s' is failure", factor->name,
              levels->items[1], levels->items[0]);
     return true;
 }
 
 /* TRUE and FALSE are 1 and 0 wherever the order of two levels matters. */
-static bool wants_labels(struct frame *frame, const struct node *node, enum response_kind kind,
+static bool wants_labels(struct frame *frame, const struct node *node, enum read_as kind,
                          bool *wanted)
 {
     enum column_kind column_kind = COLUMN_NUMBERS;
     *wanted = false;
-    if (kind == RESPONSE_NUMBERS)
+    if (kind == READ_NUMBERS)
         return true;
-    if (frame->fitting && kind != RESPONSE_CATEGORIES && !frame_kind(frame, node, &column_kind))
+    if (frame->fitting && kind != READ_CATEGORIES && !frame_kind(frame, node, &column_kind))
         return false;
     return column_kind == COLUMN_LOGICAL || factor_is_meant(frame, node, wanted);
 }
 
-static bool read_values(struct frame *frame, const struct node *node, enum response_kind kind,
+static bool read_values(struct frame *frame, const struct node *node, enum read_as kind,
                         struct outcome *outcome, struct strings *levels)
 {
     bool labels;
     if (!wants_labels(frame, node, kind, &labels))
         return false;
-    if (kind == RESPONSE_NUMBERS || (kind == RESPONSE_BINARY && !labels))
+    if (kind == READ_NUMBERS || (kind == READ_BINARY && !labels))
         return (outcome->values = frame_evaluate(frame, node)) &&
-               (kind == RESPONSE_NUMBERS || check_binary(frame, outcome));
+               (kind == READ_NUMBERS || check_binary(frame, outcome));
     struct grouping factor;
     if (!(labels ? factor_from_labels : factor_from_values)(frame, node, &factor) ||
         (frame->fitting && !check_levels(frame, node, kind, &factor, outcome->column)))
@@ -183,7 +183,7 @@ static bool find_subject(struct subject *subject, const struct node *node, struc
     return subject->column >= 0 || frame->predicting;
 }
 
-static bool read_outcome(struct frame *frame, const struct node *node, enum response_kind kind,
+static bool read_outcome(struct frame *frame, const struct node *node, enum read_as kind,
                          struct outcome *outcome, struct strings *levels, uint64_t *fingerprint)
 {
     struct subject subject = {frame, -1};
@@ -191,12 +191,12 @@ static bool read_outcome(struct frame *frame, const struct node *node, enum resp
     if (!find_subject(&subject, node, outcome))
         return false;
     if (subject.column < 0) {
-        if (kind != RESPONSE_NUMBERS)
+        if (kind != READ_NUMBERS)
             *levels = factor_fitted_levels(frame, node);
         return true;
     }
     if (!read_values(frame, node, kind, outcome, levels) ||
-        (kind == RESPONSE_NUMBERS && !find_jacobian(&subject, node, outcome)))
+        (kind == READ_NUMBERS && !find_jacobian(&subject, node, outcome)))
         return false;
     const double *values =
         outcome->log_jacobian ? frame->columns[subject.column].numbers : outcome->values;
@@ -205,10 +205,10 @@ static bool read_outcome(struct frame *frame, const struct node *node, enum resp
     return true;
 }
 
-bool response_build(struct frame *frame, const struct left_side *side, enum response_kind kind,
-                    struct response *response, uint64_t *fingerprint)
+bool response_build(struct frame *frame, const struct left_side *side, enum read_as kind,
+                    struct observed *response, uint64_t *fingerprint)
 {
-    if (side->n_outcomes > 1 && kind != RESPONSE_NUMBERS)
+    if (side->n_outcomes > 1 && kind != READ_NUMBERS)
         return FAIL_AT(side->outcomes[1], frame->status,
                        "this family takes a response of one column");
     response->n_outcomes = side->n_outcomes;
