@@ -1,0 +1,52 @@
+/* Prior statements whose arguments are constants. */
+#ifndef MODEL_PRIOR_H
+#define MODEL_PRIOR_H
+
+#include "dist/dist.h"
+#include "lang/parse.h"
+#include "lang/program.h"
+
+enum prior_kind {
+    PRIOR_DISTRIBUTION,
+    PRIOR_FLAT,
+    PRIOR_JEFFREYS,
+    PRIOR_CONSTANT,
+    PRIOR_LKJ,
+    PRIOR_MULTI_NORMAL,
+    PRIOR_HORSESHOE,
+    PRIOR_R2D2
+};
+
+/* The arguments of the last two, as in brms. */
+enum {
+    HS_DF,
+    HS_SCALE_GLOBAL,
+    HS_DF_GLOBAL,
+    HS_SCALE_SLAB,
+    HS_DF_SLAB,
+    HS_PAR_RATIO,
+    HS_AUTOSCALE
+};
+enum { R2D2_MEAN, R2D2_PRECISION, R2D2_CONCENTRATION, R2D2_AUTOSCALE };
+enum { PRIOR_ARGUMENTS = HS_AUTOSCALE + 1 };
+
+struct prior {
+    enum prior_kind kind;
+    const struct statement *statement; /* NULL for one that a model makes for itself */
+    const struct dist *dist;
+    double arguments[PRIOR_ARGUMENTS];
+    struct interval range;       /* the support, within T[lower, upper] */
+    const double *mean, *factor; /* of multi_normal; the lower Cholesky factor of its covariance */
+};
+
+/* Whether the right side is a distribution, or is meant as one, rather than a formula's terms. */
+bool statement_is_prior(const struct statement *statement);
+
+/* The scope may be NULL. */
+struct prior *prior_parse(struct arena *arena, const struct statement *statement,
+                          const struct scope *constants, struct status *status);
+
+/* A distribution from the table, with arguments that are known to be valid. */
+struct prior prior_of(const char *name, double a, double b, double c);
+
+#endif

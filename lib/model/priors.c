@@ -1,0 +1,142 @@
+#include "model/priors.h"
+
+#include "base/hash.h"
+#include "io/number.h"
+
+#include <string.h>
+
+enum { SCALE_DIGITS = 3 };
+
+struct given {
+    const struct prior *prior;
+    bool used;
+};
+
+struct priors {
+    struct arena *arena;
+    struct header *description;
+    struct index *names; /* numbers the items of `given` */
+    size_t count;
+    struct given *given;
+    struct index *known; /* every name that was asked for */
+};
+
+static bool add_prior(struct priors *priors, const struct statement *statement,
+                      const struct scope *constants, struct status *status)
+{
+    const struct prior *prior = prior_parse(priors->arena, statement, constants, status);
+    if (!prior)
+        return false;
+    for (size_t i = 0; i < statement->names.count; i++) {
+        const char *name = statement->names.items[i];
+        if (index_add(priors->names, name, strlen(name)) < priors->count)
+            return FAIL_AT(statement, status, "%s has two priors", name);
+        PUSH(priors->arena, priors->given, priors->count)->prior = prior;
+    }
+    header_add(priors->description, "prior", "%s", statement_text(priors->arena, statement));
+    return true;
+}
+
+struct priors *priors_new(struct arena *arena, const struct statements *statements,
+                          const struct scope *constants, struct header *description,
+                          struct status *status)
+{
+    struct priors *priors = NEW(arena, struct priors, 1);
+    *priors = (struct priors){arena, description, index_new(arena), .known = index_new(arena)};
+    for (size_t i = 0; i < statements->count; i++)
+        if (statement_is_prior(&statements->items[i]) &&
+            !add_prior(priors, &statements->items[i], constants, status))
+            return NULL;
+    return priors;
+}
+
+const struct prior *priors_find(struct priors *priors, const char *const *names)
+{
+    const struct prior *prior = NULL;
+    for (; *names; names++) {
+        index_add(priors->known, *names, strlen(*names));
+        ptrdiff_t i = index_find(priors->names, *names, strlen(*names));
+        if (i >= 0 && !prior) {
+            priors->given[i].used = true;
+            prior = priors->given[i].prior;
+        }
+    }
+    return prior;
+}
+
+const struct prior *priors_choose(struct priors *priors, const char *const *names,
+                                  const char *fallback, struct status *status)
+{
+    const struct prior *prior = priors_find(priors, names);
+    if (prior)
+        return prior;
+    struct statements parsed = {0};
+    const char *text = text_format(priors->arena, "x ~ %s", fallback);
+    if (parse_statements(priors->arena, NULL, text, NULL, &parsed, status))
+        prior = prior_parse(priors->arena, parsed.items, NULL, status);
+    if (!prior) {
+        status_set(status, STATUS_FAILED,
+                   "%s is too large or too small for a default prior\nrescale the data", names[0]);
+        return NULL;
+    }
+    const struct node *left =
+        node_new(priors->arena, NODE_NAME, names[0], 0, NULL, parsed.items->place);
+    header_add(priors->description, "default-prior", "%s ~ %s", node_text(priors->arena, left),
+               fallback);
+    return prior;
+}
+
+static bool refuse_unused(const struct priors *priors, size_t which, struct status *status)
+{
+    const struct statement *statement = priors->given[which].prior->statement;
+    const char *name = index_key(priors->names, which);
+    if (index_find(priors->known, name, strlen(name)) >= 0)
+        return FAIL_AT(statement, status,
+                       "this prior has no effect, since others replace it\nremove one of them");
+    struct suggestion suggestion = {.wanted = name};
+    struct strings known = {0};
+    for (size_t i = 0; i < index_count(priors->known); i++) {
+        suggestion_offer(&suggestion, index_key(priors->known, i));
+        strings_add(priors->arena, &known, index_key(priors->known, i));
+    }
+    return FAIL_AT(statement, status,
+                   "the model has no parameter '%s'%s\npriors can be given to: %s", name,
+                   suggestion_text(&suggestion), strings_join(priors->arena, &known, ", ", 20));
+}
+
+bool priors_all_used(const struct priors *priors, struct status *status)
+{
+    for (size_t i = 0; i < priors->count; i++)
+        if (!priors->given[i].used)
+            return refuse_unused(priors, i, status);
+    return true;
+}
+
+/* The value, to the last digit that three digits of the scale would show. */
+static const char *rounded(struct arena *arena, double value, double scale)
+{
+    double digits = SCALE_DIGITS + floor(log10(fabs(value))) - floor(log10(scale));
+    char text[NUMBER_SIZE];
+    number_print(text, digits < 1 ? 0 : value, (int)fmin(fmax(digits, 1), 17));
+    return number_parse(text, &value) ? number_text(arena, value) : "NA";
+}
+
+const char *default_normal(struct arena *arena, double mean, double sd)
+{
+    return text_format(arena, "normal(%s, %s)", rounded(arena, mean, sd), rounded(arena, sd, sd));
+}
+
+const char *default_exponential(struct arena *arena, double mean)
+{
+    return text_format(arena, "exponential(%s)", rounded(arena, 1 / mean, 1 / mean));
+}
+
+const char *default_half_t(struct arena *arena, double scale)
+{
+    return text_format(arena, "student_t(3, 0, %s)", rounded(arena, scale, scale));
+}
+
+const char *default_lognormal(struct arena *arena, double median)
+{
+    return text_format(arena, "lognormal(%s, 1)", rounded(arena, log(median), 1));
+}

@@ -1,0 +1,35 @@
+/* A model's priors by name: the user's where there is one, and otherwise a default, which is
+ * written into the model's description. */
+#ifndef MODEL_PRIORS_H
+#define MODEL_PRIORS_H
+
+#include "io/header.h"
+#include "model/prior.h"
+
+struct priors;
+
+/* From those statements that are priors. Two for one name are refused. */
+struct priors *priors_new(struct arena *arena, const struct statements *statements,
+                          const struct scope *constants, struct header *description,
+                          struct status *status);
+
+/* The names by which one variable can be given a prior, most specific first, ending with NULL. */
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The user's prior under the first of these names that has one, or NULL. */
+const struct prior *priors_find(struct priors *priors, const char *const *names);
+
+/* Likewise, but with a default for the first name. NULL only if that default is not valid. */
+const struct prior *priors_choose(struct priors *priors, const char *const *names,
+                                  const char *fallback, struct status *status);
+
+/* Fails if one of the user's priors has had no effect. */
+bool priors_all_used(const struct priors *priors, struct status *status);
+
+/* Text for defaults, with three digits of the scale: "normal(2.5, 10)", "exponential(0.21)". */
+const char *default_normal(struct arena *arena, double mean, double sd);
+const char *default_exponential(struct arena *arena, double mean);
+const char *default_half_t(struct arena *arena, double scale);
+const char *default_lognormal(struct arena *arena, double median);
+
+#endif

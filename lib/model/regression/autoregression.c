@@ -1,0 +1,340 @@
+#include "model/regression/autoregression.h"
+
+#include "model/regression/cross.h"
+#include "num/vector.h"
+
+enum { MOST_ORDER = 24, MOST_GRID_FOR_A_ROW = 50, SMALL_GRID = 100000 };
+
+struct autoregression {
+    size_t order;
+    size_t sd, pacf, coefficients; /* values */
+    size_t n_series, n_grid;
+    size_t *starts;        /* of each series in the grid, and its end */
+    uint32_t *place;       /* of each row in the grid */
+    size_t missing, ghost; /* terms, for residuals */
+};
+
+/* filters[m] is (1, -phi_1, ..., -phi_m) for the best predictor from m lags (Durbin 1960). */
+struct filters {
+    double of_order[MOST_ORDER + 1][MOST_ORDER + 1];
+};
+
+static void find_filters(const struct autoregression *ar, const double *values,
+                         struct filters *filters)
+{
+    filters->of_order[0][0] = 1;
+    for (size_t m = 1; m <= ar->order; m++) {
+        double *lower = filters->of_order[m - 1], pacf = values[ar->pacf + m - 1];
+        lower[m] = 0;
+        for (size_t j = 0; j <= m; j++)
+            filters->of_order[m][j] = lower[j] - pacf * lower[m - j];
+    }
+}
+
+/* There is a slot for each product filter[k] filter[k + lag], over the innovations' variance. */
+static size_t slot_of(size_t k, size_t lag)
+{
+    return (k + lag) * (k + lag + 1) / 2 + k;
+}
+
+/* Its weight in entry (t, t - lag) of the precision of a series of n >= order times, counted from 0
+ * (Siddiqui 1958). Only the ends differ from 1. */
+static double slot_weight(size_t k, size_t lag, size_t t, size_t n)
+{
+    return t < lag ? 0 : (double)(k + lag <= t) - (double)(k + t >= n);
+}
+
+static double ar_precision(const struct term *term, const double *values, double *slots)
+{
+    const struct autoregression *ar = term->detail;
+    struct filters filters;
+    find_filters(ar, values, &filters);
+    const double *filter = filters.of_order[ar->order];
+    double sd = values[ar->sd], sum = -(double)ar->n_grid * log(sd);
+    for (size_t k = 0; k <= ar->order; k++)
+        for (size_t lag = 0; k + lag <= ar->order; lag++)
+            slots[slot_of(k, lag)] = filter[k] * filter[k + lag] / (sd * sd);
+    for (size_t m = 1; m <= ar->order; m++) {
+        double pacf = values[ar->pacf + m - 1];
+        sum += (double)(ar->n_series * m) * log1p(-pacf * pacf) / 2;
+    }
+    return sum;
+}
+
+static void ar_backward(const struct term *term, const double *values, const double *slots,
+                        const double *slot_partials, double *partials)
+{
+    const struct autoregression *ar = term->detail;
+    struct filters filters;
+    find_filters(ar, values, &filters);
+    const double *filter = filters.of_order[ar->order];
+    double sd = values[ar->sd], in_filter[MOST_ORDER + 1] = {0}, in_lower[MOST_ORDER + 1];
+    partials[ar->sd] -=
+        ((double)ar->n_grid + 2 * vector_dot(term->n_slots, slots, slot_partials)) / sd;
+    for (size_t k = 0; k <= ar->order; k++) {
+        for (size_t lag = 0; k + lag <= ar->order; lag++) {
+            double partial = slot_partials[slot_of(k, lag)] / (sd * sd);
+            in_filter[k] += partial * filter[k + lag];
+            in_filter[k + lag] += partial * filter[k];
+        }
+    }
+    for (size_t m = ar->order; m; m--) {
+        size_t at = ar->pacf + m - 1;
+        partials[at] -= (double)(ar->n_series * m) * values[at] / (1 - values[at] * values[at]);
+        for (size_t j = 0; j <= m; j++) {
+            partials[at] -= in_filter[j] * filters.of_order[m - 1][m - j];
+            in_lower[j] = in_filter[j] - values[at] * in_filter[m - j];
+        }
+        vector_copy(m, in_lower, in_filter);
+    }
+}
+
+static void ar_report(const struct term *term, double *values)
+{
+    const struct autoregression *ar = term->detail;
+    struct filters filters;
+    find_filters(ar, values, &filters);
+    for (size_t j = 0; j < ar->order; j++)
+        values[ar->coefficients + j] = -filters.of_order[ar->order][j + 1];
+}
+
+static const struct effect ar_effect = {ar_precision, ar_backward, ar_report};
+
+static bool lay_grid(struct regression *regression, struct autoregression *ar,
+                     const struct time_term *times, struct status *status)
+{
+    size_t n_rows = regression->design->n_rows;
+    uint32_t *point_places = NEW(regression->arena, uint32_t, times->n_points);
+    ar->n_series = times->series.levels.count;
+    ar->starts = NEW(regression->arena, size_t, ar->n_series + 1);
+    for (size_t s = 0; s < ar->n_series; s++) {
+        size_t first = times->starts[s], end = times->starts[s + 1];
+        double span = end > first ? times->times[end - 1] - times->times[first] + 1 : 0;
+        if ((double)ar->n_grid + span > (double)MAX(SMALL_GRID, MOST_GRID_FOR_A_ROW * n_rows))
+            return FAIL(
+                status,
+                "%s: fewer than one in %d of the times from the first to the last has a row\n"
+                "count time in the unit at which the series is observed",
+                times->name, MOST_GRID_FOR_A_ROW);
+        for (size_t i = first; i < end; i++)
+            point_places[i] =
+                (uint32_t)(ar->n_grid + (size_t)(times->times[i] - times->times[first]));
+        ar->starts[s + 1] = ar->n_grid += MAX((size_t)span, ar->order);
+    }
+    ar->place = NEW(regression->arena, uint32_t, n_rows);
+    for (size_t row = 0; row < n_rows; row++)
+        ar->place[row] = point_places[times->point[row]];
+    return true;
+}
+
+/* Partial autocorrelations in (-1, 1) are just the stationary processes. */
+static bool add_coefficients(struct regression *regression, struct autoregression *ar,
+                             const char *label, struct status *status)
+{
+    struct arena *arena = regression->arena;
+    const char *class = ar->order > 1 ? "pacf" : "ar";
+    ar->pacf = add_values(regression, ar->order);
+    ar->coefficients = add_values(regression, ar->order);
+    for (size_t j = 0; j < ar->order; j++) {
+        const char *name = text_format(arena, "%s%s[%zu]", label, class, j + 1);
+        struct hyper_request request = {.first = ar->pacf + j, .support = {-1, 1}, .scale = 1};
+        if (!add_parameter(regression, SHOW_SCALES, NAMES(name, class), "uniform(-1, 1)", request,
+                           status))
+            return false;
+    }
+    for (size_t j = 0; ar->order > 1 && j < ar->order; j++)
+        show(regression, SHOW_SCALES, text_format(arena, "%sar[%zu]", label, j + 1),
+             ar->coefficients + j);
+    return true;
+}
+
+static void fill_weights(const struct autoregression *ar, size_t k, size_t lag, double *weights)
+{
+    for (size_t s = 0; s < ar->n_series; s++)
+        for (size_t t = 0, n = ar->starts[s + 1] - ar->starts[s]; t < n; t++)
+            *weights++ = slot_weight(k, lag, t, n);
+}
+
+static void add_latent(struct regression *regression, struct term *term,
+                       const struct autoregression *ar)
+{
+    double *weights = NEW(regression->arena, double, ar->n_grid);
+    for (size_t k = 0; k <= ar->order; k++) {
+        for (size_t lag = 0; k + lag <= ar->order; lag++) {
+            fill_weights(ar, k, lag, weights);
+            for (size_t t = 0; t < ar->n_grid; t++)
+                if (weights[t] != 0)
+                    entries_add(regression->arena, &regression->precision, term->first + t,
+                                term->first + t - lag, term->first_slot + slot_of(k, lag),
+                                weights[t]);
+        }
+    }
+    arena_release(weights);
+}
+
+/* The row at each place in the grid, or NONE. */
+static size_t *rows_by_place(struct arena *arena, const struct regression *regression,
+                             const struct autoregression *ar)
+{
+    size_t *rows = NEW(arena, size_t, ar->n_grid);
+    for (size_t t = 0; t < ar->n_grid; t++)
+        rows[t] = NONE;
+    for (size_t row = 0; row < regression->design->n_rows; row++)
+        rows[ar->place[row]] = row;
+    return rows;
+}
+
+/* Two terms whose rows are the places in the grid complete the residuals: one has a coefficient for
+ * each missing time, and the other, whose coefficient is 1, carries the response. */
+static struct term *add_residual_terms(struct regression *regression, struct autoregression *ar)
+{
+    struct arena *arena = regression->arena;
+    const size_t *rows = rows_by_place(arena, regression, ar);
+    uint32_t *level = NEW(arena, uint32_t, ar->n_grid), n_missing = 0;
+    double *is_missing = NEW(arena, double, ar->n_grid);
+    for (size_t t = 0; t < ar->n_grid && regression->purpose != PURPOSE_PRIOR; t++) {
+        is_missing[t] = rows[t] == NONE;
+        n_missing += rows[t] == NONE;
+        level[t] = n_missing ? n_missing - 1 : 0;
+    }
+    ar->ghost = regression->n_terms;
+    size_t one = add_term(regression, (struct term){NONE, 0, 1, 1, .given = true})->first;
+    regression->start[one] = 1;
+    ar->missing = regression->n_terms;
+    const double **columns = NEW(arena, const double *, 1);
+    columns[0] = is_missing;
+    return add_term(regression, (struct term){NONE, 0, n_missing, 1, level, .columns = columns});
+}
+
+static bool describes_residuals(const struct regression *regression, size_t operand)
+{
+    const struct likelihood *likelihood = &regression->likelihood;
+    return operand == 0 && regression->sigma != NONE && !likelihood->weights &&
+           text_equal(likelihood->family->name, "gaussian") && is_plainly_normal(regression);
+}
+
+bool add_autoregression(struct regression *regression, size_t operand,
+                        const struct time_term *times, struct status *status)
+{
+    struct arena *arena = regression->arena;
+    const struct operand_source *source = &regression->operands[operand];
+    struct autoregression *ar = NEW(arena, struct autoregression, 1);
+    ar->order = times->order;
+    if (ar->order > MOST_ORDER)
+        return FAIL(status, "%s: the order is limited to %d", times->name, MOST_ORDER);
+    if (!lay_grid(regression, ar, times, status) ||
+        !add_coefficients(regression, ar, source->label, status))
+        return false;
+
+    bool residual = describes_residuals(regression, operand);
+    struct term *term =
+        residual ? add_residual_terms(regression, ar)
+                 : add_term(regression, (struct term){operand, 0, ar->n_grid, 1, ar->place,
+                                                      .columns = NEW(arena, const double *, 1)});
+    term->detail = ar;
+    set_effect(regression, term, &ar_effect, ar->pacf, slot_of(ar->order, 0) + 1, ar->n_grid);
+    if (residual) {
+        ar->sd = regression->sigma;
+        regression->residuals = ar;
+        return true;
+    }
+    add_latent(regression, term, ar);
+    show_latent(regression, text_format(arena, "%serr", source->label), term->first, ar->n_grid);
+    ar->sd = add_values(regression, 1);
+    double size = source->guess.scale;
+    return add_scale(regression, NAMES(text_format(arena, "%ssderr", source->label), "sderr"),
+                     default_exponential(arena, size), ar->sd, size / 2, status);
+}
+
+static const double *fitted_less_observed(struct arena *arena, struct workspace *work)
+{
+    const struct likelihood *likelihood = &work->regression->likelihood;
+    double *errors = NEW(arena, double, likelihood->n_rows);
+    for (size_t first = 0; first < likelihood->n_rows; first += BLOCK) {
+        size_t count = MIN(BLOCK, likelihood->n_rows - first);
+        rows_predict(work, first, count);
+        vector_copy(count, work->predictors, errors + first);
+        vector_axpy(count, -1, likelihood->y + first, errors + first);
+    }
+    return errors;
+}
+
+/* The terms on the grid, `lag` places back. Returns how many have any coefficients. */
+static size_t pack_lagged(struct arena *arena, const struct regression *regression,
+                          const struct term *ghost, size_t lag, struct packed *packed)
+{
+    const struct autoregression *ar = regression->residuals;
+    size_t *rows = rows_by_place(arena, regression, ar), *places = NEW(arena, size_t, ar->n_grid);
+    for (size_t t = ar->n_grid; t--;) {
+        places[t] = t < lag ? NONE : t - lag;
+        rows[t] = t < lag ? NONE : rows[t - lag];
+    }
+    size_t count = 0;
+    for (size_t t = 0; t < regression->n_terms; t++) {
+        const struct term *term = t == ar->ghost ? ghost : &regression->terms[t];
+        if (term->n_levels)
+            packed[count++] = rows_pack(arena, term, ar->n_grid, t == ar->missing ? places : rows);
+    }
+    return count;
+}
+
+void residuals_precision(struct arena *arena, struct workspace *work, struct entries *entries)
+{
+    const struct regression *regression = work->regression;
+    const struct autoregression *ar = regression->residuals;
+    struct arena *scratch = arena_new();
+    struct term ghost = regression->terms[ar->ghost];
+    ghost.columns = (const double *[]){fitted_less_observed(scratch, work)};
+    struct packed *now = NEW(scratch, struct packed, regression->n_terms);
+    struct packed *before = NEW(scratch, struct packed, regression->n_terms);
+    double *weights = NEW(scratch, double, ar->n_grid);
+    size_t count = pack_lagged(scratch, regression, &ghost, 0, now);
+    for (size_t lag = 0; lag <= ar->order; lag++) {
+        struct arena *lagged = arena_new();
+        if (lag)
+            pack_lagged(lagged, regression, &ghost, lag, before);
+        for (size_t k = 0; k + lag <= ar->order; k++) {
+            fill_weights(ar, k, lag, weights);
+            struct cross cross = {arena, entries, weights,
+                                  regression->terms[ar->missing].first_slot + slot_of(k, lag)};
+            for (size_t a = 0; a < count; a++)
+                for (size_t b = 0; b < (lag ? count : a + 1); b++)
+                    cross_terms(&cross, &now[a], lag ? &before[b] : &now[b]);
+        }
+        arena_free(lagged);
+    }
+    arena_free(scratch);
+
+    /* The ends' corrections, and rows that a lag takes out of their series, leave many zeros. */
+    size_t kept = 0;
+    for (size_t i = 0; i < entries->count; i++)
+        if (entries->items[i].weight != 0)
+            entries->items[kept++] = entries->items[i];
+    entries->count = kept;
+}
+
+void residuals_simulate(const struct workspace *work, struct random *random, double *response)
+{
+    const struct autoregression *ar = work->regression->residuals;
+    const double *values = work->values;
+    struct filters filters;
+    find_filters(ar, values, &filters);
+    double sds[MOST_ORDER + 1]; /* of the error in predicting from m lags */
+    sds[ar->order] = values[ar->sd];
+    for (size_t m = ar->order; m--;)
+        sds[m] = sds[m + 1] / sqrt(1 - values[ar->pacf + m] * values[ar->pacf + m]);
+
+    struct arena *scratch = arena_new();
+    double *errors = NEW(scratch, double, ar->n_grid);
+    for (size_t s = 0; s < ar->n_series; s++) {
+        for (size_t t = ar->starts[s]; t < ar->starts[s + 1]; t++) {
+            size_t m = MIN(t - ar->starts[s], ar->order);
+            errors[t] = sds[m] * random_normal(random);
+            for (size_t j = 1; j <= m; j++)
+                errors[t] -= filters.of_order[m][j] * errors[t - j];
+        }
+    }
+    for (size_t row = 0; row < work->regression->design->n_rows; row++)
+        response[row] += errors[ar->place[row]];
+    arena_free(scratch);
+}

@@ -1,0 +1,21 @@
+/* ar(time, p): a stationary autoregression on a grid of whole-number times.
+ *
+ * Under a plain Gaussian likelihood it describes the residuals. Their density is then a quadratic
+ * form in the coefficients and in the residuals of any missing times, with a banded precision: to
+ * factorise it is to run a Kalman filter in information form. Under any other likelihood the
+ * process is latent, and joins the linear predictor. */
+#ifndef MODEL_REGRESSION_AUTOREGRESSION_H
+#define MODEL_REGRESSION_AUTOREGRESSION_H
+
+#include "model/regression/parts.h"
+
+bool add_autoregression(struct regression *regression, size_t operand, const struct time_term *ar,
+                        struct status *status);
+
+/* Add the precision of regression->residuals, in the coefficients less the workspace's values. */
+void residuals_precision(struct arena *arena, struct workspace *work, struct entries *entries);
+
+/* Add a draw of them to each row's mean. */
+void residuals_simulate(const struct workspace *work, struct random *random, double *response);
+
+#endif

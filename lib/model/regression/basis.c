@@ -1,0 +1,190 @@
+#include "model/regression/basis.h"
+
+#include "num/linalg.h"
+#include "num/vector.h"
+
+enum { MOST_COLUMNS = 1000 };
+
+/* Cross-products square a column's dependence on others; past this, they have too few digits. */
+static const double NEARLY_EXPLAINED = 1e-6;
+
+/* A residual this small, beside the column, is rounding error in the data or in the arithmetic. */
+static const double ALIASED = 1e-12;
+
+struct basis {
+    const struct regression *regression;
+    struct arena *scratch;
+    size_t count;
+    struct basis_column *columns;
+    double *factor; /* Cholesky, of the new columns' mean cross-products; aliased ones count as 1 */
+    bool *aliased;
+};
+
+static void load_block(const struct basis_column *column, size_t first, size_t n, double *block)
+{
+    for (size_t i = 0; i < n; i++)
+        block[i] = column->values[first + i] - column->centre;
+}
+
+/* The mean products of columns `from` to `to` - 1 with themselves and all before them. */
+static void cross_products(struct basis *basis, size_t from, size_t to, double *products)
+{
+    const struct regression *regression = basis->regression;
+    const double *weights = regression->likelihood.weights;
+    size_t n_rows = regression->design->n_rows;
+    double *blocks = NEW(basis->scratch, double, to *BLOCK), weighted[BLOCK];
+    vector_fill((to - from) * basis->count, 0, products);
+    for (size_t first = 0; first < n_rows; first += BLOCK) {
+        size_t n = MIN(BLOCK, n_rows - first);
+        for (size_t j = 0; j < to; j++)
+            load_block(&basis->columns[j], first, n, blocks + j * BLOCK);
+        for (size_t j = from; j < to; j++) {
+            const double *column = blocks + j * BLOCK;
+            if (weights)
+                vector_multiply(n, weights + first, column, weighted);
+            vectors_project(j + 1, n, blocks, BLOCK, weights ? weighted : column,
+                            products + (j - from) * basis->count);
+        }
+    }
+    vector_scale((to - from) * basis->count, 1 / regression->total_weight, products);
+    arena_release(blocks);
+}
+
+/* Turn row j from products into the factor's, and return the square of its pivot. */
+static double eliminate(struct basis *basis, size_t j)
+{
+    double *row = basis->factor + j * basis->count;
+    for (size_t i = 0; i < j; i++) {
+        const double *earlier = basis->factor + i * basis->count;
+        row[i] = basis->aliased[i] ? 0 : (row[i] - vector_dot(i, row, earlier)) / earlier[i];
+    }
+    return row[j] - vector_dot(j, row, row);
+}
+
+/* Take out of column j what its row of the factor says that the earlier ones explain. */
+static void subtract_explained(struct basis *basis, size_t j, double *residual, double *shares)
+{
+    size_t n_rows = basis->regression->design->n_rows;
+    double *row = basis->factor + j * basis->count;
+    for (size_t i = j; i--;) {
+        const double *earlier = basis->factor + i * basis->count;
+        const struct basis_column *column = &basis->columns[i];
+        row[i] /= earlier[i];
+        vector_axpy(i, -row[i], earlier, row);
+        shares[i] += row[i];
+        for (size_t k = 0; row[i] != 0 && k < n_rows; k++)
+            residual[k] -= row[i] * (column->values[k] - column->centre);
+    }
+}
+
+/* Replace column j by its residual, and return the square of its new pivot. */
+static double replace_column(struct basis *basis, size_t j)
+{
+    struct arena *arena = basis->regression->arena;
+    struct basis_column *column = &basis->columns[j];
+    size_t n_rows = basis->regression->design->n_rows;
+    double *residual = NEW(arena, double, n_rows), *shares = NEW(arena, double, j), pivot = 0;
+    double size = hypot(column->own_spread, column->centre);
+    load_block(column, 0, n_rows, residual);
+    *column = (struct basis_column){column->name, residual, 0, shares, column->own_spread};
+    for (int pass = 0; pass < 2; pass++) {
+        subtract_explained(basis, j, residual, shares);
+        cross_products(basis, j, j + 1, basis->factor + j * basis->count);
+        pivot = eliminate(basis, j);
+    }
+    if (pivot > ALIASED * ALIASED * size * size)
+        return pivot;
+    basis->aliased[j] = true;
+    vector_fill(n_rows, 0, residual);
+    vector_fill(j, 0, basis->factor + j * basis->count);
+    for (size_t i = 0; i < j; i++)
+        if (fabs(shares[i]) * basis->columns[i].own_spread < 1e-9 * column->own_spread)
+            shares[i] = 0;
+    return 1;
+}
+
+static void factorize(struct basis *basis)
+{
+    size_t p = basis->count;
+    cross_products(basis, 0, p, basis->factor);
+    for (size_t j = 0, replaced = 0; j < p; j++) {
+        double *row = basis->factor + j * p;
+        if (replaced)
+            cross_products(basis, j, j + 1, row);
+        double square = row[j], pivot = eliminate(basis, j);
+        if (!(pivot > NEARLY_EXPLAINED * square)) {
+            pivot = replace_column(basis, j);
+            replaced++;
+        }
+        row[j] = sqrt(pivot);
+    }
+}
+
+/* A coefficient's least-squares variance is 1 / (n own_spread^2). Priors scaled by the plain spread
+ * would crush the large, opposed coefficients that correlated columns such as x and x^2 need. */
+static void set_own_spreads(struct basis *basis)
+{
+    size_t p = basis->count;
+    double *weights = NEW(basis->scratch, double, p);
+    for (size_t i = 0; i < p; i++) {
+        if (basis->aliased[i])
+            continue;
+        for (size_t j = 0; j < p; j++) {
+            const double *shares = basis->columns[j].shares;
+            weights[j] = j == i ? 1 : j > i && shares && !basis->aliased[j] ? -shares[i] : 0;
+        }
+        matrix_solve_lower(p, basis->factor, weights);
+        basis->columns[i].own_spread = 1 / sqrt(vector_dot(p, weights, weights));
+    }
+}
+
+static bool note_aliases(const struct basis *basis, const struct status *status)
+{
+    struct strings findings = {0};
+    for (size_t j = 0; j < basis->count; j++) {
+        if (!basis->aliased[j])
+            continue;
+        const struct basis_column *column = &basis->columns[j];
+        struct strings partners = {0};
+        for (size_t i = 0; i < j; i++)
+            if (column->shares[i] != 0)
+                strings_add(basis->scratch, &partners, basis->columns[i].name);
+        strings_add(basis->scratch, &findings,
+                    partners.count
+                        ? text_format(basis->scratch, "%s is aliased with %s", column->name,
+                                      strings_join(basis->scratch, &partners, ", ", 5))
+                        : text_format(basis->scratch, "%s does not vary", column->name));
+    }
+    if (findings.count)
+        note(status, "%s\nwhat the data cannot tell apart, the prior decides",
+             strings_join(basis->scratch, &findings, "; ", 5));
+    return findings.count > 0;
+}
+
+bool basis_settle(const struct regression *regression, size_t count, struct basis_column *columns,
+                  bool replace, const struct status *status)
+{
+    for (size_t j = 0; j < count; j++)
+        columns[j].own_spread = column_rms(regression, columns[j].values, columns[j].centre);
+    if (count > MOST_COLUMNS || (double)count >= regression->total_weight)
+        return false;
+
+    struct arena *scratch = arena_new();
+    struct basis basis = {regression,
+                          scratch,
+                          count,
+                          COPY(scratch, struct basis_column, columns, count),
+                          arena_vector(scratch, count * count),
+                          NEW(scratch, bool, count)};
+    factorize(&basis);
+    if (2.0 * (double)count < regression->total_weight)
+        set_own_spreads(&basis);
+    bool aliased = note_aliases(&basis, status);
+    for (size_t j = 0; j < count; j++) {
+        columns[j].own_spread = basis.columns[j].own_spread;
+        if (replace)
+            columns[j] = basis.columns[j];
+    }
+    arena_free(scratch);
+    return aliased;
+}

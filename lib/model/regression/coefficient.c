@@ -1,0 +1,166 @@
+#include "model/regression/coefficient.h"
+
+#include "num/linalg.h"
+#include "num/vector.h"
+
+struct coefficient *add_coefficient(struct regression *regression, const char *name,
+                                    struct form form, size_t pivot)
+{
+    struct coefficient *added =
+        PUSH(regression->arena, regression->coefficients, regression->n_coefficients);
+    *added = (struct coefficient){name, form, pivot, add_values(regression, 1), NULL};
+    show(regression, SHOW_COEFFICIENTS, name, added->reported);
+    return added;
+}
+
+static bool add_form_prior(struct regression *regression, const struct coefficient *coefficient,
+                           const struct prior *prior, enum turn turn, struct status *status)
+{
+    struct form_prior added = {coefficient->form, .pivot = coefficient->pivot, .turn = turn};
+    if (!marginal_new(&added.prior, prior, coefficient->name, WHOLE_LINE, status))
+        return false;
+    if (marginal_is_proper(&added.prior))
+        *PUSH(regression->arena, regression->form_priors, regression->n_form_priors) = added;
+    else
+        regression->flat_coefficient = coefficient->name;
+    return true;
+}
+
+bool set_coefficient_prior(struct regression *regression, struct coefficient *coefficient,
+                           const struct prior *prior, bool given, struct guess guess,
+                           enum turn turn, struct status *status)
+{
+    if (given) {
+        struct hyper_request request = {coefficient->name, coefficient->pivot, 1,
+                                        WHOLE_LINE,        guess.location,     guess.scale};
+        return add_hyper(regression, request, prior, status);
+    }
+    if (prior->kind != PRIOR_MULTI_NORMAL)
+        return add_form_prior(regression, coefficient, prior, turn, status);
+    coefficient->joint = prior;
+    return true;
+}
+
+static struct coefficient *find_member(const struct regression *regression,
+                                       const struct prior *prior, const char *name)
+{
+    for (size_t i = 0; i < regression->n_coefficients; i++) {
+        struct coefficient *coefficient = &regression->coefficients[i];
+        if (coefficient->joint == prior && text_equal(coefficient->name, name))
+            return coefficient;
+    }
+    return NULL;
+}
+
+/* A joint normal is a normal for each member less its regression on those before it. */
+static bool add_joint_prior(struct regression *regression, const struct prior *prior,
+                            struct status *status)
+{
+    struct arena *arena = regression->arena;
+    const struct strings *names = &prior->statement->names;
+    size_t k = names->count;
+    struct form *forms = NEW(arena, struct form, k);
+    double *weights = NEW(arena, double, k);
+    for (size_t j = 0; j < k; j++) {
+        struct coefficient *member = find_member(regression, prior, names->items[j]);
+        if (!member)
+            return FAIL_AT(
+                prior->statement, status,
+                "multi_normal is for coefficients by their own names, and '%s' is not one",
+                names->items[j]);
+        member->joint = NULL;
+        forms[j] = member->form;
+        vector_fill(k, 0, weights);
+        double sd = weights[j] = prior->factor[j * k + j];
+        matrix_solve_lower_transposed(k, prior->factor, weights);
+        struct coefficient residual = {member->name, .pivot = member->pivot};
+        for (size_t i = 0; i <= j; i++)
+            form_add_form(arena, &residual.form, &forms[i], weights[i]);
+        struct prior normal = prior_of("normal", vector_dot(k, weights, prior->mean), sd, 0);
+        add_form_prior(regression, &residual, &normal, SOLVE_FIRST, status);
+    }
+    return true;
+}
+
+bool add_joint_priors(struct regression *regression, struct status *status)
+{
+    for (size_t i = 0; i < regression->n_coefficients; i++) {
+        const struct prior *prior = regression->coefficients[i].joint;
+        if (prior && !add_joint_prior(regression, prior, status))
+            return false;
+    }
+    return true;
+}
+
+void name_thresholds(struct regression *regression)
+{
+    for (size_t k = 1; k < regression->likelihood.n_categories; k++)
+        add_coefficient(regression, text_format(regression->arena, "b_Intercept[%zu]", k),
+                        (struct form){0}, NONE);
+}
+
+/* Operand k is the k-th cut point: the one before it plus a positive gap. */
+static size_t add_gap(struct regression *regression, size_t k, const char *name)
+{
+    struct operand_source *cut = &regression->operands[k];
+    double gap = fmax(cut->guess.location - cut[-1].guess.location, 0.01);
+    struct prior flat = {.kind = PRIOR_FLAT, .range = WHOLE_LINE};
+    struct hyper_request request = {name, add_values(regression, 1), 1, POSITIVE, gap, INFINITY};
+    add_hyper(regression, request, &flat, &(struct status){0})->implied = true;
+    form_add_form(regression->arena, &cut->form, &cut[-1].form, 1);
+    form_add(regression->arena, &cut->form, request.first, 1);
+    return request.first;
+}
+
+static const struct prior *threshold_prior(struct regression *regression, const char *name,
+                                           bool *centred, struct status *status)
+{
+    const struct prior *prior = priors_find(regression->priors, NAMES(name));
+    if (!prior)
+        prior = priors_find(regression->priors, NAMES("b_Intercept"));
+    *centred = !prior;
+    if (!prior)
+        prior = priors_find(regression->priors, NAMES(name + 2, "Intercept"));
+    if (prior && (prior->kind > PRIOR_JEFFREYS || isfinite(prior->range.lower) ||
+                  isfinite(prior->range.upper)))
+        place_fail(&prior->statement->place, status,
+                   "the prior of a threshold must be a distribution over all numbers");
+    return prior;
+}
+
+bool add_thresholds(struct regression *regression, size_t first, const struct form *reported,
+                    const struct form *centred, double default_sd, struct status *status)
+{
+    struct arena *arena = regression->arena;
+    const struct prior *fallback = NULL, *previous = NULL;
+    size_t intercept = centred->items[0].value;
+    regression->start[intercept] = -regression->operands[1].guess.location;
+    for (size_t k = 1; k < regression->likelihood.n_categories; k++) {
+        struct coefficient *threshold = &regression->coefficients[first + k - 1];
+        threshold->pivot = k == 1 ? intercept : add_gap(regression, k, threshold->name);
+        const struct form *cut = &regression->operands[k].form;
+        struct coefficient at_means = *threshold;
+        form_add_form(arena, &threshold->form, cut, 1);
+        form_add_form(arena, &threshold->form, reported, -1);
+        form_add_form(arena, &at_means.form, cut, 1);
+        form_add_form(arena, &at_means.form, centred, -1);
+
+        bool is_centred;
+        const struct prior *prior =
+            threshold_prior(regression, threshold->name, &is_centred, status);
+        if (!prior && !fallback)
+            fallback = priors_choose(regression->priors, NAMES("Intercept"),
+                                     default_normal(arena, 0, 2 * default_sd), status);
+        prior = prior ? prior : fallback;
+        if (status->code != STATUS_DONE ||
+            !add_form_prior(regression, is_centred ? &at_means : threshold, prior, SOLVE_SORTED,
+                            status))
+            return false;
+        if (regression->purpose == PURPOSE_PRIOR && previous && prior != previous)
+            return FAIL(status, "to draw from the prior, all thresholds must have the same one");
+        previous = prior;
+        /* Only one of the orders of the thresholds counts, which is exact if they share a prior. */
+        regression->constant += log((double)k);
+    }
+    return true;
+}

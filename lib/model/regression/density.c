@@ -1,0 +1,132 @@
+/* The target: the log posterior and its gradient, in one pass forward and one back. */
+#include "model/regression/rows.h"
+
+#include "num/vector.h"
+
+void *workspace_new(const void *model, struct arena *arena)
+{
+    const struct regression *regression = model;
+    size_t n_values = regression->n_values, n_operands = regression->n_operands;
+    struct workspace *work = NEW(arena, struct workspace, 1);
+    *work = (struct workspace){.regression = regression,
+                               .values = COPY(arena, double, regression->start, n_values),
+                               .partials = arena_vector(arena, n_values),
+                               .slots = arena_vector(arena, regression->n_slots),
+                               .slot_partials = arena_vector(arena, regression->n_slots),
+                               .slopes = arena_vector(arena, n_values),
+                               .unused_gradient = arena_vector(arena, n_values),
+                               .operands = NEW(arena, struct operand, n_operands),
+                               .predictors = arena_vector(arena, n_operands * BLOCK),
+                               .predictor_partials = arena_vector(arena, n_operands * BLOCK)};
+    for (size_t k = 0; k < n_operands; k++)
+        work->operands[k] = (struct operand){work->predictors + k * BLOCK,
+                                             regression->operands[k].predictor != NULL,
+                                             work->predictor_partials + k * BLOCK};
+    correlations_forward(regression, work->values);
+    set_slots(work);
+    if (regression->field) {
+        work->field = field_state_new(arena, regression->field);
+        work->singular = !field_factorize(work->field, 1, work->slots);
+    }
+    return work;
+}
+
+double set_slots(struct workspace *work)
+{
+    const struct regression *regression = work->regression;
+    double sum = 0;
+    for (size_t t = 0; t < regression->n_terms; t++) {
+        const struct term *term = &regression->terms[t];
+        if (term->effect)
+            sum += term->effect->precision(term, work->values, work->slots + term->first_slot);
+    }
+    return sum;
+}
+
+static void slots_backward(struct workspace *work)
+{
+    const struct regression *regression = work->regression;
+    for (size_t t = 0; t < regression->n_terms; t++) {
+        const struct term *term = &regression->terms[t];
+        if (term->effect)
+            term->effect->backward(term, work->values, work->slots + term->first_slot,
+                                   work->slot_partials + term->first_slot, work->partials);
+    }
+}
+
+/* The precision of the data, beside what it was where the field was built. */
+static double data_precision(const struct workspace *work)
+{
+    size_t sigma = work->regression->sigma;
+    double ratio = sigma == NONE ? 1 : work->regression->start[sigma] / work->values[sigma];
+    return ratio * ratio;
+}
+
+static void data_precision_backward(struct workspace *work, double partial)
+{
+    size_t sigma = work->regression->sigma;
+    if (sigma != NONE)
+        work->partials[sigma] -= 2 * partial * data_precision(work) / work->values[sigma];
+}
+
+bool move_field(struct workspace *work)
+{
+    if (work->regression->moving)
+        work->singular = !field_factorize(work->field, data_precision(work), work->slots);
+    return !work->singular;
+}
+
+static double form_priors(struct workspace *work)
+{
+    const struct regression *regression = work->regression;
+    double sum = 0;
+    for (size_t i = 0; i < regression->n_form_priors; i++) {
+        const struct form_prior *prior = &regression->form_priors[i];
+        double slope;
+        sum += marginal_log_density(&prior->prior, form_value(&prior->form, work->values), &slope);
+        form_backward(&prior->form, slope, work->partials);
+    }
+    return sum;
+}
+
+/* A normal likelihood, from its value and its sum of squares where the field was built. */
+static double sufficient_log_likelihood(struct workspace *work)
+{
+    const struct regression *regression = work->regression;
+    double precision = data_precision(work), n = regression->total_weight;
+    double gain = field_stand_in(work->field, precision, work->partials);
+    if (regression->sigma == NONE)
+        return regression->at_start.log_likelihood + gain;
+    /* Rounding must not make a sum of squares negative. */
+    double before = regression->at_start.squares, squares = fmax(before - 2 * gain, 1e-14 * before);
+    data_precision_backward(work, (n / precision - squares) / 2);
+    return regression->at_start.log_likelihood +
+           (n * log(precision) + before - precision * squares) / 2;
+}
+
+double regression_log_density(void *workspace, const double *x, double *gradient)
+{
+    struct workspace *work = workspace;
+    const struct regression *regression = work->regression;
+    vector_fill(regression->n_values, 0, work->partials);
+    vector_fill(regression->n_slots, 0, work->slot_partials);
+
+    double sum = regression->constant + hypers_forward(work, x, gradient);
+    sum += set_slots(work);
+    if (!isfinite(sum) || !move_field(work))
+        return -INFINITY;
+    sum += field_unwhiten(work->field, x + regression->field_z, NULL, work->values);
+    sum += field_prior(work->field, work->slots, work->partials, work->slot_partials);
+    sum += form_priors(work);
+    if (regression->evaluation == BY_ROWS)
+        sum += rows_log_likelihood(work);
+    else if (regression->evaluation == BY_STAND_IN)
+        sum += sufficient_log_likelihood(work);
+
+    field_unwhiten_backward(work->field, work->partials, gradient + regression->field_z);
+    if (regression->moving)
+        data_precision_backward(work, field_factorize_backward(work->field, work->slot_partials));
+    slots_backward(work);
+    hypers_backward(work, gradient);
+    return sum;
+}

@@ -1,0 +1,184 @@
+/* Between the model's variables and its values. */
+#include "model/regression/autoregression.h"
+#include "model/regression/rows.h"
+
+#include "num/transform.h"
+#include "num/vector.h"
+
+#include <gsl/gsl_sort_double.h>
+
+static void report(struct workspace *work, double *row)
+{
+    const struct regression *regression = work->regression;
+    double *values = work->values;
+    for (size_t i = 0; i < regression->n_coefficients; i++)
+        values[regression->coefficients[i].reported] =
+            form_value(&regression->coefficients[i].form, values);
+    for (size_t i = 0; i < regression->n_correlations; i++) {
+        const struct correlation *matrix = &regression->correlations[i];
+        correlations_from_factor(matrix->k, values + matrix->factor, values + matrix->reported);
+    }
+    for (size_t t = 0; t < regression->n_terms; t++) {
+        const struct term *term = &regression->terms[t];
+        if (term->effect && term->effect->report)
+            term->effect->report(term, values);
+    }
+    for (size_t i = 0; i < regression->model.variables.count; i++)
+        row[i] = values[regression->shown[i]];
+}
+
+/* Change one value so that a form has the wanted value. */
+static void solve_form(const struct form *form, size_t pivot, double wanted, double *values)
+{
+    double weight = 0;
+    for (size_t i = 0; i < form->count; i++)
+        weight += form->items[i].value == pivot ? form->items[i].weight : 0;
+    values[pivot] = 0;
+    values[pivot] = (wanted - form_value(form, values)) / weight;
+}
+
+static void set_values(struct workspace *work, const double *x, struct random *random)
+{
+    const struct regression *regression = work->regression;
+    hypers_forward(work, x, work->unused_gradient);
+    set_slots(work);
+    move_field(work);
+    field_unwhiten(work->field, x + regression->field_z, random, work->values);
+}
+
+static void complete(void *workspace, const double *x, struct random *random, double *row)
+{
+    set_values(workspace, x, random);
+    report(workspace, row);
+}
+
+/* Set the values from those of a row that are not NaN. False if its correlations cannot be. */
+static bool restore(struct workspace *work, const double *row)
+{
+    const struct regression *regression = work->regression;
+    double *values = work->values;
+    for (size_t i = 0; i < regression->model.variables.count; i++)
+        if (!isnan(row[i]))
+            values[regression->shown[i]] = row[i];
+    /* A form depends on later slopes, or on earlier thresholds. */
+    for (size_t i = regression->n_coefficients; i--;) {
+        const struct coefficient *coefficient = &regression->coefficients[i];
+        solve_form(&coefficient->form, coefficient->pivot, values[coefficient->reported], values);
+    }
+    bool ordinal = regression->likelihood.family->response == RESPONSE_ORDINAL;
+    for (size_t k = 1; ordinal && k + 1 < regression->likelihood.n_categories; k++) {
+        const struct coefficient *threshold = &regression->coefficients[k];
+        solve_form(&threshold->form, threshold->pivot, values[threshold->reported], values);
+    }
+    for (size_t i = 0; i < regression->n_correlations; i++) {
+        const struct correlation *matrix = &regression->correlations[i];
+        if (!correlations_to_shares(matrix->k, values + matrix->reported, values + matrix->shares,
+                                    values + matrix->factor))
+            return false;
+    }
+    return true;
+}
+
+static bool locate(void *workspace, const double *row, double *x, struct status *status)
+{
+    struct workspace *work = workspace;
+    const struct regression *regression = work->regression;
+    struct arena *scratch = arena_new();
+    complete(work, x, NULL, NEW(scratch, double, regression->model.variables.count));
+    arena_free(scratch);
+    if (!restore(work, row))
+        return FAIL(status, "these are not the correlations of any covariance matrix");
+    const struct hyper *outside = hypers_locate(regression, work->values, x);
+    if (outside)
+        return FAIL(status, "%s is outside the range of its prior", outside->name);
+    hypers_forward(work, x, work->unused_gradient);
+    set_slots(work);
+    if (!move_field(work))
+        return FAIL(status, "the scales are too extreme to compute with");
+    field_whiten(work->field, work->values, x + regression->field_z);
+    return true;
+}
+
+static void solve_priors(struct workspace *work, enum turn turn, struct random *random)
+{
+    const struct regression *regression = work->regression;
+    const struct form_prior *priors = regression->form_priors;
+    double *draws = work->partials;
+    size_t count = 0;
+    for (size_t i = 0; i < regression->n_form_priors; i++)
+        if (priors[i].turn == turn)
+            draws[count++] = marginal_draw(&priors[i].prior, random);
+    if (turn == SOLVE_SORTED)
+        gsl_sort(draws, 1, count);
+    for (size_t i = 0; i < regression->n_form_priors; i++)
+        if (priors[i].turn == turn)
+            solve_form(&priors[i].form, priors[i].pivot, *draws++, work->values);
+}
+
+static void draw_prior(void *workspace, struct random *random, double *row)
+{
+    struct workspace *work = workspace;
+    const struct regression *regression = work->regression;
+    /* Only a scale that underflows or overflows, as very vague priors give, needs a second try. */
+    for (int trial = 0; trial < 1000 && (!trial || work->singular); trial++) {
+        for (size_t i = 0; i < regression->n_hypers; i++) {
+            const struct hyper *hyper = &regression->hypers[i];
+            for (size_t j = 0; !hyper->implied && j < hyper->count; j++)
+                work->values[hyper->first + j] = marginal_draw(&hyper->prior, random);
+        }
+        correlations_forward(regression, work->values);
+        set_slots(work);
+        move_field(work);
+    }
+    field_unwhiten(work->field, NULL, random, work->values);
+    for (enum turn turn = SOLVE_FIRST; turn <= SOLVE_SORTED; turn++)
+        solve_priors(work, turn, random);
+    report(work, row);
+}
+
+static void simulate(void *workspace, const double *row, struct random *random, double *response)
+{
+    struct workspace *work = workspace;
+    const struct regression *regression = work->regression;
+    const struct likelihood *likelihood = &regression->likelihood;
+    size_t n_rows = likelihood->n_rows, n_columns = likelihood_n_columns(likelihood);
+    struct arena *scratch = arena_new();
+    double *block = NEW(scratch, double, n_columns *BLOCK);
+    restore(work, row);
+    rows_start(work);
+    for (size_t first = 0; first < n_rows; first += BLOCK) {
+        size_t count = MIN(BLOCK, n_rows - first);
+        rows_predict(work, first, count);
+        if (regression->residuals)
+            likelihood_mean(likelihood, first, count, work->operands, block);
+        else
+            likelihood_simulate(likelihood, first, count, work->operands, random, block);
+        for (size_t k = 0; k < n_columns; k++)
+            vector_copy(count, block + k * count, response + k * n_rows + first);
+    }
+    if (regression->residuals)
+        residuals_simulate(work, random, response);
+    arena_free(scratch);
+}
+
+static void review(const struct model *model, size_t variable, double q5, double q95,
+                   const struct status *status)
+{
+    const struct regression *regression = (const struct regression *)model;
+    for (size_t i = 0; i < regression->n_gps; i++) {
+        const struct gp_term *basis = regression->gps[i].basis;
+        if (regression->gps[i].lengthscale != regression->shown[variable])
+            continue;
+        if (q5 < basis->shortest)
+            note(status,
+                 "%s falls to %.3g, but its basis serves only down to %.3g\ngive gp() a larger k",
+                 model->variables.items[variable], q5, basis->shortest);
+        if (q95 > basis->longest)
+            note(status,
+                 "%s rises to %.3g, but its basis serves only up to %.3g\ngive gp() a larger c and "
+                 "k",
+                 model->variables.items[variable], q95, basis->longest);
+    }
+}
+
+const struct model_methods regression_methods = {complete, locate, draw_prior, simulate, review};

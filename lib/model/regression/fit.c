@@ -1,0 +1,237 @@
+/* The search for the mode, around which the target is built, and for signs that there is none. */
+#include "model/regression/rows.h"
+
+#include "num/optimize.h"
+#include "num/vector.h"
+
+enum { MOST_ROUNDS = 30, MOST_STEPS = 300 };
+
+enum outcome_of_search { FOUND, NO_DENSITY, SINGULAR, UNBOUNDED, EXACT_FIT };
+
+/* The field around the starting values, and those values as a point of the target. */
+struct round {
+    struct arena *arena;
+    struct workspace *work;
+    double *x, *gradient;
+    size_t n_pivots;
+    double *pivots;
+};
+
+static struct round round_new(struct regression *regression, struct arena *arena)
+{
+    regression_linearise(arena, regression);
+    assign_coordinates(regression, field_dimension(regression->field));
+    size_t d = regression->model.target.dimension;
+    struct round round = {.arena = arena,
+                          .work = workspace_new(regression, arena),
+                          .x = NEW(arena, double, d),
+                          .gradient = NEW(arena, double, d),
+                          .n_pivots = field_size(regression->field)};
+    round.pivots = NEW(arena, double, round.n_pivots);
+    hypers_locate(regression, regression->start, round.x);
+    if (!round.work->singular) {
+        field_whiten(round.work->field, regression->start, round.x + regression->field_z);
+        field_log_pivots(round.work->field, round.pivots);
+    }
+    return round;
+}
+
+/* Whether the curvature at the new mode is the curvature that led to it. */
+static bool has_settled(const struct round *before, const struct round *now)
+{
+    double total = 0, largest = 0;
+    for (size_t i = 0; i < now->n_pivots; i++) {
+        double change = fabs(now->pivots[i] - before->pivots[i]);
+        total += change;
+        largest = fmax(largest, change);
+    }
+    return total <= 0.02 * (double)now->n_pivots && largest < 0.2;
+}
+
+static double density_at(const struct round *round, const double *x)
+{
+    return regression_log_density(round->work, x, round->gradient);
+}
+
+/* Whether the density stays as high far beyond the last move, as it does under separation. */
+static bool runs_away(const struct round *round, const double *from, size_t d, double top)
+{
+    double *far = COPY(round->arena, double, round->x, d), moved = 0;
+    for (size_t i = 0; i < d; i++) {
+        far[i] += 1000 * (round->x[i] - from[i]);
+        moved = fmax(moved, fabs(round->x[i] - from[i]));
+    }
+    return moved > 0 && density_at(round, far) > top - 1e-3;
+}
+
+/* Climb to the mode under this round's field, and make that the start of the next. */
+static enum outcome_of_search climb(struct regression *regression, struct round *round, bool *flat)
+{
+    size_t d = regression->model.target.dimension, sigma = regression->sigma;
+    const double *from = COPY(round->arena, double, round->x, d);
+    struct objective objective = {d, regression_log_density, round->work};
+    struct optimum optimum = maximize(&objective, round->x, 1e-5, MOST_STEPS);
+    if (!isfinite(optimum.value))
+        return NO_DENSITY;
+    *flat = regression->flat_coefficient && runs_away(round, from, d, optimum.value);
+    density_at(round, round->x);
+    field_log_pivots(round->work->field, round->pivots);
+
+    /* A sum of squares that has shrunk this much has lost its digits, and must be taken again. */
+    const double *values = round->work->values;
+    if (sigma != NONE && round->n_pivots && values[sigma] < 1e-3 * regression->start[sigma])
+        round->pivots[0] = INFINITY;
+    vector_copy(regression->n_values, values, regression->start);
+    struct guess mean = regression->operands[0].guess;
+    bool exact = sigma != NONE && values[sigma] < 1e-14 * hypot(mean.location, mean.scale);
+    return exact ? EXACT_FIT : FOUND;
+}
+
+/* Alternate between building the field and climbing under it. Leaves the last round in *last. */
+static enum outcome_of_search search(struct regression *regression, struct round *last)
+{
+    struct round before = {0};
+    bool flat = false;
+    for (int count = 1;; count++) {
+        *last = round_new(regression, arena_new());
+        bool singular = last->work->singular;
+        bool settled = !singular && count > 1 && has_settled(&before, last);
+        arena_free(before.arena);
+        if (flat && !settled)
+            return UNBOUNDED;
+        if (singular)
+            return count > 1 && regression->flat_coefficient ? UNBOUNDED : SINGULAR;
+        if (settled || count == MOST_ROUNDS)
+            return FOUND;
+        enum outcome_of_search outcome = climb(regression, last, &flat);
+        if (outcome != FOUND)
+            return outcome;
+        before = *last;
+    }
+}
+
+/* Whether the density fails to fall, far out along one hyperparameter. */
+static bool has_endless_tail(const struct round *round, const struct hyper *hyper, size_t d,
+                             int side)
+{
+    double *x = COPY(round->arena, double, round->x, d), heights[2];
+    for (size_t i = 0; i < LENGTH(heights); i++) {
+        x[hyper->coordinate] = round->x[hyper->coordinate] + side * (9 + 2.0 * i) / hyper->unit;
+        heights[i] = density_at(round, x);
+    }
+    arena_release(x);
+    return isfinite(heights[1]) && heights[1] > heights[0] - 1e-3;
+}
+
+static bool refuse(const struct regression *regression, enum outcome_of_search outcome,
+                   struct status *status)
+{
+    if (outcome == NO_DENSITY)
+        return FAIL(status, "the likelihood is zero or not finite where the search would start\n"
+                            "check that the priors and the link allow the data");
+    if (outcome == EXACT_FIT)
+        return FAIL(status, "the posterior is improper: the model fits the response exactly\n"
+                            "give sigma a prior that keeps it from zero, such as a lognormal");
+    if (!regression->flat_coefficient)
+        return FAIL(status, "the data and the priors leave some coefficients all but undetermined\n"
+                            "use narrower priors, or drop predictors that repeat others");
+    return FAIL(status,
+                "the posterior is improper: %s, and flat priors do not hold the coefficients\n"
+                "give them proper priors, such as 'b ~ normal(0, 2.5)'",
+                outcome == UNBOUNDED      ? "the predictors separate the outcomes"
+                : regression->has_aliases ? "some columns are aliased"
+                                          : "the data cannot determine every coefficient");
+}
+
+static bool check_tails(const struct regression *regression, const struct round *round,
+                        struct status *status)
+{
+    size_t d = regression->model.target.dimension;
+    for (size_t i = 0; i < regression->n_hypers; i++) {
+        const struct hyper *hyper = &regression->hypers[i];
+        if (hyper->coordinate == NONE || (hyper->implied && !regression->flat_coefficient))
+            continue;
+        if (!marginal_is_proper(&hyper->prior)) {
+            if (has_endless_tail(round, hyper, d, 1) || has_endless_tail(round, hyper, d, -1))
+                return FAIL(status,
+                            "the posterior is improper: the data do not bound %s\n"
+                            "give it a proper prior",
+                            hyper->name);
+        } else if (hyper->first == regression->sigma && has_endless_tail(round, hyper, d, -1)) {
+            return refuse(regression, EXACT_FIT, status);
+        }
+    }
+    return true;
+}
+
+/* Whether the same search would fail if the coefficients had flat priors. */
+static bool needs_its_priors(const struct regression *regression)
+{
+    if (is_plainly_normal(regression) || !regression->n_form_priors)
+        return (double)regression->n_form_priors > regression->total_weight;
+    struct arena *scratch = arena_new();
+    struct regression flat = *regression;
+    flat.start = COPY(scratch, double, regression->start, regression->n_values);
+    flat.n_form_priors = 0;
+    flat.flat_coefficient = regression->coefficients[0].name;
+    struct round last;
+    enum outcome_of_search outcome = search(&flat, &last);
+    arena_free(last.arena);
+    arena_free(scratch);
+    return outcome == UNBOUNDED || outcome == SINGULAR;
+}
+
+/* Chains climb from starts that differ by a good part of the response's range. */
+static void set_starts(struct regression *regression, const double *mode)
+{
+    struct target *target = &regression->model.target;
+    double *spread = NEW(regression->arena, double, target->dimension);
+    vector_fill(target->dimension, 1, spread);
+    vector_fill(target->n_unscaled, 1.5, spread);
+    vector_fill(target->n_coupled,
+                2 + 0.5 * sqrt(regression->total_weight / (double)MAX(target->n_coupled, 1)),
+                spread + regression->field_z);
+    target->centre = COPY(regression->arena, double, mode, target->dimension);
+    target->spread = spread;
+
+    /* With one predictor and no loose term, the field has already whitened the coefficients. */
+    bool whitened = regression->n_operands == 1 || !regression->operands[1].predictor;
+    for (size_t t = 0; t < regression->n_terms; t++)
+        whitened &= !regression->terms[t].loose;
+    for (size_t i = 0; i < regression->n_form_priors; i++)
+        whitened &= regression->evaluation == BY_STAND_IN ||
+                    marginal_is_normal(&regression->form_priors[i].prior);
+    if (whitened)
+        target->n_coupled = 0;
+}
+
+bool regression_fit(struct regression *regression, struct status *status)
+{
+    /* A normal likelihood reads its rows only a few times. */
+    regression->rows = rows_new(regression, regression->purpose == PURPOSE_POSTERIOR &&
+                                                !is_plainly_normal(regression));
+    struct round last;
+    enum outcome_of_search outcome = search(regression, &last);
+    arena_adopt(regression->arena, last.arena);
+    if (outcome != FOUND)
+        return refuse(regression, outcome, status);
+    if (!regression->model.target.dimension)
+        return FAIL(status, "every parameter is constant, so there is nothing to sample");
+    if (!check_tails(regression, &last, status))
+        return false;
+    if (!status->quiet && !regression->has_aliases && needs_its_priors(regression))
+        note(status, "the data alone do not bound every coefficient (too few rows, or outcomes "
+                     "that the predictors separate)\nthe prior decides how large those can be");
+    set_starts(regression, last.x);
+    return true;
+}
+
+bool regression_prepare_prior(struct regression *regression, struct status *status)
+{
+    const char *improper = improper_parameter(regression);
+    if (improper)
+        return FAIL(status, "the prior of %s is improper, so it cannot be drawn from", improper);
+    regression->rows = rows_new(regression, false);
+    regression_prior_field(regression);
+    return true;
+}

@@ -1,0 +1,216 @@
+#include "model/regression/formulas.h"
+
+#include "model/prior.h"
+#include "num/vector.h"
+
+static bool is_formula(const struct statement *statement)
+{
+    return statement->kind == STATEMENT_TILDE && !statement_is_prior(statement);
+}
+
+/* Which of the family's other parameters the left side names, or 0. */
+static size_t parameter_named(const struct family *family, const struct node *left)
+{
+    for (size_t p = 1; p < family->n_parameters; p++)
+        if (node_is(left, NODE_NAME, family->parameters[p].name))
+            return p;
+    return 0;
+}
+
+/* A response may bear a parameter's name, if no other formula has a response. */
+static const struct statement *first_response(const struct statements *statements,
+                                              const struct family *family)
+{
+    const struct statement *first = NULL;
+    for (size_t i = 0; i < statements->count; i++) {
+        const struct statement *statement = &statements->items[i];
+        if (is_formula(statement) && !parameter_named(family, statement->left))
+            return statement;
+        if (is_formula(statement) && !first)
+            first = statement;
+    }
+    return first;
+}
+
+static bool check_statements(const struct statements *statements, struct status *status)
+{
+    for (size_t i = 0; i < statements->count; i++) {
+        const struct statement *statement = &statements->items[i];
+        if (statement->kind != STATEMENT_TILDE)
+            return FAIL_AT(
+                statement, status,
+                "wanted a formula, such as 'y ~ x', or a prior, such as 'b ~ normal(0, 1)'");
+        if (is_formula(statement) && (statement->lower || statement->upper))
+            return FAIL_AT(statement, status,
+                           "T[] is for priors\nwrite y | trunc(lb = , ub = ) ~ ...");
+    }
+    return true;
+}
+
+static enum read_as reading_for(const struct family *family)
+{
+    switch (family->response) {
+    case RESPONSE_BINARY:
+        return READ_BINARY;
+    case RESPONSE_CATEGORY:
+        return READ_CATEGORIES;
+    case RESPONSE_ORDINAL:
+        return READ_ORDERED;
+    default:
+        return READ_NUMBERS;
+    }
+}
+
+static const struct node *without_additions(const struct node *left)
+{
+    return node_is(left, NODE_OPERATOR, "|") ? left->children[0] : left;
+}
+
+static bool add_parameter_formulas(struct arena *arena, const struct statements *statements,
+                                   const struct statement *response, struct formulas *formulas,
+                                   struct status *status)
+{
+    for (size_t i = 0; i < statements->count; i++) {
+        const struct statement *statement = &statements->items[i];
+        size_t p = is_formula(statement) && statement != response
+                       ? parameter_named(formulas->family, statement->left)
+                       : 0;
+        if (!p)
+            continue;
+        const struct family_parameter *parameter = &formulas->family->parameters[p];
+        if (formulas->of_parameter[p])
+            return FAIL_AT(statement, status, "%s has two formulas", parameter->name);
+        if (parameter->support > SUPPORT_UNIT)
+            return FAIL_AT(statement, status, "%s cannot have a formula", parameter->name);
+        formulas->of_parameter[p] = &formulas->items[formulas->count];
+        formulas->items[formulas->count++] =
+            (struct formula){NULL, statement->right, text_format(arena, "%s_", parameter->name), 0};
+    }
+    return true;
+}
+
+bool formulas_sort(struct arena *arena, const struct model_request *request,
+                   struct formulas *formulas, struct header *description, struct status *status)
+{
+    const struct statements *statements = &request->statements;
+    *formulas =
+        (struct formulas){family_lookup(request->family ? request->family : "gaussian", status),
+                          .items = NEW(arena, struct formula, statements->count)};
+    const struct family *family = formulas->family;
+    if (!family || !family_link(family, request->link, &formulas->link, status) ||
+        !check_statements(statements, status))
+        return false;
+    const struct statement *response = first_response(statements, family);
+    if (!response)
+        return FAIL(status, "the model has no formula\nstart it with one, such as 'y ~ x'");
+
+    for (size_t i = 0; i < statements->count; i++) {
+        const struct statement *statement = &statements->items[i];
+        if (!is_formula(statement))
+            continue;
+        header_add(description, "model", "%s", statement_text(arena, statement));
+        if (statement != response && parameter_named(family, statement->left))
+            continue;
+        if (formulas->count && !text_equal(family->name, "gaussian") &&
+            family->response != RESPONSE_REALS)
+            return FAIL_AT(statement->left, status,
+                           "this is not a parameter of the %s family, which takes one response",
+                           family->name);
+        formulas->items[formulas->count++] =
+            (struct formula){statement->left, statement->right, "", reading_for(family)};
+    }
+    formulas->n_responses = formulas->count;
+    for (size_t i = 0; formulas->count > 1 && i < formulas->count; i++)
+        formulas->items[i].prefix =
+            text_format(arena, "%s_", node_name(arena, without_additions(formulas->items[i].left)));
+    header_add(description, "family", "%s", family->name);
+    header_add(description, "link", "%s", link_name(formulas->link));
+    return add_parameter_formulas(arena, statements, response, formulas, status);
+}
+
+static const struct family *multivariate_normal(void)
+{
+    const struct family *const *family = family_table;
+    while ((*family)->response != RESPONSE_REALS)
+        family++;
+    return *family;
+}
+
+static bool has_additions(const struct observed *observed)
+{
+    return observed->trials || observed->se || observed->weights || observed->censoring ||
+           observed->lower || observed->upper;
+}
+
+/* The columns of all responses, one after another. */
+static double *gather_outcomes(struct arena *arena, const struct formulas *formulas,
+                               const struct design *design, size_t *n_columns)
+{
+    size_t n = design->n_rows;
+    double *y = NULL;
+    *n_columns = 0;
+    for (size_t i = 0; i < formulas->n_responses; i++) {
+        for (size_t k = 0; k < design->responses[i].n_outcomes; k++) {
+            y = arena_resize(arena, y, ++*n_columns * n, sizeof *y);
+            vector_copy(n, design->responses[i].outcomes[k].values, y + (*n_columns - 1) * n);
+        }
+    }
+    return y;
+}
+
+static bool shape_response(struct arena *arena, struct likelihood *likelihood, double *y,
+                           size_t n_columns, size_t n_levels, struct status *status)
+{
+    const struct family *family = likelihood->family;
+    size_t n = likelihood->n_rows;
+    if (family->needs & ADDITION_TRIALS && family->response == RESPONSE_COUNT && n_columns == 2 &&
+        !likelihood->trials) {
+        double *trials = COPY(arena, double, y, n); /* cbind(successes, failures) */
+        vector_axpy(n, 1, y + n, trials);
+        likelihood->trials = trials;
+    } else if (family->response == RESPONSE_COUNTS || family->response == RESPONSE_REALS) {
+        likelihood->n_categories = n_columns;
+    } else if (n_columns > 1 && text_equal(family->name, "gaussian")) {
+        likelihood->family = multivariate_normal();
+        likelihood->n_categories = n_columns;
+    } else if (n_columns > 1) {
+        return FAIL(status, "the %s family takes a response of one column", family->name);
+    } else if (family->response == RESPONSE_CATEGORY || family->response == RESPONSE_ORDINAL) {
+        likelihood->n_categories = n_levels;
+        for (size_t i = 0; i < n; i++)
+            y[i]++;
+    }
+    return true;
+}
+
+bool formulas_likelihood(struct arena *arena, const struct formulas *formulas,
+                         const struct design *design, struct likelihood *likelihood,
+                         struct status *status)
+{
+    for (size_t i = 1; i < formulas->n_responses; i++)
+        if (has_additions(&design->responses[i]))
+            return FAIL_AT(formulas->items[i].left, status,
+                           "only the first response can have additions; its weights serve for all");
+    const struct observed *observed = &design->responses[0];
+    size_t n_columns;
+    double *y = gather_outcomes(arena, formulas, design, &n_columns);
+    *likelihood = (struct likelihood){.family = formulas->family,
+                                      .link = formulas->link,
+                                      .n_rows = design->n_rows,
+                                      .y = y,
+                                      .trials = observed->trials,
+                                      .weights = observed->weights,
+                                      .se = observed->se,
+                                      .se_with_sigma = observed->se_with_sigma,
+                                      .censoring = observed->censoring,
+                                      .censored_upper = observed->interval_end,
+                                      .lower = observed->lower,
+                                      .upper = observed->upper};
+    if (!shape_response(arena, likelihood, y, n_columns, observed->levels.count, status))
+        return false;
+    if (likelihood_prepare(arena, likelihood, status))
+        return true;
+    if (likelihood->bad_row < likelihood->n_rows)
+        status_prefix(status, "%s", design_where(design, likelihood->bad_row));
+    return false;
+}

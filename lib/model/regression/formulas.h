@@ -1,0 +1,26 @@
+/* What a model's statements and options say about its family and its formulas. */
+#ifndef MODEL_REGRESSION_FORMULAS_H
+#define MODEL_REGRESSION_FORMULAS_H
+
+#include "dist/family/family.h"
+#include "model/design/design.h"
+#include "model/request.h"
+
+struct formulas {
+    const struct family *family;
+    enum link link;
+    size_t count, n_responses; /* the responses' formulas come first */
+    struct formula *items;
+    const struct formula *of_parameter[FAMILY_PARAMETERS]; /* or NULL; never set for mu */
+};
+
+/* Also writes the formulas, the family and the link into the description. */
+bool formulas_sort(struct arena *arena, const struct model_request *request,
+                   struct formulas *formulas, struct header *description, struct status *status);
+
+/* The prepared likelihood of the design's responses. */
+bool formulas_likelihood(struct arena *arena, const struct formulas *formulas,
+                         const struct design *design, struct likelihood *likelihood,
+                         struct status *status);
+
+#endif

@@ -1,0 +1,186 @@
+/* Hyperparameters: their priors, and their maps from the target's coordinates. */
+#include "model/regression/parts.h"
+
+#include "num/transform.h"
+#include "num/vector.h"
+
+/* A start well inside the prior's range, and as near to the guess as the prior makes sensible. */
+static double plausible_value(const struct marginal *prior, double guess, double scale)
+{
+    struct interval range = prior->range;
+    double margin = fmin(scale / 10, fmin(prior->spread, (range.upper - range.lower) / 4));
+    if (!(guess > range.lower))
+        guess = range.lower + margin;
+    if (!(guess < range.upper))
+        guess = range.upper - margin;
+    if (marginal_is_proper(prior) && !(fabs(guess - prior->median) < 10 * prior->spread) &&
+        prior->median > range.lower + 1e-6 * fabs(guess - range.lower))
+        return prior->median;
+    return prior->kind == PRIOR_CONSTANT ? prior->median : guess;
+}
+
+struct hyper *add_hyper(struct regression *regression, struct hyper_request request,
+                        const struct prior *prior, struct status *status)
+{
+    struct hyper *hyper = PUSH(regression->arena, regression->hypers, regression->n_hypers);
+    *hyper = (struct hyper){request.name, request.first, MAX(request.count, 1), .coordinate = NONE};
+    if (!prior || !marginal_new(&hyper->prior, prior, request.name, request.support, status))
+        return NULL;
+    struct interval range = hyper->prior.range;
+    double start = plausible_value(&hyper->prior, request.guess, request.scale);
+    vector_fill(hyper->count, start, regression->start + hyper->first);
+    hyper->origin = unconstrain(start, range.lower, range.upper);
+    double slope = constrain(hyper->origin, range.lower, range.upper).slope;
+    hyper->unit = fmin(1, request.scale / fabs(slope));
+    return hyper;
+}
+
+bool add_parameter(struct regression *regression, enum section section, const char *const *names,
+                   const char *fallback, struct hyper_request request, struct status *status)
+{
+    request.name = names[0];
+    show(regression, section, request.name, request.first);
+    return add_hyper(regression, request,
+                     priors_choose(regression->priors, names, fallback, status), status);
+}
+
+bool add_scale(struct regression *regression, const char *const *names, const char *fallback,
+               size_t value, double size, struct status *status)
+{
+    struct hyper_request request = {
+        .first = value, .support = POSITIVE, .guess = size, .scale = size};
+    return add_parameter(regression, SHOW_SCALES, names, fallback, request, status);
+}
+
+const struct correlation *add_correlation(struct regression *regression, enum section section,
+                                          const char *const *names, const struct strings *labels,
+                                          struct status *status)
+{
+    const struct prior *prior = priors_choose(regression->priors, names, "lkj(2)", status);
+    if (prior->kind != PRIOR_LKJ) {
+        place_fail(&prior->statement->place, status, "the prior of %s must be lkj(eta)", names[0]);
+        return NULL;
+    }
+    size_t k = labels->count, n_pairs = k * (k - 1) / 2;
+    struct correlation added = {.k = k, .shares = add_values(regression, n_pairs)};
+    added.factor = add_values(regression, k * k);
+    added.reported = add_values(regression, n_pairs);
+    for (size_t i = 1, pair = 0; i < k; i++) {
+        for (size_t j = 0; j < i; j++, pair++) {
+            const char *name = text_format(regression->arena, "%s__%s__%s", names[0],
+                                           labels->items[j], labels->items[i]);
+            double shape = correlation_share_shape(k, j, prior->arguments[0]);
+            struct prior beta = prior_of("beta", shape, shape, 0);
+            struct hyper_request share = {name, added.shares + pair, 1, beta.range, 0.5, 1};
+            add_hyper(regression, share, &beta, status);
+            show(regression, section, name, added.reported + pair);
+        }
+    }
+    *PUSH(regression->arena, regression->correlations, regression->n_correlations) = added;
+    return &regression->correlations[regression->n_correlations - 1];
+}
+
+void assign_coordinates(struct regression *regression, size_t n_field)
+{
+    size_t next = 0;
+    for (size_t i = 0; i < regression->n_hypers; i++) {
+        struct hyper *hyper = &regression->hypers[i];
+        if (hyper->count == 1 && hyper->prior.kind != PRIOR_CONSTANT)
+            hyper->coordinate = next++;
+    }
+    regression->model.target.n_unscaled = regression->field_z = next;
+    next += n_field;
+    for (size_t i = 0; i < regression->n_hypers; i++) {
+        struct hyper *hyper = &regression->hypers[i];
+        if (hyper->count > 1) {
+            hyper->coordinate = next;
+            next += hyper->count;
+        }
+    }
+    regression->model.target.dimension = next;
+}
+
+static double global_forward(struct workspace *work, const struct hyper *hyper, double x,
+                             double *gradient)
+{
+    struct interval range = hyper->prior.range;
+    struct constrained point = constrain(hyper->origin + hyper->unit * x, range.lower, range.upper);
+    work->values[hyper->first] = point.value;
+    work->slopes[hyper->first] = point.slope * hyper->unit;
+    *gradient = point.jacobian_slope * hyper->unit;
+    return marginal_log_density(&hyper->prior, point.value, &work->partials[hyper->first]) +
+           point.log_jacobian + log(hyper->unit);
+}
+
+VECTORIZED static double locals_forward(struct workspace *work, const struct hyper *hyper,
+                                        const double *x, double *gradient)
+{
+    size_t n = hyper->count;
+    double *values = work->values + hyper->first, *slopes = work->slopes + hyper->first;
+    double origin = hyper->origin, log_jacobian = 0;
+    SIMD_SUM(log_jacobian)
+    for (size_t i = 0; i < n; i++) {
+        values[i] = slopes[i] = exp(origin + x[i]);
+        gradient[i] = 1;
+        log_jacobian += origin + x[i];
+    }
+    return log_jacobian +
+           marginal_log_densities(&hyper->prior, n, values, work->partials + hyper->first);
+}
+
+void correlations_forward(const struct regression *regression, double *values)
+{
+    for (size_t i = 0; i < regression->n_correlations; i++) {
+        const struct correlation *matrix = &regression->correlations[i];
+        correlation_factor(matrix->k, values + matrix->shares, values + matrix->factor);
+    }
+}
+
+double hypers_forward(struct workspace *work, const double *x, double *gradient)
+{
+    const struct regression *regression = work->regression;
+    double sum = 0;
+    for (size_t i = 0; i < regression->n_hypers; i++) {
+        const struct hyper *hyper = &regression->hypers[i];
+        size_t at = hyper->coordinate;
+        if (at != NONE)
+            sum += hyper->count > 1 ? locals_forward(work, hyper, x + at, gradient + at)
+                                    : global_forward(work, hyper, x[at], gradient + at);
+    }
+    correlations_forward(regression, work->values);
+    return sum;
+}
+
+void hypers_backward(struct workspace *work, double *gradient)
+{
+    const struct regression *regression = work->regression;
+    double *values = work->values, *partials = work->partials;
+    for (size_t i = 0; i < regression->n_correlations; i++) {
+        const struct correlation *matrix = &regression->correlations[i];
+        correlation_factor_backward(matrix->k, values + matrix->shares, values + matrix->factor,
+                                    partials + matrix->factor, partials + matrix->shares);
+    }
+    for (size_t i = 0; i < regression->n_hypers; i++) {
+        const struct hyper *hyper = &regression->hypers[i];
+        for (size_t j = 0; hyper->coordinate != NONE && j < hyper->count; j++)
+            gradient[hyper->coordinate + j] +=
+                partials[hyper->first + j] * work->slopes[hyper->first + j];
+    }
+}
+
+const struct hyper *hypers_locate(const struct regression *regression, const double *values,
+                                  double *x)
+{
+    for (size_t i = 0; i < regression->n_hypers; i++) {
+        const struct hyper *hyper = &regression->hypers[i];
+        struct interval range = hyper->prior.range;
+        for (size_t j = 0; hyper->coordinate != NONE && j < hyper->count; j++) {
+            double free = unconstrain(values[hyper->first + j], range.lower, range.upper);
+            if (!isfinite(free))
+                return hyper;
+            x[hyper->coordinate + j] =
+                (free - hyper->origin) / (hyper->count > 1 ? 1 : hyper->unit);
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,125 @@
+#include "model/regression/operands.h"
+
+/* The name of each column or category of the response. */
+static struct strings response_names(struct arena *arena, const struct formulas *formulas,
+                                     const struct design *design)
+{
+    if (design->responses[0].levels.count)
+        return design->responses[0].levels;
+    struct strings names = {0};
+    for (size_t i = 0; i < formulas->n_responses; i++)
+        for (size_t k = 0; k < design->responses[i].n_outcomes; k++)
+            strings_add(arena, &names, design->responses[i].outcomes[k].name);
+    return names;
+}
+
+static void use_formula(struct regression *regression, struct operand_source *source,
+                        const struct formulas *formulas, const struct formula *formula,
+                        const char *prefix)
+{
+    source->predictor = &regression->design->predictors[formula - formulas->items];
+    source->prefix = prefix;
+    source->label = text_format(regression->arena, "%s%s", prefix, formula->prefix);
+}
+
+static bool add_means(struct regression *regression, const struct formulas *formulas,
+                      const struct strings *names, struct status *status)
+{
+    struct arena *arena = regression->arena;
+    enum parameter_size size = regression->likelihood.family->parameters[0].size;
+    if (formulas->n_responses > 1 && formulas->n_responses < names->count)
+        return FAIL(status, "give each response a formula of its own, or bind them all in one");
+    for (size_t k = 0; k < likelihood_parameter_size(&regression->likelihood, 0); k++) {
+        bool own_formula = formulas->n_responses > 1;
+        const char *prefix = size == SIZE_ONE || own_formula ? ""
+                             : size == SIZE_EACH ? text_format(arena, "%s_", names->items[k])
+                                                 : text_format(arena, "mu%s_", names->items[k + 1]);
+        use_formula(regression, &regression->operands[k], formulas,
+                    &formulas->items[own_formula ? k : 0], prefix);
+        regression->operands[k].is_mean = true;
+    }
+    return true;
+}
+
+static bool add_scalar(struct regression *regression, struct operand_source *source,
+                       const struct family_parameter *parameter, const char *name,
+                       struct status *status)
+{
+    double guess = link_invert(parameter->link, source->guess.location);
+    struct hyper_request request = {
+        .first = add_values(regression, 1),
+        .support = {parameter->support == SUPPORT_REAL ? -INFINITY : 0,
+                    parameter->support == SUPPORT_UNIT ? 1 : INFINITY},
+        .guess = guess,
+        .scale = parameter->support == SUPPORT_POSITIVE ? guess : source->guess.scale};
+    form_add(regression->arena, &source->form, request.first, 1);
+    if (parameter->response_scale && parameter->size == SIZE_ONE && !regression->likelihood.se)
+        regression->sigma = request.first;
+    const char *fallback =
+        parameter->prior ? parameter->prior : default_exponential(regression->arena, guess);
+    return add_parameter(regression, SHOW_FAMILY, NAMES(name, parameter->name), fallback, request,
+                         status);
+}
+
+static bool add_residual_correlation(struct regression *regression, struct operand_source *source,
+                                     const struct strings *names, struct status *status)
+{
+    const struct correlation *correlation =
+        add_correlation(regression, SHOW_FAMILY, NAMES("rescor"), names, status);
+    for (size_t i = 0; correlation && i < names->count; i++)
+        for (size_t j = 0; j <= i; j++)
+            form_add(regression->arena, &source++->form, correlation->factor + i * names->count + j,
+                     1);
+    return correlation;
+}
+
+static bool add_family_parameter(struct regression *regression, struct operand_source *sources,
+                                 const struct formulas *formulas, size_t p,
+                                 const struct strings *names, struct status *status)
+{
+    struct arena *arena = regression->arena;
+    const struct family_parameter *parameter = &regression->likelihood.family->parameters[p];
+    const struct formula *formula = formulas->of_parameter[p];
+    size_t count = likelihood_parameter_size(&regression->likelihood, p);
+    if (formula && !count)
+        return FAIL(status,
+                    "with se() there is no sigma to give a formula\nwrite se(..., sigma = TRUE)");
+    if (parameter->support == SUPPORT_CHOLESKY)
+        return add_residual_correlation(regression, sources, names, status);
+    for (size_t k = 0; k < count && parameter->support != SUPPORT_ORDERED; k++) {
+        bool several = parameter->size == SIZE_EACH;
+        if (formula)
+            use_formula(regression, &sources[k], formulas, formula,
+                        several ? text_format(arena, "%s_", names->items[k]) : "");
+        else if (!add_scalar(regression, &sources[k], parameter,
+                             several ? text_format(arena, "%s_%s", parameter->name, names->items[k])
+                                     : parameter->name,
+                             status))
+            return false;
+    }
+    return true;
+}
+
+bool add_operands(struct regression *regression, const struct formulas *formulas,
+                  struct status *status)
+{
+    struct arena *arena = regression->arena;
+    const struct likelihood *likelihood = &regression->likelihood;
+    regression->n_operands = likelihood_n_operands(likelihood);
+    regression->operands = NEW(arena, struct operand_source, regression->n_operands);
+    struct guess *guesses = NEW(arena, struct guess, regression->n_operands);
+    likelihood_guess(likelihood, guesses);
+    for (size_t k = 0; k < regression->n_operands; k++)
+        regression->operands[k].guess = guesses[k];
+
+    struct strings names = response_names(arena, formulas, regression->design);
+    if (!add_means(regression, formulas, &names, status))
+        return false;
+    struct operand_source *sources = regression->operands;
+    for (size_t p = 1; p < likelihood->family->n_parameters; p++) {
+        sources += likelihood_parameter_size(likelihood, p - 1);
+        if (!add_family_parameter(regression, sources, formulas, p, &names, status))
+            return false;
+    }
+    return true;
+}

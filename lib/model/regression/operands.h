@@ -1,0 +1,12 @@
+/* Where each of the likelihood's operands comes from. */
+#ifndef MODEL_REGRESSION_OPERANDS_H
+#define MODEL_REGRESSION_OPERANDS_H
+
+#include "model/regression/formulas.h"
+#include "model/regression/parts.h"
+
+/* Give each its formula, or else make it a parameter. Ordinal cut points are left for later. */
+bool add_operands(struct regression *regression, const struct formulas *formulas,
+                  struct status *status);
+
+#endif

@@ -1,0 +1,280 @@
+/* The parts of a regression, shared by the files of this folder.
+ *
+ * Every number that the model knows lies in one array of values, and the parts refer to it by
+ * index. Coefficients belong to terms, and are set together by a field (model/field.h). All other
+ * parameters are hyperparameters, each with a coordinate of its own. */
+#ifndef MODEL_REGRESSION_PARTS_H
+#define MODEL_REGRESSION_PARTS_H
+
+#include "dist/family/family.h"
+#include "model/design/design.h"
+#include "model/field.h"
+#include "model/marginal.h"
+#include "model/model.h"
+#include "model/priors.h"
+
+#define NONE SIZE_MAX
+#define POSITIVE ((struct interval){0, INFINITY})
+
+/* A weighted sum of values. */
+struct form {
+    size_t count;
+    struct summand {
+        size_t value;
+        double weight;
+    } * items;
+};
+
+/* Values with a prior of their own. Several at once are positive, proper and "local": there may be
+ * thousands, and each matters little. */
+struct hyper {
+    const char *name;
+    size_t first, count;
+    struct marginal prior;
+    bool implied;        /* its real prior comes from form_priors */
+    double origin, unit; /* the unconstrained value is origin + unit x */
+    size_t coordinate;   /* of the target, or NONE for a constant */
+};
+
+/* A prior on a form. Prior draws solve these in order, each for its pivot. */
+struct form_prior {
+    struct form form;
+    struct marginal prior;
+    size_t pivot;
+    enum turn { SOLVE_FIRST, SOLVE_LAST, SOLVE_SORTED } turn;
+};
+
+/* A population-level coefficient as reported. Its form has weight 1 or -1 on the pivot. */
+struct coefficient {
+    const char *name;
+    struct form form;
+    size_t pivot, reported;
+    const struct prior *joint; /* a multi_normal, which waits for all its members */
+};
+
+/* A k x k correlation matrix: see num/transform.h. */
+struct correlation {
+    size_t k, shares, factor, reported;
+};
+
+struct term;
+
+/* A normal prior on a term's coefficients. The entries of its precision are constants times slots,
+ * and the slots are functions of hyperparameters. */
+struct effect {
+    /* Set the term's slots, and return half the log determinant, less any constant. */
+    double (*precision)(const struct term *term, const double *values, double *slots);
+
+    /* Add the partials of that result, and those that come through the slots. */
+    void (*backward)(const struct term *term, const double *values, const double *slots,
+                     const double *slot_partials, double *partials);
+
+    /* Set any values that are only reported; may be NULL. */
+    void (*report)(const struct term *term, double *values);
+};
+
+/* Coefficients, `width` for each level, and the columns that they multiply. */
+struct term {
+    size_t operand; /* whose linear predictor it joins, or NONE */
+    size_t first, n_levels, width;
+    const uint32_t *level;  /* by row; NULL if there is one level */
+    const double **columns; /* by row; a NULL column is all ones */
+    const double *centres;  /* taken from the columns; may be NULL */
+
+    /* A term with an effect is hierarchical. One without is population-level: free, or else given
+     * by hyperparameters, as bounded and constant coefficients are. */
+    const struct effect *effect;
+    bool given;
+    size_t first_hyper, first_slot, n_slots;
+    const void *detail; /* the effect's own */
+
+    bool loose; /* the field ignores its correlation with other terms, which would cost too much */
+};
+
+/* What the likelihood takes: a linear predictor, or else a form. */
+struct operand_source {
+    const struct predictor *predictor;
+    const char *prefix; /* to go before the design's names */
+    const char *label;  /* the whole prefix, such as "sigma_" */
+    bool is_mean;
+    struct guess guess;
+    struct form form;
+};
+
+enum section { SHOW_COEFFICIENTS, SHOW_SCALES, SHOW_FAMILY, SHOW_EFFECTS, N_SECTIONS };
+
+struct variable {
+    const char *name;
+    size_t value;
+};
+
+struct gp_use {
+    struct gp_term *basis;
+    size_t lengthscale;
+};
+
+/* Where the likelihood comes from. */
+enum evaluation {
+    BY_ROWS,
+    BY_STAND_IN, /* it is Gaussian, so the field's stand-in holds sufficient statistics */
+    BY_PRIOR /* the residuals are autoregressive, and their density is part of the field's prior */
+};
+
+struct regression {
+    struct model model; /* first, so that a model can be cast to this */
+    struct arena *arena;
+    enum purpose purpose;
+    struct design *design;
+    struct priors *priors;
+    struct likelihood likelihood;
+    double total_weight;
+
+    size_t n_values, n_slots;
+    double *start;   /* a plausible value for each; later the mode */
+    double constant; /* of the log density */
+    size_t sigma;    /* the value that scales the residuals, or NONE */
+    size_t n_operands, n_hypers, n_terms, n_form_priors, n_coefficients, n_correlations, n_gps;
+    struct operand_source *operands;
+    struct hyper *hypers;
+    struct term *terms;
+    struct form_prior *form_priors;
+    struct coefficient *coefficients;
+    struct correlation *correlations;
+    struct gp_use *gps;
+    struct entries precision; /* of all effects */
+    const struct autoregression *residuals;
+    const char *flat_coefficient; /* the name of one, if there is any */
+    bool has_aliases;
+    size_t n_variables[N_SECTIONS];
+    struct variable *variables[N_SECTIONS];
+    size_t *shown; /* the value of each of the model's variables */
+
+    /* Set by regression_fit. */
+    struct rows *rows;
+    enum evaluation evaluation;
+    const struct field *field;
+    bool moving;    /* the field follows the hyperparameters, instead of staying as at the mode */
+    size_t field_z; /* the first of the field's coordinates */
+    struct {
+        double log_likelihood, squares; /* the second is of the standardised residuals */
+    } at_start;
+};
+
+/* One thread's state. */
+struct workspace {
+    const struct regression *regression;
+    double *values, *partials;
+    double *slots, *slot_partials;
+    double *slopes;          /* of each hyperparameter in its coordinate */
+    double *unused_gradient; /* for those who want only the values */
+    struct field_state *field;
+    bool singular; /* its last factorisation failed */
+    struct operand *operands;
+    double *predictors, *predictor_partials; /* BLOCK for each operand */
+};
+
+/* parts.c */
+size_t add_values(struct regression *regression, size_t count);
+void show(struct regression *regression, enum section section, const char *name, size_t value);
+
+/* Give the term values, and return it; the pointer lasts until the next call. */
+struct term *add_term(struct regression *regression, struct term term);
+
+/* Give it an effect, with slots, and count the constant of a normal density of this dimension. */
+void set_effect(struct regression *regression, struct term *term, const struct effect *effect,
+                size_t first_hyper, size_t n_slots, size_t dimension);
+
+void form_add(struct arena *arena, struct form *form, size_t value, double weight);
+void form_add_form(struct arena *arena, struct form *form, const struct form *other, double weight);
+double form_value(const struct form *form, const double *values);
+void form_backward(const struct form *form, double partial, double *partials);
+
+/* The weighted mean of a column of the design's rows, and its root mean square about a centre. */
+double column_mean(const struct regression *regression, const double *column);
+double column_rms(const struct regression *regression, const double *column, double centre);
+
+/* Whether the log likelihood is quadratic in the coefficients, with at most a common scale. */
+bool is_plainly_normal(const struct regression *regression);
+
+/* The name of one whose prior is improper, or NULL. */
+const char *improper_parameter(const struct regression *regression);
+
+/* hyper.c */
+struct hyper_request {
+    const char *name;
+    size_t first, count;
+    struct interval support;
+    double guess, scale; /* a value, and a large change in it */
+};
+
+struct hyper *add_hyper(struct regression *regression, struct hyper_request request,
+                        const struct prior *prior, struct status *status);
+
+/* One that is shown under the first of the names, and takes a prior by any of them. */
+bool add_parameter(struct regression *regression, enum section section, const char *const *names,
+                   const char *fallback, struct hyper_request request, struct status *status);
+
+/* The same for a positive one with this typical size. */
+bool add_scale(struct regression *regression, const char *const *names, const char *fallback,
+               size_t value, double size, struct status *status);
+
+/* Its correlations are shown as STEM__LABEL__LABEL. Returns NULL on failure. */
+const struct correlation *add_correlation(struct regression *regression, enum section section,
+                                          const char *const *names, const struct strings *labels,
+                                          struct status *status);
+
+/* Number the coordinates: global hyperparameters, then n_field for the field, then the local. */
+void assign_coordinates(struct regression *regression, size_t n_field);
+
+/* Set their values, and return their log prior with its Jacobian. Adds partials. */
+double hypers_forward(struct workspace *work, const double *x, double *gradient);
+void hypers_backward(struct workspace *work, double *gradient);
+
+/* Set x from the values. Returns one that is outside its support, or NULL. */
+const struct hyper *hypers_locate(const struct regression *regression, const double *values,
+                                  double *x);
+void correlations_forward(const struct regression *regression, double *values);
+
+/* population.c, and the files of the effects */
+bool add_population(struct regression *regression, size_t operand, struct status *status);
+void add_shrinkage(struct regression *regression, struct term *term, const struct prior *prior);
+bool add_group(struct regression *regression, size_t operand, const struct group_term *group,
+               struct status *status);
+bool add_smooth(struct regression *regression, size_t operand, const struct smooth *smooth,
+                struct status *status);
+bool add_gp(struct regression *regression, size_t operand, struct gp_term *gp,
+            struct status *status);
+bool add_walk(struct regression *regression, size_t operand, const struct time_term *walk,
+              struct status *status);
+
+/* Each slot is 1 / sd^2 for one hyperparameter, and serves an equal share of the coefficients. */
+extern const struct effect scaled_effect;
+
+/* Show a term's coefficients as the hidden NAME__[1], NAME__[2], ... */
+void show_latent(struct regression *regression, const char *name, size_t first, size_t count);
+
+/* linearise.c: build the field, in this arena, around the starting values. The first call also
+ * chooses which terms are loose, how the likelihood is evaluated, and whether the field moves. */
+void regression_linearise(struct arena *arena, struct regression *regression);
+
+/* For prior draws: a field whose free values are the hierarchical terms'. */
+void regression_prior_field(struct regression *regression);
+
+/* fit.c: find the mode, and build the field and the target around it. */
+bool regression_fit(struct regression *regression, struct status *status);
+bool regression_prepare_prior(struct regression *regression, struct status *status);
+
+/* density.c */
+void *workspace_new(const void *regression, struct arena *arena);
+double regression_log_density(void *workspace, const double *x, double *gradient);
+
+/* Set the slots from the values, and return the effects' log determinants. */
+double set_slots(struct workspace *work);
+
+/* Factorise the field for the values, if it moves. */
+bool move_field(struct workspace *work);
+
+/* draw.c */
+extern const struct model_methods regression_methods;
+
+#endif

@@ -1,0 +1,278 @@
+/* Population-level coefficients: their terms, their priors, and how they are reported. */
+#include "model/regression/basis.h"
+#include "model/regression/coefficient.h"
+
+#include <string.h>
+
+/* Default priors allow a predictor to move the response by this many of its sds. Past a few
+ * predictors they narrow, so that together they allow no more. */
+static const double DEFAULT_WIDTH = 2.5, FEW_PREDICTORS = 4;
+
+enum role { ROLE_FREE, ROLE_GIVEN, ROLE_SHRUNK, N_ROLES };
+
+struct slope {
+    const char *name;
+    const struct prior *prior; /* the user's, or NULL */
+    enum role role;
+    double mean, centre;
+    struct basis_column *column;
+    size_t value;
+};
+
+struct population {
+    struct regression *regression;
+    size_t operand;
+    const struct operand_source *source;
+    size_t count;
+    struct slope *slopes;
+    const struct prior *shrinkage;
+    size_t n_columns[N_ROLES];
+    struct basis_column *columns[N_ROLES];
+
+    /* Of the intercept, whose role is N_ROLES if there is none. */
+    const char *name, *centred_name;
+    const struct prior *prior;
+    bool prior_is_centred;
+    enum role role;
+    size_t value;
+    struct form reported, centred;
+};
+
+static bool is_ordinal(const struct population *population)
+{
+    return population->regression->likelihood.family->response == RESPONSE_ORDINAL &&
+           population->source->is_mean;
+}
+
+static enum role role_under(const struct prior *prior)
+{
+    if (prior && (prior->kind == PRIOR_HORSESHOE || prior->kind == PRIOR_R2D2))
+        return ROLE_SHRUNK;
+    bool bounded = prior && (isfinite(prior->range.lower) || isfinite(prior->range.upper));
+    return bounded || (prior && prior->kind == PRIOR_CONSTANT) ? ROLE_GIVEN : ROLE_FREE;
+}
+
+static void find_intercept_prior(struct population *population)
+{
+    struct regression *regression = population->regression;
+    const char *label = population->source->label;
+    population->role = N_ROLES;
+    if (!population->source->predictor->has_intercept)
+        return;
+    population->name = text_format(regression->arena, "b_%sIntercept", label);
+    population->centred_name = population->name + 2;
+    population->role = ROLE_FREE;
+    if (is_ordinal(population))
+        return;
+    population->prior = priors_find(regression->priors, NAMES(population->name));
+    population->prior_is_centred = !population->prior;
+    if (!population->prior)
+        population->prior = priors_find(
+            regression->priors,
+            NAMES(population->centred_name, population->source->is_mean ? "Intercept" : NULL));
+    if (role_under(population->prior) == ROLE_GIVEN)
+        population->role = ROLE_GIVEN;
+}
+
+/* Centring makes the intercept that at the predictors' means. It must stay as reported if that is
+ * what is bounded. */
+static bool is_centred(const struct population *population)
+{
+    if (population->role == ROLE_GIVEN)
+        return population->prior_is_centred;
+    return population->role == ROLE_FREE;
+}
+
+static bool sort_slopes(struct population *population, struct status *status)
+{
+    struct regression *regression = population->regression;
+    struct arena *arena = regression->arena;
+    const struct operand_source *source = population->source;
+    const char *class =
+        *source->label ? text_format(arena, "b_%.*s", (int)strlen(source->label) - 1, source->label)
+                       : "b";
+    for (enum role role = 0; role < N_ROLES; role++)
+        population->columns[role] = NEW(arena, struct basis_column, population->count);
+    for (size_t j = 0; j < population->count; j++) {
+        const struct regressor *regressor = &source->predictor->columns[j];
+        struct slope *slope = &population->slopes[j];
+        slope->name = text_format(arena, "b_%s%s", source->prefix, regressor->name);
+        slope->prior = priors_find(regression->priors, NAMES(slope->name, class, "b"));
+        slope->role = role_under(slope->prior);
+        if (slope->role == ROLE_SHRUNK) {
+            if (population->shrinkage && population->shrinkage != slope->prior)
+                return FAIL_AT(slope->prior->statement, status,
+                               "a formula can have only one shrinkage prior");
+            population->shrinkage = slope->prior;
+        }
+        slope->mean = column_mean(regression, regressor->values);
+        slope->column = &population->columns[slope->role][population->n_columns[slope->role]++];
+        *slope->column = (struct basis_column){slope->name, regressor->values,
+                                               is_centred(population) ? slope->mean : 0, NULL, 0};
+    }
+    return true;
+}
+
+static void add_role_term(struct population *population, enum role role)
+{
+    struct regression *regression = population->regression;
+    size_t skip = population->role == role, width = skip + population->n_columns[role];
+    if (!width)
+        return;
+    const double **columns = NEW(regression->arena, const double *, width);
+    double *centres = NEW(regression->arena, double, width);
+    for (size_t j = skip; j < width; j++) {
+        columns[j] = population->columns[role][j - skip].values;
+        centres[j] = population->columns[role][j - skip].centre;
+    }
+    struct term *term =
+        add_term(regression, (struct term){population->operand, 0, 1, width, NULL, columns, centres,
+                                           .given = role == ROLE_GIVEN});
+    if (skip)
+        population->value = term->first;
+    for (struct slope *slope = population->slopes; slope < population->slopes + population->count;
+         slope++)
+        if (slope->role == role)
+            slope->value = term->first + skip + (size_t)(slope->column - population->columns[role]);
+    if (role == ROLE_SHRUNK)
+        add_shrinkage(regression, term, population->shrinkage);
+}
+
+/* A slope is its own value, less what later columns owe to having lost their share of its column.
+ */
+static struct form slope_form(const struct population *population, const struct slope *slope)
+{
+    struct arena *arena = population->regression->arena;
+    struct form form = {0};
+    form_add(arena, &form, slope->value, 1);
+    const struct basis_column *columns = population->columns[slope->role];
+    size_t own = (size_t)(slope->column - columns);
+    for (size_t j = own + 1; j < population->n_columns[slope->role]; j++)
+        if (columns[j].shares)
+            form_add(arena, &form, slope->value + j - own, -columns[j].shares[own]);
+    return form;
+}
+
+/* How large a change in the linear predictor is, and a typical value for it, offset aside. */
+static struct guess net_of_offset(const struct population *population)
+{
+    const struct regression *regression = population->regression;
+    const struct operand_source *source = population->source;
+    const double *offset = source->predictor->offset;
+    struct guess guess = source->guess;
+    if (offset) {
+        double mean = column_mean(regression, offset);
+        guess.location -= mean;
+        guess.scale = hypot(guess.scale, column_rms(regression, offset, mean));
+    }
+    return guess;
+}
+
+/* The change in a coefficient that makes a large change in the linear predictor. */
+static double slope_scale(const struct population *population, const struct slope *slope,
+                          struct guess guess)
+{
+    /* Without an intercept, the slopes must carry the response's level too. */
+    double scale = population->role == ROLE_FREE ? guess.scale : hypot(guess.scale, guess.location);
+    double spread = slope->column->own_spread;
+    return scale / (spread > 0 ? spread : slope->mean ? fabs(slope->mean) : 1);
+}
+
+static bool add_slope(struct population *population, const struct slope *slope, struct guess guess,
+                      struct status *status)
+{
+    struct regression *regression = population->regression;
+    struct arena *arena = regression->arena;
+    struct form form = slope_form(population, slope);
+    struct coefficient *coefficient = add_coefficient(regression, slope->name, form, slope->value);
+    if (population->role != N_ROLES) {
+        form_add_form(arena, &population->reported, &form, -slope->centre);
+        form_add_form(arena, &population->centred, &form, slope->mean - slope->centre);
+    }
+    if (slope->role == ROLE_SHRUNK)
+        return true;
+    double scale = slope_scale(population, slope, guess);
+    double width = DEFAULT_WIDTH * fmin(1, sqrt(FEW_PREDICTORS / (double)population->count));
+    const struct prior *prior =
+        slope->prior ? slope->prior
+                     : priors_choose(regression->priors, NAMES(slope->name),
+                                     default_normal(arena, 0, width * scale), status);
+    return prior && set_coefficient_prior(regression, coefficient, prior, slope->role == ROLE_GIVEN,
+                                          (struct guess){0, scale}, SOLVE_FIRST, status);
+}
+
+static bool set_intercept_prior(struct population *population, size_t index, struct guess guess,
+                                struct status *status)
+{
+    struct regression *regression = population->regression;
+    const struct prior *prior =
+        population->prior ? population->prior
+                          : priors_choose(regression->priors, NAMES(population->centred_name),
+                                          default_normal(regression->arena, guess.location,
+                                                         DEFAULT_WIDTH * guess.scale),
+                                          status);
+    regression->start[population->value] = guess.location;
+    struct coefficient *reported = &regression->coefficients[index];
+    struct coefficient centred = {population->centred_name, population->centred, population->value,
+                                  NONE, NULL};
+    reported->form = population->reported;
+    return prior &&
+           set_coefficient_prior(regression, population->prior_is_centred ? &centred : reported,
+                                 prior, population->role == ROLE_GIVEN, guess, SOLVE_LAST, status);
+}
+
+static void settle_columns(struct population *population, struct status *status)
+{
+    struct regression *regression = population->regression;
+    regression->has_aliases |=
+        basis_settle(regression, population->n_columns[ROLE_FREE], population->columns[ROLE_FREE],
+                     regression->purpose != PURPOSE_PRIOR, status);
+    for (size_t j = 0; j < population->n_columns[ROLE_GIVEN]; j++) {
+        struct basis_column *column = &population->columns[ROLE_GIVEN][j];
+        column->own_spread = column_rms(regression, column->values, column->centre);
+    }
+    /* Prior draws set the coefficients one at a time, so each must be a value of its own. */
+    bool uncentre = regression->purpose == PURPOSE_PRIOR && population->role == ROLE_FREE;
+    for (size_t j = 0; j < population->count; j++) {
+        struct slope *slope = &population->slopes[j];
+        slope->centre = is_centred(population) && !uncentre ? slope->mean : 0;
+        if (uncentre)
+            slope->column->centre = 0;
+    }
+}
+
+bool add_population(struct regression *regression, size_t operand, struct status *status)
+{
+    struct arena *arena = regression->arena;
+    const struct operand_source *source = &regression->operands[operand];
+    size_t count = source->predictor->n_columns, first = regression->n_coefficients;
+    struct population population = {regression, operand, source, count,
+                                    .slopes = NEW(arena, struct slope, count)};
+    find_intercept_prior(&population);
+    bool has_intercept = population.role != N_ROLES, ordinal = is_ordinal(&population);
+    if (ordinal && !has_intercept)
+        return FAIL(status, "the thresholds of an ordinal model are its intercepts\nremove '0 +'");
+    if (!sort_slopes(&population, status))
+        return false;
+    settle_columns(&population, status);
+    for (enum role role = 0; role < N_ROLES; role++)
+        add_role_term(&population, role);
+
+    /* Intercepts are shown first, but their forms grow with each slope. */
+    if (has_intercept) {
+        form_add(arena, &population.reported, population.value, 1);
+        form_add(arena, &population.centred, population.value, 1);
+    }
+    if (ordinal)
+        name_thresholds(regression);
+    else if (has_intercept)
+        add_coefficient(regression, population.name, population.reported, population.value);
+    struct guess guess = net_of_offset(&population);
+    for (size_t j = 0; j < count; j++)
+        if (!add_slope(&population, &population.slopes[j], guess, status))
+            return false;
+    if (ordinal)
+        return add_thresholds(regression, first, &population.reported, &population.centred,
+                              DEFAULT_WIDTH * guess.scale, status);
+    return !has_intercept || set_intercept_prior(&population, first, guess, status);
+}

@@ -1,0 +1,213 @@
+#include "model/regression/rows.h"
+
+#include "base/hash.h"
+#include "num/vector.h"
+
+#include <string.h>
+
+/* A weighted row costs more than a plain one. */
+static const double MOST_KEPT_BY_MERGING = 0.7;
+
+struct packed rows_pack(struct arena *arena, const struct term *term, size_t n_rows,
+                        const size_t *sources)
+{
+    size_t n_blocks = (n_rows + BLOCK - 1) / BLOCK;
+    struct packed packed = {term, n_rows, arena_vector(arena, n_blocks * term->width * BLOCK),
+                            term->level ? NEW(arena, uint32_t, n_rows) : NULL};
+    for (size_t first = 0; first < n_rows; first += BLOCK) {
+        for (size_t e = 0; e < term->width; e++) {
+            const double *column = term->columns[e];
+            double centre = term->centres ? term->centres[e] : 0;
+            double *run = packed.columns + first * term->width + e * BLOCK;
+            for (size_t i = 0; i < MIN(BLOCK, n_rows - first); i++) {
+                size_t source = sources ? sources[first + i] : first + i;
+                run[i] = source == NONE ? 0 : column ? column[source] - centre : 1;
+            }
+        }
+    }
+    for (size_t i = 0; term->level && i < n_rows; i++) {
+        size_t source = sources ? sources[i] : i;
+        packed.level[i] = source == NONE ? 0 : term->level[source];
+    }
+    return packed;
+}
+
+/* All that the likelihood of a row depends on, but for what merging can add up. Returns its size.
+ */
+static size_t row_key(const struct regression *regression, size_t row, double *key)
+{
+    double *end = key + likelihood_merge_key(&regression->likelihood, row, key);
+    for (size_t t = 0; t < regression->n_terms; t++) {
+        const struct term *term = &regression->terms[t];
+        if (term->level)
+            *end++ = term->level[row];
+        for (size_t e = 0; e < term->width; e++)
+            if (term->columns[e])
+                *end++ = term->columns[e][row];
+    }
+    for (size_t k = 0; k < regression->n_operands; k++) {
+        const struct predictor *predictor = regression->operands[k].predictor;
+        if (predictor && predictor->offset)
+            *end++ = predictor->offset[row];
+    }
+    return (size_t)(end - key) * sizeof *key;
+}
+
+/* Give each row a group, and each group its first row. Returns 0 if there are too many groups. */
+static size_t group_rows(struct arena *scratch, const struct regression *regression, size_t *groups,
+                         size_t *firsts)
+{
+    size_t n_rows = regression->design->n_rows, n_groups = 0;
+    size_t room = likelihood_n_columns(&regression->likelihood) + LIKELIHOOD_KEY_EXTRA +
+                  regression->n_operands;
+    for (size_t t = 0; t < regression->n_terms; t++)
+        room += 1 + regression->terms[t].width;
+    double *key = NEW(scratch, double, room), *other = NEW(scratch, double, room);
+    struct index *hashes = index_new(scratch);
+    for (size_t row = 0; row < n_rows; row++) {
+        size_t size = row_key(regression, row, key);
+        uint64_t hash = hash_bytes(0, key, size);
+        size_t group = groups[row] = index_add(hashes, &hash, sizeof hash);
+        if (group == n_groups)
+            firsts[n_groups++] = row;
+        else if (memcmp(key, other, row_key(regression, firsts[group], other)) != 0)
+            return 0;
+        if ((double)n_groups > MOST_KEPT_BY_MERGING * (double)n_rows)
+            return 0;
+    }
+    return n_groups;
+}
+
+struct rows *rows_new(struct regression *regression, bool merge)
+{
+    struct arena *arena = regression->arena, *scratch = arena_new();
+    size_t n_rows = regression->design->n_rows;
+    size_t *groups = NEW(scratch, size_t, n_rows), *sources = NEW(scratch, size_t, n_rows);
+    size_t n_groups = merge ? group_rows(scratch, regression, groups, sources) : 0;
+    struct rows *rows = NEW(arena, struct rows, 1);
+    *rows =
+        (struct rows){n_groups ? likelihood_merge(arena, &regression->likelihood, groups, n_groups)
+                               : regression->likelihood,
+                      NEW(arena, struct packed, regression->n_terms),
+                      NEW(arena, double *, regression->n_operands)};
+    n_rows = rows->likelihood.n_rows;
+    sources = n_groups ? sources : NULL;
+
+    for (size_t t = 0; t < regression->n_terms; t++)
+        if (regression->terms[t].operand != NONE)
+            rows->terms[t] = rows_pack(arena, &regression->terms[t], n_rows, sources);
+    for (size_t k = 0; k < regression->n_operands; k++) {
+        const struct predictor *predictor = regression->operands[k].predictor;
+        if (predictor && predictor->offset) {
+            struct term offset = {.width = 1, .columns = (const double *[]){predictor->offset}};
+            rows->offsets[k] = rows_pack(arena, &offset, n_rows, sources).columns;
+        }
+    }
+    arena_free(scratch);
+    return rows;
+}
+
+INLINE void add_term_to(const struct packed *packed, size_t first, size_t count,
+                        const double *values, double *restrict predictor)
+{
+    const struct term *term = packed->term;
+    size_t width = term->width;
+    const double *column = packed->columns + first * width, *coefficients = values + term->first;
+    if (!packed->level) {
+        vectors_combine(width, count, column, BLOCK, coefficients, predictor);
+        return;
+    }
+    const uint32_t *level = packed->level + first;
+    for (size_t e = 0; e < width; e++, column += BLOCK, coefficients++)
+        for (size_t i = 0; i < count; i++)
+            predictor[i] += column[i] * coefficients[level[i] * width];
+}
+
+INLINE void add_term_partials(const struct packed *packed, size_t first, size_t count,
+                              const double *predictor_partials, double *restrict partials)
+{
+    const struct term *term = packed->term;
+    size_t width = term->width;
+    const double *column = packed->columns + first * width;
+    partials += term->first;
+    if (!packed->level) {
+        vectors_project(width, count, column, BLOCK, predictor_partials, partials);
+        return;
+    }
+    const uint32_t *level = packed->level + first;
+    for (size_t e = 0; e < width; e++, column += BLOCK, partials++)
+        for (size_t i = 0; i < count; i++)
+            partials[level[i] * width] += column[i] * predictor_partials[i];
+}
+
+void rows_start(struct workspace *work)
+{
+    const struct regression *regression = work->regression;
+    for (size_t k = 0; k < regression->n_operands; k++)
+        if (!regression->operands[k].predictor)
+            work->predictors[k * BLOCK] = form_value(&regression->operands[k].form, work->values);
+}
+
+VECTORIZED void rows_predict(struct workspace *work, size_t first, size_t count)
+{
+    const struct regression *regression = work->regression;
+    const struct rows *rows = regression->rows;
+    for (size_t k = 0; k < regression->n_operands; k++) {
+        if (rows->offsets[k])
+            vector_copy(count, rows->offsets[k] + first, work->predictors + k * BLOCK);
+        else if (regression->operands[k].predictor)
+            vector_fill(count, 0, work->predictors + k * BLOCK);
+    }
+    for (size_t t = 0; t < regression->n_terms; t++)
+        if (rows->terms[t].term)
+            add_term_to(&rows->terms[t], first, count, work->values,
+                        work->predictors + regression->terms[t].operand * BLOCK);
+}
+
+VECTORIZED double rows_log_likelihood(struct workspace *work)
+{
+    const struct regression *regression = work->regression;
+    const struct rows *rows = regression->rows;
+    double sum = rows->likelihood.constant;
+    rows_start(work);
+    for (size_t first = 0; first < rows->likelihood.n_rows; first += BLOCK) {
+        size_t count = MIN(BLOCK, rows->likelihood.n_rows - first);
+        rows_predict(work, first, count);
+        sum += likelihood_evaluate(&rows->likelihood, first, count, work->operands, NULL);
+        for (size_t t = 0; t < regression->n_terms; t++)
+            if (rows->terms[t].term)
+                add_term_partials(&rows->terms[t], first, count,
+                                  work->predictor_partials + regression->terms[t].operand * BLOCK,
+                                  work->partials);
+        for (size_t k = 0; k < regression->n_operands; k++)
+            form_backward(&regression->operands[k].form, work->predictor_partials[k * BLOCK],
+                          work->partials);
+    }
+    return sum;
+}
+
+void rows_curvature(struct workspace *work, size_t operand, double *weights)
+{
+    const struct regression *regression = work->regression;
+    const struct likelihood *likelihood = &regression->rows->likelihood;
+    double *predictor = work->predictors + operand * BLOCK, steps[BLOCK];
+    const double *partials = work->predictor_partials + operand * BLOCK;
+    double step = 1e-6 * regression->operands[operand].guess.scale;
+    rows_start(work);
+    for (size_t first = 0; first < likelihood->n_rows; first += BLOCK, weights += BLOCK) {
+        size_t count = MIN(BLOCK, likelihood->n_rows - first);
+        rows_predict(work, first, count);
+        likelihood_evaluate(likelihood, first, count, work->operands, NULL);
+        vector_copy(count, partials, weights);
+        for (size_t i = 0; i < count; i++) {
+            double moved = predictor[i] + (step + 1e-12 * fabs(predictor[i]));
+            steps[i] = moved - predictor[i];
+            predictor[i] = moved;
+        }
+        likelihood_evaluate(likelihood, first, count, work->operands, NULL);
+        for (size_t i = 0; i < count; i++) {
+            double curvature = (weights[i] - partials[i]) / steps[i];
+            weights[i] = curvature > 0 && curvature < INFINITY ? curvature : 0;
+        }
+    }
+}

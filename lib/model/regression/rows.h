@@ -1,0 +1,38 @@
+/* The design, laid out for one fused pass over blocks of rows. */
+#ifndef MODEL_REGRESSION_ROWS_H
+#define MODEL_REGRESSION_ROWS_H
+
+#include "model/regression/parts.h"
+
+/* One term's columns: for each block of rows, `width` runs of BLOCK. */
+struct packed {
+    const struct term *term;
+    size_t n_rows;
+    double *columns;
+    uint32_t *level; /* or NULL */
+};
+
+struct rows {
+    struct likelihood likelihood;
+    struct packed *terms; /* one for each of the regression's; empty if it has no operand */
+    double **offsets;     /* for each operand, or NULL */
+};
+
+/* Row i is row sources[i] of the term, or zero if that is NONE. NULL takes the rows as they are. */
+struct packed rows_pack(struct arena *arena, const struct term *term, size_t n_rows,
+                        const size_t *sources);
+
+/* With `merge`, rows that say the same become one weighted row, if that saves enough to pay. */
+struct rows *rows_new(struct regression *regression, bool merge);
+
+/* Set the workspace's scalar operands, and then the linear predictors of one block. */
+void rows_start(struct workspace *work);
+void rows_predict(struct workspace *work, size_t first, size_t count);
+
+/* The log likelihood at the workspace's values. Adds its partials. */
+double rows_log_likelihood(struct workspace *work);
+
+/* Each row's curvature in one linear predictor, by differences; never below zero. */
+void rows_curvature(struct workspace *work, size_t operand, double *weights);
+
+#endif

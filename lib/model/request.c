@@ -1,0 +1,149 @@
+#include "model/request.h"
+
+#include "model/prior.h"
+#include "model/regression/regression.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+struct model *model_new(struct arena *arena, const struct model_request *request,
+                        struct status *status)
+{
+    for (size_t i = request->n_own; i < request->statements.count; i++) {
+        const struct statement *statement = &request->statements.items[i];
+        if (!statement_is_prior(statement)) {
+            place_fail(&statement->place, status, "-p takes a prior, such as 'b ~ normal(0, 1)'");
+            return NULL;
+        }
+    }
+    return regression_new(arena, request, status);
+}
+
+static const char *read_model_file(struct arena *arena, const char *path, struct status *status)
+{
+    FILE *file = fopen(path, "r");
+    char *text =
+        NEW(arena, char, PARSE_MOST_BYTES + 2); /* one too many, for the parser to refuse */
+    size_t length = file ? fread(text, 1, PARSE_MOST_BYTES + 1, file) : 0;
+    if (!file || ferror(file))
+        status_set(status, STATUS_FAILED, "%s: %s", path, strerror(errno));
+    else if (strlen(text) < length)
+        status_set(status, STATUS_FAILED, "%s: not UTF-8 text\nconvert it with iconv", path);
+    if (file)
+        fclose(file);
+    return status->code == STATUS_DONE ? text : NULL;
+}
+
+static bool parse_model(struct tool *tool, const struct model_options *options,
+                        struct model_request *request)
+{
+    struct status *status = &tool->status;
+    const char *text = options->file ? read_model_file(tool->arena, options->file, status)
+                                     : tool->operands.items[0];
+    if (!text ||
+        !parse_statements(tool->arena, options->file, text, NULL, &request->statements, status))
+        return false;
+    request->n_own = request->statements.count;
+    for (size_t i = 0; i < options->priors.count; i++)
+        if (!parse_statements(tool->arena, NULL, options->priors.items[i], NULL,
+                              &request->statements, status))
+            return false;
+    return true;
+}
+
+struct coverage {
+    struct strings supplied;
+    bool complete;
+};
+
+static void check_supplied(void *context, const struct node *name)
+{
+    struct coverage *coverage = context;
+    static const char *const built_in[] = {"pi", "TRUE", "FALSE", "Inf"};
+    const struct strings constants = {LENGTH(built_in), (const char **)built_in};
+    coverage->complete &= strings_find(&coverage->supplied, name->text) >= 0 ||
+                          strings_find(&constants, name->text) >= 0;
+}
+
+/* Whether -v gives every name that the model takes from data. */
+static bool values_suffice(struct arena *arena, const struct strings *values,
+                           const struct statements *statements)
+{
+    struct coverage coverage = {.complete = values->count > 0};
+    for (size_t i = 0; i < values->count; i++)
+        strings_add(arena, &coverage.supplied, text_split(arena, values->items[i], '=').items[0]);
+    for (size_t i = 0, n_formulas = 0; i < statements->count; i++) {
+        const struct statement *statement = &statements->items[i];
+        if (statement->kind != STATEMENT_TILDE || statement_is_prior(statement))
+            continue;
+        /* Later formulas may be for parameters. */
+        if (!n_formulas++)
+            node_visit_names(statement->left, check_supplied, &coverage);
+        node_visit_names(statement->right, check_supplied, &coverage);
+    }
+    return coverage.complete;
+}
+
+static struct table *read_data(struct tool *tool, const struct model_options *options,
+                               const struct statements *statements, const char *path)
+{
+    if (!path && values_suffice(tool->arena, &options->values, statements))
+        return table_from_values(&options->values, &options->table, &tool->status);
+    if (!tool_has_input(tool, path))
+        return NULL;
+    /* Levels may be declared for a column that -v adds. */
+    struct table_options reading = {.names = options->table.names, .na = options->table.na};
+    struct table *table = table_read(path, &reading, &tool->status);
+    if (table && !(table_add_values(table, &options->values, &tool->status) &&
+                   table_declare_levels(table, &options->table.levels, &tool->status))) {
+        table_free(table);
+        return NULL;
+    }
+    return table;
+}
+
+static void record_source(const struct table *table, const struct model *model, bool embed,
+                          struct header *source)
+{
+    table_record(table, source);
+    if (!embed)
+        return;
+    size_t *columns = NEW(source->arena, size_t, model->columns.count);
+    for (size_t i = 0; i < model->columns.count; i++)
+        columns[i] = (size_t)table_find(table, model->columns.items[i]);
+    table_embed(table, model->columns.count, columns, source);
+}
+
+static bool check_operands(struct tool *tool, size_t n_for_model)
+{
+    const struct strings *operands = &tool->operands;
+    if (operands->count < n_for_model)
+        return tool_usage(tool, "no model");
+    if (operands->count > n_for_model + 1)
+        return tool_usage(tool, "too many operands; put the whole model in quotes");
+    if (n_for_model && !strchr(operands->items[0], '~') && access(operands->items[0], F_OK) == 0)
+        return tool_usage(tool, "the model comes before the data, or from --model FILE");
+    return true;
+}
+
+struct model *model_from_tool(struct tool *tool, const struct model_options *options,
+                              enum purpose purpose, struct header *source)
+{
+    size_t n_for_model = !options->file;
+    struct model_request request = {
+        .family = options->family, .link = options->link, .purpose = purpose};
+    if (!check_operands(tool, n_for_model) || !parse_model(tool, options, &request))
+        return NULL;
+    const char *path =
+        tool->operands.count > n_for_model ? tool->operands.items[n_for_model] : NULL;
+    struct table *table = read_data(tool, options, &request.statements, path);
+    if (!table)
+        return NULL;
+    request.table = table;
+    struct model *model = model_new(tool->arena, &request, &tool->status);
+    if (model)
+        record_source(table, model, options->embed_data, source);
+    table_free(table);
+    return model;
+}

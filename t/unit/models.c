@@ -1,0 +1,194 @@
+#include "models.h"
+
+#include "num/vector.h"
+
+#include <string.h>
+
+enum { N_ROWS = 48 };
+
+#define B "; b ~ normal(0, 0.7)"
+#define INTERCEPT "; Intercept ~ normal(0, 0.7)"
+#define BOTH B INTERCEPT
+#define SIGMA "; sigma ~ lognormal(-0.5, 0.4)"
+#define SHAPE "; shape ~ lognormal(1, 0.4)"
+#define SD "; sd ~ lognormal(-0.7, 0.5)"
+#define GP "; sdgp ~ lognormal(-0.5, 0.4); lscale ~ lognormal(0, 0.3)"
+
+const struct example examples[] = {
+    {"gaussian", NULL, "y ~ x * z" BOTH SIGMA},
+    {"gaussian", NULL, "y ~ x + g + h + z" B "; Intercept ~ student_t(4, 0, 1)" SIGMA},
+    {"gaussian", "log", "y ~ x" BOTH SIGMA},
+    {"gaussian", NULL, "y | se(s) ~ x + (1 | g)" BOTH "; sd ~ normal(0, 1)"},
+    {"gaussian", NULL, "y | se(s, sigma = TRUE) ~ x" BOTH SIGMA},
+    {"gaussian", NULL, "y ~ x + (1 + x + z | g)" BOTH SD SIGMA "; cor ~ lkj(2)"},
+    {"gaussian", NULL, "y ~ x + (x || g) + (1 | h); b ~ cauchy(0, 0.5)" INTERCEPT SD SIGMA},
+    {"gaussian", NULL, "y ~ x + (1 | g/h)" BOTH SD SIGMA},
+    {"gaussian", NULL, "y ~ x; sigma ~ z + (1 | h); sigma_Intercept ~ normal(-0.5, 0.4)" BOTH SD},
+    {"gaussian", NULL, "y | cens(c) ~ x" BOTH SIGMA},
+    {"gaussian", NULL, "y | trunc(lb = -1) ~ x" BOTH SIGMA},
+    {"gaussian", NULL, "y ~ s(x, k = 8)" BOTH SIGMA "; sds ~ lognormal(-0.5, 0.5)"},
+    {"gaussian", NULL, "y ~ gp(x, k = 14, c = 2)" INTERCEPT SIGMA GP},
+    {"gaussian", NULL, "y ~ x + rw(time)" BOTH SIGMA "; sd ~ lognormal(-1.5, 0.5)"},
+    {"gaussian", NULL, "y ~ x + ar(time, 1)" BOTH SIGMA "; ar ~ normal(0.3, 0.4)"},
+    {"gaussian", NULL,
+     "y ~ x + (1 | h) + ar(time, 3, gr = g)" BOTH SD SIGMA "; pacf ~ normal(0, 0.4)"},
+    {"gaussian", NULL, "y ~ x + z + g; b ~ horseshoe(3, 0.5, 3)" INTERCEPT SIGMA},
+    {"gaussian", NULL, "y ~ x + z + h; b ~ r2d2(0.5, 6, 1); b_Intercept ~ normal(0, 1)" SIGMA},
+    {"gaussian", NULL,
+     "y ~ x + z + (1 | g); b_x ~ exponential(2); b_z ~ constant(0.3)" INTERCEPT SD SIGMA},
+    {"gaussian", NULL, "y ~ x + z; b_Intercept ~ uniform(-1, 2); b ~ laplace(0, 0.5)" SIGMA},
+    {"gaussian", NULL, "mvbind(y, y2) ~ x" BOTH SIGMA "; rescor ~ lkj(3)"},
+    {"student", NULL, "y ~ x + (1 | h)" BOTH SD SIGMA "; nu ~ gamma(8, 1)"},
+    {"lognormal", NULL, "y ~ x + (1 | h)" BOTH SD SIGMA},
+    {"gamma", NULL, "y ~ x" BOTH SHAPE},
+    {"exponential", NULL, "y ~ x" BOTH},
+    {"weibull", NULL, "y | cens(c) ~ x" BOTH SHAPE},
+    {"beta", NULL, "y ~ x" BOTH "; phi ~ lognormal(3, 0.3)"},
+    {"bernoulli", NULL, "y ~ x + (1 + x | g) + (1 | h)" BOTH SD "; cor ~ lkj(2)"},
+    {"bernoulli", "probit", "y ~ h" BOTH},
+    {"bernoulli", "cloglog",
+     "y ~ x; (b_Intercept, b_x) ~ multi_normal([0, 0.5], [[0.5, 0.3], [0.3, 0.4]])"},
+    {"bernoulli", NULL, "y ~ x + z + h; b ~ horseshoe(3, 0.5, 3)" INTERCEPT},
+    {"binomial", NULL,
+     "y | trials(n) ~ (1 | g) + s(x, k = 6)" BOTH SD "; sds ~ lognormal(-0.5, 0.5)"},
+    {"beta_binomial", NULL, "y | trials(n) ~ x" BOTH "; phi ~ lognormal(2, 0.5)"},
+    {"poisson", NULL, "y ~ x + offset(log(n)) + (1 | time)" BOTH SD},
+    {"poisson", "identity", "y ~ 0 + s + n; b ~ gamma(4, 2)"},
+    {"poisson", NULL, "y | trunc(lb = 2, ub = 6) ~ x; Intercept ~ normal(1, 0.5)" B},
+    {"poisson", NULL,
+     "y ~ offset(log(n)) + ar(time, 2); sderr ~ lognormal(-1, 0.3); pacf ~ normal(0.2, "
+     "0.3)" INTERCEPT},
+    {"poisson", NULL, "y ~ offset(log(n)) + rw(time); sd ~ lognormal(-2, 0.3)" INTERCEPT},
+    {"poisson", NULL, "y ~ offset(log(n)) + gp(x, k = 10, c = 2)" INTERCEPT GP},
+    {"negbinomial", NULL, "y ~ h; Intercept ~ normal(1, 0.5)" B SHAPE},
+    {"zero_inflated_poisson", NULL,
+     "y ~ x + offset(log(n)); zi ~ z; zi_Intercept ~ normal(-1, 0.5)" BOTH},
+    {"zero_inflated_negbinomial", NULL, "y ~ x + offset(log(n)); zi ~ beta(2, 5)" BOTH SHAPE},
+    {"zero_inflated_binomial", NULL, "y | trials(n) ~ x; zi ~ beta(2, 5)" BOTH},
+    {"hurdle_poisson", NULL, "y ~ x; hu ~ beta(2, 3)" BOTH},
+    {"hurdle_negbinomial", NULL, "y ~ x + offset(log(n)); hu ~ beta(2, 3)" BOTH SHAPE},
+    {"categorical", NULL, "rank ~ x" BOTH},
+    {"multinomial", NULL, "cbind(y, y2, y3) | trials(n) ~ x" BOTH},
+    {"cumulative", NULL, "rank ~ x + (1 | h); Intercept ~ normal(0, 1.5)" B SD},
+    {0},
+};
+
+static void set_response(const struct simulation *simulation, double *y, size_t count)
+{
+    static const char *const columns[] = {"y", "y2", "y3"}, *const ranks[] = {"a", "b", "c", "d"};
+    const char *text = simulation->example->text;
+    if (text_starts(text, "rank")) {
+        const char *labels[N_ROWS];
+        for (size_t i = 0; i < N_ROWS; i++)
+            labels[i] = ranks[(size_t)y[i] - 1];
+        table_set_labels(simulation->table, "rank", labels);
+
+        return;
+    }
+    double censored[N_ROWS] = {0};
+    for (size_t i = 0; strstr(text, "cens(") && i < N_ROWS; i++) {
+        censored[i] = y[i] > 1;
+        y[i] = fmin(y[i], 1);
+    }
+    table_set_numbers(simulation->table, "c", censored);
+    for (size_t k = 0; k < MIN(count / N_ROWS, LENGTH(columns)); k++)
+        table_set_numbers(simulation->table, columns[k], y + k * N_ROWS);
+}
+
+static struct table *make_predictors(struct random *random)
+{
+    static const char *const letters[] = {"p", "q", "r", "s", "t", "u"};
+    double x[N_ROWS], z[N_ROWS], s[N_ROWS], n[N_ROWS], time[N_ROWS];
+    const char *g[N_ROWS], *h[N_ROWS];
+    for (size_t i = 0; i < N_ROWS; i++) {
+        x[i] = 0.5 + 0.8 * random_normal(random);
+        z[i] = 0.5 * x[i] + 0.5 * random_normal(random);
+        s[i] = 0.3 + random_uniform(random);
+        n[i] = (double)(4 + random_below(random, 6));
+        time[i] = (i ? time[i - 1] : 0) + 1 + (i % 7 == 3);
+        g[i] = letters[MIN((i + 6) / 8, 5)]; /* the first series is shorter than an AR(3) */
+        h[i] = letters[i % 4];
+    }
+    struct table *table = table_new(N_ROWS);
+    table_set_numbers(table, "x", x);
+    table_set_numbers(table, "z", z);
+    table_set_numbers(table, "s", s);
+    table_set_numbers(table, "n", n);
+    table_set_numbers(table, "time", time);
+    table_set_labels(table, "g", g);
+    table_set_labels(table, "h", h);
+    return table;
+}
+
+struct model *simulation_model(struct trial *t, struct arena *arena,
+                               const struct simulation *simulation, enum purpose purpose)
+{
+    const struct example *example = simulation->example;
+    struct model_request request = {.family = example->family,
+                                    .link = example->link,
+                                    .table = simulation->table,
+                                    .purpose = purpose};
+    if (!parse_statements(arena, NULL, example->text, NULL, &request.statements, &t->status))
+        return NULL;
+    request.n_own = request.statements.count;
+    return model_new(arena, &request, &t->status);
+}
+
+bool simulation_start(struct trial *t, const struct example *example, struct simulation *simulation)
+{
+    t->subject = text_format(t->arena, "%s: %s", example->family, example->text);
+    *simulation = (struct simulation){example, make_predictors(&t->random), NULL, NULL, NULL};
+
+    /* The prior needs some valid response, though with these priors it uses none of it. */
+    double y[3 * N_ROWS] = {0};
+    const double *n = table_numbers(t->arena, simulation->table,
+                                    (size_t)table_find(simulation->table, "n"), &t->status);
+    for (size_t i = 0; i < N_ROWS; i++) {
+        y[i] = text_equal(example->family, "beta")        ? 0.5
+               : text_equal(example->family, "bernoulli") ? 1
+                                                          : 2;
+        y[N_ROWS + i] = n[i] - 2;
+    }
+    set_response(simulation, y, LENGTH(y));
+    if (text_starts(example->text, "rank"))
+        table_declare_levels(simulation->table,
+                             &(struct strings){1, (const char *[]){"rank=a,b,c,d"}}, &t->status);
+    struct model *prior = simulation->prior =
+        simulation_model(t, t->arena, simulation, PURPOSE_PRIOR);
+    if (!prior)
+        return false;
+    simulation->workspace = prior->target.workspace_new(prior->target.model, t->arena);
+    simulation->truth = NEW(t->arena, double, prior->variables.count);
+    return true;
+}
+
+void simulation_draw(struct trial *t, struct simulation *simulation)
+{
+    const struct model *prior = simulation->prior;
+    double y[3 * N_ROWS];
+    prior->methods->draw_prior(simulation->workspace, &t->random, simulation->truth);
+    prior->methods->simulate(simulation->workspace, simulation->truth, &t->random, y);
+    set_response(simulation, y, prior->n_responses);
+}
+
+double *sample_columns(struct trial *t, struct arena *arena, const struct model *model,
+                       struct sampler_options options)
+{
+    options.key = random_bits(&t->random);
+    options.threads = 1;
+    const struct target *target = &model->target;
+    const struct trace *traces = sampler_run(arena, target, &options, &t->status);
+    if (!traces)
+        return NULL;
+    size_t n = options.n_draws, total = options.n_chains * n;
+    double *columns = arena_vector(arena, model->n_main * total);
+    double *row = NEW(arena, double, model->variables.count);
+    void *workspace = target->workspace_new(target->model, arena);
+    for (size_t i = 0; i < total; i++) {
+        model->methods->complete(workspace, traces[i / n].points + i % n * target->dimension,
+                                 &t->random, row);
+        for (size_t v = 0; v < model->n_main; v++)
+            columns[v * total + i] = row[v];
+    }
+    return columns;
+}

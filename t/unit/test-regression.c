@@ -1,0 +1,128 @@
+/* Each example's gradient, and the agreement of its fast form with its plain one. */
+#include "models.h"
+
+#include "num/vector.h"
+#include "post/series.h"
+
+static double *near_centre(struct trial *t, const struct target *target)
+{
+    double *x = COPY(t->arena, double, target->centre, target->dimension);
+    for (size_t i = 0; i < target->dimension; i++)
+        x[i] += 0.3 * random_normal(&t->random);
+    return x;
+}
+
+static void expect_gradient(struct trial *t, const struct model *model)
+{
+    const double step = 1e-4;
+    const struct target *target = &model->target;
+    void *workspace = target->workspace_new(target->model, t->arena);
+    double *x = near_centre(t, target), *gradient = NEW(t->arena, double, target->dimension);
+    double *unused = NEW(t->arena, double, target->dimension);
+    REQUIRE(t, isfinite(target->log_density(workspace, x, gradient)));
+    for (size_t i = 0; i < target->dimension; i++) {
+        /* Richardson's five-point rule. */
+        const double offsets[] = {-2, -1, 1, 2}, weights[] = {1, -8, 8, -1};
+        double centre = x[i], slope = 0;
+        for (size_t k = 0; k < LENGTH(offsets); k++) {
+            x[i] = centre + offsets[k] * step;
+            slope += weights[k] * target->log_density(workspace, x, unused) / (12 * step);
+        }
+        x[i] = centre;
+        EXPECT_NEAR(t, gradient[i], slope, 1e-6 * (1 + fabs(gradient[i])));
+    }
+}
+
+static void expect_round_trip(struct trial *t, const struct model *model)
+{
+    const struct target *target = &model->target;
+    void *workspace = target->workspace_new(target->model, t->arena);
+    double *x = near_centre(t, target), *found = near_centre(t, target);
+    double *row = NEW(t->arena, double, model->variables.count);
+    model->methods->complete(workspace, x, &t->random, row);
+    REQUIRE(t, model->methods->locate(workspace, row, found, &t->status));
+    /* Residuals at missing times are not among the variables. */
+    double *again = NEW(t->arena, double, model->variables.count);
+    model->methods->complete(workspace, found, &t->random, again);
+    for (size_t i = 0; i < target->n_unscaled; i++)
+        EXPECT_NEAR(t, found[i], x[i], 1e-9);
+    for (size_t i = 0; target->dimension >= model->variables.count && i < model->variables.count;
+         i++)
+        EXPECT_NEAR(t, again[i], row[i], 1e-9);
+}
+
+static void expect_same_posterior(struct trial *t, const struct model *fast,
+                                  const struct model *plain)
+{
+    struct sampler_options options = sampler_defaults();
+    options.n_chains = 2;
+    size_t total = options.n_chains * options.n_draws;
+    const double *columns[] = {sample_columns(t, t->arena, fast, options),
+                               sample_columns(t, t->arena, plain, options)};
+    REQUIRE(t, columns[0] && columns[1]);
+    struct series *series = series_new(t->arena, total, options.n_chains, NULL);
+    double *below = NEW(t->arena, double, total);
+    const double levels[] = {0.1, 0.5, 0.9}, least_ess = 150;
+    for (size_t v = 0; v < fast->n_main; v++) {
+        for (size_t k = 0; k < LENGTH(levels); k++) {
+            if (series_load(series, columns[0] + v * total) == SERIES_CONSTANT)
+                break;
+            double p = levels[k], quantile = series_quantile(series, p);
+            for (size_t i = 0; i < total; i++)
+                below[i] = columns[1][v * total + i] < quantile;
+            EXPECT_NEAR(t, vector_mean(total, below), p, 4 * sqrt(p * (1 - p) / least_ess));
+        }
+    }
+}
+
+static void for_each_example(struct trial *t,
+                             void (*check)(struct trial *t, const struct model *fast,
+                                           const struct model *plain))
+{
+    for (const struct example *example = examples; example->text; example++) {
+        struct simulation simulation;
+        struct model *fast = NULL, *plain = NULL;
+        if (simulation_start(t, example, &simulation)) {
+            simulation_draw(t, &simulation);
+            fast = simulation_model(t, t->arena, &simulation, PURPOSE_POSTERIOR);
+            plain = simulation_model(t, t->arena, &simulation, PURPOSE_PLAIN_POSTERIOR);
+        }
+        table_free(simulation.table);
+        REQUIRE(t, fast && plain);
+        check(t, fast, plain);
+    }
+}
+
+static void check_gradients(struct trial *t, const struct model *fast, const struct model *plain)
+{
+    expect_gradient(t, fast);
+    expect_gradient(t, plain);
+}
+
+static void check_round_trips(struct trial *t, const struct model *fast, const struct model *plain)
+{
+    expect_round_trip(t, fast);
+    expect_round_trip(t, plain);
+}
+
+static void gradients_match_differences(struct trial *t)
+{
+    for_each_example(t, check_gradients);
+}
+
+static void variables_lead_back_to_their_point(struct trial *t)
+{
+    for_each_example(t, check_round_trips);
+}
+
+static void fast_forms_keep_the_posterior(struct trial *t)
+{
+    for_each_example(t, expect_same_posterior);
+}
+
+const struct test tests[] = {
+    TEST(gradients_match_differences),
+    TEST(variables_lead_back_to_their_point),
+    TEST(fast_forms_keep_the_posterior),
+    {0},
+};
