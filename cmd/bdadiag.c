@@ -10,9 +10,9 @@ static const struct manual manual = {
                "  ess_bulk ess_tail ess_mean ess_median ess_sd ess_qP\n"
                "  mcse_mean mcse_median mcse_sd mcse_qP\n"
                "The default is " DEFAULT_STATISTICS ".",
-    .examples = "bdasample 'y ~ x' data.csv | bdadiag\n"
+    .examples = "bdasample 'weight ~ group' plants.csv | tee fit.draws | bdadiag\n"
                 "bdadiag -V 'b_*' --stats median,hdi90,p_positive fit.draws\n"
-                "bdadiag --sampler --check output-*.csv",
+                "bdadiag --sampler --check fit.draws",
 };
 
 struct settings {

@@ -1,0 +1,118 @@
+#include "flow/sample.h"
+#include "flow/starts.h"
+#include "io/number.h"
+#include "model/request.h"
+
+static const struct manual manual = {
+    .name = "bdasample",
+    .usage = "[OPTION...] MODEL [DATA]\n[OPTION...] --model FILE [DATA]",
+    .summary =
+        "Draw from the posterior of a model, given a table of data. The model is a formula,\n"
+        "then any priors, separated by ';'. See bda-model(7).",
+    .details =
+        "Families: gaussian student lognormal gamma exponential weibull beta bernoulli binomial\n"
+        "  beta_binomial poisson negbinomial zero_inflated_* hurdle_* categorical multinomial\n"
+        "  cumulative",
+    .examples = "bdasample 'weight ~ group' plants.csv | bdadiag\n"
+                "bdasample -f bernoulli 'switched ~ log(arsenic); b ~ normal(0, 2)' < wells.csv\n"
+                "bdasample --seed 1 'Reaction ~ Days + (1 + Days | Subject)' sleep.csv > fit.draws",
+};
+
+struct settings {
+    struct model_options model;
+    struct sample_request request;
+    struct strings init;
+    size_t chain;
+    bool prior_only;
+};
+
+static bool flag_method(struct tool *tool, const char *text, void *target)
+{
+    (void)target;
+    return tool_choose(tool, text, (const char *const[]){"nuts", NULL}) >= 0;
+}
+
+static bool flag_metric(struct tool *tool, const char *text, void *target)
+{
+    int kind = tool_choose(tool, text, metric_names);
+    *(enum metric_kind *)target = (enum metric_kind)kind;
+    return kind >= 0;
+}
+
+static bool check_settings(struct tool *tool, struct settings *settings)
+{
+    static const char *const for_nuts[] = {"method",      "warmup",    "thin",  "init",
+                                           "adapt-delta", "max-depth", "metric"};
+    struct status *status = &tool->status;
+    struct sampler_options *sampler = &settings->request.sampler;
+    for (size_t i = 0; i < LENGTH(for_nuts); i++)
+        if (settings->prior_only && tool_was_given(tool, for_nuts[i]))
+            return MISUSE(status, "--%s has no effect with --prior-only", for_nuts[i]);
+    if (!(sampler->warmup.adapt_delta > 0 && sampler->warmup.adapt_delta < 1))
+        return MISUSE(status, "--adapt-delta must be between 0 and 1");
+    if (!sampler->warmup.iterations && tool_was_given(tool, "adapt-delta"))
+        return MISUSE(status, "--adapt-delta has no effect with --warmup 0");
+    if (sampler->max_depth > NUTS_MOST_DEPTH)
+        return MISUSE(status, "--max-depth is limited to %d", NUTS_MOST_DEPTH);
+    if (settings->chain > sampler->n_chains && tool_was_given(tool, "chains"))
+        return MISUSE(status, "there is no chain %zu of %zu", settings->chain, sampler->n_chains);
+    if (settings->chain) {
+        sampler->first_chain = settings->chain;
+        sampler->n_chains = 1;
+        settings->request.one_of_several = true;
+    }
+    return true;
+}
+
+static bool run(struct tool *tool, struct settings *settings)
+{
+    struct sample_request *request = &settings->request;
+    struct header source = {.arena = tool->arena};
+    enum purpose purpose = settings->prior_only ? PURPOSE_PRIOR : PURPOSE_POSTERIOR;
+    request->source = &source;
+    if (!check_settings(tool, settings) ||
+        !(request->model = model_from_tool(tool, &settings->model, purpose, &source)))
+        return false;
+    if (settings->prior_only) {
+        sample_prior(tool->out, request, &tool->status);
+        return true;
+    }
+    return starts_choose(tool->arena, request->model, &settings->init, &request->sampler,
+                         &tool->status) &&
+           sample_posterior(tool->out, request, &tool->status);
+}
+
+int main(int argc, char **argv)
+{
+    struct settings settings = {
+        .request = {.sampler = sampler_defaults(), .seed = tool_random_seed()}};
+    struct sampler_options *sampler = &settings.request.sampler;
+    const struct flag flags[] = {
+        MODEL_FLAGS(&settings.model),
+        {"prior-only", 0, NULL, "draw from the prior instead", flag_switch, &settings.prior_only},
+        {"method", 'm', "NAME", "of sampling: nuts", flag_method, NULL},
+        {"chains", 'c', "N", "chains to run (default: 4)", flag_positive, &sampler->n_chains},
+        {"chain", 0, "K", "run only chain K", flag_positive, &settings.chain},
+        {"draws", 'n', "N", "draws from each chain (default: 1000)", flag_positive,
+         &sampler->n_draws},
+        {"thin", 0, "N", "iterations for each draw (default: 1)", flag_positive, &sampler->thin},
+        {"warmup", 0, "N", "iterations of tuning (default: as many as it takes)", flag_count,
+         &sampler->warmup.iterations},
+        {"init", 0, "START",
+         "NAME=VALUE, a file of draws, or a factor for the\nspread of the random starts", flag_list,
+         &settings.init},
+        {"adapt-delta", 0, "P", "least mean acceptance (default: 0.8)", flag_real,
+         &sampler->warmup.adapt_delta},
+        {"max-depth", 0, "N", "most doublings of a path (default: 10)", flag_positive,
+         &sampler->max_depth},
+        {"metric", 0, "KIND", "auto, diag, dense or low-rank", flag_metric,
+         &sampler->warmup.metric},
+        SEED_FLAG(&settings.request.seed),
+        THREADS_FLAG(&sampler->threads),
+        {0},
+    };
+    struct tool tool;
+    if (tool_start(&tool, &manual, flags, argc, argv))
+        run(&tool, &settings);
+    return tool_finish(&tool);
+}

@@ -1,0 +1,13 @@
+/* Starting points that the user asks for. */
+#ifndef FLOW_STARTS_H
+#define FLOW_STARTS_H
+
+#include "infer/sampler.h"
+#include "model/model.h"
+
+/* Each item is NAME=VALUE; or there is one, which is a number to multiply the spread of the random
+ * starts, or a file of draws. Sets the options' `spread` or `starts`. */
+bool starts_choose(struct arena *arena, const struct model *model, const struct strings *items,
+                   struct sampler_options *options, struct status *status);
+
+#endif

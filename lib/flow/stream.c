@@ -1,0 +1,124 @@
+#include "flow/stream.h"
+
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "io/draws.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+enum { BLOCK_VALUES = 1 << 17, LEAST_BLOCK_ROWS = 8 };
+
+struct scribe {
+    void *workspace;
+    double *values;
+    char *text;
+};
+
+struct writer {
+    FILE *out;
+    const struct stream_job *job;
+    size_t n_columns, block_rows, blocks_per_chain;
+    struct scribe *scribes; /* one for each worker */
+    struct progress progress;
+    pthread_mutex_t lock;
+    pthread_cond_t turn_taken;
+    size_t next_block;
+    atomic_bool failed;
+};
+
+uint64_t stream_key(const struct model *model, const char *method, uint64_t seed)
+{
+    uint64_t key = hash_text(seed, method);
+    for (size_t i = 0; i < model->description.count; i++) {
+        const struct header_entry *entry = &model->description.entries[i];
+        key = hash_text(hash_text(key, entry->key), entry->value);
+    }
+    return key;
+}
+
+struct header stream_header(struct arena *arena, const struct model *model,
+                            const struct header *source)
+{
+    struct header header = {.arena = arena};
+    header_append(&header, &model->description);
+    header_append(&header, source);
+    return header;
+}
+
+static size_t format_block(const struct writer *writer, const struct scribe *scribe, size_t index)
+{
+    const struct stream_job *job = writer->job;
+    size_t chain = index / writer->blocks_per_chain;
+    size_t first = index % writer->blocks_per_chain * writer->block_rows;
+    struct draws_block block = {job->first_chain + chain, first + 1,
+                                MIN(writer->block_rows, job->n_draws - first), writer->n_columns,
+                                scribe->values};
+    struct random random = random_stream(hash_integer(job->key, block.chain), first);
+    for (size_t i = 0; i < block.n_rows; i++)
+        job->make_row(job->context, scribe->workspace, chain, first + i, &random,
+                      scribe->values + i * writer->n_columns);
+    return draws_format(&block, scribe->text);
+}
+
+static void write_block(void *context, size_t index, size_t worker)
+{
+    struct writer *writer = context;
+    const struct scribe *scribe = &writer->scribes[worker];
+    size_t length = writer->failed ? 0 : format_block(writer, scribe, index);
+    pthread_mutex_lock(&writer->lock);
+    while (writer->next_block != index)
+        pthread_cond_wait(&writer->turn_taken, &writer->lock);
+    if (fwrite(scribe->text, 1, length, writer->out) < length)
+        writer->failed = true;
+    writer->next_block++;
+    pthread_cond_broadcast(&writer->turn_taken);
+    pthread_mutex_unlock(&writer->lock);
+    progress_advance(&writer->progress, 1);
+}
+
+static struct strings column_names(struct arena *arena, const struct stream_job *job)
+{
+    struct strings names = {0};
+    for (size_t i = 0; i < job->leading.count; i++)
+        strings_add(arena, &names, job->leading.items[i]);
+    for (size_t i = 0; i < job->model->variables.count; i++)
+        strings_add(arena, &names, job->model->variables.items[i]);
+    return names;
+}
+
+void stream_write(FILE *out, const struct stream_job *job, const struct status *status)
+{
+    struct arena *scratch = arena_new();
+    struct strings names = column_names(scratch, job);
+    size_t block_rows = MAX(LEAST_BLOCK_ROWS, MIN(DRAWS_BLOCK_ROWS, BLOCK_VALUES / names.count));
+    struct writer writer = {.out = out,
+                            .job = job,
+                            .n_columns = names.count,
+                            .block_rows = block_rows,
+                            .blocks_per_chain = (job->n_draws + block_rows - 1) / block_rows,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .turn_taken = PTHREAD_COND_INITIALIZER};
+    size_t n_blocks = job->n_chains * writer.blocks_per_chain;
+
+    /* For a small stream, waking a thread for each block costs more than it saves. */
+    size_t n_values = job->n_chains * job->n_draws * names.count;
+    size_t n_workers = parallel_workers(MIN(n_blocks, 1 + n_values / BLOCK_VALUES), job->threads);
+    const struct target *target = &job->model->target;
+    writer.scribes = NEW(scratch, struct scribe, n_workers);
+    for (size_t i = 0; i < n_workers; i++)
+        writer.scribes[i] =
+            (struct scribe){target->workspace_new(target->model, scratch),
+                            arena_vector(scratch, block_rows * names.count),
+                            NEW(scratch, char, draws_format_size(block_rows, names.count))};
+
+    draws_begin(out, job->header, &names);
+    progress_start(&writer.progress, "writing", isatty(fileno(out)) ? 0 : n_blocks, status);
+    parallel_for(n_blocks, n_workers, write_block, &writer);
+    progress_finish(&writer.progress);
+    /* Without its end, a stream that lost some rows is refused by every reader. */
+    if (!writer.failed)
+        draws_end(out, job->n_chains * job->n_draws);
+    arena_free(scratch);
+}

@@ -1,0 +1,34 @@
+/* Writes chains of draws as a stream, making the rows on threads and never holding them all. */
+#ifndef FLOW_STREAM_H
+#define FLOW_STREAM_H
+
+#include "base/random.h"
+#include "model/model.h"
+
+struct stream_job {
+    const struct model *model;
+    const struct header *header;
+    size_t first_chain, n_chains, n_draws; /* chains count from 1; n_draws is for each */
+    struct strings leading;                /* columns before the model's variables */
+    uint64_t key;
+    size_t threads;
+
+    /* Fill in the leading columns and the variables of one draw; chain and draw count from 0. The
+     * workspace is the model's. The random stream depends only on the key and on which draw it is.
+     */
+    void (*make_row)(void *context, void *workspace, size_t chain, size_t draw,
+                     struct random *random, double *row);
+    void *context;
+};
+
+/* The key of a run's random streams, from its seed, its method and all that describes the model. */
+uint64_t stream_key(const struct model *model, const char *method, uint64_t seed);
+
+/* A header that starts with the model's description and with the source of its data. */
+struct header stream_header(struct arena *arena, const struct model *model,
+                            const struct header *source);
+
+/* A failed write shows in ferror(out). */
+void stream_write(FILE *out, const struct stream_job *job, const struct status *status);
+
+#endif
