@@ -8,7 +8,7 @@
 struct example {
     const char *model; /* a formula for sigma is one for a parameter; others have responses */
     const char *data;
-    enum response_kind kind;
+    enum read_as kind;
     const char *levels; /* as for --levels, or NULL */
     const char *notes;  /* set to what was said on standard error */
 };

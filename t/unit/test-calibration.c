@@ -67,7 +67,7 @@ static void ranks_are_uniform(struct trial *t)
         struct simulation simulation;
         bool started = simulation_start(t, example, &simulation);
         if (started)
-            calibrate(t, &simulation, asked ? strtoul(asked, NULL, 10) : 60);
+            calibrate(t, &simulation, asked ? strtoul(asked, NULL, 10) : 100);
         table_free(simulation.table);
         REQUIRE(t, started);
     }
