@@ -8,6 +8,7 @@ BDA_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes $(WER
 	-fopenmp-simd -ffp-contract=fast -fno-math-errno -fno-trapping-math
 BDA_CPPFLAGS = -Ilib -D_GNU_SOURCE -DBDA_VERSION='"$(VERSION)"'
 BDA_LDLIBS = -Wl,--as-needed -lcsv -lgsl -lgslcblas -lRmath -lm
+SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 LIB_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
 UNIT_SOURCES := $(wildcard t/unit/test-*.c)
@@ -15,13 +16,21 @@ SUPPORT_SOURCES := $(filter-out $(UNIT_SOURCES),$(wildcard t/unit/*.c))
 TOOL_SOURCES := $(wildcard cmd/*.c)
 SOURCES := $(LIB_SOURCES) $(TOOL_SOURCES) $(UNIT_SOURCES) $(SUPPORT_SOURCES)
 HEADERS := $(wildcard lib/*/*.h lib/*/*/*.h t/unit/*.h)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 TOOLS := $(TOOL_SOURCES:cmd/%.c=$(BUILD)/bin/%)
 UNITS := $(UNIT_SOURCES:t/unit/%.c=$(BUILD)/unit/%)
 PAGES := $(wildcard man/*.[157])
+DATA := $(wildcard data/*.csv) data/README
+SCRIPTS := $(filter-out %.py,$(wildcard scripts/* t/*.bats t/*.bash)) .ci/run
+
+BINDIR = $(DESTDIR)$(PREFIX)/bin
+MANDIR = $(DESTDIR)$(PREFIX)/share/man
+DATADIR = $(DESTDIR)$(PREFIX)/share/bda
+installed_page = '$(MANDIR)/man$(subst .,,$(suffix $1))/$(notdir $1)'
 
 LINK = $(CC) $(BDA_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(BDA_LDLIBS) $(LDLIBS)
 
-.PHONY: all units check clean
+.PHONY: all units objects check check-sanitized lint install uninstall clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -29,11 +38,22 @@ all: $(TOOLS)
 
 units: $(UNITS)
 
-$(BUILD)/obj/%.o: %.c Makefile
+objects: $(OBJECTS)
+
+$(BUILD)/headers-found: scripts/packages
+	@CC='$(CC) $(CPPFLAGS)' scripts/packages --name-missing
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/obj/%.o: %.c Makefile | $(BUILD)/headers-found
 	@mkdir -p $(@D)
 	$(CC) $(BDA_CPPFLAGS) $(CPPFLAGS) $(BDA_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# q, not r, since files in different layers may share a name.
 $(BUILD)/libbda.a: $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/support.a: $(SUPPORT_SOURCES:%.c=$(BUILD)/obj/%.o)
 	rm -f $@
 	$(AR) qcs $@ $^
 
@@ -41,7 +61,7 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(BUILD)/libbda.a
 	@mkdir -p $(@D)
 	$(LINK)
 
-$(BUILD)/unit/%: $(BUILD)/obj/t/unit/%.o $(SUPPORT_SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/libbda.a
+$(BUILD)/unit/%: $(BUILD)/obj/t/unit/%.o $(BUILD)/support.a $(BUILD)/libbda.a
 	@mkdir -p $(@D)
 	$(LINK)
 
@@ -52,7 +72,32 @@ $(BUILD)/unit/%.passed: $(BUILD)/unit/%
 check: all $(UNITS:=.passed)
 	BDA_BUILD=$(abspath $(BUILD)) bats t
 
+check-sanitized:
+	$(MAKE) check BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
+
+# One file a run: clang-tidy's analyser carries state from one file to the next.
+$(BUILD)/tidy/%: %.c $(BUILD)/obj/%.o .clang-tidy
+	clang-tidy --quiet $< -- $(BDA_CPPFLAGS) -std=c11 -fopenmp-simd
+	@mkdir -p $(@D) && touch $@
+
+lint: $(SOURCES:%.c=$(BUILD)/tidy/%)
+	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
+	shellcheck $(SCRIPTS)
+	mandoc -Tlint -Wwarning $(PAGES)
+	mypy --strict --cache-dir=$(BUILD)/mypy scripts/*.py
+	scripts/check-layers
+
+install: all
+	install -D -m 755 -t '$(BINDIR)' $(TOOLS)
+	install -D -m 644 -t '$(DATADIR)' $(DATA)
+	$(foreach page,$(PAGES),install -D -m 644 $(page) $(call installed_page,$(page)) &&) true
+
+uninstall:
+	rm -f $(TOOLS:$(BUILD)/bin/%='$(BINDIR)/%') $(DATA:data/%='$(DATADIR)/%')
+	rm -f $(foreach page,$(PAGES),$(call installed_page,$(page)))
+	if [ -d '$(DATADIR)' ]; then rmdir --ignore-fail-on-non-empty '$(DATADIR)'; fi
+
 clean:
 	rm -rf $(BUILD)
 
--include $(SOURCES:%.c=$(BUILD)/obj/%.d)
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,54 @@
+#!/usr/bin/env bats
+# Every example in the README, the man pages and --help runs.
+
+load helpers
+
+run_script() {
+    cp "$DATA"/*.csv .
+    ln -s . data
+    [[ -s script ]]
+    bash -e -o pipefail script </dev/null >output
+}
+
+@test "the README's examples" {
+    sed -n 's/^    \$ //p' "$ROOT/README" >script
+    run_script
+}
+
+@test "the examples in the man pages" {
+    for page in "$ROOT"/man/*; do
+        grep -q '^\.Sh EXAMPLES' "$page" || [[ $page != *.1 ]] || false
+        echo "$page"
+        mkdir "${page##*/}"
+        awk '/^\.Sh/ { examples = $2 == "EXAMPLES" }
+             /^\.Ed/ { shown = 0 }
+             shown { gsub(/\\&/, ""); gsub(/\\\(aq/, "\047"); gsub(/\\\(ti/, "~"); gsub(/\\\(ha/, "^")
+                     gsub(/\\\(ga/, "`"); gsub(/\\-/, "-"); gsub(/\\e/, "\\"); print }
+             examples && /^\.Bd -literal/ { shown = 1 }
+             END { print ":" }' "$page" >"${page##*/}/script"
+        (cd "${page##*/}" && run_script)
+    done
+}
+
+@test "each tool has a page, a version, and help that ends with examples that run" {
+    for source in "$ROOT"/cmd/*.c; do
+        tool=$(basename "$source" .c)
+        echo "$tool"
+        [[ -f $ROOT/man/$tool.1 ]]
+        [[ $("$tool" --version) == "$tool (bda) "[0-9]* ]]
+        mkdir "$tool"
+        "$tool" --help | sed '1,/^Examples:$/d' >"$tool/script"
+        (cd "$tool" && run_script)
+    done
+}
+
+@test "each option in a tool's help is in its page" {
+    for source in "$ROOT"/cmd/*.c; do
+        tool=$(basename "$source" .c)
+        for option in $("$tool" --help | sed -nE 's/^  (-., |    )--([a-z-]+).*/\2/p'); do
+            [[ $option == help || $option == version ]] ||
+                grep -qE "Fl (-|Fl )$option( |$)" "$ROOT/man/$tool.1" ||
+                { echo "$tool --$option" && false; }
+        done
+    done
+}
