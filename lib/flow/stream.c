@@ -108,10 +108,10 @@ void stream_write(FILE *out, const struct stream_job *job, const struct status *
     const struct target *target = &job->model->target;
     writer.scribes = NEW(scratch, struct scribe, n_workers);
     for (size_t i = 0; i < n_workers; i++)
-        writer.scribes[i] =
-            (struct scribe){target->workspace_new(target->model, scratch),
-                            arena_vector(scratch, block_rows * names.count),
-                            NEW(scratch, char, draws_format_size(block_rows, names.count))};
+        writer.scribes[i] = (struct scribe){
+            target->workspace_new ? target->workspace_new(target->model, scratch) : NULL,
+            arena_vector(scratch, block_rows * names.count),
+            NEW(scratch, char, draws_format_size(block_rows, names.count))};
 
     draws_begin(out, job->header, &names);
     progress_start(&writer.progress, "writing", isatty(fileno(out)) ? 0 : n_blocks, status);

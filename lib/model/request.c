@@ -103,8 +103,8 @@ static struct table *read_data(struct tool *tool, const struct model_options *op
     return table;
 }
 
-static void record_source(const struct table *table, const struct model *model, bool embed,
-                          struct header *source)
+void model_record_source(const struct table *table, const struct model *model, bool embed,
+                         struct header *source)
 {
     table_record(table, source);
     if (!embed)
@@ -127,23 +127,31 @@ static bool check_operands(struct tool *tool, size_t n_for_model)
     return true;
 }
 
-struct model *model_from_tool(struct tool *tool, const struct model_options *options,
-                              enum purpose purpose, struct header *source)
+struct table *request_from_tool(struct tool *tool, const struct model_options *options,
+                                struct model_request *request)
 {
     size_t n_for_model = !options->file;
-    struct model_request request = {
-        .family = options->family, .link = options->link, .purpose = purpose};
-    if (!check_operands(tool, n_for_model) || !parse_model(tool, options, &request))
+    *request = (struct model_request){.family = options->family, .link = options->link};
+    if (!check_operands(tool, n_for_model) || !parse_model(tool, options, request))
         return NULL;
     const char *path =
         tool->operands.count > n_for_model ? tool->operands.items[n_for_model] : NULL;
-    struct table *table = read_data(tool, options, &request.statements, path);
+    struct table *table = read_data(tool, options, &request->statements, path);
+    request->table = table;
+    return table;
+}
+
+struct model *model_from_tool(struct tool *tool, const struct model_options *options,
+                              enum purpose purpose, struct header *source)
+{
+    struct model_request request;
+    struct table *table = request_from_tool(tool, options, &request);
     if (!table)
         return NULL;
-    request.table = table;
+    request.purpose = purpose;
     struct model *model = model_new(tool->arena, &request, &tool->status);
     if (model)
-        record_source(table, model, options->embed_data, source);
+        model_record_source(table, model, options->embed_data, source);
     table_free(table);
     return model;
 }

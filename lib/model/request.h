@@ -46,4 +46,10 @@ struct model *model_new(struct arena *arena, const struct model_request *request
 struct model *model_from_tool(struct tool *tool, const struct model_options *options,
                               enum purpose purpose, struct header *source);
 
+/* Its first and last steps, for a tool that builds several models. The caller frees the table. */
+struct table *request_from_tool(struct tool *tool, const struct model_options *options,
+                                struct model_request *request);
+void model_record_source(const struct table *table, const struct model *model, bool embed,
+                         struct header *source);
+
 #endif
