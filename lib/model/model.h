@@ -3,10 +3,52 @@
 #define MODEL_MODEL_H
 
 #include "base/random.h"
+#include "base/simd.h"
 #include "infer/target.h"
 #include "io/header.h"
 
 struct model;
+
+/* The rows of data that a model describes. Arrays have an item for each. */
+struct observations {
+    size_t n_rows;
+    const size_t *numbers;   /* in the input, from 1 */
+    const size_t *positions; /* in the table that the model was built on */
+
+    struct strings names;   /* of the response's columns, as the model sees them: y, or log(y) */
+    struct strings sources; /* the columns of the data that those come from */
+    const double *y;        /* column k starts at y + k * n_rows; NaN where it is not known */
+    struct strings labels;  /* if y numbers categories: from 1, or from 0 if it is binary */
+    struct strings mean_labels, link_labels; /* of their columns; none if there is just one */
+    struct strings groupings;                /* the columns that label groups with effects */
+
+    /* Each of these is NULL if no row needs it. */
+    const double *weights;       /* the likelihood has each row's to this power */
+    const double *log_jacobian;  /* add it to a log likelihood for that of the sources */
+    const double *above, *up_to; /* censoring: above < Y <= up_to; both NaN in other rows */
+
+    bool discrete;  /* the likelihood is a mass, and y is whole */
+    bool binary;    /* y is 0 or 1 */
+    bool has_cdf;   /* the response is one ordered value */
+    bool dependent; /* given a draw, rows still depend on each other, and any block costs as all */
+    uint64_t fingerprint; /* of the sources' values, with their row numbers */
+};
+
+enum quantity {
+    QUANTITY_RESPONSE, /* simulated, and never censored: a column for each of the response's */
+    QUANTITY_MEAN,     /* its expectation; for categories, their probabilities */
+    QUANTITY_LINK,     /* the linear predictor, or else the mean */
+    QUANTITY_LOG_LIK,  /* without weight or Jacobian; if rows are dependent, given all the others */
+    QUANTITY_LOG_LIK_PAST /* likewise, but given only earlier rows, so that they add up */
+};
+
+/* What becomes of effects that vary by group. Labels that the fit lacked always get fresh ones. */
+enum groups {
+    GROUPS_KEEP,
+    GROUPS_ZERO,
+    GROUPS_NEW,    /* every label gets fresh effects */
+    GROUPS_AVERAGE /* likewise, but means and linear predictors are integrated over them */
+};
 
 /* A "row" is a value for each of the model's variables. Workspaces are the target's. */
 struct model_methods {
@@ -24,6 +66,24 @@ struct model_methods {
     /* Note whatever the draws of one variable show to be wrong with the model's own choices. */
     void (*review)(const struct model *model, size_t variable, double q5, double q95,
                    const struct status *status);
+
+    /* The rest need a model made for PURPOSE_SCORE or PURPOSE_PREDICT, and concern the draw that
+     * was last loaded. Whatever new rows need and the draw lacks, such as the effects of new
+     * groups, is drawn from the key: the same key gives the same values. */
+    void (*load)(void *workspace, const double *row, uint64_t key);
+
+    /* For any count of the observations, from a `first` that is a multiple of BLOCK. Column k
+     * starts at out + k * count. Only QUANTITY_RESPONSE uses the random stream. */
+    void (*evaluate)(void *workspace, enum quantity quantity, size_t first, size_t count,
+                     struct random *random, double *out);
+
+    /* P(Y <= at[i]), if has_cdf, conditional as QUANTITY_LOG_LIK is. */
+    void (*cdf)(void *workspace, size_t first, size_t count, const double *at, double *out);
+
+    /* For the fitted rows under PURPOSE_SCORE: the whole log prior, up to a Jacobian that depends
+     * on no prior. `parts` gets that of each of model->priors, which leave out the densities of
+     * effects given their scales. */
+    double (*log_prior)(void *workspace, double *parts);
 };
 
 struct model {
@@ -35,12 +95,28 @@ struct model {
     size_t n_responses;   /* rows times columns */
     bool has_evidence;    /* all priors are proper, and none was scaled to the data */
     struct target target; /* its density has all its constants */
+
+    struct observations observations; /* for every purpose */
+    struct strings priors;            /* the text of each prior statement, defaults too */
 };
 
 enum purpose {
     PURPOSE_POSTERIOR,
     PURPOSE_PLAIN_POSTERIOR, /* the same, by rows, with a coordinate for each parameter */
-    PURPOSE_PRIOR            /* the target then serves only to make workspaces */
+    PURPOSE_PRIOR,           /* from here on, the target serves only to make workspaces */
+    PURPOSE_SCORE,           /* of a stored fit, on rows with responses; others are left out */
+    PURPOSE_PREDICT          /* likewise on every row, with no need of responses; no log_lik */
 };
+
+/* The columns that `evaluate` fills. */
+static inline size_t model_width(const struct model *model, enum quantity quantity)
+{
+    const struct observations *seen = &model->observations;
+    size_t count = quantity == QUANTITY_RESPONSE ? seen->names.count
+                   : quantity == QUANTITY_MEAN   ? seen->mean_labels.count
+                   : quantity == QUANTITY_LINK   ? seen->link_labels.count
+                                                 : 1;
+    return MAX(count, 1);
+}
 
 #endif

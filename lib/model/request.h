@@ -35,6 +35,11 @@ struct model_request {
     const struct table *table;
     enum purpose purpose;
     const struct header *stored; /* the description of an earlier fit, to rebuild; or NULL */
+    enum groups groups;
+
+    /* Set if the table's rows are not the stored fit's. A model whose predictions depend on the
+     * fitted rows gets them from recall_model. */
+    struct recall *new_to;
 };
 
 /* The model keeps nothing of the table. */

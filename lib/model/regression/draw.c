@@ -181,4 +181,5 @@ static void review(const struct model *model, size_t variable, double q5, double
     }
 }
 
-const struct model_methods regression_methods = {complete, locate, draw_prior, simulate, review};
+const struct model_methods regression_methods = {complete, locate, draw_prior, simulate,
+                                                 .review = review};

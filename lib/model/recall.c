@@ -1,0 +1,175 @@
+#include "model/recall.h"
+
+#include "base/hash.h"
+#include "model/prior.h"
+#include "model/request.h"
+
+#include <string.h>
+
+static bool check_target(struct recall *recall, unsigned accepted, struct status *status)
+{
+    static const char *const names[] = {"posterior", "approximation", "prior", "tempered",
+                                        "altered"};
+    const char *target = header_get(recall->header, "target");
+    struct strings wanted = {0};
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        if (target && text_equal(target, names[i]))
+            recall->sampled = 1U << i;
+        if (accepted & 1U << i)
+            strings_add(recall->arena, &wanted, names[i]);
+    }
+    return recall->sampled & accepted ||
+           FAIL(status, "%s: the target of these draws is '%s'\nthis needs one of: %s",
+                recall->name, target ? target : "",
+                strings_join(recall->arena, &wanted, ", ", LENGTH(names)));
+}
+
+bool recall_open(struct recall *recall, struct arena *arena, const struct draws *draws,
+                 unsigned accepted, struct status *status)
+{
+    recall->arena = arena;
+    recall->name = draws->name;
+    recall->header = &draws->header;
+    if (!header_get(recall->header, "model"))
+        return FAIL(status,
+                    "%s: these draws do not describe a model\n"
+                    "use the stream as a fitting tool, such as bdasample, wrote it",
+                    draws->name);
+    return check_target(recall, accepted, status);
+}
+
+void recall_close(struct recall *recall)
+{
+    table_free(recall->table);
+    recall->table = NULL;
+}
+
+static bool parse_each(struct arena *arena, struct strings texts, struct statements *statements,
+                       struct status *status)
+{
+    for (size_t i = 0; i < texts.count; i++)
+        if (!parse_statements(arena, NULL, texts.items[i], NULL, statements, status))
+            return false;
+    return true;
+}
+
+static bool is_replaced(const struct statement *statement, const struct statements *replacements)
+{
+    for (size_t i = 0; statement_is_prior(statement) && i < replacements->count; i++)
+        for (size_t j = 0; j < statement->names.count; j++)
+            if (strings_find(&replacements->items[i].names, statement->names.items[j]) >= 0)
+                return true;
+    return false;
+}
+
+/* Add the stored statements under a key, but for those that are replaced. */
+static bool add_stored(const struct recall *recall, const char *key,
+                       const struct statements *replacements, struct statements *statements,
+                       struct status *status)
+{
+    struct header header = *recall->header;
+    struct statements stored = {0};
+    header.arena = recall->arena;
+    if (!parse_each(recall->arena, header_get_all(&header, key), &stored, status))
+        return false;
+    for (size_t i = 0; i < stored.count; i++)
+        if (!is_replaced(&stored.items[i], replacements))
+            *PUSH(recall->arena, statements->items, statements->count) = stored.items[i];
+    return true;
+}
+
+static struct model *build(const struct recall *recall, struct model_request request,
+                           struct status *status)
+{
+    struct statements replacements = {0}, *statements = &request.statements;
+    request.family = header_get(recall->header, "family");
+    request.link = header_get(recall->header, "link");
+    request.groups = recall->groups;
+    if (!parse_each(recall->arena, recall->priors, &replacements, status) ||
+        !add_stored(recall, "model", &replacements, statements, status))
+        return NULL;
+    request.n_own = statements->count;
+    if (!add_stored(recall, "prior", &replacements, statements, status) ||
+        !parse_each(recall->arena, recall->priors, statements, status))
+        return NULL;
+    return model_new(recall->arena, &request, status);
+}
+
+struct model *recall_model(struct recall *recall, enum purpose purpose, struct status *status)
+{
+    if (!recall->table)
+        recall->table = table_recall(recall->header, recall->data_path, recall->draws_path, status);
+    if (!recall->table)
+        return NULL;
+    bool quiet = status->quiet;
+    status->quiet = true; /* the fit has made its notes */
+    struct model *model =
+        build(recall,
+              (struct model_request){
+                  .table = recall->table, .purpose = purpose, .stored = recall->header},
+              status);
+    status->quiet = quiet;
+    if (!model)
+        return NULL;
+    const char *then = header_get(recall->header, "data-fingerprint");
+    const char *now = header_get(&model->description, "data-fingerprint");
+    if (then && now ? text_equal(then, now) : then == now)
+        return model;
+    status_set(status, STATUS_FAILED,
+               "%s: these values differ from those that %s was fitted to\n"
+               "name the original data with -d FILE, or fit again",
+               recall->table->name, recall->name);
+    return NULL;
+}
+
+struct model *recall_model_on(struct recall *recall, const struct table *table,
+                              enum purpose purpose, struct status *status)
+{
+    return build(
+        recall,
+        (struct model_request){
+            .table = table, .purpose = purpose, .stored = recall->header, .new_to = recall},
+        status);
+}
+
+struct model *recall_refit(struct arena *arena, const struct recall *recall, size_t n_rows,
+                           const size_t *positions, enum purpose purpose, struct recall *refit,
+                           struct status *status)
+{
+    *refit = *recall;
+    refit->arena = arena;
+    refit->sampled = SAMPLED_POSTERIOR;
+    refit->table = table_subset(recall->table, n_rows, positions);
+    struct model *model =
+        build(refit, (struct model_request){.table = refit->table, .purpose = purpose}, status);
+    if (model) {
+        refit->header = &model->description;
+        refit->priors = (struct strings){0};
+    }
+    return model;
+}
+
+const double *recall_rows(struct arena *arena, const struct model *model, const struct draws *draws,
+                          struct status *status)
+{
+    struct index *columns = index_new(arena);
+    for (size_t j = 0; j < draws->names.count; j++)
+        index_add(columns, draws->names.items[j], strlen(draws->names.items[j]));
+    size_t width = model->variables.count, n = draws->n_draws;
+    double *rows = NEW(arena, double, width *n);
+    for (size_t v = 0; v < width; v++) {
+        const char *name = model->variables.items[v];
+        ptrdiff_t column = index_find(columns, name, strlen(name));
+        if (column < 0) {
+            status_set(status, STATUS_FAILED, "%s: the model needs the column %s\n%s", draws->name,
+                       name,
+                       header_get(&draws->header, "prediction")
+                           ? "these are predictions; use the draws of the fit"
+                           : "use draws that have all the fit's variables");
+            return NULL;
+        }
+        for (size_t i = 0; i < n; i++)
+            rows[i * width + v] = draws->values[(size_t)column * n + i];
+    }
+    return rows;
+}

@@ -1,0 +1,68 @@
+/* From a stream of draws back to its model and its data.
+ *
+ * A model is rebuilt from its description: `model` entries are its own statements, `prior` entries
+ * are taken as if from -p, and `family` and `link` as those options. The rest is for the model to
+ * read from request->stored, `default-prior` included. It must describe itself with the same
+ * `data-fingerprint` when it sees the same values. */
+#ifndef MODEL_RECALL_H
+#define MODEL_RECALL_H
+
+#include "io/draws.h"
+#include "io/table.h"
+#include "model/model.h"
+
+/* What a stream's `target` says was sampled, as bits. */
+enum sampled {
+    SAMPLED_POSTERIOR = 1,
+    SAMPLED_APPROXIMATION = 2,
+    SAMPLED_PRIOR = 4,
+    SAMPLED_TEMPERED = 8,
+    SAMPLED_ALTERED = 16,
+    SAMPLED_ANY = 31
+};
+
+/* Start with zeros but for the first part, call recall_open, and end with recall_close. */
+struct recall {
+    const char *data_path;  /* from -d, or NULL */
+    const char *draws_path; /* the data are also sought beside it; or NULL */
+    enum groups groups;
+    struct strings priors; /* statements that replace the stored priors of the same names */
+
+    struct arena *arena;
+    const char *name; /* for messages */
+    const struct header *header;
+    enum sampled sampled;
+    struct table *table; /* NULL until the data are needed */
+};
+
+/* clang-format off */
+#define DATA_FLAG(path) \
+    {"data", 'd', "FILE", "the data of the fit, if they have moved or came through a pipe", \
+     flag_text, path}
+/* clang-format on */
+
+/* Fails if the draws have no model, or if what was sampled is not among `accepted`. */
+bool recall_open(struct recall *recall, struct arena *arena, const struct draws *draws,
+                 unsigned accepted, struct status *status);
+void recall_close(struct recall *recall);
+
+/* The stored model on its own data, whose values must not have changed. */
+struct model *recall_model(struct recall *recall, enum purpose purpose, struct status *status);
+
+/* The same model on other rows, for PURPOSE_SCORE or PURPOSE_PREDICT. It has the same variables. */
+struct model *recall_model_on(struct recall *recall, const struct table *table,
+                              enum purpose purpose, struct status *status);
+
+/* The same statements on some rows of recall->table (see observations.positions), with default
+ * priors, levels and bases from those rows alone. `refit` is opened in the arena as if on draws of
+ * the result, so that it can score other rows; close it even after a failure. After recall_model,
+ * several threads may call this at once. */
+struct model *recall_refit(struct arena *arena, const struct recall *recall, size_t n_rows,
+                           const size_t *positions, enum purpose purpose, struct recall *refit,
+                           struct status *status);
+
+/* The draws as the model's rows, one after another. Fails if one of its variables is missing. */
+const double *recall_rows(struct arena *arena, const struct model *model, const struct draws *draws,
+                          struct status *status);
+
+#endif
