@@ -1,8 +1,8 @@
 #include "post/pareto.h"
 
-#include <math.h>
+#include "num/special.h"
 
-enum { SHORTEST_TAIL = 5, LEAST_GRID = 30, PRIOR_POINTS = 10 };
+enum { LEAST_GRID = 30, PRIOR_POINTS = 10 };
 
 size_t pareto_tail_length(size_t n, double r_eff)
 {
@@ -10,11 +10,12 @@ size_t pareto_tail_length(size_t n, double r_eff)
 }
 
 /* The best k for a given theta = -k / sigma. */
-static double profile_shape(size_t n, const double *x, double theta)
+VECTORIZED static double profile_shape(size_t n, const double *x, double theta)
 {
     double sum = 0;
+    SIMD_SUM(sum)
     for (size_t i = 0; i < n; i++)
-        sum += log1p(-theta * x[i]);
+        sum += log_1p(-theta * x[i]);
     return sum / (double)n;
 }
 
@@ -41,7 +42,7 @@ static double estimate_theta(size_t n, const double *x, double quartile)
 
 struct pareto pareto_fit(size_t n, const double *excesses)
 {
-    double quartile = n < SHORTEST_TAIL ? 0 : excesses[(n + 2) / 4 - 1];
+    double quartile = n < PARETO_SHORTEST_TAIL ? 0 : excesses[(n + 2) / 4 - 1];
     if (!(quartile > 0) || excesses[0] == excesses[n - 1])
         return (struct pareto){NAN, NAN};
     double theta = estimate_theta(n, excesses, quartile), k = profile_shape(n, excesses, theta);

@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+enum { PARETO_SHORTEST_TAIL = 5 };
+
 struct pareto {
     double k, sigma;
 };
