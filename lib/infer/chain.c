@@ -2,15 +2,18 @@
 
 #include <math.h>
 
-/* A step that suits the bulk can be unstable in a stiff tail, where the chain would stick. So now
- * and then it is halved, and the path allowed to be as long as before. */
-static const double HALVING_CHANCE = 0.1;
-
 static struct transition move(struct chain *chain)
 {
-    bool halve = random_uniform(&chain->random) < HALVING_CHANCE;
-    return nuts_move(chain->nuts, &chain->state, halve ? chain->step / 2 : chain->step,
-                     MIN(chain->depth + halve, chain->max_depth), &chain->random);
+    double step = chain->step, choice = random_uniform(&chain->random);
+    size_t depth = chain->depth;
+    if (depth == chain->max_depth) {
+        /* A fixed step can resonate with a normal target, so that paths miss their turn. */
+        step *= 0.75 + 0.25 * choice;
+    } else if (choice < chain->halving_chance) {
+        step /= 2;
+        depth++;
+    }
+    return nuts_move(chain->nuts, &chain->state, step, depth, &chain->random);
 }
 
 struct transition chain_advance(struct chain *chain, size_t count)

@@ -15,6 +15,9 @@ struct chain {
     size_t depth;   /* paths stop here even if they have not turned */
     size_t repeats; /* transitions in an iteration */
     size_t max_depth;
+
+    /* Long steps seldom reach a heavy tail, and then stick there. So some are halved. */
+    double halving_chance;
 };
 
 /* Make `count` iterations, and report the last transition, with the others' leaps and trouble. */

@@ -5,23 +5,29 @@
 
 #include "infer/chart.h"
 
+struct state {
+    double log_density, energy;
+    double *position, *gradient, *momentum;
+};
+
 struct dynamics {
     size_t dimension;
     struct chart *chart;
     struct metric metric;
-    double *scratch;
-};
-
-struct state {
-    double log_density;
-    double *position, *gradient, *momentum;
+    struct state trial, check;
+    double *velocity;
 };
 
 /* Leapfrog's two coefficients. With sin(angle) and tan(angle / 2), in place of angle and angle / 2,
- * a step turns a standard normal by exactly that angle and loses no energy. Only a target's
+ * a leap turns a standard normal by exactly that angle and loses no energy. Only a target's
  * departure from the normal then limits the step, whatever the dimension. */
 struct leap {
-    double drift, kick;
+    double angle, drift, kick;
+};
+
+struct step {
+    size_t n_leaps;
+    bool reversible; /* if not, the state that it reached must not be used */
 };
 
 struct dynamics dynamics_new(struct arena *arena, size_t dimension, struct chart *chart);
@@ -33,12 +39,16 @@ void state_copy_place(size_t dimension, const struct state *from, struct state *
 /* Set the density and the gradient from the position. */
 void dynamics_evaluate(struct dynamics *dynamics, struct state *state);
 
+/* Set the energy, which is infinite where there is no density. */
+void dynamics_set_energy(const struct dynamics *dynamics, struct state *state);
+
 /* The angle is at most a quarter turn either way. */
 struct leap leap_by(double angle);
+struct leap leap_reversed(struct leap leap);
 
-/* Take a step, and return the energy after it, which is infinite where there is no density. */
-double dynamics_leap(struct dynamics *dynamics, struct leap leap, struct state *state);
-
-double dynamics_energy(const struct dynamics *dynamics, const struct state *state);
+/* Move the state by one leap or, where that is too rough, by 2, 4, ... shorter ones (Bou-Rabee,
+ * Carpenter, Kleppe and Liu, arXiv 2506.18746). A step that suits the bulk then serves in a stiff
+ * tail too, where it would stick or diverge. */
+struct step dynamics_step(struct dynamics *dynamics, struct leap leap, struct state *state);
 
 #endif

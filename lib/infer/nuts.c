@@ -22,7 +22,8 @@ struct nuts {
 struct path {
     struct transition result;
     double start_energy;
-    double weight, candidate_energy; /* of the newest half */
+    size_t n_steps, n_rough;
+    double weight; /* of the newest half */
 };
 
 static struct run run_new(struct arena *arena, size_t d)
@@ -79,23 +80,24 @@ struct nuts *nuts_new(struct arena *arena, struct dynamics *dynamics)
     return nuts;
 }
 
-/* Take a step, and make it the candidate in proportion to its weight. False if it diverged. */
+/* Take a step, and make it the candidate in proportion to its weight. False if it cannot be used.
+ */
 static bool add_state(struct nuts *nuts, struct path *path, struct state *end, struct leap leap,
                       struct random *random)
 {
-    double energy = dynamics_leap(nuts->dynamics, leap, end);
-    double error = energy - path->start_energy;
+    struct step step = dynamics_step(nuts->dynamics, leap, end);
+    double error = end->energy - path->start_energy;
     double weight = exp(MIN(-error, 600)); /* leaves room to add the weights up */
-    path->result.n_leaps++;
-    path->result.accept_stat += MIN(weight, 1);
+    path->n_steps++;
+    path->result.n_leaps += step.n_leaps;
+    path->n_rough += step.n_leaps > 1;
+    path->result.accept_stat += step.reversible ? MIN(weight, 1) : 0;
     path->result.worst_error = MAX(path->result.worst_error, error);
     path->result.divergent = error > DIVERGENT_ERROR;
     path->weight += weight;
-    if (weight == path->weight || random_uniform(random) * path->weight < weight) {
+    if (weight == path->weight || random_uniform(random) * path->weight < weight)
         state_copy_place(nuts->dynamics->dimension, end, &nuts->candidate);
-        path->candidate_energy = energy;
-    }
-    return !path->result.divergent;
+    return step.reversible && !path->result.divergent;
 }
 
 /* Build the next half of the path in stack[0]. False if it diverged or turned within itself. */
@@ -122,14 +124,15 @@ struct transition nuts_move(struct nuts *nuts, struct state *state, double step,
 {
     size_t d = nuts->dynamics->dimension;
     random_normals(random, d, state->momentum);
+    dynamics_set_energy(nuts->dynamics, state);
     for (size_t side = 0; side < 2; side++) {
         state_copy_place(d, state, &nuts->ends[side]);
         vector_copy(d, state->momentum, nuts->ends[side].momentum);
     }
     run_start(&nuts->whole, d, state->momentum);
-    double energy = dynamics_energy(nuts->dynamics, state), old_weight = 1;
-    struct path path = {.result = {.step = step, .energy = energy}, .start_energy = energy};
-    struct leap forward = leap_by(step), leaps[] = {forward, {-forward.drift, -forward.kick}};
+    double old_weight = 1;
+    struct path path = {.result.step = step, .start_energy = state->energy};
+    struct leap forward = leap_by(step), leaps[] = {forward, leap_reversed(forward)};
 
     uint64_t sides = random_bits(random);
     for (size_t last_side = 0;; sides /= 2) {
@@ -142,13 +145,14 @@ struct transition nuts_move(struct nuts *nuts, struct state *state, double step,
         /* Favouring the new half moves further, and leaves the target unchanged. */
         if (path.weight >= old_weight || random_uniform(random) * old_weight < path.weight) {
             state_copy_place(d, &nuts->candidate, state);
-            path.result.energy = path.candidate_energy;
             path.result.moved = true;
         }
         old_weight += path.weight;
         if (++path.result.depth == depth || !run_append(d, &nuts->whole, &nuts->stack[0]))
             break;
     }
-    path.result.accept_stat /= (double)path.result.n_leaps;
+    path.result.energy = state->energy;
+    path.result.accept_stat /= (double)path.n_steps;
+    path.result.rough_share = (double)path.n_rough / (double)path.n_steps;
     return path.result;
 }

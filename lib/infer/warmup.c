@@ -30,7 +30,7 @@ struct warmup {
 
 /* What a stretch of iterations showed. */
 struct record {
-    double accept_stat;
+    double ease;
     size_t alarms;
     double slowest; /* the largest lag-one autocorrelation among the leading coordinates */
 };
@@ -41,16 +41,21 @@ static struct transition iterate(struct warmup *warmup)
     return chain_advance(warmup->chain, 1);
 }
 
+/* Shorter leaps keep the acceptance high under any step, so a step that needs them counts as lost.
+ */
+static double ease(const struct transition *transition)
+{
+    return transition->accept_stat * (1 - transition->rough_share);
+}
+
 /* A Robbins-Monro update of the log step. */
 static struct transition iterate_and_tune(struct warmup *warmup)
 {
     struct chain *chain = warmup->chain;
     struct transition transition = iterate(warmup);
-    if (transition.step == chain->step) {
-        double gain = 2 / pow(++warmup->age, 0.6);
-        double wanted = chain->step * exp(gain * (transition.accept_stat - warmup->adapt_delta));
-        chain->step = fmin(wanted, QUARTER_TURN);
-    }
+    double gain = 2 / pow(++warmup->age, 0.6);
+    double wanted = chain->step * exp(gain * (ease(&transition) - warmup->adapt_delta));
+    chain->step = fmin(wanted, QUARTER_TURN);
     return transition;
 }
 
@@ -115,7 +120,7 @@ static struct record observe(struct warmup *warmup, size_t iterations)
     struct record record = {0};
     for (size_t i = 0; i < iterations; i++) {
         struct transition transition = iterate(warmup);
-        record.accept_stat += transition.accept_stat / (double)iterations;
+        record.ease += ease(&transition) / (double)iterations;
         record.alarms += transition.worst_error > ALARMING_ERROR;
         for (size_t j = 0; j < n_watched; j++)
             traces[j * iterations + i] = chain->state.position[j];
@@ -133,7 +138,7 @@ static struct record observe(struct warmup *warmup, size_t iterations)
 static void limit_paths(struct chain *chain)
 {
     chain->depth = chain->max_depth;
-    for (size_t depth = 2; depth <= MIN(3, chain->max_depth); depth++) {
+    for (size_t depth = 2; depth < MIN(5, chain->max_depth); depth++) {
         double step = ldexp(QUARTER_TURN, 1 - (int)depth);
         if (chain->step >= step) {
             chain->step = fmin(chain->step, 1.15 * step);
@@ -153,9 +158,12 @@ static bool try_quarter_turn(struct warmup *warmup, size_t iterations)
         return false;
     chain->step = QUARTER_TURN;
     chain->depth = 1;
+    chain->halving_chance = 0;
     struct record record = observe(warmup, iterations);
-    if (record.accept_stat >= warmup->adapt_delta && !record.alarms)
+    chain->halving_chance = fmin(0.05 + 3 * (1 - record.ease), 0.5);
+    if (record.ease >= (1 + warmup->adapt_delta) / 2 - 0.05 && !record.alarms)
         return true;
+    chain->halving_chance = 0.1;
     chain->step = step;
     chain->depth = depth;
     return false;
@@ -217,6 +225,7 @@ void warm_up(struct chain *chain, const struct warmup_options *options)
     chain->step = 0.8;
     chain->depth = chain->max_depth;
     chain->repeats = 1;
+    chain->halving_chance = 0.1;
     if (total == WARMUP_AUTO) {
         tune_step(&warmup, SETTLING);
         if (try_quarter_turn(&warmup, TRIAL))

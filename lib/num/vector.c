@@ -37,6 +37,13 @@ VECTORIZED void vector_axpy(size_t n, double a, const double *x, double *y)
         y[i] += a * x[i];
 }
 
+VECTORIZED void vector_add_scaled(size_t n, const double *x, double a, const double *y, double *sum)
+{
+    SIMD
+    for (size_t i = 0; i < n; i++)
+        sum[i] = x[i] + a * y[i];
+}
+
 VECTORIZED void vector_multiply(size_t n, const double *x, const double *y, double *product)
 {
     SIMD

@@ -12,6 +12,9 @@ void vector_scale(size_t n, double a, double *x);
 /* y += a x */
 void vector_axpy(size_t n, double a, const double *x, double *y);
 
+/* sum = x + a y; it may be x. */
+void vector_add_scaled(size_t n, const double *x, double a, const double *y, double *sum);
+
 /* product = x y, element by element; it may be x or y. */
 void vector_multiply(size_t n, const double *x, const double *y, double *product);
 

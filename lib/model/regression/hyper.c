@@ -19,6 +19,25 @@ static double plausible_value(const struct marginal *prior, double guess, double
     return prior->kind == PRIOR_CONSTANT ? prior->median : guess;
 }
 
+/* With log value = origin + unit x sqrt(1 + tail x^2), match the prior's median, its slope there,
+ * and its quantiles at three sds. Most locals keep their prior, so x is then standard normal. */
+static void fit_tails(struct hyper *hyper)
+{
+    const struct dist_fixed *fixed = &hyper->prior.fixed;
+    double median = hyper->prior.median, slope, reaches[2];
+    hyper->origin = log(median);
+    for (size_t side = 0; side < 2; side++) {
+        double p = erfc(side ? -3 * M_SQRT1_2 : 3 * M_SQRT1_2) / 2;
+        double quantile =
+            dist_truncated_quantile(fixed->dist, p, fixed->range, fixed->operands + 1);
+        reaches[side] = fmin(fabs(log(quantile) - hyper->origin), 100) / 3;
+    }
+    double density = median * exp(marginal_log_density(&hyper->prior, median, &slope));
+    hyper->unit = fmin(1 / (sqrt(2 * M_PI) * density), 1.5 * fmin(reaches[0], reaches[1]));
+    for (size_t side = 0; side < 2; side++)
+        hyper->tails[side] = fmax(pow(reaches[side] / hyper->unit, 2) - 1, 0) / 9;
+}
+
 struct hyper *add_hyper(struct regression *regression, struct hyper_request request,
                         const struct prior *prior, struct status *status)
 {
@@ -32,6 +51,8 @@ struct hyper *add_hyper(struct regression *regression, struct hyper_request requ
     hyper->origin = unconstrain(start, range.lower, range.upper);
     double slope = constrain(hyper->origin, range.lower, range.upper).slope;
     hyper->unit = fmin(1, request.scale / fabs(slope));
+    if (hyper->count > 1)
+        fit_tails(hyper);
     return hyper;
 }
 
@@ -117,12 +138,17 @@ VECTORIZED static double locals_forward(struct workspace *work, const struct hyp
 {
     size_t n = hyper->count;
     double *values = work->values + hyper->first, *slopes = work->slopes + hyper->first;
-    double origin = hyper->origin, log_jacobian = 0;
+    double origin = hyper->origin, unit = hyper->unit, log_jacobian = 0;
+    double below = hyper->tails[0], above = hyper->tails[1];
     SIMD_SUM(log_jacobian)
     for (size_t i = 0; i < n; i++) {
-        values[i] = slopes[i] = exp(origin + x[i]);
-        gradient[i] = 1;
-        log_jacobian += origin + x[i];
+        double tail = x[i] < 0 ? below : above, square = 1 + tail * x[i] * x[i];
+        double root = sqrt(square), steepening = 2 * square - 1, shared = 1 / (square * steepening);
+        double log_slope = unit * steepening * steepening * root * shared;
+        values[i] = exp(origin + unit * x[i] * root);
+        slopes[i] = values[i] * log_slope;
+        gradient[i] = log_slope + tail * x[i] * (steepening + 2) * shared;
+        log_jacobian += log(slopes[i]);
     }
     return log_jacobian +
            marginal_log_densities(&hyper->prior, n, values, work->partials + hyper->first);
@@ -178,8 +204,8 @@ const struct hyper *hypers_locate(const struct regression *regression, const dou
             double free = unconstrain(values[hyper->first + j], range.lower, range.upper);
             if (!isfinite(free))
                 return hyper;
-            x[hyper->coordinate + j] =
-                (free - hyper->origin) / (hyper->count > 1 ? 1 : hyper->unit);
+            double bent = (free - hyper->origin) / hyper->unit, tail = hyper->tails[bent >= 0];
+            x[hyper->coordinate + j] = bent * sqrt(2 / (1 + sqrt(1 + 4 * tail * bent * bent)));
         }
     }
     return NULL;

@@ -33,6 +33,7 @@ struct hyper {
     struct marginal prior;
     bool implied;        /* its real prior comes from form_priors */
     double origin, unit; /* the unconstrained value is origin + unit x */
+    double tails[2];     /* locals bend that line, below and above, to make their prior normal */
     size_t coordinate;   /* of the target, or NONE for a constant */
 };
 
