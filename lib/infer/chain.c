@@ -2,8 +2,18 @@
 
 #include <math.h>
 
+static void jump(struct chain *chain)
+{
+    chart_to_target(chain->dynamics.chart, chain->state.position, chain->point);
+    chain->target->jump(chain->workspace, chain->point, &chain->random);
+    chart_from_target(chain->dynamics.chart, chain->point, chain->state.position);
+    dynamics_evaluate(&chain->dynamics, &chain->state);
+}
+
 static struct transition move(struct chain *chain)
 {
+    if (chain->target->jump)
+        jump(chain);
     double step = chain->step, choice = random_uniform(&chain->random);
     size_t depth = chain->depth;
     if (depth == chain->max_depth) {

@@ -6,6 +6,8 @@
 
 struct chain {
     const struct target *target;
+    void *workspace;
+    double *point; /* scratch, in the target's coordinates */
     struct random random;
     struct dynamics dynamics;
     struct nuts *nuts;

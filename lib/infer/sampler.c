@@ -37,7 +37,7 @@ static bool has_density(size_t d, double log_density, const double *gradient)
 }
 
 /* A random point with a density, sought ever nearer to the centre. */
-static bool find_start(struct chain *chain, void *workspace, double spread, double *x)
+static bool find_start(struct chain *chain, double spread, double *x)
 {
     const struct target *target = chain->target;
     double *gradient = chain->state.gradient;
@@ -45,7 +45,8 @@ static bool find_start(struct chain *chain, void *workspace, double spread, doub
         for (size_t i = 0; i < target->dimension; i++)
             x[i] = target->centre[i] +
                    spread * target->spread[i] * (2 * random_uniform(&chain->random) - 1);
-        if (has_density(target->dimension, target->log_density(workspace, x, gradient), gradient))
+        if (has_density(target->dimension, target->log_density(chain->workspace, x, gradient),
+                        gradient))
             return true;
     }
     return false;
@@ -73,12 +74,12 @@ static bool start_chain(struct arena *arena, struct chain *chain,
 {
     const struct target *target = chain->target;
     size_t d = target->dimension;
-    void *workspace = target->workspace_new(target->model, arena);
-    double *x = arena_vector(arena, d);
+    void *workspace = chain->workspace = target->workspace_new(target->model, arena);
+    double *x = chain->point = arena_vector(arena, d);
     chain->state = state_new(arena, d);
     if (options->starts)
         vector_copy(d, options->starts + index * d, x);
-    else if (!find_start(chain, workspace, options->spread, x))
+    else if (!find_start(chain, options->spread, x))
         return false;
 
     struct chart *chart = chart_new(arena, target, workspace, x, options->warmup.metric);
@@ -116,6 +117,8 @@ static void run_chain(void *context, size_t index, size_t worker)
     struct chain chain = {.target = job->target,
                           .random = random_stream(options->key, options->first_chain + index),
                           .max_depth = options->max_depth};
+    if (job->target->useful_depth)
+        chain.max_depth = MIN(chain.max_depth, job->target->useful_depth);
     if (start_chain(arena, &chain, options, index)) {
         warm_up(&chain, &options->warmup);
         for (size_t draw = 0; draw < options->n_draws; draw++) {

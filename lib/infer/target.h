@@ -3,6 +3,7 @@
 #define INFER_TARGET_H
 
 #include "base/arena.h"
+#include "base/random.h"
 
 struct target {
     size_t dimension;
@@ -20,6 +21,11 @@ struct target {
     const void *model;
     void *(*workspace_new)(const void *model, struct arena *arena);
     double (*log_density)(void *workspace, const double *x, double *gradient);
+
+    /* A move of the model's own that keeps the density, to be made between paths; or NULL. If it
+     * does most of the mixing, paths need be doubled at most useful_depth times; else that is 0. */
+    void (*jump)(void *workspace, double *x, struct random *random);
+    size_t useful_depth;
 };
 
 #endif

@@ -54,8 +54,7 @@ static void slots_backward(struct workspace *work)
     }
 }
 
-/* The precision of the data, beside what it was where the field was built. */
-static double data_precision(const struct workspace *work)
+double data_precision(const struct workspace *work)
 {
     size_t sigma = work->regression->sigma;
     double ratio = sigma == NONE ? 1 : work->regression->start[sigma] / work->values[sigma];
@@ -74,6 +73,27 @@ bool move_field(struct workspace *work)
     if (work->regression->moving)
         work->singular = !field_factorize(work->field, data_precision(work), work->slots);
     return !work->singular;
+}
+
+static bool set_scales(struct workspace *work, const double *x)
+{
+    hypers_forward(work, x, work->unused_gradient);
+    set_slots(work);
+    return move_field(work);
+}
+
+void values_from_point(struct workspace *work, const double *x, struct random *random)
+{
+    set_scales(work, x);
+    field_unwhiten(work->field, x + work->regression->field_z, random, work->values);
+}
+
+bool point_from_values(struct workspace *work, double *x)
+{
+    if (hypers_locate(work->regression, work->values, x) || !set_scales(work, x))
+        return false;
+    field_whiten(work->field, work->values, x + work->regression->field_z);
+    return true;
 }
 
 static double form_priors(struct workspace *work)

@@ -37,18 +37,9 @@ static void solve_form(const struct form *form, size_t pivot, double wanted, dou
     values[pivot] = (wanted - form_value(form, values)) / weight;
 }
 
-static void set_values(struct workspace *work, const double *x, struct random *random)
-{
-    const struct regression *regression = work->regression;
-    hypers_forward(work, x, work->unused_gradient);
-    set_slots(work);
-    move_field(work);
-    field_unwhiten(work->field, x + regression->field_z, random, work->values);
-}
-
 static void complete(void *workspace, const double *x, struct random *random, double *row)
 {
-    set_values(workspace, x, random);
+    values_from_point(workspace, x, random);
     report(workspace, row);
 }
 
@@ -91,12 +82,7 @@ static bool locate(void *workspace, const double *row, double *x, struct status 
     const struct hyper *outside = hypers_locate(regression, work->values, x);
     if (outside)
         return FAIL(status, "%s is outside the range of its prior", outside->name);
-    hypers_forward(work, x, work->unused_gradient);
-    set_slots(work);
-    if (!move_field(work))
-        return FAIL(status, "the scales are too extreme to compute with");
-    field_whiten(work->field, work->values, x + regression->field_z);
-    return true;
+    return point_from_values(work, x) || FAIL(status, "the scales are too extreme to compute with");
 }
 
 static void solve_priors(struct workspace *work, enum turn turn, struct random *random)

@@ -1,4 +1,5 @@
 /* The search for the mode, around which the target is built, and for signs that there is none. */
+#include "model/regression/jumps.h"
 #include "model/regression/rows.h"
 
 #include "num/optimize.h"
@@ -223,6 +224,7 @@ bool regression_fit(struct regression *regression, struct status *status)
         note(status, "the data alone do not bound every coefficient (too few rows, or outcomes "
                      "that the predictors separate)\nthe prior decides how large those can be");
     set_starts(regression, last.x);
+    jumps_offer(regression);
     return true;
 }
 

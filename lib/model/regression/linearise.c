@@ -70,16 +70,6 @@ static double *population_values(const struct builder *builder)
     return anchor;
 }
 
-/* A normal likelihood's curvature must be exact, since it stands in for the rows. */
-static void normal_curvature(const struct regression *regression, double *weights)
-{
-    const struct likelihood *likelihood = &regression->rows->likelihood;
-    for (size_t i = 0; i < likelihood->n_rows; i++) {
-        double sd = likelihood->se ? likelihood->se[i] : regression->start[regression->sigma];
-        weights[i] = (likelihood->weights ? likelihood->weights[i] : 1) / (sd * sd);
-    }
-}
-
 static void measure_likelihood(struct builder *builder)
 {
     struct regression *regression = builder->regression;
@@ -96,10 +86,7 @@ static void measure_likelihood(struct builder *builder)
         if (!regression->operands[k].predictor)
             continue;
         builder->weights[k] = NEW(builder->scratch, double, regression->rows->likelihood.n_rows);
-        if (is_plainly_normal(regression))
-            normal_curvature(regression, builder->weights[k]);
-        else
-            rows_curvature(work, k, builder->weights[k]);
+        rows_curvature(work, k, builder->weights[k]);
     }
 }
 

@@ -154,6 +154,7 @@ struct regression {
     struct rows *rows;
     enum evaluation evaluation;
     const struct field *field;
+    const struct jumps *jumps;
     bool moving;    /* the field follows the hyperparameters, instead of staying as at the mode */
     size_t field_z; /* the first of the field's coordinates */
     struct {
@@ -238,7 +239,6 @@ void correlations_forward(const struct regression *regression, double *values);
 
 /* population.c, and the files of the effects */
 bool add_population(struct regression *regression, size_t operand, struct status *status);
-void add_shrinkage(struct regression *regression, struct term *term, const struct prior *prior);
 bool add_group(struct regression *regression, size_t operand, const struct group_term *group,
                struct status *status);
 bool add_smooth(struct regression *regression, size_t operand, const struct smooth *smooth,
@@ -274,6 +274,14 @@ double set_slots(struct workspace *work);
 
 /* Factorise the field for the values, if it moves. */
 bool move_field(struct workspace *work);
+
+/* The precision of the data, beside what it was where the field was built. */
+double data_precision(const struct workspace *work);
+
+/* Between the workspace's values and a point of the target. Integrated coefficients are drawn, or
+ * without a random stream take their means. The second is false if the values have no point. */
+void values_from_point(struct workspace *work, const double *x, struct random *random);
+bool point_from_values(struct workspace *work, double *x);
 
 /* draw.c */
 extern const struct model_methods regression_methods;

@@ -1,6 +1,7 @@
 /* Population-level coefficients: their terms, their priors, and how they are reported. */
 #include "model/regression/basis.h"
 #include "model/regression/coefficient.h"
+#include "model/regression/shrinkage.h"
 
 #include <string.h>
 

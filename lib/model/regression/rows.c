@@ -186,9 +186,23 @@ VECTORIZED double rows_log_likelihood(struct workspace *work)
     return sum;
 }
 
+/* A normal likelihood's curvature must be exact, since it stands in for the rows. */
+static void normal_curvature(const struct regression *regression, double *weights)
+{
+    const struct likelihood *likelihood = &regression->rows->likelihood;
+    for (size_t i = 0; i < likelihood->n_rows; i++) {
+        double sd = likelihood->se ? likelihood->se[i] : regression->start[regression->sigma];
+        weights[i] = (likelihood->weights ? likelihood->weights[i] : 1) / (sd * sd);
+    }
+}
+
 void rows_curvature(struct workspace *work, size_t operand, double *weights)
 {
     const struct regression *regression = work->regression;
+    if (is_plainly_normal(regression)) {
+        normal_curvature(regression, weights);
+        return;
+    }
     const struct likelihood *likelihood = &regression->rows->likelihood;
     double *predictor = work->predictors + operand * BLOCK, steps[BLOCK];
     const double *partials = work->predictor_partials + operand * BLOCK;

@@ -32,7 +32,7 @@ void rows_predict(struct workspace *work, size_t first, size_t count);
 /* The log likelihood at the workspace's values. Adds its partials. */
 double rows_log_likelihood(struct workspace *work);
 
-/* Each row's curvature in one linear predictor, by differences; never below zero. */
+/* Each row's curvature in one linear predictor, at the starting values; never below zero. */
 void rows_curvature(struct workspace *work, size_t operand, double *weights);
 
 #endif

@@ -1,13 +1,13 @@
-/* Priors that shrink most coefficients to zero and leave a few alone. As in brms, they act on the
- * coefficients as they are, and `autoscale` multiplies their scale by sigma. */
-#include "model/regression/parts.h"
+#include "model/regression/shrinkage.h"
 
 #include "num/vector.h"
+
+#include <gsl/gsl_randist.h>
 
 struct shrinkage {
     size_t sigma; /* or NONE */
     size_t locals;
-    double slab_scale;
+    double slab_scale, local_df;
 };
 
 static double sigma_of(const struct shrinkage *shrinkage, const double *values)
@@ -23,6 +23,12 @@ static void sigma_backward(const struct shrinkage *shrinkage, const double *valu
         partials[shrinkage->sigma] += in_log_scale / values[shrinkage->sigma];
 }
 
+static double slab_precision(const struct term *term, const double *values)
+{
+    const struct shrinkage *shrinkage = term->detail;
+    return 1 / (shrinkage->slab_scale * shrinkage->slab_scale * values[term->first_hyper + 1]);
+}
+
 /* Piironen and Vehtari (2017), equation 2.8, as a sum of precisions. */
 VECTORIZED static double horseshoe_precision(const struct term *term, const double *values,
                                              double *slots)
@@ -30,8 +36,7 @@ VECTORIZED static double horseshoe_precision(const struct term *term, const doub
     const struct shrinkage *shrinkage = term->detail;
     const double *locals = values + shrinkage->locals;
     double global = values[term->first_hyper] * sigma_of(shrinkage, values);
-    double slab =
-        1 / (shrinkage->slab_scale * shrinkage->slab_scale * values[term->first_hyper + 1]);
+    double slab = slab_precision(term, values);
     size_t n = term->width;
     SIMD
     for (size_t j = 0; j < n; j++)
@@ -47,7 +52,7 @@ VECTORIZED static void horseshoe_backward(const struct term *term, const double 
     const double *locals = values + shrinkage->locals;
     double *local_partials = partials + shrinkage->locals, in_log_global = 0, in_slab = 0;
     double global = values[term->first_hyper], slab_factor = values[term->first_hyper + 1];
-    double slab = 1 / (shrinkage->slab_scale * shrinkage->slab_scale * slab_factor);
+    double slab = slab_precision(term, values);
     size_t n = term->width;
     SIMD_SUM(in_log_global, in_slab)
     for (size_t j = 0; j < n; j++) {
@@ -97,6 +102,35 @@ VECTORIZED static void r2d2_backward(const struct term *term, const double *valu
 static const struct effect horseshoe_effect = {horseshoe_precision, horseshoe_backward, NULL};
 static const struct effect r2d2_effect = {r2d2_precision, r2d2_backward, NULL};
 
+bool is_horseshoe(const struct term *term)
+{
+    return term->effect == &horseshoe_effect;
+}
+
+bool is_shrinkage(const struct term *term)
+{
+    return is_horseshoe(term) || term->effect == &r2d2_effect;
+}
+
+size_t shrinkage_locals(const struct term *term)
+{
+    return ((const struct shrinkage *)term->detail)->locals;
+}
+
+double horseshoe_draw_local(const struct term *term, struct random *random)
+{
+    gsl_rng generator = random_as_gsl(random);
+    double df = ((const struct shrinkage *)term->detail)->local_df;
+    double spread = df == 1 ? random_normal(random) : sqrt(gsl_ran_chisq(&generator, df) / df);
+    return fabs(random_normal(random) / spread);
+}
+
+double horseshoe_variance(const struct term *term, const double *values, double local)
+{
+    double scale = local * values[term->first_hyper] * sigma_of(term->detail, values);
+    return 1 / (1 / (scale * scale) + slab_precision(term, values));
+}
+
 /* One of the prior's own parameters. The prior is valid, so this cannot fail. */
 static void add_own(struct regression *regression, const char *name, size_t first, size_t count,
                     struct prior prior, double guess)
@@ -122,6 +156,7 @@ static void add_horseshoe(struct regression *regression, struct term *term, cons
                        : arguments[HS_SCALE_GLOBAL];
     double slab_shape = arguments[HS_DF_SLAB] / 2;
     shrinkage->slab_scale = arguments[HS_SCALE_SLAB];
+    shrinkage->local_df = arguments[HS_DF];
     add_shown(regression, term, "hs_%sglobal", term->first_hyper,
               prior_of("student_t", arguments[HS_DF_GLOBAL], 0, scale), scale);
     add_shown(regression, term, "hs_%sslab", term->first_hyper + 1,

@@ -1,0 +1,219 @@
+#include "model/regression/jumps.h"
+
+#include "model/regression/rows.h"
+#include "model/regression/shrinkage.h"
+#include "num/vector.h"
+
+enum { PARTNERS = 3, SWAPS = 2, SWEEPS = 3, DEPTH_WITH_SWEEPS = 3 };
+
+/* Columns less alike than this cannot stand in for each other. */
+static const double LEAST_CORRELATION = 0.5;
+
+struct pair {
+    size_t j, k;
+    double correlation;
+};
+
+struct jumps {
+    const struct term *term;
+    const struct packed *packed;
+    size_t n_pairs;
+    struct pair *pairs;
+
+    /* For sweeps, else NULL: each row's precision and each column's, where sigma is at its start.
+     */
+    double *row_precisions, *column_precisions;
+};
+
+/* Add to the sums the products of v with a run of columns. */
+static void project(const struct packed *packed, size_t from, size_t count, const double *v,
+                    double *sums)
+{
+    for (size_t first = 0; first < packed->n_rows; first += BLOCK)
+        vectors_project(count, MIN(BLOCK, packed->n_rows - first),
+                        packed->columns + first * packed->term->width + from * BLOCK, BLOCK,
+                        v + first, sums);
+}
+
+/* v += a weights column_j */
+VECTORIZED static void add_column(const struct packed *packed, size_t j, double a,
+                                  const double *weights, double *v)
+{
+    for (size_t first = 0; first < packed->n_rows; first += BLOCK) {
+        const double *run = packed->columns + first * packed->term->width + j * BLOCK;
+        size_t count = MIN(BLOCK, packed->n_rows - first);
+        SIMD
+        for (size_t i = 0; i < count; i++)
+            v[first + i] += a * weights[first + i] * run[i];
+    }
+}
+
+/* Pair each column with those before it that are most like it, and return their precisions. */
+static double *find_pairs(struct arena *arena, struct jumps *jumps, const double *weights)
+{
+    size_t p = jumps->term->width, n = jumps->packed->n_rows;
+    double *squares = NEW(arena, double, p), *products = NEW(arena, double, p);
+    double *column = NEW(arena, double, n);
+    for (size_t j = 0; j < p; j++) {
+        vector_fill(n, 0, column);
+        vector_fill(p, 0, products);
+        add_column(jumps->packed, j, 1, weights, column);
+        project(jumps->packed, 0, j + 1, column, products);
+        squares[j] = products[j];
+        for (size_t partner = 0; partner < PARTNERS; partner++) {
+            struct pair best = {j, j, LEAST_CORRELATION};
+            for (size_t k = 0; k < j; k++) {
+                double correlation = products[k] / sqrt(squares[j] * squares[k]);
+                if (fabs(correlation) > fabs(best.correlation))
+                    best = (struct pair){j, k, correlation};
+            }
+            if (best.k == j)
+                break;
+            *PUSH(arena, jumps->pairs, jumps->n_pairs) = best;
+            products[best.k] = 0;
+        }
+    }
+    return squares;
+}
+
+/* Exchange two coefficients, with their local scales. The prior cannot tell, and twice undoes it.
+ */
+static void exchange(const struct jumps *jumps, struct pair pair, double *values)
+{
+    double *b = values + jumps->term->first, *locals = values + shrinkage_locals(jumps->term);
+    double sign = copysign(1, pair.correlation), b_j = b[pair.j], local_j = locals[pair.j];
+    b[pair.j] = sign * b[pair.k];
+    b[pair.k] = sign * b_j;
+    locals[pair.j] = locals[pair.k];
+    locals[pair.k] = local_j;
+}
+
+/* Pairs are proposed in proportion to this, since most are two zeros. */
+static double pair_weight(struct pair pair, const double *b)
+{
+    return b[pair.j] * b[pair.j] + b[pair.k] * b[pair.k];
+}
+
+static double total_pair_weight(const struct jumps *jumps, const double *b)
+{
+    double total = 0;
+    for (size_t i = 0; i < jumps->n_pairs; i++)
+        total += pair_weight(jumps->pairs[i], b);
+    return total;
+}
+
+/* Metropolis-Hastings moves that hand one column's effect to another like it. */
+static void swap_pairs(struct workspace *work, const struct jumps *jumps, struct random *random)
+{
+    const double *b = work->values + jumps->term->first;
+    double log_likelihood = rows_log_likelihood(work);
+    for (int swap = 0; swap < SWAPS; swap++) {
+        double total = total_pair_weight(jumps, b), left = total * random_uniform(random);
+        size_t i = 0;
+        while (i + 1 < jumps->n_pairs && (left -= pair_weight(jumps->pairs[i], b)) > 0)
+            i++;
+        exchange(jumps, jumps->pairs[i], work->values);
+        double proposed = rows_log_likelihood(work);
+        if (random_uniform(random) * total_pair_weight(jumps, b) <
+            total * exp(proposed - log_likelihood))
+            log_likelihood = proposed;
+        else
+            exchange(jumps, jumps->pairs[i], work->values);
+    }
+}
+
+/* The slope of a normal log likelihood in each row's mean. */
+static void find_slopes(struct workspace *work, double *slopes)
+{
+    const struct likelihood *likelihood = &work->regression->rows->likelihood;
+    rows_start(work);
+    for (size_t first = 0; first < likelihood->n_rows; first += BLOCK) {
+        size_t count = MIN(BLOCK, likelihood->n_rows - first);
+        rows_predict(work, first, count);
+        likelihood_evaluate(likelihood, first, count, work->operands, NULL);
+        vector_copy(count, work->predictor_partials, slopes + first);
+    }
+}
+
+/* For each coefficient in turn: with it integrated out, propose its local scale afresh from the
+ * prior, and then draw it exactly. */
+static void sweep(struct workspace *work, const struct jumps *jumps, double *slopes,
+                  struct random *random)
+{
+    const struct term *term = jumps->term;
+    double *b = work->values + term->first, *locals = work->values + shrinkage_locals(term);
+    double scale = data_precision(work);
+    for (size_t j = 0; j < term->width; j++) {
+        double data = scale * jumps->column_precisions[j], pull = data * b[j];
+        project(jumps->packed, j, 1, slopes, &pull);
+        double proposed = horseshoe_draw_local(term, random);
+        double old = horseshoe_variance(term, work->values, locals[j]);
+        double new = horseshoe_variance(term, work->values, proposed);
+        double old_share = 1 / (1 + data * old), new_share = 1 / (1 + data * new);
+        double odds =
+            sqrt(new_share / old_share) * exp(pull * pull * (new *new_share - old *old_share) / 2);
+        bool accepted = random_uniform(random) < odds;
+        locals[j] = accepted ? proposed : locals[j];
+        double variance = accepted ? new *new_share : old *old_share;
+        double drawn = variance * pull + sqrt(variance) * random_normal(random);
+        add_column(jumps->packed, j, scale * (b[j] - drawn), jumps->row_precisions, slopes);
+        b[j] = drawn;
+    }
+}
+
+static void jump(void *workspace, double *x, struct random *random)
+{
+    struct workspace *work = workspace;
+    const struct regression *regression = work->regression;
+    const struct jumps *jumps = regression->jumps;
+    values_from_point(work, x, random);
+    if (jumps->n_pairs)
+        swap_pairs(work, jumps, random);
+    if (jumps->column_precisions) {
+        struct arena *scratch = arena_new();
+        double *slopes = arena_vector(scratch, jumps->packed->n_rows);
+        find_slopes(work, slopes);
+        for (int i = 0; i < SWEEPS; i++)
+            sweep(work, jumps, slopes, random);
+        arena_free(scratch);
+    }
+    point_from_values(work, x);
+}
+
+/* The moves count on the coefficients having no prior but their own. */
+static bool can_jump(const struct regression *regression, const struct term *term)
+{
+    bool can = is_shrinkage(term) && term->width > 1 && !regression->residuals;
+    for (size_t p = 0; p < regression->n_form_priors; p++) {
+        const struct form *form = &regression->form_priors[p].form;
+        for (size_t i = 0; i < form->count; i++)
+            can &= form->items[i].value - term->first >= term->width;
+    }
+    return can;
+}
+
+void jumps_offer(struct regression *regression)
+{
+    struct arena *arena = regression->arena;
+    size_t t = 0, n_rows = regression->rows->likelihood.n_rows;
+    while (t < regression->n_terms && !can_jump(regression, &regression->terms[t]))
+        t++;
+    if (t == regression->n_terms || regression->purpose != PURPOSE_POSTERIOR)
+        return;
+    struct jumps *jumps = NEW(arena, struct jumps, 1);
+    *jumps = (struct jumps){&regression->terms[t], &regression->rows->terms[t],
+                            .row_precisions = NEW(arena, double, n_rows)};
+    rows_curvature(workspace_new(regression, arena), jumps->term->operand, jumps->row_precisions);
+    double *column_precisions = find_pairs(arena, jumps, jumps->row_precisions);
+
+    /* Where the field is too large to be exact, paths move the local scales slowly. */
+    struct target *target = &regression->model.target;
+    if (jumps->term->loose && is_horseshoe(jumps->term) && is_plainly_normal(regression)) {
+        jumps->column_precisions = column_precisions;
+        target->useful_depth = DEPTH_WITH_SWEEPS;
+    }
+    if (jumps->n_pairs || jumps->column_precisions) {
+        regression->jumps = jumps;
+        target->jump = jump;
+    }
+}
