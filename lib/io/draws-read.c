@@ -316,6 +316,13 @@ const double *draws_find(const struct draws *draws, const char *name)
     return column < 0 ? NULL : draws->values + (size_t)column * draws->n_draws;
 }
 
+size_t draws_stem_length(const char *name)
+{
+    size_t length = strlen(name), stem = strcspn(name, "[");
+    bool interaction = strstr(name, "]:");
+    return stem && stem < length && name[length - 1] == ']' && !interaction ? stem : length;
+}
+
 bool draws_is_hidden(const char *name)
 {
     size_t stem = strcspn(name, "[");

@@ -63,6 +63,9 @@ bool draws_read(struct arena *arena, const struct strings *paths,
 /* The column of this name, or NULL. */
 const double *draws_find(const struct draws *draws, const char *name);
 
+/* The length of stem in stem[subscript]; of the whole name if it has another form. */
+size_t draws_stem_length(const char *name);
+
 /* Whether summaries leave a column out: name__ (but not lp__) and name__[i]. */
 bool draws_is_hidden(const char *name);
 
