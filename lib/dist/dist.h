@@ -126,11 +126,15 @@ struct mass_partials {
 double dist_log_mass(const struct dist *dist, struct interval range, const double *arguments,
                      struct mass_partials *partials);
 
-/* The quantile, a draw and the mean given that X is in the range; NaN if that has no mass. */
+/* Quantiles, a draw and moments given that X is in the range; NaN if that has no mass. */
 double dist_truncated_quantile(const struct dist *dist, double p, struct interval range,
                                const double *arguments);
+double dist_truncated_log_quantile(const struct dist *dist, double log_p, struct interval range,
+                                   const double *arguments, enum tail tail);
 double dist_truncated_draw(const struct dist *dist, struct interval range, const double *arguments,
                            struct random *random);
 double dist_truncated_mean(const struct dist *dist, struct interval range, const double *arguments);
+double dist_truncated_variance(const struct dist *dist, struct interval range,
+                               const double *arguments);
 
 #endif

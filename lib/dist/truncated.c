@@ -144,11 +144,26 @@ static double slice_point(const struct slice *s, double log_share)
     return fmin(fmax(x, s->range.lower), s->range.upper);
 }
 
+static bool cuts_support(const struct dist *dist, struct interval range, const double *arguments)
+{
+    struct interval support = dist_support(dist, arguments);
+    return range.lower > support.lower || range.upper < support.upper;
+}
+
 double dist_truncated_quantile(const struct dist *dist, double p, struct interval range,
                                const double *arguments)
 {
     struct slice s = slice_of(dist, range, arguments);
     return p >= 0 && p <= 1 ? slice_point(&s, s.tail == TAIL_LOWER ? log(p) : log1p(-p)) : NAN;
+}
+
+double dist_truncated_log_quantile(const struct dist *dist, double log_p, struct interval range,
+                                   const double *arguments, enum tail tail)
+{
+    if (!cuts_support(dist, range, arguments))
+        return dist_quantile(dist, log_p, arguments, tail);
+    struct slice s = slice_of(dist, range, arguments);
+    return log_p <= 0 ? slice_point(&s, log_in_tail(log_p, tail, s.tail)) : NAN;
 }
 
 double dist_truncated_draw(const struct dist *dist, struct interval range, const double *arguments,
@@ -174,40 +189,58 @@ static double mean_by_stein(const struct slice *s, double mean)
     return mean;
 }
 
-static double mean_by_sum(const struct slice *s, double first, size_t count)
+/* Add a weighted point to running moments; the variance is yet to be divided by the mass. */
+static void add_point(struct moments *sums, double *mass, double x, double weight)
 {
-    double mass = 0, moment = 0;
-    for (size_t i = 0; i < count; i++) {
-        double share = relative_density(s, first + i);
-        mass += share;
-        moment += share * i;
-    }
-    return first + moment / mass;
+    if (!isfinite(x) || !(weight > 0))
+        return;
+    double gap = x - sums->mean, before = *mass;
+    *mass += weight;
+    sums->mean += gap * (weight / *mass);
+    sums->variance += gap * weight * gap * (before / *mass);
 }
 
-/* The integral of the quantile function by the tanh-sinh rule, which copes with its poles. */
-static double mean_by_quadrature(const struct slice *s)
+static struct moments moments_by_sum(const struct slice *s, double first, size_t count)
+{
+    struct moments sums = {0};
+    double mass = 0;
+    for (size_t i = 0; i < count; i++)
+        add_point(&sums, &mass, i, relative_density(s, first + i));
+    return (struct moments){first + sums.mean, sums.variance / mass};
+}
+
+/* Integrals of the quantile function by the tanh-sinh rule, which copes with its poles. It runs
+ * from the middle outward, so that the running mean never has to come back from a pole. */
+static struct moments moments_by_quadrature(const struct slice *s)
 {
     enum { NODES_A_SIDE = 36 };
-    double mass = 0, moment = 0;
-    for (int i = -NODES_A_SIDE; i <= NODES_A_SIDE; i++) {
+    struct moments sums = {0};
+    double mass = 0;
+    for (int i = 0; i <= NODES_A_SIDE; i = i > 0 ? -i : 1 - i) {
         struct chance share = chance_from_logit(M_PI * sinh(i / 8.0));
-        double weight = cosh(i / 8.0) * share.p * share.q, x = slice_point(s, share.log_p);
-        if (isfinite(x)) {
-            mass += weight;
-            moment += weight * x;
-        }
+        add_point(&sums, &mass, slice_point(s, share.log_p), cosh(i / 8.0) * share.p * share.q);
     }
-    return moment / mass;
+    return (struct moments){sums.mean, sums.variance / mass};
+}
+
+static struct moments slice_moments(const struct slice *s)
+{
+    enum { MOST_TERMS = 100000 };
+    const double log_negligible = -36;
+    if (s->dist->discrete) {
+        double one_end = slice_point(s, log_negligible);
+        double other = s->tail == TAIL_UPPER ? s->range.lower : s->range.upper;
+        if (fabs(one_end - other) < MOST_TERMS)
+            return moments_by_sum(s, fmin(one_end, other), fabs(one_end - other) + 1);
+    }
+    return moments_by_quadrature(s);
 }
 
 double dist_truncated_mean(const struct dist *dist, struct interval range, const double *arguments)
 {
-    enum { MOST_TERMS = 100000 };
-    const double log_small_mass = -10, log_negligible = -36;
+    const double log_small_mass = -10;
     double mean = dist_moments(dist, arguments).mean;
-    struct interval support = dist_support(dist, arguments);
-    if (range.lower <= support.lower && range.upper >= support.upper)
+    if (!cuts_support(dist, range, arguments))
         return mean;
     struct slice s = slice_of(dist, range, arguments);
     if (!isfinite(s.log_mass))
@@ -216,11 +249,19 @@ double dist_truncated_mean(const struct dist *dist, struct interval range, const
         return isinf(s.range.lower) ? -INFINITY : INFINITY;
     if (isfinite(mean) && dist->law->stein_kernel && s.log_mass > log_small_mass)
         return mean_by_stein(&s, mean);
-    if (dist->discrete) {
-        double one_end = slice_point(&s, log_negligible);
-        double other = s.tail == TAIL_UPPER ? s.range.lower : s.range.upper;
-        if (fabs(one_end - other) < MOST_TERMS)
-            return mean_by_sum(&s, fmin(one_end, other), fabs(one_end - other) + 1);
-    }
-    return mean_by_quadrature(&s);
+    return slice_moments(&s).mean;
+}
+
+double dist_truncated_variance(const struct dist *dist, struct interval range,
+                               const double *arguments)
+{
+    double variance = dist_moments(dist, arguments).variance;
+    if (!cuts_support(dist, range, arguments))
+        return variance;
+    struct slice s = slice_of(dist, range, arguments);
+    if (!isfinite(s.log_mass))
+        return NAN;
+    if (!isfinite(variance) && (isinf(s.range.lower) || isinf(s.range.upper)))
+        return INFINITY;
+    return slice_moments(&s).variance;
 }
