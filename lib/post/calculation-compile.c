@@ -9,7 +9,7 @@
 /* The scope of one program. Its first indexed variable gives the labels and their order. */
 struct frame {
     struct calculation *calculation;
-    struct quantity leader;
+    struct derived leader;
 };
 
 static const char **count_up(struct arena *arena, size_t count)
@@ -20,7 +20,7 @@ static const char **count_up(struct arena *arena, size_t count)
     return labels;
 }
 
-static bool align(const struct frame *frame, const struct node *node, struct quantity *quantity,
+static bool align(const struct frame *frame, const struct node *node, struct derived *quantity,
                   struct status *status)
 {
     struct arena *arena = frame->calculation->arena;
@@ -42,7 +42,7 @@ static bool align(const struct frame *frame, const struct node *node, struct qua
     return true;
 }
 
-static bool bind_quantity(struct frame *frame, const struct node *node, struct quantity quantity,
+static bool bind_quantity(struct frame *frame, const struct node *node, struct derived quantity,
                           struct binding *binding, struct status *status)
 {
     if (!quantity.labels) {
@@ -71,9 +71,9 @@ static const double *label_numbers(struct arena *arena, size_t count, const char
 
 /* The elements of the first n arguments, one after another. */
 static bool pool_arguments(struct calculation *calculation, const struct node *call, size_t n,
-                           struct quantity *pool, struct status *status)
+                           struct derived *pool, struct status *status)
 {
-    struct quantity part = {0};
+    struct derived part = {0};
     for (size_t k = 0; k < n; k++) {
         if (!calculation_add(calculation, call->children[k], &part, status))
             return false;
@@ -88,7 +88,7 @@ static bool pool_arguments(struct calculation *calculation, const struct node *c
 }
 
 static bool add_reduction(struct calculation *calculation, const struct node *call,
-                          const struct reduction *reduction, struct quantity *result,
+                          const struct reduction *reduction, struct derived *result,
                           struct status *status)
 {
     struct arena *arena = calculation->arena;
@@ -99,7 +99,7 @@ static bool add_reduction(struct calculation *calculation, const struct node *ca
             p < 0 || p > 1)
             return FAIL_AT(call, status, "the last argument must be a number from 0 to 1");
     }
-    struct quantity pool = {0};
+    struct derived pool = {0};
     if (!pool_arguments(calculation, call, n_pooled, &pool, status))
         return false;
     size_t n = pool.count;
@@ -117,7 +117,7 @@ static bool resolve(void *context, const struct node *node, struct binding *bind
                     struct status *status);
 
 static bool add_program(struct calculation *calculation, struct stage stage, size_t n_expressions,
-                        const struct node *const *expressions, struct quantity *result,
+                        const struct node *const *expressions, struct derived *result,
                         struct status *status)
 {
     struct arena *arena = calculation->arena;
@@ -156,7 +156,7 @@ static bool find_density(struct arena *arena, const char *name, struct stage *st
 
 /* The result stays empty if the function is unknown. */
 static bool add_call(struct calculation *calculation, const struct node *call,
-                     struct suggestion *nearest, struct quantity *result, struct status *status)
+                     struct suggestion *nearest, struct derived *result, struct status *status)
 {
     const struct reduction *reduction = reductions;
     for (; reduction->name && !text_equal(reduction->name, call->text); reduction++)
@@ -181,7 +181,7 @@ static bool resolve(void *context, const struct node *node, struct binding *bind
 {
     struct frame *frame = context;
     struct calculation *calculation = frame->calculation;
-    struct quantity quantity = {0};
+    struct derived quantity = {0};
     if (node->kind == NODE_CALL) {
         if (!add_call(calculation, node, &binding->suggestion, &quantity, status))
             return false;
@@ -200,7 +200,7 @@ static bool resolve(void *context, const struct node *node, struct binding *bind
 }
 
 bool calculation_add(struct calculation *calculation, const struct node *expression,
-                     struct quantity *quantity, struct status *status)
+                     struct derived *quantity, struct status *status)
 {
     return add_program(calculation, (struct stage){0}, 1, &expression, quantity, status);
 }

@@ -38,11 +38,11 @@ struct calculation {
 };
 
 /* Append a stage, and give it slots. */
-struct quantity calculation_push(struct calculation *calculation, struct stage stage,
-                                 const char **labels);
+struct derived calculation_push(struct calculation *calculation, struct stage stage,
+                                const char **labels);
 
 /* What a name means: a variable, or the elements that stem, stem[*], stem[1,*] or stem[2:5]
  * stands for. The count is 0 if there is no such thing. */
-struct quantity calculation_look_up(struct calculation *calculation, const char *name);
+struct derived calculation_look_up(struct calculation *calculation, const char *name);
 
 #endif

@@ -61,7 +61,7 @@ double *calculation_row(const struct calculation *calculation)
 }
 
 void calculation_define(struct calculation *calculation, const char *name,
-                        const struct quantity *quantity)
+                        const struct derived *quantity)
 {
     for (size_t i = 0; i < quantity->count; i++)
         set_name(calculation,
@@ -95,7 +95,7 @@ static const char *subscript_of(struct arena *arena, const char *name, size_t st
     return text_copy(arena, name + stem + 1, strlen(name) - stem - 2);
 }
 
-static void add_element(struct calculation *calculation, size_t j, struct quantity *quantity)
+static void add_element(struct calculation *calculation, size_t j, struct derived *quantity)
 {
     uint32_t slot = calculation->slots[j];
     *PUSH(calculation->arena, quantity->slots, quantity->count) = slot;
@@ -103,10 +103,10 @@ static void add_element(struct calculation *calculation, size_t j, struct quanti
         calculation->used[slot] = true;
 }
 
-struct quantity calculation_look_up(struct calculation *calculation, const char *name)
+struct derived calculation_look_up(struct calculation *calculation, const char *name)
 {
     struct arena *arena = calculation->arena;
-    struct quantity quantity = {0};
+    struct derived quantity = {0};
     ptrdiff_t exact = index_find(calculation->index, name, strlen(name));
     if (exact >= 0) {
         add_element(calculation, (size_t)exact, &quantity);
@@ -129,11 +129,11 @@ struct quantity calculation_look_up(struct calculation *calculation, const char 
     return quantity;
 }
 
-struct quantity calculation_push(struct calculation *calculation, struct stage stage,
-                                 const char **labels)
+struct derived calculation_push(struct calculation *calculation, struct stage stage,
+                                const char **labels)
 {
     struct arena *arena = calculation->arena;
-    struct quantity quantity = {stage.count, labels, NEW(arena, uint32_t, stage.count)};
+    struct derived quantity = {stage.count, labels, NEW(arena, uint32_t, stage.count)};
     stage.first = calculation->n_slots;
     for (size_t i = 0; i < stage.count; i++)
         quantity.slots[i] = (uint32_t)calculation->n_slots++;
@@ -199,7 +199,7 @@ void calculation_run(struct calculation *calculation)
 bool calculation_add_number(struct calculation *calculation, const char *text, size_t *slot,
                             struct status *status)
 {
-    struct quantity quantity;
+    struct derived quantity;
     const struct node *node =
         parse_expression(calculation->arena, text, &calculation->known, status);
     if (!node || !calculation_add(calculation, node, &quantity, status))

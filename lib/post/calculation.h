@@ -19,7 +19,7 @@
 #include <stdint.h>
 
 /* One number, or one for each label. */
-struct quantity {
+struct derived {
     size_t count;
     const char **labels; /* NULL for one number */
     uint32_t *slots;     /* in the row */
@@ -37,7 +37,7 @@ const struct strings *calculation_names(const struct calculation *calculation);
 const struct strings *calculation_known(const struct calculation *calculation);
 
 bool calculation_add(struct calculation *calculation, const struct node *expression,
-                     struct quantity *quantity, struct status *status);
+                     struct derived *quantity, struct status *status);
 
 /* Parse and add an expression that must be one number. */
 bool calculation_add_number(struct calculation *calculation, const char *text, size_t *slot,
@@ -45,7 +45,7 @@ bool calculation_add_number(struct calculation *calculation, const char *text, s
 
 /* From now on, let `name`, or name[label] for each label, mean the quantity. */
 void calculation_define(struct calculation *calculation, const char *name,
-                        const struct quantity *quantity);
+                        const struct derived *quantity);
 
 /* Where the latest value of name j is: at j, unless it was defined. */
 size_t calculation_slot(const struct calculation *calculation, size_t j);
