@@ -1,6 +1,7 @@
 #include "model/prior.h"
 
 #include "lang/constant.h"
+#include "lang/function.h"
 #include "num/linalg.h"
 
 #include <string.h>
@@ -35,6 +36,27 @@ static const struct special *find_special(const char *name)
     return NULL;
 }
 
+static const char *const joint_names[] = {"dirichlet", "multinomial", "categorical"};
+
+static void offer_distributions(struct suggestion *suggestion)
+{
+    for (size_t i = 0; dist_table[i]; i++)
+        suggestion_offer(suggestion, dist_table[i]->name);
+    for (size_t i = 0; i < LENGTH(specials); i++)
+        suggestion_offer(suggestion, specials[i].name);
+    for (size_t i = 0; i < LENGTH(joint_names); i++)
+        suggestion_offer(suggestion, joint_names[i]);
+}
+
+/* The names of functions and of a formula's terms are short, or far from any distribution's. */
+static bool resembles_distribution(const struct node *call)
+{
+    struct suggestion suggestion = {.wanted = call->text};
+    offer_distributions(&suggestion);
+    return suggestion.best && strlen(call->text) > strlen("poly") &&
+           !function_find(call->text, call->n_children);
+}
+
 static void count_name(void *context, const struct node *name)
 {
     (void)name;
@@ -53,31 +75,40 @@ bool statement_is_prior(const struct statement *statement)
     /* A term needs a column, so a call on constants alone is a misspelt distribution. */
     size_t n_names = 0;
     node_visit_names(right, count_name, &n_names);
-    return !n_names || find_special(right->text) || dist_find(right->text);
+    return !n_names || find_special(right->text) || dist_find(right->text) ||
+           resembles_distribution(right);
 }
 
 static bool unknown_distribution(const struct node *call, struct status *status)
 {
     struct suggestion suggestion = {.wanted = call->text};
-    for (size_t i = 0; dist_table[i]; i++)
-        suggestion_offer(&suggestion, dist_table[i]->name);
-    for (size_t i = 0; i < LENGTH(specials); i++)
-        suggestion_offer(&suggestion, specials[i].name);
+    offer_distributions(&suggestion);
+    if (find_special(call->text) || (suggestion.best && text_equal(suggestion.best, call->text)))
+        return FAIL_AT(call, status, "%s cannot be used here", call->text);
     return FAIL_AT(call, status, "there is no distribution '%s'%s", call->text,
                    suggestion_text(&suggestion));
+}
+
+const struct dist *distribution_parse(const struct node *call, const struct node **arguments,
+                                      struct status *status)
+{
+    const struct dist *dist = dist_find(call->text);
+    if (!dist) {
+        unknown_distribution(call, status);
+        return NULL;
+    }
+    const char *names[DIST_ARGUMENTS + 1] = {0};
+    for (size_t i = 0; i < dist->n_arguments; i++)
+        names[i] = dist->arguments[i].name;
+    return node_arguments(call, names, dist->n_arguments, arguments, status) ? dist : NULL;
 }
 
 static bool parse_distribution(struct prior *prior, const struct scope *constants,
                                struct status *status)
 {
     const struct node *call = prior->statement->right, *arguments[DIST_ARGUMENTS];
-    const struct dist *dist = prior->dist = dist_find(call->text);
+    const struct dist *dist = prior->dist = distribution_parse(call, arguments, status);
     if (!dist)
-        return unknown_distribution(call, status);
-    const char *names[DIST_ARGUMENTS + 1] = {0};
-    for (size_t i = 0; i < dist->n_arguments; i++)
-        names[i] = dist->arguments[i].name;
-    if (!node_arguments(call, names, dist->n_arguments, arguments, status))
         return false;
     for (size_t i = 0; i < dist->n_arguments; i++)
         if (!constant_number(arguments[i], constants, &prior->arguments[i], status))

@@ -42,6 +42,10 @@ struct prior {
 /* Whether the right side is a distribution, or is meant as one, rather than a formula's terms. */
 bool statement_is_prior(const struct statement *statement);
 
+/* The entry of the table that a call names, and its arguments in that entry's order. */
+const struct dist *distribution_parse(const struct node *call, const struct node **arguments,
+                                      struct status *status);
+
 /* The scope may be NULL. */
 struct prior *prior_parse(struct arena *arena, const struct statement *statement,
                           const struct scope *constants, struct status *status);

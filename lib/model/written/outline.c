@@ -1,0 +1,349 @@
+#include "model/written/outline.h"
+
+#include "base/hash.h"
+#include "lang/constant.h"
+#include "model/prior.h"
+
+#include <string.h>
+
+enum { MOST_STATEMENTS = 2000 };
+
+bool distribution_is_joint(const struct node *right)
+{
+    return node_is(right, NODE_CALL, "multi_normal") || node_is(right, NODE_CALL, "dirichlet") ||
+           node_is(right, NODE_CALL, "multinomial") || node_is(right, NODE_CALL, "categorical");
+}
+
+bool model_is_written(const struct statements *statements)
+{
+    bool any = false;
+    for (size_t i = 0; i < statements->count; i++) {
+        const struct statement *statement = &statements->items[i];
+        if (statement->kind == STATEMENT_EXPRESSION ||
+            (statement->kind == STATEMENT_TILDE && !statement_is_prior(statement)))
+            return false;
+        any |= statement->kind == STATEMENT_TILDE;
+    }
+    return any;
+}
+
+static const struct symbol *find_name(const struct outline *outline, const char *name)
+{
+    ptrdiff_t number = index_find(outline->names, name, strlen(name));
+    return number < 0 ? NULL : &outline->symbols[number];
+}
+
+static const char *element_name(struct arena *arena, const struct node *node)
+{
+    return node->kind == NODE_INDEX ? node_name(arena, node) : node->text;
+}
+
+const struct symbol *outline_find(const struct outline *outline, const struct node *node)
+{
+    if (node->kind != NODE_INDEX)
+        return node->kind == NODE_NAME ? find_name(outline, node->text) : NULL;
+    struct arena *scratch = arena_new();
+    const struct symbol *element = find_name(outline, element_name(scratch, node));
+    arena_free(scratch);
+    return element ? element : outline_find(outline, node->children[0]);
+}
+
+const struct node *outline_expand(const struct outline *outline, const struct node *node)
+{
+    const struct symbol *symbol;
+    while ((symbol = outline_find(outline, node)) && symbol->clause->role == ROLE_QUANTITY &&
+           symbol->shape == SHAPE_SCALAR && node->kind == symbol->left->kind)
+        node = symbol->clause->statement->right;
+    return node;
+}
+
+static bool depends(const struct outline *outline, const struct node *node,
+                    const struct symbol *wanted, bool *seen)
+{
+    const struct symbol *symbol = outline_find(outline, node);
+    if (symbol && (wanted ? symbol == wanted : symbol->clause->role == ROLE_PRIOR))
+        return true;
+    if (symbol) {
+        bool fresh = symbol->clause->role == ROLE_QUANTITY && !seen[symbol - outline->symbols];
+        seen[symbol - outline->symbols] = true;
+        return fresh && depends(outline, symbol->clause->statement->right, wanted, seen);
+    }
+    for (size_t i = 0; i < node->n_children; i++)
+        if (depends(outline, node->children[i], wanted, seen))
+            return true;
+    return false;
+}
+
+bool outline_depends(const struct outline *outline, const struct node *node,
+                     const struct symbol *symbol)
+{
+    struct arena *scratch = arena_new();
+    bool found = depends(outline, node, symbol, NEW(scratch, bool, outline->n_symbols));
+    arena_free(scratch);
+    return found;
+}
+
+struct reader {
+    struct arena *arena;
+    struct outline *outline;
+    struct index *declared; /* by `data` */
+    struct index *read;     /* the names on right sides */
+    enum { UNSEEN, OPEN, PLACED } * states;
+    size_t n_placed;
+    struct status *status;
+};
+
+static bool has(const struct index *index, const char *name)
+{
+    return index_find(index, name, strlen(name)) >= 0;
+}
+
+/* The name that a left side would define: b[1] stands alone, and theta[school] is theta. */
+static const char *defined_name(struct arena *arena, const struct node *left)
+{
+    bool indexed = left->kind == NODE_INDEX && left->children[0]->kind == NODE_NAME;
+    if (indexed && left->n_children > 1 && left->children[1]->kind != NODE_NUMBER)
+        return left->children[0]->text;
+    return indexed || left->kind == NODE_NAME ? element_name(arena, left) : NULL;
+}
+
+/* A summary of a bare name, as in normal(mean(y), 10), does not make a parameter of a response. */
+static void note_read(struct reader *reader, const struct node *node)
+{
+    if (!node)
+        return;
+    if (node->kind == NODE_NAME || node->kind == NODE_INDEX) {
+        const char *name = element_name(reader->arena, node);
+        index_add(reader->read, name, strlen(name));
+    }
+    static const char *const summaries[] = {"mean", "sd", "median", "min", "max"};
+    for (size_t i = 0; node->n_children == 1 && i < LENGTH(summaries); i++)
+        if (node_is(node, NODE_CALL, summaries[i]))
+            return;
+    for (size_t i = 0; i < (node->kind == NODE_INDEX ? 1 : node->n_children); i++)
+        note_read(reader, node->children[i]);
+}
+
+static enum role role_of(struct reader *reader, const struct clause *clause, bool given)
+{
+    static const enum role by_kind[] = {[STATEMENT_ASSIGN] = ROLE_QUANTITY,
+                                        [STATEMENT_TARGET] = ROLE_TARGET,
+                                        [STATEMENT_DATA] = ROLE_DATA};
+    if (clause->statement->kind != STATEMENT_TILDE)
+        return by_kind[clause->statement->kind];
+    for (size_t i = 0; i < clause->n_members; i++) {
+        const struct node *member = clause->members[i];
+        const char *name = defined_name(reader->arena, member);
+        if (given || (name && !has(reader->declared, name) &&
+                      (has(reader->read, name) || member->kind == NODE_INDEX)))
+            return ROLE_PRIOR;
+    }
+    return ROLE_LIKELIHOOD;
+}
+
+static void set_shape(struct symbol *symbol)
+{
+    const struct node *left = symbol->left, *right = symbol->clause->statement->right;
+    if (left->kind == NODE_INDEX && text_equal(symbol->name, left->children[0]->text)) {
+        symbol->shape = SHAPE_INDEXED;
+        symbol->n_indices = left->n_children - 1;
+        symbol->indices = left->children + 1;
+        const struct node *first = symbol->indices[0];
+        if (symbol->n_indices > 1 || !node_is(first, NODE_OPERATOR, ":"))
+            return;
+        if (first->children[0]->kind == NODE_NUMBER) {
+            symbol->shape = SHAPE_VECTOR;
+        } else {
+            symbol->n_indices = 2;
+            symbol->indices = first->children;
+        }
+    } else if (symbol->clause->role == ROLE_PRIOR && symbol->clause->n_members == 1) {
+        bool vector = distribution_is_joint(right);
+        for (size_t i = 0; i < right->n_children; i++)
+            vector |= right->children[i]->kind == NODE_VECTOR;
+        symbol->shape = vector ? SHAPE_VECTOR : SHAPE_SCALAR;
+    }
+}
+
+static bool define(struct reader *reader, struct clause *clause)
+{
+    struct outline *outline = reader->outline;
+    clause->symbols = &outline->symbols[outline->n_symbols];
+    if (clause->role == ROLE_QUANTITY && clause->n_members > 1)
+        return FAIL_AT(clause->statement->left, reader->status, "define one name at a time");
+    for (size_t i = 0; i < clause->n_members; i++) {
+        const struct node *left = clause->members[i];
+        const char *name = defined_name(reader->arena, left);
+        if (!name)
+            return FAIL_AT(left, reader->status, "expected a name, such as mu or theta[school]");
+        if (has(reader->declared, name))
+            return FAIL_AT(left, reader->status, "%s is declared to be data", name);
+        if (index_add(outline->names, name, strlen(name)) < outline->n_symbols)
+            return FAIL_AT(left, reader->status, "%s is defined twice", name);
+        struct symbol *symbol = &outline->symbols[outline->n_symbols++];
+        *symbol = (struct symbol){.name = name, .left = left, .clause = clause};
+        set_shape(symbol);
+    }
+    return true;
+}
+
+static bool place_clause(struct reader *reader, size_t number);
+
+/* Follow the names in a node of a clause: place the clauses that define them, and list the data. */
+static bool follow(struct reader *reader, const struct clause *clause, const struct node *node)
+{
+    struct outline *outline = reader->outline;
+    const struct symbol *found = node ? outline_find(outline, node) : NULL;
+    if (found) {
+        size_t number = (size_t)(found->clause - outline->clauses);
+        if (reader->states[number] == OPEN)
+            return FAIL_AT(node, reader->status,
+                           "%s is defined in terms of itself\nif it is a column, add 'data %s'",
+                           found->name, found->name);
+        if (!place_clause(reader, number))
+            return false;
+        outline->symbols[found - outline->symbols].used = true;
+        for (size_t i = 0; clause->symbols && i < clause->n_members; i++)
+            clause->symbols[i].hierarchical |=
+                found->hierarchical || found->clause->role == ROLE_PRIOR;
+        return true;
+    }
+    if (node && node->kind == NODE_NAME && strings_find(&outline->data, node->text) < 0 &&
+        !constant_number(node, NULL, &(double){0}, &(struct status){0}))
+        strings_add(reader->arena, &outline->data, node->text);
+    for (size_t i = 0; node && i < (node->kind == NODE_INDEX ? 1 : node->n_children); i++)
+        if (!follow(reader, clause, node->children[i]))
+            return false;
+    return true;
+}
+
+static bool place_clause(struct reader *reader, size_t number)
+{
+    if (reader->states[number] == PLACED)
+        return true;
+    reader->states[number] = OPEN;
+    const struct clause *clause = &reader->outline->clauses[number];
+    const struct statement *statement = clause->statement;
+    bool done = true, is_word = statement->kind == STATEMENT_TILDE &&
+                                statement->right->kind == NODE_NAME; /* flat, jeffreys */
+    for (size_t i = 0; done && i < clause->n_members; i++) {
+        if (!clause->symbols)
+            done = follow(reader, clause, clause->members[i]);
+        for (size_t k = 0; done && clause->symbols && k < clause->symbols[i].n_indices; k++)
+            done = follow(reader, clause, clause->symbols[i].indices[k]);
+    }
+    if (!done || !(is_word || follow(reader, clause, statement->right)) ||
+        !follow(reader, clause, statement->lower) || !follow(reader, clause, statement->upper))
+        return false;
+    reader->states[number] = PLACED;
+    reader->outline->order[reader->n_placed++] = number;
+    return true;
+}
+
+static size_t start_clause(struct reader *reader, struct clause *clause,
+                           const struct statement *statement)
+{
+    bool tuple = statement->left && statement->left->kind == NODE_TUPLE;
+    *clause = (struct clause){.statement = statement,
+                              .n_members = tuple ? statement->left->n_children : !!statement->left,
+                              .members = tuple ? statement->left->children : &statement->left};
+    for (size_t k = 0; statement->kind == STATEMENT_DATA && k < statement->names.count; k++)
+        index_add(reader->declared, statement->names.items[k], strlen(statement->names.items[k]));
+    note_read(reader, statement->right);
+    note_read(reader, statement->lower);
+    note_read(reader, statement->upper);
+    return clause->n_members;
+}
+
+const struct outline *outline_new(struct arena *arena, const struct model_request *request,
+                                  struct status *status)
+{
+    size_t count = request->statements.count, n_members = 0;
+    if (count > MOST_STATEMENTS) {
+        status_set(status, STATUS_FAILED, "a model is limited to %d statements", MOST_STATEMENTS);
+        return NULL;
+    }
+    struct outline *outline = NEW(arena, struct outline, 1);
+    *outline = (struct outline){.n_clauses = count,
+                                .clauses = NEW(arena, struct clause, count),
+                                .order = NEW(arena, size_t, count),
+                                .names = index_new(arena)};
+    struct reader reader = {arena, outline, index_new(arena), index_new(arena), .status = status};
+    reader.states = arena_alloc(arena, count, sizeof *reader.states);
+    for (size_t i = 0; i < count; i++)
+        n_members += start_clause(&reader, &outline->clauses[i], &request->statements.items[i]);
+    outline->symbols = NEW(arena, struct symbol, n_members);
+    for (size_t i = 0; i < count; i++) {
+        struct clause *clause = &outline->clauses[i];
+        clause->role = role_of(&reader, clause, i >= request->n_own);
+        if ((clause->role == ROLE_PRIOR || clause->role == ROLE_QUANTITY) &&
+            !define(&reader, clause))
+            return NULL;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!place_clause(&reader, i))
+            return NULL;
+    return outline;
+}
+
+struct search {
+    const char *name;
+    const struct node *found;
+};
+
+static void find_first(void *context, const struct node *name)
+{
+    struct search *search = context;
+    if (!search->found && text_equal(name->text, search->name))
+        search->found = name;
+}
+
+static bool refuse_unknown(const struct outline *outline, const struct table *table,
+                           const char *name, struct status *status)
+{
+    struct search search = {name, NULL};
+    bool is_response = false;
+    for (size_t i = 0; !search.found; i++) {
+        const struct statement *s = outline->clauses[i].statement;
+        const struct node *parts[] = {s->left, s->right, s->lower, s->upper};
+        for (size_t k = 0; !search.found && k < LENGTH(parts); k++) {
+            if (parts[k])
+                node_visit_names(parts[k], find_first, &search);
+            is_response = k == 0 && outline->clauses[i].role == ROLE_LIKELIHOOD;
+        }
+    }
+    struct suggestion nearest = {.wanted = name};
+    for (size_t i = 0; i < table->names.count; i++)
+        suggestion_offer(&nearest, table->names.items[i]);
+    for (size_t i = 0; i < outline->n_symbols; i++)
+        suggestion_offer(&nearest, outline->symbols[i].name);
+    if (is_response)
+        return FAIL_AT(search.found, status,
+                       "nothing depends on '%s', so it is a response, but the data lack it\n"
+                       "if it is a parameter, use it, or give its prior with -p%s",
+                       name, suggestion_text(&nearest));
+    return FAIL_AT(search.found, status,
+                   "'%s' has no prior and is not in the data\n"
+                   "give it a prior, or a value with -v%s",
+                   name, suggestion_text(&nearest));
+}
+
+bool outline_check_table(const struct outline *outline, const struct model_request *request,
+                         struct status *status)
+{
+    const struct table *table = request->table;
+    for (size_t i = 0; i < outline->data.count; i++)
+        if (table_find(table, outline->data.items[i]) < 0)
+            return refuse_unknown(outline, table, outline->data.items[i], status);
+    for (size_t i = 0; !request->stored && i < outline->n_symbols; i++) {
+        const struct symbol *symbol = &outline->symbols[i];
+        if (symbol->clause->role == ROLE_PRIOR &&
+            (size_t)(symbol->clause - outline->clauses) < request->n_own &&
+            strings_find(&table->names, symbol->name) >= 0)
+            return FAIL_AT(symbol->left, status,
+                           "%s is a parameter here, but the data have a column of that name\n"
+                           "give its prior with -p, or add 'data %s' if the column is meant",
+                           symbol->name, symbol->name);
+    }
+    return true;
+}

@@ -1,0 +1,75 @@
+/* What the statements and names of a written-out model are, by its text alone.
+ *
+ * The left of a ~ is a parameter if -p gave it or another statement depends on it, unless a `data`
+ * statement names it; otherwise it is a response. The left of an = is a named quantity. All other
+ * names are data. Distributions and their arguments are not checked here. */
+#ifndef MODEL_WRITTEN_OUTLINE_H
+#define MODEL_WRITTEN_OUTLINE_H
+
+#include "model/request.h"
+
+enum role { ROLE_LIKELIHOOD, ROLE_PRIOR, ROLE_QUANTITY, ROLE_TARGET, ROLE_DATA };
+
+/* A statement with its role. The members of its left side are one, or those of a tuple. */
+struct clause {
+    enum role role;
+    const struct statement *statement;
+    size_t n_members;
+    const struct node *const *members;
+    struct symbol *symbols; /* of a prior or a quantity: one for each member */
+};
+
+enum shape {
+    SHAPE_SCALAR,  /* mu, or b[1] with a prior of its own */
+    SHAPE_INDEXED, /* theta[school], theta[year, site] */
+    SHAPE_VECTOR   /* b[1:3]; or one name whose prior is joint or has a vector as an argument */
+};
+
+/* A parameter or a named quantity. */
+struct symbol {
+    const char *name;
+    const struct node *left;
+    const struct clause *clause; /* that defines it */
+    enum shape shape;
+    size_t n_indices;
+    const struct node *const *indices; /* the columns, if indexed; the 1:3, if a vector has that */
+    bool used;                         /* by another statement */
+    bool hierarchical;                 /* its statement depends on a parameter */
+};
+
+struct outline {
+    size_t n_clauses, n_symbols;
+    struct clause *clauses; /* in the order of the text */
+    struct symbol *symbols; /* likewise */
+    size_t *order;          /* of the clauses, each after those that it depends on */
+    struct strings data;    /* names that must be columns or -v values, responses included */
+    struct index *names;    /* numbers the symbols */
+};
+
+/* Whether no statement is a formula, so that the model is a written-out one. */
+bool model_is_written(const struct statements *statements);
+
+/* Reads only the request's statements and n_own, and borrows them. Refuses a name that is defined
+ * twice, or in terms of itself. */
+const struct outline *outline_new(struct arena *arena, const struct model_request *request,
+                                  struct status *status);
+
+/* Refuse data that the request's table lacks, and symbols that are named exactly like a column. */
+bool outline_check_table(const struct outline *outline, const struct model_request *request,
+                         struct status *status);
+
+/* The symbol that a name or an indexed name stands for, or NULL. */
+const struct symbol *outline_find(const struct outline *outline, const struct node *node);
+
+/* The node, or what it is defined as if it names a scalar quantity. */
+const struct node *outline_expand(const struct outline *outline, const struct node *node);
+
+/* Whether a node depends on this symbol, or with NULL on any parameter, directly or through named
+ * quantities. */
+bool outline_depends(const struct outline *outline, const struct node *node,
+                     const struct symbol *symbol);
+
+/* Whether the right side of a ~ is multi_normal, dirichlet, multinomial or categorical. */
+bool distribution_is_joint(const struct node *right);
+
+#endif
