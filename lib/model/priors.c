@@ -19,7 +19,41 @@ struct priors {
     size_t count;
     struct given *given;
     struct index *known; /* every name that was asked for */
+    struct strings texts;
+    struct index *statements; /* numbers the texts, by the address of their statements */
+    struct index *stored;     /* the left sides of an earlier fit's defaults, or NULL */
+    struct strings stored_defaults;
 };
+
+static void record(struct priors *priors, const char *key, const struct statement *statement,
+                   const char *text)
+{
+    header_add(priors->description, key, "%s", text);
+    strings_add(priors->arena, &priors->texts, text);
+    index_add(priors->statements, &(uintptr_t){(uintptr_t)statement}, sizeof(uintptr_t));
+}
+
+struct strings priors_texts(const struct priors *priors)
+{
+    return priors->texts;
+}
+
+ptrdiff_t priors_position(const struct priors *priors, const struct statement *statement)
+{
+    return index_find(priors->statements, &(uintptr_t){(uintptr_t)statement}, sizeof(uintptr_t));
+}
+
+void priors_recall(struct priors *priors, const struct header *stored)
+{
+    priors->stored = stored ? index_new(priors->arena) : NULL;
+    for (size_t i = 0; stored && i < stored->count; i++) {
+        const char *text = stored->entries[i].value, *tilde = strrchr(text, '~');
+        if (text_equal(stored->entries[i].key, "default-prior") && tilde &&
+            index_add(priors->stored, text, (size_t)(tilde - text)) ==
+                priors->stored_defaults.count)
+            strings_add(priors->arena, &priors->stored_defaults, tilde + strspn(tilde, "~ "));
+    }
+}
 
 static bool add_prior(struct priors *priors, const struct statement *statement,
                       const struct scope *constants, struct status *status)
@@ -33,7 +67,7 @@ static bool add_prior(struct priors *priors, const struct statement *statement,
             return FAIL_AT(statement, status, "%s has two priors", name);
         PUSH(priors->arena, priors->given, priors->count)->prior = prior;
     }
-    header_add(priors->description, "prior", "%s", statement_text(priors->arena, statement));
+    record(priors, "prior", statement, statement_text(priors->arena, statement));
     return true;
 }
 
@@ -42,7 +76,8 @@ struct priors *priors_new(struct arena *arena, const struct statements *statemen
                           struct status *status)
 {
     struct priors *priors = NEW(arena, struct priors, 1);
-    *priors = (struct priors){arena, description, index_new(arena), .known = index_new(arena)};
+    *priors = (struct priors){arena, description, index_new(arena), .known = index_new(arena),
+                              .statements = index_new(arena)};
     for (size_t i = 0; i < statements->count; i++)
         if (statement_is_prior(&statements->items[i]) &&
             !add_prior(priors, &statements->items[i], constants, status))
@@ -70,6 +105,16 @@ const struct prior *priors_choose(struct priors *priors, const char *const *name
     const struct prior *prior = priors_find(priors, names);
     if (prior)
         return prior;
+    const struct node *name =
+        node_new(priors->arena, NODE_NAME, names[0], 0, NULL, (struct place){0});
+    const char *left = text_format(priors->arena, "%s ", node_text(priors->arena, name));
+    ptrdiff_t stored = priors->stored ? index_find(priors->stored, left, strlen(left)) : -1;
+    if (stored >= 0) {
+        fallback = priors->stored_defaults.items[stored];
+    } else if (priors->stored) {
+        status_set(status, STATUS_FAILED, "the stored model has no prior for %s", names[0]);
+        return NULL;
+    }
     struct statements parsed = {0};
     const char *text = text_format(priors->arena, "x ~ %s", fallback);
     if (parse_statements(priors->arena, NULL, text, NULL, &parsed, status))
@@ -79,10 +124,8 @@ const struct prior *priors_choose(struct priors *priors, const char *const *name
                    "%s is too large or too small for a default prior\nrescale the data", names[0]);
         return NULL;
     }
-    const struct node *left =
-        node_new(priors->arena, NODE_NAME, names[0], 0, NULL, parsed.items->place);
-    header_add(priors->description, "default-prior", "%s ~ %s", node_text(priors->arena, left),
-               fallback);
+    record(priors, "default-prior", parsed.items,
+           text_format(priors->arena, "%s~ %s", left, fallback));
     return prior;
 }
 

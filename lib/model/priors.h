@@ -13,6 +13,9 @@ struct priors *priors_new(struct arena *arena, const struct statements *statemen
                           const struct scope *constants, struct header *description,
                           struct status *status);
 
+/* From now on take each default from the description of an earlier fit, unless that is NULL. */
+void priors_recall(struct priors *priors, const struct header *stored);
+
 /* The names by which one variable can be given a prior, most specific first, ending with NULL. */
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -25,6 +28,10 @@ const struct prior *priors_choose(struct priors *priors, const char *const *name
 
 /* Fails if one of the user's priors has had no effect. */
 bool priors_all_used(const struct priors *priors, struct status *status);
+
+/* The text of each statement so far, defaults too; and the position of one among them, or -1. */
+struct strings priors_texts(const struct priors *priors);
+ptrdiff_t priors_position(const struct priors *priors, const struct statement *statement);
 
 /* Text for defaults, with three digits of the scale: "normal(2.5, 10)", "exponential(0.21)". */
 const char *default_normal(struct arena *arena, double mean, double sd);

@@ -95,7 +95,7 @@ static void additions_are_arrays(struct trial *t)
     design = example_rebuild(t, &example, design, "s/7", DESIGN_PREDICT);
     REQUIRE(t, design);
     response = design->responses;
-    EXPECT(t, response->se[0] == 7 && !response->weights && !response->outcomes->values);
+    EXPECT(t, response->se[0] == 7 && response->weights[0] == 1 && !response->outcomes->values);
 }
 
 static const char PAIRS[] = "y,a,b,n/1,NA,1,2/2,1,NA,2/3,2,2,4/5,3,5,8";

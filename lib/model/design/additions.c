@@ -96,7 +96,7 @@ static bool read_checked(struct frame *frame, const struct node *node, struct ru
     if (!(*values = (rule.holds == is_number ? frame_evaluate_any : frame_evaluate)(frame, node)))
         return false;
     for (size_t row = 0; row < frame->n_rows; row++)
-        if (!rule.holds((*values)[row]))
+        if (!rule.holds((*values)[row]) && !(frame->missing_allowed && isnan((*values)[row])))
             return FAIL_IN_ROW(frame, row, "%s is %s, but %s", node_text(frame->arena, node),
                                number_text(frame->arena, (*values)[row]), rule.wording);
     return true;
@@ -117,6 +117,8 @@ static bool read_censoring(struct frame *frame, const struct node *node, const d
         return false;
     double *codes = NEW(frame->arena, double, frame->n_rows);
     for (size_t row = 0; row < frame->n_rows; row++) {
+        if (labels->codes[row] == LABEL_MISSING)
+            continue;
         const char *label = labels->levels.items[labels->codes[row]];
         codes[row] = (double)strings_find(&names, label) + CENSORED_LEFT;
         if (codes[row] < CENSORED_LEFT)
@@ -132,7 +134,8 @@ static bool read_intervals(struct frame *frame, const struct node *end, struct o
     if (end && !(response->interval_end = frame_evaluate_any(frame, end)))
         return false;
     for (size_t row = 0; row < frame->n_rows; row++) {
-        if (response->censoring[row] != CENSORED_INTERVAL)
+        if (response->censoring[row] != CENSORED_INTERVAL ||
+            isnan(response->outcomes[0].values[row]))
             continue;
         if (!end)
             return FAIL_IN_ROW(frame, row,
@@ -164,6 +167,35 @@ static bool check_truncation(struct frame *frame, const struct observed *respons
     return true;
 }
 
+struct presence {
+    const struct frame *frame;
+    bool complete;
+};
+
+static void check_present(void *context, const struct node *name)
+{
+    struct presence *presence = context;
+    presence->complete &= frame_find(presence->frame, name) >= 0;
+}
+
+/* Weights and censoring describe an outcome, so rows to be predicted may lack them. */
+static bool is_known(const struct frame *frame, const struct node *node,
+                     const struct observed *response)
+{
+    struct presence presence = {frame, node && response->outcomes[0].values};
+    if (node && frame->predicting)
+        node_visit_names(node, check_present, &presence);
+    return presence.complete;
+}
+
+static const double *fill_unknown(struct frame *frame, const double *values, double usual)
+{
+    double *filled = NEW(frame->arena, double, frame->n_rows);
+    for (size_t row = 0; row < frame->n_rows; row++)
+        filled[row] = values && !isnan(values[row]) ? values[row] : usual;
+    return filled;
+}
+
 bool additions_build(struct frame *frame, const struct left_side *side, struct observed *response)
 {
     const struct rule trials = {is_count, "trials() takes whole numbers from 0"},
@@ -182,9 +214,16 @@ bool additions_build(struct frame *frame, const struct left_side *side, struct o
         !read_checked(frame, side->upper, bound, &response->upper) ||
         !check_truncation(frame, response))
         return false;
-    if (frame->predicting)
-        return true;
-    return read_checked(frame, side->weights, weights, &response->weights) &&
-           (!side->censoring || (read_censoring(frame, side->censoring, &response->censoring) &&
-                                 read_intervals(frame, side->interval_end, response)));
+    frame->missing_allowed = frame->predicting;
+    bool read = (!is_known(frame, side->weights, response) ||
+                 read_checked(frame, side->weights, weights, &response->weights)) &&
+                (!is_known(frame, side->censoring, response) ||
+                 (read_censoring(frame, side->censoring, &response->censoring) &&
+                  read_intervals(frame, side->interval_end, response)));
+    frame->missing_allowed = false;
+    if (frame->predicting && side->weights)
+        response->weights = fill_unknown(frame, response->weights, 1);
+    if (frame->predicting && side->censoring)
+        response->censoring = fill_unknown(frame, response->censoring, CENSORED_NOT);
+    return read;
 }

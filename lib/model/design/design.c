@@ -133,8 +133,12 @@ static struct design *assemble(struct frame *frame, const struct design_request 
                               .predictors = NEW(frame->arena, struct predictor, count),
                               .frame = frame};
     uint64_t *hash = &design->response_fingerprint;
-    for (size_t row = 0; row < frame->n_rows; row++)
-        *hash = hash_integer(*hash, table_row_number(frame->table, frame->rows[row]));
+    size_t *numbers = NEW(frame->arena, size_t, frame->n_rows);
+    for (size_t row = 0; row < frame->n_rows; row++) {
+        numbers[row] = table_row_number(frame->table, frame->rows[row]);
+        *hash = hash_integer(*hash, numbers[row]);
+    }
+    design->numbers = numbers;
     for (size_t i = 0; i < count; i++) {
         const struct formula *formula = &request->formulas[i];
         if (!response_build(frame, &plans[i].side, formula->kind, &design->responses[i], hash) ||
@@ -143,6 +147,7 @@ static struct design *assemble(struct frame *frame, const struct design_request 
             return NULL;
     }
     design->fingerprint = frame_fingerprint(frame, &design->used);
+    design->groupings = frame->groupings;
     return design;
 }
 
@@ -154,6 +159,7 @@ static struct frame *frame_new(struct arena *arena, const struct design_request 
                             .table = request->table,
                             .constants = request->constants,
                             .fitting = !header,
+                            .groups_optional = header && request->groups_optional,
                             .columns = NEW(arena, struct frame_column, request->table->names.count),
                             .memo = memo_new(arena, header),
                             .scope = frame_scope(frame),

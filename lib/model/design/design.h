@@ -4,7 +4,6 @@
 #define MODEL_DESIGN_DESIGN_H
 
 #include "dist/family/family.h"
-#include "dist/family/family.h"
 #include "lang/program.h"
 
 struct header;
@@ -34,6 +33,8 @@ struct design_request {
     const struct formula *formulas;
     const struct table *table;
     const struct scope *constants; /* names that are not columns; may be NULL */
+    bool
+        groups_optional; /* in a rebuild, rows that lack a grouping's column take its first level */
 };
 
 struct regressor {
@@ -131,11 +132,13 @@ struct predictor {
 
 struct design {
     size_t n_rows;
-    const size_t *rows; /* positions in the table; see table_row_number */
+    const size_t *rows;    /* positions in the table; see table_row_number */
+    const size_t *numbers; /* in the input */
     size_t n_formulas;
     struct observed *responses;    /* one for each formula */
     struct predictor *predictors;  /* likewise */
     struct strings used;           /* the columns read, as the table names them */
+    struct strings groupings;      /* those of them that label groups with effects */
     uint64_t fingerprint;          /* of the values used */
     uint64_t response_fingerprint; /* of the responses' own columns, with their row numbers */
     struct frame *frame;           /* private */
@@ -151,7 +154,8 @@ void design_save(const struct design *design, struct header *header);
 enum design_use {
     DESIGN_SCORE,  /* as in the fit: responses are needed, and incomplete rows are left out */
     DESIGN_PREDICT /* a missing predictor is refused. Outcomes' values are NaN where missing, and
-                      NULL if the table lacks them; weights() and cens() are not read. */
+                      NULL if the table lacks them; unknown weights are 1, and unknown censoring is
+                      none. */
 };
 
 /* The design that was saved, given the same formulas, on any rows. */

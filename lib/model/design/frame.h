@@ -17,7 +17,8 @@ struct frame {
     struct arena *arena;
     const struct table *table;
     const struct scope *constants;
-    bool fitting, predicting;
+    bool fitting, predicting, groups_optional;
+    struct strings groupings;
     bool missing_allowed; /* while reading what a row may lack */
     size_t n_rows;
     const size_t *rows;

@@ -27,7 +27,7 @@ static bool read_series(struct frame *frame, const struct node *node, struct gro
         return false;
     if (terms.count != 1 || terms.items[0].count != terms.n_variables)
         return FAIL_AT(node, frame->status, "expected one grouping, such as g or a:b");
-    return factor_from_groups(frame, terms.n_variables, terms.variables, series);
+    return factor_from_groups(frame, terms.n_variables, terms.variables, false, series);
 }
 
 static bool recall_points(struct frame *frame, const struct time_term *term,

@@ -3,32 +3,18 @@
 #include "model/regression/cross.h"
 #include "num/vector.h"
 
-enum { MOST_ORDER = 24, MOST_GRID_FOR_A_ROW = 50, SMALL_GRID = 100000 };
-
-struct autoregression {
-    size_t order;
-    size_t sd, pacf, coefficients; /* values */
-    size_t n_series, n_grid;
-    size_t *starts;        /* of each series in the grid, and its end */
-    uint32_t *place;       /* of each row in the grid */
-    size_t missing, ghost; /* terms, for residuals */
-};
-
-/* filters[m] is (1, -phi_1, ..., -phi_m) for the best predictor from m lags (Durbin 1960). */
-struct filters {
-    double of_order[MOST_ORDER + 1][MOST_ORDER + 1];
-};
+enum { MOST_GRID_FOR_A_ROW = 50, SMALL_GRID = 100000 };
 
 static void find_filters(const struct autoregression *ar, const double *values,
                          struct filters *filters)
 {
-    filters->of_order[0][0] = 1;
-    for (size_t m = 1; m <= ar->order; m++) {
-        double *lower = filters->of_order[m - 1], pacf = values[ar->pacf + m - 1];
-        lower[m] = 0;
-        for (size_t j = 0; j <= m; j++)
-            filters->of_order[m][j] = lower[j] - pacf * lower[m - j];
-    }
+    filters_find(filters, ar->order, values + ar->pacf);
+}
+
+struct ar_process autoregression_process(const struct autoregression *ar, const double *values)
+{
+    return (struct ar_process){ar->order, values + ar->pacf, values[ar->sd], ar->n_series,
+                               ar->starts};
 }
 
 /* There is a slot for each product filter[k] filter[k + lag], over the innovations' variance. */
@@ -68,7 +54,7 @@ static void ar_backward(const struct term *term, const double *values, const dou
     struct filters filters;
     find_filters(ar, values, &filters);
     const double *filter = filters.of_order[ar->order];
-    double sd = values[ar->sd], in_filter[MOST_ORDER + 1] = {0}, in_lower[MOST_ORDER + 1];
+    double sd = values[ar->sd], in_filter[AR_MOST_ORDER + 1] = {0}, in_lower[AR_MOST_ORDER + 1];
     partials[ar->sd] -=
         ((double)ar->n_grid + 2 * vector_dot(term->n_slots, slots, slot_partials)) / sd;
     for (size_t k = 0; k <= ar->order; k++) {
@@ -100,31 +86,73 @@ static void ar_report(const struct term *term, double *values)
 
 static const struct effect ar_effect = {ar_precision, ar_backward, ar_report};
 
+/* Lay a series at the end of the grid. It holds the fit's own, which is at least `order` long. */
+static void lay_series(struct autoregression *ar, const struct time_term *times, size_t s)
+{
+    size_t start = ar->n_grid, end = start + ar->order, first = times->starts[s];
+    struct stretch *fitted = &ar->fitted[s];
+    *fitted = (struct stretch){start, s < times->series.n_fitted ? end : start};
+    bool met = false;
+    for (size_t i = first; i < times->starts[s + 1]; i++) {
+        size_t place = start + (size_t)(times->times[i] - times->times[first]);
+        ar->point_place[i] = (uint32_t)place;
+        if (times->fitted[i] >= 0) {
+            fitted->start = met ? fitted->start : place;
+            fitted->end = MAX(place + 1, fitted->start + ar->order);
+            met = true;
+        }
+        end = MAX(end, MAX(place + 1, fitted->end));
+    }
+    ar->starts[s + 1] = ar->n_grid = end;
+}
+
 static bool lay_grid(struct regression *regression, struct autoregression *ar,
                      const struct time_term *times, struct status *status)
 {
     size_t n_rows = regression->design->n_rows;
-    uint32_t *point_places = NEW(regression->arena, uint32_t, times->n_points);
+    ar->times = times;
+    ar->point_place = NEW(regression->arena, uint32_t, times->n_points);
     ar->n_series = times->series.levels.count;
     ar->starts = NEW(regression->arena, size_t, ar->n_series + 1);
+    ar->fitted = NEW(regression->arena, struct stretch, ar->n_series);
     for (size_t s = 0; s < ar->n_series; s++) {
         size_t first = times->starts[s], end = times->starts[s + 1];
         double span = end > first ? times->times[end - 1] - times->times[first] + 1 : 0;
-        if ((double)ar->n_grid + span > (double)MAX(SMALL_GRID, MOST_GRID_FOR_A_ROW * n_rows))
+        if ((double)ar->n_grid + span >
+            (double)MAX(SMALL_GRID, MOST_GRID_FOR_A_ROW * times->n_points))
             return FAIL(
                 status,
                 "%s: fewer than one in %d of the times from the first to the last has a row\n"
                 "count time in the unit at which the series is observed",
                 times->name, MOST_GRID_FOR_A_ROW);
-        for (size_t i = first; i < end; i++)
-            point_places[i] =
-                (uint32_t)(ar->n_grid + (size_t)(times->times[i] - times->times[first]));
-        ar->starts[s + 1] = ar->n_grid += MAX((size_t)span, ar->order);
+        lay_series(ar, times, s);
     }
     ar->place = NEW(regression->arena, uint32_t, n_rows);
     for (size_t row = 0; row < n_rows; row++)
-        ar->place[row] = point_places[times->point[row]];
+        ar->place[row] = ar->point_place[times->point[row]];
     return true;
+}
+
+static void show_errors(struct regression *regression, const struct autoregression *ar,
+                        const char *label, size_t first)
+{
+    for (size_t s = 0, count = 0; s < ar->n_series; s++)
+        for (size_t t = ar->fitted[s].start; t < ar->fitted[s].end; t++)
+            show(regression, SHOW_EFFECTS,
+                 text_format(regression->arena, "%serr__[%zu]", label, ++count), first + t);
+}
+
+static void extend_errors(const struct term *term, double *values, uint64_t key)
+{
+    const struct autoregression *ar = term->detail;
+    double *errors = values + term->first;
+    for (size_t s = 0; s < ar->n_series; s++) {
+        vector_fill(ar->fitted[s].start - ar->starts[s], NAN, errors + ar->starts[s]);
+        vector_fill(ar->starts[s + 1] - ar->fitted[s].end, NAN, errors + ar->fitted[s].end);
+    }
+    struct ar_process process = autoregression_process(ar, values);
+    struct random random = random_stream(key, 0);
+    ar_process_fill(&process, &random, errors);
 }
 
 /* Partial autocorrelations in (-1, 1) are just the stationary processes. */
@@ -192,7 +220,7 @@ static struct term *add_residual_terms(struct regression *regression, struct aut
     const size_t *rows = rows_by_place(arena, regression, ar);
     uint32_t *level = NEW(arena, uint32_t, ar->n_grid), n_missing = 0;
     double *is_missing = NEW(arena, double, ar->n_grid);
-    for (size_t t = 0; t < ar->n_grid && regression->purpose != PURPOSE_PRIOR; t++) {
+    for (size_t t = 0; t < ar->n_grid && regression->purpose < PURPOSE_PRIOR; t++) {
         is_missing[t] = rows[t] == NONE;
         n_missing += rows[t] == NONE;
         level[t] = n_missing ? n_missing - 1 : 0;
@@ -220,8 +248,8 @@ bool add_autoregression(struct regression *regression, size_t operand,
     const struct operand_source *source = &regression->operands[operand];
     struct autoregression *ar = NEW(arena, struct autoregression, 1);
     ar->order = times->order;
-    if (ar->order > MOST_ORDER)
-        return FAIL(status, "%s: the order is limited to %d", times->name, MOST_ORDER);
+    if (ar->order > AR_MOST_ORDER)
+        return FAIL(status, "%s: the order is limited to %d", times->name, AR_MOST_ORDER);
     if (!lay_grid(regression, ar, times, status) ||
         !add_coefficients(regression, ar, source->label, status))
         return false;
@@ -239,14 +267,15 @@ bool add_autoregression(struct regression *regression, size_t operand,
         return true;
     }
     add_latent(regression, term, ar);
-    show_latent(regression, text_format(arena, "%serr", source->label), term->first, ar->n_grid);
+    show_errors(regression, ar, source->label, term->first);
+    term->extend = extend_errors;
     ar->sd = add_values(regression, 1);
     double size = source->guess.scale;
     return add_scale(regression, NAMES(text_format(arena, "%ssderr", source->label), "sderr"),
                      default_exponential(arena, size), ar->sd, size / 2, status);
 }
 
-static const double *fitted_less_observed(struct arena *arena, struct workspace *work)
+double *fitted_less_observed(struct arena *arena, struct workspace *work)
 {
     const struct likelihood *likelihood = &work->regression->likelihood;
     double *errors = NEW(arena, double, likelihood->n_rows);
@@ -316,24 +345,10 @@ void residuals_precision(struct arena *arena, struct workspace *work, struct ent
 void residuals_simulate(const struct workspace *work, struct random *random, double *response)
 {
     const struct autoregression *ar = work->regression->residuals;
-    const double *values = work->values;
-    struct filters filters;
-    find_filters(ar, values, &filters);
-    double sds[MOST_ORDER + 1]; /* of the error in predicting from m lags */
-    sds[ar->order] = values[ar->sd];
-    for (size_t m = ar->order; m--;)
-        sds[m] = sds[m + 1] / sqrt(1 - values[ar->pacf + m] * values[ar->pacf + m]);
-
+    struct ar_process process = autoregression_process(ar, work->values);
     struct arena *scratch = arena_new();
     double *errors = NEW(scratch, double, ar->n_grid);
-    for (size_t s = 0; s < ar->n_series; s++) {
-        for (size_t t = ar->starts[s]; t < ar->starts[s + 1]; t++) {
-            size_t m = MIN(t - ar->starts[s], ar->order);
-            errors[t] = sds[m] * random_normal(random);
-            for (size_t j = 1; j <= m; j++)
-                errors[t] -= filters.of_order[m][j] * errors[t - j];
-        }
-    }
+    ar_process_draw(&process, random, errors);
     for (size_t row = 0; row < work->regression->design->n_rows; row++)
         response[row] += errors[ar->place[row]];
     arena_free(scratch);

@@ -8,12 +8,31 @@
 #define MODEL_REGRESSION_AUTOREGRESSION_H
 
 #include "model/regression/parts.h"
+#include "num/kalman.h"
+
+struct autoregression {
+    size_t order;
+    size_t sd, pacf, coefficients; /* values */
+    const struct time_term *times;
+    size_t n_series, n_grid;
+    size_t *starts; /* of each series in the grid, and its end */
+    struct stretch {
+        size_t start, end;
+    } * fitted;                    /* the part of each that was the fit's grid */
+    uint32_t *place, *point_place; /* in the grid, of each row and of each of the times' points */
+    size_t missing, ghost;         /* terms, for residuals */
+};
+
+struct ar_process autoregression_process(const struct autoregression *ar, const double *values);
 
 bool add_autoregression(struct regression *regression, size_t operand, const struct time_term *ar,
                         struct status *status);
 
 /* Add the precision of regression->residuals, in the coefficients less the workspace's values. */
 void residuals_precision(struct arena *arena, struct workspace *work, struct entries *entries);
+
+/* Each row's residual, with its sign reversed. */
+double *fitted_less_observed(struct arena *arena, struct workspace *work);
 
 /* Add a draw of them to each row's mean. */
 void residuals_simulate(const struct workspace *work, struct random *random, double *response);

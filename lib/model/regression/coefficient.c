@@ -16,7 +16,8 @@ struct coefficient *add_coefficient(struct regression *regression, const char *n
 static bool add_form_prior(struct regression *regression, const struct coefficient *coefficient,
                            const struct prior *prior, enum turn turn, struct status *status)
 {
-    struct form_prior added = {coefficient->form, .pivot = coefficient->pivot, .turn = turn};
+    struct form_prior added = {coefficient->form, .pivot = coefficient->pivot, .turn = turn,
+                               .statement = priors_position(regression->priors, prior->statement)};
     if (!marginal_new(&added.prior, prior, coefficient->name, WHOLE_LINE, status))
         return false;
     if (marginal_is_proper(&added.prior))
@@ -77,6 +78,7 @@ static bool add_joint_prior(struct regression *regression, const struct prior *p
         for (size_t i = 0; i <= j; i++)
             form_add_form(arena, &residual.form, &forms[i], weights[i]);
         struct prior normal = prior_of("normal", vector_dot(k, weights, prior->mean), sd, 0);
+        normal.statement = prior->statement;
         add_form_prior(regression, &residual, &normal, SOLVE_FIRST, status);
     }
     return true;

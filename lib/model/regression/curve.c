@@ -1,6 +1,8 @@
 /* Smooth curves and trends: s(x), gp(x) and rw(time). */
 #include "model/regression/parts.h"
 
+#include "base/hash.h"
+
 /* Past this exponent a basis function is nothing beside the others, and its precision overflows. */
 static const double LARGEST_DECAY = 100;
 
@@ -85,12 +87,52 @@ bool add_gp(struct regression *regression, size_t operand, struct gp_term *gp,
                      default_lognormal(arena, gp->range / 8), lengthscale, gp->shortest, status);
 }
 
+/* The first fitted point from `point` on, or else `end`. */
+static size_t next_fitted(const struct time_term *walk, size_t point, size_t end)
+{
+    while (point < end && walk->fitted[point] < 0)
+        point++;
+    return point;
+}
+
+/* That of the fit. */
 static double mean_gap(const struct time_term *walk)
 {
     double sum = 0;
-    for (size_t i = 0; i < walk->n_points; i++)
-        sum += walk->gaps[i];
-    return sum > 0 ? sum / (double)(walk->n_points - walk->series.levels.count) : 1;
+    size_t count = 0;
+    for (size_t s = 0; s < walk->series.n_fitted; s++) {
+        size_t end = walk->starts[s + 1], next;
+        for (size_t i = next_fitted(walk, walk->starts[s], end); i < end; i = next, count++) {
+            next = next_fitted(walk, i + 1, end);
+            sum += next < end ? walk->times[next] - walk->times[i] : 0;
+        }
+    }
+    return sum > 0 ? sum / (double)(count - walk->series.n_fitted) : 1;
+}
+
+/* The walk goes on from the ends of a fitted series, and is a bridge between its points. */
+static void extend_walk(const struct term *term, double *values, uint64_t key)
+{
+    const struct time_term *walk = term->times;
+    const double *times = walk->times, sd = values[term->first_hyper], first_gap = mean_gap(walk);
+    double *path = values + term->first;
+    for (size_t s = 0; s < walk->series.levels.count; s++) {
+        struct random random = random_stream(key, hash_text(0, walk->series.levels.items[s]));
+        size_t start = walk->starts[s], end = walk->starts[s + 1];
+        size_t anchor = next_fitted(walk, start, end), next = anchor;
+        if (anchor == end && start < end)
+            path[anchor = start] = sd * sqrt(first_gap) * random_normal(&random);
+        for (size_t i = anchor + 1; i < end; i++) {
+            next = next < i ? next_fitted(walk, i, end) : next;
+            if (next == i)
+                continue;
+            double share = next < end ? walk->gaps[i] / (times[next] - times[i - 1]) : 0;
+            path[i] = path[i - 1] + (next < end ? share * (path[next] - path[i - 1]) : 0) +
+                      sd * sqrt(walk->gaps[i] * (1 - share)) * random_normal(&random);
+        }
+        for (size_t i = anchor; i > start; i--)
+            path[i - 1] = path[i] + sd * sqrt(walk->gaps[i]) * random_normal(&random);
+    }
 }
 
 /* The precision is tridiagonal, so to factorise it is to run a Kalman filter in information form.
@@ -104,7 +146,8 @@ bool add_walk(struct regression *regression, size_t operand, const struct time_t
     size_t sd = add_values(regression, 1);
     struct term *term =
         add_term(regression, (struct term){operand, 0, walk->n_points, 1, walk->point,
-                                           .columns = NEW(arena, const double *, 1)});
+                                           .columns = NEW(arena, const double *, 1), .times = walk,
+                                           .extend = extend_walk});
     set_effect(regression, term, &scaled_effect, sd, 1, walk->n_points);
     double typical_gap = mean_gap(walk);
     for (size_t i = 0, at = term->first; i < walk->n_points; i++, at++) {
@@ -116,7 +159,10 @@ bool add_walk(struct regression *regression, size_t operand, const struct time_t
         }
         regression->constant += log(weight) / 2;
     }
-    show_latent(regression, name, term->first, walk->n_points);
+    for (size_t i = 0; i < walk->n_points; i++)
+        if (walk->fitted[i] >= 0)
+            show(regression, SHOW_EFFECTS,
+                 text_format(arena, "%s__[%td]", name, walk->fitted[i] + 1), term->first + i);
     double size = source->guess.scale / sqrt(typical_gap);
     return add_scale(regression, NAMES(text_format(arena, "sd_%s", name), "sd"),
                      default_exponential(arena, size), sd, size / 4, status);

@@ -1,6 +1,7 @@
 /* Between the model's variables and its values. */
 #include "model/regression/autoregression.h"
 #include "model/regression/rows.h"
+#include "model/regression/stored.h"
 
 #include "num/transform.h"
 #include "num/vector.h"
@@ -43,8 +44,7 @@ static void complete(void *workspace, const double *x, struct random *random, do
     report(workspace, row);
 }
 
-/* Set the values from those of a row that are not NaN. False if its correlations cannot be. */
-static bool restore(struct workspace *work, const double *row)
+bool restore_values(struct workspace *work, const double *row)
 {
     const struct regression *regression = work->regression;
     double *values = work->values;
@@ -77,7 +77,7 @@ static bool locate(void *workspace, const double *row, double *x, struct status 
     struct arena *scratch = arena_new();
     complete(work, x, NULL, NEW(scratch, double, regression->model.variables.count));
     arena_free(scratch);
-    if (!restore(work, row))
+    if (!restore_values(work, row))
         return FAIL(status, "these are not the correlations of any covariance matrix");
     const struct hyper *outside = hypers_locate(regression, work->values, x);
     if (outside)
@@ -130,7 +130,7 @@ static void simulate(void *workspace, const double *row, struct random *random, 
     size_t n_rows = likelihood->n_rows, n_columns = likelihood_n_columns(likelihood);
     struct arena *scratch = arena_new();
     double *block = NEW(scratch, double, n_columns *BLOCK);
-    restore(work, row);
+    restore_values(work, row);
     rows_start(work);
     for (size_t first = 0; first < n_rows; first += BLOCK) {
         size_t count = MIN(BLOCK, n_rows - first);
@@ -167,5 +167,6 @@ static void review(const struct model *model, size_t variable, double q5, double
     }
 }
 
-const struct model_methods regression_methods = {complete, locate, draw_prior, simulate,
-                                                 .review = review};
+const struct model_methods regression_methods = {complete,        locate,     draw_prior,
+                                                 simulate,        review,     stored_load,
+                                                 stored_evaluate, stored_cdf, regression_log_prior};

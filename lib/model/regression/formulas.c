@@ -152,7 +152,11 @@ static double *gather_outcomes(struct arena *arena, const struct formulas *formu
     for (size_t i = 0; i < formulas->n_responses; i++) {
         for (size_t k = 0; k < design->responses[i].n_outcomes; k++) {
             y = arena_resize(arena, y, ++*n_columns * n, sizeof *y);
-            vector_copy(n, design->responses[i].outcomes[k].values, y + (*n_columns - 1) * n);
+            const double *values = design->responses[i].outcomes[k].values;
+            if (values)
+                vector_copy(n, values, y + (*n_columns - 1) * n);
+            else
+                vector_fill(n, NAN, y + (*n_columns - 1) * n);
         }
     }
     return y;
@@ -183,8 +187,82 @@ static bool shape_response(struct arena *arena, struct likelihood *likelihood, d
     return true;
 }
 
+static void observe_outcomes(struct arena *arena, const struct design *design, size_t n_columns,
+                             struct observations *seen)
+{
+    double *log_jacobian = NULL;
+    for (size_t i = 0; i < design->n_formulas; i++) {
+        for (size_t k = 0; k < design->responses[i].n_outcomes; k++) {
+            const struct outcome *outcome = &design->responses[i].outcomes[k];
+            strings_add(arena, &seen->sources, outcome->column);
+            if (seen->names.count < n_columns)
+                strings_add(arena, &seen->names, outcome->name);
+            if (!outcome->log_jacobian || seen->discrete)
+                continue;
+            log_jacobian = log_jacobian ? log_jacobian : NEW(arena, double, design->n_rows);
+            vector_axpy(design->n_rows, 1, outcome->log_jacobian, log_jacobian);
+        }
+    }
+    seen->log_jacobian = log_jacobian;
+}
+
+static void observe_censoring(struct arena *arena, const struct likelihood *likelihood,
+                              struct observations *seen)
+{
+    double *above = NEW(arena, double, seen->n_rows), *up_to = NEW(arena, double, seen->n_rows);
+    for (size_t i = 0; i < seen->n_rows; i++) {
+        double code = likelihood->censoring[i], y = likelihood->y[i];
+        bool censored = code != CENSORED_NOT && !isnan(code + y);
+        above[i] = !censored ? NAN : code == CENSORED_LEFT ? -INFINITY : y;
+        up_to[i] = !censored                ? NAN
+                   : code == CENSORED_LEFT  ? y
+                   : code == CENSORED_RIGHT ? INFINITY
+                                            : likelihood->censored_upper[i];
+        if (censored)
+            seen->above = above, seen->up_to = up_to;
+    }
+}
+
+static void observe(struct arena *arena, const struct design *design,
+                    const struct likelihood *likelihood, struct observations *seen)
+{
+    *seen = (struct observations){.n_rows = design->n_rows,
+                                  .numbers = design->numbers,
+                                  .positions = design->rows,
+                                  .y = likelihood->y,
+                                  .labels = design->responses[0].levels,
+                                  .groupings = design->groupings,
+                                  .weights = likelihood->weights,
+                                  .discrete = family_is_discrete(likelihood->family),
+                                  .binary = likelihood->family->response == RESPONSE_BINARY,
+                                  .has_cdf = family_has_cdf(likelihood->family),
+                                  .fingerprint = design->response_fingerprint};
+    observe_outcomes(arena, design, likelihood_n_columns(likelihood), seen);
+    if (likelihood->censoring)
+        observe_censoring(arena, likelihood, seen);
+}
+
+/* Keep of the response only what prediction needs: the trials, where they are its total. */
+static bool forget_response(struct arena *arena, struct likelihood *likelihood,
+                            struct status *status)
+{
+    size_t n = likelihood->n_rows;
+    if (likelihood->family->response == RESPONSE_COUNTS && !likelihood->trials) {
+        double *trials = NEW(arena, double, n);
+        for (size_t k = 0; k < likelihood->n_categories; k++)
+            vector_axpy(n, 1, likelihood->y + k * n, trials);
+        likelihood->trials = trials;
+    }
+    likelihood->y = NULL;
+    return !likelihood->trials || vector_finite(n, likelihood->trials) ||
+           FAIL(status,
+                "the trials are the total of the response's columns, so each row needs them\n"
+                "give any counts with the wanted total");
+}
+
 bool formulas_likelihood(struct arena *arena, const struct formulas *formulas,
-                         const struct design *design, struct likelihood *likelihood,
+                         const struct design *design, bool predicting,
+                         struct likelihood *likelihood, struct observations *seen,
                          struct status *status)
 {
     for (size_t i = 1; i < formulas->n_responses; i++)
@@ -207,6 +285,9 @@ bool formulas_likelihood(struct arena *arena, const struct formulas *formulas,
                                       .lower = observed->lower,
                                       .upper = observed->upper};
     if (!shape_response(arena, likelihood, y, n_columns, observed->levels.count, status))
+        return false;
+    observe(arena, design, likelihood, seen);
+    if (predicting && !forget_response(arena, likelihood, status))
         return false;
     if (likelihood_prepare(arena, likelihood, status))
         return true;

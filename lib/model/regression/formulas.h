@@ -18,9 +18,11 @@ struct formulas {
 bool formulas_sort(struct arena *arena, const struct model_request *request,
                    struct formulas *formulas, struct header *description, struct status *status);
 
-/* The prepared likelihood of the design's responses. */
+/* The prepared likelihood of the design's responses, and what tools may know of them. When
+ * predicting, the likelihood has no y. */
 bool formulas_likelihood(struct arena *arena, const struct formulas *formulas,
-                         const struct design *design, struct likelihood *likelihood,
+                         const struct design *design, bool predicting,
+                         struct likelihood *likelihood, struct observations *seen,
                          struct status *status);
 
 #endif

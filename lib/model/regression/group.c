@@ -1,6 +1,7 @@
 /* Effects that vary by group: (1 + x | g). */
 #include "model/regression/parts.h"
 
+#include "base/hash.h"
 #include "num/linalg.h"
 #include "num/vector.h"
 
@@ -79,6 +80,44 @@ static void correlated_backward(const struct term *term, const double *values, c
 
 static const struct effect correlated_effect = {correlated_precision, correlated_backward, NULL};
 
+/* Entry (i, j) of C, for j <= i. */
+static double root_covariance(const struct term *term, const double *values, size_t i, size_t j)
+{
+    const struct correlation *correlation = term->detail;
+    return values[term->first_hyper + i] *
+           (correlation ? values[correlation->factor + i * term->width + j] : i == j);
+}
+
+void group_draw(const struct term *term, size_t first_level, double *values, uint64_t key)
+{
+    const struct grouping *grouping = &term->group->grouping;
+    key = hash_text(hash_text(hash_integer(key, term->operand), grouping->name),
+                    term->group->effects[0].name);
+    for (size_t level = first_level; level < term->n_levels; level++) {
+        struct random random = random_stream(key, hash_text(0, grouping->levels.items[level]));
+        double *effects = values + term->first + level * term->width;
+        random_normals(&random, term->width, effects);
+        for (size_t i = term->width; i--;) {
+            effects[i] *= root_covariance(term, values, i, i);
+            for (size_t j = 0; term->detail && j < i; j++)
+                effects[i] += root_covariance(term, values, i, j) * effects[j];
+        }
+    }
+}
+
+void group_add_variance(const struct term *term, const double *values, size_t first, size_t count,
+                        double *variances)
+{
+    for (size_t j = 0; j < term->width; j++) {
+        double loadings[BLOCK] = {0};
+        for (size_t i = j; i < (term->detail ? term->width : j + 1); i++)
+            vector_axpy(count, root_covariance(term, values, i, j),
+                        term->group->effects[i].values + first, loadings);
+        vector_multiply(count, loadings, loadings, loadings);
+        vector_axpy(count, 1, loadings, variances);
+    }
+}
+
 static bool add_sds(struct regression *regression, const struct operand_source *source,
                     const struct group_term *group, const struct strings *labels, size_t first,
                     struct status *status)
@@ -132,8 +171,8 @@ bool add_group(struct regression *regression, size_t operand, const struct group
     if (!add_sds(regression, source, group, &labels, sds, status))
         return false;
 
-    struct term *term = add_term(
-        regression, (struct term){operand, 0, n_levels, k, grouping->level, .columns = columns});
+    struct term *term = add_term(regression, (struct term){operand, 0, n_levels, k, grouping->level,
+                                                           .columns = columns, .group = group});
     if (correlated) {
         const char *const *names = NAMES(text_format(arena, "cor_%s", grouping->name), "cor");
         const struct correlation *correlation =
@@ -146,7 +185,7 @@ bool add_group(struct regression *regression, size_t operand, const struct group
                correlated ? k * (k + 1) / 2 : k, n_levels * k);
     add_entries(regression, term, correlated);
     for (size_t e = 0; e < k; e++)
-        for (size_t level = 0; level < n_levels; level++)
+        for (size_t level = 0; level < grouping->n_fitted; level++)
             show(regression, SHOW_EFFECTS,
                  text_format(arena, "r_%s__%s[%s]", grouping->name, labels.items[e],
                              grouping->levels.items[level]),

@@ -45,6 +45,7 @@ struct hyper *add_hyper(struct regression *regression, struct hyper_request requ
     *hyper = (struct hyper){request.name, request.first, MAX(request.count, 1), .coordinate = NONE};
     if (!prior || !marginal_new(&hyper->prior, prior, request.name, request.support, status))
         return NULL;
+    hyper->statement = priors_position(regression->priors, prior->statement);
     struct interval range = hyper->prior.range;
     double start = plausible_value(&hyper->prior, request.guess, request.scale);
     vector_fill(hyper->count, start, regression->start + hyper->first);
@@ -78,6 +79,8 @@ const struct correlation *add_correlation(struct regression *regression, enum se
                                           struct status *status)
 {
     const struct prior *prior = priors_choose(regression->priors, names, "lkj(2)", status);
+    if (!prior)
+        return NULL;
     if (prior->kind != PRIOR_LKJ) {
         place_fail(&prior->statement->place, status, "the prior of %s must be lkj(eta)", names[0]);
         return NULL;
@@ -93,7 +96,8 @@ const struct correlation *add_correlation(struct regression *regression, enum se
             double shape = correlation_share_shape(k, j, prior->arguments[0]);
             struct prior beta = prior_of("beta", shape, shape, 0);
             struct hyper_request share = {name, added.shares + pair, 1, beta.range, 0.5, 1};
-            add_hyper(regression, share, &beta, status);
+            beta.statement = prior->statement;
+            add_hyper(regression, share, &beta, status)->lkj_excess = shape - prior->arguments[0];
             show(regression, section, name, added.reported + pair);
         }
     }

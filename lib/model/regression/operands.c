@@ -13,6 +13,16 @@ static struct strings response_names(struct arena *arena, const struct formulas 
     return names;
 }
 
+static void label_means(struct regression *regression, struct strings names)
+{
+    struct observations *seen = &regression->model.observations;
+    size_t n_links = likelihood_parameter_size(&regression->likelihood, 0);
+    if (likelihood_n_means(&regression->likelihood) > 1)
+        seen->mean_labels = names;
+    if (n_links > 1) /* a reference category has none */
+        seen->link_labels = (struct strings){n_links, names.items + names.count - n_links};
+}
+
 static void use_formula(struct regression *regression, struct operand_source *source,
                         const struct formulas *formulas, const struct formula *formula,
                         const char *prefix)
@@ -108,11 +118,14 @@ bool add_operands(struct regression *regression, const struct formulas *formulas
     regression->n_operands = likelihood_n_operands(likelihood);
     regression->operands = NEW(arena, struct operand_source, regression->n_operands);
     struct guess *guesses = NEW(arena, struct guess, regression->n_operands);
-    likelihood_guess(likelihood, guesses);
+    bool stored = regression->purpose >= PURPOSE_SCORE; /* and so has no use for guesses */
+    if (!stored)
+        likelihood_guess(likelihood, guesses);
     for (size_t k = 0; k < regression->n_operands; k++)
-        regression->operands[k].guess = guesses[k];
+        regression->operands[k].guess = stored ? (struct guess){0, 1} : guesses[k];
 
     struct strings names = response_names(arena, formulas, regression->design);
+    label_means(regression, names);
     if (!add_means(regression, formulas, &names, status))
         return false;
     struct operand_source *sources = regression->operands;

@@ -35,6 +35,8 @@ struct hyper {
     double origin, unit; /* the unconstrained value is origin + unit x */
     double tails[2];     /* locals bend that line, below and above, to make their prior normal */
     size_t coordinate;   /* of the target, or NONE for a constant */
+    ptrdiff_t statement; /* its prior's position in model.priors, or -1 */
+    double lkj_excess;   /* of a correlation's share: its beta's shape, less eta */
 };
 
 /* A prior on a form. Prior draws solve these in order, each for its pivot. */
@@ -43,6 +45,7 @@ struct form_prior {
     struct marginal prior;
     size_t pivot;
     enum turn { SOLVE_FIRST, SOLVE_LAST, SOLVE_SORTED } turn;
+    ptrdiff_t statement; /* as for a hyperparameter */
 };
 
 /* A population-level coefficient as reported. Its form has weight 1 or -1 on the pivot. */
@@ -90,6 +93,13 @@ struct term {
     const void *detail; /* the effect's own */
 
     bool loose; /* the field ignores its correlation with other terms, which would cost too much */
+
+    /* The design's part, if it is of one of these kinds. */
+    const struct group_term *group;
+    const struct time_term *times;
+
+    /* Draw the coefficients that new rows need and a fit does not have; may be NULL. */
+    void (*extend)(const struct term *term, double *values, uint64_t key);
 };
 
 /* What the likelihood takes: a linear predictor, or else a form. */
@@ -125,6 +135,9 @@ struct regression {
     struct model model; /* first, so that a model can be cast to this */
     struct arena *arena;
     enum purpose purpose;
+    enum groups groups;
+    bool on_new_rows;
+    const struct regression *fitted; /* the same on the fit's rows, if residuals are forecast */
     struct design *design;
     struct priors *priors;
     struct likelihood likelihood;
@@ -248,6 +261,13 @@ bool add_gp(struct regression *regression, size_t operand, struct gp_term *gp,
 bool add_walk(struct regression *regression, size_t operand, const struct time_term *walk,
               struct status *status);
 
+/* Draw a group term's effects from this level on. Each depends only on the key and its label. */
+void group_draw(const struct term *term, size_t first_level, double *values, uint64_t key);
+
+/* Add the variance over groups of the term's part of some rows' linear predictor. */
+void group_add_variance(const struct term *term, const double *values, size_t first, size_t count,
+                        double *variances);
+
 /* Each slot is 1 / sd^2 for one hyperparameter, and serves an equal share of the coefficients. */
 extern const struct effect scaled_effect;
 
@@ -285,5 +305,11 @@ bool point_from_values(struct workspace *work, double *x);
 
 /* draw.c */
 extern const struct model_methods regression_methods;
+
+/* Set the values from those of a row that are not NaN. False if its correlations cannot be. */
+bool restore_values(struct workspace *work, const double *row);
+
+/* log-prior.c */
+double regression_log_prior(void *workspace, double *parts);
 
 #endif

@@ -106,7 +106,8 @@ static bool sort_slopes(struct population *population, struct status *status)
                                "a formula can have only one shrinkage prior");
             population->shrinkage = slope->prior;
         }
-        slope->mean = column_mean(regression, regressor->values);
+        /* A new row's prediction must not depend on the others, even by rounding. */
+        slope->mean = regression->on_new_rows ? 0 : column_mean(regression, regressor->values);
         slope->column = &population->columns[slope->role][population->n_columns[slope->role]++];
         *slope->column = (struct basis_column){slope->name, regressor->values,
                                                is_centred(population) ? slope->mean : 0, NULL, 0};
@@ -225,9 +226,10 @@ static bool set_intercept_prior(struct population *population, size_t index, str
 static void settle_columns(struct population *population, struct status *status)
 {
     struct regression *regression = population->regression;
-    regression->has_aliases |=
-        basis_settle(regression, population->n_columns[ROLE_FREE], population->columns[ROLE_FREE],
-                     regression->purpose != PURPOSE_PRIOR, status);
+    if (regression->purpose < PURPOSE_SCORE)
+        regression->has_aliases |= basis_settle(regression, population->n_columns[ROLE_FREE],
+                                                population->columns[ROLE_FREE],
+                                                regression->purpose != PURPOSE_PRIOR, status);
     for (size_t j = 0; j < population->n_columns[ROLE_GIVEN]; j++) {
         struct basis_column *column = &population->columns[ROLE_GIVEN][j];
         column->own_spread = column_rms(regression, column->values, column->centre);

@@ -5,6 +5,7 @@
 #include "model/regression/autoregression.h"
 #include "model/regression/coefficient.h"
 #include "model/regression/operands.h"
+#include "model/regression/stored.h"
 #include "num/vector.h"
 
 #include <inttypes.h>
@@ -78,6 +79,15 @@ static bool list_variables(struct regression *regression, struct status *status)
                 repeated);
 }
 
+static bool prepare(struct regression *regression, const struct model_request *request,
+                    struct status *status)
+{
+    if (request->purpose >= PURPOSE_SCORE)
+        return stored_prepare(regression, request->new_to, status);
+    return (request->purpose == PURPOSE_PRIOR ? regression_prepare_prior
+                                              : regression_fit)(regression, status);
+}
+
 /* `blank` has what does not depend on the size of any basis. */
 static struct regression *assemble(const struct regression *blank, const struct formulas *formulas,
                                    const struct model_request *request, struct status *status)
@@ -91,16 +101,17 @@ static struct regression *assemble(const struct regression *blank, const struct 
 
     struct scope constants = {resolve_constant, &(struct constants){arena, request->table}};
     regression->priors = priors_new(arena, &request->statements, &constants, description, status);
-    if (!regression->priors || !add_operands(regression, formulas, status))
+    if (!regression->priors)
+        return NULL;
+    priors_recall(regression->priors, request->stored);
+    if (!add_operands(regression, formulas, status))
         return NULL;
     for (size_t k = 0; k < regression->n_operands; k++)
         if (regression->operands[k].predictor && !add_predictor(regression, k, status))
             return NULL;
     bool ready = add_joint_priors(regression, status) &&
                  priors_all_used(regression->priors, status) &&
-                 list_variables(regression, status) &&
-                 (request->purpose == PURPOSE_PRIOR ? regression_prepare_prior
-                                                    : regression_fit)(regression, status);
+                 list_variables(regression, status) && prepare(regression, request, status);
     return ready ? regression : NULL;
 }
 
@@ -133,6 +144,8 @@ static void describe_design(struct regression *regression)
     model->has_evidence =
         !improper_parameter(regression) && !header_get(&model->description, "default-prior");
     model->columns = design->used;
+    model->priors = priors_texts(regression->priors);
+    model->observations.dependent = regression->residuals;
     model->n_responses = design->n_rows * likelihood_n_columns(&regression->likelihood);
 }
 
@@ -145,16 +158,22 @@ struct model *regression_new(struct arena *arena, const struct model_request *re
                                                     .log_density = regression_log_density}},
                                .arena = arena,
                                .purpose = request->purpose,
+                               .groups = request->groups,
+                               .on_new_rows = request->new_to,
                                .sigma = NONE};
     struct formulas formulas;
     if (!formulas_sort(arena, request, &formulas, &blank.model.description, status))
         return NULL;
-    struct design_request wanted = {formulas.count, formulas.items, request->table, NULL};
+    struct design_request wanted = {formulas.count, formulas.items, request->table,
+                                    .groups_optional = request->groups == GROUPS_ZERO ||
+                                                       request->groups == GROUPS_AVERAGE};
+    bool predicting = request->purpose == PURPOSE_PREDICT;
     blank.design = request->stored
-                       ? design_rebuild(arena, &wanted, request->stored, DESIGN_SCORE, status)
+                       ? design_rebuild(arena, &wanted, request->stored,
+                                        predicting ? DESIGN_PREDICT : DESIGN_SCORE, status)
                        : design_build(arena, &wanted, status);
-    if (!blank.design ||
-        !formulas_likelihood(arena, &formulas, blank.design, &blank.likelihood, status))
+    if (!blank.design || !formulas_likelihood(arena, &formulas, blank.design, predicting,
+                                              &blank.likelihood, &blank.model.observations, status))
         return NULL;
     size_t n_rows = blank.design->n_rows;
     const double *weights = blank.likelihood.weights;
@@ -163,7 +182,7 @@ struct model *regression_new(struct arena *arena, const struct model_request *re
     struct regression *regression = assemble(&blank, &formulas, request, status);
     bool quiet = status->quiet;
     status->quiet = true; /* the notes would be the same again */
-    for (int i = 0; i < MOST_GP_RESIZES && regression && request->purpose != PURPOSE_PRIOR &&
+    for (int i = 0; i < MOST_GP_RESIZES && regression && request->purpose < PURPOSE_PRIOR &&
                     !request->stored && resize_gps(regression);
          i++)
         regression = assemble(&blank, &formulas, request, status);

@@ -7,6 +7,7 @@
 struct shrinkage {
     size_t sigma; /* or NONE */
     size_t locals;
+    const struct statement *statement;
     double slab_scale, local_df;
 };
 
@@ -144,6 +145,7 @@ static void add_shown(struct regression *regression, const struct term *term, co
 {
     const char *name =
         text_format(regression->arena, format, regression->operands[term->operand].label);
+    prior.statement = ((const struct shrinkage *)term->detail)->statement;
     add_own(regression, name, value, 1, prior, guess);
     show(regression, SHOW_FAMILY, name, value);
 }
@@ -184,6 +186,7 @@ void add_shrinkage(struct regression *regression, struct term *term, const struc
     struct shrinkage *shrinkage = NEW(arena, struct shrinkage, 1);
     shrinkage->sigma = autoscale && source->is_mean ? regression->sigma : NONE;
     shrinkage->locals = add_values(regression, term->width);
+    shrinkage->statement = prior->statement;
     term->detail = shrinkage;
     set_effect(regression, term, horseshoe ? &horseshoe_effect : &r2d2_effect,
                add_values(regression, horseshoe ? 2 : 1), term->width, term->width);

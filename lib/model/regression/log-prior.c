@@ -1,0 +1,65 @@
+/* The log prior of a loaded draw, statement by statement. */
+#include "model/regression/autoregression.h"
+
+#include "num/vector.h"
+
+static double hyper_log_prior(const struct hyper *hyper, const double *values, double *parts)
+{
+    double sum = 0, slope;
+    for (size_t j = 0; hyper->prior.kind != PRIOR_CONSTANT && j < hyper->count; j++)
+        sum += marginal_log_density(&hyper->prior, values[hyper->first + j], &slope);
+    if (hyper->statement >= 0)
+        parts[hyper->statement] += sum;
+    return sum;
+}
+
+/* LKJ is a density over correlations, and not over the shares that stand for them. */
+static void correlations_log_jacobian(const struct regression *regression, const double *values,
+                                      double *parts)
+{
+    for (size_t i = 0; i < regression->n_hypers; i++) {
+        const struct hyper *hyper = &regression->hypers[i];
+        double share = values[hyper->first];
+        if (hyper->lkj_excess > 0)
+            parts[hyper->statement] -= hyper->lkj_excess * log(4 * share * (1 - share));
+    }
+}
+
+/* That of autoregressive residuals belongs to the likelihood. */
+static double effects_log_density(struct workspace *work)
+{
+    const struct regression *regression = work->regression;
+    const struct autoregression *ar = regression->residuals;
+    const double *values = work->values;
+    double sum = regression->constant + set_slots(work);
+    if (ar) {
+        const struct term *term = &regression->terms[ar->missing];
+        sum -= term->effect->precision(term, values, work->slots + term->first_slot) -
+               (double)ar->n_grid * log(2 * M_PI) / 2;
+    }
+    for (size_t i = 0; i < regression->precision.count; i++) {
+        const struct entry *entry = &regression->precision.items[i];
+        sum -= (entry->row == entry->column ? 0.5 : 1) * entry->weight * work->slots[entry->slot] *
+               values[entry->row] * values[entry->column];
+    }
+    return sum;
+}
+
+double regression_log_prior(void *workspace, double *parts)
+{
+    struct workspace *work = workspace;
+    const struct regression *regression = work->regression;
+    double sum = effects_log_density(work), slope;
+    vector_fill(regression->model.priors.count, 0, parts);
+    for (size_t i = 0; i < regression->n_hypers; i++)
+        sum += hyper_log_prior(&regression->hypers[i], work->values, parts);
+    correlations_log_jacobian(regression, work->values, parts);
+    for (size_t i = 0; i < regression->n_form_priors; i++) {
+        const struct form_prior *prior = &regression->form_priors[i];
+        double part =
+            marginal_log_density(&prior->prior, form_value(&prior->form, work->values), &slope);
+        parts[prior->statement] += part;
+        sum += part;
+    }
+    return sum;
+}

@@ -1,0 +1,241 @@
+#include "model/regression/stored.h"
+
+#include "base/hash.h"
+#include "model/regression/rows.h"
+#include "num/vector.h"
+
+#include <gsl/gsl_integration.h>
+
+/* Means are averaged over groups by a product of Gauss-Hermite rules, one for each linear predictor
+ * that has group effects. These are their sizes. */
+static const size_t RULE_SIZES[] = {1, 64, 32, 12, 8};
+enum { MOST_AVERAGED = LENGTH(RULE_SIZES) - 1, MOST_NODES = 64 };
+
+struct averaging {
+    size_t count, operands[MOST_AVERAGED];
+    double nodes[MOST_NODES], weights[MOST_NODES];
+};
+
+struct loaded {
+    struct workspace work; /* first, so that this is a workspace */
+    uint64_t key;
+    bool zeroed;   /* the group effects are */
+    double *block; /* room for the widest quantity, twice */
+    struct averaging averaging;
+
+    /* For autoregressive residuals: each row's distribution, if it is `ready` for this quantity. */
+    struct loaded *fitted;
+    bool ready;
+    enum quantity quantity;
+    double *means, *sds;
+};
+
+static bool has_groups(const struct operand_source *source)
+{
+    return source->predictor && source->predictor->n_groups;
+}
+
+static void plan_averaging(const struct regression *regression, struct averaging *averaging)
+{
+    for (size_t k = 0; k < regression->n_operands; k++)
+        if (has_groups(&regression->operands[k]))
+            averaging->operands[averaging->count++] = k;
+    size_t n = RULE_SIZES[averaging->count];
+    gsl_integration_fixed_workspace *rule =
+        gsl_integration_fixed_alloc(gsl_integration_fixed_hermite, n, 0, 0.5, 0, 0);
+    vector_copy(n, gsl_integration_fixed_nodes(rule), averaging->nodes);
+    vector_axpy(n, 1 / sqrt(2 * M_PI), gsl_integration_fixed_weights(rule), averaging->weights);
+    gsl_integration_fixed_free(rule);
+}
+
+static void *loaded_new(const void *model, struct arena *arena)
+{
+    const struct regression *regression = model;
+    struct loaded *loaded = NEW(arena, struct loaded, 1);
+    loaded->work = *(struct workspace *)workspace_new(model, arena);
+    for (size_t k = 0; k < regression->n_operands; k++)
+        loaded->work.operands[k].partials = NULL;
+    loaded->block = arena_vector(arena, 2 * likelihood_n_means(&regression->likelihood) * BLOCK);
+    if (regression->groups == GROUPS_AVERAGE)
+        plan_averaging(regression, &loaded->averaging);
+    if (regression->residuals) {
+        loaded->means = NEW(arena, double, regression->design->n_rows);
+        loaded->sds = NEW(arena, double, regression->design->n_rows);
+    }
+    if (regression->fitted)
+        loaded->fitted = loaded_new(regression->fitted, arena);
+    return loaded;
+}
+
+bool stored_prepare(struct regression *regression, struct recall *new_to, struct status *status)
+{
+    size_t n_averaged = 0;
+    for (size_t k = 0; k < regression->n_operands; k++)
+        n_averaged += regression->groups == GROUPS_AVERAGE && has_groups(&regression->operands[k]);
+    if (n_averaged > MOST_AVERAGED)
+        return FAIL(status,
+                    "%zu linear predictors have group effects, and the limit for averaging is %d\n"
+                    "draw new groups instead",
+                    n_averaged, MOST_AVERAGED);
+    regression->rows = rows_new(regression, false);
+    regression->model.target.workspace_new = loaded_new;
+    if (!new_to || !regression->residuals || new_to->sampled == SAMPLED_PRIOR)
+        return true;
+    new_to->groups = GROUPS_KEEP;
+    regression->fitted = (const struct regression *)recall_model(new_to, PURPOSE_SCORE, status);
+    new_to->groups = regression->groups;
+    if (!regression->fitted)
+        status_prefix(status, "ar() forecasts from the fitted rows");
+    return regression->fitted;
+}
+
+static void set_groups(struct loaded *loaded, bool zero)
+{
+    const struct regression *regression = loaded->work.regression;
+    loaded->zeroed = zero;
+    for (const struct term *term = regression->terms;
+         term < regression->terms + regression->n_terms; term++) {
+        if (!term->group)
+            continue;
+        size_t n_kept = regression->groups == GROUPS_KEEP ? term->group->grouping.n_fitted : 0;
+        if (zero)
+            vector_fill(term->n_levels * term->width, 0, loaded->work.values + term->first);
+        else if (n_kept < term->n_levels)
+            group_draw(term, n_kept, loaded->work.values, loaded->key);
+    }
+}
+
+void stored_load(void *workspace, const double *row, uint64_t key)
+{
+    struct loaded *loaded = workspace;
+    struct workspace *work = &loaded->work;
+    const struct regression *regression = work->regression;
+    restore_values(work, row);
+    loaded->key = key;
+    loaded->ready = false;
+    set_groups(loaded, regression->groups == GROUPS_ZERO);
+    for (size_t t = 0; regression->on_new_rows && t < regression->n_terms; t++)
+        if (regression->terms[t].extend)
+            regression->terms[t].extend(&regression->terms[t], work->values, hash_integer(key, t));
+    rows_start(work);
+    if (loaded->fitted)
+        stored_load(loaded->fitted, row, key);
+}
+
+static void get_ready(struct loaded *loaded, enum quantity quantity)
+{
+    const struct regression *regression = loaded->work.regression;
+    bool zero = quantity == QUANTITY_MEAN || quantity == QUANTITY_LINK;
+    if (regression->groups == GROUPS_AVERAGE && zero != loaded->zeroed)
+        set_groups(loaded, zero);
+    if (!regression->residuals || (loaded->ready && loaded->quantity == quantity))
+        return;
+    residuals_condition(&loaded->work, loaded->fitted ? &loaded->fitted->work : NULL, quantity,
+                        loaded->key, loaded->means, loaded->sds);
+    loaded->ready = true;
+    loaded->quantity = quantity;
+}
+
+/* Compute a block's operands. Autoregressive residuals leave each row a normal of its own. */
+static const struct operand *find_operands(struct loaded *loaded, size_t first, size_t count,
+                                           struct operand normal[2])
+{
+    struct workspace *work = &loaded->work;
+    rows_predict(work, first, count);
+    if (!work->regression->residuals)
+        return work->operands;
+    double *log_sds = loaded->block + BLOCK;
+    vector_axpy(count, 1, loaded->means + first, work->predictors);
+    for (size_t i = 0; i < count; i++)
+        log_sds[i] = log(loaded->sds[first + i]);
+    normal[0] = work->operands[0];
+    normal[1] = (struct operand){log_sds, true, NULL};
+    return normal;
+}
+
+static void average_means(struct loaded *loaded, size_t first, size_t count, double *out)
+{
+    struct workspace *work = &loaded->work;
+    const struct regression *regression = work->regression;
+    const struct averaging *averaging = &loaded->averaging;
+    double centres[MOST_AVERAGED][BLOCK], sds[MOST_AVERAGED][BLOCK] = {0};
+    size_t size = RULE_SIZES[averaging->count], n_points = 1;
+    for (size_t d = 0; d < averaging->count; d++, n_points *= size) {
+        vector_copy(count, work->predictors + averaging->operands[d] * BLOCK, centres[d]);
+        for (size_t t = 0; t < regression->n_terms; t++)
+            if (regression->terms[t].group &&
+                regression->terms[t].operand == averaging->operands[d])
+                group_add_variance(&regression->terms[t], work->values, first, count, sds[d]);
+        for (size_t i = 0; i < count; i++)
+            sds[d][i] = sqrt(sds[d][i]);
+    }
+    size_t n_cells = likelihood_n_means(&regression->likelihood) * count;
+    vector_fill(n_cells, 0, out);
+    for (size_t point = 0; point < n_points; point++) {
+        double weight = 1;
+        for (size_t d = 0, rest = point; d < averaging->count; d++, rest /= size) {
+            double *predictor = work->predictors + averaging->operands[d] * BLOCK;
+            vector_copy(count, centres[d], predictor);
+            vector_axpy(count, averaging->nodes[rest % size], sds[d], predictor);
+            weight *= averaging->weights[rest % size];
+        }
+        likelihood_mean(&regression->likelihood, first, count, work->operands, out + n_cells);
+        vector_axpy(n_cells, weight, out + n_cells, out);
+    }
+}
+
+/* An ordinal predictor holds the first threshold, which is no part of it as reported. */
+static void copy_links(const struct workspace *work, size_t count, double *out)
+{
+    const struct regression *regression = work->regression;
+    bool ordinal = regression->likelihood.family->response == RESPONSE_ORDINAL;
+    double shift = ordinal ? work->values[regression->coefficients[0].reported] : 0;
+    for (size_t k = 0; k < likelihood_parameter_size(&regression->likelihood, 0); k++)
+        for (size_t i = 0; i < count; i++)
+            *out++ = work->predictors[k * BLOCK + i] + shift;
+}
+
+static void evaluate_block(struct loaded *loaded, enum quantity quantity, size_t first,
+                           size_t count, struct random *random, double *out)
+{
+    const struct regression *regression = loaded->work.regression;
+    const struct likelihood *likelihood = &regression->likelihood;
+    struct operand normal[2];
+    const struct operand *operands = find_operands(loaded, first, count, normal);
+    if (quantity >= QUANTITY_LOG_LIK)
+        likelihood_evaluate(likelihood, first, count, operands, out);
+    else if (quantity == QUANTITY_LINK || regression->residuals)
+        copy_links(&loaded->work, count, out);
+    else if (quantity == QUANTITY_RESPONSE)
+        likelihood_simulate(likelihood, first, count, operands, random, out);
+    else if (loaded->averaging.count)
+        average_means(loaded, first, count, out);
+    else
+        likelihood_mean(likelihood, first, count, operands, out);
+}
+
+void stored_evaluate(void *workspace, enum quantity quantity, size_t first, size_t count,
+                     struct random *random, double *out)
+{
+    struct loaded *loaded = workspace;
+    size_t width = model_width(&loaded->work.regression->model, quantity);
+    get_ready(loaded, quantity);
+    for (size_t done = 0; done < count; done += BLOCK) {
+        size_t n = MIN(BLOCK, count - done);
+        evaluate_block(loaded, quantity, first + done, n, random, loaded->block);
+        for (size_t k = 0; k < width; k++)
+            vector_copy(n, loaded->block + k * n, out + k * count + done);
+    }
+}
+
+void stored_cdf(void *workspace, size_t first, size_t count, const double *at, double *out)
+{
+    struct loaded *loaded = workspace;
+    get_ready(loaded, QUANTITY_LOG_LIK);
+    for (size_t done = 0; done < count; done += BLOCK) {
+        size_t n = MIN(BLOCK, count - done);
+        struct operand normal[2];
+        likelihood_cdf(&loaded->work.regression->likelihood, first + done, n,
+                       find_operands(loaded, first + done, n, normal), at + done, out + done);
+    }
+}
