@@ -7,6 +7,7 @@
 #define NEW_ROWS "new-" /* starts the keys that concern them */
 
 const char *const prediction_types[] = {"response", "mean", "link", "log_lik", NULL};
+const char *const prediction_groups[] = {"keep", "zero", "new", "average", NULL};
 
 struct strings prediction_labels(const struct model *model, enum quantity quantity)
 {
@@ -30,6 +31,14 @@ struct strings prediction_names(struct arena *arena, const struct model *model,
                         text_format(arena, "%s[%zu%s%s]", stems[quantity], seen->numbers[i],
                                     labels.count ? "," : "", labels.count ? labels.items[k] : ""));
     return names;
+}
+
+bool column_is_among(const struct table *table, size_t column, const struct strings *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (table_find(table, names->items[i]) == (ptrdiff_t)column)
+            return true;
+    return false;
 }
 
 void predictions_record(const struct table *table, const struct model *model, bool embed,
@@ -64,6 +73,14 @@ static const struct model *model_of_new_rows(struct recall *recall, const struct
                                              enum quantity quantity, struct table **table,
                                              struct status *status)
 {
+    const char *file = header_get(source, "data");
+    if (file && text_equal(file, "-") && !recall->data_path &&
+        !header_get(source, "embedded-rows")) {
+        status_set(status, STATUS_FAILED,
+                   "the rows of these predictions came through a pipe\n"
+                   "name their file with -d FILE, or predict with -E to carry them along");
+        return NULL;
+    }
     *table = table_recall(source, recall->data_path, recall->draws_path, status);
     recall->data_path = NULL;
     recall->sampled = SAMPLED_PRIOR; /* nothing is predicted here, so no fitted row is needed */
@@ -106,12 +123,13 @@ bool predictions_recall(struct arena *arena, const struct draws *draws, const ch
     const struct strings types = {LENGTH(prediction_types) - 1, (const char **)prediction_types};
     const char *type = header_get(&draws->header, "prediction");
     const char *groups = header_get(&draws->header, "groups");
+    bool labelled = !groups || text_equal(groups, prediction_groups[GROUPS_NEW]);
     ptrdiff_t quantity = type ? strings_find(&types, type) : -1;
     if (quantity < 0)
         return FAIL(status, "%s: these draws are not predictions\npass them through bdapredict",
                     draws->name);
     *predictions = (struct predictions){.quantity = (enum quantity)quantity};
-    struct recall recall = {data_path, draws_path, .groups = groups ? GROUPS_ZERO : GROUPS_KEEP};
+    struct recall recall = {data_path, draws_path, .groups = labelled ? GROUPS_KEEP : GROUPS_ZERO};
     if (!recall_open(&recall, arena, draws, SAMPLED_ANY, status))
         return false;
     struct header source = new_entries(arena, &draws->header);

@@ -8,6 +8,11 @@
  */
 extern const char *const prediction_types[];
 
+/* Likewise for each of enum groups, in `groups`. */
+extern const char *const prediction_groups[];
+
+/* Responses and means are on the scale of the model's left side, as observations.y is. Log
+ * likelihoods have their Jacobians and weights already. */
 struct predictions {
     enum quantity quantity;
     struct observations observations;
@@ -29,6 +34,9 @@ struct strings prediction_names(struct arena *arena, const struct model *model,
 
 /* The labels of its columns; none if there is just one. */
 struct strings prediction_labels(const struct model *model, enum quantity quantity);
+
+/* Whether one of the names means this column of the table. */
+bool column_is_among(const struct table *table, size_t column, const struct strings *names);
 
 /* Record where new rows are, as table_record does for a fit's, and if `embed` their cells. */
 void predictions_record(const struct table *table, const struct model *model, bool embed,

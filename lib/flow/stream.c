@@ -3,7 +3,6 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "base/progress.h"
-#include "io/draws.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -16,10 +15,17 @@ struct scribe {
     char *text;
 };
 
+/* A block, as yet without values. */
+struct piece {
+    size_t chain; /* from 0 */
+    struct draws_block block;
+};
+
 struct writer {
     FILE *out;
     const struct stream_job *job;
-    size_t n_columns, block_rows, blocks_per_chain;
+    size_t n_blocks;
+    struct piece *pieces;
     struct scribe *scribes; /* one for each worker */
     struct progress progress;
     pthread_mutex_t lock;
@@ -50,15 +56,13 @@ struct header stream_header(struct arena *arena, const struct model *model,
 static size_t format_block(const struct writer *writer, const struct scribe *scribe, size_t index)
 {
     const struct stream_job *job = writer->job;
-    size_t chain = index / writer->blocks_per_chain;
-    size_t first = index % writer->blocks_per_chain * writer->block_rows;
-    struct draws_block block = {job->first_chain + chain, first + 1,
-                                MIN(writer->block_rows, job->n_draws - first), writer->n_columns,
-                                scribe->values};
+    struct draws_block block = writer->pieces[index].block;
+    size_t chain = writer->pieces[index].chain, first = block.first_iteration - 1;
+    block.values = scribe->values;
     struct random random = random_stream(hash_integer(job->key, block.chain), first);
     for (size_t i = 0; i < block.n_rows; i++)
         job->make_row(job->context, scribe->workspace, chain, first + i, &random,
-                      scribe->values + i * writer->n_columns);
+                      scribe->values + i * block.n_columns);
     return draws_format(&block, scribe->text);
 }
 
@@ -83,9 +87,26 @@ static struct strings column_names(struct arena *arena, const struct stream_job 
     struct strings names = {0};
     for (size_t i = 0; i < job->leading.count; i++)
         strings_add(arena, &names, job->leading.items[i]);
-    for (size_t i = 0; i < job->model->variables.count; i++)
+    for (size_t i = 0; !job->chains && i < job->model->variables.count; i++)
         strings_add(arena, &names, job->model->variables.items[i]);
     return names;
+}
+
+/* Returns the number of draws. */
+static size_t cut_chains(struct arena *arena, size_t block_rows, size_t n_columns,
+                         struct writer *writer)
+{
+    const struct stream_job *job = writer->job;
+    size_t total = 0;
+    for (size_t k = 0; k < job->n_chains; k++) {
+        size_t id = job->chains ? job->chains[k].id : job->first_chain + k;
+        size_t length = job->chains ? job->chains[k].length : job->n_draws;
+        for (size_t first = 0; first < length; first += block_rows)
+            *PUSH(arena, writer->pieces, writer->n_blocks) = (struct piece){
+                k, {id, first + 1, MIN(block_rows, length - first), n_columns, NULL}};
+        total += length;
+    }
+    return total;
 }
 
 void stream_write(FILE *out, const struct stream_job *job, const struct status *status)
@@ -95,15 +116,13 @@ void stream_write(FILE *out, const struct stream_job *job, const struct status *
     size_t block_rows = MAX(LEAST_BLOCK_ROWS, MIN(DRAWS_BLOCK_ROWS, BLOCK_VALUES / names.count));
     struct writer writer = {.out = out,
                             .job = job,
-                            .n_columns = names.count,
-                            .block_rows = block_rows,
-                            .blocks_per_chain = (job->n_draws + block_rows - 1) / block_rows,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .turn_taken = PTHREAD_COND_INITIALIZER};
-    size_t n_blocks = job->n_chains * writer.blocks_per_chain;
+    size_t n_draws = cut_chains(scratch, block_rows, names.count, &writer),
+           n_blocks = writer.n_blocks;
 
     /* For a small stream, waking a thread for each block costs more than it saves. */
-    size_t n_values = job->n_chains * job->n_draws * names.count;
+    size_t n_values = n_draws * names.count;
     size_t n_workers = parallel_workers(MIN(n_blocks, 1 + n_values / BLOCK_VALUES), job->threads);
     const struct target *target = &job->model->target;
     writer.scribes = NEW(scratch, struct scribe, n_workers);
@@ -119,6 +138,6 @@ void stream_write(FILE *out, const struct stream_job *job, const struct status *
     progress_finish(&writer.progress);
     /* Without its end, a stream that lost some rows is refused by every reader. */
     if (!writer.failed)
-        draws_end(out, job->n_chains * job->n_draws);
+        draws_end(out, n_draws);
     arena_free(scratch);
 }

@@ -3,6 +3,7 @@
 #define FLOW_STREAM_H
 
 #include "base/random.h"
+#include "io/draws.h"
 #include "model/model.h"
 
 struct stream_job {
@@ -19,6 +20,10 @@ struct stream_job {
     void (*make_row)(void *context, void *workspace, size_t chain, size_t draw,
                      struct random *random, double *row);
     void *context;
+
+    /* For rows made from other draws: their chains, in place of first_chain and n_draws. Such rows
+     * have only the leading columns. */
+    const struct draws_chain *chains;
 };
 
 /* The key of a run's random streams, from its seed, its method and all that describes the model. */

@@ -38,6 +38,12 @@ static void add_cell(struct report *report, const char *text, double value, doub
     *PUSH(report->arena, report->cells, report->n_cells) = (struct report_cell){text, value, place};
 }
 
+void report_append(struct report *report, const struct report *other)
+{
+    for (size_t i = 0; i < other->n_cells; i++)
+        *PUSH(report->arena, report->cells, report->n_cells) = other->cells[i];
+}
+
 void report_text(struct report *report, const char *text)
 {
     add_cell(report, text, NAN, NAN);

@@ -35,6 +35,9 @@ void report_estimate(struct report *report, double value, double error);
 /* or with this many decimals. */
 void report_fixed(struct report *report, double value, int decimals);
 
+/* Add all the cells of another. */
+void report_append(struct report *report, const struct report *other);
+
 /* A failed write shows in ferror(out). */
 void report_write(const struct report *report, enum report_format format, FILE *out);
 

@@ -47,7 +47,7 @@ enum groups {
     GROUPS_KEEP,
     GROUPS_ZERO,
     GROUPS_NEW,    /* every label gets fresh effects */
-    GROUPS_AVERAGE /* likewise, but means and linear predictors are integrated over them */
+    GROUPS_AVERAGE /* means are integrated over them; otherwise every row gets fresh ones */
 };
 
 /* A "row" is a value for each of the model's variables. Workspaces are the target's. */

@@ -36,7 +36,7 @@ static struct design *make(struct trial *t, const struct example *example, const
     struct table *table = read_data(t, example, data);
     if (!table)
         return NULL;
-    struct design_request request = {statements.count, formulas, table, NULL};
+    struct design_request request = {statements.count, formulas, .table = table};
     struct design *design = header ? design_rebuild(t->arena, &request, header, use, &t->status)
                                    : design_build(t->arena, &request, &t->status);
     table_free(table);

@@ -159,7 +159,7 @@ static struct frame *frame_new(struct arena *arena, const struct design_request 
                             .table = request->table,
                             .constants = request->constants,
                             .fitting = !header,
-                            .groups_optional = header && request->groups_optional,
+                            .without_groups = header && request->without_groups,
                             .columns = NEW(arena, struct frame_column, request->table->names.count),
                             .memo = memo_new(arena, header),
                             .scope = frame_scope(frame),

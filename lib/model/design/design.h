@@ -33,8 +33,7 @@ struct design_request {
     const struct formula *formulas;
     const struct table *table;
     const struct scope *constants; /* names that are not columns; may be NULL */
-    bool
-        groups_optional; /* in a rebuild, rows that lack a grouping's column take its first level */
+    bool without_groups; /* in a rebuild: read no labels, and give every row the first group */
 };
 
 struct regressor {
@@ -138,7 +137,7 @@ struct design {
     struct observed *responses;    /* one for each formula */
     struct predictor *predictors;  /* likewise */
     struct strings used;           /* the columns read, as the table names them */
-    struct strings groupings;      /* those of them that label groups with effects */
+    struct strings groupings;      /* the names that label groups with effects */
     uint64_t fingerprint;          /* of the values used */
     uint64_t response_fingerprint; /* of the responses' own columns, with their row numbers */
     struct frame *frame;           /* private */

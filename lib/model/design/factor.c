@@ -248,23 +248,21 @@ static bool check_case(struct frame *frame, const struct node *node, const struc
 }
 
 bool factor_from_groups(struct frame *frame, size_t n_nodes, const struct node *const *nodes,
-                        bool optional, struct grouping *grouping)
+                        bool unread, struct grouping *grouping)
 {
     struct found *parts = NEW(frame->arena, struct found, n_nodes);
     struct strings names = {0};
-    bool absent = false;
     for (size_t i = 0; i < n_nodes; i++) {
         const struct node *operand = factor_operand(nodes[i]);
-        absent |= optional && operand->kind == NODE_NAME && frame_find(frame, operand) < 0;
-        if (!absent &&
+        if (!unread &&
             !(find_labels(frame, operand, &parts[i]) && check_case(frame, nodes[i], &parts[i])))
             return false;
         strings_add(frame->arena, &names, node_name(frame->arena, operand));
     }
     *grouping = (struct grouping){.name = strings_join(frame->arena, &names, ":", n_nodes)};
     const char *name = text_format(frame->arena, "groups of %s", grouping->name);
-    struct found found = n_nodes > 1 && !absent ? cross(frame, n_nodes, parts) : parts[0];
-    if (absent) {
+    struct found found = n_nodes > 1 && !unread ? cross(frame, n_nodes, parts) : parts[0];
+    if (unread) {
         found.level = NEW(frame->arena, uint32_t, frame->n_rows);
         if (!memo_recall(frame->memo, name, &found.levels, frame->status) || !found.levels.count)
             return memo_damaged(name, frame->status);

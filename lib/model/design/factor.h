@@ -32,9 +32,9 @@ bool factor_is_ordered(const struct frame *frame, const struct node *node,
                        const struct grouping *factor);
 
 /* The combinations of these columns' labels that occur. New ones are numbered after the fit's. If
- * they are optional and the table lacks one, every row has the fit's first. */
+ * they are `unread`, every row has the fit's first. */
 bool factor_from_groups(struct frame *frame, size_t n_nodes, const struct node *const *nodes,
-                        bool optional, struct grouping *grouping);
+                        bool unread, struct grouping *grouping);
 
 /* x for factor(x), else the node. */
 const struct node *factor_operand(const struct node *node);

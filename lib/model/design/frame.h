@@ -17,7 +17,7 @@ struct frame {
     struct arena *arena;
     const struct table *table;
     const struct scope *constants;
-    bool fitting, predicting, groups_optional;
+    bool fitting, predicting, without_groups;
     struct strings groupings;
     bool missing_allowed; /* while reading what a row may lack */
     size_t n_rows;

@@ -44,13 +44,12 @@ static bool build_grouping(struct frame *frame, const struct node *node,
         parts[i] = groupings->variables[term->variables[i]];
         const struct node *operand = factor_operand(parts[i]);
         ptrdiff_t column = frame_find(frame, operand);
-        if (column >= 0)
-            strings_add(frame->arena, &frame->groupings,
-                        text_format(frame->arena, "%s", frame->table->names.items[column]));
+        if (operand->kind == NODE_NAME)
+            strings_add(frame->arena, &frame->groupings, operand->text);
         identity += hash_text(0, column < 0 ? node_text(frame->arena, operand)
                                             : frame->table->names.items[column]);
     }
-    if (!factor_from_groups(frame, term->count, parts, frame->groups_optional, &group->grouping))
+    if (!factor_from_groups(frame, term->count, parts, frame->without_groups, &group->grouping))
         return false;
     for (size_t j = 0; j < group->n_effects; j++) {
         const char *effect = group->effects[j].name;

@@ -164,9 +164,10 @@ struct model *regression_new(struct arena *arena, const struct model_request *re
     struct formulas formulas;
     if (!formulas_sort(arena, request, &formulas, &blank.model.description, status))
         return NULL;
-    struct design_request wanted = {formulas.count, formulas.items, request->table,
-                                    .groups_optional = request->groups == GROUPS_ZERO ||
-                                                       request->groups == GROUPS_AVERAGE};
+    struct design_request wanted = {
+        formulas.count, formulas.items, request->table,
+        .without_groups = request->new_to &&
+                          (request->groups == GROUPS_ZERO || request->groups == GROUPS_AVERAGE)};
     bool predicting = request->purpose == PURPOSE_PREDICT;
     blank.design = request->stored
                        ? design_rebuild(arena, &wanted, request->stored,

@@ -19,7 +19,6 @@ struct averaging {
 struct loaded {
     struct workspace work; /* first, so that this is a workspace */
     uint64_t key;
-    bool zeroed;   /* the group effects are */
     double *block; /* room for the widest quantity, twice */
     struct averaging averaging;
 
@@ -89,10 +88,10 @@ bool stored_prepare(struct regression *regression, struct recall *new_to, struct
     return regression->fitted;
 }
 
-static void set_groups(struct loaded *loaded, bool zero)
+static void set_groups(struct loaded *loaded)
 {
     const struct regression *regression = loaded->work.regression;
-    loaded->zeroed = zero;
+    bool zero = regression->groups == GROUPS_ZERO || regression->groups == GROUPS_AVERAGE;
     for (const struct term *term = regression->terms;
          term < regression->terms + regression->n_terms; term++) {
         if (!term->group)
@@ -113,7 +112,7 @@ void stored_load(void *workspace, const double *row, uint64_t key)
     restore_values(work, row);
     loaded->key = key;
     loaded->ready = false;
-    set_groups(loaded, regression->groups == GROUPS_ZERO);
+    set_groups(loaded);
     for (size_t t = 0; regression->on_new_rows && t < regression->n_terms; t++)
         if (regression->terms[t].extend)
             regression->terms[t].extend(&regression->terms[t], work->values, hash_integer(key, t));
@@ -125,9 +124,6 @@ void stored_load(void *workspace, const double *row, uint64_t key)
 static void get_ready(struct loaded *loaded, enum quantity quantity)
 {
     const struct regression *regression = loaded->work.regression;
-    bool zero = quantity == QUANTITY_MEAN || quantity == QUANTITY_LINK;
-    if (regression->groups == GROUPS_AVERAGE && zero != loaded->zeroed)
-        set_groups(loaded, zero);
     if (!regression->residuals || (loaded->ready && loaded->quantity == quantity))
         return;
     residuals_condition(&loaded->work, loaded->fitted ? &loaded->fitted->work : NULL, quantity,
@@ -136,12 +132,40 @@ static void get_ready(struct loaded *loaded, enum quantity quantity)
     loaded->quantity = quantity;
 }
 
+/* How far one linear predictor varies over groups. */
+static void find_group_sds(const struct workspace *work, size_t operand, size_t first, size_t count,
+                           double *sds)
+{
+    const struct regression *regression = work->regression;
+    vector_fill(count, 0, sds);
+    for (size_t t = 0; t < regression->n_terms; t++)
+        if (regression->terms[t].group && regression->terms[t].operand == operand)
+            group_add_variance(&regression->terms[t], work->values, first, count, sds);
+    for (size_t i = 0; i < count; i++)
+        sds[i] = sqrt(sds[i]);
+}
+
+static void add_fresh_groups(struct loaded *loaded, size_t first, size_t count)
+{
+    for (size_t d = 0; d < loaded->averaging.count; d++) {
+        size_t operand = loaded->averaging.operands[d];
+        struct random random =
+            random_stream(hash_integer(hash_text(loaded->key, "average"), d), first);
+        double sds[BLOCK], *predictor = loaded->work.predictors + operand * BLOCK;
+        find_group_sds(&loaded->work, operand, first, count, sds);
+        for (size_t i = 0; i < count; i++)
+            predictor[i] += sds[i] * random_normal(&random);
+    }
+}
+
 /* Compute a block's operands. Autoregressive residuals leave each row a normal of its own. */
-static const struct operand *find_operands(struct loaded *loaded, size_t first, size_t count,
-                                           struct operand normal[2])
+static const struct operand *find_operands(struct loaded *loaded, enum quantity quantity,
+                                           size_t first, size_t count, struct operand normal[2])
 {
     struct workspace *work = &loaded->work;
     rows_predict(work, first, count);
+    if (quantity != QUANTITY_MEAN && quantity != QUANTITY_LINK)
+        add_fresh_groups(loaded, first, count);
     if (!work->regression->residuals)
         return work->operands;
     double *log_sds = loaded->block + BLOCK;
@@ -158,16 +182,11 @@ static void average_means(struct loaded *loaded, size_t first, size_t count, dou
     struct workspace *work = &loaded->work;
     const struct regression *regression = work->regression;
     const struct averaging *averaging = &loaded->averaging;
-    double centres[MOST_AVERAGED][BLOCK], sds[MOST_AVERAGED][BLOCK] = {0};
+    double centres[MOST_AVERAGED][BLOCK], sds[MOST_AVERAGED][BLOCK];
     size_t size = RULE_SIZES[averaging->count], n_points = 1;
     for (size_t d = 0; d < averaging->count; d++, n_points *= size) {
         vector_copy(count, work->predictors + averaging->operands[d] * BLOCK, centres[d]);
-        for (size_t t = 0; t < regression->n_terms; t++)
-            if (regression->terms[t].group &&
-                regression->terms[t].operand == averaging->operands[d])
-                group_add_variance(&regression->terms[t], work->values, first, count, sds[d]);
-        for (size_t i = 0; i < count; i++)
-            sds[d][i] = sqrt(sds[d][i]);
+        find_group_sds(work, averaging->operands[d], first, count, sds[d]);
     }
     size_t n_cells = likelihood_n_means(&regression->likelihood) * count;
     vector_fill(n_cells, 0, out);
@@ -201,7 +220,7 @@ static void evaluate_block(struct loaded *loaded, enum quantity quantity, size_t
     const struct regression *regression = loaded->work.regression;
     const struct likelihood *likelihood = &regression->likelihood;
     struct operand normal[2];
-    const struct operand *operands = find_operands(loaded, first, count, normal);
+    const struct operand *operands = find_operands(loaded, quantity, first, count, normal);
     if (quantity >= QUANTITY_LOG_LIK)
         likelihood_evaluate(likelihood, first, count, operands, out);
     else if (quantity == QUANTITY_LINK || regression->residuals)
@@ -236,6 +255,7 @@ void stored_cdf(void *workspace, size_t first, size_t count, const double *at, d
         size_t n = MIN(BLOCK, count - done);
         struct operand normal[2];
         likelihood_cdf(&loaded->work.regression->likelihood, first + done, n,
-                       find_operands(loaded, first + done, n, normal), at + done, out + done);
+                       find_operands(loaded, QUANTITY_LOG_LIK, first + done, n, normal), at + done,
+                       out + done);
     }
 }

@@ -1,0 +1,214 @@
+#include "flow/grid.h"
+#include "flow/predict.h"
+#include "flow/predictions.h"
+
+#include <string.h>
+
+static const struct manual manual = {
+    .name = "bdapredict",
+    .usage = "[OPTION...] [DRAWS...]",
+    .summary = "Predict from the draws of a fit: for its own rows, for new ones, or over a grid.\n"
+               "Writes draws of y_rep[ROW], mu[ROW], eta[ROW] or log_lik[ROW], or their summary.\n"
+               "Responses are on the scale of the formula's left side: logs, for log(y) ~ x.",
+    .examples = "bdasample 'Reaction ~ Days + (Days | Subject)' sleep.csv > fit.draws\n"
+                "bdapredict fit.draws > replicates.draws\n"
+                "bdapredict fit.draws -v Days=3,10 -v Subject=newcomer --summary\n"
+                "bdapredict fit.draws --grid Days --type mean --summary",
+};
+
+struct settings {
+    struct replay replay;
+    const char *new_path, *stats;
+    struct table_options table;
+    struct strings axes, values;
+    enum quantity quantity;
+    bool summary, embed;
+    enum report_format format;
+    struct table *new_rows;
+};
+
+static bool flag_type(struct tool *tool, const char *text, void *target)
+{
+    int choice = tool_choose(tool, text, prediction_types);
+    *(enum quantity *)target = (enum quantity)choice;
+    return choice >= 0;
+}
+
+static bool flag_groups(struct tool *tool, const char *text, void *target)
+{
+    int choice = tool_choose(tool, text, prediction_groups);
+    *(enum groups *)target = (enum groups)choice;
+    return choice >= 0;
+}
+
+static bool check_settings(struct tool *tool, const struct settings *s)
+{
+    struct status *status = &tool->status;
+    if (s->new_path && s->axes.count)
+        return MISUSE(status, "give either --new or --grid");
+    if (!s->new_path && (s->table.names || s->table.na || s->embed))
+        return MISUSE(status, "--names, --na and --embed-data concern the file of --new");
+    if (s->summary ? s->embed : s->stats || s->format)
+        return MISUSE(status, "--stats and --format need --summary, and --embed-data excludes it");
+    if (s->new_path && text_equal(s->new_path, "-") &&
+        (!tool->operands.count || strings_find(&tool->operands, "-") >= 0))
+        return MISUSE(status, "the draws and the new rows cannot both come from standard input");
+    return true;
+}
+
+/* Conditional effects are those of a typical group, unless the grid names one. */
+static struct table *lay_grid(struct tool *tool, struct settings *s)
+{
+    struct recall *recall = &s->replay.recall;
+    const struct model *model = recall_model(recall, PURPOSE_SCORE, &tool->status);
+    if (!model)
+        return NULL;
+    for (size_t i = 0; i < s->values.count; i++)
+        strings_add(tool->arena, &s->axes, s->values.items[i]);
+    bool named = grid_varies_groups(model, recall->table, &s->axes);
+    if (!named && !tool_was_given(tool, "groups") && model->observations.groupings.count)
+        recall->groups = GROUPS_ZERO;
+    return grid_new(model, recall->table, &s->axes, &tool->status);
+}
+
+static struct table *read_rows(struct tool *tool, struct settings *s)
+{
+    if (!s->new_path)
+        return table_from_values(&s->values, NULL, &tool->status);
+    s->table.na = s->table.na ? s->table.na : header_get(&s->replay.draws.header, "data-na");
+    struct table *table = tool_has_input(tool, s->new_path)
+                              ? table_read(s->new_path, &s->table, &tool->status)
+                              : NULL;
+    if (!table || table_add_values(table, &s->values, &tool->status))
+        return table;
+    table_free(table);
+    return NULL;
+}
+
+/* The fit's single -v values hold for new rows that have none of their own. */
+static bool inherit_constants(struct tool *tool, const struct header *header, struct table *table)
+{
+    struct strings values = header_get_all(header, "data-value"), constants = {0};
+    for (size_t i = 0; i < values.count; i++)
+        if (!strchr(values.items[i], ',') &&
+            table_find(table, text_split(tool->arena, values.items[i], '=').items[0]) < 0)
+            strings_add(tool->arena, &constants, values.items[i]);
+    return table_add_values(table, &constants, &tool->status);
+}
+
+static const struct model *find_model(struct tool *tool, struct settings *s)
+{
+    struct recall *recall = &s->replay.recall;
+    if (!s->new_path && !s->axes.count && !s->values.count)
+        return recall_model(recall, PURPOSE_SCORE, &tool->status);
+    s->new_rows = s->axes.count ? lay_grid(tool, s) : read_rows(tool, s);
+    if (!s->new_rows || !inherit_constants(tool, recall->header, s->new_rows))
+        return NULL;
+    return recall_model_on(recall, s->new_rows,
+                           s->quantity == QUANTITY_LOG_LIK ? PURPOSE_SCORE : PURPOSE_PREDICT,
+                           &tool->status);
+}
+
+static bool check_effect(struct tool *tool, const struct settings *s)
+{
+    const struct model *model = s->replay.model;
+    for (size_t i = 0; i < s->values.count; i++) {
+        const char *name = text_split(tool->arena, s->values.items[i], '=').items[0];
+        if (!column_is_among(s->new_rows, (size_t)table_find(s->new_rows, name), &model->columns))
+            return MISUSE(&tool->status, "the prediction does not use '%s'", name);
+    }
+    if (tool_was_given(tool, "groups") && !model->observations.groupings.count)
+        return MISUSE(&tool->status, "--groups has no effect: the model has no group effects");
+    return true;
+}
+
+static void explain(const struct settings *s, const struct status *status)
+{
+    const struct observations *seen = &s->replay.model->observations;
+    if (s->replay.recall.sampled != SAMPLED_POSTERIOR && s->summary)
+        note(status, "the target of these draws is '%s'",
+             header_get(&s->replay.draws.header, "target"));
+    for (size_t k = 0; s->quantity <= QUANTITY_MEAN && !seen->discrete && k < seen->names.count;
+         k++)
+        if (strings_find(&seen->sources, seen->names.items[k]) < 0)
+            note(status, "these are predictions of %s, on that scale", seen->names.items[k]);
+}
+
+static void write_stream(struct tool *tool, const struct settings *s)
+{
+    const struct replay *replay = &s->replay;
+    const struct strings *labels = &replay->model->observations.labels;
+    struct header header = {.arena = tool->arena};
+    header_append(&header, &replay->draws.header);
+    header_add(&header, "step", "bdapredict --type %s%s", prediction_types[s->quantity],
+               tool_was_given(tool, "seed")
+                   ? text_format(tool->arena, " --seed %ju", (uintmax_t)replay->seed)
+                   : "");
+    header_add(&header, "prediction", "%s", prediction_types[s->quantity]);
+    if (labels->count)
+        header_add_labels(&header, "categories", labels);
+    if (replay->recall.groups != GROUPS_KEEP)
+        header_add(&header, "groups", "%s", prediction_groups[replay->recall.groups]);
+    if (s->new_rows)
+        predictions_record(s->new_rows, replay->model, s->embed || s->axes.count, &header);
+    predict_stream(tool->out, replay, s->quantity, &header, &tool->status);
+}
+
+static bool run(struct tool *tool, struct settings *s)
+{
+    struct status *status = &tool->status;
+    struct replay *replay = &s->replay;
+    struct statistics statistics;
+    if (!check_settings(tool, s) ||
+        !statistics_parse(tool->arena, s->stats ? s->stats : "mean,sd,q5,q95", &statistics,
+                          status) ||
+        !replay_open(replay, tool, SAMPLED_ANY) ||
+        !replay_use(replay, find_model(tool, s), status) || !check_effect(tool, s))
+        return false;
+    const struct observations *seen = &replay->model->observations;
+    if (s->summary && !tool_was_given(tool, "type") && seen->labels.count && !seen->binary)
+        s->quantity = QUANTITY_MEAN; /* the mean of a category's number would say nothing */
+    explain(s, status);
+    struct report report = {.arena = tool->arena};
+    if (!s->summary)
+        write_stream(tool, s);
+    else if (predict_summary(&report, replay, s->quantity,
+                             s->new_rows ? s->new_rows : replay->recall.table, &statistics, status))
+        report_write(&report, s->format, tool->out);
+    return status->code == STATUS_DONE;
+}
+
+int main(int argc, char **argv)
+{
+    struct settings s = {0};
+    const struct flag flags[] = {
+        {"type", 't', "TYPE", "response, mean, link or log_lik (default: response)", flag_type,
+         &s.quantity},
+        {"new", 0, "FILE", "predict these rows instead of the fit's", flag_text, &s.new_path},
+        {"value", 'v', "NAME=LIST", "supply a column of the new rows", flag_list, &s.values},
+        {"grid", 0, "AXIS",
+         "vary NAME, NAME=LO:HI:COUNT or NAME=LIST, and hold the\nother predictors at typical "
+         "values",
+         flag_list, &s.axes},
+        {"groups", 0, "HOW",
+         "group effects: keep, zero, new or average\n(default: keep, but zero on a grid)",
+         flag_groups, &s.replay.recall.groups},
+        {"summary", 0, NULL, "write a table, with a line for each row", flag_switch, &s.summary},
+        {"stats", 's', "LIST", "its statistics, as in bdadiag (default: mean,sd,q5,q95)", flag_text,
+         &s.stats},
+        FORMAT_FLAG(&s.format),
+        {"names", 0, "LIST", "names for the columns of the new rows", flag_text, &s.table.names},
+        {"na", 0, "LIST", "what marks a missing value there (default: as in the fit)", flag_text,
+         &s.table.na},
+        {"embed-data", 'E', NULL, "carry the new rows along with the predictions", flag_switch,
+         &s.embed},
+        REPLAY_FLAGS(&s.replay),
+        {0},
+    };
+    struct tool tool;
+    if (tool_start(&tool, &manual, flags, argc, argv))
+        run(&tool, &s);
+    table_free(s.new_rows);
+    recall_close(&s.replay.recall);
+    return tool_finish(&tool);
+}

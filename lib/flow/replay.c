@@ -1,0 +1,124 @@
+#include "flow/replay.h"
+
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+
+enum { TILE = 8 }; /* draws that are turned from rows into columns together: one cache line */
+
+static uint64_t find_key(const struct replay *replay, const struct tool *tool)
+{
+    const struct header *header = &replay->draws.header;
+    bool seeded = tool_was_given(tool, "seed");
+    uint64_t key = seeded ? replay->seed : header_get(header, "key") ? 0 : tool_random_seed();
+    key = hash_text(hash_integer(key, seeded), tool->manual->name);
+    for (size_t i = 0; i < header->count; i++)
+        if (text_equal(header->entries[i].key, "key") || text_equal(header->entries[i].key, "step"))
+            key = hash_text(key, header->entries[i].value);
+    return key;
+}
+
+bool replay_open(struct replay *replay, struct tool *tool, unsigned accepted)
+{
+    const char *path = tool->operands.count ? tool->operands.items[0] : NULL;
+    struct draws_options options = {.partial = replay->partial};
+    replay->recall.draws_path = path;
+    if (!tool_has_input(tool, path) ||
+        !draws_read(tool->arena, &tool->operands, &options, &replay->draws, &tool->status))
+        return false;
+    replay->key = find_key(replay, tool);
+    if (header_get(&replay->draws.header, "prediction"))
+        return FAIL(&tool->status, "%s: these are predictions\nuse the draws of the fit",
+                    replay->draws.name);
+    return recall_open(&replay->recall, tool->arena, &replay->draws, accepted, &tool->status);
+}
+
+bool replay_use(struct replay *replay, const struct model *model, struct status *status)
+{
+    replay->model = model;
+    replay->rows = model ? recall_rows(replay->recall.arena, model, &replay->draws, status) : NULL;
+    return replay->rows;
+}
+
+struct random replay_load(const struct replay *replay, void *workspace, size_t draw, size_t part)
+{
+    size_t low = 0, high = replay->draws.n_chains;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *(replay->draws.chains[middle].start <= draw ? &low : &high) = middle;
+    }
+    /* So a chain gives the same results alone as among others. */
+    const struct draws_chain *chain = &replay->draws.chains[low];
+    uint64_t key = hash_integer(hash_integer(replay->key, chain->id), draw - chain->start);
+    const struct model *model = replay->model;
+    model->methods->load(workspace, replay->rows + draw * model->variables.count, key);
+    return random_stream(hash_text(key, "replay"), part);
+}
+
+struct sweeper {
+    void *workspace, *state;
+    double *tile, *values;
+    struct arena *arena;
+};
+
+struct pass {
+    const struct replay *replay;
+    const struct sweep *sweep;
+    size_t block_rows;
+    struct sweeper *sweepers;
+    struct progress progress;
+};
+
+static void sweep_block(void *context, size_t block, size_t worker)
+{
+    struct pass *pass = context;
+    const struct sweep *sweep = pass->sweep;
+    const struct sweeper *own = &pass->sweepers[worker];
+    size_t n_draws = pass->replay->draws.n_draws, first = block * pass->block_rows;
+    size_t count = MIN(pass->block_rows, pass->replay->model->observations.n_rows - first);
+    size_t width = sweep->width, n_cells = width * count;
+    for (size_t start = 0; start < n_draws; start += TILE) {
+        size_t n = MIN(TILE, n_draws - start);
+        for (size_t d = 0; d < n; d++) {
+            struct random random = replay_load(pass->replay, own->workspace, start + d, block);
+            sweep->fill(sweep->context, own->workspace, first, count, &random,
+                        own->tile + d * n_cells);
+        }
+        for (size_t k = 0; k < width; k++)
+            for (size_t i = 0; i < count; i++)
+                for (size_t d = 0; d < n; d++)
+                    own->values[(i * width + k) * n_draws + start + d] =
+                        own->tile[d * n_cells + k * count + i];
+    }
+    for (size_t i = 0; i < count; i++)
+        sweep->finish(sweep->context, own->state, first + i, own->values + i * width * n_draws);
+    progress_advance(&pass->progress, 1);
+}
+
+void replay_sweep(const struct replay *replay, const struct sweep *sweep,
+                  const struct status *status)
+{
+    const struct model *model = replay->model;
+    size_t n_rows = model->observations.n_rows;
+    /* Each block loads every draw, so blocks are longer where that is dear. */
+    bool dear = model->observations.dependent || model->variables.count > BLOCK;
+    struct pass pass = {replay, sweep, .block_rows = dear ? 8 * BLOCK : BLOCK};
+    size_t n_blocks = (n_rows + pass.block_rows - 1) / pass.block_rows;
+    size_t n_workers = parallel_workers(n_blocks, replay->threads);
+    size_t n_cells = sweep->width * MIN(pass.block_rows, n_rows);
+    struct arena *scratch = arena_new();
+    pass.sweepers = NEW(scratch, struct sweeper, n_workers);
+    for (size_t i = 0; i < n_workers; i++) {
+        struct arena *own = arena_new();
+        pass.sweepers[i] = (struct sweeper){
+            model->target.workspace_new(model->target.model, own),
+            sweep->state_new(sweep->context, own), arena_vector(own, TILE * n_cells),
+            arena_vector(own, replay->draws.n_draws * n_cells), own};
+    }
+    progress_start(&pass.progress, "rows", n_blocks, status);
+    parallel_for(n_blocks, n_workers, sweep_block, &pass);
+    progress_finish(&pass.progress);
+    for (size_t i = 0; i < n_workers; i++)
+        arena_free(pass.sweepers[i].arena);
+    arena_free(scratch);
+}

@@ -1,0 +1,56 @@
+/* The draws of a stream, run again through their model. */
+#ifndef FLOW_REPLAY_H
+#define FLOW_REPLAY_H
+
+#include "model/recall.h"
+
+/* Start with zeros but for the first part, and end with recall_close(&replay->recall). */
+struct replay {
+    struct recall recall; /* as it wants to be started, but for draws_path */
+    bool partial;
+    uint64_t seed; /* counts only if --seed was given */
+    size_t threads;
+
+    struct draws draws;
+    uint64_t key; /* of the random streams: from the draws' own, their steps, and the tool */
+    const struct model *model;
+    const double *rows; /* the draws, as the model takes them */
+};
+
+/* clang-format off */
+#define REPLAY_FLAGS(replay) \
+    DATA_FLAG(&(replay)->recall.data_path), \
+    {"seed", 0, "S", "seed of the random numbers (default: follows from the draws' own)", \
+     flag_seed, &(replay)->seed}, \
+    THREADS_FLAG(&(replay)->threads), \
+    PARTIAL_FLAG(&(replay)->partial)
+/* clang-format on */
+
+/* Read the draws that the tool's operands name. `accepted` is as for recall_open. */
+bool replay_open(struct replay *replay, struct tool *tool, unsigned accepted);
+
+/* Use a model from replay->recall. False if it is NULL, or if the draws lack a variable. */
+bool replay_use(struct replay *replay, const struct model *model, struct status *status);
+
+/* Load a draw, and return a random stream that belongs to it and to this `part` of the work. */
+struct random replay_load(const struct replay *replay, void *workspace, size_t draw, size_t part);
+
+/* A pass over the observations that holds all draws for only a few of them at a time. */
+struct sweep {
+    size_t width; /* values for each observation and draw */
+
+    /* Compute them, as the model's `evaluate` does, for the draw that is loaded. */
+    void (*fill)(void *context, void *workspace, size_t first, size_t count, struct random *random,
+                 double *out);
+
+    /* One thread's state; and its work on one observation, whose value k in each draw starts at
+     * values + k * n_draws. They may be overwritten. */
+    void *(*state_new)(void *context, struct arena *arena);
+    void (*finish)(void *context, void *state, size_t observation, double *values);
+    void *context;
+};
+
+void replay_sweep(const struct replay *replay, const struct sweep *sweep,
+                  const struct status *status);
+
+#endif

@@ -1,0 +1,269 @@
+/* Models rebuilt from their descriptions: one distribution serves the fit and every prediction. */
+#include "models.h"
+
+#include "model/recall.h"
+#include "model/regression/parts.h"
+#include "num/kalman.h"
+#include "num/linalg.h"
+#include "num/vector.h"
+
+#include <string.h>
+
+struct rebuilt {
+    struct simulation simulation;
+    struct model *plain, *model;
+    struct recall recall;
+    void *workspace;
+    size_t n;
+};
+
+static void *workspace_of(struct trial *t, const struct model *model)
+{
+    return model->target.workspace_new(model->target.model, t->arena);
+}
+
+static double *evaluate(struct trial *t, const struct model *model, void *workspace, enum quantity quantity)
+{
+    size_t n = model->observations.n_rows;
+    double *out = NEW(t->arena, double, n * model_width(model, quantity));
+    model->methods->evaluate(workspace, quantity, 0, n, &t->random, out);
+    return out;
+}
+
+/* The plain target keeps a coordinate for the residual at each missing time, so let there be none. */
+static void close_gaps(struct trial *t, struct table *table)
+{
+    double *times = NEW(t->arena, double, table->n_rows), *series = NEW(t->arena, double, table->n_rows);
+    for (size_t i = 0; i < table->n_rows; i++) {
+        times[i] = (double)(i * 7 % table->n_rows);
+        series[i] = floor(times[i] / 12);
+    }
+    table_set_numbers(table, "time", times);
+    table_set_numbers(table, "g", series);
+}
+
+static bool rebuild(struct trial *t, const struct example *example, struct rebuilt *r)
+{
+    if (!simulation_start(t, example, &r->simulation))
+        return false;
+    simulation_draw(t, &r->simulation);
+    if (r->simulation.prior->observations.dependent)
+        close_gaps(t, r->simulation.table);
+    r->plain = simulation_model(t, t->arena, &r->simulation, PURPOSE_PLAIN_POSTERIOR);
+    if (!r->plain)
+        return false;
+    r->recall = (struct recall){.arena = t->arena, .header = &r->plain->description, .table = r->simulation.table};
+    r->model = recall_model(&r->recall, PURPOSE_SCORE, &t->status);
+    r->workspace = r->model ? workspace_of(t, r->model) : NULL;
+    r->n = r->simulation.table->n_rows;
+    return r->model;
+}
+
+static void for_each_example(struct trial *t, void (*check)(struct trial *t, struct rebuilt *r, const double *x, const double *row))
+{
+    for (const struct example *example = examples; example->text; example++) {
+        struct rebuilt r;
+        REQUIRE(t, rebuild(t, example, &r));
+        const struct target *target = &r.plain->target;
+        double *x = COPY(t->arena, double, target->centre, target->dimension);
+        double *row = NEW(t->arena, double, r.plain->variables.count);
+        for (size_t i = 0; i < target->dimension; i++)
+            x[i] += 0.3 * random_normal(&t->random);
+        r.plain->methods->complete(workspace_of(t, r.plain), x, &t->random, row);
+        r.model->methods->load(r.workspace, row, 1);
+        check(t, &r, x, row);
+        recall_close(&r.recall);
+    }
+}
+
+/* The plain target's density, less the log Jacobian of its coordinates. */
+static double plain_density(struct trial *t, const struct model *plain, const double *x)
+{
+    struct workspace *work = workspace_of(t, plain);
+    const struct regression *regression = work->regression;
+    double density = plain->target.log_density(work, x, NEW(t->arena, double, plain->target.dimension));
+    for (const struct hyper *hyper = regression->hypers; hyper < regression->hypers + regression->n_hypers; hyper++)
+        for (size_t j = 0; hyper->coordinate != NONE && j < hyper->count; j++)
+            density -= log(fabs(work->slopes[hyper->first + j]));
+    return density - field_unwhiten(work->field, x + regression->field_z, NULL, work->values);
+}
+
+static void check_sum(struct trial *t, struct rebuilt *r, const double *x, const double *row)
+{
+    (void)row;
+    double *parts = NEW(t->arena, double, r->model->priors.count);
+    double sum = r->model->methods->log_prior(r->workspace, parts) +
+                 vector_sum(r->n, evaluate(t, r->model, r->workspace, QUANTITY_LOG_LIK_PAST));
+    EXPECT_NEAR(t, sum, plain_density(t, r->plain, x), 1e-8);
+    for (size_t i = 0; i < r->model->priors.count; i++)
+        EXPECT(t, (parts[i] == 0) == (strstr(r->model->priors.items[i], "constant") != NULL));
+}
+
+static void pointwise_terms_add_up_to_the_target(struct trial *t)
+{
+    for_each_example(t, check_sum);
+}
+
+static void check_alone(struct trial *t, struct rebuilt *r, const double *x, const double *row)
+{
+    (void)x;
+    size_t which = 17, width = model_width(r->model, QUANTITY_MEAN);
+    struct table *table = table_subset(r->recall.table, 1, &which);
+    const struct model *alone = recall_model_on(&r->recall, table, PURPOSE_PREDICT, &t->status);
+    table_free(table);
+    REQUIRE(t, alone && alone->variables.count == r->model->variables.count);
+    void *workspace = workspace_of(t, alone);
+    alone->methods->load(workspace, row, 2);
+    const double *among = evaluate(t, r->model, r->workspace, QUANTITY_MEAN);
+    const double *own = evaluate(t, alone, workspace, QUANTITY_MEAN);
+    for (size_t k = 0; k < width; k++)
+        EXPECT_NEAR(t, own[k], among[k * r->n + which], 1e-9);
+    EXPECT(t, alone->observations.numbers[0] == which + 1);
+}
+
+static void a_row_is_predicted_alike_alone(struct trial *t)
+{
+    for_each_example(t, check_alone);
+}
+
+/* The CDF steps by the mass, or has the density as its slope. */
+static void check_cdf(struct trial *t, struct rebuilt *r, const double *x, const double *row)
+{
+    (void)x, (void)row;
+    const struct observations *seen = &r->model->observations;
+    const double *log_lik = evaluate(t, r->model, r->workspace, QUANTITY_LOG_LIK);
+    double *at[2], *cdf[2];
+    for (size_t side = 0; seen->has_cdf && side < 2; side++) {
+        at[side] = COPY(t->arena, double, seen->y, r->n);
+        for (size_t i = 0; i < r->n; i++)
+            if (seen->above && !isnan(seen->above[i]))
+                at[side][i] = side ? seen->up_to[i] : seen->above[i];
+            else
+                at[side][i] += seen->discrete ? (double)side - 1 : ((double)side - 0.5) * 1e-5 * fabs(seen->y[i]);
+        r->model->methods->cdf(r->workspace, 0, r->n, at[side], cdf[side] = NEW(t->arena, double, r->n));
+    }
+    for (size_t i = 0; seen->has_cdf && i < r->n; i++) {
+        double step = seen->above && !isnan(seen->above[i]) ? 1 : at[1][i] - at[0][i];
+        EXPECT_NEAR(t, (cdf[1][i] - cdf[0][i]) / step, exp(log_lik[i]), 1e-6 * (1 + exp(log_lik[i])));
+    }
+}
+
+static void cdfs_agree_with_likelihoods(struct trial *t)
+{
+    for_each_example(t, check_cdf);
+}
+
+static void check_simulation(struct trial *t, struct rebuilt *r, const double *x, const double *row)
+{
+    (void)x;
+    enum { REPEATS = 200 };
+    size_t width = model_width(r->model, QUANTITY_MEAN);
+    bool categories = width > model_width(r->model, QUANTITY_RESPONSE);
+    const double *means = evaluate(t, r->model, r->workspace, QUANTITY_MEAN) + (width - 1) * r->n;
+    double errors[REPEATS] = {0};
+    for (size_t k = 0; k < REPEATS; k++) {
+        r->model->methods->load(r->workspace, row, k);
+        const double *y = evaluate(t, r->model, r->workspace, QUANTITY_RESPONSE);
+        for (size_t i = 0; i < r->n; i++)
+            errors[k] += (categories ? y[i] == (double)width : y[(width - 1) * r->n + i]) - means[i];
+    }
+    EXPECT_NEAR(t, vector_mean(REPEATS, errors), 0, 4 * sqrt(vector_variance(REPEATS, errors) / REPEATS));
+}
+
+static void simulations_have_the_means(struct trial *t)
+{
+    for_each_example(t, check_simulation);
+}
+
+static const char *prior_of_slope(const struct model *model)
+{
+    for (size_t i = 0; i < model->priors.count; i++)
+        if (text_starts(model->priors.items[i], "b_x"))
+            return model->priors.items[i];
+    return "";
+}
+
+static void defaults_are_recalled_but_refitted(struct trial *t)
+{
+    struct rebuilt r;
+    REQUIRE(t, rebuild(t, &(struct example){"gaussian", NULL, "y ~ x; sigma ~ exponential(2)"}, &r));
+    struct header *stored = &r.plain->description;
+    for (size_t i = 0; i < stored->count; i++)
+        if (text_starts(stored->entries[i].value, "b_x"))
+            stored->entries[i].value = "b_x ~ normal(0, 7)";
+    const struct model *again = recall_model(&r.recall, PURPOSE_POSTERIOR, &t->status);
+    struct recall refit;
+    const struct model *part = recall_refit(t->arena, &r.recall, 5, (size_t[]){1, 3, 5, 7, 9}, PURPOSE_POSTERIOR, &refit, &t->status);
+    const struct model *rest = part ? recall_model_on(&refit, r.recall.table, PURPOSE_SCORE, &t->status) : NULL;
+    r.recall.priors = (struct strings){1, (const char *[]){"sigma ~ exponential(5)"}};
+    const struct model *other = recall_model(&r.recall, PURPOSE_SCORE, &t->status);
+    recall_close(&refit);
+    recall_close(&r.recall);
+    REQUIRE(t, again && rest && other);
+    EXPECT(t, text_equal(prior_of_slope(again), "b_x ~ normal(0, 7)"));
+    EXPECT(t, !text_equal(prior_of_slope(part), prior_of_slope(again)) && !text_equal(prior_of_slope(part), prior_of_slope(r.model)));
+    EXPECT(t, part->observations.numbers[4] == 10 && rest->observations.n_rows == r.n);
+    void *workspace = workspace_of(t, other);
+    double before[3], after[3], row[] = {0.3, 0.2, 1.5};
+    r.model->methods->load(r.workspace, row, 0);
+    other->methods->load(workspace, row, 0);
+    r.model->methods->log_prior(r.workspace, before);
+    other->methods->log_prior(workspace, after);
+    EXPECT_NEAR(t, before[0], log(2) - 3, 1e-12);
+    EXPECT_NEAR(t, after[0], log(5) - 7.5, 1e-12);
+}
+
+enum { SPAN = 14 };
+
+/* The distribution at one place given the known values before `end`, from the dense covariance. */
+static void condition_densely(const double *lags, const double *x, size_t at, size_t end, double *mean, double *variance)
+{
+    double covariance[SPAN * SPAN], cross[SPAN], known[SPAN];
+    size_t places[SPAN], n = 0;
+    for (size_t i = 0; i < end; i++)
+        if (i != at && !isnan(x[i]))
+            places[n++] = i;
+    for (size_t i = 0; i < n; i++) {
+        known[i] = x[places[i]];
+        cross[i] = lags[MAX(at, places[i]) - MIN(at, places[i])];
+        for (size_t j = 0; j <= i; j++)
+            covariance[i * n + j] = covariance[j * n + i] = lags[places[i] - places[j]];
+    }
+    if (n && matrix_cholesky(n, covariance)) {
+        matrix_solve_lower(n, covariance, cross);
+        matrix_solve_lower(n, covariance, known);
+    }
+    *mean = vector_dot(n, cross, known);
+    *variance = lags[0] - vector_dot(n, cross, cross);
+}
+
+static void the_smoother_matches_dense_algebra(struct trial *t)
+{
+    const double pacf[] = {0.7, -0.4, 0.3}, x[SPAN] = {NAN, 1, NAN, -2, 0.5, 1, 3, 2, NAN, NAN, -1, 0.2, NAN, NAN};
+    struct ar_process process = {3, pacf, 0.8, 1, (size_t[]){0, SPAN}};
+    struct filters filters;
+    filters_find(&filters, 3, pacf);
+    double lags[SPAN] = {0.64 / ((1 - 0.49) * (1 - 0.16) * (1 - 0.09))}, means[SPAN], variances[SPAN];
+    for (size_t k = 1; k < SPAN; k++) /* the Yule-Walker equations */
+        for (size_t j = 1; j <= MIN(k, 3); j++)
+            lags[k] -= filters.of_order[MIN(k, 3)][j] * lags[k - j];
+    for (int future = 0; future < 2; future++) {
+        (future ? ar_process_smooth : ar_process_filter)(&process, x, means, variances);
+        for (size_t i = 0; i < SPAN; i++) {
+            double mean, variance;
+            condition_densely(lags, x, i, future ? SPAN : i, &mean, &variance);
+            EXPECT_NEAR(t, means[i], mean, 1e-12);
+            EXPECT_NEAR(t, variances[i], variance, 1e-12);
+        }
+    }
+}
+
+const struct test tests[] = {
+    TEST(pointwise_terms_add_up_to_the_target),
+    TEST(a_row_is_predicted_alike_alone),
+    TEST(cdfs_agree_with_likelihoods),
+    TEST(simulations_have_the_means),
+    TEST(defaults_are_recalled_but_refitted),
+    TEST(the_smoother_matches_dense_algebra),
+    {0},
+};
