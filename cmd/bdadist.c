@@ -250,7 +250,7 @@ static bool read_distribution(struct tool *tool, const struct settings *s, const
                               struct distribution *d)
 {
     struct status *status = &tool->status;
-    if (!distribution_parse(tool->arena, text, d, status))
+    if (!distribution_read(tool->arena, text, d, status))
         return false;
     bool about_measure = s->leftover || s->sets || s->n_sticks;
     if (!d->is_process && (about_measure || s->n_points))

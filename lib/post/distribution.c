@@ -64,8 +64,8 @@ static bool check(const struct distribution *d, struct status *status)
                 d->range.upper);
 }
 
-bool distribution_parse(struct arena *arena, const char *text, struct distribution *d,
-                        struct status *status)
+bool distribution_read(struct arena *arena, const char *text, struct distribution *d,
+                       struct status *status)
 {
     struct statements parsed = {0};
     if (!parse_statements(arena, NULL, text_format(arena, "x ~ %s", text), NULL, &parsed, status))

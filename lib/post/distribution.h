@@ -19,8 +19,8 @@ struct distribution {
 };
 
 /* A name alone leaves all its arguments unknown. */
-bool distribution_parse(struct arena *arena, const char *text, struct distribution *distribution,
-                        struct status *status);
+bool distribution_read(struct arena *arena, const char *text, struct distribution *distribution,
+                       struct status *status);
 
 /* Text that parses to the same, to 12 digits. */
 const char *distribution_text(struct arena *arena, const struct distribution *distribution);

@@ -24,7 +24,7 @@ static void elicitation_recovers_arguments(struct trial *t)
             const char *text = strings_join(t->arena, &beliefs, ",", n);
             t->subject = text_format(t->arena, "%s %s", (*dist)->name, text);
             struct distribution d;
-            REQUIRE(t, distribution_parse(t->arena, (*dist)->name, &d, &t->status));
+            REQUIRE(t, distribution_read(t->arena, (*dist)->name, &d, &t->status));
             if (!EXPECT(t, elicit(t->arena, text, &d, &t->status)))
                 continue;
             for (size_t j = 0; j < n; j++)
@@ -47,7 +47,7 @@ static void truncated_variances(struct trial *t)
     for (size_t i = 0; i < LENGTH(cases); i++) {
         struct distribution d;
         t->subject = cases[i].text;
-        REQUIRE(t, distribution_parse(t->arena, cases[i].text, &d, &t->status));
+        REQUIRE(t, distribution_read(t->arena, cases[i].text, &d, &t->status));
         EXPECT_NEAR(t, distribution_moments(&d).variance, cases[i].variance, 1e-6);
     }
 }
