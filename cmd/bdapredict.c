@@ -125,9 +125,8 @@ static bool check_effect(struct tool *tool, const struct settings *s)
 static void explain(const struct settings *s, const struct status *status)
 {
     const struct observations *seen = &s->replay.model->observations;
-    if (s->replay.recall.sampled != SAMPLED_POSTERIOR && s->summary)
-        note(status, "the target of these draws is '%s'",
-             header_get(&s->replay.draws.header, "target"));
+    if (s->summary)
+        replay_note_target(&s->replay, status);
     for (size_t k = 0; s->quantity <= QUANTITY_MEAN && !seen->discrete && k < seen->names.count;
          k++)
         if (strings_find(&seen->sources, seen->names.items[k]) < 0)

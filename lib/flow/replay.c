@@ -33,6 +33,13 @@ bool replay_open(struct replay *replay, struct tool *tool, unsigned accepted)
     return recall_open(&replay->recall, tool->arena, &replay->draws, accepted, &tool->status);
 }
 
+void replay_note_target(const struct replay *replay, const struct status *status)
+{
+    if (replay->recall.sampled != SAMPLED_POSTERIOR)
+        note(status, "the target of these draws is '%s'",
+             header_get(&replay->draws.header, "target"));
+}
+
 bool replay_use(struct replay *replay, const struct model *model, struct status *status)
 {
     replay->model = model;

@@ -29,6 +29,9 @@ struct replay {
 /* Read the draws that the tool's operands name. `accepted` is as for recall_open. */
 bool replay_open(struct replay *replay, struct tool *tool, unsigned accepted);
 
+/* Say so if the draws are not of the posterior, as a table cannot. */
+void replay_note_target(const struct replay *replay, const struct status *status);
+
 /* Use a model from replay->recall. False if it is NULL, or if the draws lack a variable. */
 bool replay_use(struct replay *replay, const struct model *model, struct status *status);
 
