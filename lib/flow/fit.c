@@ -17,5 +17,8 @@ const struct model *fit_model(struct fit_job *job, enum purpose purpose, struct 
 
 struct random fit_random(const struct fit_job *job, const struct model *model, const char *method)
 {
+    /* Evidence is compared between models, and should vary smoothly with them. */
+    if (job->options.evidence_only)
+        return random_stream(job->options.seed, 0);
     return random_stream(stream_key(model, method, job->options.seed), 0);
 }

@@ -4,20 +4,20 @@
 
 #include "model/request.h"
 
-enum laplace_shape { SHAPE_NORMAL, SHAPE_STUDENT, SHAPE_SPLIT };
-enum gradient_estimator { ESTIMATOR_REPARAMETERISED, ESTIMATOR_SCORE };
+enum { FIT_MOST_DRAWS = 100000000, FIT_MOST_PATHS = 1000 };
 
 struct fit_options {
     size_t n_draws;
     uint64_t seed;
     size_t threads;
-    bool raw; /* leave an approximation uncorrected */
+    bool raw;           /* leave an approximation uncorrected */
+    bool strict;        /* one that cannot be corrected is unsuited */
+    bool summary;       /* the fit is to be summarised, not written */
+    bool evidence_only; /* only log_evidence or elbo is wanted */
 
     /* Each of these serves only some methods. */
-    enum laplace_shape shape;
-    double df;
-    bool no_jacobian;
-    enum gradient_estimator estimator;
+    double df; /* infinite for a normal */
+    bool split, by_score;
     size_t batch, n_paths, n_points;
 };
 
@@ -26,6 +26,7 @@ struct fit_job {
     struct model_request request; /* with its table; the purpose is fit_model's to set */
     struct fit_options options;
     const struct model *models[PURPOSE_PRIOR + 1]; /* those that fit_model has built */
+    const struct survey *surveys[PURPOSE_PRIOR];   /* of their modes, once they are known */
 };
 
 struct fit_summary {
@@ -49,6 +50,12 @@ struct fit {
     /* Summarise one of the model's variables without draws. Where this is NULL or returns false,
      * draws are summarised. */
     bool (*summarize)(const void *state, size_t variable, struct fit_summary *summary);
+
+    /* Likewise for any other quantile, which is NaN if it takes draws. */
+    double (*quantile)(const void *state, size_t variable, double p);
+
+    /* NULL, or for each variable: those that are not NaN replace the moments of the draws. */
+    const double *means, *sds;
 
     bool approximate;       /* the draws are not the posterior's */
     struct header comments; /* for the stream, such as `posterior`, once for each closed form */

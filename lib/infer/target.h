@@ -5,6 +5,18 @@
 #include "base/arena.h"
 #include "base/random.h"
 
+#include <stdbool.h>
+
+/* Some of the blocks of BLOCK rows: the one numbered `first`, and then one after each `skip`. */
+struct batch {
+    size_t first, skip;
+};
+
+#define ALL_ROWS ((struct batch){0, 0})
+#define NO_ROWS ((struct batch){UINT32_MAX, 0})
+
+struct binary_rows; /* see infer/ep.h */
+
 struct target {
     size_t dimension;
 
@@ -21,6 +33,18 @@ struct target {
     const void *model;
     void *(*workspace_new)(const void *model, struct arena *arena);
     double (*log_density)(void *workspace, const double *x, double *gradient);
+
+    /* The part of it that comes from mapping bounded parameters to the line; or NULL. */
+    double (*log_jacobian)(void *workspace, const double *x, double *gradient);
+
+    /* The log density with only a batch's share of the likelihood of n_rows; or NULL. */
+    double (*batch_density)(void *workspace, struct batch batch, const double *x, double *gradient);
+    size_t n_rows;
+
+    /* For a binary regression whose prior is normal in these coordinates; or NULL. */
+    void (*binary_rows)(void *workspace, struct arena *arena, struct binary_rows *rows);
+
+    bool log_concave; /* known to be, so that there is no second mode */
 
     /* A move of the model's own that keeps the density, to be made between paths; or NULL. If it
      * does most of the mixing, paths need be doubled at most useful_depth times; else that is 0. */

@@ -88,6 +88,14 @@ static void remember(struct history *history, size_t n, const struct point *from
 struct optimum maximize(const struct objective *objective, double *x, double tolerance,
                         size_t most_steps)
 {
+    return maximize_watched(objective, NULL, x, tolerance, most_steps);
+}
+
+struct optimum maximize_watched(const struct objective *objective,
+                                void (*watch)(void *context, const double *x,
+                                              const double *gradient),
+                                double *x, double tolerance, size_t most_steps)
+{
     size_t n = objective->dimension;
     struct arena *scratch = arena_new();
     struct history history = {0};
@@ -102,6 +110,8 @@ struct optimum maximize(const struct objective *objective, double *x, double tol
     bool finite = evaluate(objective, &here);
     int calm_steps = 0; /* one may be calm only because the history has missed a flat direction */
     for (size_t step = 0; finite && step < most_steps && calm_steps < 3; step++) {
+        if (watch)
+            watch(objective->context, here.x, here.gradient);
         choose_direction(&history, n, here.gradient, direction);
         double promise = vector_dot(n, here.gradient, direction) / 2;
         calm_steps = promise < tolerance ? calm_steps + 1 : 0;

@@ -21,4 +21,15 @@ struct optimum {
 struct optimum maximize(const struct objective *objective, double *x, double tolerance,
                         size_t most_steps);
 
+/* The same, showing `watch` the start and each point that a step reaches. */
+struct optimum maximize_watched(const struct objective *objective,
+                                void (*watch)(void *context, const double *x,
+                                              const double *gradient),
+                                double *x, double tolerance, size_t most_steps);
+
+/* The same without derivatives, by Nelder and Mead, for a few variables of about unit scale. The
+ * value at x must be finite. */
+struct optimum maximize_by_simplex(size_t n, double (*evaluate)(void *context, const double *x),
+                                   void *context, double *x);
+
 #endif

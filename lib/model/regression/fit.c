@@ -224,6 +224,7 @@ bool regression_fit(struct regression *regression, struct status *status)
         note(status, "the data alone do not bound every coefficient (too few rows, or outcomes "
                      "that the predictors separate)\nthe prior decides how large those can be");
     set_starts(regression, last.x);
+    regression_offer_structure(regression);
     jumps_offer(regression);
     return true;
 }

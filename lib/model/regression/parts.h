@@ -183,7 +183,8 @@ struct workspace {
     double *slopes;          /* of each hyperparameter in its coordinate */
     double *unused_gradient; /* for those who want only the values */
     struct field_state *field;
-    bool singular; /* its last factorisation failed */
+    bool singular;      /* its last factorisation failed */
+    struct batch batch; /* the rows whose likelihood counts */
     struct operand *operands;
     double *predictors, *predictor_partials; /* BLOCK for each operand */
 };
@@ -302,6 +303,9 @@ double data_precision(const struct workspace *work);
  * without a random stream take their means. The second is false if the values have no point. */
 void values_from_point(struct workspace *work, const double *x, struct random *random);
 bool point_from_values(struct workspace *work, double *x);
+
+/* structure.c: fill in the parts of a fitted regression's target that approximations use. */
+void regression_offer_structure(struct regression *regression);
 
 /* draw.c */
 extern const struct model_methods regression_methods;

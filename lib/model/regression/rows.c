@@ -168,9 +168,10 @@ VECTORIZED double rows_log_likelihood(struct workspace *work)
 {
     const struct regression *regression = work->regression;
     const struct rows *rows = regression->rows;
-    double sum = rows->likelihood.constant;
+    double sum = work->batch.first ? 0 : rows->likelihood.constant;
     rows_start(work);
-    for (size_t first = 0; first < rows->likelihood.n_rows; first += BLOCK) {
+    for (size_t first = work->batch.first * BLOCK; first < rows->likelihood.n_rows;
+         first += (1 + work->batch.skip) * BLOCK) {
         size_t count = MIN(BLOCK, rows->likelihood.n_rows - first);
         rows_predict(work, first, count);
         sum += likelihood_evaluate(&rows->likelihood, first, count, work->operands, NULL);

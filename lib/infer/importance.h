@@ -1,0 +1,42 @@
+/* Draws from an approximation, weighed against its target. */
+#ifndef INFER_IMPORTANCE_H
+#define INFER_IMPORTANCE_H
+
+#include "infer/bell.h"
+
+/* Start with the first four members. */
+struct proposals {
+    struct arena *arena;
+    const struct target *target;
+    struct blend mixture;
+    size_t threads;
+
+    size_t count, n_weighed;
+    double *points;        /* a row for each */
+    double *log_q, *log_p; /* the mixture's densities, and for the first n_weighed the target's */
+};
+
+/* Draw until there are `count`. */
+void proposals_draw(struct proposals *proposals, size_t count, struct random *random);
+
+/* Find the target's density at the first `count` of them. */
+void proposals_weigh(struct proposals *proposals, size_t count);
+
+struct weighing {
+    double *weights; /* Pareto-smoothed, adding up to 1 */
+    double pareto_k; /* NaN if the largest weights are equal */
+    double ess;
+    double largest;  /* of the raw weights, over their mean */
+    double log_mass; /* of the target */
+    double elbo;
+};
+
+/* Of those that have been weighed. */
+struct weighing proposals_judge(const struct proposals *proposals);
+
+/* The target's log density at n points, on threads; minus infinity where it has none. */
+void target_sweep(const struct target *target, size_t n,
+                  void (*place)(const void *context, size_t i, double *x), const void *context,
+                  size_t threads, double *log_densities);
+
+#endif
