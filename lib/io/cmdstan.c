@@ -1,5 +1,8 @@
 #include "io/cmdstan.h"
 
+#include "base/hash.h"
+
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,6 +67,9 @@ struct header cmdstan_translate(const struct header *settings)
     if (is_set_to(settings, "method", "variational") || is_set_to(settings, "method", "laplace") ||
         is_set_to(settings, "method", "pathfinder"))
         header_add(&header, "target", "approximation");
+    const char *seed = header_get(settings, "seed");
+    if (seed)
+        header_add(&header, "key", "%016" PRIx64, hash_text(0, seed));
     return header;
 }
 

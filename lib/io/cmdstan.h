@@ -22,4 +22,18 @@ struct header cmdstan_translate(const struct header *settings);
 /* theta.1.2 as theta[1,2]. */
 const char *cmdstan_name(struct arena *arena, const char *name);
 
+/* Our variables as the columns of such a file. */
+struct cmdstan_layout {
+    struct strings names;
+    ptrdiff_t *sources; /* the variable behind each; -1 for a column of zeros */
+    bool nuts;          /* all the sampler's columns are there */
+};
+
+struct cmdstan_layout cmdstan_lay_out(struct arena *arena, const struct strings *variables);
+
+/* What stands before and after the rows of one chain. */
+void cmdstan_write_opening(FILE *out, const struct header *header,
+                           const struct cmdstan_layout *layout, size_t chain, size_t n_draws);
+void cmdstan_write_closing(FILE *out);
+
 #endif

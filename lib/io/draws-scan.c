@@ -97,8 +97,8 @@ static enum scan_event read_closing(struct scanner *scanner, const char *comment
         status_set(status, STATUS_FAILED, "the stream has lost its column names and its rows");
         return fail_here(scanner, status);
     }
-    scanner->run.altered = promised != scanner->run.n_rows;
-    if (scanner->run.altered)
+    scanner->run.altered |= promised != scanner->run.n_rows;
+    if (promised != scanner->run.n_rows)
         note(status, "%s: the stream has %zu draws but was written with %zu; taking it as altered",
              scanner->input.name, scanner->run.n_rows, promised);
     return close_run(scanner);
@@ -115,7 +115,10 @@ static enum scan_event read_comment(struct scanner *scanner, const char *comment
     if (run->origin == RUN_OURS) {
         if (text_starts(comment, CLOSING))
             return read_closing(scanner, comment, status);
-        header_read_line(&run->header, comment);
+        if (scanner->named)
+            run->altered |= text_equal(comment, DRAWS_ALTERED);
+        else
+            header_read_line(&run->header, comment);
     } else if (cmdstan_ends_warmup(comment)) {
         run->n_leading = run->n_rows;
         scanner->warmup_marked = true;
@@ -240,7 +243,8 @@ static bool scan_bare_row(const struct scanner *scanner, const ptrdiff_t *slots,
 bool scanner_values(struct scanner *scanner, const ptrdiff_t *slots, double *row,
                     struct status *status)
 {
-    if (scan_bare_row(scanner, slots, row))
+    scanner->bare = scan_bare_row(scanner, slots, row);
+    if (scanner->bare)
         return true;
     const struct layout *layout = &scanner->run.layout;
     struct record *record = &scanner->record;

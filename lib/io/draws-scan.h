@@ -22,6 +22,7 @@ struct run {
 struct scanner {
     struct input input;
     struct line line; /* after SCAN_ROW, the row as it was written */
+    bool bare; /* after scanner_values, whether it is only numbers between single separators */
     struct run run;
 
     /* The rest is private. */

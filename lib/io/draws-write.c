@@ -27,7 +27,7 @@ void draws_end(FILE *out, size_t n_draws)
     fprintf(out, "# end: %zu draws\n", n_draws);
 }
 
-static int digits_needed(const struct draws_block *block, size_t column)
+int draws_digits(const struct draws_block *block, size_t column)
 {
     const double wide = 1e-5; /* 10^(SPREAD_DIGITS - DRAWS_DIGITS) */
     double low = INFINITY, high = -INFINITY;
@@ -69,7 +69,7 @@ size_t draws_format(const struct draws_block *block, char *text)
 {
     char *digits = text + text_size(block->n_rows, block->n_columns), *end = text;
     for (size_t j = 0; j < block->n_columns; j++)
-        digits[j] = (char)digits_needed(block, j);
+        digits[j] = (char)draws_digits(block, j);
 
     for (size_t row = 0; row < block->n_rows; row++) {
         end = put_count(end, block->chain);

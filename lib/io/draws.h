@@ -6,6 +6,9 @@
 
 enum { DRAWS_VERSION = 1, DRAWS_DIGITS = 12, DRAWS_BLOCK_ROWS = 128 };
 
+/* The line, after the rows, of a filter that has only then found its input to be altered. */
+#define DRAWS_ALTERED "# target: altered"
+
 /* Writing: draws_begin, then the text of each block, then draws_end. `names` and `values` leave out
  * .chain and .iteration. A failed write shows in ferror(out). */
 void draws_begin(FILE *out, const struct header *header, const struct strings *names);
@@ -17,6 +20,9 @@ struct draws_block {
     size_t n_rows, n_columns;
     const double *values; /* row by row */
 };
+
+/* The significant digits that a column needs, for its spread within the block. */
+int draws_digits(const struct draws_block *block, size_t column);
 
 /* The room that draws_format needs. */
 size_t draws_format_size(size_t n_rows, size_t n_columns);

@@ -27,15 +27,6 @@ void pile_add(struct pile *pile, const double *row, size_t n_to_come)
     pile->n_rows++;
 }
 
-void pile_remove(struct pile *pile, size_t first_row, size_t count)
-{
-    pile->n_rows -= count;
-    for (size_t j = 0; count && j < pile->n_columns; j++) {
-        double *gap = pile_column(pile, j) + first_row;
-        memmove(gap, gap + count, (pile->n_rows - first_row) * sizeof *gap);
-    }
-}
-
 void pile_permute(struct pile *pile, const size_t *order)
 {
     double *old = NEW(pile->arena, double, pile->n_rows);

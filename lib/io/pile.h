@@ -15,8 +15,6 @@ struct pile {
 /* Append a row. n_to_come is a guess at how many more will follow, or 0. */
 void pile_add(struct pile *pile, const double *row, size_t n_to_come);
 
-void pile_remove(struct pile *pile, size_t first_row, size_t count);
-
 /* Put the old row order[i] in place i. */
 void pile_permute(struct pile *pile, const size_t *order);
 

@@ -169,3 +169,12 @@ const char *cell_quote(struct arena *arena, const char *text, char separator)
     csv_write(quoted, size, text, length);
     return quoted;
 }
+
+const char *cell_defuse(struct arena *arena, const char *text, char separator)
+{
+    /* A spreadsheet would run such text as a formula, even after blanks. */
+    const char *start = text + strspn(text, " \t\r\n");
+    if (cell_is_formula((struct cell){start, strlen(start)}))
+        text = text_format(arena, "'%s", text);
+    return cell_quote(arena, text, separator);
+}

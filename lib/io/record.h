@@ -46,4 +46,7 @@ bool cell_is_formula(struct cell cell);
 /* The text itself, or a quoted copy if it would not otherwise read back as one cell. */
 const char *cell_quote(struct arena *arena, const char *text, char separator);
 
+/* Likewise, and with an apostrophe before what a spreadsheet would run. */
+const char *cell_defuse(struct arena *arena, const char *text, char separator);
+
 #endif

@@ -100,26 +100,17 @@ static const char *short_number(struct arena *arena, const struct report_cell *c
     return out;
 }
 
-static void write_text(struct arena *arena, const char *text, char separator, FILE *out)
-{
-    /* A spreadsheet would run such text as a formula, even after blanks. */
-    const char *start = text + strspn(text, " \t\r\n");
-    if (cell_is_formula((struct cell){start, strlen(start)}))
-        text = text_format(arena, "'%s", text);
-    fputs(cell_quote(arena, text, separator), out);
-}
-
 static void write_delimited(const struct report *report, char separator, FILE *out)
 {
     size_t width = report->names.count;
     for (size_t j = 0; j < width; j++) {
-        write_text(report->arena, report->names.items[j], separator, out);
+        fputs(cell_defuse(report->arena, report->names.items[j], separator), out);
         putc(j + 1 < width ? separator : '\n', out);
     }
     for (size_t i = 0, j = 1; i < report->n_cells; i++, j = j < width ? j + 1 : 1) {
         char number[NUMBER_SIZE];
         if (report->cells[i].text)
-            write_text(report->arena, report->cells[i].text, separator, out);
+            fputs(cell_defuse(report->arena, report->cells[i].text, separator), out);
         else
             fputs(full_number(number, &report->cells[i]), out);
         putc(j < width ? separator : '\n', out);

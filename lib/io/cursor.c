@@ -1,0 +1,286 @@
+#include "io/cursor.h"
+
+#include "base/hash.h"
+#include "io/cmdstan.h"
+#include "io/number.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { VARIABLE = N_ROLES, IGNORED };
+
+const char *const role_names[N_ROLES] = {".chain", ".iteration", ".log_weight"};
+
+static int role_of(const char *name, const struct run *run)
+{
+    static const struct {
+        const char *name;
+        int role;
+        const char *beside; /* a plain word has its role only beside this column */
+    } roles[] = {
+        {".chain", ROLE_CHAIN, NULL},
+        {".iteration", ROLE_ITERATION, NULL},
+        {".draw", IGNORED, NULL},
+        {"", IGNORED, NULL},
+        {".log_weight", ROLE_LOG_WEIGHT, NULL},
+        {"chain__", ROLE_CHAIN, NULL},
+        {"iter__", ROLE_ITERATION, NULL},
+        {"draw__", IGNORED, NULL},
+        {"chain", ROLE_CHAIN, "draw"},
+        {"draw", ROLE_ITERATION, "chain"},
+        {"chain", ROLE_CHAIN, "iteration"},
+        {"iteration", ROLE_ITERATION, "chain"},
+    };
+    for (size_t i = 0; i < LENGTH(roles); i++)
+        if (strcasecmp(name, roles[i].name) == 0 &&
+            (!roles[i].beside ||
+             (run->origin == RUN_PLAIN && strings_find(&run->layout.names, roles[i].beside) >= 0)))
+            return roles[i].role;
+    return VARIABLE;
+}
+
+bool column_is_reserved(const char *name)
+{
+    return role_of(name, &(struct run){.origin = RUN_OURS}) != VARIABLE;
+}
+
+static bool choose_columns(struct cursor *cursor, const struct draws_options *options,
+                           struct status *status)
+{
+    const struct run *run = &cursor->scanner.run;
+    const struct strings *columns = &cursor->columns;
+    struct index *seen = index_new(cursor->arena);
+    cursor->slots = NEW(cursor->arena, ptrdiff_t, columns->count);
+    cursor->sources = NEW(cursor->arena, ptrdiff_t, columns->count + N_ROLES);
+    for (size_t j = 0; j < columns->count + N_ROLES; j++)
+        cursor->sources[j] = -1;
+    for (size_t i = 0; i < columns->count; i++) {
+        const char *name = columns->items[i];
+        size_t count = index_count(seen);
+        if (*name && index_add(seen, name, strlen(name)) != count)
+            return FAIL(status, "%s: two columns are named '%s'", cursor->name, name);
+        cursor->slots[i] = -1;
+        if (role_of(name, run) == VARIABLE &&
+            (!options->wanted || options->wanted(options->context, name))) {
+            cursor->slots[i] = (ptrdiff_t)cursor->names.count;
+            strings_add(cursor->arena, &cursor->names, name);
+        }
+    }
+    for (size_t i = 0; i < columns->count; i++) {
+        int role = role_of(columns->items[i], run);
+        if (role < N_ROLES)
+            cursor->slots[i] = (ptrdiff_t)cursor->names.count + role;
+        if (cursor->slots[i] >= 0)
+            cursor->sources[cursor->slots[i]] = (ptrdiff_t)i;
+        cursor->weighted |= role == ROLE_LOG_WEIGHT;
+    }
+    cursor->values = NEW(cursor->arena, double, cursor->names.count + N_ROLES);
+    cursor->roles = cursor->values + cursor->names.count;
+    return true;
+}
+
+/* Whether runs of one model may differ in a key. The data are compared by their fingerprints. */
+static bool is_run_specific(const char *key)
+{
+    static const char *const keys[] = {
+        "seed",   "key",       "chain",       "chains",       "warmup", "thin",     "data",
+        "metric", "max-depth", "adapt-delta", "log_evidence", "elbo",   "pareto_k", "weights-ess"};
+    for (size_t i = 0; i < LENGTH(keys); i++)
+        if (text_equal(key, keys[i]))
+            return true;
+    return text_starts(key, "embedded-");
+}
+
+/* The key of the first entry in which two headers describe different models, or NULL. */
+static const char *differing_key(const struct header *a, const struct header *b)
+{
+    for (size_t i = 0, j = 0;; i++, j++) {
+        while (i < a->count && is_run_specific(a->entries[i].key))
+            i++;
+        while (j < b->count && is_run_specific(b->entries[j].key))
+            j++;
+        if (i == a->count || j == b->count)
+            return i < a->count ? a->entries[i].key : j < b->count ? b->entries[j].key : NULL;
+        struct header_entry left = a->entries[i], right = b->entries[j];
+        if (!text_equal(left.key, right.key) || !text_equal(left.value, right.value))
+            return header_get(a, right.key) ? left.key : right.key;
+    }
+}
+
+static bool same_names(const struct strings *a, const struct strings *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++)
+        if (!text_equal(a->items[i], b->items[i]))
+            return false;
+    return a->count == b->count;
+}
+
+static bool begin_run(struct cursor *cursor, struct status *status)
+{
+    const struct run *run = &cursor->scanner.run;
+    cursor->n_passed = 0;
+    cursor->n_earlier_chains = index_count(cursor->chains);
+    if (!cursor->n_runs++) {
+        cursor->name = cursor->scanner.input.name;
+        cursor->columns = run->layout.names;
+        header_append(&cursor->header, &run->header);
+        return true;
+    }
+    const char *key = differing_key(&cursor->header, &run->header);
+    if (!key && same_names(&cursor->columns, &run->layout.names))
+        return true;
+    return FAIL(status,
+                "%s:%zu: these draws are of a different model or data set than those before (their "
+                "%s%s differ)\nonly chains of one fit can be combined; "
+                "'bdadraws --join' pairs independent fits",
+                cursor->scanner.input.name, run->line, key ? key : "columns", key ? " lines" : "");
+}
+
+static bool end_run(struct cursor *cursor, struct status *status)
+{
+    const struct run *run = &cursor->scanner.run;
+    cursor->altered |= run->altered;
+    return run->n_leading == cursor->n_passed ||
+           FAIL(status, "%s:%zu: %zu rows of warm-up were saved, but the settings promise %zu",
+                cursor->scanner.input.name, run->line, run->n_leading, cursor->n_passed);
+}
+
+/* The scanner's next event, with one input following another. */
+static enum scan_event advance(struct cursor *cursor, struct status *status)
+{
+    for (;;) {
+        if (cursor->open) {
+            enum scan_event event = scanner_next(&cursor->scanner, status);
+            if (event != SCAN_DONE || cursor->n_opened >= cursor->paths.count)
+                return event;
+            scanner_close(&cursor->scanner);
+        }
+        const char *path = cursor->paths.count ? cursor->paths.items[cursor->n_opened++] : NULL;
+        cursor->open = scanner_open(&cursor->scanner, cursor->arena, path, cursor->partial, status);
+        if (!cursor->open)
+            return SCAN_FAILED;
+    }
+}
+
+bool cursor_open(struct cursor *cursor, struct arena *arena, const struct strings *paths,
+                 const struct draws_options *options, struct status *status)
+{
+    struct draws_options chosen = options ? *options : (struct draws_options){0};
+    *cursor = (struct cursor){.header = {.arena = arena},
+                              .arena = arena,
+                              .paths = *paths,
+                              .partial = chosen.partial,
+                              .chains = index_new(arena)};
+    enum scan_event event = advance(cursor, status);
+    if (event == SCAN_DONE)
+        return FAIL(status, "the input: there are no draws");
+    return event == SCAN_NAMES && begin_run(cursor, status) &&
+           choose_columns(cursor, &chosen, status);
+}
+
+/* CmdStan's chains often all have the id 1, so theirs are told apart by the seed as well. */
+static bool claim_chain(struct cursor *cursor, struct status *status)
+{
+    const struct scanner *scanner = &cursor->scanner;
+    const char *seed = header_get(&scanner->run.settings, "seed");
+    const char *id = header_get(&scanner->run.settings, "id");
+    char name[80];
+    int length = seed && id ? snprintf(name, sizeof name, "%.20s of seed %.20s", id, seed)
+                            : snprintf(name, sizeof name, "%.0f", cursor->roles[ROLE_CHAIN]);
+    return index_add(cursor->chains, name, (size_t)length) >= cursor->n_earlier_chains ||
+           FAIL(status,
+                "%s:%zu: chain %s is repeated\ngive each run its own chain, as with --chain",
+                scanner->input.name, scanner->run.line, name);
+}
+
+static bool read_row(struct cursor *cursor, struct status *status)
+{
+    struct scanner *scanner = &cursor->scanner;
+    double *roles = cursor->roles, last_chain = roles[ROLE_CHAIN];
+    size_t position = scanner->run.n_rows - cursor->n_passed;
+    roles[ROLE_CHAIN] = (double)cursor->n_runs;
+    roles[ROLE_ITERATION] = (double)position;
+    if (!scanner_values(scanner, cursor->slots, cursor->values, status))
+        return false;
+    cursor->split = !scanner->bare;
+    double chain = roles[ROLE_CHAIN];
+    if (!(chain >= 0 && chain <= UINT32_MAX && isfinite(roles[ROLE_ITERATION])) ||
+        chain != floor(chain))
+        return FAIL(status, "%s:%zu: the chain and the iteration must be whole numbers",
+                    scanner->input.name, scanner->line.number);
+    if (!(roles[ROLE_LOG_WEIGHT] < INFINITY))
+        return FAIL(status, "%s:%zu: .log_weight is missing or infinite", scanner->input.name,
+                    scanner->line.number);
+    if (cursor->n_rows++ == INT32_MAX)
+        return FAIL(status, "%s: more than %d draws", scanner->input.name, INT32_MAX);
+    return (position > 1 && chain == last_chain) || claim_chain(cursor, status);
+}
+
+static bool is_leading(const struct scanner *scanner)
+{
+    const struct run *run = &scanner->run;
+    return run->origin == RUN_CMDSTAN && !scanner->warmup_marked &&
+           run->n_rows <= cmdstan_leading_rows(&run->settings);
+}
+
+bool cursor_next(struct cursor *cursor, struct status *status)
+{
+    for (;;) {
+        enum scan_event event = advance(cursor, status);
+        if (event == SCAN_ROW && !is_leading(&cursor->scanner))
+            return read_row(cursor, status);
+        cursor->n_passed += event == SCAN_ROW;
+        if (event == SCAN_DONE)
+            cursor->finished =
+                cursor->n_rows || FAIL(status, "%s: there are no draws", cursor->name);
+        if (event == SCAN_DONE || event == SCAN_FAILED ||
+            (event == SCAN_NAMES && !begin_run(cursor, status)) ||
+            (event == SCAN_END && !end_run(cursor, status)))
+            return false;
+    }
+}
+
+bool cursor_close(struct cursor *cursor)
+{
+    if (cursor->open)
+        scanner_close(&cursor->scanner);
+    cursor->open = false;
+    return cursor->finished;
+}
+
+void cursor_ignore(struct cursor *cursor, size_t j)
+{
+    cursor->slots[cursor->sources[j]] = -1;
+}
+
+static void print_odd_cell(struct cell cell, bool decimal_comma, FILE *out)
+{
+    struct arena *scratch = arena_new();
+    char *text = text_copy(scratch, cell.text, cell.length);
+    double value;
+    bool is_number = cell_number(cell, decimal_comma, &value) ||
+                     number_scan_any(text, &value) == text + cell.length;
+    char *comma = strchr(text, ',');
+    if (is_number && comma)
+        *comma = '.';
+    fputs(!*text ? "NA" : is_number ? text : cell_defuse(scratch, text, ','), out);
+    arena_free(scratch);
+}
+
+void cursor_print(struct cursor *cursor, size_t j, FILE *out)
+{
+    struct scanner *scanner = &cursor->scanner;
+    if (cursor->sources[j] < 0) {
+        char text[NUMBER_SIZE];
+        number_print_exact(text, cursor->values[j]);
+        fputs_unlocked(text, out);
+        return;
+    }
+    if (!cursor->split)
+        cursor->split = record_split(&scanner->record, &scanner->line);
+    struct cell cell = scanner->record.cells[cursor->sources[j]];
+    if (scanner->bare)
+        fwrite_unlocked(cell.text, 1, cell.length, out);
+    else
+        print_odd_cell(cell, scanner->record.separator == ';', out);
+}

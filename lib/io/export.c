@@ -1,0 +1,154 @@
+#include "io/export.h"
+
+#include "base/hash.h"
+#include "io/cmdstan.h"
+#include "io/cursor.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+/* Each is followed by a comma. */
+static void print_roles(struct cursor *cursor, bool names, FILE *out)
+{
+    for (size_t role = 0; role < (cursor->weighted ? N_ROLES : ROLE_LOG_WEIGHT); role++) {
+        if (names)
+            fputs(role_names[role], out);
+        else
+            cursor_print(cursor, cursor->names.count + role, out);
+        putc_unlocked(',', out);
+    }
+}
+
+static bool write_table(struct arena *arena, struct cursor *cursor, bool tall, FILE *out,
+                        struct status *status)
+{
+    size_t n = cursor->names.count;
+    struct strings names = {0};
+    for (size_t j = 0; j < n; j++) {
+        strings_add(arena, &names, cell_defuse(arena, cursor->names.items[j], ','));
+        cursor_ignore(cursor, j);
+    }
+    print_roles(cursor, true, out);
+    fprintf(out, "%s\n", tall ? "variable,value" : strings_join(arena, &names, ",", SIZE_MAX));
+    while (!ferror(out) && cursor_next(cursor, status))
+        for (size_t j = 0; j < n; j++) {
+            if (tall || !j)
+                print_roles(cursor, false, out);
+            if (tall) {
+                fputs_unlocked(names.items[j], out);
+                putc_unlocked(',', out);
+            }
+            cursor_print(cursor, j, out);
+            putc_unlocked(tall || j + 1 == n ? '\n' : ',', out);
+        }
+    return cursor->finished;
+}
+
+struct chains {
+    struct index *ids;
+    size_t *lengths;
+};
+
+static size_t chain_number(struct arena *arena, struct chains *chains, const struct cursor *cursor)
+{
+    size_t count = index_count(chains->ids), id = (size_t)cursor->roles[ROLE_CHAIN];
+    size_t number = index_add(chains->ids, &id, sizeof id);
+    if (number == count)
+        PUSH(arena, chains->lengths, count);
+    return number;
+}
+
+static bool survey(struct arena *arena, struct cursor *cursor, bool several, struct chains *chains,
+                   struct status *status)
+{
+    if (cursor->weighted)
+        return FAIL(status, "CmdStan's files cannot hold weights\nadd --resample N");
+    while (cursor_next(cursor, status)) {
+        size_t number = chain_number(arena, chains, cursor);
+        chains->lengths[number]++;
+    }
+    size_t count = index_count(chains->ids);
+    for (size_t i = 1; cursor->finished && i < count; i++) {
+        if (!several)
+            return FAIL(status,
+                        "there are %zu chains, and a CmdStan file holds one\n"
+                        "give --output PREFIX for a file each, or choose one with --chain",
+                        count);
+        if (chains->lengths[i] != chains->lengths[0])
+            return FAIL(status, "CmdStan's chains must be equally long\nadd --resample N");
+    }
+    return cursor->finished;
+}
+
+static void write_cmdstan_row(struct cursor *cursor, const struct cmdstan_layout *layout, FILE *out)
+{
+    for (size_t i = 0; i < layout->names.count; i++) {
+        ptrdiff_t j = layout->sources[i];
+        double value = j < 0 ? 0 : cursor->values[j];
+        if (j >= 0 && isfinite(value))
+            cursor_print(cursor, (size_t)j, out);
+        else
+            fputs(j < 0 ? "0" : isnan(value) ? "nan" : value > 0 ? "inf" : "-inf", out);
+        putc_unlocked(i + 1 < layout->names.count ? ',' : '\n', out);
+    }
+}
+
+/* One file is open at a time, however many chains there are. */
+struct target {
+    const char *path;
+    FILE *file;
+};
+
+static bool close_target(struct target *target, struct status *status)
+{
+    bool failed = target->file && ferror(target->file);
+    failed |= target->file && fclose(target->file) != 0;
+    target->file = NULL;
+    return !failed || FAIL(status, "%s: %s", target->path, strerror(errno));
+}
+
+static bool write_cmdstan(struct arena *arena, struct cursor *cursor, struct chains *chains,
+                          const char *prefix, FILE *out, struct status *status)
+{
+    struct cmdstan_layout layout = cmdstan_lay_out(arena, &cursor->names);
+    size_t length = chains->lengths[0], current = SIZE_MAX;
+    struct target target = {0};
+    while (cursor_next(cursor, status)) {
+        size_t number = chain_number(arena, chains, cursor), id = (size_t)cursor->roles[ROLE_CHAIN];
+        bool fresh = chains->lengths[number] == length;
+        if (prefix && number != current) {
+            if (!close_target(&target, status))
+                return false;
+            target.path = text_format(arena, "%s-%zu.csv", prefix, id);
+            out = target.file = fopen(target.path, fresh ? "w" : "a");
+            if (!out)
+                return FAIL(status, "%s: %s", target.path, strerror(errno));
+        }
+        current = number;
+        if (fresh)
+            cmdstan_write_opening(out, &cursor->header, &layout, id, length);
+        write_cmdstan_row(cursor, &layout, out);
+        if (!--chains->lengths[number])
+            cmdstan_write_closing(out);
+    }
+    return close_target(&target, status) && cursor->finished;
+}
+
+bool export_draws(struct arena *arena, enum export_form form, const char *prefix,
+                  const struct strings *paths, FILE *out, struct status *status)
+{
+    struct cursor cursor;
+    bool fine = cursor_open(&cursor, arena, paths, NULL, status);
+    if (fine && form == EXPORT_CMDSTAN) {
+        struct chains chains = {.ids = index_new(arena)};
+        fine = survey(arena, &cursor, prefix, &chains, status);
+        cursor_close(&cursor);
+        fine = fine && cursor_open(&cursor, arena, paths, NULL, status) &&
+               write_cmdstan(arena, &cursor, &chains, prefix, out, status);
+    } else if (fine) {
+        fine = write_table(arena, &cursor, form == EXPORT_LONG, out, status);
+    }
+    cursor_close(&cursor);
+    return fine;
+}

@@ -1,0 +1,167 @@
+/* The digits of a computed column depend on its neighbouring rows. So rows wait in a block of text,
+ * in which a NUL holds the place of each computed number. */
+#include "io/filter.h"
+
+#include "io/number.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FULL_BLOCK = 1 << 20, LEAST_BLOCK_ROWS = 8, WHOLE_DIGITS = 15 };
+
+struct filter_column {
+    struct cursor *from;
+    size_t j;
+    const double *value;
+};
+
+bool filter_open(struct filter *filter, struct arena *arena, const struct strings *paths,
+                 bool partial, struct status *status)
+{
+    *filter = (struct filter){.header = {.arena = arena}, .arena = arena};
+    if (!cursor_open(&filter->in, arena, paths, &(struct draws_options){.partial = partial},
+                     status))
+        return cursor_close(&filter->in);
+    filter->block = open_memstream(&filter->text, &filter->length);
+    if (!filter->block) {
+        cursor_close(&filter->in);
+        return FAIL(status, "out of memory");
+    }
+    header_append(&filter->header, &filter->in.header);
+    header_remove(&filter->header, "chain"); /* other chains may follow */
+    if (paths->count > 1)
+        header_remove(&filter->header, "chains");
+    return true;
+}
+
+static void add_column(struct filter *filter, const char *name, struct filter_column column)
+{
+    size_t count = filter->names.count;
+    *PUSH(filter->arena, filter->columns, count) = column;
+    strings_add(filter->arena, &filter->names, name);
+}
+
+void filter_copy(struct filter *filter, const char *name, struct cursor *from, size_t j)
+{
+    add_column(filter, name, (struct filter_column){.from = from, .j = j});
+}
+
+void filter_compute(struct filter *filter, const char *name, const double *value)
+{
+    add_column(filter, name, (struct filter_column){.value = value});
+    filter->n_computed++;
+}
+
+void filter_copy_weights(struct filter *filter)
+{
+    if (filter->in.weighted)
+        filter_copy(filter, role_names[ROLE_LOG_WEIGHT], &filter->in,
+                    filter->in.names.count + ROLE_LOG_WEIGHT);
+}
+
+void filter_begin(struct filter *filter, FILE *out)
+{
+    filter->out = out;
+    filter->held = NEW(filter->arena, double, DRAWS_BLOCK_ROWS * filter->n_computed);
+    draws_begin(out, &filter->header, &filter->names);
+}
+
+bool filter_next(struct filter *filter, struct status *status)
+{
+    return !ferror(filter->out) && cursor_next(&filter->in, status);
+}
+
+static void release_block(struct filter *filter)
+{
+    struct draws_block block = {
+        .n_rows = filter->n_held, .n_columns = filter->n_computed, .values = filter->held};
+    int *digits = NEW(filter->arena, int, block.n_columns);
+    for (size_t j = 0; j < block.n_columns; j++)
+        digits[j] = draws_digits(&block, j);
+    fflush(filter->block);
+    const char *text = filter->text, *end = text + filter->length;
+    for (size_t i = 0; i < block.n_rows * block.n_columns; i++) {
+        char number[NUMBER_SIZE];
+        int wanted = digits[i % block.n_columns];
+        if (wanted == NUMBER_EXACT)
+            number_print_exact(number, block.values[i]);
+        else
+            number_print(number, block.values[i], wanted);
+        fputs_unlocked(text, filter->out);
+        fputs_unlocked(number, filter->out);
+        text += strlen(text) + 1;
+    }
+    fwrite(text, 1, (size_t)(end - text), filter->out);
+    arena_release(digits);
+    rewind(filter->block);
+    filter->n_held = 0;
+}
+
+void filter_put(struct filter *filter)
+{
+    char start[2 * NUMBER_SIZE],
+        *end = number_print(start, filter->in.roles[ROLE_CHAIN], WHOLE_DIGITS);
+    *end++ = ',';
+    number_print(end, filter->in.roles[ROLE_ITERATION], WHOLE_DIGITS);
+    fputs_unlocked(start, filter->block);
+    double *held = filter->held + filter->n_held * filter->n_computed;
+    for (size_t i = 0; i < filter->names.count; i++) {
+        const struct filter_column *column = &filter->columns[i];
+        putc_unlocked(',', filter->block);
+        if (column->from) {
+            cursor_print(column->from, column->j, filter->block);
+        } else {
+            putc_unlocked('\0', filter->block);
+            *held++ = *column->value;
+        }
+    }
+    putc_unlocked('\n', filter->block);
+    filter->n_written++;
+    if (++filter->n_held == DRAWS_BLOCK_ROWS ||
+        (filter->n_held >= LEAST_BLOCK_ROWS && ftell(filter->block) > FULL_BLOCK))
+        release_block(filter);
+}
+
+bool filter_close(struct filter *filter)
+{
+    bool whole = cursor_close(&filter->in) && filter->n_written;
+    if (whole) {
+        release_block(filter);
+        if (filter->in.altered)
+            fputs(DRAWS_ALTERED "\n", filter->out);
+        if (!ferror(filter->out))
+            draws_end(filter->out, filter->n_written);
+    }
+    filter_abandon(filter);
+    return whole;
+}
+
+bool filter_abandon(struct filter *filter)
+{
+    cursor_close(&filter->in);
+    fclose(filter->block);
+    free(filter->text);
+    return false;
+}
+
+bool spool_open(struct spool *spool, struct arena *arena, struct status *status)
+{
+    *spool = (struct spool){.file = tmpfile()};
+    if (!spool->file)
+        return FAIL(status, "cannot make a temporary file: %s", strerror(errno));
+    strings_add(arena, &spool->paths, text_format(arena, "/dev/fd/%d", fileno(spool->file)));
+    return true;
+}
+
+bool spool_check(const struct spool *spool, struct status *status)
+{
+    return (fflush(spool->file) == 0 && !ferror(spool->file)) ||
+           FAIL(status, "cannot write a temporary file: %s", strerror(errno));
+}
+
+void spool_close(struct spool *spool)
+{
+    if (spool->file)
+        fclose(spool->file);
+}
