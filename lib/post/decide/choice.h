@@ -1,0 +1,50 @@
+/* A choice among named actions. */
+#ifndef POST_DECIDE_CHOICE_H
+#define POST_DECIDE_CHOICE_H
+
+#include "io/report.h"
+#include "post/decide/worlds.h"
+
+/* Losses are negative utilities, and are turned back for the user. */
+enum sense { SENSE_LOSS = -1, SENSE_UTILITY = 1 };
+
+static inline const char *sense_column(enum sense sense)
+{
+    return sense == SENSE_LOSS ? "expected_loss" : "expected_utility";
+}
+
+/* Start with the sense. */
+struct choice {
+    enum sense sense;
+    struct strings actions;
+    size_t n_worlds;
+    double **utilities; /* for each action, in each world */
+};
+
+/* The statements of some texts, in which semicolons separate them. */
+struct strings choice_split(struct arena *arena, const struct strings *texts);
+
+/* What follows "NAME =" at the start of a text, or NULL if it does not start so. */
+const char *choice_right_side(const char *text);
+
+/* Add an action, given its utility or loss in each world. Refuses a name that is taken. */
+bool choice_add(struct arena *arena, struct choice *choice, const char *name, const double *values,
+                struct status *status);
+
+/* Add each "NAME = EXPRESSION" of the texts. If `worlds` is NULL, the number of states comes
+ * from the expressions, which must be vectors. */
+bool choice_parse(struct arena *arena, const struct worlds *worlds, const struct strings *texts,
+                  struct choice *choice, struct status *status);
+
+/* The first action with the greatest weighted sum of utilities, and that sum. */
+size_t choice_best(const struct choice *choice, const double *weights, double *utility);
+
+/* The expected value of perfect information. */
+struct estimate choice_evpi(const struct choice *choice, const struct worlds *worlds);
+
+/* Name the columns that choice_add_row fills, to which the caller may add. */
+void choice_name_columns(const struct choice *choice, struct report *report);
+void choice_add_row(const struct choice *choice, const struct worlds *worlds, size_t action,
+                    struct report *report, const struct status *status);
+
+#endif

@@ -1,0 +1,153 @@
+#include "post/decide/worlds.h"
+
+#include "num/special.h"
+#include "num/vector.h"
+#include "post/distribution.h"
+
+static struct worlds weigh(struct arena *arena, struct draws draws, bool sampled)
+{
+    size_t count = draws.n_draws, n_chains = sampled && !draws.ragged ? draws.n_chains : 0;
+    struct worlds worlds = {arena,
+                            draws,
+                            count,
+                            NEW(arena, double, count),
+                            series_new(arena, count, n_chains, draws.log_weights),
+                            .sampled = sampled};
+    double log_total = draws.log_weights ? log_sum_exp(count, draws.log_weights) : 0;
+    for (size_t i = 0; i < count; i++)
+        worlds.weights[i] = draws.log_weights ? exp(draws.log_weights[i] - log_total) : 1.0 / count;
+    return worlds;
+}
+
+bool worlds_read(struct arena *arena, const struct strings *paths,
+                 const struct draws_options *options, struct worlds *worlds, struct status *status)
+{
+    struct draws draws;
+    if (!draws_read(arena, paths, options, &draws, status))
+        return false;
+    const char *target = header_get(&draws.header, "target");
+    if (target && text_equal(target, "tempered"))
+        return FAIL(status, "%s: these draws are of a tempered target\nsample the posterior itself",
+                    draws.name);
+    if (target && !text_equal(target, "posterior"))
+        note(status, "%s: the target of these draws is '%s', not the posterior", draws.name,
+             target);
+    *worlds = weigh(arena, draws, true);
+    return true;
+}
+
+/* The trapezoid rule on normal scores, whose error is negligible for smooth functions and falls as
+ * the square of the step for those with kinks. */
+static void place_nodes(struct arena *arena, const struct distribution *law, struct draws *draws)
+{
+    enum { NODES = 16001 };
+    const double farthest = 8;
+    const struct dist *normal = dist_find("normal");
+    draws->n_draws = NODES;
+    draws->values = NEW(arena, double, NODES);
+    draws->log_weights = NEW(arena, double, NODES);
+    for (size_t i = 0; i < NODES; i++) {
+        double z = farthest * (2.0 * i / (NODES - 1) - 1);
+        double log_p = dist_log_cdf(normal, -fabs(z), (double[DIST_ARGUMENTS]){0, 1}, TAIL_LOWER);
+        draws->values[i] = distribution_quantile(law, log_p, z < 0 ? TAIL_LOWER : TAIL_UPPER);
+        draws->log_weights[i] = -z * z / 2;
+    }
+}
+
+static bool list_outcomes(struct arena *arena, const struct distribution *law, struct draws *draws,
+                          struct status *status)
+{
+    const double log_negligible = -40, most = 1e6;
+    double first = distribution_quantile(law, log_negligible, TAIL_LOWER);
+    double count = distribution_quantile(law, log_negligible, TAIL_UPPER) - first + 1;
+    if (!(count <= most))
+        return MISUSE(status, "this distribution has over %.0f likely values\npipe in draws", most);
+    draws->n_draws = (size_t)count;
+    draws->values = NEW(arena, double, draws->n_draws);
+    draws->log_weights = NEW(arena, double, draws->n_draws);
+    for (size_t i = 0; i < draws->n_draws; i++) {
+        draws->values[i] = first + i;
+        draws->log_weights[i] = distribution_log_density(law, first + i);
+    }
+    return true;
+}
+
+bool worlds_from_law(struct arena *arena, const char *text, struct worlds *worlds,
+                     struct status *status)
+{
+    struct draws draws = {.name = "--given", .names = text_split(arena, text, '~')};
+    struct distribution law;
+    if (draws.names.count != 2 || !*draws.names.items[0])
+        return MISUSE(status, "'%s' is not of the form 'rate ~ gamma(11, 6)'", text);
+    if (!distribution_read(arena, draws.names.items[--draws.names.count], &law, status))
+        return false;
+    if (law.is_process || law.unknown || !distribution_is_valid(&law))
+        return MISUSE(status, "'%s' must be a distribution with numbers for its arguments", text);
+    if (!law.dist->discrete)
+        place_nodes(arena, &law, &draws);
+    else if (!list_outcomes(arena, &law, &draws, status))
+        return false;
+    if (!isfinite(distribution_moments(&law).variance))
+        note(status, "this distribution has no variance: a loss that grows with the error may "
+                     "have no mean, whatever is shown");
+    *worlds = weigh(arena, draws, false);
+    worlds->law = COPY(arena, struct distribution, &law, 1);
+    return true;
+}
+
+struct worlds worlds_from_chances(struct arena *arena, size_t count, const double *chances)
+{
+    struct draws draws = {.n_draws = count, .log_weights = NEW(arena, double, count)};
+    for (size_t i = 0; i < count; i++)
+        draws.log_weights[i] = log(chances[i]);
+    return weigh(arena, draws, false);
+}
+
+struct estimate worlds_mean(const struct worlds *worlds, const double *values)
+{
+    if (!worlds->sampled)
+        return (struct estimate){vector_dot(worlds->count, worlds->weights, values), NAN};
+    bool constant = series_load(worlds->series, values) == SERIES_CONSTANT;
+    return (struct estimate){series_mean(worlds->series),
+                             constant ? 0 : series_mcse_mean(worlds->series)};
+}
+
+struct estimate worlds_quantile(const struct worlds *worlds, const double *variable, double p)
+{
+    if (worlds->law)
+        return (struct estimate){distribution_quantile(worlds->law, log(p), TAIL_LOWER), NAN};
+    series_load(worlds->series, variable);
+    return (struct estimate){series_quantile(worlds->series, p),
+                             series_mcse_quantile(worlds->series, p)};
+}
+
+struct formulas formulas_new(const struct worlds *worlds, const struct strings *inputs)
+{
+    struct strings *names = NEW(worlds->arena, struct strings, 1);
+    for (size_t j = 0; j < worlds->draws.names.count; j++) {
+        const char *name = worlds->draws.names.items[j];
+        /* An input hides a variable of its name, which gets one that cannot be written. */
+        bool hidden = strings_find(inputs, name) >= 0;
+        strings_add(worlds->arena, names, hidden ? text_format(worlds->arena, "`%s", name) : name);
+    }
+    for (size_t j = 0; j < inputs->count; j++)
+        strings_add(worlds->arena, names, inputs->items[j]);
+    return (struct formulas){worlds, .calculation = calculation_new(worlds->arena, names)};
+}
+
+void formulas_seal(struct formulas *formulas)
+{
+    for (size_t j = 0; j < formulas->worlds->draws.names.count; j++)
+        if (calculation_uses(formulas->calculation, j))
+            *PUSH(formulas->worlds->arena, formulas->used, formulas->n_used) = j;
+}
+
+const double *formulas_run(const struct formulas *formulas, size_t world)
+{
+    const struct draws *draws = &formulas->worlds->draws;
+    double *row = calculation_row(formulas->calculation);
+    for (const size_t *j = formulas->used; j < formulas->used + formulas->n_used; j++)
+        row[*j] = draws->values[*j * draws->n_draws + world];
+    calculation_run(formulas->calculation);
+    return row;
+}

@@ -1,0 +1,56 @@
+/* What a decision is uncertain about: draws, or the nodes of a quadrature, each with a weight. */
+#ifndef POST_DECIDE_WORLDS_H
+#define POST_DECIDE_WORLDS_H
+
+#include "post/calculation.h"
+#include "post/series.h"
+
+struct worlds {
+    struct arena *arena;
+    struct draws draws;
+    size_t count;
+    double *weights;       /* they add up to 1 */
+    struct series *series; /* its Monte Carlo errors are NaN unless the worlds are draws */
+    bool sampled;
+    const struct distribution *law; /* of the one variable, if it was given */
+};
+
+/* Draws of a target that a decision can rest on. */
+bool worlds_read(struct arena *arena, const struct strings *paths,
+                 const struct draws_options *options, struct worlds *worlds, struct status *status);
+
+/* From text such as "rate ~ gamma(11, 6)". */
+bool worlds_from_law(struct arena *arena, const char *text, struct worlds *worlds,
+                     struct status *status);
+
+/* States with these probabilities, and no variables. */
+struct worlds worlds_from_chances(struct arena *arena, size_t count, const double *chances);
+
+struct estimate {
+    double value, error;
+};
+
+/* Of a value in each world. */
+struct estimate worlds_mean(const struct worlds *worlds, const double *values);
+
+/* Of one of the variables. */
+struct estimate worlds_quantile(const struct worlds *worlds, const double *variable, double p);
+
+/* Expressions over the variables, and over further inputs whose slots follow theirs. */
+struct formulas {
+    const struct worlds *worlds;
+    struct calculation *calculation;
+    size_t n_used;
+    size_t *used; /* the variables that they read */
+};
+
+struct formulas formulas_new(const struct worlds *worlds, const struct strings *inputs);
+
+/* Call this once the expressions have been added. */
+void formulas_seal(struct formulas *formulas);
+
+/* The calculation's row, worked out for one world. The inputs keep what the caller last put there.
+ */
+const double *formulas_run(const struct formulas *formulas, size_t world);
+
+#endif

@@ -1,0 +1,199 @@
+#include "post/risk/loss.h"
+
+#include "dist/entry.h"
+#include "num/scalar.h"
+#include "num/sort.h"
+
+bool loss_parse(struct arena *arena, const char *text, struct loss *loss, struct status *status)
+{
+    static const char *const names[] = {"squared", "weighted", "absolute"};
+    for (loss->kind = 0; loss->kind < LENGTH(names); loss->kind++)
+        if (text_equal(text, names[loss->kind]))
+            return true;
+    if (written_is_call(text, "zero_one"))
+        return written_arguments(arena, text, "zero_one", 1, &loss->tolerance, status) &&
+               (loss->tolerance > 0 || MISUSE(status, "%s: the tolerance must be positive", text));
+    if (text_equal(text, "0-1") || text_starts(text, "zero"))
+        return MISUSE(status, "for the 0-1 loss, say how near is right, as in 'zero_one(0.05)'");
+    loss->kind = LOSS_WRITTEN;
+    loss->written =
+        written_compile(arena, text, "theta,a", "squared,weighted,absolute,zero_one(E)", status);
+    return loss->written != NULL;
+}
+
+double loss_at(const struct loss *loss, double theta, double a)
+{
+    const double *v = loss->variance, rounding = 1 + 1e-12;
+    switch (loss->kind) {
+    case LOSS_SQUARED:
+        return (a - theta) * (a - theta);
+    case LOSS_WEIGHTED:
+        return (a - theta) * (a - theta) / (v[0] + theta * (v[1] + theta * v[2]));
+    case LOSS_ABSOLUTE:
+        return fabs(a - theta);
+    case LOSS_ZERO_ONE:
+        return fabs(a - theta) > loss->tolerance * rounding;
+    default:
+        return written_value(loss->written, (double[]){theta, a});
+    }
+}
+
+double loss_mean(const struct loss *loss, double theta, size_t count, const double *estimates,
+                 const double *masses)
+{
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        if (masses[i] > 0)
+            total += masses[i] * loss_at(loss, theta, estimates[i]);
+    return total;
+}
+
+static double tail(const struct belief *belief, double x, enum tail side)
+{
+    return exp(dist_log_cdf(belief->law, x, belief->arguments, side));
+}
+
+/* The square of an error, times the mean of 1 / theta, which is this ratio or else infinite. */
+static double times_inverse(double error, double numerator, double denominator)
+{
+    return error == 0 ? 0 : denominator > 0 ? error * error * numerator / denominator : INFINITY;
+}
+
+/* For a proportion, (a - t)^2 / (t (1 - t)) = a^2 / t + (1 - a)^2 / (1 - t) - 1. */
+static double expected_weighted(const struct belief *belief, double a)
+{
+    double first = belief->arguments[0], second = belief->arguments[1];
+    if (belief->law == &dist_gamma)
+        return times_inverse(a, second, first - 1) + first / second - 2 * a;
+    return times_inverse(a, first + second - 1, first - 1) +
+           times_inverse(1 - a, first + second - 1, second - 1) - 1;
+}
+
+static double expected_absolute(const struct belief *belief, double mean, double a)
+{
+    const struct dist *law = belief->law;
+    if (a <= law->support.lower || a >= law->support.upper)
+        return fabs(a - mean);
+    return (a - mean) * (2 * tail(belief, a, TAIL_LOWER) - 1) +
+           2 * law->law->stein_kernel(a, belief->arguments) *
+               exp(dist_log_density(law, a, belief->arguments, NULL));
+}
+
+struct prospect {
+    const struct loss *loss;
+    const struct belief *belief;
+    struct dist_fixed density;
+    double a;
+};
+
+static double weighted_loss(double theta, void *context)
+{
+    const struct prospect *prospect = context;
+    double slope, density = exp(dist_fixed_log_density(&prospect->density, theta, &slope));
+    return density > 0 ? density * loss_at(prospect->loss, theta, prospect->a) : 0;
+}
+
+static double within_support(const struct belief *belief, double x)
+{
+    return fmin(fmax(x, belief->law->support.lower), belief->law->support.upper);
+}
+
+static double expected_written(const struct loss *loss, const struct belief *belief,
+                               struct moments moments, double a)
+{
+    double mean = moments.mean, sd = sqrt(moments.variance);
+    double far = belief->law == &dist_normal ? 30 * sd : 30 * sd + 40 * sd * sd / mean;
+    double cuts[] = {mean - far, mean - 7 * sd, a, mean + 7 * sd, mean + far};
+    for (size_t i = 0; i < LENGTH(cuts); i++)
+        cuts[i] = within_support(belief, fmin(fmax(cuts[i], mean - far), mean + far));
+    sort_doubles(LENGTH(cuts), cuts);
+    struct prospect prospect = {loss, belief, dist_fix(belief->law, belief->arguments, WHOLE_LINE),
+                                a};
+    return scalar_integral((struct scalar_function){weighted_loss, &prospect}, LENGTH(cuts), cuts);
+}
+
+double loss_expected(const struct loss *loss, const struct belief *belief, double a)
+{
+    struct moments moments = dist_moments(belief->law, belief->arguments);
+    double squared = moments.variance + (a - moments.mean) * (a - moments.mean);
+    switch (loss->kind) {
+    case LOSS_SQUARED:
+        return squared;
+    case LOSS_WEIGHTED:
+        return belief->law == &dist_normal ? squared / loss->variance[0]
+                                           : expected_weighted(belief, a);
+    case LOSS_ABSOLUTE:
+        return expected_absolute(belief, moments.mean, a);
+    case LOSS_ZERO_ONE:
+        return tail(belief, a - loss->tolerance, TAIL_LOWER) +
+               tail(belief, a + loss->tolerance, TAIL_UPPER);
+    default:
+        return expected_written(loss, belief, moments, a);
+    }
+}
+
+static double density_lean(double a, void *context, double *slope)
+{
+    const struct prospect *prospect = context;
+    double tolerance = prospect->loss->tolerance, left, right;
+    double lean = dist_fixed_log_density(&prospect->density, a - tolerance, &left) -
+                  dist_fixed_log_density(&prospect->density, a + tolerance, &right);
+    *slope = left - right;
+    return lean;
+}
+
+/* The centre of the most probable interval that is twice the tolerance wide. */
+static double modal_centre(struct prospect *prospect, double mean, double shape, double other)
+{
+    double lowest = prospect->loss->tolerance;
+    double highest = prospect->belief->law->support.upper - lowest;
+    if (lowest >= highest)
+        return 0.5;
+    if (fmin(shape, other) <= 1)
+        return shape <= other ? lowest : highest;
+    return scalar_newton(density_lean, prospect, lowest, highest, mean);
+}
+
+static double expected_at(double a, void *context)
+{
+    const struct prospect *prospect = context;
+    return loss_expected(prospect->loss, prospect->belief, a);
+}
+
+/* Look ever further from the mean, which finds the estimate even for another scale than theta's. */
+static double search_best(struct prospect *prospect, struct moments moments)
+{
+    static const double distances[] = {-1e6, -1e3, -30, -8, -3, -1, 0, 1, 3, 8, 30, 1e3, 1e6};
+    enum { COUNT = LENGTH(distances) + 2 };
+    double points[COUNT] = {0, 1}, values[COUNT]; /* only an end may give a finite loss */
+    for (size_t i = 0; i < LENGTH(distances); i++)
+        points[i + 2] = moments.mean + distances[i] * sqrt(moments.variance);
+    sort_doubles(COUNT, points);
+    for (size_t i = 0; i < COUNT; i++)
+        values[i] = fmin(expected_at(points[i], prospect), INFINITY);
+    double a = scalar_minimum((struct scalar_function){expected_at, prospect}, COUNT, points,
+                              values, (struct extremum){NAN, INFINITY})
+                   .at;
+    return a > points[0] && a < points[COUNT - 1] ? a : NAN;
+}
+
+double loss_best(const struct loss *loss, const struct belief *belief)
+{
+    bool bounded = belief->law == &dist_beta, normal = belief->law == &dist_normal;
+    double shape = belief->arguments[0], other = bounded ? belief->arguments[1] : INFINITY;
+    if (!normal && fmin(shape, other) <= 0)
+        return shape > 0;
+    struct moments moments = dist_moments(belief->law, belief->arguments);
+    if (loss->kind == LOSS_SQUARED || (normal && loss->kind != LOSS_WRITTEN))
+        return moments.mean;
+    if (loss->kind == LOSS_ABSOLUTE)
+        return dist_quantile(belief->law, -M_LN2, belief->arguments, TAIL_LOWER);
+    if (loss->kind == LOSS_WEIGHTED)
+        return fmin(shape, other) <= 1
+                   ? shape > other
+                   : (shape - 1) / (bounded ? shape + other - 2 : belief->arguments[1]);
+    struct prospect prospect = {loss, belief, dist_fix(belief->law, belief->arguments, WHOLE_LINE),
+                                NAN};
+    return loss->kind == LOSS_ZERO_ONE ? modal_centre(&prospect, moments.mean, shape, other)
+                                       : search_best(&prospect, moments);
+}

@@ -1,0 +1,120 @@
+#!/usr/bin/env bats
+
+load helpers
+
+SCREEN='flag = [1, 0]; pass = [0, 20]'
+LAUNCH='go = 100 * p - 45; stop = 0'
+
+@test "estimates under named and written losses" {
+    rows x/1/2/4/8/10 >x.csv
+    near "$(bdadecide x.csv | cell x estimate)" 5 1e-12
+    near "$(bdadecide x.csv | cell x expected_loss)" 12 1e-12
+    near "$(bdadecide -l absolute x.csv | cell x expected_loss)" 3 1e-12
+    near "$(bdadecide -l 'abs(a - theta)' x.csv | cell x estimate)" 4 1e-8
+    near "$(bdadecide -l 'weighted(x)' x.csv | cell x estimate)" 7.4 1e-6
+    near "$(bdadecide -l '(a - x)^2' --range 6:9 x.csv | cell a estimate)" 6 1e-12
+    near "$(rows x,.log_weight/0,0/10,-100 | bdadecide | cell x estimate)" 0 1e-12
+    near "$(rows x/1000000001/1000000003 | bdadecide -l '(a - x)^2' | cell a estimate)" 1000000002 1e-3
+}
+
+@test "estimates under a given distribution" {
+    near "$(bdadecide -g 'rate ~ gamma(11, 6)' -l '(rate - a)^2 / rate' | cell a estimate)" 1.666667 1e-6
+    near "$(bdadecide -g 'p ~ beta(3, 9)' -l absolute | cell p estimate)" 0.235786 1e-6
+    near "$(bdadecide -g 'z ~ normal(0, 1)' -l 'quantile(0.9)' | cell z expected_loss)" 0.175498 1e-6
+    near "$(bdadecide -g 'k ~ poisson(3.3)' | cell k expected_loss)" 3.3 1e-12
+}
+
+@test "the best stock, and what knowing the demand is worth" {
+    rows demand/10/20/30/40 | bdadecide --action stock -u '5 * min(stock, demand) - 2 * stock' >best
+    near "$(cell stock estimate <best)" 30 1e-7
+    near "$(cell stock expected_utility <best)" 52.5 1e-7
+    near "$(cell stock evpi <best)" 22.5 1e-7
+}
+
+@test "named actions" {
+    rows p/0.1/0.3/0.5/0.7 >p.csv
+    bdadecide -u "$LAUNCH" p.csv >actions
+    near "$(cell go expected_utility <actions)" -5 1e-12
+    near "$(cell go p_best <actions)" 0.5 1e-12
+    near "$(cell go regret <actions)" 12.5 1e-12
+    [[ $(cell stop best <actions) == 1 ]]
+    [[ $(bdadecide -l "$LAUNCH" p.csv | cell go best) == 1 ]]
+    [[ $(bdadecide -u "$LAUNCH" --evpi p.csv | tail -n 1) == 7.5,* ]]
+}
+
+@test "Monte Carlo errors are those of bdadiag, and a close call is noted" {
+    bdasample 'weight ~ group' "$DATA/plants.csv" --seed 1 >fit.draws
+    bdadiag -V sigma fit.draws >summary
+    bdadecide -u "a = sigma; b = $(cell sigma mean <summary)" fit.draws >actions 2>notes
+    near "$(cell a mcse <actions)" "$(cell sigma mcse_mean <summary)" 1e-9
+    grep -q 'less than two Monte Carlo errors' notes
+}
+
+@test "the value of a sample, in closed form" {
+    # The count is uniform, and the posterior mean of p is (k + 1) / (n + 2).
+    bdadecide -g 'p ~ uniform(0, 1)' -u "$LAUNCH" --sample 'binomial(n, p)' -n 1,2,8 --cost 'n / 2' >sizes
+    near "$(cell 1 evsi <sizes)" 5.833333333 1e-8
+    near "$(cell 2 evsi <sizes)" 6.666666667 1e-8
+    near "$(cell 8 net_value <sizes)" 4.888888889 1e-8
+    near "$(cell 8 evpi <sizes)" 10.125 1e-5
+    [[ $(cell 2 best <sizes) == 1 ]]
+    bdadecide -g 'p ~ uniform(0, 1)' -u "$LAUNCH" --sample 'binomial(n, p)' -n 8 --policy >policy
+    [[ $(cut -d, -f2-4 policy) == "$(rows from,to,action/0,3,stop/4,8,go)" ]]
+
+    # The posterior mean has variance 3/4.
+    bdadecide -g 'm ~ normal(0, 1)' -u 'a = m; b = 0' --sample 'normal(m, 1 / sqrt(n))' -n 3 >normal
+    near "$(cell 3 evsi <normal)" 0.345494149 1e-8
+}
+
+@test "a loss table, with its thresholds and an option to abstain" {
+    bdadecide -l "$SCREEN" --abstain 0.5 -P 0.15 >actions
+    near "$(cell flag expected_loss <actions)" 0.85 1e-12
+    near "$(cell pass expected_loss <actions)" 3 1e-12
+    near "$(cell abstain expected_loss <actions)" 0.5 1e-12
+    [[ $(cell abstain best <actions),$(cell abstain from <actions),$(cell abstain to <actions) == 1,0.025,0.5 ]]
+    near "$(bdadecide -l "$SCREEN" --thresholds | cell flag from)" 0.047619 1e-6
+    [[ $(bdadecide -l "$SCREEN" --abstain 1 --thresholds | cell abstain from) == NA ]]
+    rows action,well,ill/flag,1,0/pass,0,20 >losses.csv
+    [[ $(bdadecide -t losses.csv --abstain 0.5 -P 0.85,0.15) == "$(<actions)" ]]
+}
+
+@test "row by row, from tables" {
+    rows row,town,mean/3,x,0.01/5,y,0.15/8,z,NA/9,z,0.9 | bdadecide -l "$SCREEN" --abstain 0.5 >by-row
+    [[ $(cut -d, -f1-3 by-row) == "$(rows row,action,expected_loss/3,pass,0.2/5,abstain,0.5/8,NA,NA/9,flag,0.1)" ]]
+    rows action,a,b,c/first,0,1,1/last,1,1,0 >losses.csv
+    [[ $(rows c,a,b/0.6,0.3,0.1 | bdadecide -t losses.csv | cell 1 action) == last ]]
+    [[ $(rows '"mu[4,c]","mu[4,a]","mu[4,b]"/0.6,0.3,0.1' | bdadecide -t losses.csv | cell 4 action) == last ]]
+    [[ $(rows risk/0.5 | bdadecide -l "$SCREEN" --column risk | cell 1 action) == flag ]]
+}
+
+@test "row by row, from predictions as draws or summarised" {
+    head -n 40 "$DATA/wells.csv" >few.csv
+    bdasample 'switched ~ dist' -f bernoulli few.csv --seed 1 >fit.draws
+    for summary in '' --summary; do
+        bdapredict fit.draws --type mean $summary |
+            bdadecide -l 'visit = [0, 1]; skip = [4, 0]' --format table >"actions$summary"
+    done
+    cmp actions actions--summary
+    [[ $(wc -l <actions) == 40 ]]
+    refuses 1 'bdapredict --type mean' bdadecide -l "$SCREEN" fit.draws
+}
+
+@test "nonsense is refused" {
+    rows x,a/1,2/3,4 >xa.csv
+    rows x/1/-1 >x.csv
+    refuses 2 '--action' bdadecide -l '(a - x)^2' xa.csv
+    refuses 1 '--range' bdadecide -u 'a + x' x.csv
+    refuses 2 'does not depend on the action' bdadecide -u 'x^2' x.csv
+    refuses 2 'between 0 and 1' bdadecide -l 'quantile(90)' x.csv
+    refuses 2 'not both' bdadecide -l 'a = x' -u 'b = 0' x.csv
+    refuses 2 'two actions or more' bdadecide -u 'go = x' x.csv
+    refuses 1 "two actions are named 'go'" bdadecide -u 'go = x; go = 0' x.csv
+    refuses 1 'draw or state 2' bdadecide -u 'go = log(x); stop = 0' x.csv
+    refuses 1 'in draw 2' bdadecide -u 'go = x; stop = 0' --sample 'poisson(x)' x.csv
+    refuses 2 '--cost has no effect' bdadecide -u 'go = x; stop = 0' --cost n x.csv
+    refuses 2 'not a probability' bdadecide -l "$SCREEN" -P 15
+    refuses 2 'add up to 0.9' bdadecide -l "$SCREEN" -P 0.5,0.4
+    refuses 1 'as many for every action' bdadecide -l 'a = [1, 2]; b = [1, 2, 3]' -P 0.5
+    refuses 1 'row 2: -1 is not a probability' bdadecide -l "$SCREEN" --column x x.csv
+    refuses 2 'no file is read' bdadecide -g 'x ~ normal(0, 1)' x.csv
+}
