@@ -7,11 +7,12 @@
 
 #include <math.h>
 
-enum { UPPER, LOWER };
+enum { UPPER, LOWER, LOG_LIK, N_VALUES };
 
 struct transform {
     const struct cases *cases;
-    bool ranges, leave_out;
+    bool by_mass; /* the likelihood is the step of the CDF, and costs less than a second call */
+    bool leave_out;
     double *at[2];   /* for each observation, the ends of what is known of it: lower < Y <= upper */
     double *cdf[2];  /* the predictive CDF there */
     double *weights; /* of the draws */
@@ -23,12 +24,17 @@ static void fill(void *context, void *workspace, size_t first, size_t count, str
 {
     const struct transform *transform = context;
     const struct model_methods *methods = transform->cases->replay->model->methods;
+    double *lower = out + LOWER * count, *log_lik = out + LOG_LIK * count;
     methods->cdf(workspace, first, count, transform->at[UPPER] + first, out);
-    if (transform->ranges)
-        methods->cdf(workspace, first, count, transform->at[LOWER] + first, out + count);
-    if (transform->leave_out)
-        methods->evaluate(workspace, QUANTITY_LOG_LIK, first, count, random,
-                          out + (1 + transform->ranges) * count);
+    if (transform->leave_out || transform->by_mass)
+        methods->evaluate(workspace, QUANTITY_LOG_LIK, first, count, random, log_lik);
+    if (transform->by_mass)
+        for (size_t i = 0; i < count; i++)
+            lower[i] = fmax(out[i] - exp(log_lik[i]), 0);
+    else if (transform->cases->replay->model->observations.above)
+        methods->cdf(workspace, first, count, transform->at[LOWER] + first, lower);
+    else
+        vector_copy(count, out, lower);
 }
 
 static void *smoother_new(void *context, struct arena *arena)
@@ -43,7 +49,7 @@ static void average(void *context, void *psis, size_t i, double *values)
     const double *weights = transform->weights, *powers = replay->model->observations.weights;
     size_t n = replay->draws.n_draws;
     if (transform->leave_out) {
-        double *ratios = values + (1 + transform->ranges) * n;
+        double *ratios = values + LOG_LIK * n;
         vector_scale(n, powers && transform->cases->rows_are_cases ? -powers[i] : -1, ratios);
         if (replay->draws.log_weights)
             vector_axpy(n, 1, replay->draws.log_weights, ratios);
@@ -51,7 +57,7 @@ static void average(void *context, void *psis, size_t i, double *values)
         weights = psis_weights(psis);
     }
     transform->cdf[UPPER][i] = vector_dot(n, weights, values);
-    transform->cdf[LOWER][i] = vector_dot(n, weights, values + transform->ranges * n);
+    transform->cdf[LOWER][i] = vector_dot(n, weights, values + LOWER * n);
 }
 
 static struct transform transform_new(struct arena *arena, const struct cases *cases,
@@ -61,7 +67,7 @@ static struct transform transform_new(struct arena *arena, const struct cases *c
     const struct draws *draws = &cases->replay->draws;
     size_t n = seen->n_rows;
     struct transform transform = {cases,
-                                  seen->discrete || seen->above,
+                                  seen->discrete,
                                   leave_out,
                                   {NEW(arena, double, n), NEW(arena, double, n)},
                                   {NEW(arena, double, n), NEW(arena, double, n)},
@@ -70,7 +76,7 @@ static struct transform transform_new(struct arena *arena, const struct cases *c
     for (size_t i = 0; i < n; i++) {
         bool censored = seen->above && !isnan(seen->above[i]);
         transform.at[UPPER][i] = censored ? seen->up_to[i] : seen->y[i];
-        transform.at[LOWER][i] = censored ? seen->above[i] : seen->y[i] - seen->discrete;
+        transform.at[LOWER][i] = censored ? seen->above[i] : seen->y[i];
     }
     weights_from_logs(draws->n_draws, draws->log_weights ? draws->log_weights : transform.weights,
                       transform.weights);
@@ -107,7 +113,7 @@ bool pit_find(struct arena *arena, const struct cases *cases, bool leave_out, st
     struct transform transform = transform_new(arena, cases, leave_out);
     replay_sweep(
         replay,
-        &(struct sweep){1 + transform.ranges + leave_out, fill, smoother_new, average, &transform},
+        &(struct sweep){N_VALUES, fill, smoother_new, average, &transform},
         status);
     *pit = (struct pit){cases, NEW(arena, double, cases->count), transform.pareto_k};
     for (size_t c = 0; c < cases->count; c++) {

@@ -280,11 +280,52 @@ static double predict_row(const struct block *block, size_t i, double share, str
     return dist_truncated_draw(dist, range, arguments, random);
 }
 
+/* Whether the response has just the distribution, which is then cheaper to call directly. */
+static bool is_plain(const struct block *block)
+{
+    return !block->zero_log_odds && !is_truncated(block->rows->likelihood);
+}
+
+static void predict_plainly(const struct block *block, struct random *random, double *out)
+{
+    const struct dist *dist = block->methods->dist;
+    const double *mu = block->parameters[0].values, *sigma = block->parameters[1].values;
+    size_t count = block->rows->count;
+    if (dist == &dist_normal) {
+        if (random)
+            random_normals(random, count, out);
+        for (size_t i = 0; i < count; i++)
+            out[i] = !(sigma[i] > 0) ? NAN : random ? mu[i] + sigma[i] * out[i] : mu[i];
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        double arguments[DIST_ARGUMENTS];
+        lanes_arguments(&block->lanes, i, arguments);
+        out[i] = random ? dist_draw(dist, arguments, random) : dist_moments(dist, arguments).mean;
+    }
+}
+
+static void cdf_plainly(const struct block *block, const double *at, double *out)
+{
+    const struct dist *dist = block->methods->dist;
+    for (size_t i = 0; i < block->rows->count; i++) {
+        double arguments[DIST_ARGUMENTS];
+        lanes_arguments(&block->lanes, i, arguments);
+        out[i] = dist == &dist_normal && arguments[1] > 0
+                     ? erfc((arguments[0] - at[i]) / (M_SQRT2 * arguments[1])) / 2
+                     : exp(dist_log_cdf(dist, at[i], arguments, TAIL_LOWER));
+    }
+}
+
 static void predict(const struct rows *rows, struct random *random, double *out)
 {
     struct block block;
     struct events bounded;
     block_start(&block, rows);
+    if (is_plain(&block)) {
+        predict_plainly(&block, random, out);
+        return;
+    }
     block.wanted = 0;
     vector_fill(rows->count, 1, bounded.shares);
     if (block.zero_log_odds)
@@ -306,8 +347,12 @@ void univariate_mean(const struct rows *rows, double *out)
 void univariate_cdf(const struct rows *rows, const double *at, double *out)
 {
     struct block block;
-    struct events below = {0}, bounded;
     block_start(&block, rows);
+    if (is_plain(&block)) {
+        cdf_plainly(&block, at, out);
+        return;
+    }
+    struct events below = {0}, bounded;
     block.wanted = 0;
     bounded_events(&block, at, &below);
     if (is_truncated(rows->likelihood)) {
