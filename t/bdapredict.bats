@@ -162,3 +162,8 @@ values() {
     grep -v '^#' piped >plain
     refuses 1 "do not describe a model" bdapredict plain
 }
+
+@test "a full disk is named, whichever thread met it" {
+    fit -n 100 'switched ~ dist' "$DATA/wells.csv" >f
+    refuses 1 "No space left" bash -c 'bdapredict f -j 4 >/dev/full'
+}

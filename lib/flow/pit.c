@@ -111,10 +111,8 @@ bool pit_find(struct arena *arena, const struct cases *cases, bool leave_out, st
             status,
             "this check needs a response that is one ordered value\ncheck statistics instead");
     struct transform transform = transform_new(arena, cases, leave_out);
-    replay_sweep(
-        replay,
-        &(struct sweep){N_VALUES, fill, smoother_new, average, &transform},
-        status);
+    replay_sweep(replay, &(struct sweep){N_VALUES, fill, smoother_new, average, &transform},
+                 status);
     *pit = (struct pit){cases, NEW(arena, double, cases->count), transform.pareto_k};
     for (size_t c = 0; c < cases->count; c++) {
         size_t i = cases->items[c].observation;

@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -31,7 +32,7 @@ struct writer {
     pthread_mutex_t lock;
     pthread_cond_t turn_taken;
     size_t next_block;
-    atomic_bool failed;
+    atomic_int failed; /* the errno of a write, which belongs to the thread that made it */
 };
 
 uint64_t stream_key(const struct model *model, const char *method, uint64_t seed)
@@ -75,7 +76,7 @@ static void write_block(void *context, size_t index, size_t worker)
     while (writer->next_block != index)
         pthread_cond_wait(&writer->turn_taken, &writer->lock);
     if (fwrite(scribe->text, 1, length, writer->out) < length)
-        writer->failed = true;
+        writer->failed = errno;
     writer->next_block++;
     pthread_cond_broadcast(&writer->turn_taken);
     pthread_mutex_unlock(&writer->lock);
@@ -140,4 +141,5 @@ void stream_write(FILE *out, const struct stream_job *job, const struct status *
     if (!writer.failed)
         draws_end(out, n_draws);
     arena_free(scratch);
+    errno = writer.failed ? writer.failed : errno;
 }

@@ -30,7 +30,7 @@ struct observations {
     bool discrete;  /* the likelihood is a mass, and y is whole */
     bool binary;    /* y is 0 or 1 */
     bool has_cdf;   /* the response is one ordered value */
-    bool dependent; /* given a draw, rows still depend on each other, and any block costs as all */
+    bool dependent; /* given a draw, rows still depend on each other, and long blocks cost less */
     uint64_t fingerprint; /* of the sources' values, with their row numbers */
 };
 

@@ -1,7 +1,7 @@
 /* Models rebuilt from their descriptions: one distribution serves the fit and every prediction. */
 #include "models.h"
 
-#include "model/recall.h"
+#include "flow/predictions.h"
 #include "model/regression/parts.h"
 #include "num/kalman.h"
 #include "num/linalg.h"
@@ -22,18 +22,21 @@ static void *workspace_of(struct trial *t, const struct model *model)
     return model->target.workspace_new(model->target.model, t->arena);
 }
 
-static double *evaluate(struct trial *t, const struct model *model, void *workspace, enum quantity quantity)
+static double *evaluate(struct trial *t, const struct model *model, void *workspace,
+                        enum quantity quantity)
 {
     size_t n = model->observations.n_rows;
-    double *out = NEW(t->arena, double, n * model_width(model, quantity));
+    double *out = NEW(t->arena, double, n *model_width(model, quantity));
     model->methods->evaluate(workspace, quantity, 0, n, &t->random, out);
     return out;
 }
 
-/* The plain target keeps a coordinate for the residual at each missing time, so let there be none. */
+/* The plain target keeps a coordinate for the residual at each missing time, so let there be none.
+ */
 static void close_gaps(struct trial *t, struct table *table)
 {
-    double *times = NEW(t->arena, double, table->n_rows), *series = NEW(t->arena, double, table->n_rows);
+    double *times = NEW(t->arena, double, table->n_rows),
+           *series = NEW(t->arena, double, table->n_rows);
     for (size_t i = 0; i < table->n_rows; i++) {
         times[i] = (double)(i * 7 % table->n_rows);
         series[i] = floor(times[i] / 12);
@@ -52,14 +55,16 @@ static bool rebuild(struct trial *t, const struct example *example, struct rebui
     r->plain = simulation_model(t, t->arena, &r->simulation, PURPOSE_PLAIN_POSTERIOR);
     if (!r->plain)
         return false;
-    r->recall = (struct recall){.arena = t->arena, .header = &r->plain->description, .table = r->simulation.table};
+    r->recall = (struct recall){
+        .arena = t->arena, .header = &r->plain->description, .table = r->simulation.table};
     r->model = recall_model(&r->recall, PURPOSE_SCORE, &t->status);
     r->workspace = r->model ? workspace_of(t, r->model) : NULL;
     r->n = r->simulation.table->n_rows;
     return r->model;
 }
 
-static void for_each_example(struct trial *t, void (*check)(struct trial *t, struct rebuilt *r, const double *x, const double *row))
+static void for_each_example(struct trial *t, void (*check)(struct trial *t, struct rebuilt *r,
+                                                            const double *x, const double *row))
 {
     for (const struct example *example = examples; example->text; example++) {
         struct rebuilt r;
@@ -81,8 +86,10 @@ static double plain_density(struct trial *t, const struct model *plain, const do
 {
     struct workspace *work = workspace_of(t, plain);
     const struct regression *regression = work->regression;
-    double density = plain->target.log_density(work, x, NEW(t->arena, double, plain->target.dimension));
-    for (const struct hyper *hyper = regression->hypers; hyper < regression->hypers + regression->n_hypers; hyper++)
+    double density =
+        plain->target.log_density(work, x, NEW(t->arena, double, plain->target.dimension));
+    for (const struct hyper *hyper = regression->hypers;
+         hyper < regression->hypers + regression->n_hypers; hyper++)
         for (size_t j = 0; hyper->coordinate != NONE && j < hyper->count; j++)
             density -= log(fabs(work->slopes[hyper->first + j]));
     return density - field_unwhiten(work->field, x + regression->field_z, NULL, work->values);
@@ -139,12 +146,15 @@ static void check_cdf(struct trial *t, struct rebuilt *r, const double *x, const
             if (seen->above && !isnan(seen->above[i]))
                 at[side][i] = side ? seen->up_to[i] : seen->above[i];
             else
-                at[side][i] += seen->discrete ? (double)side - 1 : ((double)side - 0.5) * 1e-5 * fabs(seen->y[i]);
-        r->model->methods->cdf(r->workspace, 0, r->n, at[side], cdf[side] = NEW(t->arena, double, r->n));
+                at[side][i] += seen->discrete ? (double)side - 1
+                                              : ((double)side - 0.5) * 1e-5 * fabs(seen->y[i]);
+        r->model->methods->cdf(r->workspace, 0, r->n, at[side],
+                               cdf[side] = NEW(t->arena, double, r->n));
     }
     for (size_t i = 0; seen->has_cdf && i < r->n; i++) {
         double step = seen->above && !isnan(seen->above[i]) ? 1 : at[1][i] - at[0][i];
-        EXPECT_NEAR(t, (cdf[1][i] - cdf[0][i]) / step, exp(log_lik[i]), 1e-6 * (1 + exp(log_lik[i])));
+        EXPECT_NEAR(t, (cdf[1][i] - cdf[0][i]) / step, exp(log_lik[i]),
+                    1e-6 * (1 + exp(log_lik[i])));
     }
 }
 
@@ -165,9 +175,11 @@ static void check_simulation(struct trial *t, struct rebuilt *r, const double *x
         r->model->methods->load(r->workspace, row, k);
         const double *y = evaluate(t, r->model, r->workspace, QUANTITY_RESPONSE);
         for (size_t i = 0; i < r->n; i++)
-            errors[k] += (categories ? y[i] == (double)width : y[(width - 1) * r->n + i]) - means[i];
+            errors[k] +=
+                (categories ? y[i] == (double)width : y[(width - 1) * r->n + i]) - means[i];
     }
-    EXPECT_NEAR(t, vector_mean(REPEATS, errors), 0, 4 * sqrt(vector_variance(REPEATS, errors) / REPEATS));
+    EXPECT_NEAR(t, vector_mean(REPEATS, errors), 0,
+                4 * sqrt(vector_variance(REPEATS, errors) / REPEATS));
 }
 
 static void simulations_have_the_means(struct trial *t)
@@ -186,22 +198,26 @@ static const char *prior_of_slope(const struct model *model)
 static void defaults_are_recalled_but_refitted(struct trial *t)
 {
     struct rebuilt r;
-    REQUIRE(t, rebuild(t, &(struct example){"gaussian", NULL, "y ~ x; sigma ~ exponential(2)"}, &r));
+    REQUIRE(t,
+            rebuild(t, &(struct example){"gaussian", NULL, "y ~ x; sigma ~ exponential(2)"}, &r));
     struct header *stored = &r.plain->description;
     for (size_t i = 0; i < stored->count; i++)
         if (text_starts(stored->entries[i].value, "b_x"))
             stored->entries[i].value = "b_x ~ normal(0, 7)";
     const struct model *again = recall_model(&r.recall, PURPOSE_POSTERIOR, &t->status);
     struct recall refit;
-    const struct model *part = recall_refit(t->arena, &r.recall, 5, (size_t[]){1, 3, 5, 7, 9}, PURPOSE_POSTERIOR, &refit, &t->status);
-    const struct model *rest = part ? recall_model_on(&refit, r.recall.table, PURPOSE_SCORE, &t->status) : NULL;
+    const struct model *part = recall_refit(t->arena, &r.recall, 5, (size_t[]){1, 3, 5, 7, 9},
+                                            PURPOSE_POSTERIOR, &refit, &t->status);
+    const struct model *rest =
+        part ? recall_model_on(&refit, r.recall.table, PURPOSE_SCORE, &t->status) : NULL;
     r.recall.priors = (struct strings){1, (const char *[]){"sigma ~ exponential(5)"}};
     const struct model *other = recall_model(&r.recall, PURPOSE_SCORE, &t->status);
     recall_close(&refit);
     recall_close(&r.recall);
     REQUIRE(t, again && rest && other);
     EXPECT(t, text_equal(prior_of_slope(again), "b_x ~ normal(0, 7)"));
-    EXPECT(t, !text_equal(prior_of_slope(part), prior_of_slope(again)) && !text_equal(prior_of_slope(part), prior_of_slope(r.model)));
+    EXPECT(t, !text_equal(prior_of_slope(part), prior_of_slope(again)) &&
+                  !text_equal(prior_of_slope(part), prior_of_slope(r.model)));
     EXPECT(t, part->observations.numbers[4] == 10 && rest->observations.n_rows == r.n);
     void *workspace = workspace_of(t, other);
     double before[3], after[3], row[] = {0.3, 0.2, 1.5};
@@ -213,10 +229,66 @@ static void defaults_are_recalled_but_refitted(struct trial *t)
     EXPECT_NEAR(t, after[0], log(5) - 7.5, 1e-12);
 }
 
+/* Two series with many gaps, so that each block must look past some. */
+static void blocks_of_dependent_rows_agree_with_the_whole(struct trial *t)
+{
+    enum { N = 3 * BLOCK };
+    double y[N], times[N], series[N];
+    for (size_t i = 0; i < N; i++) {
+        y[i] = random_normal(&t->random);
+        times[i] = (i ? times[i - 1] : 0) + 1 + (random_uniform(&t->random) < 0.4);
+        series[i] = i > BLOCK + 2;
+    }
+    struct simulation simulation = {&(struct example){"gaussian", NULL, "y ~ ar(time, 3, g)"},
+                                    .table = table_new(N)};
+    table_set_numbers(simulation.table, "y", y);
+    table_set_numbers(simulation.table, "time", times);
+    table_set_numbers(simulation.table, "g", series);
+    const struct model *model = simulation_model(t, t->arena, &simulation, PURPOSE_SCORE);
+    table_free(simulation.table);
+    REQUIRE(t, model && model->variables.count == 8);
+    void *workspace = workspace_of(t, model);
+    model->methods->load(workspace, (double[]){0.1, 0.8, -0.5, 0.6, 0, 0, 0, 1.3}, 0);
+    for (enum quantity quantity = QUANTITY_LOG_LIK; quantity <= QUANTITY_LOG_LIK_PAST; quantity++) {
+        const double *whole = evaluate(t, model, workspace, quantity);
+        for (size_t first = 0; first < N; first += BLOCK) {
+            model->methods->evaluate(workspace, quantity, first, BLOCK, NULL, y);
+            for (size_t i = 0; i < BLOCK; i++)
+                EXPECT_NEAR(t, y[i], whole[first + i], 1e-10);
+        }
+    }
+}
+
+static void predictions_find_their_rows_again(struct trial *t)
+{
+    struct rebuilt r;
+    REQUIRE(t, rebuild(t, &(struct example){"gaussian", NULL, "y ~ x + (1 | g)"}, &r));
+    struct table *rows = table_subset(r.recall.table, 2, (size_t[]){40, 6});
+    const struct model *model = recall_model_on(&r.recall, rows, PURPOSE_PREDICT, &t->status);
+    struct draws draws = {"draws",
+                          r.plain->description,
+                          {2, (const char *[]){"mu[7]", "mu[41]"}},
+                          1,
+                          .values = (double[]){7, 41}};
+    header_add(&draws.header, "target", "posterior");
+    header_add(&draws.header, "prediction", "mean");
+    if (model)
+        predictions_record(rows, model, true, &draws.header);
+    table_free(rows);
+    recall_close(&r.recall);
+    struct predictions found;
+    REQUIRE(t, predictions_recall(t->arena, &draws, NULL, NULL, &found, &t->status));
+    EXPECT(t, found.quantity == QUANTITY_MEAN && found.draws[0][0] == 41);
+    EXPECT(t, found.observations.y[0] == r.model->observations.y[40]);
+    EXPECT(t, found.table->n_rows == 2 && table_find(found.table, "g") >= 0);
+    table_free(found.table);
+}
+
 enum { SPAN = 14 };
 
 /* The distribution at one place given the known values before `end`, from the dense covariance. */
-static void condition_densely(const double *lags, const double *x, size_t at, size_t end, double *mean, double *variance)
+static void condition_densely(const double *lags, const double *x, size_t at, size_t end,
+                              double *mean, double *variance)
 {
     double covariance[SPAN * SPAN], cross[SPAN], known[SPAN];
     size_t places[SPAN], n = 0;
@@ -239,11 +311,13 @@ static void condition_densely(const double *lags, const double *x, size_t at, si
 
 static void the_smoother_matches_dense_algebra(struct trial *t)
 {
-    const double pacf[] = {0.7, -0.4, 0.3}, x[SPAN] = {NAN, 1, NAN, -2, 0.5, 1, 3, 2, NAN, NAN, -1, 0.2, NAN, NAN};
+    const double pacf[] = {0.7, -0.4, 0.3},
+                 x[SPAN] = {NAN, 1, NAN, -2, 0.5, 1, 3, 2, NAN, NAN, -1, 0.2, NAN, NAN};
     struct ar_process process = {3, pacf, 0.8, 1, (size_t[]){0, SPAN}};
     struct filters filters;
     filters_find(&filters, 3, pacf);
-    double lags[SPAN] = {0.64 / ((1 - 0.49) * (1 - 0.16) * (1 - 0.09))}, means[SPAN], variances[SPAN];
+    double lags[SPAN] = {0.64 / ((1 - 0.49) * (1 - 0.16) * (1 - 0.09))}, means[SPAN],
+           variances[SPAN];
     for (size_t k = 1; k < SPAN; k++) /* the Yule-Walker equations */
         for (size_t j = 1; j <= MIN(k, 3); j++)
             lags[k] -= filters.of_order[MIN(k, 3)][j] * lags[k - j];
@@ -264,6 +338,8 @@ const struct test tests[] = {
     TEST(cdfs_agree_with_likelihoods),
     TEST(simulations_have_the_means),
     TEST(defaults_are_recalled_but_refitted),
+    TEST(blocks_of_dependent_rows_agree_with_the_whole),
+    TEST(predictions_find_their_rows_again),
     TEST(the_smoother_matches_dense_algebra),
     {0},
 };

@@ -217,7 +217,7 @@ static size_t *rows_by_place(struct arena *arena, const struct regression *regre
 static struct term *add_residual_terms(struct regression *regression, struct autoregression *ar)
 {
     struct arena *arena = regression->arena;
-    const size_t *rows = rows_by_place(arena, regression, ar);
+    const size_t *rows = ar->row_at = rows_by_place(arena, regression, ar);
     uint32_t *level = NEW(arena, uint32_t, ar->n_grid), n_missing = 0;
     double *is_missing = NEW(arena, double, ar->n_grid);
     for (size_t t = 0; t < ar->n_grid && regression->purpose < PURPOSE_PRIOR; t++) {
@@ -275,15 +275,15 @@ bool add_autoregression(struct regression *regression, size_t operand,
                      default_exponential(arena, size), ar->sd, size / 2, status);
 }
 
-double *fitted_less_observed(struct arena *arena, struct workspace *work)
+double *fitted_less_observed(struct arena *arena, struct workspace *work, size_t first,
+                             size_t n_rows)
 {
-    const struct likelihood *likelihood = &work->regression->likelihood;
-    double *errors = NEW(arena, double, likelihood->n_rows);
-    for (size_t first = 0; first < likelihood->n_rows; first += BLOCK) {
-        size_t count = MIN(BLOCK, likelihood->n_rows - first);
-        rows_predict(work, first, count);
-        vector_copy(count, work->predictors, errors + first);
-        vector_axpy(count, -1, likelihood->y + first, errors + first);
+    double *errors = NEW(arena, double, n_rows);
+    for (size_t done = 0; done < n_rows; done += BLOCK) {
+        size_t count = MIN(BLOCK, n_rows - done);
+        rows_predict(work, first + done, count);
+        vector_copy(count, work->predictors, errors + done);
+        vector_axpy(count, -1, work->regression->likelihood.y + first + done, errors + done);
     }
     return errors;
 }
@@ -313,7 +313,8 @@ void residuals_precision(struct arena *arena, struct workspace *work, struct ent
     const struct autoregression *ar = regression->residuals;
     struct arena *scratch = arena_new();
     struct term ghost = regression->terms[ar->ghost];
-    ghost.columns = (const double *[]){fitted_less_observed(scratch, work)};
+    ghost.columns =
+        (const double *[]){fitted_less_observed(scratch, work, 0, regression->design->n_rows)};
     struct packed *now = NEW(scratch, struct packed, regression->n_terms);
     struct packed *before = NEW(scratch, struct packed, regression->n_terms);
     double *weights = NEW(scratch, double, ar->n_grid);

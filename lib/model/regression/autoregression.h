@@ -20,6 +20,7 @@ struct autoregression {
         size_t start, end;
     } * fitted;                    /* the part of each that was the fit's grid */
     uint32_t *place, *point_place; /* in the grid, of each row and of each of the times' points */
+    const size_t *row_at;          /* each place, or NONE; for residuals */
     size_t missing, ghost;         /* terms, for residuals */
 };
 
@@ -31,8 +32,9 @@ bool add_autoregression(struct regression *regression, size_t operand, const str
 /* Add the precision of regression->residuals, in the coefficients less the workspace's values. */
 void residuals_precision(struct arena *arena, struct workspace *work, struct entries *entries);
 
-/* Each row's residual, with its sign reversed. */
-double *fitted_less_observed(struct arena *arena, struct workspace *work);
+/* Some rows' residuals, with their signs reversed. `first` is a multiple of BLOCK. */
+double *fitted_less_observed(struct arena *arena, struct workspace *work, size_t first,
+                             size_t n_rows);
 
 /* Add a draw of them to each row's mean. */
 void residuals_simulate(const struct workspace *work, struct random *random, double *response);

@@ -49,8 +49,7 @@ bool restore_values(struct workspace *work, const double *row)
     const struct regression *regression = work->regression;
     double *values = work->values;
     for (size_t i = 0; i < regression->model.variables.count; i++)
-        if (!isnan(row[i]))
-            values[regression->shown[i]] = row[i];
+        values[regression->shown[i]] = row[i];
     /* A form depends on later slopes, or on earlier thresholds. */
     for (size_t i = regression->n_coefficients; i--;) {
         const struct coefficient *coefficient = &regression->coefficients[i];
@@ -75,9 +74,13 @@ static bool locate(void *workspace, const double *row, double *x, struct status 
     struct workspace *work = workspace;
     const struct regression *regression = work->regression;
     struct arena *scratch = arena_new();
-    complete(work, x, NULL, NEW(scratch, double, regression->model.variables.count));
+    double *merged = NEW(scratch, double, regression->model.variables.count);
+    complete(work, x, NULL, merged);
+    for (size_t i = 0; i < regression->model.variables.count; i++)
+        merged[i] = isnan(row[i]) ? merged[i] : row[i];
+    bool restored = restore_values(work, merged);
     arena_free(scratch);
-    if (!restore_values(work, row))
+    if (!restored)
         return FAIL(status, "these are not the correlations of any covariance matrix");
     const struct hyper *outside = hypers_locate(regression, work->values, x);
     if (outside)

@@ -256,8 +256,8 @@ static bool forget_response(struct arena *arena, struct likelihood *likelihood,
     likelihood->y = NULL;
     return !likelihood->trials || vector_finite(n, likelihood->trials) ||
            FAIL(status,
-                "the trials are the total of the response's columns, so each row needs them\n"
-                "give any counts with the wanted total");
+                "the trials are the total of the response, so new rows need all its columns\n"
+                "supply any counts with the wanted total, as with -v, or fit with trials()");
 }
 
 bool formulas_likelihood(struct arena *arena, const struct formulas *formulas,

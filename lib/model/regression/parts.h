@@ -310,7 +310,7 @@ void regression_offer_structure(struct regression *regression);
 /* draw.c */
 extern const struct model_methods regression_methods;
 
-/* Set the values from those of a row that are not NaN. False if its correlations cannot be. */
+/* Set the values from a row. False if its correlations cannot be. */
 bool restore_values(struct workspace *work, const double *row);
 
 /* log-prior.c */

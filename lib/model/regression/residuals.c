@@ -5,77 +5,126 @@
 
 #include "num/vector.h"
 
+/* The part of the grid that bears on some rows. */
+struct window {
+    struct arena *arena;
+    const struct autoregression *ar;
+    size_t first, count; /* the rows */
+    size_t start, end;   /* the places */
+    struct ar_process process;
+    double *known; /* the residual at each, or NaN */
+};
+
 static bool is_replicate(const struct autoregression *ar, size_t row)
 {
     return ar->times->fitted[ar->times->point[row]] >= 0;
 }
 
-static void place_own(struct arena *scratch, struct workspace *work, double *grid)
+/* A run of `order` observed times screens off all that lies beyond it. */
+static void widen(struct window *window)
 {
-    const struct regression *regression = work->regression;
-    const double *errors = fitted_less_observed(scratch, work);
-    for (size_t row = 0; row < regression->design->n_rows; row++)
-        if (!regression->on_new_rows || !is_replicate(regression->residuals, row))
-            grid[regression->residuals->place[row]] = -errors[row];
+    const struct autoregression *ar = window->ar;
+    for (size_t run = 0; run < ar->order && window->start;)
+        run = ar->row_at[--window->start] == NONE ? 0 : run + 1;
+    for (size_t run = 0; run < ar->order && window->end < ar->n_grid;)
+        run = ar->row_at[window->end++] == NONE ? 0 : run + 1;
 }
 
-static void place_fitted(struct arena *scratch, const struct autoregression *ar,
-                         struct workspace *fitted, double *grid)
+static struct window window_new(struct arena *arena, const struct workspace *work, size_t first,
+                                size_t count)
 {
-    const struct time_term *then = fitted->regression->residuals->times, *now = ar->times;
-    const double *errors = fitted_less_observed(scratch, fitted);
-    double *by_point = NEW(scratch, double, then->n_points);
-    for (size_t row = 0; row < fitted->regression->design->n_rows; row++)
+    const struct autoregression *ar = work->regression->residuals;
+    struct window window = {
+        arena, ar, first, count, 0, ar->n_grid, autoregression_process(ar, work->values), NULL};
+    if (!work->regression->on_new_rows) {
+        window.start = window.end = ar->place[first];
+        for (size_t row = first; row < first + count; row++) {
+            window.start = MIN(window.start, ar->place[row]);
+            window.end = MAX(window.end, ar->place[row] + 1);
+        }
+        widen(&window);
+    }
+    size_t *starts = NULL, n_starts = 0;
+    *PUSH(arena, starts, n_starts) = 0;
+    for (size_t s = 0; s < ar->n_series && ar->starts[s] < window.end; s++)
+        if (ar->starts[s + 1] > window.start)
+            *PUSH(arena, starts, n_starts) = MIN(ar->starts[s + 1], window.end) - window.start;
+    window.process.n_series = n_starts - 1;
+    window.process.starts = starts;
+    window.known = NEW(arena, double, window.end - window.start);
+    vector_fill(window.end - window.start, NAN, window.known);
+    return window;
+}
+
+static void place_own(const struct window *window, struct workspace *work)
+{
+    const struct autoregression *ar = window->ar;
+    size_t first = NONE, end = 0;
+    for (size_t t = window->start; t < window->end; t++) {
+        first = MIN(first, ar->row_at[t]);
+        end = ar->row_at[t] == NONE ? end : MAX(end, ar->row_at[t] + 1);
+    }
+    first -= first % BLOCK;
+    const double *errors = fitted_less_observed(window->arena, work, first, end - first);
+    for (size_t t = window->start; t < window->end; t++) {
+        size_t row = ar->row_at[t];
+        if (row != NONE && !(work->regression->on_new_rows && is_replicate(ar, row)))
+            window->known[t - window->start] = -errors[row - first];
+    }
+}
+
+static void place_fitted(const struct window *window, struct workspace *fitted)
+{
+    const struct time_term *then = fitted->regression->residuals->times, *now = window->ar->times;
+    size_t n_rows = fitted->regression->design->n_rows;
+    const double *errors = fitted_less_observed(window->arena, fitted, 0, n_rows);
+    double *by_point = NEW(window->arena, double, then->n_points);
+    for (size_t row = 0; row < n_rows; row++)
         by_point[then->point[row]] = -errors[row];
     for (size_t i = 0; i < now->n_points; i++)
         if (now->fitted[i] >= 0)
-            grid[ar->point_place[i]] = by_point[now->fitted[i]];
+            window->known[window->ar->point_place[i]] = by_point[now->fitted[i]];
 }
 
-/* Set the means and sds of those rows that are replicates, or of those that are not. The grid has
- * the residuals that they are given. */
-static void condition_rows(const struct workspace *work, enum quantity quantity, bool replicates,
-                           double *grid, struct random *random, double *means, double *sds)
+/* Set the means and sds of the rows that are replicates, or of those that are not. */
+static void condition_rows(const struct window *window, enum quantity quantity, bool replicates,
+                           struct random *random, double *means, double *sds)
 {
-    const struct autoregression *ar = work->regression->residuals;
-    struct ar_process process = autoregression_process(ar, work->values);
-    struct arena *scratch = arena_new();
-    double *centres = NEW(scratch, double, ar->n_grid),
-           *variances = NEW(scratch, double, ar->n_grid);
-    if (quantity == QUANTITY_RESPONSE)
-        ar_process_fill(&process, random, centres = grid);
+    size_t n = window->end - window->start;
+    double *centres = COPY(window->arena, double, window->known, n);
+    double *variances = NEW(window->arena, double, n);
+    if (replicates && quantity == QUANTITY_RESPONSE)
+        ar_process_draw(&window->process, random, centres);
+    else if (replicates && quantity < QUANTITY_LOG_LIK)
+        vector_fill(n, 0, centres);
+    else if (quantity == QUANTITY_RESPONSE)
+        ar_process_fill(&window->process, random, centres);
     else if (quantity == QUANTITY_LOG_LIK_PAST)
-        ar_process_filter(&process, grid, centres, variances);
+        ar_process_filter(&window->process, window->known, centres, variances);
     else
-        ar_process_smooth(&process, grid, centres, variances);
-    for (size_t row = 0; row < work->regression->design->n_rows; row++) {
-        if (is_replicate(ar, row) == replicates) {
-            means[row] = centres[ar->place[row]];
-            sds[row] = sqrt(variances[ar->place[row]]);
+        ar_process_smooth(&window->process, window->known, centres, variances);
+    for (size_t row = window->first; row < window->first + window->count; row++) {
+        if (is_replicate(window->ar, row) == replicates) {
+            means[row] = centres[window->ar->place[row] - window->start];
+            sds[row] = sqrt(variances[window->ar->place[row] - window->start]);
         }
     }
-    arena_free(scratch);
 }
 
 void residuals_condition(struct workspace *work, struct workspace *fitted, enum quantity quantity,
-                         uint64_t key, double *means, double *sds)
+                         size_t first, size_t count, struct random *random, double *means,
+                         double *sds)
 {
-    const struct regression *regression = work->regression;
-    const struct autoregression *ar = regression->residuals;
-    struct arena *scratch = arena_new();
-    struct random random = random_stream(key, 0);
-    double *grid = NEW(scratch, double, ar->n_grid);
-    vector_fill(ar->n_grid, NAN, grid);
-    if (!regression->on_new_rows && quantity >= QUANTITY_LOG_LIK && regression->likelihood.y)
-        place_own(scratch, work, grid);
-    condition_rows(work, quantity, true, grid, &random, means, sds);
-    if (regression->on_new_rows) {
-        vector_fill(ar->n_grid, NAN, grid);
-        if (fitted)
-            place_fitted(scratch, ar, fitted, grid);
-        if (quantity == QUANTITY_LOG_LIK_PAST)
-            place_own(scratch, work, grid);
-        condition_rows(work, quantity, false, grid, &random, means, sds);
-    }
-    arena_free(scratch);
+    struct window window = window_new(arena_new(), work, first, count);
+    bool on_new_rows = work->regression->on_new_rows;
+    if (!on_new_rows && quantity >= QUANTITY_LOG_LIK && work->regression->likelihood.y)
+        place_own(&window, work);
+    condition_rows(&window, quantity, true, random, means, sds);
+    if (fitted)
+        place_fitted(&window, fitted);
+    if (on_new_rows && quantity == QUANTITY_LOG_LIK_PAST)
+        place_own(&window, work);
+    if (on_new_rows)
+        condition_rows(&window, quantity, false, random, means, sds);
+    arena_free(window.arena);
 }

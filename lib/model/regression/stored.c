@@ -22,10 +22,8 @@ struct loaded {
     double *block; /* room for the widest quantity, twice */
     struct averaging averaging;
 
-    /* For autoregressive residuals: each row's distribution, if it is `ready` for this quantity. */
+    /* For autoregressive residuals: each row's distribution. */
     struct loaded *fitted;
-    bool ready;
-    enum quantity quantity;
     double *means, *sds;
 };
 
@@ -111,7 +109,6 @@ void stored_load(void *workspace, const double *row, uint64_t key)
     const struct regression *regression = work->regression;
     restore_values(work, row);
     loaded->key = key;
-    loaded->ready = false;
     set_groups(loaded);
     for (size_t t = 0; regression->on_new_rows && t < regression->n_terms; t++)
         if (regression->terms[t].extend)
@@ -121,15 +118,12 @@ void stored_load(void *workspace, const double *row, uint64_t key)
         stored_load(loaded->fitted, row, key);
 }
 
-static void get_ready(struct loaded *loaded, enum quantity quantity)
+static void find_residuals(struct loaded *loaded, enum quantity quantity, size_t first,
+                           size_t count, struct random *random)
 {
-    const struct regression *regression = loaded->work.regression;
-    if (!regression->residuals || (loaded->ready && loaded->quantity == quantity))
-        return;
-    residuals_condition(&loaded->work, loaded->fitted ? &loaded->fitted->work : NULL, quantity,
-                        loaded->key, loaded->means, loaded->sds);
-    loaded->ready = true;
-    loaded->quantity = quantity;
+    if (loaded->work.regression->residuals && count)
+        residuals_condition(&loaded->work, loaded->fitted ? &loaded->fitted->work : NULL, quantity,
+                            first, count, random, loaded->means, loaded->sds);
 }
 
 /* How far one linear predictor varies over groups. */
@@ -238,7 +232,7 @@ void stored_evaluate(void *workspace, enum quantity quantity, size_t first, size
 {
     struct loaded *loaded = workspace;
     size_t width = model_width(&loaded->work.regression->model, quantity);
-    get_ready(loaded, quantity);
+    find_residuals(loaded, quantity, first, count, random);
     for (size_t done = 0; done < count; done += BLOCK) {
         size_t n = MIN(BLOCK, count - done);
         evaluate_block(loaded, quantity, first + done, n, random, loaded->block);
@@ -250,7 +244,7 @@ void stored_evaluate(void *workspace, enum quantity quantity, size_t first, size
 void stored_cdf(void *workspace, size_t first, size_t count, const double *at, double *out)
 {
     struct loaded *loaded = workspace;
-    get_ready(loaded, QUANTITY_LOG_LIK);
+    find_residuals(loaded, QUANTITY_LOG_LIK, first, count, NULL);
     for (size_t done = 0; done < count; done += BLOCK) {
         size_t n = MIN(BLOCK, count - done);
         struct operand normal[2];

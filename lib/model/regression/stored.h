@@ -14,10 +14,11 @@ void stored_evaluate(void *workspace, enum quantity quantity, size_t first, size
                      struct random *random, double *out);
 void stored_cdf(void *workspace, size_t first, size_t count, const double *at, double *out);
 
-/* From residuals.c, for autoregressive ones. Give each row the normal distribution of its residual
- * that the quantity calls for; for a response, the means are a joint draw. `fitted` has the same
- * draw loaded for regression->fitted, or is NULL. */
+/* From residuals.c, for autoregressive ones. Give these rows the normal distribution of its
+ * residual that the quantity calls for; for a response, the means are a joint draw. `fitted` has
+ * the same draw loaded for regression->fitted, or is NULL. */
 void residuals_condition(struct workspace *work, struct workspace *fitted, enum quantity quantity,
-                         uint64_t key, double *means, double *sds);
+                         size_t first, size_t count, struct random *random, double *means,
+                         double *sds);
 
 #endif
