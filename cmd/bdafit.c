@@ -7,7 +7,7 @@ static const struct manual manual = {
     .summary = "Draw from a posterior, or summarise it, without Markov chains: exactly where that\n"
                "can be done, and otherwise by an approximation that is checked and corrected.\n"
                "For models, see bda-model(7).",
-    .details = "Methods: grid map laplace pathfinder meanfield fullrank ep",
+    .details = "Methods: exact grid map laplace pathfinder meanfield fullrank ep cavi bootstrap",
     .examples =
         "bdafit --summary -f bernoulli 'switched ~ dist + arsenic' wells.csv\n"
         "bdafit -m meanfield --no-correct -f bernoulli 'switched ~ dist' wells.csv | bdadiag\n"

@@ -167,6 +167,58 @@ const struct dist dist_inv_gamma = {
     .law = &inv_gamma_law,
 };
 
+/* The square root of an inverse gamma: the conjugate prior of a normal's sd. */
+TERM(sqrt_inv_gamma_kernel)
+{
+    double density = inv_gamma_kernel((double[]){x[0] * x[0], x[1], x[2]},
+                                      (double[]){2 * log_x[0], log_x[1], log_x[2]}, d);
+    d[0] = 2 * x[0] * d[0] + 1 / x[0];
+    return x[0] > 0 ? density + M_LN2 + log_x[0] : -INFINITY;
+}
+DEFINE_TERM(sqrt_inv_gamma_kernel, VALUE | FIRST | SECOND);
+
+static double sqrt_inv_gamma_log_cdf(double x, const double *a, enum tail tail)
+{
+    return inv_gamma_log_cdf(x, (double[]){a[0], a[1] / x}, tail);
+}
+
+static double sqrt_inv_gamma_quantile(double log_p, const double *a, enum tail tail)
+{
+    return sqrt(inv_gamma_quantile(log_p, a, tail));
+}
+
+static struct moments sqrt_inv_gamma_moments(const double *a)
+{
+    double k = a[0] - 1;
+    if (k <= 0)
+        return (struct moments){k > -0.5 ? sqrt(a[1] / M_PI) * beta(k + 0.5, 0.5) : INFINITY,
+                                INFINITY};
+    /* The log of the squared mean over the mean square; the series avoids cancellation. */
+    double log_share =
+        k > 500 ? (1 / (96 * k * k) - 0.25) / k : 2 * lbeta(k + 0.5, 0.5) + log(k / M_PI);
+    return (struct moments){sqrt(a[1] / k * exp(log_share)), -a[1] / k * expm1(log_share)};
+}
+
+static double sqrt_inv_gamma_draw(const double *a, struct random *random)
+{
+    return sqrt(inv_gamma_draw(a, random));
+}
+
+static const struct dist_law sqrt_inv_gamma_law = {sqrt_inv_gamma_log_cdf, sqrt_inv_gamma_quantile,
+                                                   sqrt_inv_gamma_moments, sqrt_inv_gamma_draw,
+                                                   NULL};
+
+const struct dist dist_sqrt_inv_gamma = {
+    .name = "sqrt_inv_gamma",
+    .n_arguments = 2,
+    .arguments = {{"shape", DOMAIN_POSITIVE}, {"scale", DOMAIN_POSITIVE}},
+    .support = {0, INFINITY},
+    .logs = VALUE | FIRST | SECOND,
+    .kernel = &sqrt_inv_gamma_kernel_term,
+    .normaliser = &gamma_normaliser_term,
+    .law = &sqrt_inv_gamma_law,
+};
+
 TERM(chi_square_normaliser)
 {
     double value = gamma_normaliser((double[]){0, x[1] / 2}, log_x, d);

@@ -15,6 +15,7 @@ const struct dist *const dist_table[] = {
     &dist_exponential,
     &dist_gamma,
     &dist_inv_gamma,
+    &dist_sqrt_inv_gamma,
     &dist_chi_square,
     &dist_inv_chi_square,
     &dist_scaled_inv_chi_square,

@@ -1,10 +1,12 @@
 #include "flow/fit-methods.h"
 
 #include "flow/approximate.h"
+#include "flow/exact.h"
 
 #include <string.h>
 
 const struct fit_method fit_methods[] = {
+    {"exact", fit_exact, "draws"},
     {"grid", fit_grid, "draws,points"},
     {"map", fit_map, ""},
     {"laplace", fit_laplace_and_bic, "draws,no-correct,df,split"},
@@ -12,11 +14,14 @@ const struct fit_method fit_methods[] = {
     {"meanfield", fit_meanfield, "draws,no-correct,gradient,batch"},
     {"fullrank", fit_fullrank, "draws,no-correct,gradient,batch"},
     {"ep", fit_ep, "draws,no-correct"},
+    {"cavi", fit_cavi, "draws,no-correct"},
+    {"bootstrap", fit_bootstrap, "draws"},
     {0},
 };
 
 /* What the default tries, cheapest first. */
 static const struct fit_method ladder[] = {
+    {.name = "exact", fit_exact},
     {.name = "laplace", fit_laplace},
     {.name = "laplace", fit_split_student},
     {.name = "grid", fit_grid},

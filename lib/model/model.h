@@ -84,6 +84,10 @@ struct model_methods {
      * on no prior. `parts` gets that of each of model->priors, which leave out the densities of
      * effects given their scales. */
     double (*log_prior)(void *workspace, double *parts);
+
+    /* Under PURPOSE_SCORE, set a row's named quantities from its parameters; NULL if it has none.
+     */
+    void (*derive)(void *workspace, double *row);
 };
 
 struct model {

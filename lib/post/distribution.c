@@ -94,7 +94,8 @@ const char *distribution_text(struct arena *arena, const struct distribution *d)
 {
     struct strings arguments = {0};
     for (size_t j = 0; j < d->dist->n_arguments; j++)
-        strings_add(arena, &arguments, text_format(arena, "%.12g", d->arguments[j]));
+        strings_add(arena, &arguments,
+                    text_format(arena, "%.*g", d->arguments[j] < 1e6 ? 12 : 16, d->arguments[j]));
     const char *call = text_format(arena, "%s(%s)", d->dist->name,
                                    strings_join(arena, &arguments, ", ", DIST_ARGUMENTS));
     if (isinf(d->range.lower) && isinf(d->range.upper))

@@ -22,7 +22,7 @@ struct distribution {
 bool distribution_read(struct arena *arena, const char *text, struct distribution *distribution,
                        struct status *status);
 
-/* Text that parses to the same, to 12 digits. */
+/* Text that parses to the same, to at least 12 digits. */
 const char *distribution_text(struct arena *arena, const struct distribution *distribution);
 
 /* Whether the arguments are valid, and the range has some mass. */

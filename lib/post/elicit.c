@@ -29,6 +29,7 @@ static double sample_size(const struct distribution *d)
     return text_equal(name, "beta")                    ? a[0] + a[1]
            : text_equal(name, "gamma")                 ? a[1]
            : text_equal(name, "inv_gamma")             ? 2 * a[0]
+           : text_equal(name, "sqrt_inv_gamma")        ? 2 * a[0]
            : text_equal(name, "scaled_inv_chi_square") ? a[0]
            : text_equal(name, "normal")                ? 1 / (a[1] * a[1])
                                                        : NAN;
@@ -105,7 +106,7 @@ static bool add_belief(struct search *search, struct belief belief, struct statu
     if (belief.kind == BELIEF_SIZE && isnan(sample_size(d)))
         return MISUSE(status,
                       "%s has no equivalent sample size\n"
-                      "beta, gamma, inv_gamma, scaled_inv_chi_square and normal have one",
+                      "beta, gamma, the priors of a variance and normal have one",
                       d->dist->name);
     if (belief.kind == BELIEF_QUANTILE && d->is_process)
         return MISUSE(status, "a process is found from the mean and sd of the number of clusters");

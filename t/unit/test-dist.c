@@ -27,6 +27,7 @@ static const struct example examples[] = {
     {"gamma", {3.5, 2}, false},
     {"gamma", {40, 0.1}, false},
     {"inv_gamma", {6, 2}, false},
+    {"sqrt_inv_gamma", {4, 2}, false},
     {"chi_square", {5}, false},
     {"inv_chi_square", {11}, false},
     {"scaled_inv_chi_square", {12, 1.5}, false},
@@ -111,6 +112,7 @@ static double reference(const char *name, double x, const double *a)
     CASE("lognormal", dlnorm(x, a[0], a[1], true));
     CASE("exponential", dexp(x, 1 / a[0], true));
     CASE("gamma", dgamma(x, a[0], 1 / a[1], true));
+    CASE("sqrt_inv_gamma", dgamma(1 / (x * x), a[0], 1 / a[1], true) + log(2 / (x * x * x)));
     CASE("inv_gamma", dgamma(1 / x, a[0], 1 / a[1], true) + jacobian);
     CASE("chi_square", dchisq(x, a[0], true));
     CASE("inv_chi_square", dchisq(1 / x, a[0], true) + jacobian);

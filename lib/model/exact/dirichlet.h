@@ -1,0 +1,22 @@
+/* Multinomial and categorical likelihoods, each given before the prior of its chances. */
+#ifndef MODEL_EXACT_DIRICHLET_H
+#define MODEL_EXACT_DIRICHLET_H
+
+#include "model/exact/reading.h"
+#include "model/exact/recognise.h"
+
+/* Start with zeros. */
+struct tallies {
+    size_t count;
+    struct counted *items;
+};
+
+bool dirichlet_add_likelihood(struct tallies *tallies, struct reading *reading,
+                              const struct clause *clause, struct status *status);
+
+/* Add a piece for each simplex. */
+bool dirichlet_add_prior(const struct tallies *tallies, struct reading *reading,
+                         const struct clause *clause, struct solution *solution,
+                         struct status *status);
+
+#endif
