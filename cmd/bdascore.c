@@ -101,10 +101,12 @@ static bool run(struct tool *tool, struct settings *s)
     struct recalibration found;
     if (s->probabilities)
         s->source.probabilities = text_split(arena, s->probabilities, ',');
+    s->source.unobserved = s->pointwise && s->calibration;
     if (!check_settings(tool, s) || !load(tool, &s->source, &tool->operands, &forecasts) ||
         !check_forecasts(tool, s, &forecasts))
         return false;
     s->source.data_path = NULL;
+    s->source.unobserved = false;
     if ((s->calibration && !load(tool, &s->source, &(struct strings){1, &s->calibration}, &held)) ||
         !forecasts_recalibrate(arena, &forecasts, s->calibration ? &held : &forecasts, s->temper,
                                s->conformal ? s->source.level : 0, &found, &tool->status))

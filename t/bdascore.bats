@@ -52,7 +52,7 @@ scores() {
 
 @test "temperature scaling, and conformal sets" {
     rows 'y,p/1,.9/1,.9/1,.9/0,.9' >held
-    rows 'y,p/NA,.1/NA,.5' >table
+    rows 'p/.1/.5' >table
     bdascore -y y --prob p --temperature held >out
     scores temperature 2 1e-10
     near "$(bdascore -y y --prob p --temperature --calibration held --pointwise table | cell 1 p_1)" 0.25 1e-10

@@ -184,6 +184,8 @@ bool forecasts_from_table(struct arena *arena, const struct forecast_source *sou
     struct table *whole = table_read(path, &source->table, status);
     struct table *table = whole ? complete_rows(arena, source, whole, status) : NULL;
     table_free(whole);
+    if (table && source->unobserved && table_find(table, source->observed) < 0)
+        table_set_labels(table, source->observed, NEW(arena, const char *, table->n_rows));
     ptrdiff_t outcome = table ? table_require(table, source->observed, status) : -1;
     bool fine = outcome >= 0;
     if (fine) {

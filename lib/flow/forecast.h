@@ -33,7 +33,8 @@ struct forecast_source {
     /* For a table: the names of its columns. Without `observed`, the input is draws. */
     const char *observed, *mean, *sd;
     struct strings probabilities;
-    bool logits; /* those hold log odds, or logs up to a constant */
+    bool logits;     /* those hold log odds, or logs up to a constant */
+    bool unobserved; /* the column of outcomes may be absent */
     struct table_options table;
 
     /* For draws. */

@@ -125,23 +125,28 @@ static double setting(const struct header *header, const char *key, double other
     return text && number_parse(text, &value) ? value : otherwise;
 }
 
+/* CmdStanPy insists on some warm-up and on a metric, so these have stand-ins. */
 void cmdstan_write_opening(FILE *out, const struct header *header,
                            const struct cmdstan_layout *layout, size_t chain, size_t n_draws)
 {
     fprintf(out,
             "# stan_version_major = 2\n# stan_version_minor = 36\n# stan_version_patch = 0\n"
             "# model = bda\n# method = sample\n#   sample\n#     num_samples = %zu\n"
-            "#     num_warmup = 0\n#     save_warmup = false\n#     thin = 1\n",
+            "#     num_warmup = 1\n#     save_warmup = false\n#     thin = 1\n",
             n_draws);
     if (layout->nuts)
         fprintf(out,
                 "#     adapt\n#       delta = %g\n#     algorithm = hmc\n#       hmc\n"
-                "#         engine = nuts\n#           nuts\n#             max_depth = %.0f\n",
+                "#         engine = nuts\n#           nuts\n#             max_depth = %.0f\n"
+                "#         metric = unit_e\n",
                 setting(header, "adapt-delta", 0.8), setting(header, "max-depth", 10));
     else
         fputs("#     algorithm = fixed_param\n", out);
     fprintf(out, "# id = %zu\n%s\n", chain,
             strings_join(header->arena, &layout->names, ",", SIZE_MAX));
+    if (layout->nuts)
+        fputs("# Adaptation terminated\n# Step size = nan\n# No free parameters for unit metric\n",
+              out);
 }
 
 void cmdstan_write_closing(FILE *out)
