@@ -61,12 +61,29 @@ END
     near "$(bdarisk poisson -n 4 -l weighted -e minimax | cell minimax max_risk)" 0.25 1e-12
 }
 
+@test "a written loss copes with poles of the prior, and with its own" {
+    agree() {
+        bdarisk binomial -n 6 -p "$1" -e mle,bayes -l "$2" >named
+        bdarisk binomial -n 6 -p "$1" -e mle,bayes -l "$3" >written
+        for rule in mle bayes; do
+            near "$(cell $rule bayes_risk <written)" "$(cell $rule bayes_risk <named)" 1e-9
+            near "$(cell $rule max_risk <written)" "$(cell $rule max_risk <named)" 1e-5
+        done
+    }
+    agree 'beta(0.05, 0.05)' squared '(a - theta)^2'
+    agree uniform weighted '(a - theta)^2 / (theta * (1 - theta))'
+}
+
 @test "a normal mean: LINEX loss, and a rule with a jump" {
     bdarisk normal -l 'exp(a - theta) - (a - theta) - 1' >linex
     near "$(cell bayes bayes_risk <linex)" 0.25 1e-9
     near "$(cell mle max_risk <linex)" 0.648721271 1e-9
     bdarisk normal -e 'x * (abs(x) > 1)' --at 0 >threshold
     near "$(cell 'x * (abs(x) > 1)' risk <threshold)" 0.801251957 1e-8
+
+    # Hodges's rule, whose jump must not be taken for a pole.
+    bdarisk normal -n 10000 -e 'x*(abs(x)>0.1)' --grid=-0.2:0.2:141 >hodges
+    near "$(cell 'x*(abs(x)>0.1)' max_risk <hodges)" 0.0068885183123 1e-11
 }
 
 @test "nonsense is refused" {

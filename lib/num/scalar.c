@@ -3,9 +3,9 @@
 #include "base/arena.h"
 
 #include <gsl/gsl_errno.h>
-#include <gsl/gsl_integration.h>
 #include <gsl/gsl_roots.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum { MOST_STEPS = 200 };
 
@@ -95,46 +95,81 @@ struct extremum scalar_minimum(struct scalar_function f, size_t count, const dou
     return best;
 }
 
-/* CQUAD steps over values that are not finite. That suits a pole, but not a whole stretch. */
-struct watched {
+/* Clenshaw and Curtis's rule has nodes at the ends, so that no jump can hide beside one, as it can
+ * from GSL's QAG. (Its CQUAD has them too, but takes some jumps for divergence.) */
+enum { ORDER = 32, MOST_PIECES = 256 };
+
+struct quadrature {
     struct scalar_function f;
-    double lower, upper;
-    int n_wild;
-    double wild; /* their sum */
+    double nodes[ORDER + 1], fine[ORDER + 1], coarse[ORDER + 1];
+    double wild; /* the sum of any values that were not finite, all over some piece */
 };
 
-static double watch(double x, void *context)
+struct piece {
+    double lower, upper, value, error;
+};
+
+/* The weight of node k in the rule that uses every stride-th node. */
+static double node_weight(const double *cosines, int k, int stride)
 {
-    struct watched *watched = context;
-    double value = watched->f.at(x, watched->f.context);
-    double margin = 1e-6 * (watched->upper - watched->lower);
-    if (!isfinite(value) && x > watched->lower + margin && x < watched->upper - margin) {
-        watched->n_wild++;
-        watched->wild += value;
-    }
-    return value;
+    int order = ORDER / stride;
+    double sum = 1;
+    for (int j = 2; j <= order; j += 2)
+        sum -= (j == order ? 1 : 2) * cosines[abs((j * k + ORDER) % (2 * ORDER) - ORDER)] /
+               (j * j - 1);
+    return k % stride ? 0 : sum / order / (k % ORDER ? 1 : 2);
 }
 
-/* CQUAD looks at the ends of each piece, so that no jump can hide between its nodes. */
+/* A few values that are not finite are poles, and count as 0. */
+static struct piece integrate_piece(struct quadrature *rule, double lower, double upper)
+{
+    enum { MOST_POLES = 3 };
+    double fine = 0, coarse = 0, wild = 0, width = upper - lower;
+    int n_poles = 0;
+    for (int k = 0; k <= ORDER; k++) {
+        double x = k == 0 ? upper : lower + width * (1 + rule->nodes[k]) / 2;
+        double value = rule->f.at(x, rule->f.context);
+        if (isfinite(value)) {
+            fine += rule->fine[k] * value;
+            coarse += rule->coarse[k] * value;
+        } else if (x > lower && x < upper) {
+            wild += value;
+            n_poles++;
+        }
+    }
+    rule->wild += n_poles > MOST_POLES ? wild : 0;
+    return (struct piece){lower, upper, width * fine, width * fabs(fine - coarse)};
+}
+
+/* Halve the worst piece until all are good, or it is as short as can be told apart. */
 double scalar_integral(struct scalar_function f, size_t n_cuts, const double *cuts)
 {
-    enum { MOST_PIECES = 100, MOST_POLES = 3 };
-    struct watched watched = {.f = f};
-    gsl_function function = {watch, &watched};
-    gsl_integration_cquad_workspace *work = gsl_integration_cquad_workspace_alloc(MOST_PIECES);
-    double total = 0, size = 0, doubt = 0;
-    for (size_t i = 1; i < n_cuts && watched.n_wild <= MOST_POLES; i++) {
-        watched.lower = cuts[i - 1];
-        watched.upper = cuts[i];
-        double part = 0, error = 0;
-        if (cuts[i] > cuts[i - 1] &&
-            gsl_integration_cquad(&function, cuts[i - 1], cuts[i], 1e-11 * size, 1e-10, work, &part,
-                                  &error, NULL) != GSL_SUCCESS)
-            error = INFINITY;
-        total += part;
-        size += fabs(part);
-        doubt += error;
+    struct quadrature rule = {.f = f};
+    for (int k = 0; k <= ORDER; k++)
+        rule.nodes[k] = cos(M_PI * k / ORDER);
+    for (int k = 0; k <= ORDER; k++) {
+        rule.fine[k] = node_weight(rule.nodes, k, 1);
+        rule.coarse[k] = node_weight(rule.nodes, k, 2);
     }
-    gsl_integration_cquad_workspace_free(work);
-    return watched.n_wild > MOST_POLES ? watched.wild : doubt <= 1e-6 * size ? total : NAN;
+    struct piece pieces[MOST_PIECES];
+    size_t count = 0;
+    for (size_t i = 1; i < n_cuts; i++)
+        if (cuts[i] > cuts[i - 1])
+            pieces[count++] = integrate_piece(&rule, cuts[i - 1], cuts[i]);
+    while (count && rule.wild == 0) {
+        double total = 0, size = 0, doubt = 0;
+        struct piece *worst = pieces;
+        for (struct piece *piece = pieces; piece < pieces + count; piece++) {
+            total += piece->value;
+            size += fabs(piece->value);
+            doubt += piece->error;
+            worst = piece->error > worst->error ? piece : worst;
+        }
+        double lower = worst->lower, upper = worst->upper, middle = lower / 2 + upper / 2;
+        if (doubt <= 1e-11 * size || count == MOST_PIECES || upper - lower < 1e-14 * fabs(middle))
+            return doubt <= 1e-6 * size ? total : NAN;
+        *worst = integrate_piece(&rule, lower, middle);
+        pieces[count++] = integrate_piece(&rule, middle, upper);
+    }
+    return rule.wild;
 }

@@ -30,8 +30,8 @@ struct extremum extremum_among(size_t count, const double *points, const double 
 struct extremum scalar_minimum(struct scalar_function f, size_t count, const double *points,
                                const double *values, struct extremum best);
 
-/* The integral from the first cut to the last. The cuts increase, and f is best smooth between
- * them; it may be singular at one. NaN if the integral does not settle. */
+/* The integral from the first cut to the last. At most 200 cuts increase, and f is best smooth
+ * between them; it may be singular at one. NaN if the integral does not settle. */
 double scalar_integral(struct scalar_function f, size_t n_cuts, const double *cuts);
 
 #endif

@@ -35,7 +35,7 @@ struct interval study_space(const struct study *study)
 bool study_check(const struct study *study, const struct interval *range, struct status *status)
 {
     const double highest = 1 - 1e-12;
-    double lowest = study->side == SIDE_BOTH ? 0 : 0.5;
+    double lowest = study->side == SIDE_BOTH ? 0.001 : 0.5;
     struct interval none = {0, 0};
     if (!(study->level > lowest && study->level <= highest))
         return MISUSE(status,

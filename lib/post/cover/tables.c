@@ -193,7 +193,9 @@ static void add_least(struct report *report, const struct search *search, struct
     struct study study = study_of_size(search->query, search->least);
     struct cover_summary all = {NAN, NAN, NAN, NAN, NAN};
     if (isnan(search->least))
-        note(status, "%s: the condition has not come to hold for good by n = %.15g",
+        note(status,
+             "%s: the condition has not come to hold for good by n = %.15g\n"
+             "to search other sizes, give them with -n",
              search->method->name, search->checked_to);
     else
         all = cover_summarise(&study, search->method, &search->query->region);

@@ -99,7 +99,7 @@ void slider_raise(struct slider *slider)
 
 /* The density g solves spread g' = tilt g, which gives its Taylor series by a recurrence. False,
  * with nothing changed, if the step is too long for that to converge quickly. */
-static bool slide(struct slider *slider, double x)
+INLINE bool slide(struct slider *slider, double x)
 {
     double c = slider->bounded, step = x - slider->x, per_spread = 1 / slider_spread(slider);
     double reach = step * per_spread;
@@ -124,7 +124,7 @@ static bool slide(struct slider *slider, double x)
     return true;
 }
 
-void slider_move(struct slider *slider, double shape, double x)
+VECTORIZED void slider_move(struct slider *slider, double shape, double x)
 {
     const double most_wear = 1000, least_height = 1e-200;
     bool usable = slider->height > least_height && (!slider->bounded || shape < slider->total);

@@ -84,13 +84,15 @@ struct prospect {
     const struct belief *belief;
     struct dist_fixed density;
     double a;
+    double offset; /* taken off the loss in its integral */
 };
 
 static double weighted_loss(double theta, void *context)
 {
     const struct prospect *prospect = context;
     double slope, density = exp(dist_fixed_log_density(&prospect->density, theta, &slope));
-    return density > 0 ? density * loss_at(prospect->loss, theta, prospect->a) : 0;
+    return density > 0 ? density * (loss_at(prospect->loss, theta, prospect->a) - prospect->offset)
+                       : 0;
 }
 
 static double within_support(const struct belief *belief, double x)
@@ -98,18 +100,43 @@ static double within_support(const struct belief *belief, double x)
     return fmin(fmax(x, belief->law->support.lower), belief->law->support.upper);
 }
 
+static struct prospect prospect_new(const struct loss *loss, const struct belief *belief, double a)
+{
+    return (struct prospect){loss, belief, dist_fix(belief->law, belief->arguments, WHOLE_LINE), a,
+                             0};
+}
+
+/* Whether the integrand grows like one over the distance from an end, or faster. Quadrature cannot
+ * tell when the multiple is small. */
+static bool diverges(struct prospect *prospect, double end, double inwards)
+{
+    const double far = 0x1p-44, near = 0x1p-50;
+    return near * weighted_loss(end + inwards * near, prospect) >
+           0.999 * far * fabs(weighted_loss(end + inwards * far, prospect));
+}
+
 static double expected_written(const struct loss *loss, const struct belief *belief,
                                struct moments moments, double a)
 {
+    bool normal = belief->law == &dist_normal, bounded = belief->law == &dist_beta;
     double mean = moments.mean, sd = sqrt(moments.variance);
-    double far = belief->law == &dist_normal ? 30 * sd : 30 * sd + 40 * sd * sd / mean;
+    double room = normal ? INFINITY : bounded ? fmin(mean, 1 - mean) : mean;
+    double far = 30 * sd + 40 * sd * sd / room; /* the second term is for skew */
     double cuts[] = {mean - far, mean - 7 * sd, a, mean + 7 * sd, mean + far};
     for (size_t i = 0; i < LENGTH(cuts); i++)
         cuts[i] = within_support(belief, fmin(fmax(cuts[i], mean - far), mean + far));
     sort_doubles(LENGTH(cuts), cuts);
-    struct prospect prospect = {loss, belief, dist_fix(belief->law, belief->arguments, WHOLE_LINE),
-                                a};
-    return scalar_integral((struct scalar_function){weighted_loss, &prospect}, LENGTH(cuts), cuts);
+
+    /* A shape below 1 gives the density a pole, which is tamed if the loss is made 0 there. */
+    struct prospect prospect = prospect_new(loss, belief, a);
+    for (int end = 0; !normal && end <= bounded; end++) {
+        if (belief->arguments[end] < 1 && isfinite(loss_at(loss, end, a)))
+            prospect.offset = loss_at(loss, end, a);
+        else if (!isfinite(loss_at(loss, end, a)) && diverges(&prospect, end, end ? -1 : mean))
+            return INFINITY;
+    }
+    return prospect.offset +
+           scalar_integral((struct scalar_function){weighted_loss, &prospect}, LENGTH(cuts), cuts);
 }
 
 double loss_expected(const struct loss *loss, const struct belief *belief, double a)
@@ -192,8 +219,7 @@ double loss_best(const struct loss *loss, const struct belief *belief)
         return fmin(shape, other) <= 1
                    ? shape > other
                    : (shape - 1) / (bounded ? shape + other - 2 : belief->arguments[1]);
-    struct prospect prospect = {loss, belief, dist_fix(belief->law, belief->arguments, WHOLE_LINE),
-                                NAN};
+    struct prospect prospect = prospect_new(loss, belief, NAN);
     return loss->kind == LOSS_ZERO_ONE ? modal_centre(&prospect, moments.mean, shape, other)
                                        : search_best(&prospect, moments);
 }
