@@ -1,20 +1,25 @@
 #include "flow/sample.h"
 #include "flow/starts.h"
 #include "io/number.h"
+#include "model/recall.h"
 #include "model/request.h"
+
+#include <unistd.h>
 
 static const struct manual manual = {
     .name = "bdasample",
-    .usage = "[OPTION...] MODEL [DATA]\n[OPTION...] --model FILE [DATA]",
+    .usage = "[OPTION...] MODEL [DATA]\n[OPTION...] --model FILE [DATA]\n[OPTION...] < DRAWS",
     .summary =
         "Draw from the posterior of a model, given a table of data. The model is a formula,\n"
-        "then any priors, separated by ';'. See bda-model(7).",
+        "or a likelihood written out, then any priors, separated by ';'. See bda-model(7).\n"
+        "With no model, read draws, and sample their model from where they end.",
     .details =
         "Families: gaussian student lognormal gamma exponential weibull beta bernoulli binomial\n"
         "  beta_binomial poisson negbinomial zero_inflated_* hurdle_* categorical multinomial\n"
         "  cumulative",
     .examples = "bdasample 'weight ~ group' plants.csv | bdadiag\n"
                 "bdasample -f bernoulli 'switched ~ log(arsenic); b ~ normal(0, 2)' < wells.csv\n"
+                "bdasample -v y=2,0,3,1,4 'y ~ poisson(rate); rate ~ gamma(2, 1)' | bdadiag\n"
                 "bdasample --seed 1 'Reaction ~ Days + (1 + Days | Subject)' sleep.csv > fit.draws",
 };
 
@@ -22,6 +27,7 @@ struct settings {
     struct model_options model;
     struct sample_request request;
     struct strings init;
+    const char *data;
     size_t chain;
     bool prior_only;
 };
@@ -64,14 +70,50 @@ static bool check_settings(struct tool *tool, struct settings *settings)
     return true;
 }
 
+/* The model of the draws on standard input, with the chains set to start from them. */
+static struct model *resume(struct tool *tool, struct settings *settings, enum purpose purpose,
+                            struct header *source)
+{
+    static const char *const stored[] = {"family", "link", "prior",  "value",
+                                         "names",  "na",   "levels", "init"};
+    struct status *status = &tool->status;
+    for (size_t i = 0; i < LENGTH(stored); i++)
+        if (tool_was_given(tool, stored[i]) &&
+            !tool_usage(tool, text_format(tool->arena, "--%s needs a model", stored[i])))
+            return NULL;
+    struct draws draws;
+    struct recall recall = {.data_path = settings->data};
+    if (!draws_read(tool->arena, &tool->operands, NULL, &draws, status) ||
+        !recall_open(&recall, tool->arena, &draws, SAMPLED_ANY, status)) {
+        if (status->code == STATUS_FAILED)
+            status_prefix(status, "with no model given, the input must be draws");
+        return NULL;
+    }
+    settings->request.after = header_get(&draws.header, "key");
+    struct model *model = recall_model(&recall, purpose, status);
+    if (model)
+        model_record_source(recall.table, model, settings->model.embed_data || !recall.table->path,
+                            source);
+    recall_close(&recall);
+    bool ready = model && (purpose == PURPOSE_PRIOR ||
+                           starts_from_draws(tool->arena, model, &draws, &settings->request.sampler,
+                                             status));
+    return ready ? model : NULL;
+}
+
 static bool run(struct tool *tool, struct settings *settings)
 {
     struct sample_request *request = &settings->request;
     struct header source = {.arena = tool->arena};
     enum purpose purpose = settings->prior_only ? PURPOSE_PRIOR : PURPOSE_POSTERIOR;
     request->source = &source;
+    bool resuming = !tool->operands.count && !settings->model.file && !isatty(STDIN_FILENO);
+    if (settings->data && !resuming)
+        return MISUSE(&tool->status,
+                      "--data is for continuing draws\ngive the data after the model");
     if (!check_settings(tool, settings) ||
-        !(request->model = model_from_tool(tool, &settings->model, purpose, &source)))
+        !(request->model = resuming ? resume(tool, settings, purpose, &source)
+                                    : model_from_tool(tool, &settings->model, purpose, &source)))
         return false;
     if (settings->prior_only) {
         sample_prior(tool->out, request, &tool->status);
@@ -89,6 +131,7 @@ int main(int argc, char **argv)
     struct sampler_options *sampler = &settings.request.sampler;
     const struct flag flags[] = {
         MODEL_FLAGS(&settings.model),
+        DATA_FLAG(&settings.data),
         {"prior-only", 0, NULL, "draw from the prior instead", flag_switch, &settings.prior_only},
         {"method", 'm', "NAME", "of sampling: nuts", flag_method, NULL},
         {"chains", 'c', "N", "chains to run (default: 4)", flag_positive, &sampler->n_chains},

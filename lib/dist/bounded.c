@@ -100,6 +100,33 @@ static double beta_stein_kernel(double x, const double *a)
 static const struct dist_law beta_law = {beta_log_cdf, beta_quantile, beta_moments, beta_draw,
                                          beta_stein_kernel};
 
+TERM(logit_beta_kernel)
+{
+    struct chance chance = chance_from_logit(x[0]);
+    double a = x[1], b = x[2], gap = b * chance.p - a * chance.q;
+    double ratio_a = log(a / (a + b)) - chance.log_p, ratio_b = log(b / (a + b)) - chance.log_q;
+    d[0] = -gap;
+    d[1] = -ratio_a;
+    d[2] = -ratio_b;
+    return -half_deviance(a, gap, ratio_a) - half_deviance(b, -gap, ratio_b);
+}
+DEFINE_TERM(logit_beta_kernel, VALUE | FIRST | SECOND);
+
+static double logit_beta_draw(const double *a, struct random *random)
+{
+    return variate_beta_logit(a[0], a[1], random);
+}
+
+const struct dist dist_logit_beta = {
+    .name = "beta",
+    .n_arguments = 2,
+    .arguments = {{"a", DOMAIN_POSITIVE}, {"b", DOMAIN_POSITIVE}},
+    .support = {-INFINITY, INFINITY},
+    .kernel = &logit_beta_kernel_term,
+    .normaliser = &beta_normaliser_term,
+    .law = &(const struct dist_law){.draw = logit_beta_draw},
+};
+
 const struct dist dist_beta = {
     .name = "beta",
     .n_arguments = 2,

@@ -134,3 +134,10 @@ double dist_fixed_log_density(const struct dist_fixed *fixed, double x, double *
     *slope = partials[0];
     return density;
 }
+
+double dist_log_base(const struct dist *dist, double x, const double *arguments)
+{
+    double operands[DIST_OPERANDS] = {x}, unwanted[DIST_OPERANDS] = {0};
+    memcpy(operands + 1, arguments, dist->n_arguments * sizeof *arguments);
+    return dist->base ? dist->base->at(operands, operands, unwanted) : 0;
+}

@@ -57,6 +57,10 @@ struct dist {
 
 extern const struct dist *const dist_table[]; /* ends with NULL */
 
+/* The log odds of a beta variate, which keep their digits where that would round to 1. It is not in
+ * the table, and has only densities and draws. */
+extern const struct dist dist_logit_beta;
+
 /* NULL if there is none; dist_lookup also fails, with the nearest name. */
 const struct dist *dist_find(const char *name);
 const struct dist *dist_lookup(const char *name, struct status *status);
@@ -88,6 +92,9 @@ double dist_log_density_block(const struct dist *dist, size_t count, const struc
 /* The log density of one value. `partials` is NULL, or has room for DIST_OPERANDS. */
 double dist_log_density(const struct dist *dist, double x, const double *arguments,
                         double *partials);
+
+/* The part of a log density that `base` gives. Of the arguments it reads only counts. */
+double dist_log_base(const struct dist *dist, double x, const double *arguments);
 
 /* A distribution with constant arguments, truncated to a range: what most priors are. */
 struct dist_fixed {

@@ -1,5 +1,6 @@
 #include "flow/sample.h"
 
+#include "base/hash.h"
 #include "flow/stream.h"
 #include "io/number.h"
 #include "post/verdict.h"
@@ -21,6 +22,7 @@ static struct stream_job describe(struct arena *arena, const struct sample_reque
 {
     const struct sampler_options *options = &request->sampler;
     uint64_t key = stream_key(request->model, method, request->seed);
+    key = request->after ? hash_text(key, request->after) : key;
     *header = stream_header(arena, request->model, request->source);
     header_add(header, "method", "%s", method);
     header_add(header, "target", "%s", target);

@@ -10,6 +10,7 @@ struct sample_request {
     const struct header *source;    /* where the data are */
     struct sampler_options sampler; /* but for its key */
     uint64_t seed;
+    const char *after;   /* the key of the run that this one continues, or NULL */
     bool one_of_several; /* the stream is one chain of a larger run */
 };
 

@@ -42,11 +42,34 @@ static bool take_draw(const struct model *model, const struct draws *draws, size
     return any || FAIL(status, "%s has none of the model's variables", draws->name);
 }
 
-static bool locate_starts(struct arena *arena, const struct model *model,
-                          const struct strings *items, struct sampler_options *options,
-                          struct status *status)
+/* Each chain starts at one of the draws, or if there are none, at the row. */
+static bool locate_starts(struct arena *arena, const struct model *model, const struct draws *draws,
+                          double *row, struct sampler_options *options, struct status *status)
 {
     const struct target *target = &model->target;
+    void *workspace = target->workspace_new(target->model, arena);
+    double *x = arena_vector(arena, options->n_chains * target->dimension);
+    options->starts = x;
+    for (size_t k = 0; k < options->n_chains; k++, x += target->dimension) {
+        vector_copy(target->dimension, target->centre, x);
+        if ((draws && !take_draw(model, draws, options->first_chain - 1 + k, row, status)) ||
+            !model->methods->locate(workspace, row, x, status))
+            return false;
+    }
+    return true;
+}
+
+bool starts_from_draws(struct arena *arena, const struct model *model, const struct draws *draws,
+                       struct sampler_options *options, struct status *status)
+{
+    return locate_starts(arena, model, draws, NEW(arena, double, model->variables.count), options,
+                         status);
+}
+
+static bool start_as_given(struct arena *arena, const struct model *model,
+                           const struct strings *items, struct sampler_options *options,
+                           struct status *status)
+{
     double *row = NEW(arena, double, model->variables.count);
     vector_fill(model->variables.count, NAN, row);
     struct draws draws;
@@ -56,17 +79,7 @@ static bool locate_starts(struct arena *arena, const struct model *model,
     for (size_t i = 0; !from_file && i < items->count; i++)
         if (!assign(arena, model, items->items[i], row, status))
             return false;
-
-    void *workspace = target->workspace_new(target->model, arena);
-    double *x = arena_vector(arena, options->n_chains * target->dimension);
-    options->starts = x;
-    for (size_t k = 0; k < options->n_chains; k++, x += target->dimension) {
-        vector_copy(target->dimension, target->centre, x);
-        if ((from_file && !take_draw(model, &draws, options->first_chain - 1 + k, row, status)) ||
-            !model->methods->locate(workspace, row, x, status))
-            return false;
-    }
-    return true;
+    return locate_starts(arena, model, from_file ? &draws : NULL, row, options, status);
 }
 
 bool starts_choose(struct arena *arena, const struct model *model, const struct strings *items,
@@ -77,7 +90,7 @@ bool starts_choose(struct arena *arena, const struct model *model, const struct 
         options->spread = spread;
         return spread >= 0 || MISUSE(status, "--init: a spread cannot be negative");
     }
-    if (!items->count || locate_starts(arena, model, items, options, status))
+    if (!items->count || start_as_given(arena, model, items, options, status))
         return true;
     status_prefix(status, "--init");
     return false;

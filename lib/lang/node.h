@@ -33,9 +33,10 @@ struct node {
     double number;
     size_t n_children;
     const struct node **children;
-    const char *label; /* `k` in s(x, k = 5), on the 5; else NULL */
-    bool bracketed;    /* it stood in parentheses of its own */
-    size_t height;     /* 0 for a leaf */
+    const char *label;             /* `k` in s(x, k = 5), on the 5; else NULL */
+    const struct binding *binding; /* what a NODE_NAME made by lang/build.h stands for */
+    bool bracketed;                /* it stood in parentheses of its own */
+    size_t height;                 /* 0 for a leaf */
     struct place place;
 };
 

@@ -4,6 +4,7 @@
 #include "lang/tape.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_STEPS = 50000, MOST_DEPTH = PARSE_MOST_HEIGHT + PARSE_MOST_NESTING };
 
@@ -170,7 +171,9 @@ static bool compile_bound(struct compiler *compiler, const struct node *node, si
     binding->suggestion.wanted =
         node->kind == NODE_INDEX ? node_name(compiler->scratch, node) : node->text;
     const struct scope *scope = compiler->scope;
-    if (scope && !scope->resolve(scope->context, node, binding, compiler->status))
+    if (node->binding)
+        *binding = *node->binding;
+    else if (scope && !scope->resolve(scope->context, node, binding, compiler->status))
         return false;
     switch (binding->kind) {
     case BINDING_CONSTANT:
@@ -281,4 +284,56 @@ const double *program_fixed_values(const struct program *program, size_t express
 {
     const struct step *step = &program->steps[program->results[expression]];
     return step->stage == STAGE_CONSTANT ? &step->value : step->data;
+}
+
+static uint64_t row_key(const struct step *step, size_t row)
+{
+    uint64_t key = step->index ? step->index[row] : row;
+    if (step->data)
+        memcpy(&key, &step->data[row], sizeof key);
+    return key;
+}
+
+static bool reads_rows(const struct step *step)
+{
+    return step->data || (step->stage == STAGE_ROWS && !step->function);
+}
+
+size_t program_classify_rows(const struct program *program, size_t most, size_t *classes)
+{
+    struct arena *scratch = arena_new();
+    struct index *distinct = index_new(scratch);
+    uint64_t *keys = NEW(scratch, uint64_t, program->n_steps);
+    for (size_t row = 0; row < program->n_rows && index_count(distinct) <= most; row++) {
+        size_t count = 0;
+        for (size_t i = 0; i < program->n_steps; i++)
+            if (reads_rows(&program->steps[i]))
+                keys[count++] = row_key(&program->steps[i], row);
+        classes[row] = index_add(distinct, keys, count * sizeof *keys);
+    }
+    size_t n_classes = index_count(distinct);
+    arena_free(scratch);
+    return MAX(n_classes, 1);
+}
+
+const struct program *program_select_rows(struct arena *arena, const struct program *program,
+                                          size_t n_rows, const size_t *rows)
+{
+    struct program *selected = COPY(arena, struct program, program, 1);
+    selected->n_rows = n_rows;
+    selected->steps = COPY(arena, struct step, program->steps, program->n_steps);
+    for (struct step *step = selected->steps; step < selected->steps + program->n_steps; step++) {
+        if (step->data) {
+            double *data = arena_vector(arena, n_rows);
+            for (size_t i = 0; i < n_rows; i++)
+                data[i] = step->data[rows[i]];
+            step->data = data;
+        } else if (reads_rows(step)) {
+            uint32_t *index = NEW(arena, uint32_t, n_rows);
+            for (size_t i = 0; i < n_rows; i++)
+                index[i] = (uint32_t)row_key(step, rows[i]);
+            step->index = index;
+        }
+    }
+    return selected;
 }

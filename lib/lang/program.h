@@ -52,4 +52,12 @@ bool program_uses_inputs(const struct program *program, size_t expression);
 /* All the values of an expression that uses no inputs: one, or one for each row. */
 const double *program_fixed_values(const struct program *program, size_t expression);
 
+/* Number the rows, alike where all that the program reads is alike, in order of first appearance.
+ * Returns the count of classes, but gives up once that is more than `most`. */
+size_t program_classify_rows(const struct program *program, size_t most, size_t *classes);
+
+/* The same program over some of its rows. */
+const struct program *program_select_rows(struct arena *arena, const struct program *program,
+                                          size_t n_rows, const size_t *rows);
+
 #endif

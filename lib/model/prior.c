@@ -53,7 +53,7 @@ static bool resembles_distribution(const struct node *call)
 {
     struct suggestion suggestion = {.wanted = call->text};
     offer_distributions(&suggestion);
-    return suggestion.best && strlen(call->text) > strlen("poly") &&
+    return suggestion.best && suggestion.distance <= 2 && strlen(call->text) > strlen("poly") &&
            !function_find(call->text, call->n_children);
 }
 

@@ -2,6 +2,8 @@
 
 #include "model/prior.h"
 #include "model/regression/regression.h"
+#include "model/written/outline.h"
+#include "model/written/written.h"
 
 #include <errno.h>
 #include <string.h>
@@ -17,7 +19,8 @@ struct model *model_new(struct arena *arena, const struct model_request *request
             return NULL;
         }
     }
-    return regression_new(arena, request, status);
+    return (model_is_written(&request->statements) ? written_new : regression_new)(arena, request,
+                                                                                   status);
 }
 
 static const char *read_model_file(struct arena *arena, const char *path, struct status *status)
@@ -68,12 +71,14 @@ static void check_supplied(void *context, const struct node *name)
 
 /* Whether -v gives every name that the model takes from data. */
 static bool values_suffice(struct arena *arena, const struct strings *values,
-                           const struct statements *statements)
+                           const struct statements *statements, const struct outline *outline)
 {
-    struct coverage coverage = {.complete = values->count > 0};
+    struct coverage coverage = {.complete = outline || values->count > 0};
     for (size_t i = 0; i < values->count; i++)
         strings_add(arena, &coverage.supplied, text_split(arena, values->items[i], '=').items[0]);
-    for (size_t i = 0, n_formulas = 0; i < statements->count; i++) {
+    for (size_t i = 0; outline && i < outline->data.count; i++)
+        check_supplied(&coverage, &(struct node){.text = outline->data.items[i]});
+    for (size_t i = 0, n_formulas = 0; !outline && i < statements->count; i++) {
         const struct statement *statement = &statements->items[i];
         if (statement->kind != STATEMENT_TILDE || statement_is_prior(statement))
             continue;
@@ -86,10 +91,17 @@ static bool values_suffice(struct arena *arena, const struct strings *values,
 }
 
 static struct table *read_data(struct tool *tool, const struct model_options *options,
-                               const struct statements *statements, const char *path)
+                               const struct model_request *request, const char *path)
 {
-    if (!path && values_suffice(tool->arena, &options->values, statements))
+    const struct outline *outline = NULL;
+    if (model_is_written(&request->statements) &&
+        !(outline = outline_new(tool->arena, request, &tool->status)))
+        return NULL;
+    if (!path && values_suffice(tool->arena, &options->values, &request->statements, outline))
         return table_from_values(&options->values, &options->table, &tool->status);
+    if (!path && outline && options->values.count && isatty(STDIN_FILENO))
+        return table_from_values(&options->values, &options->table,
+                                 &tool->status); /* to name what is lacking */
     if (!tool_has_input(tool, path))
         return NULL;
     /* Levels may be declared for a column that -v adds. */
@@ -136,7 +148,7 @@ struct table *request_from_tool(struct tool *tool, const struct model_options *o
         return NULL;
     const char *path =
         tool->operands.count > n_for_model ? tool->operands.items[n_for_model] : NULL;
-    struct table *table = read_data(tool, options, &request->statements, path);
+    struct table *table = read_data(tool, options, request, path);
     request->table = table;
     return table;
 }

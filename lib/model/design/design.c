@@ -151,8 +151,8 @@ static struct design *assemble(struct frame *frame, const struct design_request 
     return design;
 }
 
-static struct frame *frame_new(struct arena *arena, const struct design_request *request,
-                               const struct header *header, struct status *status)
+struct frame *frame_new(struct arena *arena, const struct design_request *request,
+                        const struct header *header, struct status *status)
 {
     struct frame *frame = NEW(arena, struct frame, 1);
     *frame = (struct frame){.arena = arena,

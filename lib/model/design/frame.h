@@ -30,6 +30,11 @@ struct frame {
     struct status *status;
 };
 
+/* A frame on the request's table, whose rows are yet to be chosen. It is fitting unless there is a
+ * header to recall constants from. */
+struct frame *frame_new(struct arena *arena, const struct design_request *request,
+                        const struct header *header, struct status *status);
+
 /* Fail with a message about one row. False, like FAIL. */
 #define FAIL_IN_ROW(frame, row, ...)                                                               \
     (status_set((frame)->status, STATUS_FAILED, __VA_ARGS__),                                      \

@@ -213,7 +213,7 @@ bool response_build(struct frame *frame, const struct left_side *side, enum read
                        "this family takes a response of one column");
     response->n_outcomes = side->n_outcomes;
     response->outcomes = NEW(frame->arena, struct outcome, side->n_outcomes);
-    frame->missing_allowed = frame->predicting;
+    frame->missing_allowed |= frame->predicting;
     for (size_t i = 0; i < side->n_outcomes; i++)
         if (!read_outcome(frame, side->outcomes[i], kind, &response->outcomes[i], &response->levels,
                           fingerprint))

@@ -36,6 +36,10 @@ static bool check_statements(const struct statements *statements, struct status 
 {
     for (size_t i = 0; i < statements->count; i++) {
         const struct statement *statement = &statements->items[i];
+        if (statement->kind == STATEMENT_ASSIGN || statement->kind == STATEMENT_TARGET)
+            return FAIL_AT(statement, status, "this cannot stand beside a formula\n%s",
+                           statement->kind == STATEMENT_ASSIGN ? "pipe the draws to bdacalc with it"
+                                                               : "write the likelihood out");
         if (statement->kind != STATEMENT_TILDE)
             return FAIL_AT(
                 statement, status,

@@ -1,0 +1,365 @@
+/* Turns the names in an expression into slots and data, for the items of an extent. */
+#include "lang/constant.h"
+#include "lang/function.h"
+#include "model/design/factor.h"
+#include "model/written/parts.h"
+#include "num/vector.h"
+
+#include <string.h>
+
+#define REFUSE(written, node, ...)                                                                 \
+    (place_fail(&(node)->place, (written)->status, __VA_ARGS__), NULL)
+
+size_t slots_allot(struct written *written, size_t count)
+{
+    size_t first = written->n_slots;
+    for (size_t i = 0; i < count; i++)
+        PUSH(written->arena, written->blank, written->n_slots);
+    return first;
+}
+
+const struct node *slots_leaf(struct written *written, size_t slot, size_t count)
+{
+    enum binding_kind kind = count == 1 ? BINDING_SCALAR : BINDING_ROWS;
+    return build_leaf(&written->builder, (struct binding){kind, .slot = slot, .n_rows = count});
+}
+
+const struct node *data_leaf(struct written *written, size_t count, const double *values)
+{
+    struct binding binding = {BINDING_DATA, .data = values, .n_rows = count};
+    return count == 1 ? build_number(&written->builder, *values)
+                      : build_leaf(&written->builder, binding);
+}
+
+struct extent extent_of_rows(const struct written *written)
+{
+    return (struct extent){written->frame->n_rows, true, .element = NO_ELEMENT};
+}
+
+struct extent extent_of_block(const struct block *block)
+{
+    return (struct extent){block->count, false, block->labels.count ? block : NULL, NO_ELEMENT, 0};
+}
+
+struct extent extent_at(struct extent extent, size_t element, size_t length)
+{
+    extent.element = element;
+    extent.length = length;
+    return extent;
+}
+
+static bool is_single(struct extent extent)
+{
+    return !extent.by_row && !extent.levels;
+}
+
+bool bound_constant(const struct node *node, double *value)
+{
+    if (node->binding && node->binding->kind != BINDING_EXPRESSION) {
+        *value = node->binding->value;
+        return node->binding->kind == BINDING_CONSTANT;
+    }
+    return constant_number(node, NULL, value, &(struct status){0});
+}
+
+/* From values by row to values by level. A level without rows gets NaN, if it is not needed. */
+static const double *gather_levels(struct written *written, const struct node *node,
+                                   const struct block *block, const double *by_row)
+{
+    const struct frame *frame = written->frame;
+    const struct grouping *grouping = &block->grouping;
+    double *values = NEW(written->arena, double, block->count);
+    vector_fill(block->count, NAN, values);
+    for (size_t row = 0; row < frame->n_rows; row++) {
+        double *value = &values[grouping->level[row]];
+        if (!isnan(*value) && *value != by_row[row])
+            return REFUSE(written, node,
+                          "this must have one value for each %s, but varies for '%s'",
+                          grouping->name, block->labels.items[grouping->level[row]]);
+        *value = by_row[row];
+    }
+    for (size_t k = 0; frame->fitting && k < block->count; k++)
+        if (isnan(values[k]))
+            return REFUSE(written, node, "no row gives this for the %s '%s'", grouping->name,
+                          block->labels.items[k]);
+    return values;
+}
+
+static const struct node *wrong_length(struct written *written, const struct node *node,
+                                       size_t length, size_t wanted)
+{
+    return REFUSE(written, node, "this has %zu values, where %zu %s wanted", length, wanted,
+                  wanted == 1 ? "is" : "are");
+}
+
+/* What has a value for each row, for the items of an extent. */
+static const double *gather(struct written *written, const struct node *node, struct extent extent,
+                            const double *by_row)
+{
+    size_t n_rows = written->frame->n_rows;
+    bool as_vector = is_single(extent) && extent.element != NO_ELEMENT;
+    written->read_rows = true;
+    if (extent.levels && extent.levels->grouping.level)
+        return gather_levels(written, node, extent.levels, by_row);
+    if (n_rows == (as_vector ? extent.length : extent.count))
+        return by_row + (as_vector ? extent.element : 0);
+    wrong_length(written, node, n_rows, as_vector ? extent.length : extent.count);
+    return NULL;
+}
+
+static const struct node *block_leaf(struct written *written, const struct block *block,
+                                     size_t first, size_t count, const uint32_t *index)
+{
+    bool logit = block->logit_slot != NO_SLOT;
+    size_t slot = (logit ? block->logit_slot : block->slot) + first;
+    struct binding gathered = {BINDING_ROWS, .slot = slot, .index = index, .n_rows = count};
+    const struct node *leaf = index && count > 1
+                                  ? build_leaf(&written->builder, gathered)
+                                  : slots_leaf(written, slot + (index ? *index : 0), count);
+    return logit ? BUILD(&written->builder, "inv_logit(a)", leaf) : leaf;
+}
+
+/* The elements of a block that have the labels of a grouping. */
+static const struct node *bind_grouped(struct written *written, const struct node *node,
+                                       const struct block *block, const struct grouping *grouping,
+                                       struct extent extent)
+{
+    const struct grouping *own = &block->grouping;
+    bool is_own = own->level && text_equal(own->name, grouping->name);
+    if (is_own && extent.levels && extent.levels->grouping.level &&
+        text_equal(extent.levels->grouping.name, own->name))
+        return block_leaf(written, block, 0, block->count, NULL);
+    struct index *labels = index_new(written->arena);
+    for (size_t k = 0; !is_own && k < block->count; k++)
+        index_add(labels, block->labels.items[k], strlen(block->labels.items[k]));
+    double *by_row = NEW(written->arena, double, written->frame->n_rows);
+    for (size_t row = 0; row < written->frame->n_rows; row++) {
+        const char *label = grouping->levels.items[grouping->level[row]];
+        by_row[row] =
+            is_own ? grouping->level[row] : (double)index_find(labels, label, strlen(label));
+        if (by_row[row] < 0)
+            return REFUSE(written, node, "%s has no element '%s'\nit has %s; --levels can add more",
+                          block->symbol->name, label,
+                          strings_join(written->arena, &block->labels, ", ", 8));
+    }
+    const double *positions = gather(written, node, extent, by_row);
+    uint32_t *index = NEW(written->arena, uint32_t, extent.count);
+    for (size_t i = 0; positions && i < extent.count; i++)
+        index[i] = isnan(positions[i]) ? 0 : (uint32_t)positions[i];
+    arena_release(by_row);
+    return positions ? block_leaf(written, block, 0, extent.count, index) : NULL;
+}
+
+static bool names_columns(const struct written *written, const struct node *node)
+{
+    if (node->n_children < 2)
+        return false;
+    const struct node *first = node->children[1];
+    first = node_is(first, NODE_OPERATOR, ":") ? first->children[0] : first;
+    return frame_find(written->frame, factor_operand(first)) >= 0;
+}
+
+static const struct node *bind_indexed(struct written *written, const struct node *node,
+                                       const struct block *block, struct extent extent)
+{
+    if (!block->labels.count)
+        return REFUSE(written, node, "%s has no elements\nto give it some, define %s",
+                      block->symbol->name, node_name(written->arena, node));
+    if (names_columns(written, node)) {
+        const struct node *first = node->children[1];
+        bool joined = node_is(first, NODE_OPERATOR, ":");
+        struct grouping grouping;
+        if (!factor_from_groups(written->frame, joined ? 2 : node->n_children - 1,
+                                joined ? first->children : node->children + 1, false, &grouping))
+            return NULL;
+        return bind_grouped(written, node, block, &grouping, extent);
+    }
+    bool quoted = node->n_children == 2 && node->children[1]->kind == NODE_STRING;
+    ptrdiff_t element = strings_find(&block->labels, quoted ? node->children[1]->text : node->text);
+    if (element < 0)
+        return REFUSE(written, node, "this is neither a column nor an element of %s\nit has %s",
+                      block->symbol->name, strings_join(written->arena, &block->labels, ", ", 8));
+    return block_leaf(written, block, (size_t)element, 1, NULL);
+}
+
+static const struct node *bind_definition(struct written *written, struct block *block,
+                                          struct extent extent)
+{
+    struct extent last = block->bound_over;
+    if (!block->bound || last.by_row != extent.by_row || last.levels != extent.levels ||
+        last.element != extent.element || last.length != extent.length) {
+        const struct node *bound = bind_node(written, block->definition, extent);
+        block->bound = bound ? build_shared(&written->builder, bound) : NULL;
+        block->bound_over = extent;
+    }
+    written->read_rows |= block->slot == NO_SLOT;
+    return block->bound;
+}
+
+static const struct node *bind_symbol(struct written *written, const struct node *node,
+                                      const struct symbol *symbol, struct extent extent)
+{
+    struct block *block = block_of(written, symbol);
+    if (node->kind == NODE_INDEX && text_equal(node->children[0]->text, symbol->name))
+        return bind_indexed(written, node, block, extent);
+    if (block->definition)
+        return bind_definition(written, block, block->slot == NO_SLOT ? extent : SINGLE);
+    if (!block->labels.count)
+        return block_leaf(written, block, 0, 1, NULL);
+    if (extent.element != NO_ELEMENT && block->count == extent.length)
+        return block_leaf(written, block, extent.element, 1, NULL);
+    if (block->grouping.level && !is_single(extent))
+        return bind_grouped(written, node, block, &block->grouping, extent);
+    written->read_rows = true;
+    if (block->count == extent.count)
+        return block_leaf(written, block, 0, block->count, NULL);
+    return wrong_length(written, node, block->count,
+                        extent.element == NO_ELEMENT ? extent.count : extent.length);
+}
+
+static const struct node *bind_vector(struct written *written, const struct node *node,
+                                      struct extent extent)
+{
+    size_t wanted = extent.element == NO_ELEMENT ? extent.count : extent.length;
+    if (node->n_children != wanted)
+        return wrong_length(written, node, node->n_children, wanted);
+    if (extent.element != NO_ELEMENT)
+        return bind_node(written, node->children[extent.element], extent_at(extent, NO_ELEMENT, 0));
+    double *values = NEW(written->arena, double, wanted);
+    for (size_t i = 0; i < wanted; i++) {
+        const struct node *element = bind_node(written, node->children[i], SINGLE);
+        if (!element)
+            return NULL;
+        if (!bound_constant(element, &values[i]))
+            return REFUSE(written, node->children[i], "expected one constant number");
+    }
+    written->read_rows = true;
+    return data_leaf(written, wanted, values);
+}
+
+static bool is_reduction(const struct written *written, const struct node *node)
+{
+    return node->n_children == 1 &&
+           (node_is(node, NODE_CALL, "sum") ||
+            (node_is(node, NODE_CALL, "mean") && outline_depends(written->outline, node, NULL)));
+}
+
+static const struct node *bind_reduction(struct written *written, const struct node *call)
+{
+    bool read_rows = written->read_rows;
+    size_t length = MAX(vector_length(written, call->children[0], SINGLE), 1);
+    const struct node **terms = vector_bind(written, call->children[0], SINGLE, length);
+    written->read_rows = read_rows;
+    if (!terms)
+        return NULL;
+    const struct builder *builder = &written->builder;
+    return BUILD(builder, "a / b", build_sum(builder, length, terms),
+                 build_number(builder, text_equal(call->text, "mean") ? (double)length : 1));
+}
+
+/* Whether only the frame can say what a call or an operator is. */
+static bool is_the_frames(const struct node *node)
+{
+    for (size_t i = 0; i < node->n_children; i++)
+        if (node->children[i]->kind == NODE_STRING)
+            return true;
+    bool extreme = text_equal(node->text, "min") || text_equal(node->text, "max");
+    return !function_find(node->text, extreme ? MIN(node->n_children, 2) : node->n_children);
+}
+
+static const struct node *bind_data(struct written *written, const struct node *node,
+                                    struct extent extent)
+{
+    const struct scope *scope = &written->frame->scope;
+    struct binding binding = {.suggestion = {.wanted = node->text}};
+    if (!scope->resolve(scope->context, node, &binding, written->status))
+        return NULL;
+    if (binding.kind == BINDING_EXPRESSION)
+        return bind_node(written, binding.expression, extent);
+    if (binding.kind != BINDING_DATA) /* the compiler knows, or refuses, what is still unbound */
+        return binding.kind == BINDING_NONE ? node : build_leaf(&written->builder, binding);
+    const double *values = gather(written, node, extent, binding.data);
+    return values ? data_leaf(written, extent.count, values) : NULL;
+}
+
+static bool is_vector(const struct node *node)
+{
+    return node->kind == NODE_VECTOR || node_is(node, NODE_CALL, "c");
+}
+
+const struct node *bind_node(struct written *written, const struct node *node, struct extent extent)
+{
+    const struct symbol *symbol = outline_find(written->outline, node);
+    if (symbol)
+        return bind_symbol(written, node, symbol, extent);
+    if (is_vector(node))
+        return bind_vector(written, node, extent);
+    if (is_reduction(written, node))
+        return bind_reduction(written, node);
+    if (node->kind == NODE_INDEX)
+        return REFUSE(written, node, "only a parameter or a named quantity can be indexed");
+    if (node->kind == NODE_NUMBER)
+        return build_number(&written->builder, node->number);
+    if (node->kind == NODE_NAME || is_the_frames(node))
+        return bind_data(written, node, extent);
+    struct node *bound = node_new(written->arena, node->kind, node->text, node->n_children,
+                                  node->children, node->place);
+    for (size_t i = 0; i < node->n_children; i++)
+        if (!node->children[i]->label &&
+            !(bound->children[i] = bind_node(written, node->children[i], extent)))
+            return NULL;
+    return bound;
+}
+
+static struct extent join(const struct written *written, struct extent a, struct extent b)
+{
+    if (is_single(a) || is_single(b))
+        return is_single(a) ? b : a;
+    const char *one = a.levels ? a.levels->grouping.name : NULL;
+    const char *other = b.levels ? b.levels->grouping.name : NULL;
+    bool alike = a.levels && b.levels && a.count == b.count &&
+                 (one && other ? text_equal(one, other) : one == other);
+    return alike ? a : extent_of_rows(written);
+}
+
+struct extent natural_extent(struct written *written, const struct node *node)
+{
+    const struct symbol *symbol = outline_find(written->outline, node);
+    const struct block *block = symbol ? block_of(written, symbol) : NULL;
+    if (block && node->kind == NODE_INDEX) {
+        if (!names_columns(written, node))
+            return SINGLE;
+        bool own =
+            symbol->shape == SHAPE_INDEXED &&
+            text_equal(node_name(written->arena, node), node_name(written->arena, symbol->left));
+        return own ? extent_of_block(block) : extent_of_rows(written);
+    }
+    if (block)
+        return block->slot == NO_SLOT ? extent_of_rows(written) : extent_of_block(block);
+    ptrdiff_t column = frame_find(written->frame, node);
+    if (is_vector(node) ||
+        (column >= 0 && !table_is_constant(written->frame->table, (size_t)column)))
+        return extent_of_rows(written);
+    struct extent extent = SINGLE;
+    bool summary =
+        node->kind == NODE_CALL && is_the_frames(node) && !text_equal(node->text, "scale");
+    for (size_t i = 0; !summary && i < node->n_children; i++)
+        extent = join(written, extent, natural_extent(written, node->children[i]));
+    return extent;
+}
+
+size_t vector_length(struct written *written, const struct node *node, struct extent extent)
+{
+    node = outline_expand(written->outline, node);
+    if (is_vector(node))
+        return node->n_children;
+    if (node->n_children && node->kind != NODE_INDEX && !is_the_frames(node)) {
+        size_t length = 0;
+        for (size_t i = 0; !length && i < node->n_children; i++)
+            length = vector_length(written, node->children[i], extent);
+        return length;
+    }
+    struct extent natural = natural_extent(written, node);
+    bool bare = natural.levels && node->kind == NODE_NAME;
+    return bare || (is_single(extent) && !is_single(natural)) ? natural.count : 0;
+}

@@ -1,0 +1,124 @@
+/* The elements of each symbol, and the stages of named quantities. */
+#include "lang/constant.h"
+#include "model/design/factor.h"
+#include "model/written/parts.h"
+
+static void number_elements(struct written *written, struct block *block, size_t count)
+{
+    for (size_t k = 0; k < count; k++)
+        strings_add(written->arena, &block->labels, text_format(written->arena, "%zu", k + 1));
+    block->n_fitted = count;
+}
+
+static bool group_elements(struct written *written, struct block *block, size_t n_columns,
+                           const struct node *const *columns)
+{
+    if (!factor_from_groups(written->frame, n_columns, columns, false, &block->grouping))
+        return false;
+    block->labels = block->grouping.levels;
+    block->n_fitted = block->grouping.n_fitted;
+    return true;
+}
+
+static bool shape_range(struct written *written, struct block *block, const struct node *range)
+{
+    size_t first, last;
+    const struct scope *scope = &written->frame->scope;
+    if (!constant_count(range->children[0], scope, 1, 1, &first, written->status) ||
+        !constant_count(range->children[1], scope, 1, MOST_ELEMENTS, &last, written->status))
+        return false;
+    number_elements(written, block, last);
+    return true;
+}
+
+/* A vector is as long as an argument of its prior, or else as what it gives the chances of. */
+static bool shape_implied(struct written *written, struct block *block)
+{
+    const struct symbol *symbol = block->symbol;
+    const struct node *right = symbol->clause->statement->right;
+    const struct clause *counted = usage_of(written, symbol).counted;
+    size_t length = 0;
+    for (size_t i = 0; symbol->shape == SHAPE_VECTOR && !length && i < right->n_children; i++)
+        length = vector_length(written, right->children[i], SINGLE);
+    if (!length && counted && node_is(counted->statement->right, NODE_CALL, "categorical")) {
+        struct strings levels = {0};
+        const char *name = text_format(written->arena, "elements of %s", symbol->name);
+        if (written->frame->fitting && group_elements(written, block, 1, counted->members))
+            memo_keep(written->frame->memo, name, block->labels);
+        else if (written->frame->fitting)
+            return false;
+        bool known = memo_recall(written->frame->memo, name, &levels, written->status);
+        *block = (struct block){symbol, levels, .n_fitted = levels.count};
+        return known;
+    }
+    if (!length && counted)
+        length = counted->n_members > 1 ? counted->n_members : written->frame->n_rows;
+    number_elements(written, block, length);
+    return length || symbol->shape == SHAPE_SCALAR ||
+           FAIL_AT(symbol->left, written->status, "the length of %s is unknown\nwrite %s[1:N]",
+                   symbol->name, symbol->name);
+}
+
+static void block_allot(struct written *written, struct block *block)
+{
+    block->count = MAX(block->labels.count, 1);
+    block->n_fitted = MAX(block->n_fitted, 1);
+    block->slot = slots_allot(written, block->count);
+    block->logit_slot = NO_SLOT;
+}
+
+bool block_shape(struct written *written, const struct symbol *symbol)
+{
+    struct block *block = block_of(written, symbol);
+    bool done = symbol->shape == SHAPE_INDEXED
+                    ? group_elements(written, block, symbol->n_indices, symbol->indices)
+                : symbol->n_indices ? shape_range(written, block, symbol->indices[0])
+                : symbol->clause->role == ROLE_PRIOR ? shape_implied(written, block)
+                                                     : true;
+    block_allot(written, block);
+    return done;
+}
+
+/* A quantity without an index has the elements of what it is made from. One that varies by row is
+ * not a variable of the draws: it only stands for its definition. */
+static bool shape_by_definition(struct written *written, struct block *block,
+                                const struct node *expression)
+{
+    struct extent extent = natural_extent(written, expression);
+    if (extent.levels) {
+        const struct symbol *symbol = block->symbol;
+        *block = *extent.levels;
+        block->symbol = symbol;
+        block_allot(written, block);
+        return true;
+    }
+    block->definition = expression;
+    block->slot = extent.by_row ? NO_SLOT : block->slot;
+    return !extent.by_row || block->symbol->used ||
+           FAIL_AT(block->symbol->left, written->status,
+                   "nothing uses %s, and it has a value for each row, which draws do not hold\n"
+                   "index it by a column, as in %s[site], or use bdapredict",
+                   block->symbol->name, block->symbol->name);
+}
+
+bool add_quantity(struct written *written, const struct clause *clause,
+                  const struct node *expression)
+{
+    for (size_t i = 0; i < clause->n_members; i++) {
+        struct block *block = block_of(written, &clause->symbols[i]);
+        if (!block->labels.count && !shape_by_definition(written, block, expression))
+            return false;
+        if (block->slot == NO_SLOT)
+            continue;
+        struct recipe recipe = {.count = block->count};
+        struct part part = {PART_QUANTITY, .clause = clause, .block = block, .slot = block->slot,
+                            .only_reported = block->definition || !block->symbol->used},
+                    *added;
+        if (!(recipe.results[RESULT_VALUE] =
+                  bind_node(written, expression, extent_of_block(block))) ||
+            !(added = part_add(written, part, &recipe)))
+            return false;
+        stage_store_in(&added->stage, RESULT_VALUE, block->slot);
+    }
+    return true;
+}

@@ -1,0 +1,159 @@
+/* The coordinates of a parameter. Whatever the stand-in holds, they are an exact change of
+ * variables. Where it has no weight they are non-centred, and where it outweighs the prior they are
+ * centred and standardised: see enum stand_in. */
+#include "model/written/parts.h"
+#include "num/vector.h"
+
+struct placing {
+    const struct node *location, *scale;
+};
+
+static bool is_named(const struct dist *dist, const char *name)
+{
+    return dist && text_equal(dist->name, name);
+}
+
+/* The mode of log x, for a normal x of this mean and sd that is kept positive. */
+static const struct node *positive_mode(const struct builder *b, const struct node *mean,
+                                        const struct node *sd)
+{
+    return BUILD(b, "(a + sqrt(a^2 + 4 * b^2)) / 2", mean, sd);
+}
+
+/* A location-scale prior on the free value, as a normal's location and precision. */
+static struct placing place_location_scale(const struct builder *b, const struct recipe *recipe)
+{
+    const struct node *const *r = recipe->results, *floor = r[RESULT_FLOOR],
+                             *top = r[RESULT_CEILING];
+    const struct node *mu = r[recipe->dist->n_arguments - 1], *sd = r[recipe->dist->n_arguments];
+    if ((!floor && !top) || (is_named(recipe->dist, "lognormal") && !top))
+        return (struct placing){mu, BUILD(b, "1 / a^2", sd)};
+    const struct node *above = floor ? positive_mode(b, BUILD(b, "a - b", mu, floor), sd) : NULL;
+    const struct node *below = top ? positive_mode(b, BUILD(b, "a - b", top, mu), sd) : NULL;
+    if (above && below)
+        return (struct placing){BUILD(b, "log(a / b)", above, below),
+                                BUILD(b, "0.2 + (a * b / (a + b) / c)^2", above, below, sd)};
+    const struct node *gap = above ? above : below;
+    return (struct placing){BUILD(b, "log(a)", gap), BUILD(b, "0.5 + (a / b)^2", gap, sd)};
+}
+
+static struct placing place_normal(const struct builder *b, const struct recipe *recipe,
+                                   const struct node *precision, const struct node *pull)
+{
+    const struct dist *dist = recipe->dist;
+    const struct node *const *r = recipe->results;
+    struct placing prior = {build_number(b, 0), build_number(b, dist ? 0.3 : 0)};
+    bool bounded_lognormal = is_named(dist, "lognormal") && r[RESULT_CEILING];
+    if (dist && dist->n_arguments > 1 && !bounded_lognormal &&
+        text_equal(dist->arguments[dist->n_arguments - 2].name, "mu"))
+        prior = place_location_scale(b, recipe);
+    else if (is_named(dist, "weibull") && !r[RESULT_CEILING])
+        prior = (struct placing){BUILD(b, "log(a)", r[2]), BUILD(b, "0.6 * a^2", r[1])};
+    const struct node *variance = BUILD(b, "1 / (a + b)", prior.scale, precision);
+    return (struct placing){
+        BUILD(b, "(a * b + c) * d", prior.location, prior.scale, pull, variance),
+        BUILD(b, "sqrt(a)", variance)};
+}
+
+/* The log of a gamma variate has about the mean log(shape) - c / shape and the variance
+ * 1 / shape + c / shape^2, where c goes from 1/2 for large shapes to 1 for small ones. The second
+ * member here is that variance. */
+static struct placing log_gamma_moments(const struct builder *b, const struct node *shape)
+{
+    const struct node *inverse = BUILD(b, "1 / a", shape), *bias = BUILD(b, "0.6 * a", inverse);
+    return (struct placing){BUILD(b, "log(a) - b", shape, bias),
+                            BUILD(b, "a + a * b", inverse, bias)};
+}
+
+/* The shape and the rate, or scale, of the priors that are gammas or their inverses. */
+static const struct {
+    const char *name;
+    enum stand_in stand_in;
+    const char *shape, *rate; /* in terms of the arguments */
+} gammas[] = {
+    {"gamma", STAND_IN_GAMMA, "a", "b"},
+    {"exponential", STAND_IN_GAMMA, "1", "a"},
+    {"chi_square", STAND_IN_GAMMA, "a / 2", "0.5"},
+    {"inv_gamma", STAND_IN_INV_GAMMA, "a", "b"},
+    {"inv_chi_square", STAND_IN_INV_GAMMA, "a / 2", "0.5"},
+    {"scaled_inv_chi_square", STAND_IN_INV_GAMMA, "a / 2", "a * b^2 / 2"},
+};
+
+static struct placing place(struct written *written, struct part *part, const struct recipe *recipe)
+{
+    const struct builder *b = &written->builder;
+    const struct node *const *arguments = recipe->results + 1;
+    size_t n = recipe->count, slot = part->stand_in_slot = slots_allot(written, 2 * n);
+    const struct node *first = slots_leaf(written, slot, n),
+                      *second = slots_leaf(written, slot + n, n);
+    if (recipe->dist == &dist_logit_beta) {
+        struct placing p = log_gamma_moments(b, BUILD(b, "a + b", arguments[0], first));
+        struct placing q = log_gamma_moments(b, BUILD(b, "a + b", arguments[1], second));
+        part->stand_in = STAND_IN_BETA;
+        return (struct placing){BUILD(b, "a - b", p.location, q.location),
+                                BUILD(b, "sqrt(a + b)", p.scale, q.scale)};
+    }
+    for (size_t i = 0; !recipe->results[RESULT_CEILING] && i < LENGTH(gammas); i++) {
+        if (!is_named(recipe->dist, gammas[i].name))
+            continue;
+        const struct node *rate = build_formula(b, gammas[i].rate, arguments);
+        struct placing unit = log_gamma_moments(
+            b, BUILD(b, "a + b", build_formula(b, gammas[i].shape, arguments), first));
+        part->stand_in = gammas[i].stand_in;
+        const char *location =
+            part->stand_in == STAND_IN_GAMMA ? "a - log(b + c)" : "log(b + c) - a";
+        return (struct placing){BUILD(b, location, unit.location, rate, second),
+                                BUILD(b, "sqrt(a)", unit.scale)};
+    }
+    part->stand_in = STAND_IN_NORMAL;
+    vector_fill(n, recipe->dist ? 0 : 1, written->blank + slot);
+    return place_normal(b, recipe, first, second);
+}
+
+static void add_term(const struct builder *b, struct recipe *recipe, const struct node *term)
+{
+    const struct node **addend = &recipe->results[RESULT_ADDEND];
+    *addend = *addend ? BUILD(b, "a + b", *addend, term) : term;
+}
+
+/* As `constrain` of num/transform.h, whose inverse then serves. */
+static const struct node *constrained(const struct builder *b, struct recipe *recipe,
+                                      const struct node *u)
+{
+    const struct node *floor = recipe->results[RESULT_FLOOR],
+                      *top = recipe->results[RESULT_CEILING];
+    double least;
+    if (recipe->dist == &dist_logit_beta) /* its density is that of u */
+        return recipe->results[RESULT_REST] ? BUILD(b, "a * inv_logit(b)", top, u)
+                                            : BUILD(b, "inv_logit(a)", u);
+    if (floor && top) {
+        add_term(b, recipe, BUILD(b, "log(b - a) + c - 2 * log1p_exp(c)", floor, top, u));
+        return BUILD(b, "min(a + (b - a) * inv_logit(c), b)", floor, top, u);
+    }
+    if (!floor && !top)
+        return u;
+    add_term(b, recipe, u);
+    if (top)
+        return BUILD(b, "a - exp(b)", top, u);
+    return bound_constant(floor, &least) && least == 0 ? BUILD(b, "exp(a)", u)
+                                                       : BUILD(b, "a + exp(b)", floor, u);
+}
+
+void choose_coordinates(struct written *written, struct part *part, struct recipe *recipe)
+{
+    const struct builder *b = &written->builder;
+    const struct node **r = recipe->results;
+    part->z_slot = slots_allot(written, recipe->count);
+    const struct node *u = slots_leaf(written, part->z_slot, recipe->count);
+    if (written->purpose == PURPOSE_POSTERIOR &&
+        (recipe->count > 1 || part->block->symbol->hierarchical)) {
+        struct placing placing = place(written, part, recipe);
+        u = BUILD(b, "a + b * c", placing.location, placing.scale, u);
+        add_term(b, recipe, BUILD(b, "log(a)", placing.scale));
+    }
+    r[RESULT_FREE] = u;
+    r[RESULT_VALUE] = constrained(b, recipe, u);
+    r[RESULT_OPERAND] = recipe->dist == &dist_logit_beta ? u : r[RESULT_VALUE];
+    if (r[RESULT_REST])
+        r[RESULT_REST] = BUILD(b, "a * inv_logit(-b)", r[RESULT_CEILING], u);
+}

@@ -1,0 +1,146 @@
+/* The target of a written-out model, and the ways between its points and its variables. */
+#include "model/written/parts.h"
+#include "num/transform.h"
+#include "num/vector.h"
+
+#include <string.h>
+
+void *written_workspace_new(const void *model, struct arena *arena)
+{
+    const struct written *written = model;
+    struct workspace *workspace = NEW(arena, struct workspace, 1);
+    *workspace = (struct workspace){written, NEW(arena, struct runner, written->n_parts),
+                                    COPY(arena, double, written->blank, written->n_slots),
+                                    .partials = arena_vector(arena, written->n_slots)};
+    for (size_t i = 0; i < written->n_parts; i++) {
+        const struct stage *stage = &written->parts[i].stage;
+        workspace->runners[i] =
+            (struct runner){stage, .machine = machine_new(arena, stage->program)};
+    }
+    return workspace;
+}
+
+static void place(struct workspace *workspace, struct affine affine, const double *x, bool all)
+{
+    const struct written *written = workspace->written;
+    for (size_t i = 0; i < written->model.target.dimension; i++)
+        workspace->slots[written->inputs[i]] = affine.origin[i] + affine.unit[i] * x[i];
+    for (size_t i = 0; i < written->n_parts; i++)
+        if (written->parts[i].stage.stores && (all || !written->parts[i].only_reported))
+            runner_store(&workspace->runners[i], workspace->slots, 0);
+}
+
+double density_under(struct workspace *workspace, struct affine affine, const double *x,
+                     double *gradient)
+{
+    const struct written *written = workspace->written;
+    place(workspace, affine, x, false);
+    memset(workspace->partials, 0, written->n_slots * sizeof(double));
+    double total = 0;
+    for (size_t i = written->n_parts; i--;) {
+        const struct part *part = &written->parts[i];
+        if (!part->only_reported)
+            total += runner_score(&workspace->runners[i], workspace->slots,
+                                  part != workspace->ignored, workspace->partials);
+    }
+    for (size_t i = 0; i < written->model.target.dimension; i++)
+        gradient[i] = affine.unit[i] * workspace->partials[written->inputs[i]];
+    return total < INFINITY ? total : -INFINITY;
+}
+
+double written_log_density(void *workspace, const double *x, double *gradient)
+{
+    const struct written *written = ((struct workspace *)workspace)->written;
+    return density_under(workspace, written->affine, x, gradient) + written->log_units;
+}
+
+void row_from_slots(const struct workspace *workspace, double *row)
+{
+    const struct written *written = workspace->written;
+    for (size_t v = 0; v < written->model.variables.count; v++)
+        row[v] = workspace->slots[written->shown[v]];
+}
+
+static void complete(void *context, const double *x, struct random *random, double *row)
+{
+    struct workspace *workspace = context;
+    (void)random;
+    place(workspace, workspace->written->affine, x, true);
+    row_from_slots(workspace, row);
+}
+
+/* A draw between two ends may have been rounded onto one of them. */
+static double free_value(const struct runner *runner, size_t i, double value)
+{
+    const double rounding = 1e-11, far = 30;
+    double lower = runner_result(runner, RESULT_FLOOR, i);
+    double upper = runner_result(runner, RESULT_CEILING, i);
+    double u = unconstrain(value, lower, upper), share = (value - lower) / (upper - lower);
+    if (isfinite(u) || isinf(upper - lower) || fabs(share - 0.5) > 0.5 + rounding)
+        return u;
+    return copysign(far, share - 0.5);
+}
+
+/* A free value is linear in its z, so its values at 0 and 1 show the z that is wanted. */
+static bool locate_part(struct workspace *workspace, const struct part *part, const double *wanted,
+                        double *x, struct status *status)
+{
+    const struct written *written = workspace->written;
+    struct runner *runner = &workspace->runners[part - written->parts];
+    double *z = workspace->slots + part->z_slot, at_one[BLOCK];
+    for (size_t first = 0; first < part->stage.count; first += BLOCK) {
+        size_t n = MIN(BLOCK, part->stage.count - first);
+        vector_fill(n, 1, z + first);
+        runner_forward(runner, workspace->slots, first);
+        vector_copy(n, runner->results[RESULT_FREE], at_one);
+        vector_fill(n, 0, z + first);
+        runner_forward(runner, workspace->slots, first);
+        for (size_t i = 0; i < n; i++) {
+            size_t k = part->first_coordinate + first + i;
+            double value = wanted[part->slot + first + i],
+                   at_zero = runner_result(runner, RESULT_FREE, i);
+            double u = free_value(runner, i, value);
+            if (!isnan(value) && !isfinite(u))
+                return FAIL(status, "%s cannot be %g", part->block->symbol->name, value);
+            if (!isnan(value))
+                x[k] = ((u - at_zero) / (at_one[i] - at_zero) - written->affine.origin[k]) /
+                       written->affine.unit[k];
+            z[first + i] = written->affine.origin[k] + written->affine.unit[k] * x[k];
+        }
+    }
+    return true;
+}
+
+static bool locate(void *context, const double *row, double *x, struct status *status)
+{
+    struct workspace *workspace = context;
+    const struct written *written = workspace->written;
+    double *wanted = workspace->partials;
+    for (size_t v = 0; v < written->model.variables.count; v++)
+        wanted[written->shown[v]] = row[v];
+    for (size_t i = 0; i < written->n_parts; i++) {
+        const struct part *part = &written->parts[i];
+        if (part->kind == PART_PARAMETER && !locate_part(workspace, part, wanted, x, status))
+            return false;
+        if (part->stage.stores)
+            runner_store(&workspace->runners[i], workspace->slots, 0);
+    }
+    return true;
+}
+
+/* The model makes no choices of its own that draws could show to be wrong. */
+static void review(const struct model *model, size_t variable, double q5, double q95,
+                   const struct status *status)
+{
+    (void)model, (void)variable, (void)q5, (void)q95, (void)status;
+}
+
+const struct model_methods written_methods = {.complete = complete,
+                                              .locate = locate,
+                                              .draw_prior = written_draw_prior,
+                                              .simulate = written_simulate,
+                                              .review = review,
+                                              .load = written_load,
+                                              .evaluate = written_evaluate,
+                                              .cdf = written_cdf,
+                                              .log_prior = written_log_prior};

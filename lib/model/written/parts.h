@@ -1,0 +1,204 @@
+/* What the files of the written-out model share.
+ *
+ * Each statement is bound, which turns its names into slots and data, and then becomes stages. A
+ * joint distribution becomes a chain of univariate ones, each given those before it. */
+#ifndef MODEL_WRITTEN_PARTS_H
+#define MODEL_WRITTEN_PARTS_H
+
+#include "model/design/frame.h"
+#include "model/written/outline.h"
+#include "model/written/stage.h"
+
+enum { MOST_ELEMENTS = 1000000, MOST_SIMPLEX = 500, MOST_MULTI_NORMAL = 40 };
+
+#define NO_ELEMENT SIZE_MAX
+
+/* The items that an expression has a value for: one, the rows of the data, or a block's levels. */
+struct extent {
+    size_t count;
+    bool by_row;
+    const struct block *levels;
+    size_t element; /* if set, a vector stands for this one of its elements */
+    size_t length;  /* and must have so many */
+};
+
+#define SINGLE ((struct extent){.count = 1, .element = NO_ELEMENT})
+
+/* The values of a symbol. */
+struct block {
+    const struct symbol *symbol;
+    struct strings labels;    /* none for a scalar */
+    struct grouping grouping; /* if it is indexed by columns */
+    size_t count, n_fitted;   /* the elements after those are new to the fit */
+    size_t slot;              /* NO_SLOT for a quantity that varies by row */
+    size_t logit_slot;        /* of a probability's log odds, or NO_SLOT */
+
+    bool from_data;                /* it is a quantity that reads a column */
+    const struct node *definition; /* to put in the place of its name, or NULL */
+    const struct node *bound;      /* that, as it was last bound, ... */
+    struct extent bound_over;      /* ... and for which items */
+};
+
+/* How the coordinates z of a parameter give its free values, m + s z. The location m and scale s
+ * are those of the prior times a stand-in for all that depends on the parameter. The stand-in has
+ * two numbers for each element, and is conjugate to the prior. */
+enum stand_in {
+    STAND_IN_NONE,     /* z is the free value */
+    STAND_IN_NORMAL,   /* precision, and precision times mean */
+    STAND_IN_BETA,     /* successes and failures */
+    STAND_IN_GAMMA,    /* shape and rate */
+    STAND_IN_INV_GAMMA /* shape and scale */
+};
+
+enum part_kind { PART_PARAMETER, PART_QUANTITY, PART_LIKELIHOOD, PART_TARGET };
+
+/* A stage, with what it means. */
+struct part {
+    enum part_kind kind;
+    struct stage stage;
+    const struct clause *clause;
+    const struct block *block; /* of a parameter or quantity, whose values start ... */
+    size_t slot;               /* ... here; or of a response, where that is in slots */
+    bool only_reported;
+
+    size_t z_slot, first_coordinate;
+    enum stand_in stand_in;
+    size_t stand_in_slot;
+    size_t prior; /* its place among the model's priors, or NO_SLOT */
+    bool improper, on_simplex;
+
+    const double *y; /* of a likelihood; NaN where missing */
+    size_t n_rows;   /* before any were merged */
+    size_t category; /* from 1, if y marks one category of a column */
+    size_t link;     /* the operand that is a linear predictor, or 0 */
+};
+
+/* Coordinates x stand for origin + unit x. */
+struct affine {
+    double *origin, *unit;
+};
+
+struct written {
+    struct model model;
+    struct arena *arena;
+    const struct outline *outline;
+    enum purpose purpose;
+    enum groups groups;
+    struct block *blocks;               /* one for each symbol */
+    size_t n_parts, n_slots, n_scalars; /* the coordinates of scalars come first */
+    struct part *parts;
+    size_t *shown;  /* the slot of each variable */
+    size_t *inputs; /* and of each coordinate */
+    double *blank;  /* the slots of a new workspace */
+    struct affine affine;
+    double log_units;
+
+    /* Only while it is being built. */
+    struct frame *frame;
+    struct builder builder;
+    bool read_rows; /* something has been bound that varies by row */
+    struct status *status;
+};
+
+struct workspace {
+    const struct written *written;
+    struct runner *runners; /* one for each part */
+    double *slots, *partials;
+    const struct part *ignored; /* whose own density is left out */
+};
+
+/* Whether slots are set from coordinates, rather than from a draw. */
+static inline bool has_coordinates(const struct written *written)
+{
+    return written->purpose < PURPOSE_PRIOR;
+}
+
+static inline struct block *block_of(const struct written *written, const struct symbol *symbol)
+{
+    return &written->blocks[symbol - written->outline->symbols];
+}
+
+/* bind.c. Those that return nodes give NULL on failure. */
+size_t slots_allot(struct written *written, size_t count);
+const struct node *slots_leaf(struct written *written, size_t slot, size_t count);
+const struct node *data_leaf(struct written *written, size_t count, const double *values);
+struct extent extent_of_rows(const struct written *written);
+struct extent extent_of_block(const struct block *block);
+struct extent extent_at(struct extent extent, size_t element, size_t length);
+const struct node *bind_node(struct written *written, const struct node *node,
+                             struct extent extent);
+
+/* What an expression varies over, left to itself; and its length as a vector, or 0. Columns count
+ * as vectors only in a single extent. */
+struct extent natural_extent(struct written *written, const struct node *node);
+size_t vector_length(struct written *written, const struct node *node, struct extent extent);
+
+/* Whether a bound expression is one constant. */
+bool bound_constant(const struct node *node, double *value);
+
+/* recipe.c: the right sides of statements, bound. The operand's value is left to the caller. */
+bool recipe_bind(struct written *written, const struct statement *statement, struct extent extent,
+                 struct recipe *recipe);
+bool bounds_bind(struct written *written, const struct statement *statement, struct extent extent,
+                 struct recipe *recipe);
+const struct node **vector_bind(struct written *written, const struct node *node,
+                                struct extent extent, size_t length);
+bool joint_arguments(struct written *written, const struct statement *statement,
+                     const struct node **arguments);
+
+/* Each of k members of a multi_normal, given the values of those before it. */
+struct recipe *multi_normal_chain(struct written *written, const struct statement *statement,
+                                  struct extent extent, size_t k, const struct node *const *values);
+
+/* Compile a part, check its fixed arguments, and append it. Valid until the next is added. */
+struct part *part_add(struct written *written, struct part part, const struct recipe *recipe);
+
+/* usage.c: what follows for a parameter from the places where it is used. */
+enum jeffreys { JEFFREYS_UNKNOWN, JEFFREYS_FLAT, JEFFREYS_SCALE, JEFFREYS_RATE, JEFFREYS_CHANCE };
+
+struct usage {
+    struct interval range;        /* as a scale or a probability */
+    struct interval wall;         /* outside which the likelihood is 0 */
+    enum jeffreys jeffreys;       /* for the likelihood at hand */
+    const struct clause *counted; /* a multinomial or categorical whose chances it is, or NULL */
+};
+
+struct usage usage_of(struct written *written, const struct symbol *symbol);
+
+/* block.c, parameter.c and likelihood.c: add what one clause needs. */
+bool block_shape(struct written *written, const struct symbol *symbol);
+bool add_quantity(struct written *written, const struct clause *clause,
+                  const struct node *expression);
+bool add_prior(struct written *written, const struct clause *clause);
+bool add_likelihood(struct written *written, const struct clause *clause);
+
+/* rows.c: the frame of the rows in use, and the model's observations, once it has its parts. */
+struct frame *rows_choose(struct written *written, const struct model_request *request);
+void observations_describe(struct written *written);
+
+/* coordinates.c: complete the recipe of a part, whose floor and ceiling are set, with its value in
+ * terms of coordinates. */
+void choose_coordinates(struct written *written, struct part *part, struct recipe *recipe);
+
+/* density.c */
+extern const struct model_methods written_methods;
+void *written_workspace_new(const void *model, struct arena *arena);
+void row_from_slots(const struct workspace *workspace, double *row);
+double written_log_density(void *workspace, const double *x, double *gradient);
+double density_under(struct workspace *workspace, struct affine affine, const double *x,
+                     double *gradient);
+
+/* pilot.c: set the stand-ins and the affine map, and refuse an improper posterior. `guide` is NULL,
+ * or a row to start from in place of any search. */
+bool pilot_run(struct written *written, const double *guide, struct status *status);
+
+/* predict.c */
+void written_draw_prior(void *workspace, struct random *random, double *row);
+void written_simulate(void *workspace, const double *row, struct random *random, double *response);
+void written_load(void *workspace, const double *row, uint64_t key);
+void written_evaluate(void *workspace, enum quantity quantity, size_t first, size_t count,
+                      struct random *random, double *out);
+void written_cdf(void *workspace, size_t first, size_t count, const double *at, double *out);
+double written_log_prior(void *workspace, double *parts);
+
+#endif

@@ -1,0 +1,281 @@
+/* Finds where the posterior is and how wide, so that its coordinates can be made nearly standard
+ * normal. Nothing found here changes the posterior. */
+#include "model/written/pilot.h"
+
+#include "num/optimize.h"
+#include "num/special.h"
+#include "num/transform.h"
+#include "num/vector.h"
+
+enum { MOST_ROUNDS = 12, N_REFITS = 3, N_STARTS = 4, MOST_TRIALS = 200, MOST_COLOURS = 16 };
+
+static double evaluate(void *context, const double *x, double *gradient)
+{
+    struct pilot *pilot = context;
+    double density = density_under(pilot->workspace, pilot->map, x, gradient);
+    if (pilot->held != NO_SLOT)
+        gradient[pilot->held] = 0;
+    return density;
+}
+
+double pilot_density(struct pilot *pilot)
+{
+    double density = evaluate(pilot, pilot->x, pilot->gradient);
+    return vector_finite(pilot->dimension, pilot->gradient) ? density : -INFINITY;
+}
+
+/* Make a unit the distance at which the density falls by a half, on its steeper side. */
+static void rescale(struct pilot *pilot, size_t i, double top)
+{
+    double *unit = &pilot->map.unit[i];
+    for (int trial = 0; trial < 20; trial++) {
+        double fall = -INFINITY;
+        for (int side = -1; side <= 1; side += 2) {
+            pilot->x[i] = side;
+            fall = fmax(fall, top - evaluate(pilot, pilot->x, pilot->gradient));
+        }
+        pilot->x[i] = 0;
+        *unit *= fall > 0 ? fmin(fmax(sqrt(0.5 / fall), 0.05), 20) : 20;
+        if (fall > 0.2 && fall < 1.2)
+            return;
+    }
+}
+
+double pilot_climb(struct pilot *pilot)
+{
+    struct objective objective = {pilot->dimension, evaluate, pilot};
+    double top = pilot_density(pilot), gain = INFINITY;
+    for (int round = 0; isfinite(top) && gain > 0.05 && round < MOST_ROUNDS; round++) {
+        for (size_t i = 0; i < pilot->n_leading; i++)
+            if (i != pilot->held)
+                rescale(pilot, i, top);
+        gain = maximize(&objective, pilot->x, 1e-3, 60).value - top;
+        top += gain;
+        for (size_t i = 0; i < pilot->dimension; i++)
+            pilot->map.origin[i] += pilot->map.unit[i] * pilot->x[i];
+        vector_fill(pilot->dimension, 0, pilot->x);
+    }
+    return top;
+}
+
+/* Match a stand-in to a slope and a curvature at the free value u. */
+static void match_stand_in(enum stand_in kind, double u, double slope, double curvature,
+                           double *first, double *second)
+{
+    if (!(curvature > 0 && isfinite(curvature + slope)))
+        return;
+    if (kind == STAND_IN_NORMAL) {
+        *first = curvature;
+        *second = slope + curvature * u;
+    } else if (kind == STAND_IN_BETA) {
+        *first = fmax(curvature / inv_logit(-u) + slope, 0);
+        *second = fmax(curvature / inv_logit(u) - slope, 0);
+    } else {
+        double sign = kind == STAND_IN_GAMMA ? 1 : -1;
+        *first = fmax(curvature + sign * slope, 0);
+        *second = curvature * exp(-sign * u);
+    }
+}
+
+/* Measure how all that depends on a parameter pulls on its elements. Neighbours are moved at
+ * different times, since the likelihood may see only their differences. */
+static void fit_stand_in(struct pilot *pilot, const struct part *part)
+{
+    const double step = 0.05;
+    struct workspace *workspace = pilot->workspace;
+    struct arena *scratch = arena_new();
+    size_t n = part->stage.count, colours = MIN(n, MOST_COLOURS);
+    const double *u = workspace->slots + part->stage.slots[RESULT_FREE];
+    double *x = pilot->x + part->first_coordinate,
+           *slope = pilot->gradient + part->first_coordinate;
+    double(*seen)[2][2] = arena_alloc(scratch, n, sizeof *seen); /* each side's u and slope */
+    workspace->ignored = part;
+    for (size_t pass = 0; pass < 2 * colours; pass++) {
+        for (size_t j = pass / 2; j < n; j += colours)
+            x[j] = pass % 2 ? step : -step;
+        evaluate(pilot, pilot->x, pilot->gradient);
+        for (size_t j = pass / 2; j < n; j += colours) {
+            seen[j][pass % 2][0] = u[j];
+            seen[j][pass % 2][1] = slope[j];
+            x[j] = 0;
+        }
+    }
+    workspace->ignored = NULL;
+    double *stand_in = workspace->slots + part->stand_in_slot;
+    for (size_t j = 0; j < n; j++) {
+        const double *low = seen[j][0], *high = seen[j][1];
+        double scale = (high[0] - low[0]) / (2 * step);
+        match_stand_in(part->stand_in, (low[0] + high[0]) / 2, (low[1] + high[1]) / (2 * scale),
+                       (low[1] - high[1]) / (2 * step * scale * scale), stand_in + j,
+                       stand_in + n + j);
+        pilot->map.origin[part->first_coordinate + j] = 0;
+        pilot->map.unit[part->first_coordinate + j] = 1;
+    }
+    vector_copy(2 * n, stand_in, pilot->written->blank + part->stand_in_slot);
+    arena_free(scratch);
+}
+
+/* Fit the stand-ins, the lowest level first, and climb again; or go back if that loses the way. */
+static double refit(struct pilot *pilot, double top)
+{
+    struct written *written = pilot->written;
+    struct arena *scratch = arena_new();
+    double *blank = COPY(scratch, double, written->blank, written->n_slots);
+    double *origin = COPY(scratch, double, pilot->map.origin, pilot->dimension);
+    bool any = false;
+    for (size_t i = written->n_parts; i--;) {
+        any |= written->parts[i].stand_in != STAND_IN_NONE;
+        if (written->parts[i].stand_in)
+            fit_stand_in(pilot, &written->parts[i]);
+    }
+    double found = any ? pilot_climb(pilot) : top;
+    if (!isfinite(found)) {
+        vector_copy(written->n_slots, blank, written->blank);
+        vector_copy(written->n_slots, blank, pilot->workspace->slots);
+        vector_copy(pilot->dimension, origin, pilot->map.origin);
+    }
+    arena_free(scratch);
+    return isfinite(found) ? found : top;
+}
+
+/* Start each leading coordinate at its prior's median; but a vague prior on a log scale may have
+ * that far from anything likely. */
+static void start_at_priors(struct pilot *pilot, double *spread)
+{
+    const struct written *written = pilot->written;
+    for (size_t k = 0; k < written->n_parts; k++) {
+        const struct part *part = &written->parts[k];
+        const struct stage *stage = &part->stage;
+        struct runner *runner = &pilot->workspace->runners[k];
+        size_t i = part->first_coordinate;
+        if (part->kind == PART_PARAMETER && !part->stand_in && stage->dist &&
+            stage->dist != &dist_logit_beta && stage->count == 1) {
+            runner_forward(runner, pilot->workspace->slots, 0);
+            struct law law = runner_law(runner, 0);
+            double lower = runner_result(runner, RESULT_FLOOR, 0),
+                   upper = runner_result(runner, RESULT_CEILING, 0), u[3];
+            for (size_t q = 0; q < LENGTH(u); q++)
+                u[q] = unconstrain(dist_truncated_quantile(stage->dist, (double)(q + 1) / 4,
+                                                           law.range, law.arguments),
+                                   lower, upper);
+            double width = fabs(u[2] - u[0]);
+            if (isfinite(width) && (width < 5 || (isinf(lower) && isinf(upper)))) {
+                pilot->workspace->slots[part->z_slot] = pilot->map.origin[i] = u[1];
+                spread[i] = fmin(width, 2);
+            }
+        }
+        if (stage->stores)
+            runner_store(runner, pilot->workspace->slots, 0);
+    }
+}
+
+/* Move to a random point that has a density, trying spreads that are ever further from the usual.
+ */
+static bool scatter(struct pilot *pilot, const double *centre, const double *spread,
+                    struct random *random, double factor)
+{
+    for (int trial = 0; trial < MOST_TRIALS; trial++) {
+        for (size_t i = 0; i < pilot->dimension; i++) {
+            double offset = i < pilot->n_leading ? factor * (2 * random_uniform(random) - 1) : 0;
+            pilot->map.origin[i] = centre[i] + spread[i] * offset;
+            pilot->map.unit[i] = i < pilot->n_leading ? spread[i] / 2 : 1;
+        }
+        if (isfinite(pilot_density(pilot)))
+            return true;
+        factor = pow(1.1, trial % 2 ? trial / 2 : -trial / 2);
+    }
+    return false;
+}
+
+/* Climb from other starts, and stay at the highest mode. `reach` gets the distance to any other
+ * that matters, so that chains will find both and R-hat will tell. */
+static double explore(struct pilot *pilot, const double *centre, const double *spread, double top,
+                      double *reach)
+{
+    const double negligible = 12;
+    struct arena *scratch = arena_new();
+    struct random random = random_stream(0, 1);
+    size_t d = pilot->dimension, best = 0;
+    struct affine modes[N_STARTS + 1];
+    double tops[N_STARTS + 1];
+    for (size_t k = 0; k <= N_STARTS; k++) {
+        tops[k] = !k                                           ? top
+                  : scatter(pilot, centre, spread, &random, 1) ? pilot_climb(pilot)
+                                                               : -INFINITY;
+        modes[k] = (struct affine){COPY(scratch, double, pilot->map.origin, d),
+                                   COPY(scratch, double, pilot->map.unit, d)};
+        best = tops[k] > tops[best] + 0.1 ? k : best;
+    }
+    for (size_t k = 0; k <= N_STARTS; k++) {
+        for (size_t i = 0; i < d; i++)
+            pilot->map.origin[i] = (modes[k].origin[i] + modes[best].origin[i]) / 2;
+        bool apart = tops[k] > tops[best] - negligible && pilot_density(pilot) < tops[k] - 1;
+        for (size_t i = 0; apart && i < pilot->n_leading; i++)
+            if (fabs(modes[k].origin[i] - modes[best].origin[i]) > fabs(reach[i]))
+                reach[i] = modes[k].origin[i] - modes[best].origin[i];
+    }
+    vector_copy(d, modes[best].origin, pilot->map.origin);
+    vector_copy(d, modes[best].unit, pilot->map.unit);
+    arena_free(scratch);
+    return tops[best];
+}
+
+static bool search(struct pilot *pilot, struct arena *scratch, double *reach, struct status *status)
+{
+    double *spread = NEW(scratch, double, pilot->dimension);
+    vector_fill(pilot->dimension, 2, spread);
+    start_at_priors(pilot, spread);
+    const double *centre = COPY(scratch, double, pilot->map.origin, pilot->dimension);
+    struct random random = random_stream(0, 0);
+    if (!scatter(pilot, centre, spread, &random, 0)) {
+        vector_copy(pilot->dimension, centre, pilot->map.origin);
+        return true; /* the user may yet know where to start */
+    }
+    double top = refit(pilot, pilot_climb(pilot));
+    top = explore(pilot, centre, spread, top, reach);
+    for (int i = 1; i < N_REFITS; i++)
+        top = refit(pilot, top);
+    return pilot_check_proper(pilot, status);
+}
+
+static bool follow(struct pilot *pilot, const double *guide, struct status *status)
+{
+    if (!written_methods.locate(pilot->workspace, guide, pilot->x, status))
+        return false;
+    vector_copy(pilot->dimension, pilot->x, pilot->map.origin);
+    vector_fill(pilot->dimension, 0, pilot->x);
+    double top = pilot_density(pilot);
+    for (size_t i = 0; isfinite(top) && i < MIN(pilot->dimension, MOST_SIMPLEX); i++)
+        rescale(pilot, i, top);
+    return true;
+}
+
+bool pilot_run(struct written *written, const double *guide, struct status *status)
+{
+    struct arena *scratch = arena_new();
+    struct target *target = &written->model.target;
+    size_t d = target->dimension;
+    written->affine =
+        (struct affine){NEW(written->arena, double, d), NEW(written->arena, double, d)};
+    vector_fill(d, 1, written->affine.unit);
+    struct pilot pilot = {written,
+                          written_workspace_new(written, scratch),
+                          d,
+                          written->n_scalars,
+                          written->affine,
+                          NO_SLOT,
+                          arena_vector(scratch, d),
+                          arena_vector(scratch, d)};
+    double *centre = NEW(written->arena, double, d), *spread = NEW(written->arena, double, d);
+    bool done = guide ? follow(&pilot, guide, status) : search(&pilot, scratch, centre, status);
+    for (size_t i = 0; i < d; i++) {
+        centre[i] /= 2 * written->affine.unit[i];
+        spread[i] = fabs(centre[i]) + (i < written->n_scalars ? 2 : 1);
+    }
+    target->centre = centre;
+    target->spread = spread;
+    for (size_t i = 0; i < d; i++)
+        written->log_units += log(written->affine.unit[i]);
+    arena_free(scratch);
+    return done;
+}

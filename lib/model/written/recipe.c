@@ -1,0 +1,160 @@
+/* From the right side of a ~ to stages. */
+#include "model/prior.h"
+#include "model/written/parts.h"
+
+static bool bind_bound(struct written *written, const struct node *node, struct extent extent,
+                       double open, const struct node **bound)
+{
+    double value;
+    if (node && !(*bound = bind_node(written, node, extent)))
+        return false;
+    if (node && bound_constant(*bound, &value) && value == open)
+        *bound = NULL;
+    return true;
+}
+
+bool bounds_bind(struct written *written, const struct statement *statement, struct extent extent,
+                 struct recipe *recipe)
+{
+    recipe->count = extent.count;
+    return bind_bound(written, statement->lower, extent, -INFINITY,
+                      &recipe->results[RESULT_LOWER]) &&
+           bind_bound(written, statement->upper, extent, INFINITY, &recipe->results[RESULT_UPPER]);
+}
+
+bool recipe_bind(struct written *written, const struct statement *statement, struct extent extent,
+                 struct recipe *recipe)
+{
+    const struct node *arguments[DIST_ARGUMENTS];
+    *recipe =
+        (struct recipe){.dist = distribution_parse(statement->right, arguments, written->status)};
+    for (size_t k = 0; recipe->dist && k < recipe->dist->n_arguments; k++) {
+        if (recipe->dist->arguments[k].domain == DOMAIN_COUNT &&
+            outline_depends(written->outline, arguments[k], NULL))
+            return FAIL_AT(arguments[k], written->status, "a count cannot depend on a parameter");
+        if (!(recipe->results[k + 1] = bind_node(written, arguments[k], extent)))
+            return false;
+    }
+    return recipe->dist && bounds_bind(written, statement, extent, recipe);
+}
+
+const struct node **vector_bind(struct written *written, const struct node *node,
+                                struct extent extent, size_t length)
+{
+    const struct node **elements = NEW(written->arena, const struct node *, length);
+    for (size_t k = 0; k < length; k++) {
+        if (!(elements[k] = bind_node(written, node, extent_at(extent, k, length))))
+            return NULL;
+        elements[k] = build_shared(&written->builder, elements[k]);
+    }
+    return elements;
+}
+
+bool joint_arguments(struct written *written, const struct statement *statement,
+                     const struct node **arguments)
+{
+    const struct node *call = statement->right;
+    bool normal = text_equal(call->text, "multi_normal");
+    const char *first = normal ? "mu" : text_equal(call->text, "dirichlet") ? "alpha" : "theta";
+    if (statement->lower || statement->upper)
+        return FAIL_AT(statement, written->status, "%s cannot be truncated", call->text);
+    return node_arguments(call, (const char *[]){first, normal ? "Sigma" : NULL, NULL}, 1 + normal,
+                          arguments, written->status);
+}
+
+/* The rows of a k x k matrix. Entries that are constants must mirror each other. */
+static const struct node ***covariance_bind(struct written *written, const struct node *matrix,
+                                            struct extent extent, size_t k)
+{
+    const struct node ***rows = NEW(written->arena, const struct node **, k);
+    bool valid = matrix->kind == NODE_VECTOR && matrix->n_children == k;
+    for (size_t i = 0; valid && i < k; i++) {
+        valid = matrix->children[i]->kind == NODE_VECTOR;
+        if (valid && !(rows[i] = vector_bind(written, matrix->children[i], extent, k)))
+            return NULL;
+        for (size_t j = 0; valid && j < i; j++) {
+            double below, above;
+            bool known = bound_constant(rows[i][j], &below);
+            valid = known == bound_constant(rows[j][i], &above) &&
+                    (!known || fabs(below - above) <= 1e-10 * fabs(below));
+        }
+    }
+    if (!valid)
+        place_fail(&matrix->place, written->status, "wanted a symmetric %zu x %zu matrix", k, k);
+    return valid ? rows : NULL;
+}
+
+/* Gaussian elimination: after step j, the means and covariances are those given member j too. */
+struct recipe *multi_normal_chain(struct written *written, const struct statement *statement,
+                                  struct extent extent, size_t k, const struct node *const *values)
+{
+    const struct builder *builder = &written->builder;
+    const struct node *arguments[2], **means, ***rows;
+    if (k > MOST_MULTI_NORMAL) {
+        place_fail(&statement->place, written->status, "multi_normal is limited to %d members",
+                   MOST_MULTI_NORMAL);
+        return NULL;
+    }
+    if (!joint_arguments(written, statement, arguments) ||
+        !(means = vector_bind(written, arguments[0], extent, k)) ||
+        !(rows =
+              covariance_bind(written, outline_expand(written->outline, arguments[1]), extent, k)))
+        return NULL;
+    struct recipe *chain = NEW(written->arena, struct recipe, k);
+    for (size_t j = 0; j < k; j++)
+        chain[j].results[RESULT_MEAN] = means[j];
+    for (size_t j = 0; j < k; j++) {
+        double variance;
+        if (bound_constant(rows[j][j], &variance) && !(variance > 0)) {
+            place_fail(&arguments[1]->place, written->status,
+                       "a covariance must be positive definite");
+            return NULL;
+        }
+        chain[j] = (struct recipe){
+            dist_find("normal"),
+            extent.count,
+            {values[j], means[j],
+             BUILD(builder, "sqrt(a)", rows[j][j]), [RESULT_MEAN] = chain[j].results[RESULT_MEAN]}};
+        for (size_t i = j + 1; i < k; i++) {
+            const struct node *slope = BUILD(builder, "a / b", rows[i][j], rows[j][j]);
+            means[i] = BUILD(builder, "a + b * (c - d)", means[i], slope, values[j], means[j]);
+            for (size_t m = j + 1; m <= i; m++)
+                rows[i][m] = BUILD(builder, "a - b * c", rows[i][m], slope, rows[m][j]);
+        }
+    }
+    return chain;
+}
+
+static bool check_arguments(struct written *written, const struct part *part)
+{
+    const struct stage *stage = &part->stage;
+    const struct node *call = part->clause->statement->right;
+    struct status *status = written->status;
+    for (size_t k = 0; k < stage->dist->n_arguments; k++) {
+        size_t count = !stage_is_fixed(stage, k + 1)  ? 0
+                       : stage->by_row >> (k + 1) & 1 ? stage->count
+                                                      : 1;
+        for (size_t i = 0; i < count; i++) {
+            double value = stage_fixed(stage, k + 1, i);
+            bool unneeded =
+                part->kind == PART_PARAMETER && !written->frame->fitting && isnan(value);
+            if (unneeded || dist_check_argument(stage->dist, k, value, status))
+                continue;
+            place_fail(&call->place, status, "%s", status->message);
+            if (count > 1 && part->kind == PART_LIKELIHOOD)
+                status_prefix(status, "%s", frame_where(written->frame, i));
+            return false;
+        }
+    }
+    return true;
+}
+
+struct part *part_add(struct written *written, struct part part, const struct recipe *recipe)
+{
+    if (!stage_compile(&written->builder, recipe, &part.stage, written->status) ||
+        (recipe->dist && !check_arguments(written, &part)))
+        return NULL;
+    struct part *added = PUSH(written->arena, written->parts, written->n_parts);
+    *added = part;
+    return added;
+}

@@ -1,0 +1,117 @@
+/* The rows of data that a written-out model uses. */
+#include "model/written/parts.h"
+#include "num/vector.h"
+
+struct needs {
+    const struct frame *frame;
+    bool *needed; /* for each column */
+};
+
+static void need(void *context, const struct node *name)
+{
+    struct needs *needs = context;
+    ptrdiff_t column = frame_find(needs->frame, name);
+    if (column >= 0)
+        needs->needed[column] = true;
+}
+
+/* Where there are several independent responses, a row may lack some: samples differ in size. */
+static void mark_needs(const struct outline *outline, struct needs *needs)
+{
+    size_t n_responses = 0;
+    for (size_t i = 0; i < outline->n_clauses; i++)
+        n_responses +=
+            outline->clauses[i].role == ROLE_LIKELIHOOD ? outline->clauses[i].n_members : 0;
+    for (size_t i = 0; i < outline->n_clauses; i++) {
+        const struct clause *clause = &outline->clauses[i];
+        const struct statement *s = clause->statement;
+        bool optional =
+            clause->role == ROLE_LIKELIHOOD && n_responses > 1 && !distribution_is_joint(s->right);
+        const struct node *nodes[] = {optional ? NULL : s->left, s->right, s->lower, s->upper};
+        for (size_t k = 0; k < LENGTH(nodes); k++)
+            if (nodes[k])
+                node_visit_names(nodes[k], need, needs);
+    }
+    for (size_t i = 0; i < outline->n_symbols; i++) {
+        ptrdiff_t column = table_find(needs->frame->table, outline->symbols[i].name);
+        if (column >= 0 &&
+            strings_find(&outline->data, needs->frame->table->names.items[column]) < 0)
+            needs->needed[column] = false;
+    }
+}
+
+struct frame *rows_choose(struct written *written, const struct model_request *request)
+{
+    const struct table *table = request->table;
+    struct frame *frame = frame_new(written->arena, &(struct design_request){.table = table},
+                                    request->stored, written->status);
+    frame->predicting = request->purpose == PURPOSE_PREDICT;
+    struct needs needs = {frame, NEW(written->arena, bool, table->names.count)};
+    if (!frame->predicting)
+        mark_needs(written->outline, &needs);
+    size_t n_columns = 0, *columns = NULL;
+    for (size_t i = 0; i < table->names.count; i++)
+        if (needs.needed[i])
+            *PUSH(written->arena, columns, n_columns) = i;
+    frame->rows = table_complete_rows(written->arena, table, n_columns, columns, &frame->n_rows,
+                                      frame->status);
+    uint64_t *hash = &written->model.observations.fingerprint;
+    for (size_t row = 0; frame->rows && row < frame->n_rows; row++)
+        *hash = hash_integer(*hash, table_row_number(table, frame->rows[row]));
+    return frame->rows ? frame : NULL;
+}
+
+/* A column for each likelihood's part, but one for all those of a categorical response. */
+static void gather_responses(struct written *written, struct observations *seen)
+{
+    size_t n = seen->n_rows, k = 0;
+    double *y = NEW(written->arena, double, n * seen->names.count);
+    vector_fill(n * seen->names.count, NAN, y);
+    for (const struct part *part = written->parts; part < written->parts + written->n_parts;
+         part++) {
+        if (part->kind != PART_LIKELIHOOD)
+            continue;
+        k += part->category <= 1;
+        for (size_t i = 0; i < part->n_rows; i++)
+            if (!part->category || part->y[i] == 1)
+                y[(k - 1) * n + i] = part->category ? (double)part->category : part->y[i];
+    }
+    seen->y = y;
+}
+
+void observations_describe(struct written *written)
+{
+    struct observations *seen = &written->model.observations;
+    const struct frame *frame = written->frame;
+    size_t n_parts = 0;
+    seen->discrete = seen->binary = true;
+    for (const struct part *part = written->parts; part < written->parts + written->n_parts;
+         part++) {
+        if (part->kind != PART_LIKELIHOOD)
+            continue;
+        n_parts++;
+        seen->n_rows = MAX(seen->n_rows, part->n_rows);
+        seen->discrete &= part->stage.dist->discrete;
+        seen->binary &= text_starts(part->stage.dist->name, "bernoulli");
+        strings_add(written->arena, &seen->mean_labels,
+                    part->category ? seen->labels.items[MIN(part->category, seen->labels.count) - 1]
+                                   : seen->names.items[MIN(n_parts, seen->names.count) - 1]);
+    }
+    seen->has_cdf = n_parts == 1;
+    seen->binary &= n_parts == 1;
+    seen->mean_labels.count = n_parts > 1 ? n_parts : 0;
+    seen->link_labels = seen->mean_labels;
+    seen->positions = frame->rows;
+    size_t *numbers = NEW(written->arena, size_t, seen->n_rows);
+    for (size_t i = 0; i < seen->n_rows; i++)
+        numbers[i] = table_row_number(frame->table, frame->rows[i]);
+    seen->numbers = numbers;
+    for (size_t i = 0; i < written->outline->n_symbols; i++) {
+        const struct block *block = &written->blocks[i];
+        if (block->grouping.level && block->symbol->hierarchical &&
+            strings_find(&seen->groupings, block->grouping.name) < 0)
+            strings_add(written->arena, &seen->groupings, block->grouping.name);
+    }
+    gather_responses(written, seen);
+    written->model.n_responses = seen->n_rows * seen->names.count;
+}

@@ -1,0 +1,153 @@
+#include "dist/domain.h"
+#include "model/prior.h"
+#include "model/written/parts.h"
+
+struct inquiry {
+    struct written *written;
+    const struct symbol *symbol;
+    struct usage usage;
+    size_t n_verdicts;
+};
+
+static bool depends(const struct inquiry *inquiry, const struct node *node)
+{
+    return outline_depends(inquiry->written->outline, node, inquiry->symbol);
+}
+
+/* Whether a node is the symbol, and not just one of its elements. */
+static bool is_symbol(const struct inquiry *inquiry, const struct node *node)
+{
+    const struct symbol *symbol = inquiry->symbol;
+    node = outline_expand(inquiry->written->outline, node);
+    return outline_find(inquiry->written->outline, node) == symbol &&
+           (node->kind == NODE_NAME || symbol->shape == SHAPE_SCALAR ||
+            (node->n_children > 1 && node->children[1]->kind != NODE_NUMBER &&
+             node->children[1]->kind != NODE_STRING));
+}
+
+static bool is_root(const struct inquiry *inquiry, const struct node *node)
+{
+    node = outline_expand(inquiry->written->outline, node);
+    return node_is(node, NODE_CALL, "sqrt") && node->n_children == 1 &&
+           is_symbol(inquiry, node->children[0]);
+}
+
+/* Whether a node is the symbol times data; or if `sums` are allowed, is linear in it. */
+static bool is_linear(const struct inquiry *inquiry, const struct node *node, bool sums)
+{
+    const struct outline *outline = inquiry->written->outline;
+    node = outline_expand(outline, node);
+    if (outline_find(outline, node) == inquiry->symbol)
+        return true;
+    bool sum = sums && (node_is(node, NODE_OPERATOR, "+") || node_is(node, NODE_OPERATOR, "-") ||
+                        node->kind == NODE_VECTOR);
+    if (!sum && !node_is(node, NODE_OPERATOR, "*") && !node_is(node, NODE_OPERATOR, "/"))
+        return false;
+    for (size_t i = 0; i < node->n_children; i++) {
+        const struct node *child = node->children[i];
+        if (!depends(inquiry, child))
+            continue;
+        if (!sum &&
+            ((i && *node->text == '/') || outline_depends(outline, node->children[!i], NULL)))
+            return false;
+        if (!is_linear(inquiry, child, sums))
+            return false;
+    }
+    return true;
+}
+
+/* By the root of the Fisher information in that argument, with the others held fixed. */
+static enum jeffreys jeffreys_for(const struct inquiry *inquiry, const struct dist *dist, size_t k,
+                                  const struct node *argument)
+{
+    const char *name = dist->arguments[k].name;
+    bool scale = text_equal(name, "sigma") || text_equal(name, "scale") ||
+                 (text_equal(name, "rate") && !dist->discrete);
+    if (scale && (is_linear(inquiry, argument, false) || is_root(inquiry, argument)))
+        return JEFFREYS_SCALE;
+    if (text_equal(name, "mu") && !dist->discrete && is_linear(inquiry, argument, true))
+        return JEFFREYS_FLAT;
+    if (text_equal(name, "lambda") && is_linear(inquiry, argument, false))
+        return JEFFREYS_RATE;
+    return text_equal(name, "p") && is_symbol(inquiry, argument) ? JEFFREYS_CHANCE
+                                                                 : JEFFREYS_UNKNOWN;
+}
+
+static void add_verdict(struct inquiry *inquiry, enum jeffreys jeffreys)
+{
+    bool agrees = !inquiry->n_verdicts++ || inquiry->usage.jeffreys == jeffreys;
+    inquiry->usage.jeffreys = agrees ? jeffreys : JEFFREYS_UNKNOWN;
+}
+
+/* If the symbol is an end of the responses' range, it must lie beyond them all. */
+static void add_wall(struct inquiry *inquiry, const struct clause *clause, const struct node *end,
+                     bool is_upper)
+{
+    struct frame *frame = inquiry->written->frame;
+    struct interval *wall = &inquiry->usage.wall;
+    if (!end || clause->role != ROLE_LIKELIHOOD || !has_coordinates(inquiry->written) ||
+        inquiry->symbol->shape != SHAPE_SCALAR || !is_symbol(inquiry, end))
+        return;
+    for (size_t i = 0; i < clause->n_members; i++) {
+        const double *y = frame_evaluate_any(frame, clause->members[i]);
+        for (size_t row = 0; y && row < frame->n_rows; row++)
+            *wall = interval_meet(*wall, is_upper ? (struct interval){y[row], INFINITY}
+                                                  : (struct interval){-INFINITY, y[row]});
+    }
+}
+
+static void inspect_joint(struct inquiry *inquiry, const struct clause *clause)
+{
+    const struct node *call = clause->statement->right;
+    if (!call->n_children)
+        return;
+    const struct node *first = outline_expand(inquiry->written->outline, call->children[0]);
+    bool normal = text_equal(call->text, "multi_normal"), direct = is_symbol(inquiry, first);
+    if (direct && !normal && clause->role == ROLE_LIKELIHOOD)
+        inquiry->usage.counted = clause;
+    for (size_t i = 0; first->kind == NODE_VECTOR && i < first->n_children; i++)
+        direct |= is_symbol(inquiry, first->children[i]);
+    if (direct && !normal)
+        inquiry->usage.range.lower = fmax(inquiry->usage.range.lower, 0);
+    bool location = normal && is_linear(inquiry, first, true) &&
+                    !depends(inquiry, call->children[call->n_children - 1]);
+    add_verdict(inquiry, location ? JEFFREYS_FLAT : JEFFREYS_UNKNOWN);
+}
+
+static void inspect(struct inquiry *inquiry, const struct clause *clause)
+{
+    const struct statement *statement = clause->statement;
+    const struct node *arguments[DIST_ARGUMENTS];
+    add_wall(inquiry, clause, statement->lower, false);
+    add_wall(inquiry, clause, statement->upper, true);
+    if (!depends(inquiry, statement->right))
+        return;
+    if (distribution_is_joint(statement->right)) {
+        inspect_joint(inquiry, clause);
+        return;
+    }
+    const struct dist *dist = distribution_parse(statement->right, arguments, &(struct status){0});
+    for (size_t k = 0; dist && k < dist->n_arguments; k++) {
+        enum domain domain = dist->arguments[k].domain;
+        struct interval range = {0, domain == DOMAIN_PROBABILITY ? 1 : INFINITY};
+        if (domain != DOMAIN_REAL && (is_symbol(inquiry, arguments[k]) ||
+                                      (isinf(range.upper) && is_root(inquiry, arguments[k]))))
+            inquiry->usage.range = interval_meet(inquiry->usage.range, range);
+        if (k + 1 == dist->lower_operand || k + 1 == dist->upper_operand)
+            add_wall(inquiry, clause, arguments[k], k + 1 == dist->upper_operand);
+        if (depends(inquiry, arguments[k]))
+            add_verdict(inquiry, statement->lower || statement->upper
+                                     ? JEFFREYS_UNKNOWN
+                                     : jeffreys_for(inquiry, dist, k, arguments[k]));
+    }
+}
+
+struct usage usage_of(struct written *written, const struct symbol *symbol)
+{
+    struct inquiry inquiry = {written, symbol, .usage = {WHOLE_LINE, .wall = WHOLE_LINE}};
+    const struct outline *outline = written->outline;
+    for (size_t i = 0; i < outline->n_clauses; i++)
+        if (outline->clauses[i].statement->kind == STATEMENT_TILDE)
+            inspect(&inquiry, &outline->clauses[i]);
+    return inquiry.usage;
+}

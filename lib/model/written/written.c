@@ -1,0 +1,259 @@
+/* Puts a written-out model together from its outline. */
+#include "model/written/written.h"
+
+#include "model/written/parts.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct reading {
+    const struct written *written;
+    bool found;
+};
+
+static void look_for_column(void *context, const struct node *name)
+{
+    struct reading *reading = context;
+    const struct written *written = reading->written;
+    const struct symbol *symbol = outline_find(written->outline, name);
+    ptrdiff_t column = symbol ? -1 : frame_find(written->frame, name);
+    reading->found |=
+        symbol ? block_of(written, symbol)->from_data
+               : column >= 0 && !table_is_constant(written->frame->table, (size_t)column);
+}
+
+static bool reads_data(const struct written *written, const struct node *node)
+{
+    struct reading reading = {written, false};
+    if (node)
+        node_visit_names(node, look_for_column, &reading);
+    return reading.found;
+}
+
+static bool add_target(struct written *written, const struct clause *clause)
+{
+    const struct statement *statement = clause->statement;
+    if (written->purpose == PURPOSE_PRIOR)
+        return FAIL_AT(statement, written->status,
+                       "a prior with 'target +=' cannot be drawn from directly\n"
+                       "sample the model without its likelihood instead");
+    if (!has_coordinates(written) && reads_data(written, statement->right))
+        return FAIL_AT(statement, written->status,
+                       "this term uses data, so the model cannot predict or be scored by rows");
+    if (!outline_depends(written->outline, statement->right, NULL))
+        return FAIL_AT(statement, written->status,
+                       "this depends on no parameter, and has no effect");
+    struct extent extent = natural_extent(written, statement->right);
+    struct recipe recipe = {.count = extent.count};
+    return (recipe.results[RESULT_ADDEND] = bind_node(written, statement->right, extent)) &&
+           part_add(written, (struct part){PART_TARGET, .clause = clause}, &recipe);
+}
+
+static bool add_clause(struct written *written, const struct clause *clause)
+{
+    written->builder.place = clause->statement->place;
+    for (size_t i = 0; clause->symbols && i < clause->n_members; i++)
+        if (!block_shape(written, &clause->symbols[i]))
+            return false;
+    switch (clause->role) {
+    case ROLE_PRIOR:
+        return add_prior(written, clause);
+    case ROLE_QUANTITY:
+        if (!add_quantity(written, clause, clause->statement->right))
+            return false;
+        block_of(written, clause->symbols)->from_data =
+            reads_data(written, clause->statement->right);
+        return true;
+    case ROLE_LIKELIHOOD:
+        return add_likelihood(written, clause);
+    case ROLE_TARGET:
+        return add_target(written, clause);
+    default:
+        return true;
+    }
+}
+
+/* Scalars and short vectors are the main variables. */
+static void list_variables(struct written *written)
+{
+    struct model *model = &written->model;
+    size_t count = 0;
+    for (int effects = 0; effects <= 1; effects++) {
+        for (size_t i = 0; i < written->outline->n_symbols; i++) {
+            const struct block *block = &written->blocks[i];
+            const struct symbol *symbol = block->symbol;
+            if (block->slot == NO_SLOT || (symbol->hierarchical && block->labels.count) != effects)
+                continue;
+            for (size_t k = 0; k < block->n_fitted; k++) {
+                *PUSH(written->arena, written->shown, count) = block->slot + k;
+                strings_add(written->arena, &model->variables,
+                            block->labels.count ? text_format(written->arena, "%s[%s]",
+                                                              symbol->name, block->labels.items[k])
+                                                : symbol->name);
+            }
+        }
+        model->n_main = effects ? model->n_main : count;
+    }
+}
+
+static void list_coordinates(struct written *written)
+{
+    enum { MOST_COUPLED = 40 };
+    struct target *target = &written->model.target;
+    for (int vectors = 0; vectors <= 1; vectors++) {
+        written->n_scalars = target->dimension;
+        for (struct part *part = written->parts; part < written->parts + written->n_parts; part++) {
+            if (part->kind != PART_PARAMETER || (part->stage.count > 1) != vectors)
+                continue;
+            part->first_coordinate = target->dimension;
+            for (size_t k = 0; k < part->stage.count; k++)
+                *PUSH(written->arena, written->inputs, target->dimension) = part->z_slot + k;
+        }
+    }
+    size_t n_others = target->dimension - written->n_scalars;
+    target->n_unscaled =
+        written->purpose == PURPOSE_POSTERIOR ? written->n_scalars : target->dimension;
+    target->n_coupled = n_others <= MOST_COUPLED ? target->dimension - target->n_unscaled : 0;
+}
+
+/* Whether a prior's right side summarises a column, or names a response. */
+static bool is_scaled_to_data(const struct written *written, const struct node *node)
+{
+    const struct strings *responses = &written->model.observations.sources;
+    const struct symbol *symbol = outline_find(written->outline, node);
+    if (symbol)
+        return block_of(written, symbol)->from_data && symbol->shape == SHAPE_SCALAR &&
+               !symbol->hierarchical;
+    bool scaled = node->kind == NODE_NAME && strings_find(responses, node->text) >= 0;
+    for (size_t i = 0; i < node->n_children; i++)
+        scaled |= is_scaled_to_data(written, node->children[i]);
+    return scaled;
+}
+
+static bool check_part(struct written *written, const struct part *part)
+{
+    const struct statement *statement = part->clause->statement;
+    bool fresh = part->block && part->block->n_fitted < part->block->count;
+    if (part->improper && written->purpose == PURPOSE_PRIOR)
+        return FAIL_AT(statement, written->status,
+                       "this prior is improper, and cannot be drawn from");
+    if (part->improper && fresh)
+        return FAIL_AT(
+            statement, written->status,
+            "the fit had no %s '%s', and this prior is improper, so nothing is known of it",
+            part->block->grouping.name, part->block->labels.items[part->block->n_fitted]);
+    return true;
+}
+
+static bool list_priors(struct written *written)
+{
+    struct model *model = &written->model;
+    const struct clause *last = NULL;
+    model->has_evidence = true;
+    for (struct part *part = written->parts; part < written->parts + written->n_parts; part++) {
+        if (part->kind != PART_PARAMETER && part->kind != PART_TARGET)
+            continue;
+        if (!check_part(written, part))
+            return false;
+        const struct statement *statement = part->clause->statement;
+        model->has_evidence &=
+            part->block && !part->improper && !is_scaled_to_data(written, statement->right);
+        bool effects =
+            part->block && part->block->labels.count && part->block->symbol->hierarchical;
+        if (!effects && part->clause != last)
+            strings_add(written->arena, &model->priors, statement_text(written->arena, statement));
+        part->prior = effects ? NO_SLOT : model->priors.count - 1;
+        last = part->clause;
+    }
+    return true;
+}
+
+static void describe(struct written *written, const struct model_request *request)
+{
+    struct model *model = &written->model;
+    for (size_t i = 0; i < request->statements.count; i++)
+        header_add(&model->description, i < request->n_own ? "model" : "prior", "%s",
+                   statement_text(written->arena, &request->statements.items[i]));
+    memo_save(written->frame->memo, &model->description);
+    header_add(&model->description, "data-fingerprint", "%016" PRIx64,
+               frame_fingerprint(written->frame, &model->columns));
+    header_add(&model->description, "response-fingerprint", "%016" PRIx64,
+               model->observations.fingerprint);
+}
+
+/* Plain coordinates may have no mode, so they start from that of the usual ones. */
+static bool prepare_target(struct written *written, const struct model_request *request)
+{
+    struct status *status = written->status;
+    list_coordinates(written);
+    if (!written->model.target.dimension)
+        return FAIL(status, "the model has no parameters");
+    bool differs = false;
+    for (size_t i = 0; request->purpose == PURPOSE_PLAIN_POSTERIOR && i < written->n_parts; i++) {
+        const struct part *part = &written->parts[i];
+        differs |= part->kind == PART_PARAMETER &&
+                   (part->stage.count > 1 || part->block->symbol->hierarchical);
+    }
+    if (!differs)
+        return pilot_run(written, NULL, status);
+    struct arena *scratch = arena_new();
+    struct model_request usual = *request;
+    usual.purpose = PURPOSE_POSTERIOR;
+    bool quiet = status->quiet;
+    status->quiet = true;
+    const struct model *model = written_new(scratch, &usual, status);
+    status->quiet = quiet;
+    double *guide = NEW(scratch, double, written->model.variables.count);
+    if (model)
+        model->methods->complete(written_workspace_new(model, scratch), model->target.centre, NULL,
+                                 guide);
+    bool done = model && pilot_run(written, guide, status);
+    arena_free(scratch);
+    return done;
+}
+
+static bool check_request(const struct model_request *request, struct status *status)
+{
+    if (request->family || request->link)
+        return MISUSE(status,
+                      "--%s is for a formula, and has no effect on a written-out likelihood",
+                      request->family ? "family" : "link");
+    return request->groups != GROUPS_AVERAGE ||
+           FAIL(status,
+                "a written-out model cannot average over its groups\npredict new ones instead");
+}
+
+struct model *written_new(struct arena *arena, const struct model_request *request,
+                          struct status *status)
+{
+    const struct outline *outline = outline_new(arena, request, status);
+    if (!outline || !check_request(request, status) ||
+        (request->purpose != PURPOSE_PREDICT && !outline_check_table(outline, request, status)))
+        return NULL;
+    struct written *written = NEW(arena, struct written, 1);
+    *written = (struct written){{&written_methods,
+                                 {.arena = arena},
+                                 .target = {.model = written,
+                                            .workspace_new = written_workspace_new,
+                                            .log_density = written_log_density}},
+                                arena,
+                                outline,
+                                request->purpose,
+                                request->groups,
+                                NEW(arena, struct block, outline->n_symbols),
+                                .builder = {arena},
+                                .status = status};
+    for (size_t i = 0; i < outline->n_symbols; i++)
+        written->blocks[i].symbol = &outline->symbols[i];
+    if (!(written->frame = rows_choose(written, request)))
+        return NULL;
+    for (size_t i = 0; i < outline->n_clauses; i++)
+        if (!add_clause(written, &outline->clauses[outline->order[i]]))
+            return NULL;
+    observations_describe(written);
+    list_variables(written);
+    describe(written, request);
+    bool ready =
+        list_priors(written) && (!has_coordinates(written) || prepare_target(written, request));
+    return ready ? &written->model : NULL;
+}
