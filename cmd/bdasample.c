@@ -81,12 +81,13 @@ static struct model *resume(struct tool *tool, struct settings *settings, enum p
         if (tool_was_given(tool, stored[i]) &&
             !tool_usage(tool, text_format(tool->arena, "--%s needs a model", stored[i])))
             return NULL;
-    struct draws draws;
+    struct draws draws = {0};
     struct recall recall = {.data_path = settings->data};
     if (!draws_read(tool->arena, &tool->operands, NULL, &draws, status) ||
         !recall_open(&recall, tool->arena, &draws, SAMPLED_ANY, status)) {
-        if (status->code == STATUS_FAILED)
-            status_prefix(status, "with no model given, the input must be draws");
+        if (!header_get(&draws.header, "model"))
+            tool_usage(tool, text_format(tool->arena, "no model, and no draws to continue: %s",
+                                         status->message));
         return NULL;
     }
     settings->request.after = header_get(&draws.header, "key");

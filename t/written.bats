@@ -1,0 +1,92 @@
+#!/usr/bin/env bats
+# Written-out models through bdasample, against closed forms.
+
+load helpers
+
+# is VARIABLE MEAN SD ARGUMENT... expects those moments, to a tenth of the sd.
+is() {
+    local variable=$1 mean=$2 sd=$3 within
+    shift 3
+    within=$(awk -v sd="$sd" 'BEGIN { print sd / 10 }')
+    bdasample --seed 1 "$@" >fit.draws
+    bdadiag fit.draws >summary.csv
+    near "$(cell "$variable" mean <summary.csv)" "$mean" "$within"
+    near "$(cell "$variable" sd <summary.csv)" "$sd" "$within"
+}
+
+@test "conjugate models have their closed forms" {
+    is p 0.25 0.120096 -v y=2 -v n=10 'y ~ binomial(n, p); p ~ beta(1, 1)'
+    is rate 2 0.57735 -v y=2,0,3,1,4 'y ~ poisson(rate); rate ~ gamma(2, 1)'
+    is 'p[2]' 0.4 0.14771 -v y=1,3,3 'y ~ multinomial(p); p ~ dirichlet([1, 1, 1])'
+    is 'q[b]' 0.4 0.2 -v y=a,b,b 'y ~ categorical(p); p ~ dirichlet(1); q = 1 - p'
+    is 'p[v]' 0.75 0.193649 -v y=0,1,1 -v g=u,v,v 'y ~ bernoulli(p[g]); p[g] ~ beta(1, 1)'
+    is t 7.7 0.773879 -v y=3,7,4 'y ~ uniform(0, t); t ~ pareto(1, 8)'
+}
+
+@test "flat and jeffreys suit the likelihood" {
+    is rate 2.1 0.648074 -v y=3,1,4,0,2 'y ~ poisson(rate); rate ~ jeffreys'
+    is rate 0.5 0.25 -v y=1,2,2,3 'y ~ exponential(rate); rate ~ jeffreys'
+    is p 0.227273 0.120975 -v y=2 'y ~ binomial(10, p); p ~ jeffreys'
+    is p 0.4 0.2 -v y=2 'y ~ binomial(5, p); p ~ beta(0, 0)'
+    is mu 1e9 0.5 -v y=999999999,1e9,1e9,1000000001 'y ~ normal(mu, s); mu ~ flat; s ~ constant(1)'
+    refuses 1 'not known' bdasample -v y=1,2 'y ~ gamma(a, 1); a ~ jeffreys'
+}
+
+@test "supports, truncation and further terms are honoured" {
+    is x 0.797885 0.60281 -p 'x ~ normal(0, 1) T[0, ]' 'z = x'
+    is x 0.25 0.220479 'u ~ uniform(0, 1); x ~ flat T[0, u]; z = x'
+    is x 3 1 'x ~ flat; target += -(x - 3)^2 / 2'
+    is z 0 1 'v ~ normal(0, 3); x ~ normal(0, exp(v / 2)); z = x / exp(v / 2)'
+    is s 0.797885 0.60281 --prior-only -v y=1 'y ~ normal(0, s); s ~ normal(0, 1)'
+}
+
+@test "samples may differ in size, and a single value counts once" {
+    rows 'a,b/1,4/3,5/2,6/2,NA' >two.csv
+    is d 3 0.763763 '(a, b) ~ normal([m, n], 1); (m, n) ~ flat; d = n - m' two.csv
+    is r 2 1 -v y=3 -v z=1,2,3 'y ~ poisson(r); z ~ poisson(q); (r, q) ~ gamma(1, 1)'
+}
+
+@test "the eight schools, centred, sample cleanly" {
+    rows 'g,y,s/A,28,15/B,8,10/C,-3,16/D,7,11/E,-1,9/F,1,11/G,18,10/H,12,18' >schools.csv
+    bdasample --seed 1 'y ~ normal(theta[g], s); theta[g] ~ normal(mu, tau)
+        mu ~ normal(0, 5); tau ~ cauchy(0, 5)' schools.csv >fit.draws
+    bdadiag --check fit.draws >summary.csv
+    near "$(cell tau mean <summary.csv)" 3.6 0.3
+    near "$(cell 'theta[A]' mean <summary.csv)" 6.2 0.45
+}
+
+@test "improper posteriors are refused" {
+    refuses 1 improper bdasample -v y=5 'y ~ binomial(5, p); p ~ beta(0, 0)'
+    refuses 1 improper bdasample -v y=2,5 -v g=a,b 'y ~ binomial(5, p[g]); p[g] ~ beta(0, 0)'
+    refuses 1 improper bdasample -v y=0,0,1,1 -v x=1,2,3,4 \
+        'y ~ bernoulli(inv_logit(a + b * x)); (a, b) ~ flat'
+    refuses 1 improper bdasample -v y=1,2 'y ~ normal(m, s); (m, s) ~ flat'
+    refuses 1 improper bdasample -v y=1,2,4 'y ~ normal(a + b, 1); (a, b) ~ flat'
+    refuses 1 improper bdasample -v y=1,2,4 \
+        'y ~ normal(t, 1); t[1:3] ~ normal(0, tau); tau ~ jeffreys'
+    refuses 1 improper bdasample --prior-only -v y=1 'y ~ normal(m, 1); m ~ flat'
+}
+
+@test "errors name the cause" {
+    rows 'y,p,g/1,0.5,a/3,0.2,a' >d.csv
+    refuses 1 'a column of that name' bdasample 'y ~ binomial(5, p); p ~ beta(1, 1)' d.csv
+    bdasample 'y ~ binomial(5, p)' -p 'p ~ beta(1, 1)' d.csv >/dev/null
+    refuses 1 "'m' has no prior" bdasample 'y ~ normal(m, 1)' d.csv
+    refuses 1 "did you mean 'normal'" bdasample 'y ~ normall(m, 1); m ~ flat' d.csv
+    refuses 1 'd.csv:3' bdasample 'y ~ binomial(2, q); q ~ flat' d.csv
+    refuses 1 'defined twice' bdasample 'y ~ poisson(m); m ~ flat; m ~ flat' d.csv
+    refuses 1 'in terms of itself' bdasample 'y ~ poisson(m); m = 2 * k; k = m' d.csv
+    refuses 1 'one value for each g' bdasample 'y ~ poisson(m[g]); m[g] ~ gamma(p, 1)' d.csv
+    refuses 1 'bdacalc' bdasample 'y ~ 1; z = 2 * sigma' d.csv
+    refuses 2 'is for a formula' bdasample -f poisson 'y ~ poisson(m); m ~ flat' d.csv
+}
+
+@test "a run continues from its draws, with fresh random numbers" {
+    rows 'y/2/0/3/1/4' >d.csv
+    bdasample --seed 1 'y ~ poisson(rate); rate ~ gamma(2, 1)' d.csv >old.draws
+    is rate 2 0.57735 <old.draws
+    [[ $(grep '^# key' old.draws) != "$(grep '^# key' fit.draws)" ]]
+    bdasample 'weight ~ group' "$DATA/plants.csv" | bdasample | bdadiag --check >/dev/null
+    rows 'y/2/0/3/1/5' >d.csv
+    refuses 1 'differ' bdasample <old.draws
+}
