@@ -2,14 +2,17 @@
 
 #include "flow/marginals.h"
 #include "infer/importance.h"
+#include "infer/sweep.h"
 #include "post/psis.h"
 
 #include <math.h>
 
 enum { LEAST_WEIGHED = 4000, LEAST_EFFECTIVE = 1000, MOST_GROWTH = 16, MOST_VALUES = 1 << 26 };
 
-/* With this many rows, weighing takes longer than all the rest, and a pilot is weighed first. */
-enum { TALL_ROWS = 20000, PILOT = 100 };
+/* For tall data, weighing takes longer than all the rest, and so many are weighed first. */
+enum { PILOT = 64 };
+
+enum { MOST_WIDENINGS = 2 };
 
 /* No expectation can be wrong by more than its sd times the sd of the weights (Cauchy-Schwarz). */
 static const double NEGLIGIBLE_SD = 0.05;
@@ -65,10 +68,15 @@ static bool misses_a_mode(const struct proposals *proposals, const struct survey
     return most > fmax(least, log_mass) + 3;
 }
 
+static bool has_normal_tails(struct blend mixture)
+{
+    return isinf(mixture.bells[mixture.count - 1].df);
+}
+
 /* Normal tails hide what lies beyond them, so the default asks that the weights have a variance. */
 static double most_k(const struct fit_options *options, const struct proposals *proposals)
 {
-    bool thin = isinf(proposals->mixture.bells[proposals->mixture.count - 1].df);
+    bool thin = has_normal_tails(proposals->mixture);
     return options->strict && thin ? 0.5 : psis_threshold(proposals->n_weighed);
 }
 
@@ -122,24 +130,43 @@ static struct blend defend(struct arena *arena, struct blend mixture)
     return (struct blend){2 * mixture.count, bells};
 }
 
-/* Where only the tails are in doubt, look into them with wider proposals. */
-static const char *weigh_with_defence(const struct fit_job *job, struct proposals *proposals,
-                                      const struct survey *survey, struct random *random,
-                                      struct weighing *weighing)
+/* Other proposals to try after a flaw, or none. Where only the tails are in doubt, wider ones look
+ * into them. The default also lets a t learn from its weights. */
+static struct blend next_attempt(const struct fit_job *job, const struct proposals *proposals,
+                                 const struct weighing *weighing)
+{
+    struct blend last = proposals->mixture;
+    if (has_normal_tails(last))
+        return weighing->ess < CLOSE_SHARE * (double)proposals->n_weighed ? (struct blend){0}
+                                                                          : defend(job->arena, last);
+    struct bell *bells = NEW(job->arena, struct bell, 2);
+    bells[0] = last.bells[last.count - 1];
+    bool learnt = job->options.strict && proposals_match(proposals, weighing, &bells[1]);
+    return (struct blend){learnt ? 2 : 0, bells};
+}
+
+/* The proposals and their weighing are replaced only by ones without a flaw. */
+static const char *weigh_or_widen(const struct fit_job *job, struct proposals *proposals,
+                                  const struct survey *survey, struct random *random,
+                                  struct weighing *weighing)
 {
     const char *flaw = weigh(job, proposals, survey, random, weighing);
-    if (!flaw || weighing->ess < CLOSE_SHARE * (double)proposals->n_weighed)
-        return flaw;
-    struct proposals wider = {.arena = job->arena,
-                              .target = proposals->target,
-                              .mixture = defend(job->arena, proposals->mixture),
-                              .threads = proposals->threads};
-    struct weighing second;
-    flaw = weigh(job, &wider, survey, random, &second);
+    struct proposals latest = *proposals;
+    struct weighing judged = *weighing;
+    for (int attempt = 0; flaw && attempt < MOST_WIDENINGS; attempt++) {
+        struct blend wider = next_attempt(job, &latest, &judged);
+        if (!wider.count)
+            break;
+        latest = (struct proposals){.arena = job->arena,
+                                    .target = proposals->target,
+                                    .mixture = wider,
+                                    .threads = proposals->threads};
+        flaw = weigh(job, &latest, survey, random, &judged);
+    }
     if (!flaw && !job->options.raw) {
-        second.elbo = weighing->elbo;
-        *proposals = wider;
-        *weighing = second;
+        judged.elbo = weighing->elbo;
+        *proposals = latest;
+        *weighing = judged;
     }
     return flaw;
 }
@@ -180,7 +207,7 @@ enum fit_outcome fit_correct(struct fit_job *job, struct blend mixture, const st
     struct weighing weighing;
     double sd = negligible_sd(fit->model, proposals, survey, random, &weighing);
     const char *flaw =
-        isnan(sd) ? weigh_with_defence(job, proposals, survey, random, &weighing) : NULL;
+        isnan(sd) ? weigh_or_widen(job, proposals, survey, random, &weighing) : NULL;
     if (flaw && options->strict)
         return UNSUITED(status, "%s", flaw);
     if (flaw)

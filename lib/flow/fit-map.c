@@ -108,6 +108,7 @@ enum fit_outcome fit_map(struct fit_job *job, struct fit *fit, struct status *st
     target.model = &model->target;
     target.workspace_new = natural_new;
     target.log_density = natural_density;
+    target.batch_density = NULL;
     struct random random = fit_random(job, model, "map");
     struct survey survey = peak_survey(job->arena, &target, &random);
     if (!isfinite(survey.peak.height))

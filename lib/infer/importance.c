@@ -1,52 +1,10 @@
 #include "infer/importance.h"
 
-#include "base/parallel.h"
+#include "infer/sweep.h"
+#include "num/linalg.h"
 #include "num/special.h"
 #include "num/vector.h"
 #include "post/psis.h"
-
-enum { POINTS_PER_JOB = 64 };
-
-struct sweeper {
-    void *workspace;
-    double *x, *gradient;
-};
-
-struct sweep {
-    const struct target *target;
-    size_t n;
-    void (*place)(const void *context, size_t i, double *x);
-    const void *context;
-    struct sweeper *sweepers;
-    double *log_densities;
-};
-
-static void sweep_some(void *context, size_t job, size_t worker)
-{
-    const struct sweep *sweep = context;
-    const struct sweeper *own = &sweep->sweepers[worker];
-    for (size_t i = job * POINTS_PER_JOB; i < MIN(sweep->n, (job + 1) * POINTS_PER_JOB); i++) {
-        sweep->place(sweep->context, i, own->x);
-        double log_density = sweep->target->log_density(own->workspace, own->x, own->gradient);
-        sweep->log_densities[i] = isfinite(log_density) ? log_density : -INFINITY;
-    }
-}
-
-void target_sweep(const struct target *target, size_t n,
-                  void (*place)(const void *context, size_t i, double *x), const void *context,
-                  size_t threads, double *log_densities)
-{
-    struct arena *scratch = arena_new();
-    size_t n_jobs = (n + POINTS_PER_JOB - 1) / POINTS_PER_JOB, d = target->dimension;
-    size_t n_workers = parallel_workers(n_jobs, threads);
-    struct sweep sweep = {target, n, place, context, NEW(scratch, struct sweeper, n_workers), NULL};
-    sweep.log_densities = log_densities;
-    for (size_t i = 0; i < n_workers; i++)
-        sweep.sweepers[i] = (struct sweeper){target->workspace_new(target->model, scratch),
-                                             arena_vector(scratch, d), arena_vector(scratch, d)};
-    parallel_for(n_jobs, n_workers, sweep_some, &sweep);
-    arena_free(scratch);
-}
 
 void proposals_draw(struct proposals *proposals, size_t count, struct random *random)
 {
@@ -99,4 +57,30 @@ struct weighing proposals_judge(const struct proposals *proposals)
     weighing.ess = fmax(weights_ess(n, weighing.weights), 0);
     arena_free(scratch);
     return weighing;
+}
+
+bool proposals_match(const struct proposals *proposals, const struct weighing *weighing,
+                     struct bell *bell)
+{
+    size_t d = proposals->target->dimension, n = proposals->n_weighed;
+    if (weighing->ess < 10 * (double)d)
+        return false;
+    struct arena *scratch = arena_new();
+    double *mean = arena_vector(scratch, d), *gap = arena_vector(scratch, d);
+    double *covariance = arena_vector(scratch, d * d), *axes = arena_vector(scratch, d * d);
+    vectors_combine(n, d, proposals->points, d, weighing->weights, mean);
+    for (size_t s = 0; s < n; s++) {
+        vector_copy(d, proposals->points + s * d, gap);
+        vector_axpy(d, -1, mean, gap);
+        for (size_t i = 0; i < d; i++)
+            vector_axpy(i + 1, weighing->weights[s] * gap[i], gap, covariance + i * d);
+    }
+    bool definite = matrix_cholesky(d, covariance);
+    for (size_t i = 0; i < d * d; i++)
+        axes[i] = covariance[i % d * d + i / d];
+    *bell = bell_new(proposals->arena, d, mean);
+    bell->df = bell_heavy_df(d / 2);
+    definite = definite && bell_set_axes(bell, axes);
+    arena_free(scratch);
+    return definite;
 }

@@ -34,9 +34,9 @@ struct weighing {
 /* Of those that have been weighed. */
 struct weighing proposals_judge(const struct proposals *proposals);
 
-/* The target's log density at n points, on threads; minus infinity where it has none. */
-void target_sweep(const struct target *target, size_t n,
-                  void (*place)(const void *context, size_t i, double *x), const void *context,
-                  size_t threads, double *log_densities);
+/* Student's t with the weighted draws' mean as its centre, and their covariance as its scale. False
+ * if they are too few to tell. */
+bool proposals_match(const struct proposals *proposals, const struct weighing *weighing,
+                     struct bell *bell);
 
 #endif

@@ -1,6 +1,6 @@
 #include "infer/mesh.h"
 
-#include "infer/importance.h"
+#include "infer/sweep.h"
 #include "num/vector.h"
 #include "post/psis.h"
 

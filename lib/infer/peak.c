@@ -1,5 +1,6 @@
 #include "infer/peak.h"
 
+#include "infer/sweep.h"
 #include "num/linalg.h"
 #include "num/optimize.h"
 #include "num/special.h"
@@ -62,15 +63,22 @@ static bool measure_curvature(struct view *view, double *curvature)
 {
     const double step = 1e-3;
     size_t d = view->target->dimension;
-    vector_fill(d * d, 0, curvature);
-    for (size_t i = 0; i < d; i++) {
-        for (int side = -1; side <= 1; side += 2) {
-            if (!isfinite(along_axis(view, i, side * step)))
-                return false;
-            vector_axpy(d, -side / (2 * step), view->gradient, curvature + i * d);
-        }
+    struct arena *scratch = arena_new();
+    double *points = arena_vector(scratch, 2 * d * d), *gradients = arena_vector(scratch, 2 * d * d);
+    double *heights = arena_vector(scratch, 2 * d);
+    for (size_t half = 0; half < 2 * d; half++) {
+        points[half * d + half % d] = half < d ? -step : step;
+        bell_place(view->bell, points + half * d);
     }
-    return vector_finite(d * d, curvature);
+    target_evaluate(view->target, view->workspace, 2 * d, points, heights, gradients);
+    vector_copy(d * d, gradients, curvature);
+    vector_axpy(d * d, -1, gradients + d * d, curvature);
+    vector_scale(d * d, 0.5 / step, curvature);
+    for (size_t i = 0; i < d; i++)
+        metric_apply_transposed(&view->bell->metric, curvature + i * d);
+    bool finite = vector_finite(2 * d, heights) && vector_finite(d * d, curvature);
+    arena_free(scratch);
+    return finite;
 }
 
 /* Give the bell this curvature, which is overwritten, taking its size where it is negative. Sets

@@ -10,10 +10,11 @@
 /* Some of the blocks of BLOCK rows: the one numbered `first`, and then one after each `skip`. */
 struct batch {
     size_t first, skip;
+    bool value_only; /* the gradient may be left wrong */
 };
 
-#define ALL_ROWS ((struct batch){0, 0})
-#define NO_ROWS ((struct batch){UINT32_MAX, 0})
+#define ALL_ROWS ((struct batch){.first = 0})
+#define NO_ROWS ((struct batch){.first = UINT32_MAX})
 
 struct binary_rows; /* see infer/ep.h */
 

@@ -33,7 +33,7 @@ static double batch_estimate(struct round *round, size_t pair)
         return target->log_density(round->workspace, round->x, round->gradient);
     double prior =
         target->batch_density(round->workspace, NO_ROWS, round->x, round->prior_gradient);
-    double with = target->batch_density(round->workspace, (struct batch){pair % count, count - 1},
+    double with = target->batch_density(round->workspace, (struct batch){pair % count, count - 1, false},
                                         round->x, round->gradient);
     vector_scale(round->d, (double)count, round->gradient);
     vector_axpy(round->d, 1 - (double)count, round->prior_gradient, round->gradient);
@@ -217,7 +217,7 @@ bool variational_fit(const struct target *target, const struct variational_optio
                      struct random *random, struct bell *bell, double *elbo, struct status *status)
 {
     size_t d = target->dimension, n_batches = options->n_batches;
-    size_t least = MAX(FIRST_PAIRS, options->full ? 2 * d : 0);
+    size_t least = MAX(FIRST_PAIRS, d <= VARIATIONAL_MOST_FULL ? 2 * d : 0);
     struct arena *scratch = arena_new();
     struct round round = {.target = target,
                           .options = options,
@@ -237,8 +237,9 @@ bool variational_fit(const struct target *target, const struct variational_optio
     double enough = CALM * n_parameters, gain = NAN;
     double wanted = enough * pow(fmin(1, n_parameters / 40), options->by_score ? 1 : 2);
     for (int count = 1; count <= MOST_ROUNDS && round.n_pairs * d <= MOST_NOISE; count++) {
+        double before = gain; /* about four times this one, unless by luck */
         gain = play(&round, wanted, random, elbo);
-        if (isnan(gain) || (count > 1 && gain < wanted))
+        if (isnan(gain) || (gain < wanted && (before < 16 * wanted || (count > 1 && d > 5))))
             break;
         round.n_pairs *= 4;
     }

@@ -175,7 +175,7 @@ VECTORIZED double rows_log_likelihood(struct workspace *work)
         size_t count = MIN(BLOCK, rows->likelihood.n_rows - first);
         rows_predict(work, first, count);
         sum += likelihood_evaluate(&rows->likelihood, first, count, work->operands, NULL);
-        for (size_t t = 0; t < regression->n_terms; t++)
+        for (size_t t = 0; t < regression->n_terms && !work->batch.value_only; t++)
             if (rows->terms[t].term)
                 add_term_partials(&rows->terms[t], first, count,
                                   work->predictor_partials + regression->terms[t].operand * BLOCK,
