@@ -2,6 +2,7 @@
 
 #include "flow/marginals.h"
 #include "infer/importance.h"
+#include "infer/sampler.h"
 #include "infer/sweep.h"
 #include "post/psis.h"
 
@@ -20,6 +21,8 @@ static const double NEGLIGIBLE_SD = 0.05;
 /* k tells the shape of the weights' tail but not its size. It means nothing where they differ only
  * by rounding, and is often high where they are worth this share of their number. */
 static const double ROUNDED_WEIGHT = 1.001, CLOSE_SHARE = 0.8;
+
+static const double MOST_UNSEEN = 0.01;
 
 struct corrected {
     const struct model *model;
@@ -93,6 +96,26 @@ static const char *find_flaw(const struct fit_job *job, const struct proposals *
     return NULL;
 }
 
+/* Thin arms and necks can hide from every draw. A short chain finds them, as places with more
+ * weight than any draw had. Returns the share of it that is there. */
+static double unseen_share(const struct proposals *proposals, const struct weighing *weighing,
+                           struct random *random)
+{
+    struct arena *scratch = arena_new();
+    struct sampler_options options = sampler_defaults();
+    options.n_chains = 1;
+    options.key = random_bits(random);
+    const struct trace *trace =
+        sampler_run(scratch, proposals->target, &options, &(struct status){.quiet = true});
+    size_t d = proposals->target->dimension, n_unseen = 0;
+    double *room = NEW(scratch, double, d), top = weighing->log_mass + log(weighing->largest);
+    for (size_t i = 0; trace && i < options.n_draws; i++)
+        n_unseen += trace->columns[SAMPLER_LP][i] >
+                    top + blend_log_density(&proposals->mixture, trace->points + i * d, room);
+    arena_free(scratch);
+    return (double)n_unseen / (double)options.n_draws;
+}
+
 /* Weigh draws until they are worth about as many as are wanted. Returns the flaw, or NULL. */
 static const char *weigh(const struct fit_job *job, struct proposals *proposals,
                          const struct survey *survey, struct random *random,
@@ -106,16 +129,20 @@ static const char *weigh(const struct fit_job *job, struct proposals *proposals,
         proposals_weigh(proposals, count);
         *weighing = proposals_judge(proposals);
         const char *flaw = find_flaw(job, proposals, survey, weighing);
-        if (flaw || job->options.raw || weighing->ess >= wanted)
+        if (flaw || job->options.raw)
             return flaw;
-        if (count == most)
+        if (weighing->ess >= wanted || count == most)
             break;
         count = (size_t)fmin(1.2 * (double)count * wanted / weighing->ess, (double)most);
     }
-    return weighing->ess >= wanted / 2
-               ? NULL
-               : text_format(job->arena, "%zu of its draws are worth only %.0f", count,
-                             weighing->ess);
+    if (weighing->ess < wanted / 2)
+        return text_format(job->arena, "%zu of its draws are worth only %.0f", count,
+                           weighing->ess);
+    bool close = weighing->ess >= CLOSE_SHARE * (double)count;
+    double unseen = close ? 0 : unseen_share(proposals, weighing, random);
+    return unseen > MOST_UNSEEN
+               ? text_format(job->arena, "it misses about %.0f%% of the posterior", 100 * unseen)
+               : NULL;
 }
 
 /* Each bell, and a copy with Student's tails (Hesterberg 1995). */
@@ -137,8 +164,9 @@ static struct blend next_attempt(const struct fit_job *job, const struct proposa
 {
     struct blend last = proposals->mixture;
     if (has_normal_tails(last))
-        return weighing->ess < CLOSE_SHARE * (double)proposals->n_weighed ? (struct blend){0}
-                                                                          : defend(job->arena, last);
+        return weighing->ess < CLOSE_SHARE * (double)proposals->n_weighed
+                   ? (struct blend){0}
+                   : defend(job->arena, last);
     struct bell *bells = NEW(job->arena, struct bell, 2);
     bells[0] = last.bells[last.count - 1];
     bool learnt = job->options.strict && proposals_match(proposals, weighing, &bells[1]);
@@ -206,8 +234,7 @@ enum fit_outcome fit_correct(struct fit_job *job, struct blend mixture, const st
                                                   .threads = options->threads}};
     struct weighing weighing;
     double sd = negligible_sd(fit->model, proposals, survey, random, &weighing);
-    const char *flaw =
-        isnan(sd) ? weigh_or_widen(job, proposals, survey, random, &weighing) : NULL;
+    const char *flaw = isnan(sd) ? weigh_or_widen(job, proposals, survey, random, &weighing) : NULL;
     if (flaw && options->strict)
         return UNSUITED(status, "%s", flaw);
     if (flaw)

@@ -21,12 +21,9 @@ const struct fit_method fit_methods[] = {
 
 /* What the default tries, cheapest first. */
 static const struct fit_method ladder[] = {
-    {.name = "exact", fit_exact},
-    {.name = "laplace", fit_laplace},
-    {.name = "laplace", fit_split_student},
-    {.name = "grid", fit_grid},
-    {.name = "ep", fit_ep},
-    {.name = "pathfinder", fit_pathfinder},
+    {.name = "exact", fit_exact}, {.name = "laplace", fit_laplace},
+    {.name = "grid", fit_grid},   {.name = "laplace --split", fit_split_student},
+    {.name = "ep", fit_ep},       {.name = "pathfinder", fit_pathfinder},
 };
 
 struct fit_options fit_defaults(void)
@@ -42,7 +39,7 @@ static enum fit_outcome attempt(struct fit_job *job, const struct fit_method *me
                         .log_evidence = NAN,
                         .elbo = NAN,
                         .pareto_k = NAN};
-    header_add(&fit->comments, "method", "%s", method->name);
+    header_add(&fit->comments, "method", "%.*s", (int)strcspn(method->name, " "), method->name);
     return method->run(job, fit, status);
 }
 
@@ -54,8 +51,6 @@ static bool climb_ladder(struct fit_job *job, struct fit *fit, struct status *st
         enum fit_outcome outcome = attempt(job, method, fit, status);
         if (outcome != FIT_UNSUITED)
             return outcome == FIT_DONE;
-        /* A variant speaks for its method. */
-        reasons.count -= method > ladder && text_equal(method->name, method[-1].name);
         strings_add(job->arena, &reasons,
                     text_format(job->arena, "  %s: %.*s", method->name,
                                 (int)strcspn(status->message, "\n"), status->message));

@@ -64,7 +64,8 @@ static bool measure_curvature(struct view *view, double *curvature)
     const double step = 1e-3;
     size_t d = view->target->dimension;
     struct arena *scratch = arena_new();
-    double *points = arena_vector(scratch, 2 * d * d), *gradients = arena_vector(scratch, 2 * d * d);
+    double *points = arena_vector(scratch, 2 * d * d),
+           *gradients = arena_vector(scratch, 2 * d * d);
     double *heights = arena_vector(scratch, 2 * d);
     for (size_t half = 0; half < 2 * d; half++) {
         points[half * d + half % d] = half < d ? -step : step;

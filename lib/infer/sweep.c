@@ -14,7 +14,7 @@ static void evaluate_by_batches(const struct target *target, void *workspace, si
     size_t d = target->dimension, count = target->n_rows / MAX(CACHED_VALUES / d, BLOCK) + 1;
     struct arena *scratch = arena_new();
     double *priors = NEW(scratch, double, n), gradient[MOST_BATCHED];
-    double *prior_gradients = gradients ? gradients : NEW(scratch, double, n * d);
+    double *prior_gradients = gradients ? gradients : NEW(scratch, double, n *d);
     for (size_t i = 0; i < n; i++) {
         log_densities[i] = priors[i] =
             target->batch_density(workspace, NO_ROWS, points + i * d, prior_gradients + i * d);

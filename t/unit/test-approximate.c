@@ -239,9 +239,8 @@ static void complete(void *workspace, const double *x, struct random *random, do
 static double share_below(struct trial *t, const struct shape *shape, uint64_t seed)
 {
     static const struct model_methods methods = {.complete = complete};
-    struct model model = {.methods = &methods,
-                          .variables = {1, (const char *[]){"x"}},
-                          .target = target_of(shape)};
+    struct model model = {
+        .methods = &methods, .variables = {1, (const char *[]){"x"}}, .target = target_of(shape)};
     struct fit_job job = {.arena = t->arena, .options = fit_defaults(), .models = {&model}};
     struct fit fit;
     job.options.seed = seed;
