@@ -114,7 +114,8 @@ void stream_write(FILE *out, const struct stream_job *job, const struct status *
 {
     struct arena *scratch = arena_new();
     struct strings names = column_names(scratch, job);
-    size_t block_rows = MAX(LEAST_BLOCK_ROWS, MIN(DRAWS_BLOCK_ROWS, BLOCK_VALUES / names.count));
+    size_t block_rows =
+        MAX(LEAST_BLOCK_ROWS, MIN(DRAWS_BLOCK_ROWS, BLOCK_VALUES / MAX(names.count, 1)));
     struct writer writer = {.out = out,
                             .job = job,
                             .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -72,9 +72,11 @@ static void for_each_example(struct trial *t, void (*check)(struct trial *t, str
         const struct target *target = &r.plain->target;
         double *x = COPY(t->arena, double, target->centre, target->dimension);
         double *row = NEW(t->arena, double, r.plain->variables.count);
-        for (size_t i = 0; i < target->dimension; i++)
-            x[i] += 0.3 * random_normal(&t->random);
-        r.plain->methods->complete(workspace_of(t, r.plain), x, &t->random, row);
+        void *workspace = workspace_of(t, r.plain);
+        /* The centre is a joint mode, where a scale may have all but vanished. */
+        if (!r.plain->observations.dependent)
+            EXPECT(t, r.plain->methods->locate(workspace, r.simulation.truth, x, &t->status));
+        r.plain->methods->complete(workspace, x, &t->random, row);
         r.model->methods->load(r.workspace, row, 1);
         check(t, &r, x, row);
         recall_close(&r.recall);
