@@ -45,7 +45,7 @@ run_script() {
 @test "each option in a tool's help is in its page" {
     for source in "$ROOT"/cmd/*.c; do
         tool=$(basename "$source" .c)
-        for option in $("$tool" --help | sed -nE 's/^  (-., |    )--([a-z-]+).*/\2/p'); do
+        for option in $("$tool" --help | sed -nE 's/^  (-., |    )--([a-z0-9-]+).*/\2/p'); do
             [[ $option == help || $option == version ]] ||
                 grep -qE "Fl (-|Fl )$option( |$)" "$ROOT/man/$tool.1" ||
                 { echo "$tool --$option" && false; }
