@@ -17,8 +17,6 @@ struct sieve {
     const struct edit *edit;
     struct filter filter;
     struct strings step;
-    struct index *chains; /* those seen */
-    size_t *n_seen;       /* rows of each */
 };
 
 static void record_option(struct sieve *sieve, const char *option, const struct strings *values)
@@ -122,25 +120,24 @@ static void describe_rows(struct sieve *sieve)
         header_remove(&sieve->filter.header, "weights-ess");
 }
 
-static bool keeps_row(struct sieve *sieve)
+static bool keeps_row(const struct edit *edit, const struct cursor *cursor)
 {
-    const struct edit *edit = sieve->edit;
-    size_t chain = (size_t)sieve->filter.in.roles[ROLE_CHAIN], count = index_count(sieve->chains);
-    size_t number = index_add(sieve->chains, &chain, sizeof chain);
-    if (number == count)
-        PUSH(sieve->arena, sieve->n_seen, count);
+    const struct cursor_chain *chain = &cursor->chains[cursor->chain];
     bool wanted = !edit->n_chains;
     for (size_t i = 0; i < edit->n_chains; i++)
-        wanted |= edit->chains[i] == chain;
-    return sieve->n_seen[number]++ % MAX(edit->thin, 1) == 0 && wanted;
+        wanted |= edit->chains[i] == chain->id;
+    return wanted && (chain->n_rows - 1) % MAX(edit->thin, 1) == 0;
 }
 
-static bool check_chains(const struct sieve *sieve, struct status *status)
+static bool check_chains(const struct edit *edit, const struct cursor *cursor,
+                         struct status *status)
 {
-    for (size_t i = 0; i < sieve->edit->n_chains; i++) {
-        const size_t *chain = &sieve->edit->chains[i];
-        if (index_find(sieve->chains, chain, sizeof *chain) < 0)
-            return FAIL(status, "there is no chain %zu", *chain);
+    for (size_t i = 0; i < edit->n_chains; i++) {
+        bool found = false;
+        for (size_t k = 0; k < cursor->n_chains; k++)
+            found |= cursor->chains[k].id == edit->chains[i];
+        if (!found)
+            return FAIL(status, "there is no chain %zu", edit->chains[i]);
     }
     return true;
 }
@@ -148,7 +145,7 @@ static bool check_chains(const struct sieve *sieve, struct status *status)
 static bool sift(struct arena *arena, const struct edit *edit, unsigned parts,
                  const struct strings *paths, FILE *out, struct status *status)
 {
-    struct sieve sieve = {.arena = arena, .edit = edit, .chains = index_new(arena)};
+    struct sieve sieve = {.arena = arena, .edit = edit};
     struct filter *filter = &sieve.filter;
     if (!filter_open(filter, arena, paths, edit->partial, status))
         return false;
@@ -167,9 +164,9 @@ static bool sift(struct arena *arena, const struct edit *edit, unsigned parts,
                    strings_join(arena, &sieve.step, "", SIZE_MAX));
     filter_begin(filter, out);
     while (filter_next(filter, status))
-        if (!(parts & SIFT_ROWS) || keeps_row(&sieve))
+        if (!(parts & SIFT_ROWS) || keeps_row(edit, &filter->in))
             filter_put(filter);
-    if (filter->in.finished && (parts & SIFT_ROWS) && !check_chains(&sieve, status))
+    if (filter->in.finished && (parts & SIFT_ROWS) && !check_chains(edit, &filter->in, status))
         return filter_abandon(filter);
     return filter_close(filter);
 }

@@ -130,8 +130,8 @@ bool reweight_draws(struct arena *arena, const struct edit *edit, const struct s
     if (edit->resample)
         resample(arena, &filter, &weights, edit->resample, status);
     else
-        while (filter_next(&filter, status)) {
-            log_weight = weights.logs[filter.in.n_rows - 1];
+        for (size_t i = 0; filter_next(&filter, status) && i < weights.n; i++) {
+            log_weight = weights.logs[i];
             filter_put(&filter);
         }
     return filter_close(&filter);

@@ -119,7 +119,7 @@ static bool begin_run(struct cursor *cursor, struct status *status)
 {
     const struct run *run = &cursor->scanner.run;
     cursor->n_passed = 0;
-    cursor->n_earlier_chains = index_count(cursor->chains);
+    cursor->n_earlier_chains = cursor->n_chains;
     if (!cursor->n_runs++) {
         cursor->name = cursor->scanner.input.name;
         cursor->columns = run->layout.names;
@@ -170,7 +170,7 @@ bool cursor_open(struct cursor *cursor, struct arena *arena, const struct string
                               .arena = arena,
                               .paths = *paths,
                               .partial = chosen.partial,
-                              .chains = index_new(arena)};
+                              .chain_names = index_new(arena)};
     enum scan_event event = advance(cursor, status);
     if (event == SCAN_DONE)
         return FAIL(status, "the input: there are no draws");
@@ -187,7 +187,11 @@ static bool claim_chain(struct cursor *cursor, struct status *status)
     char name[80];
     int length = seed && id ? snprintf(name, sizeof name, "%.20s of seed %.20s", id, seed)
                             : snprintf(name, sizeof name, "%.0f", cursor->roles[ROLE_CHAIN]);
-    return index_add(cursor->chains, name, (size_t)length) >= cursor->n_earlier_chains ||
+    cursor->chain = index_add(cursor->chain_names, name, (size_t)length);
+    if (cursor->chain == cursor->n_chains)
+        PUSH(cursor->arena, cursor->chains, cursor->n_chains)->id =
+            (size_t)cursor->roles[ROLE_CHAIN];
+    return cursor->chain >= cursor->n_earlier_chains ||
            FAIL(status,
                 "%s:%zu: chain %s is repeated\ngive each run its own chain, as with --chain",
                 scanner->input.name, scanner->run.line, name);
@@ -213,7 +217,10 @@ static bool read_row(struct cursor *cursor, struct status *status)
                     scanner->line.number);
     if (cursor->n_rows++ == INT32_MAX)
         return FAIL(status, "%s: more than %d draws", scanner->input.name, INT32_MAX);
-    return (position > 1 && chain == last_chain) || claim_chain(cursor, status);
+    if ((position == 1 || chain != last_chain) && !claim_chain(cursor, status))
+        return false;
+    cursor->chains[cursor->chain].n_rows++;
+    return true;
 }
 
 static bool is_leading(const struct scanner *scanner)

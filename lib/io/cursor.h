@@ -20,6 +20,10 @@ extern const char *const role_names[N_ROLES];
 /* Whether a stream's column of this name would not be read as a variable. */
 bool column_is_reserved(const char *name);
 
+struct cursor_chain {
+    size_t id, n_rows;
+};
+
 struct cursor {
     const char *name;       /* of the first input */
     struct header header;   /* of the first run */
@@ -29,6 +33,8 @@ struct cursor {
     size_t n_rows, n_runs;  /* so far */
     bool finished;          /* every row was read, and there was one */
     bool altered;           /* rows were removed; known only at the end */
+    size_t n_chains, chain; /* so far; and the position of this row's among them */
+    struct cursor_chain *chains;
     struct scanner scanner;
 
     /* The rest is private. */
@@ -38,7 +44,7 @@ struct cursor {
     bool partial, open, split;
     ptrdiff_t *slots;
     ptrdiff_t *sources; /* the cell of each variable and role, or -1 */
-    struct index *chains;
+    struct index *chain_names;
 };
 
 /* Read up to the first row; from standard input if there are no paths. Options may be NULL. */

@@ -1,11 +1,11 @@
 #include "io/export.h"
 
-#include "base/hash.h"
 #include "io/cmdstan.h"
 #include "io/cursor.h"
 
 #include <errno.h>
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 
 /* Each is followed by a comma. */
@@ -45,40 +45,25 @@ static bool write_table(struct arena *arena, struct cursor *cursor, bool tall, F
     return cursor->finished;
 }
 
-struct chains {
-    struct index *ids;
-    size_t *lengths;
-};
-
-static size_t chain_number(struct arena *arena, struct chains *chains, const struct cursor *cursor)
-{
-    size_t count = index_count(chains->ids), id = (size_t)cursor->roles[ROLE_CHAIN];
-    size_t number = index_add(chains->ids, &id, sizeof id);
-    if (number == count)
-        PUSH(arena, chains->lengths, count);
-    return number;
-}
-
-static bool survey(struct arena *arena, struct cursor *cursor, bool several, struct chains *chains,
-                   struct status *status)
+/* Read it all, for the length of its chains. */
+static bool survey(struct cursor *cursor, bool several, size_t *length, struct status *status)
 {
     if (cursor->weighted)
         return FAIL(status, "CmdStan's files cannot hold weights\nadd --resample N");
-    while (cursor_next(cursor, status)) {
-        size_t number = chain_number(arena, chains, cursor);
-        chains->lengths[number]++;
-    }
-    size_t count = index_count(chains->ids);
-    for (size_t i = 1; cursor->finished && i < count; i++) {
-        if (!several)
-            return FAIL(status,
-                        "there are %zu chains, and a CmdStan file holds one\n"
-                        "give --output PREFIX for a file each, or choose one with --chain",
-                        count);
-        if (chains->lengths[i] != chains->lengths[0])
+    while (cursor_next(cursor, status))
+        continue;
+    if (!cursor->finished)
+        return false;
+    if (cursor->n_chains > 1 && !several)
+        return FAIL(status,
+                    "there are %zu chains, and a CmdStan file holds one\n"
+                    "give --output PREFIX for a file each, or choose one with --chain",
+                    cursor->n_chains);
+    *length = cursor->chains[0].n_rows;
+    for (size_t i = 1; i < cursor->n_chains; i++)
+        if (cursor->chains[i].n_rows != *length)
             return FAIL(status, "CmdStan's chains must be equally long\nadd --resample N");
-    }
-    return cursor->finished;
+    return true;
 }
 
 static void write_cmdstan_row(struct cursor *cursor, const struct cmdstan_layout *layout, FILE *out)
@@ -108,16 +93,16 @@ static bool close_target(struct target *target, struct status *status)
     return !failed || FAIL(status, "%s: %s", target->path, strerror(errno));
 }
 
-static bool write_cmdstan(struct arena *arena, struct cursor *cursor, struct chains *chains,
+static bool write_cmdstan(struct arena *arena, struct cursor *cursor, size_t length,
                           const char *prefix, FILE *out, struct status *status)
 {
     struct cmdstan_layout layout = cmdstan_lay_out(arena, &cursor->names);
-    size_t length = chains->lengths[0], current = SIZE_MAX;
+    size_t current = SIZE_MAX;
     struct target target = {0};
     while (cursor_next(cursor, status)) {
-        size_t number = chain_number(arena, chains, cursor), id = (size_t)cursor->roles[ROLE_CHAIN];
-        bool fresh = chains->lengths[number] == length;
-        if (prefix && number != current) {
+        size_t id = cursor->chains[cursor->chain].id, row = cursor->chains[cursor->chain].n_rows;
+        bool fresh = row == 1;
+        if (prefix && cursor->chain != current) {
             if (!close_target(&target, status))
                 return false;
             target.path = text_format(arena, "%s-%zu.csv", prefix, id);
@@ -125,11 +110,11 @@ static bool write_cmdstan(struct arena *arena, struct cursor *cursor, struct cha
             if (!out)
                 return FAIL(status, "%s: %s", target.path, strerror(errno));
         }
-        current = number;
+        current = cursor->chain;
         if (fresh)
             cmdstan_write_opening(out, &cursor->header, &layout, id, length);
         write_cmdstan_row(cursor, &layout, out);
-        if (!--chains->lengths[number])
+        if (row == length)
             cmdstan_write_closing(out);
     }
     return close_target(&target, status) && cursor->finished;
@@ -141,11 +126,11 @@ bool export_draws(struct arena *arena, enum export_form form, const char *prefix
     struct cursor cursor;
     bool fine = cursor_open(&cursor, arena, paths, NULL, status);
     if (fine && form == EXPORT_CMDSTAN) {
-        struct chains chains = {.ids = index_new(arena)};
-        fine = survey(arena, &cursor, prefix, &chains, status);
+        size_t length = 0;
+        fine = survey(&cursor, prefix, &length, status);
         cursor_close(&cursor);
         fine = fine && cursor_open(&cursor, arena, paths, NULL, status) &&
-               write_cmdstan(arena, &cursor, &chains, prefix, out, status);
+               write_cmdstan(arena, &cursor, length, prefix, out, status);
     } else if (fine) {
         fine = write_table(arena, &cursor, form == EXPORT_LONG, out, status);
     }

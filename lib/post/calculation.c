@@ -9,12 +9,13 @@ static void set_name(struct calculation *calculation, const char *name, size_t s
 {
     struct arena *arena = calculation->arena;
     size_t j = index_add(calculation->index, name, strlen(name)), count = calculation->names.count;
-    if (j == count) {
-        PUSH(arena, calculation->slots, count);
-        strings_add(arena, &calculation->names, name);
-        strings_add(arena, &calculation->known, name);
+    if (j < count) {
+        calculation->slots[j] = (uint32_t)slot;
+        return;
     }
-    calculation->slots[j] = (uint32_t)slot;
+    *PUSH(arena, calculation->slots, count) = (uint32_t)slot;
+    strings_add(arena, &calculation->names, name);
+    strings_add(arena, &calculation->known, name);
     size_t n_stems = index_count(calculation->stems), length = draws_stem_length(name);
     if (name[length] && index_add(calculation->stems, name, length) == n_stems)
         strings_add(arena, &calculation->known, index_key(calculation->stems, n_stems));
