@@ -40,10 +40,7 @@ static bool flag_side(struct tool *tool, const char *text, void *target)
 static bool settle(struct tool *tool, struct settings *settings)
 {
     struct cover_query *query = &settings->query;
-    if (tool->operands.count != 1)
-        return tool_usage(tool, "name one model");
-    int model = tool_choose(tool, tool->operands.items[0],
-                            (const char *[]){"binomial", "poisson", "difference", NULL});
+    int model = operand_choose(tool, (const char *[]){"binomial", "poisson", "difference", NULL});
     if (model < 0 ||
         (model != COVER_DIFFERENCE &&
          !options_unused(tool, "second,baseline", "with one sample")) ||

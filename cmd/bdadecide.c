@@ -1,6 +1,5 @@
 #include "io/number.h"
 #include "io/selection.h"
-#include "num/vector.h"
 #include "post/decide/continuous.h"
 #include "post/decide/states.h"
 #include "post/decide/survey.h"
@@ -45,49 +44,6 @@ static bool reads_nothing(struct tool *tool, const char *reason)
            (!tool->operands.count || MISUSE(&tool->status, "no file is read %s", reason));
 }
 
-static void add_evpi(struct report *report, const struct choice *choice,
-                     const struct worlds *worlds)
-{
-    struct estimate evpi = choice_evpi(choice, worlds);
-    report->names = text_split(report->arena, "evpi,mcse", ',');
-    report_estimate(report, evpi.value, evpi.error);
-    report_number(report, evpi.error);
-}
-
-/* The worlds may be NULL, and so may the states, which are otherwise two. */
-static void add_actions(struct tool *tool, struct report *report, const struct choice *choice,
-                        const struct worlds *worlds, const struct states *states)
-{
-    if (worlds)
-        choice_name_columns(choice, report);
-    else
-        strings_add(tool->arena, &report->names, "action");
-    if (states) {
-        strings_add(tool->arena, &report->names, "from");
-        strings_add(tool->arena, &report->names, "to");
-    }
-    for (size_t a = 0; a < choice->actions.count; a++) {
-        if (worlds)
-            choice_add_row(choice, worlds, a, report, &tool->status);
-        else
-            report_text(report, choice->actions.items[a]);
-        if (states) {
-            report_number(report, states_domain(states, a).lower);
-            report_number(report, states_domain(states, a).upper);
-        }
-    }
-}
-
-static bool finish_choice(struct tool *tool, const struct settings *settings, struct choice *choice)
-{
-    double *values = NEW(tool->arena, double, choice->n_worlds);
-    vector_fill(choice->n_worlds, settings->abstain, values);
-    return (isnan(settings->abstain) ||
-            choice_add(tool->arena, choice, "abstain", values, &tool->status)) &&
-           (choice->actions.count > 1 ||
-            MISUSE(&tool->status, "a choice needs two actions or more"));
-}
-
 static bool decide_by_table(struct tool *tool, const struct settings *settings,
                             struct report *report)
 {
@@ -99,17 +55,12 @@ static bool decide_by_table(struct tool *tool, const struct settings *settings,
         !(settings->table
               ? states_read(tool->arena, settings->table, &states, status)
               : choice_parse(tool->arena, NULL, &settings->texts, &states.choice, status)) ||
-        !finish_choice(tool, settings, &states.choice))
+        !choice_finish(tool->arena, &states.choice, settings->abstain, status))
         return false;
-    bool binary = states.choice.n_worlds == 2;
-    if (settings->thresholds) {
-        if (!reads_nothing(tool, "with --thresholds") ||
-            !options_unused(tool, "probability", "with --thresholds"))
-            return false;
-        if (binary)
-            add_actions(tool, report, &states.choice, NULL, &states);
-        return binary || MISUSE(status, "--thresholds needs a table with two states");
-    }
+    if (settings->thresholds)
+        return reads_nothing(tool, "with --thresholds") &&
+               options_unused(tool, "probability", "with --thresholds") &&
+               choice_table(&states.choice, NULL, true, report, status);
     struct strings columns = lists_split(tool->arena, &settings->columns);
     if (!settings->chances.count)
         return tool_has_input(tool, first_operand(tool)) &&
@@ -120,9 +71,9 @@ static bool decide_by_table(struct tool *tool, const struct settings *settings,
         !states_worlds(tool->arena, &states, settings->chances, &worlds, status))
         return false;
     if (settings->evpi)
-        add_evpi(report, &states.choice, &worlds);
+        choice_evpi_table(&states.choice, &worlds, report);
     else
-        add_actions(tool, report, &states.choice, &worlds, binary ? &states : NULL);
+        choice_table(&states.choice, &worlds, states.choice.n_worlds == 2, report, status);
     return true;
 }
 
@@ -147,14 +98,14 @@ static bool decide_among(struct tool *tool, const struct settings *settings, str
         (settings->survey.law && !options_unused(tool, "evpi", "with --sample")) ||
         !find_worlds(tool, settings, &worlds) ||
         !choice_parse(tool->arena, &worlds, &settings->texts, &choice, &tool->status) ||
-        !finish_choice(tool, settings, &choice))
+        !choice_finish(tool->arena, &choice, settings->abstain, &tool->status))
         return false;
     if (settings->survey.law)
         return survey_table(&settings->survey, &choice, &worlds, report, &tool->status);
     if (settings->evpi)
-        add_evpi(report, &choice, &worlds);
+        choice_evpi_table(&choice, &worlds, report);
     else
-        add_actions(tool, report, &choice, &worlds, NULL);
+        choice_table(&choice, &worlds, false, report, &tool->status);
     return true;
 }
 

@@ -31,10 +31,7 @@ struct settings {
 static bool settle(struct tool *tool, struct settings *settings)
 {
     struct problem *problem = &settings->problem;
-    if (tool->operands.count != 1)
-        return tool_usage(tool, "name one model");
-    int model = tool_choose(tool, tool->operands.items[0],
-                            (const char *[]){"binomial", "poisson", "normal", NULL});
+    int model = operand_choose(tool, (const char *[]){"binomial", "poisson", "normal", NULL});
     if (model < 0 || (model != RISK_NORMAL && !options_unused(tool, "dim,sd", "with counts")))
         return false;
     if (model == RISK_BINOMIAL && !tool_was_given(tool, "size"))

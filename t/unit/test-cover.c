@@ -249,11 +249,11 @@ static void check_difference(struct trial *t, const struct study *study,
                              const struct method *method)
 {
     enum { STEPS = 40, DRAWS = 20000 };
-    size_t count = 0;
-    struct interval *limits = NULL, range = {-0.3, 0.6};
+    size_t count = 0, n_outcomes = (size_t)((study->n + 1) * (study->n2 + 1));
+    struct interval *limits = NEW(t->arena, struct interval, n_outcomes), range = {-0.3, 0.6};
     for (int i = 0; i <= study->n; i++)
         for (int j = 0; j <= study->n2; j++)
-            *PUSH(t->arena, limits, count) = cover_interval(study, method, (double[]){i, j});
+            limits[count++] = cover_interval(study, method, (double[]){i, j});
     struct cover_summary got = cover_summarise(study, method, &(struct region){.range = range});
     bool fixed = !isnan(study->baseline);
     double least = 1, mean = 0, n_inside = 0;

@@ -81,6 +81,15 @@ bool choice_parse(struct arena *arena, const struct worlds *worlds, const struct
     return true;
 }
 
+bool choice_finish(struct arena *arena, struct choice *choice, double abstain,
+                   struct status *status)
+{
+    double *values = NEW(arena, double, choice->n_worlds);
+    vector_fill(choice->n_worlds, abstain, values);
+    return (isnan(abstain) || choice_add(arena, choice, "abstain", values, status)) &&
+           (choice->actions.count > 1 || MISUSE(status, "a choice needs two actions or more"));
+}
+
 size_t choice_best(const struct choice *choice, const double *weights, double *utility)
 {
     const double rounding = 1e-14;
@@ -117,15 +126,17 @@ struct estimate choice_evpi(const struct choice *choice, const struct worlds *wo
     return worlds_mean(worlds, regrets);
 }
 
-void choice_name_columns(const struct choice *choice, struct report *report)
+void choice_evpi_table(const struct choice *choice, const struct worlds *worlds,
+                       struct report *report)
 {
-    const char *names = text_format(report->arena, "action,%s,mcse,p_best,regret,best",
-                                    sense_column(choice->sense));
-    report->names = text_split(report->arena, names, ',');
+    struct estimate evpi = choice_evpi(choice, worlds);
+    report->names = text_split(report->arena, "evpi,mcse", ',');
+    report_estimate(report, evpi.value, evpi.error);
+    report_number(report, evpi.error);
 }
 
-void choice_add_row(const struct choice *choice, const struct worlds *worlds, size_t action,
-                    struct report *report, const struct status *status)
+static void add_prospects(const struct choice *choice, const struct worlds *worlds, size_t action,
+                          struct report *report, const struct status *status)
 {
     size_t count = worlds->count;
     double utility, *work = NEW(worlds->arena, double, 2 * count);
@@ -133,7 +144,6 @@ void choice_add_row(const struct choice *choice, const struct worlds *worlds, si
     compare(choice, action, work, work + count);
     struct estimate mean = worlds_mean(worlds, choice->utilities[action]);
     struct estimate regret = worlds_mean(worlds, work), wins = worlds_mean(worlds, work + count);
-    report_text(report, choice->actions.items[action]);
     report_estimate(report, choice->sense * mean.value, mean.error);
     report_number(report, mean.error);
     report_estimate(report, wins.value, wins.error);
@@ -147,4 +157,41 @@ void choice_add_row(const struct choice *choice, const struct worlds *worlds, si
         note(status, "'%s' leads '%s' by less than two Monte Carlo errors\ntake more draws",
              choice->actions.items[best], choice->actions.items[action]);
     arena_release(work);
+}
+
+/* Each rival's expected utility is a line in the probability, and rules out one side of a point. */
+static void add_thresholds(const struct choice *choice, size_t action, struct report *report)
+{
+    const double *own = choice->utilities[action];
+    double from = 0, to = 1;
+    for (size_t a = 0; a < choice->actions.count; a++) {
+        double at_0 = own[0] - choice->utilities[a][0], at_1 = own[1] - choice->utilities[a][1];
+        if (at_0 < 0)
+            from = fmax(from, at_1 < 0 ? INFINITY : at_0 / (at_0 - at_1));
+        else if (at_1 < 0)
+            to = fmin(to, at_0 / (at_0 - at_1));
+    }
+    report_number(report, from <= to ? from : NAN);
+    report_number(report, from <= to ? to : NAN);
+}
+
+bool choice_table(const struct choice *choice, const struct worlds *worlds, bool thresholds,
+                  struct report *report, struct status *status)
+{
+    if (thresholds && choice->n_worlds != 2)
+        return MISUSE(status, "thresholds need a table with two states");
+    struct arena *arena = report->arena;
+    const char *names = worlds ? text_format(arena, "action,%s,mcse,p_best,regret,best",
+                                             sense_column(choice->sense))
+                               : "action";
+    report->names =
+        text_split(arena, thresholds ? text_format(arena, "%s,from,to", names) : names, ',');
+    for (size_t a = 0; a < choice->actions.count; a++) {
+        report_text(report, choice->actions.items[a]);
+        if (worlds)
+            add_prospects(choice, worlds, a, report, status);
+        if (thresholds)
+            add_thresholds(choice, a, report);
+    }
+    return true;
 }

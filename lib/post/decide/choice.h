@@ -36,15 +36,23 @@ bool choice_add(struct arena *arena, struct choice *choice, const char *name, co
 bool choice_parse(struct arena *arena, const struct worlds *worlds, const struct strings *texts,
                   struct choice *choice, struct status *status);
 
+/* Add abstention at this sure value, unless it is NaN, and check that there is a choice. */
+bool choice_finish(struct arena *arena, struct choice *choice, double abstain,
+                   struct status *status);
+
 /* The first action with the greatest weighted sum of utilities, and that sum. */
 size_t choice_best(const struct choice *choice, const double *weights, double *utility);
 
 /* The expected value of perfect information. */
 struct estimate choice_evpi(const struct choice *choice, const struct worlds *worlds);
 
-/* Name the columns that choice_add_row fills, to which the caller may add. */
-void choice_name_columns(const struct choice *choice, struct report *report);
-void choice_add_row(const struct choice *choice, const struct worlds *worlds, size_t action,
-                    struct report *report, const struct status *status);
+/* These fill a report that has only its arena. */
+void choice_evpi_table(const struct choice *choice, const struct worlds *worlds,
+                       struct report *report);
+
+/* A row for each action, with its prospects unless `worlds` is NULL. The thresholds are the
+ * probabilities of the second of two states between which it is best. */
+bool choice_table(const struct choice *choice, const struct worlds *worlds, bool thresholds,
+                  struct report *report, struct status *status);
 
 #endif

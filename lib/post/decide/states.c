@@ -82,24 +82,6 @@ bool states_worlds(struct arena *arena, const struct states *states, struct poin
     return true;
 }
 
-/* Each rival's expected utility is a line in the probability, and rules out one side of a point. */
-struct interval states_domain(const struct states *states, size_t action)
-{
-    const double *own = states->choice.utilities[action];
-    struct interval domain = {0, 1}, none = {NAN, NAN};
-    for (size_t a = 0; a < states->choice.actions.count; a++) {
-        const double *rival = states->choice.utilities[a];
-        double at_0 = own[0] - rival[0], at_1 = own[1] - rival[1];
-        if (at_0 < 0 && at_1 < 0)
-            return none;
-        if (at_0 < 0)
-            domain.lower = fmax(domain.lower, at_0 / (at_0 - at_1));
-        if (at_1 < 0)
-            domain.upper = fmin(domain.upper, at_0 / (at_0 - at_1));
-    }
-    return domain.lower <= domain.upper ? domain : none;
-}
-
 /* Probabilities by row and by state, or of the second state alone. */
 struct forecasts {
     size_t n_rows, width;
@@ -174,6 +156,12 @@ static bool from_draws(const struct worlds *input, const struct strings *states,
     size_t n_rows = index_count(rows), width = index_count(labels);
     if (n_rows * width != draws->names.count || (width > 1 && width < states->count))
         return FAIL(status, "%s: each row needs a probability for every state", draws->name);
+    struct strings order = {0};
+    for (size_t j = 0; j < width; j++)
+        strings_add(input->arena, &order, index_key(labels, j));
+    if (width > 1 && !states->count)
+        note(status, "the states are taken to be %s, in that order",
+             strings_join(input->arena, &order, ", ", width));
     *out = (struct forecasts){n_rows, width, NEW(input->arena, double, n_rows),
                               NEW(input->arena, double, n_rows *width)};
     for (size_t j = 0; j < draws->names.count; j++)

@@ -18,9 +18,6 @@ bool states_read(struct arena *arena, const char *path, struct states *states,
 bool states_worlds(struct arena *arena, const struct states *states, struct points given,
                    struct worlds *worlds, struct status *status);
 
-/* The probabilities of the second of two states at which an action is best; NaN if it never is. */
-struct interval states_domain(const struct states *states, size_t action);
-
 /* The best action for each row of predictions, or of a table with these columns of probabilities,
  * which may be none. */
 bool states_by_row(const struct states *states, const struct strings *paths,

@@ -122,6 +122,14 @@ bool options_unused(struct tool *tool, const char *options, const char *reason)
     return true;
 }
 
+int operand_choose(struct tool *tool, const char *const *names)
+{
+    if (tool->operands.count == 1)
+        return tool_choose(tool, tool->operands.items[0], names);
+    tool_usage(tool, "name one model");
+    return -1;
+}
+
 struct strings lists_split(struct arena *arena, const struct strings *lists)
 {
     return selection_new(arena, lists).patterns;

@@ -51,6 +51,9 @@ bool region_settle(struct arena *arena, struct region *region, struct interval s
  * the reason names. */
 bool options_unused(struct tool *tool, const char *options, const char *reason);
 
+/* As tool_choose, for the one operand, which names a model. */
+int operand_choose(struct tool *tool, const char *const *names);
+
 /* The items of lists, split at the commas outside brackets. */
 struct strings lists_split(struct arena *arena, const struct strings *lists);
 

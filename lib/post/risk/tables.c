@@ -45,12 +45,11 @@ static struct points scan_points(struct arena *arena, size_t n_rules, const stru
     for (const struct rule *rule = rules; rule < rules + n_rules; rule++)
         for (size_t k = 0; k < rule->window.count; k++) {
             double a = rule->values[k], middle = (a + rule->values[k - (k > 0)]) / 2;
-            double steps[] = {a - outside, a - inside, a + inside, a + outside};
-            double kinks[] = {a, middle};
-            size_t count = outside > 0 ? LENGTH(steps) : LENGTH(kinks);
-            for (const double *x = outside > 0 ? steps : kinks; count--; x++)
-                if (*x > range.lower && *x < range.upper)
-                    *PUSH(arena, all.values, all.count) = *x;
+            double places[] = {a - outside, outside > 0 ? a - inside : middle, a + inside,
+                               a + outside};
+            for (size_t i = 0; i < LENGTH(places); i++)
+                if (places[i] > range.lower && places[i] < range.upper)
+                    *PUSH(arena, all.values, all.count) = places[i];
         }
     sort_doubles(all.count, all.values);
     size_t n_distinct = 1;
