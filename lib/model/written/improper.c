@@ -52,27 +52,37 @@ static bool falls_away(struct pilot *pilot, const struct part *part, size_t i, i
     return fall > 0.7;
 }
 
-/* Move all elements far out at once, and give one that is not pulled back, or NO_SLOT. */
-static size_t stray_element(struct pilot *pilot, const struct part *part, int side)
+static bool is_between_bounds(const struct part *part)
 {
-    const double far = is_bounded(part) ? 20 : 1e3;
-    size_t n = part->stage.count, first = part->first_coordinate;
+    return (part->stage.has >> RESULT_FLOOR & 1) && (part->stage.has >> RESULT_CEILING & 1);
+}
+
+/* Move all elements far out at once, and see whether each is pulled back. */
+static bool is_pulled_back(struct pilot *pilot, const struct part *part, int side)
+{
+    const double far = 20, far_in_sds = 1e3;
+    size_t n = part->stage.count;
     const double *u = pilot->workspace->slots + part->stage.slots[RESULT_FREE];
+    double *x = pilot->x + part->first_coordinate,
+           *slopes = pilot->gradient + part->first_coordinate;
     struct arena *scratch = arena_new();
+    vector_fill(n, 1, x);
     pilot_density(pilot);
     double *scales = COPY(scratch, double, u, n);
-    vector_fill(n, 1, pilot->x + first);
+    vector_fill(n, 0, x);
     pilot_density(pilot);
-    for (size_t j = 0; j < n; j++)
-        pilot->x[first + j] = side * far / (is_bounded(part) ? u[j] - scales[j] : 1);
-    size_t stray = NO_SLOT;
-    bool finite = isfinite(pilot_density(pilot));
+    for (size_t j = 0; j < n; j++) {
+        scales[j] -= u[j];
+        x[j] = is_bounded(part) ? (side * far - (is_between_bounds(part) ? u[j] : 0)) / scales[j]
+                                : side * far_in_sds;
+    }
+    bool finite = isfinite(pilot_density(pilot)), pulled = true;
     for (size_t j = 0; finite && j < n; j++)
-        if (!(pilot->gradient[first + j] * pilot->x[first + j] < -1.01))
-            stray = j;
-    vector_fill(n, 0, pilot->x + first);
+        pulled &=
+            is_bounded(part) ? side * slopes[j] / scales[j] < -1e-3 : slopes[j] * x[j] < -1.01;
+    vector_fill(n, 0, x);
     arena_free(scratch);
-    return stray;
+    return pulled;
 }
 
 /* A search that has run off to where the density is level finds it level just beside, too. */
@@ -89,8 +99,8 @@ bool pilot_check_proper(struct pilot *pilot, struct status *status)
          part++) {
         bool proper = !part->improper || !has_run_off(pilot, part);
         for (int side = -1; part->improper && side <= 1; side += 2) {
-            proper =
-                proper && (part->stage.count == 1 || stray_element(pilot, part, side) == NO_SLOT);
+            proper = proper && ((part->stage.count == 1 && !is_between_bounds(part)) ||
+                                is_pulled_back(pilot, part, side));
             for (size_t j = 0; j < MIN(part->stage.count, MOST_WALKED); j++)
                 proper = proper && falls_away(pilot, part, part->first_coordinate + j, side);
         }

@@ -24,17 +24,20 @@ double pilot_density(struct pilot *pilot)
     return vector_finite(pilot->dimension, pilot->gradient) ? density : -INFINITY;
 }
 
-/* Make a unit the distance at which the density falls by a half, on its steeper side. */
+/* Make a unit the distance at which curvature takes a half from the log density; or where there is
+ * none to be seen, at which that falls by a half on its steeper side. */
 static void rescale(struct pilot *pilot, size_t i, double top)
 {
     double *unit = &pilot->map.unit[i];
     for (int trial = 0; trial < 20; trial++) {
-        double fall = -INFINITY;
+        double fall = -INFINITY, bend = 0;
         for (int side = -1; side <= 1; side += 2) {
             pilot->x[i] = side;
             fall = fmax(fall, top - evaluate(pilot, pilot->x, pilot->gradient));
+            bend -= side * pilot->gradient[i] / 4;
         }
         pilot->x[i] = 0;
+        fall = bend > 0 && isfinite(fall + bend) ? bend : fall;
         *unit *= fall > 0 ? fmin(fmax(sqrt(0.5 / fall), 0.05), 20) : 20;
         if (fall > 0.2 && fall < 1.2)
             return;
