@@ -67,6 +67,11 @@ is() {
     refuses 1 improper bdasample --prior-only -v y=1 'y ~ normal(m, 1); m ~ flat'
 }
 
+@test "a second mode is reported" {
+    bdasample --seed 1 -v y=1 'y ~ normal(m^2, 0.1); m ~ normal(0, 2)' 2>notes >/dev/null
+    grep -q 'several modes, and draws' notes
+}
+
 @test "errors name the cause" {
     rows 'y,p,g/1,0.5,a/3,0.2,a' >d.csv
     refuses 1 'a column of that name' bdasample 'y ~ binomial(5, p); p ~ beta(1, 1)' d.csv

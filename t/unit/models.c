@@ -70,6 +70,28 @@ const struct example examples[] = {
     {"categorical", NULL, "rank ~ x" BOTH},
     {"multinomial", NULL, "cbind(y, y2, y3) | trials(n) ~ x" BOTH},
     {"cumulative", NULL, "rank ~ x + (1 | h); Intercept ~ normal(0, 1.5)" B SD},
+
+    /* Written out, and so of no family. */
+    {"", NULL,
+     "y ~ binomial(n, inv_logit(a + b * x)); (a, b) ~ multi_normal([0, 1], [[1, 0.5], [0.5, 2]])"},
+    {"", NULL, "y ~ normal(a - l^n, sigma); a ~ normal(0, 1); l ~ normal(0.7, 0.2) T[0, 1]" SIGMA},
+    {"", NULL,
+     "y ~ binomial(n, p[g]); p[g] ~ beta(m * k, (1 - m) * k); m ~ beta(3, 3); k ~ gamma(4, 0.5)"},
+    {"", NULL,
+     "y ~ poisson(r[g, h] * n); r[g, h] ~ gamma(3, 3 / m[h]); m[h] ~ lognormal(mu, 0.3); mu ~ "
+     "normal(0, 1)"},
+    {"", NULL,
+     "y ~ normal(a[g] + b[g] * x, 1); (a[g], b[g]) ~ multi_normal([mu, 0], [[sd^2, sd / 2], [sd / "
+     "2, 1]]); mu ~ normal(0, 2)" SD},
+    {"", NULL,
+     "y ~ normal(m[h], w[h]); m[h] ~ student_t(4, mu, sd); w[h] ~ normal(1, sd) T[0.3, ]; mu ~ "
+     "normal(0, 2)" SD},
+    {"", NULL,
+     "(y, y2) ~ multi_normal([a, a * x], [[1, r], [r, 1]]); a ~ normal(0, 1); r ~ uniform(-0.9, "
+     "0.9)"},
+    {"", NULL,
+     "(y, y2, y3) ~ multinomial(p); p ~ dirichlet([2, 1, k]); k ~ gamma(3, 1); d = p[1] - p[2]"},
+    {"", NULL, "rank ~ categorical(p); p ~ dirichlet([2, 2, 2, 2])"},
     {0},
 };
 
@@ -124,7 +146,7 @@ struct model *simulation_model(struct trial *t, struct arena *arena,
                                const struct simulation *simulation, enum purpose purpose)
 {
     const struct example *example = simulation->example;
-    struct model_request request = {.family = example->family,
+    struct model_request request = {.family = *example->family ? example->family : NULL,
                                     .link = example->link,
                                     .table = simulation->table,
                                     .purpose = purpose};

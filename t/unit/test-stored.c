@@ -100,6 +100,8 @@ static double plain_density(struct trial *t, const struct model *plain, const do
 static void check_sum(struct trial *t, struct rebuilt *r, const double *x, const double *row)
 {
     (void)row;
+    if (!*r->simulation.example->family) /* test-written.c has the written-out models' sums */
+        return;
     double *parts = NEW(t->arena, double, r->model->priors.count);
     double sum = r->model->methods->log_prior(r->workspace, parts) +
                  vector_sum(r->n, evaluate(t, r->model, r->workspace, QUANTITY_LOG_LIK_PAST));

@@ -197,14 +197,13 @@ static double explore(struct pilot *pilot, const double *centre, const double *s
 {
     const double negligible = 12;
     struct arena *scratch = arena_new();
-    struct random random = random_stream(0, 1);
     size_t d = pilot->dimension, best = 0;
     struct affine modes[N_STARTS + 1];
     double tops[N_STARTS + 1];
     for (size_t k = 0; k <= N_STARTS; k++) {
-        tops[k] = !k                                           ? top
-                  : scatter(pilot, centre, spread, &random, 1) ? pilot_climb(pilot)
-                                                               : -INFINITY;
+        struct random random = random_stream(0, (k + 1) / 2); /* starts come in mirrored pairs */
+        bool started = k && scatter(pilot, centre, spread, &random, k % 2 ? 1 : -1);
+        tops[k] = started ? pilot_climb(pilot) : k ? -INFINITY : top;
         modes[k] = (struct affine){COPY(scratch, double, pilot->map.origin, d),
                                    COPY(scratch, double, pilot->map.unit, d)};
         best = tops[k] > tops[best] + 0.1 ? k : best;
@@ -238,7 +237,13 @@ static bool search(struct pilot *pilot, struct arena *scratch, double *reach, st
     top = explore(pilot, centre, spread, top, reach);
     for (int i = 1; i < N_REFITS; i++)
         top = refit(pilot, top);
-    return pilot_check_proper(pilot, status);
+    if (!pilot_check_proper(pilot, status))
+        return false;
+    if (vector_dot(pilot->dimension, reach, reach) > 0)
+        note(status,
+             "the posterior seems to have several modes, and draws may miss or misweigh some\n"
+             "to keep one, narrow a prior with T[lower, upper]");
+    return true;
 }
 
 static bool follow(struct pilot *pilot, const double *guide, struct status *status)
