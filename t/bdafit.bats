@@ -92,10 +92,10 @@ tall() {
     tall 20000 >tall.csv
     bdafit --seed 1 -f bernoulli 'y ~ a + b' tall.csv >draws
     [[ $(comment correction <draws) == 'not needed'* ]]
-    bdafit -m map --summary -f bernoulli 'y ~ a + b' tall.csv >mode
+    bdafit -m map --summary -f bernoulli 'y ~ a + b' tall.csv >top
     bdafit --seed 1 -m fullrank --batch 1000 --summary -f bernoulli 'y ~ a + b' tall.csv >batched
-    near "$(cell b_a mean <batched)" "$(cell b_a mode <mode)" 0.002
-    near "$(cell b_a sd <batched)" "$(cell b_a sd <mode)" 0.003
+    near "$(cell b_a mean <batched)" "$(cell b_a mode <top)" 0.002
+    near "$(cell b_a sd <batched)" "$(cell b_a sd <top)" 0.003
     # A rare predictor leaves its coefficient skewed, however many rows there are.
     awk '{ print $0 "," (NR == 1 ? "rare" : NR < 5) }' tall.csv >rare.csv
     bdafit --seed 1 -n 100 -f bernoulli 'y ~ a + b + rare; b ~ normal(0, 3)' rare.csv >draws

@@ -149,10 +149,9 @@ static const char *weigh(const struct fit_job *job, struct proposals *proposals,
 static struct blend defend(struct arena *arena, struct blend mixture)
 {
     struct bell *bells = NEW(arena, struct bell, 2 * mixture.count);
-    for (size_t k = 0; k < 2 * mixture.count; k++) {
-        bells[k] = mixture.bells[k % mixture.count];
-        if (k >= mixture.count)
-            bells[k].df = fmin(bells[k].df, bell_heavy_df(bells[k].metric.dimension));
+    for (size_t k = 0; k < mixture.count; k++) {
+        bells[k] = bells[mixture.count + k] = mixture.bells[k];
+        bells[mixture.count + k].df = bell_heavy_df(bells[k].metric.dimension);
     }
     return (struct blend){2 * mixture.count, bells};
 }
@@ -232,7 +231,7 @@ enum fit_outcome fit_correct(struct fit_job *job, struct blend mixture, const st
                                                   .target = &fit->model->target,
                                                   .mixture = mixture,
                                                   .threads = options->threads}};
-    struct weighing weighing;
+    struct weighing weighing = {0};
     double sd = negligible_sd(fit->model, proposals, survey, random, &weighing);
     const char *flaw = isnan(sd) ? weigh_or_widen(job, proposals, survey, random, &weighing) : NULL;
     if (flaw && options->strict)

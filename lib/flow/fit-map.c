@@ -98,7 +98,7 @@ enum fit_outcome fit_map(struct fit_job *job, struct fit *fit, struct status *st
 {
     /* A joint mode would put the scales of any effects at zero, so effects stay integrated out. */
     const struct model *model = fit_model(job, PURPOSE_POSTERIOR, status);
-    if (model && model->n_main == model->variables.count && !model->target.batch_density)
+    if (model && model->n_main == model->variables.count && !model->target.log_concave)
         model = fit_model(job, PURPOSE_PLAIN_POSTERIOR, status);
     if (!(fit->model = model))
         return FIT_FAILED;

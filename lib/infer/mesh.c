@@ -74,8 +74,10 @@ static void evaluate(struct mesh *mesh, const struct target *target, size_t n, s
         double step = spacing(mesh, k);
         for (size_t i = 0; i < n; i++)
             widths[i] = log(step * cosh((mesh->ends[k][0] + (double)i * step) / EVEN));
-        for (size_t node = 0; node < mesh->count; node++)
-            mesh->shares[node] += widths[node / stride % n];
+        for (size_t node = 0; node < mesh->count;)
+            for (size_t i = 0; i < n; i++)
+                for (size_t j = 0; j < stride; j++)
+                    mesh->shares[node++] += widths[i];
     }
     arena_release(widths);
     mesh->log_mass =

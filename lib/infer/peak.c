@@ -67,10 +67,12 @@ static bool measure_curvature(struct view *view, double *curvature)
     double *points = arena_vector(scratch, 2 * d * d),
            *gradients = arena_vector(scratch, 2 * d * d);
     double *heights = arena_vector(scratch, 2 * d);
-    for (size_t half = 0; half < 2 * d; half++) {
-        points[half * d + half % d] = half < d ? -step : step;
-        bell_place(view->bell, points + half * d);
+    for (size_t i = 0; i < d; i++) {
+        points[i * d + i] = -step;
+        points[(d + i) * d + i] = step;
     }
+    for (size_t half = 0; half < 2 * d; half++)
+        bell_place(view->bell, points + half * d);
     target_evaluate(view->target, view->workspace, 2 * d, points, heights, gradients);
     vector_copy(d * d, gradients, curvature);
     vector_axpy(d * d, -1, gradients + d * d, curvature);

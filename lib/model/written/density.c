@@ -20,7 +20,7 @@ void *written_workspace_new(const void *model, struct arena *arena)
     return workspace;
 }
 
-static void place(struct workspace *workspace, struct affine affine, const double *x, bool all)
+void slots_from_point(struct workspace *workspace, struct affine affine, const double *x, bool all)
 {
     const struct written *written = workspace->written;
     for (size_t i = 0; i < written->model.target.dimension; i++)
@@ -34,7 +34,7 @@ double density_under(struct workspace *workspace, struct affine affine, const do
                      double *gradient)
 {
     const struct written *written = workspace->written;
-    place(workspace, affine, x, false);
+    slots_from_point(workspace, affine, x, false);
     memset(workspace->partials, 0, written->n_slots * sizeof(double));
     double total = 0;
     for (size_t i = written->n_parts; i--;) {
@@ -65,7 +65,7 @@ static void complete(void *context, const double *x, struct random *random, doub
 {
     struct workspace *workspace = context;
     (void)random;
-    place(workspace, workspace->written->affine, x, true);
+    slots_from_point(workspace, workspace->written->affine, x, true);
     row_from_slots(workspace, row);
 }
 

@@ -183,6 +183,9 @@ void choose_coordinates(struct written *written, struct part *part, struct recip
 /* density.c */
 extern const struct model_methods written_methods;
 void *written_workspace_new(const void *model, struct arena *arena);
+
+/* Unless `all`, quantities that are only reported are left as they were. */
+void slots_from_point(struct workspace *workspace, struct affine affine, const double *x, bool all);
 void row_from_slots(const struct workspace *workspace, double *row);
 double written_log_density(void *workspace, const double *x, double *gradient);
 double density_under(struct workspace *workspace, struct affine affine, const double *x,
@@ -191,6 +194,9 @@ double density_under(struct workspace *workspace, struct affine affine, const do
 /* pilot.c: set the stand-ins and the affine map, and refuse an improper posterior. `guide` is NULL,
  * or a row to start from in place of any search. */
 bool pilot_run(struct written *written, const double *guide, struct status *status);
+
+/* structure.c: fill in the parts of the target that approximations use. */
+void written_offer_structure(struct written *written);
 
 /* predict.c */
 void written_draw_prior(void *workspace, struct random *random, double *row);

@@ -217,10 +217,11 @@ double runner_score(struct runner *runner, const double *slots, bool counted, do
 {
     const struct stage *stage = runner->stage;
     bool computed = stage->stores && stage->count <= BLOCK; /* by runner_store */
-    double total = counted ? stage->constant : 0;
+    double total = counted && !runner->batch.first ? stage->constant : 0;
     if (!computed)
         machine_start(runner->machine, slots);
-    for (size_t first = 0; first < stage->count; first += BLOCK) {
+    for (size_t first = runner->batch.first * BLOCK; first < stage->count;
+         first += (1 + runner->batch.skip) * BLOCK) {
         size_t n = MIN(BLOCK, stage->count - first);
         const double *weights = stage->weights ? stage->weights + first : NULL;
         struct slopes slopes;

@@ -5,6 +5,7 @@
 #define MODEL_WRITTEN_STAGE_H
 
 #include "dist/dist.h"
+#include "infer/target.h"
 #include "lang/build.h"
 #include "lang/machine.h"
 
@@ -66,6 +67,7 @@ struct runner {
     const struct stage *stage;
     struct machine *machine;
     const double *const *results; /* of the last block */
+    struct batch batch;           /* the blocks that runner_score counts */
 };
 
 /* Compute the block that starts at `first`, and return its length. */

@@ -188,6 +188,7 @@ static bool prepare_target(struct written *written, const struct model_request *
     list_coordinates(written);
     if (!written->model.target.dimension)
         return FAIL(status, "the model has no parameters");
+    written_offer_structure(written);
     bool differs = false;
     for (size_t i = 0; request->purpose == PURPOSE_PLAIN_POSTERIOR && i < written->n_parts; i++) {
         const struct part *part = &written->parts[i];
