@@ -2,6 +2,7 @@
 #include "flow/exact.h"
 
 #include "model/exact/recognise.h"
+#include "model/written/outline.h"
 #include "num/special.h"
 #include "post/psis.h"
 
@@ -113,13 +114,19 @@ void fit_adopt(struct arena *arena, struct fit *fit, const struct model *model, 
 static enum fit_outcome fit_pieces(struct fit_job *job, bool factored, struct pieced *pieced,
                                    struct fit *fit, double *evidence, struct status *status)
 {
-    const struct model *model = pieced->model = fit_model(job, PURPOSE_POSTERIOR, status);
+    const struct statements *statements = &job->request.statements;
+    for (size_t i = 0; i < statements->count; i++)
+        if (statements->items[i].kind == STATEMENT_TARGET)
+            return UNSUITED(status, "nothing is conjugate to 'target +='");
+    const struct model *model = pieced->model =
+        fit_model(job, model_is_written(statements) ? PURPOSE_SCORE : PURPOSE_POSTERIOR, status);
     if (!model)
         return FIT_FAILED;
     struct solution *solution = &pieced->solution;
     solution->comments = &fit->comments;
     if (!recognise(&job->request, model, factored, solution, status))
-        return text_starts(status->message, IMPROPER_CAUSE) ? FIT_FAILED : FIT_UNSUITED;
+        return solution->is_hopeless || text_starts(status->message, IMPROPER_CAUSE) ? FIT_FAILED
+                                                                                     : FIT_UNSUITED;
     pieced->owners = NEW(job->arena, struct owner, model->variables.count);
     *evidence = solution->log_evidence;
     size_t n_owned = 0;
@@ -131,8 +138,6 @@ static enum fit_outcome fit_pieces(struct fit_job *job, bool factored, struct pi
             pieced->owners[piece->variables ? piece->variables[j] : j] = (struct owner){piece, j};
     }
     pieced->has_derived = n_owned < model->variables.count;
-    if (pieced->has_derived && !model->methods->derive)
-        return UNSUITED(status, "the model has named quantities");
 
     fit_adopt(job->arena, fit, model, pieced, work_new);
     fit->draw = draw;

@@ -2,7 +2,7 @@
 
 #include "num/special.h"
 
-enum { NODES_PER_SD = 20, MOST_NODES = 200000, MOST_MOVES = 1000 };
+enum { NODES_PER_SD = 20, MOST_NODES = 200000, MOST_MOVES = 100, MOST_DISTANCE = 150 };
 
 /* Falls in log density: to where the grid ends, and to where it may end if the density fails. */
 static const double NEGLIGIBLE = 60, TOLERABLE = 20;
@@ -27,7 +27,7 @@ static struct peak climb(double (*log_density)(void *, double), void *context, d
         else
             peak.sd /= 2;
     }
-    return (struct peak){.height = NAN};
+    return peak;
 }
 
 /* Append log densities, going away from the peak. */
@@ -37,7 +37,8 @@ static bool walk(struct arena *arena, double (*log_density)(void *, double), voi
     double top = peak.height, last = top;
     for (size_t i = step > 0; last > top - NEGLIGIBLE; i++) {
         double height = log_density(context, peak.x + step * i);
-        if (!isfinite(height) || i > MOST_NODES)
+        table->endless = fabs(step * i) > MOST_DISTANCE;
+        if (!isfinite(height) || i > MOST_NODES || table->endless)
             return last < top - TOLERABLE;
         *PUSH(arena, table->masses, table->count) = last = height;
         top = fmax(top, height);

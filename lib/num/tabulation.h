@@ -16,9 +16,11 @@ struct tabulation {
     double *masses; /* of the nodes; they add up to 1 */
     double *cdf;
     double log_integral;
+    bool endless; /* after a failure: the density was found never to die away */
 };
 
-/* Climb from `start` to a mode, and go out until the density is negligible. False if it never is.
+/* Climb from `start` to a mode, and go out until the density is negligible. False if it never is,
+ * or cannot be computed that far.
  */
 bool tabulate(struct arena *arena, double (*log_density)(void *context, double x), void *context,
               double start, struct tabulation *table);

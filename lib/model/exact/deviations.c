@@ -205,7 +205,7 @@ struct block *deviations_blocks(const struct deviations *d, const struct reading
                                                                         : any_variable(d, item));
             parents[find_root(parents, d->terms[item->first + t].variable)] = root;
         }
-    struct block *blocks = NULL;
+    struct block *blocks = NEW(arena, struct block, n);
     *n_blocks = 0;
     for (size_t v = 0; v < n; v++) {
         const struct symbol *symbol = reading->symbol_of[v];
@@ -213,13 +213,11 @@ struct block *deviations_blocks(const struct deviations *d, const struct reading
             !(symbol && reading_elements(reading, symbol)->use.kind == USE_LOCATION))
             continue;
         size_t *number = &numbers[find_root(parents, v)];
-        if (!*number) {
-            (void)PUSH(arena, blocks, *n_blocks);
-            *number = *n_blocks;
-        }
+        if (!*number)
+            *number = ++*n_blocks;
         *PUSH(arena, blocks[*number - 1].variables, blocks[*number - 1].n_variables) = v;
     }
-    for (size_t i = 0; i < d->count && blocks; i++) {
+    for (size_t i = 0; i < d->count && *n_blocks; i++) {
         size_t v = any_variable(d, &d->items[i]);
         struct block *block =
             v == NO_VARIABLE ? blocks : &blocks[numbers[find_root(parents, v)] - 1];

@@ -14,7 +14,7 @@ void gaussian_moments(struct gaussian_work *work, const double *scales, double *
                       size_t n_joint, double *covariance)
 {
     /* A long step along each axis keeps the digits of a spread that is small beside its mean. */
-    const double reach = 0x1p30;
+    const double reach = 0x1p200;
     const struct gaussian *gaussian = work->gaussian;
     size_t n = gaussian->names.count;
     struct arena *scratch = arena_new();

@@ -5,7 +5,8 @@
 
 #include "num/vector.h"
 
-enum { MOST_WRITTEN = 30 }; /* variables, in a closed form */
+/* For a closed form to be written: the variables that it shows, and those with the effects. */
+enum { MOST_WRITTEN = 30, MOST_IN_ALL = 300 };
 
 /* Each draw of a mixture conditions on a new scale. */
 static const double MOST_MIXTURE_COST = 3e6;
@@ -120,7 +121,7 @@ static void describe(const struct exact *exact, struct header *comments)
     size_t n = gaussian->names.count, n_main = gaussian->n_main;
     if (exact->form == FORM_STUDENT)
         closed_describe(comments, names[gaussian->scales->variable], &exact->conjugate);
-    if (n_main > MOST_WRITTEN || n > 10 * MOST_WRITTEN)
+    if (n_main > MOST_WRITTEN || n > MOST_IN_ALL)
         return;
     struct moment_table *table = exact->moments;
     double covariance[MOST_WRITTEN * MOST_WRITTEN];
@@ -185,7 +186,12 @@ static bool integrate_scale(struct exact *exact, struct piece *piece, struct sta
     if (gaussian->cost > MOST_MIXTURE_COST)
         return FAIL(status, "the model is too large to integrate over %s", name);
     if (!scale_posterior_new(exact->arena, scale, log_evidence_given, exact->work, &exact->scale))
-        return FAIL(status, "the posterior of %s does not die away, and may be improper", name);
+        return exact->scale.table.endless
+                   ? FAIL(status,
+                          IMPROPER_CAUSE ", or nearly so: nothing bounds %s\n"
+                                         "give it a prior that does, such as a lognormal",
+                          name)
+                   : FAIL(status, "the posterior of %s cannot be followed into its tails", name);
     piece->log_evidence = exact->scale.table.log_integral;
     return true;
 }

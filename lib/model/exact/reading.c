@@ -162,7 +162,8 @@ static bool place_by_labels(struct reading *r, const struct node *node, const st
             return FAIL_AT(indices[k], status, "this index is not a column");
     }
     struct index *seen = index_new(r->arena);
-    size_t *items = NEW(r->arena, size_t, r->n_rows), *found = NULL, n_found = 0;
+    size_t *items = NEW(r->arena, size_t, r->n_rows), *found = NEW(r->arena, size_t, r->n_rows),
+           n_found = 0;
     int *codes = NEW(r->arena, int, n);
     for (size_t row = 0; row < r->n_rows; row++) {
         for (size_t k = 0; k < n; k++)
@@ -176,7 +177,7 @@ static bool place_by_labels(struct reading *r, const struct node *node, const st
                                                            strings_join(r->arena, &parts, ",", n)));
             if (variable == NO_VARIABLE)
                 return FAIL_AT(node, status, "this is not one number for each row");
-            *PUSH(r->arena, found, n_found) = variable;
+            found[n_found++] = variable;
             if (text_equal(node_text(r->arena, node), node_text(r->arena, symbol->left)))
                 r->first_row[variable] = row;
         }

@@ -1,7 +1,9 @@
 #include "model/exact/recognise.h"
 
+#include "model/discrete.h"
 #include "model/exact/deviations.h"
 #include "model/exact/dirichlet.h"
+#include "model/exact/enumerate.h"
 #include "model/exact/pairs.h"
 #include "model/regression/linear.h"
 
@@ -70,7 +72,7 @@ static bool add_clause(struct recogniser *r, const struct clause *clause, struct
         return FAIL_AT(statement, status, "give each of these a statement of its own");
     if (clause->role == ROLE_PRIOR)
         return add_prior(r, clause, status);
-    if (clause->role == ROLE_TARGET || statement->lower || statement->upper)
+    if (statement->lower || statement->upper)
         return FAIL_AT(statement, status, "no prior is conjugate to this");
     if (statement_is_normal(statement))
         return deviations_add(&r->deviations, &r->reading, clause, status);
@@ -106,6 +108,11 @@ bool recognise(const struct model_request *request, const struct model *model, b
     struct recogniser r = {reading_new(arena, outline, model, request->table), solution,
                            .deviations.priors =
                                NEW(arena, const struct marginal *, model->variables.count)};
+    for (size_t i = 0; i < outline->n_clauses; i++)
+        if (statement_is_discrete(outline->clauses[i].statement)) {
+            solution->is_hopeless = true;
+            return enumerate(&r.reading, solution, status);
+        }
     r.pairs = pairs_new(&r.reading, solution);
     /* Backward, so that each prior comes after all that uses its parameter. */
     for (size_t i = outline->n_clauses; i-- > 0;)

@@ -12,10 +12,12 @@ struct solution {
     size_t count;
     struct piece *pieces;
     double log_evidence; /* beyond the pieces' own */
+    bool is_hopeless;    /* after a failure: no other method could succeed either */
 };
 
-/* Cover every parameter with pieces. They are exact, unless `factored` asks for the normal part of
- * the model to be fitted by coordinate ascent. */
+/* A written-out model must have no `target +=`, and be made for PURPOSE_SCORE; a formula for
+ * PURPOSE_POSTERIOR. Cover every parameter with pieces. They are exact, unless `factored` asks for
+ * the normal part of the model to be fitted by coordinate ascent. */
 bool recognise(const struct model_request *request, const struct model *model, bool factored,
                struct solution *solution, struct status *status);
 

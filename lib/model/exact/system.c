@@ -11,6 +11,8 @@
 #include <float.h>
 #include <string.h>
 
+static const double MOST_CANCELLATION = 1e9;
+
 /* at + 2 slope'u + u' curvature u, where u is the locations less the anchor. */
 struct quadratic {
     double at, *slope, *curvature;
@@ -47,24 +49,61 @@ static void *state_new(const struct gaussian *gaussian, struct arena *arena)
     return COPY(arena, struct system_state, &state, 1);
 }
 
-static void condition(void *context, const double *scales)
+/* The factor by which a location's precision shrinks as the earlier ones are eliminated. */
+static double cancellation(const struct system_state *s, size_t j)
 {
-    struct system_state *s = context;
     const struct system *system = s->system;
-    size_t d = system->gaussian.dimension, n_scales = system->gaussian.n_scales;
-    if (!s->singular && memcmp(scales, s->scales, n_scales * sizeof *scales) == 0)
-        return;
-    vector_copy(n_scales, scales, s->scales);
+    double diagonal = 0;
+    for (size_t k = 0; k <= system->gaussian.n_scales; k++)
+        diagonal += s->precisions[k] * system->squares[k].curvature[system->pattern->starts[j]];
+    return diagonal == 0 ? 0
+           : s->singular ? INFINITY
+                         : diagonal * pow(s->factor.inverse_pivots[j], 2);
+}
+
+/* False if the factor has lost too many digits. */
+static bool factorize(struct system_state *s)
+{
+    const struct system *system = s->system;
+    size_t d = system->gaussian.dimension;
     vector_fill(system->pattern->n_entries, 0, s->factor.values);
     vector_fill(d, 0, s->shift);
-    for (size_t k = 0; k <= n_scales; k++) {
-        s->precisions[k] = k < n_scales ? pow(scales[k], system->gaussian.scales[k].power) : 1;
+    for (size_t k = 0; k <= system->gaussian.n_scales; k++) {
         vector_axpy(system->pattern->n_entries, s->precisions[k], system->squares[k].curvature,
                     s->factor.values);
         vector_axpy(d, -s->precisions[k], system->squares[k].slope, s->shift);
     }
     s->singular = !sparse_factorize(&s->factor);
     sparse_solve(&s->factor, s->shift);
+    for (size_t j = 0; j < d; j++)
+        if (cancellation(s, j) > MOST_CANCELLATION)
+            return false;
+    return true;
+}
+
+/* As a scale falls to zero, the locations that it ties together cancel in the factor. By then the
+ * posterior has reached its limit, so a larger scale that keeps its digits can stand in. */
+static void condition(void *context, const double *scales)
+{
+    const double least_excess = 1e5, most_excess = 1e14;
+    struct system_state *s = context;
+    const struct gaussian *gaussian = &s->system->gaussian;
+    size_t n = gaussian->n_scales;
+    if (!s->singular && memcmp(scales, s->scales, n * sizeof *scales) == 0)
+        return;
+    vector_copy(n, scales, s->scales);
+    for (size_t k = 0; k <= n; k++)
+        s->precisions[k] = k < n ? pow(scales[k], gaussian->scales[k].power) : 1;
+    for (bool eased = true; eased && !factorize(s);) {
+        eased = false;
+        for (size_t k = 0; k < n; k++) {
+            double usual = pow(gaussian->scales[k].start, gaussian->scales[k].power);
+            if (s->precisions[k] > least_excess * usual) {
+                s->precisions[k] = fmin(s->precisions[k] / 10, most_excess * usual);
+                eased = true;
+            }
+        }
+    }
 }
 
 /* z may be NULL, for the mean. */
@@ -144,7 +183,7 @@ static void list_variables(struct builder *b, const struct reading *reading)
             b->slots[v] = b->all->priors[v] ? gaussian->n_scales : gaussian->dimension;
             if (b->all->priors[v])
                 *PUSH(b->arena, gaussian->scales, gaussian->n_scales) = (struct gaussian_scale){
-                    i, 0, reading_elements(reading, symbol)->use.power, *b->all->priors[v], 1};
+                    i, 0, reading_elements(reading, symbol)->use.power, *b->all->priors[v], NAN};
             else
                 *PUSH(b->arena, b->system->locations, gaussian->dimension) = i;
         }
@@ -245,12 +284,9 @@ static bool check_pivot(const struct system_state *s, size_t j, struct status *s
 {
     const struct system *system = s->system;
     const char *name = system->gaussian.names.items[system->locations[j]];
-    double diagonal = 0;
-    for (size_t k = 0; k <= system->gaussian.n_scales; k++)
-        diagonal += s->precisions[k] * system->squares[k].curvature[system->pattern->starts[j]];
-    if (diagonal == 0)
+    if (cancellation(s, j) == 0)
         return IMPROPER(status, name);
-    return s->singular || diagonal * pow(s->factor.inverse_pivots[j], 2) < 1e9 ||
+    return s->singular || cancellation(s, j) < MOST_CANCELLATION ||
            FAIL(status, "%s is all but determined by other parameters", name);
 }
 

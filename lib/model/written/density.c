@@ -69,6 +69,19 @@ static void complete(void *context, const double *x, struct random *random, doub
     row_from_slots(workspace, row);
 }
 
+/* The last member of a simplex is kept, since its own value has more digits than what is left. */
+static void derive(void *context, double *row)
+{
+    struct workspace *workspace = context;
+    const struct written *written = workspace->written;
+    for (size_t v = 0; v < written->model.variables.count; v++)
+        workspace->slots[written->shown[v]] = row[v];
+    for (size_t i = 0; i < written->n_parts; i++)
+        if (written->parts[i].kind == PART_QUANTITY && !written->parts[i].on_simplex)
+            runner_store(&workspace->runners[i], workspace->slots, 0);
+    row_from_slots(workspace, row);
+}
+
 /* A draw between two ends may have been rounded onto one of them. */
 static double free_value(const struct runner *runner, size_t i, double value)
 {
@@ -143,4 +156,5 @@ const struct model_methods written_methods = {.complete = complete,
                                               .load = written_load,
                                               .evaluate = written_evaluate,
                                               .cdf = written_cdf,
-                                              .log_prior = written_log_prior};
+                                              .log_prior = written_log_prior,
+                                              .derive = derive};

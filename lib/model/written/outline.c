@@ -160,7 +160,8 @@ static void set_shape(struct symbol *symbol)
     } else if (symbol->clause->role == ROLE_PRIOR && symbol->clause->n_members == 1) {
         bool vector = distribution_is_joint(right);
         for (size_t i = 0; i < right->n_children; i++)
-            vector |= right->children[i]->kind == NODE_VECTOR;
+            vector |=
+                right->children[i]->kind == NODE_VECTOR && !node_is(right, NODE_CALL, "discrete");
         symbol->shape = vector ? SHAPE_VECTOR : SHAPE_SCALAR;
     }
 }

@@ -1,5 +1,6 @@
 /* From priors to stages. */
 #include "dist/domain.h"
+#include "model/discrete.h"
 #include "model/written/parts.h"
 
 /* An improper prior, x^power (1 - x)^other_power exp(-rate x - scale / x). */
@@ -101,6 +102,9 @@ static bool choose_jeffreys(struct written *written, const struct symbol *symbol
     if (usage->jeffreys == JEFFREYS_CHANCE) {
         recipe->dist = dist_find("beta");
         recipe->results[1] = recipe->results[2] = build_number(&written->builder, 0.5);
+    } else if (usage->jeffreys == JEFFREYS_ODDS) {
+        *kernel = (struct kernel){-1, .other_power = -0.5};
+        usage->range = (struct interval){0, 1};
     } else if (usage->jeffreys != JEFFREYS_FLAT) {
         kernel->power = usage->jeffreys == JEFFREYS_RATE ? -0.5 : -1;
         usage->range.lower = 0;
@@ -265,6 +269,30 @@ static bool add_dirichlet(struct written *written, const struct clause *clause,
     return added;
 }
 
+/* A value from a stream may have been rounded. */
+static bool add_discrete(struct written *written, const struct clause *clause)
+{
+    const struct builder *b = &written->builder;
+    const struct block *block = block_of(written, clause->symbols);
+    struct discrete table;
+    if (written->purpose < PURPOSE_SCORE || clause->n_members > 1 || block->labels.count)
+        return FAIL_AT(clause->statement, written->status,
+                       "a discrete prior is for one number, and for bdafit's exact method");
+    if (!discrete_parse(written->arena, clause->statement, &table, written->status))
+        return false;
+    const struct node *x = slots_leaf(written, block->slot, 1);
+    const struct node **masses = NEW(written->arena, const struct node *, table.count);
+    for (size_t i = 0; i < table.count; i++)
+        masses[i] = BUILD(b, "c * (abs(a - b) <= 1e-11 * abs(b))", x,
+                          build_number(b, table.values[i]), build_number(b, table.masses[i]));
+    struct recipe recipe = {
+        NULL, 1, {[RESULT_ADDEND] = BUILD(b, "log(a)", build_sum(b, table.count, masses))}};
+    return part_add(
+        written,
+        (struct part){PART_PARAMETER, .clause = clause, .block = block, .slot = block->slot},
+        &recipe);
+}
+
 bool add_prior(struct written *written, const struct clause *clause)
 {
     const struct statement *statement = clause->statement;
@@ -274,6 +302,8 @@ bool add_prior(struct written *written, const struct clause *clause)
                 FAIL_AT(statement, written->status, "a constant cannot be truncated")) &&
                node_arguments(right, (const char *[]){"value", NULL}, 1, &value, written->status) &&
                add_quantity(written, clause, value);
+    if (statement_is_discrete(statement))
+        return add_discrete(written, clause);
     struct members members;
     if (node_is(right, NODE_CALL, "multi_normal"))
         return find_members(written, clause, &members) &&

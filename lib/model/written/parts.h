@@ -154,7 +154,14 @@ struct recipe *multi_normal_chain(struct written *written, const struct statemen
 struct part *part_add(struct written *written, struct part part, const struct recipe *recipe);
 
 /* usage.c: what follows for a parameter from the places where it is used. */
-enum jeffreys { JEFFREYS_UNKNOWN, JEFFREYS_FLAT, JEFFREYS_SCALE, JEFFREYS_RATE, JEFFREYS_CHANCE };
+enum jeffreys {
+    JEFFREYS_UNKNOWN,
+    JEFFREYS_FLAT,
+    JEFFREYS_SCALE,
+    JEFFREYS_RATE,
+    JEFFREYS_CHANCE,
+    JEFFREYS_ODDS
+};
 
 struct usage {
     struct interval range;        /* as a scale or a probability */

@@ -29,7 +29,7 @@ bool recipe_bind(struct written *written, const struct statement *statement, str
     *recipe =
         (struct recipe){.dist = distribution_parse(statement->right, arguments, written->status)};
     for (size_t k = 0; recipe->dist && k < recipe->dist->n_arguments; k++) {
-        if (recipe->dist->arguments[k].domain == DOMAIN_COUNT &&
+        if (recipe->dist->arguments[k].domain == DOMAIN_COUNT && written->purpose < PURPOSE_SCORE &&
             outline_depends(written->outline, arguments[k], NULL))
             return FAIL_AT(arguments[k], written->status, "a count cannot depend on a parameter");
         if (!(recipe->results[k + 1] = bind_node(written, arguments[k], extent)))

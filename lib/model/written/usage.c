@@ -56,6 +56,31 @@ static bool is_linear(const struct inquiry *inquiry, const struct node *node, bo
     return true;
 }
 
+/* Whether a node is data times a power of the symbol. */
+static bool is_power(const struct inquiry *inquiry, const struct node *node)
+{
+    const struct outline *outline = inquiry->written->outline;
+    node = outline_expand(outline, node);
+    if (outline_find(outline, node))
+        return outline_find(outline, node) == inquiry->symbol;
+    if (node_is(node, NODE_CALL, "sqrt"))
+        return node->n_children == 1 && is_power(inquiry, node->children[0]);
+    bool product = node_is(node, NODE_OPERATOR, "*") || node_is(node, NODE_OPERATOR, "/");
+    if (!product && !node_is(node, NODE_OPERATOR, "^"))
+        return false;
+    bool second = product && depends(inquiry, node->children[1]);
+    return is_power(inquiry, node->children[second]) &&
+           !outline_depends(outline, node->children[!second], NULL);
+}
+
+/* Whether a node is 1 less the symbol. */
+static bool is_complement(const struct inquiry *inquiry, const struct node *node)
+{
+    node = outline_expand(inquiry->written->outline, node);
+    return node_is(node, NODE_OPERATOR, "-") && node->n_children == 2 &&
+           node->children[0]->number == 1 && is_symbol(inquiry, node->children[1]);
+}
+
 /* By the root of the Fisher information in that argument, with the others held fixed. */
 static enum jeffreys jeffreys_for(const struct inquiry *inquiry, const struct dist *dist, size_t k,
                                   const struct node *argument)
@@ -63,14 +88,19 @@ static enum jeffreys jeffreys_for(const struct inquiry *inquiry, const struct di
     const char *name = dist->arguments[k].name;
     bool scale = text_equal(name, "sigma") || text_equal(name, "scale") ||
                  (text_equal(name, "rate") && !dist->discrete);
-    if (scale && (is_linear(inquiry, argument, false) || is_root(inquiry, argument)))
+    if (scale && is_power(inquiry, argument))
         return JEFFREYS_SCALE;
+    if (text_equal(dist->name, "neg_binomial") && k == 1 && node_is(argument, NODE_OPERATOR, "/") &&
+        is_symbol(inquiry, argument->children[0]) && is_complement(inquiry, argument->children[1]))
+        return JEFFREYS_ODDS;
     if (text_equal(name, "mu") && !dist->discrete && is_linear(inquiry, argument, true))
         return JEFFREYS_FLAT;
     if (text_equal(name, "lambda") && is_linear(inquiry, argument, false))
         return JEFFREYS_RATE;
-    return text_equal(name, "p") && is_symbol(inquiry, argument) ? JEFFREYS_CHANCE
-                                                                 : JEFFREYS_UNKNOWN;
+    return text_equal(name, "p") &&
+                   (is_symbol(inquiry, argument) || is_complement(inquiry, argument))
+               ? JEFFREYS_CHANCE
+               : JEFFREYS_UNKNOWN;
 }
 
 static void add_verdict(struct inquiry *inquiry, enum jeffreys jeffreys)
