@@ -18,7 +18,6 @@ struct settings {
     struct model_options model;
     struct fit_options fit;
     const struct fit_method *method;
-    const char *maximize;
     size_t n_percents;
     double *percents;
     enum report_format format;
@@ -40,6 +39,12 @@ static bool flag_gradient(struct tool *tool, const char *text, void *target)
     int choice = tool_choose(tool, text, (const char *const[]){"reparam", "score", NULL});
     *(bool *)target = choice == 1;
     return choice >= 0;
+}
+
+static bool flag_maximize(struct tool *tool, const char *text, void *target)
+{
+    *(struct strings *)target = text_split(tool->arena, *text ? text : ",", ',');
+    return true;
 }
 
 static bool flag_quantiles(struct tool *tool, const char *text, void *target)
@@ -98,11 +103,10 @@ static void run(struct tool *tool, const struct settings *settings, struct fit_j
     struct fixed_values fixed = {0};
     struct header comments = {.arena = tool->arena};
     struct fit fit;
-    if (settings->maximize) {
-        struct strings names = text_split(tool->arena, settings->maximize, ',');
-        if (!empirical_maximize(job, settings->method, &names, &fixed, &comments, status))
-            return;
-    }
+    const struct strings *names = &settings->model.deferred;
+    if (names->count &&
+        !empirical_maximize(job, settings->method, names, &fixed, &comments, status))
+        return;
     if (!fit_run(job, settings->method, &fit, status))
         return;
     fit_review(&fit, status);
@@ -131,8 +135,8 @@ int main(int argc, char **argv)
         {"quantiles", 0, "LIST", "more percentages for it, such as 2.5,97.5", flag_quantiles,
          &settings},
         FORMAT_FLAG(&settings.format),
-        {"maximize", 0, "NAMES", "fix these where the evidence is greatest", flag_text,
-         &settings.maximize},
+        {"maximize", 0, "NAMES", "fix these where the evidence is greatest", flag_maximize,
+         &settings.model.deferred},
         {"no-correct", 0, NULL, "give the raw approximation", flag_switch, &fit->raw},
         {"points", 0, "N", "grid: points along each axis (default: enough)", flag_positive,
          &fit->n_points},

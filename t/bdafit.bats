@@ -119,6 +119,40 @@ tall() {
     refuses 1 "did you mean 'b_Intercept'" fit --maximize b_Intercep 'y ~ 1'
 }
 
+@test "written-out models: the two normals for beta(8, 4), and the grid" {
+    fit() {
+        bdafit -v y=7 -v n=10 'y ~ binomial(n, p); p ~ beta(1, 1)' "$@"
+    }
+    fit -m map --summary --quantiles 2.5 >summary
+    near "$(cell p sd <summary)" 0.144914 1e-6
+    near "$(cell p q2.5 <summary)" 0.415974 1e-6
+    near "$(fit -m laplace --no-correct --summary --quantiles 2.5 | cell p q2.5)" 0.375878 1e-6
+    near "$(fit -m grid --summary --quantiles 2.5 | cell p q2.5)" 0.390257 2e-5
+    near "$(fit -m grid | comment log_evidence)" -2.397895 1e-6
+    near "$(fit -m laplace | comment bic)" 2.642303 1e-5
+}
+
+@test "written-out models: modes on a simplex and at an edge, billions, batches and hyperparameters" {
+    near "$(bdafit -m map --summary -v y=3,5,10 'y ~ multinomial(p); p ~ dirichlet([2, 2, 2])' |
+        cell 'p[1]' mode)" 0.190476 1e-6
+    model='y ~ binomial(n, p); p ~ beta(1, 1)'
+    near "$(bdafit -m map --summary -v y=10 -v n=10 "$model" | cell p mode)" 1 1e-6
+    for method in grid map 'laplace --no-correct' 'fullrank --no-correct'; do
+        # shellcheck disable=SC2086
+        bdafit -m $method --summary -v y=2419450000 -v n=4934720000 "$model" >summary
+        near "$(cell p mean <summary)" 0.4902912425 1e-8
+        near "$(cell p sd <summary)" 7.116343e-6 1e-8
+    done
+    bdafit --seed 1 -m fullrank --no-correct --batch 300 --summary "$DATA/wells.csv" --model <(
+        echo 'switched ~ bernoulli(inv_logit(a + c * arsenic)); a ~ flat; c ~ flat') >summary
+    near "$(cell c sd <summary)" 0.0385 0.001
+    # Each y has variance tau^2 + 1 about mu, and their mean square about their mean is 5.
+    bdafit --summary --maximize mu,tau -v y=-5,-3,-1,1 -v g=1,2,3,4 \
+        'y ~ normal(theta[g], 1); theta[g] ~ normal(mu, tau)' </dev/null >summary
+    near "$(cell mu mean <summary)" -2 1e-4
+    near "$(cell tau mean <summary)" 2 1e-4
+}
+
 @test "a poor approximation is refused by default, and marked when it is asked for" {
     awk 'BEGIN { print "y,g"; for (i = 0; i < 160; i++) print (i % 7 < 3 && i % 80 < 50) "," i % 80 }' >sparse.csv
     model='y ~ (1 | g); sd ~ normal(0, 20)'

@@ -70,10 +70,13 @@ static void check_supplied(void *context, const struct node *name)
 }
 
 /* Whether -v gives every name that the model takes from data. */
-static bool values_suffice(struct arena *arena, const struct strings *values,
+static bool values_suffice(struct arena *arena, const struct model_options *options,
                            const struct statements *statements, const struct outline *outline)
 {
+    const struct strings *values = &options->values;
     struct coverage coverage = {.complete = outline || values->count > 0};
+    for (size_t i = 0; i < options->deferred.count; i++)
+        strings_add(arena, &coverage.supplied, options->deferred.items[i]);
     for (size_t i = 0; i < values->count; i++)
         strings_add(arena, &coverage.supplied, text_split(arena, values->items[i], '=').items[0]);
     for (size_t i = 0; outline && i < outline->data.count; i++)
@@ -97,7 +100,7 @@ static struct table *read_data(struct tool *tool, const struct model_options *op
     if (model_is_written(&request->statements) &&
         !(outline = outline_new(tool->arena, request, &tool->status)))
         return NULL;
-    if (!path && values_suffice(tool->arena, &options->values, &request->statements, outline))
+    if (!path && values_suffice(tool->arena, options, &request->statements, outline))
         return table_from_values(&options->values, &options->table, &tool->status);
     if (!path && outline && options->values.count && isatty(STDIN_FILENO))
         return table_from_values(&options->values, &options->table,

@@ -9,6 +9,7 @@
 struct model_options {
     const char *file, *family, *link;
     struct strings priors, values;
+    struct strings deferred; /* names that the tool will give values itself */
     struct table_options table;
     bool embed_data;
 };
