@@ -43,6 +43,7 @@ is() {
 @test "samples may differ in size, and a single value counts once" {
     rows 'a,b/1,4/3,5/2,6/2,NA' >two.csv
     is d 3 0.763763 '(a, b) ~ normal([m, n], 1); (m, n) ~ flat; d = n - m' two.csv
+    is r 0.5 0.25 '(a, b) ~ exponential([r, q]); (r, q) ~ jeffreys' two.csv
     is r 2 1 -v y=3 -v z=1,2,3 'y ~ poisson(r); z ~ poisson(q); (r, q) ~ gamma(1, 1)'
 }
 

@@ -144,6 +144,20 @@ static void inspect_joint(struct inquiry *inquiry, const struct clause *clause)
     add_verdict(inquiry, location ? JEFFREYS_FLAT : JEFFREYS_UNKNOWN);
 }
 
+static void inspect_argument(struct inquiry *inquiry, const struct statement *statement,
+                             const struct dist *dist, size_t k, const struct node *argument)
+{
+    enum domain domain = dist->arguments[k].domain;
+    struct interval range = {0, domain == DOMAIN_PROBABILITY ? 1 : INFINITY};
+    if (domain != DOMAIN_REAL &&
+        (is_symbol(inquiry, argument) || (isinf(range.upper) && is_root(inquiry, argument))))
+        inquiry->usage.range = interval_meet(inquiry->usage.range, range);
+    bool truncated = statement->lower || statement->upper;
+    if (depends(inquiry, argument))
+        add_verdict(inquiry,
+                    truncated ? JEFFREYS_UNKNOWN : jeffreys_for(inquiry, dist, k, argument));
+}
+
 static void inspect(struct inquiry *inquiry, const struct clause *clause)
 {
     const struct statement *statement = clause->statement;
@@ -158,17 +172,13 @@ static void inspect(struct inquiry *inquiry, const struct clause *clause)
     }
     const struct dist *dist = distribution_parse(statement->right, arguments, &(struct status){0});
     for (size_t k = 0; dist && k < dist->n_arguments; k++) {
-        enum domain domain = dist->arguments[k].domain;
-        struct interval range = {0, domain == DOMAIN_PROBABILITY ? 1 : INFINITY};
-        if (domain != DOMAIN_REAL && (is_symbol(inquiry, arguments[k]) ||
-                                      (isinf(range.upper) && is_root(inquiry, arguments[k]))))
-            inquiry->usage.range = interval_meet(inquiry->usage.range, range);
+        const struct node *argument = outline_expand(inquiry->written->outline, arguments[k]);
         if (k + 1 == dist->lower_operand || k + 1 == dist->upper_operand)
-            add_wall(inquiry, clause, arguments[k], k + 1 == dist->upper_operand);
-        if (depends(inquiry, arguments[k]))
-            add_verdict(inquiry, statement->lower || statement->upper
-                                     ? JEFFREYS_UNKNOWN
-                                     : jeffreys_for(inquiry, dist, k, arguments[k]));
+            add_wall(inquiry, clause, argument, k + 1 == dist->upper_operand);
+        bool vector = argument->kind == NODE_VECTOR;
+        for (size_t i = 0; i < (vector ? argument->n_children : 1); i++)
+            inspect_argument(inquiry, statement, dist, k,
+                             vector ? argument->children[i] : argument);
     }
 }
 
