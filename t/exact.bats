@@ -154,6 +154,7 @@ evidence_agrees() {
     rows 'g,y,s/a,28,15/b,8,10/c,-3,16/d,7,11/e,-1,9/f,1,11/g,18,10/h,12,18' >schools.csv
     fit 'y ~ normal(t[g], s); t[g] ~ normal(m, tau); m ~ normal(0, 5); tau ~ cauchy(0, 5)' schools.csv
     draws_agree m 't[a]'
+    is tau mode 0 0
     mv summary written
     evidence=$(comment log_evidence)
     fit 'y | se(s) ~ (1 | g); Intercept ~ normal(0, 5); sd ~ cauchy(0, 5)' schools.csv

@@ -152,8 +152,8 @@ static double mixture_sd(const struct tabulation *table, size_t stride, const do
     return sqrt(variance);
 }
 
-/* The top of the parabola through the highest log densities; or an end of the range, if the density
- * is as high there. */
+/* The top of the parabola through the highest log densities; or an end of the range, if those are
+ * so near it that only rounding tells them apart. */
 static double scale_mode(const struct scale_posterior *posterior)
 {
     const struct tabulation *table = &posterior->table;
@@ -166,8 +166,8 @@ static double scale_mode(const struct scale_posterior *posterior)
                   constrain(tabulation_node(table, i), range.lower, range.upper).log_jacobian;
         best = logs[i] > logs[best] ? i : best;
     }
-    if (fmax(logs[0], logs[last]) > logs[best] - 1e-6) {
-        mode = logs[0] > logs[last] ? range.lower : range.upper;
+    if (best == 0 || best == last || fabs(table->cdf[best] - 0.5) > 0.5 - 1e-4) {
+        mode = table->cdf[best] < 0.5 ? range.lower : range.upper;
     } else {
         const double *at = logs + best;
         double shift = (at[1] - at[-1]) / (2 * (2 * at[0] - at[1] - at[-1]));
