@@ -154,7 +154,7 @@ tall() {
 }
 
 @test "a poor approximation is refused by default, and marked when it is asked for" {
-    awk 'BEGIN { print "y,g"; for (i = 0; i < 160; i++) print (i % 7 < 3 && i % 80 < 50) "," i % 80 }' >sparse.csv
+    awk 'BEGIN { print "y,g"; for (i = 0; i < 160; i++) print (i % 80 < 30) "," i % 80 }' >sparse.csv
     model='y ~ (1 | g); sd ~ normal(0, 20)'
     refuses 1 bdasample bdafit --seed 1 -f bernoulli "$model" sparse.csv
     bdafit --seed 1 -m laplace -f bernoulli "$model" sparse.csv >draws 2>notes

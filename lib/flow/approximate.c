@@ -9,6 +9,9 @@
 #include "num/optimize.h"
 #include "num/vector.h"
 
+/* Past so many parameters, weights seldom pass, and finding that out takes longer than sampling. */
+enum { MOST_BY_DEFAULT = 400 };
+
 const struct survey *fit_survey(struct fit_job *job, enum purpose purpose, struct status *status)
 {
     if (!job->surveys[purpose]) {
@@ -31,9 +34,11 @@ static enum fit_outcome prepare(struct fit_job *job, enum purpose purpose, size_
 {
     if (!(fit->model = fit_model(job, purpose, status)))
         return FIT_FAILED;
+    if (job->options.strict && !job->options.evidence_only && !fit->model->target.log_concave)
+        most = MIN(most, MOST_BY_DEFAULT);
     if (fit->model->target.dimension > most)
-        return UNSUITED(status, "it takes at most %zu parameters, and the model has %zu", most,
-                        fit->model->target.dimension);
+        return UNSUITED(status, "the model has %zu parameters, over the limit of %zu",
+                        fit->model->target.dimension, most);
     return fit_survey(job, purpose, status) ? FIT_DONE : FIT_FAILED;
 }
 

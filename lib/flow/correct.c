@@ -162,10 +162,10 @@ static struct blend next_attempt(const struct fit_job *job, const struct proposa
                                  const struct weighing *weighing)
 {
     struct blend last = proposals->mixture;
+    bool promising = weighing->ess >= CLOSE_SHARE * (double)proposals->n_weighed ||
+                     weighing->pareto_k <= psis_threshold(proposals->n_weighed);
     if (has_normal_tails(last))
-        return weighing->ess < CLOSE_SHARE * (double)proposals->n_weighed
-                   ? (struct blend){0}
-                   : defend(job->arena, last);
+        return promising ? defend(job->arena, last) : (struct blend){0};
     struct bell *bells = NEW(job->arena, struct bell, 2);
     bells[0] = last.bells[last.count - 1];
     bool learnt = job->options.strict && proposals_match(proposals, weighing, &bells[1]);

@@ -251,8 +251,8 @@ void peak_split(struct arena *arena, const struct target *target, struct bell *b
             double fall =
                 top - along_axis(&view, half / 2, half % 2 ? distances[k] : -distances[k]);
 
-            /* The squared distance at which the standard bell has fallen as far. */
-            double squared = isinf(df) ? 2 * fall : df * expm1(2 * fall / (df + (double)d));
+            /* The squared distance at which one coordinate of the bell has fallen as far. */
+            double squared = isinf(df) ? 2 * fall : df * expm1(2 * fall / (df + 1));
             scale = fmax(scale, distances[k] / sqrt(squared));
         }
         bell->split[half / 2][half % 2] = fmin(scale, 10);
