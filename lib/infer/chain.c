@@ -4,25 +4,26 @@
 
 static void jump(struct chain *chain)
 {
-    chart_to_target(chain->dynamics.chart, chain->state.position, chain->point);
-    chain->target->jump(chain->workspace, chain->point, &chain->random);
-    chart_from_target(chain->dynamics.chart, chain->point, chain->state.position);
+    struct section *section = chain->section;
+    chart_to_target(chain->dynamics.chart, chain->state.position, section->point);
+    section->whole->jump(section->workspace, section->point, &chain->random);
+    chart_from_target(chain->dynamics.chart, section->point, chain->state.position);
     dynamics_evaluate(&chain->dynamics, &chain->state);
 }
 
 static struct transition move(struct chain *chain)
 {
-    if (chain->target->jump)
+    if (chain->section->whole->jump)
         jump(chain);
-    double step = chain->step, choice = random_uniform(&chain->random);
+    double step = chain->step;
     size_t depth = chain->depth;
-    if (depth == chain->max_depth) {
-        /* A fixed step can resonate with a normal target, so that paths miss their turn. */
-        step *= 0.75 + 0.25 * choice;
-    } else if (choice < chain->halving_chance) {
-        step /= 2;
-        depth++;
+    if (depth < chain->max_depth && random_uniform(&chain->random) < chain->free_chance) {
+        step = fmin(0.7 * step, 0.7);
+        depth = chain->max_depth;
     }
+    /* A fixed step can resonate with a normal target, so that paths miss their turn. */
+    if (depth == chain->max_depth)
+        step *= 0.75 + 0.25 * random_uniform(&chain->random);
     return nuts_move(chain->nuts, &chain->state, step, depth, &chain->random);
 }
 

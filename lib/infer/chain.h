@@ -3,11 +3,10 @@
 #define INFER_CHAIN_H
 
 #include "infer/nuts.h"
+#include "infer/section.h"
 
 struct chain {
-    const struct target *target;
-    void *workspace;
-    double *point; /* scratch, in the target's coordinates */
+    struct section *section;
     struct random random;
     struct dynamics dynamics;
     struct nuts *nuts;
@@ -18,8 +17,9 @@ struct chain {
     size_t repeats; /* transitions in an iteration */
     size_t max_depth;
 
-    /* Long steps seldom reach a heavy tail, and then stick there. So some are halved. */
-    double halving_chance;
+    /* Short paths of long steps seldom reach a heavy or curved tail, and then stick there. So some
+     * paths take shorter steps, and run until they turn. */
+    double free_chance;
 };
 
 /* Make `count` iterations, and report the last transition, with the others' leaps and trouble. */

@@ -37,16 +37,17 @@ static bool has_density(size_t d, double log_density, const double *gradient)
 }
 
 /* A random point with a density, sought ever nearer to the centre. */
-static bool find_start(struct chain *chain, double spread, double *x)
+static bool find_start(struct chain *chain, double spread)
 {
-    const struct target *target = chain->target;
-    double *gradient = chain->state.gradient;
+    const struct section *section = chain->section;
+    const struct target *whole = section->whole;
     for (int trial = 0; trial < START_TRIALS; trial++, spread *= 0.9) {
-        for (size_t i = 0; i < target->dimension; i++)
-            x[i] = target->centre[i] +
-                   spread * target->spread[i] * (2 * random_uniform(&chain->random) - 1);
-        if (has_density(target->dimension, target->log_density(chain->workspace, x, gradient),
-                        gradient))
+        for (size_t i = 0; i < whole->dimension; i++)
+            section->point[i] = whole->centre[i] + spread * whole->spread[i] *
+                                                       (2 * random_uniform(&chain->random) - 1);
+        double log_density =
+            whole->log_density(section->workspace, section->point, section->gradient);
+        if (has_density(whole->dimension, log_density, section->gradient))
             return true;
     }
     return false;
@@ -56,12 +57,12 @@ static bool find_start(struct chain *chain, double spread, double *x)
  * apart. */
 static void scatter(struct chain *chain, double spread)
 {
-    size_t d = chain->target->dimension;
+    size_t d = chain->dynamics.dimension;
     struct state *state = &chain->state;
     for (int trial = 0; trial < START_TRIALS; trial++, spread *= 0.8) {
         for (size_t i = 0; i < d; i++)
-            state->position[i] =
-                spread * (i < chain->target->n_unscaled ? 1.5 : 1) * random_normal(&chain->random);
+            state->position[i] = spread * (i < chain->section->target.n_unscaled ? 1.5 : 1) *
+                                 random_normal(&chain->random);
         dynamics_evaluate(&chain->dynamics, state);
         if (has_density(d, state->log_density, state->gradient))
             return;
@@ -72,17 +73,16 @@ static void scatter(struct chain *chain, double spread)
 static bool start_chain(struct arena *arena, struct chain *chain,
                         const struct sampler_options *options, size_t index)
 {
-    const struct target *target = chain->target;
-    size_t d = target->dimension;
-    void *workspace = chain->workspace = target->workspace_new(target->model, arena);
-    double *x = chain->point = arena_vector(arena, d);
-    chain->state = state_new(arena, d);
+    struct section *section = chain->section;
+    size_t d = section->target.dimension, n_whole = section->whole->dimension;
     if (options->starts)
-        vector_copy(d, options->starts + index * d, x);
-    else if (!find_start(chain, options->spread, x))
+        vector_copy(n_whole, options->starts + index * n_whole, section->point);
+    else if (!find_start(chain, options->spread))
         return false;
 
-    struct chart *chart = chart_new(arena, target, workspace, x, options->warmup.metric);
+    const double *x = COPY(arena, double, section->point, d);
+    struct chart *chart = chart_new(arena, &section->target, section, x, options->warmup.metric);
+    chain->state = state_new(arena, d);
     chain->dynamics = dynamics_new(arena, d, chart);
     chain->nuts = nuts_new(arena, &chain->dynamics);
     if (options->starts || !chart_has_mode(chart)) {
@@ -97,7 +97,9 @@ static bool start_chain(struct arena *arena, struct chain *chain,
 static void record(struct trace *trace, size_t draw, struct chain *chain,
                    const struct transition *transition)
 {
-    double *point = trace->points + draw * chain->target->dimension;
+    size_t d = chain->section->whole->dimension;
+    double *point = trace->points + draw * d;
+    vector_copy(d, chain->section->point, point);
     double log_jacobian = chart_to_target(chain->dynamics.chart, chain->state.position, point);
     trace->columns[SAMPLER_LP][draw] = chain->state.log_density - log_jacobian;
     trace->columns[SAMPLER_ACCEPT_STAT][draw] = transition->accept_stat;
@@ -114,11 +116,9 @@ static void run_chain(void *context, size_t index, size_t worker)
     struct job *job = context;
     const struct sampler_options *options = job->options;
     struct arena *arena = arena_new();
-    struct chain chain = {.target = job->target,
+    struct chain chain = {.section = section_new(arena, job->target),
                           .random = random_stream(options->key, options->first_chain + index),
                           .max_depth = options->max_depth};
-    if (job->target->useful_depth)
-        chain.max_depth = MIN(chain.max_depth, job->target->useful_depth);
     if (start_chain(arena, &chain, options, index)) {
         warm_up(&chain, &options->warmup);
         for (size_t draw = 0; draw < options->n_draws; draw++) {

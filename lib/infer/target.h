@@ -47,10 +47,10 @@ struct target {
 
     bool log_concave; /* known to be, so that there is no second mode */
 
-    /* A move of the model's own that keeps the density, to be made between paths; or NULL. If it
-     * does most of the mixing, paths need be doubled at most useful_depth times; else that is 0. */
+    /* A move of the model's own that keeps the density, to be made between paths; or NULL. It is
+     * enough for the last n_jumped coordinates, which paths may then hold fixed. */
     void (*jump)(void *workspace, double *x, struct random *random);
-    size_t useful_depth;
+    size_t n_jumped;
 };
 
 #endif

@@ -15,7 +15,7 @@ enum {
     MOST_REPEATS = 8
 };
 
-static const double QUARTER_TURN = M_PI_2;
+static const double QUARTER_TURN = M_PI_2, FREE_CHANCE = 0.15;
 
 /* An energy error this large is a divergence in the making, and is seen far more often. */
 static const double ALARMING_ERROR = 25;
@@ -158,12 +158,19 @@ static bool try_quarter_turn(struct warmup *warmup, size_t iterations)
         return false;
     chain->step = QUARTER_TURN;
     chain->depth = 1;
-    chain->halving_chance = 0;
+    chain->free_chance = 0;
+
+    /* This rests on the target being normal, so it asks for more ease, and for longer if in doubt.
+     */
+    double enough = (1 + warmup->adapt_delta) / 2;
     struct record record = observe(warmup, iterations);
-    chain->halving_chance = fmin(0.05 + 3 * (1 - record.ease), 0.5);
-    if (record.ease >= (1 + warmup->adapt_delta) / 2 - 0.05 && !record.alarms)
+    if (record.ease >= enough && record.ease < (1 + enough) / 2 && !record.alarms)
+        record = observe(warmup, 2 * iterations);
+    if (record.ease >= enough && !record.alarms) {
+        chain->free_chance = 0.01 + 1.5 * (1 - record.ease);
         return true;
-    chain->halving_chance = 0.1;
+    }
+    chain->free_chance = FREE_CHANCE;
     chain->step = step;
     chain->depth = depth;
     return false;
@@ -225,7 +232,7 @@ void warm_up(struct chain *chain, const struct warmup_options *options)
     chain->step = 0.8;
     chain->depth = chain->max_depth;
     chain->repeats = 1;
-    chain->halving_chance = 0.1;
+    chain->free_chance = FREE_CHANCE;
     if (total == WARMUP_AUTO) {
         tune_step(&warmup, SETTLING);
         if (try_quarter_turn(&warmup, TRIAL))

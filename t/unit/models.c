@@ -95,6 +95,9 @@ const struct example examples[] = {
     {0},
 };
 
+const struct example wide_horseshoe = {
+    "gaussian", NULL, "y ~ x + factor(time) * (z + s); b ~ horseshoe(3, 0.1, 3)" INTERCEPT SIGMA};
+
 static void set_response(const struct simulation *simulation, double *y, size_t count)
 {
     static const char *const columns[] = {"y", "y2", "y3"}, *const ranks[] = {"a", "b", "c", "d"};

@@ -14,6 +14,10 @@ struct example {
 
 extern const struct example examples[]; /* ends with {0} */
 
+/* So wide that its field is loose, and its coefficients are swept. It takes longer than the rest.
+ */
+extern const struct example wide_horseshoe;
+
 struct simulation {
     const struct example *example;
     struct table *table;

@@ -75,22 +75,26 @@ static void expect_same_posterior(struct trial *t, const struct model *fast,
     }
 }
 
-static void for_each_example(struct trial *t,
-                             void (*check)(struct trial *t, const struct model *fast,
-                                           const struct model *plain))
+typedef void checker(struct trial *t, const struct model *fast, const struct model *plain);
+
+static void check_example(struct trial *t, const struct example *example, checker *check)
 {
-    for (const struct example *example = examples; example->text; example++) {
-        struct simulation simulation;
-        struct model *fast = NULL, *plain = NULL;
-        if (simulation_start(t, example, &simulation)) {
-            simulation_draw(t, &simulation);
-            fast = simulation_model(t, t->arena, &simulation, PURPOSE_POSTERIOR);
-            plain = simulation_model(t, t->arena, &simulation, PURPOSE_PLAIN_POSTERIOR);
-        }
-        table_free(simulation.table);
-        REQUIRE(t, fast && plain);
-        check(t, fast, plain);
+    struct simulation simulation;
+    struct model *fast = NULL, *plain = NULL;
+    if (simulation_start(t, example, &simulation)) {
+        simulation_draw(t, &simulation);
+        fast = simulation_model(t, t->arena, &simulation, PURPOSE_POSTERIOR);
+        plain = simulation_model(t, t->arena, &simulation, PURPOSE_PLAIN_POSTERIOR);
     }
+    table_free(simulation.table);
+    REQUIRE(t, fast && plain);
+    check(t, fast, plain);
+}
+
+static void for_each_example(struct trial *t, checker *check)
+{
+    for (const struct example *example = examples; example->text; example++)
+        check_example(t, example, check);
 }
 
 static void check_gradients(struct trial *t, const struct model *fast, const struct model *plain)
@@ -120,7 +124,20 @@ static void fast_forms_keep_the_posterior(struct trial *t)
     for_each_example(t, expect_same_posterior);
 }
 
+static void check_sweeps(struct trial *t, const struct model *fast, const struct model *plain)
+{
+    EXPECT(t, fast->target.n_jumped && !plain->target.jump);
+    expect_gradient(t, fast);
+    expect_same_posterior(t, fast, plain);
+}
+
+static void sweeps_keep_the_posterior(struct trial *t)
+{
+    check_example(t, &wide_horseshoe, check_sweeps);
+}
+
 const struct test tests[] = {
+    TEST(sweeps_keep_the_posterior),
     TEST(gradients_match_differences),
     TEST(variables_lead_back_to_their_point),
     TEST(fast_forms_keep_the_posterior),

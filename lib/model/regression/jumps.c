@@ -1,10 +1,10 @@
 #include "model/regression/jumps.h"
 
-#include "model/regression/rows.h"
 #include "model/regression/shrinkage.h"
+#include "model/regression/sweep.h"
 #include "num/vector.h"
 
-enum { PARTNERS = 3, SWAPS = 2, SWEEPS = 3, DEPTH_WITH_SWEEPS = 3 };
+enum { PARTNERS = 3, SWAPS = 2 };
 
 /* Columns less alike than this cannot stand in for each other. */
 static const double LEAST_CORRELATION = 0.5;
@@ -19,34 +19,8 @@ struct jumps {
     const struct packed *packed;
     size_t n_pairs;
     struct pair *pairs;
-
-    /* For sweeps, else NULL: each row's precision and each column's, where sigma is at its start.
-     */
-    double *row_precisions, *column_precisions;
+    struct sweeps sweeps; /* none without column_precisions */
 };
-
-/* Add to the sums the products of v with a run of columns. */
-static void project(const struct packed *packed, size_t from, size_t count, const double *v,
-                    double *sums)
-{
-    for (size_t first = 0; first < packed->n_rows; first += BLOCK)
-        vectors_project(count, MIN(BLOCK, packed->n_rows - first),
-                        packed->columns + first * packed->term->width + from * BLOCK, BLOCK,
-                        v + first, sums);
-}
-
-/* v += a weights column_j */
-VECTORIZED static void add_column(const struct packed *packed, size_t j, double a,
-                                  const double *weights, double *v)
-{
-    for (size_t first = 0; first < packed->n_rows; first += BLOCK) {
-        const double *run = packed->columns + first * packed->term->width + j * BLOCK;
-        size_t count = MIN(BLOCK, packed->n_rows - first);
-        SIMD
-        for (size_t i = 0; i < count; i++)
-            v[first + i] += a * weights[first + i] * run[i];
-    }
-}
 
 /* Pair each column with those before it that are most like it, and return their precisions. */
 static double *find_pairs(struct arena *arena, struct jumps *jumps, const double *weights)
@@ -57,8 +31,8 @@ static double *find_pairs(struct arena *arena, struct jumps *jumps, const double
     for (size_t j = 0; j < p; j++) {
         vector_fill(n, 0, column);
         vector_fill(p, 0, products);
-        add_column(jumps->packed, j, 1, weights, column);
-        project(jumps->packed, 0, j + 1, column, products);
+        packed_add_column(jumps->packed, j, 1, weights, column);
+        packed_project(jumps->packed, 0, j + 1, column, products);
         squares[j] = products[j];
         for (size_t partner = 0; partner < PARTNERS; partner++) {
             struct pair best = {j, j, LEAST_CORRELATION};
@@ -122,45 +96,6 @@ static void swap_pairs(struct workspace *work, const struct jumps *jumps, struct
     }
 }
 
-/* The slope of a normal log likelihood in each row's mean. */
-static void find_slopes(struct workspace *work, double *slopes)
-{
-    const struct likelihood *likelihood = &work->regression->rows->likelihood;
-    rows_start(work);
-    for (size_t first = 0; first < likelihood->n_rows; first += BLOCK) {
-        size_t count = MIN(BLOCK, likelihood->n_rows - first);
-        rows_predict(work, first, count);
-        likelihood_evaluate(likelihood, first, count, work->operands, NULL);
-        vector_copy(count, work->predictor_partials, slopes + first);
-    }
-}
-
-/* For each coefficient in turn: with it integrated out, propose its local scale afresh from the
- * prior, and then draw it exactly. */
-static void sweep(struct workspace *work, const struct jumps *jumps, double *slopes,
-                  struct random *random)
-{
-    const struct term *term = jumps->term;
-    double *b = work->values + term->first, *locals = work->values + shrinkage_locals(term);
-    double scale = data_precision(work);
-    for (size_t j = 0; j < term->width; j++) {
-        double data = scale * jumps->column_precisions[j], pull = data * b[j];
-        project(jumps->packed, j, 1, slopes, &pull);
-        double proposed = horseshoe_draw_local(term, random);
-        double old = horseshoe_variance(term, work->values, locals[j]);
-        double new = horseshoe_variance(term, work->values, proposed);
-        double old_share = 1 / (1 + data * old), new_share = 1 / (1 + data * new);
-        double odds =
-            sqrt(new_share / old_share) * exp(pull * pull * (new *new_share - old *old_share) / 2);
-        bool accepted = random_uniform(random) < odds;
-        locals[j] = accepted ? proposed : locals[j];
-        double variance = accepted ? new *new_share : old *old_share;
-        double drawn = variance * pull + sqrt(variance) * random_normal(random);
-        add_column(jumps->packed, j, scale * (b[j] - drawn), jumps->row_precisions, slopes);
-        b[j] = drawn;
-    }
-}
-
 static void jump(void *workspace, double *x, struct random *random)
 {
     struct workspace *work = workspace;
@@ -169,14 +104,8 @@ static void jump(void *workspace, double *x, struct random *random)
     values_from_point(work, x, random);
     if (jumps->n_pairs)
         swap_pairs(work, jumps, random);
-    if (jumps->column_precisions) {
-        struct arena *scratch = arena_new();
-        double *slopes = arena_vector(scratch, jumps->packed->n_rows);
-        find_slopes(work, slopes);
-        for (int i = 0; i < SWEEPS; i++)
-            sweep(work, jumps, slopes, random);
-        arena_free(scratch);
-    }
+    if (jumps->sweeps.column_precisions)
+        sweep_horseshoe(work, &jumps->sweeps, random);
     point_from_values(work, x);
 }
 
@@ -201,18 +130,21 @@ void jumps_offer(struct regression *regression)
     if (t == regression->n_terms || regression->purpose != PURPOSE_POSTERIOR)
         return;
     struct jumps *jumps = NEW(arena, struct jumps, 1);
-    *jumps = (struct jumps){&regression->terms[t], &regression->rows->terms[t],
-                            .row_precisions = NEW(arena, double, n_rows)};
-    rows_curvature(workspace_new(regression, arena), jumps->term->operand, jumps->row_precisions);
-    double *column_precisions = find_pairs(arena, jumps, jumps->row_precisions);
+    *jumps = (struct jumps){.term = &regression->terms[t], .packed = &regression->rows->terms[t]};
+    double *row_precisions = NEW(arena, double, n_rows);
+    rows_curvature(workspace_new(regression, arena), jumps->term->operand, row_precisions);
+    const double *column_precisions = find_pairs(arena, jumps, row_precisions);
 
-    /* Where the field is too large to be exact, paths move the local scales slowly. */
+    /* Where the field is too large to be exact, paths move the local scales slowly, so sweeps take
+     * them over, with the coefficients. These are the target's last coordinates. */
     struct target *target = &regression->model.target;
-    if (jumps->term->loose && is_horseshoe(jumps->term) && is_plainly_normal(regression)) {
-        jumps->column_precisions = column_precisions;
-        target->useful_depth = DEPTH_WITH_SWEEPS;
+    if (jumps->term->loose && is_horseshoe(jumps->term) && is_plainly_normal(regression) &&
+        target->dimension - regression->field_z - field_dimension(regression->field) ==
+            jumps->term->width) {
+        jumps->sweeps = (struct sweeps){jumps->packed, row_precisions, column_precisions};
+        target->n_jumped = 2 * jumps->term->width;
     }
-    if (jumps->n_pairs || jumps->column_precisions) {
+    if (jumps->n_pairs || target->n_jumped) {
         regression->jumps = jumps;
         target->jump = jump;
     }

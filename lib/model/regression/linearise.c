@@ -1,6 +1,7 @@
 /* The normal stand-ins from which the field is built, and how much of their structure to keep. */
 #include "model/regression/autoregression.h"
 #include "model/regression/cross.h"
+#include "model/regression/shrinkage.h"
 
 #include "num/vector.h"
 
@@ -23,20 +24,24 @@ struct builder {
     struct field_plan plan;
 };
 
+static int stage(const struct term *term)
+{
+    return term->given ? 3 : !term->effect ? 2 : !(term->loose && is_shrinkage(term));
+}
+
 /* Terms with many levels go first, which leaves no fill when they are nested. */
 static int compare_terms(const void *a, const void *b)
 {
     const struct term *x = *(struct term *const *)a, *y = *(struct term *const *)b;
-    int x_rank = x->given ? 2 : !x->effect, y_rank = y->given ? 2 : !y->effect;
-    if (x_rank != y_rank)
-        return x_rank - y_rank;
+    if (stage(x) != stage(y))
+        return stage(x) - stage(y);
     if (x->n_levels != y->n_levels)
         return x->n_levels > y->n_levels ? -1 : 1;
     return (x > y) - (x < y);
 }
 
 /* Set the plan's order, and return the number of hierarchical coefficients, which come first. */
-static size_t order_values(struct builder *builder)
+static size_t sort_values(struct builder *builder)
 {
     struct regression *regression = builder->regression;
     struct field_plan *plan = &builder->plan;
@@ -47,7 +52,9 @@ static size_t order_values(struct builder *builder)
 
     uint32_t *order = NEW(builder->scratch, uint32_t, regression->n_values);
     size_t n_hierarchical = 0;
-    *plan = (struct field_plan){regression->n_values, 0, order, .prior = regression->precision};
+    plan->n_values = regression->n_values;
+    plan->order = order;
+    plan->count = 0;
     for (size_t t = 0; t < regression->n_terms; t++) {
         const struct term *term = builder->order[t];
         for (size_t i = 0; i < term->n_levels * term->width; i++)
@@ -283,8 +290,9 @@ void regression_linearise(struct arena *arena, struct regression *regression)
 {
     bool first_call = !regression->field;
     regression->field = NULL;
-    struct builder builder = {.scratch = arena_new(), .regression = regression};
-    size_t n_hierarchical = order_values(&builder);
+    struct builder builder = {
+        .scratch = arena_new(), .regression = regression, .plan.prior = regression->precision};
+    size_t n_hierarchical = sort_values(&builder);
     struct workspace *work = builder.work = workspace_new(regression, builder.scratch);
     builder.plan.anchor = population_values(&builder);
     if (regression->residuals) {
@@ -297,8 +305,10 @@ void regression_linearise(struct arena *arena, struct regression *regression)
     } else {
         measure_likelihood(&builder);
     }
-    if (first_call)
+    if (first_call) {
         choose_method(&builder);
+        sort_values(&builder); /* which depends on what is loose */
+    }
     builder.plan.n_integrated = count_integrated(&builder);
     regression->field = build_field(&builder, arena, INFINITY);
     regression->model.target.n_coupled =
@@ -308,8 +318,9 @@ void regression_linearise(struct arena *arena, struct regression *regression)
 
 void regression_prior_field(struct regression *regression)
 {
-    struct builder builder = {.scratch = arena_new(), .regression = regression};
-    size_t n_hierarchical = order_values(&builder);
+    struct builder builder = {
+        .scratch = arena_new(), .regression = regression, .plan.prior = regression->precision};
+    size_t n_hierarchical = sort_values(&builder);
     builder.plan.n_integrated = builder.plan.n_free = n_hierarchical;
     regression->field = field_new(regression->arena, &builder.plan, INFINITY);
     regression->moving = true;

@@ -32,6 +32,27 @@ struct packed rows_pack(struct arena *arena, const struct term *term, size_t n_r
     return packed;
 }
 
+void packed_project(const struct packed *packed, size_t from, size_t count, const double *v,
+                    double *sums)
+{
+    for (size_t first = 0; first < packed->n_rows; first += BLOCK)
+        vectors_project(count, MIN(BLOCK, packed->n_rows - first),
+                        packed->columns + first * packed->term->width + from * BLOCK, BLOCK,
+                        v + first, sums);
+}
+
+VECTORIZED void packed_add_column(const struct packed *packed, size_t j, double a,
+                                  const double *weights, double *v)
+{
+    for (size_t first = 0; first < packed->n_rows; first += BLOCK) {
+        const double *run = packed->columns + first * packed->term->width + j * BLOCK;
+        size_t count = MIN(BLOCK, packed->n_rows - first);
+        SIMD
+        for (size_t i = 0; i < count; i++)
+            v[first + i] += a * weights[first + i] * run[i];
+    }
+}
+
 /* All that the likelihood of a row depends on, but for what merging can add up. Returns its size.
  */
 static size_t row_key(const struct regression *regression, size_t row, double *key)

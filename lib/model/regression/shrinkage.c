@@ -2,8 +2,6 @@
 
 #include "num/vector.h"
 
-#include <gsl/gsl_randist.h>
-
 struct shrinkage {
     size_t sigma; /* or NONE */
     size_t locals;
@@ -24,10 +22,12 @@ static void sigma_backward(const struct shrinkage *shrinkage, const double *valu
         partials[shrinkage->sigma] += in_log_scale / values[shrinkage->sigma];
 }
 
-static double slab_precision(const struct term *term, const double *values)
+struct horseshoe horseshoe_at(const struct term *term, const double *values)
 {
     const struct shrinkage *shrinkage = term->detail;
-    return 1 / (shrinkage->slab_scale * shrinkage->slab_scale * values[term->first_hyper + 1]);
+    double slab = shrinkage->slab_scale * shrinkage->slab_scale * values[term->first_hyper + 1];
+    return (struct horseshoe){values[term->first_hyper] * sigma_of(shrinkage, values), 1 / slab,
+                              shrinkage->local_df};
 }
 
 /* Piironen and Vehtari (2017), equation 2.8, as a sum of precisions. */
@@ -36,12 +36,11 @@ VECTORIZED static double horseshoe_precision(const struct term *term, const doub
 {
     const struct shrinkage *shrinkage = term->detail;
     const double *locals = values + shrinkage->locals;
-    double global = values[term->first_hyper] * sigma_of(shrinkage, values);
-    double slab = slab_precision(term, values);
+    struct horseshoe prior = horseshoe_at(term, values);
     size_t n = term->width;
     SIMD
     for (size_t j = 0; j < n; j++)
-        slots[j] = 1 / (global * locals[j] * global * locals[j]) + slab;
+        slots[j] = 1 / (prior.global * locals[j] * prior.global * locals[j]) + prior.slab_precision;
     return vector_sum_logs(n, slots) / 2;
 }
 
@@ -53,7 +52,7 @@ VECTORIZED static void horseshoe_backward(const struct term *term, const double 
     const double *locals = values + shrinkage->locals;
     double *local_partials = partials + shrinkage->locals, in_log_global = 0, in_slab = 0;
     double global = values[term->first_hyper], slab_factor = values[term->first_hyper + 1];
-    double slab = slab_precision(term, values);
+    double slab = horseshoe_at(term, values).slab_precision;
     size_t n = term->width;
     SIMD_SUM(in_log_global, in_slab)
     for (size_t j = 0; j < n; j++) {
@@ -118,20 +117,6 @@ size_t shrinkage_locals(const struct term *term)
     return ((const struct shrinkage *)term->detail)->locals;
 }
 
-double horseshoe_draw_local(const struct term *term, struct random *random)
-{
-    gsl_rng generator = random_as_gsl(random);
-    double df = ((const struct shrinkage *)term->detail)->local_df;
-    double spread = df == 1 ? random_normal(random) : sqrt(gsl_ran_chisq(&generator, df) / df);
-    return fabs(random_normal(random) / spread);
-}
-
-double horseshoe_variance(const struct term *term, const double *values, double local)
-{
-    double scale = local * values[term->first_hyper] * sigma_of(term->detail, values);
-    return 1 / (1 / (scale * scale) + slab_precision(term, values));
-}
-
 /* One of the prior's own parameters. The prior is valid, so this cannot fail. */
 static void add_own(struct regression *regression, const char *name, size_t first, size_t count,
                     struct prior prior, double guess)
@@ -165,6 +150,15 @@ static void add_horseshoe(struct regression *regression, struct term *term, cons
               prior_of("inv_gamma", slab_shape, slab_shape, 0), 1);
     add_own(regression, "hs_local", shrinkage->locals, term->width,
             prior_of("student_t", arguments[HS_DF], 0, 1), 1);
+
+    /* With every coefficient shrunk there is a false mode, so the search starts with none shrunk.
+     */
+    double global = horseshoe_at(term, regression->start).global;
+    double size = regression->operands[term->operand].guess.scale / 4;
+    for (size_t j = 0; j < term->width; j++) {
+        double spread = column_rms(regression, term->columns[j], term->centres[j]);
+        regression->start[shrinkage->locals + j] = spread > 0 ? fmax(size / spread / global, 1) : 1;
+    }
 }
 
 static void add_r2d2(struct regression *regression, struct term *term, const double *arguments,

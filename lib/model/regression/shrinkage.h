@@ -14,8 +14,11 @@ bool is_horseshoe(const struct term *term);
 /* The first of the values that give each coefficient a scale of its own. */
 size_t shrinkage_locals(const struct term *term);
 
-/* A local scale from its prior, and the variance that it gives a coefficient. */
-double horseshoe_draw_local(const struct term *term, struct random *random);
-double horseshoe_variance(const struct term *term, const double *values, double local);
+/* A coefficient has precision 1 / (global local)^2 + slab_precision, and its local is half-t. */
+struct horseshoe {
+    double global, slab_precision, df;
+};
+
+struct horseshoe horseshoe_at(const struct term *term, const double *values);
 
 #endif

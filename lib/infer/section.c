@@ -1,0 +1,31 @@
+#include "infer/section.h"
+
+#include "num/vector.h"
+
+static double log_density(void *workspace, const double *x, double *gradient)
+{
+    struct section *section = workspace;
+    if (!section->whole->n_jumped)
+        return section->whole->log_density(section->workspace, x, gradient);
+    vector_copy(section->target.dimension, x, section->point);
+    double value =
+        section->whole->log_density(section->workspace, section->point, section->gradient);
+    vector_copy(section->target.dimension, section->gradient, gradient);
+    return value;
+}
+
+struct section *section_new(struct arena *arena, const struct target *whole)
+{
+    struct section *section = NEW(arena, struct section, 1);
+    *section = (struct section){.target = {.dimension = whole->dimension - whole->n_jumped,
+                                           .n_unscaled = whole->n_unscaled,
+                                           .n_coupled = whole->n_coupled,
+                                           .centre = whole->centre,
+                                           .spread = whole->spread,
+                                           .log_density = log_density},
+                                .whole = whole,
+                                .workspace = whole->workspace_new(whole->model, arena),
+                                .point = arena_vector(arena, whole->dimension),
+                                .gradient = arena_vector(arena, whole->dimension)};
+    return section;
+}
