@@ -203,7 +203,10 @@ static void mend(struct warmup *warmup, size_t first_check)
     bool refitted = false;
     for (size_t length = first_check; length >= CHECK / 2; length = 3 * (size_t)CHECK) {
         struct record record = observe(warmup, length);
-        bool slow = record.slowest > 0.6;
+        /* A short look can miss a tail, so it must be clearly good. */
+        if (length == first_check && !record.alarms && (record.slowest > 0.4 || record.ease < 0.92))
+            record = observe(warmup, 3 * (size_t)CHECK);
+        bool slow = record.slowest > 0.55;
         if ((!record.alarms && !slow) || warmup->spent + longest_round > deadline)
             return;
         if (record.alarms) {
