@@ -173,6 +173,25 @@ line() {
     refuses 1 'improper, so it cannot be drawn' bdasample --prior-only -v y=1,2 'y ~ 1; sigma ~ flat'
 }
 
+@test "a response that cannot be computed with is refused" {
+    refuses 1 'weight of zero' bdasample -v y=1,2,3 -v w=0,0,0 'y | weights(w) ~ 1'
+    refuses 1 'rescale it' bdasample -v y=1e300,2e300,3e300 'y ~ 1'
+}
+
+@test "effects without an intercept reach the response" {
+    fit 'weight ~ 0 + (1 | group)' "$DATA/plants.csv"
+    near "$(stat sd_group__Intercept median)" 5.2 1
+}
+
+@test "the basis of gp() grows to suit a short length scale, and a long one" {
+    awk 'BEGIN { print "x,y"; for (i = 0; i < 200; i++) print i "," sin(i / 2) + sin(i * i) / 5 }' |
+        fit -n 300 -c 2 'y ~ gp(x)'
+    near "$(stat sigma mean)" 0.14 0.03
+    run ! grep basis notes
+    fit -n 300 -c 2 'Reaction ~ gp(Days) + (1 | Subject)' "$DATA/sleep.csv"
+    run ! grep basis notes
+}
+
 @test "a truncated Poisson has the rate of the whole" {
     # Poisson(3) within [2, 6] has these odds: 9/2, 27/6, 81/24, 243/120, 729/720.
     rows y,w/2,4500/3,4500/4,3375/5,2025/6,1012.5 |

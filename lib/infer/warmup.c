@@ -220,9 +220,10 @@ static void mend(struct warmup *warmup, size_t first_check)
             tune_step(warmup, TRIAL);
             chain->step = fmin(chain->step, step);
             refitted = true;
-        } else if (chain->repeats < MOST_REPEATS) {
-            chain->repeats *= 2;
         } else {
+            /* Enough to bring the correlation down to a half. */
+            double needed = ceil(log(0.5) / log(fmin(record.slowest, 0.99)));
+            chain->repeats = (size_t)fmin(needed, MOST_REPEATS);
             return;
         }
     }

@@ -223,9 +223,13 @@ bool regression_fit(struct regression *regression, struct status *status)
     if (!status->quiet && !regression->has_aliases && needs_its_priors(regression))
         note(status, "the data alone do not bound every coefficient (too few rows, or outcomes "
                      "that the predictors separate)\nthe prior decides how large those can be");
+    jumps_offer(regression);
+    if (regression->model.target.n_jumped) {
+        jumps_improve_start(regression);
+        last = round_new(regression, regression->arena);
+    }
     set_starts(regression, last.x);
     regression_offer_structure(regression);
-    jumps_offer(regression);
     return true;
 }
 

@@ -4,7 +4,7 @@
 #include "model/regression/sweep.h"
 #include "num/vector.h"
 
-enum { PARTNERS = 3, SWAPS = 2 };
+enum { PARTNERS = 3, STARTING_SWEEPS = 100, SWAPS = 2 };
 
 /* Columns less alike than this cannot stand in for each other. */
 static const double LEAST_CORRELATION = 0.5;
@@ -148,4 +148,22 @@ void jumps_offer(struct regression *regression)
         regression->jumps = jumps;
         target->jump = jump;
     }
+}
+
+void jumps_improve_start(struct regression *regression)
+{
+    const struct term *term = regression->jumps->term;
+    struct arena *scratch = arena_new();
+    struct workspace *work = workspace_new(regression, scratch);
+    struct random random = random_stream(0, 0);
+    double *mean = regression->start + term->first;
+    vector_fill(term->width, 0, mean);
+    for (int i = -STARTING_SWEEPS; i < STARTING_SWEEPS; i++) {
+        sweep_horseshoe(work, &regression->jumps->sweeps, &random);
+        vector_axpy(term->width, i < 0 ? 0 : 1.0 / STARTING_SWEEPS, work->values + term->first,
+                    mean);
+    }
+    size_t locals = shrinkage_locals(term);
+    vector_copy(term->width, work->values + locals, regression->start + locals);
+    arena_free(scratch);
 }

@@ -8,4 +8,8 @@
 /* Give the target of a fitted regression its `jump`, if any of these moves applies. */
 void jumps_offer(struct regression *regression);
 
+/* Where coefficients are swept, the mode is one of very many and says little. Start them at their
+ * mean over some sweeps instead. */
+void jumps_improve_start(struct regression *regression);
+
 #endif

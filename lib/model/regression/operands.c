@@ -28,6 +28,9 @@ static void use_formula(struct regression *regression, struct operand_source *so
                         const char *prefix)
 {
     source->predictor = &regression->design->predictors[formula - formulas->items];
+    /* With no coefficients, the effects must carry the response's level too. */
+    if (!source->predictor->has_intercept && !source->predictor->n_columns)
+        source->guess.scale = hypot(source->guess.scale, source->guess.location);
     source->prefix = prefix;
     source->label = text_format(regression->arena, "%s%s", prefix, formula->prefix);
 }
@@ -123,6 +126,11 @@ bool add_operands(struct regression *regression, const struct formulas *formulas
         likelihood_guess(likelihood, guesses);
     for (size_t k = 0; k < regression->n_operands; k++)
         regression->operands[k].guess = stored ? (struct guess){0, 1} : guesses[k];
+    if (!stored && !(regression->total_weight > 0))
+        return FAIL(status, "every row has a weight of zero");
+    if (!stored && fabs(log10(fmax(guesses->scale, fabs(guesses->location)))) > 100)
+        return FAIL(status,
+                    "the size of the response must be between 1e-100 and 1e100\nrescale it");
 
     struct strings names = response_names(arena, formulas, regression->design);
     label_means(regression, names);

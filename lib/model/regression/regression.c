@@ -14,7 +14,7 @@
 enum { MOST_GP_RESIZES = 4 };
 
 /* A gp() basis must serve length scales this far either side of the most probable one. */
-static const double GP_MARGIN = 2;
+static const double GP_MARGIN = 2.5;
 
 /* In a prior's arguments, a name is a single value from -v. */
 struct constants {
@@ -126,8 +126,9 @@ static bool resize_gps(const struct regression *regression)
         bool too_coarse = fitted<GP_MARGIN * shortest, too_narrow = fitted> longest / GP_MARGIN;
         if (basis->sized_by_user || !(too_coarse || too_narrow))
             continue;
-        design_resize_gp(regression->design, basis, fitted / (1.5 * GP_MARGIN),
-                         fitted * 1.5 * GP_MARGIN);
+        design_resize_gp(regression->design, basis,
+                         too_coarse ? fitted / (1.5 * GP_MARGIN) : shortest,
+                         too_narrow ? fitted * 1.5 * GP_MARGIN : longest);
         resized |= basis->shortest != shortest || basis->longest != longest;
     }
     return resized;
