@@ -243,6 +243,7 @@ static double share_below(struct trial *t, const struct shape *shape, uint64_t s
         .methods = &methods, .variables = {1, (const char *[]){"x"}}, .target = target_of(shape)};
     struct fit_job job = {.arena = t->arena, .options = fit_defaults(), .models = {&model}};
     struct fit fit;
+    job.request.statements = (struct statements){1, &(struct statement){.kind = STATEMENT_TARGET}};
     job.options.seed = seed;
     job.options.threads = 1;
     t->subject = shape->name;
