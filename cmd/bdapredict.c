@@ -144,6 +144,10 @@ static void write_stream(struct tool *tool, const struct settings *s)
                    ? text_format(tool->arena, " --seed %ju", (uintmax_t)replay->seed)
                    : "");
     header_add(&header, "prediction", "%s", prediction_types[s->quantity]);
+    if (s->quantity == QUANTITY_LOG_LIK)
+        header_add(&header, "likelihood", "%s%s",
+                   replay->model->observations.discrete ? "mass" : "density",
+                   replay->model->observations.weights ? ", weighted" : "");
     if (labels->count)
         header_add_labels(&header, "categories", labels);
     if (replay->recall.groups != GROUPS_KEEP)

@@ -18,15 +18,23 @@ static uint64_t find_key(const struct replay *replay, const struct tool *tool)
     return key;
 }
 
-bool replay_open(struct replay *replay, struct tool *tool, unsigned accepted)
+bool replay_read(struct replay *replay, struct tool *tool, struct arena *arena,
+                 const struct strings *paths)
 {
-    const char *path = tool->operands.count ? tool->operands.items[0] : NULL;
+    const char *path = paths->count ? paths->items[0] : NULL;
     struct draws_options options = {.partial = replay->partial};
     replay->recall.draws_path = path;
     if (!tool_has_input(tool, path) ||
-        !draws_read(tool->arena, &tool->operands, &options, &replay->draws, &tool->status))
+        !draws_read(arena, paths, &options, &replay->draws, &tool->status))
         return false;
     replay->key = find_key(replay, tool);
+    return true;
+}
+
+bool replay_open(struct replay *replay, struct tool *tool, unsigned accepted)
+{
+    if (!replay_read(replay, tool, tool->arena, &tool->operands))
+        return false;
     if (header_get(&replay->draws.header, "prediction"))
         return FAIL(&tool->status, "%s: these are predictions\nuse the draws of the fit",
                     replay->draws.name);

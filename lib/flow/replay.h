@@ -29,6 +29,10 @@ struct replay {
 /* Read the draws that the tool's operands name. `accepted` is as for recall_open. */
 bool replay_open(struct replay *replay, struct tool *tool, unsigned accepted);
 
+/* Only read draws, which need not have a model, and set the key. */
+bool replay_read(struct replay *replay, struct tool *tool, struct arena *arena,
+                 const struct strings *paths);
+
 /* Say so if the draws are not of the posterior, as a table cannot. */
 void replay_note_target(const struct replay *replay, const struct status *status);
 

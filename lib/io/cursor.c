@@ -91,8 +91,7 @@ static bool is_run_specific(const char *key)
     return text_starts(key, "embedded-");
 }
 
-/* The key of the first entry in which two headers describe different models, or NULL. */
-static const char *differing_key(const struct header *a, const struct header *b)
+const char *cursor_differing_key(const struct header *a, const struct header *b)
 {
     for (size_t i = 0, j = 0;; i++, j++) {
         while (i < a->count && is_run_specific(a->entries[i].key))
@@ -126,7 +125,7 @@ static bool begin_run(struct cursor *cursor, struct status *status)
         header_append(&cursor->header, &run->header);
         return true;
     }
-    const char *key = differing_key(&cursor->header, &run->header);
+    const char *key = cursor_differing_key(&cursor->header, &run->header);
     if (!key && same_names(&cursor->columns, &run->layout.names))
         return true;
     return FAIL(status,

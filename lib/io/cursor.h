@@ -20,6 +20,9 @@ extern const char *const role_names[N_ROLES];
 /* Whether a stream's column of this name would not be read as a variable. */
 bool column_is_reserved(const char *name);
 
+/* The key of the first entry in which two headers describe different models, or NULL. */
+const char *cursor_differing_key(const struct header *a, const struct header *b);
+
 struct cursor_chain {
     size_t id, n_rows;
 };

@@ -3,6 +3,7 @@
 #define POST_LOO_TABLE_H
 
 #include "io/report.h"
+#include "post/loo-weights.h"
 
 enum loo_method { LOO_PSIS, LOO_MATCHED, LOO_REFITTED, LOO_WAIC, LOO_GUESSED };
 
@@ -35,12 +36,22 @@ struct pointwise {
 /* A point for each label, with a count of 1 and all else NaN. Call it once the labels are set. */
 void pointwise_allocate(struct arena *arena, struct pointwise *pointwise);
 
+/* Whether a point's estimate still rests on importance weights with a high k. */
+bool pointwise_is_doubtful(const struct pointwise *pointwise, size_t point);
+
 /* A line for each point, led by the model's name if there are several. */
 void pointwise_report(size_t n_models, const struct pointwise *models, struct report *report);
 
 /* A line for each model, and if there are several their comparison, best first. Fails unless all
  * score the same responses. */
-bool pointwise_compare(size_t n_models, const struct pointwise *models, uint64_t seed,
-                       struct report *report, struct status *status);
+bool pointwise_compare(size_t n_models, const struct pointwise *models, enum weighting weighting,
+                       uint64_t seed, struct report *report, struct status *status);
+
+/* The sum of n terms, each counted so many times, and its standard error as a sample. */
+struct total {
+    double sum, se;
+};
+
+struct total total_of(size_t n, const double *counts, const double *terms);
 
 #endif

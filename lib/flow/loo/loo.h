@@ -20,4 +20,17 @@ bool loo_inputs_find(struct tool *tool, struct loo_inputs *inputs);
 bool loo_open(struct tool *tool, struct arena *arena, const struct strings *paths,
               struct replay *replay, struct pointwise *result);
 
+struct loo_options {
+    bool waic;        /* in place of importance sampling */
+    bool metrics;     /* add the errors of the predicted means to the result's extra columns */
+    size_t subsample; /* rows to score in full; 0 for all */
+    bool no_repair;   /* leave high values of k as they are */
+    size_t most_refits;
+};
+
+/* Complete a result from loo_open, in the arena, and note what was repaired and what is in doubt.
+ */
+bool loo_score(struct arena *arena, struct replay *replay, const struct loo_options *options,
+               struct pointwise *result, struct status *status);
+
 #endif

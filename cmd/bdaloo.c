@@ -1,0 +1,121 @@
+#include "flow/loo/loo.h"
+
+enum { DEFAULT_REFITS = 20 };
+
+static const struct manual manual = {
+    .name = "bdaloo",
+    .usage = "[OPTION...] [FILE...]",
+    .summary = "Estimate how well fits predict rows that are left out, and compare them. Each file\n"
+               "is a stream of draws, or any table of draws with log_lik[...] columns.",
+    .examples = "bdasample 'weight ~ group' plants.csv > groups.draws\n"
+                "bdasample 'weight ~ 1' plants.csv | bdaloo groups.draws -\n"
+                "bdaloo --pointwise groups.draws",
+};
+
+enum criterion { CRITERION_LOO, CRITERION_WAIC };
+
+struct settings {
+    enum criterion criterion;
+    struct loo_options loo;
+    struct replay replay;
+    enum weighting weighting;
+    bool pointwise;
+    enum report_format format;
+};
+
+static bool flag_criterion(struct tool *tool, const char *text, void *target)
+{
+    int choice = tool_choose(tool, text, (const char *const[]){"loo", "waic", NULL});
+    *(enum criterion *)target = (enum criterion)MAX(choice, 0);
+    return choice >= 0;
+}
+
+static bool flag_weighting(struct tool *tool, const char *text, void *target)
+{
+    int choice = tool_choose(tool, text, weighting_names);
+    *(enum weighting *)target = (enum weighting)MAX(choice, 0);
+    return choice >= 0;
+}
+
+static bool check_options(struct tool *tool, const struct settings *s, size_t n_fits)
+{
+    bool psis = s->criterion == CRITERION_LOO;
+    const struct {
+        const char *option;
+        bool idle;
+        const char *when;
+    } rules[] = {
+        {"no-repair", !psis, "but for leave-one-out cross-validation"},
+        {"refits", !psis, "but for leave-one-out cross-validation"},
+        {"metrics", !psis, "but for leave-one-out cross-validation"},
+        {"refits", s->loo.no_repair, "with --no-repair"},
+        {"metrics", s->pointwise, "with --pointwise"},
+        {"metrics", s->loo.subsample > 0, "with --subsample"},
+        {"weighting", s->pointwise, "with --pointwise"},
+        {"weighting", n_fits < 2, "on one fit"},
+    };
+    for (size_t i = 0; i < LENGTH(rules); i++)
+        if (rules[i].idle && tool_was_given(tool, rules[i].option))
+            return MISUSE(&tool->status, "--%s has no effect %s", rules[i].option, rules[i].when);
+    return s->loo.subsample != 1 || MISUSE(&tool->status, "--subsample needs at least 2 rows");
+}
+
+/* Only one fit's draws are held at a time. */
+static bool score_fit(struct tool *tool, const struct settings *s, const struct strings *paths,
+                      struct pointwise *result)
+{
+    struct arena *scratch = arena_new();
+    struct replay replay = s->replay;
+    bool scored = loo_open(tool, scratch, paths, &replay, result) &&
+                  loo_score(tool->arena, &replay, &s->loo, result, &tool->status);
+    recall_close(&replay.recall);
+    arena_free(scratch);
+    return scored;
+}
+
+static bool run(struct tool *tool, struct settings *s)
+{
+    struct loo_inputs inputs;
+    if (!loo_inputs_find(tool, &inputs) || !check_options(tool, s, inputs.count))
+        return false;
+    s->loo.waic = s->criterion == CRITERION_WAIC;
+    struct pointwise *fits = NEW(tool->arena, struct pointwise, inputs.count);
+    for (size_t k = 0; k < inputs.count; k++)
+        if (!score_fit(tool, s, &inputs.paths[k], &fits[k]))
+            return false;
+    struct report report = {.arena = tool->arena};
+    if (s->pointwise)
+        pointwise_report(inputs.count, fits, &report);
+    else if (!pointwise_compare(inputs.count, fits, s->weighting, s->replay.seed, &report,
+                                &tool->status))
+        return false;
+    report_write(&report, s->format, tool->out);
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    struct settings s = {.loo.most_refits = DEFAULT_REFITS};
+    const struct flag flags[] = {
+        {"criterion", 0, "NAME", "loo (default) or waic", flag_criterion, &s.criterion},
+        {"pointwise", 0, NULL, "show each row's score and Pareto k instead", flag_switch,
+         &s.pointwise},
+        {"metrics", 0, NULL, "add the RMSE, R-squared and accuracy of left-out rows", flag_switch,
+         &s.loo.metrics},
+        {"weighting", 0, "METHOD", "stacking (default), pseudo-bma or pseudo-bma+", flag_weighting,
+         &s.weighting},
+        {"refits", 0, "N", "refit at most N times to repair a fit's high k (default: 20)",
+         flag_count, &s.loo.most_refits},
+        {"no-repair", 0, NULL, "leave rows with a high k as they are", flag_switch,
+         &s.loo.no_repair},
+        {"subsample", 0, "N", "estimate the total from N of the rows", flag_positive,
+         &s.loo.subsample},
+        REPLAY_FLAGS(&s.replay),
+        FORMAT_FLAG(&s.format),
+        {0},
+    };
+    struct tool tool;
+    if (tool_start(&tool, &manual, flags, argc, argv))
+        run(&tool, &s);
+    return tool_finish(&tool);
+}

@@ -1,0 +1,45 @@
+/* What the parts of leave-one-out cross-validation share. */
+#ifndef FLOW_LOO_JOB_H
+#define FLOW_LOO_JOB_H
+
+#include "flow/loo/loo.h"
+
+struct loo_job {
+    struct arena *arena;
+    struct replay *replay;
+    const struct loo_options *options;
+    struct pointwise *result;
+    const double *log_weights; /* that make the draws the posterior's; or NULL */
+    const double *powers;      /* the rows' weights, unless they count cases; or NULL */
+    size_t width;              /* of `means`; 0 if they are not wanted */
+    double *means;             /* point by point: what is predicted when it is left out */
+};
+
+static inline double loo_power(const struct loo_job *job, size_t point)
+{
+    return job->powers ? job->powers[point] : 1;
+}
+
+/* ROW of log_lik[ROW], or NULL for any other name. */
+const char *loo_column_label(struct arena *arena, const char *name);
+
+/* Score the observations of a replay's model, which are these points; NULL means all in order. */
+void loo_sweep(struct loo_job *job, const struct replay *replay, const size_t *points,
+               const struct status *status);
+
+/* Score a random sample of the rows and guess at all; later, move the guesses by their mean error.
+ */
+bool loo_subsample(struct loo_job *job, struct status *status);
+void loo_correct_guesses(struct pointwise *result);
+
+/* Fails unless the response has means whose errors can be measured. */
+bool loo_check_metrics(const struct loo_job *job, struct status *status);
+void loo_report_metrics(const struct loo_job *job);
+
+/* Try moment matching on these points, in order, and stop once it no longer helps. */
+void loo_match(struct loo_job *job, size_t n, const size_t *points);
+
+/* Moment matching, and then refits, for the points with a high k. */
+void loo_repair(struct loo_job *job, const struct status *status);
+
+#endif
