@@ -2,6 +2,7 @@
 #ifndef FLOW_FOLDS_H
 #define FLOW_FOLDS_H
 
+#include "flow/refit.h"
 #include "flow/replay.h"
 
 /* Start with zeros but for the first part. Rows are indices into the model's observations. */
@@ -23,5 +24,12 @@ struct fold {
  * recall_model for PURPOSE_SCORE. */
 void folds_run(struct arena *arena, const struct replay *replay, size_t n_folds, struct fold *folds,
                const struct status *status);
+
+/* Its steps: the fit without some rows, after which `recall` must be closed; and the table of some
+ * rows, which must be freed. */
+bool folds_refit(struct arena *arena, const struct replay *replay, size_t n_rows,
+                 const size_t *rows, uint64_t key, size_t threads, struct recall *recall,
+                 struct refit *fit, struct status *status);
+struct table *folds_table(const struct replay *replay, size_t n_rows, const size_t *rows);
 
 #endif

@@ -10,9 +10,9 @@ struct sampler_options refit_options(const struct header *header, uint64_t key, 
 
 struct refit {
     size_t n_chains, n_draws; /* in all */
-    double *points, *log_densities;
-    double *rows;        /* the draws, as the model takes them */
-    const char *trouble; /* why they should not be relied on, with the remedy; or NULL */
+    double *points;           /* of the target */
+    double *rows;             /* the draws, as the model takes them */
+    const char *trouble;      /* why they should not be relied on, with the remedy; or NULL */
 };
 
 bool refit_run(struct arena *arena, const struct model *model,

@@ -88,6 +88,10 @@ struct model_methods {
     /* Under PURPOSE_SCORE, set a row's named quantities from its parameters; NULL if it has none.
      */
     void (*derive)(void *workspace, double *row);
+
+    /* Remake the loaded draw's effects of new groups from standard normal scores, and return how
+     * many those are. With NULL for the scores, only count. NULL if it has no groups. */
+    size_t (*steer)(void *workspace, const double *scores);
 };
 
 struct model {

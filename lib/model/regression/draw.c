@@ -171,5 +171,5 @@ static void review(const struct model *model, size_t variable, double q5, double
 }
 
 const struct model_methods regression_methods = {
-    complete,        locate,     draw_prior,           simulate, review, stored_load,
-    stored_evaluate, stored_cdf, regression_log_prior, NULL};
+    complete,        locate,     draw_prior,           simulate, review,      stored_load,
+    stored_evaluate, stored_cdf, regression_log_prior, NULL,     stored_steer};

@@ -88,6 +88,16 @@ static double root_covariance(const struct term *term, const double *values, siz
            (correlation ? values[correlation->factor + i * term->width + j] : i == j);
 }
 
+void group_from_scores(const struct term *term, size_t level, double *values)
+{
+    double *effects = values + term->first + level * term->width;
+    for (size_t i = term->width; i--;) {
+        effects[i] *= root_covariance(term, values, i, i);
+        for (size_t j = 0; term->detail && j < i; j++)
+            effects[i] += root_covariance(term, values, i, j) * effects[j];
+    }
+}
+
 void group_draw(const struct term *term, size_t first_level, double *values, uint64_t key)
 {
     const struct grouping *grouping = &term->group->grouping;
@@ -95,13 +105,8 @@ void group_draw(const struct term *term, size_t first_level, double *values, uin
                     term->group->effects[0].name);
     for (size_t level = first_level; level < term->n_levels; level++) {
         struct random random = random_stream(key, hash_text(0, grouping->levels.items[level]));
-        double *effects = values + term->first + level * term->width;
-        random_normals(&random, term->width, effects);
-        for (size_t i = term->width; i--;) {
-            effects[i] *= root_covariance(term, values, i, i);
-            for (size_t j = 0; term->detail && j < i; j++)
-                effects[i] += root_covariance(term, values, i, j) * effects[j];
-        }
+        random_normals(&random, term->width, values + term->first + level * term->width);
+        group_from_scores(term, level, values);
     }
 }
 

@@ -265,6 +265,9 @@ bool add_walk(struct regression *regression, size_t operand, const struct time_t
 /* Draw a group term's effects from this level on. Each depends only on the key and its label. */
 void group_draw(const struct term *term, size_t first_level, double *values, uint64_t key);
 
+/* Turn the standard normal scores that stand in the place of a level's effects into effects. */
+void group_from_scores(const struct term *term, size_t level, double *values);
+
 /* Add the variance over groups of the term's part of some rows' linear predictor. */
 void group_add_variance(const struct term *term, const double *values, size_t first, size_t count,
                         double *variances);

@@ -118,6 +118,26 @@ void stored_load(void *workspace, const double *row, uint64_t key)
         stored_load(loaded->fitted, row, key);
 }
 
+size_t stored_steer(void *workspace, const double *scores)
+{
+    struct workspace *work = workspace;
+    const struct regression *regression = work->regression;
+    size_t count = 0;
+    for (const struct term *term = regression->terms;
+         term < regression->terms + regression->n_terms; term++) {
+        size_t level = term->group ? term->group->grouping.n_fitted : term->n_levels;
+        for (; level < term->n_levels; level++, count += term->width) {
+            if (!scores)
+                continue;
+            vector_copy(term->width, scores + count,
+                        work->values + term->first + level * term->width);
+            group_from_scores(term, level, work->values);
+        }
+    }
+    rows_start(work);
+    return count;
+}
+
 static void find_residuals(struct loaded *loaded, enum quantity quantity, size_t first,
                            size_t count, struct random *random)
 {

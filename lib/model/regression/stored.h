@@ -10,6 +10,7 @@ bool stored_prepare(struct regression *regression, struct recall *new_to, struct
 
 /* The methods of the same names in model/model.h. */
 void stored_load(void *workspace, const double *row, uint64_t key);
+size_t stored_steer(void *workspace, const double *scores);
 void stored_evaluate(void *workspace, enum quantity quantity, size_t first, size_t count,
                      struct random *random, double *out);
 void stored_cdf(void *workspace, size_t first, size_t count, const double *at, double *out);

@@ -157,4 +157,5 @@ const struct model_methods written_methods = {.complete = complete,
                                               .evaluate = written_evaluate,
                                               .cdf = written_cdf,
                                               .log_prior = written_log_prior,
-                                              .derive = derive};
+                                              .derive = derive,
+                                              written_steer};

@@ -209,6 +209,7 @@ void written_offer_structure(struct written *written);
 void written_draw_prior(void *workspace, struct random *random, double *row);
 void written_simulate(void *workspace, const double *row, struct random *random, double *response);
 void written_load(void *workspace, const double *row, uint64_t key);
+size_t written_steer(void *workspace, const double *scores);
 void written_evaluate(void *workspace, enum quantity quantity, size_t first, size_t count,
                       struct random *random, double *out);
 void written_cdf(void *workspace, size_t first, size_t count, const double *at, double *out);

@@ -3,6 +3,7 @@
 #include "num/special.h"
 #include "num/vector.h"
 
+#include <gsl/gsl_cdf.h>
 #include <string.h>
 
 static double law_draw(const struct stage *stage, const struct law *law, struct random *random)
@@ -11,10 +12,10 @@ static double law_draw(const struct stage *stage, const struct law *law, struct 
                             : dist_draw(stage->dist, law->arguments, random);
 }
 
-/* Without a stream, a value is set to its median; and with a key, it is drawn from a stream that
- * depends only on which element it is. */
+/* Without a stream, a value is set to the quantile of its normal score, or else to its median; and
+ * with a key, it is drawn from a stream that depends only on which element it is. */
 static void draw_part(struct workspace *workspace, size_t number, size_t from,
-                      struct random *random, const uint64_t *key)
+                      struct random *random, const uint64_t *key, const double *scores)
 {
     const struct part *part = &workspace->written->parts[number];
     struct runner *runner = &workspace->runners[number];
@@ -26,10 +27,11 @@ static void draw_part(struct workspace *workspace, size_t number, size_t from,
         struct random own;
         if (key)
             own = random_stream(hash_text(*key, part->block->labels.items[k]), number);
+        double p = scores ? gsl_cdf_ugaussian_P(scores[k - from]) : 0.5;
         double value = key || random ? law_draw(stage, &law, key ? &own : random)
-                       : part->on_simplex
+                       : part->on_simplex && !scores
                            ? log(law.arguments[0] / law.arguments[1])
-                           : dist_truncated_quantile(stage->dist, 0.5, law.range, law.arguments);
+                           : dist_truncated_quantile(stage->dist, p, law.range, law.arguments);
         if (part->on_simplex) {
             double left = runner_result(runner, RESULT_CEILING, k % BLOCK);
             workspace->slots[stage->slots[RESULT_REST] + k] = left * inv_logit(-value);
@@ -45,19 +47,18 @@ void written_draw_prior(void *context, struct random *random, double *row)
     const struct written *written = workspace->written;
     for (size_t i = 0; i < written->n_parts; i++) {
         if (written->parts[i].kind == PART_PARAMETER)
-            draw_part(workspace, i, 0, random, NULL);
+            draw_part(workspace, i, 0, random, NULL, NULL);
         else if (written->parts[i].kind == PART_QUANTITY)
             runner_store(&workspace->runners[i], workspace->slots, 0);
     }
     row_from_slots(workspace, row);
 }
 
-void written_load(void *context, const double *row, uint64_t key)
+/* Set what the fit lacks, as draw_part does, and return how many parameters that is. */
+static size_t draw_fresh(struct workspace *workspace, const uint64_t *key, const double *scores)
 {
-    struct workspace *workspace = context;
     const struct written *written = workspace->written;
-    for (size_t v = 0; v < written->model.variables.count; v++)
-        workspace->slots[written->shown[v]] = row[v];
+    size_t count = 0;
     for (size_t i = 0; i < written->n_parts; i++) {
         const struct part *part = &written->parts[i];
         if (!part->block || part->only_reported)
@@ -70,9 +71,27 @@ void written_load(void *context, const double *row, uint64_t key)
         if (part->stage.stores)
             runner_store(&workspace->runners[i], workspace->slots,
                          part->kind == PART_PARAMETER ? 0 : from);
-        if (part->kind == PART_PARAMETER)
-            draw_part(workspace, i, from, NULL, zeroed ? NULL : &key);
+        if (part->kind == PART_PARAMETER && from < part->stage.count) {
+            draw_part(workspace, i, from, NULL, zeroed ? NULL : key,
+                      scores ? scores + count : NULL);
+            count += part->stage.count - from;
+        }
     }
+    return count;
+}
+
+void written_load(void *context, const double *row, uint64_t key)
+{
+    struct workspace *workspace = context;
+    const struct written *written = workspace->written;
+    for (size_t v = 0; v < written->model.variables.count; v++)
+        workspace->slots[written->shown[v]] = row[v];
+    draw_fresh(workspace, &key, NULL);
+}
+
+size_t written_steer(void *workspace, const double *scores)
+{
+    return draw_fresh(workspace, NULL, scores);
 }
 
 static double item_value(const struct part *part, const struct runner *runner, size_t i,
