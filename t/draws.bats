@@ -87,6 +87,14 @@ cmdstan() {
     refuses 1 'chain 1 of seed 5 is repeated' bdadiag <(cmdstan 1) <(cmdstan 1)
 }
 
+@test "the files of one CmdStan run with num_chains share an id" {
+    cmdstan 1 | sed '/^# id = /a # num_chains = 2' >first
+    awk -F, -v OFS=, '/^[-0-9]/ { $NF += 1 } 1' first >second
+    run bdadiag first second
+    [[ $status == 0 ]]
+    refuses 1 'is repeated' bdadiag first first
+}
+
 @test "a plain table may have any separator, and its rows any order" {
     grep -v '^#' "$FIXTURE" | sed 's/a,b/ab/' >plain
     bdadiag plain >wanted

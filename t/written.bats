@@ -61,6 +61,10 @@ is() {
     refuses 1 improper bdasample -v y=2,5 -v g=a,b 'y ~ binomial(5, p[g]); p[g] ~ beta(0, 0)'
     refuses 1 improper bdasample -v y=0,0,1,1 -v x=1,2,3,4 \
         'y ~ bernoulli(inv_logit(a + b * x)); (a, b) ~ flat'
+    for y in 1,1,1 0.1,0.1,0.1 0,0,0,0; do
+        refuses 1 'fits the response exactly' bdasample -v y=$y \
+            'y ~ normal(m, s); m ~ normal(0, 1); s ~ exponential(1)'
+    done
     refuses 1 improper bdasample -v y=1,2 'y ~ normal(m, s); (m, s) ~ flat'
     refuses 1 improper bdasample -v y=1,2,4 'y ~ normal(a + b, 1); (a, b) ~ flat'
     refuses 1 improper bdasample -v y=1,2,4 \

@@ -177,16 +177,24 @@ bool cursor_open(struct cursor *cursor, struct arena *arena, const struct string
            choose_columns(cursor, &chosen, status);
 }
 
-/* CmdStan's chains often all have the id 1, so theirs are told apart by the seed as well. */
+/* CmdStan's chains often all have the id 1, so theirs are told apart by the seed as well; and those
+ * of one run with num_chains, which share both, by their first draws. */
 static bool claim_chain(struct cursor *cursor, struct status *status)
 {
     const struct scanner *scanner = &cursor->scanner;
     const char *seed = header_get(&scanner->run.settings, "seed");
     const char *id = header_get(&scanner->run.settings, "id");
     char name[80];
-    int length = seed && id ? snprintf(name, sizeof name, "%.20s of seed %.20s", id, seed)
-                            : snprintf(name, sizeof name, "%.0f", cursor->roles[ROLE_CHAIN]);
-    cursor->chain = index_add(cursor->chain_names, name, (size_t)length);
+    if (seed && id)
+        snprintf(name, sizeof name, "%.20s of seed %.20s", id, seed);
+    else
+        snprintf(name, sizeof name, "%.0f", cursor->roles[ROLE_CHAIN]);
+    const char *together = header_get(&scanner->run.settings, "num_chains");
+    uint64_t key = together && !text_equal(together, "1")
+                       ? hash_bytes(0, scanner->line.text, scanner->line.length)
+                       : 0;
+    key = hash_text(key, name);
+    cursor->chain = index_add(cursor->chain_names, &key, sizeof key);
     if (cursor->chain == cursor->n_chains)
         PUSH(cursor->arena, cursor->chains, cursor->n_chains)->id =
             (size_t)cursor->roles[ROLE_CHAIN];

@@ -99,7 +99,8 @@ struct sparse_pattern *sparse_analyse(struct arena *arena, size_t order, size_t 
                                       double most_cost)
 {
     struct sparse_pattern *pattern = NEW(arena, struct sparse_pattern, 1);
-    *pattern = (struct sparse_pattern){order, n_pivots, .starts = NEW(arena, uint32_t, order + 1)};
+    *pattern = (struct sparse_pattern){order, n_pivots, .starts = NEW(arena, uint32_t, order + 1),
+                                       .rows = NEW(arena, uint32_t, 1)};
     struct arena *scratch = arena_new();
     uint32_t *starts = NEW(scratch, uint32_t, order + 2);
     const uint32_t *rows = rows_by_column(scratch, n_pairs, pairs, order, starts);

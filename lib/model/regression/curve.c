@@ -79,7 +79,8 @@ bool add_gp(struct regression *regression, size_t operand, struct gp_term *gp,
     for (size_t j = 0; j < term->width; j++)
         entries_add(arena, &regression->precision, term->first + j, term->first + j,
                     term->first_slot + j, 1);
-    *PUSH(arena, regression->gps, regression->n_gps) = (struct gp_use){gp, lengthscale};
+    *PUSH(arena, regression->gps, regression->n_gps) =
+        (struct gp_use){gp, lengthscale, {gp->shortest, gp->longest}};
 
     /* From a short length scale the search can see wiggles, which a long one takes for noise. */
     return add_amplitude(regression, "sdgp", name, amplitude, source->guess.scale, status) &&

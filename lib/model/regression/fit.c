@@ -223,6 +223,8 @@ bool regression_fit(struct regression *regression, struct status *status)
     if (!status->quiet && !regression->has_aliases && needs_its_priors(regression))
         note(status, "the data alone do not bound every coefficient (too few rows, or outcomes "
                      "that the predictors separate)\nthe prior decides how large those can be");
+    regression->log_mass =
+        density_at(&last, last.x) + (double)field_dimension(regression->field) * log(2 * M_PI) / 2;
     jumps_offer(regression);
     if (regression->model.target.n_jumped) {
         jumps_improve_start(regression);

@@ -6,7 +6,7 @@ static struct strings response_names(struct arena *arena, const struct formulas 
 {
     if (design->responses[0].levels.count)
         return design->responses[0].levels;
-    struct strings names = {0};
+    struct strings names = {0, NEW(arena, const char *, 1)};
     for (size_t i = 0; i < formulas->n_responses; i++)
         for (size_t k = 0; k < design->responses[i].n_outcomes; k++)
             strings_add(arena, &names, design->responses[i].outcomes[k].name);

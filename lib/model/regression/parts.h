@@ -122,6 +122,7 @@ struct variable {
 struct gp_use {
     struct gp_term *basis;
     size_t lengthscale;
+    struct interval served; /* the length scales of the basis as it was then */
 };
 
 /* Where the likelihood comes from. */
@@ -168,6 +169,8 @@ struct regression {
     enum evaluation evaluation;
     const struct field *field;
     const struct jumps *jumps;
+    double
+        log_mass;   /* the density at the mode, with the field's values integrated out by Laplace */
     bool moving;    /* the field follows the hyperparameters, instead of staying as at the mode */
     size_t field_z; /* the first of the field's coordinates */
     struct {

@@ -4,17 +4,13 @@
 #include "base/hash.h"
 #include "model/regression/autoregression.h"
 #include "model/regression/coefficient.h"
+#include "model/regression/gp-size.h"
 #include "model/regression/operands.h"
 #include "model/regression/stored.h"
 #include "num/vector.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-enum { MOST_GP_RESIZES = 4 };
-
-/* A gp() basis must serve length scales this far either side of the most probable one. */
-static const double GP_MARGIN = 2.5;
 
 /* In a prior's arguments, a name is a single value from -v. */
 struct constants {
@@ -88,10 +84,17 @@ static bool prepare(struct regression *regression, const struct model_request *r
                                               : regression_fit)(regression, status);
 }
 
-/* `blank` has what does not depend on the size of any basis. */
-static struct regression *assemble(const struct regression *blank, const struct formulas *formulas,
-                                   const struct model_request *request, struct status *status)
+struct assembly {
+    const struct regression *blank; /* has what does not depend on the size of any basis */
+    const struct formulas *formulas;
+    const struct model_request *request;
+};
+
+static struct regression *assemble(const struct assembly *assembly, struct status *status)
 {
+    const struct regression *blank = assembly->blank;
+    const struct formulas *formulas = assembly->formulas;
+    const struct model_request *request = assembly->request;
     struct arena *arena = blank->arena;
     struct regression *regression = COPY(arena, struct regression, blank, 1);
     struct header *description = &regression->model.description;
@@ -113,25 +116,6 @@ static struct regression *assemble(const struct regression *blank, const struct 
                  priors_all_used(regression->priors, status) &&
                  list_variables(regression, status) && prepare(regression, request, status);
     return ready ? regression : NULL;
-}
-
-/* Enlarge the bases that do not suit the fitted length scales, and say whether any changed. */
-static bool resize_gps(const struct regression *regression)
-{
-    bool resized = false;
-    for (size_t i = 0; i < regression->n_gps; i++) {
-        struct gp_term *basis = regression->gps[i].basis;
-        double fitted = regression->start[regression->gps[i].lengthscale];
-        double shortest = basis->shortest, longest = basis->longest;
-        bool too_coarse = fitted<GP_MARGIN * shortest, too_narrow = fitted> longest / GP_MARGIN;
-        if (basis->sized_by_user || !(too_coarse || too_narrow))
-            continue;
-        design_resize_gp(regression->design, basis,
-                         too_coarse ? fitted / (1.5 * GP_MARGIN) : shortest,
-                         too_narrow ? fitted * 1.5 * GP_MARGIN : longest);
-        resized |= basis->shortest != shortest || basis->longest != longest;
-    }
-    return resized;
 }
 
 static void describe_design(struct regression *regression)
@@ -181,14 +165,10 @@ struct model *regression_new(struct arena *arena, const struct model_request *re
     const double *weights = blank.likelihood.weights;
     blank.total_weight = weights ? vector_sum(n_rows, weights) : (double)n_rows;
 
-    struct regression *regression = assemble(&blank, &formulas, request, status);
-    bool quiet = status->quiet;
-    status->quiet = true; /* the notes would be the same again */
-    for (int i = 0; i < MOST_GP_RESIZES && regression && request->purpose < PURPOSE_PRIOR &&
-                    !request->stored && resize_gps(regression);
-         i++)
-        regression = assemble(&blank, &formulas, request, status);
-    status->quiet = quiet;
+    struct assembly assembly = {&blank, &formulas, request};
+    struct regression *regression = assemble(&assembly, status);
+    if (regression && request->purpose < PURPOSE_PRIOR && !request->stored)
+        regression = size_gps(regression, assemble, &assembly, status);
     if (!regression)
         return NULL;
     describe_design(regression);

@@ -92,11 +92,26 @@ static bool has_run_off(const struct pilot *pilot, const struct part *part)
     return is_bounded(part) && i < pilot->n_leading && pilot->map.unit[i] > NEGLIGIBLE / 3;
 }
 
+/* Under any prior, the density can grow without limit as a scale goes to zero. The search then ends
+ * only where doubles do. */
+static bool has_collapsed(const struct pilot *pilot, const struct part *part)
+{
+    size_t i = part->first_coordinate;
+    if (part->kind != PART_PARAMETER || i >= pilot->n_leading)
+        return false;
+    double mode = pilot->map.origin[i];
+    return pilot->map.unit[i] < 1e-14 * fabs(mode) || (is_bounded(part) && mode < log(1e-100));
+}
+
 bool pilot_check_proper(struct pilot *pilot, struct status *status)
 {
     const struct written *written = pilot->written;
     for (const struct part *part = written->parts; part < written->parts + written->n_parts;
          part++) {
+        if (has_collapsed(pilot, part))
+            return FAIL_AT(part->clause->statement, status,
+                           "the posterior is improper: the model fits the response exactly\n"
+                           "give its scale a prior that keeps it from zero, such as a lognormal");
         bool proper = !part->improper || !has_run_off(pilot, part);
         for (int side = -1; part->improper && side <= 1; side += 2) {
             proper = proper && ((part->stage.count == 1 && !is_between_bounds(part)) ||
