@@ -1,5 +1,6 @@
 /* Building tables, and finding their columns and rows. */
 #include "base/hash.h"
+#include "base/simd.h"
 #include "io/column.h"
 #include "io/number.h"
 
@@ -290,6 +291,17 @@ bool table_is_constant(const struct table *table, size_t column)
     return table->columns[column].constant;
 }
 
+VECTORIZED static bool has_empty_cell(const struct column *column)
+{
+    const char *text = column->text;
+    size_t length = column->length;
+    unsigned empty = !text[0];
+    SIMD_SUM(empty)
+    for (size_t i = 1; i < length; i++)
+        empty += !(text[i - 1] | text[i]);
+    return empty;
+}
+
 size_t *table_complete_rows(struct arena *arena, const struct table *table, size_t n_columns,
                             const size_t *columns, size_t *n_rows, struct status *status)
 {
@@ -297,7 +309,7 @@ size_t *table_complete_rows(struct arena *arena, const struct table *table, size
     struct strings counts = {0};
     for (size_t j = 0; j < n_columns; j++) {
         const struct column *column = &table->columns[columns[j]];
-        if (!table->n_rows || (*column->text && !memmem(column->text, column->length, "\0", 2)))
+        if (!table->n_rows || !has_empty_cell(column))
             continue;
         size_t count = 0;
         const char *cell = column->text;

@@ -20,10 +20,16 @@ static uint64_t hash_label(const char *label)
 uint64_t fingerprint_values(uint64_t hash, size_t n, const double *values,
                             const struct strings *levels)
 {
-    for (size_t i = 0; i < n; i++) {
-        bool is_level = levels && values[i] >= 0 && values[i] < (double)levels->count;
-        hash = hash_integer(hash, is_level ? hash_label(levels->items[(size_t)values[i]])
-                                           : bits_of(values[i]));
+    enum { AT_ONCE = 256 }; /* stored fingerprints depend on this */
+    for (size_t first = 0; first < n; first += AT_ONCE) {
+        uint64_t words[AT_ONCE];
+        size_t count = MIN(AT_ONCE, n - first);
+        for (size_t i = 0; i < count; i++) {
+            double value = values[first + i];
+            bool is_level = levels && value >= 0 && value < (double)levels->count;
+            words[i] = is_level ? hash_label(levels->items[(size_t)value]) : bits_of(value);
+        }
+        hash = hash_bytes(hash, words, count * sizeof *words);
     }
     return hash;
 }

@@ -93,7 +93,9 @@ static size_t group_rows(struct arena *scratch, const struct regression *regress
             firsts[n_groups++] = row;
         else if (memcmp(key, other, row_key(regression, firsts[group], other)) != 0)
             return 0;
-        if ((double)n_groups > MOST_KEPT_BY_MERGING * (double)n_rows)
+        /* Rows that would merge well show some repeats in their first twentieth. */
+        bool hopeless = row == MAX(2000, n_rows / 20) && n_groups > row - row / 100;
+        if (hopeless || (double)n_groups > MOST_KEPT_BY_MERGING * (double)n_rows)
             return 0;
     }
     return n_groups;
