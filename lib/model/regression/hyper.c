@@ -57,7 +57,7 @@ struct hyper *add_hyper(struct regression *regression, struct hyper_request requ
     return hyper;
 }
 
-bool add_parameter(struct regression *regression, enum section section, const char *const *names,
+bool add_parameter(struct regression *regression, enum shown_in section, const char *const *names,
                    const char *fallback, struct hyper_request request, struct status *status)
 {
     request.name = names[0];
@@ -74,7 +74,7 @@ bool add_scale(struct regression *regression, const char *const *names, const ch
     return add_parameter(regression, SHOW_SCALES, names, fallback, request, status);
 }
 
-const struct correlation *add_correlation(struct regression *regression, enum section section,
+const struct correlation *add_correlation(struct regression *regression, enum shown_in section,
                                           const char *const *names, const struct strings *labels,
                                           struct status *status)
 {

@@ -7,7 +7,7 @@ size_t add_values(struct regression *regression, size_t count)
     return regression->n_values - count;
 }
 
-void show(struct regression *regression, enum section section, const char *name, size_t value)
+void show(struct regression *regression, enum shown_in section, const char *name, size_t value)
 {
     *PUSH(regression->arena, regression->variables[section], regression->n_variables[section]) =
         (struct variable){name, value};

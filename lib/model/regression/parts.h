@@ -112,7 +112,7 @@ struct operand_source {
     struct form form;
 };
 
-enum section { SHOW_COEFFICIENTS, SHOW_SCALES, SHOW_FAMILY, SHOW_EFFECTS, N_SECTIONS };
+enum shown_in { SHOW_COEFFICIENTS, SHOW_SCALES, SHOW_FAMILY, SHOW_EFFECTS, N_SECTIONS };
 
 struct variable {
     const char *name;
@@ -194,7 +194,7 @@ struct workspace {
 
 /* parts.c */
 size_t add_values(struct regression *regression, size_t count);
-void show(struct regression *regression, enum section section, const char *name, size_t value);
+void show(struct regression *regression, enum shown_in section, const char *name, size_t value);
 
 /* Give the term values, and return it; the pointer lasts until the next call. */
 struct term *add_term(struct regression *regression, struct term term);
@@ -230,7 +230,7 @@ struct hyper *add_hyper(struct regression *regression, struct hyper_request requ
                         const struct prior *prior, struct status *status);
 
 /* One that is shown under the first of the names, and takes a prior by any of them. */
-bool add_parameter(struct regression *regression, enum section section, const char *const *names,
+bool add_parameter(struct regression *regression, enum shown_in section, const char *const *names,
                    const char *fallback, struct hyper_request request, struct status *status);
 
 /* The same for a positive one with this typical size. */
@@ -238,7 +238,7 @@ bool add_scale(struct regression *regression, const char *const *names, const ch
                size_t value, double size, struct status *status);
 
 /* Its correlations are shown as STEM__LABEL__LABEL. Returns NULL on failure. */
-const struct correlation *add_correlation(struct regression *regression, enum section section,
+const struct correlation *add_correlation(struct regression *regression, enum shown_in section,
                                           const char *const *names, const struct strings *labels,
                                           struct status *status);
 
