@@ -5,7 +5,7 @@
 #include "post/mixing.h"
 #include "post/psis.h"
 
-#define LEAST_DENSITY 1e-100 /* of the largest; below this an average has to be taken in logs */
+#define WIDEST_SPAN 1e50 /* its fourth power must be finite */
 
 struct loo {
     size_t n;
@@ -36,9 +36,9 @@ struct loo *loo_new(struct arena *arena, size_t n_draws, size_t n_chains, const 
     return COPY(arena, struct loo, &loo, 1);
 }
 
-const double *loo_weights(const struct loo *loo)
+double loo_expect(const struct loo *loo, const double *x)
 {
-    return psis_weights(loo->psis);
+    return vector_dot(loo->n, loo->ratios, x) / vector_sum(loo->n, loo->ratios);
 }
 
 /* A draw of no weight may lie where the model has no density. */
@@ -50,34 +50,6 @@ static bool make_finite(const struct loo *loo, double *log_lik)
     return isfinite(vector_sum(loo->n, log_lik));
 }
 
-/* The sum of squares of w (x / mean - 1). */
-VECTORIZED static double relative_variance(size_t n, const double *w, const double *x, double mean)
-{
-    double sum = 0, inverse = 1 / mean;
-    SIMD_SUM(sum)
-    for (size_t s = 0; s < n; s++) {
-        double term = w[s] * (x[s] * inverse - 1);
-        sum += term * term;
-    }
-    return sum;
-}
-
-static void set_errors(size_t n, const double *weights, double variance, struct loo_point *point)
-{
-    point->mcse = sqrt(log1p(variance / point->r_eff));
-    point->n_eff = point->r_eff / vector_dot(n, weights, weights);
-}
-
-void loo_average(size_t n, const double *weights, double *log_weights, const double *log_lik,
-                 struct loo_point *point)
-{
-    double *shares = log_weights;
-    vector_axpy(n, 1, log_lik, shares);
-    point->elpd = weights_from_logs(n, shares, shares);
-    vector_axpy(n, -1, weights, shares);
-    set_errors(n, weights, vector_dot(n, shares, shares), point);
-}
-
 static double relative_efficiency(const struct loo *loo)
 {
     if (!loo->mixing)
@@ -87,26 +59,88 @@ static double relative_efficiency(const struct loo *loo)
     return isnan(ess) ? 1 : ess / (double)loo->n;
 }
 
-void loo_psis(struct loo *loo, double *log_lik, struct loo_point *point)
+void loo_average(size_t n, const double *weights, double *log_weights, const double *log_lik,
+                 struct loo_point *point)
+{
+    double *shares = log_weights;
+    vector_axpy(n, 1, log_lik, shares);
+    point->elpd = weights_from_logs(n, shares, shares);
+    vector_axpy(n, -1, weights, shares);
+    point->mcse = sqrt(log1p(vector_dot(n, shares, shares) / point->r_eff));
+    point->n_eff = point->r_eff / vector_dot(n, weights, weights);
+}
+
+static void score_in_logs(struct loo *loo, const double *log_lik, struct loo_point *point)
 {
     size_t n = loo->n;
-    if (!make_finite(loo, log_lik))
-        return;
     double log_scale = weights_from_logs(n, log_lik, loo->likelihoods);
-    point->method = LOO_PSIS;
     point->r_eff = relative_efficiency(loo);
     vector_add_scaled(n, loo->log_weights, -1, log_lik, loo->ratios);
     point->pareto_k = psis_smooth(loo->psis, loo->ratios, point->r_eff);
-
-    const double *weights = psis_weights(loo->psis);
-    double mean = vector_dot(n, weights, loo->likelihoods);
-    if (mean > LEAST_DENSITY) {
-        point->elpd = log_scale + log(mean);
-        set_errors(n, weights, relative_variance(n, weights, loo->likelihoods, mean), point);
-    } else {
-        loo_average(n, weights, loo->ratios, log_lik, point);
-    }
+    loo_average(n, psis_weights(loo->psis), loo->ratios, log_lik, point);
     point->p = log_scale + log(vector_dot(n, loo->weights, loo->likelihoods)) - point->elpd;
+    vector_copy(n, psis_weights(loo->psis), loo->ratios);
+}
+
+/* The likelihoods relative to the first, and their reciprocals. Returns the sum of the former, or
+ * NaN if they span so much that only logs will do. */
+VECTORIZED static double exponentiate(size_t n, const double *log_lik, double *likelihoods,
+                                      double *ratios)
+{
+    double first = log_lik[0], sum = 0, sum_of_ratios = 0;
+    SIMD
+    for (size_t s = 0; s < n; s++)
+        likelihoods[s] = exp(log_lik[s] - first);
+    SIMD_SUM(sum, sum_of_ratios)
+    for (size_t s = 0; s < n; s++) {
+        ratios[s] = 1 / likelihoods[s];
+        sum += likelihoods[s];
+        sum_of_ratios += ratios[s];
+    }
+    return sum + sum_of_ratios < WIDEST_SPAN ? sum : NAN;
+}
+
+/* As loo_average, for likelihoods p and weights w at any scale; returns the mean of p. */
+VECTORIZED static double average(size_t n, const double *w, const double *p,
+                                 struct loo_point *point)
+{
+    double mass = 0, moment = 0, squares = 0, variance = 0;
+    SIMD_SUM(mass, moment, squares)
+    for (size_t s = 0; s < n; s++) {
+        mass += w[s];
+        moment += w[s] * p[s];
+        squares += w[s] * w[s];
+    }
+    double mean = moment / mass;
+    SIMD_SUM(variance)
+    for (size_t s = 0; s < n; s++) {
+        double term = w[s] * (p[s] - mean);
+        variance += term * term;
+    }
+    point->mcse = sqrt(log1p(variance / (moment * moment * point->r_eff)));
+    point->n_eff = point->r_eff * mass * mass / squares;
+    return mean;
+}
+
+/* The usual case costs one exponential a draw, where logs take three. */
+static bool score_directly(struct loo *loo, const double *log_lik, struct loo_point *point)
+{
+    double sum = exponentiate(loo->n, log_lik, loo->likelihoods, loo->ratios);
+    if (isnan(sum))
+        return false;
+    point->r_eff = relative_efficiency(loo);
+    point->pareto_k = psis_smooth_ratios(loo->psis, loo->ratios, point->r_eff);
+    double mean = average(loo->n, loo->ratios, loo->likelihoods, point);
+    point->elpd = log_lik[0] + log(mean);
+    point->p = log(sum / (double)loo->n / mean);
+    return true;
+}
+
+void loo_psis(struct loo *loo, double *log_lik, struct loo_point *point)
+{
+    point->method = LOO_PSIS;
+    if ((loo->weighted || !score_directly(loo, log_lik, point)) && make_finite(loo, log_lik))
+        score_in_logs(loo, log_lik, point);
 }
 
 /* Watanabe (2010). */

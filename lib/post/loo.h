@@ -18,8 +18,8 @@ struct loo *loo_new(struct arena *arena, size_t n_draws, size_t n_chains,
 void loo_psis(struct loo *loo, double *log_lik, struct loo_point *point);
 void loo_waic(struct loo *loo, double *log_lik, struct loo_point *point);
 
-/* The weights of the draws after loo_psis, which add up to 1. */
-const double *loo_weights(const struct loo *loo);
+/* After loo_psis, the mean of some draws under the posterior without that row. */
+double loo_expect(const struct loo *loo, const double *x);
 
 /* Set elpd, mcse and n_eff from the point's r_eff and normalised weights. Overwrites their logs. */
 void loo_average(size_t n, const double *weights, double *log_weights, const double *log_lik,

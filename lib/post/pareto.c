@@ -2,17 +2,29 @@
 
 #include "num/special.h"
 
-enum { LEAST_GRID = 30, PRIOR_POINTS = 10 };
+enum { LEAST_GRID = 30, PRIOR_POINTS = 10, FACTORS = 64 };
 
 size_t pareto_tail_length(size_t n, double r_eff)
 {
     return (size_t)ceil(fmin((double)n / 5, 3 * sqrt((double)n / r_eff)));
 }
 
-/* The best k for a given theta = -k / sigma. */
+/* The best k for a given theta = -k / sigma. One log serves many factors, unless their product
+ * overflows, or is so near 1 that digits are lost. */
 VECTORIZED static double profile_shape(size_t n, const double *x, double theta)
 {
     double sum = 0;
+    for (size_t start = 0; start < n; start += FACTORS) {
+        double product = 1;
+        size_t end = MIN(start + FACTORS, n);
+        PRAGMA(omp simd reduction(* : product))
+        for (size_t i = start; i < end; i++)
+            product *= 1 - theta * x[i];
+        sum += log(product);
+    }
+    if (isfinite(sum) && fabs(sum) > 1e-2)
+        return sum / (double)n;
+    sum = 0;
     SIMD_SUM(sum)
     for (size_t i = 0; i < n; i++)
         sum += log_1p(-theta * x[i]);

@@ -76,10 +76,18 @@ static double likely_floor(struct psis *psis, const double *x, size_t count)
     size_t rank = (size_t)(expected + 2.5 * sqrt(expected)) + 1;
     if (psis->n / PROBES < 2 || rank >= PROBES)
         return -INFINITY;
-    for (size_t i = 0; i < PROBES; i++)
-        psis->candidates[i] = x[i * psis->n / PROBES];
-    sorter_run(psis->sorter, PROBES, psis->candidates, psis->sorted, psis->order);
-    return psis->sorted[PROBES - 1 - rank];
+    double *top = psis->sorted; /* the largest so far, in decreasing order */
+    vector_fill(rank + 1, -INFINITY, top);
+    for (size_t i = 0; i < PROBES; i++) {
+        double probe = x[i * psis->n / PROBES];
+        if (probe <= top[rank])
+            continue;
+        size_t place = rank;
+        for (; place && top[place - 1] < probe; place--)
+            top[place] = top[place - 1];
+        top[place] = probe;
+    }
+    return top[rank];
 }
 
 static size_t gather(struct psis *psis, const double *x, double least)
@@ -104,24 +112,28 @@ static size_t sort_top(struct psis *psis, const double *x, size_t count)
     return found;
 }
 
-/* The logs of cutoff plus the quantiles at (j + 1/2) / length, but no more than 0. */
-VECTORIZED static void log_quantiles(struct pareto fit, double cutoff, int length, double *out)
+/* The cutoff plus the quantiles at (j + 1/2) / length, but no more than `top`. */
+VECTORIZED static void quantiles(struct pareto fit, double cutoff, double top, int length,
+                                 double *out)
 {
     SIMD
     for (int j = 0; j < length; j++) {
         double depth = -log((length - j - 0.5) / length);
         double excess = fit.k == 0 ? depth : exp_m1(fit.k * depth) / fit.k;
-        double value = log(cutoff + fit.sigma * excess);
-        out[j] = value < 0 ? value : 0;
+        double value = cutoff + fit.sigma * excess;
+        out[j] = value < top ? value : top;
     }
 }
 
-/* Smooth log ratios whose largest is 0, and return k. */
-static double smooth_tail(struct psis *psis, double *x, size_t length)
+/* Smooth ratios, or logs of ratios whose largest is 0, and return k. */
+static double smooth_tail(struct psis *psis, double *x, bool logs, double r_eff)
 {
+    size_t length = pareto_tail_length(psis->n, r_eff > 0 ? r_eff : 1);
+    if (length < PARETO_SHORTEST_TAIL)
+        return INFINITY;
     size_t end = sort_top(psis, x, length + 1), start = end - length;
     const double *sorted = psis->sorted;
-    if (sorted[start] == 0)
+    if (sorted[start] == sorted[end - 1])
         return NAN;
     /* Ratios with few distinct values tie with the cutoff. The tail is then what lies above it. */
     if (sorted[start + (length - 2) / 4] == sorted[start - 1])
@@ -130,34 +142,38 @@ static double smooth_tail(struct psis *psis, double *x, size_t length)
     if (length < PARETO_SHORTEST_TAIL)
         return INFINITY;
 
-    double cutoff = exp(sorted[start - 1]), *tail = psis->candidates;
+    double cutoff = logs ? exp(sorted[start - 1]) : sorted[start - 1], *tail = psis->candidates;
     for (size_t j = 0; j < length; j++)
-        tail[j] = exp(sorted[start + j]) - cutoff;
+        tail[j] = (logs ? exp(sorted[start + j]) : sorted[start + j]) - cutoff;
     if (tail[0] == tail[length - 1])
         return NAN;
     struct pareto fit = pareto_fit(length, tail);
     if (!isfinite(fit.k) || !(fit.sigma > 0))
         return INFINITY;
-    log_quantiles(fit, cutoff, (int)length, tail);
+    quantiles(fit, cutoff, logs ? 1 : sorted[end - 1], (int)length, tail);
     for (size_t j = 0; j < length; j++)
-        x[psis->draws[psis->order[start + j]]] = tail[j];
+        x[psis->draws[psis->order[start + j]]] = logs ? log(tail[j]) : tail[j];
     return fit.k;
 }
 
 double psis_smooth(struct psis *psis, double *log_weights, double r_eff)
 {
-    size_t n = psis->n, length = pareto_tail_length(n, r_eff > 0 ? r_eff : 1);
-    double top = largest(n, log_weights), k = INFINITY;
+    size_t n = psis->n;
+    double top = largest(n, log_weights);
     if (!isfinite(top)) {
         vector_fill(n, NAN, log_weights);
         vector_fill(n, NAN, psis->weights);
-        return k;
+        return INFINITY;
     }
     subtract(n, top, log_weights);
-    if (length >= PARETO_SHORTEST_TAIL)
-        k = smooth_tail(psis, log_weights, length);
+    double k = smooth_tail(psis, log_weights, true, r_eff);
     subtract(n, weights_from_logs(n, log_weights, psis->weights), log_weights);
     return k;
+}
+
+double psis_smooth_ratios(struct psis *psis, double *ratios, double r_eff)
+{
+    return smooth_tail(psis, ratios, false, r_eff);
 }
 
 double weights_from_logs(size_t n, const double *log_weights, double *weights)

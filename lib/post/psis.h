@@ -20,7 +20,10 @@ struct psis *psis_new(struct arena *arena, size_t n);
  * weight is NaN. */
 double psis_smooth(struct psis *psis, double *log_weights, double r_eff);
 
-/* The weights of the last call, not as logs. */
+/* The same for ratios themselves, all positive and finite. They are not normalised. */
+double psis_smooth_ratios(struct psis *psis, double *ratios, double r_eff);
+
+/* The weights of the last psis_smooth, not as logs. */
 const double *psis_weights(const struct psis *psis);
 
 /* The largest k at which n draws give a reliable estimate. */

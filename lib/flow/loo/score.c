@@ -30,7 +30,7 @@ static void score(const struct loo_job *job, struct loo *loo, size_t i, double *
     else
         loo_psis(loo, values, point);
     for (size_t k = 0; k < job->width; k++)
-        job->means[i * job->width + k] = vector_dot(n, loo_weights(loo), values + (k + 1) * n);
+        job->means[i * job->width + k] = loo_expect(loo, values + (k + 1) * n);
 }
 
 struct pass {
