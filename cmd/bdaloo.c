@@ -104,6 +104,8 @@ int main(int argc, char **argv)
          &s.loo.metrics},
         {"weighting", 0, "METHOD", "stacking (default), pseudo-bma or pseudo-bma+", flag_weighting,
          &s.weighting},
+        {"refits", 0, "N", "refit at most N times to repair a fit's high k (default: 20)",
+         flag_count, &s.loo.most_refits},
         {"no-repair", 0, NULL, "leave rows with a high k as they are", flag_switch,
          &s.loo.no_repair},
         {"subsample", 0, "N", "estimate the total from N of the rows", flag_positive,

@@ -25,6 +25,40 @@ static size_t find_doubtful(const struct loo_job *job, size_t *points)
     return n;
 }
 
+static bool accept(const struct loo_job *job, const struct fold *fold, const struct status *status)
+{
+    const char *name = job->result->name, *row = job->result->labels.items[fold->id];
+    struct loo_point *point = &job->result->points[fold->id];
+    if (fold->failure) {
+        note(status, "%s: no fit without row %s: %s", name, row, fold->failure);
+        return false;
+    }
+    if (fold->trouble)
+        note(status, "%s: the fit without row %s is in doubt: %s", name, row, fold->trouble);
+    point->p += point->elpd - *fold->elpd;
+    point->elpd = *fold->elpd;
+    point->mcse = *fold->mcse;
+    point->n_eff = NAN;
+    point->method = LOO_REFITTED;
+    return true;
+}
+
+/* The worst rows first. A fit cannot leave out just one of a row's several cases. */
+static size_t refit(const struct loo_job *job, size_t n, const size_t *points,
+                    const struct status *status)
+{
+    struct fold *folds = NEW(job->arena, struct fold, n);
+    size_t n_folds = 0, n_done = 0;
+    while (n-- && n_folds < job->options->most_refits)
+        if (job->result->points[points[n]].count == 1)
+            folds[n_folds++] = (struct fold){points[n], 1, .rows = &points[n]};
+    if (n_folds)
+        folds_run(job->arena, job->replay, n_folds, folds, status);
+    for (size_t f = 0; f < n_folds; f++)
+        n_done += accept(job, &folds[f], status);
+    return n_done;
+}
+
 void loo_repair(struct loo_job *job, const struct status *status)
 {
     size_t *points = NEW(job->arena, size_t, job->result->labels.count);
@@ -32,6 +66,11 @@ void loo_repair(struct loo_job *job, const struct status *status)
     if (!n_high)
         return;
     loo_match(job, n_tried, points + n_high - n_tried);
-    note(status, "%s: moment matching has left %zu of %zu rows with a high Pareto k",
-         job->result->name, find_doubtful(job, points), n_high);
+    size_t n_hard = find_doubtful(job, points), n_refitted = refit(job, n_hard, points, status);
+    note(status, "%s: %zu row%s had a Pareto k above %.2f: %zu moment-matched, %zu refitted, %zu left",
+         job->result->name, n_high, n_high == 1 ? "" : "s", job->result->k_threshold,
+         n_high - n_hard, n_refitted, n_hard - n_refitted);
+    if (n_refitted && job->width)
+        note(status, "%s: for the refitted rows, --metrics still rests on the importance weights",
+             job->result->name);
 }
