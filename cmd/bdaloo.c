@@ -5,8 +5,9 @@ enum { DEFAULT_REFITS = 20 };
 static const struct manual manual = {
     .name = "bdaloo",
     .usage = "[OPTION...] [FILE...]",
-    .summary = "Estimate how well fits predict rows that are left out, and compare them. Each file\n"
-               "is a stream of draws, or any table of draws with log_lik[...] columns.",
+    .summary =
+        "Estimate how well fits predict rows that are left out, and compare them. Each file\n"
+        "is a stream of draws, or any table of draws with log_lik[...] columns.",
     .examples = "bdasample 'weight ~ group' plants.csv > groups.draws\n"
                 "bdasample 'weight ~ 1' plants.csv | bdaloo groups.draws -\n"
                 "bdaloo --pointwise groups.draws",

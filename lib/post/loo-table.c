@@ -174,16 +174,17 @@ static bool field_fill(struct field *field, struct status *status)
     return true;
 }
 
-/* Of a total, or of its difference from another's: the error of the difference estimator (Magnusson,
- * Andersen, Jonasson and Vehtari 2020). */
+/* Of a total, or of its difference from another's: the error of the difference estimator
+ * (Magnusson, Andersen, Jonasson and Vehtari 2020). */
 static double subsampling_error(const struct field *field, const struct loo_point **points,
                                 const struct loo_point **others)
 {
     size_t m = 0;
     for (size_t i = 0; i < field->n; i++)
         if (points[i]->method != LOO_GUESSED)
-            field->terms[m++] = field->counts[i] * (points[i]->elpd - points[i]->guess -
-                                                    (others ? others[i]->elpd - others[i]->guess : 0));
+            field->terms[m++] =
+                field->counts[i] * (points[i]->elpd - points[i]->guess -
+                                    (others ? others[i]->elpd - others[i]->guess : 0));
     double n = (double)field->n;
     return sqrt(n * (n / (double)m - 1) * vector_variance(m, field->terms));
 }

@@ -92,7 +92,8 @@ static bool describe_columns(const struct draws *draws, struct pointwise *result
                     "score them with bdascore",
                     draws->name);
     if (header_get(&draws->header, "groups"))
-        return FAIL(status, "%s: these are not the likelihoods of the fit\npredict without --groups",
+        return FAIL(status,
+                    "%s: these are not the likelihoods of the fit\npredict without --groups",
                     draws->name);
     if (likelihood)
         result->measure = text_starts(likelihood, "mass") ? MEASURE_MASS : MEASURE_DENSITY;

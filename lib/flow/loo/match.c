@@ -249,7 +249,8 @@ static void match_row(void *context, size_t number, size_t worker)
             break;
     }
     if (!(m.cloud.k > job->result->k_threshold) && m.cloud.ess * LEAST_SHARE > (double)all->n)
-        conclude(&m, &job->result->points[m.row], job->width ? job->means + m.row * job->width : NULL);
+        conclude(&m, &job->result->points[m.row],
+                 job->width ? job->means + m.row * job->width : NULL);
     arena_free(m.arena);
 }
 

@@ -67,7 +67,8 @@ void loo_repair(struct loo_job *job, const struct status *status)
         return;
     loo_match(job, n_tried, points + n_high - n_tried);
     size_t n_hard = find_doubtful(job, points), n_refitted = refit(job, n_hard, points, status);
-    note(status, "%s: %zu row%s had a Pareto k above %.2f: %zu moment-matched, %zu refitted, %zu left",
+    note(status,
+         "%s: %zu row%s had a Pareto k above %.2f: %zu moment-matched, %zu refitted, %zu left",
          job->result->name, n_high, n_high == 1 ? "" : "s", job->result->k_threshold,
          n_high - n_hard, n_refitted, n_hard - n_refitted);
     if (n_refitted && job->width)

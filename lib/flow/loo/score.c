@@ -140,7 +140,8 @@ static bool score_columns(struct arena *arena, struct loo_job *job, struct statu
     const char *likelihood = header_get(&draws->header, "likelihood");
     struct columns columns = {job, .draws = NEW(job->arena, double *, draws->names.count)};
     if (job->options->metrics || job->options->subsample)
-        return FAIL(status, "%s: --%s needs the model, not log_lik columns\nuse the stream of a fit",
+        return FAIL(status,
+                    "%s: --%s needs the model, not log_lik columns\nuse the stream of a fit",
                     draws->name, job->options->metrics ? "metrics" : "subsample");
     if (!likelihood || !strstr(likelihood, "weighted"))
         find_columns(arena, job, columns.draws);

@@ -41,7 +41,8 @@ static size_t choose(const struct loo_job *job, size_t *points)
     for (size_t i = 0; i < result->labels.count; i++)
         n_left += result->points[i].count > 0;
     for (size_t i = 0; n_left; i++)
-        if (result->points[i].count && random_below(&random, n_left--) < job->options->subsample - m)
+        if (result->points[i].count &&
+            random_below(&random, n_left--) < job->options->subsample - m)
             points[m++] = i;
     return m;
 }
