@@ -344,8 +344,8 @@ static bool add_categorical(struct written *written, const struct clause *clause
         set_column(written, &response, j, y + j * n);
     struct observations *all = &written->model.observations;
     all->labels = categories;
-    for (size_t column = 0; column < k; column++)
-        all->fingerprint = fingerprint_values(all->fingerprint, n, y + column * n, NULL);
+    for (size_t j = 0; j < k; j++)
+        all->fingerprint = fingerprint_values(all->fingerprint, n, y + j * n, NULL);
     name_column(written, member->text, member->text);
     return (column < 0 || seen) && add_counts(written, &response, argument, ones);
 }
