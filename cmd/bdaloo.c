@@ -1,3 +1,5 @@
+#include "flow/evidence.h"
+#include "flow/kfold.h"
 #include "flow/loo/loo.h"
 
 enum { DEFAULT_REFITS = 20 };
@@ -13,11 +15,13 @@ static const struct manual manual = {
                 "bdaloo --pointwise groups.draws",
 };
 
-enum criterion { CRITERION_LOO, CRITERION_WAIC };
+enum criterion { CRITERION_LOO, CRITERION_WAIC, CRITERION_EVIDENCE };
 
 struct settings {
     enum criterion criterion;
     struct loo_options loo;
+    struct kfold kfold;
+    struct future future;
     struct replay replay;
     enum weighting weighting;
     bool pointwise;
@@ -26,7 +30,7 @@ struct settings {
 
 static bool flag_criterion(struct tool *tool, const char *text, void *target)
 {
-    int choice = tool_choose(tool, text, (const char *const[]){"loo", "waic", NULL});
+    int choice = tool_choose(tool, text, (const char *const[]){"loo", "waic", "evidence", NULL});
     *(enum criterion *)target = (enum criterion)MAX(choice, 0);
     return choice >= 0;
 }
@@ -38,9 +42,15 @@ static bool flag_weighting(struct tool *tool, const char *text, void *target)
     return choice >= 0;
 }
 
+static bool has_folds(const struct settings *s)
+{
+    return s->kfold.n_folds || s->kfold.groups;
+}
+
 static bool check_options(struct tool *tool, const struct settings *s, size_t n_fits)
 {
-    bool psis = s->criterion == CRITERION_LOO;
+    bool splits = has_folds(s) || s->future.steps, evidence = s->criterion == CRITERION_EVIDENCE;
+    bool psis = s->criterion == CRITERION_LOO && !splits;
     const struct {
         const char *option;
         bool idle;
@@ -54,11 +64,37 @@ static bool check_options(struct tool *tool, const struct settings *s, size_t n_
         {"metrics", s->loo.subsample > 0, "with --subsample"},
         {"weighting", s->pointwise, "with --pointwise"},
         {"weighting", n_fits < 2, "on one fit"},
+        {"criterion", splits, "with --kfold, --group or --future"},
+        {"subsample", splits || evidence, "but for leave-one-out cross-validation and WAIC"},
+        {"pointwise", evidence, "on evidence"},
+        {"weighting", evidence, "on evidence"},
+        {"future", has_folds(s), "with --kfold or --group"},
+        {"stratify", !s->kfold.n_folds, "without --kfold"},
+        {"time", !s->future.steps, "without --future"},
+        {"start", !s->future.steps, "without --future"},
     };
     for (size_t i = 0; i < LENGTH(rules); i++)
         if (rules[i].idle && tool_was_given(tool, rules[i].option))
             return MISUSE(&tool->status, "--%s has no effect %s", rules[i].option, rules[i].when);
+    if (s->kfold.n_folds == 1)
+        return MISUSE(&tool->status, "--kfold needs at least 2 folds");
     return s->loo.subsample != 1 || MISUSE(&tool->status, "--subsample needs at least 2 rows");
+}
+
+static bool has_model(const struct replay *replay, struct status *status)
+{
+    return replay->model || FAIL(status,
+                                 "%s: this needs a model, which log_lik columns do not give\n"
+                                 "use the stream of the fit",
+                                 replay->draws.name);
+}
+
+static bool score_by_refits(struct tool *tool, const struct settings *s,
+                            const struct replay *replay, struct pointwise *result)
+{
+    return has_model(replay, &tool->status) &&
+           (has_folds(s) ? kfold_run(tool->arena, replay, &s->kfold, result, &tool->status)
+                         : future_run(tool->arena, replay, &s->future, result, &tool->status));
 }
 
 /* Only one fit's draws are held at a time. */
@@ -68,10 +104,32 @@ static bool score_fit(struct tool *tool, const struct settings *s, const struct 
     struct arena *scratch = arena_new();
     struct replay replay = s->replay;
     bool scored = loo_open(tool, scratch, paths, &replay, result) &&
-                  loo_score(tool->arena, &replay, &s->loo, result, &tool->status);
+                  (has_folds(s) || s->future.steps
+                       ? score_by_refits(tool, s, &replay, result)
+                       : loo_score(tool->arena, &replay, &s->loo, result, &tool->status));
     recall_close(&replay.recall);
     arena_free(scratch);
     return scored;
+}
+
+static bool compare_evidence(struct tool *tool, const struct settings *s,
+                             const struct loo_inputs *inputs)
+{
+    struct evidence *fits = NEW(tool->arena, struct evidence, inputs->count);
+    bool found = true;
+    for (size_t k = 0; found && k < inputs->count; k++) {
+        struct arena *scratch = arena_new();
+        struct replay replay = s->replay;
+        found = replay_read(&replay, tool, scratch, &inputs->paths[k]) &&
+                evidence_find(tool->arena, scratch, &replay, &fits[k], &tool->status);
+        recall_close(&replay.recall);
+        arena_free(scratch);
+    }
+    struct report report = {.arena = tool->arena};
+    if (!found || !evidence_compare(inputs->count, fits, &report, &tool->status))
+        return false;
+    report_write(&report, s->format, tool->out);
+    return true;
 }
 
 static bool run(struct tool *tool, struct settings *s)
@@ -79,6 +137,8 @@ static bool run(struct tool *tool, struct settings *s)
     struct loo_inputs inputs;
     if (!loo_inputs_find(tool, &inputs) || !check_options(tool, s, inputs.count))
         return false;
+    if (s->criterion == CRITERION_EVIDENCE)
+        return compare_evidence(tool, s, &inputs);
     s->loo.waic = s->criterion == CRITERION_WAIC;
     struct pointwise *fits = NEW(tool->arena, struct pointwise, inputs.count);
     for (size_t k = 0; k < inputs.count; k++)
@@ -98,7 +158,8 @@ int main(int argc, char **argv)
 {
     struct settings s = {.loo.most_refits = DEFAULT_REFITS};
     const struct flag flags[] = {
-        {"criterion", 0, "NAME", "loo (default) or waic", flag_criterion, &s.criterion},
+        {"criterion", 0, "NAME", "loo (default), waic, or evidence for Bayes factors",
+         flag_criterion, &s.criterion},
         {"pointwise", 0, NULL, "show each row's score and Pareto k instead", flag_switch,
          &s.pointwise},
         {"metrics", 0, NULL, "add the RMSE, R-squared and accuracy of left-out rows", flag_switch,
@@ -111,6 +172,17 @@ int main(int argc, char **argv)
          &s.loo.no_repair},
         {"subsample", 0, "N", "estimate the total from N of the rows", flag_positive,
          &s.loo.subsample},
+        {"kfold", 0, "K", "refit without each of K folds in turn", flag_positive, &s.kfold.n_folds},
+        {"stratify", 0, "COLUMN", "spread its labels evenly over the folds", flag_text,
+         &s.kfold.strata},
+        {"group", 0, "COLUMN", "leave out whole groups; without --kfold, one at a time", flag_text,
+         &s.kfold.groups},
+        {"future", 0, "M", "predict the next M times from those before them", flag_positive,
+         &s.future.steps},
+        {"time", 0, "COLUMN", "which holds the times (default: the order of the rows)", flag_text,
+         &s.future.time},
+        {"start", 0, "N", "times before the first forecast (default: half)", flag_positive,
+         &s.future.start},
         REPLAY_FLAGS(&s.replay),
         FORMAT_FLAG(&s.format),
         {0},

@@ -139,6 +139,8 @@ static void write_stream(struct tool *tool, const struct settings *s)
     const struct strings *labels = &replay->model->observations.labels;
     struct header header = {.arena = tool->arena};
     header_append(&header, &replay->draws.header);
+    header_remove(&header, "derived");
+    header_remove(&header, "omitted");
     header_add(&header, "step", "bdapredict --type %s%s", prediction_types[s->quantity],
                tool_was_given(tool, "seed")
                    ? text_format(tool->arena, " --seed %ju", (uintmax_t)replay->seed)

@@ -72,8 +72,7 @@ static void evaluate(const struct scorer *scorer, size_t draw, size_t repeat, co
     }
 }
 
-/* A draw that gives a row no distribution gives it no density. */
-VECTORIZED static void accumulate(size_t n, const double *logs, double *log_sums)
+VECTORIZED void log_accumulate(size_t n, const double *logs, double *log_sums)
 {
     SIMD
     for (size_t i = 0; i < n; i++)
@@ -151,8 +150,8 @@ static void integrate(struct arena *arena, const struct scorer *scorer, double *
     for (size_t repeat = 0; repeat < REPEATS; repeat++) {
         struct proposals proposals = propose(arena, scorer, &space, &bell, repeat, &random);
         for (size_t i = 0; i < n; i++)
-            accumulate(1, &(double){proposals.log_p[i] - proposals.log_q[i]},
-                       &log_sums[i * BATCHES / n]);
+            log_accumulate(1, &(double){proposals.log_p[i] - proposals.log_q[i]},
+                           &log_sums[i * BATCHES / n]);
     }
     conclude(log_sums, 1, REPEATS * n, elpd, mcse);
 }
@@ -201,7 +200,7 @@ static bool score(struct arena *arena, const struct scorer *scorer, double *elpd
     for (size_t draw = 0; draw < n_draws; draw++) {
         for (size_t repeat = 0; repeat < repeats; repeat++) {
             evaluate(scorer, draw, repeat, NULL);
-            accumulate(n, scorer->values, log_sums + draw * BATCHES / n_draws * n);
+            log_accumulate(n, scorer->values, log_sums + draw * BATCHES / n_draws * n);
         }
     }
     for (size_t i = 0; i < n; i++) {

@@ -21,4 +21,7 @@ bool heldout_score(const struct heldout *heldout, double *elpd, double *mcse,
 void weighted_log_lik(const struct model *model, void *workspace, enum quantity quantity,
                       double *out);
 
+/* Add more terms to sums, all as logs. NaN, as where a row has no distribution, adds nothing. */
+void log_accumulate(size_t n, const double *logs, double *log_sums);
+
 #endif

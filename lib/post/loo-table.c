@@ -189,11 +189,24 @@ static double subsampling_error(const struct field *field, const struct loo_poin
     return sqrt(n * (n / (double)m - 1) * vector_variance(m, field->terms));
 }
 
+/* Where points overlap, the error also has their covariances (Hansen and Hodrick 1980), unless
+ * those add up to less than nothing. */
+static struct total field_total(const struct field *field, const double *terms)
+{
+    struct total total = total_of(field->n, field->counts, terms);
+    double mean = total.sum / (double)field->n, products = 0;
+    for (size_t lag = 1; lag <= field->models->overlap; lag++)
+        for (size_t i = lag; i < field->n; i++)
+            products += 2 * (terms[i] - mean) * (terms[i - lag] - mean);
+    total.se = hypot(total.se, sqrt(fmax(products, 0)));
+    return total;
+}
+
 /* Returns the Monte Carlo error of the total, which means nothing while a k is high. */
 static double report_totals(const struct field *field, size_t k, struct report *report)
 {
     const struct pointwise *model = &field->models[k];
-    struct total total = total_of(field->n, field->counts, field->elpd + k * field->n);
+    struct total total = field_total(field, field->elpd + k * field->n);
     double p = 0, variance = 0, most_k = NAN, n_high = 0;
     for (size_t i = 0; i < model->labels.count; i++) {
         const struct loo_point *point = &model->points[i];
@@ -219,7 +232,7 @@ static void report_difference(const struct field *field, size_t k, struct report
 {
     size_t n = field->n, best = field->best;
     vector_add_scaled(n, field->elpd + k * n, -1, field->elpd + best * n, field->terms);
-    struct total gap = total_of(n, field->counts, field->terms);
+    struct total gap = field_total(field, field->terms);
     double noise = field->subsampled
                        ? subsampling_error(field, field->points + k * n, field->points + best * n)
                        : 0;

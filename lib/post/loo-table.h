@@ -30,6 +30,7 @@ struct pointwise {
     double k_threshold;   /* above which a Pareto k is high */
     uint64_t fingerprint; /* of the responses; 0 if it is not known */
     enum measure measure;
+    size_t overlap;      /* how many of the following points share rows with each */
     struct report extra; /* further columns of its line in the table, if any */
 };
 

@@ -1,0 +1,16 @@
+/* The mass of a target from its draws, by bridge sampling (Meng and Wong 1996). */
+#ifndef INFER_BRIDGE_H
+#define INFER_BRIDGE_H
+
+#include "infer/target.h"
+
+struct bridge {
+    double log_mass; /* NaN if the iteration does not settle */
+    double error;    /* its standard error */
+};
+
+/* The points are rows: n_chains equal runs, one after another, each of even length. */
+struct bridge bridge_estimate(const struct target *target, size_t n_chains, size_t n_points,
+                              const double *points, uint64_t key, size_t threads);
+
+#endif
