@@ -68,8 +68,10 @@ outliers() {
     # Equal weights hide the draws' density, which rules out moment matching.
     sed '/^\.chain/s/$/,.log_weight/;/^[0-9]/s/$/,0/' fit.draws >weighted.draws
     bdaloo --pointwise weighted.draws >refitted.csv
-    [[ $(cell 21 method <repaired.csv) == matched && $(cell 21 method <refitted.csv) == refit ]]
-    near "$(cell 21 elpd_loo <refitted.csv)" "$(cell 21 elpd_loo <repaired.csv)" 0.15
+    for row in 20 21; do
+        [[ $(cell $row method <repaired.csv) == matched && $(cell $row method <refitted.csv) == refit ]]
+        near "$(cell $row elpd_loo <refitted.csv)" "$(cell $row elpd_loo <repaired.csv)" 0.15
+    done
     run -0 bdaloo --refits 1 weighted.draws
     [[ $output == *"0 moment-matched, 1 refitted, 1 left"* && $output == *"raise --refits"* ]]
 }
@@ -79,6 +81,13 @@ outliers() {
     fit 'y ~ normal(m, 1); m ~ flat' y.csv >fit.draws
     near "$(bdaloo --pointwise fit.draws | cell 10 elpd_loo)" -180.9716 0.15
     near "$(total rmse --metrics fit.draws)" 6.7036 0.02
+}
+
+@test "an outlier that no refit's draws reach gets its Student's t density" {
+    fit -v y=1,2,3,2,1,2,3,2,500 'y ~ normal(m, s); m ~ flat; s ~ jeffreys' >fit.draws
+    # The others give t(7) about 2, with a squared scale of (4 / 7) (9 / 8).
+    near "$(bdaloo --pointwise fit.draws | cell 9 elpd_loo)" -44.4012 0.03
+    near "$(total rmse --metrics fit.draws)" 176.07 1
 }
 
 @test "repair agrees with brute force on a Poisson fit to the roaches" {
@@ -164,6 +173,9 @@ outliers() {
     fit 'b ~ y' data.csv >c.draws
     refuses 1 'remove the rows that any model leaves out' bdaloo --no-repair a.draws b.draws
     refuses 1 'different responses' bdaloo --no-repair b.draws c.draws
+    fit -f exponential 'time | cens(1 - cens) ~ 1' "$DATA/gehan.csv" >censored.draws
+    fit -f exponential 'time ~ 1' "$DATA/gehan.csv" >seen.draws
+    refuses 1 'different responses' bdaloo censored.draws seen.draws
 }
 
 @test "a transformed response has its Jacobian, and a mass is not compared with a density" {

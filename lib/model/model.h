@@ -31,7 +31,7 @@ struct observations {
     bool binary;    /* y is 0 or 1 */
     bool has_cdf;   /* the response is one ordered value */
     bool dependent; /* given a draw, rows still depend on each other, and long blocks cost less */
-    uint64_t fingerprint; /* of the sources' values, with their row numbers */
+    uint64_t fingerprint; /* of the sources' values, with their row numbers and censoring */
 };
 
 enum quantity {

@@ -132,6 +132,15 @@ struct model *recall_model_on(struct recall *recall, const struct table *table,
         status);
 }
 
+struct model *recall_posterior_on(struct recall *recall, const struct table *table,
+                                  struct status *status)
+{
+    return build(recall,
+                 (struct model_request){
+                     .table = table, .purpose = PURPOSE_POSTERIOR, .stored = recall->header},
+                 status);
+}
+
 struct model *recall_refit(struct arena *arena, const struct recall *recall, size_t n_rows,
                            const size_t *positions, enum purpose purpose, struct recall *refit,
                            struct status *status)

@@ -53,6 +53,10 @@ struct model *recall_model(struct recall *recall, enum purpose purpose, struct s
 struct model *recall_model_on(struct recall *recall, const struct table *table,
                               enum purpose purpose, struct status *status);
 
+/* Its posterior given other rows, with the stored priors, levels and bases. */
+struct model *recall_posterior_on(struct recall *recall, const struct table *table,
+                                  struct status *status);
+
 /* The same statements on some rows of recall->table (see observations.positions), with default
  * priors, levels and bases from those rows alone. `refit` is opened in the arena as if on draws of
  * the result, so that it can score other rows; close it even after a failure. After recall_model,

@@ -18,10 +18,16 @@ void pointwise_allocate(struct arena *arena, struct pointwise *pointwise)
         pointwise->points[i] = (struct loo_point){NAN, NAN, NAN, 1, NAN, NAN, NAN, NAN, LOO_PSIS};
 }
 
+/* An average that a few draws make up has an error near 1, whatever its true error is. */
+static bool is_refitted(const struct loo_point *point)
+{
+    return point->method == LOO_REFITTED && point->mcse < 0.3;
+}
+
 bool pointwise_is_doubtful(const struct pointwise *pointwise, size_t point)
 {
     const struct loo_point *own = &pointwise->points[point];
-    return own->count > 0 && own->method != LOO_REFITTED && own->pareto_k > pointwise->k_threshold;
+    return own->count > 0 && own->pareto_k > pointwise->k_threshold && !is_refitted(own);
 }
 
 struct total total_of(size_t n, const double *counts, const double *terms)
@@ -104,7 +110,8 @@ static bool check_alike(const struct pointwise *a, const struct pointwise *b, st
     return !a->fingerprint || !b->fingerprint || a->fingerprint == b->fingerprint ||
            FAIL(status,
                 "%s and %s were fitted to different responses\n"
-                "fit all models to the same column of the same data, and transform it in the "
+                "fit all models to the same column of the same data, censored alike, and transform "
+                "it in the "
                 "formula",
                 a->name, b->name);
 }
@@ -214,7 +221,7 @@ static double report_totals(const struct field *field, size_t k, struct report *
             continue;
         p += point->count * point->p;
         variance += pow(point->count * point->mcse, 2);
-        most_k = point->method == LOO_REFITTED ? most_k : fmax(most_k, point->pareto_k);
+        most_k = is_refitted(point) ? most_k : fmax(most_k, point->pareto_k);
         n_high += pointwise_is_doubtful(model, i);
     }
     report_text(report, model->name);

@@ -37,7 +37,7 @@ struct pointwise {
 /* A point for each label, with a count of 1 and all else NaN. Call it once the labels are set. */
 void pointwise_allocate(struct arena *arena, struct pointwise *pointwise);
 
-/* Whether a point's estimate still rests on importance weights with a high k. */
+/* Whether a point has a high k that no refit has made good. */
 bool pointwise_is_doubtful(const struct pointwise *pointwise, size_t point);
 
 /* A line for each point, led by the model's name if there are several. */

@@ -4,6 +4,8 @@
 
 #include "flow/loo/loo.h"
 
+#define LOW_K 0.5 /* below which importance weights have a variance */
+
 struct loo_job {
     struct arena *arena;
     struct replay *replay;
@@ -19,6 +21,16 @@ static inline double loo_power(const struct loo_job *job, size_t point)
 {
     return job->powers ? job->powers[point] : 1;
 }
+
+static inline double loo_log_jacobian(const struct loo_job *job, size_t point)
+{
+    const double *terms = job->replay->model->observations.log_jacobian;
+    return terms ? loo_power(job, point) * terms[point] : 0;
+}
+
+/* One row's values of a quantity, for the loaded draw. `block` has room for BLOCK rows' values. */
+void loo_evaluate(const struct model *model, void *workspace, enum quantity quantity, size_t row,
+                  double *block, double *out);
 
 /* ROW of log_lik[ROW], or NULL for any other name. */
 const char *loo_column_label(struct arena *arena, const char *name);
@@ -38,6 +50,10 @@ void loo_report_metrics(const struct loo_job *job);
 
 /* Try moment matching on these points, in order, and stop once it no longer helps. */
 void loo_match(struct loo_job *job, size_t n, const size_t *points);
+
+/* For those of the points that were refitted: mend scores that are still rough, and set means. */
+void loo_refine(const struct loo_job *job, size_t n, const size_t *points,
+                const struct status *status);
 
 /* Moment matching, and then refits, for the points with a high k. */
 void loo_repair(struct loo_job *job, const struct status *status);

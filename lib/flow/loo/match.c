@@ -14,10 +14,8 @@ enum {
     DRAWS_A_COORDINATE = 10, /* with fewer, moments are mostly noise */
     MOST_CORRELATED = 50,    /* coordinates whose covariance is matched */
     AMPLE_SHARE = 4,         /* stop when the weights are worth one draw in so many */
-    LEAST_SHARE = 20         /* and fail if they are worth less */
+    LEAST_SHARE = 10         /* and fail if they are worth less */
 };
-
-#define AMPLE_K 0.5
 
 enum order { MEANS, VARIANCES, COVARIANCES };
 
@@ -67,21 +65,27 @@ static double log_posterior_at(const struct model *plain, void *workspace, const
     return isfinite(value) ? value : -INFINITY;
 }
 
-/* The row's log likelihood at a point and, unless NULL, its means, one for every n. */
+void loo_evaluate(const struct model *model, void *workspace, enum quantity quantity, size_t row,
+                  double *block, double *out)
+{
+    size_t place = row % BLOCK, count = place + 1;
+    model->methods->evaluate(workspace, quantity, row - place, count, NULL, block);
+    for (size_t k = 0; k < model_width(model, quantity); k++)
+        out[k] = block[k * count + place];
+}
+
+/* The row's log likelihood at a point and, unless NULL, its means. */
 static double score_at(struct matcher *m, const double *x, double *means)
 {
     const struct loo_job *job = m->all->job;
-    const struct model_methods *methods = job->replay->model->methods;
-    size_t place = m->row % BLOCK, first = m->row - place, count = place + 1;
+    const struct model *model = job->replay->model;
+    double log_lik;
     m->all->plain->methods->complete(m->plain, x, &m->random, m->variables);
-    methods->load(m->scorer, m->variables, random_bits(&m->random));
+    model->methods->load(m->scorer, m->variables, random_bits(&m->random));
     if (means && job->width)
-        methods->evaluate(m->scorer, QUANTITY_MEAN, first, count, NULL, m->block);
-    for (size_t k = 0; means && k < job->width; k++)
-        means[k * m->all->n] = m->block[k * count + place];
-    methods->evaluate(m->scorer, QUANTITY_LOG_LIK, first, count, NULL, m->block);
-    const double *log_jacobian = job->replay->model->observations.log_jacobian;
-    return loo_power(job, m->row) * (m->block[place] + (log_jacobian ? log_jacobian[m->row] : 0));
+        loo_evaluate(model, m->scorer, QUANTITY_MEAN, m->row, m->block, means);
+    loo_evaluate(model, m->scorer, QUANTITY_LOG_LIK, m->row, m->block, &log_lik);
+    return loo_power(job, m->row) * log_lik + loo_log_jacobian(job, m->row);
 }
 
 /* Evaluate a point that has been moved. Where there is no density it gets no weight. */
@@ -184,7 +188,7 @@ static void conclude(struct matcher *m, struct loo_point *point, double *means)
     size_t n = m->all->n, d = m->all->d, width = m->all->job->width;
     struct cloud *cloud = &m->cloud;
     double *log_proposal = NEW(m->arena, double, n), *origin = NEW(m->arena, double, d);
-    double *each_mean = NEW(m->arena, double, (n * width + n));
+    double *each_mean = NEW(m->arena, double, (n * width));
     for (size_t s = 0; s < n; s++) {
         double log_origin = m->all->log_posterior[s];
         if (s >= n / 2) {
@@ -195,7 +199,7 @@ static void conclude(struct matcher *m, struct loo_point *point, double *means)
             log_origin = log_posterior_at(m->all->plain, m->plain, origin, m->gradient);
         }
         if (s >= n / 2 || width)
-            evaluate(m, cloud, s, each_mean + s);
+            evaluate(m, cloud, s, each_mean + s * width);
         log_proposal[s] = log_add_exp(cloud->log_posterior[s], log_origin - cloud->log_volume);
     }
     double in_fit = point->elpd + point->p;
@@ -204,8 +208,8 @@ static void conclude(struct matcher *m, struct loo_point *point, double *means)
     weigh(m, cloud, log_proposal);
     loo_average(n, cloud->weights, m->ratios, cloud->log_lik, point);
     point->p = in_fit - point->elpd;
-    for (size_t k = 0; k < width; k++)
-        means[k] = vector_dot(n, cloud->weights, each_mean + k * n);
+    vector_fill(width, 0, means);
+    vectors_combine(n, width, each_mean, width, cloud->weights, means);
 }
 
 static struct cloud cloud_new(struct arena *arena, const struct matching *all)
@@ -233,6 +237,13 @@ static struct matcher matcher_new(struct arena *arena, const struct matching *al
                             .trial = cloud_new(arena, all)};
 }
 
+/* The best of many trials flatters k, so it must end well below the usual threshold. */
+static bool is_worth(const struct matcher *m, double share)
+{
+    return m->cloud.k <= fmin(LOW_K, m->all->job->result->k_threshold) &&
+           m->cloud.ess * share > (double)m->all->n;
+}
+
 static void match_row(void *context, size_t number, size_t worker)
 {
     (void)worker;
@@ -245,12 +256,11 @@ static void match_row(void *context, size_t number, size_t worker)
     enum order order = MEANS, highest = all->d <= MOST_CORRELATED ? COVARIANCES : VARIANCES;
     for (size_t n_trials = 0; n_trials < MOST_TRIALS && order <= highest; n_trials++) {
         order = try_step(&m, order) ? MEANS : order + 1;
-        if (!(m.cloud.k > AMPLE_K) && m.cloud.ess * AMPLE_SHARE > (double)all->n)
+        if (is_worth(&m, AMPLE_SHARE))
             break;
     }
-    if (!(m.cloud.k > job->result->k_threshold) && m.cloud.ess * LEAST_SHARE > (double)all->n)
-        conclude(&m, &job->result->points[m.row],
-                 job->width ? job->means + m.row * job->width : NULL);
+    if (is_worth(&m, LEAST_SHARE))
+        conclude(&m, &job->result->points[m.row], job->means + m.row * job->width);
     arena_free(m.arena);
 }
 

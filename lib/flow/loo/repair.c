@@ -14,24 +14,31 @@ static int compare_k(const void *left, const void *right, void *result)
     return a == b ? (i > j) - (i < j) : (a > b) - (a < b);
 }
 
+/* A row that settles a parameter by itself has a true k near 1, and an estimate that falls below
+ * the threshold by chance can be wrong by many units. */
+static bool is_influential(const struct loo_point *point)
+{
+    return point->method == LOO_PSIS && point->p > 1 && point->pareto_k > LOW_K;
+}
+
 /* By increasing k. */
-static size_t find_doubtful(const struct loo_job *job, size_t *points)
+static size_t find_suspects(const struct loo_job *job, size_t *points)
 {
     size_t n = 0;
     for (size_t i = 0; i < job->result->labels.count; i++)
-        if (pointwise_is_doubtful(job->result, i))
+        if (pointwise_is_doubtful(job->result, i) || is_influential(&job->result->points[i]))
             points[n++] = i;
     qsort_r(points, n, sizeof *points, compare_k, job->result);
     return n;
 }
 
-static bool accept(const struct loo_job *job, const struct fold *fold, const struct status *status)
+static void accept(const struct loo_job *job, const struct fold *fold, const struct status *status)
 {
     const char *name = job->result->name, *row = job->result->labels.items[fold->id];
     struct loo_point *point = &job->result->points[fold->id];
     if (fold->failure) {
         note(status, "%s: no fit without row %s: %s", name, row, fold->failure);
-        return false;
+        return;
     }
     if (fold->trouble)
         note(status, "%s: the fit without row %s is in doubt: %s", name, row, fold->trouble);
@@ -40,38 +47,46 @@ static bool accept(const struct loo_job *job, const struct fold *fold, const str
     point->mcse = *fold->mcse;
     point->n_eff = NAN;
     point->method = LOO_REFITTED;
-    return true;
 }
 
 /* The worst rows first. A fit cannot leave out just one of a row's several cases. */
-static size_t refit(const struct loo_job *job, size_t n, const size_t *points,
-                    const struct status *status)
+static void refit(const struct loo_job *job, size_t n, const size_t *points,
+                  const struct status *status)
 {
     struct fold *folds = NEW(job->arena, struct fold, n);
-    size_t n_folds = 0, n_done = 0;
+    size_t n_folds = 0;
     while (n-- && n_folds < job->options->most_refits)
         if (job->result->points[points[n]].count == 1)
             folds[n_folds++] = (struct fold){points[n], 1, .rows = &points[n]};
     if (n_folds)
         folds_run(job->arena, job->replay, n_folds, folds, status);
     for (size_t f = 0; f < n_folds; f++)
-        n_done += accept(job, &folds[f], status);
-    return n_done;
+        accept(job, &folds[f], status);
+}
+
+static void note_repairs(const struct pointwise *result, const struct status *status)
+{
+    size_t n_matched = 0, n_refitted = 0, n_left = 0;
+    for (size_t i = 0; i < result->labels.count; i++) {
+        bool left = pointwise_is_doubtful(result, i);
+        n_matched += result->points[i].method == LOO_MATCHED;
+        n_refitted += result->points[i].method == LOO_REFITTED && !left;
+        n_left += left;
+    }
+    if (n_matched + n_refitted + n_left)
+        note(status, "%s: rows with a high Pareto k: %zu moment-matched, %zu refitted, %zu left",
+             result->name, n_matched, n_refitted, n_left);
 }
 
 void loo_repair(struct loo_job *job, const struct status *status)
 {
     size_t *points = NEW(job->arena, size_t, job->result->labels.count);
-    size_t n_high = find_doubtful(job, points), n_tried = MIN(n_high, MOST_MATCHES);
+    size_t n_high = find_suspects(job, points), n_tried = MIN(n_high, MOST_MATCHES);
     if (!n_high)
         return;
     loo_match(job, n_tried, points + n_high - n_tried);
-    size_t n_hard = find_doubtful(job, points), n_refitted = refit(job, n_hard, points, status);
-    note(status,
-         "%s: %zu row%s had a Pareto k above %.2f: %zu moment-matched, %zu refitted, %zu left",
-         job->result->name, n_high, n_high == 1 ? "" : "s", job->result->k_threshold,
-         n_high - n_hard, n_refitted, n_hard - n_refitted);
-    if (n_refitted && job->width)
-        note(status, "%s: for the refitted rows, --metrics still rests on the importance weights",
-             job->result->name);
+    size_t n_hard = find_suspects(job, points);
+    refit(job, n_hard, points, status);
+    loo_refine(job, n_hard, points, status);
+    note_repairs(job->result, status);
 }

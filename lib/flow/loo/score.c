@@ -163,8 +163,8 @@ static bool score_model(struct arena *arena, struct loo_job *job, struct status 
         if (!loo_check_metrics(job, status))
             return false;
         job->width = model_width(model, QUANTITY_MEAN);
-        job->means = NEW(job->arena, double, (model->observations.n_rows * job->width));
     }
+    job->means = NEW(job->arena, double, (model->observations.n_rows * job->width));
     if (job->options->subsample)
         return loo_subsample(job, status);
     loo_sweep(job, job->replay, NULL, status);
@@ -210,13 +210,11 @@ static bool check_scored(const struct pointwise *result, struct status *status)
     return true;
 }
 
-static void add_jacobians(const struct loo_job *job, const struct observations *seen)
+static void add_jacobians(const struct loo_job *job)
 {
-    for (size_t i = 0; seen->log_jacobian && i < seen->n_rows; i++) {
-        struct loo_point *point = &job->result->points[i];
-        double shift = loo_power(job, i) * seen->log_jacobian[i];
-        point->elpd += shift;
-        point->guess += shift;
+    for (size_t i = 0; i < job->result->labels.count; i++) {
+        job->result->points[i].elpd += loo_log_jacobian(job, i);
+        job->result->points[i].guess += loo_log_jacobian(job, i);
     }
 }
 
@@ -240,7 +238,7 @@ static void caution(const struct loo_job *job, const struct status *status)
         note(status, "%s: p_waic is above %g in rows: %s\nWAIC is then unreliable; prefer LOO",
              result->name, LARGE_P_WAIC, strings_join(job->arena, &strained, ", ", LABELS_SHOWN));
     if (doubtful.count)
-        note(status, "%s: Pareto k is above %.2f, so elpd_loo is likely too high, in rows: %s\n%s",
+        note(status, "%s: Pareto k is above %.2f, so elpd_loo is unreliable, in rows: %s\n%s",
              result->name, result->k_threshold,
              strings_join(job->arena, &doubtful, ", ", LABELS_SHOWN),
              !job->replay->model       ? "repair needs the model, as in a stream of bdasample's"
@@ -264,7 +262,7 @@ bool loo_score(struct arena *arena, struct replay *replay, const struct loo_opti
         !check_scored(result, status))
         return false;
     if (replay->model)
-        add_jacobians(&job, &replay->model->observations);
+        add_jacobians(&job);
     if (replay->model && !options->no_repair)
         loo_repair(&job, status);
     if (options->subsample)

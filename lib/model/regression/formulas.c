@@ -1,5 +1,6 @@
 #include "model/regression/formulas.h"
 
+#include "base/hash.h"
 #include "model/prior.h"
 #include "num/vector.h"
 
@@ -222,8 +223,12 @@ static void observe_censoring(struct arena *arena, const struct likelihood *like
                    : code == CENSORED_LEFT  ? y
                    : code == CENSORED_RIGHT ? INFINITY
                                             : likelihood->censored_upper[i];
-        if (censored)
-            seen->above = above, seen->up_to = up_to;
+        if (!censored)
+            continue;
+        seen->above = above, seen->up_to = up_to;
+        /* A row that is censored otherwise is another event, and its score cannot be compared. */
+        seen->fingerprint =
+            hash_bytes(hash_integer(seen->fingerprint, i), &up_to[i], sizeof *up_to);
     }
 }
 

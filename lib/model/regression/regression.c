@@ -125,7 +125,7 @@ static void describe_design(struct regression *regression)
     design_save(design, &model->description);
     header_add(&model->description, "data-fingerprint", "%016" PRIx64, design->fingerprint);
     header_add(&model->description, "response-fingerprint", "%016" PRIx64,
-               design->response_fingerprint);
+               model->observations.fingerprint);
     model->has_evidence =
         !improper_parameter(regression) && !header_get(&model->description, "default-prior");
     model->columns = design->used;
