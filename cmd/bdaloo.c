@@ -51,11 +51,7 @@ static bool check_options(struct tool *tool, const struct settings *s, size_t n_
 {
     bool splits = has_folds(s) || s->future.steps, evidence = s->criterion == CRITERION_EVIDENCE;
     bool psis = s->criterion == CRITERION_LOO && !splits;
-    const struct {
-        const char *option;
-        bool idle;
-        const char *when;
-    } rules[] = {
+    const struct idle_rule rules[] = {
         {"no-repair", !psis, "but for leave-one-out cross-validation"},
         {"refits", !psis, "but for leave-one-out cross-validation"},
         {"metrics", !psis, "but for leave-one-out cross-validation"},
@@ -73,9 +69,8 @@ static bool check_options(struct tool *tool, const struct settings *s, size_t n_
         {"time", !s->future.steps, "without --future"},
         {"start", !s->future.steps, "without --future"},
     };
-    for (size_t i = 0; i < LENGTH(rules); i++)
-        if (rules[i].idle && tool_was_given(tool, rules[i].option))
-            return MISUSE(&tool->status, "--%s has no effect %s", rules[i].option, rules[i].when);
+    if (!tool_refuse_idle(tool, LENGTH(rules), rules))
+        return false;
     if (s->kfold.n_folds == 1)
         return MISUSE(&tool->status, "--kfold needs at least 2 folds");
     return s->loo.subsample != 1 || MISUSE(&tool->status, "--subsample needs at least 2 rows");

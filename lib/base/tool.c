@@ -223,6 +223,14 @@ bool tool_was_given(const struct tool *tool, const char *option)
     return strings_find(&tool->given, option) >= 0;
 }
 
+bool tool_refuse_idle(struct tool *tool, size_t n_rules, const struct idle_rule *rules)
+{
+    for (const struct idle_rule *rule = rules; rule < rules + n_rules; rule++)
+        if (rule->idle && tool_was_given(tool, rule->option))
+            return MISUSE(&tool->status, "--%s has no effect %s", rule->option, rule->when);
+    return true;
+}
+
 bool tool_usage(struct tool *tool, const char *cause)
 {
     return MISUSE(&tool->status, "%s\n%s\nsee '%s --help'", cause, synopsis(tool),

@@ -70,6 +70,15 @@ bool tool_start(struct tool *tool, const struct manual *manual, const struct fla
 
 bool tool_was_given(const struct tool *tool, const char *option);
 
+struct idle_rule {
+    const char *option;
+    bool idle;
+    const char *when; /* follows "--option has no effect" */
+};
+
+/* False, with a usage error, if an option that is idle was given. */
+bool tool_refuse_idle(struct tool *tool, size_t n_rules, const struct idle_rule *rules);
+
 /* Record bad usage with this cause, followed by the synopsis. Always false. */
 bool tool_usage(struct tool *tool, const char *cause);
 

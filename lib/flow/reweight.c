@@ -80,13 +80,12 @@ static void describe(const struct edit *edit, const struct weights *weights, str
 {
     if (edit->reweight) {
         history_alter(header);
-        header_remove(header, "pareto_k");
-        if (!isnan(weights->k))
-            header_add(header, "pareto_k", "%s", number_text(header->arena, weights->k));
+        history_reweigh(header, weights->k, weights->ess);
         header_add(header, "step", "bdadraws --reweight %s", edit->reweight);
+    } else {
+        header_remove(header, "weights-ess");
+        header_add(header, "weights-ess", "%.1f", weights->ess);
     }
-    header_remove(header, "weights-ess");
-    header_add(header, "weights-ess", "%.1f", weights->ess);
     if (!edit->resample)
         return;
     header_remove(header, "chains");

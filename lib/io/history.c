@@ -4,7 +4,9 @@
 
 #include "base/hash.h"
 #include "io/draws.h"
+#include "io/number.h"
 
+#include <math.h>
 #include <string.h>
 
 uint64_t history_key(const struct header *header)
@@ -40,6 +42,16 @@ void history_alter(struct header *header)
     remove_estimates(header);
     header_remove(header, "target");
     header_add(header, "target", "altered");
+}
+
+void history_reweigh(struct header *header, double pareto_k, double ess)
+{
+    remove_estimates(header);
+    header_remove(header, "pareto_k");
+    if (!isnan(pareto_k))
+        header_add(header, "pareto_k", "%s", number_text(header->arena, pareto_k));
+    header_remove(header, "weights-ess");
+    header_add(header, "weights-ess", "%.1f", ess);
 }
 
 void history_strip(struct header *header)

@@ -12,6 +12,9 @@ uint64_t history_key(const struct header *header);
 /* The draws are no longer those of their target. */
 void history_alter(struct header *header);
 
+/* They have new importance weights, with this Pareto k and effective number. */
+void history_reweigh(struct header *header, double pareto_k, double ess);
+
 /* The columns are no longer those of the model. */
 void history_drop_model(struct header *header);
 

@@ -1,0 +1,240 @@
+/* The posterior under other priors. */
+#include "flow/sensitivity.h"
+
+#include "base/hash.h"
+#include "flow/refit.h"
+#include "flow/sample.h"
+#include "flow/stream.h"
+#include "io/history.h"
+#include "num/vector.h"
+#include "post/psis.h"
+#include "post/series.h"
+
+enum { N_PROBES = 200, PROBE_REACH = 8, LEAST_SHARE = 10 };
+
+static bool same_names(const struct strings *a, const struct strings *b)
+{
+    for (size_t i = 0; a->count == b->count && i < a->count; i++)
+        if (!text_equal(a->items[i], b->items[i]))
+            return false;
+    return a->count == b->count;
+}
+
+static void find_log_priors(struct arena *arena, const struct model *model, size_t n,
+                            const double *rows, double *log_priors)
+{
+    void *workspace = model->target.workspace_new(model->target.model, arena);
+    double *parts = arena_vector(arena, model->priors.count);
+    for (size_t i = 0; i < n; i++) {
+        model->methods->load(workspace, rows + i * model->variables.count, 0);
+        log_priors[i] = model->methods->log_prior(workspace, parts);
+    }
+}
+
+static bool varies(size_t n, const double *rows, size_t width, size_t v)
+{
+    for (size_t i = 1; i < n; i++)
+        if (rows[i * width + v] != rows[v])
+            return true;
+    return false;
+}
+
+/* No weights can show mass where the old prior had none, so look far around the new mode. */
+static bool is_covered(struct arena *arena, const struct revision *revision)
+{
+    const struct replay *replay = revision->replay;
+    const struct model *model = revision->model;
+    size_t d = model->target.dimension, width = model->variables.count;
+    void *workspace = model->target.workspace_new(model->target.model, arena);
+    double *x = arena_vector(arena, d), *rows = arena_vector(arena, N_PROBES * width);
+    struct random random = random_stream(hash_text(replay->key, "probes"), 0);
+    for (size_t i = 0; i < N_PROBES; i++) {
+        random_normals(&random, d, x);
+        vector_add_scaled(d, model->target.centre, PROBE_REACH * (i + 1.0) / N_PROBES, x, x);
+        model->methods->complete(workspace, x, &random, rows + i * width);
+    }
+    for (size_t v = 0; v < width; v++)
+        if (varies(N_PROBES, rows, width, v) !=
+            varies(replay->draws.n_draws, replay->rows, width, v))
+            return false;
+    double old[N_PROBES], new[N_PROBES];
+    find_log_priors(arena, replay->model, N_PROBES, rows, old);
+    find_log_priors(arena, revision->scorer, N_PROBES, rows, new);
+    for (size_t i = 0; i < N_PROBES; i++)
+        if (isfinite(new[i]) && !isfinite(old[i]))
+            return false;
+    return true;
+}
+
+/* Returns why the weights will not do, or NULL. */
+static const char *weigh(struct arena *arena, struct revision *revision)
+{
+    const struct replay *replay = revision->replay;
+    const double *log_base = replay->draws.log_weights;
+    size_t n = replay->draws.n_draws;
+    if (!same_names(&revision->model->variables, &replay->model->variables))
+        return "the new priors change the model's variables";
+    if (!is_covered(arena, revision))
+        return "the new priors change the values that the parameters can take";
+    double *ratios = revision->log_weights = arena_vector(arena, n), *old = arena_vector(arena, n);
+    find_log_priors(arena, revision->scorer, n, replay->rows, ratios);
+    find_log_priors(arena, replay->model, n, replay->rows, old);
+    for (size_t i = 0; i < n; i++)
+        ratios[i] += (log_base ? log_base[i] : 0) - old[i];
+    struct psis *psis = psis_new(arena, n);
+    revision->pareto_k = psis_smooth(psis, ratios, NAN);
+    revision->ess = weights_ess(n, psis_weights(psis));
+    if (revision->pareto_k > psis_threshold(n) && !(revision->ess > 0.99 * (double)n))
+        return text_format(arena, "the weights have a Pareto k of %.2f", revision->pareto_k);
+    if (revision->ess < (double)n / LEAST_SHARE)
+        return text_format(arena, "the weights are worth only %.0f draws", revision->ess);
+    return NULL;
+}
+
+bool revision_plan(struct revision *revision, struct status *status)
+{
+    struct recall recall = revision->replay->recall;
+    recall.priors = revision->priors;
+    if (!(revision->scorer = recall_model(&recall, PURPOSE_SCORE, status)) ||
+        !(revision->model = recall_model(&recall, PURPOSE_POSTERIOR, status)))
+        return false;
+    if (revision->refit)
+        return true;
+    const char *reason = weigh(recall.arena, revision);
+    revision->refit = reason;
+    if (reason)
+        note(status, "fitting again, since %s", reason);
+    else
+        note(status, "reweighted: the %zu draws are worth %.0f equal ones",
+             revision->replay->draws.n_draws, revision->ess);
+    return true;
+}
+
+/* What the old header says of the data's whereabouts; or else all that it says beyond the model. */
+static struct header inherit(const struct replay *replay, bool source_only)
+{
+    struct header header = {.arena = replay->recall.arena};
+    const struct header *old = &replay->draws.header;
+    for (const struct header_entry *entry = old->entries; entry < old->entries + old->count;
+         entry++)
+        if (!header_get(&replay->model->description, entry->key) &&
+            (!source_only || text_starts(entry->key, "data") ||
+             text_starts(entry->key, "embedded-")))
+            header_add(&header, entry->key, "%s", entry->value);
+    return header;
+}
+
+struct copy {
+    const struct draws *draws;
+    size_t count;
+    const double **columns;
+};
+
+static void copy_row(void *context, void *workspace, size_t chain, size_t draw,
+                     struct random *random, double *row)
+{
+    (void)workspace, (void)random;
+    const struct copy *copy = context;
+    for (size_t j = 0; j < copy->count; j++)
+        row[j] = copy->columns[j][copy->draws->chains[chain].start + draw];
+}
+
+static void write_weighted(const struct revision *revision, FILE *out, const struct status *status)
+{
+    const struct replay *replay = revision->replay;
+    const struct draws *draws = &replay->draws;
+    struct arena *arena = replay->recall.arena;
+    struct header rest = inherit(replay, false);
+    history_reweigh(&rest, revision->pareto_k, revision->ess);
+    header_add(&rest, "step", "bdasens -p '%s'",
+               strings_join(arena, &revision->priors, "; ", revision->priors.count));
+    struct header header = stream_header(arena, revision->model, &rest);
+    struct copy copy = {.draws = draws};
+    struct stream_job job = {revision->model,
+                             &header,
+                             .n_chains = draws->n_chains,
+                             .threads = replay->threads,
+                             .make_row = copy_row,
+                             .context = &copy,
+                             .chains = draws->chains};
+    strings_add(arena, &job.leading, ".log_weight");
+    *PUSH(arena, copy.columns, copy.count) = revision->log_weights;
+    for (size_t j = 0; j < draws->names.count; j++) {
+        const char *name = draws->names.items[j];
+        if (text_equal(name, "lp__") || text_equal(name, "lp_approx__"))
+            continue; /* they are the old prior's */
+        strings_add(arena, &job.leading, name);
+        *PUSH(arena, copy.columns, copy.count) = draws->values + j * draws->n_draws;
+    }
+    stream_write(out, &job, status);
+}
+
+bool revision_write(const struct revision *revision, FILE *out, struct status *status)
+{
+    const struct replay *replay = revision->replay;
+    if (!revision->refit) {
+        write_weighted(revision, out, status);
+        return true;
+    }
+    struct header source = inherit(replay, true);
+    struct sample_request request = {revision->model, &source,
+                                     refit_options(&replay->draws.header, 0, replay->threads),
+                                     .seed = replay->key};
+    return sample_posterior(out, &request, status);
+}
+
+/* Where the variable is lacking, its cells are missing. */
+static void report_summary(struct series *series, const double *values, struct report *report)
+{
+    if (values)
+        series_load(series, values);
+    double error = values ? series_mcse_mean(series) : NAN;
+    report_estimate(report, values ? series_mean(series) : NAN, error);
+    report_estimate(report, values ? series_sd(series) : NAN, error);
+    report_estimate(report, values ? series_quantile(series, 0.05) : NAN, error);
+    report_estimate(report, values ? series_quantile(series, 0.95) : NAN, error);
+}
+
+static const double *refitted_column(const struct model *model, const struct refit *fit,
+                                     const char *name, double *column)
+{
+    ptrdiff_t v = strings_find(&model->variables, name);
+    for (size_t i = 0; v >= 0 && i < fit->n_draws; i++)
+        column[i] = fit->rows[i * model->variables.count + (size_t)v];
+    return v >= 0 ? column : NULL;
+}
+
+bool revision_report(const struct revision *revision, const struct strings *variables,
+                     struct report *report, struct status *status)
+{
+    const struct replay *replay = revision->replay;
+    const struct draws *draws = &replay->draws;
+    struct arena *arena = report->arena;
+    size_t n_chains = draws->ragged ? 0 : draws->n_chains;
+    struct refit fit = {n_chains, .n_draws = draws->n_draws};
+    struct sampler_options options = refit_options(&draws->header, replay->key, replay->threads);
+    if (revision->refit && !refit_run(arena, revision->model, &options, &fit, status))
+        return false;
+    if (fit.trouble)
+        note(status, "do not rely on the new fit:\n%s", fit.trouble);
+    struct series *before = series_new(arena, draws->n_draws, n_chains, draws->log_weights);
+    struct series *after = series_new(arena, fit.n_draws, fit.n_chains,
+                                      revision->refit ? NULL : revision->log_weights);
+    double *column = arena_vector(arena, fit.n_draws);
+    report->names = text_split(
+        arena, "variable,mean,sd,q5,q95,new_mean,new_sd,new_q5,new_q95,shift,mcse_new_mean", ',');
+    for (size_t v = 0; v < variables->count; v++) {
+        const char *name = variables->items[v];
+        const double *old = draws_find(draws, name);
+        const double *new =
+            revision->refit ? refitted_column(revision->model, &fit, name, column) : old;
+        report_text(report, name);
+        report_summary(before, old, report);
+        report_summary(after, new, report);
+        double sd = series_sd(before), error = new ? series_mcse_mean(after) : NAN;
+        report_fixed(report, new &&sd > 0 ? (series_mean(after) - series_mean(before)) / sd : NAN,
+                     2);
+        report_estimate(report, error, error / 10);
+    }
+    return true;
+}
