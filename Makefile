@@ -77,7 +77,7 @@ check-sanitized:
 
 # One file a run: clang-tidy's analyser carries state from one file to the next.
 $(BUILD)/tidy/%: %.c $(BUILD)/obj/%.o .clang-tidy
-	clang-tidy --quiet $< -- $(BDA_CPPFLAGS) -std=c11 -fopenmp-simd
+	clang-tidy --quiet $< -- $(BDA_CPPFLAGS) -std=c11 -fopenmp-simd -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 
 lint: $(SOURCES:%.c=$(BUILD)/tidy/%)

@@ -28,6 +28,15 @@ cmdstan() {
     [[ $(cut -d, -f1 out | tr '\n' ' ') == 'variable lp__ b_Intercept "b_g[a sigma ' ]]
 }
 
+@test "every release rebuilds the models of version 1" {
+    for known in formula:-0.6422032422:-0.820901475185 written:-2.10241114953:-1.21956575318; do
+        IFS=: read -r kind fifth last <<<"$known"
+        bdapredict --type log_lik --summary "${FIXTURE%.draws}-$kind.draws" >out
+        near "$(cell 5 mean <out)" "$fifth" 1e-8
+        near "$(cell 12 mean <out)" "$last" 1e-8
+    done
+}
+
 @test "a later version is refused" {
     sed '1s/1/2/' "$FIXTURE" >later
     refuses 1 'later format' bdadiag later

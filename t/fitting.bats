@@ -192,6 +192,13 @@ line() {
     run ! grep basis notes
 }
 
+@test "effects that could interpolate the response leave it its noise" {
+    awk 'BEGIN { print "t,y"; for (t = 1; t <= 100; t++) print t "," exp(sin(t / 15) + sin(t * t) / 2) }' |
+        fit -f gamma 'y ~ rw(t)'
+    near "$(stat shape median)" 8 3 # the noise on the log scale has variance 1/8
+    bdadiag --check draws
+}
+
 @test "a truncated Poisson has the rate of the whole" {
     # Poisson(3) within [2, 6] has these odds: 9/2, 27/6, 81/24, 243/120, 729/720.
     rows y,w/2,4500/3,4500/4,3375/5,2025/6,1012.5 |

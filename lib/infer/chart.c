@@ -148,17 +148,19 @@ struct chart *chart_new(struct arena *arena, const struct target *target, void *
 {
     size_t d = target->dimension;
     struct chart *chart = NEW(arena, struct chart, 1);
-    *chart = (struct chart){.target = target,
-                            .workspace = workspace,
-                            .origin = COPY(arena, double, start, d),
-                            .metric = metric_new(arena, d),
-                            .x = arena_vector(arena, d),
-                            .gradient = arena_vector(arena, d),
-                            .direction = arena_vector(arena, d)};
+    *chart = (struct chart){
+        .target = target,
+        .workspace = workspace,
+        .origin = COPY(arena, double, target->has_false_mode ? target->centre : start, d),
+        .metric = metric_new(arena, d),
+        .x = arena_vector(arena, d),
+        .gradient = arena_vector(arena, d),
+        .direction = arena_vector(arena, d)};
     struct objective objective = {d, target->log_density, workspace};
-    struct optimum mode = maximize(&objective, chart->origin, 1e-4, MOST_CLIMBING_STEPS);
-    chart->has_mode = mode.converged;
-    if (!mode.converged) {
+    struct optimum mode =
+        maximize(&objective, chart->origin, 1e-4, target->has_false_mode ? 0 : MOST_CLIMBING_STEPS);
+    chart->has_mode = mode.converged || target->has_false_mode;
+    if (!chart->has_mode) {
         vector_copy(d, start, chart->origin);
         scale_by_slopes(chart);
         return chart;

@@ -22,6 +22,7 @@ struct section *section_new(struct arena *arena, const struct target *whole)
                                            .n_coupled = whole->n_coupled,
                                            .centre = whole->centre,
                                            .spread = whole->spread,
+                                           .has_false_mode = whole->has_false_mode,
                                            .log_density = log_density},
                                 .whole = whole,
                                 .workspace = whole->workspace_new(whole->model, arena),

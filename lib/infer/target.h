@@ -28,6 +28,7 @@ struct target {
 
     /* Searches start at random within centre +- spread. */
     const double *centre, *spread;
+    bool has_false_mode; /* a spike with no mass, so the centre must serve in its place */
 
     /* A workspace belongs to one thread. The log density is minus infinity or NaN where there is
      * no density, and the gradient then means nothing. */

@@ -127,6 +127,11 @@ size_t field_dimension(const struct field *field)
     return field->pattern->n_pivots - field->n_integrated;
 }
 
+size_t field_value(const struct field *field, size_t item)
+{
+    return field->order[field->pattern->n_pivots - 1 - item];
+}
+
 struct field_state *field_state_new(struct arena *arena, const struct field *field)
 {
     size_t n = field->pattern->order;

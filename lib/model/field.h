@@ -59,6 +59,9 @@ size_t field_size(const struct field *field);
 /* The length of z, which runs from the last free value backwards. */
 size_t field_dimension(const struct field *field);
 
+/* The value that an item of z stands for. */
+size_t field_value(const struct field *field, size_t item);
+
 /* The rest works on one thread's state, in this order. */
 struct field_state;
 

@@ -1,6 +1,7 @@
 /* The search for the mode, around which the target is built, and for signs that there is none. */
 #include "model/regression/jumps.h"
 #include "model/regression/rows.h"
+#include "model/regression/saturated.h"
 
 #include "num/optimize.h"
 #include "num/vector.h"
@@ -71,10 +72,11 @@ static enum outcome_of_search climb(struct regression *regression, struct round 
     size_t d = regression->model.target.dimension, sigma = regression->sigma;
     const double *from = COPY(round->arena, double, round->x, d);
     struct objective objective = {d, regression_log_density, round->work};
-    struct optimum optimum = maximize(&objective, round->x, 1e-5, MOST_STEPS);
-    if (!isfinite(optimum.value))
+    double top = is_saturated(regression) ? saturated_climb(round->work, round->x)
+                                          : maximize(&objective, round->x, 1e-5, MOST_STEPS).value;
+    if (!isfinite(top))
         return NO_DENSITY;
-    *flat = regression->flat_coefficient && runs_away(round, from, d, optimum.value);
+    *flat = regression->flat_coefficient && runs_away(round, from, d, top);
     density_at(round, round->x);
     field_log_pivots(round->work->field, round->pivots);
 
@@ -194,6 +196,7 @@ static void set_starts(struct regression *regression, const double *mode)
                 spread + regression->field_z);
     target->centre = COPY(regression->arena, double, mode, target->dimension);
     target->spread = spread;
+    target->has_false_mode = is_saturated(regression);
 
     /* With one predictor and no loose term, the field has already whitened the coefficients. */
     bool whitened = regression->n_operands == 1 || !regression->operands[1].predictor;
