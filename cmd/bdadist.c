@@ -17,12 +17,12 @@ static const struct manual manual = {
     .examples = "bdadist 'beta(3, 9)'\n"
                 "bdadist 'binomial(12, 0.5)' --at 9\n"
                 "bdadist 'normal(0, 1) T[0, ]' --quantile 0.5,0.99\n"
-                "bdadist beta --where q5=0.1,q95=0.4\n"
-                "bdadist dp --points 150 --where mean=5",
+                "bdadist beta --matching q5=0.1,q95=0.4\n"
+                "bdadist dp --points 150 --matching mean=5",
 };
 
 struct settings {
-    const char *at, *quantile, *where, *leftover, *sets;
+    const char *at, *quantile, *beliefs, *leftover, *sets;
     bool log, upper;
     size_t n_draws, n_points, n_sticks;
     uint64_t seed;
@@ -255,14 +255,14 @@ static bool read_distribution(struct tool *tool, const struct settings *s, const
     bool about_measure = s->leftover || s->sets || s->n_sticks;
     if (!d->is_process && (about_measure || s->n_points))
         return MISUSE(status, "--points, --leftover, --sets and --sticks are for dp and py");
-    if (d->is_process && (s->where || !about_measure) != (s->n_points > 0))
+    if (d->is_process && (s->beliefs || !about_measure) != (s->n_points > 0))
         return MISUSE(status, s->n_points ? "--points has no effect here"
                                           : "the number of clusters needs --points");
     d->n_points = s->n_points;
-    if (s->where)
-        return elicit(tool->arena, s->where, d, status);
+    if (s->beliefs)
+        return elicit(tool->arena, s->beliefs, d, status);
     return !d->unknown ||
-           MISUSE(status, "'%s' has unknown arguments\ngive numbers, or beliefs with --where",
+           MISUSE(status, "'%s' has unknown arguments\ngive numbers, or beliefs with --matching",
                   text);
 }
 
@@ -272,7 +272,7 @@ static bool run(struct tool *tool, const struct settings *s)
         return false;
     struct query query = {.settings = s,
                           .report = {.arena = tool->arena},
-                          .names_rows = tool->operands.count > 1 || s->where};
+                          .names_rows = tool->operands.count > 1 || s->beliefs};
     const char *list = s->at         ? s->at
                        : s->quantile ? s->quantile
                        : s->leftover ? s->leftover
@@ -309,7 +309,8 @@ int main(int argc, char **argv)
         {"quantile", 'q', "LIST", "the quantiles at these probabilities", flag_text, &s.quantile},
         {"upper", 0, NULL, "those probabilities are of the upper tail", flag_switch, &s.upper},
         {"log", 0, NULL, "densities and probabilities are logs", flag_switch, &s.log},
-        {"where", 0, "BELIEFS", "find the arguments that are left as names", flag_text, &s.where},
+        {"matching", 0, "BELIEFS", "find the arguments that are left as names", flag_text,
+         &s.beliefs},
         {"draws", 'n', "N", "write a stream of N draws", flag_positive, &s.n_draws},
         {"points", 0, "N", "of a process: its clusters among N points", flag_positive, &s.n_points},
         {"leftover", 0, "LIST", "of a process: the sticks that leave less mass than this",

@@ -30,10 +30,10 @@ first() {
 }
 
 @test "priors from beliefs" {
-    [[ $(bdadist beta --where mean=0.2,size=10) == *'"beta(2, 8)"' ]]
-    [[ $(bdadist gamma --where sd=2,mean=4) == *'"gamma(4, 1)"' ]]
-    near "$(bdadist 'normal(0, s) T[0, ]' --where q95=1.959963984540054 --at 0 | cell 0 density)" 0.797884561 1e-8
-    near "$(bdadist dp --points 10 --where mean=2.928968253968 --at 1 | cell 1 density)" 0.1 1e-9
+    [[ $(bdadist beta --matching mean=0.2,size=10) == *'"beta(2, 8)"' ]]
+    [[ $(bdadist gamma --matching sd=2,mean=4) == *'"gamma(4, 1)"' ]]
+    near "$(bdadist 'normal(0, s) T[0, ]' --matching q95=1.959963984540054 --at 0 | cell 0 density)" 0.797884561 1e-8
+    near "$(bdadist dp --points 10 --matching mean=2.928968253968 --at 1 | cell 1 density)" 0.1 1e-9
 }
 
 @test "processes" {
@@ -52,12 +52,12 @@ first() {
     refuses 1 'must be positive' bdadist 'beta(0, 1)'
     refuses 1 'no mass' bdadist 'beta(1, 1) T[2, 3]'
     refuses 1 'alpha > -discount' bdadist 'py(-1, 0.5)' --points 3
-    refuses 1 'found no normal' bdadist normal --where q5=3,q95=1
-    refuses 1 'found no dp' bdadist dp --points 10 --where mean=11
+    refuses 1 'found no normal' bdadist normal --matching q5=3,q95=1
+    refuses 1 'found no dp' bdadist dp --points 10 --matching mean=11
     refuses 1 'past the limit' bdadist 'dp(1e6)' --points 1000000
     refuses 2 'not a probability' bdadist 'beta(1, 1)' -q 150
     refuses 2 'unknown arguments' bdadist 'beta(a, 1)'
-    refuses 2 'as many beliefs' bdadist beta --where mean=0.5
+    refuses 2 'as many beliefs' bdadist beta --matching mean=0.5
     refuses 2 'needs --points' bdadist 'dp(1)'
     refuses 2 'are for dp and py' bdadist 'beta(1, 1)' --points 3
     refuses 2 '--log needs' bdadist 'beta(1, 1)' --log
