@@ -121,3 +121,23 @@ KNOWN='Intercept ~ normal(0, 1e-9); sigma ~ constant(1)'
     near "$(bdacheck f --r2 | cell 'r2(z)' mean)" 0 1e-9
     refuses 1 "one ordered value" bdacheck f --pit
 }
+
+@test "a response may have brackets in its name" {
+    rows 'w [kg]/1/2/6' >odd.csv
+    # shellcheck disable=SC2016
+    bdafit '`w [kg]` ~ 1' odd.csv >odd.draws
+    [[ $(bdacheck odd.draws | cell mean observed) == 3 ]]
+    near "$(bdacheck --r2 odd.draws | cell r2 mean)" 0 1e-9
+    bdafit --seed 1 -v y=3,5,9 'y ~ multinomial(p); p ~ dirichlet([1, 1, 1])' >counts.draws
+    [[ $(bdacheck counts.draws | cell 'max(y[3])' observed) == 9 ]]
+    near "$(bdacheck -T 'sum(y_3)' counts.draws | cell 'sum(y_3)' mean)" 8.5 0.25
+}
+
+@test "samples of different sizes are each checked at their own" {
+    rows 'a,b/1,2/2,NA/3,NA/2,3' >two.csv
+    bdafit --seed 1 'a ~ normal(m, 1); b ~ normal(m, 1); m ~ flat' two.csv >two.draws 2>notes
+    [[ $(grep -c 'b is missing in 2 of 4 rows' notes) == 1 ]]
+    [[ $(bdacheck two.draws | cell 'mean(b)' observed) == 2.5 ]]
+    # The variance of a replicate's mean is 1/6 + 1/2.
+    near "$(bdacheck two.draws | cell 'mean(b)' sd)" 0.8165 0.05
+}

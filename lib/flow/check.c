@@ -39,8 +39,9 @@ static void add_test(struct tests *tests, const char *name, const char *expressi
     strings_add(tests->arena, &tests->found.expressions, expression);
 }
 
-static void add_statistic(struct tests *tests, const struct observations *seen, const char *text)
+static void add_statistic(struct tests *tests, const struct model *model, const char *text)
 {
+    const struct observations *seen = &model->observations;
     size_t j = 0;
     while (j < LENGTH(built_in) && !text_equal(built_in[j].name, text))
         j++;
@@ -54,22 +55,25 @@ static void add_statistic(struct tests *tests, const struct observations *seen, 
                  seen->names.count > 1
                      ? text_format(tests->arena, "%s(%s)", text, seen->names.items[k])
                      : text,
-                 strings_join(tests->arena, &pieces, seen->names.items[k], SIZE_MAX));
+                 strings_join(tests->arena, &pieces,
+                              discrepancy_response_name(tests->arena, model, k), SIZE_MAX));
 }
 
-static void add_usual(struct tests *tests, const struct observations *seen)
+static void add_usual(struct tests *tests, const struct model *model)
 {
+    const struct observations *seen = &model->observations;
     static const char *const usual[] = {"mean", "sd", "min", "max"};
     if (seen->labels.count && !seen->binary) {
         for (size_t k = 0; k < seen->labels.count; k++)
             add_test(tests, text_format(tests->arena, "share[%s]", seen->labels.items[k]),
-                     text_format(tests->arena, "mean(%s == %zu)", seen->names.items[0], k + 1));
+                     text_format(tests->arena, "mean(%s == %zu)",
+                                 discrepancy_response_name(tests->arena, model, 0), k + 1));
         return;
     }
     for (size_t j = 0; j < (seen->binary ? 1 : LENGTH(usual)); j++)
-        add_statistic(tests, seen, usual[j]);
+        add_statistic(tests, model, usual[j]);
     if (seen->discrete && !seen->binary)
-        add_statistic(tests, seen, "zeros");
+        add_statistic(tests, model, "zeros");
 }
 
 /* The chances that a replicate is at least, and at most, the observed value. */
@@ -123,12 +127,12 @@ static bool run_tests(const struct cases *cases, struct tests *tests, bool repli
 bool check_statistics(const struct cases *cases, const struct strings *statistics,
                       struct report *report, struct status *status)
 {
-    const struct observations *seen = &cases->replay->model->observations;
+    const struct model *model = cases->replay->model;
     struct tests tests = {.arena = report->arena};
     for (size_t j = 0; j < statistics->count; j++)
-        add_statistic(&tests, seen, statistics->items[j]);
+        add_statistic(&tests, model, statistics->items[j]);
     if (!statistics->count)
-        add_usual(&tests, seen);
+        add_usual(&tests, model);
     cases_name_columns(cases, "statistic,observed," SUMMARY ",p_value,p_lower", report);
     return run_tests(cases, &tests, true, report, status);
 }
@@ -145,7 +149,7 @@ bool check_r2(const struct cases *cases, struct report *report, struct status *s
         add_test(&tests,
                  names->count > 1 ? text_format(tests.arena, "r2(%s)", names->items[k]) : "r2",
                  text_format(tests.arena, "var(%s) / (var(%s) + var(%s - %s))", mean, mean,
-                             names->items[k], mean));
+                             discrepancy_response_name(tests.arena, model, k), mean));
     }
     cases_name_columns(cases, "statistic," SUMMARY, report);
     return run_tests(cases, &tests, false, report, status);

@@ -66,7 +66,9 @@ struct discrepancies {
 bool discrepancies_find(struct arena *arena, const struct cases *cases, bool replicate,
                         struct discrepancies *result, struct status *status);
 
-/* The name in an expression of one column of the mean. */
+/* The names in an expression of one column of the response, and of the mean. */
+const char *discrepancy_response_name(struct arena *arena, const struct model *model,
+                                      size_t column);
 const char *discrepancy_mean_name(struct arena *arena, const struct model *model, size_t column);
 
 #endif

@@ -10,6 +10,7 @@
 #include "num/vector.h"
 #include "post/calculation.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { MOST_VALUES = 1 << 27, DRAWS_A_JOB = 16 };
@@ -41,10 +42,27 @@ struct comparison {
     struct progress progress;
 };
 
+/* Brackets would be read as a subscript, so y[1] is spelt y_1. */
+static const char *without_brackets(struct arena *arena, const char *name)
+{
+    char *plain = NEW(arena, char, strlen(name) + 1), *next = plain;
+    for (; *name; name++)
+        if (*name != ']')
+            *next++ = *name == '[' ? '_' : *name;
+    return plain;
+}
+
+const char *discrepancy_response_name(struct arena *arena, const struct model *model, size_t column)
+{
+    return without_brackets(arena, model->observations.names.items[column]);
+}
+
 const char *discrepancy_mean_name(struct arena *arena, const struct model *model, size_t column)
 {
     struct strings labels = prediction_labels(model, QUANTITY_MEAN);
-    return labels.count ? text_format(arena, "fitted_%s", labels.items[column]) : "fitted";
+    return labels.count
+               ? text_format(arena, "fitted_%s", without_brackets(arena, labels.items[column]))
+               : "fitted";
 }
 
 /* Only names that occur in the text are offered, since every group has its own copy of them. */
@@ -80,7 +98,8 @@ static void choose_names(struct comparison *comparison)
     const struct observations *seen = &model->observations;
     const struct table *table = comparison->cases->replay->recall.table;
     for (size_t k = 0; k < seen->names.count; k++)
-        offer(comparison, (struct vector){seen->names.items[k], FROM_RESPONSE, k, NULL});
+        offer(comparison,
+              (struct vector){discrepancy_response_name(arena, model, k), FROM_RESPONSE, k, NULL});
     for (size_t v = 0; v < model->variables.count; v++) {
         const char *name = model->variables.items[v];
         if (!is_mentioned(comparison, name, draws_stem_length(name)))
@@ -104,6 +123,14 @@ static void choose_names(struct comparison *comparison)
         offer(comparison, (struct vector){"y", FROM_RESPONSE, 0, NULL});
 }
 
+/* Where samples differ in size, a response and its mean have only the cases that were observed. */
+static bool has_case(const struct comparison *comparison, const struct vector *vector, size_t c)
+{
+    const struct observations *seen = &comparison->model->observations;
+    return vector->origin == FROM_DATA || vector->column >= seen->names.count ||
+           !isnan(seen->y[vector->column * seen->n_rows + comparison->cases->items[c].observation]);
+}
+
 static const struct strings *names_in_group(const struct comparison *comparison, size_t group)
 {
     struct arena *arena = comparison->arena;
@@ -113,9 +140,10 @@ static const struct strings *names_in_group(const struct comparison *comparison,
         strings_add(arena, names, comparison->model->variables.items[comparison->variables[v]]);
     for (size_t v = 0; v < comparison->n_vectors; v++)
         for (size_t c = cases->starts[group]; c < cases->starts[group + 1]; c++)
-            strings_add(arena, names,
-                        text_format(arena, "%s[%zu]", comparison->vectors[v].name,
-                                    c - cases->starts[group] + 1));
+            if (has_case(comparison, &comparison->vectors[v], c))
+                strings_add(arena, names,
+                            text_format(arena, "%s[%zu]", comparison->vectors[v].name,
+                                        c - cases->starts[group] + 1));
     return names;
 }
 
@@ -181,6 +209,8 @@ static void calculate(const struct comparison *comparison, const struct checker 
         for (const struct vector *v = comparison->vectors;
              v < comparison->vectors + comparison->n_vectors; v++) {
             for (size_t c = cases->starts[g]; c < cases->starts[g + 1]; c++) {
+                if (!has_case(comparison, v, c))
+                    continue;
                 size_t i = cases->items[c].observation;
                 *next++ = v->origin == FROM_RESPONSE ? checker->y[v->column * cases->count + c]
                           : v->origin == FROM_MEAN   ? checker->means[v->column * seen->n_rows + i]

@@ -79,6 +79,18 @@ static void gather_responses(struct written *written, struct observations *seen)
     seen->y = y;
 }
 
+static void note_missing(const struct written *written, const struct observations *seen)
+{
+    for (size_t k = 0; k < seen->names.count; k++) {
+        size_t count = 0;
+        for (size_t i = 0; i < seen->n_rows; i++)
+            count += isnan(seen->y[k * seen->n_rows + i]) != 0;
+        if (count)
+            note(written->status, "%s is missing in %zu of %zu rows, whose other responses count",
+                 seen->names.items[k], count, seen->n_rows);
+    }
+}
+
 void observations_describe(struct written *written)
 {
     struct observations *seen = &written->model.observations;
@@ -113,5 +125,7 @@ void observations_describe(struct written *written)
             strings_add(written->arena, &seen->groupings, block->grouping.name);
     }
     gather_responses(written, seen);
+    if (!frame->predicting && frame->table->was_read)
+        note_missing(written, seen);
     written->model.n_responses = seen->n_rows * seen->names.count;
 }
