@@ -183,3 +183,8 @@ tall() {
     refuses 1 'logit or probit' logistic -m ep --link cloglog
     refuses 1 'at most 3 parameters' bdafit -m grid -f student 'weight ~ group' "$DATA/plants.csv"
 }
+
+@test "a constant that the model does not use is refused" {
+    refuses 2 'constant(VALUE)' bdafit -v sigma=1 'weight ~ group' "$DATA/plants.csv"
+    refuses 2 '-v k has no effect' bdasample -v y=1,2 -v k=3 'y ~ poisson(r); r ~ gamma(1, 1)'
+}

@@ -142,6 +142,42 @@ static bool check_operands(struct tool *tool, size_t n_for_model)
     return true;
 }
 
+struct mentions {
+    const struct table *table;
+    bool *columns, all;
+};
+
+static void mention(void *context, const struct node *name)
+{
+    struct mentions *mentions = context;
+    ptrdiff_t column = table_find(mentions->table, name->text);
+    if (column >= 0)
+        mentions->columns[column] = true;
+    mentions->all |= text_equal(name->text, ".");
+}
+
+/* A list is a column, which may go unused like any other. But -v sigma=1 looks as if it did more.
+ */
+static bool check_constants(struct tool *tool, const struct model_request *request)
+{
+    const struct table *table = request->table;
+    struct mentions mentions = {table, NEW(tool->arena, bool, table->names.count), false};
+    for (size_t i = 0; i < request->statements.count; i++) {
+        const struct statement *s = &request->statements.items[i];
+        const struct node *nodes[] = {s->left, s->right, s->lower, s->upper};
+        for (size_t k = 0; k < LENGTH(nodes); k++)
+            if (nodes[k])
+                node_visit_names(nodes[k], mention, &mentions);
+    }
+    for (size_t j = 0; !mentions.all && j < table->names.count; j++)
+        if (table_is_constant(table, j) && !mentions.columns[j])
+            return MISUSE(&tool->status,
+                          "-v %s has no effect: the model does not use that name\n"
+                          "to fix a parameter, write -p 'NAME ~ constant(VALUE)'",
+                          table->names.items[j]);
+    return true;
+}
+
 struct table *request_from_tool(struct tool *tool, const struct model_options *options,
                                 struct model_request *request)
 {
@@ -153,7 +189,10 @@ struct table *request_from_tool(struct tool *tool, const struct model_options *o
         tool->operands.count > n_for_model ? tool->operands.items[n_for_model] : NULL;
     struct table *table = read_data(tool, options, request, path);
     request->table = table;
-    return table;
+    if (!table || check_constants(tool, request))
+        return table;
+    table_free(table);
+    return NULL;
 }
 
 struct model *model_from_tool(struct tool *tool, const struct model_options *options,
