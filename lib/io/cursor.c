@@ -88,7 +88,7 @@ static bool is_run_specific(const char *key)
     for (size_t i = 0; i < LENGTH(keys); i++)
         if (text_equal(key, keys[i]))
             return true;
-    return text_starts(key, "embedded-");
+    return text_starts(key, "embedded-") || strstr(key, "data-found");
 }
 
 const char *cursor_differing_key(const struct header *a, const struct header *b)
@@ -114,6 +114,24 @@ static bool same_names(const struct strings *a, const struct strings *b)
     return a->count == b->count;
 }
 
+/* Later tools of a pipeline cannot see which directory the draws came from, so tell them. */
+static void find_data_beside(struct cursor *cursor)
+{
+    static const char *const keys[][2] = {{"data", "data-found"}, {"new-data", "new-data-found"}};
+    const char *opened = cursor->paths.count ? cursor->paths.items[0] : NULL;
+    for (size_t i = 0; i < LENGTH(keys); i++) {
+        const char *name = header_get(&cursor->header, keys[i][0]);
+        if (!name || path_is_regular(name))
+            continue;
+        const char *found = path_beside(cursor->arena, name,
+                                        input_path(cursor->arena, &cursor->scanner.input, opened));
+        if (found) {
+            header_remove(&cursor->header, keys[i][1]);
+            header_add(&cursor->header, keys[i][1], "%s", found);
+        }
+    }
+}
+
 static bool begin_run(struct cursor *cursor, struct status *status)
 {
     const struct run *run = &cursor->scanner.run;
@@ -123,6 +141,7 @@ static bool begin_run(struct cursor *cursor, struct status *status)
         cursor->name = cursor->scanner.input.name;
         cursor->columns = run->layout.names;
         header_append(&cursor->header, &run->header);
+        find_data_beside(cursor);
         return true;
     }
     const char *key = cursor_differing_key(&cursor->header, &run->header);
@@ -200,7 +219,8 @@ static bool claim_chain(struct cursor *cursor, struct status *status)
             (size_t)cursor->roles[ROLE_CHAIN];
     return cursor->chain >= cursor->n_earlier_chains ||
            FAIL(status,
-                "%s:%zu: chain %s is repeated\ngive each run its own chain, as with --chain",
+                "%s:%zu: chain %s is repeated\ngive each run of bdasample its own --chain, or make "
+                "more draws in one run",
                 scanner->input.name, scanner->run.line, name);
 }
 

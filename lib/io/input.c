@@ -136,3 +136,17 @@ const char *input_path(struct arena *arena, const struct input *input, const cha
     bool below = length && text_starts(full, here) && full[length] == '/';
     return text_format(arena, "%s", below ? full + length + 1 : full);
 }
+
+bool path_is_regular(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode);
+}
+
+const char *path_beside(struct arena *arena, const char *name, const char *neighbour)
+{
+    const char *slash = neighbour && *name != '/' ? strrchr(neighbour, '/') : NULL;
+    const char *path =
+        slash ? text_format(arena, "%.*s/%s", (int)(slash - neighbour), neighbour, name) : NULL;
+    return path && path_is_regular(path) ? path : NULL;
+}

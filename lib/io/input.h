@@ -44,4 +44,9 @@ size_t input_size(const struct input *input);
  * directory; else NULL. `path` is what it was opened by. */
 const char *input_path(struct arena *arena, const struct input *input, const char *path);
 
+bool path_is_regular(const char *path);
+
+/* The regular file that a relative name means in the directory of another file; else NULL. */
+const char *path_beside(struct arena *arena, const char *name, const char *neighbour);
+
 #endif

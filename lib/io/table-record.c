@@ -1,7 +1,6 @@
 /* A table's trace in the header of a draws stream, and the way back from it. */
 #include "io/column.h"
-
-#include <sys/stat.h>
+#include "io/input.h"
 
 #define PIPED "-"
 #define REMEDIES "name the file with -d FILE, or fit with -E to carry the data in the draws"
@@ -94,29 +93,20 @@ static bool restore_settings(struct table *table, const struct strings *values,
     return table_declare_levels(table, &applicable, status);
 }
 
-static bool is_regular_file(const char *path)
-{
-    struct stat file;
-    return stat(path, &file) == 0 && S_ISREG(file.st_mode);
-}
-
-static const char *locate(struct arena *arena, const char *name, const char *draws_path,
+static const char *locate(const struct header *header, const char *draws_path,
                           struct status *status)
 {
+    const char *name = header_get(header, "data"), *found = header_get(header, "data-found");
     if (text_equal(name, PIPED)) {
         status_set(status, STATUS_FAILED, "the data of this fit came through a pipe\n" REMEDIES);
         return NULL;
     }
-    if (is_regular_file(name))
+    if (path_is_regular(name))
         return name;
-    const char *slash = draws_path && *name != '/' ? strrchr(draws_path, '/') : NULL;
-    if (slash) {
-        char *beside = text_format(arena, "%.*s/%s", (int)(slash - draws_path), draws_path, name);
-        if (is_regular_file(beside))
-            return beside;
-    }
-    status_set(status, STATUS_FAILED, "cannot find %s, the data of this fit\n" REMEDIES, name);
-    return NULL;
+    found = found && path_is_regular(found) ? found : path_beside(header->arena, name, draws_path);
+    if (!found)
+        status_set(status, STATUS_FAILED, "cannot find %s, the data of this fit\n" REMEDIES, name);
+    return found;
 }
 
 struct table *table_recall(const struct header *header, const char *path, const char *draws_path,
@@ -139,7 +129,7 @@ struct table *table_recall(const struct header *header, const char *path, const 
         options.levels = levels;
         return table_from_values(&values, &options, status);
     } else {
-        path = path ? path : locate(header->arena, recorded, draws_path, status);
+        path = path ? path : locate(header, draws_path, status);
         table = path ? table_read(path, &options, status) : NULL;
         whole = table && table_add_values(table, &values, status) &&
                 table_declare_levels(table, &levels, status);
