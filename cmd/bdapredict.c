@@ -2,8 +2,6 @@
 #include "flow/predict.h"
 #include "flow/predictions.h"
 
-#include <string.h>
-
 static const struct manual manual = {
     .name = "bdapredict",
     .usage = "[OPTION...] [DRAWS...]",
@@ -85,24 +83,13 @@ static struct table *read_rows(struct tool *tool, struct settings *s)
     return NULL;
 }
 
-/* The fit's single -v values hold for new rows that have none of their own. */
-static bool inherit_constants(struct tool *tool, const struct header *header, struct table *table)
-{
-    struct strings values = header_get_all(header, "data-value"), constants = {0};
-    for (size_t i = 0; i < values.count; i++)
-        if (!strchr(values.items[i], ',') &&
-            table_find(table, text_split(tool->arena, values.items[i], '=').items[0]) < 0)
-            strings_add(tool->arena, &constants, values.items[i]);
-    return table_add_values(table, &constants, &tool->status);
-}
-
 static const struct model *find_model(struct tool *tool, struct settings *s)
 {
     struct recall *recall = &s->replay.recall;
     if (!s->new_path && !s->axes.count && !s->values.count)
         return recall_model(recall, PURPOSE_SCORE, &tool->status);
     s->new_rows = s->axes.count ? lay_grid(tool, s) : read_rows(tool, s);
-    if (!s->new_rows || !inherit_constants(tool, recall->header, s->new_rows))
+    if (!s->new_rows || !recall_add_constants(recall, s->new_rows, &tool->status))
         return NULL;
     return recall_model_on(recall, s->new_rows,
                            s->quantity == QUANTITY_LOG_LIK ? PURPOSE_SCORE : PURPOSE_PREDICT,

@@ -167,3 +167,29 @@ values() {
     fit -n 100 'switched ~ dist' "$DATA/wells.csv" >f
     refuses 1 "No space left" bash -c 'bdapredict f -j 4 >/dev/full'
 }
+
+@test "new rows inherit the constants of a fit, but not its one observation" {
+    bdafit --seed 1 -v y=2 -v n=10 'y ~ binomial(n, p); p ~ beta(1, 1)' >written.draws
+    bdafit --seed 1 -v y=2 -v n=10 -f binomial 'y | trials(n) ~ 1' >formula.draws
+    for fit in written.draws formula.draws; do
+        [[ $(bdapredict $fit -v n=100 --summary) == row,n,mean,* ]]
+        bdapredict $fit -v n=100 >next.draws
+        refuses 1 'no row has an outcome' bdascore next.draws
+    done
+    # The beta-binomial(10, 3, 9) mass at 3 is 0.18244.
+    near "$(bdapredict written.draws -v y=3 -t log_lik | bdascore | cell log_score estimate)" -1.7013 0.03
+}
+
+@test "data beside the draws are found all along a pipeline" {
+    mkdir old
+    cp "$DATA/plants.csv" old
+    (cd old && bdafit -n 200 'weight ~ group' plants.csv >fit.draws &&
+        head -4 plants.csv >few.csv && bdapredict fit.draws --new few.csv >few.draws)
+    mv old new
+    [[ $(bdapredict new/fit.draws | bdascore | cell rmse n) == 30 ]]
+    [[ $(bdadraws --thin 2 <new/few.draws | bdascore | cell rmse n) == 3 ]]
+    near "$(bdasample <new/fit.draws | bdacheck | cell mean observed)" 5.073 1e-9
+    bdacalc 'twice = 2 * sigma' new/fit.draws >new/more.draws
+    cd new
+    near "$(bdacheck more.draws | cell mean observed)" 5.073 1e-9
+}

@@ -53,6 +53,59 @@ static bool parse_each(struct arena *arena, struct strings texts, struct stateme
     return true;
 }
 
+struct left_side {
+    struct arena *arena;
+    const struct strings *constants;
+    struct strings names;
+    bool varies;
+};
+
+static void take_name(void *context, const struct node *name)
+{
+    struct left_side *left = context;
+    strings_add(left->arena, &left->names, name->text);
+    left->varies |= strings_find(left->constants, name->text) < 0;
+}
+
+/* Those of the constants that make up a whole response, and so were one observation. */
+static struct strings lone_responses(struct arena *arena, const struct statements *statements,
+                                     const struct strings *constants)
+{
+    struct strings found = {0};
+    for (size_t i = 0; i < statements->count; i++) {
+        const struct node *side = statements->items[i].left;
+        if (statements->items[i].kind != STATEMENT_TILDE)
+            continue;
+        struct left_side left = {.arena = arena, .constants = constants};
+        node_visit_names(node_is(side, NODE_OPERATOR, "|") ? side->children[0] : side, take_name,
+                         &left);
+        for (size_t j = 0; !left.varies && j < left.names.count; j++)
+            strings_add(arena, &found, left.names.items[j]);
+    }
+    return found;
+}
+
+bool recall_add_constants(const struct recall *recall, struct table *table, struct status *status)
+{
+    struct arena *arena = recall->arena;
+    struct strings values = header_get_all(recall->header, "data-value");
+    struct strings singles = {0}, names = {0}, kept = {0};
+    struct statements statements = {0};
+    if (!parse_each(arena, header_get_all(recall->header, "model"), &statements, status))
+        return false;
+    for (size_t i = 0; i < values.count; i++) {
+        if (strchr(values.items[i], ','))
+            continue;
+        strings_add(arena, &singles, values.items[i]);
+        strings_add(arena, &names, text_split(arena, values.items[i], '=').items[0]);
+    }
+    struct strings responses = lone_responses(arena, &statements, &names);
+    for (size_t i = 0; i < names.count; i++)
+        if (table_find(table, names.items[i]) < 0 && strings_find(&responses, names.items[i]) < 0)
+            strings_add(arena, &kept, singles.items[i]);
+    return table_add_values(table, &kept, status);
+}
+
 static bool is_replaced(const struct statement *statement, const struct statements *replacements)
 {
     for (size_t i = 0; statement_is_prior(statement) && i < replacements->count; i++)

@@ -49,6 +49,9 @@ void recall_close(struct recall *recall);
 /* The stored model on its own data, whose values must not have changed. */
 struct model *recall_model(struct recall *recall, enum purpose purpose, struct status *status);
 
+/* Give new rows the fit's single -v values that they lack, but never its responses. */
+bool recall_add_constants(const struct recall *recall, struct table *table, struct status *status);
+
 /* The same model on other rows, for PURPOSE_SCORE or PURPOSE_PREDICT. It has the same variables. */
 struct model *recall_model_on(struct recall *recall, const struct table *table,
                               enum purpose purpose, struct status *status);
