@@ -57,6 +57,21 @@ outliers() {
     near "$(total elpd_loo 1.draws 2.draws)" "$want" 1e-8
 }
 
+@test "CmdStan's chains of one model count as one fit, and its approximations are corrected" {
+    stan() { # MODEL ID METHOD
+        printf '# %s\n' 'stan_version_major = 2' "model = $1" "method = $3" "id = $2"
+        cat
+    }
+    columns 100 -1 -2 | stan a 1 sample >a1.csv
+    columns 100 -1 -2 | stan a 2 sample >a2.csv
+    columns 100 -2 -3 | stan b 3 sample >b.csv
+    [[ $(bdaloo a1.csv a2.csv b.csv a1.csv | cut -d, -f1,3 | xargs) == \
+        'model,elpd_loo a1.csv,-3 a1.csv,-3 b.csv,-5' ]]
+    columns 1001 's % 2 ? -2 : -9' 0 's % 2 ? 0 : 900' |
+        sed '1s/,.*/,log_p__,log_g__/' | stan c 1 variational >advi.csv
+    near "$(total elpd_loo advi.csv)" -2 1e-9
+}
+
 @test "repair agrees with brute force on outliers, by matching and by refits" {
     outliers >data.csv
     model='y ~ x; b ~ normal(0, 5); b_Intercept ~ normal(0, 5); sigma ~ exponential(0.5)'
@@ -86,19 +101,19 @@ outliers() {
 @test "an outlier that no refit's draws reach gets its Student's t density" {
     fit -v y=1,2,3,2,1,2,3,2,500 'y ~ normal(m, s); m ~ flat; s ~ jeffreys' >fit.draws
     # The others give t(7) about 2, with a squared scale of (4 / 7) (9 / 8).
-    near "$(bdaloo --pointwise fit.draws | cell 9 elpd_loo)" -44.4012 0.03
+    near "$(bdaloo --pointwise fit.draws | cell 9 elpd_loo)" -44.4022 0.03
     near "$(total rmse --metrics fit.draws)" 176.07 1
 }
 
 @test "repair agrees with brute force on a Poisson fit to the roaches" {
-    model=(-f poisson 'y ~ sqrt(roach1) + treatment + senior + offset(log(exposure2))'
+    options=(-f poisson 'y ~ sqrt(roach1) + treatment + senior + offset(log(exposure2))'
         -p 'b ~ normal(0, 2.5); b_Intercept ~ normal(0, 5)')
-    fit "${model[@]}" "$DATA/roaches.csv" >fit.draws
+    fit "${options[@]}" "$DATA/roaches.csv" >fit.draws
     [[ $(total n_high_k --no-repair fit.draws) -ge 8 && $(total n_high_k fit.draws) == 0 ]]
     bdaloo --pointwise fit.draws >repaired.csv
     # No refit's draws reach such outliers, but a ratio of evidences does.
     evidence() {
-        sed "$1" "$DATA/roaches.csv" | bdafit --seed 1 -n 10 "${model[@]}" |
+        sed "$1" "$DATA/roaches.csv" | bdafit --seed 1 -n 10 "${options[@]}" |
             sed -n 's/^# log_evidence: //p'
     }
     whole=$(evidence '')
@@ -110,9 +125,9 @@ outliers() {
 @test "a frequency table scores as its expanded rows, also through log_lik" {
     rows y,x,w/0,0,30/1,0,10/0,1,12/1,1,25/1,2,0 >table.csv
     awk -F, 'NR == 1 { print; next } { for (i = 0; i < $3; i++) print }' table.csv >long.csv
-    model=(-n 2000 -f bernoulli -p 'b ~ normal(0, 2); b_Intercept ~ normal(0, 2)')
-    fit "${model[@]}" 'y | weights(w) ~ x' table.csv >table.draws
-    fit "${model[@]}" 'y ~ x' long.csv >long.draws
+    options=(-n 2000 -f bernoulli -p 'b ~ normal(0, 2); b_Intercept ~ normal(0, 2)')
+    fit "${options[@]}" 'y | weights(w) ~ x' table.csv >table.draws
+    fit "${options[@]}" 'y ~ x' long.csv >long.draws
     for column in n elpd_loo se_elpd_loo p_loo rmse se_rmse accuracy se_accuracy; do
         near "$(total $column --metrics table.draws)" "$(total $column --metrics long.draws)" 0.1
     done
@@ -209,9 +224,9 @@ outliers() {
         columns 30 "-1e5 - 1000 * $k" "-1e5 + 700 * ($k == 2)" "-1e5 - 3000 * ($k - 1)" >$k.csv
     done
     cp 1.csv twin.csv
-    bdaloo ?.csv >five.out
-    bdaloo ?.csv | cmp - five.out
-    bdaloo ?.csv twin.csv >six.out
+    bdaloo -- ?.csv >five.out
+    bdaloo -- ?.csv | cmp - five.out
+    bdaloo -- ?.csv twin.csv >six.out
     near "$(cell 1.csv weight <five.out)" 0.666667 1e-6
     near "$(cell 2.csv weight <five.out)" 0.333333 1e-6
     near "$(cell 5.csv weight <five.out)" 0 0

@@ -49,7 +49,7 @@ bool loo_check_metrics(const struct loo_job *job, struct status *status);
 void loo_report_metrics(const struct loo_job *job);
 
 /* Try moment matching on these points, in order, and stop once it no longer helps. */
-void loo_match(struct loo_job *job, size_t n, const size_t *points);
+void loo_match(struct loo_job *job, size_t n, const size_t *points, const struct status *status);
 
 /* For those of the points that were refitted: mend scores that are still rough, and set means. */
 void loo_refine(const struct loo_job *job, size_t n, const size_t *points,

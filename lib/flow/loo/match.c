@@ -1,6 +1,7 @@
 /* Importance weighted moment matching (Paananen, Piironen, Buerkner and Vehtari 2021): move the
  * draws by affine maps towards the posterior without a row, until their weights are reliable. */
 #include "base/parallel.h"
+#include "base/progress.h"
 #include "flow/loo/job.h"
 #include "num/linalg.h"
 #include "num/special.h"
@@ -79,7 +80,7 @@ static double score_at(struct matcher *m, const double *x, double *means)
 {
     const struct loo_job *job = m->all->job;
     const struct model *model = job->replay->model;
-    double log_lik;
+    double log_lik = NAN;
     m->all->plain->methods->complete(m->plain, x, &m->random, m->variables);
     model->methods->load(m->scorer, m->variables, random_bits(&m->random));
     if (means && job->width)
@@ -290,9 +291,11 @@ static bool locate_draws(struct matching *all)
     return vector_finite(n, all->log_posterior);
 }
 
-void loo_match(struct loo_job *job, size_t n, const size_t *points)
+void loo_match(struct loo_job *job, size_t n, const size_t *points, const struct status *status)
 {
     struct matching all = {.job = job};
+    struct progress progress;
+    progress_start(&progress, "moment matching", n, status);
     /* Weighted draws come from a density that is not known between them. */
     bool helps = !job->log_weights && locate_draws(&all);
     for (size_t start = 0; helps && start < n; start += WAVE) {
@@ -302,5 +305,7 @@ void loo_match(struct loo_job *job, size_t n, const size_t *points)
         helps = false;
         for (size_t j = 0; j < count; j++)
             helps |= job->result->points[all.points[j]].method == LOO_MATCHED;
+        progress_advance(&progress, count);
     }
+    progress_finish(&progress);
 }

@@ -18,7 +18,7 @@ static int compare_k(const void *left, const void *right, void *result)
  * the threshold by chance can be wrong by many units. */
 static bool is_influential(const struct loo_point *point)
 {
-    return point->method == LOO_PSIS && point->p > 1 && point->pareto_k > LOW_K;
+    return point->method == LOO_PSIS && point->p > 0.5 && point->pareto_k > LOW_K;
 }
 
 /* By increasing k. */
@@ -84,7 +84,7 @@ void loo_repair(struct loo_job *job, const struct status *status)
     size_t n_high = find_suspects(job, points), n_tried = MIN(n_high, MOST_MATCHES);
     if (!n_high)
         return;
-    loo_match(job, n_tried, points + n_high - n_tried);
+    loo_match(job, n_tried, points + n_high - n_tried, status);
     size_t n_hard = find_suspects(job, points);
     refit(job, n_hard, points, status);
     loo_refine(job, n_hard, points, status);
