@@ -4,21 +4,21 @@ load helpers
 
 # normal Y SIGMA PRIOR_SD fits one normal observation, whose mean has a normal prior about 0.
 normal() {
-    bdafit --seed 1 -n 40000 -v "y=$1" "y ~ normal(mu, $2); mu ~ normal(0, $3)"
+    bdafit --seed 1 -v "y=$1" "y ~ normal(mu, $2); mu ~ normal(0, $3)"
 }
 
 binomial() {
     bdafit --seed 1 -n 20000 -v y=2 -v n=10 "y ~ binomial(n, p); $1"
 }
 
-# slope SHIFT STRETCH END is the sensitivity of a normal whose mean and log sd move at these rates, in
-# sds, with the log of the power. The distance depends on the END of the draws, in sds.
+# slope SHIFT STRETCH is the sensitivity of a normal whose mean and log sd move at these rates, in
+# sds, with the log of the power. It is cut at 5 sds.
 slope() {
-    awk -v shift="$1" -v stretch="$2" -v end="$3" 'BEGIN {
+    awk -v shift="$1" -v stretch="$2" 'BEGIN {
         h = 0.001
         for (sign = -1; sign <= 1; sign += 2) {
             cdf = top = bottom = 0
-            for (z = -8; z < end; z += h) {
+            for (z = -5; z < 5; z += h) {
                 density = exp(-z * z / 2) / sqrt(8 * atan2(1, 1))
                 cdf += h * density
                 top += (density * (sign * shift + stretch * z))^2 / cdf
@@ -30,13 +30,15 @@ slope() {
 }
 
 @test "power-scaling a normal prior and likelihood moves the posterior as the closed form does" {
-    normal 3 1 2 >fit
-    bdasens fit >out
-    # The precisions are 1/4 and 1, so the posterior has the mean 2.4 and the variance 0.8.
-    read -r below above < <(awk -F, '/^1,/ { z = ($NF - 2.4) / sqrt(0.8); if (z < low) low = z; if (z > high) high = z }
-        END { print -low, high }' fit)
-    near "$(cell mu prior <out)" "$(slope 0.5367 0.1 "$below")" 0.003
-    near "$(cell mu likelihood <out)" "$(slope 0.5367 0.4 "$above")" 0.003
+    # The precisions are 1/4 and 1, so the posterior has the mean 2.4 and the variance 0.8. Its
+    # draws are replaced by a weighted grid, which leaves no Monte Carlo error.
+    normal 3 1 2 | grep '^# ' | grep -v '^# end' >grid
+    awk 'BEGIN { print ".chain,.iteration,.log_weight,mu"
+        for (i = 0; i <= 1000; i++) print "1," i + 1 "," (-(i / 100 - 5)^2 / 2) "," 2.4 + sqrt(0.8) * (i / 100 - 5)
+        print "# end: 1001 draws" }' >>grid
+    bdasens grid >out
+    near "$(cell mu prior <out)" "$(slope 0.5367 0.1)" 0.0002
+    near "$(cell mu likelihood <out)" "$(slope 0.5367 0.4)" 0.0002
 }
 
 @test "the diagnoses are conflict, weak likelihood and none" {
