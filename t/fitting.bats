@@ -212,3 +212,13 @@ line() {
     near "$(stat b_Intercept q95)" 7.255072 0.07
     near "$(stat sigma median)" 3.144640 0.03
 }
+
+@test "raw powers of a year give the least-squares curve" {
+    # R's lm(level ~ poly(year, 4)) is the reference.
+    for priors in 'b ~ flat' 'sigma ~ exponential(1)'; do
+        bdasample --seed 1 "level ~ poly(year, 4, raw = TRUE); $priors" "$DATA/huron.csv" |
+            bdapredict -t mean --summary -v year=1972 >curve.csv
+        near "$(cell 1 mean <curve.csv)" 578.791 0.03
+        near "$(cell 1 sd <curve.csv)" 0.492 0.03
+    done
+}

@@ -77,6 +77,14 @@ static void subtract_explained(struct basis *basis, size_t j, double *residual, 
     }
 }
 
+/* What was taken of a column that had been replaced itself was taken of all that made it up. */
+static void refer_to_originals(const struct basis *basis, size_t j, double *shares)
+{
+    for (size_t i = 0; i < j; i++)
+        if (basis->columns[i].shares)
+            vector_axpy(i, -shares[i], basis->columns[i].shares, shares);
+}
+
 /* Replace column j by its residual, and return the square of its new pivot. */
 static double replace_column(struct basis *basis, size_t j)
 {
@@ -92,6 +100,7 @@ static double replace_column(struct basis *basis, size_t j)
         cross_products(basis, j, j + 1, basis->factor + j * basis->count);
         pivot = eliminate(basis, j);
     }
+    refer_to_originals(basis, j, shares);
     if (pivot > ALIASED * ALIASED * size * size)
         return pivot;
     basis->aliased[j] = true;

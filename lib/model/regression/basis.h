@@ -9,8 +9,9 @@ struct basis_column {
     const char *name;
     const double *values; /* replaced by its residual, if the earlier columns nearly explain it */
     double centre;        /* taken from the values */
-    const double *shares; /* NULL, or how much of each earlier, new column was taken out */
-    double own_spread;    /* its root mean square, given the other columns where they are few */
+    const double
+        *shares; /* NULL, or how much of each earlier column, as it first was, was taken out */
+    double own_spread; /* its root mean square, given the other columns where they are few */
 };
 
 /* Set the last two, and with `replace` the values too. Aliased columns get a note, and the result
