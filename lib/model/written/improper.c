@@ -122,7 +122,7 @@ bool pilot_check_proper(struct pilot *pilot, struct status *status)
         if (!proper)
             return FAIL_AT(part->clause->statement, status,
                            "the posterior is improper: neither this prior nor the data confine %s\n"
-                           "give it a proper prior",
+                           "give it a proper prior, or centre any predictor that is far from zero",
                            part->block->symbol->name);
     }
     return true;
