@@ -193,3 +193,12 @@ values() {
     cd new
     near "$(bdacheck more.draws | cell mean observed)" 5.073 1e-9
 }
+
+@test "labels that look like numbers keep their spelling, and a group in another is refused" {
+    bdafit -v y=1,2,4,5 -v g=007,7,007,7 'y ~ factor(g)' >codes.draws
+    [[ $(bdapredict codes.draws -v g=007 --summary | cell 1 g) == 007 ]]
+    bdasample -n 100 -v y=1,2,4,5 -v g=7,a,7,a 'y ~ (1 | g)' >groups.draws
+    refuses 1 "'7.0' where the fit had '7'" bdapredict groups.draws -v g=7.0
+    refuses 1 "'A' where the fit had 'a'" bdapredict groups.draws -v g=A
+    [[ $(bdapredict groups.draws -v g=70,7.5,007 --summary | cell 3 g) == 007 ]]
+}

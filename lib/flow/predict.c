@@ -4,7 +4,9 @@
 #include "flow/stream.h"
 #include "io/number.h"
 
+#include <float.h>
 #include <math.h>
+#include <string.h>
 
 struct prediction {
     const struct replay *replay;
@@ -118,12 +120,19 @@ static struct shown *show_predictors(struct report *report, const struct model *
     return shown;
 }
 
+/* Such as 007, or more digits than a double keeps: as a number it would be another label. */
+static bool is_code(const char *text)
+{
+    size_t n_digits = strspn(text, "0123456789");
+    return !text[n_digits] && (n_digits > DBL_DIG || (n_digits > 1 && *text == '0'));
+}
+
 static void report_predictor(struct report *report, const struct shown *shown, size_t position)
 {
     int code = shown->labels.codes[position];
     const char *text = code == LABEL_MISSING ? NULL : shown->labels.levels.items[code];
     double number;
-    if (text && shown->numeric && number_parse(text, &number))
+    if (text && shown->numeric && !is_code(text) && number_parse(text, &number))
         report_number(report, number);
     else
         report_text(report, text);

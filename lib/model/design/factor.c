@@ -3,6 +3,7 @@
 #include "io/number.h"
 #include "num/sort.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -247,13 +248,49 @@ static bool check_case(struct frame *frame, const struct node *node, const struc
     return true;
 }
 
+/* A label in lower case, and without the ".0" that spreadsheets and pandas add to whole numbers. */
+static const char *fold(struct arena *arena, const char *label)
+{
+    char *folded = NEW(arena, char, strlen(label) + 1), *end = folded;
+    for (const char *at = label; *at; at++) {
+        size_t n_zeros = *at == '.' ? strspn(at + 1, "0") : 0;
+        if (n_zeros && strchr(":", at[n_zeros + 1]))
+            at += n_zeros;
+        else
+            *end++ = (char)tolower((unsigned char)*at);
+    }
+    return folded;
+}
+
+/* A fitted group in another spelling would silently be predicted as a new one. */
+static bool check_new_labels(struct frame *frame, const struct grouping *grouping)
+{
+    struct index *folded = index_new(frame->arena);
+    const char **labels = grouping->levels.items;
+    size_t *first = NEW(frame->arena, size_t, grouping->levels.count);
+    for (size_t k = 0; k < grouping->levels.count; k++) {
+        const char *label = fold(frame->arena, labels[k]);
+        size_t count = index_count(folded), place = index_add(folded, label, strlen(label));
+        if (place == count)
+            first[place] = k;
+        if (k >= grouping->n_fitted && first[place] < grouping->n_fitted)
+            return FAIL(frame->status,
+                        "%s: %s has the label '%s' where the fit had '%s'\n"
+                        "spell them alike; if they are different groups, fit with factor()",
+                        frame->table->name, grouping->name, labels[k], labels[first[place]]);
+    }
+    return true;
+}
+
 bool factor_from_groups(struct frame *frame, size_t n_nodes, const struct node *const *nodes,
                         bool unread, struct grouping *grouping)
 {
     struct found *parts = NEW(frame->arena, struct found, n_nodes);
     struct strings names = {0};
+    bool as_written = false;
     for (size_t i = 0; i < n_nodes; i++) {
         const struct node *operand = factor_operand(nodes[i]);
+        as_written |= operand != nodes[i];
         if (!unread &&
             !(find_labels(frame, operand, &parts[i]) && check_case(frame, nodes[i], &parts[i])))
             return false;
@@ -267,5 +304,7 @@ bool factor_from_groups(struct frame *frame, size_t n_nodes, const struct node *
         if (!memo_recall(frame->memo, name, &found.levels, frame->status) || !found.levels.count)
             return memo_damaged(name, frame->status);
     }
-    return settle(frame, name, &found, grouping);
+    return settle(frame, name, &found, grouping) &&
+           (as_written || grouping->levels.count == grouping->n_fitted ||
+            check_new_labels(frame, grouping));
 }
