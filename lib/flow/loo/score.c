@@ -222,8 +222,10 @@ static void caution(const struct loo_job *job, const struct status *status)
 {
     const struct pointwise *result = job->result;
     struct strings doubtful = {0}, flat = {0}, strained = {0};
+    bool has_cases = false;
     for (size_t i = 0; i < result->labels.count; i++) {
         const struct loo_point *point = &result->points[i];
+        has_cases |= point->count > 1 && pointwise_is_doubtful(result, i);
         if (pointwise_is_doubtful(result, i))
             strings_add(job->arena, &doubtful, result->labels.items[i]);
         else if (point->method == LOO_PSIS && point->count && isnan(point->pareto_k))
@@ -243,7 +245,8 @@ static void caution(const struct loo_job *job, const struct status *status)
              strings_join(job->arena, &doubtful, ", ", LABELS_SHOWN),
              !job->replay->model       ? "repair needs the model, as in a stream of bdasample's"
              : job->options->no_repair ? "without --no-repair they would be repaired"
-                                       : "raise --refits, or use K-fold cross-validation");
+             : has_cases               ? "rows of several cases cannot be refitted; give each a row"
+                                       : "raise --refits, or use --kfold");
 }
 
 bool loo_score(struct arena *arena, struct replay *replay, const struct loo_options *options,
