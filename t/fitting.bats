@@ -222,3 +222,12 @@ line() {
         near "$(cell 1 sd <curve.csv)" 0.492 0.03
     done
 }
+
+@test "coefficients that nearly cancel keep the digits that predictions need" {
+    # Under flat priors the line has the mean 1.1 and the sd sqrt(0.7) at its first point.
+    bdafit --seed 1 -v y=1,3,2,5 -v x=1000000000000,1000000000001,1000000000002,1000000000003 \
+        'y ~ x; b ~ flat; Intercept ~ flat; sigma ~ constant(1)' |
+        bdapredict -t mean --summary >line.csv
+    near "$(cell 1 mean <line.csv)" 1.1 0.05
+    near "$(cell 1 sd <line.csv)" 0.8367 0.04
+}

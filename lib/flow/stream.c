@@ -103,8 +103,10 @@ static size_t cut_chains(struct arena *arena, size_t block_rows, size_t n_column
         size_t id = job->chains ? job->chains[k].id : job->first_chain + k;
         size_t length = job->chains ? job->chains[k].length : job->n_draws;
         for (size_t first = 0; first < length; first += block_rows)
-            *PUSH(arena, writer->pieces, writer->n_blocks) = (struct piece){
-                k, {id, first + 1, MIN(block_rows, length - first), n_columns, NULL}};
+            *PUSH(arena, writer->pieces, writer->n_blocks) =
+                (struct piece){k,
+                               {id, first + 1, MIN(block_rows, length - first), n_columns, NULL,
+                                !job->chains && job->model->cancels}};
         total += length;
     }
     return total;

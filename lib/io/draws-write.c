@@ -29,6 +29,8 @@ void draws_end(FILE *out, size_t n_draws)
 
 int draws_digits(const struct draws_block *block, size_t column)
 {
+    if (block->exact)
+        return NUMBER_EXACT;
     const double wide = 1e-5; /* 10^(SPREAD_DIGITS - DRAWS_DIGITS) */
     double low = INFINITY, high = -INFINITY;
     for (size_t row = 0; row < block->n_rows; row++) {

@@ -19,6 +19,7 @@ struct draws_block {
     size_t chain, first_iteration; /* both count from 1 */
     size_t n_rows, n_columns;
     const double *values; /* row by row */
+    bool exact;           /* every digit is needed */
 };
 
 /* The significant digits that a column needs, for its spread within the block. */

@@ -16,8 +16,12 @@ static bool round_trip(struct trial *t, const struct header *header, const struc
     FILE *out = open_memstream(&stream, &size);
     draws_begin(out, header, names);
     for (size_t row = 0; row < n_rows; row += DRAWS_BLOCK_ROWS) {
-        struct draws_block block = {3, row + 1, MIN(n_rows - row, DRAWS_BLOCK_ROWS), names->count,
-                                    values + row * names->count};
+        struct draws_block block = {3,
+                                    row + 1,
+                                    MIN(n_rows - row, DRAWS_BLOCK_ROWS),
+                                    names->count,
+                                    values + row * names->count,
+                                    false};
         fwrite(text, 1, draws_format(&block, text), out);
     }
     draws_end(out, n_rows);
@@ -81,7 +85,7 @@ static void rows_are_plain_csv(struct trial *t)
         values[2 * i + 1] = NAN;
     }
     char *text = NEW(t->arena, char, draws_format_size(8, 2));
-    size_t length = draws_format(&(struct draws_block){2, 99, 8, 2, values}, text);
+    size_t length = draws_format(&(struct draws_block){2, 99, 8, 2, values, false}, text);
     EXPECT(t, text_starts(text, "2,99,0.333333333333,NA\n2,100,1.33333333333,NA\n"));
     EXPECT(t, text[length - 1] == '\n');
 }

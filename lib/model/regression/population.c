@@ -223,6 +223,14 @@ static bool set_intercept_prior(struct population *population, size_t index, str
                                  prior, population->role == ROLE_GIVEN, guess, SOLVE_LAST, status);
 }
 
+/* Rounding a coefficient would move the predictions, if its column is so nearly that of others. */
+static bool cancels(const struct slope *slope)
+{
+    const double least_share = 1e-6;
+    const struct basis_column *column = slope->column;
+    return column->shares || column->own_spread < least_share * fabs(slope->mean);
+}
+
 static void settle_columns(struct population *population, struct status *status)
 {
     struct regression *regression = population->regression;
@@ -239,6 +247,7 @@ static void settle_columns(struct population *population, struct status *status)
     for (size_t j = 0; j < population->count; j++) {
         struct slope *slope = &population->slopes[j];
         slope->centre = is_centred(population) && !uncentre ? slope->mean : 0;
+        regression->model.cancels |= cancels(slope);
         if (uncentre)
             slope->column->centre = 0;
     }
