@@ -111,6 +111,7 @@ slope() {
 @test "what cannot be done is refused" {
     bdasample --seed 1 -n 100 'weight ~ group' "$DATA/plants.csv" >fit
     refuses 1 "did you mean 'sigma'" bdasens -p 'sigm ~ exponential(1)' fit
+    refuses 2 'is the response' bdasens -p 'weight ~ normal(0, 1)' fit
     refuses 2 'no effect' bdasens --stream fit
     refuses 2 'no effect' bdasens --each -p 'b ~ flat' fit
     bdasample --seed 1 -n 10 'weight ~ group' "$DATA/plants.csv" >few

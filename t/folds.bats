@@ -113,6 +113,25 @@ bridged() {
     bridged 'y ~ binomial(n, p[g]); p[g] ~ beta(1, 1)' d.csv -6.828712
 }
 
+# averaged ARGUMENT... expects the evidence of a model for d.csv to be its mean likelihood under the prior.
+averaged() {
+    bdasample --seed 1 -n 50 "$@" d.csv >fit
+    near "$(bdaloo --criterion evidence fit | cell fit log_evidence)" "$(
+        bdasample --seed 1 --prior-only -n 5000 "$@" d.csv | bdapredict --type log_lik | awk -F, '
+            /^[0-9]/ { sum = 0; for (i = 3; i <= NF; i++) sum += $i; total += exp(sum); n++ }
+            END { print log(total / n) }')" 0.1
+}
+
+@test "evidence keeps the constants of correlations, thresholds, truncation and shrinkage" {
+    rows g,x,z,y,k/a,-1,1,0.3,1/a,1,0,1.1,3/b,-1,0,-0.4,2/b,1,1,0.6,2/b,0,2,0.9,3 >d.csv
+    priors='Intercept ~ normal(0, 1); sigma ~ gamma(6, 6)'
+    averaged "y ~ (1 + x | g); sd ~ normal(0, 0.5); cor ~ lkj(3); $priors"
+    averaged "y ~ x; b ~ normal(0, 1) T[0.5, 2]; $priors"
+    averaged "y ~ x + z; b ~ horseshoe(0.3); $priors"
+    averaged "y ~ s(x, k = 3); b ~ normal(0, 0.5); sds ~ exponential(2); $priors"
+    averaged -f cumulative 'k ~ x; b ~ student_t(4, 0, 1); Intercept ~ normal(0, 1.5)'
+}
+
 @test "recorded evidence gives Bayes factors and probabilities, with the Jacobian" {
     bdafit -v y=2 -v n=10 'y ~ binomial(n, p); p ~ beta(1, 1)' >flat
     bdafit -v y=2 -v n=10 'y ~ binomial(n, p); p ~ beta(2, 1)' >rising
@@ -137,6 +156,8 @@ bridged() {
     refuses 1 'proper priors' bdaloo --criterion evidence flat
     refuses 1 'proper priors' bdaloo --criterion evidence scaled
     refuses 1 'different responses' bdaloo --criterion evidence normal other
+    fit "y | weights(exposure2) ~ 1; $PRIORS" >weighted
+    refuses 1 'same weights' bdaloo --criterion evidence normal weighted
     refuses 1 'a mass' bdaloo --criterion evidence normal counts
 }
 

@@ -82,6 +82,18 @@ static bool bridge(struct replay *replay, struct evidence *evidence, struct stat
                 recall->name);
 }
 
+/* A row that is weighted or censored is not the same response as one that is not. */
+static uint64_t find_fingerprint(const struct observations *seen)
+{
+    uint64_t hash = seen->fingerprint;
+    for (size_t i = 0; i < seen->n_rows; i++) {
+        double weight = seen->weights ? seen->weights[i] : 1;
+        hash = hash_integer(hash_bytes(hash, &weight, sizeof weight),
+                            seen->above && !isnan(seen->above[i]));
+    }
+    return hash;
+}
+
 bool evidence_find(struct arena *arena, struct arena *scratch, struct replay *replay,
                    struct evidence *evidence, struct status *status)
 {
@@ -96,7 +108,7 @@ bool evidence_find(struct arena *arena, struct arena *scratch, struct replay *re
     const struct observations *seen = &model->observations;
     for (size_t i = 0; seen->log_jacobian && i < seen->n_rows; i++)
         evidence->log_evidence += (seen->weights ? seen->weights[i] : 1) * seen->log_jacobian[i];
-    evidence->fingerprint = seen->fingerprint;
+    evidence->fingerprint = find_fingerprint(seen);
     evidence->discrete = seen->discrete;
     return true;
 }
@@ -114,7 +126,8 @@ static bool check_comparable(const struct evidence *a, const struct evidence *b,
     if (a->fingerprint != b->fingerprint)
         return FAIL(status,
                     "%s and %s describe different responses, or different rows\n"
-                    "fit both to the same response, on rows that are complete for both",
+                    "fit both to the same response, with the same weights and censoring, on rows "
+                    "that are complete for both",
                     a->name, b->name);
     return a->discrete == b->discrete ||
            FAIL(status,

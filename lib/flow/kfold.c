@@ -9,6 +9,9 @@
 
 #include <string.h>
 
+/* Past this Monte Carlo error, a few draws carry a density, and it is usually too low. */
+static const double LARGE_ERROR = 0.5;
+
 /* A unit is what is held out and scored whole: a row, or a group. */
 struct split {
     struct arena *arena;
@@ -152,6 +155,19 @@ static const double *in_sample(const struct split *split, enum quantity quantity
     return densities;
 }
 
+static void caution(struct arena *arena, const struct pointwise *result,
+                    const struct status *status)
+{
+    struct strings rough = {0};
+    for (size_t i = 0; i < result->labels.count; i++)
+        if (result->points[i].mcse > LARGE_ERROR)
+            strings_add(arena, &rough, result->labels.items[i]);
+    if (rough.count)
+        note(status,
+             "%s: few draws of a refit suit %s %s, so the total is rough and may be too low",
+             result->name, result->unit, strings_join(arena, &rough, ", ", 10));
+}
+
 bool kfold_run(struct arena *arena, const struct replay *replay, const struct kfold *kfold,
                struct pointwise *result, struct status *status)
 {
@@ -187,5 +203,6 @@ bool kfold_run(struct arena *arena, const struct replay *replay, const struct kf
             point->method = LOO_REFITTED;
         }
     }
+    caution(arena, result, status);
     return true;
 }

@@ -6,6 +6,7 @@
 #include "flow/sample.h"
 #include "flow/stream.h"
 #include "io/history.h"
+#include "lang/parse.h"
 #include "num/vector.h"
 #include "post/psis.h"
 #include "post/series.h"
@@ -91,11 +92,30 @@ static const char *weigh(struct arena *arena, struct revision *revision)
     return NULL;
 }
 
+static bool are_priors(const struct revision *revision, struct status *status)
+{
+    const struct replay *replay = revision->replay;
+    struct statements parsed = {0};
+    for (size_t i = 0; i < revision->priors.count; i++)
+        if (!parse_statements(replay->recall.arena, NULL, revision->priors.items[i], NULL, &parsed,
+                              status))
+            return false;
+    for (const struct statement *s = parsed.items; s < parsed.items + parsed.count; s++)
+        for (size_t j = 0; j < s->names.count; j++)
+            if (strings_find(&replay->model->observations.sources, s->names.items[j]) >= 0)
+                return MISUSE(status,
+                              "%s is the response, and -p takes a prior\n"
+                              "for another likelihood, fit again",
+                              s->names.items[j]);
+    return true;
+}
+
 bool revision_plan(struct revision *revision, struct status *status)
 {
     struct recall recall = revision->replay->recall;
     recall.priors = revision->priors;
-    if (!(revision->scorer = recall_model(&recall, PURPOSE_SCORE, status)) ||
+    if (!are_priors(revision, status) ||
+        !(revision->scorer = recall_model(&recall, PURPOSE_SCORE, status)) ||
         !(revision->model = recall_model(&recall, PURPOSE_POSTERIOR, status)))
         return false;
     if (revision->refit)
