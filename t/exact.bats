@@ -208,3 +208,12 @@ evidence_agrees() {
     is b_treatment sd 0.24 0.03
     refuses 1 'share effects' bdafit -m bootstrap 'Reaction ~ (1 | Subject)' "$DATA/sleep.csv"
 }
+
+@test "cavi never passes off a narrow factor for few groups as the posterior" {
+    # A long chain puts 5% of the sd between groups below 0.107, where the factor has no draws.
+    for seed in 1 2 3 4 5 6; do
+        bdafit -m cavi --seed $seed 'weight ~ (1 | group)' "$DATA/plants.csv" >fit.draws 2>notes
+        grep -q '^# target: approximation' fit.draws
+        grep -q 'left uncorrected' notes
+    done
+}

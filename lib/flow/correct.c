@@ -2,7 +2,6 @@
 
 #include "flow/marginals.h"
 #include "infer/importance.h"
-#include "infer/sampler.h"
 #include "infer/sweep.h"
 #include "post/psis.h"
 
@@ -96,24 +95,58 @@ static const char *find_flaw(const struct fit_job *job, const struct proposals *
     return NULL;
 }
 
-/* Thin arms and necks can hide from every draw. A short chain finds them, as places with more
- * weight than any draw had. Returns the share of it that is there. */
-static double unseen_share(const struct proposals *proposals, const struct weighing *weighing,
-                           struct random *random)
+static double wanted_ess(const struct fit_job *job)
 {
+    return fmax(0.8 * (double)job->options.n_draws, LEAST_EFFECTIVE);
+}
+
+/* Thin arms and necks can hide from every draw, but a short chain finds them. */
+const char *fit_find_shortfall(const struct fit_job *job, size_t count, double ess,
+                               const struct scout *scout, struct random *random)
+{
+    if (ess < wanted_ess(job) / 2)
+        return text_format(job->arena, "%zu of its draws are worth only %.0f", count, ess);
+    if (ess >= CLOSE_SHARE * (double)count)
+        return NULL;
     struct arena *scratch = arena_new();
     struct sampler_options options = sampler_defaults();
     options.n_chains = 1;
     options.key = random_bits(random);
     const struct trace *trace =
-        sampler_run(scratch, proposals->target, &options, &(struct status){.quiet = true});
-    size_t d = proposals->target->dimension, n_unseen = 0;
-    double *room = NEW(scratch, double, d), top = weighing->log_mass + log(weighing->largest);
-    for (size_t i = 0; trace && i < options.n_draws; i++)
-        n_unseen += trace->columns[SAMPLER_LP][i] >
-                    top + blend_log_density(&proposals->mixture, trace->points + i * d, room);
+        sampler_run(scratch, scout->target, &options, &(struct status){.quiet = true});
+    size_t n_unseen =
+        trace ? scout->count_unseen(scout->context, scratch, trace, options.n_draws) : 0;
     arena_free(scratch);
-    return (double)n_unseen / (double)options.n_draws;
+    double unseen = (double)n_unseen / (double)options.n_draws;
+    return unseen > MOST_UNSEEN
+               ? text_format(job->arena, "it misses about %.0f%% of the posterior", 100 * unseen)
+               : NULL;
+}
+
+void fit_note_flaw(const struct fit_job *job, const char *flaw, const struct status *status)
+{
+    note(status, "this approximation is poor%s: %s\nfor the posterior, use bdasample",
+         job->options.raw ? "" : ", and is left uncorrected", flaw);
+}
+
+struct heaviest {
+    const struct proposals *proposals;
+    double log_weight;
+};
+
+/* The places with more weight than any draw had. */
+static size_t count_heavier(const void *context, struct arena *scratch, const struct trace *trace,
+                            size_t n_points)
+{
+    const struct heaviest *heaviest = context;
+    const struct proposals *proposals = heaviest->proposals;
+    size_t d = proposals->target->dimension, count = 0;
+    double *room = NEW(scratch, double, d);
+    for (size_t i = 0; i < n_points; i++)
+        count += trace->columns[SAMPLER_LP][i] >
+                 heaviest->log_weight +
+                     blend_log_density(&proposals->mixture, trace->points + i * d, room);
+    return count;
 }
 
 /* Weigh draws until they are worth about as many as are wanted. Returns the flaw, or NULL. */
@@ -123,7 +156,7 @@ static const char *weigh(const struct fit_job *job, struct proposals *proposals,
 {
     size_t count = MAX(job->options.n_draws, LEAST_WEIGHED);
     size_t most = MAX(count, MIN(MOST_GROWTH * count, MOST_VALUES / proposals->target->dimension));
-    double wanted = fmax(0.8 * (double)job->options.n_draws, LEAST_EFFECTIVE);
+    double wanted = wanted_ess(job);
     for (;;) {
         proposals_draw(proposals, count, random);
         proposals_weigh(proposals, count);
@@ -135,14 +168,9 @@ static const char *weigh(const struct fit_job *job, struct proposals *proposals,
             break;
         count = (size_t)fmin(1.2 * (double)count * wanted / weighing->ess, (double)most);
     }
-    if (weighing->ess < wanted / 2)
-        return text_format(job->arena, "%zu of its draws are worth only %.0f", count,
-                           weighing->ess);
-    bool close = weighing->ess >= CLOSE_SHARE * (double)count;
-    double unseen = close ? 0 : unseen_share(proposals, weighing, random);
-    return unseen > MOST_UNSEEN
-               ? text_format(job->arena, "it misses about %.0f%% of the posterior", 100 * unseen)
-               : NULL;
+    struct heaviest heaviest = {proposals, weighing->log_mass + log(weighing->largest)};
+    return fit_find_shortfall(job, count, weighing->ess,
+                              &(struct scout){proposals->target, count_heavier, &heaviest}, random);
 }
 
 /* Each bell, and a copy with Student's tails (Hesterberg 1995). */
@@ -237,8 +265,7 @@ enum fit_outcome fit_correct(struct fit_job *job, struct blend mixture, const st
     if (flaw && options->strict)
         return UNSUITED(status, "%s", flaw);
     if (flaw)
-        note(status, "this approximation is poor%s: %s\nfor the posterior, use bdasample",
-             options->raw ? "" : ", and is left uncorrected", flaw);
+        fit_note_flaw(job, flaw, status);
 
     bool trusted = !flaw && !options->raw;
     if (!isnan(sd)) {

@@ -1,6 +1,7 @@
 /* Fits that are made of independent pieces. */
 #include "flow/exact.h"
 
+#include "flow/correct.h"
 #include "model/exact/recognise.h"
 #include "model/written/outline.h"
 #include "num/special.h"
@@ -152,45 +153,95 @@ enum fit_outcome fit_exact(struct fit_job *job, struct fit *fit, struct status *
                       status);
 }
 
-/* Pareto-smoothed importance resampling, unless it is declined or cannot be trusted. */
-static void correct(struct fit_job *job, struct pieced *pieced, struct fit *fit,
-                    const struct status *status)
+/* The range of each variable over the weighed draws. */
+struct reach {
+    const struct pieced *pieced;
+    const struct model *sampled;
+    double *least, *most;
+};
+
+/* For the variable that has the most points beyond its range. */
+static size_t count_beyond(const void *context, struct arena *scratch, const struct trace *trace,
+                           size_t n_points)
 {
-    size_t n = MAX(LEAST_WEIGHED, job->options.raw ? 0 : WEIGHED_PER_DRAW * fit->n_draws);
-    struct random random = fit_random(job, pieced->model, "cavi");
-    struct pieced_work *work = work_new(pieced, job->arena);
-    double *logs = NEW(job->arena, double, n),
-           *row = NEW(job->arena, double, pieced->model->variables.count);
-    pieced->key = random_bits(&random);
+    const struct reach *reach = context;
+    const struct model *model = reach->sampled;
+    void *workspace = model->target.workspace_new(model->target.model, scratch);
+    double *row = NEW(scratch, double, model->variables.count);
+    size_t *counts = NEW(scratch, size_t, model->variables.count), most = 0;
+    struct random random = random_stream(reach->pieced->key, SIZE_MAX);
+    for (size_t i = 0; i < n_points; i++) {
+        model->methods->complete(workspace, trace->points + i * model->target.dimension, &random,
+                                 row);
+        for (size_t v = 0; v < model->variables.count; v++) {
+            bool varies = reach->least[v] < reach->most[v];
+            counts[v] += varies && (row[v] < reach->least[v] || row[v] > reach->most[v]);
+            most = MAX(most, counts[v]);
+        }
+    }
+    return most;
+}
+
+/* The log weights of n draws. */
+static double *weigh_pieces(struct arena *arena, size_t n, struct reach *reach)
+{
+    const struct pieced *pieced = reach->pieced;
+    size_t width = pieced->model->variables.count;
+    struct pieced_work *work = work_new(pieced, arena);
+    double *logs = NEW(arena, double, n), *row = NEW(arena, double, width);
+    reach->least = NEW(arena, double, width);
+    reach->most = NEW(arena, double, width);
     for (size_t i = 0; i < n; i++) {
         struct random own = random_stream(pieced->key, i);
         logs[i] = draw_pieces(pieced, work, &own, row);
+        for (size_t v = 0; v < width; v++) {
+            reach->least[v] = i ? MIN(reach->least[v], row[v]) : row[v];
+            reach->most[v] = i ? MAX(reach->most[v], row[v]) : row[v];
+        }
     }
-    double log_mean = log_sum_exp(n, logs) - log(n);
+    return logs;
+}
+
+/* Pareto-smoothed importance resampling, unless it is declined or cannot be trusted. */
+static enum fit_outcome correct(struct fit_job *job, struct pieced *pieced, struct fit *fit,
+                                struct status *status)
+{
+    size_t n = MAX(LEAST_WEIGHED, job->options.raw ? 0 : WEIGHED_PER_DRAW * fit->n_draws);
+    struct random random = fit_random(job, pieced->model, "cavi");
+    struct reach reach = {.pieced = pieced};
+    pieced->key = random_bits(&random);
+    double *logs = weigh_pieces(job->arena, n, &reach), log_mean = log_sum_exp(n, logs) - log(n);
     struct psis *psis = psis_new(job->arena, n);
     fit->pareto_k = psis_smooth(psis, logs, 1);
     double ess = weights_ess(n, psis_weights(psis));
-    bool poor = fit->pareto_k > psis_threshold(n) && !(ess > 0.99 * n);
-    if (poor)
-        note(status,
-             "this approximation is poor%s: its Pareto k is %.2f\nfor the posterior, use bdasample",
-             job->options.raw ? "" : ", and is left uncorrected", fit->pareto_k);
-    fit->approximate = poor || job->options.raw;
+    const char *flaw = NULL;
+    if (fit->pareto_k > psis_threshold(n) && !(ess > 0.99 * n)) {
+        flaw = text_format(job->arena, "its Pareto k is %.2f", fit->pareto_k);
+    } else if (!job->options.raw) {
+        reach.sampled = fit_model(job, PURPOSE_POSTERIOR, status);
+        if (!reach.sampled)
+            return FIT_FAILED;
+        flaw = fit_find_shortfall(
+            job, n, ess, &(struct scout){&reach.sampled->target, count_beyond, &reach}, &random);
+    }
+    if (flaw)
+        fit_note_flaw(job, flaw, status);
+    fit->approximate = flaw || job->options.raw;
     if (fit->approximate) {
         header_add(&fit->comments, "correction", "none");
-        return;
+        return FIT_DONE;
     }
     pieced->picks = NEW(job->arena, size_t, fit->n_draws);
     weights_resample(n, psis_weights(psis), fit->n_draws, pieced->picks, &random);
     header_add(&fit->comments, "correction", "resampled from %zu draws, worth %.0f", n, ess);
     fit->log_evidence = log_mean;
+    return FIT_DONE;
 }
 
 enum fit_outcome fit_cavi(struct fit_job *job, struct fit *fit, struct status *status)
 {
     struct pieced *pieced = NEW(job->arena, struct pieced, 1);
     enum fit_outcome outcome = fit_pieces(job, true, pieced, fit, &fit->elbo, status);
-    if (outcome == FIT_DONE && !job->options.evidence_only)
-        correct(job, pieced, fit, status);
-    return outcome;
+    return outcome == FIT_DONE && !job->options.evidence_only ? correct(job, pieced, fit, status)
+                                                              : outcome;
 }
