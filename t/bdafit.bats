@@ -188,3 +188,22 @@ tall() {
     refuses 2 'constant(VALUE)' bdafit -v sigma=1 'weight ~ group' "$DATA/plants.csv"
     refuses 2 '-v k has no effect' bdasample -v y=1,2 -v k=3 'y ~ poisson(r); r ~ gamma(1, 1)'
 }
+
+@test "named quantities stand beside a formula, in every method and when the run is continued" {
+    # With a known sd of 1 and flat priors, the slope is normal(1.1, sqrt(0.2)).
+    set -- -v y=1,3,2,5 -v x=1,2,3,4 'y ~ I(x + 1); b ~ flat; Intercept ~ flat; sigma ~ constant(1)
+        twice = 2 * b_I(x+1) / sigma; more = twice + 1'
+    for method in exact grid laplace; do
+        bdafit --seed 1 -m $method --summary --quantiles 50 "$@" >summary
+        near "$(cell more q50 <summary)" 3.2 0.06
+        near "$(cell twice sd <summary)" 0.8944 0.04
+    done
+    near "$(bdafit -m map "$@" | cell 1 more)" 3.2 1e-4
+    bdafit --seed 1 "$@" | bdasample --seed 1 >fit.draws
+    near "$(bdadiag fit.draws | cell more mean)" 3.2 0.06
+    near "$(bdapredict -v x=1 -t mean --summary fit.draws | cell 1 mean)" 1.1 0.06
+    near "$(bdafit --maximize sigma -v y=1,2,3 'y ~ 1; Intercept ~ normal(0, 1000); v = sigma^2' |
+        bdadiag | cell v mean)" 1 0.01
+    refuses 1 'constant()' bdafit -v y=1,3,2 'y ~ 1; sigma = 1'
+    refuses 1 "did you mean 'sigma'" bdasample -v y=1,3,2 'y ~ 1; v = sigme^2'
+}

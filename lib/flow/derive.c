@@ -1,11 +1,10 @@
 #include "flow/derive.h"
 
 #include "io/history.h"
-#include "lang/parse.h"
 #include "num/vector.h"
+#include "post/definitions.h"
 
 #include <math.h>
-#include <string.h>
 
 struct job {
     struct arena *arena;
@@ -38,48 +37,11 @@ void cursor_calculate(const struct cursor *cursor, struct calculation *calculati
     calculation_run(calculation);
 }
 
-/* An expression alone is named by its text. */
-static bool define(struct job *job, const struct statement *statement, struct status *status)
-{
-    const struct node *left = statement->left;
-    bool assigns = statement->kind == STATEMENT_ASSIGN &&
-                   (left->kind == NODE_NAME || left->kind == NODE_INDEX);
-    if (!assigns && statement->kind != STATEMENT_EXPRESSION)
-        return FAIL_AT(statement, status, "expected NAME = EXPRESSION");
-    const char *name = node_name(job->arena, assigns ? left : statement->right);
-    if (column_is_reserved(name))
-        return FAIL_AT(statement, status,
-                       "'%s' is not a variable\nbdadraws can reweight and resample", name);
-    struct derived value;
-    if (!calculation_add(job->calculation, statement->right, &value, status))
-        return false;
-    const char *subscript = name + draws_stem_length(name);
-    if (text_equal(subscript, "[*]") || text_equal(subscript, "[...]")) {
-        if (!value.labels)
-            return FAIL_AT(statement->right, status, "this is one value, not one for each element");
-        name = text_copy(job->arena, name, (size_t)(subscript - name));
-    } else if (value.labels && strchr(name, '[')) {
-        return FAIL_AT(statement, status,
-                       "this has %zu values in each draw\ngive it a name without brackets",
-                       value.count);
-    }
-    calculation_define(job->calculation, name, &value);
-    strings_add(job->arena, &job->step, statement_text(job->arena, statement));
-    return true;
-}
-
 static bool compile(struct job *job, const struct derive_request *request, struct status *status)
 {
     job->calculation = cursor_calculation(job->arena, &job->filter.in);
-    for (size_t i = 0; i < request->definitions.count; i++) {
-        struct statements statements = {0};
-        if (!parse_statements(job->arena, NULL, request->definitions.items[i],
-                              calculation_known(job->calculation), &statements, status))
-            return false;
-        for (size_t k = 0; k < statements.count; k++)
-            if (!define(job, &statements.items[k], status))
-                return false;
-    }
+    if (!definitions_add(job->arena, job->calculation, &request->definitions, &job->step, status))
+        return false;
     for (size_t i = 0; i < request->conditions.count; i++) {
         const char *text = request->conditions.items[i];
         if (!calculation_add_number(job->calculation, text,

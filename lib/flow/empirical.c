@@ -2,6 +2,7 @@
 
 #include "io/number.h"
 #include "model/prior.h"
+#include "model/written/outline.h"
 #include "num/optimize.h"
 #include "num/transform.h"
 
@@ -53,11 +54,12 @@ static bool fix_unknowns(struct arena *arena, struct search *search, struct stat
                          struct status *status)
 {
     const struct statements *given = &search->job->request.statements;
+    bool has_formula = !model_is_written(given);
     *fixed = (struct statements){0};
     for (size_t i = 0; i < given->count; i++) {
         struct statement *statement = PUSH(arena, fixed->items, fixed->count);
         *statement = given->items[i];
-        if (statement->kind == STATEMENT_TILDE && !statement_is_prior(statement))
+        if (has_formula && !statement_is_prior(statement))
             continue;
         statement->right = substitute(arena, search, statement->right);
         statement->lower = substitute(arena, search, statement->lower);

@@ -73,17 +73,21 @@ void fit_write(FILE *out, const struct fit_job *job, const struct fit *fit,
     stream_write(out, &stream, status);
 }
 
-/* n of the draws, evenly spread, as a column for each of the first n_variables. */
+/* n of the draws, evenly spread, as a column for each of the first n_variables. The model's
+ * definitions follow its variables. */
 static double *gather(struct arena *arena, const struct fit *fit, size_t n, size_t n_variables,
                       uint64_t key)
 {
     const struct target *target = &fit->model->target;
     void *workspace = target->workspace_new ? target->workspace_new(target->model, arena) : NULL;
-    double *row = NEW(arena, double, fit->leading.count + fit->model->variables.count);
+    struct extension extension = stream_extension(arena, fit->model);
+    double *row =
+        NEW(arena, double, fit->leading.count + extension.n_given + extension.names.count);
     double *columns = arena_vector(arena, n * n_variables);
     struct random random = random_stream(key, 1);
     for (size_t draw = 0; draw < n; draw++) {
         fit->draw(fit->state, workspace, draw * fit->n_draws / n, &random, row);
+        extension_fill(&extension, row + fit->leading.count);
         for (size_t i = 0; i < n_variables; i++)
             columns[i * n + draw] = row[fit->leading.count + i];
     }
@@ -141,6 +145,7 @@ static double estimate_mode(struct series *series, size_t n, const double *draws
 struct summarizer {
     const struct fit_job *job;
     const struct fit *fit;
+    size_t width;
     const double *columns, *loaded;
     struct series *series;
 };
@@ -150,8 +155,8 @@ static struct series *draws_of(struct summarizer *summarizer, size_t variable)
     const struct fit *fit = summarizer->fit;
     struct arena *arena = summarizer->job->arena;
     if (!summarizer->columns) {
-        summarizer->columns = gather(arena, fit, fit->n_draws, fit->model->variables.count,
-                                     fit_key(summarizer->job, fit));
+        summarizer->columns =
+            gather(arena, fit, fit->n_draws, summarizer->width, fit_key(summarizer->job, fit));
         summarizer->series = series_new(arena, fit->n_draws, 0, NULL);
     }
     const double *column = summarizer->columns + variable * fit->n_draws;
@@ -176,7 +181,7 @@ static double summarize_draws(struct summarizer *summarizer, size_t variable,
 {
     const struct fit *fit = summarizer->fit;
     struct series *series = draws_of(summarizer, variable);
-    bool known = fit->sds && !isnan(fit->sds[variable]);
+    bool known = variable < fit->model->variables.count && fit->sds && !isnan(fit->sds[variable]);
     *summary = (struct fit_summary){.mean = known ? fit->means[variable] : series_mean(series),
                                     .median = series_quantile(series, 0.5),
                                     .sd = known ? fit->sds[variable] : series_sd(series),
@@ -203,17 +208,20 @@ struct report fit_report(const struct fit_job *job, const struct fit *fit,
         for (size_t k = 0; k < n_percents; k++)
             report_number(&report, value);
     }
-    struct summarizer summarizer = {.job = job, .fit = fit};
-    for (size_t i = 0; i < fit->model->variables.count; i++) {
-        if (draws_is_hidden(fit->model->variables.items[i]))
+    struct strings own = fit->model->variables, defined = stream_extension(arena, fit->model).names;
+    struct summarizer summarizer = {.job = job, .fit = fit, .width = own.count + defined.count};
+    for (size_t i = 0; i < summarizer.width; i++) {
+        bool is_own = i < own.count;
+        const char *name = is_own ? own.items[i] : defined.items[i - own.count];
+        if (draws_is_hidden(name))
             continue;
         struct fit_summary summary;
-        bool closed = fit->summarize && fit->summarize(fit->state, i, &summary);
+        bool closed = is_own && fit->summarize && fit->summarize(fit->state, i, &summary);
         double error = closed ? 0 : summarize_draws(&summarizer, i, &summary);
-        report_summary(&report, fit->model->variables.items[i], summary, error);
+        report_summary(&report, name, summary, error);
         for (size_t k = 0; k < n_percents; k++) {
             double p = percents[k] / 100,
-                   value = fit->quantile ? fit->quantile(fit->state, i, p) : NAN;
+                   value = is_own && fit->quantile ? fit->quantile(fit->state, i, p) : NAN;
             if (isnan(value) && fit->n_draws > 1)
                 report_estimate(&report, series_quantile(draws_of(&summarizer, i), p),
                                 summary.sd / sqrt((double)fit->n_draws));

@@ -14,6 +14,7 @@ struct scribe {
     void *workspace;
     double *values;
     char *text;
+    struct extension extension;
 };
 
 /* A block, as yet without values. */
@@ -61,9 +62,11 @@ static size_t format_block(const struct writer *writer, const struct scribe *scr
     size_t chain = writer->pieces[index].chain, first = block.first_iteration - 1;
     block.values = scribe->values;
     struct random random = random_stream(hash_integer(job->key, block.chain), first);
-    for (size_t i = 0; i < block.n_rows; i++)
-        job->make_row(job->context, scribe->workspace, chain, first + i, &random,
-                      scribe->values + i * block.n_columns);
+    for (size_t i = 0; i < block.n_rows; i++) {
+        double *row = scribe->values + i * block.n_columns;
+        job->make_row(job->context, scribe->workspace, chain, first + i, &random, row);
+        extension_fill(&scribe->extension, row + job->leading.count);
+    }
     return draws_format(&block, scribe->text);
 }
 
@@ -83,6 +86,18 @@ static void write_block(void *context, size_t index, size_t worker)
     progress_advance(&writer->progress, 1);
 }
 
+struct extension stream_extension(struct arena *arena, const struct model *model)
+{
+    struct extension extension;
+    extension_start(&extension, arena, &model->variables, &model->definitions, &(struct status){0});
+    return extension;
+}
+
+static struct extension job_extension(struct arena *arena, const struct stream_job *job)
+{
+    return job->chains ? (struct extension){0} : stream_extension(arena, job->model);
+}
+
 static struct strings column_names(struct arena *arena, const struct stream_job *job)
 {
     struct strings names = {0};
@@ -90,6 +105,9 @@ static struct strings column_names(struct arena *arena, const struct stream_job 
         strings_add(arena, &names, job->leading.items[i]);
     for (size_t i = 0; !job->chains && i < job->model->variables.count; i++)
         strings_add(arena, &names, job->model->variables.items[i]);
+    struct strings defined = job_extension(arena, job).names;
+    for (size_t i = 0; i < defined.count; i++)
+        strings_add(arena, &names, defined.items[i]);
     return names;
 }
 
@@ -134,7 +152,8 @@ void stream_write(FILE *out, const struct stream_job *job, const struct status *
         writer.scribes[i] = (struct scribe){
             target->workspace_new ? target->workspace_new(target->model, scratch) : NULL,
             arena_vector(scratch, block_rows * names.count),
-            NEW(scratch, char, draws_format_size(block_rows, names.count))};
+            NEW(scratch, char, draws_format_size(block_rows, names.count)),
+            job_extension(scratch, job)};
 
     draws_begin(out, job->header, &names);
     progress_start(&writer.progress, "writing", isatty(fileno(out)) ? 0 : n_blocks, status);

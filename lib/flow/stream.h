@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "io/draws.h"
 #include "model/model.h"
+#include "post/definitions.h"
 
 struct stream_job {
     const struct model *model;
@@ -32,6 +33,9 @@ uint64_t stream_key(const struct model *model, const char *method, uint64_t seed
 /* A header that starts with the model's description and with the source of its data. */
 struct header stream_header(struct arena *arena, const struct model *model,
                             const struct header *source);
+
+/* The columns of the model's definitions, which were checked when it was built. */
+struct extension stream_extension(struct arena *arena, const struct model *model);
 
 /* A failed write shows in ferror(out). */
 void stream_write(FILE *out, const struct stream_job *job, const struct status *status);

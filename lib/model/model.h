@@ -99,10 +99,11 @@ struct model {
     struct header description; /* all that is needed to rebuild it */
     struct strings columns;    /* of the data, that it uses */
     struct strings variables;
-    size_t n_main;      /* the leading variables; the rest are effects and latent values */
-    size_t n_responses; /* rows times columns */
-    bool has_evidence;  /* all priors are proper, and none was scaled to the data */
-    bool cancels;       /* predictions are small differences of large terms, so keep every digit */
+    struct strings definitions; /* of further columns, which are shown but which no method sees */
+    size_t n_main;              /* the leading variables; the rest are effects and latent values */
+    size_t n_responses;         /* rows times columns */
+    bool has_evidence;          /* all priors are proper, and none was scaled to the data */
+    bool cancels; /* predictions are small differences of large terms, so keep every digit */
     struct target target; /* its density has all its constants */
 
     struct observations observations; /* for every purpose */

@@ -156,11 +156,11 @@ struct model *recall_model(struct recall *recall, enum purpose purpose, struct s
         return NULL;
     bool quiet = status->quiet;
     status->quiet = true; /* the fit has made its notes */
-    struct model *model =
-        build(recall,
-              (struct model_request){
-                  .table = recall->table, .purpose = purpose, .stored = recall->header},
-              status);
+    struct model *model = build(
+        recall,
+        (struct model_request){
+            .table = recall->table, .purpose = purpose, .stored = recall->header, .shown = true},
+        status);
     status->quiet = quiet;
     if (!model)
         return NULL;

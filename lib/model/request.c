@@ -182,7 +182,8 @@ struct table *request_from_tool(struct tool *tool, const struct model_options *o
                                 struct model_request *request)
 {
     size_t n_for_model = !options->file;
-    *request = (struct model_request){.family = options->family, .link = options->link};
+    *request =
+        (struct model_request){.family = options->family, .link = options->link, .shown = true};
     if (!check_operands(tool, n_for_model) || !parse_model(tool, options, request))
         return NULL;
     const char *path =

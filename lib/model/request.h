@@ -37,6 +37,7 @@ struct model_request {
     enum purpose purpose;
     const struct header *stored; /* the description of an earlier fit, to rebuild; or NULL */
     enum groups groups;
+    bool shown; /* its draws are for the user */
 
     /* Set if the table's rows are not the stored fit's. A model whose predictions depend on the
      * fitted rows gets them from recall_model. */

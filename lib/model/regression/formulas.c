@@ -37,11 +37,10 @@ static bool check_statements(const struct statements *statements, struct status 
 {
     for (size_t i = 0; i < statements->count; i++) {
         const struct statement *statement = &statements->items[i];
-        if (statement->kind == STATEMENT_ASSIGN || statement->kind == STATEMENT_TARGET)
-            return FAIL_AT(statement, status, "this cannot stand beside a formula\n%s",
-                           statement->kind == STATEMENT_ASSIGN ? "pipe the draws to bdacalc with it"
-                                                               : "write the likelihood out");
-        if (statement->kind != STATEMENT_TILDE)
+        if (statement->kind == STATEMENT_TARGET)
+            return FAIL_AT(statement, status,
+                           "this cannot stand beside a formula\nwrite the likelihood out");
+        if (statement->kind != STATEMENT_TILDE && statement->kind != STATEMENT_ASSIGN)
             return FAIL_AT(
                 statement, status,
                 "wanted a formula, such as 'y ~ x', or a prior, such as 'b ~ normal(0, 1)'");

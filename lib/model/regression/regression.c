@@ -8,6 +8,7 @@
 #include "model/regression/operands.h"
 #include "model/regression/stored.h"
 #include "num/vector.h"
+#include "post/definitions.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -134,6 +135,23 @@ static void describe_design(struct regression *regression)
     model->n_responses = design->n_rows * likelihood_n_columns(&regression->likelihood);
 }
 
+/* They are kept as typed, since only the variables' names tell how to read b_I(x+1) or b_x:z. */
+static bool add_definitions(struct arena *arena, const struct statements *statements,
+                            struct model *model, struct status *status)
+{
+    for (size_t i = 0; i < statements->count; i++) {
+        if (statements->items[i].kind != STATEMENT_ASSIGN)
+            continue;
+        struct place place = statements->items[i].place;
+        const char *text =
+            text_copy(arena, place.source->text + place.start, place.end - place.start);
+        strings_add(arena, &model->definitions, text);
+        header_add(&model->description, "model", "%s", text);
+    }
+    return extension_start(&(struct extension){0}, arena, &model->variables, &model->definitions,
+                           status);
+}
+
 struct model *regression_new(struct arena *arena, const struct model_request *request,
                              struct status *status)
 {
@@ -169,7 +187,9 @@ struct model *regression_new(struct arena *arena, const struct model_request *re
     struct regression *regression = assemble(&assembly, status);
     if (regression && request->purpose < PURPOSE_PRIOR && !request->stored)
         regression = size_gps(regression, assemble, &assembly, status);
-    if (!regression)
+    /* A refit may lack a level that a definition names, and shows no definitions anyway. */
+    if (!regression || (request->shown &&
+                        !add_definitions(arena, &request->statements, &regression->model, status)))
         return NULL;
     describe_design(regression);
     return &regression->model;
