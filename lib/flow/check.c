@@ -39,24 +39,30 @@ static void add_test(struct tests *tests, const char *name, const char *expressi
     strings_add(tests->arena, &tests->found.expressions, expression);
 }
 
+const char *check_expression(struct arena *arena, const char *name, const char *response)
+{
+    for (size_t j = 0; j < LENGTH(built_in); j++)
+        if (text_equal(built_in[j].name, name)) {
+            struct strings pieces = text_split(arena, built_in[j].expression, '@');
+            return strings_join(arena, &pieces, response, SIZE_MAX);
+        }
+    return NULL;
+}
+
 static void add_statistic(struct tests *tests, const struct model *model, const char *text)
 {
     const struct observations *seen = &model->observations;
-    size_t j = 0;
-    while (j < LENGTH(built_in) && !text_equal(built_in[j].name, text))
-        j++;
-    if (j == LENGTH(built_in)) {
+    if (!check_expression(tests->arena, text, "")) {
         add_test(tests, text, text);
         return;
     }
-    struct strings pieces = text_split(tests->arena, built_in[j].expression, '@');
     for (size_t k = 0; k < seen->names.count; k++)
         add_test(tests,
                  seen->names.count > 1
                      ? text_format(tests->arena, "%s(%s)", text, seen->names.items[k])
                      : text,
-                 strings_join(tests->arena, &pieces,
-                              discrepancy_response_name(tests->arena, model, k), SIZE_MAX));
+                 check_expression(tests->arena, text,
+                                  discrepancy_response_name(tests->arena, model, k)));
 }
 
 static void add_usual(struct tests *tests, const struct model *model)

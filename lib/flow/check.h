@@ -30,6 +30,9 @@ void cases_name_columns(const struct cases *cases, const char *list, struct repo
 /* Start a line about one group. */
 void cases_report_group(const struct cases *cases, size_t group, struct report *report);
 
+/* What a built-in statistic of this response stands for; NULL if there is none of that name. */
+const char *check_expression(struct arena *arena, const char *name, const char *response);
+
 /* Predictive p-values of statistics, which are built-in names or expressions; if there are none,
  * of those that suit the response. */
 bool check_statistics(const struct cases *cases, const struct strings *statistics,

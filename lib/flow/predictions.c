@@ -112,6 +112,7 @@ static bool find_columns(struct arena *arena, const struct draws *draws, const s
         predictions->draws[i] = draws->values + (size_t)column * draws->n_draws;
     }
     predictions->observations = model->observations;
+    predictions->columns = model->columns;
     predictions->width = model_width(model, predictions->quantity);
     return true;
 }

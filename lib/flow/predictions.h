@@ -16,9 +16,10 @@ extern const char *const prediction_groups[];
 struct predictions {
     enum quantity quantity;
     struct observations observations;
-    struct table *table;  /* all columns of the data, with a row for each observation; free it */
-    size_t width;         /* columns for each observation */
-    const double **draws; /* those of observation i and column k are draws[k * n_rows + i] */
+    struct table *table;    /* all columns of the data, with a row for each observation; free it */
+    struct strings columns; /* those that the model uses */
+    size_t width;           /* columns for each observation */
+    const double **draws;   /* those of observation i and column k are draws[k * n_rows + i] */
 };
 
 /* The rows are those of the fit, or the new ones; data_path (from -d) names their file. Either path

@@ -6,6 +6,9 @@
 #include <gsl/gsl_poly.h>
 #include <math.h>
 
+#define MATHLIB_STANDALONE
+#include <Rmath.h>
+
 double anderson_darling(size_t n, double *values)
 {
     double sum = 0;
@@ -26,4 +29,49 @@ double anderson_darling_p(double statistic)
     if (z < 2)
         return 1 - exp(-1.2337141 / z) / sqrt(z) * gsl_poly_eval(low, 6, z);
     return z < 6 ? -expm1(-exp(gsl_poly_eval(high, 6, z))) : sqrt(3) * erfc(sqrt(z));
+}
+
+/* Beyond so many values, the pointwise tail that an envelope needs hardly changes. */
+enum { MANY_VALUES = 1000, MOST_IN_STEP = 50 };
+
+static void pointwise_limits(size_t n, double tail, double *lower, double *upper)
+{
+    for (size_t k = 0; k <= ENVELOPE_STEPS; k++) {
+        lower[k] = qbinom(tail, (double)n, (double)k / ENVELOPE_STEPS, 1, 0);
+        upper[ENVELOPE_STEPS - k] = (double)n - lower[k];
+    }
+}
+
+/* The counts in the steps are independent Poisson ones, given that they add up to n. */
+static double chance_within(size_t n, const double *lower, const double *upper)
+{
+    double step[MOST_IN_STEP], chances[2][MANY_VALUES + 1] = {{1}};
+    for (size_t j = 0; j < MOST_IN_STEP; j++)
+        step[j] = dpois((double)j, (double)n / ENVELOPE_STEPS, 0);
+    for (size_t k = 1; k <= ENVELOPE_STEPS; k++)
+        for (size_t count = (size_t)lower[k]; count <= (size_t)upper[k]; count++) {
+            double sum = 0;
+            for (size_t before = (size_t)fmax(lower[k - 1], (double)count - MOST_IN_STEP + 1);
+                 before <= MIN(count, (size_t)upper[k - 1]); before++)
+                sum += chances[(k - 1) % 2][before] * step[count - before];
+            chances[k % 2][count] = sum;
+        }
+    return chances[ENVELOPE_STEPS % 2][n] / dpois((double)n, (double)n, 0);
+}
+
+void uniformity_envelope(size_t n, double level, double lower[ENVELOPE_STEPS + 1],
+                         double upper[ENVELOPE_STEPS + 1])
+{
+    double too_wide = (1 - level) / 2 / ENVELOPE_STEPS, too_narrow = (1 - level) / 2;
+    for (int i = 0; i < 10; i++) {
+        double tail = sqrt(too_wide * too_narrow);
+        pointwise_limits(MIN(n, MANY_VALUES), tail, lower, upper);
+        *(chance_within(MIN(n, MANY_VALUES), lower, upper) >= level ? &too_wide : &too_narrow) =
+            tail;
+    }
+    pointwise_limits(n, too_wide, lower, upper);
+    for (size_t k = 0; k <= ENVELOPE_STEPS; k++) {
+        lower[k] /= (double)n;
+        upper[k] /= (double)n;
+    }
 }

@@ -10,4 +10,12 @@ double anderson_darling(size_t n, double *values);
 /* The chance of a larger one, in the limit of many values, which five already come near. */
 double anderson_darling_p(double statistic);
 
+enum { ENVELOPE_STEPS = 100 };
+
+/* Limits within which the distribution function of n > 0 such values stays with probability
+ * `level`, at all of 0, 1 / ENVELOPE_STEPS, ..., 1 at once (Saeilynoja, Buerkner and Vehtari 2022).
+ */
+void uniformity_envelope(size_t n, double level, double lower[ENVELOPE_STEPS + 1],
+                         double upper[ENVELOPE_STEPS + 1]);
+
 #endif
