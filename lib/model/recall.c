@@ -100,7 +100,7 @@ bool recall_add_constants(const struct recall *recall, struct table *table, stru
         strings_add(arena, &names, text_split(arena, values.items[i], '=').items[0]);
     }
     struct strings responses = lone_responses(arena, &statements, &names);
-    for (size_t i = 0; i < names.count; i++)
+    for (size_t i = 0; i < singles.count; i++)
         if (table_find(table, names.items[i]) < 0 && strings_find(&responses, names.items[i]) < 0)
             strings_add(arena, &kept, singles.items[i]);
     return table_add_values(table, &kept, status);
