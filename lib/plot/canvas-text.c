@@ -127,7 +127,7 @@ static void draw_panel(struct page *page, struct slot slot, size_t p, struct sca
     const struct panel *panel = page->figure->panels[p];
     int n_columns = slot.right - slot.side - 1;
     int n_bins = (int)(panel->x.n_bins ? panel->x.n_bins : panel->x.categories.count);
-    if (n_bins && n_columns % n_bins < n_columns / 3)
+    if (n_bins && n_columns % n_bins < n_columns / 4)
         n_columns -= n_columns % n_bins;
     struct raster raster = {page->figure,
                             cell_at(page, slot.top + slot.n_rows - 1, slot.side + 1),
@@ -200,7 +200,8 @@ static struct grid grid_of(const struct page *page, int n_other_lines)
     struct grid grid = {.n_across = (int)figure_across(figure, figure->n_panels)};
     grid.n_down = ((int)figure->n_panels + grid.n_across - 1) / grid.n_across;
     size_t n_categories = 0;
-    bool tiled = figure->panels[0]->x.categories.count; /* only tiles can share a row */
+    bool tiled = figure->panels[0]->x.categories.count ||
+                 figure->panels[0]->x.n_bins; /* only tiles can share a row */
     for (size_t p = 0; p < figure->n_panels; p++) {
         const struct panel *panel = figure->panels[p];
         grid.has_head |= panel->title || panel->y.label;

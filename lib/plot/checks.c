@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { N_CURVES = 30, N_HISTOGRAMS = 5, N_COUNTED = 1000 };
+enum { N_CURVES = 30, N_HISTOGRAMS = 5, N_COUNTED = 1000, FEW_BARS = 12 };
 
 /* The data of a set, some of its replicates, and a view that suits them all. */
 struct comparison {
@@ -140,6 +140,15 @@ static void add_expected(struct plot *plot, struct panel *panel, const struct co
     }
 }
 
+static void part_bars(struct mark *bars)
+{
+    for (struct spot *bar = bars->spots; bar < bars->spots + bars->count; bar++) {
+        double gap = (bar->x2 - bar->x) / 8;
+        bar->x += gap;
+        bar->x2 -= gap;
+    }
+}
+
 bool plot_ppc_rootogram(struct plot *plot)
 {
     struct replicates replicates;
@@ -148,6 +157,8 @@ bool plot_ppc_rootogram(struct plot *plot)
     const struct observations *seen = &replicates.predictions.observations;
     if (!seen->discrete)
         return FAIL(plot->status, "a rootogram is for counts or categories\nuse ppc-dens");
+    if (plot->log_x)
+        return MISUSE(plot->status, "--log-x would lose a rootogram's zeros\nuse ppc-ecdf");
     for (size_t s = 0; s < replicates.n_sets; s++) {
         const struct replicate_set *set = &replicates.sets[s];
         struct comparison c;
@@ -167,8 +178,10 @@ bool plot_ppc_rootogram(struct plot *plot)
             panel->x.categories = seen->labels;
             panel->x.first_category = c.view[0];
         }
-        spread_histogram(plot, &c.data, bins, (double)c.data.n,
-                         panel_mark(panel, SHAPE_BARS, INK_INNER, c.data.n ? "data" : NULL));
+        struct mark *bars = panel_mark(panel, SHAPE_BARS, INK_INNER, c.data.n ? "data" : NULL);
+        spread_histogram(plot, &c.data, bins, (double)c.data.n, bars);
+        if (bins.count <= FEW_BARS)
+            part_bars(bars);
         add_expected(plot, panel, &c, bins);
     }
     return true;

@@ -158,7 +158,8 @@ static bool draw(struct plot_command *command, FILE *out)
             !adjust(&panel->y, plot->log_y, plot->y_ends, command->y_label, plot->status))
             return false;
     }
-    figure_fit(figure);
+    if (!figure_fit(figure, plot->status))
+        return false;
     locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), previous = uselocale(unicode);
     bool drawn = figure->canvas->draw(figure, out, plot->status);
     uselocale(previous);

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+enum { MOST_CENTRES = 60 }; /* more would hide the data */
+
 /* An item for each row. A band has a lower and an upper end; the first is the wider. */
 struct fitted {
     const double *x, *y; /* y may be NULL */
@@ -66,7 +68,7 @@ static void add_fitted(struct panel *panel, struct group *group, const struct fi
         group_trace(panel_mark(panel, joined ? SHAPE_BAND : SHAPE_SEGMENTS,
                                b ? INK_INNER : INK_OUTER, fitted->band_names[b]),
                     group, fitted->x, fitted->ends[b][0], fitted->ends[b][1]);
-    if (joined || group->n_rows <= 60)
+    if (joined || !fitted->y || group->n_rows <= MOST_CENTRES)
         group_trace(
             panel_mark(panel, joined ? SHAPE_LINE : SHAPE_POINTS, INK_CENTRE, fitted->centre_name),
             group, fitted->x, fitted->centre, fitted->centre);

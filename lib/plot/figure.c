@@ -102,7 +102,8 @@ static void settle(struct axis *axis, struct extent extent)
     if (axis->categories.count)
         extent = (struct extent){axis->first_category - 0.5,
                                  axis->first_category + (double)axis->categories.count - 0.5, 0};
-    else if (extent.low > extent.high)
+    axis->blank = extent.low > extent.high;
+    if (axis->blank)
         extent.low = extent.high = 1;
     bool log = axis->spacing == SPACING_LOG;
     bool free_low = isnan(ends[0]) || (log && ends[0] <= 0), free_high = isnan(ends[1]);
@@ -129,12 +130,22 @@ static size_t fit_axes(struct figure *figure, bool vertical, bool same)
     return n_unshown;
 }
 
-void figure_fit(struct figure *figure)
+static bool is_drawable(const struct axis *axis)
+{
+    double span = axis->ends[1] - axis->ends[0];
+    return span > 1e-300 && span < 1e300;
+}
+
+bool figure_fit(struct figure *figure, struct status *status)
 {
     size_t n_unshown = fit_axes(figure, false, figure->same_x);
     n_unshown += fit_axes(figure, true, figure->same_y);
     if (n_unshown)
         CAPTION(figure, "not positive, so off the log axis: %zu", n_unshown);
+    for (size_t p = 0; p < figure->n_panels; p++)
+        if (!is_drawable(&figure->panels[p]->x) || !is_drawable(&figure->panels[p]->y))
+            return FAIL(status, "an axis must span from 1e-300 to 1e300\nrescale the values");
+    return true;
 }
 
 const struct mark **figure_legend(const struct figure *figure, size_t *count)

@@ -58,6 +58,7 @@ struct axis {
     struct strings categories; /* one apart; they run down a vertical axis */
     double first_category;
     size_t n_bins; /* if equal bins fill it, so that each can be as wide as the next */
+    bool blank;    /* there is nothing on it, so it has no ticks */
     bool whole;    /* ticks are at whole numbers */
 };
 
@@ -109,8 +110,9 @@ enum ink series_ink(size_t series);
 size_t figure_across(const struct figure *figure, size_t n_panels);
 size_t figure_most_bins(const struct figure *figure, size_t n_panels);
 
-/* Set each end that is NaN, and say in a caption what a log axis cannot show. */
-void figure_fit(struct figure *figure);
+/* Set each end that is NaN, and say in a caption what a log axis cannot show. Fails on a range at
+ * the limits of a double. */
+bool figure_fit(struct figure *figure, struct status *status);
 
 /* The first mark with each label. */
 const struct mark **figure_legend(const struct figure *figure, size_t *count);

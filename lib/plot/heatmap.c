@@ -9,13 +9,21 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_CORRELATED = 500 };
+enum { MOST_CORRELATED = 500, FEW_LABELS = 8 };
 
-/* The values are in y2. */
-static void add_tile(struct mark *tiles, double x, double y, double value)
+struct tiles {
+    struct arena *arena;
+    double width, height;
+    size_t count;
+    struct tile {
+        double x, y, value;
+    } * items;
+};
+
+static void add_tile(struct tiles *tiles, double x, double y, double value)
 {
     if (isfinite(value) && !isnan(x + y))
-        mark_span(tiles, x, y, x, value);
+        *PUSH(tiles->arena, tiles->items, tiles->count) = (struct tile){x, y, value};
 }
 
 /* Shade k is for values from (first + k) * step. */
@@ -24,12 +32,12 @@ struct shades {
     size_t count;
 };
 
-static struct shades round_shades(const struct mark *tiles)
+static struct shades round_shades(const struct tiles *tiles)
 {
     double least = INFINITY, most = -INFINITY;
     for (size_t i = 0; i < tiles->count; i++) {
-        least = fmin(least, tiles->spots[i].y2);
-        most = fmax(most, tiles->spots[i].y2);
+        least = fmin(least, tiles->items[i].value);
+        most = fmax(most, tiles->items[i].value);
     }
     double step =
         scale_round_step(most > least ? (most - least) / N_SHADES : fabs(least) / 100 + 1e-300);
@@ -47,7 +55,7 @@ static int by_falling_count(const void *left, const void *right)
 
 /* One mark of each shade makes the legend. The tiles follow with the rarest last, so that those
  * survive where several share a cell. */
-static void shade(struct panel *panel, const struct mark *tiles, struct shades shades)
+static void shade(struct panel *panel, const struct tiles *tiles, struct shades shades)
 {
     for (size_t k = 0; k < shades.count; k++) {
         double from = shades.first + (double)k;
@@ -60,15 +68,16 @@ static void shade(struct panel *panel, const struct mark *tiles, struct shades s
         panel_mark(panel, SHAPE_BOXES, panel->marks[k]->ink, NULL);
     struct mark **marks = panel->marks + shades.count;
     for (size_t i = 0; i < tiles->count; i++) {
-        struct spot tile = tiles->spots[i];
-        size_t k = (size_t)fmax(tile.y2 / shades.step - shades.first + 1e-9, 0);
-        mark_span(marks[MIN(k, shades.count - 1)], tile.x - 0.5, tile.y - 0.5, tile.x + 0.5,
-                  tile.y + 0.5);
+        struct tile tile = tiles->items[i];
+        size_t k = (size_t)fmax(tile.value / shades.step - shades.first + 1e-9, 0);
+        mark_span(marks[MIN(k, shades.count - 1)], tile.x - tiles->width / 2,
+                  tile.y - tiles->height / 2, tile.x + tiles->width / 2,
+                  tile.y + tiles->height / 2);
     }
     qsort(marks, shades.count, sizeof(struct mark *), by_falling_count);
 }
 
-static void correlate(struct plot *plot, struct panel *panel, struct mark *tiles)
+static void correlate(struct plot *plot, struct panel *panel, struct tiles *tiles)
 {
     size_t n = plot->draws.n_draws, count = MIN(plot->variables.count, MOST_CORRELATED);
     if (count < plot->variables.count)
@@ -92,42 +101,55 @@ static void correlate(struct plot *plot, struct panel *panel, struct mark *tiles
     }
 }
 
-/* Each distinct label is a category. Numbers increase upwards, as on any axis. */
-static const double *categorise(struct plot *plot, const char *name, struct axis *axis,
-                                bool upright)
+/* The distance between labels that are evenly spaced numbers, which start at *first; or else 0. */
+static double even_step(const struct strings *labels, double *first)
+{
+    double last, value;
+    if (labels->count < 2 || !number_parse(labels->items[0], first) ||
+        !number_parse(labels->items[labels->count - 1], &last))
+        return 0;
+    double step = (last - *first) / (double)(labels->count - 1);
+    for (size_t k = 0; k < labels->count; k++)
+        if (!number_parse(labels->items[k], &value) ||
+            fabs(value - *first - (double)k * step) > step / 100)
+            return 0;
+    return step;
+}
+
+/* The middles of the tiles along an axis, and their size. All but an even grid are categories. */
+static const double *lay_tiles(struct plot *plot, const char *name, struct axis *axis, double *size)
 {
     struct labels labels;
     ptrdiff_t column = table_require(plot->table, name, plot->status);
     if (column < 0 ||
         !table_labels(plot->arena, plot->table, (size_t)column, &labels, plot->status))
         return NULL;
-    bool numeric = plot_is_numeric(plot, plot->table, name), reversed = numeric && upright;
-    size_t count = labels.levels.count;
+    double first = 0,
+           step = labels.levels.count > FEW_LABELS ? even_step(&labels.levels, &first) : 0;
     axis->label = name;
-    for (size_t k = 0; k < count; k++) {
-        const char *label = labels.levels.items[reversed ? count - 1 - k : k];
-        double value;
-        if (numeric && number_parse(label, &value) && fabs(value) < 1000)
-            label = text_format(plot->arena, "%.4g", value);
-        strings_add(plot->arena, &axis->categories, label);
+    if (step > 0) {
+        axis->n_bins = labels.levels.count;
+    } else {
+        axis->categories = labels.levels;
+        first = 0;
+        step = 1;
     }
-    double *places = NEW(plot->arena, double, plot->table->n_rows);
+    double *middles = NEW(plot->arena, double, plot->table->n_rows);
     for (size_t i = 0; i < plot->table->n_rows; i++)
-        places[i] = labels.codes[i] < 0 ? NAN
-                    : reversed          ? (double)count - 1 - labels.codes[i]
-                                        : (double)labels.codes[i];
-    return places;
+        middles[i] = labels.codes[i] < 0 ? NAN : first + step * labels.codes[i];
+    *size = step;
+    return middles;
 }
 
-static bool tile_rows(struct plot *plot, struct panel *panel, struct mark *tiles)
+static bool tile_rows(struct plot *plot, struct panel *panel, struct tiles *tiles)
 {
     const struct table *table = plot->table;
     size_t skip = text_equal(table->names.items[0], "row");
     if (plot->operands.count != 3 && (plot->operands.count || table->names.count < skip + 3))
         return MISUSE(plot->status, "a heatmap of a table takes three columns: X, Y and VALUE");
     const char **names = plot->operands.count ? plot->operands.items : table->names.items + skip;
-    const double *x = categorise(plot, names[0], &panel->x, false);
-    const double *y = x ? categorise(plot, names[1], &panel->y, true) : NULL;
+    const double *x = lay_tiles(plot, names[0], &panel->x, &tiles->width);
+    const double *y = x ? lay_tiles(plot, names[1], &panel->y, &tiles->height) : NULL;
     const double *values = y ? plot_numbers(plot, table, names[2]) : NULL;
     if (!values)
         return false;
@@ -147,7 +169,7 @@ static bool tile_rows(struct plot *plot, struct panel *panel, struct mark *tiles
 bool plot_heatmap(struct plot *plot)
 {
     struct panel *panel = figure_panel(&plot->figure, NULL, NULL, NULL);
-    struct mark tiles = {.arena = plot->arena};
+    struct tiles tiles = {plot->arena, .width = 1, .height = 1};
     if (!plot->table)
         correlate(plot, panel, &tiles);
     else if (!tile_rows(plot, panel, &tiles))

@@ -26,7 +26,8 @@ const struct kind kinds[] = {
     {"ribbon", plot_ribbon, READS_EITHER, 2, "by,data,level", "row,mean row,median"},
     {"line", plot_line, READS_TABLE, ANY, "by,panels", "theta,coverage theta,risk x,cdf"},
     {"compare", plot_compare, READS_TABLE, 2, "",
-     "model,elpd_loo model,elpd_diff variable,mean variable,median method,lower estimate,se"},
+     "model,elpd_loo model,elpd_diff model,elpd_kfold model,elpd_waic variable,mean "
+     "variable,median method,lower estimate,se"},
     {"bar", plot_bar, READS_TABLE, ANY, "", NULL},
     {"heatmap", plot_heatmap, READS_EITHER_VARIABLES, ANY, "", NULL},
     {0},

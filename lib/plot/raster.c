@@ -15,7 +15,7 @@ static const struct {
     [INK_OUTER] = {L"...-:", L"· ░─│", 110},
     [INK_INNER] = {L":::=|", L"··▒━┃", 68},
     [INK_CENTRE] = {L"**#-|", L"●•█─│", 32},
-    [INK_DATA] = {L"o#@=|", L"○●█━┃", 0},
+    [INK_DATA] = {L"o##=|", L"○●█━┃", 0},
     [INK_ALERT] = {L"XXX-|", L"××█─│", 196},
     [INK_GUIDE] = {L"...-:", L"···╌┊", 244},
     [INK_SERIES] = {L"*****", L"  ***", 32},
@@ -175,8 +175,8 @@ static void draw_band(const struct pen *pen, struct spot a, struct spot b)
 /* The cells whose middles are between two places; or else the one that they are in. */
 static void cells_between(double a, double b, int n, int cells[2])
 {
-    cells[0] = (int)fmax(floor(fmin(a, b) * n + 0.5), 0);
-    cells[1] = (int)fmin(floor(fmax(a, b) * n + 0.5), n) - 1;
+    cells[0] = (int)fmax(floor(fmin(a, b) * n + 0.5 - 1e-6), 0);
+    cells[1] = (int)fmin(floor(fmax(a, b) * n + 0.5 - 1e-6), n) - 1;
     if (cells[1] < cells[0])
         cells[0] = cells[1] = raster_cell((a + b) / 2, n);
 }

@@ -119,6 +119,8 @@ struct scale scale_across(struct arena *arena, const struct axis *axis, int leng
         int width = MIN(widest, MAX(length / (int)count - 1, SHORTEST_CATEGORY));
         return with_categories(arena, bare, axis, (size_t)MAX(length / (width + 1), 1), width);
     }
+    if (axis->blank)
+        return scale_of(axis, 0, 0);
     room = axis->n_bins ? 0 : room;
     for (int most = MAX(MIN(length / 5, 12), 4);; most--) {
         struct scale scale = with_ticks(arena, scale_of(axis, room, room), axis->whole, most);
@@ -137,13 +139,12 @@ static struct scale snapped(struct arena *arena, struct scale scale, int n_rows,
                             bool whole)
 {
     double span = scale.to - scale.from, unit = INFINITY, step = 0;
-    int closest = n_rows > 12 ? 3 : MIN(2, n_rows - 1);
-    for (int apart = MIN(MAX(n_rows / 2, 3), 8); apart >= closest; apart--) {
+    for (int apart = MIN(MAX(n_rows / 2, 3), 8); apart >= 2; apart--) {
         double trial = fmax(scale_round_step(span * apart / n_rows), whole);
         while (!grounded &&
                round(scale.to * apart / trial) - round(scale.from * apart / trial) >= n_rows)
             trial = scale_round_step(trial * 1.5);
-        if (trial / apart <= unit) {
+        if (trial / apart < unit * (1 - 1e-9)) {
             unit = trial / apart;
             step = trial;
         }
@@ -167,10 +168,13 @@ struct scale scale_up(struct arena *arena, const struct panel *panel, int n_rows
     if (axis->categories.count)
         return with_categories(arena, (struct scale){.from = axis->ends[1], .to = axis->ends[0]},
                                axis, (size_t)n_rows, label_width);
+    if (axis->blank)
+        return scale_of(axis, 0, 0);
     bool grounded = panel_is_grounded(panel) && axis->ends[0] == 0;
-    if (snap && axis->spacing != SPACING_LOG)
+    if (snap && axis->spacing != SPACING_LOG && !axis->n_bins)
         return snapped(arena, scale_of(axis, 0, 0), n_rows, grounded, axis->whole);
-    return with_ticks(arena, scale_of(axis, grounded ? 0 : 0.04, 0.04), axis->whole,
+    double room = axis->n_bins ? 0 : 0.04;
+    return with_ticks(arena, scale_of(axis, grounded ? 0 : room, room), axis->whole,
                       fmax(fmin(n_rows / 2.0, 8), 3));
 }
 

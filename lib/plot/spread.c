@@ -114,10 +114,11 @@ static size_t count_unusable(const struct plot *plot, const double *x)
     return count;
 }
 
-/* Shares of a few rows, say, would otherwise leave a comb of full and empty bins. */
-static double grain_of(const struct empirical *sample)
+/* What the values and the landmark are all multiples of, or 0. Shares of a few rows, say, would
+ * otherwise leave a comb of full and empty bins. */
+static double grain_of(const struct empirical *sample, double landmark)
 {
-    if (sample->whole)
+    if (sample->whole && !(landmark > floor(landmark)))
         return 1;
     double range = sample->x[sample->n - 1] - sample->x[0], grain = range;
     for (size_t i = 1; i < sample->n; i++)
@@ -126,7 +127,16 @@ static double grain_of(const struct empirical *sample)
     for (size_t i = 0; i < sample->n; i++)
         if (!(fabs(remainder(sample->x[i], grain)) < 1e-7 * grain))
             return 0;
-    return grain;
+    return fabs(remainder(landmark, grain)) > 1e-7 * grain ? 0 : grain;
+}
+
+static void reach(const struct empirical *sample, double landmark, double view[2])
+{
+    if (sample->x[0] == sample->x[sample->n - 1] && landmark != sample->x[0])
+        view[0] = view[1] = sample->x[0];
+    double room = (fmax(view[1], landmark) - fmin(view[0], landmark)) / 25;
+    view[0] = fmin(view[0], landmark - room);
+    view[1] = fmax(view[1], landmark + room);
 }
 
 void spread_draws(struct plot *plot, struct panel *panel, const double *x, bool smooth,
@@ -142,11 +152,9 @@ void spread_draws(struct plot *plot, struct panel *panel, const double *x, bool 
         return;
     double view[2];
     spread_view(plot, &sample, view);
-    if (isfinite(warped(plot, landmark)) && isnan(plot->x_ends[0]) && isnan(plot->x_ends[1])) {
-        double room = (view[1] - view[0]) / 50;
-        view[0] = fmin(view[0], warped(plot, landmark) - room);
-        view[1] = fmax(view[1], warped(plot, landmark) + room);
-    }
+    landmark = warped(plot, landmark);
+    if (isfinite(landmark) && isnan(plot->x_ends[0]) && isnan(plot->x_ends[1]))
+        reach(&sample, landmark, view);
     bool is_constant = sample.x[0] == sample.x[sample.n - 1];
     if (smooth && !is_constant && !(sample.whole && view[1] - view[0] < 100)) {
         view[0] = fmax(view[0], fmin(sample.x[0], (view[0] + view[1]) / 2));
@@ -155,11 +163,12 @@ void spread_draws(struct plot *plot, struct panel *panel, const double *x, bool 
         spread_density(plot, &sample, view, panel_mark(panel, SHAPE_AREA, INK_MAIN, NULL));
         spread_tell_rest(plot, name, &sample, view);
     } else {
-        struct bins bins = spread_bins(plot, view, grain_of(&sample), sample.n_effective, n_panels);
+        double grain = grain_of(&sample, landmark);
+        struct bins bins = spread_bins(plot, view, grain, sample.n_effective, n_panels);
         bool shares = smooth || plot->weights;
         panel->y.label = shares ? "share" : "draws";
         panel->y.whole = !shares;
-        panel->x.whole = sample.whole;
+        panel->x.whole = grain == 1;
         spread_span(plot, bins, &panel->x);
         spread_histogram(plot, &sample, bins, shares ? 1 : (double)sample.n,
                          panel_mark(panel, SHAPE_BARS, INK_MAIN, NULL));

@@ -2,6 +2,7 @@
 #include "plot/plot.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A panel with a line for each row, named by a column. */
 static struct panel *list_rows(struct plot *plot, const char *name, const char *x_label)
@@ -83,53 +84,74 @@ static bool add_ends(struct plot *plot, struct panel *panel, const char *lower_n
     return upper != NULL;
 }
 
+/* The columns of an interval, if the table has some. */
+static const char *const *usual_ends(const struct plot *plot)
+{
+    static const char *const pairs[][2] = {{"lower", "upper"}, {"q2.5", "q97.5"}, {"q5", "q95"}};
+    for (size_t i = 0; i < LENGTH(pairs); i++)
+        if (plot_first_of(plot, pairs[i][0]) && plot_first_of(plot, pairs[i][1]))
+            return pairs[i];
+    return NULL;
+}
+
+/* Of elpd_loo it is se_elpd_loo, but of elpd_diff, se_diff. */
+static const char *usual_error(const struct plot *plot, const char *name)
+{
+    const char *suffix = strrchr(name, '_');
+    return plot_first_of(plot,
+                         text_format(plot->arena, "se_%s,se%s,se", name, suffix ? suffix : ""));
+}
+
 bool plot_compare(struct plot *plot)
 {
-    const char *name = plot_operand(
-        plot, 0,
-        plot_first_of(plot, "elpd_diff,elpd_loo,elpd_kfold,elpd,median,mean,estimate,value"));
-    const char *lower = plot->operands.count ? NULL : plot_first_of(plot, "lower,q2.5,q5");
-    if (!name && !lower)
+    const struct table *table = plot->table;
+    const char *usual = "elpd_diff,elpd_loo,elpd_kfold,elpd_waic,median,mean,estimate,value";
+    const char *name = plot_operand(plot, 0, plot_first_of(plot, usual));
+    const char *const *ends = plot->operands.count ? NULL : usual_ends(plot);
+    if (!name && !ends)
         return FAIL(plot->status,
                     "%s: there is nothing like elpd_diff or mean to compare\n"
                     "name a column, and one with its standard error",
-                    plot->table->name);
-    bool differences = name && text_equal(name, "elpd_diff");
-    const char *error = plot_operand(
-        plot, 1,
-        name && !lower
-            ? plot_first_of(plot,
-                            differences ? "se_diff" : text_format(plot->arena, "se_%s,se", name))
-            : NULL);
-    const double *x = name ? plot_numbers(plot, plot->table, name) : NULL;
-    struct panel *panel = name && !x ? NULL : list_rows(plot, plot->table->names.items[0], NULL);
-    if (!panel)
+                    table->name);
+    struct panel *panel = list_rows(plot, table->names.items[0], NULL);
+    if (!panel || (ends && !add_ends(plot, panel, ends[0], ends[1])))
         return false;
-    panel_rule(panel, SHAPE_RULE_X, INK_GUIDE, NULL, differences ? 0 : NAN);
-    if (error && x && !add_errors(plot, panel, x, error))
-        return false;
-    if (lower && !add_ends(plot, panel, lower,
-                           *lower == 'l'             ? "upper"
-                           : text_equal(lower, "q5") ? "q95"
-                                                     : "q97.5"))
+    if (!name)
+        return true;
+    const char *error = plot_operand(plot, 1, ends ? NULL : usual_error(plot, name));
+    const double *x = plot_numbers(plot, table, name);
+    panel_rule(panel, SHAPE_RULE_X, INK_GUIDE, NULL, text_equal(name, "elpd_diff") ? 0 : NAN);
+    if (!x || (error && !add_errors(plot, panel, x, error)))
         return false;
     struct mark *points = panel_mark(panel, SHAPE_POINTS, INK_CENTRE, name);
-    for (size_t i = 0; x && i < plot->table->n_rows; i++)
+    for (size_t i = 0; i < table->n_rows; i++)
         mark_point(points, x[i], (double)i);
     return true;
+}
+
+/* The columns that matter most in other tools' tables, or else the first of numbers. */
+static struct strings usual_bars(const struct plot *plot, const char *labels)
+{
+    const struct table *table = plot->table;
+    struct strings known = text_split(
+        plot->arena,
+        "p_value,probability,prior,likelihood,mean_coverage,min_coverage,max_risk,bayes_risk", ',');
+    struct strings chosen = {0}, others = {0};
+    for (size_t j = 0; j < table->names.count; j++) {
+        const char *name = table->names.items[j];
+        if ((ptrdiff_t)j != table_find(table, labels) && plot_is_numeric(plot, table, name))
+            strings_add(plot->arena, strings_find(&known, name) >= 0 ? &chosen : &others, name);
+    }
+    return chosen.count ? chosen : (struct strings){MIN(others.count, 1), others.items};
 }
 
 bool plot_bar(struct plot *plot)
 {
     const struct table *table = plot->table;
-    struct strings values = {0};
-    for (size_t i = 1; i < plot->operands.count; i++)
-        strings_add(plot->arena, &values, plot->operands.items[i]);
     const char *names = plot_operand(plot, 0, table->names.items[0]);
-    for (size_t j = 0; !values.count && j < table->names.count; j++)
-        if ((ptrdiff_t)j != table_find(table, names) &&
-            plot_is_numeric(plot, table, table->names.items[j]))
-            strings_add(plot->arena, &values, table->names.items[j]);
+    struct strings values = plot->operands.count > 1 ? (struct strings){plot->operands.count - 1,
+                                                                        plot->operands.items + 1}
+                                                     : usual_bars(plot, names);
     if (!values.count)
         return FAIL(plot->status, "%s: bars need a column of labels and one of numbers",
                     table->name);
