@@ -34,14 +34,14 @@ static int add_lines(struct page *page, int count)
 
 static void put_label(const struct page *page, int line, int column, struct label label)
 {
-    struct glyph *cell = cell_at(page, line, column), *base = NULL;
+    struct glyph *cell = cell_at(page, line, column), *base = cell;
     for (const wchar_t *c = label.text; *c; c++) {
         int width = wcwidth(*c);
         if (width) {
             base = cell;
             for (int i = 0; i < width; i++)
                 *cell++ = (struct glyph){.text = {i ? 0 : *c}};
-        } else if (base && wcslen(base->text) + 1 < LENGTH(base->text)) {
+        } else if (base < cell && wcslen(base->text) + 1 < LENGTH(base->text)) {
             base->text[wcslen(base->text)] = *c;
         }
     }

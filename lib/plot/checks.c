@@ -129,7 +129,7 @@ static void add_expected(struct plot *plot, struct panel *panel, const struct co
                    text_format(plot->arena, "%g%% of replicates", 100 * plot->level));
     struct mark *means = panel_mark(panel, SHAPE_POINTS, INK_CENTRE, "expected");
     double *counts = NEW(plot->arena, double, c->count), tail = (1 - plot->level) / 2;
-    for (size_t bin = 0; bin < bins.count; bin++) {
+    for (size_t bin = 0; bin * c->count < all.count; bin++) {
         double x = (all.spots[bin].x + all.spots[bin].x2) / 2, sum = 0;
         for (size_t r = 0; r < c->count; r++)
             sum += counts[r] = all.spots[r * bins.count + bin].y;

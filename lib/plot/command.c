@@ -140,8 +140,10 @@ static bool adjust(struct axis *axis, bool log, const double ends[2], const char
     bool limited = !isnan(fmin(ends[0], ends[1]));
     if (axis->categories.count && (log || limited))
         return MISUSE(status, "an axis of labels takes neither logs nor limits");
+    /* Bins that were made for these limits may end just beside them. */
+    double bin = axis->n_bins && !log ? (axis->ends[1] - axis->ends[0]) / (double)axis->n_bins : 0;
     for (size_t i = 0; i < 2; i++)
-        if (!isnan(ends[i]) && !(axis->n_bins && fabs(axis->ends[i] - ends[i]) <= 0.5))
+        if (!isnan(ends[i]) && !(fabs(axis->ends[i] - ends[i]) < bin))
             axis->ends[i] = ends[i];
     axis->spacing = log ? SPACING_LOG : axis->spacing;
     axis->label = label ? label : axis->label;
