@@ -75,9 +75,11 @@ check: all $(UNITS:=.passed)
 check-sanitized:
 	$(MAKE) check BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
 
-# One file a run: clang-tidy's analyser carries state from one file to the next.
+# One file a run: clang-tidy's analyser carries state from one file to the next. Its search of each
+# function is cut short, which makes it several times faster.
 $(BUILD)/tidy/%: %.c $(BUILD)/obj/%.o .clang-tidy
-	clang-tidy --quiet $< -- $(BDA_CPPFLAGS) -std=c11 -fopenmp-simd -fno-caret-diagnostics
+	clang-tidy --quiet $< -- $(BDA_CPPFLAGS) -std=c11 -fopenmp-simd -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=20000
 	@mkdir -p $(@D) && touch $@
 
 lint: $(SOURCES:%.c=$(BUILD)/tidy/%)

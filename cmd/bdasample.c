@@ -105,16 +105,17 @@ static struct model *resume(struct tool *tool, struct settings *settings, enum p
 static bool run(struct tool *tool, struct settings *settings)
 {
     struct sample_request *request = &settings->request;
-    struct header source = {.arena = tool->arena};
+    struct header *source = NEW(tool->arena, struct header, 1);
+    source->arena = tool->arena;
     enum purpose purpose = settings->prior_only ? PURPOSE_PRIOR : PURPOSE_POSTERIOR;
-    request->source = &source;
+    request->source = source;
     bool resuming = !tool->operands.count && !settings->model.file && !isatty(STDIN_FILENO);
     if (settings->data && !resuming)
         return MISUSE(&tool->status,
                       "--data is for continuing draws\ngive the data after the model");
     if (!check_settings(tool, settings) ||
-        !(request->model = resuming ? resume(tool, settings, purpose, &source)
-                                    : model_from_tool(tool, &settings->model, purpose, &source)))
+        !(request->model = resuming ? resume(tool, settings, purpose, source)
+                                    : model_from_tool(tool, &settings->model, purpose, source)))
         return false;
     if (settings->prior_only) {
         sample_prior(tool->out, request, &tool->status);

@@ -196,7 +196,9 @@ static void set_starts(struct regression *regression, const double *mode)
                 spread + regression->field_z);
     target->centre = COPY(regression->arena, double, mode, target->dimension);
     target->spread = spread;
-    target->has_false_mode = is_saturated(regression);
+    target->has_false_mode =
+        is_saturated(regression) ||
+        (regression->purpose == PURPOSE_PLAIN_POSTERIOR && regression->n_slots);
 
     /* With one predictor and no loose term, the field has already whitened the coefficients. */
     bool whitened = regression->n_operands == 1 || !regression->operands[1].predictor;
@@ -209,25 +211,43 @@ static void set_starts(struct regression *regression, const double *mode)
         target->n_coupled = 0;
 }
 
-bool regression_fit(struct regression *regression, struct status *status)
+static bool find_mode(struct regression *regression, struct round *last, struct status *status)
 {
-    /* A normal likelihood reads its rows only a few times. */
-    regression->rows = rows_new(regression, regression->purpose == PURPOSE_POSTERIOR &&
-                                                !is_plainly_normal(regression));
-    struct round last;
-    enum outcome_of_search outcome = search(regression, &last);
-    arena_adopt(regression->arena, last.arena);
+    enum outcome_of_search outcome = search(regression, last);
+    arena_adopt(regression->arena, last->arena);
     if (outcome != FOUND)
         return refuse(regression, outcome, status);
     if (!regression->model.target.dimension)
         return FAIL(status, "every parameter is constant, so there is nothing to sample");
-    if (!check_tails(regression, &last, status))
+    if (!check_tails(regression, last, status))
         return false;
     if (!status->quiet && !regression->has_aliases && needs_its_priors(regression))
         note(status, "the data alone do not bound every coefficient (too few rows, or outcomes "
                      "that the predictors separate)\nthe prior decides how large those can be");
     regression->log_mass =
-        density_at(&last, last.x) + (double)field_dimension(regression->field) * log(2 * M_PI) / 2;
+        density_at(last, last->x) + (double)field_dimension(regression->field) * log(2 * M_PI) / 2;
+    return true;
+}
+
+bool regression_fit(struct regression *regression, struct status *status)
+{
+    enum purpose purpose = regression->purpose;
+    /* A normal likelihood reads its rows only a few times. */
+    regression->rows =
+        rows_new(regression, purpose == PURPOSE_POSTERIOR && !is_plainly_normal(regression));
+
+    /* The plain form's own mode inflates the scales of non-centred effects, so it borrows this one.
+     */
+    struct round last;
+    regression->purpose = PURPOSE_POSTERIOR;
+    if (!find_mode(regression, &last, status))
+        return false;
+    regression->purpose = purpose;
+    if (purpose == PURPOSE_PLAIN_POSTERIOR) {
+        regression->field = NULL;
+        regression->evaluation = BY_ROWS;
+        last = round_new(regression, regression->arena);
+    }
     jumps_offer(regression);
     if (regression->model.target.n_jumped) {
         jumps_improve_start(regression);
