@@ -207,9 +207,9 @@ static void times_are_ordered_within_series(struct trial *t)
     REQUIRE(t, design && design->predictors->n_walks == 1);
     EXPECT_TEXT(t, points_of(t, design->predictors->walks, 5),
                 "a: 1+0<0 2.5+1.5<1; b: 1+0<2 4+3<3; 31230");
-    REQUIRE(t, design = example_rebuild(t, &example, design, "t,g/2,b/9,A/1,a", DESIGN_PREDICT));
+    REQUIRE(t, design = example_rebuild(t, &example, design, "t,g/2,b/9,?/1,a", DESIGN_PREDICT));
     EXPECT_TEXT(t, points_of(t, design->predictors->walks, 3),
-                "a: 1+0<0 2.5+1.5<1; b: 1+0<2 2+1<-1 4+2<3; A: 9+0<-1; 350");
+                "a: 1+0<0 2.5+1.5<1; b: 1+0<2 2+1<-1 4+2<3; ?: 9+0<-1; 350");
 
     REQUIRE(t, design = build(t, "y ~ ar(day, 2)", "y,day/1,1970-01-05/2,1970-01-02"));
     EXPECT(t, design->predictors->ar->order == 2);

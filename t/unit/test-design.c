@@ -267,7 +267,7 @@ static void fingerprints_cover_what_is_used(struct trial *t)
     REQUIRE(t, fit);
     static const char *const tables[] = {
         "g,z,x,y/a,3,2.0,1/b,6,5,4", "g,z,x,y/a,3,2,1/b,6,5,5", "g,z,x,y/a,3,2,1/b,7,5,4",
-        "g,z,x,y/a,3,2,1/B,6,5,4",   "g,x,z,y/a,3,2,1/b,6,5,4",
+        "g,z,x,y/a,3,2,1/d,6,5,4",   "g,x,z,y/a,3,2,1/b,6,5,4",
     };
     for (size_t i = 0; i < LENGTH(tables); i++) {
         const struct design *again = example_rebuild(t, &example, fit, tables[i], DESIGN_SCORE);
