@@ -1,5 +1,5 @@
 #include "base/tool.h"
-#include "flow/derive.h"
+#include "flow/filter/derive.h"
 
 #include <string.h>
 #include <unistd.h>

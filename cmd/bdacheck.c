@@ -1,4 +1,4 @@
-#include "flow/check.h"
+#include "flow/check/check.h"
 
 static const struct manual manual = {
     .name = "bdacheck",

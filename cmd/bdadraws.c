@@ -1,5 +1,5 @@
 #include "base/tool.h"
-#include "flow/edit.h"
+#include "flow/filter/edit.h"
 #include "io/draws.h"
 #include "io/selection.h"
 

@@ -1,4 +1,4 @@
-#include "flow/empirical.h"
+#include "flow/fit/empirical.h"
 #include "io/number.h"
 
 static const struct manual manual = {

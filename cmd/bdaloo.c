@@ -1,5 +1,5 @@
-#include "flow/evidence.h"
-#include "flow/kfold.h"
+#include "flow/loo/evidence.h"
+#include "flow/loo/kfold.h"
 #include "flow/loo/loo.h"
 
 enum { DEFAULT_REFITS = 20 };

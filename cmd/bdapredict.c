@@ -1,6 +1,6 @@
-#include "flow/grid.h"
-#include "flow/predict.h"
-#include "flow/predictions.h"
+#include "flow/predict/grid.h"
+#include "flow/predict/predict.h"
+#include "flow/predict/predictions.h"
 
 static const struct manual manual = {
     .name = "bdapredict",

@@ -1,4 +1,4 @@
-#include "flow/scorecard.h"
+#include "flow/score/scorecard.h"
 #include "io/draws.h"
 #include "io/number.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/parallel.h"
-#include "flow/heldout.h"
+#include "flow/loo/heldout.h"
 #include "num/sort.h"
 #include "num/vector.h"
 #include "post/psis.h"

@@ -1,5 +1,5 @@
 /* Predictive checks: the data beside their replicates (Gabry and others 2019). */
-#include "flow/check.h"
+#include "flow/check/check.h"
 #include "num/sort.h"
 #include "plot/replicates.h"
 #include "plot/spread.h"

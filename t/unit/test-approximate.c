@@ -1,7 +1,7 @@
 /* The approximations, on densities whose integrals and moments are known. */
 #include "expect.h"
 
-#include "flow/fit-methods.h"
+#include "flow/fit/methods.h"
 #include "infer/ep.h"
 #include "infer/importance.h"
 #include "infer/mesh.h"

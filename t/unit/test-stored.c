@@ -1,7 +1,7 @@
 /* Models rebuilt from their descriptions: one distribution serves the fit and every prediction. */
 #include "models.h"
 
-#include "flow/predictions.h"
+#include "flow/predict/predictions.h"
 #include "model/regression/parts.h"
 #include "num/kalman.h"
 #include "num/linalg.h"

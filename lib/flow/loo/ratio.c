@@ -3,7 +3,7 @@
  * finds each of those from draws that suit it. Both fits keep the stored priors, so that even an
  * improper one cancels. */
 #include "base/hash.h"
-#include "flow/folds.h"
+#include "flow/loo/folds.h"
 #include "flow/loo/job.h"
 #include "infer/bridge.h"
 #include "num/vector.h"

@@ -1,5 +1,5 @@
 /* Rows with a high Pareto k: moment matching first, and for the rest a fit without each. */
-#include "flow/folds.h"
+#include "flow/loo/folds.h"
 #include "flow/loo/job.h"
 
 #include <stdlib.h>

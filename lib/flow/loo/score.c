@@ -1,7 +1,7 @@
 /* Every row's score, from log_lik columns or from the model. */
 #include "base/parallel.h"
 #include "flow/loo/job.h"
-#include "flow/predictions.h"
+#include "flow/predict/predictions.h"
 #include "num/vector.h"
 #include "post/loo.h"
 #include "post/psis.h"

@@ -1,0 +1,275 @@
+/* Expressions in a draw's variables and in vectors over a group's cases: the response, its mean,
+ * and the columns of the data. */
+#include "flow/check/check.h"
+
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "flow/check/impute.h"
+#include "flow/predict/predictions.h"
+#include "num/vector.h"
+#include "post/calculation.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_VALUES = 1 << 27, DRAWS_A_JOB = 16 };
+
+struct vector {
+    const char *name;
+    enum { FROM_RESPONSE, FROM_MEAN, FROM_DATA } origin;
+    size_t column;      /* of the response or the mean */
+    const double *data; /* by position in the table */
+};
+
+struct checker {
+    void *workspace;
+    struct calculation **calculations; /* for each group */
+    size_t *slots;                     /* for each group and expression */
+    double *by_row, *means, *y;        /* the last is by case */
+};
+
+struct comparison {
+    struct arena *arena;
+    const struct cases *cases;
+    const struct model *model;
+    struct discrepancies *result;
+    struct index *stems; /* of the names that are taken */
+    size_t n_variables, *variables, n_vectors;
+    struct vector *vectors;
+    bool uses_means;
+    struct checker *checkers;
+    struct progress progress;
+};
+
+/* Brackets would be read as a subscript, so y[1] is spelt y_1. */
+static const char *without_brackets(struct arena *arena, const char *name)
+{
+    char *plain = NEW(arena, char, strlen(name) + 1), *next = plain;
+    for (; *name; name++)
+        if (*name != ']')
+            *next++ = *name == '[' ? '_' : *name;
+    return plain;
+}
+
+const char *discrepancy_response_name(struct arena *arena, const struct model *model, size_t column)
+{
+    return without_brackets(arena, model->observations.names.items[column]);
+}
+
+const char *discrepancy_mean_name(struct arena *arena, const struct model *model, size_t column)
+{
+    struct strings labels = prediction_labels(model, QUANTITY_MEAN);
+    return labels.count
+               ? text_format(arena, "fitted_%s", without_brackets(arena, labels.items[column]))
+               : "fitted";
+}
+
+/* Only names that occur in the text are offered, since every group has its own copy of them. */
+static bool is_mentioned(const struct comparison *comparison, const char *name, size_t length)
+{
+    const struct strings *texts = &comparison->result->expressions;
+    for (size_t e = 0; e < texts->count; e++)
+        if (memmem(texts->items[e], strlen(texts->items[e]), name, length))
+            return true;
+    return false;
+}
+
+static bool is_wanted(const struct comparison *comparison, const char *name)
+{
+    return is_mentioned(comparison, name, strlen(name)) &&
+           index_find(comparison->stems, name, strlen(name)) < 0;
+}
+
+static void offer(struct comparison *comparison, struct vector vector)
+{
+    if (!is_wanted(comparison, vector.name))
+        return;
+    index_add(comparison->stems, vector.name, strlen(vector.name));
+    *PUSH(comparison->arena, comparison->vectors, comparison->n_vectors) = vector;
+    comparison->uses_means |= vector.origin == FROM_MEAN;
+}
+
+/* The columns behind a response are no data here, as they would stay the same in its replicates. */
+static void choose_names(struct comparison *comparison)
+{
+    struct arena *arena = comparison->arena;
+    const struct model *model = comparison->model;
+    const struct observations *seen = &model->observations;
+    const struct table *table = comparison->cases->replay->recall.table;
+    for (size_t k = 0; k < seen->names.count; k++)
+        offer(comparison,
+              (struct vector){discrepancy_response_name(arena, model, k), FROM_RESPONSE, k, NULL});
+    for (size_t v = 0; v < model->variables.count; v++) {
+        const char *name = model->variables.items[v];
+        if (!is_mentioned(comparison, name, draws_stem_length(name)))
+            continue;
+        index_add(comparison->stems, name, draws_stem_length(name));
+        *PUSH(arena, comparison->variables, comparison->n_variables) = v;
+    }
+    for (size_t k = 0; k < model_width(model, QUANTITY_MEAN); k++)
+        offer(comparison,
+              (struct vector){discrepancy_mean_name(arena, model, k), FROM_MEAN, k, NULL});
+    for (size_t j = 0; j < table->names.count; j++) {
+        const char *name = table->names.items[j];
+        const double *data =
+            is_wanted(comparison, name) && !column_is_among(table, j, &seen->sources)
+                ? table_numbers(arena, table, j, &(struct status){0})
+                : NULL;
+        if (data)
+            offer(comparison, (struct vector){name, FROM_DATA, 0, data});
+    }
+    if (seen->names.count == 1 && table_find(table, "y") < 0)
+        offer(comparison, (struct vector){"y", FROM_RESPONSE, 0, NULL});
+}
+
+/* Where samples differ in size, a response and its mean have only the cases that were observed. */
+static bool has_case(const struct comparison *comparison, const struct vector *vector, size_t c)
+{
+    const struct observations *seen = &comparison->model->observations;
+    return vector->origin == FROM_DATA || vector->column >= seen->names.count ||
+           !isnan(seen->y[vector->column * seen->n_rows + comparison->cases->items[c].observation]);
+}
+
+static const struct strings *names_in_group(const struct comparison *comparison, size_t group)
+{
+    struct arena *arena = comparison->arena;
+    const struct cases *cases = comparison->cases;
+    struct strings *names = NEW(arena, struct strings, 1);
+    for (size_t v = 0; v < comparison->n_variables; v++)
+        strings_add(arena, names, comparison->model->variables.items[comparison->variables[v]]);
+    for (size_t v = 0; v < comparison->n_vectors; v++)
+        for (size_t c = cases->starts[group]; c < cases->starts[group + 1]; c++)
+            if (has_case(comparison, &comparison->vectors[v], c))
+                strings_add(arena, names,
+                            text_format(arena, "%s[%zu]", comparison->vectors[v].name,
+                                        c - cases->starts[group] + 1));
+    return names;
+}
+
+static bool checker_start(const struct comparison *comparison, struct checker *checker,
+                          struct status *status)
+{
+    struct arena *arena = comparison->arena;
+    const struct model *model = comparison->model;
+    const struct strings *texts = &comparison->result->expressions;
+    size_t n_groups = comparison->cases->groups.count,
+           width = model_width(model, QUANTITY_RESPONSE);
+    size_t n_rows = model->observations.n_rows;
+    *checker = (struct checker){model->target.workspace_new(model->target.model, arena),
+                                NEW(arena, struct calculation *, n_groups),
+                                NEW(arena, size_t, n_groups * texts->count),
+                                NEW(arena, double, n_rows *width),
+                                NEW(arena, double, n_rows *model_width(model, QUANTITY_MEAN)),
+                                NEW(arena, double, comparison->cases->count *width)};
+    for (size_t g = 0; g < n_groups; g++) {
+        checker->calculations[g] = calculation_new(arena, names_in_group(comparison, g));
+        for (size_t e = 0; e < texts->count; e++)
+            if (!calculation_add_number(checker->calculations[g], texts->items[e],
+                                        &checker->slots[g * texts->count + e], status))
+                return false;
+    }
+    return true;
+}
+
+/* Give each case a replicate, or else its observed value. Those that were censored are drawn, which
+ * makes the data comparable to their replicates (Gelman et al. 2005). */
+static void set_responses(const struct comparison *comparison, const struct checker *checker,
+                          bool replicate, struct random *random)
+{
+    const struct cases *cases = comparison->cases;
+    const struct model *model = comparison->model;
+    size_t n_rows = model->observations.n_rows, width = model_width(model, QUANTITY_RESPONSE);
+    for (size_t copy = 0; copy < cases->most_copies; copy++) {
+        if (replicate) {
+            model->methods->evaluate(checker->workspace, QUANTITY_RESPONSE, 0, n_rows, random,
+                                     checker->by_row);
+        } else {
+            vector_copy(n_rows * width, model->observations.y, checker->by_row);
+            impute_censored(model, checker->workspace, random, checker->by_row);
+        }
+        for (size_t c = 0; c < cases->count; c++)
+            for (size_t k = 0; cases->items[c].copy == copy && k < width; k++)
+                checker->y[k * cases->count + c] =
+                    checker->by_row[k * n_rows + cases->items[c].observation];
+    }
+}
+
+static void calculate(const struct comparison *comparison, const struct checker *checker,
+                      size_t draw, double *out)
+{
+    const struct cases *cases = comparison->cases;
+    const struct observations *seen = &comparison->model->observations;
+    const double *variables = cases->replay->rows + draw * comparison->model->variables.count;
+    size_t n_expressions = comparison->result->expressions.count;
+    for (size_t g = 0; g < cases->groups.count; g++) {
+        double *row = calculation_row(checker->calculations[g]), *next = row;
+        for (size_t v = 0; v < comparison->n_variables; v++)
+            *next++ = variables[comparison->variables[v]];
+        for (const struct vector *v = comparison->vectors;
+             v < comparison->vectors + comparison->n_vectors; v++) {
+            for (size_t c = cases->starts[g]; c < cases->starts[g + 1]; c++) {
+                if (!has_case(comparison, v, c))
+                    continue;
+                size_t i = cases->items[c].observation;
+                *next++ = v->origin == FROM_RESPONSE ? checker->y[v->column * cases->count + c]
+                          : v->origin == FROM_MEAN   ? checker->means[v->column * seen->n_rows + i]
+                                                     : v->data[seen->positions[i]];
+            }
+        }
+        calculation_run(checker->calculations[g]);
+        for (size_t e = g * n_expressions; e < (g + 1) * n_expressions; e++)
+            out[e * cases->replay->draws.n_draws + draw] = row[checker->slots[e]];
+    }
+}
+
+static void compare_draws(void *context, size_t job, size_t worker)
+{
+    struct comparison *comparison = context;
+    const struct checker *checker = &comparison->checkers[worker];
+    const struct replay *replay = comparison->cases->replay;
+    const struct model *model = comparison->model;
+    size_t end = MIN((job + 1) * DRAWS_A_JOB, replay->draws.n_draws);
+    for (size_t draw = job * DRAWS_A_JOB; draw < end; draw++) {
+        struct random random = replay_load(replay, checker->workspace, draw, 0);
+        if (comparison->uses_means)
+            model->methods->evaluate(checker->workspace, QUANTITY_MEAN, 0,
+                                     model->observations.n_rows, &random, checker->means);
+        set_responses(comparison, checker, false, &random);
+        calculate(comparison, checker, draw, comparison->result->observed);
+        if (!comparison->result->replicated)
+            continue;
+        set_responses(comparison, checker, true, &random);
+        calculate(comparison, checker, draw, comparison->result->replicated);
+    }
+    progress_advance(&comparison->progress, 1);
+}
+
+bool discrepancies_find(struct arena *arena, const struct cases *cases, bool replicate,
+                        struct discrepancies *result, struct status *status)
+{
+    const struct replay *replay = cases->replay;
+    size_t n_draws = replay->draws.n_draws, n_jobs = (n_draws + DRAWS_A_JOB - 1) / DRAWS_A_JOB;
+    size_t n_values = cases->groups.count * result->expressions.count * n_draws;
+    if (n_values > MOST_VALUES)
+        return FAIL(status,
+                    "groups times statistics times draws are limited to %d\nuse fewer of one",
+                    MOST_VALUES);
+    size_t n_workers = parallel_workers(n_jobs, replay->threads);
+    struct comparison comparison = {arena,
+                                    cases,
+                                    replay->model,
+                                    result,
+                                    index_new(arena),
+                                    .checkers = NEW(arena, struct checker, n_workers)};
+    choose_names(&comparison);
+    for (size_t i = 0; i < n_workers; i++)
+        if (!checker_start(&comparison, &comparison.checkers[i], status))
+            return false;
+    result->observed = NEW(arena, double, n_values);
+    result->replicated = replicate ? NEW(arena, double, n_values) : NULL;
+    progress_start(&comparison.progress, "checking", n_jobs, status);
+    parallel_for(n_jobs, n_workers, compare_draws, &comparison);
+    progress_finish(&comparison.progress);
+    return true;
+}

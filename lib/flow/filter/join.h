@@ -1,0 +1,13 @@
+/* Independent fits side by side, paired draw by draw. */
+#ifndef FLOW_FILTER_JOIN_H
+#define FLOW_FILTER_JOIN_H
+
+#include "base/text.h"
+
+#include <stdio.h>
+
+/* There is a tag for each path, or none. With the tag a, p becomes p_a and r[1] becomes r_a[1]. */
+bool join_fits(struct arena *arena, const struct strings *paths, const struct strings *tags,
+               bool partial, FILE *out, struct status *status);
+
+#endif

@@ -1,0 +1,229 @@
+/* The methods that fit bells, and leave the rest to fit_correct. */
+#include "flow/fit/approximate.h"
+
+#include "flow/fit/correct.h"
+#include "infer/ep.h"
+#include "infer/pathfinder.h"
+#include "infer/variational.h"
+#include "io/number.h"
+#include "num/optimize.h"
+#include "num/vector.h"
+
+/* Past so many parameters, weights seldom pass, and finding that out takes longer than sampling. */
+enum { MOST_BY_DEFAULT = 400 };
+
+const struct survey *fit_survey(struct fit_job *job, enum purpose purpose, struct status *status)
+{
+    if (!job->surveys[purpose]) {
+        const struct model *model = job->models[purpose];
+        struct random random = fit_random(job, model, "survey");
+        struct survey survey = peak_survey(job->arena, &model->target, &random);
+        job->surveys[purpose] = COPY(job->arena, struct survey, &survey, 1);
+    }
+    if (isfinite(job->surveys[purpose]->peak.height))
+        return job->surveys[purpose];
+    status_set(status, STATUS_FAILED,
+               "the posterior density is zero or not finite wherever a search started\n"
+               "check that the priors allow the data");
+    return NULL;
+}
+
+/* Set the fit's model and find its modes, unless it has more parameters than the method takes. */
+static enum fit_outcome prepare(struct fit_job *job, enum purpose purpose, size_t most,
+                                struct fit *fit, struct status *status)
+{
+    if (!(fit->model = fit_model(job, purpose, status)))
+        return FIT_FAILED;
+    if (job->options.strict && !job->options.evidence_only && !fit->model->target.log_concave)
+        most = MIN(most, MOST_BY_DEFAULT);
+    if (fit->model->target.dimension > most)
+        return UNSUITED(status, "the model has %zu parameters, over the limit of %zu",
+                        fit->model->target.dimension, most);
+    return fit_survey(job, purpose, status) ? FIT_DONE : FIT_FAILED;
+}
+
+static enum fit_outcome correct_bell(struct fit_job *job, enum purpose purpose,
+                                     const struct bell *bell, const char *method, struct fit *fit,
+                                     struct status *status)
+{
+    struct random random = fit_random(job, fit->model, method);
+    struct blend alone = {1, COPY(job->arena, struct bell, bell, 1)};
+    return fit_correct(job, alone, job->surveys[purpose], &random, fit, status);
+}
+
+static enum fit_outcome laplace(struct fit_job *job, double df, bool split, struct fit *fit,
+                                struct status *status)
+{
+    enum fit_outcome outcome = prepare(job, PURPOSE_POSTERIOR, BELL_MOST_DENSE, fit, status);
+    if (outcome != FIT_DONE)
+        return outcome;
+    const struct peak *peak = &job->surveys[PURPOSE_POSTERIOR]->peak;
+    if (!peak->smooth)
+        return UNSUITED(status, "the posterior has no smooth peak");
+    struct bell bell = peak->bell;
+    bell.df = df;
+    if (isfinite(df))
+        header_add(&fit->comments, "df", "%s", number_text(job->arena, df));
+    if (split) {
+        peak_split(job->arena, &fit->model->target, &bell);
+        header_add(&fit->comments, "split", "yes");
+    }
+    fit->log_evidence = peak_log_mass(peak);
+    return correct_bell(job, PURPOSE_POSTERIOR, &bell, "laplace", fit, status);
+}
+
+enum fit_outcome fit_laplace(struct fit_job *job, struct fit *fit, struct status *status)
+{
+    return laplace(job, job->options.df, job->options.split, fit, status);
+}
+
+enum fit_outcome fit_split_student(struct fit_job *job, struct fit *fit, struct status *status)
+{
+    const struct model *model = fit_model(job, PURPOSE_POSTERIOR, status);
+    return model ? laplace(job, bell_heavy_df(model->target.dimension), true, fit, status)
+                 : FIT_FAILED;
+}
+
+struct likelihood_only {
+    const struct target *target;
+    void *workspace;
+    double *prior_gradient;
+};
+
+static double log_likelihood(void *context, const double *x, double *gradient)
+{
+    struct likelihood_only *only = context;
+    double prior = only->target->batch_density(only->workspace, NO_ROWS, x, only->prior_gradient);
+    double joint = only->target->log_density(only->workspace, x, gradient);
+    vector_axpy(only->target->dimension, -1, only->prior_gradient, gradient);
+    return joint - prior;
+}
+
+/* At the maximum of the likelihood, which is not that of the posterior. */
+static double bic(struct arena *arena, const struct model *model, const double *start)
+{
+    const struct target *target = &model->target;
+    const struct observations *seen = &model->observations;
+    size_t d = target->dimension;
+    struct likelihood_only only = {target, target->workspace_new(target->model, arena),
+                                   NEW(arena, double, d)};
+    struct objective objective = {d, log_likelihood, &only};
+    struct optimum best = maximize(&objective, COPY(arena, double, start, d), 1e-7, 1000);
+    double n = seen->weights ? vector_sum(seen->n_rows, seen->weights) : (double)model->n_responses;
+    return best.converged ? (double)d * log(n) - 2 * best.value : NAN;
+}
+
+enum fit_outcome fit_laplace_and_bic(struct fit_job *job, struct fit *fit, struct status *status)
+{
+    enum fit_outcome outcome = fit_laplace(job, fit, status);
+    const struct model *model = fit->model;
+    /* Effects count as neither one parameter each nor none. */
+    if (outcome != FIT_DONE || job->options.evidence_only || job->options.summary ||
+        model->n_main < model->variables.count)
+        return outcome;
+    const double *start = job->surveys[PURPOSE_POSTERIOR]->peak.bell.centre;
+    if (!model->target.batch_density) {
+        if (!(model = fit_model(job, PURPOSE_PLAIN_POSTERIOR, status)))
+            return FIT_FAILED;
+        start = model->target.centre;
+    }
+    double value = model->target.batch_density ? bic(job->arena, model, start) : NAN;
+    if (isfinite(value))
+        header_add(&fit->comments, "bic", "%.12g", value);
+    return FIT_DONE;
+}
+
+enum fit_outcome fit_pathfinder(struct fit_job *job, struct fit *fit, struct status *status)
+{
+    enum fit_outcome outcome = prepare(job, PURPOSE_POSTERIOR, SIZE_MAX, fit, status);
+    if (outcome != FIT_DONE)
+        return outcome;
+    struct random random = fit_random(job, fit->model, "pathfinder");
+    struct blend mixture =
+        pathfinder(job->arena, &fit->model->target, job->options.n_paths, &random, &fit->elbo);
+    if (!mixture.count)
+        return UNSUITED(status, "no path found a normal whose draws all have a density");
+    /* The best of many noisy bounds is too high. */
+    fit->elbo = job->options.evidence_only ? fit->elbo : -INFINITY;
+    header_add(&fit->comments, "paths", "%zu", job->options.n_paths);
+    return fit_correct(job, mixture, job->surveys[PURPOSE_POSTERIOR], &random, fit, status);
+}
+
+/* The best normal of its kind for a normal target; or without a peak, a narrow one. */
+static struct bell first_bell(struct arena *arena, const struct target *target,
+                              const struct peak *peak, bool full)
+{
+    size_t d = target->dimension;
+    struct bell bell = bell_new(arena, d, peak->smooth ? peak->bell.centre : target->centre);
+    if (!peak->smooth) {
+        vector_scale(d, 0.3, bell.metric.scales);
+        return bell;
+    }
+    double *axes = arena_vector(arena, d * d);
+    for (size_t i = 0; i < d; i++) {
+        double *axis = axes + i * d;
+        axis[i] = 1;
+        (full ? metric_apply : metric_invert)(&peak->bell.metric, axis);
+        bell.metric.scales[i] = 1 / sqrt(vector_dot(d, axis, axis));
+    }
+    if (full)
+        bell_set_axes(&bell, axes);
+    return bell;
+}
+
+static enum fit_outcome variational(struct fit_job *job, bool full, struct fit *fit,
+                                    struct status *status)
+{
+    size_t batch = job->options.batch;
+    enum purpose purpose = full && !batch ? PURPOSE_POSTERIOR : PURPOSE_PLAIN_POSTERIOR;
+    enum fit_outcome outcome =
+        prepare(job, purpose, full ? VARIATIONAL_MOST_FULL : SIZE_MAX, fit, status);
+    if (outcome != FIT_DONE)
+        return outcome;
+    const struct target *target = &fit->model->target;
+    if (batch && !target->batch_density)
+        return UNSUITED(status, "the rows of this model cannot be taken in batches");
+    struct variational_options options = {full, job->options.by_score,
+                                          batch ? target->n_rows / MAX(batch, BLOCK) : 1};
+    if (batch && options.n_batches < 2)
+        return UNSUITED(status, "%zu rows do not make two batches of %zu\nleave out --batch",
+                        target->n_rows, MAX(batch, BLOCK));
+
+    struct bell bell = first_bell(job->arena, target, &job->surveys[purpose]->peak, full);
+    struct random random = fit_random(job, fit->model, "elbo");
+    if (!variational_fit(target, &options, &random, &bell, &fit->elbo, status))
+        return FIT_UNSUITED;
+    header_add(&fit->comments, "gradient", options.by_score ? "score" : "reparameterised");
+    if (batch)
+        header_add(&fit->comments, "batches", "%zu", options.n_batches);
+    return correct_bell(job, purpose, &bell, full ? "fullrank" : "meanfield", fit, status);
+}
+
+enum fit_outcome fit_meanfield(struct fit_job *job, struct fit *fit, struct status *status)
+{
+    return variational(job, false, fit, status);
+}
+
+enum fit_outcome fit_fullrank(struct fit_job *job, struct fit *fit, struct status *status)
+{
+    return variational(job, true, fit, status);
+}
+
+enum fit_outcome fit_ep(struct fit_job *job, struct fit *fit, struct status *status)
+{
+    const struct model *model = fit_model(job, PURPOSE_POSTERIOR, status);
+    if (!model)
+        return FIT_FAILED;
+    if (!model->target.binary_rows)
+        return UNSUITED(status, "it needs a logit or probit formula, with normal or flat priors "
+                                "and no unknown scales");
+    enum fit_outcome outcome = prepare(job, PURPOSE_POSTERIOR, BELL_MOST_DENSE, fit, status);
+    if (outcome != FIT_DONE)
+        return outcome;
+    struct bell bell;
+    fit->log_evidence =
+        ep_fit(job->arena, &model->target, &job->surveys[PURPOSE_POSTERIOR]->peak.bell, &bell);
+    if (isnan(fit->log_evidence))
+        return UNSUITED(status, "its sites do not settle");
+    return correct_bell(job, PURPOSE_POSTERIOR, &bell, "ep", fit, status);
+}

@@ -1,0 +1,86 @@
+#include "flow/fit/approximate.h"
+
+#include "flow/fit/marginals.h"
+#include "infer/mesh.h"
+
+enum { SUMMARY_DRAWS = 100000, SUMMARY_VALUES = 2000000 };
+
+struct gridded {
+    const struct model *model;
+    const struct mesh *mesh;
+    size_t n_strata; /* 0 for independent draws */
+};
+
+static void draw(const void *state, void *workspace, size_t number, struct random *random,
+                 double *row)
+{
+    const struct gridded *gridded = state;
+    double x[MESH_MOST_DIMENSIONS];
+    double share = gridded->n_strata ? ((double)number + 0.5) / (double)gridded->n_strata
+                                     : random_uniform(random);
+    mesh_draw(gridded->mesh, share, random, x);
+    gridded->model->methods->complete(workspace, x, random, row);
+}
+
+/* Those of the variables that the nodes determine. */
+static void find_moments(struct arena *arena, const struct mesh *mesh, const double *mode,
+                         struct fit *fit)
+{
+    const struct model *model = fit->model;
+    size_t n = model->variables.count;
+    void *workspace = model->target.workspace_new(model->target.model, arena);
+    double *means = NEW(arena, double, n), *sds = NEW(arena, double, n), x[MESH_MOST_DIMENSIONS];
+    double *row = NEW(arena, double, n), total = 0;
+    for (size_t node = 0; node < mesh_count(mesh); node++) {
+        double share = mesh_node(mesh, node, x);
+        if (!(share > 1e-30))
+            continue;
+        model->methods->complete(workspace, x, NULL, row);
+        total += share;
+        for (size_t i = 0; i < n; i++) { /* West's update */
+            double gap = row[i] - means[i];
+            means[i] += share / total * gap;
+            sds[i] += share * gap * (row[i] - means[i]);
+        }
+    }
+    const double *hidden = conditional_variances(arena, model, mode, 1);
+    for (size_t i = 0; i < n; i++)
+        sds[i] = hidden[i] == 0 ? sqrt(fmax(sds[i], 0)) : NAN;
+    fit->means = means;
+    fit->sds = sds;
+}
+
+enum fit_outcome fit_grid(struct fit_job *job, struct fit *fit, struct status *status)
+{
+    const struct fit_options *options = &job->options;
+    const struct model *model = fit->model = fit_model(job, PURPOSE_POSTERIOR, status);
+    if (!model)
+        return FIT_FAILED;
+    size_t d = model->target.dimension;
+    if (d > MESH_MOST_DIMENSIONS)
+        return UNSUITED(status, "it takes at most %d parameters, and the model has %zu",
+                        MESH_MOST_DIMENSIONS, d);
+    if (options->n_points && (options->n_points < MESH_LEAST_POINTS ||
+                              pow((double)options->n_points, (double)d) > MESH_MOST_NODES))
+        return UNSUITED(status, "it takes at least %d points an axis, and at most %d in all",
+                        MESH_LEAST_POINTS, MESH_MOST_NODES);
+    const struct survey *survey = fit_survey(job, PURPOSE_POSTERIOR, status);
+    if (!survey)
+        return FIT_FAILED;
+    const struct mesh *mesh =
+        mesh_new(job->arena, &model->target, survey, options->n_points, options->threads, status);
+    if (!mesh)
+        return FIT_UNSUITED;
+
+    struct gridded gridded = {model, mesh, 0};
+    if (options->summary && !options->evidence_only) {
+        find_moments(job->arena, mesh, survey->peak.bell.centre, fit);
+        gridded.n_strata = fit->n_draws =
+            MAX(fit->n_draws, MIN(SUMMARY_DRAWS, SUMMARY_VALUES / model->variables.count));
+    }
+    header_add(&fit->comments, "nodes", "%zu", mesh_count(mesh));
+    fit->state = COPY(job->arena, struct gridded, &gridded, 1);
+    fit->draw = draw;
+    fit->log_evidence = mesh_log_mass(mesh);
+    return FIT_DONE;
+}

@@ -1,0 +1,33 @@
+/* Ways to split the rows for cross-validation. Each takes a replay as folds_run does, and fills in
+ * the criterion, unit, labels and points of the result. */
+#ifndef FLOW_LOO_KFOLD_H
+#define FLOW_LOO_KFOLD_H
+
+#include "flow/replay.h"
+#include "post/loo-table.h"
+
+struct kfold {
+    size_t n_folds;     /* or 0, for a fold a group */
+    const char *strata; /* a column whose labels are spread evenly over the folds; or NULL */
+    const char *groups; /* a column whose groups are held out and scored whole; or NULL */
+};
+
+/* The folds depend only on replay->seed and on the rows, so all models get the same. */
+bool kfold_run(struct arena *arena, const struct replay *replay, const struct kfold *kfold,
+               struct pointwise *result, struct status *status);
+
+struct future {
+    size_t steps;     /* times that are predicted jointly */
+    size_t start;     /* times in the first fit; or 0 for half of them */
+    const char *time; /* a column; or NULL for the order of the rows */
+};
+
+/* Leave-future-out (Buerkner, Gabry and Vehtari 2020). */
+bool future_run(struct arena *arena, const struct replay *replay, const struct future *future,
+                struct pointwise *result, struct status *status);
+
+/* The labels in a column, with a code for each of the model's observations. None may be missing. */
+bool observed_labels(struct arena *arena, const struct replay *replay, const char *name,
+                     struct labels *labels, struct status *status);
+
+#endif

@@ -1,0 +1,201 @@
+#include "flow/predict/predict.h"
+
+#include "flow/predict/predictions.h"
+#include "flow/stream.h"
+#include "io/number.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+struct prediction {
+    const struct replay *replay;
+    enum quantity quantity;
+    const struct statistics *statistics;
+    struct report *parts; /* the statistics of each column of each observation, in its own arena */
+};
+
+static void fill(void *context, void *workspace, size_t first, size_t count, struct random *random,
+                 double *out)
+{
+    const struct prediction *prediction = context;
+    const struct model *model = prediction->replay->model;
+    const double *log_jacobian = model->observations.log_jacobian,
+                 *weights = model->observations.weights;
+    model->methods->evaluate(workspace, prediction->quantity, first, count, random, out);
+    if (prediction->quantity != QUANTITY_LOG_LIK)
+        return;
+    for (size_t i = 0; log_jacobian && i < count; i++)
+        out[i] += log_jacobian[first + i];
+    for (size_t i = 0; weights && i < count; i++)
+        out[i] = weights[first + i] > 0 ? weights[first + i] * out[i] : 0;
+}
+
+static void make_row(void *context, void *workspace, size_t chain, size_t draw,
+                     struct random *random, double *row)
+{
+    const struct replay *replay = ((const struct prediction *)context)->replay;
+    draw += replay->draws.chains[chain].start;
+    if (replay->draws.log_weights)
+        *row++ = replay->draws.log_weights[draw];
+    *random = replay_load(replay, workspace, draw, 0);
+    fill(context, workspace, 0, replay->model->observations.n_rows, random, row);
+}
+
+void predict_stream(FILE *out, const struct replay *replay, enum quantity quantity,
+                    const struct header *header, const struct status *status)
+{
+    struct arena *scratch = arena_new();
+    struct stream_job job = {replay->model,
+                             header,
+                             .n_chains = replay->draws.n_chains,
+                             .threads = replay->threads,
+                             .make_row = make_row,
+                             .context = &(struct prediction){replay, .quantity = quantity},
+                             .chains = replay->draws.chains};
+    struct strings names = prediction_names(scratch, replay->model, quantity);
+    if (replay->draws.log_weights)
+        strings_add(scratch, &job.leading, ".log_weight");
+    for (size_t j = 0; j < names.count; j++)
+        strings_add(scratch, &job.leading, names.items[j]);
+    stream_write(out, &job, status);
+    arena_free(scratch);
+}
+
+/* Diagnostics need the chains, but make every summary several times as dear. */
+static void *summary_start(void *context, struct arena *arena)
+{
+    const struct prediction *prediction = context;
+    const struct draws *draws = &prediction->replay->draws;
+    const struct strings *names = &prediction->statistics->names;
+    bool diagnoses = false;
+    for (size_t i = 0; i < names->count; i++)
+        diagnoses |= text_starts(names->items[i], "rhat") || text_starts(names->items[i], "ess") ||
+                     text_starts(names->items[i], "mcse");
+    return series_new(arena, draws->n_draws, diagnoses && !draws->ragged ? draws->n_chains : 0,
+                      draws->log_weights);
+}
+
+static void summarise(void *context, void *series, size_t observation, double *values)
+{
+    const struct prediction *prediction = context;
+    size_t width = model_width(prediction->replay->model, prediction->quantity);
+    for (size_t k = 0; k < width; k++) {
+        struct report *part = &prediction->parts[observation * width + k];
+        part->arena = arena_new();
+        series_load(series, values + k * prediction->replay->draws.n_draws);
+        statistics_report(prediction->statistics, series, part);
+    }
+}
+
+struct shown {
+    struct labels labels;
+    bool numeric;
+};
+
+/* A column of the data makes way for one of the report's own. */
+static void name_column(struct report *report, const char *name, const struct strings *own)
+{
+    bool taken = strings_find(own, name) >= 0;
+    strings_add(report->arena, &report->names,
+                text_format(report->arena, "%s%s", taken ? "data." : "", name));
+}
+
+static struct shown *show_predictors(struct report *report, const struct model *model,
+                                     const struct table *table, const struct strings *own,
+                                     struct status *status)
+{
+    const struct observations *seen = &model->observations;
+    struct shown *shown = NEW(report->arena, struct shown, model->columns.count), *next = shown;
+    for (size_t j = 0; j < model->columns.count; j++) {
+        const char *name = model->columns.items[j];
+        size_t column = (size_t)table_find(table, name);
+        if (column_is_among(table, column, &seen->sources))
+            continue;
+        if (!table_labels(report->arena, table, column, &next->labels, status))
+            return NULL;
+        next++->numeric = !column_is_among(table, column, &seen->groupings);
+        name_column(report, name, own);
+    }
+    return shown;
+}
+
+/* Such as 007, or more digits than a double keeps: as a number it would be another label. */
+static bool is_code(const char *text)
+{
+    size_t n_digits = strspn(text, "0123456789");
+    return !text[n_digits] && (n_digits > DBL_DIG || (n_digits > 1 && *text == '0'));
+}
+
+static void report_predictor(struct report *report, const struct shown *shown, size_t position)
+{
+    int code = shown->labels.codes[position];
+    const char *text = code == LABEL_MISSING ? NULL : shown->labels.levels.items[code];
+    double number;
+    if (text && shown->numeric && !is_code(text) && number_parse(text, &number))
+        report_number(report, number);
+    else
+        report_text(report, text);
+}
+
+static void report_observed(struct report *report, const struct observations *seen, size_t i)
+{
+    for (size_t k = 0; k < seen->names.count; k++) {
+        double y = seen->y[k * seen->n_rows + i];
+        if (seen->labels.count && !isnan(y))
+            report_text(report, seen->labels.items[(size_t)y - !seen->binary]);
+        else
+            report_number(report, y);
+    }
+}
+
+static bool has_observed(const struct observations *seen)
+{
+    for (size_t i = 0; i < seen->names.count * seen->n_rows; i++)
+        if (!isnan(seen->y[i]))
+            return true;
+    return false;
+}
+
+bool predict_summary(struct report *report, const struct replay *replay, enum quantity quantity,
+                     const struct table *table, const struct statistics *statistics,
+                     struct status *status)
+{
+    struct arena *arena = report->arena;
+    const struct observations *seen = &replay->model->observations;
+    struct strings labels = prediction_labels(replay->model, quantity), own = {0};
+    if (labels.count)
+        strings_add(arena, &own, seen->discrete ? "category" : "response");
+    for (size_t j = 0; j < statistics->names.count; j++)
+        strings_add(arena, &own, statistics->names.items[j]);
+    size_t n_last = own.count, width = model_width(replay->model, quantity);
+    strings_add(arena, &own, "row");
+    strings_add(arena, &report->names, "row");
+    const struct shown *shown = show_predictors(report, replay->model, table, &own, status);
+    if (!shown)
+        return false;
+    size_t n_shown = report->names.count - 1;
+    bool observed = has_observed(seen);
+    for (size_t k = 0; observed && k < seen->names.count; k++)
+        name_column(report, seen->names.items[k], &own);
+    for (size_t j = 0; j < n_last; j++)
+        strings_add(arena, &report->names, own.items[j]);
+
+    struct prediction prediction = {replay, quantity, statistics,
+                                    NEW(arena, struct report, seen->n_rows * width)};
+    replay_sweep(replay, &(struct sweep){width, fill, summary_start, summarise, &prediction},
+                 status);
+    for (size_t cell = 0; cell < seen->n_rows * width; cell++) {
+        size_t i = cell / width;
+        report_number(report, (double)seen->numbers[i]);
+        for (size_t j = 0; j < n_shown; j++)
+            report_predictor(report, &shown[j], seen->positions[i]);
+        if (observed)
+            report_observed(report, seen, i);
+        if (labels.count)
+            report_text(report, labels.items[cell % width]);
+        report_append(report, &prediction.parts[cell]);
+        arena_free(prediction.parts[cell].arena);
+    }
+    return true;
+}

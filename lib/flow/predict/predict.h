@@ -1,0 +1,18 @@
+/* Predictions from a stream of draws, as another stream or as a table. */
+#ifndef FLOW_PREDICT_PREDICT_H
+#define FLOW_PREDICT_PREDICT_H
+
+#include "flow/replay.h"
+#include "post/statistic.h"
+
+/* `header` is that of the result. A failed write shows in ferror(out). */
+void predict_stream(FILE *out, const struct replay *replay, enum quantity quantity,
+                    const struct header *header, const struct status *status);
+
+/* A line for each row of the table and column of the quantity: the row's number, its predictors and
+ * any observed response, the column's label, and the statistics. */
+bool predict_summary(struct report *report, const struct replay *replay, enum quantity quantity,
+                     const struct table *table, const struct statistics *statistics,
+                     struct status *status);
+
+#endif
