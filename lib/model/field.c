@@ -202,12 +202,9 @@ void field_whiten(struct field_state *state, const double *values, double *z)
 {
     const struct sparse_pattern *pattern = state->field->pattern;
     load(state, 0, values);
-    for (size_t j = state->field->n_integrated; j < pattern->n_pivots; j++) {
-        double sum = -state->shift[j];
-        for (size_t p = pattern->starts[j]; p < pattern->starts[j + 1]; p++)
-            sum += state->factor.values[p] * state->u[pattern->rows[p]];
-        z[pattern->n_pivots - 1 - j] = sum;
-    }
+    sparse_multiply_transposed(&state->factor, state->u, state->product);
+    for (size_t j = state->field->n_integrated; j < pattern->n_pivots; j++)
+        z[pattern->n_pivots - 1 - j] = state->product[j] - state->shift[j];
 }
 
 double field_stand_in(struct field_state *state, double scale, double *partials)
@@ -228,14 +225,20 @@ double field_prior(struct field_state *state, const double *slots, double *parti
 {
     const struct field *field = state->field;
     double sum = 0;
-    for (size_t i = 0; i < field->n_prior; i++) {
-        const struct placed *entry = &field->prior[i];
-        double weight = entry->row == entry->column ? entry->weight / 2 : entry->weight;
-        double a = state->u[entry->row], b = state->u[entry->column], slot = slots[entry->slot];
-        sum -= weight * a * b * slot;
-        slot_partials[entry->slot] -= weight * a * b;
-        partials[field->order[entry->row]] -= weight * slot * b;
-        partials[field->order[entry->column]] -= weight * slot * a;
+    for (size_t i = 0; i < field->n_prior;) {
+        /* A run of entries with one slot is summed in a register. */
+        uint32_t which = field->prior[i].slot;
+        double slot = slots[which], squares = 0;
+        for (; i < field->n_prior && field->prior[i].slot == which; i++) {
+            const struct placed *entry = &field->prior[i];
+            double a = entry->weight * state->u[entry->row], b = state->u[entry->column];
+            partials[field->order[entry->column]] -= slot * a;
+            if (entry->row != entry->column)
+                partials[field->order[entry->row]] -= slot * entry->weight * b;
+            squares += entry->row == entry->column ? a * b / 2 : a * b;
+        }
+        sum -= slot * squares;
+        slot_partials[which] -= squares;
     }
     return sum;
 }
@@ -263,7 +266,7 @@ double field_factorize_backward(struct field_state *state, double *slot_partials
     double *partials = state->factor_partials, scale_partial = 0;
     vector_fill(pattern->n_entries, 0, partials);
     for (size_t j = 0; j < pattern->n_pivots; j++)
-        partials[pattern->starts[j]] = -state->factor.inverse_pivots[j];
+        partials[sparse_diagonal(pattern, j)] = -state->factor.inverse_pivots[j];
     if (field_dimension(field)) {
         double *pull_partials = state->scratch;
         vector_copy(pattern->n_pivots, state->z_partials, pull_partials);
@@ -274,8 +277,12 @@ double field_factorize_backward(struct field_state *state, double *slot_partials
         scale_partial = vector_dot(pattern->n_pivots, pull_partials, field->pull);
     }
     sparse_factorize_backward(&state->factor, partials);
-    for (size_t i = 0; i < field->n_prior; i++)
-        slot_partials[field->prior[i].slot] +=
-            field->prior[i].weight * partials[field->prior[i].position];
+    for (size_t i = 0; i < field->n_prior;) {
+        uint32_t which = field->prior[i].slot;
+        double sum = 0;
+        for (; i < field->n_prior && field->prior[i].slot == which; i++)
+            sum += field->prior[i].weight * partials[field->prior[i].position];
+        slot_partials[which] += sum;
+    }
     return scale_partial + vector_dot(pattern->n_entries, partials, field->curvature);
 }

@@ -7,17 +7,20 @@
 #define NUM_SPARSE_H
 
 #include "base/arena.h"
+#include "num/leaves.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The lower triangle by columns, fill included. Each column starts with its diagonal. */
+/* The lower triangle by columns, fill included. Each column starts with its diagonal. Values are in
+ * the same order, but for those of the leaves. */
 struct sparse_pattern {
     size_t order, n_pivots, n_entries;
     uint32_t *starts, *rows;
     double cost; /* multiplications in one factorisation */
+    struct leaves leaves;
 
-    /* For each pivot, the tails of the earlier columns that update it. */
+    /* For each pivot, the tails of the other earlier columns that update it. */
     uint32_t *first_update;
     struct sparse_span {
         uint32_t start, end;
@@ -37,6 +40,11 @@ struct sparse_pattern *sparse_analyse(struct arena *arena, size_t order, size_t 
 /* Where the value of one of those pairs is stored. */
 uint32_t sparse_position(const struct sparse_pattern *pattern, struct sparse_pair pair);
 
+static inline size_t sparse_diagonal(const struct sparse_pattern *pattern, size_t j)
+{
+    return j < pattern->leaves.count ? j : pattern->starts[j];
+}
+
 /* product = A x, for a symmetric matrix stored in the pattern. */
 void sparse_multiply(const struct sparse_pattern *pattern, const double *values, const double *x,
                      double *product);
@@ -52,6 +60,10 @@ struct sparse_factor sparse_factor_new(struct arena *arena, const struct sparse_
 
 /* Replace the matrix in `values` by L. False unless the pivot block is positive definite. */
 bool sparse_factorize(struct sparse_factor *factor);
+
+/* product = L' x, for the pivots. */
+void sparse_multiply_transposed(const struct sparse_factor *factor, const double *x,
+                                double *product);
 
 /* Solve L y = x for the pivots; the rest of x is left less its share of them. */
 void sparse_solve(const struct sparse_factor *factor, double *x);

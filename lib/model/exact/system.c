@@ -55,7 +55,8 @@ static double cancellation(const struct system_state *s, size_t j)
     const struct system *system = s->system;
     double diagonal = 0;
     for (size_t k = 0; k <= system->gaussian.n_scales; k++)
-        diagonal += s->precisions[k] * system->squares[k].curvature[system->pattern->starts[j]];
+        diagonal +=
+            s->precisions[k] * system->squares[k].curvature[sparse_diagonal(system->pattern, j)];
     return diagonal == 0 ? 0
            : s->singular ? INFINITY
                          : diagonal * pow(s->factor.inverse_pivots[j], 2);
@@ -134,7 +135,7 @@ static double log_evidence(void *context, double *squares)
     set_point(s, NULL);
     vector_fill(pattern->n_entries, 0, s->inverse);
     for (size_t j = 0; j < gaussian->dimension; j++)
-        s->inverse[pattern->starts[j]] = 2 * s->factor.inverse_pivots[j];
+        s->inverse[sparse_diagonal(pattern, j)] = 2 * s->factor.inverse_pivots[j];
     sparse_factorize_backward(&s->factor, s->inverse);
     double twice = gaussian->dimension * log(2 * M_PI) - squares_at_point(s, gaussian->n_scales) +
                    2 * vector_sum_logs(gaussian->dimension, s->factor.inverse_pivots);

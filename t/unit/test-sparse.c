@@ -1,0 +1,109 @@
+/* Sparse factors against dense algebra, with and without leaves, and with some variables given. */
+#include "expect.h"
+
+#include "num/linalg.h"
+#include "num/sparse.h"
+#include "num/vector.h"
+
+enum { ORDER = 30, TAIL = 14 };
+
+struct problem {
+    size_t n_pairs;
+    struct sparse_pair *pairs;
+    double dense[ORDER][ORDER], x[ORDER];
+    struct sparse_factor factor;
+};
+
+/* The head meets either the same few rows of the tail throughout, or any rows at random. */
+static void pose(struct trial *t, struct problem *p, bool alike, size_t n_pivots)
+{
+    for (uint32_t j = 0; j < ORDER; j++) {
+        for (uint32_t i = j; i < ORDER; i++) {
+            bool meets = alike && j < ORDER - TAIL ? i >= ORDER - TAIL && i % 4 == 1
+                                                   : random_below(&t->random, 6) == 0;
+            if (i != j && !meets)
+                continue;
+            *PUSH(t->arena, p->pairs, p->n_pairs) = (struct sparse_pair){i, j};
+            p->dense[i][j] = p->dense[j][i] = (i == j ? ORDER : 0) + random_normal(&t->random);
+        }
+    }
+    random_normals(&t->random, ORDER, p->x);
+    p->factor = sparse_factor_new(
+        t->arena, sparse_analyse(t->arena, ORDER, n_pivots, p->n_pairs, p->pairs, INFINITY));
+}
+
+static void load(struct problem *p)
+{
+    vector_fill(p->factor.pattern->n_entries, 0, p->factor.values);
+    for (size_t i = 0; i < p->n_pairs; i++)
+        p->factor.values[sparse_position(p->factor.pattern, p->pairs[i])] =
+            p->dense[p->pairs[i].row][p->pairs[i].column];
+}
+
+/* The sum of L' x over the pivots, which depends on every entry of L. */
+static double total(struct problem *p)
+{
+    double product[ORDER];
+    load(p);
+    sparse_factorize(&p->factor);
+    sparse_multiply_transposed(&p->factor, p->x, product);
+    return vector_sum(p->factor.pattern->n_pivots, product);
+}
+
+static void expect_solutions(struct trial *t, struct problem *p)
+{
+    size_t n_pivots = p->factor.pattern->n_pivots;
+    double product[ORDER], solved[ORDER], want[ORDER];
+    load(p);
+    sparse_multiply(p->factor.pattern, p->factor.values, p->x, product);
+    for (size_t i = 0; i < ORDER; i++)
+        EXPECT_NEAR(t, product[i], vector_dot(ORDER, p->dense[i], p->x), 1e-12);
+
+    double *lower = COPY(t->arena, double, p->dense, (size_t)ORDER *ORDER);
+    REQUIRE(t, sparse_factorize(&p->factor) && matrix_cholesky(ORDER, lower));
+    vector_copy(ORDER, p->x, solved);
+    vector_copy(ORDER, p->x, want);
+    sparse_solve(&p->factor, solved);
+    matrix_solve_lower(ORDER, lower, want);
+    sparse_multiply_transposed(&p->factor, p->x, product);
+    vector_copy(ORDER - n_pivots, p->x + n_pivots, product + n_pivots);
+    sparse_solve_transposed(&p->factor, product);
+    for (size_t i = 0; i < n_pivots; i++) {
+        EXPECT_NEAR(t, solved[i], want[i], 1e-12);
+        EXPECT_NEAR(t, product[i], p->x[i], 1e-12);
+    }
+}
+
+static void expect_partials(struct trial *t, struct problem *p)
+{
+    const double step = 1e-5;
+    const struct sparse_pattern *pattern = p->factor.pattern;
+    double *partials = NEW(t->arena, double, pattern->n_entries), minus_ones[ORDER];
+    vector_fill(ORDER, -1, minus_ones);
+    total(p);
+    sparse_subtract_outer(pattern, p->x, minus_ones, partials);
+    sparse_factorize_backward(&p->factor, partials);
+    for (size_t i = 0; i < p->n_pairs; i++) {
+        double *entry = &p->dense[p->pairs[i].row][p->pairs[i].column], kept = *entry;
+        *entry = kept + step;
+        double above = total(p);
+        *entry = kept - step;
+        double below = total(p);
+        *entry = kept;
+        EXPECT_NEAR(t, partials[sparse_position(pattern, p->pairs[i])],
+                    (above - below) / (2 * step), 1e-8);
+    }
+}
+
+static void factors_match_dense_algebra(struct trial *t)
+{
+    for (int kind = 0; kind < 4; kind++) {
+        struct problem *p = NEW(t->arena, struct problem, 1);
+        pose(t, p, kind % 2, kind < 2 ? ORDER : ORDER - 6);
+        EXPECT(t, (p->factor.pattern->leaves.count >= ORDER - TAIL) == kind % 2);
+        expect_solutions(t, p);
+        expect_partials(t, p);
+    }
+}
+
+const struct test tests[] = {TEST(factors_match_dense_algebra), {0}};
