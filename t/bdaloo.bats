@@ -264,3 +264,15 @@ outliers() {
     refuses 2 'no effect' bdaloo --criterion waic --refits 2 fit.draws
     refuses 2 'only one' bdaloo - -
 }
+
+@test "the order of the rows changes neither a row's score nor its prediction" {
+    cp "$DATA/plants.csv" forward.csv
+    { head -n 1 forward.csv && tail -n +2 forward.csv | tac; } >backward.csv
+    for order in forward backward; do
+        bdasample --seed 1 'weight ~ (1 | group)' $order.csv >$order.draws
+    done
+    near "$(bdaloo --pointwise forward.draws | cell 1 elpd_loo)" \
+        "$(bdaloo --pointwise backward.draws | cell 30 elpd_loo)" 0.06
+    near "$(bdapredict --type mean --summary forward.draws | cell 1 mean)" \
+        "$(bdapredict --type mean --summary backward.draws | cell 30 mean)" 0.02
+}

@@ -236,15 +236,8 @@ double mesh_node(const struct mesh *mesh, size_t node, double *x)
 
 void mesh_draw(const struct mesh *mesh, double share, struct random *random, double *x)
 {
-    size_t node = 0, last = mesh->count - 1;
-    share *= mesh->cumulative[last];
-    while (node < last) {
-        size_t middle = (node + last) / 2;
-        if (mesh->cumulative[middle] < share)
-            node = middle + 1;
-        else
-            last = middle;
-    }
+    share *= mesh->cumulative[mesh->count - 1];
+    size_t node = vector_search(mesh->count, mesh->cumulative, share);
     node_coordinates(mesh, node, x);
     double rest = fmin((mesh->cumulative[node] - share) / mesh->shares[node], 1);
     for (size_t k = 0; k < mesh->d; k++)

@@ -97,6 +97,19 @@ bool vector_finite(size_t n, const double *x)
     return true;
 }
 
+size_t vector_search(size_t n, const double *increasing, double x)
+{
+    size_t low = 0, high = n - 1;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (increasing[middle] < x)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 double vector_mean(size_t n, const double *x)
 {
     double rough = vector_sum(n, x) / (double)n;

@@ -31,15 +31,7 @@ static double draw(const void *state, void *work, struct random *random, double 
     (void)work;
     const struct joint *joint = state;
     double u = random_uniform(random) * joint->cumulative[joint->n_cells - 1];
-    size_t low = 0, high = joint->n_cells - 1;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (joint->cumulative[middle] < u)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    open_cell(joint, low, values);
+    open_cell(joint, vector_search(joint->n_cells, joint->cumulative, u), values);
     return 0;
 }
 
