@@ -34,9 +34,12 @@ static bool cover(const struct regression *regression, const struct regression *
         bool too_narrow = ABOVE * mode > gp->served.upper;
         if (gp->basis->sized_by_user || !(always || too_coarse || too_narrow))
             continue;
-        design_resize_gp(regression->design, gp->basis,
-                         too_coarse ? mode / (SPARE * BELOW) : gp->served.lower,
-                         too_coarse || too_narrow ? mode * SPARE * ABOVE : gp->served.upper);
+        /* The size grows with the ratio of the ends, so the other end follows some way. */
+        struct interval wanted = gp->served;
+        if (too_coarse || too_narrow)
+            wanted = (struct interval){mode / (too_coarse ? SPARE * BELOW : 2 * ABOVE),
+                                       mode * SPARE * ABOVE};
+        design_resize_gp(regression->design, gp->basis, wanted.lower, wanted.upper);
         resized |= always || gp->basis->shortest != gp->served.lower ||
                    gp->basis->longest != gp->served.upper;
     }
