@@ -237,7 +237,7 @@ double mesh_node(const struct mesh *mesh, size_t node, double *x)
 void mesh_draw(const struct mesh *mesh, double share, struct random *random, double *x)
 {
     share *= mesh->cumulative[mesh->count - 1];
-    size_t node = vector_search(mesh->count, mesh->cumulative, share);
+    size_t node = vector_count_below(mesh->count - 1, mesh->cumulative, share);
     node_coordinates(mesh, node, x);
     double rest = fmin((mesh->cumulative[node] - share) / mesh->shares[node], 1);
     for (size_t k = 0; k < mesh->d; k++)

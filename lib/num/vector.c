@@ -97,9 +97,9 @@ bool vector_finite(size_t n, const double *x)
     return true;
 }
 
-size_t vector_search(size_t n, const double *increasing, double x)
+size_t vector_count_below(size_t n, const double *increasing, double x)
 {
-    size_t low = 0, high = n - 1;
+    size_t low = 0, high = n;
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (increasing[middle] < x)

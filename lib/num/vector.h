@@ -23,8 +23,8 @@ double vector_sum(size_t n, const double *x);
 double vector_sum_logs(size_t n, const double *x);
 bool vector_finite(size_t n, const double *x);
 
-/* The first of n increasing values that is not below x, or else the last. */
-size_t vector_search(size_t n, const double *increasing, double x);
+/* How many of n increasing values are below x. */
+size_t vector_count_below(size_t n, const double *increasing, double x);
 
 /* These stay accurate when the values are far from zero. */
 double vector_mean(size_t n, const double *x);

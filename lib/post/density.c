@@ -1,6 +1,7 @@
 #include "post/density.h"
 
 #include "num/sort.h"
+#include "num/vector.h"
 
 #include <math.h>
 
@@ -36,27 +37,14 @@ struct empirical empirical_new(struct arena *arena, size_t n, const double *x,
     return sample;
 }
 
-static size_t count_less(size_t n, const double *sorted, double x)
-{
-    size_t low = 0;
-    while (low < n) {
-        size_t middle = (low + n) / 2;
-        if (sorted[middle] < x)
-            low = middle + 1;
-        else
-            n = middle;
-    }
-    return low;
-}
-
 double empirical_below(const struct empirical *sample, double x)
 {
-    return sample->below[count_less(sample->n, sample->x, x)];
+    return sample->below[vector_count_below(sample->n, sample->x, x)];
 }
 
 static double quantile(const struct empirical *sample, double p)
 {
-    return sample->x[count_less(sample->n - 1, sample->below + 1, p)];
+    return sample->x[vector_count_below(sample->n - 1, sample->below + 1, p)];
 }
 
 void empirical_bulk(const struct empirical *sample, double ends[2])

@@ -31,7 +31,7 @@ static double draw(const void *state, void *work, struct random *random, double 
     (void)work;
     const struct joint *joint = state;
     double u = random_uniform(random) * joint->cumulative[joint->n_cells - 1];
-    open_cell(joint, vector_search(joint->n_cells, joint->cumulative, u), values);
+    open_cell(joint, vector_count_below(joint->n_cells - 1, joint->cumulative, u), values);
     return 0;
 }
 
