@@ -21,7 +21,7 @@ TOOLS := $(TOOL_SOURCES:cmd/%.c=$(BUILD)/bin/%)
 UNITS := $(UNIT_SOURCES:t/unit/%.c=$(BUILD)/unit/%)
 PAGES := $(wildcard man/*.[157])
 DATA := $(wildcard data/*.csv) data/README
-SCRIPTS := $(filter-out %.py,$(wildcard scripts/* t/*.bats t/*.bash)) .ci/run
+SCRIPTS := $(filter-out scripts/bench,$(wildcard scripts/* t/*.bats t/*.bash)) .ci/run
 
 BINDIR = $(DESTDIR)$(PREFIX)/bin
 MANDIR = $(DESTDIR)$(PREFIX)/share/man
@@ -86,7 +86,7 @@ lint: $(SOURCES:%.c=$(BUILD)/tidy/%)
 	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
 	shellcheck $(SCRIPTS)
 	mandoc -Tlint -Wwarning $(PAGES)
-	mypy --strict --cache-dir=$(BUILD)/mypy scripts/*.py
+	mypy --strict --cache-dir=$(BUILD)/mypy --no-site-packages --ignore-missing-imports scripts/bench
 	scripts/check-layers
 
 install: all

@@ -16,10 +16,8 @@ struct arena {
 
 static void *checked(void *memory)
 {
-    if (!memory) {
-        note(&(struct status){0}, "out of memory");
-        _Exit(STATUS_FAILED);
-    }
+    if (!memory)
+        end_program("out of memory");
     return memory;
 }
 

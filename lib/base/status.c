@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void status_set(struct status *status, enum status_code code, const char *format, ...)
@@ -48,4 +49,10 @@ void note(const struct status *status, const char *format, ...)
         else
             fprintf(stderr, "  %s\n", line);
     }
+}
+
+void end_program(const char *cause)
+{
+    note(&(struct status){0}, "%s", cause);
+    _Exit(STATUS_FAILED);
 }

@@ -29,4 +29,7 @@ PRINTF_LIKE(2) void status_prefix(struct status *status, const char *format, ...
 /* Tell the user something on standard error, without control characters. */
 PRINTF_LIKE(2) void note(const struct status *status, const char *format, ...);
 
+/* End the program with status 1, for want of something that no caller could do without. */
+_Noreturn void end_program(const char *cause);
+
 #endif

@@ -34,7 +34,7 @@ static const char *find_trouble(struct arena *arena, const struct model *model,
         series_load(series, column);
         verdict_add_variable(&verdict, model->variables.items[v], series);
     }
-    for (size_t k = 0; k < refit->n_chains; k++) {
+    for (size_t k = 0; traces && k < refit->n_chains; k++) {
         struct chain_health health = chain_health(
             &(struct sampler_trace){.n_draws = refit->n_draws / refit->n_chains,
                                     .divergent = traces[k].columns[SAMPLER_DIVERGENT]});
@@ -45,15 +45,26 @@ static const char *find_trouble(struct arena *arena, const struct model *model,
     return trouble;
 }
 
-bool refit_run(struct arena *arena, const struct model *model,
-               const struct sampler_options *options, struct refit *refit, struct status *status)
+static bool refit_own(struct arena *arena, const struct model *model,
+                      const struct sampler_options *options, struct refit *refit,
+                      struct status *status)
+{
+    struct model_draws draws = {
+        .n_chains = options->n_chains, .n_draws = options->n_draws, .comments.arena = arena};
+    if (!model->methods->sample(model, arena, options, &draws, status))
+        return false;
+    *refit = (struct refit){draws.n_chains, draws.n_chains * draws.n_draws, .rows = draws.rows};
+    refit->trouble = draws.independent ? NULL : find_trouble(arena, model, refit, NULL);
+    return true;
+}
+
+static bool refit_nuts(struct arena *arena, const struct model *model,
+                       const struct sampler_options *options, struct refit *refit,
+                       struct status *status)
 {
     const struct target *target = &model->target;
     struct arena *scratch = arena_new();
-    bool quiet = status->quiet;
-    status->quiet = true;
     const struct trace *traces = sampler_run(scratch, target, options, status);
-    status->quiet = quiet;
     if (traces) {
         size_t d = target->dimension, each = options->n_draws, n = options->n_chains * each;
         size_t width = model->variables.count;
@@ -70,4 +81,15 @@ bool refit_run(struct arena *arena, const struct model *model,
     }
     arena_free(scratch);
     return traces;
+}
+
+bool refit_run(struct arena *arena, const struct model *model,
+               const struct sampler_options *options, struct refit *refit, struct status *status)
+{
+    bool quiet = status->quiet;
+    status->quiet = true;
+    bool done =
+        (model->methods->sample ? refit_own : refit_nuts)(arena, model, options, refit, status);
+    status->quiet = quiet;
+    return done;
 }

@@ -10,7 +10,7 @@ struct sampler_options refit_options(const struct header *header, uint64_t key, 
 
 struct refit {
     size_t n_chains, n_draws; /* in all */
-    double *points;           /* of the target */
+    double *points;           /* of the target; NULL if the model drew its own rows */
     double *rows;             /* the draws, as the model takes them */
     const char *trouble;      /* why they should not be relied on, with the remedy; or NULL */
 };

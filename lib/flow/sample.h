@@ -14,7 +14,8 @@ struct sample_request {
     bool one_of_several; /* the stream is one chain of a larger run */
 };
 
-/* Sample by NUTS, write the stream, and note any sign that it cannot be trusted. */
+/* Sample by NUTS or by the model's own method, write the stream, and note any sign that it cannot
+ * be trusted. */
 bool sample_posterior(FILE *out, const struct sample_request *request, struct status *status);
 
 /* Write independent draws from the prior of a model that was made for that purpose. */

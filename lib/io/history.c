@@ -62,21 +62,13 @@ void history_strip(struct header *header)
 
 void history_drop_model(struct header *header)
 {
-    static const char *const keys[] = {"model",
-                                       "family",
-                                       "link",
-                                       "prior",
-                                       "default-prior",
-                                       "design",
-                                       "data",
-                                       "derived",
-                                       "omitted",
-                                       "prediction",
-                                       "groups",
-                                       "categories",
-                                       "response-fingerprint"};
+    static const char *const keys[] = {
+        "model",   "family",        "link",   "kind",       "setting",
+        "prior",   "default-prior", "design", "data",       "derived",
+        "omitted", "prediction",    "groups", "categories", "response-fingerprint"};
     for (size_t i = 0; i < LENGTH(keys); i++)
         header_remove(header, keys[i]);
+    remove_by_prefix(header, "design-");
     remove_by_prefix(header, "data-");
     remove_by_prefix(header, "new-");
     remove_estimates(header);

@@ -8,6 +8,7 @@
 #include "io/header.h"
 
 struct model;
+struct sampler_options;
 
 /* The rows of data that a model describes. Arrays have an item for each. */
 struct observations {
@@ -50,6 +51,17 @@ enum groups {
     GROUPS_AVERAGE /* means are integrated over them; otherwise every row gets fresh ones */
 };
 
+/* What a model's own method of fitting returns. The draws have equal weights. */
+struct model_draws {
+    const char *method;
+    bool approximate;         /* they are not the posterior's */
+    bool independent;         /* they are no Markov chains, so their convergence is not judged */
+    size_t n_chains, n_draws; /* start as in the options; n_draws is for each chain */
+    double *rows;             /* chain after chain */
+    double *log_densities;    /* of each draw, for lp__; or NULL */
+    struct header comments;   /* for the stream, such as log_evidence; starts empty */
+};
+
 /* A "row" is a value for each of the model's variables. Workspaces are the target's. */
 struct model_methods {
     /* The row for a point of the target, drawing whatever the target has integrated out. */
@@ -58,6 +70,12 @@ struct model_methods {
     /* The reverse. Where the row is NaN, x keeps its value. Fails on a value outside its support.
      */
     bool (*locate)(void *workspace, const double *row, double *x, struct status *status);
+
+    /* NULL if the target is for the samplers. Otherwise the model draws its own rows, and then
+     * `complete`, `locate`, `review` and the target's log_density may be NULL. */
+    bool (*sample)(const struct model *model, struct arena *arena,
+                   const struct sampler_options *options, struct model_draws *draws,
+                   struct status *status);
 
     /* These two need a model made for PURPOSE_PRIOR. A response has n_responses values. */
     void (*draw_prior)(void *workspace, struct random *random, double *row);

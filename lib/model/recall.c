@@ -137,6 +137,10 @@ static struct model *build(const struct recall *recall, struct model_request req
     struct statements replacements = {0}, *statements = &request.statements;
     request.family = header_get(recall->header, "family");
     request.link = header_get(recall->header, "link");
+    struct header header = *recall->header;
+    header.arena = recall->arena;
+    request.kind = header_get(&header, "kind");
+    request.settings = header_get_all(&header, "setting");
     request.groups = recall->groups;
     if (!parse_each(recall->arena, recall->priors, &replacements, status) ||
         !add_stored(recall, "model", &replacements, statements, status))

@@ -1,9 +1,9 @@
 /* From a stream of draws back to its model and its data.
  *
  * A model is rebuilt from its description: `model` entries are its own statements, `prior` entries
- * are taken as if from -p, and `family` and `link` as those options. The rest is for the model to
- * read from request->stored, `default-prior` included. It must describe itself with the same
- * `data-fingerprint` when it sees the same values. */
+ * are taken as if from -p, and `family`, `link`, `kind` and `setting` as in a request. The rest is
+ * for the model to read from request->stored, `default-prior` included. It must describe itself
+ * with the same `data-fingerprint` when it sees the same values. */
 #ifndef MODEL_RECALL_H
 #define MODEL_RECALL_H
 

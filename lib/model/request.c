@@ -1,5 +1,6 @@
 #include "model/request.h"
 
+#include "model/kinds.h"
 #include "model/prior.h"
 #include "model/regression/regression.h"
 #include "model/written/outline.h"
@@ -19,6 +20,8 @@ struct model *model_new(struct arena *arena, const struct model_request *request
             return NULL;
         }
     }
+    if (request->kind)
+        return kind_model_new(arena, request, status);
     return (model_is_written(&request->statements) ? written_new : regression_new)(arena, request,
                                                                                    status);
 }
@@ -97,7 +100,7 @@ static struct table *read_data(struct tool *tool, const struct model_options *op
                                const struct model_request *request, const char *path)
 {
     const struct outline *outline = NULL;
-    if (model_is_written(&request->statements) &&
+    if (!request->kind && model_is_written(&request->statements) &&
         !(outline = outline_new(tool->arena, request, &tool->status)))
         return NULL;
     if (!path && values_suffice(tool->arena, options, &request->statements, outline))
@@ -182,8 +185,11 @@ struct table *request_from_tool(struct tool *tool, const struct model_options *o
                                 struct model_request *request)
 {
     size_t n_for_model = !options->file;
-    *request =
-        (struct model_request){.family = options->family, .link = options->link, .shown = true};
+    *request = (struct model_request){.family = options->family,
+                                      .link = options->link,
+                                      .kind = options->kind,
+                                      .settings = options->settings,
+                                      .shown = true};
     if (!check_operands(tool, n_for_model) || !parse_model(tool, options, request))
         return NULL;
     const char *path =

@@ -8,6 +8,8 @@
 
 struct model_options {
     const char *file, *family, *link;
+    const char *kind;        /* these two are set by a tool for a kind of its own */
+    struct strings settings; /* see struct model_request */
     struct strings priors, values;
     struct strings deferred; /* names that the tool will give values itself */
     struct table_options table;
@@ -19,6 +21,8 @@ struct model_options {
     {"family", 'f', "NAME", "of the response (default: gaussian)", flag_text, &(options)->family}, \
     {"link", 0, "NAME", "of its mean (default: the family's usual one)", flag_text, \
      &(options)->link}, \
+    MODEL_INPUT_FLAGS(options)
+#define MODEL_INPUT_FLAGS(options) \
     {"prior", 'p', "STATEMENT", "add a prior", flag_list, &(options)->priors}, \
     {"model", 0, "FILE", "read the model from a file", flag_text, &(options)->file}, \
     {"value", 'v', "NAME=LIST", "supply a constant, or a short column", flag_list, \
@@ -33,6 +37,8 @@ struct model_request {
     struct statements statements;
     size_t n_own;              /* the statements after these came from -p, and must be priors */
     const char *family, *link; /* or NULL */
+    const char *kind;          /* see model/kinds.h; NULL for a formula or a written-out model */
+    struct strings settings;   /* that kind's own, each NAME=VALUE */
     const struct table *table;
     enum purpose purpose;
     const struct header *stored; /* the description of an earlier fit, to rebuild; or NULL */

@@ -1,13 +1,11 @@
 #include "num/linalg.h"
 
 #include "base/arena.h"
+#include "num/blas.h"
 #include "num/vector.h"
 
-#include <dlfcn.h>
 #include <gsl/gsl_eigen.h>
 #include <math.h>
-#include <pthread.h>
-#include <stdlib.h>
 
 /* Below this order, an eigenproblem takes GSL less time than loading LAPACK does. */
 enum { LAPACK_ORDER = 64 };
@@ -68,43 +66,13 @@ static bool eigen_by_gsl(struct arena *scratch, size_t n, double *a, double *val
            !gsl_matrix_transpose_memcpy(&matrix.matrix, &columns.matrix);
 }
 
-typedef void dsyevd_function(const char *job, const char *triangle, const int *n, double *a,
-                             const int *stride, double *values, double *work, const int *n_work,
-                             int *int_work, const int *n_int_work, int *info, size_t job_length,
-                             size_t triangle_length);
-
-static pthread_mutex_t lapack_turn = PTHREAD_MUTEX_INITIALIZER;
-
-/* LAPACK is loaded on first use, because loading it takes longer than most runs do. It gets one
- * thread, since its last bits depend on their number and an idle pool burns CPU time. Callers hold
- * lapack_turn, since OpenBLAS's serial build is not reentrant. */
-static void *lapack_function(const char *name)
-{
-    setenv("OPENBLAS_NUM_THREADS", "1", true);
-    setenv("OMP_NUM_THREADS", "1", true);
-    void *library = dlopen("liblapack.so.3", RTLD_LAZY);
-    return library ? dlsym(library, name) : NULL;
-}
-
-static bool eigen_by_lapack(struct arena *scratch, size_t order, double *a, double *values)
-{
-    int n = (int)order, n_work = 1 + 6 * n + 2 * n * n, n_int_work = 3 + 5 * n, info = -1;
-    double *work = NEW(scratch, double, n_work);
-    int *int_work = NEW(scratch, int, n_int_work);
-    pthread_mutex_lock(&lapack_turn);
-    dsyevd_function *dsyevd = (dsyevd_function *)lapack_function("dsyevd_");
-    if (dsyevd)
-        dsyevd("V", "U", &n, a, &n, values, work, &n_work, int_work, &n_int_work, &info, 1, 1);
-    pthread_mutex_unlock(&lapack_turn);
-    return dsyevd ? info == 0 : eigen_by_gsl(scratch, order, a, values);
-}
-
 bool matrix_eigen(size_t n, double *a, double *values)
 {
     if (!vector_finite(n * n, a))
         return false;
     struct arena *scratch = arena_new();
-    bool solved = !n || (n < LAPACK_ORDER ? eigen_by_gsl : eigen_by_lapack)(scratch, n, a, values);
+    bool solved =
+        !n || (n < LAPACK_ORDER ? eigen_by_gsl(scratch, n, a, values) : blas_eigen(n, a, values));
     arena_free(scratch);
     return solved;
 }

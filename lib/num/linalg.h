@@ -1,4 +1,4 @@
-/* Dense matrices, stored by rows. Safe to call from several threads, whichever LAPACK is there. */
+/* Small dense matrices, stored by rows. For large ones, see num/blas.h. */
 #ifndef NUM_LINALG_H
 #define NUM_LINALG_H
 

@@ -56,6 +56,9 @@ static bool bridge(struct replay *replay, struct evidence *evidence, struct stat
     const struct model *model = recall_model(recall, PURPOSE_POSTERIOR, status);
     if (!model)
         return false;
+    if (model->methods->sample)
+        return FAIL(status, "%s: the fit recorded no evidence, and its draws cannot yield it",
+                    recall->name);
     struct sampler_options options = refit_options(recall->header, replay->key, replay->threads);
     for (bool enough = false; !enough; options.n_draws *= 4) {
         struct arena *scratch = arena_new();

@@ -43,7 +43,7 @@ static bool fit_without(const struct loo_job *job, size_t row, struct bridge *ev
     struct sampler_options options = refit_options(recall.header, key, replay->threads);
     struct refit fit;
     bool done = model && model->variables.count == replay->model->variables.count &&
-                refit_run(scratch, model, &options, &fit, &ignored);
+                refit_run(scratch, model, &options, &fit, &ignored) && (fit.points || !evidence);
     if (done && evidence)
         *evidence = bridge_estimate(&model->target, fit.n_chains, fit.n_draws, fit.points,
                                     hash_text(key, "bridge"), replay->threads);

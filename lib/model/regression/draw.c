@@ -170,6 +170,13 @@ static void review(const struct model *model, size_t variable, double q5, double
     }
 }
 
-const struct model_methods regression_methods = {
-    complete,        locate,     draw_prior,           simulate, review,      stored_load,
-    stored_evaluate, stored_cdf, regression_log_prior, NULL,     stored_steer};
+const struct model_methods regression_methods = {.complete = complete,
+                                                 .locate = locate,
+                                                 .draw_prior = draw_prior,
+                                                 .simulate = simulate,
+                                                 .review = review,
+                                                 .load = stored_load,
+                                                 .evaluate = stored_evaluate,
+                                                 .cdf = stored_cdf,
+                                                 .log_prior = regression_log_prior,
+                                                 .steer = stored_steer};

@@ -1,20 +1,16 @@
 #!/usr/bin/env python3
-"""Time the tools, through their commands, on simulated data. bda-performance(7) has the figures."""
+"""Time bdasample's default method on simulated regressions."""
 
 import argparse
-import csv
 import math
 import os
 import random
 import statistics
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
-BIN = Path(__file__).resolve().parent.parent / "build" / "bin"
+from harness import least_ess, run, write_table
 
 Row = dict[str, float]
 
@@ -23,11 +19,6 @@ class Workload(NamedTuple):
     family: str
     model: str
     rows: Callable[[random.Random], Iterator[Row]]
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
 
 
 def respond(rng: random.Random, family: str, eta: float) -> float:
@@ -84,31 +75,6 @@ WORKLOADS = {
 }
 
 
-def measure(command: list[str], output: Path) -> Cost:
-    with output.open("w") as out:
-        process = subprocess.Popen(command, stdout=out)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(command)} failed")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-
-
-def simulate(workload: Workload, path: Path) -> None:
-    with path.open("w") as out:
-        for number, row in enumerate(workload.rows(random.Random(1))):
-            if number == 0:
-                print(*row, sep=",", file=out)
-            print(*row.values(), sep=",", file=out)
-
-
-def least_ess(draws: Path) -> float:
-    """The least bulk or tail ESS of the coefficients and scales."""
-    command = [str(BIN / "bdadiag"), "-s", "ess_bulk,ess_tail", str(draws)]
-    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    rows = csv.reader(text.splitlines()[1:])
-    return min(float(cell) for name, *cells in rows for cell in cells if not name.startswith(("r_", "lp__")))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", nargs="*", help=", ".join(WORKLOADS))
@@ -116,14 +82,13 @@ def main() -> None:
     args = parser.parse_args()
     print(f"{'workload':20} {'CPU s':>8} {'MB':>6} {'ESS':>6} {'ESS/s':>8}")
     with tempfile.TemporaryDirectory() as scratch:
-        data, draws = Path(scratch, "data.csv"), Path(scratch, "draws")
+        os.chdir(scratch)
         for name in args.name or WORKLOADS:
             workload = WORKLOADS[name]
-            simulate(workload, data)
-            command = [str(BIN / "bdasample"), "-f", workload.family, workload.model, str(data)]
-            runs = [(*measure([*command, f"--seed={seed}"], draws), least_ess(draws))
-                    for seed in range(args.seeds)]
-            seconds, megabytes, ess = (statistics.median(run[k] for run in runs) for k in range(3))
+            write_table("data.csv", workload.rows(random.Random(1)))
+            command = f"bdasample -f {workload.family} '{workload.model}' data.csv > draws"
+            runs = [(*run(f"{command} --seed={seed}")[:2], least_ess("draws")) for seed in range(args.seeds)]
+            seconds, megabytes, ess = (statistics.median(one[k] for one in runs) for k in range(3))
             print(f"{name:20} {seconds:8.3f} {megabytes:6.0f} {ess:6.0f} {ess / seconds:8.0f}", flush=True)
 
 

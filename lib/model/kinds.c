@@ -1,0 +1,41 @@
+#include "model/kinds.h"
+
+#include <string.h>
+
+static const struct kind {
+    const char *name;
+    struct model *(*build)(struct arena *arena, const struct model_request *request,
+                           struct status *status);
+} kinds[] = {
+    {0},
+};
+
+struct model *kind_model_new(struct arena *arena, const struct model_request *request,
+                             struct status *status)
+{
+    const struct kind *kind = kinds;
+    while (kind->name && !text_equal(kind->name, request->kind))
+        kind++;
+    if (!kind->name) {
+        status_set(status, STATUS_FAILED, "there is no kind of model called '%s'", request->kind);
+        return NULL;
+    }
+    struct model *model = kind->build(arena, request, status);
+    if (!model)
+        return NULL;
+    header_add(&model->description, "kind", "%s", kind->name);
+    for (size_t i = 0; i < request->settings.count; i++)
+        header_add(&model->description, "setting", "%s", request->settings.items[i]);
+    return model;
+}
+
+const char *kind_setting(const struct model_request *request, const char *name)
+{
+    size_t length = strlen(name);
+    for (size_t i = 0; i < request->settings.count; i++) {
+        const char *setting = request->settings.items[i];
+        if (text_starts(setting, name) && setting[length] == '=')
+            return setting + length + 1;
+    }
+    return NULL;
+}

@@ -1,0 +1,15 @@
+/* The kinds of model that have a tool of their own. */
+#ifndef MODEL_KINDS_H
+#define MODEL_KINDS_H
+
+#include "model/request.h"
+
+/* Build the kind that request->kind names, and record that and its settings in the description. */
+struct model *kind_model_new(struct arena *arena, const struct model_request *request,
+                             struct status *status);
+
+/* The value of NAME=VALUE among the request's settings, or NULL. Those of a stored fit may have
+ * been edited, so a kind checks them as it would options. */
+const char *kind_setting(const struct model_request *request, const char *name);
+
+#endif
