@@ -3,9 +3,9 @@ PREFIX = /usr/local
 BUILD = build
 
 CFLAGS ?= -O2 -g
-# The -f flags let loops vectorise. None of them reorders sums or assumes finite values.
+# The last -f flags let loops vectorise. None of them reorders sums or assumes finite values.
 BDA_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes $(WERROR) \
-	-fopenmp-simd -ffp-contract=fast -fno-math-errno -fno-trapping-math
+	-fPIC -fno-semantic-interposition -fopenmp-simd -ffp-contract=fast -fno-math-errno -fno-trapping-math
 BDA_CPPFLAGS = -Ilib -D_GNU_SOURCE -DBDA_VERSION='"$(VERSION)"'
 BDA_LDLIBS = -Wl,--as-needed -lcsv -lgsl -lgslcblas -lRmath -lm
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -17,6 +17,7 @@ TOOL_SOURCES := $(wildcard cmd/*.c)
 SOURCES := $(LIB_SOURCES) $(TOOL_SOURCES) $(UNIT_SOURCES) $(SUPPORT_SOURCES)
 HEADERS := $(wildcard lib/*/*.h lib/*/*/*.h t/unit/*.h)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+LIBRARY = $(BUILD)/lib/bda/libbda.so
 TOOLS := $(TOOL_SOURCES:cmd/%.c=$(BUILD)/bin/%)
 UNITS := $(UNIT_SOURCES:t/unit/%.c=$(BUILD)/unit/%)
 PAGES := $(wildcard man/*.[157])
@@ -24,11 +25,13 @@ DATA := $(wildcard data/*.csv) data/README
 SCRIPTS := $(filter-out scripts/bench,$(wildcard scripts/* t/*.bats t/*.bash)) .ci/run
 
 BINDIR = $(DESTDIR)$(PREFIX)/bin
+LIBDIR = $(DESTDIR)$(PREFIX)/lib/bda
 MANDIR = $(DESTDIR)$(PREFIX)/share/man
 DATADIR = $(DESTDIR)$(PREFIX)/share/bda
 installed_page = '$(MANDIR)/man$(subst .,,$(suffix $1))/$(notdir $1)'
 
 LINK = $(CC) $(BDA_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(BDA_LDLIBS) $(LDLIBS)
+LINK_PROGRAM = $(LINK) -Wl,-rpath,'$$ORIGIN/../lib/bda'
 
 .PHONY: all units objects check check-sanitized lint install uninstall clean
 .SECONDARY:
@@ -48,22 +51,22 @@ $(BUILD)/obj/%.o: %.c Makefile | $(BUILD)/headers-found
 	@mkdir -p $(@D)
 	$(CC) $(BDA_CPPFLAGS) $(CPPFLAGS) $(BDA_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-# q, not r, since files in different layers may share a name.
-$(BUILD)/libbda.a: $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
-	rm -f $@
-	$(AR) qcs $@ $^
+# Most tools need every kind of model, so they share one copy. It is private, and has no fixed ABI.
+$(LIBRARY): $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-soname,$(@F),-Bsymbolic
 
 $(BUILD)/support.a: $(SUPPORT_SOURCES:%.c=$(BUILD)/obj/%.o)
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(BUILD)/libbda.a
+$(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK)
+	$(LINK_PROGRAM)
 
-$(BUILD)/unit/%: $(BUILD)/obj/t/unit/%.o $(BUILD)/support.a $(BUILD)/libbda.a
+$(BUILD)/unit/%: $(BUILD)/obj/t/unit/%.o $(BUILD)/support.a $(LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK)
+	$(LINK_PROGRAM)
 
 $(BUILD)/unit/%.passed: $(BUILD)/unit/%
 	$<
@@ -91,12 +94,14 @@ lint: $(SOURCES:%.c=$(BUILD)/tidy/%)
 
 install: all
 	install -D -m 755 -t '$(BINDIR)' $(TOOLS)
+	install -D -m 644 -t '$(LIBDIR)' $(LIBRARY)
 	install -D -m 644 -t '$(DATADIR)' $(DATA)
 	$(foreach page,$(PAGES),install -D -m 644 $(page) $(call installed_page,$(page)) &&) true
 
 uninstall:
 	rm -f $(TOOLS:$(BUILD)/bin/%='$(BINDIR)/%') $(DATA:data/%='$(DATADIR)/%')
 	rm -f $(foreach page,$(PAGES),$(call installed_page,$(page)))
+	rm -rf '$(LIBDIR)'
 	if [ -d '$(DATADIR)' ]; then rmdir --ignore-fail-on-non-empty '$(DATADIR)'; fi
 
 clean:
