@@ -14,6 +14,7 @@ static const struct manual manual = {
         "or a likelihood written out, then any priors, separated by ';'. See bda-model(7).\n"
         "With no model, read draws, and sample their model from where they end.",
     .details =
+        "Methods: nuts hmc mala ula metropolis slice\n"
         "Families: gaussian student lognormal gamma exponential weibull beta bernoulli binomial\n"
         "  beta_binomial poisson negbinomial zero_inflated_* hurdle_* categorical multinomial\n"
         "  cumulative",
@@ -32,12 +33,6 @@ struct settings {
     bool prior_only;
 };
 
-static bool flag_method(struct tool *tool, const char *text, void *target)
-{
-    (void)target;
-    return tool_choose(tool, text, (const char *const[]){"nuts", NULL}) >= 0;
-}
-
 static bool flag_metric(struct tool *tool, const char *text, void *target)
 {
     int kind = tool_choose(tool, text, metric_names);
@@ -45,21 +40,43 @@ static bool flag_metric(struct tool *tool, const char *text, void *target)
     return kind >= 0;
 }
 
+/* Refuse what other options leave with nothing to do. */
+static bool check_idle(struct tool *tool, const struct settings *settings)
+{
+    const struct sampler_options *sampler = &settings->request.sampler;
+    bool prior = settings->prior_only;
+    const struct idle_rule rules[] = {
+        {"method", prior, "with --prior-only"},
+        {"warmup", prior, "with --prior-only"},
+        {"thin", prior, "with --prior-only"},
+        {"init", prior, "with --prior-only"},
+        {"adapt-delta", prior, "with --prior-only"},
+        {"max-depth", prior, "with --prior-only"},
+        {"metric", prior, "with --prior-only"},
+        {"adapt-delta", !sampler->warmup.iterations, "with --warmup 0"},
+        {"adapt-delta", tool_was_given(tool, "step"), "with --step"},
+    };
+    return tool_refuse_idle(tool, LENGTH(rules), rules) &&
+           sample_check_options(tool, settings->request.method);
+}
+
 static bool check_settings(struct tool *tool, struct settings *settings)
 {
-    static const char *const for_nuts[] = {"method",      "warmup",    "thin",  "init",
-                                           "adapt-delta", "max-depth", "metric"};
     struct status *status = &tool->status;
     struct sampler_options *sampler = &settings->request.sampler;
-    for (size_t i = 0; i < LENGTH(for_nuts); i++)
-        if (settings->prior_only && tool_was_given(tool, for_nuts[i]))
-            return MISUSE(status, "--%s has no effect with --prior-only", for_nuts[i]);
+    struct kernel_options *tuning = &sampler->tuning;
+    if (!check_idle(tool, settings))
+        return false;
     if (!(sampler->warmup.adapt_delta > 0 && sampler->warmup.adapt_delta < 1))
         return MISUSE(status, "--adapt-delta must be between 0 and 1");
-    if (!sampler->warmup.iterations && tool_was_given(tool, "adapt-delta"))
-        return MISUSE(status, "--adapt-delta has no effect with --warmup 0");
+    if (tool_was_given(tool, "adapt-delta"))
+        tuning->acceptance = sampler->warmup.adapt_delta;
+    if (tool_was_given(tool, "step") && tuning->step <= 0)
+        return MISUSE(status, "--step must be above 0");
     if (sampler->max_depth > NUTS_MOST_DEPTH)
         return MISUSE(status, "--max-depth is limited to %d", NUTS_MOST_DEPTH);
+    if (tuning->n_leaps > KERNEL_MOST_LEAPS)
+        return MISUSE(status, "--leaps is limited to %d", KERNEL_MOST_LEAPS);
     if (settings->chain > sampler->n_chains && tool_was_given(tool, "chains"))
         return MISUSE(status, "there is no chain %zu of %zu", settings->chain, sampler->n_chains);
     if (settings->chain) {
@@ -107,7 +124,7 @@ static bool run(struct tool *tool, struct settings *settings)
     struct sample_request *request = &settings->request;
     struct header *source = NEW(tool->arena, struct header, 1);
     source->arena = tool->arena;
-    enum purpose purpose = settings->prior_only ? PURPOSE_PRIOR : PURPOSE_POSTERIOR;
+    enum purpose purpose = settings->prior_only ? PURPOSE_PRIOR : sample_purpose(request);
     request->source = source;
     bool resuming = !tool->operands.count && !settings->model.file && !isatty(STDIN_FILENO);
     if (settings->data && !resuming)
@@ -135,7 +152,8 @@ int main(int argc, char **argv)
         MODEL_FLAGS(&settings.model),
         DATA_FLAG(&settings.data),
         {"prior-only", 0, NULL, "draw from the prior instead", flag_switch, &settings.prior_only},
-        {"method", 'm', "NAME", "of sampling: nuts", flag_method, NULL},
+        {"method", 'm', "NAME", "of sampling (default: nuts)", flag_sample_method,
+         &settings.request.method},
         {"chains", 'c', "N", "chains to run (default: 4)", flag_positive, &sampler->n_chains},
         {"chain", 0, "K", "run only chain K", flag_positive, &settings.chain},
         {"draws", 'n', "N", "draws from each chain (default: 1000)", flag_positive,
@@ -152,6 +170,8 @@ int main(int argc, char **argv)
          &sampler->max_depth},
         {"metric", 0, "KIND", "auto, diag, dense or low-rank", flag_metric,
          &sampler->warmup.metric},
+        {"step", 0, "H", "fix the step, in posterior sds", flag_real, &sampler->tuning.step},
+        {"leaps", 0, "N", "hmc: fix the leaps in a path", flag_positive, &sampler->tuning.n_leaps},
         SEED_FLAG(&settings.request.seed),
         THREADS_FLAG(&sampler->threads),
         {0},

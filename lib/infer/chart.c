@@ -207,15 +207,48 @@ void chart_from_target(const struct chart *chart, const double *x, double *y)
     metric_invert(&chart->metric, y);
 }
 
-double chart_log_density(struct chart *chart, const double *y, double *gradient)
+/* Carry a gradient at the last point back to y, and add the Jacobian's. */
+static inline void pull_back(const struct chart *chart, double *gradient)
 {
-    double log_jacobian = chart_to_target(chart, y, chart->x);
-    double log_density = chart->target->log_density(chart->workspace, chart->x, gradient);
     for (size_t k = 0; k < chart->n_skews; k++) {
         const struct skew *skew = &chart->skews[k];
         double *partial = &gradient[skew->coordinate];
         *partial = *partial * skew->last.slope + skew->last.bend / skew->sd;
     }
     metric_apply_transposed(&chart->metric, gradient);
+}
+
+double chart_log_density(struct chart *chart, const double *y, double *gradient)
+{
+    double log_jacobian = chart_to_target(chart, y, chart->x);
+    double log_density = chart->target->log_density(chart->workspace, chart->x, gradient);
+    pull_back(chart, gradient);
     return log_density + log_jacobian;
+}
+
+static double whole_density(void *chart, const double *y, double *gradient)
+{
+    return chart_log_density(chart, y, gradient);
+}
+
+static double batch_density(void *workspace, struct batch batch, const double *y, double *gradient)
+{
+    struct chart *chart = workspace;
+    double log_jacobian = chart_to_target(chart, y, chart->x);
+    double log_density = chart->target->batch_density(chart->workspace, batch, chart->x, gradient);
+    if (!batch.value_only)
+        pull_back(chart, gradient);
+    return log_density + log_jacobian;
+}
+
+const struct target *chart_as_target(struct arena *arena, const struct chart *chart)
+{
+    const struct target *under = chart->target;
+    struct target target = {.dimension = under->dimension,
+                            .n_unscaled = under->n_unscaled,
+                            .n_coupled = under->n_coupled,
+                            .log_density = whole_density,
+                            .batch_density = under->batch_density ? batch_density : NULL,
+                            .n_rows = under->n_rows};
+    return COPY(arena, struct target, &target, 1);
 }

@@ -19,6 +19,9 @@ bool chart_has_mode(const struct chart *chart);
 /* The log density of y, Jacobian included. */
 double chart_log_density(struct chart *chart, const double *y, double *gradient);
 
+/* The same as a target, whose workspace is the chart. */
+const struct target *chart_as_target(struct arena *arena, const struct chart *chart);
+
 /* Set x from y, and return the log Jacobian that chart_log_density adds. */
 double chart_to_target(struct chart *chart, const double *y, double *x);
 void chart_from_target(const struct chart *chart, const double *x, double *y);

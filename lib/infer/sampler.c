@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "infer/walk.h"
 #include "num/vector.h"
 
 #include <math.h>
@@ -110,6 +111,61 @@ static void record(struct trace *trace, size_t draw, struct chain *chain,
     trace->columns[SAMPLER_ENERGY][draw] = transition->energy;
 }
 
+static bool run_nuts(struct arena *arena, struct job *job, struct chain *chain, size_t index)
+{
+    const struct sampler_options *options = job->options;
+    if (!start_chain(arena, chain, options, index))
+        return false;
+    warm_up(chain, &options->warmup);
+    for (size_t draw = 0; draw < options->n_draws; draw++) {
+        struct transition transition = chain_advance(chain, options->thin);
+        record(&job->traces[index], draw, chain, &transition);
+        progress_advance(&job->progress, 1);
+    }
+    return true;
+}
+
+/* A walk starts where NUTS would. A given metric is in the target's own coordinates, so that the
+ * chart then serves at most to find that start. */
+static bool start_walk(struct arena *arena, struct chain *chain,
+                       const struct sampler_options *options, size_t index, struct walk *walk)
+{
+    struct section *section = chain->section;
+    size_t n_whole = section->whole->dimension;
+    *walk = (struct walk){.section = section, .random = &chain->random};
+    if (options->tuning.metric && options->starts) {
+        vector_copy(n_whole, options->starts + index * n_whole, section->point);
+    } else {
+        if (!start_chain(arena, chain, options, index))
+            return false;
+        chart_to_target(chain->dynamics.chart, chain->state.position, section->point);
+        walk->chart = options->tuning.metric ? NULL : chain->dynamics.chart;
+    }
+    return walk_start(arena, walk, options->kernel, &options->tuning);
+}
+
+static bool run_walk(struct arena *arena, struct job *job, struct chain *chain, size_t index)
+{
+    const struct sampler_options *options = job->options;
+    struct trace *trace = &job->traces[index];
+    size_t d = job->target->dimension;
+    struct walk walk;
+    if (!start_walk(arena, chain, options, index, &walk))
+        return false;
+    walk_warm_up(&walk, &options->warmup);
+    for (size_t draw = 0; draw < options->n_draws; draw++) {
+        struct move move = walk_advance(&walk, options->thin);
+        trace->columns[SAMPLER_LP][draw] = walk_show(&walk);
+        trace->columns[SAMPLER_ACCEPT_STAT][draw] = move.accept_stat;
+        trace->columns[SAMPLER_STEPSIZE][draw] = move.step;
+        trace->columns[SAMPLER_N_LEAPFROG][draw] = (double)move.n_evaluations;
+        trace->columns[SAMPLER_DIVERGENT][draw] = move.divergent;
+        vector_copy(d, walk.section->point, trace->points + draw * d);
+        progress_advance(&job->progress, 1);
+    }
+    return true;
+}
+
 static void run_chain(void *context, size_t index, size_t worker)
 {
     (void)worker;
@@ -119,28 +175,30 @@ static void run_chain(void *context, size_t index, size_t worker)
     struct chain chain = {.section = section_new(arena, job->target),
                           .random = random_stream(options->key, options->first_chain + index),
                           .max_depth = options->max_depth};
-    if (start_chain(arena, &chain, options, index)) {
-        warm_up(&chain, &options->warmup);
-        for (size_t draw = 0; draw < options->n_draws; draw++) {
-            struct transition transition = chain_advance(&chain, options->thin);
-            record(&job->traces[index], draw, &chain, &transition);
-            progress_advance(&job->progress, 1);
-        }
-    } else {
+    if (!(options->kernel ? run_walk : run_nuts)(arena, job, &chain, index))
         job->stranded = true;
-    }
     arena_free(arena);
+}
+
+static struct trace *traces_new(struct arena *arena, size_t n_chains, size_t n_draws, size_t d)
+{
+    struct trace *traces = NEW(arena, struct trace, n_chains);
+    double *points = arena_vector(arena, n_chains * n_draws * d);
+    double *columns = arena_vector(arena, n_chains * n_draws * SAMPLER_COLUMNS);
+    for (size_t k = 0; k < n_chains; k++) {
+        traces[k].points = points + k * n_draws * d;
+        for (size_t column = 0; column < SAMPLER_COLUMNS; column++)
+            traces[k].columns[column] = columns + (column * n_chains + k) * n_draws;
+    }
+    return traces;
 }
 
 struct trace *sampler_run(struct arena *arena, const struct target *target,
                           const struct sampler_options *options, struct status *status)
 {
-    struct job job = {target, options, NEW(arena, struct trace, options->n_chains), {0}, false};
-    for (size_t k = 0; k < options->n_chains; k++) {
-        job.traces[k].points = arena_vector(arena, options->n_draws * target->dimension);
-        for (size_t column = 0; column < SAMPLER_COLUMNS; column++)
-            job.traces[k].columns[column] = arena_vector(arena, options->n_draws);
-    }
+    struct job job = {
+        target, options,
+        .traces = traces_new(arena, options->n_chains, options->n_draws, target->dimension)};
     progress_start(&job.progress, "sampling", options->n_chains * options->n_draws, status);
     parallel_for(options->n_chains, options->threads, run_chain, &job);
     progress_finish(&job.progress);

@@ -3,6 +3,7 @@
 #define INFER_SAMPLER_H
 
 #include "base/status.h"
+#include "infer/kernel.h"
 #include "infer/warmup.h"
 
 enum sampler_column {
@@ -27,6 +28,9 @@ struct sampler_options {
     const double *starts; /* or a point for each chain, one after another */
     uint64_t key;         /* chain k uses stream k of this key, and nothing else */
     size_t threads;
+
+    const struct kernel_type *kernel; /* or NULL for NUTS */
+    struct kernel_options tuning;
 };
 
 /* What the samplers do unless told otherwise. */
@@ -37,7 +41,8 @@ struct trace {
     double *columns[SAMPLER_COLUMNS]; /* a value for each draw */
 };
 
-/* A trace for each chain. Fails if a chain finds no point with a density. */
+/* A trace for each chain, whose arrays follow those of the one before. A kernel counts evaluations
+ * as leaps, and has no depth or energy. Fails if a chain finds no point with a density. */
 struct trace *sampler_run(struct arena *arena, const struct target *target,
                           const struct sampler_options *options, struct status *status);
 

@@ -14,6 +14,12 @@ static double log_density(void *workspace, const double *x, double *gradient)
     return value;
 }
 
+static double batch_density(void *workspace, struct batch batch, const double *x, double *gradient)
+{
+    struct section *section = workspace;
+    return section->whole->batch_density(section->workspace, batch, x, gradient);
+}
+
 struct section *section_new(struct arena *arena, const struct target *whole)
 {
     struct section *section = NEW(arena, struct section, 1);
@@ -28,5 +34,9 @@ struct section *section_new(struct arena *arena, const struct target *whole)
                                 .workspace = whole->workspace_new(whole->model, arena),
                                 .point = arena_vector(arena, whole->dimension),
                                 .gradient = arena_vector(arena, whole->dimension)};
+    if (whole->batch_density && !whole->n_jumped) {
+        section->target.batch_density = batch_density;
+        section->target.n_rows = whole->n_rows;
+    }
     return section;
 }

@@ -83,8 +83,9 @@ static bool choose_columns(struct cursor *cursor, const struct draws_options *op
 static bool is_run_specific(const char *key)
 {
     static const char *const keys[] = {
-        "seed",   "key",       "chain",       "chains",       "warmup", "thin",     "data",
-        "metric", "max-depth", "adapt-delta", "log_evidence", "elbo",   "pareto_k", "weights-ess"};
+        "seed", "key",      "chain",      "chains",      "warmup",       "thin",
+        "data", "metric",   "max-depth",  "adapt-delta", "log_evidence", "log_evidence_se",
+        "elbo", "pareto_k", "weights-ess"};
     for (size_t i = 0; i < LENGTH(keys); i++)
         if (text_equal(key, keys[i]))
             return true;

@@ -23,7 +23,8 @@ uint64_t history_key(const struct header *header)
 
 static void remove_estimates(struct header *header)
 {
-    static const char *const keys[] = {"posterior", "log_evidence", "elbo", "bic"};
+    static const char *const keys[] = {"posterior", "log_evidence", "log_evidence_se", "elbo",
+                                       "bic"};
     for (size_t i = 0; i < LENGTH(keys); i++)
         header_remove(header, keys[i]);
 }

@@ -1,0 +1,141 @@
+#include "flow/sample/methods.h"
+
+#include "flow/sample/chains.h"
+#include "num/vector.h"
+#include "post/verdict.h"
+
+#define CHAINS "chains,chain,thin,warmup,init,"
+
+const struct sample_method sample_methods[] = {
+    {"nuts", sample_by_nuts, .options = CHAINS "metric,adapt-delta,max-depth"},
+    {"hmc", sample_by_kernel, CHAINS "metric,step,adapt-delta,leaps", .kernel = &kernel_hmc},
+    {"mala", sample_by_kernel, CHAINS "metric,step,adapt-delta", .kernel = &kernel_mala},
+    {"ula", sample_by_kernel, CHAINS "metric,step", .kernel = &kernel_ula},
+    {"metropolis", sample_by_kernel, CHAINS "metric,step,adapt-delta",
+     .kernel = &kernel_metropolis},
+    {"slice", sample_by_kernel, CHAINS "metric,step", .kernel = &kernel_slice},
+    {0},
+};
+
+const struct sample_method *sample_method_named(const char *name)
+{
+    for (const struct sample_method *method = sample_methods; method->name; method++)
+        if (text_equal(method->name, name))
+            return method;
+    return NULL;
+}
+
+bool flag_sample_method(struct tool *tool, const char *text, void *target)
+{
+    struct strings names = {0};
+    for (const struct sample_method *method = sample_methods; method->name; method++)
+        strings_add(tool->arena, &names, method->name);
+    strings_add(tool->arena, &names, NULL);
+    *(const struct sample_method **)target = sample_method_named(text);
+    return tool_choose(tool, text, names.items) >= 0;
+}
+
+static bool takes(struct arena *arena, const struct sample_method *method, const char *option)
+{
+    struct strings options = text_split(arena, method->options, ',');
+    return strings_find(&options, option) >= 0;
+}
+
+bool sample_check_options(struct tool *tool, const struct sample_method *method)
+{
+    for (size_t i = 0; i < tool->given.count; i++) {
+        const char *option = tool->given.items[i];
+        struct strings takers = {0};
+        for (const struct sample_method *other = sample_methods; other->name; other++)
+            if (takes(tool->arena, other, option))
+                strings_add(tool->arena, &takers, other->name);
+        if (takers.count && !takes(tool->arena, method ? method : sample_methods, option))
+            return MISUSE(&tool->status, "--%s has an effect only with -m %s", option,
+                          strings_join(tool->arena, &takers, ", ", takers.count));
+    }
+    return true;
+}
+
+enum purpose sample_purpose(const struct sample_request *request)
+{
+    return request->method ? request->method->purpose : PURPOSE_POSTERIOR;
+}
+
+static bool sample_by_model(struct arena *arena, const struct sample_request *request,
+                            struct sample *sample, struct status *status)
+{
+    const struct model *model = request->model;
+    struct model_draws draws = {
+        .n_chains = sample->n_chains, .n_draws = sample->n_draws, .comments.arena = arena};
+    if (!model->methods->sample(model, arena, &request->sampler, &draws, status))
+        return false;
+    sample->method = draws.method;
+    sample->target = draws.approximate ? "approximation" : "posterior";
+    sample->n_chains = draws.n_chains;
+    sample->n_draws = draws.n_draws;
+    sample->independent = draws.independent;
+    sample->rows = draws.rows;
+    sample->comments = draws.comments;
+    if (draws.log_densities)
+        sample_add_column(arena, sample, sampler_column_names[SAMPLER_LP], draws.log_densities);
+    return true;
+}
+
+bool sample_run(struct arena *arena, const struct sample_request *request, struct sample *sample,
+                struct status *status)
+{
+    const struct sample_method *method = request->method ? request->method : sample_methods;
+    const struct model *model = request->model;
+    *sample = (struct sample){.method = method->name,
+                              .target = "posterior",
+                              .n_chains = request->sampler.n_chains,
+                              .n_draws = request->sampler.n_draws,
+                              .log_evidence = NAN,
+                              .evidence_error = NAN,
+                              .comments.arena = arena};
+    if (model->methods->sample && !request->method)
+        return sample_by_model(arena, request, sample, status);
+    if (model->methods->sample)
+        return FAIL(status, "-m %s cannot serve this kind of model, which has a method of its own",
+                    method->name);
+    return method->run(arena, request, sample, status);
+}
+
+void sample_add_column(struct arena *arena, struct sample *sample, const char *name,
+                       const double *values)
+{
+    size_t count = sample->leading.count;
+    *PUSH(arena, sample->columns, count) = values;
+    strings_add(arena, &sample->leading, name);
+}
+
+void sample_row(const struct sample *sample, const struct model *model, void *workspace,
+                size_t draw, struct random *random, double *row)
+{
+    size_t width = model->variables.count;
+    if (sample->rows)
+        vector_copy(width, sample->rows + draw * width, row);
+    else
+        model->methods->complete(workspace, sample->points + draw * model->target.dimension, random,
+                                 row);
+}
+
+static const double *chain_column(const struct sample *sample, enum sampler_column column,
+                                  size_t chain)
+{
+    ptrdiff_t j = strings_find(&sample->leading, sampler_column_names[column]);
+    return j < 0 ? NULL : sample->columns[j] + chain * sample->n_draws;
+}
+
+void sample_judge_chains(const struct sample *sample, size_t max_depth, struct verdict *verdict)
+{
+    for (size_t k = 0; k < sample->n_chains; k++) {
+        struct chain_health health = chain_health(&(struct sampler_trace){
+            .n_draws = sample->n_draws,
+            .divergent = chain_column(sample, SAMPLER_DIVERGENT, k),
+            .treedepth = max_depth ? chain_column(sample, SAMPLER_TREEDEPTH, k) : NULL,
+            .energy = max_depth ? chain_column(sample, SAMPLER_ENERGY, k) : NULL,
+            .max_depth = (double)max_depth});
+        verdict_add_chain(verdict, &health);
+    }
+}

@@ -1,0 +1,82 @@
+/* The table of samplers: what a method is given, and what it returns. */
+#ifndef FLOW_SAMPLE_METHODS_H
+#define FLOW_SAMPLE_METHODS_H
+
+#include "base/tool.h"
+#include "infer/sampler.h"
+#include "model/model.h"
+
+struct sample_request {
+    const struct model *model;      /* made for sample_purpose */
+    const struct header *source;    /* where the data are */
+    struct sampler_options sampler; /* a stream's key comes from the seed instead */
+    uint64_t seed;
+    const char *after;   /* the key of the run that this one continues, or NULL */
+    bool one_of_several; /* the stream is one chain of a larger run */
+
+    const struct sample_method *method; /* or NULL: NUTS, or the model's own */
+};
+
+/* A method gets one with its name and the request's counts, whose estimates are NaN, and whose
+ * target is "posterior". Arrays run chain after chain. */
+struct sample {
+    const char *method, *target; /* as the stream gives them */
+    size_t n_chains, n_draws;    /* the second is for each chain */
+    bool independent;            /* no Markov chains, so their convergence is not judged */
+
+    double *points;      /* of the model's target, a row for each draw; or else ... */
+    double *rows;        /* ... the model's variables */
+    double *log_weights; /* or NULL */
+
+    struct strings leading; /* columns to go before the variables, such as lp__ */
+    const double **columns;
+
+    double log_evidence, evidence_error; /* reported only if the model has evidence */
+    struct header comments;              /* any more for the stream */
+};
+
+/* All that it returns is in the arena. It takes its random numbers from request->sampler.key. */
+typedef bool sample_function(struct arena *arena, const struct sample_request *request,
+                             struct sample *sample, struct status *status);
+
+struct sample_method {
+    const char *name;
+    sample_function *run;
+    const char *options; /* the long names of those that only some methods take, between commas */
+    enum purpose purpose;
+    const struct kernel_type *kernel; /* of a method that is a chain of one */
+};
+
+extern const struct sample_method sample_methods[]; /* ends with {0} */
+
+/* NULL if there is none of that name. */
+const struct sample_method *sample_method_named(const char *name);
+
+/* For a flag whose target is a const struct sample_method *. */
+bool flag_sample_method(struct tool *tool, const char *text, void *target);
+
+/* False, with a usage error, if an option was given that only other methods take. */
+bool sample_check_options(struct tool *tool, const struct sample_method *method);
+
+/* What the request's model must be made for. */
+enum purpose sample_purpose(const struct sample_request *request);
+
+/* Run the request's method. If that cannot serve the model, the status says why. */
+bool sample_run(struct arena *arena, const struct sample_request *request, struct sample *sample,
+                struct status *status);
+
+/* The values, one for each draw, are borrowed. */
+void sample_add_column(struct arena *arena, struct sample *sample, const char *name,
+                       const double *values);
+
+/* The model's variables for a draw, counted over all chains. */
+void sample_row(const struct sample *sample, const struct model *model, void *workspace,
+                size_t draw, struct random *random, double *row);
+
+struct verdict;
+
+/* Add what the leading columns show of each chain's health. With a max_depth of 0, only
+ * divergences count. */
+void sample_judge_chains(const struct sample *sample, size_t max_depth, struct verdict *verdict);
+
+#endif
