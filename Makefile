@@ -1,4 +1,4 @@
-VERSION = 0.1.0
+VERSION = 0.2.0
 PREFIX = /usr/local
 BUILD = build
 
@@ -17,23 +17,26 @@ TOOL_SOURCES := $(wildcard cmd/*.c)
 SOURCES := $(LIB_SOURCES) $(TOOL_SOURCES) $(UNIT_SOURCES) $(SUPPORT_SOURCES)
 HEADERS := $(wildcard lib/*/*.h lib/*/*/*.h t/unit/*.h)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
-LIBRARY = $(BUILD)/lib/bda/libbda.so
-TOOLS := $(TOOL_SOURCES:cmd/%.c=$(BUILD)/bin/%)
+LIBRARY = $(BUILD)/lib/bda/libbda-$(VERSION).so
+NAMES := $(TOOL_SOURCES:cmd/%.c=%)
+TOOLS := $(NAMES:%=$(BUILD)/bin/%)
 UNITS := $(UNIT_SOURCES:t/unit/%.c=$(BUILD)/unit/%)
 PAGES := $(wildcard man/*.[157])
-DATA := $(wildcard data/*.csv) data/README
+DATA := $(filter-out %/out $(patsubst %/,%,$(wildcard data/*/)),$(wildcard data/* data/*/*))
+SHIPPED = Makefile README NEWS COPYING .ci .clang-format .clang-tidy cmd lib man scripts t $(DATA)
 SCRIPTS := $(filter-out scripts/bench,$(wildcard scripts/* t/*.bats t/*.bash)) .ci/run
 
 BINDIR = $(DESTDIR)$(PREFIX)/bin
 LIBDIR = $(DESTDIR)$(PREFIX)/lib/bda
 MANDIR = $(DESTDIR)$(PREFIX)/share/man
+COMPLETIONS = $(DESTDIR)$(PREFIX)/share/bash-completion/completions
 DATADIR = $(DESTDIR)$(PREFIX)/share/bda
 installed_page = '$(MANDIR)/man$(subst .,,$(suffix $1))/$(notdir $1)'
 
 LINK = $(CC) $(BDA_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(BDA_LDLIBS) $(LDLIBS)
 LINK_PROGRAM = $(LINK) -Wl,-rpath,'$$ORIGIN/../lib/bda'
 
-.PHONY: all units objects check check-sanitized lint install uninstall clean
+.PHONY: all units objects check check-sanitized lint install uninstall dist deb clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -95,14 +98,25 @@ lint: $(SOURCES:%.c=$(BUILD)/tidy/%)
 install: all
 	install -D -m 755 -t '$(BINDIR)' $(TOOLS)
 	install -D -m 644 -t '$(LIBDIR)' $(LIBRARY)
-	install -D -m 644 -t '$(DATADIR)' $(DATA)
+	$(foreach file,$(DATA),install -D -m 644 $(file) '$(DATADIR)/$(file:data/%=%)' &&) true
 	$(foreach page,$(PAGES),install -D -m 644 $(page) $(call installed_page,$(page)) &&) true
+	$(foreach tool,$(NAMES),install -D -m 644 scripts/completion.bash '$(COMPLETIONS)/$(tool)' &&) true
 
 uninstall:
-	rm -f $(TOOLS:$(BUILD)/bin/%='$(BINDIR)/%') $(DATA:data/%='$(DATADIR)/%')
-	rm -f $(foreach page,$(PAGES),$(call installed_page,$(page)))
-	rm -rf '$(LIBDIR)'
-	if [ -d '$(DATADIR)' ]; then rmdir --ignore-fail-on-non-empty '$(DATADIR)'; fi
+	rm -f $(NAMES:%='$(BINDIR)/%') $(NAMES:%='$(COMPLETIONS)/%') '$(LIBDIR)/$(notdir $(LIBRARY))'
+	rm -f $(DATA:data/%='$(DATADIR)/%') $(foreach page,$(PAGES),$(call installed_page,$(page)))
+	for own in '$(DATADIR)' '$(LIBDIR)'; do \
+		[ ! -d "$$own" ] || find "$$own" -type d -empty -delete; done
+
+dist:
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/bda-$(VERSION).tar.gz --transform 's,^,bda-$(VERSION)/,' --sort=name \
+		--owner=0 --group=0 --numeric-owner --exclude=__pycache__ $(SHIPPED)
+
+deb: all
+	rm -rf $(BUILD)/deb
+	$(MAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr
+	scripts/deb $(BUILD)/deb $(VERSION) $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

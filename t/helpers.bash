@@ -41,3 +41,8 @@ refuses() {
     [[ $got == "$want" && $message == *"$text"* ]] ||
         { echo "wanted status $want and '$text', got $got and: $message" >&2 && false; }
 }
+
+# A make that the tests' own make does not steer.
+own_make() {
+    env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS make -s "$@"
+}
