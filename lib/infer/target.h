@@ -38,6 +38,8 @@ struct target {
 
     /* The part of it that comes from mapping bounded parameters to the line; or NULL. */
     double (*log_jacobian)(void *workspace, const double *x, double *gradient);
+    bool
+        has_effects; /* given their scales, so the density's shape depends on how they are scaled */
 
     /* The log density with only a batch's share of the likelihood of n_rows; or NULL. */
     double (*batch_density)(void *workspace, struct batch batch, const double *x, double *gradient);

@@ -16,7 +16,7 @@ enum {
 enum statement_kind {
     STATEMENT_TILDE,     /* left ~ right T[lower, upper] */
     STATEMENT_ASSIGN,    /* left = right */
-    STATEMENT_TARGET,    /* target += right */
+    STATEMENT_TARGET,    /* target += right, or loss += right */
     STATEMENT_DATA,      /* data NAME, ...: only `names` is set */
     STATEMENT_EXPRESSION /* right, alone */
 };
@@ -25,6 +25,7 @@ struct statement {
     enum statement_kind kind;
     const struct node *left, *right;
     const struct node *lower, *upper; /* NULL where there is no bound */
+    bool is_loss;
 
     /* The left side read as names of variables, spelt as the stream spells them: one, or one for
      * each member of a tuple. A left side that is no expression, such as cor_g__log(x)__z, becomes

@@ -162,7 +162,7 @@ const char *statement_text(struct arena *arena, const struct statement *statemen
     case STATEMENT_ASSIGN:
         return text_format(arena, "%s = %s", left, right);
     case STATEMENT_TARGET:
-        return text_format(arena, "target += %s", right);
+        return text_format(arena, "%s += %s", statement->is_loss ? "loss" : "target", right);
     case STATEMENT_DATA: {
         struct strings names = {0};
         for (size_t i = 0; i < statement->names.count; i++) {

@@ -129,8 +129,9 @@ static bool parse_statement(struct parser *parser, struct statement *statement)
     } else if (parser_accept(parser, "=")) {
         statement->kind = STATEMENT_ASSIGN;
     } else if (parser_accept(parser, "+=")) {
-        if (!node_is(first, NODE_NAME, "target"))
-            return FAIL_AT(first, parser->status, "only 'target' can stand before +=");
+        statement->is_loss = node_is(first, NODE_NAME, "loss");
+        if (!statement->is_loss && !node_is(first, NODE_NAME, "target"))
+            return FAIL_AT(first, parser->status, "only 'target' or 'loss' can stand before +=");
         statement->kind = STATEMENT_TARGET;
     } else {
         statement->kind = STATEMENT_EXPRESSION;

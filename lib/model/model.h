@@ -130,6 +130,7 @@ struct model {
 
 enum purpose {
     PURPOSE_POSTERIOR,
+    PURPOSE_SPLIT_POSTERIOR, /* the same with nothing integrated out, so its prior can be had */
     PURPOSE_PLAIN_POSTERIOR, /* the same, by rows, with a coordinate for each parameter */
     PURPOSE_PRIOR,           /* from here on, the target serves only to make workspaces */
     PURPOSE_SCORE,           /* of a stored fit, on rows with responses; others are left out */

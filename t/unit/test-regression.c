@@ -1,6 +1,7 @@
 /* Each example's gradient, and the agreement of its fast form with its plain one. */
 #include "models.h"
 
+#include "model/temper.h"
 #include "num/vector.h"
 #include "post/series.h"
 
@@ -77,13 +78,14 @@ static void expect_same_posterior(struct trial *t, const struct model *fast,
 
 typedef void checker(struct trial *t, const struct model *fast, const struct model *plain);
 
-static void check_example(struct trial *t, const struct example *example, checker *check)
+static void check_example(struct trial *t, const struct example *example, enum purpose purpose,
+                          checker *check)
 {
     struct simulation simulation;
     struct model *fast = NULL, *plain = NULL;
     if (simulation_start(t, example, &simulation)) {
         simulation_draw(t, &simulation);
-        fast = simulation_model(t, t->arena, &simulation, PURPOSE_POSTERIOR);
+        fast = simulation_model(t, t->arena, &simulation, purpose);
         plain = simulation_model(t, t->arena, &simulation, PURPOSE_PLAIN_POSTERIOR);
     }
     table_free(simulation.table);
@@ -94,7 +96,7 @@ static void check_example(struct trial *t, const struct example *example, checke
 static void for_each_example(struct trial *t, checker *check)
 {
     for (const struct example *example = examples; example->text; example++)
-        check_example(t, example, check);
+        check_example(t, example, PURPOSE_POSTERIOR, check);
 }
 
 static void check_gradients(struct trial *t, const struct model *fast, const struct model *plain)
@@ -107,6 +109,39 @@ static void check_round_trips(struct trial *t, const struct model *fast, const s
 {
     expect_round_trip(t, fast);
     expect_round_trip(t, plain);
+}
+
+/* The log likelihood at the point that has this row's values. */
+static double likelihood_at(struct trial *t, const struct model *model, const double *row)
+{
+    const struct target *target = &model->target;
+    void *workspace = target->workspace_new(target->model, t->arena);
+    double *x = COPY(t->arena, double, target->centre, target->dimension);
+    double *gradient = NEW(t->arena, double, target->dimension);
+    EXPECT(t, model->methods->locate(workspace, row, x, &t->status));
+    return target->log_density(workspace, x, gradient) -
+           target->batch_density(workspace, NO_ROWS, x, gradient);
+}
+
+static void check_split(struct trial *t, const struct model *split, const struct model *plain)
+{
+    REQUIRE(t, !split->target.batch_density == !plain->target.batch_density);
+    if (!split->target.batch_density)
+        return; /* autoregressive residuals */
+    double *x = COPY(t->arena, double, split->target.centre, split->target.dimension);
+    for (size_t i = 0; i < split->target.dimension; i++)
+        x[i] += 0.3 * random_normal(&t->random);
+    double *row = NEW(t->arena, double, split->variables.count);
+    split->methods->complete(split->target.workspace_new(split->target.model, t->arena), x, NULL,
+                             row);
+    EXPECT_NEAR(t, likelihood_at(t, split, row), likelihood_at(t, plain, row), 1e-6);
+    expect_gradient(t, model_temper(t->arena, split, TEMPER_LIKELIHOOD, 2.5, &t->status));
+}
+
+static void split_forms_have_the_plain_likelihood(struct trial *t)
+{
+    for (const struct example *example = examples; example->text; example++)
+        check_example(t, example, PURPOSE_SPLIT_POSTERIOR, check_split);
 }
 
 static void gradients_match_differences(struct trial *t)
@@ -133,12 +168,13 @@ static void check_sweeps(struct trial *t, const struct model *fast, const struct
 
 static void sweeps_keep_the_posterior(struct trial *t)
 {
-    check_example(t, &wide_horseshoe, check_sweeps);
+    check_example(t, &wide_horseshoe, PURPOSE_POSTERIOR, check_sweeps);
 }
 
 const struct test tests[] = {
     TEST(sweeps_keep_the_posterior),
     TEST(gradients_match_differences),
+    TEST(split_forms_have_the_plain_likelihood),
     TEST(variables_lead_back_to_their_point),
     TEST(fast_forms_keep_the_posterior),
     {0},

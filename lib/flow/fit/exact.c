@@ -118,7 +118,7 @@ static enum fit_outcome fit_pieces(struct fit_job *job, bool factored, struct pi
     const struct statements *statements = &job->request.statements;
     for (size_t i = 0; i < statements->count; i++)
         if (statements->items[i].kind == STATEMENT_TARGET)
-            return UNSUITED(status, "nothing is conjugate to 'target +='");
+            return UNSUITED(status, "nothing is conjugate to 'target +=' or to a loss");
     const struct model *model = pieced->model =
         fit_model(job, model_is_written(statements) ? PURPOSE_SCORE : PURPOSE_POSTERIOR, status);
     if (!model)

@@ -140,7 +140,7 @@ double regression_log_density(void *workspace, const double *x, double *gradient
     sum += form_priors(work);
     if (regression->evaluation == BY_ROWS)
         sum += rows_log_likelihood(work);
-    else if (regression->evaluation == BY_STAND_IN)
+    else if (regression->evaluation == BY_STAND_IN && !work->batch.first)
         sum += sufficient_log_likelihood(work);
 
     field_unwhiten_backward(work->field, work->partials, gradient + regression->field_z);

@@ -234,7 +234,7 @@ bool regression_fit(struct regression *regression, struct status *status)
     enum purpose purpose = regression->purpose;
     /* A normal likelihood reads its rows only a few times. */
     regression->rows =
-        rows_new(regression, purpose == PURPOSE_POSTERIOR && !is_plainly_normal(regression));
+        rows_new(regression, purpose != PURPOSE_PLAIN_POSTERIOR && !is_plainly_normal(regression));
 
     /* The plain form's own mode inflates the scales of non-centred effects, so it borrows this one.
      */
@@ -243,7 +243,7 @@ bool regression_fit(struct regression *regression, struct status *status)
     if (!find_mode(regression, &last, status))
         return false;
     regression->purpose = purpose;
-    if (purpose == PURPOSE_PLAIN_POSTERIOR) {
+    if (purpose != PURPOSE_POSTERIOR) {
         regression->field = NULL;
         regression->evaluation = BY_ROWS;
         last = round_new(regression, regression->arena);

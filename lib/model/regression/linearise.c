@@ -250,7 +250,7 @@ static bool has_free_hyper(const struct regression *regression)
 static void choose_method(struct builder *builder)
 {
     struct regression *regression = builder->regression;
-    bool fast = regression->purpose == PURPOSE_POSTERIOR;
+    bool fast = regression->purpose != PURPOSE_PLAIN_POSTERIOR;
     for (size_t t = 0; t < regression->n_terms; t++)
         regression->terms[t].loose = !fast;
     if (regression->residuals)
@@ -263,7 +263,8 @@ static void choose_method(struct builder *builder)
     bool follows_sigma =
         regression->sigma != NONE &&
         (cost < TRIVIAL_COST || (regression->total_weight < 10 * p && cost < FREE_COST));
-    regression->moving = regression->n_slots || (fast && follows_sigma);
+    regression->moving =
+        regression->n_slots || (regression->purpose == PURPOSE_POSTERIOR && follows_sigma);
 }
 
 /* Coefficients whose conditional distribution is exactly the field's need not be sampled: those

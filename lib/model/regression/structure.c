@@ -81,6 +81,11 @@ void regression_offer_structure(struct regression *regression)
 {
     struct target *target = &regression->model.target;
     target->log_jacobian = log_jacobian;
+    target->has_effects = regression->n_slots;
+    if (regression->evaluation == BY_STAND_IN && regression->purpose == PURPOSE_SPLIT_POSTERIOR) {
+        target->batch_density = batch_density;
+        target->n_rows = 1; /* of sufficient statistics */
+    }
     if (regression->evaluation != BY_ROWS)
         return;
     target->batch_density = batch_density;

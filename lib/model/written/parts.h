@@ -50,7 +50,7 @@ enum stand_in {
     STAND_IN_INV_GAMMA /* shape and scale */
 };
 
-enum part_kind { PART_PARAMETER, PART_QUANTITY, PART_LIKELIHOOD, PART_TARGET };
+enum part_kind { PART_PARAMETER, PART_QUANTITY, PART_LIKELIHOOD, PART_TARGET, PART_LOSS };
 
 /* A stage, with what it means. */
 struct part {

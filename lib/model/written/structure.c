@@ -54,10 +54,15 @@ static double log_jacobian(void *workspace, const double *x, double *gradient)
     return sum_jacobians(workspace, x, gradient);
 }
 
+static bool is_of_the_data(const struct part *part)
+{
+    return part->kind == PART_LIKELIHOOD || part->kind == PART_LOSS;
+}
+
 static void set_batch(struct workspace *workspace, struct batch batch)
 {
     for (size_t p = 0; p < workspace->written->n_parts; p++)
-        if (workspace->written->parts[p].kind == PART_LIKELIHOOD)
+        if (is_of_the_data(&workspace->written->parts[p]))
             workspace->runners[p].batch = batch;
 }
 
@@ -73,9 +78,10 @@ void written_offer_structure(struct written *written)
 {
     struct target *target = &written->model.target;
     target->log_jacobian = log_jacobian;
+    target->has_effects = written->model.n_main < written->model.variables.count;
     for (const struct part *part = written->parts; part < written->parts + written->n_parts;
          part++) {
-        if (part->kind == PART_LIKELIHOOD) {
+        if (is_of_the_data(part)) {
             target->batch_density = batch_density;
             target->n_rows = MAX(target->n_rows, part->stage.count);
         } else if (part->kind == PART_PARAMETER &&

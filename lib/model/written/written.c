@@ -33,6 +33,11 @@ static bool reads_data(const struct written *written, const struct node *node)
 static bool add_target(struct written *written, const struct clause *clause)
 {
     const struct statement *statement = clause->statement;
+    if (statement->is_loss && !has_coordinates(written))
+        return written->purpose == PURPOSE_PRIOR ||
+               FAIL_AT(statement, written->status,
+                       "a loss is no distribution of the data, so the model cannot predict or be "
+                       "scored by rows\nuse bdacalc on its draws");
     if (written->purpose == PURPOSE_PRIOR)
         return FAIL_AT(statement, written->status,
                        "a prior with 'target +=' cannot be drawn from directly\n"
@@ -45,8 +50,14 @@ static bool add_target(struct written *written, const struct clause *clause)
                        "this depends on no parameter, and has no effect");
     struct extent extent = natural_extent(written, statement->right);
     struct recipe recipe = {.count = extent.count};
-    return (recipe.results[RESULT_ADDEND] = bind_node(written, statement->right, extent)) &&
-           part_add(written, (struct part){PART_TARGET, .clause = clause}, &recipe);
+    const struct node *term = bind_node(written, statement->right, extent);
+    if (!term)
+        return false;
+    recipe.results[RESULT_ADDEND] =
+        statement->is_loss ? BUILD(&written->builder, "-a", term) : term;
+    return part_add(written,
+                    (struct part){statement->is_loss ? PART_LOSS : PART_TARGET, .clause = clause},
+                    &recipe);
 }
 
 static bool add_clause(struct written *written, const struct clause *clause)
@@ -112,7 +123,7 @@ static void list_coordinates(struct written *written)
     }
     size_t n_others = target->dimension - written->n_scalars;
     target->n_unscaled =
-        written->purpose == PURPOSE_POSTERIOR ? written->n_scalars : target->dimension;
+        written->purpose != PURPOSE_PLAIN_POSTERIOR ? written->n_scalars : target->dimension;
     target->n_coupled = n_others <= MOST_COUPLED ? target->dimension - target->n_unscaled : 0;
 }
 
@@ -151,6 +162,7 @@ static bool list_priors(struct written *written)
     const struct clause *last = NULL;
     model->has_evidence = true;
     for (struct part *part = written->parts; part < written->parts + written->n_parts; part++) {
+        model->has_evidence &= part->kind != PART_LOSS;
         if (part->kind != PART_PARAMETER && part->kind != PART_TARGET)
             continue;
         if (!check_part(written, part))

@@ -1,0 +1,16 @@
+/* Tempered and cold posteriors of any model. */
+#ifndef MODEL_TEMPER_H
+#define MODEL_TEMPER_H
+
+#include "infer/tempered.h"
+#include "model/model.h"
+
+/* What the model that is to be tempered must have been made for. */
+enum purpose temper_purpose(enum tempering tempering);
+
+/* A model for sampling alone, whose description records the temperature. It borrows the other. */
+const struct model *model_temper(struct arena *arena, const struct model *model,
+                                 enum tempering tempering, double temperature,
+                                 struct status *status);
+
+#endif
