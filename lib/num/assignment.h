@@ -1,0 +1,11 @@
+/* The linear assignment problem. */
+#ifndef NUM_ASSIGNMENT_H
+#define NUM_ASSIGNMENT_H
+
+#include <stddef.h>
+
+/* Give each of n rows a column of its own, so that the sum of their costs is least. The costs are
+ * finite, and stored by rows. Takes time n^3 at worst, and n^2 if each row's choice is clear. */
+void assignment_solve(size_t n, const double *costs, size_t *column_of_row);
+
+#endif
