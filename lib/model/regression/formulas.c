@@ -3,6 +3,9 @@
 #include "base/hash.h"
 #include "model/prior.h"
 #include "num/vector.h"
+#include "post/definitions.h"
+
+#include <inttypes.h>
 
 static bool is_formula(const struct statement *statement)
 {
@@ -132,6 +135,18 @@ bool formulas_sort(struct arena *arena, const struct model_request *request,
     return add_parameter_formulas(arena, statements, response, formulas, status);
 }
 
+struct design *formulas_design(struct arena *arena, const struct formulas *formulas,
+                               const struct model_request *request, struct status *status)
+{
+    struct design_request wanted = {
+        formulas->count, formulas->items, request->table,
+        .without_groups = request->new_to &&
+                          (request->groups == GROUPS_ZERO || request->groups == GROUPS_AVERAGE)};
+    enum design_use use = request->purpose == PURPOSE_PREDICT ? DESIGN_PREDICT : DESIGN_SCORE;
+    return request->stored ? design_rebuild(arena, &wanted, request->stored, use, status)
+                           : design_build(arena, &wanted, status);
+}
+
 static const struct family *multivariate_normal(void)
 {
     const struct family *const *family = family_table;
@@ -250,6 +265,28 @@ static void observe(struct arena *arena, const struct design *design,
         observe_censoring(arena, likelihood, seen);
 }
 
+struct strings formulas_response_names(struct arena *arena, const struct formulas *formulas,
+                                       const struct design *design)
+{
+    if (design->responses[0].levels.count)
+        return design->responses[0].levels;
+    struct strings names = {0, NEW(arena, const char *, 1)};
+    for (size_t i = 0; i < formulas->n_responses; i++)
+        for (size_t k = 0; k < design->responses[i].n_outcomes; k++)
+            strings_add(arena, &names, design->responses[i].outcomes[k].name);
+    return names;
+}
+
+static void label_means(const struct likelihood *likelihood, struct strings names,
+                        struct observations *seen)
+{
+    size_t n_links = likelihood_parameter_size(likelihood, 0);
+    if (likelihood_n_means(likelihood) > 1)
+        seen->mean_labels = names;
+    if (n_links > 1) /* a reference category has none */
+        seen->link_labels = (struct strings){n_links, names.items + names.count - n_links};
+}
+
 /* Keep of the response only what prediction needs: the trials, where they are its total. */
 static bool forget_response(struct arena *arena, struct likelihood *likelihood,
                             struct status *status)
@@ -297,9 +334,76 @@ bool formulas_likelihood(struct arena *arena, const struct formulas *formulas,
     observe(arena, design, likelihood, seen);
     if (predicting && !forget_response(arena, likelihood, status))
         return false;
-    if (likelihood_prepare(arena, likelihood, status))
+    if (likelihood_prepare(arena, likelihood, status)) {
+        label_means(likelihood, formulas_response_names(arena, formulas, design), seen);
         return true;
+    }
     if (likelihood->bad_row < likelihood->n_rows)
         status_prefix(status, "%s", design_where(design, likelihood->bad_row));
     return false;
+}
+
+/* In a prior's arguments, a name is a single value from -v. */
+struct constants {
+    struct arena *arena;
+    const struct table *table;
+};
+
+static bool resolve_constant(void *context, const struct node *node, struct binding *binding,
+                             struct status *status)
+{
+    const struct constants *constants = context;
+    ptrdiff_t column =
+        node->kind == NODE_NAME ? strings_find(&constants->table->names, node->text) : -1;
+    if (column < 0)
+        return true;
+    if (!table_is_constant(constants->table, (size_t)column))
+        return FAIL_AT(node, status,
+                       "the arguments of a prior must be constants, but this is a column");
+    const double *values =
+        table_numbers(constants->arena, constants->table, (size_t)column, status);
+    *binding = (struct binding){.kind = BINDING_CONSTANT, .value = values ? values[0] : 0};
+    return values;
+}
+
+struct priors *formulas_priors(struct arena *arena, const struct model_request *request,
+                               struct header *description, struct status *status)
+{
+    struct scope constants = {resolve_constant, &(struct constants){arena, request->table}};
+    struct priors *priors =
+        priors_new(arena, &request->statements, &constants, description, status);
+    if (priors)
+        priors_recall(priors, request->stored);
+    return priors;
+}
+
+/* They are kept as typed, since only the variables' names tell how to read b_I(x+1) or b_x:z. */
+static bool add_definitions(struct arena *arena, const struct statements *statements,
+                            struct model *model, struct status *status)
+{
+    for (size_t i = 0; i < statements->count; i++) {
+        if (statements->items[i].kind != STATEMENT_ASSIGN)
+            continue;
+        struct place place = statements->items[i].place;
+        const char *text =
+            text_copy(arena, place.source->text + place.start, place.end - place.start);
+        strings_add(arena, &model->definitions, text);
+        header_add(&model->description, "model", "%s", text);
+    }
+    return extension_start(&(struct extension){0}, arena, &model->variables, &model->definitions,
+                           status);
+}
+
+bool formulas_finish(struct arena *arena, const struct model_request *request,
+                     const struct design *design, struct model *model, struct status *status)
+{
+    /* A refit may lack a level that a definition names, and shows no definitions anyway. */
+    if (request->shown && !add_definitions(arena, &request->statements, model, status))
+        return false;
+    design_save(design, &model->description);
+    header_add(&model->description, "data-fingerprint", "%016" PRIx64, design->fingerprint);
+    header_add(&model->description, "response-fingerprint", "%016" PRIx64,
+               model->observations.fingerprint);
+    model->columns = design->used;
+    return true;
 }

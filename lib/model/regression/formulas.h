@@ -4,6 +4,7 @@
 
 #include "dist/family/family.h"
 #include "model/design/design.h"
+#include "model/priors.h"
 #include "model/request.h"
 
 struct formulas {
@@ -18,11 +19,27 @@ struct formulas {
 bool formulas_sort(struct arena *arena, const struct model_request *request,
                    struct formulas *formulas, struct header *description, struct status *status);
 
+/* Built on the request's table, or rebuilt there if the fit is stored. */
+struct design *formulas_design(struct arena *arena, const struct formulas *formulas,
+                               const struct model_request *request, struct status *status);
+
+/* The name of each column or category of the response. */
+struct strings formulas_response_names(struct arena *arena, const struct formulas *formulas,
+                                       const struct design *design);
+
 /* The prepared likelihood of the design's responses, and what tools may know of them. When
  * predicting, the likelihood has no y. */
 bool formulas_likelihood(struct arena *arena, const struct formulas *formulas,
                          const struct design *design, bool predicting,
                          struct likelihood *likelihood, struct observations *seen,
                          struct status *status);
+
+/* The request's priors, with a stored fit's defaults. */
+struct priors *formulas_priors(struct arena *arena, const struct model_request *request,
+                               struct header *description, struct status *status);
+
+/* Give a model that has its variables its definitions and columns, and describe its design. */
+bool formulas_finish(struct arena *arena, const struct model_request *request,
+                     const struct design *design, struct model *model, struct status *status);
 
 #endif

@@ -1,28 +1,5 @@
 #include "model/regression/operands.h"
 
-/* The name of each column or category of the response. */
-static struct strings response_names(struct arena *arena, const struct formulas *formulas,
-                                     const struct design *design)
-{
-    if (design->responses[0].levels.count)
-        return design->responses[0].levels;
-    struct strings names = {0, NEW(arena, const char *, 1)};
-    for (size_t i = 0; i < formulas->n_responses; i++)
-        for (size_t k = 0; k < design->responses[i].n_outcomes; k++)
-            strings_add(arena, &names, design->responses[i].outcomes[k].name);
-    return names;
-}
-
-static void label_means(struct regression *regression, struct strings names)
-{
-    struct observations *seen = &regression->model.observations;
-    size_t n_links = likelihood_parameter_size(&regression->likelihood, 0);
-    if (likelihood_n_means(&regression->likelihood) > 1)
-        seen->mean_labels = names;
-    if (n_links > 1) /* a reference category has none */
-        seen->link_labels = (struct strings){n_links, names.items + names.count - n_links};
-}
-
 static void use_formula(struct regression *regression, struct operand_source *source,
                         const struct formulas *formulas, const struct formula *formula,
                         const char *prefix)
@@ -132,8 +109,7 @@ bool add_operands(struct regression *regression, const struct formulas *formulas
         return FAIL(status,
                     "the size of the response must be between 1e-100 and 1e100\nrescale it");
 
-    struct strings names = response_names(arena, formulas, regression->design);
-    label_means(regression, names);
+    struct strings names = formulas_response_names(arena, formulas, regression->design);
     if (!add_means(regression, formulas, &names, status))
         return false;
     struct operand_source *sources = regression->operands;

@@ -8,33 +8,8 @@
 #include "model/regression/operands.h"
 #include "model/regression/stored.h"
 #include "num/vector.h"
-#include "post/definitions.h"
 
-#include <inttypes.h>
 #include <string.h>
-
-/* In a prior's arguments, a name is a single value from -v. */
-struct constants {
-    struct arena *arena;
-    const struct table *table;
-};
-
-static bool resolve_constant(void *context, const struct node *node, struct binding *binding,
-                             struct status *status)
-{
-    const struct constants *constants = context;
-    ptrdiff_t column =
-        node->kind == NODE_NAME ? strings_find(&constants->table->names, node->text) : -1;
-    if (column < 0)
-        return true;
-    if (!table_is_constant(constants->table, (size_t)column))
-        return FAIL_AT(node, status,
-                       "the arguments of a prior must be constants, but this is a column");
-    const double *values =
-        table_numbers(constants->arena, constants->table, (size_t)column, status);
-    *binding = (struct binding){.kind = BINDING_CONSTANT, .value = values ? values[0] : 0};
-    return values;
-}
 
 static bool add_predictor(struct regression *regression, size_t k, struct status *status)
 {
@@ -103,12 +78,8 @@ static struct regression *assemble(const struct assembly *assembly, struct statu
     header_append(description, &blank->model.description);
     regression->model.target.model = regression;
 
-    struct scope constants = {resolve_constant, &(struct constants){arena, request->table}};
-    regression->priors = priors_new(arena, &request->statements, &constants, description, status);
-    if (!regression->priors)
-        return NULL;
-    priors_recall(regression->priors, request->stored);
-    if (!add_operands(regression, formulas, status))
+    regression->priors = formulas_priors(arena, request, description, status);
+    if (!regression->priors || !add_operands(regression, formulas, status))
         return NULL;
     for (size_t k = 0; k < regression->n_operands; k++)
         if (regression->operands[k].predictor && !add_predictor(regression, k, status))
@@ -119,37 +90,15 @@ static struct regression *assemble(const struct assembly *assembly, struct statu
     return ready ? regression : NULL;
 }
 
-static void describe_design(struct regression *regression)
+static void describe(struct regression *regression)
 {
     const struct design *design = regression->design;
     struct model *model = &regression->model;
-    design_save(design, &model->description);
-    header_add(&model->description, "data-fingerprint", "%016" PRIx64, design->fingerprint);
-    header_add(&model->description, "response-fingerprint", "%016" PRIx64,
-               model->observations.fingerprint);
     model->has_evidence =
         !improper_parameter(regression) && !header_get(&model->description, "default-prior");
-    model->columns = design->used;
     model->priors = priors_texts(regression->priors);
     model->observations.dependent = regression->residuals;
     model->n_responses = design->n_rows * likelihood_n_columns(&regression->likelihood);
-}
-
-/* They are kept as typed, since only the variables' names tell how to read b_I(x+1) or b_x:z. */
-static bool add_definitions(struct arena *arena, const struct statements *statements,
-                            struct model *model, struct status *status)
-{
-    for (size_t i = 0; i < statements->count; i++) {
-        if (statements->items[i].kind != STATEMENT_ASSIGN)
-            continue;
-        struct place place = statements->items[i].place;
-        const char *text =
-            text_copy(arena, place.source->text + place.start, place.end - place.start);
-        strings_add(arena, &model->definitions, text);
-        header_add(&model->description, "model", "%s", text);
-    }
-    return extension_start(&(struct extension){0}, arena, &model->variables, &model->definitions,
-                           status);
 }
 
 struct model *regression_new(struct arena *arena, const struct model_request *request,
@@ -167,15 +116,8 @@ struct model *regression_new(struct arena *arena, const struct model_request *re
     struct formulas formulas;
     if (!formulas_sort(arena, request, &formulas, &blank.model.description, status))
         return NULL;
-    struct design_request wanted = {
-        formulas.count, formulas.items, request->table,
-        .without_groups = request->new_to &&
-                          (request->groups == GROUPS_ZERO || request->groups == GROUPS_AVERAGE)};
     bool predicting = request->purpose == PURPOSE_PREDICT;
-    blank.design = request->stored
-                       ? design_rebuild(arena, &wanted, request->stored,
-                                        predicting ? DESIGN_PREDICT : DESIGN_SCORE, status)
-                       : design_build(arena, &wanted, status);
+    blank.design = formulas_design(arena, &formulas, request, status);
     if (!blank.design || !formulas_likelihood(arena, &formulas, blank.design, predicting,
                                               &blank.likelihood, &blank.model.observations, status))
         return NULL;
@@ -187,10 +129,8 @@ struct model *regression_new(struct arena *arena, const struct model_request *re
     struct regression *regression = assemble(&assembly, status);
     if (regression && request->purpose < PURPOSE_PRIOR && !request->stored)
         regression = size_gps(regression, assemble, &assembly, status);
-    /* A refit may lack a level that a definition names, and shows no definitions anyway. */
-    if (!regression || (request->shown &&
-                        !add_definitions(arena, &request->statements, &regression->model, status)))
+    if (!regression || !formulas_finish(arena, request, blank.design, &regression->model, status))
         return NULL;
-    describe_design(regression);
+    describe(regression);
     return &regression->model;
 }
