@@ -20,7 +20,7 @@ struct settings {
     struct table_options table;
     struct strings axes, values;
     enum quantity quantity;
-    bool summary, embed;
+    bool summary, split, embed;
     enum report_format format;
     struct table *new_rows;
 };
@@ -151,6 +151,7 @@ static bool run(struct tool *tool, struct settings *s)
     struct status *status = &tool->status;
     struct replay *replay = &s->replay;
     struct statistics statistics;
+    s->summary |= s->split;
     if (!check_settings(tool, s) ||
         !statistics_parse(tool->arena, s->stats ? s->stats : "mean,sd,q5,q95", &statistics,
                           status) ||
@@ -160,12 +161,16 @@ static bool run(struct tool *tool, struct settings *s)
     const struct observations *seen = &replay->model->observations;
     if (s->summary && !tool_was_given(tool, "type") && seen->labels.count && !seen->binary)
         s->quantity = QUANTITY_MEAN; /* the mean of a category's number would say nothing */
+    if (s->split && (s->quantity > QUANTITY_MEAN || model_width(replay->model, s->quantity) !=
+                                                        model_width(replay->model, QUANTITY_MEAN)))
+        return MISUSE(status, "--split does not go with this type of prediction\nuse --type mean");
     explain(s, status);
     struct report report = {.arena = tool->arena};
     if (!s->summary)
         write_stream(tool, s);
     else if (predict_summary(&report, replay, s->quantity,
-                             s->new_rows ? s->new_rows : replay->recall.table, &statistics, status))
+                             s->new_rows ? s->new_rows : replay->recall.table, &statistics,
+                             s->split, status))
         report_write(&report, s->format, tool->out);
     return status->code == STATUS_DONE;
 }
@@ -186,6 +191,9 @@ int main(int argc, char **argv)
          "group effects: keep, zero, new or average\n(default: keep, but zero on a grid)",
          flag_groups, &s.replay.recall.groups},
         {"summary", 0, NULL, "write a table, with a line for each row", flag_switch, &s.summary},
+        {"split", 0, NULL,
+         "that table, with the epistemic and aleatoric parts of\nthe response's variance",
+         flag_switch, &s.split},
         {"stats", 's', "LIST", "its statistics, as in bdadiag (default: mean,sd,q5,q95)", flag_text,
          &s.stats},
         FORMAT_FLAG(&s.format),

@@ -22,6 +22,19 @@ values() {
     near "$(bdapredict f | bdadiag 2>/dev/null | cell 'y_rep[4]' q95)" 6.678 0.15
 }
 
+@test "the predictive variance splits into its closed-form parts" {
+    fit -v y=1,2,3,6 'y ~ 1; Intercept ~ flat; sigma ~ constant(2)' | bdapredict --split >s
+    near "$(cell 1 epistemic <s)" 1 0.08
+    near "$(cell 1 aleatoric <s)" 4 0.15
+    fit -v y=2,0,3,1,4 'y ~ poisson(rate); rate ~ gamma(2, 1)' | bdapredict --split >s
+    near "$(cell 1 epistemic <s)" 0.333 0.03
+    near "$(cell 1 aleatoric <s)" 2 0.08
+    fit -v y=1,0,0 'y ~ bernoulli(p); p ~ beta(1, 1)' | tee f | bdapredict --split >s
+    near "$(cell 1 epistemic <s)" 0.04 0.003
+    near "$(cell 1 aleatoric <s)" 0.2 0.005
+    refuses 2 'use --type mean' bdapredict f --split -t link
+}
+
 @test "a row's prediction depends on neither the other rows nor the order of the columns" {
     for term in 'poly(times, 3)' 'scale(times)' 's(times)' 'gp(times)'; do
         fit -n 10 -c 1 "accel ~ $term" "$DATA/mcycle.csv" >f

@@ -3,16 +3,21 @@
 #include "flow/predict/predictions.h"
 #include "flow/stream.h"
 #include "io/number.h"
+#include "num/vector.h"
 
 #include <float.h>
 #include <math.h>
 #include <string.h>
+
+/* Responses simulated for a row's aleatoric variance: for a normal, an error of 1%. */
+enum { LEAST_SIMULATED = 20000 };
 
 struct prediction {
     const struct replay *replay;
     enum quantity quantity;
     const struct statistics *statistics;
     struct report *parts; /* the statistics of each column of each observation, in its own arena */
+    bool split;
 };
 
 static void fill(void *context, void *workspace, size_t first, size_t count, struct random *random,
@@ -76,15 +81,64 @@ static void *summary_start(void *context, struct arena *arena)
                       draws->log_weights);
 }
 
+/* The variance of the response about these means, given the draw that is loaded. */
+static void find_variances(const struct replay *replay, void *workspace, size_t first, size_t count,
+                           struct random *random, const double *means, double *out)
+{
+    const struct model *model = replay->model;
+    const struct observations *seen = &model->observations;
+    size_t n = count * model_width(model, QUANTITY_MEAN);
+    if (seen->binary || (seen->labels.count && seen->mean_labels.count)) {
+        for (size_t i = 0; i < n; i++)
+            out[i] = means[i] * (1 - means[i]);
+        return;
+    }
+    struct arena *scratch = arena_new();
+    double *responses = arena_vector(scratch, n);
+    size_t n_rounds = 1 + (LEAST_SIMULATED - 1) / replay->draws.n_draws;
+    vector_fill(n, 0, out);
+    for (size_t round = 0; round < n_rounds; round++) {
+        model->methods->evaluate(workspace, QUANTITY_RESPONSE, first, count, random, responses);
+        for (size_t i = 0; i < n; i++)
+            out[i] += (responses[i] - means[i]) * (responses[i] - means[i]) / (double)n_rounds;
+    }
+    arena_free(scratch);
+}
+
+/* The quantity's columns, and then as many of means and of variances. */
+static void fill_split(void *context, void *workspace, size_t first, size_t count,
+                       struct random *random, double *out)
+{
+    const struct replay *replay = ((const struct prediction *)context)->replay;
+    size_t n = count * model_width(replay->model, QUANTITY_MEAN);
+    fill(context, workspace, first, count, random, out);
+    replay->model->methods->evaluate(workspace, QUANTITY_MEAN, first, count, random, out + n);
+    find_variances(replay, workspace, first, count, random, out + n, out + 2 * n);
+}
+
+/* The law of total variance. */
+static void report_split(struct report *report, struct series *series, const double *means,
+                         const double *variances)
+{
+    series_load(series, means);
+    report_number(report, pow(series_sd(series), 2));
+    series_load(series, variances);
+    report_number(report, series_mean(series));
+}
+
 static void summarise(void *context, void *series, size_t observation, double *values)
 {
     const struct prediction *prediction = context;
+    size_t n_draws = prediction->replay->draws.n_draws;
     size_t width = model_width(prediction->replay->model, prediction->quantity);
     for (size_t k = 0; k < width; k++) {
         struct report *part = &prediction->parts[observation * width + k];
         part->arena = arena_new();
-        series_load(series, values + k * prediction->replay->draws.n_draws);
+        series_load(series, values + k * n_draws);
         statistics_report(prediction->statistics, series, part);
+        if (prediction->split)
+            report_split(part, series, values + (width + k) * n_draws,
+                         values + (2 * width + k) * n_draws);
     }
 }
 
@@ -158,7 +212,7 @@ static bool has_observed(const struct observations *seen)
 }
 
 bool predict_summary(struct report *report, const struct replay *replay, enum quantity quantity,
-                     const struct table *table, const struct statistics *statistics,
+                     const struct table *table, const struct statistics *statistics, bool split,
                      struct status *status)
 {
     struct arena *arena = report->arena;
@@ -168,6 +222,10 @@ bool predict_summary(struct report *report, const struct replay *replay, enum qu
         strings_add(arena, &own, seen->discrete ? "category" : "response");
     for (size_t j = 0; j < statistics->names.count; j++)
         strings_add(arena, &own, statistics->names.items[j]);
+    if (split) {
+        strings_add(arena, &own, "epistemic");
+        strings_add(arena, &own, "aleatoric");
+    }
     size_t n_last = own.count, width = model_width(replay->model, quantity);
     strings_add(arena, &own, "row");
     strings_add(arena, &report->names, "row");
@@ -182,8 +240,10 @@ bool predict_summary(struct report *report, const struct replay *replay, enum qu
         strings_add(arena, &report->names, own.items[j]);
 
     struct prediction prediction = {replay, quantity, statistics,
-                                    NEW(arena, struct report, seen->n_rows * width)};
-    replay_sweep(replay, &(struct sweep){width, fill, summary_start, summarise, &prediction},
+                                    NEW(arena, struct report, seen->n_rows * width), split};
+    replay_sweep(replay,
+                 &(struct sweep){split ? 3 * width : width, split ? fill_split : fill,
+                                 summary_start, summarise, &prediction},
                  status);
     for (size_t cell = 0; cell < seen->n_rows * width; cell++) {
         size_t i = cell / width;

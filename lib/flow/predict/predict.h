@@ -10,9 +10,11 @@ void predict_stream(FILE *out, const struct replay *replay, enum quantity quanti
                     const struct header *header, const struct status *status);
 
 /* A line for each row of the table and column of the quantity: the row's number, its predictors and
- * any observed response, the column's label, and the statistics. */
+ * any observed response, the column's label, and the statistics. `split` adds the epistemic and
+ * aleatoric parts of the response's variance; the quantity must then have the columns of the mean.
+ */
 bool predict_summary(struct report *report, const struct replay *replay, enum quantity quantity,
-                     const struct table *table, const struct statistics *statistics,
+                     const struct table *table, const struct statistics *statistics, bool split,
                      struct status *status);
 
 #endif
