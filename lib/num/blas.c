@@ -29,6 +29,9 @@ static struct {
                   integer, double *, integer, size_t, size_t, size_t, size_t);
     void (*dpotrf)(letter, integer, double *, integer, int *, size_t);
     void (*dpotri)(letter, integer, double *, integer, int *, size_t);
+    void (*dtrtri)(letter, letter, integer, double *, integer, int *, size_t, size_t);
+    void (*dpstrf)(letter, integer, double *, integer, int *, int *, const double *, double *,
+                   int *, size_t);
     void (*dsyevd)(letter, letter, integer, double *, integer, double *, double *, integer, int *,
                    integer, int *, size_t, size_t);
     bool cramped;     /* address space is limited */
@@ -74,6 +77,8 @@ static void load(void)
     BIND(handle, dtrsm);
     BIND(handle, dpotrf);
     BIND(handle, dpotri);
+    BIND(handle, dtrtri);
+    BIND(handle, dpstrf);
     BIND(handle, dsyevd);
     int (*threading)(void) = (int (*)(void))dlsym(handle, "openblas_get_parallel");
     library.takes_turns = library.cramped || threading() == 0;
@@ -149,6 +154,32 @@ void blas_solve(enum blas_form form, size_t n, const double *lower, size_t count
 {
     CALL(dtrsm, "L", "U", opposite(form), "N", INT(n), INT(count), &(const double){1}, lower,
          STRIDE(n), rows, STRIDE(stride), 1, 1, 1, 1);
+}
+
+void blas_solve_columns(enum blas_form form, size_t n, const double *lower, size_t count,
+                        double *columns, size_t stride)
+{
+    CALL(dtrsm, "R", "U", same(form), "N", INT(count), INT(n), &(const double){1}, lower, STRIDE(n),
+         columns, STRIDE(stride), 1, 1, 1, 1);
+}
+
+void blas_invert_factor(size_t n, double *lower)
+{
+    int info;
+    CALL(dtrtri, "U", "N", INT(n), lower, STRIDE(n), &info, 1, 1);
+}
+
+size_t blas_root(size_t n, double *a, double negligible, double *rows)
+{
+    struct arena *scratch = arena_new();
+    int *order = NEW(scratch, int, n), rank = 0, info;
+    CALL(dpstrf, "U", INT(n), a, STRIDE(n), order, &rank, &negligible, NEW(scratch, double, 2 * n),
+         &info, 1);
+    for (size_t i = 0; i < n; i++)
+        for (size_t k = 0; k < (size_t)rank; k++)
+            rows[k * n + (size_t)order[i] - 1] = k <= i ? a[i * n + k] : 0;
+    arena_free(scratch);
+    return (size_t)rank;
 }
 
 bool blas_eigen(size_t n, double *a, double *values)

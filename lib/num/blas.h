@@ -34,6 +34,17 @@ void blas_invert(size_t n, double *lower);
 void blas_solve(enum blas_form form, size_t n, const double *lower, size_t count, double *rows,
                 size_t stride);
 
+/* The same for the columns of a matrix with n rows. */
+void blas_solve_columns(enum blas_form form, size_t n, const double *lower, size_t count,
+                        double *columns, size_t stride);
+
+/* Replace a factor by its own inverse. */
+void blas_invert_factor(size_t n, double *lower);
+
+/* Find rows of length n whose outer products add up to a, which may be singular and is overwritten,
+ * but for a remainder whose diagonal is negligible. Returns how many they are. */
+size_t blas_root(size_t n, double *a, double negligible, double *rows);
+
 /* As matrix_eigen, for a finite matrix. */
 bool blas_eigen(size_t n, double *a, double *values);
 

@@ -47,5 +47,31 @@ static void factors_solve_and_invert(struct trial *t)
     EXPECT(t, !blas_cholesky(2, (double[]){NAN, 0, 0, 1}));
 }
 
-const struct test tests[] = {
-    TEST(products_agree_with_plain_loops), TEST(factors_solve_and_invert), {0}};
+static void columns_solve_as_the_inverse_factor_multiplies(struct trial *t)
+{
+    double *a = normals(t, N * K), lower[N * N] = {0}, *solved = COPY(t->arena, double, a, N *K);
+    double want[N * K];
+    blas_square(AS_IS, N, K, 1, a, K, 0, lower, N);
+    REQUIRE(t, blas_cholesky(N, lower));
+    blas_solve_columns(AS_IS, N, lower, K, solved, K);
+    blas_invert_factor(N, lower);
+    matrix_multiply(N, N, K, lower, a, want);
+    for (size_t i = 0; i < N * K; i++)
+        EXPECT_NEAR(t, solved[i], want[i], 1e-10);
+}
+
+static void a_singular_matrix_has_a_root_of_its_rank(struct trial *t)
+{
+    double *a = normals(t, K * N), square[K * K], rows[K * K];
+    matrix_multiply_transposed(K, N, K, a, a, square);
+    REQUIRE(t, blas_root(K, COPY(t->arena, double, square, K *K), 1e-12, rows) == N);
+    blas_multiply(TRANSPOSED, AS_IS, K, K, N, -1, rows, K, rows, K, 1, square, K);
+    for (size_t i = 0; i < K * K; i++)
+        EXPECT_NEAR(t, square[i], 0, 1e-12);
+}
+
+const struct test tests[] = {TEST(products_agree_with_plain_loops),
+                             TEST(factors_solve_and_invert),
+                             TEST(columns_solve_as_the_inverse_factor_multiplies),
+                             TEST(a_singular_matrix_has_a_root_of_its_rank),
+                             {0}};
