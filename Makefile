@@ -14,7 +14,7 @@ LIB_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
 UNIT_SOURCES := $(wildcard t/unit/test-*.c)
 SUPPORT_SOURCES := $(filter-out $(UNIT_SOURCES),$(wildcard t/unit/*.c))
 TOOL_SOURCES := $(wildcard cmd/*.c)
-SOURCES := $(LIB_SOURCES) $(TOOL_SOURCES) $(UNIT_SOURCES) $(SUPPORT_SOURCES)
+SOURCES := $(LIB_SOURCES) $(TOOL_SOURCES) $(UNIT_SOURCES) $(SUPPORT_SOURCES) t/fuzz/fuzz.c
 HEADERS := $(wildcard lib/*/*.h lib/*/*/*.h t/unit/*.h)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 LIBRARY = $(BUILD)/lib/bda/libbda-$(VERSION).so
@@ -70,6 +70,9 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
 $(BUILD)/unit/%: $(BUILD)/obj/t/unit/%.o $(BUILD)/support.a $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK_PROGRAM)
+
+$(BUILD)/fuzzer: $(BUILD)/obj/t/fuzz/fuzz.o $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
+	$(LINK) -fsanitize=fuzzer
 
 $(BUILD)/unit/%.passed: $(BUILD)/unit/%
 	$<
