@@ -193,11 +193,19 @@ static bool take_standard_output(struct tool *tool)
     return true;
 }
 
+/* Callers see to every other error by the status that is returned. */
+static void on_gsl_error(const char *reason, const char *file, int line, int code)
+{
+    (void)reason, (void)file, (void)line;
+    if (code == GSL_ENOMEM)
+        end_program("out of memory");
+}
+
 bool tool_start(struct tool *tool, const struct manual *manual, const struct flag *flags, int argc,
                 char **argv)
 {
     *tool = (struct tool){.manual = manual, .arena = arena_new()};
-    gsl_set_error_handler_off();
+    gsl_set_error_handler(on_gsl_error);
 
     bool help = false, version = false;
     struct flag *all = NULL;

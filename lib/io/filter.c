@@ -5,7 +5,6 @@
 #include "io/number.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { FULL_BLOCK = 1 << 20, LEAST_BLOCK_ROWS = 8, WHOLE_DIGITS = 15 };
@@ -16,6 +15,19 @@ struct filter_column {
     const double *value;
 };
 
+/* Not open_memstream, which drops text without a sign when memory runs out. */
+static ssize_t hold_text(void *context, const char *text, size_t length)
+{
+    struct filter *filter = context;
+    if (filter->length + length > filter->room) {
+        filter->room = 2 * (filter->length + length);
+        filter->text = arena_resize(filter->arena, filter->text, filter->room, 1);
+    }
+    memcpy(filter->text + filter->length, text, length);
+    filter->length += length;
+    return (ssize_t)length;
+}
+
 bool filter_open(struct filter *filter, struct arena *arena, const struct strings *paths,
                  bool partial, struct status *status)
 {
@@ -23,11 +35,9 @@ bool filter_open(struct filter *filter, struct arena *arena, const struct string
     if (!cursor_open(&filter->in, arena, paths, &(struct draws_options){.partial = partial},
                      status))
         return cursor_close(&filter->in);
-    filter->block = open_memstream(&filter->text, &filter->length);
-    if (!filter->block) {
-        cursor_close(&filter->in);
-        return FAIL(status, "out of memory");
-    }
+    filter->block = fopencookie(filter, "w", (cookie_io_functions_t){.write = hold_text});
+    if (!filter->block)
+        end_program("out of memory");
     header_append(&filter->header, &filter->in.header);
     header_remove(&filter->header, "chain"); /* other chains may follow */
     if (paths->count > 1)
@@ -94,7 +104,7 @@ static void release_block(struct filter *filter)
     }
     fwrite(text, 1, (size_t)(end - text), filter->out);
     arena_release(digits);
-    rewind(filter->block);
+    filter->length = 0;
     filter->n_held = 0;
 }
 
@@ -119,7 +129,7 @@ void filter_put(struct filter *filter)
     putc_unlocked('\n', filter->block);
     filter->n_written++;
     if (++filter->n_held == DRAWS_BLOCK_ROWS ||
-        (filter->n_held >= LEAST_BLOCK_ROWS && ftell(filter->block) > FULL_BLOCK))
+        (filter->n_held >= LEAST_BLOCK_ROWS && filter->length > FULL_BLOCK))
         release_block(filter);
 }
 
@@ -141,7 +151,6 @@ bool filter_abandon(struct filter *filter)
 {
     cursor_close(&filter->in);
     fclose(filter->block);
-    free(filter->text);
     return false;
 }
 

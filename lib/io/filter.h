@@ -26,7 +26,7 @@ struct filter {
     double *held; /* the computed values of the rows that wait in `block` */
     FILE *out, *block;
     char *text;
-    size_t length;
+    size_t length, room;
 };
 
 /* On success the filter must be closed, and must not move until then. */
