@@ -30,6 +30,16 @@ run_script() {
     done
 }
 
+@test "the table for users of brms" {
+    sed '1s/.*/y,x,g/' "$DATA/sleep.csv" | awk -F, -v OFS=, 'NR > 1 { $1 = int($1 / 10) } NR <= 60' >d.csv
+    cp d.csv new.csv
+    priors='Intercept ~ normal(30, 10); b ~ normal(0, 2); sigma ~ exponential(0.2)'
+    bdasample -n 250 --seed 1 "y ~ x + (1 | g); $priors; sd ~ exponential(0.2)" d.csv >fit
+    bdasample -n 250 --seed 1 "y ~ x; $priors" d.csv >other
+    sed -n 's/.* Ta Li "\(bda.*\)"$/\1/p' "$ROOT/man/bda.7" >script
+    run_script
+}
+
 @test "each tool has a page, a version, and help that ends with examples that run" {
     for source in "$ROOT"/cmd/*.c; do
         tool=$(basename "$source" .c)
