@@ -14,7 +14,7 @@ static const struct manual manual = {
         "or a likelihood written out, then any priors, separated by ';'. See bda-model(7).\n"
         "With no model, read draws, and sample their model from where they end.",
     .details =
-        "Methods: nuts hmc mala ula metropolis slice\n"
+        "Methods: nuts hmc mala ula metropolis slice gibbs; for tall data, sgld subsample\n"
         "Families: gaussian student lognormal gamma exponential weibull beta bernoulli binomial\n"
         "  beta_binomial poisson negbinomial zero_inflated_* hurdle_* categorical multinomial\n"
         "  cumulative",
@@ -55,6 +55,7 @@ static bool check_idle(struct tool *tool, const struct settings *settings)
         {"metric", prior, "with --prior-only"},
         {"adapt-delta", !sampler->warmup.iterations, "with --warmup 0"},
         {"adapt-delta", tool_was_given(tool, "step"), "with --step"},
+        {"metric", tool_was_given(tool, "scale"), "with --scale"},
     };
     return tool_refuse_idle(tool, LENGTH(rules), rules) &&
            sample_check_options(tool, settings->request.method);
@@ -73,6 +74,8 @@ static bool check_settings(struct tool *tool, struct settings *settings)
         tuning->acceptance = sampler->warmup.adapt_delta;
     if (tool_was_given(tool, "step") && tuning->step <= 0)
         return MISUSE(status, "--step must be above 0");
+    if (tuning->decay < 0 || tuning->decay > 1)
+        return MISUSE(status, "--decay must be from 0 to 1");
     if (sampler->max_depth > NUTS_MOST_DEPTH)
         return MISUSE(status, "--max-depth is limited to %d", NUTS_MOST_DEPTH);
     if (tuning->n_leaps > KERNEL_MOST_LEAPS)
@@ -170,8 +173,17 @@ int main(int argc, char **argv)
          &sampler->max_depth},
         {"metric", 0, "KIND", "auto, diag, dense or low-rank", flag_metric,
          &sampler->warmup.metric},
-        {"step", 0, "H", "fix the step, in posterior sds", flag_real, &sampler->tuning.step},
+        {"step", 0, "H", "fix the step, in posterior sds or in those scales", flag_real,
+         &sampler->tuning.step},
+        {"scale", 0, "[NAME=]SD", "fix the scales, in the variables' own units", flag_list,
+         &settings.request.scales},
         {"leaps", 0, "N", "hmc: fix the leaps in a path", flag_positive, &sampler->tuning.n_leaps},
+        {"batch", 0, "ROWS", "sgld, subsample: rows that a step sees", flag_positive,
+         &sampler->tuning.batch},
+        {"decay", 0, "POWER", "sgld: let the step decrease (default: 0)", flag_real,
+         &sampler->tuning.decay},
+        {"no-control", 0, NULL, "sgld: do without control variates", flag_switch,
+         &settings.request.no_control},
         SEED_FLAG(&settings.request.seed),
         THREADS_FLAG(&sampler->threads),
         {0},

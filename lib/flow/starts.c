@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-static bool assign(struct arena *arena, const struct model *model, const char *item, double *row,
+bool starts_assign(struct arena *arena, const struct model *model, const char *item, double *row,
                    struct status *status)
 {
     const char *sign = strrchr(item, '=');
@@ -77,7 +77,7 @@ static bool start_as_given(struct arena *arena, const struct model *model,
     if (from_file && !draws_read(arena, items, NULL, &draws, status))
         return false;
     for (size_t i = 0; !from_file && i < items->count; i++)
-        if (!assign(arena, model, items->items[i], row, status))
+        if (!starts_assign(arena, model, items->items[i], row, status))
             return false;
     return locate_starts(arena, model, from_file ? &draws : NULL, row, options, status);
 }

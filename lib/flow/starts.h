@@ -11,6 +11,10 @@
 bool starts_choose(struct arena *arena, const struct model *model, const struct strings *items,
                    struct sampler_options *options, struct status *status);
 
+/* Put the value of one NAME=VALUE in its place in a row of the model's variables. */
+bool starts_assign(struct arena *arena, const struct model *model, const char *item, double *row,
+                   struct status *status);
+
 /* Start each chain where one of the draws' chains ended. */
 bool starts_from_draws(struct arena *arena, const struct model *model, const struct draws *draws,
                        struct sampler_options *options, struct status *status);

@@ -179,6 +179,11 @@ bool chart_has_mode(const struct chart *chart)
     return chart->has_mode;
 }
 
+struct bell chart_bell(const struct chart *chart)
+{
+    return (struct bell){chart->origin, chart->metric, INFINITY, NULL};
+}
+
 double chart_to_target(struct chart *chart, const double *y, double *x)
 {
     size_t d = chart->target->dimension;

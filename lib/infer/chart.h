@@ -4,8 +4,7 @@
 #ifndef INFER_CHART_H
 #define INFER_CHART_H
 
-#include "infer/metric.h"
-#include "infer/target.h"
+#include "infer/bell.h"
 
 struct chart;
 
@@ -15,6 +14,9 @@ struct chart *chart_new(struct arena *arena, const struct target *target, void *
                         const double *start, enum metric_kind kind);
 
 bool chart_has_mode(const struct chart *chart);
+
+/* The chart without its warps, as a normal that shares its arrays. */
+struct bell chart_bell(const struct chart *chart);
 
 /* The log density of y, Jacobian included. */
 double chart_log_density(struct chart *chart, const double *y, double *gradient);

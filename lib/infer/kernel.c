@@ -20,6 +20,7 @@ struct kernel *kernel_new(struct arena *arena, const struct kernel_type *type,
                               .workspace = workspace,
                               .options = *options,
                               .metric = options->metric ? *options->metric : metric_new(arena, d),
+                              .centre = arena_vector(arena, d),
                               .reach = 1,
                               .lag = 1,
                               .trial = position_new(arena, d),
@@ -33,17 +34,22 @@ struct kernel *kernel_new(struct arena *arena, const struct kernel_type *type,
     return kernel;
 }
 
-void kernel_evaluate(struct kernel *kernel, struct position *position)
+static double log_density(struct kernel *kernel, const double *x, double *gradient)
 {
     const struct target *target = kernel->target;
-    bool uses_gradient = kernel->type->uses_gradient;
-    double value =
-        !uses_gradient && target->batch_density
-            ? target->batch_density(kernel->workspace, (struct batch){.value_only = true},
-                                    position->x, position->gradient)
-            : target->log_density(kernel->workspace, position->x, position->gradient);
-    bool usable =
-        isfinite(value) && (!uses_gradient || vector_finite(target->dimension, position->gradient));
+    if (kernel->type->estimate)
+        return kernel->type->estimate(kernel, x, gradient);
+    if (!kernel->type->uses_gradient && target->batch_density)
+        return target->batch_density(kernel->workspace, (struct batch){.value_only = true}, x,
+                                     gradient);
+    return target->log_density(kernel->workspace, x, gradient);
+}
+
+void kernel_evaluate(struct kernel *kernel, struct position *position)
+{
+    double value = log_density(kernel, position->x, position->gradient);
+    bool usable = isfinite(value) && (!kernel->type->uses_gradient ||
+                                      vector_finite(kernel->target->dimension, position->gradient));
     position->log_density = usable ? value : -INFINITY;
 }
 
@@ -54,11 +60,16 @@ struct move kernel_step(struct kernel *kernel, struct position *position, struct
     return move;
 }
 
+bool kernel_tunes_step(const struct kernel *kernel)
+{
+    return !kernel->options.step && kernel->acceptance > 0;
+}
+
 /* A Robbins-Monro update of the log step, with the miss measured in its own sds. */
 void kernel_adapt(struct kernel *kernel, double accept_stat)
 {
     double wanted = kernel->acceptance;
-    if (kernel->options.step > 0 || !wanted)
+    if (!kernel_tunes_step(kernel))
         return;
     double miss = (accept_stat - wanted) / sqrt(wanted * (1 - wanted));
     kernel->step *= exp(0.5 * fmax(miss, -3) / pow(++kernel->age, 0.6));

@@ -10,10 +10,8 @@
 #ifndef INFER_KERNEL_H
 #define INFER_KERNEL_H
 
-#include "infer/metric.h"
+#include "infer/kernel/options.h"
 #include "infer/target.h"
-
-enum { KERNEL_MOST_LEAPS = 1 << 20 };
 
 struct position {
     double *x, *gradient; /* the gradient is kept only by kernels that use it */
@@ -27,32 +25,31 @@ struct move {
     bool divergent;
 };
 
-/* Zero leaves each of these to the kernel. */
-struct kernel_options {
-    double step;                 /* in units of the metric; a given one is never tuned */
-    double acceptance;           /* to tune the step for */
-    const struct metric *metric; /* the identity by default */
-    size_t n_leaps;              /* hmc: in each path */
-
-    /* For kernels that see a batch of the rows at a time. */
-    size_t batch; /* rows, rounded up to whole blocks */
-    double decay; /* sgld: the squared step falls as this power of the time */
-    const struct control *control;
-};
-
 struct kernel;
 
 struct kernel_type {
     bool uses_gradient;
-    bool biased; /* it keeps only an approximation of the target */
+    bool biased;            /* it keeps only an approximation of the target */
+    bool has_acceptance;    /* accept_stat is a chance of acceptance, and not only for tuning */
+    bool keeps_coordinates; /* it gains from the target's own, so they should not be mixed */
 
     /* Set the step, the acceptance and the lag that suit a standard normal, and any own state. */
     void (*prepare)(struct kernel *kernel, struct arena *arena);
     struct move (*step)(struct kernel *kernel, struct position *position, struct random *random);
+
+    /* Fit the own state to the centre and the metric; or NULL. It may only be called in tuning. */
+    void (*plan)(struct kernel *kernel, struct position *position, struct random *random);
+
+    /* In place of the target's log density; or NULL. */
+    double (*estimate)(struct kernel *kernel, const double *x, double *gradient);
 };
 
-extern const struct kernel_type kernel_metropolis, kernel_slice;
+extern const struct kernel_type kernel_metropolis, kernel_slice, kernel_gibbs;
 extern const struct kernel_type kernel_mala, kernel_ula, kernel_hmc;
+
+/* These need batch_density, serve one position, and count their evaluations in rows. The second
+ * also needs control variates of order 2, and a plan. */
+extern const struct kernel_type kernel_sgld, kernel_subsample;
 
 struct kernel {
     const struct kernel_type *type;
@@ -61,6 +58,7 @@ struct kernel {
     struct kernel_options options;
 
     /* The tuning, which the caller may change between steps, or copy from another kernel. */
+    double *centre; /* of the target, roughly; starts as zero */
     struct metric metric;
     double step;
     double reach; /* the sd of the widest direction under the metric; starts as 1 */
@@ -88,6 +86,8 @@ void kernel_evaluate(struct kernel *kernel, struct position *position);
 
 /* Move a position that has a density. Its arrays stay its own. */
 struct move kernel_step(struct kernel *kernel, struct position *position, struct random *random);
+
+bool kernel_tunes_step(const struct kernel *kernel);
 
 /* Nudge the step by the accept_stat of one move, or by the mean of many. */
 void kernel_adapt(struct kernel *kernel, double accept_stat);

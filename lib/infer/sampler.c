@@ -139,7 +139,7 @@ static bool start_walk(struct arena *arena, struct chain *chain,
         if (!start_chain(arena, chain, options, index))
             return false;
         chart_to_target(chain->dynamics.chart, chain->state.position, section->point);
-        walk->chart = options->tuning.metric ? NULL : chain->dynamics.chart;
+        walk->chart = chain->dynamics.chart;
     }
     return walk_start(arena, walk, options->kernel, &options->tuning);
 }

@@ -3,7 +3,7 @@
 #define INFER_SAMPLER_H
 
 #include "base/status.h"
-#include "infer/kernel.h"
+#include "infer/kernel/options.h"
 #include "infer/warmup.h"
 
 enum sampler_column {

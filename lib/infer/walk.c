@@ -17,16 +17,33 @@ static void take_point(struct walk *walk)
     kernel_evaluate(walk->kernel, &walk->position);
 }
 
+static void plan(struct walk *walk)
+{
+    if (walk->kernel->type->plan)
+        walk->kernel->type->plan(walk->kernel, &walk->position, walk->random);
+}
+
 bool walk_start(struct arena *arena, struct walk *walk, const struct kernel_type *type,
                 const struct kernel_options *options)
 {
     struct section *section = walk->section;
-    walk->kernel = walk->chart ? kernel_new(arena, type, chart_as_target(arena, walk->chart),
-                                            walk->chart, options)
-                               : kernel_new(arena, type, &section->target, section, options);
-    walk->position = position_new(arena, section->target.dimension);
+    struct chart *chart = walk->chart;
+    size_t d = section->target.dimension;
+    if (options->metric || type->keeps_coordinates) {
+        walk->chart = NULL;
+        walk->kernel = kernel_new(arena, type, &section->target, section, options);
+        if (!options->metric)
+            walk->kernel->metric = chart_bell(chart).metric;
+    } else {
+        walk->kernel = kernel_new(arena, type, chart_as_target(arena, chart), chart, options);
+    }
+    walk->position = position_new(arena, d);
     take_point(walk);
-    return isfinite(walk->position.log_density);
+    if (isinf(walk->position.log_density))
+        return false;
+    vector_copy(d, walk->position.x, walk->kernel->centre);
+    plan(walk);
+    return true;
 }
 
 double walk_show(struct walk *walk)
@@ -68,7 +85,8 @@ static double tune_step(struct walk *walk, size_t n_steps)
     return log_sum / (double)n_steps;
 }
 
-/* The largest sd of a coordinate under the metric. The rows are overwritten. */
+/* The largest sd of a coordinate under the metric, less what chance adds to the largest of many.
+ * The rows are overwritten. */
 static double widest_sd(const struct metric *metric, size_t n, double *draws, double *column)
 {
     size_t d = metric->dimension;
@@ -80,54 +98,65 @@ static double widest_sd(const struct metric *metric, size_t n, double *draws, do
             column[i] = draws[i * d + j];
         widest = fmax(widest, vector_variance(n, column));
     }
-    return sqrt(widest);
+    return sqrt(widest) / (1 + sqrt(log((double)d) / (double)n));
 }
 
-/* Refit the metric and the reach to a window of steps; returns the factor by which they changed. */
-static double tune_shape(struct walk *walk, enum metric_kind kind, size_t n_steps, size_t spacing)
+/* Fit the centre, the reach and any free metric to draws and their gradients, and return the factor
+ * by which the last two changed. Both arrays are overwritten. */
+static double fit_shape(struct kernel *kernel, enum metric_kind kind, size_t n, double *draws,
+                        double *gradients)
+{
+    size_t d = kernel->target->dimension;
+    vector_fill(d, 0, kernel->centre);
+    for (size_t i = 0; i < n; i++)
+        vector_axpy(d, 1 / (double)n, draws + i * d, kernel->centre);
+    struct arena *scratch = arena_new();
+    double *copy = COPY(scratch, double, draws, d *n), reach = kernel->reach;
+    double change =
+        kernel->options.metric ? 1 : metric_fit(&kernel->metric, kind, n, copy, gradients);
+    kernel->reach = widest_sd(&kernel->metric, n, draws, copy);
+    arena_free(scratch);
+    return fmax(change, kernel->reach / reach);
+}
+
+/* Tune for a window of steps, and then fit the shape to them. Returns whether that had settled. */
+static bool tune_shape(struct walk *walk, enum metric_kind kind, size_t n_steps, size_t spacing)
 {
     struct kernel *kernel = walk->kernel;
-    const struct target *target = kernel->target;
-    size_t d = target->dimension, n = 0;
+    const struct position *position = &walk->position;
+    size_t d = kernel->target->dimension, n = 0;
     spacing = MAX(spacing, 1 + n_steps / MAX(FIRST_WINDOW, MOST_WINDOW_VALUES / d));
     size_t n_looks = n_steps / spacing;
     struct arena *scratch = arena_new();
-    double *draws = arena_vector(scratch, n_looks * d),
-           *slopes = arena_vector(scratch, n_looks * d);
-    bool fitted = !kernel->options.metric;
+    double *draws = arena_vector(scratch, n_looks * d);
+    double *gradients = arena_vector(scratch, n_looks * d);
+    tune_step(walk, n_steps % spacing);
     for (size_t i = 0; i < n_looks; i++) {
-        double before = walk->position.log_density;
+        double before = position->log_density;
         tune_step(walk, spacing);
         /* A walk that sticks would teach the metric that its spot is the whole posterior. */
-        if (walk->position.log_density == before)
+        if (position->log_density == before)
             continue;
-        vector_copy(d, walk->position.x, draws + n * d);
-        if (fitted)
-            target->log_density(kernel->workspace, walk->position.x, slopes + n * d);
-        n += vector_finite(d, slopes + n * d);
+        vector_copy(d, position->x, draws + n * d);
+        if (!kernel->options.metric)
+            kernel->target->log_density(kernel->workspace, position->x, gradients + n * d);
+        n += vector_finite(d, gradients + n * d);
     }
-    tune_step(walk, n_steps % spacing);
-    double change = INFINITY;
-    if (n >= FIRST_WINDOW / 5) {
-        double *copy = COPY(scratch, double, draws, n *d), reach = kernel->reach;
-        change = fitted ? metric_fit(&kernel->metric, kind, n, copy, slopes) : 1;
-        kernel->reach = widest_sd(&kernel->metric, n, draws, copy);
-        change = fmax(change, kernel->reach / reach);
-    }
-    if (change > 1.5)
-        kernel->age = 0;
+    bool settled = n >= FIRST_WINDOW / 5 && fit_shape(kernel, kind, n, draws, gradients) < 1.5;
     arena_free(scratch);
-    return change;
+    if (!settled)
+        kernel->age = 0;
+    plan(walk);
+    return settled;
 }
 
 /* Leave the step at its average over most of a stretch. */
 static void settle_step(struct walk *walk, size_t n_steps)
 {
     tune_step(walk, n_steps / 5);
-    if (n_steps && !walk->kernel->options.step)
-        walk->kernel->step = exp(tune_step(walk, n_steps - n_steps / 5));
-    else
-        tune_step(walk, n_steps - n_steps / 5);
+    double log_step = tune_step(walk, n_steps - n_steps / 5);
+    if (n_steps && kernel_tunes_step(walk->kernel))
+        walk->kernel->step = exp(log_step);
 }
 
 void walk_warm_up(struct walk *walk, const struct warmup_options *options)
@@ -137,7 +166,7 @@ void walk_warm_up(struct walk *walk, const struct warmup_options *options)
     if (total == WARMUP_AUTO) {
         tune_step(walk, SETTLING * spacing);
         for (size_t window = FIRST_WINDOW; window <= LONGEST_WINDOW; window *= 2)
-            if (tune_shape(walk, options->metric, window * spacing, spacing) < 1.5)
+            if (tune_shape(walk, options->metric, window * spacing, spacing))
                 break;
         settle_step(walk, LAST_STRETCH * spacing);
     } else {
@@ -149,5 +178,4 @@ void walk_warm_up(struct walk *walk, const struct warmup_options *options)
         }
         settle_step(walk, last);
     }
-    walk->kernel->n_steps = 0;
 }

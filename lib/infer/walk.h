@@ -13,7 +13,8 @@ struct walk {
     struct position position;
 };
 
-/* With the first three members set. False if there is no density at the start. */
+/* With the first three members set. The chart is dropped if the kernel must do without it.
+ * False if there is no density at the start. */
 bool walk_start(struct arena *arena, struct walk *walk, const struct kernel_type *type,
                 const struct kernel_options *options);
 

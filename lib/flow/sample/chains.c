@@ -1,6 +1,9 @@
 #include "flow/sample/chains.h"
 
+#include "flow/sample/scales.h"
+#include "infer/kernel.h"
 #include "io/number.h"
+#include "num/vector.h"
 
 static void describe_run(const struct sampler_options *options, struct header *header)
 {
@@ -29,22 +32,73 @@ bool sample_by_nuts(struct arena *arena, const struct sample_request *request,
     return true;
 }
 
-bool sample_by_kernel(struct arena *arena, const struct sample_request *request,
-                      struct sample *sample, struct status *status)
+/* Only what was given; the step has a column. */
+static void describe_tuning(const struct sample_request *request, struct header *header)
+{
+    const struct kernel_options *tuning = &request->sampler.tuning;
+    const struct {
+        const char *name;
+        double value;
+    } numbers[] = {{"step", tuning->step},
+                   {"adapt-delta", tuning->acceptance},
+                   {"leaps", (double)tuning->n_leaps},
+                   {"batch", (double)tuning->batch},
+                   {"decay", tuning->decay}};
+    for (size_t i = 0; i < LENGTH(numbers); i++)
+        if (numbers[i].value > 0)
+            header_add(header, "tuning", "%s=%s", numbers[i].name,
+                       number_text(header->arena, numbers[i].value));
+    for (size_t i = 0; i < request->scales.count; i++)
+        header_add(header, "tuning", "scale=%s", request->scales.items[i]);
+    if (request->no_control)
+        header_add(header, "tuning", "no-control");
+}
+
+bool sample_chains(struct arena *arena, const struct sample_request *request,
+                   const struct target *target, const char *cost, struct sample *sample,
+                   struct status *status)
 {
     struct sampler_options options = request->sampler;
-    options.kernel = request->method->kernel;
-    const struct trace *trace = sampler_run(arena, &request->model->target, &options, status);
+    const struct kernel_type *kernel = options.kernel = request->method->kernel;
+    const struct trace *trace = sampler_run(arena, target, &options, status);
     if (!trace)
         return false;
     sample->points = trace->points;
-    sample->target = options.kernel->biased ? "approximation" : "posterior";
+    sample->target = kernel->biased ? "approximation" : "posterior";
     for (size_t j = SAMPLER_LP; j <= SAMPLER_STEPSIZE; j++)
-        sample_add_column(arena, sample, sampler_column_names[j], trace->columns[j]);
-    sample_add_column(arena, sample, "n_evaluations__", trace->columns[SAMPLER_N_LEAPFROG]);
-    if (options.kernel->uses_gradient)
-        sample_add_column(arena, sample, sampler_column_names[SAMPLER_DIVERGENT],
-                          trace->columns[SAMPLER_DIVERGENT]);
+        if (j != SAMPLER_ACCEPT_STAT || kernel->has_acceptance)
+            sample_add_column(arena, sample, sampler_column_names[j], trace->columns[j]);
+    sample_add_column(arena, sample, cost, trace->columns[SAMPLER_N_LEAPFROG]);
     describe_run(&options, &sample->comments);
+    describe_tuning(request, &sample->comments);
+
+    const double *divergent = trace->columns[SAMPLER_DIVERGENT];
+    size_t total = options.n_chains * options.n_draws;
+    if (kernel == &kernel_hmc)
+        sample_add_column(arena, sample, sampler_column_names[SAMPLER_DIVERGENT], divergent);
+    else if (vector_sum(total, divergent) > 0)
+        note(status,
+             "-m %s was unstable in %.0f of %zu draws, so its bias may be large\ngive a %s, or use "
+             "-m nuts",
+             sample->method, vector_sum(total, divergent), total,
+             kernel->uses_gradient ? "shorter --step" : "larger --batch");
     return true;
+}
+
+bool sample_by_kernel(struct arena *arena, const struct sample_request *request,
+                      struct sample *sample, struct status *status)
+{
+    struct sample_request scaled = *request;
+    struct target target = request->model->target;
+    struct kernel_options *tuning = &scaled.sampler.tuning;
+    if (request->scales.count) {
+        if (!(tuning->metric = scales_as_metric(arena, request->model, &request->scales, status)))
+            return false;
+        /* The scales are for every parameter, so none is left to the model's own moves. */
+        target.jump = NULL;
+        target.n_jumped = 0;
+        if (request->method->kernel == &kernel_metropolis && !tuning->step && !tuning->acceptance)
+            tuning->step = 1;
+    }
+    return sample_chains(arena, &scaled, &target, "n_evaluations__", sample, status);
 }

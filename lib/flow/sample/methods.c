@@ -1,19 +1,25 @@
 #include "flow/sample/methods.h"
 
 #include "flow/sample/chains.h"
+#include "infer/kernel.h"
 #include "num/vector.h"
 #include "post/verdict.h"
 
-#define CHAINS "chains,chain,thin,warmup,init,"
+#define CHAINS "chains,chain,thin,warmup,init,metric"
 
 const struct sample_method sample_methods[] = {
-    {"nuts", sample_by_nuts, .options = CHAINS "metric,adapt-delta,max-depth"},
-    {"hmc", sample_by_kernel, CHAINS "metric,step,adapt-delta,leaps", .kernel = &kernel_hmc},
-    {"mala", sample_by_kernel, CHAINS "metric,step,adapt-delta", .kernel = &kernel_mala},
-    {"ula", sample_by_kernel, CHAINS "metric,step", .kernel = &kernel_ula},
-    {"metropolis", sample_by_kernel, CHAINS "metric,step,adapt-delta",
+    {"nuts", sample_by_nuts, .options = CHAINS ",adapt-delta,max-depth"},
+    {"hmc", sample_by_kernel, CHAINS ",step,scale,adapt-delta,leaps", .kernel = &kernel_hmc},
+    {"mala", sample_by_kernel, CHAINS ",step,scale,adapt-delta", .kernel = &kernel_mala},
+    {"ula", sample_by_kernel, CHAINS ",step,scale", .kernel = &kernel_ula},
+    {"metropolis", sample_by_kernel, CHAINS ",step,scale,adapt-delta",
      .kernel = &kernel_metropolis},
-    {"slice", sample_by_kernel, CHAINS "metric,step", .kernel = &kernel_slice},
+    {"slice", sample_by_kernel, CHAINS ",step", .kernel = &kernel_slice},
+    {"gibbs", sample_by_kernel, CHAINS, .kernel = &kernel_gibbs},
+    {"sgld", sample_by_sgld, CHAINS ",step,batch,decay,no-control", PURPOSE_PLAIN_POSTERIOR,
+     &kernel_sgld},
+    {"subsample", sample_by_subsample, CHAINS ",step,adapt-delta,batch", PURPOSE_PLAIN_POSTERIOR,
+     &kernel_subsample},
     {0},
 };
 
@@ -58,6 +64,8 @@ bool sample_check_options(struct tool *tool, const struct sample_method *method)
 
 enum purpose sample_purpose(const struct sample_request *request)
 {
+    if (request->scales.count)
+        return PURPOSE_PLAIN_POSTERIOR;
     return request->method ? request->method->purpose : PURPOSE_POSTERIOR;
 }
 

@@ -15,6 +15,10 @@ struct sample_request {
     bool one_of_several; /* the stream is one chain of a larger run */
 
     const struct sample_method *method; /* or NULL: NUTS, or the model's own */
+
+    /* Each of these serves only some methods. */
+    struct strings scales; /* see flow/sample/scales.h */
+    bool no_control;       /* do without control variates */
 };
 
 /* A method gets one with its name and the request's counts, whose estimates are NaN, and whose

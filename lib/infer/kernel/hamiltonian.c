@@ -107,7 +107,7 @@ static struct move step_hmc(struct kernel *kernel, struct position *position, st
     size_t n_leaps = kernel->options.n_leaps;
     if (!n_leaps) {
         double time = M_PI_2 * kernel->reach * (0.5 + random_uniform(random));
-        n_leaps = (size_t)fmin(ceil(time / move.step), MOST_TUNED_LEAPS);
+        n_leaps = (size_t)fmin(fmax(round(time / move.step), 1), MOST_TUNED_LEAPS);
     }
     double log_ratio = follow(kernel, position, n_leaps, random, &move);
     move.accept_stat = kernel_consider_trial(kernel, log_ratio, position, random);
@@ -115,6 +115,12 @@ static struct move step_hmc(struct kernel *kernel, struct position *position, st
     return move;
 }
 
-const struct kernel_type kernel_mala = {true, .prepare = prepare_mala, .step = step_mala};
-const struct kernel_type kernel_ula = {true, .biased = true, prepare_ula, step_ula};
-const struct kernel_type kernel_hmc = {true, .prepare = prepare_hmc, .step = step_hmc};
+const struct kernel_type kernel_mala = {
+    .uses_gradient = true, .has_acceptance = true, .prepare = prepare_mala, .step = step_mala};
+const struct kernel_type kernel_ula = {.uses_gradient = true,
+                                       .biased = true,
+                                       .has_acceptance = true,
+                                       .prepare = prepare_ula,
+                                       .step = step_ula};
+const struct kernel_type kernel_hmc = {
+    .uses_gradient = true, .has_acceptance = true, .prepare = prepare_hmc, .step = step_hmc};

@@ -27,4 +27,5 @@ static struct move step(struct kernel *kernel, struct position *position, struct
                          .n_evaluations = 1};
 }
 
-const struct kernel_type kernel_metropolis = {.prepare = prepare, .step = step};
+const struct kernel_type kernel_metropolis = {
+    .has_acceptance = true, .prepare = prepare, .step = step};

@@ -1,0 +1,117 @@
+/* Chains that see a batch of the rows at a time. All that takes a pass over every row is done once,
+ * for all the chains: the mode, the metric and the control variates. */
+#include "base/hash.h"
+#include "flow/sample/chains.h"
+#include "infer/control.h"
+#include "num/vector.h"
+
+#include <stdatomic.h>
+
+enum { USUAL_BATCH = 256 }; /* rows, for sgld */
+
+/* A target that counts the rows it evaluates. */
+struct meter {
+    const struct target *inner;
+    atomic_size_t *n_rows;
+    void *workspace; /* in the copy that each thread has */
+};
+
+static void *meter_workspace(const void *model, struct arena *arena)
+{
+    struct meter *meter = COPY(arena, struct meter, model, 1);
+    meter->workspace = meter->inner->workspace_new(meter->inner->model, arena);
+    return meter;
+}
+
+static double meter_batch(void *workspace, struct batch batch, const double *x, double *gradient)
+{
+    const struct meter *meter = workspace;
+    *meter->n_rows += batch_rows(meter->inner, batch);
+    return meter->inner->batch_density(meter->workspace, batch, x, gradient);
+}
+
+static double meter_density(void *workspace, const double *x, double *gradient)
+{
+    return meter_batch(workspace, ALL_ROWS, x, gradient);
+}
+
+static struct target metered(const struct meter *meter)
+{
+    const struct target *inner = meter->inner;
+    return (struct target){.dimension = inner->dimension,
+                           .n_unscaled = inner->n_unscaled,
+                           .n_coupled = inner->n_coupled,
+                           .centre = inner->centre,
+                           .spread = inner->spread,
+                           .has_false_mode = inner->has_false_mode,
+                           .model = meter,
+                           .workspace_new = meter_workspace,
+                           .log_density = meter_density,
+                           .batch_density = meter_batch,
+                           .n_rows = inner->n_rows};
+}
+
+static const double *scatter_starts(struct arena *arena, const struct bell *bell,
+                                    const struct sampler_options *options)
+{
+    size_t d = bell->metric.dimension;
+    double *starts = arena_vector(arena, options->n_chains * d);
+    for (size_t k = 0; k < options->n_chains; k++) {
+        struct random random =
+            random_stream(hash_text(options->key, "starts"), options->first_chain + k);
+        random_normals(&random, d, starts + k * d);
+        vector_scale(d, 1.5 * options->spread, starts + k * d);
+        bell_place(bell, starts + k * d);
+    }
+    return starts;
+}
+
+/* `order` is that of the control variates, or 0 for none. */
+static bool sample_tall(struct arena *arena, struct sample_request request, size_t batch, int order,
+                        struct sample *sample, struct status *status)
+{
+    const char *name = request.method->name;
+    if (!request.model->target.batch_density)
+        return FAIL(status, "-m %s needs a likelihood that is a sum over rows\nuse -m nuts", name);
+    atomic_size_t n_rows = 0;
+    struct meter meter = {&request.model->target, &n_rows, NULL};
+    struct target target = metered(&meter);
+    struct sampler_options *options = &request.sampler;
+    struct bell bell = chart_bell(chart_new(arena, &target, meter_workspace(&meter, arena),
+                                            target.centre, options->warmup.metric));
+    options->tuning.metric = &bell.metric;
+    if (!options->starts)
+        options->starts = scatter_starts(arena, &bell, options);
+    if (order && !(options->tuning.control =
+                       control_new(arena, &target, &bell, batches_count(&target, batch), order,
+                                   options->threads)))
+        return FAIL(status,
+                    "-m %s has no control variates for this model, which has too many parameters "
+                    "or is not smooth at its mode\nuse -m nuts",
+                    name);
+    if (!sample_chains(arena, &request, &target, "n_rows__", sample, status))
+        return false;
+    header_add(&sample->comments, "likelihood-evaluations", "%zu", (size_t)n_rows);
+    return true;
+}
+
+bool sample_by_sgld(struct arena *arena, const struct sample_request *request,
+                    struct sample *sample, struct status *status)
+{
+    struct sample_request sized = *request;
+    size_t *batch = &sized.sampler.tuning.batch;
+    *batch = *batch ? *batch : USUAL_BATCH;
+    return sample_tall(arena, sized, *batch, !request->no_control, sample, status);
+}
+
+/* Its batches are as small as can be, and --batch says how many of them to take. */
+bool sample_by_subsample(struct arena *arena, const struct sample_request *request,
+                         struct sample *sample, struct status *status)
+{
+    if (!sample_tall(arena, *request, 1, 2, sample, status))
+        return false;
+    const double *n_rows = sample->columns[strings_find(&sample->leading, "n_rows__")];
+    if (n_rows[0] == (double)request->model->target.n_rows)
+        note(status, "a sample of the rows would save nothing here, so each step uses them all");
+    return true;
+}

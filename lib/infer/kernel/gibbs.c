@@ -1,0 +1,190 @@
+/* Gibbs sweeps: a draw of each block of coordinates whose conditional has a conjugate form, and
+ * slice steps for the others. Blocks are found by trial, from the density alone. Every draw passes
+ * the Metropolis-Hastings test, so a wrong plan costs time but never changes the answer. */
+#include "infer/kernel/conditional.h"
+#include "infer/kernel/slice.h"
+#include "num/linalg.h"
+#include "num/vector.h"
+
+#include <math.h>
+
+enum { N_TRIALS = 16, LEAST_CLOSE = 4, MOST_WHITENED = 100 };
+
+/* Root mean squares of the log ratio. A slice step for each of thousands of effects would take
+ * time in the square of their number, so blocks of those need only be close to a form. */
+static const double EXACT = 1e-3, CLOSE = 0.6;
+
+struct gibbs {
+    struct conditional *conditional;
+    size_t *order; /* of the coordinates, which the blocks point into */
+    size_t n_blocks, n_sliced;
+    struct gibbs_block {
+        struct subset subset;
+        bool exact;
+    } * blocks;
+
+    /* Slices of the first n_whitened go along directions that are independent given the rest. */
+    size_t *sliced, n_whitened;
+    double *root; /* the Cholesky factor of their precision */
+};
+
+/* What a plan is made from. */
+struct planning {
+    struct gibbs *gibbs;
+    const struct position *position;
+    struct random *random;
+};
+
+static void prepare(struct kernel *kernel, struct arena *arena)
+{
+    size_t d = kernel->target->dimension, k = MIN(d, MOST_WHITENED);
+    struct gibbs gibbs = {conditional_new(arena, kernel),
+                          NEW(arena, size_t, d),
+                          .n_sliced = d,
+                          .blocks = NEW(arena, struct gibbs_block, d),
+                          .sliced = NEW(arena, size_t, d),
+                          .root = arena_vector(arena, k * k)};
+    for (size_t i = 0; i < d; i++)
+        gibbs.sliced[i] = i;
+    kernel->own = COPY(arena, struct gibbs, &gibbs, 1);
+    kernel->step = 3;
+}
+
+/* Infinite once it is sure to pass the limit. */
+static double misfit(const struct planning *planning, struct subset subset, double limit)
+{
+    struct conditional *conditional = planning->gibbs->conditional;
+    conditional_fit(conditional, subset, planning->position->x);
+    double mean_square = 0;
+    for (int trial = 0; trial < N_TRIALS; trial++) {
+        double log_ratio = conditional_propose(conditional, planning->position, planning->random);
+        mean_square += log_ratio * log_ratio / N_TRIALS;
+        if (!(mean_square <= limit * limit))
+            return INFINITY;
+    }
+    return sqrt(mean_square);
+}
+
+/* Bring to the front of the order those of the first n that are jointly normal, and count them. */
+static size_t gather_normals(const struct planning *planning, size_t n)
+{
+    struct gibbs *gibbs = planning->gibbs;
+    size_t *order = gibbs->order, count = 0, n_others = 0, others[CONDITIONAL_MOST_JOINT];
+    for (size_t i = 0; i < n; i++) {
+        order[count] = i;
+        if (misfit(planning, (struct subset){count + 1, order, true}, EXACT) <= EXACT)
+            count++;
+        else
+            others[n_others++] = i;
+    }
+    for (size_t j = 0; j < n_others; j++)
+        order[count + j] = others[j];
+    if (count)
+        gibbs->blocks[gibbs->n_blocks++] = (struct gibbs_block){{count, order, true}, true};
+    return count;
+}
+
+/* Halve a run of the order until each part has a form, or is one coordinate. */
+static void divide(const struct planning *planning, const size_t *members, size_t count,
+                   bool are_effects)
+{
+    struct gibbs *gibbs = planning->gibbs;
+    struct subset subset = {count, members, false};
+    double limit = are_effects && count >= LEAST_CLOSE ? CLOSE : EXACT;
+    double error = misfit(planning, subset, limit);
+    if (error <= limit) {
+        gibbs->blocks[gibbs->n_blocks++] = (struct gibbs_block){subset, error <= EXACT};
+    } else if (count == 1) {
+        gibbs->sliced[gibbs->n_sliced++] = *members;
+    } else {
+        divide(planning, members, count / 2, are_effects);
+        divide(planning, members + count / 2, count - count / 2, are_effects);
+    }
+}
+
+/* Their precision given the rest is a part of the inverse of the metric's covariance. */
+static void whiten_slices(struct kernel *kernel)
+{
+    struct gibbs *gibbs = kernel->own;
+    size_t k = MIN(gibbs->n_sliced, MOST_WHITENED);
+    for (size_t j = 0; j < k; j++) {
+        vector_fill(kernel->target->dimension, 0, kernel->velocity);
+        kernel->velocity[gibbs->sliced[j]] = 1;
+        metric_invert(&kernel->metric, kernel->velocity);
+        metric_invert_transposed(&kernel->metric, kernel->velocity);
+        for (size_t i = 0; i < k; i++)
+            gibbs->root[j * k + i] = kernel->velocity[gibbs->sliced[i]];
+    }
+    gibbs->n_whitened = matrix_cholesky(k, gibbs->root) ? k : 0;
+}
+
+static void plan(struct kernel *kernel, struct position *position, struct random *random)
+{
+    struct gibbs *gibbs = kernel->own;
+    struct planning planning = {gibbs, position, random};
+    size_t d = kernel->target->dimension, n_leading = kernel->target->n_unscaled;
+    gibbs->n_blocks = gibbs->n_sliced = 0;
+    for (size_t i = 0; i < d; i++)
+        gibbs->order[i] = i;
+    size_t first = gather_normals(
+        &planning, d <= CONDITIONAL_MOST_JOINT ? d : MIN(n_leading, CONDITIONAL_MOST_JOINT));
+    size_t middle = first;
+    while (middle < d && gibbs->order[middle] < n_leading)
+        middle++;
+    if (first < middle)
+        divide(&planning, gibbs->order + first, middle - first, false);
+    if (middle < d)
+        divide(&planning, gibbs->order + middle, d - middle, true);
+    whiten_slices(kernel);
+}
+
+static void point_along_axis(struct kernel *kernel, size_t coordinate)
+{
+    vector_fill(kernel->target->dimension, 0, kernel->velocity);
+    kernel->velocity[coordinate] = kernel->metric.scales[coordinate];
+}
+
+static void point_along_whitened(struct kernel *kernel, size_t axis)
+{
+    const struct gibbs *gibbs = kernel->own;
+    double *direction = kernel->momentum;
+    vector_fill(gibbs->n_whitened, 0, direction);
+    direction[axis] = 1;
+    matrix_solve_lower_transposed(gibbs->n_whitened, gibbs->root, direction);
+    vector_fill(kernel->target->dimension, 0, kernel->velocity);
+    for (size_t j = 0; j < gibbs->n_whitened; j++)
+        kernel->velocity[gibbs->sliced[j]] = direction[j];
+}
+
+static struct move step(struct kernel *kernel, struct position *position, struct random *random)
+{
+    const struct gibbs *gibbs = kernel->own;
+    struct slicing slicing = {0};
+    double refusals = 0;
+    for (size_t b = 0; b < gibbs->n_blocks; b++) {
+        struct subset subset = gibbs->blocks[b].subset;
+        slicing.n_evaluations += conditional_fit(gibbs->conditional, subset, position->x) + 1;
+        double log_ratio = conditional_propose(gibbs->conditional, position, random);
+        refusals += 1 - kernel_consider_trial(kernel, log_ratio, position, random);
+        /* A form that is only close may have lighter tails than the truth. */
+        if (!gibbs->blocks[b].exact) {
+            point_along_axis(kernel, subset.members[random_below(random, subset.count)]);
+            slice_line(kernel, position, random, &slicing);
+        }
+    }
+    for (size_t j = 0; j < gibbs->n_sliced; j++) {
+        if (j < gibbs->n_whitened)
+            point_along_whitened(kernel, j);
+        else
+            point_along_axis(kernel, gibbs->sliced[j]);
+        slice_line(kernel, position, random, &slicing);
+    }
+    return (struct move){1 - refusals / (double)MAX(gibbs->n_blocks, 1), kernel->step,
+                         .n_evaluations = slicing.n_evaluations};
+}
+
+const struct kernel_type kernel_gibbs = {.has_acceptance = true,
+                                         .keeps_coordinates = true,
+                                         .prepare = prepare,
+                                         .plan = plan,
+                                         .step = step};
