@@ -80,14 +80,7 @@ static bool check_settings(struct tool *tool, struct settings *settings)
         return MISUSE(status, "--max-depth is limited to %d", NUTS_MOST_DEPTH);
     if (tuning->n_leaps > KERNEL_MOST_LEAPS)
         return MISUSE(status, "--leaps is limited to %d", KERNEL_MOST_LEAPS);
-    if (settings->chain > sampler->n_chains && tool_was_given(tool, "chains"))
-        return MISUSE(status, "there is no chain %zu of %zu", settings->chain, sampler->n_chains);
-    if (settings->chain) {
-        sampler->first_chain = settings->chain;
-        sampler->n_chains = 1;
-        settings->request.one_of_several = true;
-    }
-    return true;
+    return sample_choose_chain(tool, settings->chain, &settings->request);
 }
 
 /* The model of the draws on standard input, with the chains set to start from them. */

@@ -16,6 +16,19 @@ struct run {
     double *judged; /* a column for each */
 };
 
+bool sample_choose_chain(struct tool *tool, size_t chain, struct sample_request *request)
+{
+    struct sampler_options *sampler = &request->sampler;
+    if (chain > sampler->n_chains && tool_was_given(tool, "chains"))
+        return MISUSE(&tool->status, "there is no chain %zu of %zu", chain, sampler->n_chains);
+    if (chain) {
+        sampler->first_chain = chain;
+        sampler->n_chains = 1;
+        request->one_of_several = true;
+    }
+    return true;
+}
+
 static uint64_t run_key(const struct sample_request *request, const char *method)
 {
     uint64_t key = stream_key(request->model, method, request->seed);

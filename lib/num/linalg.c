@@ -1,6 +1,7 @@
 #include "num/linalg.h"
 
 #include "base/arena.h"
+#include "base/simd.h"
 #include "num/blas.h"
 #include "num/vector.h"
 
@@ -23,6 +24,16 @@ void matrix_multiply_transposed(size_t m, size_t k, size_t n, const double *a, c
     vector_fill(m * n, 0, c);
     for (size_t i = 0; i < m; i++)
         vectors_project(n, k, b, k, a + i * k, c + i * n);
+}
+
+VECTORIZED void matrix_add_outer(size_t n, double scale, const double *x, double *a)
+{
+    for (size_t i = 0; i < n; i++) {
+        double factor = scale * x[i];
+        SIMD
+        for (size_t j = 0; j < n; j++)
+            a[i * n + j] += factor * x[j];
+    }
 }
 
 bool matrix_cholesky(size_t n, double *a)

@@ -12,6 +12,9 @@ void matrix_multiply(size_t m, size_t k, size_t n, const double *a, const double
 void matrix_multiply_transposed(size_t m, size_t k, size_t n, const double *a, const double *b,
                                 double *c);
 
+/* a += scale x x', where x has n items. */
+void matrix_add_outer(size_t n, double scale, const double *x, double *a);
+
 /* Replace a by its lower Cholesky factor, with zeros above. False unless positive definite. */
 bool matrix_cholesky(size_t n, double *a);
 
