@@ -56,7 +56,7 @@ static bool run(struct tool *tool, const struct settings *settings)
         return false;
 
     struct selection selection = selection_new(tool->arena, &settings->variables);
-    struct draws_options options = {settings->partial, diagnosis_wants, &selection};
+    struct draws_options options = {settings->partial, diagnosis_wants, .context = &selection};
     struct draws draws;
     if (!draws_read(tool->arena, &tool->operands, &options, &draws, status) ||
         !selection_check(&selection, status))

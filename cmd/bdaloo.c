@@ -23,6 +23,7 @@ struct settings {
     struct kfold kfold;
     struct future future;
     struct replay replay;
+    struct shards shards;
     enum weighting weighting;
     bool pointwise;
     enum report_format format;
@@ -51,7 +52,11 @@ static bool check_options(struct tool *tool, const struct settings *s, size_t n_
 {
     bool splits = has_folds(s) || s->future.steps, evidence = s->criterion == CRITERION_EVIDENCE;
     bool psis = s->criterion == CRITERION_LOO && !splits;
+    bool apart = has_folds(s) || (psis && !s->loo.no_repair);
+    const char *together = "but on folds, groups and the refits of a repair";
     const struct idle_rule rules[] = {
+        {"shard", !apart, together},
+        {"merge", !apart, together},
         {"no-repair", !psis, "but for leave-one-out cross-validation"},
         {"refits", !psis, "but for leave-one-out cross-validation"},
         {"metrics", !psis, "but for leave-one-out cross-validation"},
@@ -87,9 +92,8 @@ static bool has_model(const struct replay *replay, struct status *status)
 static bool score_by_refits(struct tool *tool, const struct settings *s,
                             const struct replay *replay, struct pointwise *result)
 {
-    return has_model(replay, &tool->status) &&
-           (has_folds(s) ? kfold_run(tool->arena, replay, &s->kfold, result, &tool->status)
-                         : future_run(tool->arena, replay, &s->future, result, &tool->status));
+    return has_folds(s) ? kfold_run(tool->arena, replay, &s->kfold, result, &tool->status)
+                        : future_run(tool->arena, replay, &s->future, result, &tool->status);
 }
 
 /* Only one fit's draws are held at a time. */
@@ -98,10 +102,11 @@ static bool score_fit(struct tool *tool, const struct settings *s, const struct 
 {
     struct arena *scratch = arena_new();
     struct replay replay = s->replay;
+    bool splits = has_folds(s) || s->future.steps, refits = splits || shards_are_used(&s->shards);
     bool scored = loo_open(tool, scratch, paths, &replay, result) &&
-                  (has_folds(s) || s->future.steps
-                       ? score_by_refits(tool, s, &replay, result)
-                       : loo_score(tool->arena, &replay, &s->loo, result, &tool->status));
+                  (!refits || has_model(&replay, &tool->status)) &&
+                  (splits ? score_by_refits(tool, s, &replay, result)
+                          : loo_score(tool->arena, &replay, &s->loo, result, &tool->status));
     recall_close(&replay.recall);
     arena_free(scratch);
     return scored;
@@ -134,11 +139,16 @@ static bool run(struct tool *tool, struct settings *s)
         return false;
     if (s->criterion == CRITERION_EVIDENCE)
         return compare_evidence(tool, s, &inputs);
+    if (!shards_open(&s->shards, tool, inputs.count))
+        return false;
+    s->loo.shards = s->kfold.shards = &s->shards;
     s->loo.waic = s->criterion == CRITERION_WAIC;
     struct pointwise *fits = NEW(tool->arena, struct pointwise, inputs.count);
     for (size_t k = 0; k < inputs.count; k++)
-        if (!score_fit(tool, s, &inputs.paths[k], &fits[k]))
+        if (!score_fit(tool, s, &inputs.paths[k], &fits[k]) && tool->status.code != STATUS_DONE)
             return false;
+    if (s->shards.own)
+        return true;
     struct report report = {.arena = tool->arena};
     if (s->pointwise)
         pointwise_report(inputs.count, fits, &report);
@@ -178,6 +188,7 @@ int main(int argc, char **argv)
          &s.future.time},
         {"start", 0, "N", "times before the first forecast (default: half)", flag_positive,
          &s.future.start},
+        SHARD_FLAGS(&s.shards),
         REPLAY_FLAGS(&s.replay),
         FORMAT_FLAG(&s.format),
         {0},

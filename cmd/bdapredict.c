@@ -152,6 +152,7 @@ static bool run(struct tool *tool, struct settings *s)
     struct replay *replay = &s->replay;
     struct statistics statistics;
     s->summary |= s->split;
+    replay->passes_on = !s->summary;
     if (!check_settings(tool, s) ||
         !statistics_parse(tool->arena, s->stats ? s->stats : "mean,sd,q5,q95", &statistics,
                           status) ||

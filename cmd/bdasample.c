@@ -87,22 +87,11 @@ static bool check_settings(struct tool *tool, struct settings *settings)
 static struct model *resume(struct tool *tool, struct settings *settings, enum purpose purpose,
                             struct header *source)
 {
-    static const char *const stored[] = {"family", "link", "prior",  "value",
-                                         "names",  "na",   "levels", "init"};
     struct status *status = &tool->status;
-    for (size_t i = 0; i < LENGTH(stored); i++)
-        if (tool_was_given(tool, stored[i]) &&
-            !tool_usage(tool, text_format(tool->arena, "--%s needs a model", stored[i])))
-            return NULL;
-    struct draws draws = {0};
+    struct draws draws;
     struct recall recall = {.data_path = settings->data};
-    if (!draws_read(tool->arena, &tool->operands, NULL, &draws, status) ||
-        !recall_open(&recall, tool->arena, &draws, SAMPLED_ANY, status)) {
-        if (!header_get(&draws.header, "model"))
-            tool_usage(tool, text_format(tool->arena, "no model, and no draws to continue: %s",
-                                         status->message));
+    if (!recall_from_tool(&recall, tool, SAMPLED_ANY, &draws))
         return NULL;
-    }
     settings->request.after = header_get(&draws.header, "key");
     struct model *model = recall_model(&recall, purpose, status);
     if (model)
@@ -115,6 +104,18 @@ static struct model *resume(struct tool *tool, struct settings *settings, enum p
     return ready ? model : NULL;
 }
 
+/* With this, a reader can tell that a chain is lost, or is of another run. */
+static void record_plan(struct tool *tool, const struct sample_request *request,
+                        struct header *source)
+{
+    const char *seed = tool_was_given(tool, "seed")
+                           ? text_format(tool->arena, ", seed %ju", (uintmax_t)request->seed)
+                           : "";
+    if (tool_was_given(tool, "chain") && tool_was_given(tool, "chains"))
+        header_add(source, DRAWS_PLAN, "%zu chains of %zu draws%s", request->sampler.n_chains,
+                   request->sampler.n_draws, seed);
+}
+
 static bool run(struct tool *tool, struct settings *settings)
 {
     struct sample_request *request = &settings->request;
@@ -122,6 +123,7 @@ static bool run(struct tool *tool, struct settings *settings)
     source->arena = tool->arena;
     enum purpose purpose = settings->prior_only ? PURPOSE_PRIOR : sample_purpose(request);
     request->source = source;
+    record_plan(tool, request, source);
     bool resuming = !tool->operands.count && !settings->model.file && !isatty(STDIN_FILENO);
     if (settings->data && !resuming)
         return MISUSE(&tool->status,

@@ -6,9 +6,9 @@
 
 /* Start with zeros but for the first part, and end with recall_close(&replay->recall). */
 struct replay {
-    struct recall recall; /* as it wants to be started, but for draws_path */
-    bool partial;
-    uint64_t seed; /* counts only if --seed was given */
+    struct recall recall;    /* as it wants to be started, but for draws_path */
+    bool partial, passes_on; /* as in draws_options */
+    uint64_t seed;           /* counts only if --seed was given */
     size_t threads;
 
     struct draws draws;

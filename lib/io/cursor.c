@@ -5,6 +5,7 @@
 #include "io/number.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { VARIABLE = N_ROLES, IGNORED };
@@ -146,6 +147,58 @@ static void find_data_beside(struct cursor *cursor)
     }
 }
 
+static bool same_value(const struct header *a, const struct header *b, const char *key)
+{
+    const char *left = header_get(a, key), *right = header_get(b, key);
+    return left && right ? text_equal(left, right) : left == right;
+}
+
+/* The chains of a planned run agree in their settings too. `key` is any other that differs. */
+static bool check_same_plan(const struct cursor *cursor, const char *key, struct status *status)
+{
+    static const char *const keys[] = {DRAWS_PLAN, "warmup",    "thin",
+                                       "metric",   "max-depth", "adapt-delta"};
+    const struct run *run = &cursor->scanner.run;
+    if (!cursor->n_planned && !header_get(&run->header, DRAWS_PLAN))
+        return true;
+    for (size_t i = 0; !key && i < LENGTH(keys); i++)
+        key = same_value(&cursor->header, &run->header, keys[i]) ? NULL : keys[i];
+    const char *chain = header_get(&run->header, "chain");
+    return !key ||
+           FAIL(status,
+                "%s:%zu: chain %s is of another run than the first (their %s lines differ)\n"
+                "make every chain by the same command, with one --seed",
+                cursor->scanner.input.name, run->line, chain ? chain : "here", key);
+}
+
+/* Without a plan, only a gap among chains that were run apart shows, and it may be meant. */
+static bool check_chains(const struct cursor *cursor, struct status *status)
+{
+    enum { NAMED = 20 };
+    size_t last = cursor->n_planned;
+    if (cursor->n_chains == 1 && (cursor->passes_on || !last))
+        return true;
+    bool apart = !last && header_get(&cursor->header, "chain");
+    for (size_t k = 0; apart && k < cursor->n_chains; k++)
+        last = MAX(last, cursor->chains[k].id);
+    struct strings lost = {0};
+    for (size_t id = 1; id <= last && lost.count <= NAMED; id++) {
+        const char *name = text_format(cursor->arena, "%zu", id);
+        uint64_t key = hash_text(0, name);
+        if (index_find(cursor->chain_names, &key, sizeof key) < 0)
+            strings_add(cursor->arena, &lost, lost.count < NAMED ? name : "...");
+    }
+    if (!lost.count)
+        return true;
+    const char *what = text_format(
+        cursor->arena, "chain%s %s of %zu %s missing", lost.count > 1 ? "s" : "",
+        strings_join(cursor->arena, &lost, ", ", lost.count), last, lost.count > 1 ? "are" : "is");
+    if (!apart && !cursor->partial)
+        return FAIL(status, "%s\nrun each again with its --chain, or give --partial", what);
+    note(status, "%s", what);
+    return true;
+}
+
 static bool begin_run(struct cursor *cursor, struct status *status)
 {
     const struct run *run = &cursor->scanner.run;
@@ -156,9 +209,13 @@ static bool begin_run(struct cursor *cursor, struct status *status)
         cursor->columns = run->layout.names;
         header_append(&cursor->header, &run->header);
         find_data_beside(cursor);
+        const char *plan = header_get(&run->header, DRAWS_PLAN);
+        cursor->n_planned = plan ? strtoul(plan, NULL, 10) : 0;
         return true;
     }
     const char *key = cursor_differing_key(&cursor->header, &run->header);
+    if (!check_same_plan(cursor, key, status))
+        return false;
     if (!key && same_names(&cursor->columns, &run->layout.names))
         return true;
     return FAIL(status,
@@ -202,6 +259,7 @@ bool cursor_open(struct cursor *cursor, struct arena *arena, const struct string
                               .arena = arena,
                               .paths = *paths,
                               .partial = chosen.partial,
+                              .passes_on = chosen.passes_on && paths->count < 2,
                               .chain_names = index_new(arena)};
     enum scan_event event = advance(cursor, status);
     if (event == SCAN_DONE)
@@ -279,8 +337,9 @@ bool cursor_next(struct cursor *cursor, struct status *status)
             return read_row(cursor, status);
         cursor->n_passed += event == SCAN_ROW;
         if (event == SCAN_DONE)
-            cursor->finished =
-                cursor->n_rows || FAIL(status, "%s: there are no draws", cursor->name);
+            cursor->finished = cursor->n_rows
+                                   ? check_chains(cursor, status)
+                                   : FAIL(status, "%s: there are no draws", cursor->name);
         if (event == SCAN_DONE || event == SCAN_FAILED ||
             (event == SCAN_NAMES && !begin_run(cursor, status)) ||
             (event == SCAN_END && !end_run(cursor, status)))

@@ -38,13 +38,14 @@ struct cursor {
     bool altered;           /* rows were removed; known only at the end */
     size_t n_chains, chain; /* so far; and the position of this row's among them */
     struct cursor_chain *chains;
+    size_t n_planned; /* the chains that the run should have; or 0 */
     struct scanner scanner;
 
     /* The rest is private. */
     struct arena *arena;
     struct strings paths, columns;
     size_t n_opened, n_passed, n_earlier_chains;
-    bool partial, open, split;
+    bool partial, passes_on, open, split;
     ptrdiff_t *slots;
     ptrdiff_t *sources; /* the cell of each variable and role, or -1 */
     struct index *chain_names;

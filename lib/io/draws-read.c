@@ -88,6 +88,8 @@ static void describe(struct reader *reader)
         header_remove(header, "chains");
         header_add(header, "chains", "%zu", reader->draws->n_chains);
     }
+    if (reader->draws->n_chains > 1 || !reader->cursor.passes_on)
+        header_remove(header, DRAWS_PLAN);
     if (reader->cursor.altered) {
         header_remove(header, "target");
         header_add(header, "target", "altered");

@@ -57,10 +57,11 @@ static enum scan_event interrupt_run(struct scanner *scanner, struct status *sta
     if (run->origin != RUN_OURS && n_draws >= cmdstan_promised_draws(&run->settings))
         return close_run(scanner);
     if (!scanner->partial) {
+        const char *chain = header_get(&run->header, "chain");
         status_set(status, STATUS_FAILED,
-                   "the stream was cut short after %zu draws\n"
+                   "the stream%s%s was cut short after %zu draws\n"
                    "run what wrote it again, or give --partial to use what there is",
-                   n_draws);
+                   chain ? " of chain " : "", chain ? chain : "", n_draws);
         return fail_here(scanner, status);
     }
     note(status, "%s: the stream was cut short; using its %zu draws", scanner->input.name, n_draws);

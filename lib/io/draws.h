@@ -9,6 +9,9 @@ enum { DRAWS_VERSION = 1, DRAWS_DIGITS = 12, DRAWS_BLOCK_ROWS = 128 };
 /* The line, after the rows, of a filter that has only then found its input to be altered. */
 #define DRAWS_ALTERED "# target: altered"
 
+/* The key by which one chain says what run it is part of. Its value starts with their number. */
+#define DRAWS_PLAN "part-of"
+
 /* Writing: draws_begin, then the text of each block, then draws_end. `names` and `values` leave out
  * .chain and .iteration. A failed write shows in ferror(out). */
 void draws_begin(FILE *out, const struct header *header, const struct strings *names);
@@ -33,11 +36,13 @@ size_t draws_format_size(size_t n_rows, size_t n_columns);
 size_t draws_format(const struct draws_block *block, char *text);
 
 struct draws_options {
-    bool partial; /* accept a stream that was cut short */
+    bool partial; /* accept a stream that was cut short, or a run that lacks chains */
 
     /* Which columns to hold; NULL for all. */
     bool (*wanted)(void *context, const char *name);
     void *context;
+
+    bool passes_on; /* accept one chain of a run, since the reader's own stream will say the same */
 };
 
 /* clang-format off */

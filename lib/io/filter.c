@@ -28,20 +28,34 @@ static ssize_t hold_text(void *context, const char *text, size_t length)
     return (ssize_t)length;
 }
 
+/* Other chains may follow the first. Several files of a planned run must hold them all, and so make
+ * what a joint run would have written. */
+static void describe_chains(struct filter *filter, bool several, bool partial)
+{
+    struct header *header = &filter->header;
+    if (several)
+        header_remove(header, "chains");
+    for (size_t i = 0; several && !partial && filter->in.n_planned && i < header->count; i++)
+        if (text_equal(header->entries[i].key, "chain"))
+            header->entries[i] = (struct header_entry){
+                "chains", text_format(filter->arena, "%zu", filter->in.n_planned)};
+    header_remove(header, "chain");
+    if (several || partial)
+        header_remove(header, DRAWS_PLAN);
+}
+
 bool filter_open(struct filter *filter, struct arena *arena, const struct strings *paths,
                  bool partial, struct status *status)
 {
     *filter = (struct filter){.header = {.arena = arena}, .arena = arena};
-    if (!cursor_open(&filter->in, arena, paths, &(struct draws_options){.partial = partial},
-                     status))
+    struct draws_options options = {.partial = partial, .passes_on = true};
+    if (!cursor_open(&filter->in, arena, paths, &options, status))
         return cursor_close(&filter->in);
     filter->block = fopencookie(filter, "w", (cookie_io_functions_t){.write = hold_text});
     if (!filter->block)
         end_program("out of memory");
     header_append(&filter->header, &filter->in.header);
-    header_remove(&filter->header, "chain"); /* other chains may follow */
-    if (paths->count > 1)
-        header_remove(&filter->header, "chains");
+    describe_chains(filter, paths->count > 1, partial);
     return true;
 }
 

@@ -210,3 +210,12 @@ struct prior prior_of(const char *name, double a, double b, double c)
     prior.range = dist_support(prior.dist, prior.arguments);
     return prior;
 }
+
+bool statement_is_replaced(const struct statement *statement, const struct statements *replacements)
+{
+    for (size_t i = 0; statement_is_prior(statement) && i < replacements->count; i++)
+        for (size_t j = 0; j < statement->names.count; j++)
+            if (strings_find(&replacements->items[i].names, statement->names.items[j]) >= 0)
+                return true;
+    return false;
+}

@@ -42,6 +42,10 @@ struct prior {
 /* Whether the right side is a distribution, or is meant as one, rather than a formula's terms. */
 bool statement_is_prior(const struct statement *statement);
 
+/* Whether it is a prior for a name that one of the others is for. */
+bool statement_is_replaced(const struct statement *statement,
+                           const struct statements *replacements);
+
 /* The entry of the table that a call names, and its arguments in that entry's order. */
 const struct dist *distribution_parse(const struct node *call, const struct node **arguments,
                                       struct status *status);

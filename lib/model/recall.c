@@ -38,6 +38,23 @@ bool recall_open(struct recall *recall, struct arena *arena, const struct draws 
     return check_target(recall, accepted, status);
 }
 
+bool recall_from_tool(struct recall *recall, struct tool *tool, unsigned accepted,
+                      struct draws *draws)
+{
+    static const char *const stored[] = {"family", "link", "prior",  "value",
+                                         "names",  "na",   "levels", "init"};
+    struct status *status = &tool->status;
+    for (size_t i = 0; i < LENGTH(stored); i++)
+        if (tool_was_given(tool, stored[i]))
+            return tool_usage(tool, text_format(tool->arena, "--%s needs a model", stored[i]));
+    if (draws_read(tool->arena, &tool->operands, NULL, draws, status) &&
+        recall_open(recall, tool->arena, draws, accepted, status))
+        return true;
+    return !header_get(&draws->header, "model") &&
+           tool_usage(tool, text_format(tool->arena, "no model, and no draws that hold one: %s",
+                                        status->message));
+}
+
 void recall_close(struct recall *recall)
 {
     table_free(recall->table);
@@ -106,15 +123,6 @@ bool recall_add_constants(const struct recall *recall, struct table *table, stru
     return table_add_values(table, &kept, status);
 }
 
-static bool is_replaced(const struct statement *statement, const struct statements *replacements)
-{
-    for (size_t i = 0; statement_is_prior(statement) && i < replacements->count; i++)
-        for (size_t j = 0; j < statement->names.count; j++)
-            if (strings_find(&replacements->items[i].names, statement->names.items[j]) >= 0)
-                return true;
-    return false;
-}
-
 /* Add the stored statements under a key, but for those that are replaced. */
 static bool add_stored(const struct recall *recall, const char *key,
                        const struct statements *replacements, struct statements *statements,
@@ -126,30 +134,35 @@ static bool add_stored(const struct recall *recall, const char *key,
     if (!parse_each(recall->arena, header_get_all(&header, key), &stored, status))
         return false;
     for (size_t i = 0; i < stored.count; i++)
-        if (!is_replaced(&stored.items[i], replacements))
+        if (!statement_is_replaced(&stored.items[i], replacements))
             *PUSH(recall->arena, statements->items, statements->count) = stored.items[i];
     return true;
+}
+
+bool recall_request(const struct recall *recall, struct model_request *request,
+                    struct status *status)
+{
+    struct statements replacements = {0}, *statements = &request->statements;
+    request->family = header_get(recall->header, "family");
+    request->link = header_get(recall->header, "link");
+    struct header header = *recall->header;
+    header.arena = recall->arena;
+    request->kind = header_get(&header, "kind");
+    request->settings = header_get_all(&header, "setting");
+    request->groups = recall->groups;
+    if (!parse_each(recall->arena, recall->priors, &replacements, status) ||
+        !add_stored(recall, "model", &replacements, statements, status))
+        return false;
+    request->n_own = statements->count;
+    return add_stored(recall, "prior", &replacements, statements, status) &&
+           parse_each(recall->arena, recall->priors, statements, status);
 }
 
 static struct model *build(const struct recall *recall, struct model_request request,
                            struct status *status)
 {
-    struct statements replacements = {0}, *statements = &request.statements;
-    request.family = header_get(recall->header, "family");
-    request.link = header_get(recall->header, "link");
-    struct header header = *recall->header;
-    header.arena = recall->arena;
-    request.kind = header_get(&header, "kind");
-    request.settings = header_get_all(&header, "setting");
-    request.groups = recall->groups;
-    if (!parse_each(recall->arena, recall->priors, &replacements, status) ||
-        !add_stored(recall, "model", &replacements, statements, status))
-        return NULL;
-    request.n_own = statements->count;
-    if (!add_stored(recall, "prior", &replacements, statements, status) ||
-        !parse_each(recall->arena, recall->priors, statements, status))
-        return NULL;
-    return model_new(recall->arena, &request, status);
+    return recall_request(recall, &request, status) ? model_new(recall->arena, &request, status)
+                                                    : NULL;
 }
 
 struct model *recall_model(struct recall *recall, enum purpose purpose, struct status *status)

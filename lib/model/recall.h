@@ -46,6 +46,15 @@ bool recall_open(struct recall *recall, struct arena *arena, const struct draws 
                  unsigned accepted, struct status *status);
 void recall_close(struct recall *recall);
 
+/* Read and open the draws on standard input, for a tool that takes them in place of a model. */
+bool recall_from_tool(struct recall *recall, struct tool *tool, unsigned accepted,
+                      struct draws *draws);
+
+/* Fill in what the stream says of a request: the statements, family, link, kind and settings. */
+struct model_request;
+bool recall_request(const struct recall *recall, struct model_request *request,
+                    struct status *status);
+
 /* The stored model on its own data, whose values must not have changed. */
 struct model *recall_model(struct recall *recall, enum purpose purpose, struct status *status);
 

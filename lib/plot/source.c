@@ -130,7 +130,7 @@ bool source_read_draws(struct plot *plot, bool choose, bool partial)
 {
     struct draws *draws = &plot->draws;
     struct selection selection = selection_new(plot->arena, &plot->operands);
-    struct draws_options options = {partial, choose ? is_wanted : NULL, &selection};
+    struct draws_options options = {partial, choose ? is_wanted : NULL, .context = &selection};
     struct strings paths = {1, (const char *[]){path_to_read(plot)}};
     if (!draws_read(plot->arena, &paths, &options, draws, plot->status) ||
         (choose && !selection_check(&selection, plot->status)))

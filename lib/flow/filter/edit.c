@@ -109,6 +109,7 @@ static void describe_rows(struct sieve *sieve)
     const struct edit *edit = sieve->edit;
     if (edit->n_chains) {
         header_remove(&sieve->filter.header, "chains");
+        header_remove(&sieve->filter.header, DRAWS_PLAN);
         strings_add(sieve->arena, &sieve->step, " --chain");
     }
     if (edit->thin) {

@@ -57,7 +57,8 @@ static void describe(struct join *join, const struct strings *tags)
         header_append(header, other);
     }
     history_drop_model(header);
-    static const char *const untrue[] = {"target", "chain", "chains", "pareto_k", "weights-ess"};
+    static const char *const untrue[] = {"target",   "chain",    "chains",
+                                         DRAWS_PLAN, "pareto_k", "weights-ess"};
     for (size_t i = 0; i < LENGTH(untrue); i++)
         header_remove(header, untrue[i]);
     if (target)

@@ -89,6 +89,7 @@ static void describe(const struct edit *edit, const struct weights *weights, str
     if (!edit->resample)
         return;
     header_remove(header, "chains");
+    header_remove(header, DRAWS_PLAN);
     if (edit->seed_given || !header_get(header, "key"))
         header_add(header, "seed", "%" PRIu64, edit->seed);
     header_add(header, "step", "bdadraws --resample %zu", edit->resample);

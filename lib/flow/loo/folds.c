@@ -1,28 +1,14 @@
 #include "flow/loo/folds.h"
 
 #include "base/hash.h"
-#include "base/parallel.h"
-#include "base/progress.h"
 #include "flow/loo/heldout.h"
-
-#include <pthread.h>
+#include "flow/stream.h"
+#include "flow/tasks.h"
 
 struct job {
-    struct arena *arena;
-    pthread_mutex_t lock; /* of the arena */
     const struct replay *replay;
-    struct fold *folds;
-    size_t threads; /* of each fold */
-    struct progress progress;
+    const struct fold *folds;
 };
-
-static const char *keep(struct job *job, const char *text)
-{
-    pthread_mutex_lock(&job->lock);
-    text = text ? text_format(job->arena, "%s", text) : NULL;
-    pthread_mutex_unlock(&job->lock);
-    return text;
-}
 
 bool folds_refit(struct arena *arena, const struct replay *replay, size_t n_rows,
                  const size_t *rows, uint64_t key, size_t threads, struct recall *recall,
@@ -56,41 +42,61 @@ struct table *folds_table(const struct replay *replay, size_t n_rows, const size
     return table;
 }
 
-static void run_fold(void *context, size_t index, size_t worker)
+static bool run_fold(void *context, size_t index, size_t threads, struct arena *scratch,
+                     double *values, const char **trouble, struct status *status)
 {
-    (void)worker;
-    struct job *job = context;
-    struct fold *fold = &job->folds[index];
-    struct arena *scratch = arena_new();
-    struct status status = {.quiet = true};
+    const struct job *job = context;
+    const struct fold *fold = &job->folds[index];
     struct recall recall;
-    struct refit fit;
+    struct refit fit = {0};
     struct table *table = folds_table(job->replay, fold->n_rows, fold->rows);
     uint64_t key = hash_integer(hash_text(job->replay->key, "fold"), fold->id);
-    if (folds_refit(scratch, job->replay, fold->n_rows, fold->rows, key, job->threads, &recall,
-                    &fit, &status) &&
-        heldout_score(&(struct heldout){&recall, &fit, key, table, fold->units}, fold->elpd,
-                      fold->mcse, &status))
-        fold->trouble = keep(job, fit.trouble);
-    else
-        fold->failure = keep(job, status.message);
+    bool scored = folds_refit(scratch, job->replay, fold->n_rows, fold->rows, key, threads, &recall,
+                              &fit, status) &&
+                  heldout_score(&(struct heldout){&recall, &fit, key, table, fold->units}, values,
+                                values + fold->n_rows, status);
+    *trouble = fit.trouble;
     table_free(table);
     recall_close(&recall);
-    arena_free(scratch);
-    progress_advance(&job->progress, 1);
+    return scored;
 }
 
-void folds_run(struct arena *arena, const struct replay *replay, size_t n_folds, struct fold *folds,
-               const struct status *status)
+/* Of the header, what says where the data are may differ between machines. */
+static uint64_t job_key(const struct replay *replay, size_t n_folds, const struct fold *folds)
 {
-    struct job job = {arena, PTHREAD_MUTEX_INITIALIZER, replay, folds,
-                      .threads =
-                          MAX(parallel_workers(SIZE_MAX, replay->threads) / MAX(n_folds, 1), 1)};
-    for (struct fold *fold = folds; fold < folds + n_folds; fold++) {
-        fold->elpd = NEW(arena, double, fold->n_rows);
-        fold->mcse = NEW(arena, double, fold->n_rows);
+    uint64_t key = stream_key(replay->model, "folds", replay->key);
+    const struct header *header = replay->recall.header;
+    for (size_t i = 0; i < header->count; i++)
+        if (!text_starts(header->entries[i].key, "data"))
+            key = hash_text(key, header->entries[i].value);
+    for (const struct fold *fold = folds; fold < folds + n_folds; fold++) {
+        size_t size = fold->n_rows * sizeof *fold->rows;
+        key = hash_bytes(hash_integer(key, fold->id), fold->rows, size);
+        key = fold->units ? hash_bytes(key, fold->units, size) : key;
     }
-    progress_start(&job.progress, "refits", n_folds, status);
-    parallel_for(n_folds, replay->threads, run_fold, &job);
-    progress_finish(&job.progress);
+    return key;
+}
+
+bool folds_run(struct arena *arena, const struct replay *replay, struct shards *shards,
+               size_t n_folds, struct fold *folds, struct status *status)
+{
+    struct tasks tasks = {.label = "refits",
+                          .key = job_key(replay, n_folds, folds),
+                          .count = n_folds,
+                          .threads = replay->threads,
+                          .results = NEW(arena, struct task_result, n_folds),
+                          .run = run_fold,
+                          .context = &(struct job){replay, folds}};
+    for (size_t k = 0; k < n_folds; k++) {
+        size_t n = folds[k].n_rows;
+        folds[k].elpd = NEW(arena, double, 2 * n);
+        folds[k].mcse = folds[k].elpd + n;
+        tasks.results[k] = (struct task_result){2 * n, .values = folds[k].elpd};
+    }
+    bool whole = tasks_run(arena, &tasks, shards, status);
+    for (size_t k = 0; k < n_folds; k++) {
+        folds[k].failure = tasks.results[k].failure;
+        folds[k].trouble = tasks.results[k].trouble;
+    }
+    return whole;
 }

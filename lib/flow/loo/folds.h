@@ -4,6 +4,7 @@
 
 #include "flow/refit.h"
 #include "flow/replay.h"
+#include "io/shard.h"
 
 /* Start with zeros but for the first part. Rows are indices into the model's observations. */
 struct fold {
@@ -21,9 +22,9 @@ struct fold {
 };
 
 /* Quietly, on replay->threads, which do not affect the results. replay->model must be from
- * recall_model for PURPOSE_SCORE. */
-void folds_run(struct arena *arena, const struct replay *replay, size_t n_folds, struct fold *folds,
-               const struct status *status);
+ * recall_model for PURPOSE_SCORE. Returns what tasks_run does. */
+bool folds_run(struct arena *arena, const struct replay *replay, struct shards *shards,
+               size_t n_folds, struct fold *folds, struct status *status);
 
 /* Its steps: the fit without some rows, after which `recall` must be closed; and the table of some
  * rows, which must be freed. */

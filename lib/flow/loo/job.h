@@ -55,7 +55,7 @@ void loo_match(struct loo_job *job, size_t n, const size_t *points, const struct
 void loo_refine(const struct loo_job *job, size_t n, const size_t *points,
                 const struct status *status);
 
-/* Moment matching, and then refits, for the points with a high k. */
-void loo_repair(struct loo_job *job, const struct status *status);
+/* Moment matching, and then refits, for the points with a high k. Returns what tasks_run does. */
+bool loo_repair(struct loo_job *job, struct status *status);
 
 #endif

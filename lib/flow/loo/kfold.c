@@ -184,8 +184,8 @@ bool kfold_run(struct arena *arena, const struct replay *replay, const struct kf
     deal(&split);
     for (size_t k = 0; !kfold->groups && k < split.n_folds; k++)
         split.folds[k].units = NULL;
-    folds_run(arena, replay, split.n_folds, split.folds, status);
-    if (!review(&split, status))
+    if (!folds_run(arena, replay, kfold->shards, split.n_folds, split.folds, status) ||
+        !review(&split, status))
         return false;
 
     const double *fitted =

@@ -4,15 +4,18 @@
 #define FLOW_LOO_KFOLD_H
 
 #include "flow/replay.h"
+#include "io/shard.h"
 #include "post/loo-table.h"
 
 struct kfold {
     size_t n_folds;     /* or 0, for a fold a group */
     const char *strata; /* a column whose labels are spread evenly over the folds; or NULL */
     const char *groups; /* a column whose groups are held out and scored whole; or NULL */
+    struct shards *shards;
 };
 
-/* The folds depend only on replay->seed and on the rows, so all models get the same. */
+/* The folds depend only on replay->seed and on the rows, so all models get the same. A shard
+ * ends with false, as tasks_run does. */
 bool kfold_run(struct arena *arena, const struct replay *replay, const struct kfold *kfold,
                struct pointwise *result, struct status *status);
 

@@ -3,6 +3,7 @@
 #define FLOW_LOO_LOO_H
 
 #include "flow/replay.h"
+#include "io/shard.h"
 #include "post/loo-table.h"
 
 /* The operands, fit by fit: files that hold different chains of one fit go together. An empty list
@@ -26,10 +27,11 @@ struct loo_options {
     size_t subsample; /* rows to score in full; 0 for all */
     bool no_repair;   /* leave high values of k as they are */
     size_t most_refits;
+    struct shards *shards; /* of the refits */
 };
 
 /* Complete a result from loo_open, in the arena, and note what was repaired and what is in doubt.
- */
+ * A shard ends with false, as tasks_run does. */
 bool loo_score(struct arena *arena, struct replay *replay, const struct loo_options *options,
                struct pointwise *result, struct status *status);
 

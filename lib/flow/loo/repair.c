@@ -50,18 +50,18 @@ static void accept(const struct loo_job *job, const struct fold *fold, const str
 }
 
 /* The worst rows first. A fit cannot leave out just one of a row's several cases. */
-static void refit(const struct loo_job *job, size_t n, const size_t *points,
-                  const struct status *status)
+static bool refit(const struct loo_job *job, size_t n, const size_t *points, struct status *status)
 {
     struct fold *folds = NEW(job->arena, struct fold, n);
     size_t n_folds = 0;
     while (n-- && n_folds < job->options->most_refits)
         if (job->result->points[points[n]].count == 1)
             folds[n_folds++] = (struct fold){points[n], 1, .rows = &points[n]};
-    if (n_folds)
-        folds_run(job->arena, job->replay, n_folds, folds, status);
+    if (!folds_run(job->arena, job->replay, job->options->shards, n_folds, folds, status))
+        return false;
     for (size_t f = 0; f < n_folds; f++)
         accept(job, &folds[f], status);
+    return true;
 }
 
 static void note_repairs(const struct pointwise *result, const struct status *status)
@@ -78,15 +78,16 @@ static void note_repairs(const struct pointwise *result, const struct status *st
              result->name, n_matched, n_refitted, n_left);
 }
 
-void loo_repair(struct loo_job *job, const struct status *status)
+bool loo_repair(struct loo_job *job, struct status *status)
 {
     size_t *points = NEW(job->arena, size_t, job->result->labels.count);
     size_t n_high = find_suspects(job, points), n_tried = MIN(n_high, MOST_MATCHES);
-    if (!n_high)
-        return;
-    loo_match(job, n_tried, points + n_high - n_tried, status);
+    if (n_high)
+        loo_match(job, n_tried, points + n_high - n_tried, status);
     size_t n_hard = find_suspects(job, points);
-    refit(job, n_hard, points, status);
+    if (!refit(job, n_hard, points, status))
+        return false;
     loo_refine(job, n_hard, points, status);
     note_repairs(job->result, status);
+    return true;
 }

@@ -266,8 +266,8 @@ bool loo_score(struct arena *arena, struct replay *replay, const struct loo_opti
         return false;
     if (replay->model)
         add_jacobians(&job);
-    if (replay->model && !options->no_repair)
-        loo_repair(&job, status);
+    if (replay->model && !options->no_repair && !loo_repair(&job, status))
+        return false;
     if (options->subsample)
         loo_correct_guesses(result);
     if (options->metrics)

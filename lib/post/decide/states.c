@@ -180,8 +180,8 @@ static bool read_forecasts(struct arena *arena, const struct states *states,
 {
     struct wanted wanted = {&states->names, columns};
     struct worlds input;
-    if (!worlds_read(arena, paths, &(struct draws_options){partial, is_wanted, &wanted}, &input,
-                     status))
+    if (!worlds_read(arena, paths, &(struct draws_options){partial, is_wanted, .context = &wanted},
+                     &input, status))
         return false;
     const struct strings *names = &input.draws.names, mean = {1, (const char *[]){"mean"}};
     size_t n_predicted = 0;
