@@ -12,6 +12,7 @@ setup_file() {
     bdacover binomial -n 30 -m wald,wilson --curve >cover.csv
     rows 'model,elpd_diff,se_diff/a,0,0/b,-20,5' >compare.csv
     rows 'row,pareto_k/1,0.1/2,0.9/3,Inf/4,NA' >khat.csv
+    rows 'variable,n,level,coverage,se_coverage/a,5,0.9,0.7,0.05/a,50,0.9,0.9,0.02' >study.csv
     rows 'predicted,observed,se/0.2,0.3,0.1/NA,NA,NA/0.8,0.7,0.1' >rates.csv
 }
 
@@ -39,7 +40,7 @@ widest() {
     for plot in {hist,dens,intervals,trace,rank,acf,scatter,pairs,energy,heatmap}' fit.draws' \
         {ppc-{dens,ecdf,hist,rootogram,stat,stat2d,scatter,intervals},pit}' --by senior replicates.draws' \
         'ribbon grid.draws' 'line cover.csv' {compare,bar}' compare.csv' 'khat khat.csv' \
-        'reliability rates.csv'; do
+        'reliability rates.csv' 'coverage study.csv'; do
         read -ra words <<<"$plot"
         echo "$plot"
         bdaplot-ascii -W 73 "${words[@]}" >plot.txt
@@ -55,7 +56,8 @@ widest() {
 @test "each input gets the kind that suits it" {
     cd "$BATS_FILE_TMPDIR"
     for plot in 'hist fit.draws' 'ppc-rootogram replicates.draws' 'ribbon grid.draws' \
-        'line cover.csv' 'compare compare.csv' 'khat khat.csv' 'reliability rates.csv'; do
+        'line cover.csv' 'compare compare.csv' 'khat khat.csv' 'reliability rates.csv' \
+        'coverage study.csv'; do
         diff <(bdaplot-ascii "${plot% *}" "${plot#* }") <(bdaplot-ascii < <(cat "${plot#* }"))
     done
     [[ $(rows 'fruit,n/fig,3/plum,6' | bdaplot-ascii) == *'plum |'*'####'* ]]

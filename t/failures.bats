@@ -12,6 +12,7 @@ setup_file() {
 
 COMMANDS=(
     'bdacalc z=2*sigma fit'
+    'bdacalibrate --seed 1 -r 4 weight~1 plants.csv'
     'bdacheck fit'
     'bdacover binomial -n 200'
     'bdadecide fit'

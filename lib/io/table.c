@@ -242,6 +242,17 @@ struct table *table_subset(const struct table *table, size_t n_rows, const size_
     return subset;
 }
 
+struct table *table_copy(const struct table *table)
+{
+    struct arena *scratch = arena_new();
+    size_t *rows = NEW(scratch, size_t, table->n_rows);
+    for (size_t i = 0; i < table->n_rows; i++)
+        rows[i] = i;
+    struct table *copy = table_subset(table, table->n_rows, rows);
+    arena_free(scratch);
+    return copy;
+}
+
 ptrdiff_t table_find(const struct table *table, const char *name)
 {
     ptrdiff_t found = index_find(table->index, name, strlen(name));

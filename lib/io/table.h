@@ -61,6 +61,7 @@ bool table_declare_levels(struct table *table, const struct strings *levels, str
 
 /* A copy with only these rows, in this order. They keep their numbers and lines. */
 struct table *table_subset(const struct table *table, size_t n_rows, const size_t *rows);
+struct table *table_copy(const struct table *table);
 
 /* The column of exactly this name, or else the only one that differs just in case; or -1.
  * table_require also says why not, with the nearest name. */

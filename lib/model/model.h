@@ -81,6 +81,10 @@ struct model_methods {
     void (*draw_prior)(void *workspace, struct random *random, double *row);
     void (*simulate)(void *workspace, const double *row, struct random *random, double *response);
 
+    /* Like draw_prior, but parameters that are not NaN in `given` have those values, and those
+     * whose priors depend on them follow suit. NULL if the model cannot. */
+    void (*draw_given)(void *workspace, const double *given, struct random *random, double *row);
+
     /* Note whatever the draws of one variable show to be wrong with the model's own choices. */
     void (*review)(const struct model *model, size_t variable, double q5, double q95,
                    const struct status *status);

@@ -278,11 +278,18 @@ static void add_pit(struct plot *plot, const char *title, size_t n, const double
     }
 }
 
+static const char *usual_panels(const struct plot *plot)
+{
+    bool sizes = plot_first_of(plot, "variable") && plot_first_of(plot, "n") &&
+                 plot_n_distinct(plot, plot->table, "n") > 1;
+    return sizes ? "variable,n" : plot_first_of(plot, "group,variable");
+}
+
 static bool pit_of_table(struct plot *plot)
 {
     size_t n_groups;
     const double *pit = plot_numbers(plot, plot->table, "pit");
-    const char *by = plot->by ? plot->by : plot_first_of(plot, "group");
+    const char *by = plot->by ? plot->by : usual_panels(plot);
     const struct group *groups = pit ? plot_groups(plot, plot->table, by, &n_groups) : NULL;
     double *values = NEW(plot->arena, double, plot->table->n_rows);
     for (size_t g = 0; groups && g < n_groups; g++) {
@@ -295,19 +302,6 @@ static bool pit_of_table(struct plot *plot)
         add_pit(plot, groups[g].name, groups[g].n_rows, values);
     }
     return groups != NULL;
-}
-
-/* The outcome's rank among its replicates and itself, with ties broken at random. */
-static double randomised_rank(const struct plot *plot, const double *draws, double y, double u)
-{
-    size_t n = plot->draws.n_draws;
-    double below = 0, tied = 0;
-    for (size_t i = 0; i < n; i++) {
-        double weight = plot->weights ? plot->weights[i] * (double)n : 1;
-        below += draws[i] < y ? weight : 0;
-        tied += draws[i] == y ? weight : 0;
-    }
-    return (below + u * (tied + 1)) / ((double)n + 1);
 }
 
 bool plot_pit(struct plot *plot)
@@ -326,8 +320,9 @@ bool plot_pit(struct plot *plot)
     for (size_t s = 0; s < replicates.n_sets; s++) {
         const struct replicate_set *set = &replicates.sets[s];
         for (size_t i = 0; i < set->group.n_rows; i++)
-            values[i] = randomised_rank(plot, set->draws[set->group.rows[i]],
-                                        set->y[set->group.rows[i]], random_uniform(&random));
+            values[i] =
+                randomised_rank(plot->draws.n_draws, plot->weights, set->draws[set->group.rows[i]],
+                                set->y[set->group.rows[i]], random_uniform(&random));
         add_pit(plot, set->title, set->group.n_rows, values);
     }
     return true;

@@ -45,7 +45,7 @@ bool flag_ends(struct tool *tool, const char *text, void *target); /* double[2] 
     "                  scatter [X Y]; energy\n" \
     "  of predictions  ppc-dens ppc-ecdf ppc-hist ppc-rootogram ppc-scatter pit\n" \
     "                  ppc-stat ppc-stat2d [STATISTIC...]; ppc-intervals ribbon [X]\n" \
-    "  of tables       khat pit reliability; compare [VALUE [SE]]; ribbon [X [Y]]\n" \
+    "  of tables       khat pit reliability coverage; compare [VALUE [SE]]; ribbon [X [Y]]\n" \
     "                  line [X [Y...]]; bar [LABEL [VALUE...]]; heatmap [X Y VALUE]"
 /* clang-format on */
 

@@ -23,6 +23,7 @@ const struct kind kinds[] = {
     {"pit", plot_pit, READS_EITHER, 0, "by,data,seed,level", "pit"},
     {"khat", plot_khat, READS_TABLE, 0, "by", "row,pareto_k"},
     {"reliability", plot_reliability, READS_TABLE, 0, "by", "predicted,observed level,coverage,se"},
+    {"coverage", plot_coverage, READS_TABLE, 0, "", "variable,coverage,se_coverage"},
     {"ribbon", plot_ribbon, READS_EITHER, 2, "by,data,level", "row,mean row,median"},
     {"line", plot_line, READS_TABLE, ANY, "by,panels", "theta,coverage theta,risk x,cdf"},
     {"compare", plot_compare, READS_TABLE, 2, "",

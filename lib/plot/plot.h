@@ -62,6 +62,7 @@ bool plot_khat(struct plot *plot);
 bool plot_compare(struct plot *plot);
 bool plot_bar(struct plot *plot);
 bool plot_reliability(struct plot *plot);
+bool plot_coverage(struct plot *plot);
 bool plot_heatmap(struct plot *plot);
 
 /* The rest is from plot.c. Operand i, or else the fallback. */

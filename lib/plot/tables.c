@@ -129,6 +129,28 @@ bool plot_compare(struct plot *plot)
     return true;
 }
 
+bool plot_coverage(struct plot *plot)
+{
+    const struct table *table = plot->table;
+    const double *coverage = plot_numbers(plot, table, "coverage");
+    const double *level = coverage ? plot_numbers(plot, table, "level") : NULL;
+    const double *sizes = level ? plot_numbers(plot, table, "n") : NULL;
+    struct panel *panel = sizes ? list_rows(plot, "variable", "coverage") : NULL;
+    if (!panel || !add_errors(plot, panel, coverage, "se_coverage"))
+        return false;
+    panel_rule(panel, SHAPE_RULE_X, INK_GUIDE, text_format(plot->arena, "nominal %g", *level),
+               *level);
+    struct mark *points = panel_mark(panel, SHAPE_POINTS, INK_CENTRE, "coverage");
+    const char **labels = panel->y.categories.items;
+    bool several = plot_n_distinct(plot, table, "n") > 1;
+    for (size_t i = 0; i < table->n_rows; i++) {
+        mark_point(points, coverage[i], (double)i);
+        if (several)
+            labels[i] = text_format(plot->arena, "%s, n = %.0f", labels[i], sizes[i]);
+    }
+    return true;
+}
+
 /* The columns that matter most in other tools' tables, or else the first of numbers. */
 static struct strings usual_bars(const struct plot *plot, const char *labels)
 {

@@ -9,6 +9,17 @@
 #define MATHLIB_STANDALONE
 #include <Rmath.h>
 
+double randomised_rank(size_t n, const double *weights, const double *draws, double y, double u)
+{
+    double below = 0, tied = 0;
+    for (size_t i = 0; i < n; i++) {
+        double weight = weights ? weights[i] * (double)n : 1;
+        below += draws[i] < y ? weight : 0;
+        tied += draws[i] == y ? weight : 0;
+    }
+    return (below + u * (tied + 1)) / ((double)n + 1);
+}
+
 double anderson_darling(size_t n, double *values)
 {
     double sum = 0;

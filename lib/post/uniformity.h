@@ -4,6 +4,10 @@
 
 #include <stddef.h>
 
+/* The rank of y among n draws and itself, as a share, with ties broken by a uniform u. It is
+ * uniform if all are alike and independent. The weights add up to 1, or are NULL. */
+double randomised_rank(size_t n, const double *weights, const double *draws, double y, double u);
+
 /* The statistic of Anderson and Darling (1954), of n > 0 values that are not NaN. Sorts them. */
 double anderson_darling(size_t n, double *values);
 

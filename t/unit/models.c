@@ -145,17 +145,26 @@ static struct table *make_predictors(struct random *random)
     return table;
 }
 
+bool simulation_request(struct trial *t, struct arena *arena, const struct simulation *simulation,
+                        struct model_request *request)
+{
+    const struct example *example = simulation->example;
+    *request = (struct model_request){.family = *example->family ? example->family : NULL,
+                                      .link = example->link,
+                                      .table = simulation->table};
+    bool parsed =
+        parse_statements(arena, NULL, example->text, NULL, &request->statements, &t->status);
+    request->n_own = request->statements.count;
+    return parsed;
+}
+
 struct model *simulation_model(struct trial *t, struct arena *arena,
                                const struct simulation *simulation, enum purpose purpose)
 {
-    const struct example *example = simulation->example;
-    struct model_request request = {.family = *example->family ? example->family : NULL,
-                                    .link = example->link,
-                                    .table = simulation->table,
-                                    .purpose = purpose};
-    if (!parse_statements(arena, NULL, example->text, NULL, &request.statements, &t->status))
+    struct model_request request;
+    if (!simulation_request(t, arena, simulation, &request))
         return NULL;
-    request.n_own = request.statements.count;
+    request.purpose = purpose;
     return model_new(arena, &request, &t->status);
 }
 

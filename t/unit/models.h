@@ -33,6 +33,8 @@ bool simulation_start(struct trial *t, const struct example *example,
 /* Draw new parameters, and a response from them. */
 void simulation_draw(struct trial *t, struct simulation *simulation);
 
+bool simulation_request(struct trial *t, struct arena *arena, const struct simulation *simulation,
+                        struct model_request *request);
 struct model *simulation_model(struct trial *t, struct arena *arena,
                                const struct simulation *simulation, enum purpose purpose);
 

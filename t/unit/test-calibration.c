@@ -1,76 +1,98 @@
-/* Simulation-based calibration (Talts and others 2018): if parameters come from the prior and data
- * from them, each parameter's rank among its posterior draws is uniform. BDA_REPLICATES asks for a
- * longer run. */
+/* Every example is calibrated, and can be drawn with fixed values. BDA_REPLICATES asks for a longer
+ * run. */
 #include "models.h"
 
-#include "num/vector.h"
+#include "flow/calibrate/calibrate.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-struct tally {
-    double tilt, bow; /* sums of the first two Legendre polynomials of the ranks */
-    double error;     /* the sum of squares about the posterior mean */
-};
-
-static void add_replicate(struct trial *t, struct tally *tally, double truth, size_t n,
-                          const double *draws)
+static void calibrate(struct trial *t, struct arena *arena, const struct simulation *simulation)
 {
-    double below = 0, ties = 1;
-    for (size_t i = 0; i < n; i++) {
-        below += draws[i] < truth;
-        ties += draws[i] == truth;
-    }
-    double centred = 2 * (below + ties * random_uniform(&t->random)) / (double)(n + 1) - 1;
-    tally->tilt += sqrt(3) * centred;
-    tally->bow += sqrt(5) * (3 * centred * centred - 1) / 2;
-    tally->error += pow(vector_mean(n, draws) - truth, 2);
-}
-
-static void calibrate(struct trial *t, struct simulation *simulation, size_t replicates)
-{
-    struct sampler_options options = sampler_defaults();
-    options.n_chains = 1;
-    options.n_draws = 100;
-    size_t n_main = simulation->prior->n_main;
-    struct tally *tallies = NEW(t->arena, struct tally, n_main);
-    double *truths = NEW(t->arena, double, n_main *replicates);
-    for (size_t r = 0; r < replicates; r++) {
-        simulation_draw(t, simulation);
-        struct arena *scratch = arena_new();
-        struct model *model = simulation_model(t, scratch, simulation, PURPOSE_POSTERIOR);
-        const double *columns = model ? sample_columns(t, scratch, model, options) : NULL;
-        for (size_t v = 0; columns && v < n_main; v++)
-            add_replicate(t, &tallies[v], truths[v * replicates + r] = simulation->truth[v],
-                          options.n_draws, columns + v * options.n_draws);
-        arena_free(scratch);
-        REQUIRE(t, columns);
-    }
+    const char *asked = getenv("BDA_REPLICATES"), *subject = t->subject;
+    struct study study = {.n_replicates = asked ? strtoul(asked, NULL, 10) : 100,
+                          .sample.sampler = sampler_defaults(),
+                          .level = 0.9,
+                          .seed = random_bits(&t->random),
+                          .threads = 1};
+    study.sample.sampler.n_chains = 1;
+    study.sample.sampler.n_draws = 100;
+    REQUIRE(t, simulation_request(t, arena, simulation, &study.request));
+    const struct experiment *experiment = study_run(arena, &study, &t->status);
+    REQUIRE(t, experiment);
 
     /* Draws from the prior would be calibrated too, so the data must also have taught something. */
-    double least_left = 1;
-    const char *subject = t->subject;
-    for (size_t v = 0; v < n_main; v++) {
-        t->subject =
-            text_format(t->arena, "%s: %s", subject, simulation->prior->variables.items[v]);
-        EXPECT_NEAR(t, tallies[v].tilt / sqrt(replicates), 0, 4.2);
-        EXPECT_NEAR(t, tallies[v].bow / sqrt(replicates), 0, 4.2);
-        double variance = vector_variance(replicates, truths + v * replicates);
-        least_left = fmin(least_left, tallies[v].error / (double)replicates / variance);
+    double most_learnt = 0;
+    for (size_t v = 0; v < experiment->variables.count; v++) {
+        t->subject = text_format(t->arena, "%s: %s", subject, experiment->variables.items[v]);
+        struct tally tally = study_tally(&study, experiment, v);
+        EXPECT(t, tally.count == study.n_replicates);
+        EXPECT_NEAR(t, tally.tilt, 0, 4.2);
+        EXPECT_NEAR(t, tally.bow, 0, 4.2);
+        most_learnt = fmax(most_learnt, tally.contraction);
     }
-    EXPECT_NEAR(t, least_left, 0, 0.6);
+    EXPECT_NEAR(t, most_learnt, 1, 0.6);
 }
 
 static void ranks_are_uniform(struct trial *t)
 {
-    const char *asked = getenv("BDA_REPLICATES");
     for (const struct example *example = examples; example->text; example++) {
         struct simulation simulation;
+        struct arena *scratch = arena_new();
         bool started = simulation_start(t, example, &simulation);
-        if (started)
-            calibrate(t, &simulation, asked ? strtoul(asked, NULL, 10) : 100);
+        if (started) {
+            simulation_draw(t, &simulation);
+            calibrate(t, scratch, &simulation);
+        }
+        arena_free(scratch);
         table_free(simulation.table);
         REQUIRE(t, started);
     }
 }
 
-const struct test tests[] = {TEST(ranks_are_uniform), {0}};
+static bool is_derived(struct trial *t, const struct simulation *simulation, size_t v)
+{
+    return strstr(simulation->example->text,
+                  text_format(t->arena, "; %s =", simulation->prior->variables.items[v]));
+}
+
+/* Given the main variables of a draw from the prior, the effects are those of the prior again. So
+ * their sum of squares exceeds that draw's own as often as not. */
+static void compare_effects(struct trial *t, const struct simulation *simulation)
+{
+    enum { N = 200 };
+    const struct model *prior = simulation->prior;
+    size_t count = prior->variables.count;
+    double *given = NEW(t->arena, double, count), *row = NEW(t->arena, double, count);
+    double n_larger = 0, worst = 0, *first = simulation->truth;
+    for (size_t i = 0; i < N; i++) {
+        prior->methods->draw_prior(simulation->workspace, &t->random, first);
+        for (size_t v = 0; v < count; v++)
+            given[v] = v < prior->n_main ? first[v] : NAN;
+        prior->methods->draw_given(simulation->workspace, given, &t->random, row);
+        double excess = 0;
+        for (size_t v = 0; v < prior->n_main; v++)
+            if (!is_derived(t, simulation, v))
+                worst = fmax(worst, fabs(row[v] - first[v]) / (1 + fabs(first[v])));
+        for (size_t v = prior->n_main; v < count; v++)
+            excess += row[v] * row[v] - first[v] * first[v];
+        n_larger += excess > 0;
+    }
+    EXPECT_NEAR(t, worst, 0, 1e-9);
+    if (prior->n_main < count)
+        EXPECT_NEAR(t, n_larger, N / 2.0, 4.2 * sqrt(N) / 2);
+}
+
+static void given_values_are_kept(struct trial *t)
+{
+    for (const struct example *example = examples; example->text; example++) {
+        struct simulation simulation;
+        bool started = simulation_start(t, example, &simulation);
+        if (started)
+            compare_effects(t, &simulation);
+        table_free(simulation.table);
+        REQUIRE(t, started);
+    }
+}
+
+const struct test tests[] = {TEST(ranks_are_uniform), TEST(given_values_are_kept), {0}};

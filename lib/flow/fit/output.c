@@ -73,10 +73,8 @@ void fit_write(FILE *out, const struct fit_job *job, const struct fit *fit,
     stream_write(out, &stream, status);
 }
 
-/* n of the draws, evenly spread, as a column for each of the first n_variables. The model's
- * definitions follow its variables. */
-static double *gather(struct arena *arena, const struct fit *fit, size_t n, size_t n_variables,
-                      uint64_t key)
+double *fit_gather(struct arena *arena, const struct fit *fit, size_t n, size_t n_variables,
+                   uint64_t key)
 {
     const struct target *target = &fit->model->target;
     void *workspace = target->workspace_new ? target->workspace_new(target->model, arena) : NULL;
@@ -101,7 +99,7 @@ void fit_review(const struct fit *fit, const struct status *status)
         return;
     struct arena *scratch = arena_new();
     size_t n = MIN(fit->n_draws, REVIEWED_DRAWS);
-    const double *columns = gather(scratch, fit, n, model->n_main, 0);
+    const double *columns = fit_gather(scratch, fit, n, model->n_main, 0);
     struct series *series = series_new(scratch, n, 0, NULL);
     for (size_t i = 0; i < model->n_main; i++) {
         series_load(series, columns + i * n);
@@ -156,7 +154,7 @@ static struct series *draws_of(struct summarizer *summarizer, size_t variable)
     struct arena *arena = summarizer->job->arena;
     if (!summarizer->columns) {
         summarizer->columns =
-            gather(arena, fit, fit->n_draws, summarizer->width, fit_key(summarizer->job, fit));
+            fit_gather(arena, fit, fit->n_draws, summarizer->width, fit_key(summarizer->job, fit));
         summarizer->series = series_new(arena, fit->n_draws, 0, NULL);
     }
     const double *column = summarizer->columns + variable * fit->n_draws;

@@ -21,6 +21,11 @@ struct report fit_report(const struct fit_job *job, const struct fit *fit,
                          const struct fixed_values *fixed, size_t n_percents,
                          const double *percents);
 
+/* n of the draws, evenly spread, as a column for each of the first n_variables. The model's
+ * definitions follow its variables. */
+double *fit_gather(struct arena *arena, const struct fit *fit, size_t n, size_t n_variables,
+                   uint64_t key);
+
 /* Note whatever the fit shows to be wrong with the model's own choices. */
 void fit_review(const struct fit *fit, const struct status *status);
 

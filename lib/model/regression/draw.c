@@ -104,6 +104,14 @@ static void solve_priors(struct workspace *work, enum turn turn, struct random *
             solve_form(&priors[i].form, priors[i].pivot, *draws++, work->values);
 }
 
+static void draw_coefficients(struct workspace *work, struct random *random, double *row)
+{
+    field_unwhiten(work->field, NULL, random, work->values);
+    for (enum turn turn = SOLVE_FIRST; turn <= SOLVE_SORTED; turn++)
+        solve_priors(work, turn, random);
+    report(work, row);
+}
+
 static void draw_prior(void *workspace, struct random *random, double *row)
 {
     struct workspace *work = workspace;
@@ -119,9 +127,29 @@ static void draw_prior(void *workspace, struct random *random, double *row)
         set_slots(work);
         move_field(work);
     }
-    field_unwhiten(work->field, NULL, random, work->values);
-    for (enum turn turn = SOLVE_FIRST; turn <= SOLVE_SORTED; turn++)
-        solve_priors(work, turn, random);
+    draw_coefficients(work, random, row);
+}
+
+static bool impose(struct workspace *work, const double *given, double *row)
+{
+    for (size_t i = 0; i < work->regression->model.variables.count; i++)
+        row[i] = isnan(given[i]) ? row[i] : given[i];
+    return restore_values(work, row);
+}
+
+/* The scales are imposed before the coefficients are drawn, and the coefficients after. */
+static void draw_given(void *workspace, const double *given, struct random *random, double *row)
+{
+    struct workspace *work = workspace;
+    draw_prior(work, random, row);
+    if (!impose(work, given, row)) {
+        vector_fill(work->regression->model.variables.count, NAN, row);
+        return;
+    }
+    set_slots(work);
+    move_field(work);
+    draw_coefficients(work, random, row);
+    impose(work, given, row);
     report(work, row);
 }
 
@@ -173,6 +201,7 @@ static void review(const struct model *model, size_t variable, double q5, double
 const struct model_methods regression_methods = {.complete = complete,
                                                  .locate = locate,
                                                  .draw_prior = draw_prior,
+                                                 .draw_given = draw_given,
                                                  .simulate = simulate,
                                                  .review = review,
                                                  .load = stored_load,

@@ -151,6 +151,7 @@ static void review(const struct model *model, size_t variable, double q5, double
 const struct model_methods written_methods = {.complete = complete,
                                               .locate = locate,
                                               .draw_prior = written_draw_prior,
+                                              .draw_given = written_draw_given,
                                               .simulate = written_simulate,
                                               .review = review,
                                               .load = written_load,

@@ -207,6 +207,7 @@ void written_offer_structure(struct written *written);
 
 /* predict.c */
 void written_draw_prior(void *workspace, struct random *random, double *row);
+void written_draw_given(void *workspace, const double *given, struct random *random, double *row);
 void written_simulate(void *workspace, const double *row, struct random *random, double *response);
 void written_load(void *workspace, const double *row, uint64_t key);
 size_t written_steer(void *workspace, const double *scores);

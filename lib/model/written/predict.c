@@ -41,17 +41,38 @@ static void draw_part(struct workspace *workspace, size_t number, size_t from,
     }
 }
 
-void written_draw_prior(void *context, struct random *random, double *row)
+static void impose(struct workspace *workspace, const struct part *part, const double *given)
+{
+    const struct written *written = workspace->written;
+    double *slots = workspace->slots;
+    for (size_t v = 0; given && v < written->model.variables.count; v++) {
+        size_t slot = written->shown[v];
+        if (isnan(given[v]) || slot < part->slot || slot >= part->slot + part->stage.count)
+            continue;
+        if (part->on_simplex)
+            slots[part->stage.slots[RESULT_REST] + slot - part->slot] += slots[slot] - given[v];
+        slots[slot] = given[v];
+    }
+}
+
+void written_draw_given(void *context, const double *given, struct random *random, double *row)
 {
     struct workspace *workspace = context;
     const struct written *written = workspace->written;
     for (size_t i = 0; i < written->n_parts; i++) {
-        if (written->parts[i].kind == PART_PARAMETER)
+        if (written->parts[i].kind == PART_PARAMETER) {
             draw_part(workspace, i, 0, random, NULL, NULL);
-        else if (written->parts[i].kind == PART_QUANTITY)
+            impose(workspace, &written->parts[i], given);
+        } else if (written->parts[i].kind == PART_QUANTITY) {
             runner_store(&workspace->runners[i], workspace->slots, 0);
+        }
     }
     row_from_slots(workspace, row);
+}
+
+void written_draw_prior(void *workspace, struct random *random, double *row)
+{
+    written_draw_given(workspace, NULL, random, row);
 }
 
 /* Set what the fit lacks, as draw_part does, and return how many parameters that is. */
