@@ -88,7 +88,7 @@ tall() {
     bdasample --seed 1 -m gibbs -c 1 -n 1500 'y ~ poisson(rate[g]); rate[g] ~ gamma(0.5, 2)' counts.csv >draws
     agrees draws 'rate[6]' '6.5 / 3' 'sqrt(6.5) / 3'
     near "$(mean_of accept_stat__ <draws)" 1 1e-6
-    near "$(mean_of n_evaluations__ <draws)" 5 0
+    near "$(mean_of n_evaluations__ <draws)" 1 0
 }
 
 @test "given scales are in the variables' own units" {

@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-enum { N_PROBES = 4 }; /* a scale apart, about the centre */
+/* Where independent members are probed: as many of these as their shape takes. */
+static const double probes[] = {-0.5, 0.5, 1.5, -1.5};
 
 /* A departure from a simpler form that may be only rounding. */
 static const double ROUNDING = 1e-5;
@@ -31,7 +32,7 @@ struct conditional *conditional_new(struct arena *arena, struct kernel *kernel)
 {
     size_t d = kernel->target->dimension, k = MIN(d, CONDITIONAL_MOST_JOINT);
     struct conditional conditional = {kernel,
-                                      .slopes = arena_vector(arena, N_PROBES * d),
+                                      .slopes = arena_vector(arena, LENGTH(probes) * d),
                                       .forms = NEW(arena, struct form, d),
                                       .mean = arena_vector(arena, k),
                                       .root = arena_vector(arena, k * k),
@@ -94,16 +95,18 @@ static struct form choose_form(double slope, const double *falls)
 static size_t fit_independent(struct conditional *conditional)
 {
     size_t k = conditional->subset.count;
-    for (size_t p = 0; p < N_PROBES; p++) {
-        vector_fill(k, (double)p - 1.5, conditional->t);
+    enum shape shape = conditional->subset.shape;
+    for (size_t p = 0; p < shape; p++) {
+        vector_fill(k, probes[p], conditional->t);
         probe(conditional, conditional->slopes + p * k);
     }
     for (size_t j = 0; j < k; j++) {
         const double *g = conditional->slopes + j;
-        double falls[] = {g[0] - g[k], g[k] - g[2 * k], g[2 * k] - g[3 * k]};
-        conditional->forms[j] = choose_form(g[k], falls);
+        double middle = g[0] - g[k], above = shape >= SHAPE_GAMMAS ? g[k] - g[2 * k] : middle;
+        double below = shape == SHAPE_BETAS ? g[3 * k] - g[0] : middle * middle / above;
+        conditional->forms[j] = choose_form(g[0], (double[]){below, middle, above});
     }
-    return N_PROBES;
+    return shape;
 }
 
 static size_t fit_joint(struct conditional *conditional)
@@ -131,7 +134,8 @@ size_t conditional_fit(struct conditional *conditional, struct subset subset, co
 {
     conditional->subset = subset;
     vector_copy(conditional->kernel->target->dimension, x, conditional->kernel->trial.x);
-    return subset.joint ? fit_joint(conditional) : fit_independent(conditional);
+    return subset.shape == SHAPE_JOINT_NORMAL ? fit_joint(conditional)
+                                              : fit_independent(conditional);
 }
 
 static double form_draw(const struct form *form, struct random *random)
@@ -156,7 +160,7 @@ static double form_log_density(const struct form *form, double t)
 static void draw_members(struct conditional *conditional, struct random *random)
 {
     size_t k = conditional->subset.count;
-    if (conditional->subset.joint) {
+    if (conditional->subset.shape == SHAPE_JOINT_NORMAL) {
         random_normals(random, k, conditional->t);
         matrix_solve_lower_transposed(k, conditional->root, conditional->t);
         vector_axpy(k, 1, conditional->mean, conditional->t);
@@ -172,7 +176,7 @@ static double members_log_density(const struct conditional *conditional)
     const double *t = conditional->t;
     double sum = 0;
     for (size_t j = 0; j < k; j++) {
-        if (conditional->subset.joint) {
+        if (conditional->subset.shape == SHAPE_JOINT_NORMAL) {
             double z = 0;
             for (size_t i = j; i < k; i++)
                 z += conditional->root[i * k + j] * (t[i] - conditional->mean[i]);

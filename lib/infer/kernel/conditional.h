@@ -8,10 +8,13 @@
 
 enum { CONDITIONAL_MOST_JOINT = 50 };
 
+/* Each of the first three includes those before it, and is numbered by the gradients it takes. */
+enum shape { SHAPE_NORMALS = 2, SHAPE_GAMMAS, SHAPE_BETAS, SHAPE_JOINT_NORMAL };
+
 struct subset {
     size_t count;
     const size_t *members;
-    bool joint; /* they are to be taken as a joint normal, not as independent */
+    enum shape shape;
 };
 
 struct conditional;

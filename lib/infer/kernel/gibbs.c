@@ -12,7 +12,7 @@ enum { N_TRIALS = 16, LEAST_CLOSE = 4, MOST_WHITENED = 100 };
 
 /* Root mean squares of the log ratio. A slice step for each of thousands of effects would take
  * time in the square of their number, so blocks of those need only be close to a form. */
-static const double EXACT = 1e-3, CLOSE = 0.6;
+static const double ROUNDING = 1e-4, EXACT = 0.01, CLOSE = 0.6;
 
 struct gibbs {
     struct conditional *conditional;
@@ -22,6 +22,7 @@ struct gibbs {
         struct subset subset;
         bool exact;
     } * blocks;
+    double left_at; /* the log density after the last sweep */
 
     /* Slices of the first n_whitened go along directions that are independent given the rest. */
     size_t *sliced, n_whitened;
@@ -65,14 +66,23 @@ static double misfit(const struct planning *planning, struct subset subset, doub
     return sqrt(mean_square);
 }
 
+/* With the cheapest shape that fits to within rounding, if there is one. */
+static void add_block(const struct planning *planning, struct subset subset, bool exact)
+{
+    struct subset cheaper = {subset.count, subset.members, SHAPE_NORMALS};
+    while (exact && cheaper.shape < subset.shape && isinf(misfit(planning, cheaper, ROUNDING)))
+        cheaper.shape++;
+    struct gibbs *gibbs = planning->gibbs;
+    gibbs->blocks[gibbs->n_blocks++] = (struct gibbs_block){exact ? cheaper : subset, exact};
+}
+
 /* Bring to the front of the order those of the first n that are jointly normal, and count them. */
 static size_t gather_normals(const struct planning *planning, size_t n)
 {
-    struct gibbs *gibbs = planning->gibbs;
-    size_t *order = gibbs->order, count = 0, n_others = 0, others[CONDITIONAL_MOST_JOINT];
+    size_t *order = planning->gibbs->order, count = 0, n_others = 0, others[CONDITIONAL_MOST_JOINT];
     for (size_t i = 0; i < n; i++) {
         order[count] = i;
-        if (misfit(planning, (struct subset){count + 1, order, true}, EXACT) <= EXACT)
+        if (misfit(planning, (struct subset){count + 1, order, SHAPE_JOINT_NORMAL}, EXACT) <= EXACT)
             count++;
         else
             others[n_others++] = i;
@@ -80,7 +90,7 @@ static size_t gather_normals(const struct planning *planning, size_t n)
     for (size_t j = 0; j < n_others; j++)
         order[count + j] = others[j];
     if (count)
-        gibbs->blocks[gibbs->n_blocks++] = (struct gibbs_block){{count, order, true}, true};
+        add_block(planning, (struct subset){count, order, SHAPE_JOINT_NORMAL}, true);
     return count;
 }
 
@@ -89,11 +99,11 @@ static void divide(const struct planning *planning, const size_t *members, size_
                    bool are_effects)
 {
     struct gibbs *gibbs = planning->gibbs;
-    struct subset subset = {count, members, false};
+    struct subset subset = {count, members, SHAPE_BETAS};
     double limit = are_effects && count >= LEAST_CLOSE ? CLOSE : EXACT;
     double error = misfit(planning, subset, limit);
     if (error <= limit) {
-        gibbs->blocks[gibbs->n_blocks++] = (struct gibbs_block){subset, error <= EXACT};
+        add_block(planning, subset, error <= EXACT);
     } else if (count == 1) {
         gibbs->sliced[gibbs->n_sliced++] = *members;
     } else {
@@ -124,6 +134,7 @@ static void plan(struct kernel *kernel, struct position *position, struct random
     struct planning planning = {gibbs, position, random};
     size_t d = kernel->target->dimension, n_leading = kernel->target->n_unscaled;
     gibbs->n_blocks = gibbs->n_sliced = 0;
+    gibbs->left_at = NAN;
     for (size_t i = 0; i < d; i++)
         gibbs->order[i] = i;
     size_t first = gather_normals(
@@ -156,22 +167,34 @@ static void point_along_whitened(struct kernel *kernel, size_t axis)
         kernel->velocity[gibbs->sliced[j]] = direction[j];
 }
 
-static struct move step(struct kernel *kernel, struct position *position, struct random *random)
+/* Returns the chance that its draw was accepted. */
+static double move_block(struct kernel *kernel, const struct gibbs_block *block,
+                         struct position *position, struct random *random, struct slicing *slicing)
 {
     const struct gibbs *gibbs = kernel->own;
+    const struct subset *subset = &block->subset;
+    bool unchanged =
+        subset->count == kernel->target->dimension && position->log_density == gibbs->left_at;
+    if (!unchanged)
+        slicing->n_evaluations += conditional_fit(gibbs->conditional, *subset, position->x);
+    double log_ratio = conditional_propose(gibbs->conditional, position, random);
+    double chance = kernel_consider_trial(kernel, log_ratio, position, random);
+    slicing->n_evaluations++;
+    /* A form that is only close may have lighter tails than the truth. */
+    if (!block->exact) {
+        point_along_axis(kernel, subset->members[random_below(random, subset->count)]);
+        slice_line(kernel, position, random, slicing);
+    }
+    return chance;
+}
+
+static struct move step(struct kernel *kernel, struct position *position, struct random *random)
+{
+    struct gibbs *gibbs = kernel->own;
     struct slicing slicing = {0};
     double refusals = 0;
-    for (size_t b = 0; b < gibbs->n_blocks; b++) {
-        struct subset subset = gibbs->blocks[b].subset;
-        slicing.n_evaluations += conditional_fit(gibbs->conditional, subset, position->x) + 1;
-        double log_ratio = conditional_propose(gibbs->conditional, position, random);
-        refusals += 1 - kernel_consider_trial(kernel, log_ratio, position, random);
-        /* A form that is only close may have lighter tails than the truth. */
-        if (!gibbs->blocks[b].exact) {
-            point_along_axis(kernel, subset.members[random_below(random, subset.count)]);
-            slice_line(kernel, position, random, &slicing);
-        }
-    }
+    for (size_t b = 0; b < gibbs->n_blocks; b++)
+        refusals += 1 - move_block(kernel, &gibbs->blocks[b], position, random, &slicing);
     for (size_t j = 0; j < gibbs->n_sliced; j++) {
         if (j < gibbs->n_whitened)
             point_along_whitened(kernel, j);
@@ -179,6 +202,7 @@ static struct move step(struct kernel *kernel, struct position *position, struct
             point_along_axis(kernel, gibbs->sliced[j]);
         slice_line(kernel, position, random, &slicing);
     }
+    gibbs->left_at = position->log_density;
     return (struct move){1 - refusals / (double)MAX(gibbs->n_blocks, 1), kernel->step,
                          .n_evaluations = slicing.n_evaluations};
 }
