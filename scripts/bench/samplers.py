@@ -28,7 +28,7 @@ def theirs(rival: str, model: str, iterations: int, thin: int = 1) -> float:
 
 
 def metropolis() -> Iterator[Result]:
-    for family, n, p, iterations in (("bernoulli", 100, 3, 200000), ("bernoulli", 3000, 8, 30000),
+    for family, n, p, iterations in (("bernoulli", 100, 3, 200000), ("bernoulli", 3000, 8, 20000),
                                      ("poisson", 500, 4, 100000)):
         model = regression(family, n, p)
         yield Result(f"metropolis, {family}, {n} x {p}", ours("metropolis", model, iterations, 5),
@@ -37,16 +37,16 @@ def metropolis() -> Iterator[Result]:
 
 def gibbs() -> Iterator[Result]:
     for family, n, p, rivals in (("gaussian", 100, 3, {"MCMCpack": 100000, "JAGS": 20000}),
-                                 ("gaussian", 3000, 15, {"MCMCpack": 20000, "JAGS": 500}),
-                                 ("bernoulli", 500, 4, {"JAGS": 3000})):
-        seconds = ours("gibbs", regression(family, n, p), 20000)
+                                 ("gaussian", 3000, 15, {"MCMCpack": 20000, "JAGS": 300}),
+                                 ("bernoulli", 500, 4, {"JAGS": 2000})):
+        seconds = ours("gibbs", regression(family, n, p), max(rivals.values()))
         for rival, iterations in rivals.items():
             yield Result(f"gibbs, {family}, {n} x {p}", seconds, rival, theirs(rival, family, iterations))
 
 
 def hierarchies() -> Iterator[Result]:
     rng = random.Random(1)
-    for count, iterations in (10, 40000), (300, 4000):
+    for count, iterations in (10, 20000), (300, 3000):
         effects = [rng.gauss(0, 0.7) for _ in range(count)]
         xs = [round(rng.gauss(0, 1), 4) for _ in range(8 * count)]
         write_table("data.csv", ({"y": respond(rng, "gaussian", x + effects[i % count]), "x": x,
@@ -67,7 +67,7 @@ def against_nuts() -> Iterator[Result]:
     """What each method costs beside the default, on a few rows and on many."""
     thins = {"hmc": 1, "mala": 2, "ula": 30, "metropolis": 10, "slice": 1, "gibbs": 1, "sgld": 30,
              "subsample": 10}
-    for n, draws in (200, 5000), (50000, 1000):
+    for n, draws in (200, 3000), (20000, 500):
         model = regression("bernoulli", n, 4)
         nuts = ours("nuts", model, draws)
         for method, thin in thins.items():

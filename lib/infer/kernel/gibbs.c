@@ -14,6 +14,9 @@ enum { N_TRIALS = 16, LEAST_CLOSE = 4, MOST_WHITENED = 100 };
  * time in the square of their number, so blocks of those need only be close to a form. */
 static const double ROUNDING = 1e-4, EXACT = 0.01, CLOSE = 0.6;
 
+/* Of the variance of a parameter that is drawn alone, by the other leading ones. */
+static const double MOST_EXPLAINED = 0.3;
+
 struct gibbs {
     struct conditional *conditional;
     size_t *order; /* of the coordinates, which the blocks point into */
@@ -98,6 +101,8 @@ static size_t gather_normals(const struct planning *planning, size_t n)
 static void divide(const struct planning *planning, const size_t *members, size_t count,
                    bool are_effects)
 {
+    if (!count)
+        return;
     struct gibbs *gibbs = planning->gibbs;
     struct subset subset = {count, members, SHAPE_BETAS};
     double limit = are_effects && count >= LEAST_CLOSE ? CLOSE : EXACT;
@@ -112,20 +117,40 @@ static void divide(const struct planning *planning, const size_t *members, size_
     }
 }
 
-/* Their precision given the rest is a part of the inverse of the metric's covariance. */
-static void whiten_slices(struct kernel *kernel)
+/* Their precision given the rest, which is a part of the inverse of the metric's covariance. */
+static void find_precision(struct kernel *kernel, const size_t *members, size_t k,
+                           double *precision)
 {
-    struct gibbs *gibbs = kernel->own;
-    size_t k = MIN(gibbs->n_sliced, MOST_WHITENED);
     for (size_t j = 0; j < k; j++) {
         vector_fill(kernel->target->dimension, 0, kernel->velocity);
-        kernel->velocity[gibbs->sliced[j]] = 1;
+        kernel->velocity[members[j]] = 1;
         metric_invert(&kernel->metric, kernel->velocity);
         metric_invert_transposed(&kernel->metric, kernel->velocity);
         for (size_t i = 0; i < k; i++)
-            gibbs->root[j * k + i] = kernel->velocity[gibbs->sliced[i]];
+            precision[j * k + i] = kernel->velocity[members[i]];
     }
-    gibbs->n_whitened = matrix_cholesky(k, gibbs->root) ? k : 0;
+}
+
+/* Draws of one at a time would crawl where they are correlated, as a gamma's shape and rate are, so
+ * leave those to whitened slices. Returns how many others there are, and moves them to the front.
+ */
+static size_t slice_correlated(struct kernel *kernel, size_t *members, size_t count)
+{
+    struct gibbs *gibbs = kernel->own;
+    size_t k = MIN(count, MOST_WHITENED), n_kept = 0;
+    double *precision = gibbs->root;
+    find_precision(kernel, members, k, precision);
+    for (size_t j = 0; j < count; j++) {
+        double explained = -1;
+        for (size_t i = 0; j < k && i < k; i++)
+            explained +=
+                pow(precision[j * k + i], 2) / precision[i * (k + 1)] / precision[j * (k + 1)];
+        if (explained > MOST_EXPLAINED)
+            gibbs->sliced[gibbs->n_sliced++] = members[j];
+        else
+            members[n_kept++] = members[j];
+    }
+    return n_kept;
 }
 
 static void plan(struct kernel *kernel, struct position *position, struct random *random)
@@ -142,11 +167,13 @@ static void plan(struct kernel *kernel, struct position *position, struct random
     size_t middle = first;
     while (middle < d && gibbs->order[middle] < n_leading)
         middle++;
-    if (first < middle)
-        divide(&planning, gibbs->order + first, middle - first, false);
-    if (middle < d)
-        divide(&planning, gibbs->order + middle, d - middle, true);
-    whiten_slices(kernel);
+    divide(&planning, gibbs->order + first,
+           slice_correlated(kernel, gibbs->order + first, middle - first), false);
+    divide(&planning, gibbs->order + middle, d - middle, true);
+
+    size_t k = MIN(gibbs->n_sliced, MOST_WHITENED);
+    find_precision(kernel, gibbs->sliced, k, gibbs->root);
+    gibbs->n_whitened = matrix_cholesky(k, gibbs->root) ? k : 0;
 }
 
 static void point_along_axis(struct kernel *kernel, size_t coordinate)
