@@ -21,6 +21,7 @@ COMMANDS=(
     'bdadraws --thin 2 fit'
     'bdafit --seed 1 -m laplace -n 200 weight~group plants.csv'
     'bdaloo fit'
+    'bdanet --seed 1 --hidden 4 --members 2 -n 50 Reaction~Days sleep.csv'
     'bdaplot-ascii dens sigma ./fit'
     'bdaplot-svg ppc-dens ./predictions'
     'bdapredict fit'

@@ -1,5 +1,7 @@
 #include "model/kinds.h"
 
+#include "model/net/net.h"
+
 #include <string.h>
 
 static const struct kind {
@@ -7,6 +9,7 @@ static const struct kind {
     struct model *(*build)(struct arena *arena, const struct model_request *request,
                            struct status *status);
 } kinds[] = {
+    {"net", net_new},
     {0},
 };
 

@@ -21,6 +21,11 @@ bool diagnosis_wants(void *selection, const char *name)
 
 #define REMARK(...) strings_add(arena, &diagnosis->remarks, text_format(arena, __VA_ARGS__))
 
+static bool are_members(const struct draws *draws)
+{
+    return header_get(&draws->header, "members");
+}
+
 static void remark_on_draws(struct arena *arena, const struct draws *draws,
                             struct diagnosis *diagnosis)
 {
@@ -37,7 +42,9 @@ static void remark_on_draws(struct arena *arena, const struct draws *draws,
     }
     if (absent)
         REMARK("there is no chain %zu", absent);
-    if (draws->ragged)
+    if (are_members(draws))
+        REMARK("R-hat, ESS and MCSE are withheld: each chain is a separate fit");
+    else if (draws->ragged)
         REMARK("R-hat, ESS and MCSE are withheld: the chains differ in length (%zu to %zu draws)",
                shortest, longest);
     else if (shortest < SHORTEST_CHAIN)
@@ -59,7 +66,8 @@ static void diagnose_variables(struct arena *arena, const struct draws *draws,
         strings_add(arena, &report->names, statistics->names.items[i]);
 
     struct series *series =
-        series_new(arena, draws->n_draws, draws->ragged ? 0 : draws->n_chains, draws->log_weights);
+        series_new(arena, draws->n_draws, draws->ragged || are_members(draws) ? 0 : draws->n_chains,
+                   draws->log_weights);
     for (size_t j = 0; j < draws->names.count; j++) {
         const char *name = draws->names.items[j];
         if (!selection_offer(selection, name))
@@ -117,6 +125,6 @@ struct diagnosis diagnose(struct arena *arena, const struct draws *draws,
     remark_on_draws(arena, draws, &diagnosis);
     diagnose_variables(arena, draws, selection, statistics, &diagnosis, &verdict);
     diagnose_chains(arena, draws, &diagnosis, &verdict);
-    diagnosis.trouble = verdict_trouble(arena, &verdict);
+    diagnosis.trouble = are_members(draws) ? NULL : verdict_trouble(arena, &verdict);
     return diagnosis;
 }

@@ -78,7 +78,9 @@ static bool sample_by_model(struct arena *arena, const struct sample_request *re
     if (!model->methods->sample(model, arena, &request->sampler, &draws, status))
         return false;
     sample->method = draws.method;
-    sample->target = draws.approximate ? "approximation" : "posterior";
+    sample->target = header_get(&draws.comments, "temperature") ? "tempered"
+                     : draws.approximate                        ? "approximation"
+                                                                : "posterior";
     sample->n_chains = draws.n_chains;
     sample->n_draws = draws.n_draws;
     sample->independent = draws.independent;
