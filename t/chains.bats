@@ -154,5 +154,5 @@ tall() {
     refuses 2 'from 0 to 1' bdasample -m sgld --decay 2 "${model[@]}"
     refuses 2 "did you mean 'sigma'" bdasample -m mala --scale sigm=1 "${model[@]}"
     refuses 2 'b_Intercept has none' bdasample -m mala --scale sigma=1 "${model[@]}"
-    refuses 1 'sum over rows' bdasample -m sgld -v a=1 'target += -x^2 * a' -p 'x ~ normal(0, 1)'
+    refuses 1 'sum over rows' bdasample -m sgld 'level ~ ar(year)' "$DATA/huron.csv"
 }

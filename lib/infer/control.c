@@ -4,14 +4,14 @@
 #include "base/simd.h"
 #include "num/vector.h"
 
-enum { MOST_VALUES = 1 << 24 };
+enum { USUAL_BLOCKS = 2, MOST_VALUES = 1 << 24 };
 
 static const double NUDGE = 1e-3; /* in the bell's scales, for differences of the gradient */
 
 size_t batches_count(const struct target *target, size_t rows)
 {
     size_t n_blocks = (target->n_rows + BLOCK - 1) / BLOCK;
-    size_t each = 1 + (MAX(rows, 1) - 1) / BLOCK;
+    size_t each = rows ? 1 + (rows - 1) / BLOCK : USUAL_BLOCKS;
     return MAX(n_blocks / each, 1);
 }
 

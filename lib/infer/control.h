@@ -6,7 +6,8 @@
 
 #include "infer/bell.h"
 
-/* How many batches have about this many rows each, in whole blocks. At least 1. */
+/* How many batches have about this many rows each, in whole blocks, or for 0 the usual number.
+ * At least 1. */
 size_t batches_count(const struct target *target, size_t rows);
 
 static inline struct batch batch_of(size_t index, size_t n_batches)

@@ -197,7 +197,8 @@ static void sgld_is_biased_by_its_step_and_its_noise(struct trial *t)
     struct bell off_centre = bell_new(t->arena, 1, (double[]){0.5});
     const struct control *control = control_new(t->arena, &target, &off_centre, N_BLOCKS, 1, 1);
     for (size_t i = 0; i < 2 * LENGTH(shrinking_steps); i++) {
-        struct kernel_options options = {shrinking_steps[i / 2], .control = i % 2 ? control : NULL};
+        struct kernel_options options = {shrinking_steps[i / 2], .batch = BLOCK,
+                                         .control = i % 2 ? control : NULL};
         expect_langevin_variance(t, N, draw_first(t, &kernel_sgld, &target, options, N, NULL),
                                  options.step, options.control ? 0 : PULL * PULL);
     }
@@ -207,9 +208,10 @@ static void sgld_bounds_its_bias_by_tuning_or_by_decay(struct trial *t)
 {
     enum { N = 300000 };
     struct target target = pulled_target(t->arena);
-    double *tuned = draw_first(t, &kernel_sgld, &target, (struct kernel_options){0}, N, NULL);
+    double *tuned =
+        draw_first(t, &kernel_sgld, &target, (struct kernel_options){.batch = BLOCK}, N, NULL);
     expect_langevin_variance(t, N, tuned, sqrt(0.1 / (1 + PULL * PULL)), PULL * PULL);
-    struct kernel_options options = {.step = 1.2, .decay = 1};
+    struct kernel_options options = {.step = 1.2, .batch = BLOCK, .decay = 1};
     double *decayed = draw_first(t, &kernel_sgld, &target, options, N, NULL);
     expect_langevin_variance(t, N, decayed, 1.2 / sqrt(150), PULL * PULL);
 }

@@ -94,9 +94,8 @@ bool sample_by_kernel(struct arena *arena, const struct sample_request *request,
     if (request->scales.count) {
         if (!(tuning->metric = scales_as_metric(arena, request->model, &request->scales, status)))
             return false;
-        /* The scales are for every parameter, so none is left to the model's own moves. */
-        target.jump = NULL;
-        target.n_jumped = 0;
+        /* In plain coordinates, the density soars where effects and their scale shrink together. */
+        target.has_false_mode |= target.has_effects;
         if (request->method->kernel == &kernel_metropolis && !tuning->step && !tuning->acceptance)
             tuning->step = 1;
     }

@@ -16,9 +16,9 @@ const struct sample_method sample_methods[] = {
      .kernel = &kernel_metropolis},
     {"slice", sample_by_kernel, CHAINS ",step", .kernel = &kernel_slice},
     {"gibbs", sample_by_kernel, CHAINS, .kernel = &kernel_gibbs},
-    {"sgld", sample_by_sgld, CHAINS ",step,batch,decay,no-control", PURPOSE_PLAIN_POSTERIOR,
+    {"sgld", sample_by_sgld, CHAINS ",step,batch,decay,no-control", PURPOSE_SPLIT_POSTERIOR,
      &kernel_sgld},
-    {"subsample", sample_by_subsample, CHAINS ",step,adapt-delta,batch", PURPOSE_PLAIN_POSTERIOR,
+    {"subsample", sample_by_subsample, CHAINS ",step,adapt-delta,batch", PURPOSE_SPLIT_POSTERIOR,
      &kernel_subsample},
     {0},
 };
@@ -64,7 +64,8 @@ bool sample_check_options(struct tool *tool, const struct sample_method *method)
 
 enum purpose sample_purpose(const struct sample_request *request)
 {
-    if (request->scales.count)
+    /* These options speak of every parameter and every row, as the user knows them. */
+    if (request->scales.count || request->sampler.tuning.batch || request->no_control)
         return PURPOSE_PLAIN_POSTERIOR;
     return request->method ? request->method->purpose : PURPOSE_POSTERIOR;
 }

@@ -1,5 +1,5 @@
 /* Chains that see a batch of the rows at a time. All that takes a pass over every row is done once,
- * for all the chains: the mode, the metric and the control variates. */
+ * for all the chains: the metric and the control variates. */
 #include "base/hash.h"
 #include "flow/sample/chains.h"
 #include "infer/control.h"
@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-enum { USUAL_BATCH = 256 }; /* rows, for sgld */
+static const char COST[] = "n_rows__";
 
 /* A target that counts the rows it evaluates. */
 struct meter {
@@ -35,6 +35,7 @@ static double meter_density(void *workspace, const double *x, double *gradient)
     return meter_batch(workspace, ALL_ROWS, x, gradient);
 }
 
+/* The model has put the centre at its mode, or near a false one, so no chart need climb. */
 static struct target metered(const struct meter *meter)
 {
     const struct target *inner = meter->inner;
@@ -43,7 +44,7 @@ static struct target metered(const struct meter *meter)
                            .n_coupled = inner->n_coupled,
                            .centre = inner->centre,
                            .spread = inner->spread,
-                           .has_false_mode = inner->has_false_mode,
+                           .has_false_mode = true,
                            .model = meter,
                            .workspace_new = meter_workspace,
                            .log_density = meter_density,
@@ -66,52 +67,58 @@ static const double *scatter_starts(struct arena *arena, const struct bell *bell
     return starts;
 }
 
-/* `order` is that of the control variates, or 0 for none. */
-static bool sample_tall(struct arena *arena, struct sample_request request, size_t batch, int order,
-                        struct sample *sample, struct status *status)
+static void report(const struct target *target, size_t n_evaluated, size_t thin,
+                   struct sample *sample, const struct status *status)
 {
-    const char *name = request.method->name;
-    if (!request.model->target.batch_density)
+    header_add(&sample->comments, "likelihood-evaluations", "%zu", n_evaluated);
+    const double *n_rows = sample->columns[strings_find(&sample->leading, COST)];
+    if (n_rows[0] == (double)(thin * target->n_rows))
+        note(status, "%s, so each step uses them all",
+             target->n_rows == 1 ? "the rows reduce to one"
+                                 : "a sample of the rows would save nothing here");
+}
+
+/* `order` is that of the control variates, or 0 for none; `batch` is the rows in each of theirs. */
+static bool sample_tall(struct arena *arena, const struct sample_request *asked, size_t batch,
+                        int order, struct sample *sample, struct status *status)
+{
+    const char *name = asked->method->name;
+    if (!asked->model->target.batch_density)
         return FAIL(status, "-m %s needs a likelihood that is a sum over rows\nuse -m nuts", name);
-    atomic_size_t n_rows = 0;
-    struct meter meter = {&request.model->target, &n_rows, NULL};
+    atomic_size_t n_evaluated = 0;
+    struct meter meter = {&asked->model->target, &n_evaluated, NULL};
     struct target target = metered(&meter);
+    struct sample_request request = *asked;
     struct sampler_options *options = &request.sampler;
     struct bell bell = chart_bell(chart_new(arena, &target, meter_workspace(&meter, arena),
                                             target.centre, options->warmup.metric));
     options->tuning.metric = &bell.metric;
     if (!options->starts)
         options->starts = scatter_starts(arena, &bell, options);
-    if (order && !(options->tuning.control =
-                       control_new(arena, &target, &bell, batches_count(&target, batch), order,
-                                   options->threads)))
+    if (order)
+        options->tuning.control = control_new(arena, &target, &bell, batches_count(&target, batch),
+                                              order, options->threads);
+    if (order && !options->tuning.control)
         return FAIL(status,
                     "-m %s has no control variates for this model, which has too many parameters "
                     "or is not smooth at its mode\nuse -m nuts",
                     name);
-    if (!sample_chains(arena, &request, &target, "n_rows__", sample, status))
+    if (!sample_chains(arena, &request, &target, COST, sample, status))
         return false;
-    header_add(&sample->comments, "likelihood-evaluations", "%zu", (size_t)n_rows);
+    report(&target, n_evaluated, options->thin, sample, status);
     return true;
 }
 
 bool sample_by_sgld(struct arena *arena, const struct sample_request *request,
                     struct sample *sample, struct status *status)
 {
-    struct sample_request sized = *request;
-    size_t *batch = &sized.sampler.tuning.batch;
-    *batch = *batch ? *batch : USUAL_BATCH;
-    return sample_tall(arena, sized, *batch, !request->no_control, sample, status);
+    return sample_tall(arena, request, request->sampler.tuning.batch, !request->no_control, sample,
+                       status);
 }
 
 /* Its batches are as small as can be, and --batch says how many of them to take. */
 bool sample_by_subsample(struct arena *arena, const struct sample_request *request,
                          struct sample *sample, struct status *status)
 {
-    if (!sample_tall(arena, *request, 1, 2, sample, status))
-        return false;
-    const double *n_rows = sample->columns[strings_find(&sample->leading, "n_rows__")];
-    if (n_rows[0] == (double)request->model->target.n_rows)
-        note(status, "a sample of the rows would save nothing here, so each step uses them all");
-    return true;
+    return sample_tall(arena, request, 1, 2, sample, status);
 }
