@@ -165,6 +165,9 @@ static bool run(struct tool *tool, struct settings *s)
     if (s->split && (s->quantity > QUANTITY_MEAN || model_width(replay->model, s->quantity) !=
                                                         model_width(replay->model, QUANTITY_MEAN)))
         return MISUSE(status, "--split does not go with this type of prediction\nuse --type mean");
+    if (!s->summary && seen->most_together && seen->n_rows > seen->most_together)
+        return FAIL(status, "this model draws at most %zu rows together, not %zu\nuse --summary",
+                    seen->most_together, seen->n_rows);
     explain(s, status);
     struct report report = {.arena = tool->arena};
     if (!s->summary)

@@ -62,7 +62,8 @@ static bool locate_starts(struct arena *arena, const struct model *model, const 
 bool starts_from_draws(struct arena *arena, const struct model *model, const struct draws *draws,
                        struct sampler_options *options, struct status *status)
 {
-    return locate_starts(arena, model, draws, NEW(arena, double, model->variables.count), options,
+    return !model->methods->locate ||
+           locate_starts(arena, model, draws, NEW(arena, double, model->variables.count), options,
                          status);
 }
 

@@ -127,7 +127,7 @@ double ep_fit(struct arena *arena, const struct target *target, const struct bel
         target->log_density(workspace, peak->centre, linear.mean) -
         target->batch_density(workspace, NO_ROWS, peak->centre, linear.mean) -
         start_sites(scratch, &linear, peak->centre, &sites);
-    double log_evidence = ep_settle(&linear.rows.outcomes, marginals, &linear, &sites);
+    double log_evidence = ep_settle(&linear.rows.outcomes, marginals, &linear, 1e-7, &sites);
 
     double *roots = arena_vector(scratch, d * d);
     for (size_t k = 0; k < d; k++) {

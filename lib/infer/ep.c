@@ -5,9 +5,6 @@
 
 enum { MOST_SWEEPS = 500, MOST_NODES = 2001 };
 
-/* How far a marginal may still differ from its tilted distribution, in sds. */
-static const double SETTLED = 1e-7;
-
 /* A cavity times one likelihood term: its integral, its mean and its variance. */
 struct tilted {
     double log_mass, mean, variance;
@@ -59,6 +56,11 @@ VECTORIZED static struct tilted tilt(bool probit, double power, double mean, dou
     first /= mass;
     return (struct tilted){top + log(mass * step) - LOG_SQRT_2PI, mean + sd * first,
                            variance * (second / mass - first * first)};
+}
+
+double ep_log_chance(bool probit, double mean, double variance)
+{
+    return variance > 0 ? tilt(probit, 1, mean, variance).log_mass : log_chance(probit, mean);
 }
 
 /* A row's successes share one site, and so do its failures. */
@@ -114,7 +116,7 @@ static struct shared_site *share_sites(struct arena *arena, const struct binary_
 }
 
 double ep_settle(const struct binary_outcomes *outcomes, ep_marginals *marginals, void *context,
-                 struct ep_sites *sites)
+                 double tolerance, struct ep_sites *sites)
 {
     size_t n = outcomes->n_rows;
     struct arena *scratch = arena_new();
@@ -135,7 +137,7 @@ double ep_settle(const struct binary_outcomes *outcomes, ep_marginals *marginals
                     shared[j].copies * (shared[j].power * log_chance(sweep.probit, sign * mean) -
                                         (shared[j].shift - shared[j].precision * mean / 2) * mean);
         }
-        if (sweep.mismatch < SETTLED) {
+        if (sweep.mismatch < tolerance) {
             log_evidence = log_integral + sweep.log_scales;
             break;
         }

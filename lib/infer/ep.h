@@ -25,9 +25,13 @@ typedef double ep_marginals(void *context, const struct ep_sites *sites, double 
 
 /* Refine sites, which start with a precision and a shift for each row: zeros, or any better guess.
  * Returns the log evidence, without binomial coefficients, or NaN if the sites do not settle. The
- * last call of `marginals` is with the final sites. */
+ * last call of `marginals` is with the final sites, and each marginal is then within `tolerance`
+ * sds of its tilted distribution. The evidence errs by about the square of that. */
 double ep_settle(const struct binary_outcomes *outcomes, ep_marginals *marginals, void *context,
-                 struct ep_sites *sites);
+                 double tolerance, struct ep_sites *sites);
+
+/* The log chance of a success whose latent value is normal. The variance may be zero. */
+double ep_log_chance(bool probit, double mean, double variance);
 
 /* A regression: the latent values are the offsets plus the columns weighted by a target's x. */
 struct binary_rows {

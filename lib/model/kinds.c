@@ -1,5 +1,6 @@
 #include "model/kinds.h"
 
+#include "model/gp/gp.h"
 #include "model/net/net.h"
 
 #include <string.h>
@@ -10,6 +11,7 @@ static const struct kind {
                            struct status *status);
 } kinds[] = {
     {"net", net_new},
+    {"gp", gp_new},
     {0},
 };
 

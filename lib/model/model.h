@@ -32,6 +32,7 @@ struct observations {
     bool binary;    /* y is 0 or 1 */
     bool has_cdf;   /* the response is one ordered value */
     bool dependent; /* given a draw, rows still depend on each other, and long blocks cost less */
+    size_t most_together; /* rows in one call of `evaluate`; 0 for any number */
     uint64_t fingerprint; /* of the sources' values, with their row numbers and censoring */
 };
 
@@ -98,6 +99,9 @@ struct model_methods {
      * starts at out + k * count. Only QUANTITY_RESPONSE uses the random stream. */
     void (*evaluate)(void *workspace, enum quantity quantity, size_t first, size_t count,
                      struct random *random, double *out);
+
+    /* QUANTITY_MEAN, but conditional as QUANTITY_LOG_LIK is; NULL if that is no different. */
+    void (*expect)(void *workspace, size_t first, size_t count, double *out);
 
     /* P(Y <= at[i]), if has_cdf, conditional as QUANTITY_LOG_LIK is. */
     void (*cdf)(void *workspace, size_t first, size_t count, const double *at, double *out);

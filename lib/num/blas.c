@@ -14,6 +14,8 @@
 /* OpenBLAS maps 128 MB for itself as it loads, and as much for each call that is under way. */
 enum { ROOM_TO_LOAD = 200 << 20, ROOM_TO_CALL = 136 << 20 };
 
+enum { SMALL_TRIANGLE = 16 };
+
 typedef const int *integer;
 typedef const char *letter;
 
@@ -163,10 +165,27 @@ void blas_solve_columns(enum blas_form form, size_t n, const double *lower, size
          columns, STRIDE(stride), 1, 1, 1, 1);
 }
 
-void blas_invert_factor(size_t n, double *lower)
+/* By halves, since OpenBLAS itself takes hundreds of rows one at a time. */
+static void invert_triangle(size_t n, double *lower, size_t stride)
 {
     int info;
-    CALL(dtrtri, "U", "N", INT(n), lower, STRIDE(n), &info, 1, 1);
+    if (n <= SMALL_TRIANGLE) {
+        CALL(dtrtri, "U", "N", INT(n), lower, STRIDE(stride), &info, 1, 1);
+        return;
+    }
+    size_t half = n / 2;
+    double *below = lower + half * stride, *corner = below + half;
+    CALL(dtrsm, "L", "U", "N", "N", INT(half), INT(n - half), &(const double){-1}, lower,
+         STRIDE(stride), below, STRIDE(stride), 1, 1, 1, 1);
+    CALL(dtrsm, "R", "U", "N", "N", INT(half), INT(n - half), &(const double){1}, corner,
+         STRIDE(stride), below, STRIDE(stride), 1, 1, 1, 1);
+    invert_triangle(half, lower, stride);
+    invert_triangle(n - half, corner, stride);
+}
+
+void blas_invert_factor(size_t n, double *lower)
+{
+    invert_triangle(n, lower, n);
 }
 
 size_t blas_root(size_t n, double *a, double negligible, double *rows)

@@ -211,8 +211,9 @@ static void ep_is_exact_for_single_sites(struct trial *t)
     size_t n = LENGTH(trials);
     for (int probit = 0; probit < 2; probit++) {
         double precisions[3] = {0}, shifts[3] = {0}, log_evidence = 0;
-        double got = ep_settle(&(struct binary_outcomes){n, successes, trials, probit},
-                               independent_marginals, &n, &(struct ep_sites){precisions, shifts});
+        double got =
+            ep_settle(&(struct binary_outcomes){n, successes, trials, probit},
+                      independent_marginals, &n, 1e-7, &(struct ep_sites){precisions, shifts});
         for (size_t i = 0; i < n; i++) {
             double mass = 0, first = 0, sign = successes[i] ? 1 : -1;
             for (int k = -3000; k < 3000; k++) {

@@ -37,16 +37,18 @@ static bool check_priors(const struct recall *recall, const struct model *model,
                 recall->name);
 }
 
-/* What other methods record has an error of unknown size. */
-static bool read_recorded(const struct header *header, struct evidence *evidence)
+/* What other methods record has an error of unknown size, but a kind's own method is all it has. */
+static bool read_recorded(struct arena *arena, const struct header *header,
+                          struct evidence *evidence)
 {
     const char *method = header_get(header, "method"), *text = header_get(header, "log_evidence");
+    const char *error = header_get(header, "log_evidence_se");
     if (!method || !text || !number_parse(text, &evidence->log_evidence))
         return false;
-    evidence->method = text_equal(method, "exact")  ? "exact"
-                       : text_equal(method, "grid") ? "grid"
-                                                    : NULL;
-    return evidence->method;
+    evidence->method = text_format(arena, "%s", method);
+    return (text_equal(method, "exact") || text_equal(method, "grid") ||
+            header_get(header, "kind")) &&
+           (!error || number_parse(error, &evidence->error));
 }
 
 /* The draws are new, since the stream's are not in the coordinates that suit a bridge. */
@@ -106,7 +108,8 @@ bool evidence_find(struct arena *arena, struct arena *scratch, struct replay *re
     evidence->name = text_format(arena, "%s", replay->draws.name);
     const struct model *model = recall_model(&replay->recall, PURPOSE_SCORE, status);
     if (!model || !check_priors(&replay->recall, model, status) ||
-        !(read_recorded(replay->recall.header, evidence) || bridge(replay, evidence, status)))
+        !(read_recorded(arena, replay->recall.header, evidence) ||
+          bridge(replay, evidence, status)))
         return false;
     const struct observations *seen = &model->observations;
     for (size_t i = 0; seen->log_jacobian && i < seen->n_rows; i++)

@@ -70,7 +70,10 @@ void loo_evaluate(const struct model *model, void *workspace, enum quantity quan
                   double *block, double *out)
 {
     size_t place = row % BLOCK, count = place + 1;
-    model->methods->evaluate(workspace, quantity, row - place, count, NULL, block);
+    if (quantity == QUANTITY_MEAN && model->methods->expect)
+        model->methods->expect(workspace, row - place, count, block);
+    else
+        model->methods->evaluate(workspace, quantity, row - place, count, NULL, block);
     for (size_t k = 0; k < model_width(model, quantity); k++)
         out[k] = block[k * count + place];
 }

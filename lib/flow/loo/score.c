@@ -44,7 +44,9 @@ static void pass_fill(void *context, void *workspace, size_t first, size_t count
 {
     const struct pass *pass = context;
     pass->model->methods->evaluate(workspace, QUANTITY_LOG_LIK, first, count, random, out);
-    if (pass->job->width)
+    if (pass->job->width && pass->model->methods->expect)
+        pass->model->methods->expect(workspace, first, count, out + count);
+    else if (pass->job->width)
         pass->model->methods->evaluate(workspace, QUANTITY_MEAN, first, count, random, out + count);
 }
 

@@ -10,7 +10,7 @@ static const char *const shape_names[] = {"se", "matern12", "matern32", "matern5
 
 struct reading {
     struct arena *arena;
-    struct kernel *kernel;
+    struct gp_kernel *kernel;
     const struct strings *inputs;
     bool *used; /* for each input */
     struct status *status;
@@ -63,7 +63,7 @@ static bool read_option(const struct reading *reading, const struct node *node,
 static bool read_factor(const struct reading *reading, const struct node *node)
 {
     const struct strings shapes = {LENGTH(shape_names), (const char **)shape_names};
-    struct kernel *kernel = reading->kernel;
+    struct gp_kernel *kernel = reading->kernel;
     if (node->kind != NODE_NAME && node->kind != NODE_CALL)
         return FAIL_AT(node, reading->status,
                        "a kernel is names joined by + and *, such as 'se * periodic + linear'");
@@ -136,7 +136,7 @@ static bool has_role(const struct kernel_factor *factor, enum kernel_role role)
 /* Returns where they start. */
 static size_t add_parameters(const struct reading *reading, size_t f, enum kernel_role role)
 {
-    const struct kernel *kernel = reading->kernel;
+    const struct gp_kernel *kernel = reading->kernel;
     const struct kernel_factor *factor = &kernel->factors[f];
     size_t start = kernel->n_parameters, n_alike = 0;
     for (size_t other = 0; other < kernel->n_factors; other++)
@@ -152,10 +152,10 @@ static size_t add_parameters(const struct reading *reading, size_t f, enum kerne
     return start;
 }
 
-struct kernel *kernel_parse(struct arena *arena, const char *text, const struct strings *inputs,
-                            struct status *status)
+struct gp_kernel *kernel_parse(struct arena *arena, const char *text, const struct strings *inputs,
+                               struct status *status)
 {
-    struct kernel *kernel = NEW(arena, struct kernel, 1);
+    struct gp_kernel *kernel = NEW(arena, struct gp_kernel, 1);
     struct reading reading = {arena, kernel, inputs, NEW(arena, bool, inputs->count), status};
     const struct node *node = parse_expression(arena, text, NULL, status);
     struct sum sum;

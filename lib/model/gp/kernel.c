@@ -138,7 +138,7 @@ static void shape_network(const struct pairs *pairs, const struct kernel_factor 
 
 static void shape_factors(const struct pairs *pairs, struct profile *profiles)
 {
-    const struct kernel *kernel = pairs->covariance->kernel;
+    const struct gp_kernel *kernel = pairs->covariance->kernel;
     size_t n = pairs->count;
     for (size_t f = 0; f < kernel->n_factors; f++) {
         const struct kernel_factor *factor = &kernel->factors[f];
@@ -163,7 +163,7 @@ static void shape_factors(const struct pairs *pairs, struct profile *profiles)
 static void sum_products(const struct pairs *pairs, const struct profile *profiles, size_t first,
                          size_t end, unsigned wanted, double *sum)
 {
-    const struct kernel *kernel = pairs->covariance->kernel;
+    const struct gp_kernel *kernel = pairs->covariance->kernel;
     const double *amplitudes = pairs->covariance->parameters + kernel->amplitudes;
     double room[BLOCK];
     vector_fill(pairs->count, 0, sum);
@@ -231,7 +231,7 @@ static void factor_backward(const struct pairs *pairs, const struct kernel_facto
 void covariance_column_backward(const struct covariance *covariance, size_t j, size_t first,
                                 size_t count, const double *weights, double *partials)
 {
-    const struct kernel *kernel = covariance->kernel;
+    const struct gp_kernel *kernel = covariance->kernel;
     struct profile profiles[KERNEL_MOST_FACTORS];
     double part[BLOCK];
     for (size_t done = 0; done < count; done += BLOCK) {
@@ -249,7 +249,7 @@ void covariance_column_backward(const struct covariance *covariance, size_t j, s
     }
 }
 
-static bool is_stationary(const struct kernel *kernel)
+static bool is_stationary(const struct gp_kernel *kernel)
 {
     for (size_t f = 0; f < kernel->n_factors; f++)
         if (kernel->factors[f].shape >= SHAPE_LINEAR)

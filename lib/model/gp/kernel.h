@@ -51,7 +51,7 @@ struct kernel_parameter {
     const size_t *inputs; /* that it scales */
 };
 
-struct kernel {
+struct gp_kernel {
     size_t n_factors, n_terms, n_parameters;
     struct kernel_factor factors[KERNEL_MOST_FACTORS];
     unsigned terms[KERNEL_MOST_TERMS]; /* the factors of each product, as bits */
@@ -61,12 +61,12 @@ struct kernel {
 
 /* From text such as "se(x) * periodic(t) + arccos(depth = 3)". A factor that names no inputs has
  * them all. Products of sums are multiplied out. */
-struct kernel *kernel_parse(struct arena *arena, const char *text, const struct strings *inputs,
-                            struct status *status);
+struct gp_kernel *kernel_parse(struct arena *arena, const char *text, const struct strings *inputs,
+                               struct status *status);
 
 /* A kernel with values for its parameters, on some points. */
 struct covariance {
-    const struct kernel *kernel;
+    const struct gp_kernel *kernel;
     const double *parameters;
     const double *points; /* input k starts at points + k * stride */
     size_t stride;
