@@ -1,3 +1,4 @@
+#include "base/menu.h"
 #include "flow/fit/empirical.h"
 #include "io/number.h"
 
@@ -23,13 +24,18 @@ struct settings {
     enum report_format format;
 };
 
+static struct menu list_methods(struct tool *tool)
+{
+    struct menu menu = {0};
+    for (const struct fit_method *method = fit_methods; method->name; method++)
+        menu_add(tool, &menu, method->name, method->options);
+    return menu;
+}
+
 static bool flag_method(struct tool *tool, const char *text, void *target)
 {
-    struct strings names = {0};
-    for (const struct fit_method *method = fit_methods; method->name; method++)
-        strings_add(tool->arena, &names, method->name);
-    strings_add(tool->arena, &names, NULL);
-    int choice = tool_choose(tool, text, names.items);
+    struct menu menu = list_methods(tool);
+    int choice = menu_choose(tool, &menu, text);
     *(const struct fit_method **)target = choice < 0 ? NULL : &fit_methods[choice];
     return choice >= 0;
 }
@@ -60,25 +66,6 @@ static bool flag_quantiles(struct tool *tool, const char *text, void *target)
     return true;
 }
 
-/* Refuse an option that belongs only to other methods. */
-static bool check_method_options(struct tool *tool, const struct fit_method *chosen)
-{
-    struct strings taken = text_split(tool->arena, chosen ? chosen->options : "draws", ',');
-    for (size_t i = 0; i < tool->given.count; i++) {
-        const char *option = tool->given.items[i];
-        struct strings takers = {0};
-        for (const struct fit_method *method = fit_methods; method->name; method++) {
-            struct strings options = text_split(tool->arena, method->options, ',');
-            if (strings_find(&options, option) >= 0)
-                strings_add(tool->arena, &takers, method->name);
-        }
-        if (takers.count && strings_find(&taken, option) < 0)
-            return MISUSE(&tool->status, "--%s has an effect only with -m %s", option,
-                          strings_join(tool->arena, &takers, ", ", takers.count));
-    }
-    return true;
-}
-
 static bool check_settings(struct tool *tool, const struct settings *settings)
 {
     struct status *status = &tool->status;
@@ -94,7 +81,8 @@ static bool check_settings(struct tool *tool, const struct settings *settings)
     if (fit->n_draws > FIT_MOST_DRAWS || fit->n_paths > FIT_MOST_PATHS)
         return MISUSE(status, "the limits are %d draws and %d paths", FIT_MOST_DRAWS,
                       FIT_MOST_PATHS);
-    return check_method_options(tool, settings->method);
+    struct menu menu = list_methods(tool);
+    return menu_check_options(tool, &menu, settings->method ? settings->method->options : "draws");
 }
 
 static void run(struct tool *tool, const struct settings *settings, struct fit_job *job)

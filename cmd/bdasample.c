@@ -168,7 +168,7 @@ int main(int argc, char **argv)
          &sampler->max_depth},
         {"metric", 0, "KIND", "auto, diag, dense or low-rank", flag_metric,
          &sampler->warmup.metric},
-        {"step", 0, "H", "fix the step, in posterior sds or in those scales", flag_real,
+        {"step", 0, "H", "fix the step, in posterior sds or in units of --scale", flag_real,
          &sampler->tuning.step},
         {"scale", 0, "[NAME=]SD", "fix the scales, in the variables' own units", flag_list,
          &settings.request.scales},

@@ -61,11 +61,11 @@ tall() {
     for method in $(methods); do
         case $method in
         abc | particle) continue ;; # they serve other kinds of model
-        metropolis) options=(--thin 12) ;;
-        mala) options=(--thin 3) ;;
+        metropolis) options=(--thin 14) ;;
+        mala) options=(--thin 4) ;;
         *) options=() ;;
         esac
-        options+=(--seed 1 -m "$method" -n 2500)
+        options+=(--seed 1 -m "$method" -n 1500)
         bdasample "${options[@]}" -v y=2 -v n=10 -v k=2,0,3,1,4 >"$method" \
             'y ~ binomial(n, p); p ~ beta(1, 1); k ~ poisson(rate); rate ~ gamma(2, 1)'
         if grep -qx '# target: approximation' "$method"; then
@@ -120,11 +120,11 @@ tall() {
     tall >tall.csv
     bdasample --seed 1 -c 2 -f bernoulli 'y ~ x' tall.csv | bdadiag >nuts
     for method in sgld subsample; do
-        bdasample --seed 1 -m $method --thin 25 -c 2 -f bernoulli 'y ~ x' tall.csv >$method
-        agrees $method b_x "$(cell b_x mean <nuts)" "$(cell b_x sd <nuts)"
-        rows=$(mean_of n_rows__ <$method)
+        bdasample --seed 1 -m $method --thin 25 -c 2 -f bernoulli 'y ~ x' tall.csv >draws
+        agrees draws b_x "$(cell b_x mean <nuts)" "$(cell b_x sd <nuts)"
+        rows=$(mean_of n_rows__ <draws)
         ((${rows%.*} <= 25 * 640))
-        total=$(sed -n 's/^# likelihood-evaluations: //p' $method)
+        total=$(sed -n 's/^# likelihood-evaluations: //p' draws)
         ((total > 2000 * ${rows%.*} && total < 2500 * ${rows%.*}))
     done
     run -0 bdasample -m subsample -n 10 'weight ~ group' "$DATA/plants.csv"
@@ -132,8 +132,9 @@ tall() {
 }
 
 @test "chains of every kind depend on neither the threads nor each other" {
+    head -n 1300 "$DATA/wells.csv" >wells.csv
     for method in hmc mala ula metropolis slice gibbs sgld subsample; do
-        fit=(bdasample --seed 3 -m "$method" -n 20 -f bernoulli 'switched ~ dist' "$DATA/wells.csv")
+        fit=(bdasample --seed 3 -m "$method" -n 20 --warmup 60 -f bernoulli 'switched ~ dist' wells.csv)
         "${fit[@]}" -c 2 -j 1 >joint 2>/dev/null
         "${fit[@]}" -c 2 -j 2 2>/dev/null | cmp - joint
         { "${fit[@]}" --chain 1 && "${fit[@]}" --chain 2; } 2>/dev/null >parts

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "flow/stream.h"
-#include "io/number.h"
 #include "post/verdict.h"
 
 #include <inttypes.h>
@@ -33,14 +32,6 @@ static uint64_t run_key(const struct sample_request *request, const char *method
 {
     uint64_t key = stream_key(request->model, method, request->seed);
     return request->after ? hash_text(key, request->after) : key;
-}
-
-static void add_estimate(struct header *header, const char *key, double value, int digits)
-{
-    char text[NUMBER_SIZE];
-    number_print(text, value, digits);
-    if (!isnan(value))
-        header_add(header, key, "%s", text);
 }
 
 static struct stream_job describe(struct arena *arena, const struct sample_request *request,
@@ -104,8 +95,8 @@ static void write_and_judge(FILE *out, struct arena *arena, const struct sample_
     if (sample->log_weights)
         sample_add_column(arena, sample, ".log_weight", sample->log_weights);
     if (model->has_evidence) {
-        add_estimate(&sample->comments, "log_evidence", sample->log_evidence, DRAWS_DIGITS);
-        add_estimate(&sample->comments, "log_evidence_se", sample->evidence_error, 3);
+        stream_add_estimate(&sample->comments, "log_evidence", sample->log_evidence);
+        stream_add_estimate(&sample->comments, "log_evidence_se", sample->evidence_error);
     }
     bool judged = !sample->independent || model->methods->review;
     struct run run = {model, sample, judged ? MIN(MAX(model->n_main, 1), MOST_JUDGED) : 0, NULL};

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "io/number.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -53,6 +54,14 @@ struct header stream_header(struct arena *arena, const struct model *model,
     header_append(&header, &model->description);
     header_append(&header, source);
     return header;
+}
+
+void stream_add_estimate(struct header *header, const char *key, double value)
+{
+    char text[NUMBER_SIZE];
+    number_print(text, value, DRAWS_DIGITS);
+    if (!isnan(value))
+        header_add(header, key, "%s", text);
 }
 
 static size_t format_block(const struct writer *writer, const struct scribe *scribe, size_t index)

@@ -34,6 +34,9 @@ uint64_t stream_key(const struct model *model, const char *method, uint64_t seed
 struct header stream_header(struct arena *arena, const struct model *model,
                             const struct header *source);
 
+/* Add a number with the digits of a draw, unless it is NaN. */
+void stream_add_estimate(struct header *header, const char *key, double value);
+
 /* The columns of the model's definitions, which were checked when it was built. */
 struct extension stream_extension(struct arena *arena, const struct model *model);
 

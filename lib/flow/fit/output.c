@@ -34,14 +34,6 @@ static void make_row(void *context, void *workspace, size_t chain, size_t draw,
         row[n_leading + i] = output->fixed->values[i];
 }
 
-static void add_estimate(struct header *header, const char *key, double value)
-{
-    char text[NUMBER_SIZE];
-    number_print(text, value, DRAWS_DIGITS);
-    if (!isnan(value))
-        header_add(header, key, "%s", text);
-}
-
 void fit_write(FILE *out, const struct fit_job *job, const struct fit *fit,
                const struct fixed_values *fixed, const struct header *source,
                const struct status *status)
@@ -59,10 +51,10 @@ void fit_write(FILE *out, const struct fit_job *job, const struct fit *fit,
     header_append(&header, &fit->comments);
     header_add(&header, "target", fit->approximate ? "approximation" : "posterior");
     if (fit->model->has_evidence) {
-        add_estimate(&header, "log_evidence", fit->log_evidence);
-        add_estimate(&header, "elbo", fit->elbo);
+        stream_add_estimate(&header, "log_evidence", fit->log_evidence);
+        stream_add_estimate(&header, "elbo", fit->elbo);
     }
-    add_estimate(&header, "pareto_k", round(1000 * fit->pareto_k) / 1000);
+    stream_add_estimate(&header, "pareto_k", round(1000 * fit->pareto_k) / 1000);
     header_add(&header, "seed", "%" PRIu64, job->options.seed);
     header_add(&header, "key", "%016" PRIx64, stream.key);
     header_add(&header, "chains", "1");

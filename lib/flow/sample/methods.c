@@ -1,5 +1,6 @@
 #include "flow/sample/methods.h"
 
+#include "base/menu.h"
 #include "flow/sample/chains.h"
 #include "infer/kernel.h"
 #include "num/vector.h"
@@ -31,35 +32,25 @@ const struct sample_method *sample_method_named(const char *name)
     return NULL;
 }
 
-bool flag_sample_method(struct tool *tool, const char *text, void *target)
+static struct menu list_methods(struct tool *tool)
 {
-    struct strings names = {0};
+    struct menu menu = {0};
     for (const struct sample_method *method = sample_methods; method->name; method++)
-        strings_add(tool->arena, &names, method->name);
-    strings_add(tool->arena, &names, NULL);
-    *(const struct sample_method **)target = sample_method_named(text);
-    return tool_choose(tool, text, names.items) >= 0;
+        menu_add(tool, &menu, method->name, method->options);
+    return menu;
 }
 
-static bool takes(struct arena *arena, const struct sample_method *method, const char *option)
+bool flag_sample_method(struct tool *tool, const char *text, void *target)
 {
-    struct strings options = text_split(arena, method->options, ',');
-    return strings_find(&options, option) >= 0;
+    struct menu menu = list_methods(tool);
+    *(const struct sample_method **)target = sample_method_named(text);
+    return menu_choose(tool, &menu, text) >= 0;
 }
 
 bool sample_check_options(struct tool *tool, const struct sample_method *method)
 {
-    for (size_t i = 0; i < tool->given.count; i++) {
-        const char *option = tool->given.items[i];
-        struct strings takers = {0};
-        for (const struct sample_method *other = sample_methods; other->name; other++)
-            if (takes(tool->arena, other, option))
-                strings_add(tool->arena, &takers, other->name);
-        if (takers.count && !takes(tool->arena, method ? method : sample_methods, option))
-            return MISUSE(&tool->status, "--%s has an effect only with -m %s", option,
-                          strings_join(tool->arena, &takers, ", ", takers.count));
-    }
-    return true;
+    struct menu menu = list_methods(tool);
+    return menu_check_options(tool, &menu, (method ? method : sample_methods)->options);
 }
 
 enum purpose sample_purpose(const struct sample_request *request)
