@@ -80,3 +80,15 @@ double variate_poisson(double mean, struct random *random)
         return rank + variate_poisson(mean - time, random);
     return variate_binomial(rank - 1, mean / time, (time - mean) / time, random);
 }
+
+size_t variate_category(size_t n, const double *weights, struct random *random)
+{
+    double total = 0;
+    for (size_t i = 0; i < n; i++)
+        total += weights[i];
+    double u = total * random_uniform(random), sum = weights[0];
+    size_t chosen = 0;
+    while (sum < u && chosen + 1 < n)
+        sum += weights[++chosen];
+    return chosen;
+}

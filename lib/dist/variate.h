@@ -16,4 +16,7 @@ double variate_beta_logit(double a, double b, struct random *random);
 double variate_binomial(double trials, double p, double q, struct random *random);
 double variate_poisson(double mean, struct random *random);
 
+/* One of 0, ..., n - 1, in proportion to weights of which some are positive. */
+size_t variate_category(size_t n, const double *weights, struct random *random);
+
 #endif

@@ -65,8 +65,8 @@ static double *log_ratios(const struct proposals *proposals, size_t n, const dou
 }
 
 /* The error is Fruehwirth-Schnatter's (2004), which allows for autocorrelation. */
-static struct bridge iterate(struct arena *arena, size_t n_chains, size_t n, const double *sampled,
-                             const double *proposed)
+struct bridge bridge_from_ratios(struct arena *arena, size_t n_chains, size_t n,
+                                 const double *sampled, const double *proposed)
 {
     double *there = arena_vector(arena, n), *back = arena_vector(arena, n);
     double log_mass = vector_mean(n, sampled), step = INFINITY;
@@ -97,10 +97,10 @@ struct bridge bridge_estimate(const struct target *target, size_t n_chains, size
     struct proposals proposals = {scratch, target, {1, &bell}, .threads = threads};
     struct random random = random_stream(key, 0);
     proposals_draw(&proposals, n, &random);
-    struct bridge bridge =
-        iterate(scratch, n_chains, n,
-                log_ratios(&proposals, n, take_halves(scratch, n_chains, length, points, 1)),
-                log_ratios(&proposals, n, proposals.points));
+    struct bridge bridge = bridge_from_ratios(
+        scratch, n_chains, n,
+        log_ratios(&proposals, n, take_halves(scratch, n_chains, length, points, 1)),
+        log_ratios(&proposals, n, proposals.points));
     arena_free(scratch);
     return bridge;
 }

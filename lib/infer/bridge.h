@@ -13,4 +13,9 @@ struct bridge {
 struct bridge bridge_estimate(const struct target *target, size_t n_chains, size_t n_points,
                               const double *points, uint64_t key, size_t threads);
 
+/* The same from the logs of target / proposal, at n draws of each. The target's are n_chains equal
+ * runs. */
+struct bridge bridge_from_ratios(struct arena *arena, size_t n_chains, size_t n,
+                                 const double *sampled, const double *proposed);
+
 #endif

@@ -7,6 +7,7 @@
 #include "infer/target.h"
 #include "io/header.h"
 
+struct bridge;
 struct model;
 struct sampler_options;
 
@@ -77,6 +78,10 @@ struct model_methods {
     bool (*sample)(const struct model *model, struct arena *arena,
                    const struct sampler_options *options, struct model_draws *draws,
                    struct status *status);
+
+    /* Such a model's evidence, from a fresh run; or NULL. */
+    bool (*evidence)(const struct model *model, const struct sampler_options *options,
+                     struct bridge *found, struct status *status);
 
     /* These two need a model made for PURPOSE_PRIOR. A response has n_responses values. */
     void (*draw_prior)(void *workspace, struct random *random, double *row);

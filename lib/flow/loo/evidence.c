@@ -51,6 +51,21 @@ static bool read_recorded(struct arena *arena, const struct header *header,
            (!error || number_parse(error, &evidence->error));
 }
 
+static bool bridge_by_model(const struct model *model, const struct sampler_options *options,
+                            struct evidence *evidence, struct status *status)
+{
+    struct bridge found;
+    if (!model->methods->evidence)
+        return FAIL(status, "%s: the fit recorded no evidence, and its draws cannot yield it",
+                    evidence->name);
+    if (!model->methods->evidence(model, options, &found, status)) {
+        status_prefix(status, "%s", evidence->name);
+        return false;
+    }
+    *evidence = (struct evidence){evidence->name, "bridge", found.log_mass, .error = found.error};
+    return true;
+}
+
 /* The draws are new, since the stream's are not in the coordinates that suit a bridge. */
 static bool bridge(struct replay *replay, struct evidence *evidence, struct status *status)
 {
@@ -58,10 +73,9 @@ static bool bridge(struct replay *replay, struct evidence *evidence, struct stat
     const struct model *model = recall_model(recall, PURPOSE_POSTERIOR, status);
     if (!model)
         return false;
-    if (model->methods->sample)
-        return FAIL(status, "%s: the fit recorded no evidence, and its draws cannot yield it",
-                    recall->name);
     struct sampler_options options = refit_options(recall->header, replay->key, replay->threads);
+    if (model->methods->sample)
+        return bridge_by_model(model, &options, evidence, status);
     for (bool enough = false; !enough; options.n_draws *= 4) {
         struct arena *scratch = arena_new();
         struct refit fit;

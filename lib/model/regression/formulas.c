@@ -206,8 +206,8 @@ static bool shape_response(struct arena *arena, struct likelihood *likelihood, d
     return true;
 }
 
-static void observe_outcomes(struct arena *arena, const struct design *design, size_t n_columns,
-                             struct observations *seen)
+void formulas_observe_outcomes(struct arena *arena, const struct design *design, size_t n_columns,
+                               struct observations *seen)
 {
     double *log_jacobian = NULL;
     for (size_t i = 0; i < design->n_formulas; i++) {
@@ -260,7 +260,7 @@ static void observe(struct arena *arena, const struct design *design,
                                   .binary = likelihood->family->response == RESPONSE_BINARY,
                                   .has_cdf = family_has_cdf(likelihood->family),
                                   .fingerprint = design->response_fingerprint};
-    observe_outcomes(arena, design, likelihood_n_columns(likelihood), seen);
+    formulas_observe_outcomes(arena, design, likelihood_n_columns(likelihood), seen);
     if (likelihood->censoring)
         observe_censoring(arena, likelihood, seen);
 }

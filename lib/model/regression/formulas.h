@@ -27,6 +27,10 @@ struct design *formulas_design(struct arena *arena, const struct formulas *formu
 struct strings formulas_response_names(struct arena *arena, const struct formulas *formulas,
                                        const struct design *design);
 
+/* Add the sources of the design's responses, the names of the first n_columns, and any Jacobian. */
+void formulas_observe_outcomes(struct arena *arena, const struct design *design, size_t n_columns,
+                               struct observations *seen);
+
 /* The prepared likelihood of the design's responses, and what tools may know of them. When
  * predicting, the likelihood has no y. */
 bool formulas_likelihood(struct arena *arena, const struct formulas *formulas,
