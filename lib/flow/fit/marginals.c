@@ -32,6 +32,8 @@ double *conditional_variances(struct arena *arena, const struct model *model, co
         model->methods->complete(workspace, x, &random, row);
         for (size_t i = 0; i < n; i++)
             variances[i] += pow(row[i] - means[i], 2) / (double)n_draws;
+        if (!draw && vector_sum(n, variances) == 0) /* nothing is integrated out */
+            break;
     }
     return variances;
 }
