@@ -126,19 +126,20 @@ static bool check_settings(struct tool *tool, struct settings *s)
 /* The model of the draws on standard input, and their method unless another was named. */
 static struct table *recall_study(struct tool *tool, struct settings *s)
 {
-    struct draws *draws = NEW(tool->arena, struct draws, 1);
+    struct draws draws;
     struct recall recall = {.data_path = s->data};
     struct study *study = &s->study;
-    if (!recall_from_tool(&recall, tool, SAMPLED_ANY & ~SAMPLED_TEMPERED, draws) ||
-        !recall_model(&recall, PURPOSE_SCORE, &tool->status) ||
+    const struct model *model = NULL;
+    if (!recall_from_tool(&recall, tool, SAMPLED_ANY & ~SAMPLED_TEMPERED, &draws) ||
+        !(model = recall_model(&recall, PURPOSE_POSTERIOR, &tool->status)) ||
         !recall_request(&recall, &study->request, &tool->status)) {
         recall_close(&recall);
         return NULL;
     }
     study->request.table = recall.table;
     study->request.shown = true;
-    const char *method = header_get(&draws->header, "method");
-    if (method && !tool_was_given(tool, "method") && !study->request.kind &&
+    const char *method = header_get(&draws.header, "method");
+    if (method && !tool_was_given(tool, "method") && !model->methods->sample &&
         find_method(study, method))
         study->fit.raw |= recall.sampled == SAMPLED_APPROXIMATION;
     return recall.table;

@@ -94,6 +94,14 @@ agrees() {
     [[ $(coin 'y ~ binomial(n, p); p ~ beta(1, 1)' | bdaplot-ascii) == *'nominal 0.9'* ]]
 }
 
+@test "another kind of model is taken from its stream" {
+    bdagp --seed 1 -n 100 -v x=1,2,3,4,5,6 -v y=1,3,2,5,4,6 'y ~ x' >gp 2>/dev/null
+    study --check -r 40 -n 100 <gp >out
+    agrees out lengthscale coverage 0.9
+    bdanet --seed 1 -n 10 --hidden 1 -v x=1,2,3 -v y=1,3,2 'y ~ x' >net 2>/dev/null
+    refuses 1 'a method of its own' study -r 2 -m laplace <net
+}
+
 @test "what cannot be studied is refused" {
     cp "$DATA/plants.csv" .
     refuses 1 'cannot generate' study 'weight ~ 1; sigma ~ flat' plants.csv

@@ -28,6 +28,13 @@ static bool run_fit(struct arena *arena, const struct replicate *replicate, stru
     job->options.seed = random_bits(replicate->random);
     job->options.threads = replicate->threads;
     job->options.summary = true;
+    if (job->request.kind) {
+        const struct model *model = fit_model(job, PURPOSE_POSTERIOR, status);
+        if (!model)
+            return false;
+        if (model->methods->sample)
+            return FAIL(status, "this kind of model has a method of its own\ndrop -m");
+    }
     return fit_run(job, study->fit_method, fit, status);
 }
 
