@@ -1,8 +1,10 @@
 #include "flow/sample.h"
+#include "flow/sample/populations.h"
 #include "flow/starts.h"
 #include "io/number.h"
 #include "model/recall.h"
 #include "model/request.h"
+#include "model/temper.h"
 
 #include <unistd.h>
 
@@ -14,7 +16,8 @@ static const struct manual manual = {
         "or a likelihood written out, then any priors, separated by ';'. See bda-model(7).\n"
         "With no model, read draws, and sample their model from where they end.",
     .details =
-        "Methods: nuts hmc mala ula metropolis slice gibbs; for tall data, sgld subsample\n"
+        "Methods: nuts hmc mala ula metropolis slice gibbs; for tall data, sgld subsample;\n"
+        "  importance rejection smc ais; for a latent series, particle; for a simulator, abc\n"
         "Families: gaussian student lognormal gamma exponential weibull beta bernoulli binomial\n"
         "  beta_binomial poisson negbinomial zero_inflated_* hurdle_* categorical multinomial\n"
         "  cumulative",
@@ -27,6 +30,7 @@ static const struct manual manual = {
 struct settings {
     struct model_options model;
     struct sample_request request;
+    struct table *table;
     struct strings init;
     const char *data;
     size_t chain;
@@ -38,6 +42,24 @@ static bool flag_metric(struct tool *tool, const char *text, void *target)
     int kind = tool_choose(tool, text, metric_names);
     *(enum metric_kind *)target = (enum metric_kind)kind;
     return kind >= 0;
+}
+
+static bool flag_temper(struct tool *tool, const char *text, void *target)
+{
+    int part = tool_choose(tool, text, tempering_names);
+    *(enum tempering *)target = (enum tempering)part;
+    return part >= 0;
+}
+
+static bool flag_temperature(struct tool *tool, const char *text, void *target)
+{
+    double *temperature = target;
+    if (!flag_real(tool, text, target))
+        return false;
+    if (*temperature < 1e-6 || *temperature > 1e6)
+        return MISUSE(&tool->status, "must be from 1e-6 to 1e6");
+    *temperature = *temperature == 1 ? 0 : *temperature; /* which is the posterior itself */
+    return true;
 }
 
 /* Refuse what other options leave with nothing to do. */
@@ -53,6 +75,8 @@ static bool check_idle(struct tool *tool, const struct settings *settings)
         {"adapt-delta", prior, "with --prior-only"},
         {"max-depth", prior, "with --prior-only"},
         {"metric", prior, "with --prior-only"},
+        {"temperature", prior, "with --prior-only"},
+        {"temper", !tool_was_given(tool, "temperature"), "without --temperature"},
         {"adapt-delta", !sampler->warmup.iterations, "with --warmup 0"},
         {"adapt-delta", tool_was_given(tool, "step"), "with --step"},
         {"metric", tool_was_given(tool, "scale"), "with --scale"},
@@ -90,14 +114,15 @@ static struct model *resume(struct tool *tool, struct settings *settings, enum p
     struct status *status = &tool->status;
     struct draws draws;
     struct recall recall = {.data_path = settings->data};
-    if (!recall_from_tool(&recall, tool, SAMPLED_ANY, &draws))
+    if ((tool_was_given(tool, "simulator") && !tool_usage(tool, "--simulator needs the priors")) ||
+        !recall_from_tool(&recall, tool, SAMPLED_ANY, &draws))
         return NULL;
     settings->request.after = header_get(&draws.header, "key");
     struct model *model = recall_model(&recall, purpose, status);
     if (model)
         model_record_source(recall.table, model, settings->model.embed_data || !recall.table->path,
                             source);
-    recall_close(&recall);
+    settings->table = recall.table;
     bool ready = model && (purpose == PURPOSE_PRIOR ||
                            starts_from_draws(tool->arena, model, &draws, &settings->request.sampler,
                                              status));
@@ -116,6 +141,20 @@ static void record_plan(struct tool *tool, const struct sample_request *request,
                    request->sampler.n_draws, seed);
 }
 
+static struct model *begin(struct tool *tool, struct settings *settings, enum purpose purpose,
+                           struct header *source)
+{
+    const struct sample_method *method = settings->request.method;
+    struct model_request request;
+    settings->model.priors_only = method && method->priors_only;
+    struct table *table = settings->table = request_from_tool(tool, &settings->model, &request);
+    request.purpose = purpose;
+    struct model *model = table ? model_new(tool->arena, &request, &tool->status) : NULL;
+    if (model)
+        model_record_source(table, model, settings->model.embed_data, source);
+    return model;
+}
+
 static bool run(struct tool *tool, struct settings *settings)
 {
     struct sample_request *request = &settings->request;
@@ -129,8 +168,16 @@ static bool run(struct tool *tool, struct settings *settings)
         return MISUSE(&tool->status,
                       "--data is for continuing draws\ngive the data after the model");
     if (!check_settings(tool, settings) ||
-        !(request->model = resuming ? resume(tool, settings, purpose, source)
-                                    : model_from_tool(tool, &settings->model, purpose, source)))
+        !(request->model = (resuming ? resume : begin)(tool, settings, purpose, source)))
+        return false;
+    if (!request->method || !request->method->rebuilds) {
+        table_free(settings->table);
+        settings->table = NULL;
+    }
+    request->table = settings->table;
+    if (request->temperature &&
+        !(request->model = model_temper(tool->arena, request->model, request->tempering,
+                                        request->temperature, &tool->status)))
         return false;
     if (settings->prior_only) {
         sample_prior(tool->out, request, &tool->status);
@@ -146,6 +193,7 @@ int main(int argc, char **argv)
     struct settings settings = {
         .request = {.sampler = sampler_defaults(), .seed = tool_random_seed()}};
     struct sampler_options *sampler = &settings.request.sampler;
+    struct population_options *population = &settings.request.population;
     const struct flag flags[] = {
         MODEL_FLAGS(&settings.model),
         DATA_FLAG(&settings.data),
@@ -179,6 +227,26 @@ int main(int argc, char **argv)
          &sampler->tuning.decay},
         {"no-control", 0, NULL, "sgld: do without control variates", flag_switch,
          &settings.request.no_control},
+        {"proposal", 0, "KIND", "prior, fitted or auto: where points come from", flag_proposal,
+         &population->proposal},
+        {"kernel", 0, "NAME", "smc, ais: hmc, mala, metropolis or slice", flag_kernel,
+         &population->kernel},
+        {"moves", 0, "N", "smc, ais: moves at each temperature", flag_positive,
+         &population->n_moves},
+        {"refine", 0, "N", "ais: temperatures for each of smc's", flag_positive,
+         &population->refinement},
+        {"particles", 0, "N", "particle: the size of the filter", flag_positive,
+         &population->n_particles},
+        {"simulator", 0, "COMMAND", "abc: a filter from parameters to summaries", flag_text,
+         &population->simulator},
+        {"observed", 0, "FILE", "abc: the summaries of the data", flag_text, &population->observed},
+        {"simulations", 0, "N", "abc: in each round (default: 25 a draw)", flag_positive,
+         &population->n_simulations},
+        {"rounds", 0, "N", "abc: rounds (default: 4)", flag_positive, &population->n_rounds},
+        {"temperature", 0, "T", "raise the likelihood to the power 1/T", flag_temperature,
+         &settings.request.temperature},
+        {"temper", 0, "PART", "likelihood, or the whole posterior", flag_temper,
+         &settings.request.tempering},
         SEED_FLAG(&settings.request.seed),
         THREADS_FLAG(&sampler->threads),
         {0},
@@ -186,5 +254,6 @@ int main(int argc, char **argv)
     struct tool tool;
     if (tool_start(&tool, &manual, flags, argc, argv))
         run(&tool, &settings);
+    table_free(settings.table);
     return tool_finish(&tool);
 }

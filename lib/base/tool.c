@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <gsl/gsl_errno.h>
 #include <inttypes.h>
@@ -184,7 +185,7 @@ static bool parse_flags(struct tool *tool, const struct flag *flags, size_t n_fl
 static bool take_standard_output(struct tool *tool)
 {
     enum { BUFFER_SIZE = 1 << 16 };
-    tool->out = fdopen(dup(STDOUT_FILENO), "w");
+    tool->out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
     if (!tool->out || !freopen("/dev/null", "w", stdout))
         return FAIL(&tool->status, "standard output: %s", strerror(errno));
     setvbuf(tool->out, arena_resize(tool->arena, NULL, BUFFER_SIZE, 1), _IOFBF, BUFFER_SIZE);

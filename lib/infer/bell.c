@@ -91,18 +91,42 @@ double blend_draw(const struct blend *mixture, struct random *random, double *x,
     return blend_log_density(mixture, x, scratch);
 }
 
+static void standardise(const struct bell *bell, const double *x, double *z)
+{
+    size_t d = bell->metric.dimension;
+    vector_add_scaled(d, x, -1, bell->centre, z);
+    metric_invert(&bell->metric, z);
+    for (size_t i = 0; bell->split && i < d; i++)
+        z[i] /= bell->split[i][z[i] > 0];
+}
+
 double blend_log_density(const struct blend *mixture, const double *x, double *scratch)
 {
     double total = -INFINITY, *z = scratch;
     for (size_t k = 0; k < mixture->count; k++) {
         const struct bell *bell = &mixture->bells[k];
-        size_t d = bell->metric.dimension;
-        vector_copy(d, x, z);
-        vector_axpy(d, -1, bell->centre, z);
-        metric_invert(&bell->metric, z);
-        for (size_t i = 0; bell->split && i < d; i++)
-            z[i] /= bell->split[i][z[i] > 0];
+        standardise(bell, x, z);
         total = k ? log_add_exp(total, log_density_of(bell, z)) : log_density_of(bell, z);
+    }
+    return total - log((double)mixture->count);
+}
+
+double blend_log_density_with_gradient(const struct blend *mixture, const double *x,
+                                       double *gradient, double *scratch)
+{
+    size_t d = mixture->bells->metric.dimension;
+    double total = -INFINITY, *z = scratch;
+    vector_fill(d, 0, gradient);
+    for (size_t k = 0; k < mixture->count; k++) {
+        const struct bell *bell = &mixture->bells[k];
+        standardise(bell, x, z);
+        double own = log_density_of(bell, z);
+        total = k ? log_add_exp(total, own) : own;
+        double share = k ? exp(own - total) : 1;
+        double pull = (1 + (double)d / bell->df) / (1 + vector_dot(d, z, z) / bell->df);
+        metric_invert_transposed(&bell->metric, z);
+        vector_scale(d, 1 - share, gradient);
+        vector_axpy(d, -share * pull, z, gradient);
     }
     return total - log((double)mixture->count);
 }

@@ -46,4 +46,8 @@ struct blend {
 double blend_draw(const struct blend *mixture, struct random *random, double *x, double *scratch);
 double blend_log_density(const struct blend *mixture, const double *x, double *scratch);
 
+/* For bells that are not split. */
+double blend_log_density_with_gradient(const struct blend *mixture, const double *x,
+                                       double *gradient, double *scratch);
+
 #endif

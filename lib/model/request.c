@@ -50,7 +50,11 @@ static bool parse_model(struct tool *tool, const struct model_options *options,
     if (!text ||
         !parse_statements(tool->arena, options->file, text, NULL, &request->statements, status))
         return false;
-    request->n_own = request->statements.count;
+    request->n_own = options->priors_only ? 0 : request->statements.count;
+    for (size_t i = request->n_own; i < request->statements.count; i++)
+        if (!statement_is_prior(&request->statements.items[i]))
+            return FAIL_AT(&request->statements.items[i], status,
+                           "this model can have only priors, such as 'mu ~ normal(0, 1)'");
     for (size_t i = 0; i < options->priors.count; i++)
         if (!parse_statements(tool->arena, NULL, options->priors.items[i], NULL,
                               &request->statements, status))

@@ -14,6 +14,7 @@ struct model_options {
     struct strings deferred; /* names that the tool will give values itself */
     struct table_options table;
     bool embed_data;
+    bool priors_only; /* every statement is taken as if from -p */
 };
 
 /* clang-format off */

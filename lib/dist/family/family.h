@@ -134,6 +134,10 @@ size_t likelihood_merge_key(const struct likelihood *likelihood, size_t row, dou
 struct likelihood likelihood_merge(struct arena *arena, const struct likelihood *likelihood,
                                    const size_t *groups, size_t n_groups);
 
+/* A prepared likelihood with so many copies of each row in turn, and no weights. */
+struct likelihood likelihood_repeat(struct arena *arena, const struct likelihood *likelihood,
+                                    size_t times);
+
 /* A rough value from the data, on the link's scale (link_invert gives a scalar's), and the size of
  * a large change in it, which is 1 where the link leaves no units. Always finite; scale > 0. */
 struct guess {

@@ -1,4 +1,4 @@
-/* Rows that share their predictors, as one weighted row. */
+/* Rows that share their predictors, as one weighted row; and the reverse. */
 #include "dist/family/methods.h"
 
 #include <stdint.h>
@@ -100,4 +100,25 @@ struct likelihood likelihood_merge(struct arena *arena, const struct likelihood 
     if (is_linear(l))
         merged.constant += sum_near_fit(*l, &merged, groups) - sum_near_fit(merged, &merged, NULL);
     return merged;
+}
+
+struct likelihood likelihood_repeat(struct arena *arena, const struct likelihood *likelihood,
+                                    size_t times)
+{
+    struct likelihood l = *likelihood;
+    l.n_rows *= times;
+    l.weights = NULL;
+    const double **const arrays[] = {&l.y,     &l.trials, &l.se, &l.censoring, &l.censored_upper,
+                                     &l.lower, &l.upper};
+    for (size_t j = 0; j < LENGTH(arrays); j++) {
+        if (!*arrays[j])
+            continue;
+        size_t count = l.n_rows * (j ? 1 : likelihood_n_columns(&l));
+        double *copies = arena_vector(arena, count);
+        for (size_t i = 0; i < count; i++)
+            copies[i] = (*arrays[j])[i / times];
+        *arrays[j] = copies;
+    }
+    likelihood_fill_cache(arena, &l);
+    return l;
 }

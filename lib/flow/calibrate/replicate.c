@@ -54,6 +54,7 @@ static bool run_sampler(struct arena *arena, const struct replicate *replicate,
     struct model_request request = replicate->request;
     request.purpose = sample_purpose(&sample);
     sample.sampler.key = random_bits(replicate->random);
+    sample.table = request.table;
     sample.sampler.threads = replicate->threads;
     if (!(sample.model = model_new(arena, &request, status)) ||
         !refit_sample(arena, &sample, &posterior->refit, status))

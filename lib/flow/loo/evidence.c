@@ -37,7 +37,7 @@ static bool check_priors(const struct recall *recall, const struct model *model,
                 recall->name);
 }
 
-/* What other methods record has an error of unknown size, but a kind's own method is all it has. */
+/* An estimate whose error is large or unknown will not do, but a kind's own method is all it has. */
 static bool read_recorded(struct arena *arena, const struct header *header,
                           struct evidence *evidence)
 {
@@ -46,9 +46,10 @@ static bool read_recorded(struct arena *arena, const struct header *header,
     if (!method || !text || !number_parse(text, &evidence->log_evidence))
         return false;
     evidence->method = text_format(arena, "%s", method);
-    return (text_equal(method, "exact") || text_equal(method, "grid") ||
-            header_get(header, "kind")) &&
-           (!error || number_parse(error, &evidence->error));
+    if (error && !number_parse(error, &evidence->error))
+        return false;
+    return text_equal(method, "exact") || text_equal(method, "grid") ||
+           header_get(header, "kind") || (error && evidence->error < LARGE_ERROR);
 }
 
 static bool bridge_by_model(const struct model *model, const struct sampler_options *options,

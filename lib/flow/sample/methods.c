@@ -2,7 +2,10 @@
 
 #include "base/menu.h"
 #include "flow/sample/chains.h"
+#include "flow/sample/populations.h"
 #include "infer/kernel.h"
+#include "model/recall.h"
+#include "model/temper.h"
 #include "num/vector.h"
 #include "post/verdict.h"
 
@@ -18,9 +21,16 @@ const struct sample_method sample_methods[] = {
     {"slice", sample_by_kernel, CHAINS ",step", .kernel = &kernel_slice},
     {"gibbs", sample_by_kernel, CHAINS, .kernel = &kernel_gibbs},
     {"sgld", sample_by_sgld, CHAINS ",step,batch,decay,no-control", PURPOSE_SPLIT_POSTERIOR,
-     &kernel_sgld},
+     .kernel = &kernel_sgld},
     {"subsample", sample_by_subsample, CHAINS ",step,adapt-delta,batch", PURPOSE_SPLIT_POSTERIOR,
-     &kernel_subsample},
+     .kernel = &kernel_subsample},
+    {"importance", sample_by_importance, "chains,proposal", .rebuilds = true},
+    {"rejection", sample_by_rejection, "chains,proposal", .rebuilds = true},
+    {"smc", sample_by_smc, "chains,chain,proposal,kernel,moves", .rebuilds = true},
+    {"ais", sample_by_ais, "chains,proposal,kernel,moves,refine", .rebuilds = true},
+    {"particle", sample_by_particles, "chains,chain,thin,warmup,particles", .rebuilds = true},
+    {"abc", sample_by_abc, "simulator,observed,simulations,rounds", .rebuilds = true,
+     .priors_only = true},
     {0},
 };
 
@@ -58,7 +68,25 @@ enum purpose sample_purpose(const struct sample_request *request)
     /* These options speak of every parameter and every row, as the user knows them. */
     if (request->scales.count || request->sampler.tuning.batch || request->no_control)
         return PURPOSE_PLAIN_POSTERIOR;
-    return request->method ? request->method->purpose : PURPOSE_POSTERIOR;
+    enum purpose purpose = request->method ? request->method->purpose : PURPOSE_POSTERIOR;
+    return purpose != PURPOSE_PLAIN_POSTERIOR && request->temperature
+               ? temper_purpose(request->tempering)
+               : purpose;
+}
+
+const struct model *sample_rebuild(struct arena *arena, const struct sample_request *request,
+                                   enum purpose purpose, struct status *status)
+{
+    if (!request->table) {
+        status_set(status, STATUS_FAILED,
+                   "this method needs the model's data, which were not kept");
+        return NULL;
+    }
+    struct recall recall = {.arena = arena,
+                            .name = "the model",
+                            .header = &request->model->description,
+                            .table = (struct table *)request->table};
+    return recall_model(&recall, purpose, status);
 }
 
 static bool sample_by_model(struct arena *arena, const struct sample_request *request,
@@ -100,7 +128,9 @@ bool sample_run(struct arena *arena, const struct sample_request *request, struc
     if (model->methods->sample)
         return FAIL(status, "-m %s cannot serve this kind of model, which has a method of its own",
                     method->name);
-    return method->run(arena, request, sample, status);
+    bool done = method->run(arena, request, sample, status);
+    sample->target = request->temperature ? "tempered" : sample->target;
+    return done;
 }
 
 void sample_add_column(struct arena *arena, struct sample *sample, const char *name,

@@ -4,7 +4,22 @@
 
 #include "base/tool.h"
 #include "infer/sampler.h"
+#include "infer/tempered.h"
 #include "model/model.h"
+
+struct table;
+
+enum proposal { PROPOSAL_AUTO, PROPOSAL_PRIOR, PROPOSAL_FITTED };
+extern const char *const proposal_names[]; /* ends with NULL */
+
+/* For the methods of flow/sample/populations.h. Zero leaves each to the method. */
+struct population_options {
+    enum proposal proposal;
+    const struct kernel_type *kernel;
+    size_t n_moves, refinement, n_particles;
+    const char *simulator, *observed;
+    size_t n_simulations, n_rounds;
+};
 
 struct sample_request {
     const struct model *model;      /* made for sample_purpose */
@@ -19,6 +34,11 @@ struct sample_request {
     /* Each of these serves only some methods. */
     struct strings scales; /* see flow/sample/scales.h */
     bool no_control;       /* do without control variates */
+    struct population_options population;
+    const struct table *table; /* the model's, for a method that `rebuilds` it; or NULL */
+
+    double temperature; /* that the model has been given; or 0 for none */
+    enum tempering tempering;
 };
 
 /* A method gets one with its name and the request's counts, whose estimates are NaN, and whose
@@ -49,6 +69,8 @@ struct sample_method {
     const char *options; /* the long names of those that only some methods take, between commas */
     enum purpose purpose;
     const struct kernel_type *kernel; /* of a method that is a chain of one */
+    bool rebuilds;                    /* the model, for other purposes */
+    bool priors_only;                 /* the model has no likelihood */
 };
 
 extern const struct sample_method sample_methods[]; /* ends with {0} */
@@ -64,6 +86,10 @@ bool sample_check_options(struct tool *tool, const struct sample_method *method)
 
 /* What the request's model must be made for. */
 enum purpose sample_purpose(const struct sample_request *request);
+
+/* The request's model as made for another purpose, and without any temperature. */
+const struct model *sample_rebuild(struct arena *arena, const struct sample_request *request,
+                                   enum purpose purpose, struct status *status);
 
 /* Run the request's method. If that cannot serve the model, the status says why. */
 bool sample_run(struct arena *arena, const struct sample_request *request, struct sample *sample,

@@ -86,6 +86,11 @@ static void ar_report(const struct term *term, double *values)
 
 static const struct effect ar_effect = {ar_precision, ar_backward, ar_report};
 
+const struct autoregression *term_autoregression(const struct term *term)
+{
+    return term->effect == &ar_effect ? term->detail : NULL;
+}
+
 /* Lay a series at the end of the grid. It holds the fit's own, which is at least `order` long. */
 static void lay_series(struct autoregression *ar, const struct time_term *times, size_t s)
 {

@@ -26,6 +26,9 @@ struct autoregression {
 
 struct ar_process autoregression_process(const struct autoregression *ar, const double *values);
 
+/* NULL if the term is of another kind. */
+const struct autoregression *term_autoregression(const struct term *term);
+
 bool add_autoregression(struct regression *regression, size_t operand, const struct time_term *ar,
                         struct status *status);
 

@@ -96,8 +96,7 @@ static size_t next_fitted(const struct time_term *walk, size_t point, size_t end
     return point;
 }
 
-/* That of the fit. */
-static double mean_gap(const struct time_term *walk)
+double walk_mean_gap(const struct time_term *walk)
 {
     double sum = 0;
     size_t count = 0;
@@ -115,7 +114,8 @@ static double mean_gap(const struct time_term *walk)
 static void extend_walk(const struct term *term, double *values, uint64_t key)
 {
     const struct time_term *walk = term->times;
-    const double *times = walk->times, sd = values[term->first_hyper], first_gap = mean_gap(walk);
+    const double *times = walk->times, sd = values[term->first_hyper],
+                 first_gap = walk_mean_gap(walk);
     double *path = values + term->first;
     for (size_t s = 0; s < walk->series.levels.count; s++) {
         struct random random = random_stream(key, hash_text(0, walk->series.levels.items[s]));
@@ -150,7 +150,7 @@ bool add_walk(struct regression *regression, size_t operand, const struct time_t
                                            .columns = NEW(arena, const double *, 1), .times = walk,
                                            .extend = extend_walk});
     set_effect(regression, term, &scaled_effect, sd, 1, walk->n_points);
-    double typical_gap = mean_gap(walk);
+    double typical_gap = walk_mean_gap(walk);
     for (size_t i = 0, at = term->first; i < walk->n_points; i++, at++) {
         double weight = 1 / (walk->gaps[i] > 0 ? walk->gaps[i] : typical_gap);
         entries_add(arena, &regression->precision, at, at, term->first_slot, weight);

@@ -8,7 +8,7 @@
 
 #include <gsl/gsl_sort_double.h>
 
-static void report(struct workspace *work, double *row)
+void report_values(struct workspace *work, double *row)
 {
     const struct regression *regression = work->regression;
     double *values = work->values;
@@ -41,7 +41,7 @@ static void solve_form(const struct form *form, size_t pivot, double wanted, dou
 static void complete(void *workspace, const double *x, struct random *random, double *row)
 {
     values_from_point(workspace, x, random);
-    report(workspace, row);
+    report_values(workspace, row);
 }
 
 bool restore_values(struct workspace *work, const double *row)
@@ -109,7 +109,7 @@ static void draw_coefficients(struct workspace *work, struct random *random, dou
     field_unwhiten(work->field, NULL, random, work->values);
     for (enum turn turn = SOLVE_FIRST; turn <= SOLVE_SORTED; turn++)
         solve_priors(work, turn, random);
-    report(work, row);
+    report_values(work, row);
 }
 
 static void draw_prior(void *workspace, struct random *random, double *row)
@@ -150,7 +150,7 @@ static void draw_given(void *workspace, const double *given, struct random *rand
     move_field(work);
     draw_coefficients(work, random, row);
     impose(work, given, row);
-    report(work, row);
+    report_values(work, row);
 }
 
 static void simulate(void *workspace, const double *row, struct random *random, double *response)

@@ -265,6 +265,9 @@ bool add_gp(struct regression *regression, size_t operand, struct gp_term *gp,
 bool add_walk(struct regression *regression, size_t operand, const struct time_term *walk,
               struct status *status);
 
+/* The mean time between the fitted points of a walk. */
+double walk_mean_gap(const struct time_term *walk);
+
 /* Draw a group term's effects from this level on. Each depends only on the key and its label. */
 void group_draw(const struct term *term, size_t first_level, double *values, uint64_t key);
 
@@ -315,6 +318,9 @@ void regression_offer_structure(struct regression *regression);
 
 /* draw.c */
 extern const struct model_methods regression_methods;
+
+/* The row that the workspace's values make. */
+void report_values(struct workspace *work, double *row);
 
 /* Set the values from a row. False if its correlations cannot be. */
 bool restore_values(struct workspace *work, const double *row);

@@ -242,7 +242,7 @@ static bool search(struct pilot *pilot, struct arena *scratch, double *reach, st
     if (vector_dot(pilot->dimension, reach, reach) > 0)
         note(status,
              "the posterior seems to have several modes, and draws may miss or misweigh some\n"
-             "to keep one, narrow a prior with T[lower, upper]");
+             "bdasample -m smc weighs them; to keep one, narrow a prior with T[lower, upper]");
     return true;
 }
 

@@ -33,16 +33,16 @@ static bool reads_data(const struct written *written, const struct node *node)
 static bool add_target(struct written *written, const struct clause *clause)
 {
     const struct statement *statement = clause->statement;
-    if (statement->is_loss && !has_coordinates(written))
-        return written->purpose == PURPOSE_PRIOR ||
-               FAIL_AT(statement, written->status,
+    bool loss = statement->is_loss;
+    if (loss && written->purpose > PURPOSE_PRIOR)
+        return FAIL_AT(statement, written->status,
                        "a loss is no distribution of the data, so the model cannot predict or be "
                        "scored by rows\nuse bdacalc on its draws");
-    if (written->purpose == PURPOSE_PRIOR)
+    if (!loss && written->purpose == PURPOSE_PRIOR)
         return FAIL_AT(statement, written->status,
                        "a prior with 'target +=' cannot be drawn from directly\n"
                        "sample the model without its likelihood instead");
-    if (!has_coordinates(written) && reads_data(written, statement->right))
+    if (written->purpose > PURPOSE_PRIOR && reads_data(written, statement->right))
         return FAIL_AT(statement, written->status,
                        "this term uses data, so the model cannot predict or be scored by rows");
     if (!outline_depends(written->outline, statement->right, NULL))
@@ -53,10 +53,8 @@ static bool add_target(struct written *written, const struct clause *clause)
     const struct node *term = bind_node(written, statement->right, extent);
     if (!term)
         return false;
-    recipe.results[RESULT_ADDEND] =
-        statement->is_loss ? BUILD(&written->builder, "-a", term) : term;
-    return part_add(written,
-                    (struct part){statement->is_loss ? PART_LOSS : PART_TARGET, .clause = clause},
+    recipe.results[RESULT_ADDEND] = loss ? BUILD(&written->builder, "-a", term) : term;
+    return part_add(written, (struct part){loss ? PART_LOSS : PART_TARGET, .clause = clause},
                     &recipe);
 }
 

@@ -1,0 +1,13 @@
+/* A regression with a latent rw() or ar() term, as a particle filter sees it. */
+#ifndef MODEL_REGRESSION_STATES_H
+#define MODEL_REGRESSION_STATES_H
+
+#include "infer/particles.h"
+#include "model/model.h"
+
+/* For any model that was made for PURPOSE_PLAIN_POSTERIOR, which is borrowed. Fails unless it is a
+ * regression with just one such term. */
+const struct state_space *regression_state_space(struct arena *arena, const struct model *model,
+                                                 struct status *status);
+
+#endif
