@@ -122,7 +122,7 @@ int main(int argc, char **argv)
         {"epochs", 0, "N", "passes of training (default: while it helps)", flag_text,
          text + EPOCHS},
         {"batch", 0, "N", "rows for each step (default: 32 to 128)", flag_text, text + BATCH},
-        {"rate", 0, "R", "learning rate (default: 0.03)", flag_text, text + RATE},
+        {"rate", 0, "R", "learning rate (default: 0.05)", flag_text, text + RATE},
         {"holdout", 0, "P", "share of the rows that judges training (default: 0.2)", flag_text,
          text + HOLDOUT},
         {"dropout", 0, "P", "dropout: chance that a unit is silent (default: 0.1)", flag_text,

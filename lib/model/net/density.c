@@ -96,6 +96,13 @@ static void set_scalars(struct net_work *work)
             work->predictors[k * BLOCK] = work->hypers[work->net->operands[k].hyper].value;
 }
 
+INLINE struct net_operand operand_in_force(const struct net_work *work, size_t k)
+{
+    struct net_operand operand = work->net->operands[k];
+    operand.scale = work->means_only && k >= work->net->n_means ? 0 : operand.scale;
+    return operand;
+}
+
 VECTORIZED void net_predict(struct net_work *work, struct span block, bool shifted)
 {
     const struct net *net = work->net;
@@ -107,7 +114,7 @@ VECTORIZED void net_predict(struct net_work *work, struct span block, bool shift
     set_scalars(work);
     const float *outputs = pass->values[net->layers.count];
     for (size_t k = 0; k < net->n_operands; k++) {
-        struct net_operand operand = net->operands[k];
+        struct net_operand operand = operand_in_force(work, k);
         double *predictor = work->predictors + k * BLOCK, base = net->contrasts;
         if (operand.hyper != NOWHERE)
             continue;
@@ -140,7 +147,7 @@ VECTORIZED void net_seed(struct net_work *work, size_t count)
     float *outputs = work->pass.partials[net->layers.count];
     memset(outputs, 0, net->layers.widths[net->layers.count] * stride * sizeof *outputs);
     for (size_t k = 0; k < net->n_operands; k++) {
-        struct net_operand operand = net->operands[k];
+        struct net_operand operand = operand_in_force(work, k);
         if (operand.hyper != NOWHERE)
             continue;
         const double *partials = work->predictor_partials + k * BLOCK;
@@ -225,13 +232,14 @@ void net_start_target(struct arena *arena, struct net *net)
     size_t d = net->n_free + net->n_weights;
     double *spread = arena_vector(arena, d);
     vector_fill(d, 1, spread);
-    net->model.target = (struct target){.dimension = d,
-                                        .n_unscaled = net->n_free,
-                                        .centre = arena_vector(arena, d),
-                                        .spread = spread,
-                                        .model = net,
-                                        .workspace_new = net_work_new,
-                                        .log_density = log_density,
-                                        .batch_density = batch_density,
-                                        .n_rows = net->likelihood.n_rows};
+    net->model.target =
+        (struct target){.dimension = d,
+                        .has_false_mode = true, /* the scales run off, and the noise vanishes */
+                        .centre = arena_vector(arena, d),
+                        .spread = spread,
+                        .model = net,
+                        .workspace_new = net_work_new,
+                        .log_density = log_density,
+                        .batch_density = batch_density,
+                        .n_rows = net->likelihood.n_rows};
 }

@@ -237,7 +237,7 @@ static bool search(struct member *member, struct span judges, size_t n_wanted, s
         double score = run_leg(member, &adam, MIN(leg, most - adam.n_steps), judges, mean);
         if (score > mark + LEAST_GAIN)
             mark = score, last_gain = adam.n_steps;
-        if (adam.n_steps >= n_settling && (score > best->score || n_wanted)) {
+        if (n_wanted || (adam.n_steps >= n_settling && score > best->score)) {
             best->score = score;
             member->n_steps = n_before + adam.n_steps;
             vector_copy(d, mean, best->x);
@@ -268,6 +268,27 @@ static bool move_scales(struct member *member, double p)
     return moved;
 }
 
+/* A network that learns its noise from the start calls all that it has yet to fit noise, and then
+ * never fits it (Seitzer and others 2022). So the means come first. */
+static void search_all(struct member *member, struct span held_out, size_t n_wanted)
+{
+    const struct net *net = member->net;
+    struct span judges = held_out.count ? held_out : member->rows;
+    struct best best = {-INFINITY,
+                        COPY(member->arena, double, member->x, net->model.target.dimension)};
+    if (net->n_operands > net->n_means + net->n_scalars && n_wanted != 1) {
+        member->work->means_only = true;
+        search(member, judges, n_wanted / 2, &best);
+        member->work->means_only = false;
+        best.score = -INFINITY;
+        n_wanted -= n_wanted / 2;
+    }
+    search(member, judges, n_wanted, &best);
+    for (size_t i = 1; held_out.count && !n_wanted && i < LENGTH(QUANTILES); i++)
+        if (!move_scales(member, QUANTILES[i]) || !search(member, judges, 0, &best))
+            break;
+}
+
 struct member *member_train(struct arena *arena, const struct net *net, uint64_t key, size_t index)
 {
     size_t n = net->likelihood.n_rows;
@@ -288,11 +309,7 @@ struct member *member_train(struct arena *arena, const struct net *net, uint64_t
     size_t n_out = MIN((size_t)(net->settings.holdout * (double)n), MOST_HELD_OUT);
     struct span held_out = {key % n + index * n_out, n_out};
     member->rows = (struct span){held_out.first + n_out, n - n_out};
-    struct best best = {-INFINITY, COPY(arena, double, member->x, net->model.target.dimension)};
-    search(member, n_out ? held_out : member->rows, n_wanted - n_wanted / 3, &best);
-    for (size_t i = 1; n_out && !n_wanted && i < LENGTH(QUANTILES); i++)
-        if (!move_scales(member, QUANTILES[i]) || !search(member, held_out, 0, &best))
-            break;
+    search_all(member, held_out, n_wanted - n_wanted / 3);
     member->rows.count = n;
     member_cool(member, n_wanted ? n_wanted / 3 : MAX(member->n_steps / 2, SHORTEST_LEG));
     if (!n_out)

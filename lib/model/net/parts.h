@@ -64,6 +64,7 @@ struct net_work {
     /* A run of BLOCK for each operand; a scalar has the start of its own. */
     double *predictors, *predictor_partials, *block;
     struct operand *operands;
+    bool means_only; /* the other predictors stay at their locations */
 };
 
 /* Rows first, first + 1, ..., which go round from the last to row 0. */

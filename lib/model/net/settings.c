@@ -31,7 +31,7 @@ static const struct number {
     {AT(batch), TRAINED, true, 1, 1e9, 0},
     {AT(rank), SWAGS, true, 2, 1000, 20},
     {AT(steps), 1 << NET_SGLD, true, 10, 1e9, 6000},
-    {AT(rate), TRAINED, false, 1e-6, 1, 0.03},
+    {AT(rate), TRAINED, false, 1e-6, 1, 0.05},
     {AT(holdout), TRAINED, false, 0, 0.5, 0.2},
     {AT(dropout), 1 << NET_DROPOUT, false, 0.001, 0.9, 0.1},
     {AT(temperature), 1 << NET_SGLD, false, 1e-6, 1e3, 1},
