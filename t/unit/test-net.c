@@ -149,7 +149,7 @@ static void a_wide_prior_has_the_arc_cosine_kernel(struct trial *t)
                                     depth == 1 ? "method=nuts activation=relu hidden=100"
                                                : "method=nuts activation=relu hidden=40,20",
                                     PURPOSE_PRIOR);
-        struct kernel *kernel =
+        struct gp_kernel *kernel =
             kernel_parse(t->arena, text_format(t->arena, "arccos(depth = %zu)", depth),
                          &(struct strings){2, (const char *[]){"x", "z"}}, &t->status);
         REQUIRE(t, model && kernel && kernel->n_parameters == 3);
