@@ -43,6 +43,9 @@ static bool run(struct tool *tool, struct settings *s)
     if (!check_options(tool, s) || !replay_open(replay, tool, SAMPLED_POSTERIOR) ||
         !replay_use(replay, recall_model(&replay->recall, PURPOSE_SCORE, status), status))
         return false;
+    if (!replay->model->methods->log_prior)
+        return FAIL(status, "%s: the priors of this kind of model cannot be weighed",
+                    replay->draws.name);
     if (replay->draws.n_draws < LEAST_DRAWS)
         return FAIL(status, "%s: %zu draws are too few to weigh\nfit again with at least %d",
                     replay->draws.name, replay->draws.n_draws, LEAST_DRAWS);

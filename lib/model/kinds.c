@@ -2,6 +2,7 @@
 
 #include "model/gp/gp.h"
 #include "model/net/net.h"
+#include "model/pca/pca.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@ static const struct kind {
 } kinds[] = {
     {"net", net_new},
     {"gp", gp_new},
+    {"pca", pca_new},
     {0},
 };
 

@@ -1,0 +1,20 @@
+/* Probabilistic and Bayesian PCA, as bdapca(1) describes them. */
+#ifndef MODEL_PCA_PCA_H
+#define MODEL_PCA_PCA_H
+
+#include "io/report.h"
+#include "model/request.h"
+
+/* The settings are select and omit (lists of columns), k, max-factors, scale and maximise. The
+ * model adds `columns`, which then stands for the first two. */
+struct model *pca_new(struct arena *arena, const struct model_request *request,
+                      struct status *status);
+
+/* The means and sds, over some draws, of each row's scores; or of its cells, as it has them or
+ * lacks them. */
+void pca_report_scores(const struct model *model, size_t n_draws, const double *rows,
+                       struct report *report);
+void pca_report_cells(const struct model *model, size_t n_draws, const double *rows,
+                      struct report *report);
+
+#endif
