@@ -111,7 +111,7 @@ static double fit_shape(struct kernel *kernel, enum metric_kind kind, size_t n, 
     for (size_t i = 0; i < n; i++)
         vector_axpy(d, 1 / (double)n, draws + i * d, kernel->centre);
     struct arena *scratch = arena_new();
-    double *copy = COPY(scratch, double, draws, d *n), reach = kernel->reach;
+    double *copy = arena_copy(scratch, draws, n, d * sizeof *draws), reach = kernel->reach;
     double change =
         kernel->options.metric ? 1 : metric_fit(&kernel->metric, kind, n, copy, gradients);
     kernel->reach = widest_sd(&kernel->metric, n, draws, copy);
