@@ -107,6 +107,9 @@ static bool check_settings(struct tool *tool, struct settings *s)
     if (!tool_refuse_idle(tool, LENGTH(rules), rules) ||
         !(fit || sample_check_options(tool, study->sample.method)))
         return false;
+    if (study->sample.method && study->sample.method->priors_only)
+        return MISUSE(&tool->status, "-m %s has no likelihood to simulate data from",
+                      study->sample.method->name);
     double delta = sampler->warmup.adapt_delta;
     if (!(study->level > 0 && study->level < 1 && delta > 0 && delta < 1))
         return MISUSE(&tool->status, "--level and --adapt-delta must be between 0 and 1");

@@ -63,6 +63,11 @@ agrees() {
     study --check -r 300 -n 400 -m metropolis --step 0.5 -v y=0 'y ~ normal(m, 1); m ~ normal(0, 1)'
 }
 
+@test "weighted draws are ranked by their weights" {
+    study --check -r 150 -n 200 -m importance -v y=0,0,0 'y ~ poisson(rate); rate ~ gamma(1, 1)'
+    refuses 2 'no likelihood' study -m abc -v y=0 'y ~ 1'
+}
+
 @test "effects are drawn afresh from the fixed scale" {
     study -r 40 -n 20 --truth 'b_*=250,sd_*=3,sigma=20' -V 'r_*' --pointwise 'Reaction ~ (1 | Subject)' \
         "$DATA/sleep.csv" 2>/dev/null >out

@@ -63,7 +63,7 @@ study() {
     refuses 2 'one --seed' "${STUDY[@]}" --shard 1/3
     refuses 2 'not K/N' study --shard 4/3
 
-    for length in 5 30 80 $(($(wc -c <2) - 3)); do
+    for length in 5 30 80 $(($(wc -c <./2) - 3)); do
         head -c "$length" 2 >killed
         refuses 1 'again with --shard 2/3' merge 1 killed 3
         merge 1 killed 3 2 | cmp - <(study)
@@ -80,7 +80,7 @@ study() {
 }
 
 @test "a lost, killed or foreign chain is named, by readers and by filters" {
-    for k in 1 2 3; do "${FIT[@]}" --chain $k >$k; done
+    for k in 1 2 3; do "${FIT[@]}" --chain $k >./$k; done
     "${FIT[@]}" | bdadraws | cmp - <(bdadraws 1 2 3)
     for tool in bdadiag bdadraws bdapredict bdaloo; do
         refuses 1 'chain 3 of 3 is missing' $tool 1 2

@@ -20,7 +20,8 @@ VECTORIZED void vector_fill(size_t n, double value, double *x)
 
 void vector_copy(size_t n, const double *from, double *to)
 {
-    memmove(to, from, n * sizeof *to);
+    if (n) /* an empty array may be NULL */
+        memmove(to, from, n * sizeof *to);
 }
 
 VECTORIZED void vector_scale(size_t n, double a, double *x)

@@ -68,7 +68,9 @@ static void gather_name(void *context, const struct node *name)
 
 static const struct node *find_call(const struct node *node, const char *function)
 {
-    const struct node *found = node_is(node, NODE_CALL, function) ? node : NULL;
+    if (node_is(node, NODE_CALL, function))
+        return node;
+    const struct node *found = NULL;
     for (size_t i = 0; !found && i < node->n_children; i++)
         found = find_call(node->children[i], function);
     return found;
