@@ -154,7 +154,7 @@ int main(int argc, char **argv)
         {"draws", 'n', "N", "draws from each chain (default: 1000; fewer if they are wide)",
          flag_positive, &sampler->n_draws},
         {"thin", 0, "N", "iterations for each draw (default: 1)", flag_positive, &sampler->thin},
-        {"warmup", 0, "N", "iterations to discard (default: 50)", flag_count,
+        {"warmup", 0, "N", "iterations to discard (default: 30)", flag_count,
          &sampler->warmup.iterations},
         SEED_FLAG(&s.request.seed),
         THREADS_FLAG(&sampler->threads),

@@ -1,3 +1,4 @@
+#include "base/simd.h"
 #include "io/number.h"
 #include "model/design/frame.h"
 
@@ -24,10 +25,13 @@ uint64_t fingerprint_values(uint64_t hash, size_t n, const double *values,
     for (size_t first = 0; first < n; first += AT_ONCE) {
         uint64_t words[AT_ONCE];
         size_t count = MIN(AT_ONCE, n - first);
-        for (size_t i = 0; i < count; i++) {
+        SIMD
+        for (size_t i = 0; i < count; i++)
+            words[i] = bits_of(values[first + i]);
+        for (size_t i = 0; levels && i < count; i++) {
             double value = values[first + i];
-            bool is_level = levels && value >= 0 && value < (double)levels->count;
-            words[i] = is_level ? hash_label(levels->items[(size_t)value]) : bits_of(value);
+            if (value >= 0 && value < (double)levels->count)
+                words[i] = hash_label(levels->items[(size_t)value]);
         }
         hash = hash_bytes(hash, words, count * sizeof *words);
     }

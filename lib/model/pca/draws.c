@@ -9,7 +9,7 @@
 
 #include <gsl/gsl_linalg.h>
 
-enum { WARMUP = 50, MOST_VALUES = 1 << 28 };
+enum { WARMUP = 30, MOST_VALUES = 1 << 28 };
 
 /* Room to align the loadings of one draw. */
 struct aligner {

@@ -10,6 +10,7 @@
 
 #include "base/arena.h"
 #include "base/random.h"
+#include "num/blas.h"
 
 #include <stdbool.h>
 
@@ -107,8 +108,14 @@ struct pca_scorer pca_scorer_new(struct arena *arena, size_t most);
 void pca_scorer_load(struct pca_scorer *scorer, const struct pca_point *point);
 void pca_scorer_omit(struct pca_scorer *scorer, const struct pca_gaps *gaps);
 
-/* Replace a row's products with each w by lower' times the mean of its scores. */
-void pca_scorer_whiten(const struct pca_scorer *scorer, double one, double *products);
+/* For rows that are laid out as by pca_project: replace the products by lower' times the mean of
+ * the scores; and replace such values by the scores. */
+void pca_scorer_whiten(const struct pca_scorer *scorer, size_t count, double *rows);
+void pca_scorer_colour(const struct pca_scorer *scorer, size_t count, double *rows);
+
+/* As blas_solve, which few rows are quicker without. */
+void pca_solve(enum blas_form form, size_t n, const double *lower, size_t count, double *rows,
+               size_t stride);
 
 /* lower^-1 times one column's loadings, which is good until the next call. Products of these are
  * covariances between the noiseless values of cells. */
@@ -159,7 +166,7 @@ void pca_sweep(struct pca_chain *chain, struct random *random);
 void pca_jump(struct pca_chain *chain, struct random *random);
 
 /* What the factors after the first few add to the log likelihood, with the scores integrated out.
- * chain->scores must be fresh from pca_project. */
+ */
 double pca_log_gain(struct pca_chain *chain, size_t first);
 
 /* A step of EM, towards the greatest likelihood for the number of factors. */

@@ -135,7 +135,6 @@ static double log_prior_ratio(const struct pca_chain *chain)
  * Poisson prior. */
 static double log_odds(struct pca_chain *chain)
 {
-    pca_project(chain->posterior->summary, &chain->point, chain->scores);
     return log(chain->posterior->prior.expected) + log_prior_ratio(chain) +
            pca_log_gain(chain, chain->point.n_factors - 1);
 }

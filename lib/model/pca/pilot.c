@@ -28,7 +28,10 @@ struct pca_prior pca_default_prior(const struct pca_summary *summary, size_t lea
 {
     double n = (double)summary->n_cases, d = (double)summary->n_columns;
     double weakest = (sqrt(d) + 3) / (sqrt(n) * pca_share_seen(summary));
-    return (struct pca_prior){least, most, .expected = 1, .relevance_shape = 0.5,
+    return (struct pca_prior){least,
+                              most,
+                              .expected = 1,
+                              .relevance_shape = 0.5,
                               .relevance_rate = 3 * weakest / d,
                               .noise_rate = LEAST_NOISE * summary->squares * d / 2};
 }

@@ -18,7 +18,8 @@ struct workspace {
     struct pca_scorer scorer;
     struct pca_gaps gaps, omitted; /* of the row, and of the scorer */
     double log_height;             /* of the density at its centre, with those gaps */
-    double *x, *z, *spare;
+    double *x, *spare;
+    double *z; /* after the place that the scorer has for mu */
 };
 
 void *pca_workspace_new(const void *model, struct arena *arena)
@@ -33,7 +34,7 @@ void *pca_workspace_new(const void *model, struct arena *arena)
                                .gaps.columns = NEW(arena, size_t, d),
                                .omitted.columns = NEW(arena, size_t, d),
                                .x = arena_vector(arena, d),
-                               .z = arena_vector(arena, pca->most),
+                               .z = arena_vector(arena, pca->most + 1) + 1,
                                .spare = arena_vector(arena, pca->most)};
     return work;
 }
@@ -84,7 +85,7 @@ static bool condition(struct workspace *work, size_t row)
     }
     matrix_multiply_transposed(1, point->n_columns, point->n_factors, work->x, pca_vector(point, 1),
                                work->z);
-    pca_scorer_whiten(&work->scorer, 0, work->z);
+    pca_scorer_whiten(&work->scorer, 1, work->z - 1);
     return changed;
 }
 

@@ -5,6 +5,8 @@
 #include "num/linalg.h"
 #include "num/vector.h"
 
+enum { MANY_ROWS = 8 };
+
 struct pca_point pca_point_new(struct arena *arena, size_t n_columns, size_t most)
 {
     return (struct pca_point){n_columns, .vectors = arena_vector(arena, (most + 1) * n_columns)};
@@ -67,18 +69,39 @@ void pca_scorer_omit(struct pca_scorer *scorer, const struct pca_gaps *gaps)
     vector_copy(q, scorer->gram + q * q, scorer->offset);
     for (size_t g = 0; g < gaps->count; g++) {
         const double *loadings = gather(scorer, gaps->columns[g]);
-        vector_axpy(q, -point->vectors[gaps->columns[g]], loadings, scorer->offset);
+        for (size_t k = 0; k < q; k++)
+            scorer->offset[k] -= point->vectors[gaps->columns[g]] * loadings[k];
         matrix_add_outer(q, -1 / point->variance, loadings, scorer->lower);
     }
     scorer->failed |= !matrix_cholesky(q, scorer->lower);
 }
 
-void pca_scorer_whiten(const struct pca_scorer *scorer, double one, double *products)
+void pca_solve(enum blas_form form, size_t n, const double *lower, size_t count, double *rows,
+               size_t stride)
+{
+    if (n && count >= MANY_ROWS) {
+        blas_solve(form, n, lower, count, rows, stride);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        (form == AS_IS ? matrix_solve_lower : matrix_solve_lower_transposed)(n, lower,
+                                                                             rows + i * stride);
+}
+
+void pca_scorer_whiten(const struct pca_scorer *scorer, size_t count, double *rows)
 {
     size_t q = scorer->point->n_factors;
-    vector_axpy(q, -one, scorer->offset, products);
-    vector_scale(q, 1 / scorer->point->variance, products);
-    matrix_solve_lower(q, scorer->lower, products);
+    double precision = 1 / scorer->point->variance;
+    for (double *row = rows; row < rows + count * (q + 1); row += q + 1)
+        for (size_t k = 0; k < q; k++)
+            row[k + 1] = (row[k + 1] - row[0] * scorer->offset[k]) * precision;
+    pca_solve(AS_IS, q, scorer->lower, count, rows + 1, q + 1);
+}
+
+void pca_scorer_colour(const struct pca_scorer *scorer, size_t count, double *rows)
+{
+    size_t q = scorer->point->n_factors;
+    pca_solve(TRANSPOSED, q, scorer->lower, count, rows + 1, q + 1);
 }
 
 const double *pca_scorer_reach(const struct pca_scorer *scorer, size_t column)

@@ -41,10 +41,10 @@ static double *fill_rows(struct arena *arena, const struct pca_summary *summary,
         pca_scorer_omit(&scorer, &pattern->gaps);
         if (cross)
             add_doubt(&scorer, pattern, reaches, cross);
+        pca_scorer_whiten(&scorer, pattern->n_rows, z);
+        pca_scorer_colour(&scorer, pattern->n_rows, z);
         for (size_t i = 0; i < pattern->n_rows; i++, z += q + 1) {
             double *row = rows + (pattern->first_row + i) * d;
-            pca_scorer_whiten(&scorer, z[0], z + 1);
-            matrix_solve_lower_transposed(q, scorer.lower, z + 1);
             for (size_t g = 0; g < pattern->gaps.count; g++)
                 for (size_t k = 0, j = pattern->gaps.columns[g]; k <= q; k++)
                     row[j] += z[k] * pca_vector(point, k)[j];

@@ -82,19 +82,18 @@ double pca_log_gain(struct pca_chain *chain, size_t first)
 {
     const struct pca_summary *summary = chain->posterior->summary;
     size_t q = chain->point.n_factors;
-    const double *row = chain->scores;
-    double sum = 0, *z = chain->spare;
+    double sum = 0, *row = chain->scores;
+    pca_project(summary, &chain->point, chain->scores);
     pca_scorer_load(&chain->scorer, &chain->point);
     for (size_t p = 0; p < summary->n_patterns; p++) {
         const struct pca_pattern *pattern = &summary->patterns[p];
         pca_scorer_omit(&chain->scorer, &pattern->gaps);
         for (size_t k = first; k < q; k++)
             sum -= (double)pattern->n_cases * log(chain->scorer.lower[k * q + k]);
-        for (size_t i = 0; i < pattern->n_rows; i++, row += q + 1) {
-            vector_copy(q, row + 1, z);
-            pca_scorer_whiten(&chain->scorer, row[0], z);
-            sum += vector_dot(q - first, z + first, z + first) / 2;
-        }
+        pca_scorer_whiten(&chain->scorer, pattern->n_rows, row);
+        for (size_t i = 0; i < pattern->n_rows; i++, row += q + 1)
+            for (size_t k = first + 1; k <= q; k++)
+                sum += row[k] * row[k] / 2;
     }
     return sum;
 }
@@ -146,7 +145,7 @@ static void add_spread(struct pca_chain *chain, const struct pca_pattern *patter
                                : (double)pattern->n_cases);
         for (size_t l = k + 2; l <= q; l++)
             z[l] = draw_normal(random);
-        matrix_solve_lower_transposed(q, chain->scorer.lower, z + 1);
+        pca_scorer_colour(&chain->scorer, 1, z);
         matrix_add_outer(q + 1, 1, z, chain->part);
     }
 }
@@ -157,14 +156,14 @@ static void draw_pattern(struct pca_chain *chain, const struct pca_pattern *patt
     size_t q = chain->point.n_factors, size = (q + 1) * (q + 1);
     pca_scorer_omit(&chain->scorer, &pattern->gaps);
     vector_fill(size, 0, chain->part);
-    for (size_t i = 0; i < pattern->n_rows; i++) {
-        double *z = chain->scores + (pattern->first_row + i) * (q + 1);
-        pca_scorer_whiten(&chain->scorer, z[0], z + 1);
+    double *rows = chain->scores + pattern->first_row * (q + 1);
+    pca_scorer_whiten(&chain->scorer, pattern->n_rows, rows);
+    for (size_t i = 0; i < pattern->n_rows; i++)
         for (size_t k = 1; k <= q; k++)
-            z[k] += draw_normal(random);
-        matrix_solve_lower_transposed(q, chain->scorer.lower, z + 1);
-        matrix_add_outer(q + 1, 1, z, chain->part);
-    }
+            rows[i * (q + 1) + k] += draw_normal(random);
+    pca_scorer_colour(&chain->scorer, pattern->n_rows, rows);
+    for (size_t i = 0; i < pattern->n_rows; i++)
+        matrix_add_outer(q + 1, 1, rows + i * (q + 1), chain->part);
     add_spread(chain, pattern, random);
     vector_axpy(size, 1, chain->part, chain->gram);
     for (size_t g = 0; g < pattern->gaps.count; g++)
@@ -179,6 +178,7 @@ static void draw_scores(struct pca_chain *chain, struct random *random)
     for (size_t j = 0; j < d; j++)
         if (chain->lacking[j])
             vector_fill(width * width, 0, chain->lacking[j]);
+    pca_project(summary, &chain->point, chain->scores);
     pca_scorer_load(&chain->scorer, &chain->point);
     for (size_t p = 0; p < summary->n_patterns; p++)
         draw_pattern(chain, &summary->patterns[p], random);
@@ -197,6 +197,18 @@ static void factorise(struct pca_chain *chain, double *lacking)
     chain->scorer.failed |= !matrix_cholesky(width, lacking);
 }
 
+/* Neighbouring columns without gaps share a factor. */
+static void solve_columns(struct pca_chain *chain, enum blas_form form)
+{
+    size_t d = chain->point.n_columns, width = chain->point.n_factors + 1;
+    for (size_t j = 0, end = 1; j < d; j = end++) {
+        while (end < d && chain->lacking[end] == chain->lacking[j])
+            end++;
+        pca_solve(form, width, chain->lacking[j] ? chain->lacking[j] : chain->part, end - j,
+                  chain->products + j * width, width);
+    }
+}
+
 /* Regress each column on the scores: first sigma, with the loadings integrated out, then those. */
 static void draw_loadings(struct pca_chain *chain, struct random *random)
 {
@@ -205,26 +217,21 @@ static void draw_loadings(struct pca_chain *chain, struct random *random)
     size_t d = summary->n_columns, width = chain->point.n_factors + 1;
     vector_fill(width * width, 0, chain->part);
     factorise(chain, chain->part);
-    for (size_t j = 0; j < d; j++) {
+    for (size_t j = 0; j < d; j++)
         if (chain->lacking[j])
             factorise(chain, chain->lacking[j]);
-        matrix_solve_lower(width, chain->lacking[j] ? chain->lacking[j] : chain->part,
-                           chain->products + j * width);
-    }
+    solve_columns(chain, AS_IS);
     double residual = summary->squares - vector_dot(d * width, chain->products, chain->products);
     size_t freedom = summary->n_cells - (random && prior->mean_precision == 0 ? d : 0);
     chain->point.variance = 1 / draw_gamma(prior->noise_shape + (double)freedom / 2,
                                            prior->noise_rate + residual / 2, random);
     double sigma = sqrt(chain->point.variance);
-    for (size_t j = 0; j < d; j++) {
-        double *loadings = chain->products + j * width;
-        for (size_t k = 0; k < width; k++)
-            loadings[k] += sigma * draw_normal(random);
-        matrix_solve_lower_transposed(width, chain->lacking[j] ? chain->lacking[j] : chain->part,
-                                      loadings);
-        for (size_t k = 0; k < width; k++)
-            pca_vector(&chain->point, k)[j] = loadings[k];
-    }
+    for (size_t i = 0; i < d * width; i++)
+        chain->products[i] += sigma * draw_normal(random);
+    solve_columns(chain, TRANSPOSED);
+    for (size_t k = 0; k < width; k++)
+        for (size_t j = 0; j < d; j++)
+            pca_vector(&chain->point, k)[j] = chain->products[j * width + k];
 }
 
 /* Add t z[l] to z[k], and take t w[k] from w[l]. Both priors are normal in t. */
@@ -280,9 +287,7 @@ void pca_sweep(struct pca_chain *chain, struct random *random)
     size_t q = chain->point.n_factors;
     for (size_t k = 0; q > 1 && k < q; k++)
         turn(chain, k + 1, (k + 1 + random_below(random, q - 1)) % q + 1, random);
-    const struct pca_summary *summary = chain->posterior->summary;
-    pca_project(summary, &chain->point, chain->scores);
-    if (pca_is_crowded(summary, q))
+    if (pca_is_crowded(chain->posterior->summary, q))
         step_noise(chain, random);
     update(chain, random);
 }
@@ -290,6 +295,5 @@ void pca_sweep(struct pca_chain *chain, struct random *random)
 void pca_climb(struct pca_chain *chain)
 {
     vector_fill(chain->point.n_factors + 1, 0, chain->precisions);
-    pca_project(chain->posterior->summary, &chain->point, chain->scores);
     update(chain, NULL);
 }
