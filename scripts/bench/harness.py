@@ -50,10 +50,11 @@ def median_run(command: str, times: int = 5) -> Cost:
     return costs[0]._replace(seconds=statistics.median(cost.seconds for cost in costs))
 
 
-def peer(command: str) -> dict[str, float]:
+def peer(command: str, interpreter: str = "") -> dict[str, float]:
     """Run a script in peers/ on one thread, which costs least CPU time. It prints a name and a number on
     each line, and times itself, so that its start-up is left out."""
-    lines = run(f"OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 {PEERS}/{command}").output.splitlines()
+    output = run(f"OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 {interpreter} {PEERS}/{command}").output
+    lines = output.splitlines()
     return {name: float(value) for name, value in map(str.split, lines)}
 
 

@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
-"""Bayesian PCA, its draws written, against scikit-learn's plain PCA. Both read the file."""
+"""Bayesian PCA, its draws written, against scikit-learn's plain PCA. Both read the file.
+SKLEARN_PYTHON may name a Python with a newer scikit-learn, which is quicker from 1.5 on."""
 
+import os
 import random
 from collections.abc import Iterator
 
@@ -21,7 +23,7 @@ def simulate(n_rows: int, n_columns: int, rank: int) -> None:
 
 def race(n_rows: int, n_columns: int, rank: int) -> Iterator[Result]:
     simulate(n_rows, n_columns, rank)
-    theirs = peer(f"pca.py data.csv {rank}")
+    theirs = peer(f"sklearn_pca.py data.csv {rank}", os.environ.get("SKLEARN_PYTHON", ""))
     for name, options in ("Bayesian", ""), ("closed-form", f"-m ml -k {rank}"):
         cost = median_run(f"bdapca {options} data.csv > fit.draws", 3)
         means = {row["variable"]: float(row["mean"])

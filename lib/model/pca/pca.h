@@ -10,8 +10,8 @@
 struct model *pca_new(struct arena *arena, const struct model_request *request,
                       struct status *status);
 
-/* The means and sds, over some draws, of each row's scores; or of its cells, as it has them or
- * lacks them. */
+/* The means and sds, over some draws, of each row's scores; or of its cells, of which
+ * those that it has are known exactly. */
 void pca_report_scores(const struct model *model, size_t n_draws, const double *rows,
                        struct report *report);
 void pca_report_cells(const struct model *model, size_t n_draws, const double *rows,

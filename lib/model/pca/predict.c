@@ -211,8 +211,9 @@ void pca_report_scores(const struct model *model, size_t n_draws, const double *
     const struct moments *moments = average(arena, pca, n_draws, rows, n * q, add_scores);
     strings_add(arena, &report->names, "row");
     for (size_t k = 0; k < 2 * q; k++)
-        strings_add(arena, &report->names,
-                    text_format(arena, "%sscore%zu", k < q ? "" : "sd_", k % q + 1));
+        strings_add(
+            arena, &report->names,
+            text_format(arena, "%sscore%zu", k < q ? "" : "sd_", k < q ? k + 1 : k - q + 1));
     for (size_t i = 0; i < n; i++, moments += q) {
         report_number(report, (double)model->observations.numbers[i]);
         for (size_t k = 0; k < 2 * q; k++)
@@ -226,14 +227,15 @@ void pca_report_cells(const struct model *model, size_t n_draws, const double *r
     const struct pca *pca = model->target.model;
     struct arena *arena = report->arena;
     size_t n = pca->data.n_rows, d = pca->data.n_columns;
+    const char *const *names = model->columns.items;
     const struct moments *moments =
         average(arena, pca, n_draws, rows, n * d - pca->summary.n_cells, add_gaps);
     strings_add(arena, &report->names, "row");
-    for (size_t j = 0; j < 2 * d; j++)
-        if (j < d || pca_has_gaps(&pca->summary, j - d))
-            strings_add(
-                arena, &report->names,
-                text_format(arena, "%s%s", j < d ? "" : "sd_", model->columns.items[j % d]));
+    for (size_t j = 0; j < d; j++)
+        strings_add(arena, &report->names, text_equal(names[j], "row") ? "data.row" : names[j]);
+    for (size_t j = 0; j < d; j++)
+        if (pca_has_gaps(&pca->summary, j))
+            strings_add(arena, &report->names, text_format(arena, "sd_%s", names[j]));
     double *sds = NEW(arena, double, d);
     for (size_t i = 0; i < n; i++) {
         report_number(report, (double)model->observations.numbers[i]);

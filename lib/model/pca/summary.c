@@ -45,7 +45,7 @@ static const size_t *sort_cases(struct arena *arena, struct arena *scratch,
     for (size_t i = 0; i < n; i++) {
         find_gaps(data, &gappy, i, &gaps);
         patterns[i] = index_add(seen, gaps.columns, gaps.count * sizeof *gaps.columns);
-        if (patterns[i] == summary->n_patterns)
+        if (patterns[i] >= summary->n_patterns)
             PUSH(arena, summary->patterns, summary->n_patterns)->gaps =
                 (struct pca_gaps){gaps.count, COPY(arena, size_t, gaps.columns, gaps.count)};
         summary->patterns[patterns[i]].n_cases++;

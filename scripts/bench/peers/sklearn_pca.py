@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""usage: pca.py DATA RANK.  The faster of two readers, then the fastest of scikit-learn's solvers."""
+"""usage: sklearn_pca.py DATA RANK.  The faster of two readers, then the fastest of scikit-learn's solvers."""
 
 import sys
 import time
@@ -28,5 +28,4 @@ reading, data = min(timed(lambda: pandas.read_csv(path, dtype=float).to_numpy())
 fitting, fit = min((timed(partial(PCA(rank, svd_solver=solver).fit, data)) for solver in solvers),
                    key=lambda run: run[0])
 print("seconds", reading + fitting)
-print("reading", reading)
 print("sigma", fit.noise_variance_**0.5)
