@@ -3,6 +3,8 @@
 #include "base/hash.h"
 #include "num/vector.h"
 
+enum { TRIAL_DRAWS = 100 };
+
 struct drawer {
     const struct departure *departure;
     void *prior_workspace, *workspace;
@@ -47,6 +49,19 @@ static bool start_from_prior(struct arena *arena, const struct sample_request *r
     return true;
 }
 
+/* Very vague priors give many values that overflow or underflow, and no kernel can move the rest.
+ */
+static bool is_mostly_usable(struct arena *arena, const struct departure *departure)
+{
+    void *drawer = drawer_new(departure, arena);
+    double *x = arena_vector(arena, departure->model->target.dimension);
+    struct random random = random_stream(0, 0);
+    size_t n_usable = 0;
+    for (size_t i = 0; i < TRIAL_DRAWS; i++)
+        n_usable += draw(drawer, &random, x);
+    return n_usable > TRIAL_DRAWS * 3 / 4;
+}
+
 static bool start_from_fit(struct arena *arena, const struct sample_request *request,
                            struct departure *departure, struct status *status)
 {
@@ -70,12 +85,15 @@ const struct departure *departure_new(struct arena *arena, const struct sample_r
         status_prefix(status, "--proposal prior");
         return NULL;
     }
-    if (proposal == PROPOSAL_AUTO && prior_preferred && !request->model->target.has_effects)
-        start_from_prior(arena, request, departure, &(struct status){.quiet = true});
-    if (!departure->model && !start_from_fit(arena, request, departure, status))
+    bool from_prior =
+        proposal == PROPOSAL_PRIOR ||
+        (proposal == PROPOSAL_AUTO && prior_preferred && !request->model->target.has_effects &&
+         start_from_prior(arena, request, departure, &(struct status){.quiet = true}) &&
+         is_mostly_usable(arena, departure));
+    if (!from_prior && !start_from_fit(arena, request, departure, status))
         return NULL;
     header_add(&sample->comments, "proposal", "%s",
-               proposal_names[departure->origin.mixture.count ? PROPOSAL_FITTED : PROPOSAL_PRIOR]);
+               proposal_names[from_prior ? PROPOSAL_PRIOR : PROPOSAL_FITTED]);
     return departure;
 }
 

@@ -13,7 +13,7 @@
 enum { LEAST_PILOT = 300, MOST_PILOT = 2000, FEWEST_EFFECTIVE = 100, MOST_REFINEMENT = 200 };
 
 /* Of the log evidence. Past this, the errors themselves are underestimated. */
-static const double LARGE_ERROR = 0.3;
+static const double LARGE_ERROR = 0.2;
 
 /* Where weights are worth this share of their number, k tells the shape of a negligible tail. */
 static const double EVEN_SHARE = 0.95;
@@ -189,7 +189,7 @@ bool sample_by_smc(struct arena *arena, const struct sample_request *request, st
     if (sample->evidence_error > LARGE_ERROR)
         note(status,
              "do not rely on the evidence or on the weights of modes: the standard error of its "
-             "log is %.2g or more\nraise -n or --moves",
+             "log is %.2g or more\nraise -n or --moves, or try another --proposal",
              sample->evidence_error);
     return true;
 }
