@@ -86,6 +86,16 @@ LINE='weight ~ group; Intercept ~ normal(4, 3); b ~ normal(0, 2); sigma ~ consta
     refuses 1 'use -m smc' bdasample -c 1 --seed 1 -m rejection -v y=0 'y ~ normal(0 * m, 1); m ~ student_t(0.5, 0, 1)'
 }
 
+@test "a ladder from vague priors that loses the posterior is caught" {
+    vague=(--seed 1 -n 100 -v 'y=1.2,3.1,2.2,0.4' 'y ~ normal(m, 1 / sqrt(tau)); m ~ normal(0, 1e5); tau ~ gamma(0.01, 0.01)')
+    truth=$(calc "-1.5 * log(6.2831853) - log(2 * 2.506628e5) + 0.01 * log(0.01) - 4.59948 - 0.12037 - 1.51 * log(2.08375)")
+    bdasample -m smc --kernel metropolis --moves 2 "${vague[@]}" >draws 2>notes
+    grep -q 'starting again' notes
+    near "$(comment log_evidence draws)" "$truth" "$(calc "4 * $(comment log_evidence_se draws)")"
+    bdasample -m smc --kernel metropolis --moves 2 --proposal prior "${vague[@]}" >draws 2>notes
+    [[ $(comment target draws) == approximation && -z $(comment log_evidence draws) ]]
+}
+
 # The search misses the step, which holds 1% of the posterior.
 @test "rejection raises a bound that proves too low" {
     bdasample --seed 1 -m rejection --proposal prior -c 1 -n 20000 \
@@ -128,11 +138,13 @@ LINE='weight ~ group; Intercept ~ normal(4, 3); b ~ normal(0, 2); sigma ~ consta
     refuses 1 'cannot be tempered' bdasample --temperature 2 'Reaction ~ ar(Days, gr = Subject)' sleep.csv
 }
 
-# With a = 5 / T and b = 5 / T, sigma^-2 is gamma(a - 1, b) once the mean is integrated out.
+# Once the mean is integrated out, sigma^-2 is gamma(5 / T - 1, 5 / T).
 @test "a cold posterior is a power of the density of the parameters as they are reported" {
     bdasample --seed 1 --temperature 0.5 --temper posterior -v y=-1,-1,-1,-1,-1,1,1,1,1,1 \
         'y ~ 1; Intercept ~ flat; sigma ~ flat' | bdacalc 'tau = sigma^-2' >draws
     moments draws tau '9 / 10' '3 / 10'
+    refuses 1 improper bdasample --temperature 5 -v y=1,2,4,3 'y ~ 1; Intercept ~ flat; sigma ~ flat'
+    refuses 1 improper bdasample --temperature 6.5 --temper posterior -v y=1,2 'y ~ cauchy(m, 1); m ~ cauchy(0, 1)'
 }
 
 @test "a loss stands in for a likelihood, and the temperature sets its rate" {
@@ -214,6 +226,7 @@ END
 @test "options that would do nothing are refused" {
     refuses 2 'only with -m smc, ais' bdasample --moves 2 "${COIN[@]}"
     refuses 2 'has an effect only' bdasample -m smc --warmup 9 "${COIN[@]}"
+    refuses 2 '25 or more' bdasample -m smc -n 1 "${COIN[@]}"
     refuses 2 'without --temperature' bdasample --temper posterior "${COIN[@]}"
     refuses 2 'must be from' bdasample --temperature 0 "${COIN[@]}"
     refuses 1 'a power of the prior' bdasample -m smc --proposal prior --temperature 2 --temper posterior "${COIN[@]}"

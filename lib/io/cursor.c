@@ -83,13 +83,31 @@ static bool choose_columns(struct cursor *cursor, const struct draws_options *op
 /* Whether runs of one model may differ in a key. The data are compared by their fingerprints. */
 static bool is_run_specific(const char *key)
 {
-    static const char *const keys[] = {
-        "seed",      "key",         "chain",        "chains",
-        "warmup",    "thin",        "data",         "metric",
-        "max-depth", "adapt-delta", "log_evidence", "log_evidence_se",
-        "elbo",      "pareto_k",    "weights-ess",  "tuning",
-        "ladder",    "refine",      "log-bound",    "proposals",
-        "particles", "simulations", "tolerance",    "likelihood-evaluations"};
+    static const char *const keys[] = {"seed",
+                                       "key",
+                                       "chain",
+                                       "chains",
+                                       "warmup",
+                                       "thin",
+                                       "data",
+                                       "metric",
+                                       "max-depth",
+                                       "adapt-delta",
+                                       "log_evidence",
+                                       "log_evidence_se",
+                                       "elbo",
+                                       "pareto_k",
+                                       "weights-ess",
+                                       "tuning",
+                                       "proposal",
+                                       "ladder",
+                                       "refine",
+                                       "log-bound",
+                                       "proposals",
+                                       "particles",
+                                       "simulations",
+                                       "tolerance",
+                                       "likelihood-evaluations"};
     for (size_t i = 0; i < LENGTH(keys); i++)
         if (text_equal(key, keys[i]))
             return true;

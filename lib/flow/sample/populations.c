@@ -10,7 +10,8 @@
 #include "num/vector.h"
 #include "post/psis.h"
 
-enum { LEAST_PILOT = 300, MOST_PILOT = 2000, FEWEST_EFFECTIVE = 100, MOST_REFINEMENT = 200 };
+enum { LEAST_PILOT = 300, MOST_PILOT = 2000, CHECK_DRAWS = 1000, MOST_REFINEMENT = 200 };
+enum { FEWEST_POINTS = 25, FEWEST_EFFECTIVE = 100 };
 
 /* Of the log evidence. Past this, the errors themselves are underestimated. */
 static const double LARGE_ERROR = 0.2;
@@ -76,6 +77,9 @@ static bool job_start(struct arena *arena, const struct sample_request *request,
                       struct job *job, struct sample *sample, struct status *status)
 {
     const struct population_options *options = &request->population;
+    if (sample->n_draws < FEWEST_POINTS)
+        return MISUSE(status, "-m %s compares its draws, and needs -n %d or more", sample->method,
+                      FEWEST_POINTS);
     *job = (struct job){&request->sampler,
                         .departure = departure_new(arena, request, annealed, sample, status)};
     if (!job->departure)
@@ -144,8 +148,8 @@ bool sample_by_importance(struct arena *arena, const struct sample_request *requ
 
 /* Without resampling, the rungs' variances add up. With as many more between each pair as there are
  * rungs, the sum is about that of one. */
-bool sample_by_ais(struct arena *arena, const struct sample_request *request, struct sample *sample,
-                   struct status *status)
+static bool run_ais(struct arena *arena, const struct sample_request *request,
+                    struct sample *sample, struct status *status)
 {
     struct job job;
     if (!job_start(arena, request, true, &job, sample, status))
@@ -173,8 +177,8 @@ static void pool_masses(struct arena *arena, const struct mass *masses, struct s
     sample->evidence_error = sqrt(fmax(within, n > 1 ? (double)n * vector_variance(n, shares) : 0));
 }
 
-bool sample_by_smc(struct arena *arena, const struct sample_request *request, struct sample *sample,
-                   struct status *status)
+static bool run_smc(struct arena *arena, const struct sample_request *request,
+                    struct sample *sample, struct status *status)
 {
     struct job job;
     if (!job_start(arena, request, true, &job, sample, status))
@@ -194,6 +198,52 @@ bool sample_by_smc(struct arena *arena, const struct sample_request *request, st
     return true;
 }
 
+/* A ladder from a vague prior can pass by a narrow neck without any sign. A fitted proposal can
+ * only miss mass, so if it finds more, the ladder has failed. */
+static bool run_and_check(sample_function *run, struct arena *arena,
+                          const struct sample_request *request, struct sample *sample,
+                          struct status *status)
+{
+    struct sample blank = *sample, check = *sample;
+    if (!run(arena, request, sample, status))
+        return false;
+    if (text_equal(header_get(&sample->comments, "proposal"), proposal_names[PROPOSAL_FITTED]))
+        return true;
+    struct sample_request fitted = *request;
+    fitted.population.proposal = PROPOSAL_FITTED;
+    struct sample_request brief = fitted;
+    brief.sampler.first_chain = check.n_chains = 1;
+    brief.sampler.n_draws = check.n_draws = CHECK_DRAWS;
+    sample_by_importance(arena, &brief, &check, &(struct status){.quiet = true});
+    double lost = check.log_evidence - sample->log_evidence;
+    if (!(lost > 3 * hypot(check.evidence_error, sample->evidence_error)))
+        return true;
+    bool insisted = request->population.proposal == PROPOSAL_PRIOR;
+    note(status, "the ladder from the prior has missed about %.0f%% of the posterior\n%s",
+         -100 * expm1(-lost),
+         insisted ? "do not rely on these draws; raise --moves, or use --proposal fitted"
+                  : "starting again from a fitted proposal");
+    if (insisted) {
+        sample->target = "approximation";
+        sample->log_evidence = sample->evidence_error = NAN;
+        return true;
+    }
+    *sample = blank;
+    return run(arena, &fitted, sample, status);
+}
+
+bool sample_by_smc(struct arena *arena, const struct sample_request *request, struct sample *sample,
+                   struct status *status)
+{
+    return run_and_check(run_smc, arena, request, sample, status);
+}
+
+bool sample_by_ais(struct arena *arena, const struct sample_request *request, struct sample *sample,
+                   struct status *status)
+{
+    return run_and_check(run_ais, arena, request, sample, status);
+}
+
 bool sample_by_rejection(struct arena *arena, const struct sample_request *request,
                          struct sample *sample, struct status *status)
 {
@@ -203,8 +253,10 @@ bool sample_by_rejection(struct arena *arena, const struct sample_request *reque
         return false;
     departure_deliver(arena, departure, request, result.points, sample);
     sample->independent = true;
-    sample->log_evidence = result.log_mass;
-    sample->evidence_error = result.error;
+    if (result.n_proposals >= FEWEST_POINTS) {
+        sample->log_evidence = result.log_mass;
+        sample->evidence_error = result.error;
+    }
     header_add(&sample->comments, "log-bound", "%s", number_text(arena, result.log_bound));
     header_add(&sample->comments, "proposals", "%zu", result.n_proposals);
     return true;
