@@ -167,8 +167,9 @@ static bool run(struct tool *tool, struct settings *settings)
     if (settings->data && !resuming)
         return MISUSE(&tool->status,
                       "--data is for continuing draws\ngive the data after the model");
+    struct model *model;
     if (!check_settings(tool, settings) ||
-        !(request->model = (resuming ? resume : begin)(tool, settings, purpose, source)))
+        !(request->model = model = (resuming ? resume : begin)(tool, settings, purpose, source)))
         return false;
     if (!request->method || !request->method->rebuilds) {
         table_free(settings->table);
@@ -176,7 +177,7 @@ static bool run(struct tool *tool, struct settings *settings)
     }
     request->table = settings->table;
     if (request->temperature &&
-        !(request->model = model_temper(tool->arena, request->model, request->tempering,
+        !(request->model = model_temper(tool->arena, model, request->tempering,
                                         request->temperature, &tool->status)))
         return false;
     if (settings->prior_only) {

@@ -134,6 +134,7 @@ LINE='weight ~ group; Intercept ~ normal(4, 3); b ~ normal(0, 2); sigma ~ consta
     for name in b_Days sd_Subject__Intercept sigma; do
         moments draws $name "$(cell $name mean <truth)" "$(cell $name sd <truth)"
     done
+    bdasample --seed 1 --temperature 1000 -f bernoulli 'switched ~ dist' "$DATA/wells.csv" | bdadiag --check
     refuses 1 'temper only the likelihood' bdasample --temperature 2 --temper posterior 'Reaction ~ (1 | Subject)' sleep.csv
     refuses 1 'cannot be tempered' bdasample --temperature 2 'Reaction ~ ar(Days, gr = Subject)' sleep.csv
 }

@@ -123,6 +123,10 @@ struct model_methods {
     /* Remake the loaded draw's effects of new groups from standard normal scores, and return how
      * many those are. With NULL for the scores, only count. NULL if it has no groups. */
     size_t (*steer)(void *workspace, const double *scores);
+
+    /* Make the target's coordinates suit this power of the likelihood, before any workspace is
+     * made. Its distribution stays the same. May be NULL. */
+    void (*expect_power)(struct model *model, double power);
 };
 
 struct model {

@@ -75,12 +75,13 @@ static bool is_improper(struct arena *arena, const struct target *target)
     return false;
 }
 
-const struct model *model_temper(struct arena *arena, const struct model *model,
-                                 enum tempering tempering, double temperature,
-                                 struct status *status)
+const struct model *model_temper(struct arena *arena, struct model *model, enum tempering tempering,
+                                 double temperature, struct status *status)
 {
     if (!can_temper(model, tempering, status))
         return NULL;
+    if (model->methods->expect_power)
+        model->methods->expect_power(model, 1 / temperature);
     struct model *tempered = COPY(arena, struct model, model, 1);
     tempered->methods = &methods;
     tempered->target = target_tempered(arena, &model->target, tempering, 1 / temperature);

@@ -8,9 +8,9 @@
 /* What the model that is to be tempered must have been made for. */
 enum purpose temper_purpose(enum tempering tempering);
 
-/* A model for sampling alone, whose description records the temperature. It borrows the other. */
-const struct model *model_temper(struct arena *arena, const struct model *model,
-                                 enum tempering tempering, double temperature,
-                                 struct status *status);
+/* A model for sampling alone, whose description records the temperature. It borrows the other,
+ * whose coordinates may change. */
+const struct model *model_temper(struct arena *arena, struct model *model, enum tempering tempering,
+                                 double temperature, struct status *status);
 
 #endif

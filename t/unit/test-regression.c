@@ -135,7 +135,8 @@ static void check_split(struct trial *t, const struct model *split, const struct
     split->methods->complete(split->target.workspace_new(split->target.model, t->arena), x, NULL,
                              row);
     EXPECT_NEAR(t, likelihood_at(t, split, row), likelihood_at(t, plain, row), 1e-6);
-    expect_gradient(t, model_temper(t->arena, split, TEMPER_LIKELIHOOD, 2.5, &t->status));
+    expect_gradient(
+        t, model_temper(t->arena, (struct model *)split, TEMPER_LIKELIHOOD, 2.5, &t->status));
 }
 
 static void split_forms_have_the_plain_likelihood(struct trial *t)

@@ -3,6 +3,11 @@
 
 #include "num/vector.h"
 
+static double expected_power(const struct regression *regression)
+{
+    return regression->expected_power ? regression->expected_power : 1;
+}
+
 void *workspace_new(const void *model, struct arena *arena)
 {
     const struct regression *regression = model;
@@ -26,7 +31,7 @@ void *workspace_new(const void *model, struct arena *arena)
     set_slots(work);
     if (regression->field) {
         work->field = field_state_new(arena, regression->field);
-        work->singular = !field_factorize(work->field, 1, work->slots);
+        work->singular = !field_factorize(work->field, expected_power(regression), work->slots);
     }
     return work;
 }
@@ -71,7 +76,8 @@ static void data_precision_backward(struct workspace *work, double partial)
 bool move_field(struct workspace *work)
 {
     if (work->regression->moving)
-        work->singular = !field_factorize(work->field, data_precision(work), work->slots);
+        work->singular = !field_factorize(
+            work->field, expected_power(work->regression) * data_precision(work), work->slots);
     return !work->singular;
 }
 
@@ -145,7 +151,9 @@ double regression_log_density(void *workspace, const double *x, double *gradient
 
     field_unwhiten_backward(work->field, work->partials, gradient + regression->field_z);
     if (regression->moving)
-        data_precision_backward(work, field_factorize_backward(work->field, work->slot_partials));
+        data_precision_backward(work,
+                                expected_power(regression) *
+                                    field_factorize_backward(work->field, work->slot_partials));
     slots_backward(work);
     hypers_backward(work, gradient);
     return sum;

@@ -198,6 +198,11 @@ static void review(const struct model *model, size_t variable, double q5, double
     }
 }
 
+static void expect_power(struct model *model, double power)
+{
+    ((struct regression *)model)->expected_power = power;
+}
+
 const struct model_methods regression_methods = {.complete = complete,
                                                  .locate = locate,
                                                  .draw_prior = draw_prior,
@@ -208,4 +213,5 @@ const struct model_methods regression_methods = {.complete = complete,
                                                  .evaluate = stored_evaluate,
                                                  .cdf = stored_cdf,
                                                  .log_prior = regression_log_prior,
-                                                 .steer = stored_steer};
+                                                 .steer = stored_steer,
+                                                 .expect_power = expect_power};

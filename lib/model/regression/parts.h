@@ -170,9 +170,10 @@ struct regression {
     const struct field *field;
     const struct jumps *jumps;
     double
-        log_mass;   /* the density at the mode, with the field's values integrated out by Laplace */
-    bool moving;    /* the field follows the hyperparameters, instead of staying as at the mode */
-    size_t field_z; /* the first of the field's coordinates */
+        log_mass; /* the density at the mode, with the field's values integrated out by Laplace */
+    bool moving;  /* the field follows the hyperparameters, instead of staying as at the mode */
+    double expected_power; /* of the likelihood, by which the field multiplies its stand-in; or 0 */
+    size_t field_z;        /* the first of the field's coordinates */
     struct {
         double log_likelihood, squares; /* the second is of the standardised residuals */
     } at_start;

@@ -148,6 +148,14 @@ static void review(const struct model *model, size_t variable, double q5, double
     (void)model, (void)variable, (void)q5, (void)q95, (void)status;
 }
 
+static void expect_power(struct model *model, double power)
+{
+    struct written *written = (struct written *)model;
+    for (const struct part *part = written->parts; part < written->parts + written->n_parts; part++)
+        if (part->stand_in)
+            vector_scale(2 * part->stage.count, power, written->blank + part->stand_in_slot);
+}
+
 const struct model_methods written_methods = {.complete = complete,
                                               .locate = locate,
                                               .draw_prior = written_draw_prior,
@@ -159,4 +167,5 @@ const struct model_methods written_methods = {.complete = complete,
                                               .cdf = written_cdf,
                                               .log_prior = written_log_prior,
                                               .derive = derive,
-                                              written_steer};
+                                              .expect_power = expect_power,
+                                              .steer = written_steer};
