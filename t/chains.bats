@@ -91,6 +91,12 @@ tall() {
     near "$(mean_of n_evaluations__ <draws)" 1 0
 }
 
+@test "gibbs does not crawl where a conjugate parameter is correlated with another" {
+    bdasample --seed 1 -m gibbs -c 1 -n 600 -p 'a ~ normal(0, 1000)' -p 'b ~ cauchy(0, 0.01)' \
+        'level ~ normal(a + b * year, 1)' "$DATA/huron.csv" >draws
+    near "$(bdadiag draws | cell a ess_bulk)" 600 300
+}
+
 @test "given scales are in the variables' own units" {
     # A normal proposal of s sds is accepted with probability 2 atan(2 / s) / pi.
     model=(--seed 1 -m metropolis -v 'y=0,0,0,0' 'y ~ normal(mu, 2000); mu ~ flat')

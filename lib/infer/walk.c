@@ -6,7 +6,7 @@
 
 /* These count looks at the walk, which are a few steps apart if the kernel is slow. */
 enum { SETTLING = 20, FIRST_WINDOW = 50, LONGEST_WINDOW = 400, LAST_STRETCH = 100 };
-enum { MOST_SPACING = 40, MOST_WINDOW_VALUES = 1 << 22 };
+enum { MOST_SPACING = 40, MOST_REFITTED = 40, MOST_WINDOW_VALUES = 1 << 22 };
 
 static void take_point(struct walk *walk)
 {
@@ -37,6 +37,10 @@ bool walk_start(struct arena *arena, struct walk *walk, const struct kernel_type
     } else {
         walk->kernel = kernel_new(arena, type, chart_as_target(arena, chart), chart, options);
     }
+    /* With many coordinates, a window of draws would lose the chart's correlations among the few
+     * that lead, which are all that such a kernel uses. */
+    walk->fits_metric = !options->metric &&
+                        !(type->keeps_coordinates && d > MOST_REFITTED && chart_has_mode(chart));
     walk->position = position_new(arena, d);
     take_point(walk);
     if (isinf(walk->position.log_density))
@@ -103,17 +107,17 @@ static double widest_sd(const struct metric *metric, size_t n, double *draws, do
 
 /* Fit the centre, the reach and any free metric to draws and their gradients, and return the factor
  * by which the last two changed. Both arrays are overwritten. */
-static double fit_shape(struct kernel *kernel, enum metric_kind kind, size_t n, double *draws,
+static double fit_shape(const struct walk *walk, enum metric_kind kind, size_t n, double *draws,
                         double *gradients)
 {
+    struct kernel *kernel = walk->kernel;
     size_t d = kernel->target->dimension;
     vector_fill(d, 0, kernel->centre);
     for (size_t i = 0; i < n; i++)
         vector_axpy(d, 1 / (double)n, draws + i * d, kernel->centre);
     struct arena *scratch = arena_new();
     double *copy = arena_copy(scratch, draws, n, d * sizeof *draws), reach = kernel->reach;
-    double change =
-        kernel->options.metric ? 1 : metric_fit(&kernel->metric, kind, n, copy, gradients);
+    double change = walk->fits_metric ? metric_fit(&kernel->metric, kind, n, copy, gradients) : 1;
     kernel->reach = widest_sd(&kernel->metric, n, draws, copy);
     arena_free(scratch);
     return fmax(change, kernel->reach / reach);
@@ -138,11 +142,11 @@ static bool tune_shape(struct walk *walk, enum metric_kind kind, size_t n_steps,
         if (position->log_density == before)
             continue;
         vector_copy(d, position->x, draws + n * d);
-        if (!kernel->options.metric)
+        if (walk->fits_metric)
             kernel->target->log_density(kernel->workspace, position->x, gradients + n * d);
         n += vector_finite(d, gradients + n * d);
     }
-    bool settled = n >= FIRST_WINDOW / 5 && fit_shape(kernel, kind, n, draws, gradients) < 1.5;
+    bool settled = n >= FIRST_WINDOW / 5 && fit_shape(walk, kind, n, draws, gradients) < 1.5;
     arena_free(scratch);
     if (!settled)
         kernel->age = 0;

@@ -11,6 +11,7 @@ struct walk {
     struct random *random;
     struct kernel *kernel;
     struct position position;
+    bool fits_metric;
 };
 
 /* With the first three members set. The chart is dropped if the kernel must do without it.

@@ -65,8 +65,11 @@ bool sample_chains(struct arena *arena, const struct sample_request *request,
         return false;
     sample->points = trace->points;
     sample->target = kernel->biased ? "approximation" : "posterior";
-    for (size_t j = SAMPLER_LP; j <= SAMPLER_STEPSIZE; j++)
-        if (j != SAMPLER_ACCEPT_STAT || kernel->has_acceptance)
+    const bool shown[] = {[SAMPLER_LP] = true,
+                          [SAMPLER_ACCEPT_STAT] = kernel->has_acceptance,
+                          [SAMPLER_STEPSIZE] = kernel != &kernel_gibbs};
+    for (size_t j = 0; j < LENGTH(shown); j++)
+        if (shown[j])
             sample_add_column(arena, sample, sampler_column_names[j], trace->columns[j]);
     sample_add_column(arena, sample, cost, trace->columns[SAMPLER_N_LEAPFROG]);
     describe_run(&options, &sample->comments);

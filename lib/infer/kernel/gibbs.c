@@ -92,8 +92,6 @@ static size_t gather_normals(const struct planning *planning, size_t n)
     }
     for (size_t j = 0; j < n_others; j++)
         order[count + j] = others[j];
-    if (count)
-        add_block(planning, (struct subset){count, order, SHAPE_JOINT_NORMAL}, true);
     return count;
 }
 
@@ -131,26 +129,41 @@ static void find_precision(struct kernel *kernel, const size_t *members, size_t 
     }
 }
 
-/* Draws of one at a time would crawl where they are correlated, as a gamma's shape and rate are, so
- * leave those to whitened slices. Returns how many others there are, and moves them to the front.
- */
-static size_t slice_correlated(struct kernel *kernel, size_t *members, size_t count)
+/* Mark those of the first n in the order that the others among them largely explain. */
+static void find_correlated(struct kernel *kernel, size_t n, bool correlated[MOST_WHITENED])
 {
     struct gibbs *gibbs = kernel->own;
-    size_t k = MIN(count, MOST_WHITENED), n_kept = 0;
     double *precision = gibbs->root;
-    find_precision(kernel, members, k, precision);
-    for (size_t j = 0; j < count; j++) {
+    find_precision(kernel, gibbs->order, n, precision);
+    for (size_t j = 0; j < n; j++) {
         double explained = -1;
-        for (size_t i = 0; j < k && i < k; i++)
-            explained +=
-                pow(precision[j * k + i], 2) / precision[i * (k + 1)] / precision[j * (k + 1)];
-        if (explained > MOST_EXPLAINED)
-            gibbs->sliced[gibbs->n_sliced++] = members[j];
-        else
-            members[n_kept++] = members[j];
+        for (size_t i = 0; i < n; i++)
+            explained += pow(precision[j * n + i], 2) / precision[i * n + i] / precision[j * n + j];
+        correlated[j] = explained > MOST_EXPLAINED;
     }
-    return n_kept;
+}
+
+/* Plan the first n in the order, of which the first n_normal are jointly normal. Separate draws
+ * would crawl where they are correlated, as a gamma's shape and rate are, so those take slices. */
+static void plan_leading(struct kernel *kernel, const struct planning *planning, size_t n_normal,
+                         size_t n)
+{
+    struct gibbs *gibbs = kernel->own;
+    size_t *order = gibbs->order, n_seen = MIN(n, MOST_WHITENED);
+    bool correlated[MOST_WHITENED];
+    find_correlated(kernel, n_seen, correlated);
+    for (size_t j = n_normal; j < n_seen; j++)
+        n_normal = correlated[j] ? 0 : n_normal;
+    if (n_normal)
+        add_block(planning, (struct subset){n_normal, order, SHAPE_JOINT_NORMAL}, true);
+    size_t end = n_normal;
+    for (size_t j = n_normal; j < n; j++) {
+        if (j < n_seen && correlated[j])
+            gibbs->sliced[gibbs->n_sliced++] = order[j];
+        else
+            order[end++] = order[j];
+    }
+    divide(planning, order + n_normal, end - n_normal, false);
 }
 
 static void plan(struct kernel *kernel, struct position *position, struct random *random)
@@ -162,13 +175,12 @@ static void plan(struct kernel *kernel, struct position *position, struct random
     gibbs->left_at = NAN;
     for (size_t i = 0; i < d; i++)
         gibbs->order[i] = i;
-    size_t first = gather_normals(
+    size_t n_normal = gather_normals(
         &planning, d <= CONDITIONAL_MOST_JOINT ? d : MIN(n_leading, CONDITIONAL_MOST_JOINT));
-    size_t middle = first;
+    size_t middle = n_normal;
     while (middle < d && gibbs->order[middle] < n_leading)
         middle++;
-    divide(&planning, gibbs->order + first,
-           slice_correlated(kernel, gibbs->order + first, middle - first), false);
+    plan_leading(kernel, &planning, n_normal, middle);
     divide(&planning, gibbs->order + middle, d - middle, true);
 
     size_t k = MIN(gibbs->n_sliced, MOST_WHITENED);

@@ -149,6 +149,8 @@ double regression_log_density(void *workspace, const double *x, double *gradient
     else if (regression->evaluation == BY_STAND_IN && !work->batch.first)
         sum += sufficient_log_likelihood(work);
 
+    if (work->batch.value_only)
+        return sum;
     field_unwhiten_backward(work->field, work->partials, gradient + regression->field_z);
     if (regression->moving)
         data_precision_backward(work,
