@@ -117,7 +117,8 @@ void replay_sweep(const struct replay *replay, const struct sweep *sweep,
     size_t n_rows = model->observations.n_rows;
     /* Each block loads every draw, so blocks are longer where that is dear. */
     bool dear = model->observations.dependent || model->variables.count > BLOCK;
-    struct pass pass = {replay, sweep, .block_rows = dear ? 8 * BLOCK : BLOCK};
+    size_t length = model->observations.whole ? 80 : dear ? 8 : 1;
+    struct pass pass = {replay, sweep, .block_rows = length * BLOCK};
     size_t n_blocks = (n_rows + pass.block_rows - 1) / pass.block_rows;
     size_t n_workers = parallel_workers(n_blocks, replay->threads);
     size_t n_cells = sweep->width * MIN(pass.block_rows, n_rows);

@@ -23,7 +23,7 @@ enum {
     PRIOR_POINTS = 8   /* for each dimension: what a part's old shape is worth in a refit */
 };
 
-static const double LEAST_SHARE = 0.02, NEW_SHARE = 0.15, SCOUT_SHARE = 0.25, HIGHEST_K = 0.7;
+static const double LEAST_SHARE = 0.02, NEW_SHARE = 0.3, SCOUT_SHARE = 0.25, HIGHEST_K = 0.7;
 
 struct part {
     double share, *covariance;
@@ -296,7 +296,7 @@ bool adaptive_run(struct arena *arena, const struct adaptive_job *job, struct ra
         progress_advance(&progress, done - shown);
         shown = done;
         double n = (double)now->count;
-        size = n * fmin(fmax(wanted / now->ess - 1, 0.1), 1);
+        size = fmin(n * fmin(fmax(wanted / now->ess - 1, 0.1), 1), wanted / 2);
     }
     progress_finish(&progress);
     if (enough)

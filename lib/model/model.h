@@ -33,6 +33,7 @@ struct observations {
     bool binary;    /* y is 0 or 1 */
     bool has_cdf;   /* the response is one ordered value */
     bool dependent; /* given a draw, rows still depend on each other, and long blocks cost less */
+    bool whole;     /* a block of rows costs as much as all of them */
     size_t most_together; /* rows in one call of `evaluate`; 0 for any number */
     uint64_t fingerprint; /* of the sources' values, with their row numbers and censoring */
 };

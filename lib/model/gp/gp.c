@@ -172,6 +172,7 @@ static void describe(struct arena *arena, struct gp *gp, const struct priors *pr
     model->has_evidence =
         !header_get(&model->description, "default-prior") && isfinite(gp_mean_prior(gp).variance);
     model->observations.dependent = true;
+    model->observations.whole = gp->inducing.count || !gp->forecasts;
     model->observations.most_together = gp->inducing.count ? 0 : GP_MOST_EXACT;
 }
 

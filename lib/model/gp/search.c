@@ -4,17 +4,15 @@
 #include "base/parallel.h"
 #include "model/gp/parts.h"
 #include "num/linalg.h"
-#include "num/optimize.h"
-#include "num/special.h"
 #include "num/vector.h"
 
 #include <stdlib.h>
 
-enum { MOST_PERIODS = 8, MOST_CLIMBS = 12, MOST_STEPS = 300, LEAST_PILOT = 200, PILOT_PART = 4 };
+enum { MOST_PERIODS = 8, MOST_CLIMBS = 12, LEAST_PILOT = 200, PILOT_PART = 4 };
 
 static const double DEAR = 1e8;            /* the cost of a density, as solver->work counts it */
 static const double NEGLIGIBLE_DEPTH = 12; /* of a mode below the highest */
-static const double WIDEST = 3;            /* the sd of a log, where the curvature gives none */
+static const double COARSE = 1e-2;         /* what a climb may leave of the height */
 static const double LONGEST = 30; /* times its guess: a pilot's length scale must stay in reach */
 
 struct start {
@@ -29,6 +27,7 @@ struct search {
     struct start *starts;
     struct gp_workspace **workspaces;
     size_t threads;
+    double tolerance;
 };
 
 static double *add_start(struct search *search, const double *like)
@@ -89,51 +88,12 @@ static void screen(void *context, size_t job, size_t worker)
     start->cost = work->latent.solver.work;
 }
 
-/* The density at origin + factor z. */
-struct slope {
-    size_t d;
-    const struct start *origin;
-    struct gp_workspace *work;
-    double *x, *gradient;
-};
-
-static void place(const struct slope *slope, const double *z)
-{
-    vector_copy(slope->d, slope->origin->x, slope->x);
-    if (slope->origin->factor)
-        vectors_project(slope->d, slope->d, slope->origin->factor, slope->d, z, slope->x);
-    else
-        vector_axpy(slope->d, 1, z, slope->x);
-}
-
-static double slope_density(void *context, const double *z, double *gradient)
-{
-    const struct slope *slope = context;
-    place(slope, z);
-    double height = gp_log_density(slope->work, slope->x, slope->gradient);
-    if (slope->origin->factor)
-        matrix_multiply(1, slope->d, slope->d, slope->gradient, slope->origin->factor, gradient);
-    else
-        vector_copy(slope->d, slope->gradient, gradient);
-    return height;
-}
-
 static void climb(void *context, size_t job, size_t worker)
 {
     struct search *search = context;
     struct start *start = &search->starts[job];
-    struct arena *scratch = arena_new();
-    size_t d = search->d;
-    struct slope slope = {d, start, search->workspaces[worker], arena_vector(scratch, d),
-                          arena_vector(scratch, d)};
-    double *z = arena_vector(scratch, d);
-    double fine = search->gp->latent ? 1e-4 : 1e-8;
-    maximize(&(struct objective){d, slope_density, &slope}, z,
-             search->gp->method == GP_MAP && start->cost < DEAR ? fine : 1e-2, MOST_STEPS);
-    place(&slope, z);
-    vector_copy(d, slope.x, start->x);
+    gp_climb(search->workspaces[worker], start->x, start->factor, search->tolerance);
     start->cost = 0;
-    arena_free(scratch);
 }
 
 static int highest_first(const void *a, const void *b)
@@ -174,9 +134,9 @@ static void screen_guesses(struct search *search)
 
 static void climb_from_guesses(struct search *search, struct random *random)
 {
-    size_t n_factors = search->gp->kernel->n_factors;
-    size_t count =
-        (size_t)fmin(fmax(DEAR / search->starts->cost, 2 * (double)n_factors), MOST_CLIMBS);
+    double least = 2 * (double)search->gp->kernel->n_factors;
+    double most = search->gp->method == GP_MAP ? 2 * least : MOST_CLIMBS;
+    size_t count = (size_t)fmax(fmin(DEAR / search->starts->cost, most), least);
     const double *best = search->starts->x;
     search->n_starts = MIN(search->n_starts, (count + 1) / 2);
     while (search->n_starts < count)
@@ -254,61 +214,9 @@ static void find_modes(struct search *search, struct random *random)
     else
         climb_from_guesses(search, random);
     probe_noise(search);
-}
-
-struct bending {
-    const struct search *search;
-    double *points, *gradients; /* a step along each axis, and then the mode */
-};
-
-static void measure_slope(void *context, size_t job, size_t worker)
-{
-    const struct bending *bending = context;
-    size_t d = bending->search->d;
-    gp_log_density(bending->search->workspaces[worker], bending->points + job * d,
-                   bending->gradients + job * d);
-}
-
-/* Minus the Hessian, by differences of the gradient. */
-static double *measure_curvature(const struct search *search, const double *mode)
-{
-    const double step = 0.003;
-    size_t d = search->d;
-    struct bending bending = {search, arena_vector(search->arena, (d + 1) * d),
-                              arena_vector(search->arena, (d + 1) * d)};
-    for (size_t i = 0; i < (d + 1) * d; i++)
-        bending.points[i] = mode[i % d] + (i / d == i % d ? step : 0);
-    parallel_for(d + 1, search->threads, measure_slope, &bending);
-    const double *moved = bending.gradients, *still = moved + d * d;
-    for (size_t i = 0; i < d; i++)
-        for (size_t j = 0; j < d; j++)
-            bending.points[i * d + j] =
-                (still[i] + still[j] - moved[i * d + j] - moved[j * d + i]) / (2 * step);
-    return bending.points;
-}
-
-static double least_curvature(const struct gp *gp, const double *axis)
-{
-    double sum = 0;
-    for (const struct gp_hyper *hyper = gp->hypers; hyper < gp->hypers + gp->n_hypers; hyper++)
-        if (hyper->prior.kind != PRIOR_CONSTANT)
-            sum += pow(axis[hyper->coordinate] * hyper->unit / WIDEST, 2);
-    return sum;
-}
-
-static void shape_hill(struct arena *arena, const struct search *search, struct hill *hill)
-{
-    size_t d = search->d;
-    double *axes = measure_curvature(search, hill->centre), *values = arena_vector(arena, d);
-    if (!matrix_eigen(d, axes, values))
-        for (size_t i = 0; i < d * d; i++)
-            axes[i] = i % (d + 1) == 0;
-    hill->covariance = arena_vector(arena, d * d);
-    for (size_t k = 0; k < d; k++) {
-        double variance = 1 / fmax(fabs(values[k]), least_curvature(search->gp, axes + k * d));
-        hill->log_mass += log(variance) / 2 + LOG_SQRT_2PI;
-        for (size_t i = 0; i < d; i++)
-            vector_axpy(d, variance * axes[k * d + i], axes + k * d, hill->covariance + i * d);
+    if (gp->method == GP_MAP && search->starts->cost < DEAR && gp->fitted.count == gp->own.count) {
+        search->tolerance = gp->latent ? 1e-4 : 1e-8;
+        climb_best(search, 1);
     }
 }
 
@@ -332,7 +240,7 @@ static struct gp_survey survey_rows(struct arena *arena, const struct gp *gp, bo
                                     struct random *random, size_t threads)
 {
     size_t d = gp->model.target.dimension, n_workers = parallel_workers(MOST_CLIMBS, threads);
-    struct search search = {arena_new(), gp, d, .threads = n_workers};
+    struct search search = {arena_new(), gp, d, .threads = n_workers, COARSE};
     search.workspaces = NEW(search.arena, struct gp_workspace *, n_workers);
     for (size_t i = 0; i < n_workers; i++)
         search.workspaces[i] = gp_workspace_new(gp, search.arena);
@@ -345,7 +253,7 @@ static struct gp_survey survey_rows(struct arena *arena, const struct gp *gp, bo
         struct hill *hill = PUSH(arena, survey.hills, survey.n_hills);
         *hill = (struct hill){COPY(arena, double, mode->x, d), NULL, mode->height};
         if (shaped)
-            shape_hill(arena, &search, hill);
+            gp_shape_hill(arena, search.workspaces, n_workers, hill);
     }
     arena_free(search.arena);
     return survey;

@@ -188,31 +188,51 @@ static void share_likelihood(struct loaded *loaded, size_t count, double *out)
     vector_fill(count, total / (double)work->gp->own.count, out);
 }
 
+/* From latent values, in place. */
+static void apply_link(const struct gp *gp, size_t count, double *f)
+{
+    for (size_t i = 0; gp->latent && i < count; i++)
+        f[i] = exp(log_chance(gp, 1, f[i], 0));
+}
+
+static void draw_responses(const struct loaded *loaded, size_t count, struct random *random,
+                           double *means)
+{
+    double sd = sqrt(loaded->work.latent.noise);
+    for (size_t i = 0; i < count; i++)
+        means[i] = loaded->work.gp->latent ? random_uniform(random) < means[i]
+                                           : means[i] + sd * random_normal(random);
+}
+
+/* A classifier has no closed form for a sequence, but given a drawn function its rows add up. */
+static void score_in_order(struct loaded *loaded, size_t first, size_t count, double *out)
+{
+    const struct gp *gp = loaded->work.gp;
+    if (!gp->forecasts) {
+        share_likelihood(loaded, count, out);
+    } else if (!gp->latent) {
+        score(loaded, VIEW_SEQUENCE, first, count, out);
+    } else {
+        draw_function(loaded, first, count, out);
+        for (size_t i = 0; i < count; i++)
+            out[i] = log_chance(gp, gp->own.y[first + i], out[i], 0);
+    }
+}
+
 static void evaluate(void *workspace, enum quantity quantity, size_t first, size_t count,
                      struct random *random, double *out)
 {
     struct loaded *loaded = workspace;
-    const struct gp *gp = loaded->work.gp;
-    if (quantity == QUANTITY_LOG_LIK) {
+    if (quantity == QUANTITY_LOG_LIK)
         score(loaded, VIEW_MARGINS, first, count, out);
-    } else if (quantity == QUANTITY_LOG_LIK_PAST && !gp->forecasts) {
-        share_likelihood(loaded, count, out);
-    } else if (quantity == QUANTITY_LOG_LIK_PAST && !gp->latent) {
-        score(loaded, VIEW_SEQUENCE, first, count, out);
-    } else {
+    else if (quantity == QUANTITY_LOG_LIK_PAST)
+        score_in_order(loaded, first, count, out);
+    else
         draw_function(loaded, first, count, out);
-        double sd = sqrt(loaded->work.latent.noise);
-        for (size_t i = 0; quantity != QUANTITY_LINK && i < count; i++) {
-            if (quantity == QUANTITY_LOG_LIK_PAST) {
-                out[i] = log_chance(gp, gp->own.y[first + i], out[i], 0);
-                continue;
-            }
-            out[i] = gp->latent ? exp(log_chance(gp, 1, out[i], 0)) : out[i];
-            if (quantity == QUANTITY_RESPONSE)
-                out[i] = gp->latent ? random_uniform(random) < out[i]
-                                    : out[i] + sd * random_normal(random);
-        }
-    }
+    if (quantity <= QUANTITY_MEAN)
+        apply_link(loaded->work.gp, count, out);
+    if (quantity == QUANTITY_RESPONSE)
+        draw_responses(loaded, count, random, out);
 }
 
 static void expect(void *workspace, size_t first, size_t count, double *out)
