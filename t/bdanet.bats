@@ -82,10 +82,11 @@ gap() {
     near "$(bdadiag f | cell twice mean)" 0.3 0.2
     near "$(bdacheck f | cell mean p_value)" 0.5 0.45
     near "$(bdaloo --kfold 3 f | cell f elpd_kfold)" 10 20
+    refuses 2 'run bdanet again' bdasample <f
     fit 'y ~ x' -m nuts --hidden 2 --activation tanh -n 50 --warmup 60 --max-depth 6 -c 2 d.csv >g
     fit 'y ~ x' -m nuts --hidden 2 --activation tanh -n 50 --warmup 60 --max-depth 6 --chain 2 d.csv |
         grep '^2,' | cmp - <(grep '^2,' g)
-    near "$(bdaloo g | cell g n)" 30 0
+    near "$(bdaloo --criterion waic g | cell g n)" 30 0
     fit 'y ~ x; scale ~ constant(3)' --prior-only --hidden 2 -n 5 d.csv | bdadiag >s
     near "$(cell 'scale[2]' mean <s)" 3 0
 }
@@ -104,6 +105,7 @@ gap() {
     refuses 1 'plain inputs' bdanet 'y ~ s(x, k = 4)' d.csv
     refuses 1 'needs an input' bdanet 'y ~ 1' d.csv
     refuses 1 'repeat the first inputs' bdanet 'y ~ x; sigma ~ abs(x)' d.csv
+    refuses 1 'weight of zero' bdanet 'y | weights(0 * x) ~ x' d.csv
     refuses 1 'proper prior' bdanet 'y ~ x; scale ~ flat' d.csv
     refuses 1 "no parameter 'b'" bdanet 'y ~ x; b ~ normal(0, 1)' d.csv
 }

@@ -185,7 +185,8 @@ static bool weigh_approximation(struct loo_job *job, struct status *status)
     if (!posterior || !own)
         return FAIL(status,
                     "%s: these draws are of an approximation, and lack the densities that would "
-                    "correct it\nuse all the columns of the fit itself, or sample the posterior",
+                    "correct it\nuse all the columns of the fit itself, sample the posterior, or "
+                    "use --kfold",
                     draws->name);
     size_t n = draws->n_draws;
     double *ratios = NEW(job->arena, double, n);

@@ -174,6 +174,8 @@ bool net_sample(const struct model *model, struct arena *arena,
 {
     const struct net *net = (const struct net *)model;
     enum net_method method = net->settings.method;
+    if (options->starts)
+        return MISUSE(status, "only a network sampled by NUTS can be continued\nrun bdanet again");
     if (drawers[method] == draw_laplace &&
         !laplace_check_size(net, lowest_uncertain_layer(net), status))
         return false;

@@ -21,7 +21,7 @@ struct curvature {
     size_t order;
     double *factor;  /* L, of that order */
     double *columns; /* in the dual form B L'^-1; otherwise a block of B */
-    double *roots;   /* for each operand, a run of BLOCK for each operand */
+    double *roots;   /* of the rows' curvatures: a run of BLOCK for each pair of operands */
 };
 
 static size_t count_columns(const struct net *net)

@@ -33,13 +33,24 @@ double member_rate(struct member *member);
 /* Climb on, at a rate that falls to zero. */
 void member_cool(struct member *member, size_t n_steps);
 
-/* Given the weights, maximise the evidence over the hyperparameters from `first` on, knowing the
+/* From tune.c. These leave the weights as they are. */
+
+/* Put the scales at a quantile of their priors. False if they are all constant. */
+bool member_move_scales(struct member *member, double p);
+
+/* Fit the family's scalars in x to these rows, and return their log likelihood. */
+double member_tune_scalars(struct member *member, double *x, struct span rows);
+
+/* Maximise the evidence over the hyperparameters from `first` on, knowing the
  * effective number of weights in each layer. */
 void member_tune_by_evidence(struct member *member, size_t first, const double *n_effective);
 
-/* From laplace.c. Move the member to the mode under the hyperparameters with the most evidence,
- * and draw rows from the normal approximation to its layers from `lowest` up. */
+/* From laplace.c. These concern the layers from `lowest` up. */
+
 bool laplace_check_size(const struct net *net, size_t lowest, struct status *status);
+
+/* Move the member to the mode under the hyperparameters with the most evidence, and draw rows from
+ * the normal approximation there. False if the curvature is not finite. */
 bool laplace_draw(struct member *member, size_t lowest, size_t n_draws, double *rows);
 
 #endif

@@ -29,6 +29,9 @@ static bool check_formulas(const struct builder *b)
     const struct predictor *predictors = b->design->predictors;
     if (response == RESPONSE_ORDINAL)
         return FAIL(b->status, "a network has no ordinal family\nuse -f categorical");
+    const double *weights = b->net->likelihood.weights;
+    if (!b->request->stored && weights && !(vector_sum(b->design->n_rows, weights) > 0))
+        return FAIL(b->status, "every row has a weight of zero");
     if (response == RESPONSE_REALS)
         return FAIL(b->status, "a network has one real response\nfit one for each");
     for (size_t f = 0; f < b->formulas.count; f++) {
