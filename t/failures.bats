@@ -5,7 +5,7 @@
 load helpers
 
 setup_file() {
-    cd "$BATS_FILE_TMPDIR" && cp "$DATA"/{plants,sleep}.csv .
+    cd "$BATS_FILE_TMPDIR" && cp "$DATA"/{news,plants,sleep}.csv .
     bdasample --seed 1 -n 200 'weight ~ group' plants.csv >fit 2>/dev/null
     bdapredict fit >predictions
 }
@@ -29,6 +29,7 @@ COMMANDS=(
     'bdasample --seed 1 -n 100 Reaction~Days+(1|Subject) sleep.csv'
     'bdascore predictions'
     'bdasens fit'
+    'bdatopics --seed 1 -k 4 -c 1 -n 20 --thin 1 --warmup 16 news.csv'
 )
 
 # for_each CHECK calls it with the words of each command.

@@ -2,9 +2,13 @@
 #ifndef IO_COLUMN_H
 #define IO_COLUMN_H
 
+#include "io/input.h"
 #include "io/table.h"
 
+#include <limits.h>
 #include <string.h>
+
+enum { MOST_ROWS = INT_MAX };
 
 /* The cells lie one after another, each ending in a NUL. A missing value is empty. */
 struct column {
@@ -28,6 +32,13 @@ bool table_is_missing(const struct table *table, const char *text, size_t length
 /* Split "NAME=a,b,c"; false if either side is empty. */
 bool table_parse_list(struct arena *arena, const char *text, const char **name,
                       struct strings *items);
+
+/* Whether an input is a corpus of text, as table_read_corpus decides. Nothing is consumed. Fails if
+ * it seems to be a table with other names. */
+bool corpus_is_text(struct arena *arena, struct input *input, bool *text, struct status *status);
+
+/* Fill an empty table with the words of such a text. */
+bool table_add_words(struct table *table, struct input *input, struct status *status);
 
 /* A column's cells, which still belong to the table. */
 struct strings table_cells(struct arena *arena, const struct table *table, size_t column);

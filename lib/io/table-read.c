@@ -2,9 +2,7 @@
 #include "io/layout.h"
 #include "io/number.h"
 
-#include <limits.h>
-
-enum { MOST_ROWS = INT_MAX, LONGEST_CELL = 1 << 20, UNUSED = -1 };
+enum { LONGEST_CELL = 1 << 20, UNUSED = -1 };
 
 struct reader {
     struct table *table;
@@ -144,11 +142,9 @@ static void convert_decimal_commas(struct table *table)
         table->columns[j].grouped_digits &= any;
 }
 
-static bool read_table(struct reader *reader, const char *path, struct status *status)
+static bool read_table(struct reader *reader, struct status *status)
 {
     struct table *table = reader->table;
-    table->path = input_path(table->arena, &reader->input, path);
-    table->name = reader->input.name = table->path ? table->path : reader->input.name;
     struct strings names = header_parse_labels(table->arena, table->options.names);
     if (!layout_read(&reader->layout, &reader->record, &reader->input, &reader->line,
                      table->options.names ? &names : NULL, status))
@@ -161,19 +157,46 @@ static bool read_table(struct reader *reader, const char *path, struct status *s
     return true;
 }
 
-struct table *table_read(const char *path, const struct table_options *options,
-                         struct status *status)
+static bool read_text(struct reader *reader, struct status *status)
+{
+    return table_add_words(reader->table, &reader->input, status);
+}
+
+static bool read_either(struct reader *reader, struct status *status)
+{
+    bool text;
+    return corpus_is_text(reader->table->arena, &reader->input, &text, status) &&
+           (text ? read_text : read_table)(reader, status);
+}
+
+static struct table *read_by(bool (*fill)(struct reader *, struct status *), const char *path,
+                             const struct table_options *options, struct status *status)
 {
     struct table *table = table_new(0);
     table->was_read = true;
     table_keep_options(table, options);
     struct reader reader = {.table = table, .record = {.arena = table->arena}};
     if (input_open(&reader.input, table->arena, path, status)) {
-        bool read = read_table(&reader, path, status);
+        table->path = input_path(table->arena, &reader.input, path);
+        table->name = reader.input.name = table->path ? table->path : reader.input.name;
+        bool read = fill(&reader, status);
         input_close(&reader.input);
         if (read && (!options || table_declare_levels(table, &options->levels, status)))
             return table;
     }
     table_free(table);
     return NULL;
+}
+
+struct table *table_read(const char *path, const struct table_options *options,
+                         struct status *status)
+{
+    return read_by(read_table, path, options, status);
+}
+
+struct table *table_read_corpus(const char *path, bool lines, const struct table_options *options,
+                                struct status *status)
+{
+    bool tabular = options && (options->names || options->na);
+    return read_by(lines ? read_text : tabular ? read_table : read_either, path, options, status);
 }

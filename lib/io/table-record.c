@@ -15,6 +15,8 @@ void table_record(const struct table *table, struct header *header)
 {
     if (table->was_read)
         header_add(header, "data", "%s", table->path ? table->path : PIPED);
+    if (table->was_text)
+        header_add(header, "data-layout", "lines");
     if (table->options.names)
         header_add(header, "data-names", "%s", table->options.names);
     if (table->options.na)
@@ -130,7 +132,9 @@ struct table *table_recall(const struct header *header, const char *path, const 
         return table_from_values(&values, &options, status);
     } else {
         path = path ? path : locate(header, draws_path, status);
-        table = path ? table_read(path, &options, status) : NULL;
+        table = !path                               ? NULL
+                : header_get(header, "data-layout") ? table_read_corpus(path, true, NULL, status)
+                                                    : table_read(path, &options, status);
         whole = table && table_add_values(table, &values, status) &&
                 table_declare_levels(table, &levels, status);
     }

@@ -216,6 +216,7 @@ struct table *table_subset(const struct table *table, size_t n_rows, const size_
     subset->name = keep(subset, table->name);
     subset->path = keep(subset, table->path);
     subset->was_read = table->was_read;
+    subset->was_text = table->was_text;
     subset->values = keep_all(subset, &table->values);
     subset->options.levels = keep_all(subset, &table->options.levels);
     table_keep_options(subset, &table->options);

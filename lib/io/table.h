@@ -31,7 +31,7 @@ struct table {
     struct arena *arena;
     struct table_options options;
     struct strings missing, values; /* the markers, and the -v values */
-    bool was_read;
+    bool was_read, was_text;
     struct index *index; /* of the names */
     struct column *columns;
     size_t *numbers, *lines; /* of each row; NULL if rows count from 1, or have no lines */
@@ -41,6 +41,12 @@ struct table {
 struct table *table_read(const char *path, const struct table_options *options,
                          struct status *status);
 void table_free(struct table *table);
+
+/* Likewise, a table with the columns doc and word, with a row for each word of a text. Each line
+ * is a document, labelled by its number. Unless `lines` insists on text, input whose first line
+ * names those two columns, or that has options, is read as any other table. */
+struct table *table_read_corpus(const char *path, bool lines, const struct table_options *options,
+                                struct status *status);
 
 /* A table of -v values, each "NAME=VALUE[,VALUE...]". Lists must be equally long, and a single
  * value stands in every row. Options may be NULL. */

@@ -3,6 +3,7 @@
 #include "model/gp/gp.h"
 #include "model/net/net.h"
 #include "model/pca/pca.h"
+#include "model/topics/topics.h"
 
 #include <string.h>
 
@@ -14,6 +15,7 @@ static const struct kind {
     {"net", net_new},
     {"gp", gp_new},
     {"pca", pca_new},
+    {"topics", topics_new},
     {0},
 };
 

@@ -63,6 +63,10 @@ struct model_draws {
     double *rows;             /* chain after chain */
     double *log_densities;    /* of each draw, for lp__; or NULL */
     struct header comments;   /* for the stream, such as log_evidence; starts empty */
+
+    /* Columns for the stream that the fit itself chooses, and that no method needs back. */
+    struct strings shown_names;
+    double *shown; /* column after column */
 };
 
 /* A "row" is a value for each of the model's variables. Workspaces are the target's. */

@@ -108,6 +108,9 @@ static bool sample_by_model(struct arena *arena, const struct sample_request *re
     sample->comments = draws.comments;
     if (draws.log_densities)
         sample_add_column(arena, sample, sampler_column_names[SAMPLER_LP], draws.log_densities);
+    for (size_t j = 0; j < draws.shown_names.count; j++)
+        sample_add_column(arena, sample, draws.shown_names.items[j],
+                          draws.shown + j * draws.n_chains * draws.n_draws);
     return true;
 }
 

@@ -1,0 +1,93 @@
+/* Text, with a document on each line, as a table of its words. */
+#include "base/words.h"
+#include "io/column.h"
+#include "io/number.h"
+
+#include <strings.h>
+
+enum { SAMPLE_LINES = 8, MOST_NAMES = 4 };
+
+/* The names on a line, were it a header. */
+static struct strings split_names(struct arena *arena, const struct line *line)
+{
+    struct strings names = {0};
+    char *rest = text_copy(arena, line->text, line->length);
+    for (const char *name; (name = strtok_r(rest, ",;\t \"", &rest));)
+        strings_add(arena, &names, name);
+    return names;
+}
+
+static bool has_name(const struct strings *names, const char *wanted)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (strcasecmp(names->items[i], wanted) == 0)
+            return true;
+    return false;
+}
+
+/* The cells that commas, semicolons or tabs make of a line, but 0 if it has blanks, as prose does.
+ */
+static size_t count_cells(const struct line *line)
+{
+    size_t count = 1;
+    for (size_t i = 0; i < line->length; i++)
+        count += strchr(",;\t", line->text[i]) != NULL;
+    return memchr(line->text, ' ', line->length) ? 0 : count;
+}
+
+bool corpus_is_text(struct arena *arena, struct input *input, bool *text, struct status *status)
+{
+    struct line line = {0};
+    size_t n_lines = 0, n_cells = 0;
+    bool even = true;
+    *text = input->holding = true;
+    while (*text && n_lines < SAMPLE_LINES && input_next(input, &line)) {
+        if (!line.length || *line.text == '#')
+            continue;
+        if (!n_lines++) {
+            struct strings names = split_names(arena, &line);
+            n_cells = count_cells(&line);
+            *text = !(has_name(&names, "doc") && has_name(&names, "word") &&
+                      (n_cells || names.count <= MOST_NAMES));
+        }
+        even &= !count_cells(&line) || count_cells(&line) == n_cells;
+    }
+    input->holding = false;
+    if (*text && even && n_cells > 1)
+        return FAIL(status,
+                    "%s: this looks like a table, but its columns are not called doc and word\n"
+                    "name them, as in --names doc,word,count; or if it is text, give --lines",
+                    input->name);
+    return !input->failed;
+}
+
+static bool add_line(struct table *table, struct words *words, const struct line *line,
+                     struct status *status)
+{
+    if (!words_start(words, line->text, line->length))
+        return FAIL(status, "%s:%zu: this is not UTF-8 text\nconvert it with iconv", table->name,
+                    line->number);
+    char label[NUMBER_SIZE];
+    size_t label_length = (size_t)(number_print(label, (double)line->number, NUMBER_EXACT) - label);
+    for (const char *word; (word = words_next(words)); table->n_rows++) {
+        if (table->n_rows == MOST_ROWS)
+            return FAIL(status, "%s: more than %d words", table->name, MOST_ROWS);
+        column_append(table->arena, &table->columns[0], label, label_length);
+        column_append(table->arena, &table->columns[1], word, strlen(word));
+    }
+    return true;
+}
+
+bool table_add_words(struct table *table, struct input *input, struct status *status)
+{
+    table->was_text = true;
+    table_column(table, "doc");
+    table_column(table, "word");
+    struct words *words = words_new();
+    bool sound = true;
+    for (struct line line = {0}; sound && input_next(input, &line);)
+        sound = add_line(table, words, &line, status);
+    words_free(words);
+    return sound && !input->failed &&
+           (table->n_rows || FAIL(status, "%s: there are no words", table->name));
+}

@@ -1,0 +1,77 @@
+/* The innermost step of every method here: draw a token's topic. */
+#ifndef MODEL_TOPICS_CHOICE_H
+#define MODEL_TOPICS_CHOICE_H
+
+#include "base/random.h"
+#include "base/simd.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+enum { LANES = 8, MOST_TOPICS = 2048 };
+
+typedef float float_lanes __attribute__((vector_size(LANES * sizeof(float))));
+typedef int32_t int_lanes __attribute__((vector_size(LANES * sizeof(int32_t))));
+
+/* Arrays by topic are padded to whole vectors. */
+static inline size_t padded(size_t n_topics)
+{
+    return (n_topics + LANES - 1) / LANES * LANES;
+}
+
+/* Topic k has the weight (counts[k] + offset) factors[k]; but `own` has own_weight. So a token
+ * leaves its topic without a store, which the vector loads would have to wait for. */
+struct odds {
+    size_t width; /* padded, with factors of 0 */
+    const float *counts, *factors;
+    float offset;
+    int32_t own;
+    float own_weight;
+};
+
+/* By inversion of `uniform`. The token's own topic comes first, since it often stays. The rest are
+ * taken lane after lane, so that all running sums but one are vertical. If rounding leads to a
+ * topic of no weight, the answer is `own`. */
+INLINE int32_t choose_topic(struct odds odds, float uniform)
+{
+    float_lanes sums[MOST_TOPICS / LANES], sum = {0}, zero = {0}, counts, factors;
+    int_lanes topics = {0, 1, 2, 3, 4, 5, 6, 7};
+    uint32_t n_vectors = (uint32_t)odds.width / LANES;
+    for (size_t v = 0; v < n_vectors; v++, topics += LANES) {
+        memcpy(&counts, odds.counts + v * LANES, sizeof counts);
+        memcpy(&factors, odds.factors + v * LANES, sizeof factors);
+        factors = (float_lanes)((int_lanes)factors & ~(topics == odds.own));
+        sums[v] = sum += (counts + odds.offset) * factors;
+    }
+    float_lanes upto = sum + __builtin_shufflevector(sum, zero, 8, 0, 1, 2, 12, 4, 5, 6);
+    upto += __builtin_shufflevector(upto, zero, 8, 9, 0, 1, 12, 13, 4, 5);
+    float beyond = uniform * (upto[3] + upto[7]) - (1 - uniform) * odds.own_weight;
+    if (beyond < 0)
+        return odds.own;
+
+    upto += __builtin_shufflevector(upto, zero, 8, 9, 10, 11, 3, 3, 3, 3);
+    float_lanes wanted = beyond - (upto - sum);
+    int_lanes below = {0};
+    for (size_t v = 0; v < n_vectors; v++)
+        below -= sums[v] < wanted;
+    below += __builtin_shufflevector(below, below, 4, 5, 6, 7, 0, 1, 2, 3);
+    below += __builtin_shufflevector(below, below, 2, 3, 0, 1, 6, 7, 4, 5);
+    uint32_t rank = (uint32_t)(below[0] + below[1]), lane = rank / n_vectors;
+    int32_t topic = (int32_t)(rank % n_vectors * LANES + lane);
+    return lane < LANES && odds.factors[topic] > 0 ? topic : odds.own;
+}
+
+/* Uniform floats between 0 and 1, two from each of a stream's numbers. */
+struct uniforms {
+    struct random *random;
+    uint64_t spare; /* or 0 */
+};
+
+INLINE float uniforms_next(struct uniforms *uniforms)
+{
+    uint64_t bits = uniforms->spare ? uniforms->spare : random_bits(uniforms->random);
+    uniforms->spare = uniforms->spare ? 0 : bits >> 32 | UINT64_C(1) << 32;
+    return (float)(int32_t)((bits & 0xffffff) | 1) * 0x1p-24F;
+}
+
+#endif
