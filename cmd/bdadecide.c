@@ -57,10 +57,13 @@ static bool decide_by_table(struct tool *tool, const struct settings *settings,
               : choice_parse(tool->arena, NULL, &settings->texts, &states.choice, status)) ||
         !choice_finish(tool->arena, &states.choice, settings->abstain, status))
         return false;
-    if (settings->thresholds)
+    if (settings->thresholds) {
+        if (states.choice.n_worlds != 2)
+            return MISUSE(status, "thresholds need a table with two states");
+        choice_table(&states.choice, NULL, true, report, status);
         return reads_nothing(tool, "with --thresholds") &&
-               options_unused(tool, "probability", "with --thresholds") &&
-               choice_table(&states.choice, NULL, true, report, status);
+               options_unused(tool, "probability", "with --thresholds");
+    }
     struct strings columns = lists_split(tool->arena, &settings->columns);
     if (!settings->chances.count)
         return tool_has_input(tool, first_operand(tool)) &&

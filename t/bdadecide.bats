@@ -24,6 +24,22 @@ LAUNCH='go = 100 * p - 45; stop = 0'
     near "$(bdadecide -g 'k ~ poisson(3.3)' | cell k expected_loss)" 3.3 1e-12
 }
 
+@test "the search finds narrow dips, at any scale" {
+    [[ $(rows x/100/300/300 | bdadecide -l 'abs(a - x) > 0.5' | cell a estimate) == 300 ]]
+    [[ $(bdadecide -g 'k ~ poisson(400.5)' -l 'a != k' | cell a estimate) == 400 ]]
+    rows x/1e13/3e13/8e13 | bdadecide -l '(a - x)^2' >far
+    near "$(cell a estimate <far)" 4e13 1e7
+    near "$(cell a evpi <far)" 8.66666667e26 1e19
+}
+
+@test "tails beyond the quadrature are never just left out" {
+    near "$(bdadecide -g 'x ~ student_t(2.1, 0, 1)' | cell x expected_loss)" 21 1e-9
+    [[ $(bdadecide -g 'x ~ cauchy(3, 1)' -l absolute | tail -n 1) == x,3,NA,Inf,Inf ]]
+    refuses 1 "'go' has no mean" bdadecide -g 'x ~ cauchy(3, 1)' -u 'go = x; stop = 0'
+    near "$(bdadecide -g 'x ~ cauchy(0, 1)' -u 'go = atan(x)^2; stop = 0' | cell go expected_utility)" 0.822467 1e-6
+    [[ $(bdadecide -g 'x ~ normal(0, 1)' -u 'go = max(x - 7.5, 0); stop = 1' | cell stop best) == 1 ]]
+}
+
 @test "the best stock, and what knowing the demand is worth" {
     rows demand/10/20/30/40 | bdadecide --action stock -u '5 * min(stock, demand) - 2 * stock' >best
     near "$(cell stock estimate <best)" 30 1e-7
@@ -38,6 +54,7 @@ LAUNCH='go = 100 * p - 45; stop = 0'
     near "$(cell go p_best <actions)" 0.5 1e-12
     near "$(cell go regret <actions)" 12.5 1e-12
     [[ $(cell stop best <actions) == 1 ]]
+    bdadecide -u $'# a launch\ngo = 100 *\n  p - 45\n\nstop = 0\n' p.csv | cmp - actions
     [[ $(bdadecide -l "$LAUNCH" p.csv | cell go best) == 1 ]]
     [[ $(bdadecide -u "$LAUNCH" --evpi p.csv | tail -n 1) == 7.5,* ]]
 }
@@ -85,6 +102,15 @@ LAUNCH='go = 100 * p - 45; stop = 0'
     [[ $(rows c,a,b/0.6,0.3,0.1 | bdadecide -t losses.csv | cell 1 action) == last ]]
     [[ $(rows '"mu[4,c]","mu[4,a]","mu[4,b]"/0.6,0.3,0.1' | bdadecide -t losses.csv | cell 4 action) == last ]]
     [[ $(rows risk/0.5 | bdadecide -l "$SCREEN" --column risk | cell 1 action) == flag ]]
+    rows '"mu[1,c]"/0.3' | refuses 1 'every state' bdadecide -t losses.csv
+    rows '"mu[1,"/0.3' | refuses 1 "no column 'mean'" bdadecide -l "$SCREEN"
+}
+
+@test "a lone probability goes to the state of its name" {
+    rows action,yes,no/flag,0,1/pass,1,0 >losses.csv
+    [[ $(rows yes/0.9 | bdadecide -t losses.csv --column yes | cell 1 action) == flag ]]
+    rows y/yes/yes/yes/yes/yes/no | bdasample -E -n 20 -f bernoulli 'y ~ 1' | bdapredict -t mean >mean.draws
+    [[ $(bdadecide -t losses.csv mean.draws | cell 1 action) == flag ]]
 }
 
 @test "row by row, from predictions as draws or summarised" {
@@ -97,6 +123,7 @@ LAUNCH='go = 100 * p - 45; stop = 0'
     cmp actions actions--summary
     [[ $(wc -l <actions) == 40 ]]
     refuses 1 'bdapredict --type mean' bdadecide -l "$SCREEN" fit.draws
+    bdapredict fit.draws --type link --summary | refuses 1 'not probabilities' bdadecide -l "$SCREEN"
 }
 
 @test "nonsense is refused" {

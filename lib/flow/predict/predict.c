@@ -226,6 +226,9 @@ bool predict_summary(struct report *report, const struct replay *replay, enum qu
         strings_add(arena, &own, "epistemic");
         strings_add(arena, &own, "aleatoric");
     }
+    bool marked = quantity > QUANTITY_MEAN; /* lest a reader take them for means of the response */
+    if (marked)
+        strings_add(arena, &own, "prediction_type");
     size_t n_last = own.count, width = model_width(replay->model, quantity);
     strings_add(arena, &own, "row");
     strings_add(arena, &report->names, "row");
@@ -255,6 +258,8 @@ bool predict_summary(struct report *report, const struct replay *replay, enum qu
         if (labels.count)
             report_text(report, labels.items[cell % width]);
         report_append(report, &prediction.parts[cell]);
+        if (marked)
+            report_text(report, prediction_types[quantity]);
         arena_free(prediction.parts[cell].arena);
     }
     return true;

@@ -9,14 +9,33 @@
 
 enum { MOST_ACTIONS = 1000 };
 
+/* A line that names no action carries on the statement before it. */
+static void add_lines(struct arena *arena, const char *text, struct strings *all)
+{
+    struct strings lines = text_split(arena, text, '\n');
+    size_t first = all->count;
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i];
+        if (!*line || *line == '#')
+            continue;
+        if (all->count == first || choice_right_side(line))
+            strings_add(arena, all, line);
+        else
+            all->items[all->count - 1] =
+                text_format(arena, "%s\n%s", all->items[all->count - 1], line);
+    }
+}
+
 struct strings choice_split(struct arena *arena, const struct strings *texts)
 {
     struct strings all = {0};
     for (size_t i = 0; i < texts->count; i++) {
         struct strings parts = text_split(arena, texts->items[i], ';');
+        size_t first = all.count;
         for (size_t j = 0; j < parts.count; j++)
-            if (*parts.items[j] || j == 0)
-                strings_add(arena, &all, parts.items[j]);
+            add_lines(arena, parts.items[j], &all);
+        if (all.count == first)
+            strings_add(arena, &all, "");
     }
     return all;
 }
@@ -24,7 +43,7 @@ struct strings choice_split(struct arena *arena, const struct strings *texts)
 const char *choice_right_side(const char *text)
 {
     const char *sign = text + strcspn(text, "=<>!(");
-    return sign[0] == '=' && sign[1] != '=' ? sign + 1 + strspn(sign + 1, " \t") : NULL;
+    return sign[0] == '=' && sign[1] != '=' ? sign + 1 + strspn(sign + 1, " \t\n") : NULL;
 }
 
 bool choice_add(struct arena *arena, struct choice *choice, const char *name, const double *values,
@@ -77,6 +96,8 @@ bool choice_parse(struct arena *arena, const struct worlds *worlds, const struct
                                       : read_vector(arena, right, choice, status);
         if (!values || !choice_add(arena, choice, name, values, status))
             return false;
+        if (worlds && !worlds_reach(worlds, values))
+            return FAIL(status, "the action '%s' " UNREACHED, name);
     }
     return true;
 }
@@ -104,26 +125,41 @@ size_t choice_best(const struct choice *choice, const double *weights, double *u
     return best;
 }
 
-/* In each world: what the action loses against the best there, and its share of being that one. */
-static void compare(const struct choice *choice, size_t action, double *regrets, double *wins)
+/* The action that is best on average; and in each world the greatest utility, and how many actions
+ * have it. */
+struct ideal {
+    size_t action;
+    double *tops, *ties;
+    double *work;
+};
+
+static struct ideal find_ideal(const struct choice *choice, const struct worlds *worlds)
 {
-    for (size_t i = 0; i < choice->n_worlds; i++) {
-        double own = choice->utilities[action][i], top = own, ties = 0;
-        for (size_t a = 0; a < choice->actions.count; a++) {
-            top = MAX(top, choice->utilities[a][i]);
-            ties += choice->utilities[a][i] == own;
+    size_t count = worlds->count;
+    double utility;
+    struct ideal ideal = {choice_best(choice, worlds->weights, &utility),
+                          COPY(worlds->arena, double, choice->utilities[0], count),
+                          NEW(worlds->arena, double, count), NEW(worlds->arena, double, count)};
+    for (size_t a = 0; a < choice->actions.count; a++)
+        for (size_t i = 0; i < count; i++) {
+            double own = choice->utilities[a][i];
+            ideal.ties[i] = own > ideal.tops[i] ? 1 : ideal.ties[i] + (own == ideal.tops[i]);
+            ideal.tops[i] = MAX(ideal.tops[i], own);
         }
-        regrets[i] = top - own;
-        wins[i] = top == own ? 1 / ties : 0;
-    }
+    return ideal;
+}
+
+static struct estimate mean_gap(const struct worlds *worlds, const double *x, const double *y,
+                                double *work)
+{
+    vector_add_scaled(worlds->count, x, -1, y, work);
+    return worlds_mean(worlds, work);
 }
 
 struct estimate choice_evpi(const struct choice *choice, const struct worlds *worlds)
 {
-    double utility, *regrets = NEW(worlds->arena, double, 2 * worlds->count);
-    compare(choice, choice_best(choice, worlds->weights, &utility), regrets,
-            regrets + worlds->count);
-    return worlds_mean(worlds, regrets);
+    struct ideal ideal = find_ideal(choice, worlds);
+    return mean_gap(worlds, ideal.tops, choice->utilities[ideal.action], ideal.work);
 }
 
 void choice_evpi_table(const struct choice *choice, const struct worlds *worlds,
@@ -135,28 +171,25 @@ void choice_evpi_table(const struct choice *choice, const struct worlds *worlds,
     report_number(report, evpi.error);
 }
 
-static void add_prospects(const struct choice *choice, const struct worlds *worlds, size_t action,
-                          struct report *report, const struct status *status)
+static void add_prospects(const struct choice *choice, const struct worlds *worlds,
+                          const struct ideal *ideal, size_t action, struct report *report,
+                          const struct status *status)
 {
-    size_t count = worlds->count;
-    double utility, *work = NEW(worlds->arena, double, 2 * count);
-    size_t best = choice_best(choice, worlds->weights, &utility);
-    compare(choice, action, work, work + count);
-    struct estimate mean = worlds_mean(worlds, choice->utilities[action]);
-    struct estimate regret = worlds_mean(worlds, work), wins = worlds_mean(worlds, work + count);
+    const double *own = choice->utilities[action];
+    for (size_t i = 0; i < worlds->count; i++)
+        ideal->work[i] = own[i] == ideal->tops[i] ? 1 / ideal->ties[i] : 0;
+    struct estimate wins = worlds_mean(worlds, ideal->work), mean = worlds_mean(worlds, own);
+    struct estimate regret = mean_gap(worlds, ideal->tops, own, ideal->work);
     report_estimate(report, choice->sense * mean.value, mean.error);
     report_number(report, mean.error);
     report_estimate(report, wins.value, wins.error);
     report_estimate(report, regret.value, regret.error);
-    report_number(report, action == best);
+    report_number(report, action == ideal->action);
 
-    vector_copy(count, choice->utilities[best], work);
-    vector_axpy(count, -1, choice->utilities[action], work);
-    struct estimate lead = worlds_mean(worlds, work);
+    struct estimate lead = mean_gap(worlds, choice->utilities[ideal->action], own, ideal->work);
     if (lead.value < 2 * lead.error)
         note(status, "'%s' leads '%s' by less than two Monte Carlo errors\ntake more draws",
-             choice->actions.items[best], choice->actions.items[action]);
-    arena_release(work);
+             choice->actions.items[ideal->action], choice->actions.items[action]);
 }
 
 /* Each rival's expected utility is a line in the probability, and rules out one side of a point. */
@@ -175,23 +208,21 @@ static void add_thresholds(const struct choice *choice, size_t action, struct re
     report_number(report, from <= to ? to : NAN);
 }
 
-bool choice_table(const struct choice *choice, const struct worlds *worlds, bool thresholds,
-                  struct report *report, struct status *status)
+void choice_table(const struct choice *choice, const struct worlds *worlds, bool thresholds,
+                  struct report *report, const struct status *status)
 {
-    if (thresholds && choice->n_worlds != 2)
-        return MISUSE(status, "thresholds need a table with two states");
     struct arena *arena = report->arena;
     const char *names = worlds ? text_format(arena, "action,%s,mcse,p_best,regret,best",
                                              sense_column(choice->sense))
                                : "action";
     report->names =
         text_split(arena, thresholds ? text_format(arena, "%s,from,to", names) : names, ',');
+    struct ideal ideal = worlds ? find_ideal(choice, worlds) : (struct ideal){0};
     for (size_t a = 0; a < choice->actions.count; a++) {
         report_text(report, choice->actions.items[a]);
         if (worlds)
-            add_prospects(choice, worlds, a, report, status);
+            add_prospects(choice, worlds, &ideal, a, report, status);
         if (thresholds)
             add_thresholds(choice, a, report);
     }
-    return true;
 }

@@ -21,7 +21,7 @@ struct choice {
     double **utilities; /* for each action, in each world */
 };
 
-/* The statements of some texts, in which semicolons separate them. */
+/* The statements of some texts, in which semicolons or new lines separate them. */
 struct strings choice_split(struct arena *arena, const struct strings *texts);
 
 /* What follows "NAME =" at the start of a text, or NULL if it does not start so. */
@@ -50,9 +50,9 @@ struct estimate choice_evpi(const struct choice *choice, const struct worlds *wo
 void choice_evpi_table(const struct choice *choice, const struct worlds *worlds,
                        struct report *report);
 
-/* A row for each action, with its prospects unless `worlds` is NULL. The thresholds are the
- * probabilities of the second of two states between which it is best. */
-bool choice_table(const struct choice *choice, const struct worlds *worlds, bool thresholds,
-                  struct report *report, struct status *status);
+/* A row for each action, with its prospects unless `worlds` is NULL. The thresholds, which need
+ * two states, are the probabilities of the second between which it is best. */
+void choice_table(const struct choice *choice, const struct worlds *worlds, bool thresholds,
+                  struct report *report, const struct status *status);
 
 #endif

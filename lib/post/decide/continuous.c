@@ -4,12 +4,14 @@
 #include "num/scalar.h"
 #include "num/sort.h"
 #include "num/vector.h"
+#include "post/distribution.h"
+#include "post/lookup/points.h"
 #include "post/lookup/written.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { SCALES = 64, LANDMARKS = 64, FINE_POINTS = 65, BATCHES = 16 };
+enum { SCALES = 64, LANDMARKS = 64, FINE_STEPS = 32, BATCHES = 16 };
 
 struct solution {
     struct estimate action, loss;
@@ -42,32 +44,80 @@ static double span_loss(double action, void *context)
     return isnan(total) ? INFINITY : total;
 }
 
-/* Places to look first: the ends of the range, every scale, and values of the variables. */
-static size_t coarse_points(const struct search *search, struct interval range, double *points)
+/* The sources are the variables that the loss reads, and then any theta. */
+static double span_value(const struct search *search, size_t source, size_t world)
 {
     const struct formulas *formulas = &search->formulas;
-    size_t count = 0, n_kept = 0, length = search->end - search->first;
-    for (int i = 0; i <= 2 * SCALES; i++)
-        points[count++] = isfinite(range.lower)
-                              ? range.lower + (range.upper - range.lower) * i / (2 * SCALES)
-                          : i == SCALES ? 0
-                                        : copysign(ldexp(1, abs(i - SCALES) - 24), i - SCALES);
-    size_t n_sources = formulas->n_used + (search->theta != NULL);
-    for (size_t i = 0; n_sources && i < MIN(LANDMARKS, length * n_sources); i++) {
-        size_t source = i % n_sources;
-        const double *values =
-            source == formulas->n_used
-                ? search->theta
-                : formulas->worlds->draws.values + formulas->used[source] * formulas->worlds->count;
-        double x = values[search->first + i * length / LANDMARKS];
-        if (x > range.lower && x < range.upper)
-            points[count++] = x;
+    return source == formulas->n_used
+               ? search->theta[world]
+               : formulas->worlds->draws
+                     .values[formulas->used[source] * formulas->worlds->count + world];
+}
+
+/* Add some of the values that the variables take inside a range, since a loss may dip at each. */
+static void add_landmarks(const struct search *search, struct interval range, struct points *points)
+{
+    size_t n_sources = search->formulas.n_used + (search->theta != NULL);
+    size_t n_inside = 0, n_seen = 0, n_taken = 0;
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t source = 0; source < n_sources; source++)
+            for (size_t i = search->first; i < search->end; i++) {
+                double x = span_value(search, source, i);
+                if (!(x > range.lower && x < range.upper))
+                    continue;
+                if (!pass)
+                    n_inside++;
+                else if (n_seen++ * LANDMARKS >= n_taken * n_inside)
+                    points->values[points->count + n_taken++] = x;
+            }
+    points->count += n_taken;
+}
+
+/* Add 0 and powers of two of both signs, out to well beyond the other points. */
+static void add_scales(struct points *points)
+{
+    struct interval span = points_span(*points);
+    double far = ldexp(fmax(fmax(-span.lower, span.upper), 0x1p21), 20);
+    for (int i = -SCALES; i <= SCALES; i++)
+        points->values[points->count++] =
+            i ? copysign(abs(i) == SCALES ? far : ldexp(1, abs(i) - 23), i) : 0;
+}
+
+/* The places to look within a range, in order: landmarks, and every scale or else even steps. */
+static struct points lay_points(const struct search *search, struct interval range, int n_steps,
+                                double *room)
+{
+    struct points points = {0, room};
+    add_landmarks(search, range, &points);
+    if (isinf(range.lower))
+        add_scales(&points);
+    else
+        for (int i = 0; i <= n_steps; i++)
+            room[points.count++] = range.lower + (range.upper - range.lower) * i / n_steps;
+    sort_doubles(points.count, room);
+    size_t n_kept = 1;
+    for (size_t i = 1; i < points.count; i++)
+        if (room[i] > room[n_kept - 1])
+            room[n_kept++] = room[i];
+    return (struct points){n_kept, room};
+}
+
+/* Improve on `best` within a range, and narrow that to the neighbours of the lowest point. On the
+ * whole line, it stays if that point is an end. */
+static struct extremum scan(struct search *search, struct interval *range, int n_steps,
+                            struct extremum best)
+{
+    double room[2 * SCALES + 1 + LANDMARKS], values[LENGTH(room)];
+    struct points points = lay_points(search, *range, n_steps, room);
+    size_t lowest = 0, last = points.count - 1;
+    for (size_t i = 0; i < points.count; i++) {
+        values[i] = span_loss(room[i], search);
+        lowest = values[i] < values[lowest] ? i : lowest;
     }
-    sort_doubles(count, points);
-    for (size_t i = 0; i < count; i++)
-        if (!n_kept || points[i] > points[n_kept - 1])
-            points[n_kept++] = points[i];
-    return n_kept;
+    if (isfinite(range->lower) || (lowest > 0 && lowest < last))
+        *range = (struct interval){room[lowest - (lowest > 0)], room[MIN(lowest + 1, last)]};
+    return scalar_minimum((struct scalar_function){span_loss, search}, points.count, room, values,
+                          best);
 }
 
 /* At NaN if the loss is nowhere finite, or falls without end. */
@@ -78,27 +128,11 @@ static struct extremum span_best(struct search *search, size_t first, size_t end
         range = WHOLE_LINE;
     search->first = first;
     search->end = end;
-    double points[2 * SCALES + 1 + LANDMARKS], values[LENGTH(points)];
-    size_t count = coarse_points(search, range, points), lowest = 0;
-    for (size_t i = 0; i < count; i++) {
-        values[i] = span_loss(points[i], search);
-        lowest = values[i] < values[lowest] ? i : lowest;
-    }
-    struct scalar_function f = {span_loss, search};
-    struct extremum best =
-        scalar_minimum(f, count, points, values, (struct extremum){NAN, INFINITY});
-    if (!isfinite(best.value) || (isinf(range.lower) && (lowest == 0 || lowest == count - 1)))
+    struct extremum best = scan(search, &range, 2 * SCALES, (struct extremum){NAN, INFINITY});
+    if (!isfinite(best.value) || isinf(range.lower))
         return (struct extremum){NAN, NAN};
-    if (end - first == 1)
-        return best;
-
     /* A loss with steps is ragged over draws, so look closely around the best. */
-    double from = points[lowest - (lowest > 0)], to = points[MIN(lowest + 1, count - 1)];
-    for (size_t i = 0; i < FINE_POINTS; i++) {
-        points[i] = from + (to - from) * i / (FINE_POINTS - 1);
-        values[i] = span_loss(points[i], search);
-    }
-    return scalar_minimum(f, FINE_POINTS, points, values, best);
+    return end - first == 1 ? best : scan(search, &range, FINE_STEPS, best);
 }
 
 static bool search_all(struct search *search, struct solution *out, struct status *status)
@@ -110,6 +144,8 @@ static bool search_all(struct search *search, struct solution *out, struct statu
         return FAIL(status, "no action is best: the loss is undefined in some draw, or goes on "
                             "falling\nlimit the action with --range LO:HI");
     span_loss(best.at, search);
+    if (!worlds_reach(worlds, search->losses))
+        return FAIL(status, "the loss " UNREACHED);
     *out = (struct solution){{best.at, NAN}, worlds_mean(worlds, search->losses), best.value};
     for (size_t i = 0; i < count && !isnan(out->evpi); i++)
         out->evpi -= worlds->weights[i] > 0 ? span_best(search, i, i + 1).value : 0;
@@ -126,12 +162,19 @@ static bool search_all(struct search *search, struct solution *out, struct statu
 static struct solution summarise(const struct worlds *worlds, const double *theta, double p,
                                  double scale, double *losses)
 {
+    struct moments moments = worlds->law ? distribution_moments(worlds->law) : (struct moments){0};
+    if (worlds->law && isnan(p)) {
+        double variance = isfinite(moments.mean) ? moments.variance : INFINITY;
+        return (struct solution){{moments.mean, NAN}, {variance, NAN}, variance};
+    }
     struct estimate a = isnan(p) ? worlds_mean(worlds, theta) : worlds_quantile(worlds, theta, p);
     for (size_t i = 0; i < worlds->count; i++) {
         double error = theta[i] - a.value;
         losses[i] = isnan(p) ? error * error : scale * error * (p - (error < 0));
     }
     struct estimate loss = worlds_mean(worlds, losses);
+    if (!worlds_reach(worlds, losses))
+        loss.value = isfinite(moments.mean) ? NAN : INFINITY;
     return (struct solution){a, loss, loss.value};
 }
 

@@ -82,20 +82,28 @@ bool states_worlds(struct arena *arena, const struct states *states, struct poin
     return true;
 }
 
-/* Probabilities by row and by state, or of the second state alone. */
+/* Probabilities by row and by state, or of one of two states alone. */
 struct forecasts {
     size_t n_rows, width;
     double *numbers, *chances;
+    const char *event; /* the name that the input gives to such a lone state */
 };
 
 struct wanted {
     const struct strings *states, *columns;
+    bool transformed; /* bdapredict has marked the table as one of links or log likelihoods */
 };
+
+static bool is_mean(const char *name)
+{
+    return text_starts(name, "mu[") && name[draws_stem_length(name)];
+}
 
 static bool is_wanted(void *context, const char *name)
 {
-    const struct wanted *wanted = context;
-    return text_equal(name, "row") || text_equal(name, "mean") || text_starts(name, "mu[") ||
+    struct wanted *wanted = context;
+    wanted->transformed |= text_equal(name, "prediction_type");
+    return text_equal(name, "row") || text_equal(name, "mean") || is_mean(name) ||
            strings_find(wanted->states, name) >= 0 || strings_find(wanted->columns, name) >= 0;
 }
 
@@ -110,7 +118,8 @@ static bool from_columns(const struct worlds *input, const struct strings *colum
                     "pass a fit through bdapredict --type mean",
                     table->name);
     *out = (struct forecasts){input->count, columns->count, NEW(input->arena, double, input->count),
-                              NEW(input->arena, double, input->count * columns->count)};
+                              NEW(input->arena, double, input->count * columns->count),
+                              columns->items[0]};
     for (size_t j = 0; j < columns->count; j++) {
         const double *column = draws_find(table, columns->items[j]);
         if (!column)
@@ -141,6 +150,7 @@ static bool from_draws(const struct worlds *input, const struct strings *states,
     const struct draws *draws = &input->draws;
     struct index *rows = index_new(input->arena), *labels = index_new(input->arena);
     size_t *places = NEW(input->arena, size_t, 2 * draws->names.count);
+    bool labelled = false;
     for (size_t j = 0; j < draws->names.count; j++) {
         const char *row = draws->names.items[j] + strlen("mu["), *label = row + strcspn(row, ",]");
         places[2 * j] = index_add(rows, row, (size_t)(label - row));
@@ -148,13 +158,15 @@ static bool from_draws(const struct worlds *input, const struct strings *states,
             text_copy(input->arena, label + (*label == ','), *label == ',' ? strlen(label) - 2 : 0);
         places[2 * j + 1] = index_add(labels, label, strlen(label));
         ptrdiff_t state = strings_find(states, label);
+        labelled |= *label != '\0';
         if (*label && states->count && state < 0)
             return FAIL(status, "the loss table has no column for the category '%s'", label);
         if (*label && states->count)
             places[2 * j + 1] = (size_t)state;
     }
     size_t n_rows = index_count(rows), width = index_count(labels);
-    if (n_rows * width != draws->names.count || (width > 1 && width < states->count))
+    if (n_rows * width != draws->names.count ||
+        (labelled && (width < MAX(states->count, 2) || index_find(labels, "", 0) >= 0)))
         return FAIL(status, "%s: each row needs a probability for every state", draws->name);
     struct strings order = {0};
     for (size_t j = 0; j < width; j++)
@@ -162,8 +174,11 @@ static bool from_draws(const struct worlds *input, const struct strings *states,
     if (width > 1 && !states->count)
         note(status, "the states are taken to be %s, in that order",
              strings_join(input->arena, &order, ", ", width));
+    struct strings categories =
+        header_parse_labels(input->arena, header_get(&draws->header, "categories"));
     *out = (struct forecasts){n_rows, width, NEW(input->arena, double, n_rows),
-                              NEW(input->arena, double, n_rows *width)};
+                              NEW(input->arena, double, draws->names.count),
+                              categories.count == 2 ? categories.items[1] : "1"};
     for (size_t j = 0; j < draws->names.count; j++)
         out->chances[places[2 * j] * width + places[2 * j + 1]] =
             vector_dot(input->count, input->weights, draws->values + j * input->count);
@@ -178,15 +193,18 @@ static bool read_forecasts(struct arena *arena, const struct states *states,
                            const struct strings *paths, const struct strings *columns, bool partial,
                            struct forecasts *out, struct status *status)
 {
-    struct wanted wanted = {&states->names, columns};
+    struct wanted wanted = {&states->names, .columns = columns};
     struct worlds input;
     if (!worlds_read(arena, paths, &(struct draws_options){partial, is_wanted, .context = &wanted},
                      &input, status))
         return false;
+    if (wanted.transformed)
+        return FAIL(status, "%s: these predictions are not probabilities\npredict with --type mean",
+                    input.draws.name);
     const struct strings *names = &input.draws.names, mean = {1, (const char *[]){"mean"}};
     size_t n_predicted = 0;
     for (size_t j = 0; j < names->count; j++)
-        n_predicted += text_starts(names->items[j], "mu[");
+        n_predicted += is_mean(names->items[j]);
     if (columns->count)
         return from_columns(&input, columns, out, status);
     if (n_predicted && n_predicted == names->count)
@@ -203,8 +221,9 @@ bool states_by_row(const struct states *states, const struct strings *paths,
     struct forecasts forecasts;
     if (!read_forecasts(report->arena, states, paths, columns, partial, &forecasts, status))
         return false;
-    bool binary = choice->n_worlds == 2;
-    if (binary && forecasts.width == 1 && states->names.count)
+    bool binary = choice->n_worlds == 2, lone = binary && forecasts.width == 1;
+    ptrdiff_t event = lone ? strings_find(&states->names, forecasts.event) : -1;
+    if (lone && states->names.count && event < 0)
         note(status, "the probabilities are taken to be those of '%s'", states->names.items[1]);
     const char *names = text_format(report->arena, "row,action,%s%s", sense_column(choice->sense),
                                     binary ? ",probability" : "");
@@ -216,6 +235,8 @@ bool states_by_row(const struct states *states, const struct strings *paths,
             status_prefix(status, "row %.15g", forecasts.numbers[i]);
             return false;
         }
+        if (event == 0)
+            vector_copy(2, (double[]){chances[1], chances[0]}, chances);
         size_t best = choice_best(choice, chances, &utility);
         report_number(report, forecasts.numbers[i]);
         report_text(report, isnan(utility) ? NULL : choice->actions.items[best]);

@@ -1,8 +1,12 @@
 #include "post/decide/worlds.h"
 
-#include "num/special.h"
 #include "num/vector.h"
 #include "post/distribution.h"
+#include "post/psis.h"
+
+#include <math.h>
+
+enum { FARTHEST_SCORE = 8, NODES_A_UNIT = 1000, NODES = 2 * FARTHEST_SCORE * NODES_A_UNIT + 1 };
 
 static struct worlds weigh(struct arena *arena, struct draws draws, bool sampled)
 {
@@ -13,9 +17,10 @@ static struct worlds weigh(struct arena *arena, struct draws draws, bool sampled
                             NEW(arena, double, count),
                             series_new(arena, count, n_chains, draws.log_weights),
                             .sampled = sampled};
-    double log_total = draws.log_weights ? log_sum_exp(count, draws.log_weights) : 0;
-    for (size_t i = 0; i < count; i++)
-        worlds.weights[i] = draws.log_weights ? exp(draws.log_weights[i] - log_total) : 1.0 / count;
+    if (draws.log_weights)
+        weights_from_logs(count, draws.log_weights, worlds.weights);
+    else
+        vector_fill(count, 1.0 / count, worlds.weights);
     return worlds;
 }
 
@@ -40,14 +45,12 @@ bool worlds_read(struct arena *arena, const struct strings *paths,
  * the square of the step for those with kinks. */
 static void place_nodes(struct arena *arena, const struct distribution *law, struct draws *draws)
 {
-    enum { NODES = 16001 };
-    const double farthest = 8;
     const struct dist *normal = dist_find("normal");
     draws->n_draws = NODES;
     draws->values = NEW(arena, double, NODES);
     draws->log_weights = NEW(arena, double, NODES);
     for (size_t i = 0; i < NODES; i++) {
-        double z = farthest * (2.0 * i / (NODES - 1) - 1);
+        double z = FARTHEST_SCORE * (2.0 * i / (NODES - 1) - 1);
         double log_p = dist_log_cdf(normal, -fabs(z), (double[DIST_ARGUMENTS]){0, 1}, TAIL_LOWER);
         draws->values[i] = distribution_quantile(law, log_p, z < 0 ? TAIL_LOWER : TAIL_UPPER);
         draws->log_weights[i] = -z * z / 2;
@@ -87,9 +90,6 @@ bool worlds_from_law(struct arena *arena, const char *text, struct worlds *world
         place_nodes(arena, &law, &draws);
     else if (!list_outcomes(arena, &law, &draws, status))
         return false;
-    if (!isfinite(distribution_moments(&law).variance))
-        note(status, "this distribution has no variance: a loss that grows with the error may "
-                     "have no mean, whatever is shown");
     *worlds = weigh(arena, draws, false);
     worlds->law = COPY(arena, struct distribution, &law, 1);
     return true;
@@ -110,6 +110,27 @@ struct estimate worlds_mean(const struct worlds *worlds, const double *values)
     bool constant = series_load(worlds->series, values) == SERIES_CONSTANT;
     return (struct estimate){series_mean(worlds->series),
                              constant ? 0 : series_mcse_mean(worlds->series)};
+}
+
+/* What lies past an end counts if the last term does, unless the terms fall nearly as fast as the
+ * weights. */
+bool worlds_reach(const struct worlds *worlds, const double *values)
+{
+    const double negligible = 1e-4, slow_fall = 0.7;
+    if (!worlds->law || worlds->law->dist->discrete)
+        return true;
+    const double *weights = worlds->weights;
+    double total = 0;
+    for (size_t i = 0; i < NODES; i++)
+        total += weights[i] * fabs(values[i]);
+    for (size_t end = 0; end < NODES; end += NODES - 1) {
+        size_t inner = end ? end - NODES_A_UNIT / 10 : NODES_A_UNIT / 10;
+        double last = weights[end] * fabs(values[end]);
+        if (last * NODES_A_UNIT > negligible * total &&
+            last > slow_fall * weights[inner] * fabs(values[inner]))
+            return false;
+    }
+    return true;
 }
 
 struct estimate worlds_quantile(const struct worlds *worlds, const double *variable, double p)

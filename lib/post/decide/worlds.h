@@ -33,6 +33,14 @@ struct estimate {
 /* Of a value in each world. */
 struct estimate worlds_mean(const struct worlds *worlds, const double *values);
 
+/* False if that mean rests on tails of a law that lie beyond its nodes. The message follows the
+ * name of what has the values. */
+bool worlds_reach(const struct worlds *worlds, const double *values);
+
+#define UNREACHED                                                                                  \
+    "has no mean, or one that rests on very remote values\n"                                       \
+    "bound it, or truncate the distribution, as with T[LO, HI]"
+
 /* Of one of the variables. */
 struct estimate worlds_quantile(const struct worlds *worlds, const double *variable, double p);
 
