@@ -99,6 +99,7 @@ wave() {
         near "$(cell 2 mean <summary)" 1 0.2
         near "$(bdaloo --metrics fit | cell fit accuracy)" 1 0.07
     done
+    bdagp -f bernoulli -m map -n 1 --link probit 'y ~ x' d.csv 2>&1 | grep -c 'separated'
 }
 
 @test "draws of the prior are conditioned on nothing" {

@@ -11,6 +11,7 @@
  * the share of effective draws that the usual checks of a run ask for. */
 static const double FREE_BUDGET = 1e7, FULL_BUDGET = 1e8;
 static const double AMPLE_SHARE = 0.16, LEAST_SHARE = 0.03;
+static const double HUGE_AMPLITUDE = 50; /* of log odds */
 enum { LEAST_EFFECTIVE = 100, AMPLE_EFFECTIVE = 400 };
 
 struct fitting {
@@ -153,6 +154,17 @@ static void note_nugget(const struct gp_workspace *work, const struct status *st
              sqrt(latent->noise));
 }
 
+static void note_separation(const struct gp_workspace *work, const struct status *status)
+{
+    const struct gp *gp = work->gp;
+    for (size_t h = gp->kernel->amplitudes; gp->latent && h < gp->n_hypers; h++)
+        if (gp->hypers[h].prior.kind == PRIOR_FLAT && work->values[h] > HUGE_AMPLITUDE)
+            note(status,
+                 "the outcomes are separated, so %s has run away to %.3g\n"
+                 "give it a prior, or leave out -m map",
+                 gp->model.variables.items[h], work->values[h]);
+}
+
 bool gp_sample(const struct model *model, struct arena *arena,
                const struct sampler_options *options, struct model_draws *draws,
                struct status *status)
@@ -174,6 +186,7 @@ bool gp_sample(const struct model *model, struct arena *arena,
     if (done) {
         record(&fitting, "log_marginal_likelihood", work->log_likelihood);
         note_nugget(work, status);
+        note_separation(work, status);
         if (gp->method == GP_MAP || !model->target.dimension)
             draw_at(&fitting, mode, work);
         else

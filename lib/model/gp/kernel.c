@@ -39,23 +39,30 @@ static struct axis axis_of(const struct pairs *pairs, const struct kernel_factor
                          period};
 }
 
-VECTORIZED static void add_terms(enum kernel_shape shape, struct axis axis, size_t n, double *s)
+VECTORIZED static void add_chords(struct axis axis, size_t n, double *s)
 {
-    if (shape == SHAPE_PERIODIC) {
-        SIMD
-        for (size_t i = 0; i < n; i++) {
-            double chord = 2 * axis.rate * sin(axis.turn * (axis.x[i] - axis.z));
-            s[i] += chord * chord;
-        }
-    } else if (shape >= SHAPE_LINEAR) {
-        SIMD
-        for (size_t i = 0; i < n; i++)
-            s[i] += axis.rate * axis.x[i] * (axis.rate * axis.z);
-    } else {
-        SIMD
-        for (size_t i = 0; i < n; i++)
-            s[i] += axis.rate * (axis.x[i] - axis.z) * (axis.rate * (axis.x[i] - axis.z));
+    SIMD
+    for (size_t i = 0; i < n; i++) {
+        double chord = 2 * axis.rate * sin(axis.turn * (axis.x[i] - axis.z));
+        s[i] += chord * chord;
     }
+}
+
+VECTORIZED static void add_squares(struct axis axis, size_t n, double *s)
+{
+    SIMD
+    for (size_t i = 0; i < n; i++) {
+        double gap = axis.rate * (axis.x[i] - axis.z);
+        s[i] += gap * gap;
+    }
+}
+
+static void add_terms(enum kernel_shape shape, struct axis axis, size_t n, double *s)
+{
+    if (shape >= SHAPE_LINEAR)
+        vector_axpy(n, axis.rate * axis.z * axis.rate, axis.x, s);
+    else
+        (shape == SHAPE_PERIODIC ? add_chords : add_squares)(axis, n, s);
 }
 
 /* exp(-x), but zero long before products of such values would be subnormal, and so slow. */
@@ -65,36 +72,24 @@ INLINE double decay(double x)
     return x > 80 ? 0 : value;
 }
 
-VECTORIZED static void shape_distances(enum kernel_shape shape, size_t n, const double *s,
-                                       struct profile *out)
+VECTORIZED static void shape_bell(size_t n, const double *s, struct profile *out)
 {
-    if (shape == SHAPE_MATERN12) {
-        SIMD
-        for (size_t i = 0; i < n; i++) {
-            double r = sqrt(s[i]);
-            out->values[i] = decay(r);
-            out->slopes[i] = -out->values[i] / (2 * r + 1e-150);
-        }
-    } else if (shape == SHAPE_MATERN32) {
-        SIMD
-        for (size_t i = 0; i < n; i++) {
-            double a = sqrt(3 * s[i]), fall = decay(a);
-            out->values[i] = (1 + a) * fall;
-            out->slopes[i] = -1.5 * fall;
-        }
-    } else if (shape == SHAPE_MATERN52) {
-        SIMD
-        for (size_t i = 0; i < n; i++) {
-            double a = sqrt(5 * s[i]), fall = decay(a);
-            out->values[i] = (1 + a + 5 / 3. * s[i]) * fall;
-            out->slopes[i] = -5 / 6. * (1 + a) * fall;
-        }
-    } else {
-        SIMD
-        for (size_t i = 0; i < n; i++) {
-            out->values[i] = decay(s[i] / 2);
-            out->slopes[i] = -out->values[i] / 2;
-        }
+    SIMD
+    for (size_t i = 0; i < n; i++) {
+        out->values[i] = decay(s[i] / 2);
+        out->slopes[i] = -out->values[i] / 2;
+    }
+}
+
+/* Its smoothness is order + 1/2. Where s is zero the first has no slope, but s does not move. */
+VECTORIZED static void shape_matern(unsigned order, size_t n, const double *s, struct profile *out)
+{
+    double degrees = 2 * order + 1, first = order > 0, second = order > 1 ? 1 / 3. : 0;
+    SIMD
+    for (size_t i = 0; i < n; i++) {
+        double a = sqrt(degrees * s[i]), fall = decay(a);
+        out->values[i] = (1 + a * (first + second * a)) * fall;
+        out->slopes[i] = -degrees / 2 * fall * ((1 - first) / (a + 1e-150) + first + second * (a - 2));
     }
 }
 
@@ -153,8 +148,10 @@ static void shape_factors(const struct pairs *pairs, struct profile *profiles)
         } else if (factor->shape == SHAPE_LINEAR) {
             vector_copy(n, s, profiles[f].values);
             vector_fill(n, 1, profiles[f].slopes);
-        } else {
-            shape_distances(factor->shape, n, s, &profiles[f]);
+        } else if (factor->shape == SHAPE_SE || factor->shape == SHAPE_PERIODIC) {
+shape_bell(n, s, &profiles[f]);
+} else {
+shape_matern(factor->shape - SHAPE_MATERN12, n, s, &profiles[f]);
         }
     }
 }
