@@ -2,7 +2,8 @@
 #include "num/blas.h"
 #include "num/linalg.h"
 
-enum { N = 5, K = 7 };
+#define N 5UL
+#define K 7UL
 
 static double *normals(struct trial *t, size_t count)
 {
@@ -49,14 +50,16 @@ static void factors_solve_and_invert(struct trial *t)
 
 static void columns_solve_as_the_inverse_factor_multiplies(struct trial *t)
 {
-    double *a = normals(t, N * K), lower[N * N] = {0}, *solved = COPY(t->arena, double, a, N *K);
-    double want[N * K];
-    blas_square(AS_IS, N, K, 1, a, K, 0, lower, N);
-    REQUIRE(t, blas_cholesky(N, lower));
-    blas_solve_columns(AS_IS, N, lower, K, solved, K);
-    blas_invert_factor(N, lower);
-    matrix_multiply(N, N, K, lower, a, want);
-    for (size_t i = 0; i < N * K; i++)
+    const size_t n = 37, k = 50; /* enough to be halved twice */
+    double *a = normals(t, n * k), *lower = arena_vector(t->arena, n * n);
+    double *solved = arena_copy(t->arena, a, n * k, sizeof *a),
+           *want = arena_vector(t->arena, n * k);
+    blas_square(AS_IS, n, k, 1, a, k, 0, lower, n);
+    REQUIRE(t, blas_cholesky(n, lower));
+    blas_solve_columns(AS_IS, n, lower, k, solved, k);
+    blas_invert_factor(n, lower);
+    matrix_multiply(n, n, k, lower, a, want);
+    for (size_t i = 0; i < n * k; i++)
         EXPECT_NEAR(t, solved[i], want[i], 1e-10);
 }
 

@@ -89,7 +89,8 @@ VECTORIZED static void shape_matern(unsigned order, size_t n, const double *s, s
     for (size_t i = 0; i < n; i++) {
         double a = sqrt(degrees * s[i]), fall = decay(a);
         out->values[i] = (1 + a * (first + second * a)) * fall;
-        out->slopes[i] = -degrees / 2 * fall * ((1 - first) / (a + 1e-150) + first + second * (a - 2));
+        out->slopes[i] =
+            -degrees / 2 * fall * ((1 - first) / (a + 1e-150) + first + second * (a - 2));
     }
 }
 
@@ -149,9 +150,9 @@ static void shape_factors(const struct pairs *pairs, struct profile *profiles)
             vector_copy(n, s, profiles[f].values);
             vector_fill(n, 1, profiles[f].slopes);
         } else if (factor->shape == SHAPE_SE || factor->shape == SHAPE_PERIODIC) {
-shape_bell(n, s, &profiles[f]);
-} else {
-shape_matern(factor->shape - SHAPE_MATERN12, n, s, &profiles[f]);
+            shape_bell(n, s, &profiles[f]);
+        } else {
+            shape_matern(factor->shape - SHAPE_MATERN12, n, s, &profiles[f]);
         }
     }
 }

@@ -26,8 +26,9 @@ void solver_column(struct solver *solver, size_t j, size_t first, size_t count, 
     covariance_column(&solver->covariance, j, first, count, out);
     for (const struct kernel_factor *f = kernel->factors; f < kernel->factors + kernel->n_factors;
          f++)
-        solver->work += (double)(count * (COST_OF_FACTOR + COST_OF_INPUT * f->n_inputs +
-                                          (f->shape == SHAPE_ARCCOS ? COST_OF_LAYER * f->depth : 0)));
+        solver->work +=
+            (double)(count * (COST_OF_FACTOR + COST_OF_INPUT * f->n_inputs +
+                              (f->shape == SHAPE_ARCCOS ? COST_OF_LAYER * f->depth : 0)));
 }
 
 double solver_rounding(const struct solver *solver, size_t first, size_t count)

@@ -114,12 +114,12 @@ bool thin_prepare(struct solver *solver, double least_noise)
     double start = take_squares(count, thin->row, thin->rest);
     double goal = fmax(solver_rounding(solver, 0, count), NEGLIGIBLE * least_noise);
     double largest = start;
-while (largest > goal) {
+    while (largest > goal) {
         if (!m && is_hopeless(((double)thin->rank + 1) / ((double)most_rank(solver) + 1),
                               log(largest / start) / log(goal / start)))
             return false;
-largest = add_feature(solver, count, largest);
-}
+        largest = add_feature(solver, count, largest);
+    }
     for (size_t a = 0; a < thin->rank; a++)
         for (size_t k = 0; k <= a; k++)
             thin->lower[a * thin->rank + k] = thin->features[k * all + thin->pivots[a]];
