@@ -93,6 +93,13 @@ scores() {
     done
 }
 
+@test "the log score of a transformed response is on the scale of the data" {
+    bdasample --seed 1 -n 100 'log(weight) ~ 1' "$DATA/plants.csv" | bdapredict --type log_lik | bdascore >out
+    bdasample --seed 1 -n 100 'weight ~ 1' -f lognormal "$DATA/plants.csv" | bdapredict --type log_lik >direct
+    scores log_score "$(bdascore direct | cell log_score estimate)" 0.01
+    refuses 1 'row 30 are missing' bdascore <(sed '/^2,7,/s/,[^,]*$/,NA/' direct)
+}
+
 @test "draws of probabilities give the log score of their log likelihoods" {
     rows 'y,x/a,1/b,2/a,3/c,4/b,5/c,6' >three.csv
     sed s/^c/b/ three.csv >two.csv

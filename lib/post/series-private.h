@@ -5,13 +5,6 @@
 #include "num/sort.h"
 #include "post/series.h"
 
-/* Values in increasing order, and the draw that each belongs to. */
-struct ranking {
-    size_t count;
-    double *values;
-    uint32_t *draws;
-};
-
 /* What is computed at most once for each variable. */
 struct memo {
     bool sorted, folded, scaled, ranked, tailed, averaged;
@@ -37,8 +30,7 @@ struct series {
     double *scaled, *work, *kept, *kept_weights;
 };
 
-/* The draws; and their distances from the median. */
-const struct ranking *series_sorted(struct series *series);
+/* The distances of the draws from the median. */
 const struct ranking *series_folded(struct series *series);
 
 /* (x - mean) / range, whose powers are safe at any scale. The variable must vary. */

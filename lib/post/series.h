@@ -13,6 +13,7 @@
 #include "base/arena.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct series;
 
@@ -31,6 +32,15 @@ enum series_state {
 /* Turn to another variable. The draws are borrowed until the next call. */
 enum series_state series_load(struct series *series, const double *draws);
 enum series_state series_state(const struct series *series);
+
+/* Values in increasing order, and the draw that each belongs to, counting only those not NaN. */
+struct ranking {
+    size_t count;
+    double *values;
+    uint32_t *draws;
+};
+
+const struct ranking *series_sorted(struct series *series);
 
 double series_mean(struct series *series);
 double series_sd(struct series *series);
