@@ -41,12 +41,12 @@ static bool settle(struct tool *tool, struct settings *settings)
 {
     struct cover_query *query = &settings->query;
     int model = operand_choose(tool, (const char *[]){"binomial", "poisson", "difference", NULL});
-    if (model < 0 ||
-        (model != COVER_DIFFERENCE &&
-         !options_unused(tool, "second,baseline", "with one sample")) ||
-        (settings->counts.count &&
-         !options_unused(tool, "range,grid,at,curve,baseline,want", "with --count")) ||
-        (settings->want && !options_unused(tool, "curve", "with --want")))
+    const struct idle_rule rules[] = {
+        {"second,baseline", model != COVER_DIFFERENCE, "with one sample"},
+        {"range,grid,at,curve,baseline,want", settings->counts.count, "with --count"},
+        {"curve", settings->want, "with --want"},
+    };
+    if (model < 0 || !tool_refuse_idle(tool, LENGTH(rules), rules))
         return false;
     query->study.model = model;
 
@@ -84,7 +84,7 @@ int main(int argc, char **argv)
         {"size", 'n', "LIST", "trials, or Poisson exposure (default: 1)", flag_points,
          &settings.query.sizes},
         {"method", 'm', "LIST", "the intervals to compare", flag_list, &settings.methods},
-        {"level", 0, "L", "the nominal coverage (default: 0.95)", flag_real, &study->level},
+        {"level", 0, "P", "the nominal coverage (default: 0.95)", flag_real, &study->level},
         {"side", 0, "SIDE", "both, or only a lower or an upper limit", flag_side, &study->side},
         {"count", 'k', "LIST", "show the interval for each observed count", flag_points,
          &settings.counts},

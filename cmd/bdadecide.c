@@ -33,106 +33,100 @@ struct settings {
     enum report_format format;
 };
 
-static const char *first_operand(const struct tool *tool)
+enum decision { DECISION_CONTINUOUS, DECISION_NAMED, DECISION_TABLE };
+
+static bool check_options(struct tool *tool, const struct settings *s, enum decision decision)
 {
-    return tool->operands.count ? tool->operands.items[0] : NULL;
+    bool table = decision == DECISION_TABLE;
+    const char *unread = s->given           ? "with --given"
+                         : s->thresholds    ? "with --thresholds"
+                         : s->chances.count ? "with --probability"
+                                            : NULL;
+    const struct idle_rule rules[] = {
+        {"size,cost,policy", !s->survey.law, "without --sample"},
+        {"cost", s->survey.policy, "with --policy"},
+        {"abstain,evpi,sample", decision == DECISION_CONTINUOUS, "without named actions"},
+        {"variables,action,range", decision == DECISION_NAMED, "with named actions"},
+        {"given,variables,action,range,sample", table, "with a table of losses"},
+        {"probability,thresholds,column", !table, "without a table of losses"},
+        {"loss,utility", s->table, "with --table"},
+        {"evpi", s->survey.law, "with --sample"},
+        {"evpi", table && !s->chances.count, "without --probability"},
+        {"probability", s->thresholds, "with --thresholds"},
+        {"partial,column", unread, unread},
+    };
+    if (!tool_refuse_idle(tool, LENGTH(rules), rules))
+        return false;
+    if (unread)
+        return !tool->operands.count || MISUSE(&tool->status, "no file is read %s", unread);
+    return tool_has_input(tool, tool->operands.count ? tool->operands.items[0] : NULL);
 }
 
-static bool reads_nothing(struct tool *tool, const char *reason)
-{
-    return options_unused(tool, "partial,column", reason) &&
-           (!tool->operands.count || MISUSE(&tool->status, "no file is read %s", reason));
-}
-
-static bool decide_by_table(struct tool *tool, const struct settings *settings,
-                            struct report *report)
+static bool decide_by_table(struct tool *tool, const struct settings *s, struct report *report)
 {
     struct status *status = &tool->status;
-    struct states states = {.choice.sense = settings->aim.sense};
-    if (!options_unused(tool, "given,variables,action,range,sample", "with a table of losses") ||
-        (settings->table && !options_unused(tool, "loss,utility", "with --table")) ||
-        (!settings->chances.count && !options_unused(tool, "evpi", "without --probability")) ||
-        !(settings->table
-              ? states_read(tool->arena, settings->table, &states, status)
-              : choice_parse(tool->arena, NULL, &settings->texts, &states.choice, status)) ||
-        !choice_finish(tool->arena, &states.choice, settings->abstain, status))
+    struct states states = {.choice.sense = s->aim.sense};
+    if (!(s->table ? states_read(tool->arena, s->table, &states, status)
+                   : choice_parse(tool->arena, NULL, &s->texts, &states.choice, status)) ||
+        !choice_finish(tool->arena, &states.choice, s->abstain, status))
         return false;
-    if (settings->thresholds) {
-        if (states.choice.n_worlds != 2)
-            return MISUSE(status, "thresholds need a table with two states");
-        choice_table(&states.choice, NULL, true, report, status);
-        return reads_nothing(tool, "with --thresholds") &&
-               options_unused(tool, "probability", "with --thresholds");
-    }
-    struct strings columns = lists_split(tool->arena, &settings->columns);
-    if (!settings->chances.count)
-        return tool_has_input(tool, first_operand(tool)) &&
-               states_by_row(&states, &tool->operands, &columns, settings->partial, report, status);
+    bool binary = states.choice.n_worlds == 2;
+    if (s->thresholds && !binary)
+        return MISUSE(status, "thresholds need a table with two states");
+    struct strings columns = lists_split(tool->arena, &s->columns);
+    if (!s->thresholds && !s->chances.count)
+        return states_by_row(&states, &tool->operands, &columns, s->partial, report, status);
 
     struct worlds worlds;
-    if (!reads_nothing(tool, "with --probability") ||
-        !states_worlds(tool->arena, &states, settings->chances, &worlds, status))
+    if (!s->thresholds && !states_worlds(tool->arena, &states, s->chances, &worlds, status))
         return false;
-    if (settings->evpi)
+    if (s->evpi)
         choice_evpi_table(&states.choice, &worlds, report);
     else
-        choice_table(&states.choice, &worlds, states.choice.n_worlds == 2, report, status);
+        choice_table(&states.choice, s->thresholds ? NULL : &worlds, binary, report, status);
     return true;
 }
 
-static bool find_worlds(struct tool *tool, const struct settings *settings, struct worlds *worlds)
+static bool decide_among(struct tool *tool, const struct settings *s, const struct worlds *worlds,
+                         struct report *report)
 {
-    if (!options_unused(tool, "probability,thresholds,column", "without a table of losses"))
+    struct choice choice = {.sense = s->aim.sense};
+    if (!choice_parse(tool->arena, worlds, &s->texts, &choice, &tool->status) ||
+        !choice_finish(tool->arena, &choice, s->abstain, &tool->status))
         return false;
-    if (settings->given)
-        return reads_nothing(tool, "with --given") &&
-               worlds_from_law(tool->arena, settings->given, worlds, &tool->status);
-    return tool_has_input(tool, first_operand(tool)) &&
-           worlds_read(tool->arena, &tool->operands,
-                       &(struct draws_options){.partial = settings->partial}, worlds,
-                       &tool->status);
-}
-
-static bool decide_among(struct tool *tool, const struct settings *settings, struct report *report)
-{
-    struct worlds worlds;
-    struct choice choice = {.sense = settings->aim.sense};
-    if (!options_unused(tool, "variables,action,range", "with named actions") ||
-        (settings->survey.law && !options_unused(tool, "evpi", "with --sample")) ||
-        !find_worlds(tool, settings, &worlds) ||
-        !choice_parse(tool->arena, &worlds, &settings->texts, &choice, &tool->status) ||
-        !choice_finish(tool->arena, &choice, settings->abstain, &tool->status))
-        return false;
-    if (settings->survey.law)
-        return survey_table(&settings->survey, &choice, &worlds, report, &tool->status);
-    if (settings->evpi)
-        choice_evpi_table(&choice, &worlds, report);
+    if (s->survey.law)
+        return survey_table(&s->survey, &choice, worlds, report, &tool->status);
+    if (s->evpi)
+        choice_evpi_table(&choice, worlds, report);
     else
-        choice_table(&choice, &worlds, false, report, &tool->status);
+        choice_table(&choice, worlds, false, report, &tool->status);
     return true;
 }
 
-static bool decide(struct tool *tool, struct settings *settings, struct report *report)
+static bool decide(struct tool *tool, struct settings *s, struct report *report)
 {
-    if (settings->losses.count && settings->utilities.count)
-        return MISUSE(&tool->status, "give losses or utilities, not both");
-    if ((!settings->survey.law && !options_unused(tool, "size,cost,policy", "without --sample")) ||
-        (settings->survey.policy && !options_unused(tool, "cost", "with --policy")))
+    struct status *status = &tool->status;
+    if (s->losses.count && s->utilities.count)
+        return MISUSE(status, "give losses or utilities, not both");
+    s->aim.sense = s->utilities.count ? SENSE_UTILITY : SENSE_LOSS;
+    s->texts = choice_split(tool->arena, s->utilities.count ? &s->utilities : &s->losses);
+    s->aim.text = s->texts.count ? s->texts.items[0] : "squared";
+    const char *right = choice_right_side(s->aim.text);
+    enum decision decision = s->table || (right && *right == '[') ? DECISION_TABLE
+                             : right || s->texts.count > 1        ? DECISION_NAMED
+                                                                  : DECISION_CONTINUOUS;
+    if (!check_options(tool, s, decision))
         return false;
-    settings->aim.sense = settings->utilities.count ? SENSE_UTILITY : SENSE_LOSS;
-    settings->texts = choice_split(tool->arena, settings->utilities.count ? &settings->utilities
-                                                                          : &settings->losses);
-    settings->aim.text = settings->texts.count ? settings->texts.items[0] : "squared";
+    if (decision == DECISION_TABLE)
+        return decide_by_table(tool, s, report);
 
-    const char *right = choice_right_side(settings->aim.text);
-    if (settings->table || (right && *right == '['))
-        return decide_by_table(tool, settings, report);
-    if (right || settings->texts.count > 1)
-        return decide_among(tool, settings, report);
     struct worlds worlds;
-    return options_unused(tool, "abstain,evpi,sample", "without named actions") &&
-           find_worlds(tool, settings, &worlds) &&
-           continuous_table(&settings->aim, &worlds, report, &tool->status);
+    struct draws_options options = {.partial = s->partial};
+    if (!(s->given ? worlds_from_law(tool->arena, s->given, &worlds, status)
+                   : worlds_read(tool->arena, &tool->operands, &options, &worlds, status)))
+        return false;
+    return decision == DECISION_NAMED ? decide_among(tool, s, &worlds, report)
+                                      : continuous_table(&s->aim, &worlds, report, status);
 }
 
 int main(int argc, char **argv)

@@ -1,10 +1,6 @@
 #include "flow/stream.h"
-#include "io/number.h"
-#include "io/report.h"
-#include "num/vector.h"
 #include "post/elicit.h"
-
-enum { MOST_POINTS = 1000000, MOST_VALUES = 1000000 };
+#include "post/enquiry.h"
 
 static const struct manual manual = {
     .name = "bdadist",
@@ -22,163 +18,13 @@ static const struct manual manual = {
 };
 
 struct settings {
-    const char *at, *quantile, *beliefs, *leftover, *sets;
-    bool log, upper;
+    struct points lists[N_QUESTIONS];
+    struct enquiry enquiry;
+    const char *beliefs;
     size_t n_draws, n_points, n_sticks;
     uint64_t seed;
     enum report_format format;
 };
-
-/* One question about each distribution. */
-struct query {
-    const struct settings *settings;
-    size_t count;
-    double *values;
-    struct report report;
-    bool names_rows;
-};
-
-static bool add_values(struct arena *arena, const char *text, struct query *query,
-                       struct status *status)
-{
-    struct strings parts = text_split(arena, text, ':');
-    double numbers[3] = {0};
-    for (size_t i = 0; i < parts.count; i++)
-        if (i == LENGTH(numbers) || !number_parse(parts.items[i], &numbers[i]))
-            return MISUSE(status, "'%s' is not a number, LO:HI or LO:HI:COUNT", text);
-    double low = numbers[0], span = parts.count > 1 ? numbers[1] - low : 0;
-    double count = parts.count == 3 ? numbers[2] : floor(span) + 1;
-    if (span < 0 || count != floor(count) || count < (parts.count == 3 ? 2 : 1))
-        return MISUSE(status, "'%s': a range must rise, and its count be at least 2", text);
-    if (count + query->count > MOST_VALUES)
-        return MISUSE(status, "a list may have at most %d values", MOST_VALUES);
-    for (size_t i = 0; i < count; i++)
-        *PUSH(arena, query->values, query->count) =
-            parts.count == 3 ? fmin(low + span * i / (count - 1), numbers[1]) : low + i;
-    return true;
-}
-
-static void name_columns(struct report *report, const char *names)
-{
-    report->names = text_split(report->arena, names, ',');
-}
-
-static void end_row(struct query *query, const struct distribution *d)
-{
-    struct report *report = &query->report;
-    if (!query->names_rows)
-        return;
-    if (strings_find(&report->names, "distribution") < 0)
-        strings_add(report->arena, &report->names, "distribution");
-    report_text(report, distribution_text(report->arena, d));
-}
-
-static bool show_summary(struct query *query, struct distribution *d, struct status *status)
-{
-    struct report *report = &query->report;
-    if (!distribution_tabulate(report->arena, d, 0, 0, status))
-        return false;
-    struct moments moments = distribution_moments(d);
-    name_columns(report, "mean,median,sd,variance,q5,q95");
-    report_number(report, moments.mean);
-    report_number(report, distribution_quantile(d, log(0.5), TAIL_LOWER));
-    report_number(report, sqrt(moments.variance));
-    report_number(report, moments.variance);
-    report_number(report, distribution_quantile(d, log(0.05), TAIL_LOWER));
-    report_number(report, distribution_quantile(d, log(0.95), TAIL_LOWER));
-    query->names_rows = true;
-    end_row(query, d);
-    return true;
-}
-
-static bool show_probabilities(struct query *query, struct distribution *d, struct status *status)
-{
-    struct report *report = &query->report;
-    double most = 0;
-    for (size_t i = 0; i < query->count; i++)
-        most = fmax(most, query->values[i] <= d->n_points ? query->values[i] : 0);
-    if (!distribution_tabulate(report->arena, d, most, 0, status))
-        return false;
-    name_columns(report, query->settings->log ? "x,log_density,log_cdf,log_above,log_at_least"
-                                              : "x,density,cdf,above,at_least");
-    for (size_t i = 0; i < query->count; i++) {
-        double x = query->values[i], next = d->dist->discrete ? floor(x) + 1 : x;
-        double logs[] = {distribution_log_density(d, x), distribution_log_mass(d, -INFINITY, x),
-                         distribution_log_mass(d, next, INFINITY),
-                         distribution_log_mass(d, x, INFINITY)};
-        report_number(report, x);
-        for (size_t j = 0; j < LENGTH(logs); j++)
-            report_number(report, query->settings->log ? logs[j] : exp(logs[j]));
-        end_row(query, d);
-    }
-    return true;
-}
-
-static bool show_quantiles(struct query *query, struct distribution *d, struct status *status)
-{
-    struct report *report = &query->report;
-    bool logs = query->settings->log, upper = query->settings->upper;
-    double *log_p = NEW(report->arena, double, query->count), log_least = 0;
-    for (size_t i = 0; i < query->count; i++) {
-        log_p[i] = logs ? query->values[i] : log(query->values[i]);
-        if (!(log_p[i] <= 0))
-            return MISUSE(status, "%g is not %s", query->values[i],
-                          logs ? "the log of a probability" : "a probability, from 0 to 1");
-        if (upper && isfinite(log_p[i]))
-            log_least = fmin(log_least, log_p[i]);
-    }
-    if (!distribution_tabulate(report->arena, d, 0, log_least, status))
-        return false;
-    name_columns(report, logs ? "log_p,quantile" : "p,quantile");
-    for (size_t i = 0; i < query->count; i++) {
-        report_number(report, query->values[i]);
-        report_number(report, distribution_quantile(d, log_p[i], upper ? TAIL_UPPER : TAIL_LOWER));
-        end_row(query, d);
-    }
-    return true;
-}
-
-static bool show_sticks(struct query *query, struct distribution *d, struct status *status)
-{
-    struct process process = distribution_process(d);
-    name_columns(&query->report, "bound,sticks,crossing,leftover");
-    for (size_t i = 0; i < query->count; i++) {
-        const double rounding = 1e-14; /* a leftover that equals the bound is not below it */
-        double bound = query->values[i];
-        if (!(bound > 0 && bound < 1))
-            return MISUSE(status, "--leftover must be between 0 and 1, not %g", bound);
-        double crossing = process_sticks_for(process, log(bound));
-        if (isnan(crossing))
-            return FAIL(status, "a leftover of %g needs more than 1e200 sticks", bound);
-        double n_sticks = floor(crossing * (1 + rounding)) + 1;
-        report_number(&query->report, bound);
-        report_number(&query->report, n_sticks);
-        report_number(&query->report, crossing);
-        report_number(&query->report, exp(process_log_leftover(process, n_sticks)));
-        end_row(query, d);
-    }
-    return true;
-}
-
-static bool show_covariances(struct query *query, struct distribution *d, struct status *status)
-{
-    enum { MOST_SETS = 1000 };
-    const double *masses = query->values;
-    if (query->count > MOST_SETS || vector_sum(query->count, masses) > 1 + 1e-12)
-        return MISUSE(status, "--sets takes at most %d masses, with a sum of at most 1", MOST_SETS);
-    name_columns(&query->report, "set,other,covariance");
-    for (size_t i = 0; i < query->count; i++)
-        for (size_t j = i; j < query->count; j++) {
-            if (masses[j] < 0)
-                return MISUSE(status, "the mass of a set cannot be negative");
-            report_number(&query->report, i + 1);
-            report_number(&query->report, j + 1);
-            report_number(&query->report, process_covariance(distribution_process(d), masses[i],
-                                                             masses[j], i == j ? masses[i] : 0));
-            end_row(query, d);
-        }
-    return true;
-}
 
 struct simulation {
     const struct distribution *distribution;
@@ -226,21 +72,34 @@ static void write_draws(struct tool *tool, const struct settings *settings,
     stream_write(tool->out, &job, &tool->status);
 }
 
-static bool check_options(struct tool *tool, const struct settings *s)
+static bool settle(struct tool *tool, struct settings *s)
 {
     struct status *status = &tool->status;
+    struct enquiry *enquiry = &s->enquiry;
     if (!tool->operands.count)
         return tool_usage(tool, "name a distribution, such as 'beta(3, 9)'");
-    if (!!s->at + !!s->quantile + !!s->leftover + !!s->sets + !!s->n_draws > 1)
-        return MISUSE(status, "give only one of --at, --quantile, --leftover, --sets and -n");
-    if (s->log && !s->at && !s->quantile)
-        return MISUSE(status, "--log needs --at or --quantile");
-    if (s->upper && !s->quantile)
-        return MISUSE(status, "--upper needs --quantile; --at shows both tails");
-    if (!s->n_draws && (s->n_sticks || tool_was_given(tool, "seed")))
-        return MISUSE(status, "--sticks and --seed need -n");
-    if (s->n_draws && (tool->operands.count > 1 || s->format))
-        return MISUSE(status, "-n writes a stream of one distribution, and takes no --format");
+    for (enum question question = 0; question < N_QUESTIONS; question++) {
+        if (!s->lists[question].count)
+            continue;
+        if (enquiry->list.count || s->n_draws)
+            return MISUSE(status, "give only one of --at, --quantile, --leftover, --sets and -n");
+        enquiry->question = question;
+        enquiry->list = s->lists[question];
+    }
+    enquiry->names_rows = tool->operands.count > 1 || s->beliefs;
+    enquiry->report.arena = tool->arena;
+    bool quantiles = enquiry->question == QUESTION_QUANTILES;
+    const struct idle_rule rules[] = {
+        {"log", !quantiles && enquiry->question != QUESTION_PROBABILITIES,
+         "without --at or --quantile"},
+        {"upper", !quantiles, "without --quantile; --at shows both tails"},
+        {"sticks,seed", !s->n_draws, "without -n"},
+        {"format", s->n_draws, "with -n, which writes a stream"},
+    };
+    if (!tool_refuse_idle(tool, LENGTH(rules), rules))
+        return false;
+    if (s->n_draws && tool->operands.count > 1)
+        return MISUSE(status, "-n writes a stream of one distribution");
     if (MAX(s->n_points, s->n_sticks) > MOST_POINTS)
         return MISUSE(status, "there may be at most %d points or sticks", MOST_POINTS);
     return true;
@@ -252,7 +111,7 @@ static bool read_distribution(struct tool *tool, const struct settings *s, const
     struct status *status = &tool->status;
     if (!distribution_read(tool->arena, text, d, status))
         return false;
-    bool about_measure = s->leftover || s->sets || s->n_sticks;
+    bool about_measure = s->enquiry.question >= QUESTION_STICKS || s->n_sticks;
     if (!d->is_process && (about_measure || s->n_points))
         return MISUSE(status, "--points, --leftover, --sets and --sticks are for dp and py");
     if (d->is_process && (s->beliefs || !about_measure) != (s->n_points > 0))
@@ -266,38 +125,19 @@ static bool read_distribution(struct tool *tool, const struct settings *s, const
                   text);
 }
 
-static bool run(struct tool *tool, const struct settings *s)
+static bool run(struct tool *tool, struct settings *s)
 {
-    if (!check_options(tool, s))
-        return false;
-    struct query query = {.settings = s,
-                          .report = {.arena = tool->arena},
-                          .names_rows = tool->operands.count > 1 || s->beliefs};
-    const char *list = s->at         ? s->at
-                       : s->quantile ? s->quantile
-                       : s->leftover ? s->leftover
-                                     : s->sets;
-    struct strings items = list ? text_split(tool->arena, list, ',') : (struct strings){0};
-    for (size_t i = 0; i < items.count; i++)
-        if (!add_values(tool->arena, items.items[i], &query, &tool->status))
-            return false;
-    bool (*show)(struct query *, struct distribution *, struct status *) =
-        s->at         ? show_probabilities
-        : s->quantile ? show_quantiles
-        : s->leftover ? show_sticks
-        : s->sets     ? show_covariances
-                      : show_summary;
     for (size_t i = 0; i < tool->operands.count; i++) {
         struct distribution d;
         if (!read_distribution(tool, s, tool->operands.items[i], &d))
             return false;
         if (s->n_draws)
             write_draws(tool, s, &d);
-        else if (!show(&query, &d, &tool->status))
+        else if (!enquiry_answer(&s->enquiry, &d, &tool->status))
             return false;
     }
     if (!s->n_draws)
-        report_write(&query.report, s->format, tool->out);
+        report_write(&s->enquiry.report, s->format, tool->out);
     return true;
 }
 
@@ -305,26 +145,29 @@ int main(int argc, char **argv)
 {
     struct settings s = {.seed = tool_random_seed()};
     const struct flag flags[] = {
-        {"at", 0, "LIST", "the density and both tails at these values", flag_text, &s.at},
-        {"quantile", 'q', "LIST", "the quantiles at these probabilities", flag_text, &s.quantile},
-        {"upper", 0, NULL, "those probabilities are of the upper tail", flag_switch, &s.upper},
-        {"log", 0, NULL, "densities and probabilities are logs", flag_switch, &s.log},
+        {"at", 0, "LIST", "the density and both tails at these values", flag_points,
+         &s.lists[QUESTION_PROBABILITIES]},
+        {"quantile", 'q', "LIST", "the quantiles at these probabilities", flag_points,
+         &s.lists[QUESTION_QUANTILES]},
+        {"upper", 0, NULL, "those probabilities are of the upper tail", flag_switch,
+         &s.enquiry.upper},
+        {"log", 0, NULL, "densities and probabilities are logs", flag_switch, &s.enquiry.log},
         {"matching", 0, "BELIEFS", "find the arguments that are left as names", flag_text,
          &s.beliefs},
         {"draws", 'n', "N", "write a stream of N draws", flag_positive, &s.n_draws},
         {"points", 0, "N", "of a process: its clusters among N points", flag_positive, &s.n_points},
         {"leftover", 0, "LIST", "of a process: the sticks that leave less mass than this",
-         flag_text, &s.leftover},
+         flag_points, &s.lists[QUESTION_STICKS]},
         {"sticks", 0, "K", "of a process, with -n: draw its first K weights", flag_positive,
          &s.n_sticks},
         {"sets", 0, "LIST", "of a process: covariances of disjoint sets of these base masses",
-         flag_text, &s.sets},
+         flag_points, &s.lists[QUESTION_COVARIANCES]},
         SEED_FLAG(&s.seed),
         FORMAT_FLAG(&s.format),
         {0},
     };
     struct tool tool;
-    if (tool_start(&tool, &manual, flags, argc, argv))
+    if (tool_start(&tool, &manual, flags, argc, argv) && settle(&tool, &s))
         run(&tool, &s);
     return tool_finish(&tool);
 }

@@ -43,14 +43,15 @@ static bool flag_form(struct tool *tool, const char *text, void *target)
 
 static bool run(struct tool *tool, struct edit *edit)
 {
-    static const char *const needs[][2] = {
-        {"as", "join"}, {"force", "reweight"}, {"seed", "resample"}};
+    const struct idle_rule rules[] = {
+        {"as", !edit->join, "without --join"},
+        {"force", !edit->reweight, "without --reweight"},
+        {"seed", !edit->resample, "without --resample"},
+        {"output", edit->form != EXPORT_CMDSTAN, "without --to cmdstan"},
+    };
     struct status *status = &tool->status;
-    for (size_t i = 0; i < LENGTH(needs); i++)
-        if (tool_was_given(tool, needs[i][0]) && !tool_was_given(tool, needs[i][1]))
-            return MISUSE(status, "--%s has no effect without --%s", needs[i][0], needs[i][1]);
-    if (edit->prefix && edit->form != EXPORT_CMDSTAN)
-        return MISUSE(status, "--output is for --to cmdstan; other forms go to standard output");
+    if (!tool_refuse_idle(tool, LENGTH(rules), rules))
+        return false;
     if (edit->resample > INT32_MAX)
         return MISUSE(status, "--resample is limited to %d", INT32_MAX);
     edit->paths = tool->operands;

@@ -32,7 +32,8 @@ static bool settle(struct tool *tool, struct settings *settings)
 {
     struct problem *problem = &settings->problem;
     int model = operand_choose(tool, (const char *[]){"binomial", "poisson", "normal", NULL});
-    if (model < 0 || (model != RISK_NORMAL && !options_unused(tool, "dim,sd", "with counts")))
+    const struct idle_rule of_normal = {"dim,sd", model != RISK_NORMAL, "with counts"};
+    if (model < 0 || !tool_refuse_idle(tool, 1, &of_normal))
         return false;
     if (model == RISK_BINOMIAL && !tool_was_given(tool, "size"))
         return tool_usage(tool, "give the number of trials with -n");
@@ -46,8 +47,10 @@ static bool settle(struct tool *tool, struct settings *settings)
         strings_add(tool->arena, &settings->rules,
                     problem_usual_rules(problem, settings->prior != NULL));
     settings->rules = lists_split(tool->arena, &settings->rules);
-    return !settings->region.curve || strings_find(&settings->rules, "bayes") >= 0 ||
-           options_unused(tool, "prior", "on curves without the estimator bayes");
+    const struct idle_rule of_bayes = {
+        "prior", settings->region.curve && strings_find(&settings->rules, "bayes") < 0,
+        "on curves without the estimator bayes"};
+    return tool_refuse_idle(tool, 1, &of_bayes);
 }
 
 static bool run(struct tool *tool, const struct settings *settings)

@@ -31,16 +31,6 @@ struct settings {
     enum report_format format;
 };
 
-/* Refuse the options in the list, if they have no effect. */
-static bool allow(struct tool *tool, const char *options, bool effective, const char *when)
-{
-    struct strings names = text_split(tool->arena, options, ',');
-    for (size_t i = 0; !effective && i < names.count; i++)
-        if (tool_was_given(tool, names.items[i]))
-            return MISUSE(&tool->status, "--%s has no effect %s", names.items[i], when);
-    return true;
-}
-
 static bool check_settings(struct tool *tool, const struct settings *s)
 {
     const struct forecast_source *source = &s->source;
@@ -53,14 +43,16 @@ static bool check_settings(struct tool *tool, const struct settings *s)
         return MISUSE(status, "-y needs one table, and either --prob or --mean");
     if (s->conformal && !s->calibration)
         return MISUSE(status, "--conformal needs predictions of other rows, in --calibration FILE");
-    return allow(tool, "prob,mean,names,na,levels", source->observed, "without -y") &&
-           allow(tool, "data,partial", !source->observed, "on a table") &&
-           allow(tool, "sd", source->mean, "without --mean") &&
-           allow(tool, "logits", s->probabilities, "without --prob") &&
-           allow(tool, "calibration", s->temper || s->conformal,
-                 "without --temperature or --conformal") &&
-           allow(tool, "reliability,bins", !s->pointwise, "with --pointwise") &&
-           allow(tool, "conformal", !s->reliability, "with --reliability");
+    const struct idle_rule rules[] = {
+        {"prob,mean,names,na,levels", !source->observed, "without -y"},
+        {"data,partial", source->observed, "on a table"},
+        {"sd", !source->mean, "without --mean"},
+        {"logits", !s->probabilities, "without --prob"},
+        {"calibration", !s->temper && !s->conformal, "without --temperature or --conformal"},
+        {"reliability,bins", s->pointwise, "with --pointwise"},
+        {"conformal", s->reliability, "with --reliability"},
+    };
+    return tool_refuse_idle(tool, LENGTH(rules), rules);
 }
 
 static bool check_forecasts(struct tool *tool, const struct settings *s, const struct forecasts *f)
@@ -77,10 +69,13 @@ static bool check_forecasts(struct tool *tool, const struct settings *s, const s
         note(&tool->status, "the model was fitted to these rows, which flatters it; see bdaloo");
     else if (s->temper && !s->calibration)
         note(&tool->status, "the temperature is fitted to the rows that it is scored on");
-    return allow(tool, "reliability,bins,temperature", f->kind == FORECAST_CLASSES,
-                 "except on probabilities of classes") &&
-           allow(tool, "conformal", f->kind != FORECAST_DENSITY, "on log likelihoods") &&
-           allow(tool, "level", f->lower || s->conformal, "where there are no intervals or sets");
+    const struct idle_rule rules[] = {
+        {"reliability,bins,temperature", f->kind != FORECAST_CLASSES,
+         "except on probabilities of classes"},
+        {"conformal", f->kind == FORECAST_DENSITY, "on log likelihoods"},
+        {"level", !f->lower && !s->conformal, "where there are no intervals or sets"},
+    };
+    return tool_refuse_idle(tool, LENGTH(rules), rules);
 }
 
 static bool load(struct tool *tool, const struct forecast_source *source,

@@ -60,6 +60,8 @@ first() {
     refuses 2 'as many beliefs' bdadist beta --matching mean=0.5
     refuses 2 'needs --points' bdadist 'dp(1)'
     refuses 2 'are for dp and py' bdadist 'beta(1, 1)' --points 3
-    refuses 2 '--log needs' bdadist 'beta(1, 1)' --log
+    refuses 2 '--log has no effect' bdadist 'beta(1, 1)' --log
     refuses 2 'at most' bdadist 'beta(1, 1)' --at 1:1e12
+    refuses 2 'LO:HI:COUNT' bdadist 'beta(1, 1)' --at 0:0.5
+    [[ $(bdadist 'beta(1, 1)' --at 0.5:0.5 | cell 0.5 cdf) == 0.5 ]]
 }

@@ -234,9 +234,12 @@ bool tool_was_given(const struct tool *tool, const char *option)
 
 bool tool_refuse_idle(struct tool *tool, size_t n_rules, const struct idle_rule *rules)
 {
-    for (const struct idle_rule *rule = rules; rule < rules + n_rules; rule++)
-        if (rule->idle && tool_was_given(tool, rule->option))
-            return MISUSE(&tool->status, "--%s has no effect %s", rule->option, rule->when);
+    for (const struct idle_rule *rule = rules; rule < rules + n_rules; rule++) {
+        struct strings options = text_split(tool->arena, rule->option, ',');
+        for (size_t i = 0; rule->idle && i < options.count; i++)
+            if (tool_was_given(tool, options.items[i]))
+                return MISUSE(&tool->status, "--%s has no effect %s", options.items[i], rule->when);
+    }
     return true;
 }
 

@@ -71,7 +71,7 @@ bool tool_start(struct tool *tool, const struct manual *manual, const struct fla
 bool tool_was_given(const struct tool *tool, const char *option);
 
 struct idle_rule {
-    const char *option;
+    const char *option; /* or several, between commas */
     bool idle;
     const char *when; /* follows "--option has no effect" */
 };

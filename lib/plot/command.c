@@ -91,13 +91,11 @@ static bool check_kind(struct tool *tool, struct plot *plot, const struct kind *
     return true;
 }
 
-static bool check_table(struct tool *tool, const struct plot *plot, const struct kind *kind)
+static bool check_table(struct tool *tool, const struct kind *kind)
 {
-    static const char *const for_draws[] = {"partial", "data", "seed", "level"};
-    for (size_t i = 0; i < LENGTH(for_draws) - (kind->plot == plot_pit); i++)
-        if (tool_was_given(tool, for_draws[i]))
-            return MISUSE(plot->status, "--%s has no effect on a table", for_draws[i]);
-    return true;
+    const struct idle_rule rules[] = {{"partial,data,seed", true, "on a table"},
+                                      {"level", kind->plot != plot_pit, "on a table"}};
+    return tool_refuse_idle(tool, LENGTH(rules), rules);
 }
 
 static const struct kind *kind_of_draws(const struct plot *plot)
@@ -124,8 +122,7 @@ static bool read_input(struct tool *tool, struct plot_command *command, const st
     if (!*kind && glimpse.has_labels)
         *kind = kind_find("bar");
     if (*kind && (*kind)->reads >= READS_TABLE && !glimpse.has_chains)
-        return check_kind(tool, plot, *kind) && check_table(tool, plot, *kind) &&
-               source_read_table(plot);
+        return check_kind(tool, plot, *kind) && check_table(tool, *kind) && source_read_table(plot);
     bool choose =
         !*kind || (*kind)->reads == READS_VARIABLES || (*kind)->reads == READS_EITHER_VARIABLES;
     if (!source_read_draws(plot, choose, command->partial))

@@ -33,7 +33,12 @@ struct interval points_span(struct points points)
     return span;
 }
 
-/* Numbers between colons, of which the first two must increase. */
+static bool refuse_order(struct tool *tool, const char *text)
+{
+    return MISUSE(&tool->status, "in '%s', the first number must be below the second", text);
+}
+
+/* Numbers between colons, of which the second is not below the first. */
 static bool read_fields(struct tool *tool, const char *text, size_t least, size_t most,
                         const char *form, double *fields)
 {
@@ -43,8 +48,8 @@ static bool read_fields(struct tool *tool, const char *text, size_t least, size_
     for (size_t i = 0; i < parts.count; i++)
         if (!flag_real(tool, parts.items[i], &fields[i]))
             return false;
-    if (parts.count > 1 && !(fields[0] < fields[1] && isfinite(fields[1] - fields[0])))
-        return MISUSE(&tool->status, "in '%s', the first number must be below the second", text);
+    if (parts.count > 1 && !(fields[0] <= fields[1] && isfinite(fields[1] - fields[0])))
+        return refuse_order(tool, text);
     return true;
 }
 
@@ -91,7 +96,7 @@ bool flag_range(struct tool *tool, const char *text, void *target)
     double fields[2] = {0};
     bool valid = read_fields(tool, text, 2, 2, "LO:HI", fields);
     *(struct interval *)target = (struct interval){fields[0], fields[1]};
-    return valid;
+    return valid && (fields[0] < fields[1] || refuse_order(tool, text));
 }
 
 bool region_settle(struct arena *arena, struct region *region, struct interval space,
@@ -110,15 +115,6 @@ bool region_settle(struct arena *arena, struct region *region, struct interval s
     if (region->curve && !region->points.count)
         region->points = points_spaced(arena, region->range, CURVE_POINTS);
     region->curve |= region->at.count > 0;
-    return true;
-}
-
-bool options_unused(struct tool *tool, const char *options, const char *reason)
-{
-    struct strings names = text_split(tool->arena, options, ',');
-    for (size_t i = 0; i < names.count; i++)
-        if (tool_was_given(tool, names.items[i]))
-            return MISUSE(&tool->status, "--%s has no effect %s", names.items[i], reason);
     return true;
 }
 

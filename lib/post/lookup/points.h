@@ -47,10 +47,6 @@ struct region {
 bool region_settle(struct arena *arena, struct region *region, struct interval space,
                    struct interval usual, struct status *status);
 
-/* Refuse any of the options, a list such as "at,curve", that was given, "with" or "without" what
- * the reason names. */
-bool options_unused(struct tool *tool, const char *options, const char *reason);
-
 /* As tool_choose, for the one operand, which names a model. */
 int operand_choose(struct tool *tool, const char *const *names);
 
