@@ -183,8 +183,8 @@ static struct travel measure_travel(const struct climber *climber, const struct 
     return travel;
 }
 
-/* The moves after which as many again take the points little further. Unlike a correlation with the
- * start, that also ends where they cannot leave their modes. */
+/* Moves whose second half takes the points little further than the first. Unlike a correlation with
+ * the start, that also ends where they cannot leave their modes. */
 static size_t count_moves(struct climber *climber, size_t n_moves, struct population *population)
 {
     size_t n = population->count;
@@ -203,7 +203,7 @@ static size_t count_moves(struct climber *climber, size_t n_moves, struct popula
         before = after;
     }
     arena_free(scratch);
-    return n_moves;
+    return 2 * n_moves;
 }
 
 static struct rung tune_rung(struct arena *arena, const struct plan *plan, struct climber *climber,
@@ -248,6 +248,7 @@ void anneal_refine(struct arena *arena, struct plan *plan, size_t count)
         double below = i < count ? 0 : above[-1].power,
                left = 1 - (double)(i % count + 1) / (double)count;
         rungs[i] = *above;
+        rungs[i].n_moves = plan->n_moves ? plan->n_moves : above->n_moves / 2;
         rungs[i].power *= below > 0 ? pow(below / above->power, left) : 1 - left;
     }
     plan->rungs = rungs;
@@ -284,8 +285,7 @@ struct mass anneal_resampling(const struct plan *plan, size_t n, struct random *
         mass.variance += 1 / weights_ess(n, population.weights) - 1 / (double)n;
         by_chance += resample(&population, climber.dimension, random);
         stand_on(&climber, rung);
-        move_all(&climber, rung->n_moves * (rung->power < 1 || plan->n_moves ? 1 : 2), false,
-                 &population);
+        move_all(&climber, rung->n_moves, false, &population);
     }
     mass.variance = fmax(mass.variance, inbreeding(&population) - by_chance);
     vector_copy(n * climber.dimension, population.points, points);

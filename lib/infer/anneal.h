@@ -33,7 +33,8 @@ struct plan {
 bool anneal_plan(struct arena *arena, struct plan *plan, size_t n_particles, struct random *random,
                  struct status *status);
 
-/* Put count - 1 more rungs before each. */
+/* Put count - 1 more rungs before each. Being closer, they get fewer moves, unless those were
+ * given. */
 void anneal_refine(struct arena *arena, struct plan *plan, size_t count);
 
 /* The target's mass, and the variance of its log. */
