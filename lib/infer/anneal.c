@@ -14,7 +14,7 @@ static const double KEPT_SHARE = 0.6;
 struct climber {
     size_t dimension;
     struct ladder *ladder;
-    struct kernel *kernel; /* NULL if there are no rungs */
+    struct kernel *kernel;
     struct position position;
     struct random *random;
 };
@@ -32,11 +32,10 @@ static struct climber climber_new(struct arena *arena, const struct plan *plan,
 {
     struct ladder *ladder = ladder_new(arena, plan->origin);
     size_t d = ladder->target.dimension;
-    return (struct climber){d, ladder,
-                            plan->kernel ? kernel_new(arena, plan->kernel, &ladder->target, ladder,
-                                                      &(struct kernel_options){0})
-                                         : NULL,
-                            position_new(arena, d), random};
+    return (struct climber){
+        d, ladder,
+        kernel_new(arena, plan->kernel, &ladder->target, ladder, &(struct kernel_options){0}),
+        position_new(arena, d), random};
 }
 
 static void set_step(struct kernel *kernel, double step)
@@ -224,7 +223,8 @@ bool anneal_plan(struct arena *arena, struct plan *plan, size_t n_particles, str
 {
     struct climber climber = climber_new(arena, plan, random);
     struct population population = population_draw(arena, &climber, n_particles);
-    for (double power = 0; power < 1; power = climber.ladder->power) {
+    while (climber.ladder->power < 1) {
+        double power = climber.ladder->power;
         if (!isfinite(weigh(&population, 1)))
             return FAIL(status, "none of %zu draws from the proposal has any posterior density",
                         n_particles);

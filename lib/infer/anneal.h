@@ -18,8 +18,7 @@ struct rung {
     size_t n_moves;
 };
 
-/* Start with the first three members, of which only the origin is needed for plain importance
- * sampling. */
+/* Start with the first three members. Left without rungs, it is plain importance sampling. */
 struct plan {
     const struct origin *origin;
     const struct kernel_type *kernel;

@@ -85,10 +85,10 @@ static bool job_start(struct arena *arena, const struct sample_request *request,
     if (!job->departure)
         return false;
     job->plan.origin = &job->departure->origin;
-    if (!annealed)
-        return true;
     job->plan.kernel = options->kernel ? options->kernel : &kernel_hmc;
     job->plan.n_moves = options->n_moves;
+    if (!annealed)
+        return true;
     struct random random = random_stream(request->sampler.key, 0);
     size_t n_pilot = MIN(MAX(sample->n_draws / 4, LEAST_PILOT), MOST_PILOT);
     return anneal_plan(arena, &job->plan, n_pilot, &random, status);

@@ -144,7 +144,7 @@ static const struct term *find_series(const struct model *model, struct status *
 static void lay_times(struct arena *arena, struct states *states)
 {
     const struct term *term = states->term;
-    const size_t *starts = states->ar ? states->ar->starts : term->times->starts;
+    const size_t *starts = term->times ? term->times->starts : term_autoregression(term)->starts;
     size_t n_rows = states->regression->design->n_rows;
     states->ages = NEW(arena, size_t, term->n_levels);
     states->first_row = NEW(arena, size_t, term->n_levels);
