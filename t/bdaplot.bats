@@ -82,6 +82,25 @@ widest() {
     near "$(rows 'a,b,divergent__/0,0,0/3,5,1/10,9,0' | bdaplot-ascii scatter b a | value_of X)" 5 0.2
 }
 
+@test "pairs has each variable's histogram" {
+    rows 'a,b,c/1,5,0/1,6,0/1,6,0/2,6,0' >abc.csv
+    [[ $(bdaplot-svg pairs abc.csv | heights) == '0.75 0.25 0.25 0.75 1' ]]
+    [[ $(bdaplot-svg pairs abc.csv | grep -c '<clipPath') == 6 ]]
+    [[ $(bdaplot-svg pairs --ylim 0:9 abc.csv | grep -c '<clipPath') == 3 ]]
+}
+
+@test "log axes put values at their logs, and count those that have none" {
+    rows 'x/0/1/10/10/1000' >x.csv
+    [[ $(bdaplot-svg hist --log-x x.csv | heights) == '1 2 1' ]]
+    [[ $(bdaplot-ascii hist --log-x x.csv) == *'1 of 5 draws'* ]]
+    [[ $(bdaplot-ascii trace --log-y x.csv) == *'1000 +'*' 1 +'*'off the log axis: 1' ]]
+    rows 'name,n/a,10/b,1000/c,-1' | bdaplot-ascii --log-x >bars.txt
+    near "$(awk '/#/ { n[NR] = gsub(/#/, "") } END { print n[1] / n[2] }' bars.txt)" 0.333 0.02
+    [[ $(grep -c '#' bars.txt) == 2 && $(<bars.txt) == *'off the log axis: 1' ]]
+    refuses 2 --log-x bdaplot-ascii energy --log-x "$BATS_FILE_TMPDIR/fit.draws"
+    refuses 2 --log-x bdaplot-ascii rank --log-x "$BATS_FILE_TMPDIR/fit.draws"
+}
+
 @test "a dip of one row in 20000 survives" {
     seq 20000 | awk 'BEGIN { print "x,y" } { print $1 "," ($1 == 6123 ? 0 : 1) }' >dip.csv
     near "$(bdaplot-ascii line dip.csv | sed -n '/^0.0 /,$p' | value_of '[*]')" 6123 300
@@ -99,6 +118,7 @@ widest() {
     [[ $(rows '.chain,x/1,7/1,7/2,7/2,7' | bdaplot-svg rank --bins 2 | heights) == '1 1 1 1' ]]
     run -0 bdaplot-ascii trace < <(rows '.chain,x/1,0/1,0/2,5/2,5')
     [[ $output == *2222222*1111111* ]]
+    [[ $(rows 'energy__,.log_weight/1,0/3,1/2,0' | bdaplot-ascii energy) == *'without their weights'* ]]
 }
 
 @test "checks show a model with too few zeros" {
@@ -114,6 +134,7 @@ widest() {
     cd "$BATS_FILE_TMPDIR"
     [[ $(bdaplot-ascii cover.csv) == *wald*wilson*'nominal 0.95'* ]]
     [[ $(bdaplot-ascii khat.csv) == *'rows 2, 3 (infinite)' ]]
+    [[ $(rows 'model,row,pareto_k/m1,1234567,0.9/m2,1,0' | bdaplot-ascii) == *m1*m2*'row 1234567' ]]
     [[ $(bdaplot-ascii grid.draws) == *'treatment 0'*'treatment 1'*'o data'* ]]
     near "$(bdaplot-ascii compare.csv | sed 1d | value_of '[*]')" -20 0.5
     [[ $(rows 'x,y,z/a,u,0/b,u,7' | bdaplot-ascii heatmap) == *'u |....'*'@@@@'* ]]

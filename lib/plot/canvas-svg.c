@@ -341,8 +341,9 @@ static bool draw(const struct figure *figure, FILE *out, struct status *status)
     for (size_t p = 0; p < figure->n_panels; p++) {
         frames[p].arena = figure->arena;
         frames[p].out = out;
-        write_panel(figure, p, frames[p],
-                    PAD + (double)(p % n_across * (figure->width - PAD)) / (double)n_across);
+        if (!figure->panels[p]->vacant)
+            write_panel(figure, p, frames[p],
+                        PAD + (double)(p % n_across * (figure->width - PAD)) / (double)n_across);
     }
     write_footer(figure, bottom - TICK, out);
     fputs("</svg>\n", out);

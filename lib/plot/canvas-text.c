@@ -236,7 +236,8 @@ static bool add_panels(struct page *page, struct grid grid, struct status *statu
         if (!across)
             top = add_lines(page, grid.has_head + grid.n_rows + 2 + grid.has_name) + grid.has_head;
         struct slot slot = {left, left + width - gutter, top, grid.n_rows, left + margins[across]};
-        draw_panel(page, slot, p, scales[p]);
+        if (!figure->panels[p]->vacant)
+            draw_panel(page, slot, p, scales[p]);
     }
     return true;
 }

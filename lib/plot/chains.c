@@ -1,6 +1,7 @@
 /* Plots of how the chains moved. They concern the sampler, so weights play no part. */
 #include "num/autocovariance.h"
 #include "num/sort.h"
+#include "num/vector.h"
 #include "plot/spread.h"
 #include "post/verdict.h"
 
@@ -20,10 +21,15 @@ static struct mark *chain_mark(struct plot *plot, struct panel *panel, size_t c)
     return mark;
 }
 
-static size_t begin(struct plot *plot, size_t panels_each)
+static void tell_weights(struct plot *plot)
 {
     if (plot->weights)
         CAPTION(&plot->figure, "the chains as they ran, without their weights");
+}
+
+static size_t begin(struct plot *plot, size_t panels_each)
+{
+    tell_weights(plot);
     return plot_n_shown(plot, panels_each);
 }
 
@@ -33,7 +39,7 @@ bool plot_trace(struct plot *plot)
     const double *divergent = draws_find(draws, "divergent__");
     for (size_t j = 0, count = begin(plot, 1); j < count; j++) {
         const char *name = plot->variables.items[j];
-        const double *x = draws_find(draws, name);
+        const double *x = plot->columns[j];
         struct panel *panel = figure_panel(&plot->figure, name, count > 1 ? NULL : "draw", NULL);
         panel->x.whole = true;
         for (size_t c = 0; c < draws->n_chains; c++) {
@@ -89,6 +95,8 @@ bool plot_rank(struct plot *plot)
     if (draws->n_chains < 2 || draws->n_chains > MOST_PANELS)
         return FAIL(plot->status, "%s: ranks compare from 2 to %d chains, not %zu\nuse trace",
                     draws->name, MOST_PANELS, draws->n_chains);
+    if (plot->log_x)
+        return MISUSE(plot->status, "--log-x would make the bins of ranks unequal");
     size_t count = begin(plot, draws->n_chains);
     figure->same_y = true;
     if (2 * figure->width >= draws->n_chains * figure->canvas->panel_width &&
@@ -99,7 +107,7 @@ bool plot_rank(struct plot *plot)
     double width = (double)draws->n_draws / (double)n_bins;
     for (size_t j = 0; j < count; j++) {
         const char *name = plot->variables.items[j];
-        const double *counts = count_ranks(plot, draws_find(draws, name), n_bins);
+        const double *counts = count_ranks(plot, plot->columns[j], n_bins);
         for (size_t c = 0; c < draws->n_chains; c++) {
             struct panel *panel = figure_panel(
                 figure, name, text_format(plot->arena, "rank in chain %zu", draws->chains[c].id),
@@ -146,8 +154,8 @@ bool plot_acf(struct plot *plot)
         size_t n_undefined = 0;
         for (size_t c = 0; c < draws->n_chains; c++) {
             struct mark *line = chain_mark(plot, panel, c);
-            add_autocorrelation(draws_find(draws, name) + draws->chains[c].start,
-                                draws->chains[c].length, line);
+            add_autocorrelation(plot->columns[j] + draws->chains[c].start, draws->chains[c].length,
+                                line);
             n_undefined += !line->count;
         }
         if (n_undefined)
@@ -161,9 +169,8 @@ bool plot_acf(struct plot *plot)
 static void add_energies(struct plot *plot, const struct draws_chain *chain, const double *energy)
 {
     size_t n = chain->length;
-    double *centred = NEW(plot->arena, double, 2 * n), *steps = centred + n, mean = 0;
-    for (size_t i = 0; i < n; i++)
-        mean += energy[i] / (double)n;
+    double *centred = NEW(plot->arena, double, 2 * n), *steps = centred + n;
+    double mean = vector_mean(n, energy);
     for (size_t i = 0; i < n; i++) {
         centred[i] = energy[i] - mean;
         steps[i] = i ? energy[i] - energy[i - 1] : NAN;
@@ -191,6 +198,11 @@ bool plot_energy(struct plot *plot)
     const double *energy = draws_find(draws, "energy__");
     if (!energy)
         return FAIL(plot->status, "%s: there is no column energy__\nsample with NUTS", draws->name);
+    if (plot->log_x)
+        return MISUSE(plot->status, "--log-x would lose the half of the energies that is negative");
+    tell_weights(plot);
+    if (draws->n_chains > MOST_PANELS)
+        CAPTION(&plot->figure, "the first %d of %zu chains", MOST_PANELS, draws->n_chains);
     plot->figure.same_x = plot->figure.same_y = true;
     for (size_t c = 0; c < MIN(draws->n_chains, MOST_PANELS); c++)
         add_energies(plot, &draws->chains[c], energy + draws->chains[c].start);

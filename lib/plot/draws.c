@@ -4,16 +4,14 @@
 
 #include <math.h>
 
-enum { MOST_POINTS = 100000, MOST_PAIRED = 6 };
+enum { MOST_POINTS = 100000, MOST_PAIRED = 6, USUALLY_PAIRED = 4 };
 
 static bool plot_spreads(struct plot *plot, bool smooth)
 {
     size_t count = plot_n_shown(plot, 1);
-    for (size_t j = 0; j < count; j++) {
-        const char *name = plot->variables.items[j];
-        spread_draws(plot, figure_panel(&plot->figure, name, NULL, NULL),
-                     draws_find(&plot->draws, name), smooth, NAN, count);
-    }
+    for (size_t j = 0; j < count; j++)
+        spread_draws(plot, figure_panel(&plot->figure, plot->variables.items[j], NULL, NULL),
+                     plot->columns[j], smooth, NAN, count);
     return true;
 }
 
@@ -40,7 +38,7 @@ bool plot_intervals(struct plot *plot)
     double tail = (1 - plot->level) / 2, least = INFINITY, most = -INFINITY;
     panel->y.categories = plot->variables;
     for (size_t j = 0; j < plot->variables.count; j++) {
-        if (series_load(series, draws_find(draws, plot->variables.items[j])) == SERIES_MISSING)
+        if (series_load(series, plot->columns[j]) == SERIES_MISSING)
             continue;
         double y = (double)j, low = series_quantile(series, tail),
                high = series_quantile(series, 1 - tail);
@@ -75,12 +73,14 @@ static void trim_axis(struct plot *plot, struct axis *axis, const double *x)
     spread_tell_rest(plot, axis->label, &sample, ends);
 }
 
-static struct panel *add_scatter(struct plot *plot, const char *x_name, const char *y_name)
+static void add_scatter(struct plot *plot, const struct axis *axes, size_t across, size_t up)
 {
     const struct draws *draws = &plot->draws;
-    const double *x = draws_find(draws, x_name), *y = draws_find(draws, y_name);
+    const double *x = plot->columns[across], *y = plot->columns[up];
     const double *divergent = draws_find(draws, "divergent__");
-    struct panel *panel = figure_panel(&plot->figure, NULL, x_name, y_name);
+    struct panel *panel = figure_panel(&plot->figure, NULL, NULL, NULL);
+    panel->x = axes[across];
+    panel->y = axes[up];
     struct mark *cloud = panel_mark(panel, SHAPE_POINTS, INK_MAIN, NULL);
     struct mark *alerts = panel_mark(panel, SHAPE_POINTS, INK_ALERT, NULL);
     size_t count, *picks = plot_pick(plot, MOST_POINTS, &count);
@@ -90,28 +90,25 @@ static struct panel *add_scatter(struct plot *plot, const char *x_name, const ch
         if (divergent[i] > 0)
             mark_point(alerts, x[i], y[i]);
     alerts->label = text_format(plot->arena, "%zu divergent", alerts->count);
-    return panel;
 }
 
-/* Of each variable with each later one. */
-static void add_scatters(struct plot *plot, size_t count)
+static bool is_plain(bool log, const double ends[2])
 {
-    const char **names = plot->variables.items;
+    return !log && isnan(ends[0]) && isnan(ends[1]);
+}
+
+/* An axis for each of the first variables, which all its panels share. */
+static const struct axis *begin_scatters(struct plot *plot, size_t count)
+{
     struct axis *axes = NEW(plot->arena, struct axis, count);
     for (size_t j = 0; j < count; j++) {
-        axes[j] = (struct axis){names[j], .ends = {NAN, NAN}};
-        if (!plot->log_x && !plot->log_y && isnan(fmin(plot->x_ends[0], plot->x_ends[1])) &&
-            isnan(fmin(plot->y_ends[0], plot->y_ends[1])))
-            trim_axis(plot, &axes[j], draws_find(&plot->draws, names[j]));
+        axes[j] = (struct axis){plot->variables.items[j], .ends = {NAN, NAN}};
+        if (is_plain(plot->log_x, plot->x_ends) && is_plain(plot->log_y, plot->y_ends))
+            trim_axis(plot, &axes[j], plot->columns[j]);
     }
-    for (size_t j = 1; j < count; j++)
-        for (size_t k = 0; k < j; k++) {
-            struct panel *panel = add_scatter(plot, names[k], names[j]);
-            panel->x = axes[k];
-            panel->y = axes[j];
-        }
     if (plot->draws.n_draws > MOST_POINTS)
         CAPTION(&plot->figure, "%d of %zu draws", MOST_POINTS, plot->draws.n_draws);
+    return axes;
 }
 
 bool plot_scatter(struct plot *plot)
@@ -120,18 +117,43 @@ bool plot_scatter(struct plot *plot)
     if (count < 2 || (count > 2 && plot->operands.count))
         return MISUSE(plot->status, "scatter takes two variables, not %zu%s", count,
                       count > 2 ? "\nuse pairs for more" : "");
-    add_scatters(plot, 2);
+    add_scatter(plot, begin_scatters(plot, 2), 0, 1);
     return true;
 }
 
+static void add_margin(struct plot *plot, size_t j, size_t n_panels)
+{
+    struct panel *panel = figure_panel(&plot->figure, NULL, plot->variables.items[j], "share");
+    struct empirical sample = spread_of(plot, plot->draws.n_draws, plot->columns[j], plot->weights);
+    if (!sample.n)
+        return;
+    double view[2];
+    spread_view(plot, &sample, view);
+    struct bins bins = spread_bins(plot, view, sample.whole, sample.n_effective, n_panels);
+    spread_span(plot, bins, &panel->x);
+    spread_histogram(plot, &sample, bins, 1, panel_mark(panel, SHAPE_BARS, INK_MAIN, NULL));
+}
+
+/* A lower triangle if there is room for one. Its diagonal has histograms, unless the vertical axis
+ * was set, which is then meant for values. */
 bool plot_pairs(struct plot *plot)
 {
-    size_t count = MIN(plot->variables.count, plot->operands.count ? MOST_PAIRED : 4);
+    struct figure *figure = &plot->figure;
+    size_t count = plot_limit(plot, plot->operands.count ? MOST_PAIRED : USUALLY_PAIRED);
     if (count < 2)
         return MISUSE(plot->status, "pairs takes at least two variables");
-    if (count < plot->variables.count)
-        CAPTION(&plot->figure, "the first %zu of %zu variables; name others to see them", count,
-                plot->variables.count);
-    add_scatters(plot, count);
+    bool diagonal = is_plain(plot->log_y, plot->y_ends);
+    size_t side = count - !diagonal;
+    if (3 * figure->width >= 2 * side * figure->canvas->panel_width)
+        figure->n_across = side;
+    const struct axis *axes = begin_scatters(plot, count);
+    for (size_t j = 0; j < count; j++) {
+        for (size_t k = 0; k < j; k++)
+            add_scatter(plot, axes, k, j);
+        if (diagonal)
+            add_margin(plot, j, side * (side + 1) / 2);
+        while (figure->n_across && figure->n_panels % side)
+            figure_panel(figure, NULL, NULL, NULL)->vacant = true;
+    }
     return true;
 }

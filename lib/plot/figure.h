@@ -68,6 +68,7 @@ struct panel {
     struct axis x, y;
     size_t n_marks;
     struct mark **marks; /* later ones cover earlier ones */
+    bool vacant;         /* it only keeps the others in their places */
 };
 
 struct figure {

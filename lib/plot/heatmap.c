@@ -79,15 +79,13 @@ static void shade(struct panel *panel, const struct tiles *tiles, struct shades 
 
 static void correlate(struct plot *plot, struct panel *panel, struct tiles *tiles)
 {
-    size_t n = plot->draws.n_draws, count = MIN(plot->variables.count, MOST_CORRELATED);
-    if (count < plot->variables.count)
-        CAPTION(&plot->figure, "the first %zu of %zu variables", count, plot->variables.count);
+    size_t n = plot->draws.n_draws, count = plot_limit(plot, MOST_CORRELATED);
     panel->title = "correlation";
     panel->x.categories = panel->y.categories = (struct strings){count, plot->variables.items};
     struct series *series = series_new(plot->arena, n, 0, plot->draws.log_weights);
     double *z = NEW(plot->arena, double, n *count), *norms = NEW(plot->arena, double, count);
     for (size_t j = 0; j < count; j++) {
-        const double *x = draws_find(&plot->draws, plot->variables.items[j]);
+        const double *x = plot->columns[j];
         series_load(series, x);
         double mean = series_mean(series), sd = series_sd(series);
         for (size_t i = 0; i < n; i++)

@@ -13,14 +13,18 @@ const char *plot_operand(const struct plot *plot, size_t i, const char *fallback
     return i < plot->operands.count ? plot->operands.items[i] : fallback;
 }
 
-size_t plot_n_shown(struct plot *plot, size_t each)
+size_t plot_limit(struct plot *plot, size_t most)
 {
-    enum { USUAL_PANELS = 12 };
-    size_t most = MAX((plot->operands.count ? MOST_PANELS : USUAL_PANELS) / each, 1);
     if (plot->variables.count > most)
         CAPTION(&plot->figure, "the first %zu of %zu variables; name others to see them", most,
                 plot->variables.count);
     return MIN(plot->variables.count, most);
+}
+
+size_t plot_n_shown(struct plot *plot, size_t each)
+{
+    enum { USUAL_PANELS = 12 };
+    return plot_limit(plot, MAX((plot->operands.count ? MOST_PANELS : USUAL_PANELS) / each, 1));
 }
 
 size_t *plot_pick(const struct plot *plot, size_t most, size_t *count)

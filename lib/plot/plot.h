@@ -30,6 +30,7 @@ struct plot {
     struct draws draws;
     double *weights;          /* of the draws, adding up to 1; or NULL */
     struct strings variables; /* those chosen */
+    const double **columns;   /* the draws of each */
 };
 
 /* From draws.c and chains.c. */
@@ -68,7 +69,9 @@ bool plot_heatmap(struct plot *plot);
 /* The rest is from plot.c. Operand i, or else the fallback. */
 const char *plot_operand(const struct plot *plot, size_t i, const char *fallback);
 
-/* How many of the variables get panels, at `each` apiece. A caption tells of any others. */
+/* How many of the variables are shown, if there is room for `most`; or if each takes so many
+ * panels. A caption tells of any others. */
+size_t plot_limit(struct plot *plot, size_t most);
 size_t plot_n_shown(struct plot *plot, size_t each);
 
 /* Up to `most` evenly spread draws, or a resample of that size if they have weights. */

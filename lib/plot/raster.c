@@ -246,9 +246,9 @@ static void draw_cloud(struct pen pen, const struct mark *mark)
     pen.across = raster->n_columns;
     pen.up = raster->n_rows;
     for (size_t i = 0; i < n_cells; i++) {
-        size_t level = (size_t)(4.99 * pow((double)(counts[i] - 1) / (double)most, 0.7));
         if (!counts[i])
             continue;
+        size_t level = (size_t)(4.99 * pow((double)(counts[i] - 1) / (double)most, 0.7));
         pen.glyph.text[0] = (raster->figure->unicode ? shades : ascii)[level];
         dab(&pen, (int)i % pen.across, (int)i / pen.across);
     }

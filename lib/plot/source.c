@@ -112,6 +112,7 @@ static void add_matches(struct plot *plot, struct strings patterns, bool minor, 
         if (!taken[j] && selection_offer(&selection, names->items[j]) &&
             (minor || !is_minor(names->items[j]))) {
             taken[j] = true;
+            plot->columns[plot->variables.count] = plot->draws.values + j * plot->draws.n_draws;
             strings_add(plot->arena, &plot->variables, names->items[j]);
         }
 }
@@ -120,6 +121,7 @@ static void add_matches(struct plot *plot, struct strings patterns, bool minor, 
 static void choose_variables(struct plot *plot, const struct strings *patterns)
 {
     bool *taken = NEW(plot->arena, bool, plot->draws.names.count);
+    plot->columns = NEW(plot->arena, const double *, plot->draws.names.count);
     for (size_t i = 0; i < patterns->count; i++)
         add_matches(plot, (struct strings){1, patterns->items + i}, true, taken);
     for (int minor = 0; minor < 2 && !plot->variables.count; minor++)

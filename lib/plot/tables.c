@@ -32,7 +32,8 @@ bool plot_khat(struct plot *plot)
     const double *k = plot_numbers(plot, table, "pareto_k");
     const double *rows = k && plot_first_of(plot, "row") ? plot_numbers(plot, table, "row") : NULL;
     size_t n_groups;
-    const struct group *groups = k ? plot_groups(plot, table, plot->by, &n_groups) : NULL;
+    const char *by = plot->by ? plot->by : plot_first_of(plot, "model");
+    const struct group *groups = k ? plot_groups(plot, table, by, &n_groups) : NULL;
     double top = 1;
     struct strings high = {0};
     for (size_t i = 0; k && i < table->n_rows; i++)
@@ -51,7 +52,7 @@ bool plot_khat(struct plot *plot)
             if (k[i] > LIMIT)
                 strings_add(
                     plot->arena, &high,
-                    text_format(plot->arena, "%g%s", row, isinf(k[i]) ? " (infinite)" : ""));
+                    text_format(plot->arena, "%.15g%s", row, isinf(k[i]) ? " (infinite)" : ""));
         }
     }
     if (high.count)
@@ -167,6 +168,15 @@ static struct strings usual_bars(const struct plot *plot, const char *labels)
     return chosen.count ? chosen : (struct strings){MIN(others.count, 1), others.items};
 }
 
+/* The greatest power of ten that is below all the positive values. */
+static double power_below(size_t n, const double *x)
+{
+    double least = INFINITY;
+    for (size_t i = 0; i < n; i++)
+        least = x[i] > 0 ? fmin(least, x[i]) : least;
+    return pow(10, ceil(log10(least)) - 1);
+}
+
 bool plot_bar(struct plot *plot)
 {
     const struct table *table = plot->table;
@@ -183,9 +193,11 @@ bool plot_bar(struct plot *plot)
         if (!panel)
             return false;
         struct mark *bars = panel_mark(panel, SHAPE_BOXES, INK_MAIN, NULL);
+        double base = plot->log_x ? power_below(table->n_rows, x) : 0;
         for (size_t i = 0; i < table->n_rows; i++)
-            if (x[i] != 0)
-                mark_span(bars, 0, (double)i - 0.38, x[i], (double)i + 0.38);
+            if (x[i] != base)
+                mark_span(bars, plot->log_x && x[i] <= 0 ? x[i] : base, (double)i - 0.38, x[i],
+                          (double)i + 0.38);
     }
     return true;
 }
