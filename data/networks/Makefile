@@ -1,6 +1,6 @@
 # Which of bdanet's methods predicts best, and does a cold posterior beat the true one?
 # Copy this folder, run `make -j`, and see out/comparison and out/cold-*.svg.
-# NUTS takes most of the time; to leave it out, set METHODS.
+# It takes a few minutes; for less, set SETS or METHODS.
 
 SETS = diabetes cancer digits
 METHODS = ensemble laplace last-layer bbb dropout swag multiswag sgld nuts

@@ -292,6 +292,44 @@ static void laplace_draws_have_the_gauss_newton_precision(struct trial *t)
     }
 }
 
+/* The last layer of a normal is a linear regression, whose evidence has a closed form. This adds
+ * the default prior of the scale's log. */
+static double last_layer_evidence(struct trial *t, const struct net *net, double **features,
+                                  size_t count, double sigma, double scale)
+{
+    size_t n = net->likelihood.n_rows;
+    double *covariance = arena_vector(t->arena, n * n), *y = arena_vector(t->arena, n);
+    for (size_t i = 0; i < n; i++) {
+        y[i] = net->likelihood.y[i] - net->operands[0].location;
+        covariance[i * n + i] = sigma * sigma;
+        for (size_t j = 0; j < count; j++)
+            vector_axpy(n, pow(scale * net->units[net->n_weights - count + j], 2) * features[j][i],
+                        features[j], covariance + i * n);
+    }
+    EXPECT(t, matrix_cholesky(n, covariance));
+    matrix_solve_lower(n, covariance, y);
+    double sum = -vector_dot(n, y, y) / 2 - pow(log(scale) - 0.5, 2) / 2;
+    for (size_t i = 0; i < n; i++)
+        sum -= log(covariance[i * n + i]);
+    return sum;
+}
+
+static void the_last_scale_has_the_most_evidence(struct trial *t)
+{
+    const char *text = "y ~ x + z; scale[1] ~ constant(6)",
+               *settings = "method=last-layer hidden=12 activation=relu draws=1";
+    struct table *table = make_table(t, 80);
+    struct refit fit = fit_model(t, build(t, table, "gaussian", text, settings, PURPOSE_POSTERIOR));
+    const struct model *stored = build(t, table, "gaussian", text, settings, PURPOSE_SCORE);
+    table_free(table);
+    REQUIRE(t, fit.rows && stored);
+    double **features = find_jacobian(t, stored, fit.rows, 13), evidence[3];
+    for (int k = 0; k < 3; k++)
+        evidence[k] = last_layer_evidence(t, (const struct net *)stored, features, 13, fit.rows[0],
+                                          fit.rows[2] * pow(1.5, k - 1));
+    EXPECT(t, evidence[1] > evidence[0] && evidence[1] > evidence[2]);
+}
+
 /* Of the first row's mean, over draws that are weighted by their likelihood to this power. */
 static struct moments first_mean(struct trial *t, const struct model *stored, size_t n_draws,
                                  const double *rows, double power)
@@ -382,6 +420,7 @@ const struct test tests[] = {
     TEST(batches_and_stored_draws_share_one_likelihood),
     TEST(a_wide_prior_has_the_arc_cosine_kernel),
     TEST(laplace_draws_have_the_gauss_newton_precision),
+    TEST(the_last_scale_has_the_most_evidence),
     TEST(samplers_agree_with_weighted_prior_draws),
     TEST(backprop_finds_the_mean_field),
     TEST(swag_has_the_variances_and_half_the_covariance_of_its_path),

@@ -5,7 +5,7 @@
 #include "num/vector.h"
 
 enum {
-    MOST_HELD_OUT = 2000, /* rows */
+    MOST_JUDGES = 2000, /* rows */
     SMALLEST_BATCH = 32,
     SHORTEST_LEG = 25, /* steps between looks at the held-out rows */
     LONGEST_LEG = 200,
@@ -124,12 +124,18 @@ static bool search(struct member *member, struct span judges, size_t n_wanted, s
     return member->n_steps > n_before;
 }
 
+/* To judge by, where none are held out. */
+static struct span some_rows(const struct member *member)
+{
+    return (struct span){member->rows.first, MIN(member->rows.count, MOST_JUDGES)};
+}
+
 /* A network that learns its noise from the start calls all that it has yet to fit noise, and then
  * never fits it (Seitzer and others 2022). So the means come first. */
 static void search_all(struct member *member, struct span held_out, size_t n_wanted)
 {
     const struct net *net = member->net;
-    struct span judges = held_out.count ? held_out : member->rows;
+    struct span judges = held_out.count ? held_out : some_rows(member);
     struct best best = {-INFINITY,
                         COPY(member->arena, double, member->x, net->model.target.dimension)};
     if (net->n_operands > net->n_means + net->n_scalars && n_wanted != 1) {
@@ -162,7 +168,7 @@ struct member *member_train(struct arena *arena, const struct net *net, uint64_t
     vector_scale(net->n_weights, FIRST_SPREAD * moderate_score(member), member->x + net->n_free);
 
     size_t n_wanted = (size_t)net->settings.epochs * member_n_batches(member);
-    size_t n_out = MIN((size_t)(net->settings.holdout * (double)n), MOST_HELD_OUT);
+    size_t n_out = MIN((size_t)(net->settings.holdout * (double)n), MOST_JUDGES);
     struct span held_out = {key % n + index * n_out, n_out};
     member->rows = (struct span){held_out.first + n_out, n - n_out};
     search_all(member, held_out, n_wanted - n_wanted / 3);
@@ -170,6 +176,6 @@ struct member *member_train(struct arena *arena, const struct net *net, uint64_t
     size_t least = MAX(member_n_batches(member), SHORTEST_LEG);
     member_cool(member, n_wanted ? n_wanted / 3 : MAX(member->n_steps / 2, least));
     if (!n_out)
-        member_tune_scalars(member, member->x, member->rows);
+        member_tune_scalars(member, member->x, some_rows(member));
     return member;
 }

@@ -11,9 +11,9 @@ void net_weigh(const struct net *net, const double *row, const double *scores, d
 {
     for (size_t l = 0; l < net->layers.count; l++) {
         double scale = row[net->n_scalars + l];
-        double grain = pow(10, round(log10(scale)) - WEIGHT_DECIMALS);
+        double per_unit = pow(10, WEIGHT_DECIMALS - round(log10(scale)));
         for (size_t i = net->layers.starts[l]; i < net->layers.starts[l + 1]; i++)
-            weights[i] = grain * rint(scale * net->units[i] * scores[i] / grain);
+            weights[i] = rint(scale * net->units[i] * scores[i] * per_unit) / per_unit;
     }
 }
 
