@@ -12,6 +12,9 @@
 
 enum { USUAL_ROUNDS = 4, MOST_ROUNDS = 100, SIMULATIONS_PER_DRAW = 25, MOST_VALUES = 1 << 27 };
 
+/* A wider proposal gives more even weights, and a narrower one a smaller tolerance. */
+static const double WIDENING = 1.5;
+
 /* The model has no likelihood, so its target is its prior. */
 struct study {
     const struct model *model, *prior;
@@ -151,6 +154,7 @@ static void refit_proposal(struct arena *arena, struct study *study, size_t n,
     if (!proposals_match(&points, &weighing, bell))
         return;
     bell->df = 3;
+    vector_scale(d, WIDENING, bell->metric.scales);
     study->proposal = (struct blend){1, bell};
 }
 
