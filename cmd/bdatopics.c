@@ -211,6 +211,7 @@ static bool run(struct tool *tool, struct settings *s)
         !(fitting ? query_fit : query_draws)(tool, s))
         return false;
     s->query.threads = s->replay.threads;
+    s->query.fitted = !s->new_path;
     s->query.documents = s->new_path ? s->new_documents : s->query.documents;
     struct report report = {.arena = tool->arena};
     if (!topics_show(&report, &s->query, &tool->status))

@@ -121,6 +121,7 @@ leaders() {
     refuses 1 ':2: the count 0.5' bdatopics -k 2 <(rows 'doc,word,count/1,a,0.5')
     refuses 1 'more than 16777216' bdatopics -k 2 <(rows 'doc,word,count/1,a,1e12')
     refuses 1 ':2: this is not UTF-8' bdatopics -k 2 <(printf 'a b\ncaf\xe9\n')
+    refuses 1 'these are draws' bdatopics -k 4 --show topics fit
     refuses 1 'no words' bdatopics -k 2 <(echo '1 2 3')
     refuses 1 'vocabulary' bdatopics --show documents --new <(echo xyzzy) fit
     refuses 1 'damaged' bdatopics --show topics <(sed -E '/^1,1,/s/(,[0-9]{9,})+/,-1&/; /^1,1,/s/,[^,]*$//' fit)

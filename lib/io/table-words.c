@@ -42,6 +42,10 @@ bool corpus_is_text(struct arena *arena, struct input *input, bool *text, struct
     bool even = true;
     *text = input->holding = true;
     while (*text && n_lines < SAMPLE_LINES && input_next(input, &line)) {
+        if (text_starts(line.text, "# bda-draws "))
+            return FAIL(status,
+                        "%s: these are draws, not a corpus\nto show their topics, leave out -k",
+                        input->name);
         if (!line.length || *line.text == '#')
             continue;
         if (!n_lines++) {

@@ -53,7 +53,7 @@ static void draw_parameters(void *context, struct random *random)
         left -= w->weights[k] = left * share;
     }
     for (size_t d = 0; d < N_DOCUMENTS; d++) {
-        double urn[ROOM];
+        double urn[ROOM] = {0};
         for (size_t k = 0; k < n; k++)
             urn[k] = w->concentrations[ALPHA] * w->weights[k];
         for (size_t i = STARTS[d]; i < STARTS[d + 1]; i++) {

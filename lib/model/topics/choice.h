@@ -2,6 +2,7 @@
 #ifndef MODEL_TOPICS_CHOICE_H
 #define MODEL_TOPICS_CHOICE_H
 
+#include "base/arena.h"
 #include "base/random.h"
 #include "base/simd.h"
 
@@ -36,7 +37,7 @@ INLINE int32_t choose_topic(struct odds odds, float uniform)
 {
     float_lanes sums[MOST_TOPICS / LANES], sum = {0}, zero = {0}, counts, factors;
     int_lanes topics = {0, 1, 2, 3, 4, 5, 6, 7};
-    uint32_t n_vectors = (uint32_t)odds.width / LANES;
+    uint32_t n_vectors = MAX((uint32_t)odds.width / LANES, 1);
     for (size_t v = 0; v < n_vectors; v++, topics += LANES) {
         memcpy(&counts, odds.counts + v * LANES, sizeof counts);
         memcpy(&factors, odds.factors + v * LANES, sizeof factors);

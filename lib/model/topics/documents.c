@@ -175,7 +175,11 @@ bool show_documents(struct report *report, const struct viewer *viewer, struct s
     struct reader reader = {viewer, .completing = query->view == VIEW_PERPLEXITY};
     struct sieve sieve = {viewer->topics->sieve.stop_words,
                           .vocabulary = &viewer->topics->mentions.vocabulary};
-    if (!mentions_read(&reader.mentions, viewer->arena, query->documents, &sieve, status))
+    bool quiet = status->quiet;
+    status->quiet |= query->fitted; /* the fit has made its notes */
+    bool read = mentions_read(&reader.mentions, viewer->arena, query->documents, &sieve, status);
+    status->quiet = quiet;
+    if (!read)
         return false;
     reader.corpus = corpus_new(viewer->arena, &reader.mentions);
     mentions_release(&reader.mentions);
@@ -189,7 +193,7 @@ bool show_documents(struct report *report, const struct viewer *viewer, struct s
     read_all(&reader, status);
     if (reader.completing)
         return report_perplexity(report, &reader, status);
-    if (reader.mentions.n_unseen)
+    if (reader.mentions.n_unseen && !query->fitted)
         note(status, "%s: left out %zu of %zu tokens, whose words are not in the vocabulary",
              query->documents->name, reader.mentions.n_unseen, n_tokens + reader.mentions.n_unseen);
     (query->view == VIEW_DOCUMENTS ? report_wide : report_long)(report, &reader);

@@ -64,24 +64,28 @@ static void add_document(struct survey *s, const struct seating *seating, size_t
     }
 }
 
-/* The log of how much likelier an urn is to give a colour a + b times than a times and b times. */
-static double log_pooling(double mass, double a, double b)
-{
-    return log_rising(mass + a, b) - log_rising(mass, b);
-}
-
 /* What merging does to log p(words | topics). */
-static void add_words(const struct tally *tally, double beta, size_t width, double *gains)
+static void add_words(struct arena *arena, const struct tally *tally, double beta, size_t width,
+                      double *gains)
 {
-    for (size_t w = 0; w < tally->n_words; w++)
-        for (size_t i = tally->starts[w]; i < tally->starts[w + 1]; i++)
-            for (size_t j = tally->starts[w]; j < i; j++)
-                gains[tally->cells[i].topic * width + tally->cells[j].topic] +=
-                    log_pooling(beta, tally->cells[i].count, tally->cells[j].count);
+    size_t most = 0;
+    for (size_t i = 0; i < tally->starts[tally->n_words]; i++)
+        most = MAX(most, tally->cells[i].count);
+    double *risings = NEW(arena, double, 2 * most + 1);
+    for (size_t n = 0; n < 2 * most; n++)
+        risings[n + 1] = risings[n] + log(beta + (double)n);
+    for (size_t w = 0; w < tally->n_words; w++) {
+        const struct tally_cell *first = tally->cells + tally->starts[w];
+        for (const struct tally_cell *a = first; a < tally->cells + tally->starts[w + 1]; a++)
+            for (const struct tally_cell *b = first; b < a; b++)
+                gains[a->topic * width + b->topic] +=
+                    risings[a->count + b->count] - risings[a->count] - risings[b->count];
+    }
+    double all_betas = beta * (double)tally->n_words;
     for (size_t a = 0; a < MIN(width, tally->n_topics); a++)
         for (size_t b = 0; b < a; b++)
-            gains[a * width + b] -=
-                log_pooling(beta * (double)tally->n_words, tally->totals[a], tally->totals[b]);
+            gains[a * width + b] -= log_rising(all_betas + tally->totals[a], tally->totals[b]) -
+                                    log_rising(all_betas, tally->totals[b]);
 }
 
 /* The gain from merging two topics is the sum of their two items in the result. */
@@ -104,7 +108,7 @@ static double *find_gains(struct arena *arena, struct seating *seating, size_t w
         add_document(&s, seating, d);
     for (size_t k = 0; k < width; k++)
         take_logs(&s, k);
-    add_words(tally, beta, width, s.gains);
+    add_words(arena, tally, beta, width, s.gains);
     return s.gains;
 }
 

@@ -22,6 +22,7 @@ struct topics_query {
     enum topics_view view;
     size_t n_top;                  /* words of each topic; 0 for the default */
     const struct table *documents; /* from VIEW_DOCUMENTS on */
+    bool fitted;                   /* they are the fit's own */
     uint64_t key;
     size_t threads;
 };
