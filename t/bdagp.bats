@@ -88,6 +88,7 @@ wave() {
     refuses 1 --inducing bdagp 'y ~ x' d.csv
     bdagp -n 25 --inducing 15 "y ~ x; $FIXED" d.csv | bdapredict -v x=2 --type mean --summary >summary
     near "$(cell 1 mean <summary)" 0.909 0.05
+    near "$(bdagp -m map -n 1 --kernel matern52 --inducing 60 'y ~ x' d.csv | mean_of sigma)" 0.5 0.01
 }
 
 @test "a classifier takes labels, and separation" {

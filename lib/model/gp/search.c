@@ -160,24 +160,38 @@ static struct gp_rows choose_rows(struct arena *arena, const struct gp *gp, stru
     return (struct gp_rows){count, inputs, y};
 }
 
+/* A start at a pilot's hill, with no length scale above a multiple of its guess. Returns the
+ * largest factor by which one was cut. */
+static double add_shortened(struct search *search, const struct hill *hill, double longest)
+{
+    const struct gp *gp = search->gp;
+    double *x = add_start(search, hill->centre), cut = 1;
+    double *factor = arena_copy(search->arena, hill->covariance, search->d * search->d, sizeof *x);
+    search->starts[search->n_starts - 1].factor =
+        matrix_cholesky(search->d, factor) ? factor : NULL;
+    for (size_t h = 0; h < gp->n_hypers; h++) {
+        const struct gp_hyper *hyper = &gp->hypers[h];
+        double excess = gp_value(hyper, x).value / (longest * hyper->guess);
+        if (has_role(gp, h, ROLE_LENGTHSCALE) && excess > 1) {
+            set_value(hyper, longest * hyper->guess, x);
+            cut = fmax(cut, excess);
+        }
+    }
+    return cut;
+}
+
+/* Fewer rows miss weak effects, so the inputs that the pilot found dull get a second chance. */
 static void climb_from_pilot(struct search *search, struct random *random)
 {
     struct gp pilot = *search->gp;
-    size_t d = search->d;
     pilot.fitted = choose_rows(search->arena, search->gp, random);
     struct gp_survey survey = survey_rows(search->arena, &pilot, true, random, search->threads);
-    for (struct hill *hill = survey.hills; hill < survey.hills + survey.n_hills; hill++) {
-        double *x = add_start(search, hill->centre);
-        for (size_t h = 0; h < pilot.n_hypers; h++)
-            if (has_role(&pilot, h, ROLE_LENGTHSCALE))
-                set_value(
-                    &pilot.hypers[h],
-                    fmin(gp_value(&pilot.hypers[h], x).value, LONGEST * pilot.hypers[h].guess), x);
-        if (matrix_cholesky(d, hill->covariance))
-            search->starts[search->n_starts - 1].factor = hill->covariance;
-    }
+    for (size_t h = 0; h < survey.n_hills; h++)
+        add_shortened(search, &survey.hills[h], LONGEST);
     rank_starts(search);
     search->n_starts = MIN(MAX(survey.n_hills, 1), pilot.kernel->n_factors + 1);
+    if (survey.n_hills && add_shortened(search, survey.hills, 1) < 2)
+        search->n_starts--;
     climb_best(search, search->n_starts);
 }
 
