@@ -75,6 +75,8 @@ static const char *weigh(struct arena *arena, struct revision *revision)
     size_t n = replay->draws.n_draws;
     if (!same_names(&revision->model->variables, &replay->model->variables))
         return "the new priors change the model's variables";
+    if (!revision->model->methods->complete)
+        return "this kind of model cannot show that weights would do";
     if (!is_covered(arena, revision))
         return "the new priors change the values that the parameters can take";
     double *ratios = revision->log_weights = arena_vector(arena, n), *old = arena_vector(arena, n);

@@ -1,6 +1,7 @@
 #include "model/kinds.h"
 
 #include "model/gp/gp.h"
+#include "model/mixture/mixture.h"
 #include "model/net/net.h"
 #include "model/pca/pca.h"
 #include "model/topics/topics.h"
@@ -12,11 +13,8 @@ static const struct kind {
     struct model *(*build)(struct arena *arena, const struct model_request *request,
                            struct status *status);
 } kinds[] = {
-    {"net", net_new},
-    {"gp", gp_new},
-    {"pca", pca_new},
-    {"topics", topics_new},
-    {0},
+    {"net", net_new},       {"gp", gp_new},           {"pca", pca_new},
+    {"topics", topics_new}, {"mixture", mixture_new}, {0},
 };
 
 struct model *kind_model_new(struct arena *arena, const struct model_request *request,

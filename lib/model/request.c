@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct model *model_new(struct arena *arena, const struct model_request *request,
@@ -90,6 +91,8 @@ static bool values_suffice(struct arena *arena, const struct model_options *opti
         check_supplied(&coverage, &(struct node){.text = outline->data.items[i]});
     for (size_t i = 0, n_formulas = 0; !outline && i < statements->count; i++) {
         const struct statement *statement = &statements->items[i];
+        if (statement->kind == STATEMENT_EXPRESSION)
+            node_visit_names(statement->right, check_supplied, &coverage);
         if (statement->kind != STATEMENT_TILDE || statement_is_prior(statement))
             continue;
         /* Later formulas may be for parameters. */
@@ -144,7 +147,9 @@ static bool check_operands(struct tool *tool, size_t n_for_model)
         return tool_usage(tool, "no model");
     if (operands->count > n_for_model + 1)
         return tool_usage(tool, "too many operands; put the whole model in quotes");
-    if (n_for_model && !strchr(operands->items[0], '~') && access(operands->items[0], F_OK) == 0)
+    struct stat file;
+    if (n_for_model && !strchr(operands->items[0], '~') && stat(operands->items[0], &file) == 0 &&
+        !S_ISDIR(file.st_mode))
         return tool_usage(tool, "the model comes before the data, or from --model FILE");
     return true;
 }

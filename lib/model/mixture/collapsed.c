@@ -1,0 +1,59 @@
+/* Neal's (2000) algorithm 3 for whatever is conjugate. A covariance stays in the state, and a new
+ * cluster takes the spare's; a cluster that empties leaves its own as the spare (Favaro and Teh
+ * 2013, section 3.2). */
+#include "model/mixture/partition.h"
+
+#include "dist/variate.h"
+
+static void seat(const struct mixture *mixture, struct cluster *cluster, size_t row, double sign)
+{
+    EACH_FACET(facet, mixture)
+        facet->methods->seat(facet, cluster->cells + facet->offset,
+                             facet_columns(facet, mixture->data).x + row, mixture->data.stride,
+                             sign);
+}
+
+static struct cluster *choose_home(struct partition *partition, size_t row, double bonus)
+{
+    const struct mixture *mixture = partition->mixture;
+    size_t n = partition->n_occupied;
+    double opening = n < partition->capacity ? urn_opening(&partition->urn, n) : 0;
+    size_t count = n + (opening > 0);
+    double *weights = partition->shares, top = -INFINITY;
+    for (size_t k = 0; k < count; k++) {
+        double sum = 0;
+        EACH_FACET(facet, mixture)
+            sum += facet->methods->log_predictive(
+                facet, partition->clusters[k]->cells + facet->offset,
+                facet_columns(facet, mixture->data).x + row, mixture->data.stride);
+        weights[k] = sum;
+        top = MAX(top, sum);
+    }
+    for (size_t k = 0; k < count; k++)
+        weights[k] = (k < n ? cluster_size(partition->clusters[k]) + bonus : opening) *
+                     exp(weights[k] - top);
+    return partition->clusters[variate_category(count, weights, partition->random)];
+}
+
+void partition_reseat(struct partition *partition)
+{
+    const struct mixture *mixture = partition->mixture;
+    double bonus = urn_bonus(&partition->urn);
+    for (size_t k = 0; k <= partition->n_occupied; k++)
+        seat(mixture, partition->clusters[k], 0, 0);
+    for (size_t row = 0; row < mixture->data.count; row++) {
+        struct cluster *home = partition->homes[row];
+        seat(mixture, home, row, -1);
+        if (!cluster_size(home)) {
+            cluster_clear(mixture, home);
+            partition_vacate(partition, home);
+        }
+        home = partition->homes[row] = choose_home(partition, row, bonus);
+        seat(mixture, home, row, 1);
+        if (home->position == partition->n_occupied) {
+            partition->n_occupied++;
+            partition_renew_spare(partition);
+            seat(mixture, partition->clusters[partition->n_occupied], row, 0);
+        }
+    }
+}

@@ -1,0 +1,221 @@
+#include "model/mixture/covariance.h"
+
+#include "dist/variate.h"
+#include "num/jacobi.h"
+#include "num/linalg.h"
+#include "num/special.h"
+#include "num/transform.h"
+#include "num/vector.h"
+
+#include <float.h>
+#include <string.h>
+
+/* Very vague priors draw scales beyond these, where squares would overflow. */
+static const double LEAST_SCALE = 1e-60, GREATEST_SCALE = 1e60;
+
+static double bounded(double scale)
+{
+    return scale < LEAST_SCALE ? LEAST_SCALE : MIN(scale, GREATEST_SCALE);
+}
+
+void covariance_resolve(struct covariance covariance)
+{
+    size_t d = covariance.d;
+    double rotated[MOST_ENTRIES], least = INFINITY;
+    memcpy(rotated, covariance.matrix, d * d * sizeof *rotated);
+    jacobi_diagonalise(d, rotated, covariance.axes);
+    for (size_t j = 0; j < d; j++)
+        least = MIN(least, covariance.matrix[j * d + j]);
+    /* Rounding can leave a nearly singular matrix indefinite. */
+    for (size_t a = 0; a < d; a++)
+        covariance.variances[a] = MAX(rotated[a * d + a], DBL_EPSILON * least);
+}
+
+double covariance_project(struct covariance covariance, size_t axis, const double *other)
+{
+    size_t d = covariance.d;
+    const double *u = covariance.axes + axis * d;
+    double sum = 0;
+    for (size_t j = 0; j < d; j++)
+        for (size_t k = 0; k < d; k++)
+            sum += u[j] * other[j * d + k] * u[k];
+    return sum;
+}
+
+/* The lower Cholesky factor of a scale matrix, whose pivots are kept positive. */
+static void factor_scale(size_t d, const double *scale, double *factor)
+{
+    double ridge = DBL_EPSILON;
+    memcpy(factor, scale, d * d * sizeof *factor);
+    while (!matrix_cholesky(d, factor) && ridge < 1) {
+        memcpy(factor, scale, d * d * sizeof *factor);
+        for (size_t j = 0; j < d; j++)
+            factor[j * d + j] *= 1 + ridge;
+        ridge *= 16;
+    }
+}
+
+static void multiply_by_transpose(const double *root, struct covariance covariance)
+{
+    size_t d = covariance.d;
+    for (size_t j = 0; j < d; j++) {
+        for (size_t k = 0; k <= j; k++) {
+            double sum = 0;
+            for (size_t i = 0; i < d; i++)
+                sum += root[j * d + i] * root[k * d + i];
+            covariance.matrix[j * d + k] = covariance.matrix[k * d + j] = sum;
+        }
+    }
+    covariance_resolve(covariance);
+}
+
+/* With L L' the scale and A Bartlett's factor, the draw is B B' where A B' = L'. */
+static void draw_wishart(double freedom, const double *scale, struct random *random,
+                         struct covariance covariance)
+{
+    size_t d = covariance.d;
+    double root[MOST_ENTRIES], bartlett[MOST_JOINT];
+    factor_scale(d, scale, root);
+    for (size_t i = 0; i < d; i++) {
+        random_normals(random, i, bartlett);
+        double pivot = bounded(sqrt(2 * variate_gamma((freedom - (double)i) / 2, random)));
+        for (double *row = root; row < root + d * d; row += d) {
+            for (size_t k = 0; k < i; k++)
+                row[i] -= bartlett[k] * row[k];
+            row[i] /= pivot;
+        }
+    }
+    multiply_by_transpose(root, covariance);
+}
+
+static double wishart_log_density(double freedom, const double *scale, struct covariance covariance)
+{
+    size_t d = covariance.d;
+    double factor[MOST_ENTRIES], slope, sum = -(double)(d * (d - 1)) / 4 * log(M_PI);
+    factor_scale(d, scale, factor);
+    for (size_t a = 0; a < d; a++)
+        sum += freedom * log(factor[a * d + a] * M_SQRT1_2) -
+               log_gamma((freedom - (double)a) / 2, &slope) -
+               (freedom + (double)d + 1) / 2 * log(covariance.variances[a]) -
+               covariance_project(covariance, a, scale) / (2 * covariance.variances[a]);
+    return sum;
+}
+
+/* The scale of the proposal. A prior that is not conjugate has tails that an inverse Wishart lacks,
+ * so its stand-in is moved towards the data, as a lognormal prior would be. */
+static void find_scale(const struct covariance_prior *prior, struct scatter scatter, double *scale)
+{
+    size_t d = prior->d;
+    double worth = prior->freedom - (double)d + 1, pull = scatter.count / (scatter.count + worth);
+    for (size_t i = 0; i < d * d; i++)
+        scale[i] = scatter.count > 0 ? scatter.squares[i] : 0;
+    for (size_t j = 0; j < d; j++) {
+        double own = prior->scales[j], *entry = &scale[j * d + j];
+        if (prior->kind == COVARIANCE_SEPARATED && *entry > 0)
+            own *= pow(*entry / scatter.count * worth / own, pull);
+        *entry += own;
+    }
+}
+
+static void draw_separated(const struct covariance_prior *prior, struct random *random,
+                           struct covariance covariance)
+{
+    size_t d = prior->d, n_shares = 0;
+    double shares[MOST_ENTRIES / 2], root[MOST_ENTRIES];
+    shares[0] = 0; /* one column has none */
+    for (size_t j = 0; j < d; j++) {
+        for (size_t k = 0; k < j; k++) {
+            double shape = correlation_share_shape(d, k, prior->eta);
+            shares[n_shares++] = inv_logit(variate_beta_logit(shape, shape, random));
+        }
+    }
+    correlation_factor(d, shares, root);
+    for (size_t j = 0; j < d; j++) {
+        const struct measure *measure = &prior->measures[j];
+        vector_scale(d, bounded(marginal_draw(&measure->sd.marginal, random) / measure->unit),
+                     root + j * d);
+    }
+    multiply_by_transpose(root, covariance);
+}
+
+double covariance_log_prior(const struct covariance_prior *prior, struct covariance covariance,
+                            double *shares)
+{
+    size_t d = prior->d;
+    double sum = 0, log_determinant = 0; /* of the correlations */
+    if (prior->kind == COVARIANCE_KNOWN)
+        return 0;
+    for (size_t j = 0; (shares || prior->kind == COVARIANCE_SEPARATED) && j < d; j++) {
+        const struct measure *measure = &prior->measures[j];
+        double variance = covariance.matrix[j * d + j];
+        sum += stated_log_density(&measure->sd, sqrt(variance) * measure->unit, shares) +
+               log(measure->unit / 2) - (double)d / 2 * log(variance);
+        log_determinant += log(covariance.variances[j] / variance);
+    }
+    if (prior->kind == COVARIANCE_WISHART) {
+        double scale[MOST_ENTRIES];
+        find_scale(prior, (struct scatter){0}, scale);
+        return wishart_log_density(prior->freedom, scale, covariance);
+    }
+    double lkj = prior->lkj_constant + (prior->eta - 1) * log_determinant;
+    if (shares && d > 1)
+        shares[prior->lkj_position] += lkj;
+    return sum + lkj;
+}
+
+void covariance_propose(const struct covariance_prior *prior, struct scatter scatter,
+                        struct random *random, struct covariance covariance)
+{
+    if (prior->kind == COVARIANCE_KNOWN) {
+        covariance_estimate(prior, scatter, covariance);
+    } else if (prior->kind == COVARIANCE_SEPARATED && !scatter.count) {
+        draw_separated(prior, random, covariance);
+    } else {
+        double scale[MOST_ENTRIES];
+        find_scale(prior, scatter, scale);
+        draw_wishart(prior->freedom + scatter.count, scale, random, covariance);
+    }
+}
+
+double covariance_log_ratio(const struct covariance_prior *prior, struct scatter scatter,
+                            struct covariance covariance)
+{
+    if (prior->kind == COVARIANCE_KNOWN || !scatter.count)
+        return 0;
+    double scale[MOST_ENTRIES];
+    find_scale(prior, scatter, scale);
+    return wishart_log_density(prior->freedom + scatter.count, scale, covariance) -
+           covariance_log_prior(prior, covariance, NULL);
+}
+
+void covariance_estimate(const struct covariance_prior *prior, struct scatter scatter,
+                         struct covariance covariance)
+{
+    size_t size = prior->d * prior->d;
+    if (prior->kind == COVARIANCE_KNOWN) {
+        vector_copy(size, prior->known, covariance.matrix);
+    } else {
+        find_scale(prior, scatter, covariance.matrix);
+        vector_scale(size, 1 / (prior->freedom + scatter.count), covariance.matrix);
+    }
+    covariance_resolve(covariance);
+}
+
+void covariance_perturb(const struct covariance_prior *prior, double count, struct random *random,
+                        struct covariance covariance)
+{
+    if (prior->kind == COVARIANCE_KNOWN)
+        return;
+    vector_scale(prior->d * prior->d, prior->freedom + count, covariance.matrix);
+    draw_wishart(prior->freedom + count, covariance.matrix, random, covariance);
+}
+
+double covariance_excess(const struct covariance_prior *prior, double count)
+{
+    double freedom = prior->freedom + count, sum = 0, digamma;
+    for (size_t j = 0; prior->kind != COVARIANCE_KNOWN && j < prior->d; j++) {
+        log_gamma((freedom - (double)j) / 2, &digamma);
+        sum += log(freedom / 2) - digamma;
+    }
+    return sum;
+}

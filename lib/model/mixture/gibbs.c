@@ -1,0 +1,122 @@
+/* Chains of Gibbs sweeps, and their draws as rows. */
+#include "model/mixture/partition.h"
+
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "infer/sampler.h"
+#include "model/mixture/relabel.h"
+
+#include <string.h>
+
+enum { USUAL_WARMUP = 250 };
+
+struct chains {
+    const struct mixture *mixture;
+    const struct sampler_options *options;
+    void (*keep)(void *context, struct partition *partition, size_t draw);
+    void *context;
+    struct status *statuses; /* of each chain */
+    struct progress progress;
+};
+
+static size_t count_warmup(const struct sampler_options *options)
+{
+    return options->warmup.iterations == WARMUP_AUTO ? USUAL_WARMUP : options->warmup.iterations;
+}
+
+static void sweep(struct chains *chains, struct partition *partition, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        partition_sweep(partition);
+        progress_advance(&chains->progress, 1);
+    }
+}
+
+static void run_chain(void *context, size_t chain, size_t worker)
+{
+    (void)worker;
+    struct chains *chains = context;
+    const struct sampler_options *options = chains->options;
+    struct arena *scratch = arena_new();
+    struct random random = random_stream(options->key, options->first_chain + chain);
+    struct partition *partition = partition_new(scratch, chains->mixture, &random);
+    partition_start(partition);
+    sweep(chains, partition, count_warmup(options));
+    for (size_t draw = 0; draw < options->n_draws; draw++) {
+        sweep(chains, partition, options->thin);
+        if (!partition_check(partition, &chains->statuses[chain]))
+            break;
+        chains->keep(chains->context, partition, chain * options->n_draws + draw);
+    }
+    arena_free(scratch);
+}
+
+bool partition_run_chains(const struct mixture *mixture, const struct sampler_options *options,
+                          void (*keep)(void *context, struct partition *partition, size_t draw),
+                          void *context, struct status *status)
+{
+    struct arena *scratch = arena_new();
+    size_t n = options->n_chains;
+    struct chains chains = {mixture, options, keep, context,
+                            .statuses = NEW(scratch, struct status, n)};
+    progress_start(&chains.progress, "sampling",
+                   n * (count_warmup(options) + options->thin * options->n_draws), status);
+    parallel_for(n, options->threads, run_chain, &chains);
+    progress_finish(&chains.progress);
+    bool done = true;
+    for (size_t k = 0; done && k < n; k++)
+        done = !chains.statuses[k].code || FAIL(status, "%s", chains.statuses[k].message);
+    arena_free(scratch);
+    return done;
+}
+
+struct keeping {
+    struct model_draws *draws;
+    const struct reference *reference; /* or NULL */
+};
+
+static void arrange(const struct keeping *keeping, const struct partition *partition, size_t n,
+                    struct cluster **list)
+{
+    const struct mixture *mixture = partition->mixture;
+    if (!mixture_is_finite(mixture)) {
+        clusters_sort_by_size(n, list);
+    } else if (keeping->reference) {
+        reference_match(keeping->reference, list, partition->shares);
+    } else if (mixture->settings.labels == LABELS_ORDER) {
+        clusters_sort_by_mean(mixture, n, list);
+    } else {
+        for (size_t k = 0; k < n; k++)
+            list[partition->clusters[k]->label] = partition->clusters[k];
+    }
+}
+
+static void keep_row(void *context, struct partition *partition, size_t draw)
+{
+    const struct keeping *keeping = context;
+    const struct mixture *mixture = partition->mixture;
+    size_t n = partition_count(partition);
+    struct cluster *list[MIXTURE_MOST_CLUSTERS];
+    memcpy(list, partition->clusters, n * sizeof(struct cluster *));
+    arrange(keeping, partition, n, list);
+    row_write(mixture, &partition->urn, n, list, partition->rest,
+              keeping->draws->rows + draw * mixture->model.variables.count);
+    double sum = mixture->log_base +
+                 urn_log_probability(&partition->urn, partition->n_occupied, partition->clusters);
+    for (size_t k = 0; k < partition->n_occupied; k++)
+        sum += cluster_log_likelihood(mixture, partition->clusters[k]);
+    keeping->draws->log_densities[draw] = sum;
+}
+
+bool mixture_sample(const struct mixture *mixture, struct arena *arena,
+                    const struct sampler_options *options, struct model_draws *draws,
+                    struct status *status)
+{
+    struct keeping keeping = {draws, NULL};
+    if (mixture->urn.k > 1 && mixture->settings.labels == LABELS_STEPHENS)
+        keeping.reference = reference_new(arena, mixture);
+    draws->log_densities = arena_vector(arena, draws->n_chains * draws->n_draws);
+    header_add(&draws->comments, "warmup", "%zu", count_warmup(options));
+    header_add(&draws->comments, "thin", "%zu", options->thin);
+    return partition_run_chains(mixture, options, keep_row, &keeping, status);
+}

@@ -1,0 +1,60 @@
+/* One column of a mixture's data, and the priors of its parameters. */
+#ifndef MODEL_MIXTURE_MEASURE_H
+#define MODEL_MIXTURE_MEASURE_H
+
+#include "model/marginal.h"
+#include "model/priors.h"
+
+/* A prior, and the position of its statement among the model's priors. */
+struct stated {
+    struct marginal marginal;
+    const struct statement *statement;
+    size_t position;
+};
+
+/* Samplers see (value - origin) / unit. For a normal column, that makes the prior of a component's
+ * mean standard normal; counts stay as they are. */
+struct measure {
+    const char *name;   /* in the data */
+    const char *suffix; /* of its parameters: "_name", or "" if it is the only column */
+    size_t n_rows;
+    const double *values; /* NaN where missing, which only predictions allow */
+    struct stated mean, sd;
+    double origin, unit;
+};
+
+/* What the parts of a model need while they choose their priors. */
+struct choosing {
+    struct arena *arena;
+    struct priors *priors;
+    bool fitting;    /* else the defaults are stored, and values are not to be read */
+    double crowding; /* about how many components lie side by side in a column */
+    struct status *status;
+};
+
+/* The proper prior of stem + suffix, or of its class `stem`, or else the default. */
+bool stated_choose(struct stated *stated, const struct choosing *choosing, const char *stem,
+                   const char *suffix, const char *fallback, struct interval support);
+
+/* Whether it is the named distribution, over all of that one's support. */
+bool stated_is(const struct stated *stated, const char *name);
+
+/* The log density, which is also added to the statement's share. A constant has none. */
+double stated_log_density(const struct stated *stated, double x, double *shares);
+
+double stated_quantile(const struct stated *stated, double p);
+
+static inline const double *stated_arguments(const struct stated *stated)
+{
+    return stated->marginal.fixed.operands + 1;
+}
+
+struct span {
+    double least, greatest;
+    double spread; /* an sd that leaves out the gaps between clusters; always positive */
+};
+
+/* Of the values, for default priors. Any will do unless the model is being fitted. */
+struct span measure_span(const struct measure *measure, const struct choosing *choosing);
+
+#endif

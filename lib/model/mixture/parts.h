@@ -1,0 +1,141 @@
+/* What the files of the mixture module share. */
+#ifndef MODEL_MIXTURE_PARTS_H
+#define MODEL_MIXTURE_PARTS_H
+
+#include "model/mixture/settings.h"
+
+/* Where things lie in a row of the stream. Each parameter has a value for each slot. A finite
+ * mixture has a slot for each component; a process has one for each cluster, and pads with NaN. */
+struct row_layout {
+    size_t n_slots;
+    size_t parameters, weights, sizes; /* the first slot of each */
+
+    /* Single values, or ABSENT. */
+    size_t n_clusters, n_large, n_components, alpha, discount, rest;
+};
+
+#define ABSENT SIZE_MAX
+
+struct mixture {
+    struct model model; /* first, so that mixture_of can find the rest */
+    struct mixture_settings settings;
+    struct urn_prior urn;
+    struct points data;
+    double *log_bases; /* each row's part of a log density that the facets leave out; or NULL */
+    double log_base;   /* their sum */
+    size_t n_measures, n_facets;
+    struct measure *measures;
+    struct facet *facets;
+    const struct dist *margin; /* of one column in one component */
+    size_t n_cells;            /* in a cluster */
+    struct row_layout layout;
+};
+
+static inline const struct mixture *mixture_of(const struct model *model)
+{
+    return (const struct mixture *)model;
+}
+
+static inline bool mixture_is_finite(const struct mixture *mixture)
+{
+    return mixture->urn.kind == URN_FINITE;
+}
+
+#define EACH_FACET(facet, mixture)                                                                 \
+    for (const struct facet *facet = (mixture)->facets;                                            \
+         (facet) < (mixture)->facets + (mixture)->n_facets; (facet)++)
+
+/* Up to `most` points, from the one numbered `first`. */
+static inline struct points points_part(struct points points, size_t first, size_t most)
+{
+    return (struct points){MIN(most, points.count - first), points.x + first, points.stride};
+}
+
+/* From cluster.c: the facets' methods, for all facets. */
+
+/* A list of clusters with no rows, labelled from 0. */
+struct cluster **clusters_new(struct arena *arena, const struct mixture *mixture, size_t n);
+
+void cluster_copy(const struct mixture *mixture, const struct cluster *from, struct cluster *to);
+void cluster_clear(const struct mixture *mixture, struct cluster *cluster); /* its statistics */
+void cluster_gather(const struct mixture *mixture, struct cluster *cluster, struct points points,
+                    const double *weights);
+void cluster_blend(const struct mixture *mixture, struct cluster *cluster, double keep,
+                   const struct cluster *other, double share);
+void cluster_estimate(const struct mixture *mixture, struct cluster *cluster);
+void cluster_propose(const struct mixture *mixture, struct cluster *cluster, struct random *random);
+double cluster_log_likelihood(const struct mixture *mixture, const struct cluster *cluster);
+double cluster_log_ratio(const struct mixture *mixture, const struct cluster *source,
+                         const struct cluster *cluster);
+
+/* The log of the cluster's weight times its density at each point. */
+void cluster_densities(const struct mixture *mixture, const struct cluster *cluster,
+                       struct points points, double *out);
+
+/* Of its distribution in the first column, the mean first. */
+void cluster_arguments(const struct mixture *mixture, const struct cluster *cluster,
+                       double arguments[2]);
+
+/* What they share, and then each one's own. */
+void clusters_propose(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
+                      struct random *random);
+
+/* For at most BLOCK points, each cluster's probability, starting at shares + k * BLOCK; and unless
+ * it is NULL, each point's log density under the mixture. */
+void clusters_share(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
+                    struct points points, double *shares, double *log_densities);
+
+/* Draw a cluster for each of `count` points from such shares. */
+void shares_draw(size_t n, size_t count, const double *shares, struct random *random,
+                 uint32_t *chosen);
+
+/* By increasing key, keeping ties in order; by decreasing size; and by increasing mean of the first
+ * column. Positions are left alone. */
+void clusters_sort(size_t n, struct cluster **clusters);
+void clusters_sort_by_size(size_t n, struct cluster **clusters);
+void clusters_sort_by_mean(const struct mixture *mixture, size_t n, struct cluster **clusters);
+
+/* From seed.c. */
+
+/* Copy the rows with these numbers to `room`, whose stride is their count. */
+struct points points_pick(const struct mixture *mixture, struct points from, size_t count,
+                          const uint32_t *rows, double *room);
+
+/* A rough clustering to start from: each point's group, below k. Groups may be empty. With
+ * a halo, the last group is the points that lie far from the others' centres. */
+void points_group(const struct mixture *mixture, struct points points, size_t k, bool halo,
+                  struct random *random, uint32_t *groups);
+
+/* From row.c. */
+
+/* Name the model's variables, and fill in the layout. */
+void row_lay_out(struct arena *arena, struct mixture *mixture, size_t n_slots);
+
+/* The clusters go into the slots in order, and `rest` is the weight that they leave. */
+void row_write(const struct mixture *mixture, const struct urn *urn, size_t n,
+               struct cluster *const *clusters, double rest, double *row);
+
+/* How many of a row's clusters have at least this size. */
+double row_count_clusters(const struct mixture *mixture, const double *row, size_t least_size);
+
+/* The reverse of row_write, but for the statistics. Returns how many slots are in use. */
+size_t row_read(const struct mixture *mixture, const double *row, struct urn *urn,
+                struct cluster *const *clusters);
+
+/* From columns.c: read the columns that the model names, into the observations and the measures.
+ * NULL on failure. */
+struct design *mixture_observe(struct arena *arena, const struct model_request *request,
+                               struct mixture *mixture, struct status *status);
+
+/* The model's methods, from gibbs.c, variational.c and evidence.c. The first two fill the rows that
+ * `draws` already has room for. */
+bool mixture_sample(const struct mixture *mixture, struct arena *arena,
+                    const struct sampler_options *options, struct model_draws *draws,
+                    struct status *status);
+bool mixture_approximate(const struct mixture *mixture, struct arena *arena,
+                         const struct sampler_options *options, struct model_draws *draws,
+                         struct status *status);
+bool mixture_evidence(const struct model *model, const struct sampler_options *options,
+                      struct bridge *evidence, struct status *status);
+
+#endif
