@@ -32,6 +32,15 @@ LAUNCH='go = 100 * p - 45; stop = 0'
     near "$(cell a evpi <far)" 8.66666667e26 1e19
 }
 
+@test "a loss is the same with and without reductions, and passes over draws of no weight" {
+    { echo 'r[1],r[2],.log_weight' && seq 300 | sed 's/.*/&,7,0/' && echo -9,0,-Inf; } >r.csv
+    for loss in '(a - sqrt(r[1] + r[2]))^2' '(a - sqrt(sum(r)))^2'; do
+        bdadecide -l "$loss" r.csv >best
+        near "$(cell a estimate <best)" "$(seq 8 307 | awk '{ s += sqrt($1) } END { printf "%.9f", s / NR }')" 1e-6
+        near "$(cell a evpi <best)" "$(cell a expected_loss <best)" 1e-9
+    done
+}
+
 @test "tails beyond the quadrature are never just left out" {
     near "$(bdadecide -g 'x ~ student_t(2.1, 0, 1)' | cell x expected_loss)" 21 1e-9
     [[ $(bdadecide -g 'x ~ cauchy(3, 1)' -l absolute | tail -n 1) == x,3,NA,Inf,Inf ]]

@@ -211,22 +211,3 @@ bool calculation_add_number(struct calculation *calculation, const char *text, s
                                           "combine them, as with sum(), any() or all()",
                                           quantity.count);
 }
-
-double *draws_evaluate(struct arena *arena, const struct draws *draws, const char *text,
-                       struct status *status)
-{
-    struct arena *scratch = arena_new();
-    struct calculation *calculation = calculation_new(scratch, &draws->names);
-    size_t slot, n = draws->n_draws;
-    double *values =
-        calculation_add_number(calculation, text, &slot, status) ? NEW(arena, double, n) : NULL;
-    for (size_t draw = 0; values && draw < n; draw++) {
-        for (size_t j = 0; j < draws->names.count; j++)
-            if (calculation->used[j])
-                calculation->row[j] = draws->values[j * n + draw];
-        calculation_run(calculation);
-        values[draw] = calculation->row[slot];
-    }
-    arena_free(scratch);
-    return values;
-}

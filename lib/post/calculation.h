@@ -2,7 +2,7 @@
  * exists wins, the stem of an indexed variable stands for all its elements, and there are
  * reductions over elements and the densities of the table.
  *
- * For one expression over draws that are in memory, call draws_evaluate. Otherwise:
+ * For one expression over draws that are in memory, see post/batch.h. Otherwise:
  *
  *     struct calculation *calculation = calculation_new(arena, &names);
  *     calculation_add(calculation, node, &quantity, status);      for each expression
@@ -56,9 +56,5 @@ bool calculation_uses(const struct calculation *calculation, size_t j);
 /* The row moves whenever an expression is added. */
 double *calculation_row(const struct calculation *calculation);
 void calculation_run(struct calculation *calculation);
-
-/* The value of an expression in each draw, or NULL. */
-double *draws_evaluate(struct arena *arena, const struct draws *draws, const char *text,
-                       struct status *status);
 
 #endif

@@ -3,7 +3,7 @@
 #include "io/draws.h"
 #include "model/recall.h"
 #include "model/request.h"
-#include "post/calculation.h"
+#include "post/batch.h"
 
 #include <gsl/gsl_errno.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 #include "expect.h"
-#include "post/calculation.h"
+#include "post/batch.h"
 
 #include <string.h>
 

@@ -126,13 +126,14 @@ static bool take_logs(const struct reader *reader, size_t row, double *p, size_t
 {
     if (reader->source->probabilities.count == 1)
         p[0] = 1 - p[1];
-    if (fabs(vector_sum(n_classes, p) - 1) > fmin(0.0051 * (double)n_classes, 0.05))
+    double total = vector_sum(n_classes, p);
+    if (fabs(total - 1) > fmin(0.0051 * (double)n_classes, 0.05))
         return refuse_row(reader, row, "the probabilities do not add up to 1");
     for (size_t k = 0; k < n_classes; k++) {
         if (p[k] < 0 || p[k] > 1)
             return refuse_row(reader, row,
                               "a probability must be from 0 to 1\nfor log odds, give --logits");
-        p[k] = log(p[k]);
+        p[k] = log(p[k] / total);
     }
     return true;
 }
@@ -157,7 +158,8 @@ static bool read_classes(const struct reader *reader)
     for (size_t i = 0; !reader->source->logits && i < f->n_rows; i++)
         if (!take_logs(reader, i, log_p + i * n_classes, n_classes))
             return false;
-    classes_temper(&f->classes, 1);
+    if (reader->source->logits)
+        classes_temper(&f->classes, 1);
     return read_outcomes(reader, outcomes);
 }
 

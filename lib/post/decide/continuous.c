@@ -2,7 +2,6 @@
 
 #include "io/selection.h"
 #include "num/scalar.h"
-#include "num/sort.h"
 #include "num/vector.h"
 #include "post/distribution.h"
 #include "post/lookup/points.h"
@@ -21,48 +20,76 @@ struct solution {
 /* The expected loss over a span of the worlds, as a function of the action. */
 struct search {
     const struct aim *aim;
-    struct formulas formulas;
-    size_t action_slot, theta_slot, result_slot;
+    struct formula formula;
     const double *theta; /* or NULL */
     size_t first, end;
-    double *losses; /* in each world, for the last action that was tried */
+    double *values; /* of the expression in each world, for the last action that was tried */
 };
+
+enum { INPUT_ACTION, INPUT_THETA };
+
+/* For one action in many worlds, or many actions in the first. */
+static void evaluate(const struct search *search, const double *actions, size_t count,
+                     bool by_world, double *out)
+{
+    struct feed *action = search->formula.inputs[INPUT_ACTION];
+    struct feed *theta = search->formula.inputs[INPUT_THETA];
+    *action = (struct feed){action->name, actions, !by_world};
+    if (theta)
+        *theta = (struct feed){theta->name, search->theta + search->first, by_world};
+    formula_run(&search->formula, search->first, count, by_world, out);
+}
+
+static double as_loss(const struct search *search, double value)
+{
+    return isnan(value) ? INFINITY : -search->aim->sense * value;
+}
 
 static double span_loss(double action, void *context)
 {
     struct search *search = context;
-    const double *weights = search->formulas.worlds->weights;
-    double *row = calculation_row(search->formulas.calculation), total = 0;
-    row[search->action_slot] = action;
-    for (size_t i = search->first; i < search->end; i++) {
-        if (search->theta)
-            row[search->theta_slot] = search->theta[i];
-        search->losses[i] =
-            -search->aim->sense * formulas_run(&search->formulas, i)[search->result_slot];
-        total += weights[i] > 0 ? weights[i] * search->losses[i] : 0;
+    size_t count = search->end - search->first;
+    const double *weights = search->formula.worlds->weights + search->first;
+    double *values = search->values + search->first;
+    evaluate(search, &action, count, true, values);
+    double total = vector_dot(count, weights, values);
+    if (isnan(total)) { /* a world of no weight may be to blame */
+        for (size_t i = 0; i < count; i++)
+            values[i] = weights[i] > 0 ? values[i] : 0;
+        total = vector_dot(count, weights, values);
     }
-    return isnan(total) ? INFINITY : total;
+    return as_loss(search, total);
+}
+
+static void span_losses(struct search *search, struct points actions, double *losses)
+{
+    bool alone = search->end - search->first == 1;
+    double weight = search->formula.worlds->weights[search->first];
+    if (alone)
+        evaluate(search, actions.values, actions.count, false, losses);
+    for (size_t i = 0; i < actions.count; i++)
+        losses[i] =
+            alone ? as_loss(search, weight * losses[i]) : span_loss(actions.values[i], search);
 }
 
 /* The sources are the variables that the loss reads, and then any theta. */
-static double span_value(const struct search *search, size_t source, size_t world)
+static const double *source_of(const struct search *search, size_t source)
 {
-    const struct formulas *formulas = &search->formulas;
-    return source == formulas->n_used
-               ? search->theta[world]
-               : formulas->worlds->draws
-                     .values[formulas->used[source] * formulas->worlds->count + world];
+    const struct formula *formula = &search->formula;
+    return source < formula->n_variables
+               ? worlds_column(formula->worlds, formula->variables[source].name)
+               : search->theta;
 }
 
 /* Add some of the values that the variables take inside a range, since a loss may dip at each. */
 static void add_landmarks(const struct search *search, struct interval range, struct points *points)
 {
-    size_t n_sources = search->formulas.n_used + (search->theta != NULL);
+    size_t n_sources = search->formula.n_variables + (search->theta != NULL);
     size_t n_inside = 0, n_seen = 0, n_taken = 0;
     for (int pass = 0; pass < 2; pass++)
         for (size_t source = 0; source < n_sources; source++)
             for (size_t i = search->first; i < search->end; i++) {
-                double x = span_value(search, source, i);
+                double x = source_of(search, source)[i];
                 if (!(x > range.lower && x < range.upper))
                     continue;
                 if (!pass)
@@ -77,10 +104,14 @@ static void add_landmarks(const struct search *search, struct interval range, st
 static void add_scales(struct points *points)
 {
     struct interval span = points_span(*points);
-    double far = ldexp(fmax(fmax(-span.lower, span.upper), 0x1p21), 20);
-    for (int i = -SCALES; i <= SCALES; i++)
-        points->values[points->count++] =
-            i ? copysign(abs(i) == SCALES ? far : ldexp(1, abs(i) - 23), i) : 0;
+    double *zero = points->values + points->count + SCALES, power = 0x1p-23;
+    *zero = 0;
+    for (int i = 1; i <= SCALES; i++) {
+        power *= 2;
+        zero[i] = i < SCALES ? power : fmax(power, 0x1p20 * fmax(-span.lower, span.upper));
+        zero[-i] = -zero[i];
+    }
+    points->count += 2 * SCALES + 1;
 }
 
 /* The places to look within a range, in order: landmarks, and every scale or else even steps. */
@@ -94,7 +125,14 @@ static struct points lay_points(const struct search *search, struct interval ran
     else
         for (int i = 0; i <= n_steps; i++)
             room[points.count++] = range.lower + (range.upper - range.lower) * i / n_steps;
-    sort_doubles(points.count, room);
+    /* An insertion sort, since this is done for each world, and few points are out of order. */
+    for (size_t i = 1; i < points.count; i++) {
+        double x = room[i];
+        size_t place = i;
+        for (; place && room[place - 1] > x; place--)
+            room[place] = room[place - 1];
+        room[place] = x;
+    }
     size_t n_kept = 1;
     for (size_t i = 1; i < points.count; i++)
         if (room[i] > room[n_kept - 1])
@@ -110,10 +148,9 @@ static struct extremum scan(struct search *search, struct interval *range, int n
     double room[2 * SCALES + 1 + LANDMARKS], values[LENGTH(room)];
     struct points points = lay_points(search, *range, n_steps, room);
     size_t lowest = 0, last = points.count - 1;
-    for (size_t i = 0; i < points.count; i++) {
-        values[i] = span_loss(room[i], search);
+    span_losses(search, points, values);
+    for (size_t i = 0; i < points.count; i++)
         lowest = values[i] < values[lowest] ? i : lowest;
-    }
     if (isfinite(range->lower) || (lowest > 0 && lowest < last))
         *range = (struct interval){room[lowest - (lowest > 0)], room[MIN(lowest + 1, last)]};
     return scalar_minimum((struct scalar_function){span_loss, search}, points.count, room, values,
@@ -137,16 +174,17 @@ static struct extremum span_best(struct search *search, size_t first, size_t end
 
 static bool search_all(struct search *search, struct solution *out, struct status *status)
 {
-    const struct worlds *worlds = search->formulas.worlds;
+    const struct worlds *worlds = search->formula.worlds;
     size_t count = worlds->count;
     struct extremum best = span_best(search, 0, count);
     if (isnan(best.at))
         return FAIL(status, "no action is best: the loss is undefined in some draw, or goes on "
                             "falling\nlimit the action with --range LO:HI");
     span_loss(best.at, search);
-    if (!worlds_reach(worlds, search->losses))
+    if (!worlds_reach(worlds, search->values))
         return FAIL(status, "the loss " UNREACHED);
-    *out = (struct solution){{best.at, NAN}, worlds_mean(worlds, search->losses), best.value};
+    *out = (struct solution){{best.at, NAN}, worlds_mean(worlds, search->values), best.value};
+    out->loss.value = as_loss(search, out->loss.value);
     for (size_t i = 0; i < count && !isnan(out->evpi); i++)
         out->evpi -= worlds->weights[i] > 0 ? span_best(search, i, i + 1).value : 0;
     if (worlds->sampled && count >= BATCHES) {
@@ -201,7 +239,7 @@ static size_t *choose_variables(const struct aim *aim, const struct worlds *worl
         if (!selection_offer(&selection, name) ||
             (!aim->variables.count && text_equal(name, "lp__")))
             continue;
-        if (!vector_finite(worlds->count, draws->values + j * worlds->count)) {
+        if (!vector_finite(worlds->count, worlds_column(worlds, j))) {
             status_set(status, STATUS_FAILED,
                        "%s: %s has missing or infinite draws\n"
                        "choose other variables with -V",
@@ -230,8 +268,7 @@ static bool add_summaries(const struct aim *aim, const struct worlds *worlds, st
     size_t count, *columns = choose_variables(aim, worlds, &count, status);
     for (size_t i = 0; columns && i < count; i++)
         add_row(report, aim->sense, worlds->draws.names.items[columns[i]],
-                summarise(worlds, worlds->draws.values + columns[i] * worlds->count, p,
-                          absolute ? 2 : 1, losses));
+                summarise(worlds, worlds_column(worlds, columns[i]), p, absolute ? 2 : 1, losses));
     return columns != NULL;
 }
 
@@ -257,20 +294,15 @@ static bool compile(struct search *search, const struct worlds *worlds, const ch
         return MISUSE(status, "'%s' is a variable\ngive the action another name with --action",
                       action);
     *in_turn = aim->variables.count || weighted || !has_stem(names, "theta");
-    search->formulas =
-        formulas_new(worlds, &(struct strings){1 + *in_turn, (const char *[]){action, "theta"}});
-    search->action_slot = names->count;
-    search->theta_slot = names->count + 1;
-    struct calculation *calculation = search->formulas.calculation;
-    if (!calculation_add_number(calculation, text, &search->result_slot, status)) {
+    struct strings inputs = {1 + *in_turn, (const char *[]){action, "theta"}};
+    if (!formula_compile(&search->formula, worlds, text, &inputs, status)) {
         if (name_length(text) == strlen(text))
             status_prefix(status,
                           "expected squared, absolute, quantile(P), weighted(W) or an expression");
         return false;
     }
-    formulas_seal(&search->formulas);
-    *in_turn = *in_turn && calculation_uses(calculation, search->theta_slot);
-    if (!calculation_uses(calculation, search->action_slot))
+    *in_turn = search->formula.inputs[INPUT_THETA];
+    if (!search->formula.inputs[INPUT_ACTION])
         return MISUSE(status,
                       "'%s' does not depend on the action %s\n"
                       "for a choice among actions, write each as 'NAME = EXPRESSION'",
@@ -290,7 +322,7 @@ bool continuous_table(const struct aim *aim, const struct worlds *worlds, struct
         written_is_call(aim->text, "quantile"))
         return add_summaries(aim, worlds, report, status);
 
-    struct search search = {aim, .losses = NEW(worlds->arena, double, worlds->count)};
+    struct search search = {aim, .values = NEW(worlds->arena, double, worlds->count)};
     bool in_turn;
     size_t count = 1, *columns = NULL;
     if (!compile(&search, worlds, action, &in_turn, status) ||
@@ -299,7 +331,7 @@ bool continuous_table(const struct aim *aim, const struct worlds *worlds, struct
     for (size_t i = 0; i < count; i++) {
         const char *name = columns ? worlds->draws.names.items[columns[i]] : action;
         struct solution solution;
-        search.theta = columns ? worlds->draws.values + columns[i] * worlds->count : NULL;
+        search.theta = columns ? worlds_column(worlds, columns[i]) : NULL;
         if (!search_all(&search, &solution, status)) {
             status_prefix(status, "%s", name);
             return false;

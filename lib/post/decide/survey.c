@@ -7,6 +7,7 @@
 #include "num/sort.h"
 #include "num/vector.h"
 #include "post/lookup/written.h"
+#include "post/psis.h"
 
 enum { PROBES = 192, MOST_SIZES = 10000 };
 
@@ -21,11 +22,10 @@ struct stage {
     const struct choice *choice;
     const struct worlds *worlds;
     const struct dist *dist;
-    struct formulas formulas;
-    size_t slots[DIST_ARGUMENTS];
+    struct formula formulas[DIST_ARGUMENTS];
     double *arguments[DIST_ARGUMENTS]; /* in each world */
     struct interval outcomes;
-    double *work, *below, *gains;
+    double *log_weights, *work, *below, *gains;
     size_t n_stretches;
     struct stretch *stretches;
 };
@@ -35,10 +35,8 @@ static bool compile(struct stage *stage, const struct survey *survey, struct sta
     struct arena *arena = stage->worlds->arena;
     if (draws_find(&stage->worlds->draws, "n"))
         return FAIL(status, "n is the size of the sample, but also a variable\nrename that one");
-    stage->formulas = formulas_new(stage->worlds, &(struct strings){1, (const char *[]){"n"}});
-    struct calculation *calculation = stage->formulas.calculation;
     const struct node *call =
-        parse_expression(arena, survey->law, calculation_known(calculation), status);
+        parse_expression(arena, survey->law, &stage->worlds->draws.names, status);
     if (!call)
         return false;
     if (call->kind != NODE_CALL)
@@ -47,18 +45,18 @@ static bool compile(struct stage *stage, const struct survey *survey, struct sta
         return false;
     if (call->n_children != stage->dist->n_arguments)
         return dist_check(stage->dist, call->n_children, (double[DIST_ARGUMENTS]){0}, status);
+    bool sized = false;
     for (size_t j = 0; j < call->n_children; j++) {
-        struct derived argument;
-        if (!calculation_add(calculation, call->children[j], &argument, status))
+        const struct node *argument = call->children[j];
+        if (argument->label)
+            return FAIL_AT(argument, status, "expected one number, without a name");
+        if (!formula_compile(&stage->formulas[j], stage->worlds, node_text(arena, argument),
+                             &(struct strings){1, (const char *[]){"n"}}, status))
             return false;
-        if (argument.labels || call->children[j]->label)
-            return FAIL_AT(call->children[j], status, "expected one number, without a name");
-        stage->slots[j] = argument.slots[0];
+        sized |= stage->formulas[j].inputs[0] != NULL;
         stage->arguments[j] = NEW(arena, double, stage->worlds->count);
     }
-    formulas_seal(&stage->formulas);
-    return !survey->sizes.count ||
-           calculation_uses(calculation, stage->worlds->draws.names.count) ||
+    return sized || !survey->sizes.count ||
            MISUSE(status, "--size has no effect unless the sample's distribution has n");
 }
 
@@ -71,13 +69,15 @@ static const double *arguments_of(const struct stage *stage, size_t world, doubl
 
 static bool set_size(struct stage *stage, double n, struct status *status)
 {
-    calculation_row(stage->formulas.calculation)[stage->worlds->draws.names.count] = n;
+    for (size_t j = 0; j < stage->dist->n_arguments; j++) {
+        if (stage->formulas[j].inputs[0])
+            stage->formulas[j].inputs[0]->values = &n;
+        formula_run(&stage->formulas[j], 0, stage->worlds->count, true, stage->arguments[j]);
+    }
     stage->outcomes = (struct interval){INFINITY, -INFINITY};
     for (size_t i = 0; i < stage->worlds->count; i++) {
-        const double *row = formulas_run(&stage->formulas, i);
         double room[DIST_ARGUMENTS] = {0};
-        for (size_t j = 0; j < stage->dist->n_arguments; j++)
-            stage->arguments[j][i] = room[j] = row[stage->slots[j]];
+        arguments_of(stage, i, room);
         if (!dist_check(stage->dist, stage->dist->n_arguments, room, status)) {
             status_prefix(status, "the sample of size %g, in draw %zu", n, i + 1);
             return false;
@@ -93,21 +93,18 @@ static bool set_size(struct stage *stage, double n, struct status *status)
 static size_t action_after(const struct stage *stage, double outcome, size_t otherwise)
 {
     size_t count = stage->worlds->count;
-    double *weights = stage->work, top = -INFINITY, utility;
+    double *weights = stage->work, utility;
     for (size_t first = 0; first < count; first += BLOCK) {
         struct operand operands[DIST_OPERANDS] = {{.values = &outcome}};
         for (size_t j = 0; j < stage->dist->n_arguments; j++)
-            operands[j + 1] = (struct operand){.values = stage->arguments[j] + first, true};
+            operands[j + 1] = (struct operand){.values = stage->arguments[j] + first,
+                                               stage->formulas[j].n_variables};
         dist_log_density_block(stage->dist, MIN(BLOCK, count - first), operands, NULL,
                                weights + first);
     }
-    for (size_t i = 0; i < count; i++)
-        top = MAX(top, weights[i]);
-    if (!isfinite(top))
+    vector_axpy(count, 1, stage->log_weights, weights);
+    if (!isfinite(weights_from_logs(count, weights, weights)))
         return otherwise;
-    for (size_t i = 0; i < count; i++)
-        weights[i] =
-            weights[i] - top < -700 ? 0 : stage->worlds->weights[i] * exp(weights[i] - top);
     return choice_best(stage->choice, weights, &utility);
 }
 
@@ -181,8 +178,10 @@ static struct estimate follow_policy(struct stage *stage, size_t usual, double n
         const double *utilities = stage->choice->utilities[s->action];
         double chance = 0, utility = 0;
         for (size_t i = 0; i < worlds->count; i++) {
-            double below =
-                exp(dist_log_cdf(stage->dist, s->last, arguments_of(stage, i, room), TAIL_LOWER));
+            double below = s->last < stage->outcomes.upper
+                               ? exp(dist_log_cdf(stage->dist, s->last,
+                                                  arguments_of(stage, i, room), TAIL_LOWER))
+                               : 1;
             double mass = below - stage->below[i];
             stage->below[i] = below;
             stage->gains[i] += mass * (utilities[i] - stage->choice->utilities[usual][i]);
@@ -255,6 +254,9 @@ bool survey_table(const struct survey *survey, const struct choice *choice,
     struct stage stage = {choice, worlds, .work = NEW(arena, double, worlds->count),
                           .below = NEW(arena, double, worlds->count),
                           .gains = NEW(arena, double, worlds->count)};
+    stage.log_weights = NEW(arena, double, worlds->count);
+    for (size_t i = 0; i < worlds->count; i++)
+        stage.log_weights[i] = log(worlds->weights[i]);
     size_t count;
     struct offer *offers = price_offers(arena, survey, &count, status);
     if (!offers || !compile(&stage, survey, status))

@@ -142,33 +142,39 @@ struct estimate worlds_quantile(const struct worlds *worlds, const double *varia
                              series_mcse_quantile(worlds->series, p)};
 }
 
-struct formulas formulas_new(const struct worlds *worlds, const struct strings *inputs)
+bool formula_compile(struct formula *formula, const struct worlds *worlds, const char *text,
+                     const struct strings *inputs, struct status *status)
 {
-    struct strings *names = NEW(worlds->arena, struct strings, 1);
-    for (size_t j = 0; j < worlds->draws.names.count; j++) {
-        const char *name = worlds->draws.names.items[j];
-        /* An input hides a variable of its name, which gets one that cannot be written. */
+    const struct strings *variables = &worlds->draws.names;
+    struct strings names = {0};
+    for (size_t j = 0; j < variables->count; j++) {
+        const char *name = variables->items[j];
+        /* A hidden variable gets a name that cannot be written. */
         bool hidden = strings_find(inputs, name) >= 0;
-        strings_add(worlds->arena, names, hidden ? text_format(worlds->arena, "`%s", name) : name);
+        strings_add(worlds->arena, &names, hidden ? text_format(worlds->arena, "`%s", name) : name);
     }
     for (size_t j = 0; j < inputs->count; j++)
-        strings_add(worlds->arena, names, inputs->items[j]);
-    return (struct formulas){worlds, .calculation = calculation_new(worlds->arena, names)};
+        strings_add(worlds->arena, &names, inputs->items[j]);
+    *formula = (struct formula){worlds, .batch = batch_new(worlds->arena, &names, text, status)};
+    if (!formula->batch)
+        return false;
+    size_t n_feeds;
+    formula->variables = batch_feeds(formula->batch, &n_feeds);
+    for (struct feed *feed = formula->variables; feed < formula->variables + n_feeds; feed++)
+        if (feed->name < variables->count)
+            formula->n_variables++;
+        else
+            formula->inputs[feed->name - variables->count] = feed;
+    return true;
 }
 
-void formulas_seal(struct formulas *formulas)
+void formula_run(const struct formula *formula, size_t first, size_t count, bool vary, double *out)
 {
-    for (size_t j = 0; j < formulas->worlds->draws.names.count; j++)
-        if (calculation_uses(formulas->calculation, j))
-            *PUSH(formulas->worlds->arena, formulas->used, formulas->n_used) = j;
-}
-
-const double *formulas_run(const struct formulas *formulas, size_t world)
-{
-    const struct draws *draws = &formulas->worlds->draws;
-    double *row = calculation_row(formulas->calculation);
-    for (const size_t *j = formulas->used; j < formulas->used + formulas->n_used; j++)
-        row[*j] = draws->values[*j * draws->n_draws + world];
-    calculation_run(formulas->calculation);
-    return row;
+    const struct worlds *worlds = formula->worlds;
+    for (size_t k = 0; k < formula->n_variables; k++) {
+        struct feed *feed = &formula->variables[k];
+        feed->values = worlds_column(worlds, feed->name) + first;
+        feed->varies = vary;
+    }
+    batch_run(formula->batch, count, out);
 }

@@ -2,7 +2,7 @@
 #ifndef POST_DECIDE_WORLDS_H
 #define POST_DECIDE_WORLDS_H
 
-#include "post/calculation.h"
+#include "post/batch.h"
 #include "post/series.h"
 
 struct worlds {
@@ -26,6 +26,11 @@ bool worlds_from_law(struct arena *arena, const char *text, struct worlds *world
 /* States with these probabilities, and no variables. */
 struct worlds worlds_from_chances(struct arena *arena, size_t count, const double *chances);
 
+static inline const double *worlds_column(const struct worlds *worlds, size_t variable)
+{
+    return worlds->draws.values + variable * worlds->count;
+}
+
 struct estimate {
     double value, error;
 };
@@ -44,21 +49,19 @@ bool worlds_reach(const struct worlds *worlds, const double *values);
 /* Of one of the variables. */
 struct estimate worlds_quantile(const struct worlds *worlds, const double *variable, double p);
 
-/* Expressions over the variables, and over further inputs whose slots follow theirs. */
-struct formulas {
+/* An expression over the variables and over further inputs, which hide any of the same name. */
+struct formula {
     const struct worlds *worlds;
-    struct calculation *calculation;
-    size_t n_used;
-    size_t *used; /* the variables that they read */
+    struct batch *batch;
+    size_t n_variables;     /* that it reads */
+    struct feed *variables; /* their feeds */
+    struct feed *inputs[2]; /* for the caller to set; NULL for one that it does not read */
 };
 
-struct formulas formulas_new(const struct worlds *worlds, const struct strings *inputs);
+bool formula_compile(struct formula *formula, const struct worlds *worlds, const char *text,
+                     const struct strings *inputs, struct status *status);
 
-/* Call this once the expressions have been added. */
-void formulas_seal(struct formulas *formulas);
-
-/* The calculation's row, worked out for one world. The inputs keep what the caller last put there.
- */
-const double *formulas_run(const struct formulas *formulas, size_t world);
+/* Its values in `count` worlds from `first` on; or, unless they vary, so many times in that one. */
+void formula_run(const struct formula *formula, size_t first, size_t count, bool vary, double *out);
 
 #endif
