@@ -112,3 +112,10 @@ scores() {
         scores log_score "$want" 0.06
     done
 }
+
+@test "an outcome that was never drawn has a finite score" {
+    rows y/1 >new.csv
+    bdasample --seed 1 -n 25 -f bernoulli -v y=0,0 'y ~ 1' -p 'Intercept ~ normal(-20, 1)' |
+        bdapredict --new new.csv | bdascore >out
+    scores log_score -5.303304908 1e-8 # half a draw in 100.5
+}

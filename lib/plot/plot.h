@@ -44,7 +44,7 @@ bool plot_rank(struct plot *plot);
 bool plot_acf(struct plot *plot);
 bool plot_energy(struct plot *plot);
 
-/* From checks.c and curves.c. */
+/* From checks.c, pit.c and curves.c. */
 bool plot_predictions(struct plot *plot); /* whichever of these suits them */
 bool plot_ppc_dens(struct plot *plot);
 bool plot_ppc_ecdf(struct plot *plot);

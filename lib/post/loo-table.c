@@ -110,9 +110,8 @@ static bool check_alike(const struct pointwise *a, const struct pointwise *b, st
     return !a->fingerprint || !b->fingerprint || a->fingerprint == b->fingerprint ||
            FAIL(status,
                 "%s and %s were fitted to different responses\n"
-                "fit all models to the same column of the same data, censored alike, and transform "
-                "it in the "
-                "formula",
+                "fit all models to the same column of the same data, censored alike, and "
+                "transform it in the formula",
                 a->name, b->name);
 }
 

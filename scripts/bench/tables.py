@@ -1,6 +1,9 @@
 #!/usr/bin/env python3
 """The filters, summaries, look-ups and plots, each on a small and a large input.
-STANSUMMARY names CmdStan's program, and NUMPY_PYTHON may name a Python with a newer SciPy and pandas."""
+STANSUMMARY names CmdStan's program, and NUMPY_PYTHON may name a Python with a newer SciPy and pandas.
+
+Some peers do less. awk and cut check nothing. NumPy's Monte Carlo errors ignore autocorrelation, its search
+is local and is told where to start, and its value of a sample is written for the binomial alone."""
 
 import os
 import random

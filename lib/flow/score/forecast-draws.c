@@ -113,9 +113,14 @@ static void finish_classes(const struct reader *reader)
     int *outcomes = NEW(reader->arena, int, f->n_rows);
     for (size_t i = 0; i < f->n_rows; i++)
         outcomes[i] = isnan(seen->y[i]) ? LABEL_MISSING : (int)seen->y[i] - !seen->binary;
+    /* A class that was never drawn is not impossible: it gets half a draw. */
+    bool counted = reader->predictions.quantity == QUANTITY_RESPONSE;
+    double least = counted ? 0.5 / reader->weight.multiple : 0;
     for (size_t j = 0; j < reader->n_sums; j++)
-        reader->sums[j] = log(reader->sums[j]);
+        reader->sums[j] = log(reader->sums[j] > 0 ? reader->sums[j] : least);
     f->classes = (struct classes){f->n_rows, f->labels.count, reader->sums, outcomes};
+    if (counted)
+        classes_temper(&f->classes, 1);
 }
 
 static void finish_responses(const struct reader *reader, double level)

@@ -11,8 +11,7 @@
 
 enum { PROBES = 192, MOST_SIZES = 10000 };
 
-/* Take this action for outcomes up to and including `last`, and past those of the stretch before.
- */
+/* Take this action for the outcomes past the stretch before, up to and including `last`. */
 struct stretch {
     size_t action;
     double last;

@@ -88,8 +88,8 @@ static void shift_mass(struct slider *slider, double gain)
     slider->wear += MIN(slider->below, slider->above) + fabs(gain);
 }
 
-/* Equations 8.17.18 and 8.8.5 of the NIST handbook. */
-void slider_raise(struct slider *slider)
+/* Add one to a shape above 0, at an x inside: equations 8.17.18 and 8.8.5 of the NIST handbook. */
+static void slider_raise(struct slider *slider)
 {
     double c = slider->bounded, mass = slider->height / (slider->shape * (1 - c * slider->x));
     slider->shape++;

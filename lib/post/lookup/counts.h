@@ -57,9 +57,6 @@ static inline double slider_tilt(const struct slider *slider)
     return slider->shape - 1 - (slider->total - 2 * slider->bounded) * slider->x;
 }
 
-/* The same law with a shape that is greater by one, from a shape above 0 and an x inside. */
-void slider_raise(struct slider *slider);
-
 /* The point with probability p in this tail, from scratch. */
 double slider_quantile(const struct slider *slider, double shape, double p, enum tail tail);
 

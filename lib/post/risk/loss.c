@@ -1,5 +1,6 @@
 #include "post/risk/loss.h"
 
+#include "base/simd.h"
 #include "dist/entry.h"
 #include "num/scalar.h"
 #include "num/sort.h"
@@ -38,9 +39,23 @@ double loss_at(const struct loss *loss, double theta, double a)
     }
 }
 
+VECTORIZED static double mean_error(double theta, bool squared, size_t count,
+                                    const double *estimates, const double *masses)
+{
+    double total = 0;
+    SIMD_SUM(total)
+    for (size_t i = 0; i < count; i++) {
+        double error = fabs(estimates[i] - theta);
+        total += masses[i] * error * (squared ? error : 1);
+    }
+    return total;
+}
+
 double loss_mean(const struct loss *loss, double theta, size_t count, const double *estimates,
                  const double *masses)
 {
+    if (loss->kind == LOSS_SQUARED || loss->kind == LOSS_ABSOLUTE)
+        return mean_error(theta, loss->kind == LOSS_SQUARED, count, estimates, masses);
     double total = 0;
     for (size_t i = 0; i < count; i++)
         if (masses[i] > 0)

@@ -22,7 +22,7 @@ struct loss {
 bool loss_parse(struct arena *arena, const char *text, struct loss *loss, struct status *status);
 double loss_at(const struct loss *loss, double theta, double a);
 
-/* The mean over several estimates, with these probabilities. */
+/* The mean over several finite estimates, with these probabilities. */
 double loss_mean(const struct loss *loss, double theta, size_t count, const double *estimates,
                  const double *masses);
 
