@@ -53,7 +53,8 @@ def finite() -> Iterator[Result]:
 
 
 def process() -> Iterator[Result]:
-    for n_rows, d, k, n_draws in (200, 1, 3, 8000), (1000, 2, 4, 4000):
+    """The priors on the concentration differ a little, as bayesm has a family of its own."""
+    for n_rows, d, k, n_draws in (200, 1, 3, 8000), (1000, 1, 4, 3000):
         simulate("data.csv", n_rows, d, k)
         yield from gibbs(f"Dirichlet process, {n_rows} x {d}", f"--process dp '.; {PRIORS}'",
                          ("n_clusters",), {"bayesm-dp": f"{k} {n_draws}"})

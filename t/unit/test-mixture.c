@@ -400,7 +400,7 @@ static void draw_rows(void *context, struct random *random)
     for (size_t k = 0; k < partition->n_occupied; k++)
         cluster_clear(mixture, partition->clusters[k]);
     for (size_t i = 0; i < N; i++) {
-        EACH_FACET(facet, mixture)
+        EACH_FACET(mixture)
             facet->methods->simulate(facet, partition->homes[i]->cells + facet->offset, random,
                                      (double *)mixture->data.x + facet->first * N + i, N);
         cluster_gather(mixture, partition->homes[i], points_part(mixture->data, i, 1), NULL);
@@ -455,17 +455,20 @@ static void sweeps_keep_the_joint_distribution(struct trial *t)
     }
 }
 
-/* With one component, the evidence is the prior mean of the likelihood. That checks the constants
+/* The evidence is the prior mean of the likelihood. That checks the constants
  * of the inverse Wishart and of LKJ, and how rows are written and read. */
 static void covariance_priors_are_normalised(struct trial *t)
 {
     enum { N_DRAWS = 30000 };
-    static const char *const priors[] = {"sigma ~ sqrt_inv_gamma(10, 10)",
-                                         "sigma ~ lognormal(0, 0.15); cor ~ lkj(8)"};
+    static const char *const priors[][2] = {
+        {"components=1", "sigma ~ sqrt_inv_gamma(10, 10)"},
+        {"components=1", "sigma ~ lognormal(0, 0.15); cor ~ lkj(8)"},
+        {"components=2 covariance=shared", "sigma ~ sqrt_inv_gamma(10, 10)"}};
     for (size_t p = 0; p < LENGTH(priors); p++) {
         const char *text = text_format(
-            t->arena, "(x / 2) + y + (c / 4 - 1); mu ~ normal(0.2, 0.3); %s; " ALPHA, priors[p]);
-        const struct model *model = build(t, NULL, "components=1", text, PURPOSE_PRIOR);
+            t->arena, "(x / 2) + y + (c / 4 - 1); mu ~ normal(0.2, 0.3); alpha ~ gamma(2, 2); %s",
+            priors[p][1]);
+        const struct model *model = build(t, NULL, priors[p][0], text, PURPOSE_PRIOR);
         struct sampler_options options = sampler_defaults();
         struct bridge found;
         options.n_chains = options.threads = 1;

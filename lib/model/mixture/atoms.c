@@ -30,7 +30,7 @@ static void break_rest(struct atoms *atoms, double rest, size_t n_pieces, struct
         atom->log_weight = log(rest) + log_left;
         double later = process.concentration + process.discount * (double)atoms->count;
         if (piece == n_pieces || log_left < LOG_CRUMB || !(later > 0)) {
-            EACH_FACET(facet, mixture)
+            EACH_FACET(mixture)
                 if (facet->methods->widen)
                     facet->methods->widen(facet, atom->cells + facet->offset);
             return;
@@ -51,7 +51,7 @@ void atoms_load(struct atoms *atoms, const double *row, size_t n_pieces, uint64_
         break_rest(atoms, row[mixture->layout.rest], n_pieces, &random);
     for (size_t k = 0; k < atoms->count; k++) {
         atoms->weights[k] = exp(atoms->clusters[k]->log_weight);
-        EACH_FACET(facet, mixture)
+        EACH_FACET(mixture)
             for (size_t j = 0; j < facet->d; j++)
                 facet->methods->arguments(facet, atoms->clusters[k]->cells + facet->offset, j,
                                           atoms_arguments(atoms, k, facet->first + j));
@@ -61,7 +61,7 @@ void atoms_load(struct atoms *atoms, const double *row, size_t n_pieces, uint64_
 static void simulate_row(const struct atoms *atoms, size_t atom, struct random *random,
                          double *values, size_t stride)
 {
-    EACH_FACET(facet, atoms->mixture)
+    EACH_FACET(atoms->mixture)
         facet->methods->simulate(facet, atoms->clusters[atom]->cells + facet->offset, random,
                                  values + facet->first * stride, stride);
 }
@@ -121,7 +121,7 @@ double atoms_log_prior(void *workspace, double *parts)
     for (size_t k = 0; k < atoms->count; k++) {
         sum += (alpha - 1) * fmax(atoms->clusters[k]->log_weight, -exp_bound) -
                log_gamma(alpha, &slope);
-        EACH_FACET(facet, mixture)
+        EACH_FACET(mixture)
             sum += facet->methods->log_prior(facet, atoms->clusters[k]->cells + facet->offset, !k,
                                              parts);
     }

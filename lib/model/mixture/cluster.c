@@ -27,14 +27,14 @@ void cluster_copy(const struct mixture *mixture, const struct cluster *from, str
 
 void cluster_clear(const struct mixture *mixture, struct cluster *cluster)
 {
-    EACH_FACET(facet, mixture)
+    EACH_FACET(mixture)
         memset(cluster->cells + facet->offset, 0, facet->n_statistics * sizeof(double));
 }
 
 void cluster_gather(const struct mixture *mixture, struct cluster *cluster, struct points points,
                     const double *weights)
 {
-    EACH_FACET(facet, mixture)
+    EACH_FACET(mixture)
         facet->methods->gather(facet, cluster->cells + facet->offset, facet_columns(facet, points),
                                weights);
 }
@@ -42,27 +42,27 @@ void cluster_gather(const struct mixture *mixture, struct cluster *cluster, stru
 void cluster_blend(const struct mixture *mixture, struct cluster *cluster, double keep,
                    const struct cluster *other, double share)
 {
-    EACH_FACET(facet, mixture)
+    EACH_FACET(mixture)
         facet->methods->blend(facet, cluster->cells + facet->offset, keep,
                               other->cells + facet->offset, share);
 }
 
 void cluster_estimate(const struct mixture *mixture, struct cluster *cluster)
 {
-    EACH_FACET(facet, mixture)
+    EACH_FACET(mixture)
         facet->methods->estimate(facet, cluster->cells + facet->offset);
 }
 
 void cluster_propose(const struct mixture *mixture, struct cluster *cluster, struct random *random)
 {
-    EACH_FACET(facet, mixture)
+    EACH_FACET(mixture)
         facet->methods->propose(facet, cluster->cells + facet->offset, random);
 }
 
 double cluster_log_likelihood(const struct mixture *mixture, const struct cluster *cluster)
 {
     double sum = 0;
-    EACH_FACET(facet, mixture)
+    EACH_FACET(mixture)
         sum += facet->methods->log_likelihood(facet, cluster->cells + facet->offset);
     return sum;
 }
@@ -71,7 +71,7 @@ double cluster_log_ratio(const struct mixture *mixture, const struct cluster *so
                          const struct cluster *cluster)
 {
     double sum = 0;
-    EACH_FACET(facet, mixture)
+    EACH_FACET(mixture)
         sum += facet->methods->log_ratio(facet, source->cells + facet->offset,
                                          cluster->cells + facet->offset);
     return sum;
@@ -81,7 +81,7 @@ void cluster_densities(const struct mixture *mixture, const struct cluster *clus
                        struct points points, double *out)
 {
     vector_fill(points.count, cluster->log_weight, out);
-    EACH_FACET(facet, mixture)
+    EACH_FACET(mixture)
         facet->methods->add_densities(facet, cluster->cells + facet->offset,
                                       facet_columns(facet, points), out);
 }
@@ -95,7 +95,7 @@ void cluster_arguments(const struct mixture *mixture, const struct cluster *clus
 void clusters_propose(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
                       struct random *random)
 {
-    EACH_FACET(facet, mixture)
+    EACH_FACET(mixture)
         if (facet->shared)
             facet->methods->propose_shared(facet, n, clusters, random);
     for (size_t k = 0; k < n; k++)

@@ -7,7 +7,7 @@
 
 static void seat(const struct mixture *mixture, struct cluster *cluster, size_t row, double sign)
 {
-    EACH_FACET(facet, mixture)
+    EACH_FACET(mixture)
         facet->methods->seat(facet, cluster->cells + facet->offset,
                              facet_columns(facet, mixture->data).x + row, mixture->data.stride,
                              sign);
@@ -22,7 +22,7 @@ static struct cluster *choose_home(struct partition *partition, size_t row, doub
     double *weights = partition->shares, top = -INFINITY;
     for (size_t k = 0; k < count; k++) {
         double sum = 0;
-        EACH_FACET(facet, mixture)
+        EACH_FACET(mixture)
             sum += facet->methods->log_predictive(
                 facet, partition->clusters[k]->cells + facet->offset,
                 facet_columns(facet, mixture->data).x + row, mixture->data.stride);

@@ -96,7 +96,7 @@ static bool list_columns(const struct model_request *request, struct listing *li
                            "a mixture takes columns and priors, as in 'x + y; mu ~ normal(0, 5)'");
         }
     }
-    return listing->names.count ||
+    return (listing->nodes && listing->names.count) ||
            MISUSE(listing->status, "the model names no columns\nstart it with them, as in 'x + y'");
 }
 
@@ -116,7 +116,8 @@ static struct design *read_design(const struct listing *listing,
     struct arena *arena = listing->arena;
     size_t d = listing->names.count;
     struct formulas formulas = {.count = d, .items = NEW(arena, struct formula, d)};
-    struct node *zero = node_new(arena, NODE_NUMBER, "0", 0, NULL, listing->nodes[0]->place);
+    struct node *zero =
+        node_new(arena, NODE_NUMBER, "0", 0, NULL, request->statements.items->place);
     for (size_t j = 0; j < d; j++) {
         const struct node *left =
             node_new(arena, NODE_CALL, "cbind", 1, &listing->nodes[j], listing->nodes[j]->place);

@@ -107,8 +107,10 @@ static void find_scale(const struct covariance_prior *prior, struct scatter scat
 {
     size_t d = prior->d;
     double worth = prior->freedom - (double)d + 1, pull = scatter.count / (scatter.count + worth);
-    for (size_t i = 0; i < d * d; i++)
-        scale[i] = scatter.count > 0 ? scatter.squares[i] : 0;
+    if (scatter.count > 0)
+        vector_copy(d * d, scatter.squares, scale);
+    else
+        vector_fill(d * d, 0, scale);
     for (size_t j = 0; j < d; j++) {
         double own = prior->scales[j], *entry = &scale[j * d + j];
         if (prior->kind == COVARIANCE_SEPARATED && *entry > 0)

@@ -81,7 +81,7 @@ static double anchor_log_ratio(const struct bridging *bridging, struct cluster *
     size_t k = bridging->k;
     double logs[MOST_COMPONENTS * MOST_COMPONENTS];
     double sum = log_rising((double)k * alpha, (double)mixture->data.count);
-    EACH_FACET(facet, mixture)
+    EACH_FACET(mixture)
         if (facet->shared)
             sum +=
                 facet->methods->shared_log_ratio(facet, k, anchor, point[0]->cells + facet->offset);

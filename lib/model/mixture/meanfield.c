@@ -138,7 +138,7 @@ static double fit_weights(const struct stepper *stepper, struct meanfield *field
 static double ascend(const struct mixture *mixture, size_t n, struct cluster *const *clusters)
 {
     double divergence = 0;
-    EACH_FACET(facet, mixture)
+    EACH_FACET(mixture)
         divergence += facet->methods->ascend(facet, n, clusters);
     return divergence;
 }
@@ -226,7 +226,7 @@ void meanfield_draw(struct stepper *stepper, struct meanfield *field,
                                         cell_probability(cell + random_uniform(&random)));
             for (size_t k = 0; k < n; k++)
                 cluster_copy(mixture, field->clusters[k], drawn[k]);
-            EACH_FACET(facet, mixture)
+            EACH_FACET(mixture)
                 facet->methods->perturb(facet, n, drawn, &random);
             row_write(mixture, &urn, n, drawn, urn_draw_weights(&urn, n, drawn, &random), row);
         }

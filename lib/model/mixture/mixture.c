@@ -136,7 +136,7 @@ static size_t usual_slots(const struct mixture *mixture)
     size_t n = mixture->data.count, width = 2;
     if (mixture->settings.method != MIXTURE_GIBBS)
         return MIN(USUAL_STICKS, n);
-    EACH_FACET(facet, mixture)
+    EACH_FACET(mixture)
         width += facet->stems.count;
     double wanted = fmin(ceil(urn_prior_reach(&mixture->urn, n)), USUAL_WIDTH / (double)width);
     return MIN(MAX((size_t)wanted, LEAST_SLOTS), n);

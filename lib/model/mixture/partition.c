@@ -80,7 +80,7 @@ static void tally(struct partition *partition, size_t n)
 
 static void update_parameters(struct partition *partition)
 {
-    EACH_FACET(facet, partition->mixture)
+    EACH_FACET(partition->mixture)
         partition->collapsed |= !facet->methods->update(facet, count_live(partition),
                                                         partition->clusters, partition->random);
 }

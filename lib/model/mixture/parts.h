@@ -41,9 +41,10 @@ static inline bool mixture_is_finite(const struct mixture *mixture)
     return mixture->urn.kind == URN_FINITE;
 }
 
-#define EACH_FACET(facet, mixture)                                                                 \
+/* A loop whose variable is `facet`. */
+#define EACH_FACET(mixture)                                                                        \
     for (const struct facet *facet = (mixture)->facets;                                            \
-         (facet) < (mixture)->facets + (mixture)->n_facets; (facet)++)
+         facet < (mixture)->facets + (mixture)->n_facets; facet++)
 
 /* Up to `most` points, from the one numbered `first`. */
 static inline struct points points_part(struct points points, size_t first, size_t most)

@@ -22,7 +22,7 @@ static size_t add_slots(struct arena *arena, struct mixture *mixture, const char
 static void add_components(struct arena *arena, struct mixture *mixture, bool hidden)
 {
     mixture->layout.parameters = mixture->model.variables.count;
-    EACH_FACET(facet, mixture)
+    EACH_FACET(mixture)
         for (size_t i = 0; i < facet->stems.count; i++)
             add_slots(arena, mixture, facet->stems.items[i], hidden);
     mixture->layout.weights = add_slots(arena, mixture, "weight", hidden);
@@ -70,7 +70,7 @@ void row_write(const struct mixture *mixture, const struct urn *urn, size_t n,
         vector_fill(mixture->model.variables.count, NAN, row);
     for (size_t k = 0; k < n; k++) {
         double *values = row + layout->parameters + k;
-        EACH_FACET(facet, mixture) {
+        EACH_FACET(mixture) {
             facet->methods->write(facet, clusters[k]->cells + facet->offset, values,
                                   layout->n_slots);
             values += facet->stems.count * layout->n_slots;
@@ -93,7 +93,7 @@ size_t row_read(const struct mixture *mixture, const double *row, struct urn *ur
     size_t k = 0;
     for (; k < layout->n_slots && (!k || !isnan(row[layout->weights + k])); k++) {
         const double *values = row + layout->parameters + k;
-        EACH_FACET(facet, mixture) {
+        EACH_FACET(mixture) {
             facet->methods->read(facet, clusters[k]->cells + facet->offset, values,
                                  layout->n_slots);
             values += facet->stems.count * layout->n_slots;

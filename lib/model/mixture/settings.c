@@ -6,7 +6,7 @@
 enum { USUAL_COMPONENTS = 2, USUAL_BATCH = 1024, USUAL_STEPS = 500, MOST_COUNT = 1000000000 };
 
 const char *const mixture_method_names[] = {"gibbs", "cavi", "svi", NULL};
-static const char *const process_names[] = {"finite", "dp", "py", "mfm", NULL};
+static const char *const process_names[] = {"dp", "py", "mfm", NULL};
 static const char *const covariance_names[] = {"separate", "shared", "diagonal", NULL};
 static const char *const label_names[] = {"stephens", "order", "none", NULL};
 
@@ -79,7 +79,7 @@ static bool refuse_idle(const struct model_request *request, const struct mixtur
             return MISUSE(status, "--%s has no effect %s", rules[i].option, rules[i].when);
     return s->method == MIXTURE_GIBBS || finite || s->process == URN_DP ||
            MISUSE(status, "-m %s serves -k and --process dp\nuse -m gibbs for --process %s",
-                  mixture_method_names[s->method], process_names[s->process]);
+                  mixture_method_names[s->method], process_names[s->process - URN_DP]);
 }
 
 bool mixture_settings_read(struct arena *arena, const struct model_request *request,
@@ -88,7 +88,9 @@ bool mixture_settings_read(struct arena *arena, const struct model_request *requ
     struct reading reading = {arena, request, status, false};
     *settings = (struct mixture_settings){
         .family = read_family(&reading),
-        .process = (enum urn_kind)read_choice(&reading, "process", process_names),
+        .process = kind_setting(request, "process")
+                       ? URN_DP + read_choice(&reading, "process", process_names)
+                       : URN_FINITE,
         .method = (enum mixture_method)read_choice(&reading, "method", mixture_method_names),
         .covariance =
             (enum mixture_covariance)read_choice(&reading, "covariance", covariance_names),
