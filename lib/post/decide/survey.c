@@ -22,6 +22,7 @@ struct stage {
     const struct worlds *worlds;
     const struct dist *dist;
     struct formula formulas[DIST_ARGUMENTS];
+    double size;
     double *arguments[DIST_ARGUMENTS]; /* in each world */
     struct interval outcomes;
     double *log_weights, *work, *below, *gains;
@@ -52,8 +53,10 @@ static bool compile(struct stage *stage, const struct survey *survey, struct sta
         if (!formula_compile(&stage->formulas[j], stage->worlds, node_text(arena, argument),
                              &(struct strings){1, (const char *[]){"n"}}, status))
             return false;
-        sized |= stage->formulas[j].inputs[0] != NULL;
-        stage->arguments[j] = NEW(arena, double, stage->worlds->count);
+        struct feed *size = stage->formulas[j].inputs[0];
+        if (size)
+            size->values = &stage->size;
+        sized |= size != NULL;
     }
     return sized || !survey->sizes.count ||
            MISUSE(status, "--size has no effect unless the sample's distribution has n");
@@ -61,16 +64,15 @@ static bool compile(struct stage *stage, const struct survey *survey, struct sta
 
 static const double *arguments_of(const struct stage *stage, size_t world, double *room)
 {
-    for (size_t j = 0; j < stage->dist->n_arguments; j++)
+    for (size_t j = 0; j < DIST_ARGUMENTS; j++)
         room[j] = stage->arguments[j][world];
     return room;
 }
 
 static bool set_size(struct stage *stage, double n, struct status *status)
 {
+    stage->size = n;
     for (size_t j = 0; j < stage->dist->n_arguments; j++) {
-        if (stage->formulas[j].inputs[0])
-            stage->formulas[j].inputs[0]->values = &n;
         formula_run(&stage->formulas[j], 0, stage->worlds->count, true, stage->arguments[j]);
     }
     stage->outcomes = (struct interval){INFINITY, -INFINITY};
@@ -253,6 +255,8 @@ bool survey_table(const struct survey *survey, const struct choice *choice,
     struct stage stage = {choice, worlds, .work = NEW(arena, double, worlds->count),
                           .below = NEW(arena, double, worlds->count),
                           .gains = NEW(arena, double, worlds->count)};
+    for (size_t j = 0; j < DIST_ARGUMENTS; j++)
+        stage.arguments[j] = NEW(arena, double, worlds->count);
     stage.log_weights = NEW(arena, double, worlds->count);
     for (size_t i = 0; i < worlds->count; i++)
         stage.log_weights[i] = log(worlds->weights[i]);
