@@ -8,7 +8,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { MOST_ROWS = INT_MAX };
+enum { MOST_ROWS = INT_MAX, SHORT_CELL = 32 };
 
 /* The cells lie one after another, each ending in a NUL. A missing value is empty. */
 struct column {
@@ -43,15 +43,22 @@ bool table_add_words(struct table *table, struct input *input, struct status *st
 /* A column's cells, which still belong to the table. */
 struct strings table_cells(struct arena *arena, const struct table *table, size_t column);
 
+/* Where to write a new cell and its NUL. There is room for SHORT_CELL bytes at least. */
+static inline char *column_extend(struct arena *arena, struct column *column, size_t length)
+{
+    size_t start = column->length;
+    column->length += length + 1;
+    if (column->length + SHORT_CELL > column->capacity) {
+        column->capacity = 2 * column->length + SHORT_CELL;
+        column->text = arena_resize(arena, column->text, column->capacity, 1);
+    }
+    return column->text + start;
+}
+
 static inline void column_append(struct arena *arena, struct column *column, const char *text,
                                  size_t length)
 {
-    if (column->length + length >= column->capacity) {
-        column->capacity = 2 * (column->length + length + 1);
-        column->text = arena_resize(arena, column->text, column->capacity, 1);
-    }
-    *(char *)mempcpy(column->text + column->length, text, length) = '\0';
-    column->length += length + 1;
+    *(char *)mempcpy(column_extend(arena, column, length), text, length) = '\0';
 }
 
 static inline char *column_next(const char *cell)

@@ -30,7 +30,7 @@ bool input_open(struct input *input, struct arena *arena, const char *path, stru
     if (input->descriptor < 0)
         return give_up(input, strerror(errno));
     input->capacity = FIRST_CAPACITY;
-    input->buffer = arena_resize(arena, NULL, input->capacity + 1, 1);
+    input->buffer = arena_resize(arena, NULL, input->capacity + LINE_SLACK, 1);
     input->buffer[0] = '\0';
     return true;
 }
@@ -54,7 +54,7 @@ static bool fill(struct input *input, size_t needed)
             return give_up(
                 input, text_format(input->arena, "a line is longer than %d MB", MOST_MEGABYTES));
         input->capacity *= 2;
-        input->buffer = arena_resize(input->arena, input->buffer, input->capacity + 1, 1);
+        input->buffer = arena_resize(input->arena, input->buffer, input->capacity + LINE_SLACK, 1);
     }
     char *fresh = input->buffer + input->filled;
     ssize_t count = read(input->descriptor, fresh, input->capacity - input->filled);

@@ -20,6 +20,9 @@ struct input {
     size_t offset, filled, capacity; /* the buffer starts `offset` bytes into the input */
 };
 
+/* So many bytes after a line may be read, whatever they hold. */
+enum { LINE_SLACK = 64 };
+
 /* A line is also a place in the input. Start from {0}. */
 struct line {
     const char *text; /* valid until the next read; followed by a line ending or a NUL */

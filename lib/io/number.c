@@ -1,9 +1,10 @@
 /* Each fast path either proves its result or leaves the number to the C library. */
 #include "io/number.h"
 
+#include "base/simd.h"
+
 #include <endian.h>
 #include <float.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -40,7 +41,7 @@ static unsigned digit_value(char c)
     return (unsigned char)c - (unsigned)'0';
 }
 
-static const char *scan_digits(const char *text, uint64_t *number)
+INLINE const char *scan_digits(const char *text, uint64_t *number)
 {
     uint64_t sum = *number;
     for (; digit_value(*text) < 10; text++)
@@ -51,7 +52,7 @@ static const char *scan_digits(const char *text, uint64_t *number)
 
 /* The same, eight bytes at a time while they lie before `limit`. A fraction varies in length, and
  * this way its end is found by arithmetic instead of by a branch that would often be missed. */
-static const char *scan_many_digits(const char *text, const char *limit, uint64_t *number)
+INLINE const char *scan_many_digits(const char *text, const char *limit, uint64_t *number)
 {
     static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
                                       100000, 1000000, 10000000, 100000000};
@@ -106,29 +107,69 @@ static bool scale(uint64_t digits, ptrdiff_t exponent, double *value)
     return true;
 }
 
-const char *number_scan_within(const char *text, const char *limit, double *value)
+/* Whether the digits have fitted in 64 bits, in which leading zeros take no room. */
+static bool fit_word(const char *start, ptrdiff_t n_digits)
+{
+    ptrdiff_t excess = n_digits - WORD_DIGITS;
+    return excess <= 0 || (excess < EXACT_LONG && (ptrdiff_t)strspn(start, "0.") > excess);
+}
+
+/* The size of a number with many digits or an exponent. Apart, to keep the usual case short. */
+__attribute__((noinline)) static double scan_rest(const char *start, const char **end,
+                                                  uint64_t digits, ptrdiff_t n_digits,
+                                                  ptrdiff_t exponent)
+{
+    if (**end == 'e' || **end == 'E')
+        *end = scan_exponent(*end, &exponent);
+    double size;
+    return fit_word(start, n_digits) && scale(digits, exponent, &size) ? size : strtod(start, NULL);
+}
+
+INLINE const char *scan(const char *text, const char *limit, double *value)
 {
     static const double signs[] = {1, -1}; /* a branch on the sign would be a coin toss */
     bool negative = *text == '-';
     const char *start = text + (negative | (*text == '+'));
     uint64_t digits = 0;
     const char *end = scan_digits(start, &digits);
-    ptrdiff_t n_digits = end - start, exponent = 0;
+    ptrdiff_t n_digits = end - start, n_decimals = 0;
     if (*end == '.') {
         const char *fraction = end + 1;
         end = scan_many_digits(fraction, limit, &digits);
-        exponent = fraction - end;
-        n_digits -= exponent;
+        n_decimals = end - fraction;
+        n_digits += n_decimals;
     }
     if (!n_digits)
         return NULL;
-    if (*end == 'e' || *end == 'E')
-        end = scan_exponent(end, &exponent);
-    double size;
-    if (n_digits > WORD_DIGITS || !scale(digits, exponent, &size))
-        size = strtod(start, NULL);
-    *value = size * signs[negative];
+    if (n_digits > DBL_DIG || *end == 'e' || *end == 'E') {
+        const char *stop = end;
+        *value = signs[negative] * scan_rest(start, &stop, digits, n_digits, -n_decimals);
+        return stop;
+    }
+    /* As in scale, since both are exact. */
+    *value = signs[negative] * (double)(int64_t)digits / power_of_ten(n_decimals);
     return end;
+}
+
+VECTORIZED size_t number_scan_cells(const char **text, const char *limit, size_t most, double *values)
+{
+    const char *cell = *text;
+    size_t count = 0;
+    for (; count < most; count++) {
+        double value;
+        const char *end = scan(cell, limit, &value);
+        if (!end || *end || isinf(value))
+            break;
+        values[count] = value;
+        cell = end + 1;
+    }
+    *text = cell;
+    return count;
+}
+
+const char *number_scan_within(const char *text, const char *limit, double *value)
+{
+    return scan(text, limit, value);
 }
 
 const char *number_scan(const char *text, double *value)

@@ -17,6 +17,10 @@ const char *number_scan(const char *text, double *value);
 /* The same but faster, given that all the bytes from text up to limit may be read. */
 const char *number_scan_within(const char *text, const char *limit, double *value);
 
+/* Read up to `most` such numbers, while each is finite and ends in a NUL, and move *text past them.
+ * Returns how many they were. */
+size_t number_scan_cells(const char **text, const char *limit, size_t most, double *values);
+
 /* Whether the whole of text is a finite decimal number. */
 bool number_parse(const char *text, double *value);
 

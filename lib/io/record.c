@@ -1,11 +1,12 @@
 #include "io/record.h"
 
+#include "base/simd.h"
 #include "io/number.h"
 
 #include <csv.h>
 #include <string.h>
 
-enum { MOST_LINES = 1000, LONGEST_NUMBER = 63 };
+enum { MOST_LINES = 1000, LONGEST_NUMBER = 63, SPAN = LINE_SLACK };
 
 static bool is_blank(char c)
 {
@@ -35,7 +36,7 @@ bool cell_is_formula(struct cell cell)
     return i < cell.length && strchr("=+-@", cell.text[i]);
 }
 
-static inline void add_cell(struct record *record, const char *text, const char *end)
+static struct cell tidy(const char *text, const char *end)
 {
     while (text < end && is_blank(*text))
         text++;
@@ -44,6 +45,15 @@ static inline void add_cell(struct record *record, const char *text, const char 
     struct cell cell = {text, (size_t)(end - text)};
     if (*text == '\'' && cell_is_formula(cell))
         cell = (struct cell){text + 1, cell.length - 1};
+    return cell;
+}
+
+static inline void add_cell(struct record *record, const char *text, const char *end)
+{
+    struct cell cell = {text, (size_t)(end - text)};
+    /* Blanks and the apostrophe come before all that a number is made of. */
+    if (cell.length && (*text <= '\'' || end[-1] <= ' '))
+        cell = tidy(text, end);
     if (record->count == record->capacity) {
         if (record->count > MOST_COLUMNS)
             return;
@@ -53,11 +63,32 @@ static inline void add_cell(struct record *record, const char *text, const char 
     record->cells[record->count++] = cell;
 }
 
+/* Bit i tells whether text[i] is this byte, and lies before `end`. It reads SPAN bytes even so. */
+static uint64_t find_all(const char *text, const char *end, char byte)
+{
+    typedef unsigned char bytes __attribute__((vector_size(16), aligned(1), may_alias));
+    typedef uint64_t words __attribute__((vector_size(16)));
+    const bytes bits = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    const uint64_t gather = 0x0101010101010101; /* adds up a word's bytes in its highest */
+    uint64_t found = 0;
+    PRAGMA(GCC unroll 4)
+    for (unsigned i = 0; i < SPAN; i += sizeof(bytes)) {
+        words hits = (words)((*(const bytes *)(text + i) == (unsigned char)byte) & bits);
+        found |= (hits[0] * gather >> 56 | hits[1] * gather >> 56 << 8) << i;
+    }
+    return end - text < SPAN ? found & ((UINT64_C(1) << (end - text)) - 1) : found;
+}
+
+/* Cells are short, so a search for each would spend its time waiting on the one before. */
 static void split_at_separators(struct record *record, const char *text, const char *end)
 {
-    for (const char *stop; (stop = memchr(text, record->separator, (size_t)(end - text)));
-         text = stop + 1)
-        add_cell(record, text, stop);
+    for (const char *span = text; span < end; span += SPAN) {
+        for (uint64_t found = find_all(span, end, record->separator); found; found &= found - 1) {
+            const char *stop = span + __builtin_ctzll(found);
+            add_cell(record, text, stop);
+            text = stop + 1;
+        }
+    }
     add_cell(record, text, end);
 }
 
@@ -95,7 +126,7 @@ static int is_tab(unsigned char c)
 
 static bool split_quoted(struct record *record, const struct line *line)
 {
-    record->unquoted = arena_resize(record->arena, record->unquoted, line->length + 1, 1);
+    record->unquoted = arena_resize(record->arena, record->unquoted, line->length + LINE_SLACK, 1);
     record->unquoted_end = record->unquoted;
     struct csv_parser parser;
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_EMPTY_IS_NULL);

@@ -6,7 +6,8 @@
 
 enum { MOST_COLUMNS = 1000000 };
 
-/* Without quotes or padding. What follows the text cannot be taken for more of a number. */
+/* Without quotes or padding. What follows the text cannot be taken for more of a number, and in a
+ * record's cells LINE_SLACK bytes of it may be read. */
 struct cell {
     const char *text;
     size_t length;

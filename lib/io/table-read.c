@@ -2,7 +2,7 @@
 #include "io/layout.h"
 #include "io/number.h"
 
-enum { LONGEST_CELL = 1 << 20, UNUSED = -1 };
+enum { LONGEST_CELL = 1 << 20, AHEAD = 128, UNUSED = -1 };
 
 struct reader {
     struct table *table;
@@ -30,23 +30,40 @@ static void create_columns(struct reader *reader)
     }
 }
 
+/* A copy of fixed length is two instructions, where one of any length is a call and a guess. */
+static void append_cell(struct arena *arena, struct column *column, struct cell cell)
+{
+    char *copy = column_extend(arena, column, cell.length);
+    __builtin_prefetch(copy + AHEAD, 1); /* the processor cannot follow so many columns itself */
+    if (cell.length <= SHORT_CELL)
+        memcpy(copy, cell.text, SHORT_CELL);
+    else
+        memcpy(copy, cell.text, cell.length);
+    copy[cell.length] = '\0';
+}
+
 static bool add_row(struct reader *reader, struct status *status)
 {
     struct table *table = reader->table;
-    if (table->n_rows == MOST_ROWS)
+    if (table->n_rows >= MOST_ROWS)
         return FAIL(status, "%s: more than %d rows", table->name, MOST_ROWS);
-    for (size_t i = 0; i < reader->layout.n_needed; i++) {
-        if (reader->targets[i] == UNUSED)
+    /* Copies, since for all the compiler knows each byte written could change the originals. */
+    const ptrdiff_t *targets = reader->targets;
+    const struct cell *cells = reader->record.cells;
+    struct column *columns = table->columns;
+    bool usual_markers = !table->options.na;
+    for (size_t i = 0, count = reader->layout.n_needed; i < count; i++) {
+        if (targets[i] == UNUSED)
             continue;
-        struct cell cell = reader->record.cells[i];
+        struct cell cell = cells[i];
         if (cell.length > LONGEST_CELL)
             return FAIL(status, "%s:%zu: a cell is longer than %d bytes", table->name,
                         reader->line.number, LONGEST_CELL);
         /* The usual markers are words, so most numbers need no look-up. */
-        bool suspect = *cell.text >= 'A' || table->options.na;
+        bool suspect = *cell.text >= 'A' || !usual_markers;
         if (suspect && table_is_missing(table, cell.text, cell.length))
             cell.length = 0;
-        column_append(table->arena, &table->columns[reader->targets[i]], cell.text, cell.length);
+        append_cell(table->arena, &columns[targets[i]], cell);
     }
     *PUSH(table->arena, table->lines, table->n_rows) = reader->line.number;
     return true;

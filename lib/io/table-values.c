@@ -86,10 +86,9 @@ static bool could_be_odd(const char *cell)
     return !short_word && strpbrk(cell, DIGITS);
 }
 
+/* One that is no number. */
 static enum form read_cell(const char *cell, double *value)
 {
-    if (number_parse(cell, value))
-        return NUMBER;
     if (date_parse(cell, strlen(cell), value))
         return DATE;
     *value = is_true(cell);
@@ -100,28 +99,29 @@ static enum form read_cell(const char *cell, double *value)
     return is_odd_date(cell) ? ODD_DATE : is_odd_number(cell) ? ODD_NUMBER : WORD;
 }
 
+static void tally(struct census *census, enum form form, size_t count, size_t row, const char *cell)
+{
+    if (!census->counts[form]) {
+        census->rows[form] = row;
+        census->cells[form] = cell;
+    }
+    census->counts[form] += count;
+    census->total += count;
+}
+
 static struct census take_census(const struct table *table, size_t column, double *values)
 {
     struct census census = {0};
     const char *cell = table->columns[column].text, *limit = cell + table->columns[column].length;
-    for (size_t row = 0; row < table->n_rows; row++) {
-        if (!*cell) {
-            values[row] = NAN;
-            cell++;
-            continue;
-        }
-        const char *end = number_scan_within(cell, limit, &values[row]);
-        enum form form = NUMBER;
-        if (!end || *end || isinf(values[row])) {
-            form = read_cell(cell, &values[row]);
-            end = strchr(cell, '\0');
-        }
-        census.total++;
-        if (!census.counts[form]++) {
-            census.rows[form] = row;
-            census.cells[form] = cell;
-        }
-        cell = end + 1;
+    for (size_t row = 0; row < table->n_rows; row++, cell = column_next(cell)) {
+        const char *first = cell;
+        size_t count = number_scan_cells(&cell, limit, table->n_rows - row, values + row);
+        tally(&census, NUMBER, count, row, first);
+        if ((row += count) == table->n_rows)
+            break;
+        values[row] = NAN;
+        if (*cell)
+            tally(&census, read_cell(cell, &values[row]), 1, row, cell);
     }
     return census;
 }

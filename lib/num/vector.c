@@ -90,12 +90,13 @@ VECTORIZED double vector_sum_logs(size_t n, const double *x)
     return sum;
 }
 
-bool vector_finite(size_t n, const double *x)
+VECTORIZED bool vector_finite(size_t n, const double *x)
 {
+    size_t n_others = 0;
+    SIMD_SUM(n_others)
     for (size_t i = 0; i < n; i++)
-        if (!isfinite(x[i]))
-            return false;
-    return true;
+        n_others += !(fabs(x[i]) < INFINITY);
+    return !n_others;
 }
 
 size_t vector_count_below(size_t n, const double *increasing, double x)

@@ -54,6 +54,20 @@ static void scanning_matches_strtod(struct trial *t)
     }
 }
 
+/* Around the most digits that a word holds, after any number of zeros. */
+static void leading_zeros_change_nothing(struct trial *t)
+{
+    const char *starts[] = {"0.", ".", "000.", "00", "1."};
+    for (size_t i = 0; i < LENGTH(starts); i++)
+        for (int zeros = 0; zeros < 30; zeros++)
+            for (int digits = 14; digits <= 22; digits++) {
+                t->subject = text_format(t->arena, "%s%.*d%.*s", starts[i], zeros, 0, digits,
+                                         "9876543210987654321098");
+                double value;
+                REQUIRE(t, number_parse(t->subject, &value) && value == strtod(t->subject, NULL));
+            }
+}
+
 static void exact_text_reads_back(struct trial *t)
 {
     char text[NUMBER_SIZE];
@@ -89,6 +103,7 @@ static void only_decimals_are_numbers(struct trial *t)
 
 const struct test tests[] = {TEST(printing_matches_printf),
                              TEST(scanning_matches_strtod),
+                             TEST(leading_zeros_change_nothing),
                              TEST(exact_text_reads_back),
                              TEST(only_decimals_are_numbers),
                              {0}};

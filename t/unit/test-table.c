@@ -245,6 +245,24 @@ static void long_files_are_read_whole(struct trial *t)
     table_free(table);
 }
 
+/* Cells of every length, so that separators fall at every place in a span of the search. */
+static void cells_of_any_length_are_whole(struct trial *t)
+{
+    enum { N_ROWS = 140 };
+    struct strings lines = text_split(t->arena, "g,x,h", '\n');
+    for (int i = 1; i <= N_ROWS; i++)
+        strings_add(t->arena, &lines, text_format(t->arena, "%0*d,%d,%0*d", i, 0, i, i / 2 + 1, 0));
+    struct table *table = read_text(t, strings_join(t->arena, &lines, "\n", SIZE_MAX), NULL);
+    struct labels g, h;
+    const double *x = table ? table_numbers(t->arena, table, 1, &t->status) : NULL;
+    REQUIRE(t, x && table_labels(t->arena, table, 0, &g, &t->status) &&
+                   table_labels(t->arena, table, 2, &h, &t->status));
+    for (size_t i = 1; i <= N_ROWS; i++)
+        EXPECT(t, x[i - 1] == i && strlen(g.levels.items[g.codes[i - 1]]) == i &&
+                      strlen(h.levels.items[h.codes[i - 1]]) == i / 2 + 1);
+    table_free(table);
+}
+
 const struct test tests[] = {TEST(layout_changes_nothing),
                              TEST(cells_mean_what_they_say),
                              TEST(options_take_effect),
@@ -254,4 +272,5 @@ const struct test tests[] = {TEST(layout_changes_nothing),
                              TEST(tables_are_built_in_memory),
                              TEST(a_header_leads_back_to_the_data),
                              TEST(long_files_are_read_whole),
+                             TEST(cells_of_any_length_are_whole),
                              {0}};
