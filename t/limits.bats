@@ -24,6 +24,11 @@ repeated() {
     refuses 1 '256 MB' capped bdasample 'y ~ x' <(tr '\0' x </dev/zero)
 }
 
+@test "endless comments" {
+    refuses 1 '1000000 lines' capped bdadiag <(yes '# a: b')
+    refuses 1 '1000000 lines' capped bdadiag <(echo '# bda-draws 1' && yes '# a: b')
+}
+
 @test "the length and nesting of a model" {
     { echo 'y ~ 1' && repeated '                ' 65536; } >long
     refuses 1 'limit of 1048576 bytes' capped bdasample -v y=1,2 --model long

@@ -213,6 +213,7 @@ static bool begin_run(struct cursor *cursor, struct status *status)
     cursor->n_passed = 0;
     cursor->n_earlier_chains = cursor->n_chains;
     if (!cursor->n_runs++) {
+        scanner_keep_run(&cursor->scanner);
         cursor->name = cursor->scanner.input.name;
         cursor->columns = run->layout.names;
         header_append(&cursor->header, &run->header);

@@ -12,15 +12,37 @@
 #define OPENING "# bda-draws "
 #define CLOSING "# end: "
 
+enum { MOST_COMMENTS = 1000000, MOST_COMMENT_GIGABYTES = 2 };
+
 bool scanner_open(struct scanner *scanner, struct arena *arena, const char *path, bool partial,
                   struct status *status)
 {
-    *scanner = (struct scanner){.arena = arena, .record = {.arena = arena}, .partial = partial};
+    *scanner = (struct scanner){.arena = arena, .run.arena = arena, .partial = partial};
     return input_open(&scanner->input, arena, path, status);
+}
+
+static void free_run(struct scanner *scanner)
+{
+    if (scanner->run.arena != scanner->arena)
+        arena_free(scanner->run.arena);
+}
+
+static void house_run(struct scanner *scanner, struct arena *arena)
+{
+    struct run *run = &scanner->run;
+    run->arena = run->header.arena = run->settings.arena = scanner->record.arena = arena;
+}
+
+void scanner_keep_run(struct scanner *scanner)
+{
+    arena_adopt(scanner->arena, scanner->run.arena);
+    house_run(scanner, scanner->arena);
 }
 
 void scanner_close(struct scanner *scanner)
 {
+    free_run(scanner);
+    arena_release(scanner->comment);
     input_close(&scanner->input);
 }
 
@@ -32,11 +54,10 @@ static enum scan_event fail_here(const struct scanner *scanner, struct status *s
 
 static void open_run(struct scanner *scanner, enum run_origin origin)
 {
-    scanner->run = (struct run){.origin = origin,
-                                .line = scanner->line.number,
-                                .header = {.arena = scanner->arena},
-                                .settings = {.arena = scanner->arena}};
-    scanner->record.separator = ',';
+    free_run(scanner);
+    scanner->run = (struct run){.origin = origin, .line = scanner->line.number};
+    scanner->record = (struct record){.separator = ','};
+    house_run(scanner, arena_new());
     scanner->open = scanner->any_run = true;
     scanner->named = scanner->warmup_marked = false;
 }
@@ -72,7 +93,7 @@ static enum scan_event read_opening(struct scanner *scanner, const char *comment
                                     struct status *status)
 {
     if (scanner->open) {
-        scanner->pending = comment;
+        scanner->pending = true;
         return interrupt_run(scanner, status);
     }
     bool ours = text_starts(comment, OPENING);
@@ -145,7 +166,7 @@ static enum scan_event read_names(struct scanner *scanner, struct status *status
     if (run->origin == RUN_CMDSTAN) {
         run->header = cmdstan_translate(&run->settings);
         for (size_t i = 0; i < run->layout.names.count; i++)
-            names[i] = cmdstan_name(scanner->arena, names[i]);
+            names[i] = cmdstan_name(run->arena, names[i]);
     }
     scanner->named = true;
     return SCAN_NAMES;
@@ -168,6 +189,24 @@ static enum scan_event open_plain_table(struct scanner *scanner, struct line bef
                : SCAN_FAILED;
 }
 
+static enum scan_event take_comment(struct scanner *scanner, const char *text, size_t length,
+                                    struct status *status)
+{
+    scanner->comment_bytes += length;
+    if (++scanner->n_comments > MOST_COMMENTS ||
+        scanner->comment_bytes >> 30 >= MOST_COMMENT_GIGABYTES) {
+        status_set(status, STATUS_FAILED,
+                   "more than %d lines or %d GB of comments without a row of draws\n"
+                   "if they are embedded data, fit without -E",
+                   MOST_COMMENTS, MOST_COMMENT_GIGABYTES);
+        return fail_here(scanner, status);
+    }
+    scanner->comment = arena_resize(scanner->arena, scanner->comment, length + 1, 1);
+    *(char *)mempcpy(scanner->comment, text, length) = '\0';
+    scanner->pending = true;
+    return SCAN_ON;
+}
+
 static enum scan_event read_line(struct scanner *scanner, struct line before, struct status *status)
 {
     const struct line *line = &scanner->line;
@@ -181,10 +220,8 @@ static enum scan_event read_line(struct scanner *scanner, struct line before, st
     else if (comment && scanner->open && scanner->run.origin == RUN_PLAIN &&
              isalpha((unsigned char)comment[1]))
         comment = NULL; /* such as a spreadsheet's #DIV/0! */
-    if (comment) {
-        scanner->pending = text_copy(scanner->arena, comment, (size_t)(end - comment));
-        return SCAN_ON;
-    }
+    if (comment)
+        return take_comment(scanner, comment, (size_t)(end - comment), status);
     if (strspn(line->text, " \t,;") >= line->length)
         return SCAN_ON;
     if (!scanner->open)
@@ -194,15 +231,16 @@ static enum scan_event read_line(struct scanner *scanner, struct line before, st
     if (!scanner->named)
         return read_names(scanner, status);
     scanner->run.n_rows++;
+    scanner->n_comments = scanner->comment_bytes = 0;
     return SCAN_ROW;
 }
 
 static enum scan_event step(struct scanner *scanner, struct status *status)
 {
-    const char *comment = scanner->pending;
-    scanner->pending = NULL;
-    if (comment)
-        return read_comment(scanner, comment, status);
+    if (scanner->pending) {
+        scanner->pending = false;
+        return read_comment(scanner, scanner->comment, status);
+    }
     struct line before = scanner->line;
     if (input_next(&scanner->input, &scanner->line))
         return read_line(scanner, before, status);

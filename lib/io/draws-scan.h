@@ -10,7 +10,8 @@ enum run_origin { RUN_OURS, RUN_CMDSTAN, RUN_PLAIN };
 
 struct run {
     enum run_origin origin;
-    size_t line; /* where it starts */
+    size_t line;         /* where it starts */
+    struct arena *arena; /* holds the rest until the next run starts, or the scanner is closed */
     struct header header;
     struct header settings; /* CmdStan's */
     struct layout layout;
@@ -29,12 +30,17 @@ struct scanner {
     struct arena *arena;
     struct record record;
     bool partial, any_run, open, named, warmup_marked;
-    const char *pending; /* a comment that has been read, but not acted on */
+    char *comment;                    /* the last that was read */
+    bool pending;                     /* it has not been acted on */
+    size_t n_comments, comment_bytes; /* since the last row */
 };
 
 bool scanner_open(struct scanner *scanner, struct arena *arena, const char *path, bool partial,
                   struct status *status);
 void scanner_close(struct scanner *scanner);
+
+/* Make what this run holds last as long as the scanner's arena. */
+void scanner_keep_run(struct scanner *scanner);
 
 /* Each run yields SCAN_NAMES, then SCAN_ROW for each row, then SCAN_END. */
 enum scan_event { SCAN_NAMES, SCAN_ROW, SCAN_END, SCAN_DONE, SCAN_FAILED, SCAN_ON /* private */ };

@@ -25,6 +25,7 @@ static struct part peek(struct arena *arena, const char *path)
         return part;
     if (scanner_next(&scanner, &ignored) == SCAN_NAMES) {
         const struct run *run = &scanner.run;
+        scanner_keep_run(&scanner);
         const char *data = header_get(&run->settings, "file");
         part.chain = run->origin == RUN_CMDSTAN ? header_get(&run->settings, "id")
                                                 : header_get(&run->header, "chain");
