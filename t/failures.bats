@@ -57,6 +57,12 @@ on_full_disk() {
     for_each on_full_disk
 }
 
+@test "with standard error closed, messages stay out of the results" {
+    rows y/1/NA/3/4 >data.csv
+    bdasample --seed 1 -n 20 'y ~ 1' data.csv >wanted 2>/dev/null
+    bdasample --seed 1 -n 20 'y ~ 1' data.csv 2>&- | cmp - wanted
+}
+
 on_closed_pipe() {
     local status=0
     "$@" >&8 2>"$BATS_TEST_TMPDIR/errors" || status=$?

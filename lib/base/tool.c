@@ -182,10 +182,20 @@ static bool parse_flags(struct tool *tool, const struct flag *flags, size_t n_fl
     return true;
 }
 
+/* A file that took the place of a closed standard error would get the messages. */
+static void plug_closed_descriptors(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", O_PATH); /* which can be neither read nor written */
+}
+
 static bool take_standard_output(struct tool *tool)
 {
     enum { BUFFER_SIZE = 1 << 16 };
-    tool->out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
+    int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    plug_closed_descriptors();
+    tool->out = fdopen(copy, "w");
     if (!tool->out || !freopen("/dev/null", "w", stdout))
         return FAIL(&tool->status, "standard output: %s", strerror(errno));
     setvbuf(tool->out, arena_resize(tool->arena, NULL, BUFFER_SIZE, 1), _IOFBF, BUFFER_SIZE);
