@@ -8,7 +8,6 @@
 struct pattern {
     const char *whole, *elements; /* for fnmatch */
     bool matched;
-    struct suggestion nearest;
 };
 
 static void split_list(struct arena *arena, const char *list, struct strings *patterns)
@@ -43,33 +42,49 @@ struct selection selection_new(struct arena *arena, const struct strings *lists)
     selection.states = NEW(arena, struct pattern, selection.patterns.count);
     for (size_t i = 0; i < selection.patterns.count; i++) {
         const char *whole = escape_brackets(arena, selection.patterns.items[i]);
-        selection.states[i] = (struct pattern){.whole = whole,
-                                               .elements = text_format(arena, "%s\\[*]", whole),
-                                               .nearest = {.wanted = selection.patterns.items[i]}};
+        selection.states[i] =
+            (struct pattern){.whole = whole, .elements = text_format(arena, "%s\\[*]", whole)};
     }
     return selection;
+}
+
+static bool can_see(const struct pattern *pattern, bool hidden)
+{
+    return !hidden || strstr(pattern->whole, "__");
 }
 
 bool selection_offer(struct selection *selection, const char *name)
 {
     bool hidden = draws_is_hidden(name), chosen = !selection->patterns.count && !hidden;
+    bool all_matched = true;
     for (size_t i = 0; i < selection->patterns.count; i++) {
         struct pattern *pattern = &selection->states[i];
-        if (hidden && !strstr(pattern->whole, "__"))
-            continue;
-        if (fnmatch(pattern->whole, name, 0) == 0 || fnmatch(pattern->elements, name, 0) == 0)
+        if (can_see(pattern, hidden) &&
+            (fnmatch(pattern->whole, name, 0) == 0 || fnmatch(pattern->elements, name, 0) == 0))
             chosen = pattern->matched = true;
-        else if (!pattern->matched)
-            suggestion_offer(&pattern->nearest, text_copy(selection->arena, name, strlen(name)));
+        all_matched &= pattern->matched;
     }
+    if (!all_matched)
+        strings_add(selection->arena, &selection->passed_over,
+                    text_copy(selection->arena, name, strlen(name)));
     return chosen;
+}
+
+static bool refuse(const struct selection *selection, size_t pattern, struct status *status)
+{
+    struct suggestion nearest = {.wanted = selection->patterns.items[pattern]};
+    for (size_t i = 0; i < selection->passed_over.count; i++) {
+        const char *name = selection->passed_over.items[i];
+        if (can_see(&selection->states[pattern], draws_is_hidden(name)))
+            suggestion_offer(&nearest, name);
+    }
+    return FAIL(status, "no variable matches '%s'%s", nearest.wanted, suggestion_text(&nearest));
 }
 
 bool selection_check(struct selection *selection, struct status *status)
 {
     for (size_t i = 0; i < selection->patterns.count; i++)
         if (!selection->states[i].matched)
-            return FAIL(status, "no variable matches '%s'%s", selection->patterns.items[i],
-                        suggestion_text(&selection->states[i].nearest));
+            return refuse(selection, i, status);
     return true;
 }

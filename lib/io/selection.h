@@ -9,6 +9,7 @@ struct selection {
     struct arena *arena;
     struct strings patterns;
     struct pattern *states;
+    struct strings passed_over; /* names that a misspelt pattern may have meant */
 };
 
 /* clang-format off */
