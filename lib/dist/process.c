@@ -3,7 +3,7 @@
 #include "base/arena.h"
 #include "dist/entry.h"
 #include "dist/variate.h"
-#include "num/crossing.h"
+#include "num/scalar.h"
 
 bool process_accepts(struct process process)
 {
@@ -79,7 +79,7 @@ struct goal {
     double log_leftover;
 };
 
-static double excess_leftover(void *context, double log_sticks)
+static double excess_leftover(double log_sticks, void *context)
 {
     const struct goal *goal = context;
     return process_log_leftover(goal->process, exp(log_sticks)) - goal->log_leftover;
@@ -87,7 +87,8 @@ static double excess_leftover(void *context, double log_sticks)
 
 double process_sticks_for(struct process process, double log_leftover)
 {
-    return exp(crossing_find(excess_leftover, &(struct goal){process, log_leftover}));
+    struct goal goal = {process, log_leftover};
+    return exp(scalar_crossing((struct scalar_function){excess_leftover, &goal}));
 }
 
 /* A cluster of size m attracts m - d: 1 - d for its founder, and 1 for each point that joined. */

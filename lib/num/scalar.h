@@ -12,6 +12,10 @@ struct scalar_function {
 /* Where f changes sign between the ends, by Brent's method; NaN if it does not. */
 double scalar_root(struct scalar_function f, double lower, double upper);
 
+/* The same without ends: search outward from 0, as far as the logs of doubles go, and then to the
+ * last digit. f may have steps and plateaus, and may be NaN over part of the line. */
+double scalar_crossing(struct scalar_function f);
+
 /* The root of an increasing residual, which is scaled so that 1 is a large one, by Newton's method
  * kept within the ends. The upper end may be infinite if the lower is not negative. From a guess
  * that is good to seven digits it takes one evaluation. */

@@ -3,7 +3,7 @@
 #include "post/elicit.h"
 
 #include "io/number.h"
-#include "num/crossing.h"
+#include "num/scalar.h"
 #include "num/special.h"
 
 /* Beliefs about place come first, and are met by the inner searches. */
@@ -65,14 +65,14 @@ static double constrain(const struct distribution *d, size_t argument, double u)
 }
 
 /* Set the last unknown, meet all the other beliefs, and say how far the last is missed. */
-static double miss_at(void *context, double u)
+static double miss_at(double u, void *context)
 {
     struct search inner = *(struct search *)context;
     size_t last = --inner.count, argument = inner.arguments[last];
     inner.distribution->arguments[argument] = constrain(inner.distribution, argument, u);
     if (inner.count > 0) {
-        double found = crossing_find(miss_at, &inner);
-        if (isnan(found) || !(fabs(miss_at(&inner, found)) < 1e-6))
+        double found = scalar_crossing((struct scalar_function){miss_at, &inner});
+        if (isnan(found) || !(fabs(miss_at(found, &inner)) < 1e-6))
             return NAN;
     }
     return miss(inner.distribution, &inner.beliefs[last]);
@@ -158,8 +158,8 @@ bool elicit(struct arena *arena, const char *beliefs, struct distribution *distr
             !add_belief(&search, belief, status))
             return false;
     }
-    double found = crossing_find(miss_at, &search);
-    if (isnan(found) || !(fabs(miss_at(&search, found)) < 1e-6))
+    double found = scalar_crossing((struct scalar_function){miss_at, &search});
+    if (isnan(found) || !(fabs(miss_at(found, &search)) < 1e-6))
         return FAIL(status,
                     "found no %s with %s\ncheck that the beliefs agree, or try another family",
                     distribution->dist->name, beliefs);

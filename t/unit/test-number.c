@@ -101,9 +101,6 @@ static void only_decimals_are_numbers(struct trial *t)
     EXPECT(t, !*number_scan_any("NA", &value) && isnan(value));
 }
 
-const struct test tests[] = {TEST(printing_matches_printf),
-                             TEST(scanning_matches_strtod),
-                             TEST(leading_zeros_change_nothing),
-                             TEST(exact_text_reads_back),
-                             TEST(only_decimals_are_numbers),
-                             {0}};
+const struct test tests[] = {TEST(printing_matches_printf),      TEST(scanning_matches_strtod),
+                             TEST(leading_zeros_change_nothing), TEST(exact_text_reads_back),
+                             TEST(only_decimals_are_numbers),    {0}};

@@ -77,14 +77,13 @@ static void categorical_mean(const struct rows *rows, double *out)
 void categories_simulate(const struct rows *rows, struct random *random, double *out)
 {
     size_t n_categories = rows->likelihood->n_categories;
-    double p[n_categories * BLOCK];
+    double p[n_categories * BLOCK], row[n_categories];
     rows->likelihood->family->methods->mean(rows, p);
     for (size_t i = 0; i < rows->count; i++) {
-        double u = random_uniform(random);
-        size_t k = 0;
-        for (; k + 1 < n_categories && u > p[k * rows->count + i]; k++)
-            u -= p[k * rows->count + i];
-        out[i] = isnan(p[k * rows->count + i]) ? NAN : k + 1.0;
+        for (size_t k = 0; k < n_categories; k++)
+            row[k] = p[k * rows->count + i];
+        size_t k = variate_category(n_categories, row, random);
+        out[i] = isnan(row[k]) ? NAN : k + 1.0;
     }
 }
 

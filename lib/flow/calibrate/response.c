@@ -1,7 +1,7 @@
 #include "flow/calibrate/response.h"
 
 #include "model/prior.h"
-#include "num/crossing.h"
+#include "num/scalar.h"
 #include "num/vector.h"
 #include "post/calculation.h"
 
@@ -160,10 +160,10 @@ struct equation {
     struct calculation *calculation;
     size_t unknown, result; /* slots */
     double wanted;
-    double (*spread)(double x); /* from where crossing_find searches to the column's values */
+    double (*spread)(double x); /* from where scalar_crossing searches to the column's values */
 };
 
-static double excess(void *context, double x)
+static double excess(double x, void *context)
 {
     const struct equation *equation = context;
     double *row = calculation_row(equation->calculation);
@@ -184,8 +184,8 @@ static double solve(struct equation *equation, double wanted)
     equation->wanted = wanted;
     for (size_t i = 0; i < LENGTH(spreads); i++) {
         equation->spread = spreads[i];
-        double x = crossing_find(excess, equation);
-        if (fabs(excess(equation, x)) <= 1e-6 * (1 + fabs(wanted)))
+        double x = scalar_crossing((struct scalar_function){excess, equation});
+        if (fabs(excess(x, equation)) <= 1e-6 * (1 + fabs(wanted)))
             return spreads[i](x);
     }
     return NAN;

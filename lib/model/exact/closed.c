@@ -1,6 +1,6 @@
 #include "model/exact/closed.h"
 
-#include "num/crossing.h"
+#include "num/scalar.h"
 #include "num/transform.h"
 
 struct distribution closed_form(const char *name, double a, double b, double c)
@@ -195,7 +195,7 @@ struct mixture {
 };
 
 /* The CDF less p, or the slope of the density, at centre + unit x; up to a factor. */
-static double mixture_excess(void *context, double x)
+static double mixture_excess(double x, void *context)
 {
     const struct mixture *m = context;
     double sum = 0;
@@ -211,7 +211,7 @@ static double mixture_excess(void *context, double x)
 static double mixture_point(struct mixture m, double p)
 {
     m.p = p;
-    return m.centre + m.unit * crossing_find(mixture_excess, &m);
+    return m.centre + m.unit * scalar_crossing((struct scalar_function){mixture_excess, &m});
 }
 
 struct closed_summary mixture_summarize(const struct tabulation *table, const double *means,
