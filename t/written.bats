@@ -100,3 +100,11 @@ is() {
     rows 'y/2/0/3/1/5' >d.csv
     refuses 1 'differ' bdasample <old.draws
 }
+
+@test "gamma effects far above their prior's start have one mode, which is found" {
+    awk 'BEGIN { print "g,y"; for (g = 1; g <= 80; g++) print g "," 5 + g * g % 41 }' >counts.csv
+    bdasample --seed 1 -c 2 -n 500 -p 'a ~ exponential(0.2)' -p 'b ~ exponential(1)' \
+        'y ~ poisson(rate[g]); rate[g] ~ gamma(a, b)' counts.csv >draws 2>notes
+    run ! grep -q 'several modes' notes
+    near "$(bdadiag draws | cell a mean)" 3.8 0.15
+}

@@ -82,9 +82,8 @@ static void match_stand_in(enum stand_in kind, double u, double slope, double cu
 
 /* Measure how all that depends on a parameter pulls on its elements. Neighbours are moved at
  * different times, since the likelihood may see only their differences. */
-static void fit_stand_in(struct pilot *pilot, const struct part *part)
+static void fit_stand_in(struct pilot *pilot, const struct part *part, double step)
 {
-    const double step = 0.05;
     struct workspace *workspace = pilot->workspace;
     struct arena *scratch = arena_new();
     size_t n = part->stage.count, colours = MIN(n, MOST_COLOURS);
@@ -104,6 +103,15 @@ static void fit_stand_in(struct pilot *pilot, const struct part *part)
         }
     }
     workspace->ignored = NULL;
+    double widest = 0;
+    for (size_t j = 0; j < n; j++)
+        widest = fmax(widest, seen[j][1][0] - seen[j][0][0]);
+    /* Under a tiny shape, a step in z is a leap in u, over which the stand-in is far from linear. */
+    if (part->stand_in != STAND_IN_NORMAL && widest > 1 && isfinite(widest)) {
+        arena_free(scratch);
+        fit_stand_in(pilot, part, step * 0.1 / widest);
+        return;
+    }
     double *stand_in = workspace->slots + part->stand_in_slot;
     for (size_t j = 0; j < n; j++) {
         const double *low = seen[j][0], *high = seen[j][1];
@@ -129,7 +137,7 @@ static double refit(struct pilot *pilot, double top)
     for (size_t i = written->n_parts; i--;) {
         any |= written->parts[i].stand_in != STAND_IN_NONE;
         if (written->parts[i].stand_in)
-            fit_stand_in(pilot, &written->parts[i]);
+            fit_stand_in(pilot, &written->parts[i], 0.05);
     }
     double found = any ? pilot_climb(pilot) : top;
     if (!isfinite(found)) {
