@@ -108,3 +108,33 @@ is() {
     run ! grep -q 'several modes' notes
     near "$(bdadiag draws | cell a mean)" 3.8 0.15
 }
+
+@test "correlated slopes, and a noise for each group, show no false modes" {
+    awk 'BEGIN {
+        print "g,t,y,h"
+        for (g = 1; g <= 40; g++)
+            for (t = 1; t < 13; t += t) {
+                start = g * g % 31
+                noise = (g * t * 13 + t * t) % 17
+                print g "," t "," 200 + 3 * start + g * 7 % 11 * t + 3 * noise "," 4000 + 80 * start + 20 * noise
+            }
+    }' >growth.csv
+    bdasample --seed 1 -c 1 -n 200 growth.csv --model /dev/stdin >draws 2>notes <<END
+y ~ normal(a[g] + b[g] * t, s); r ~ uniform(-1, 1); (ma, mb) ~ normal(0, 1000)
+(a[g], b[g]) ~ multi_normal([ma, mb], [[sa^2, r * sa * sb], [r * sa * sb, sb^2]])
+(sa, sb, s) ~ exponential(0.05)
+END
+    near "$(bdadiag draws | cell sa mean)" 27 4
+    bdasample --seed 1 -c 1 -n 200 growth.csv --model /dev/stdin >draws 2>>notes <<END
+h ~ normal(m[g], s[g]); m[g] ~ normal(mu, tau); s[g] ~ lognormal(ms, ss)
+mu ~ normal(0, 1e4); tau ~ cauchy(0, 5); ms ~ normal(0, 10); ss ~ exponential(1)
+END
+    near "$(bdadiag draws | cell tau mean)" 720 70
+    run ! grep -q 'seems to have several modes' notes
+}
+
+@test "flat priors are proper however far a predictor is from zero" {
+    is b 0.9 0.316228 -v x=1,2,3,4,5 -v y=1,3,2,4,5 'y ~ normal(a + b * (x + 1e7), 1); (a, b) ~ flat'
+    is c 0.0714286 0.267261 -v x=2001,2002,2003,2004,2005 -v y=1,3,2,4,5 \
+        'y ~ normal(a + b * x + c * x^2, 1); (a, b, c) ~ flat'
+}

@@ -79,7 +79,7 @@ struct model_methods {
     bool (*locate)(void *workspace, const double *row, double *x, struct status *status);
 
     /* NULL if the target is for the samplers. Otherwise the model draws its own rows, and then
-     * `complete`, `locate`, `review` and the target's log_density may be NULL. */
+     * `complete`, `locate` and the target's log_density may be NULL. */
     bool (*sample)(const struct model *model, struct arena *arena,
                    const struct sampler_options *options, struct model_draws *draws,
                    struct status *status);
@@ -96,7 +96,7 @@ struct model_methods {
      * whose priors depend on them follow suit. NULL if the model cannot. */
     void (*draw_given)(void *workspace, const double *given, struct random *random, double *row);
 
-    /* Note whatever the draws of one variable show to be wrong with the model's own choices. */
+    /* Note what the draws of one variable show to be wrong with the model's choices; or NULL. */
     void (*review)(const struct model *model, size_t variable, double q5, double q95,
                    const struct status *status);
 

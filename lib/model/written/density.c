@@ -1,6 +1,5 @@
 /* The target of a written-out model, and the ways between its points and its variables. */
 #include "model/written/parts.h"
-#include "num/transform.h"
 #include "num/vector.h"
 
 #include <string.h>
@@ -11,7 +10,8 @@ void *written_workspace_new(const void *model, struct arena *arena)
     struct workspace *workspace = NEW(arena, struct workspace, 1);
     *workspace = (struct workspace){written, NEW(arena, struct runner, written->n_parts),
                                     COPY(arena, double, written->blank, written->n_slots),
-                                    .partials = arena_vector(arena, written->n_slots)};
+                                    arena_vector(arena, written->n_slots),
+                                    .points = NEW(arena, struct constrained, written->n_parts)};
     for (size_t i = 0; i < written->n_parts; i++) {
         const struct stage *stage = &written->parts[i].stage;
         workspace->runners[i] =
@@ -20,14 +20,41 @@ void *written_workspace_new(const void *model, struct arena *arena)
     return workspace;
 }
 
+/* While a member of a multi_normal is ignored, the later ones keep their values. What they would
+ * pass back to it depends on their correlation, and would hold a search wherever that stood. */
+static bool is_held(const struct workspace *workspace, const struct part *part)
+{
+    const struct part *ignored = workspace->ignored;
+    return ignored && part > ignored && part->clause == ignored->clause && !part->on_simplex;
+}
+
+static void store_direct(const struct part *part, struct constrained *point, double *slots)
+{
+    *point = constrain(slots[part->z_slot], part->range.lower, part->range.upper);
+    slots[part->stage.slots[RESULT_FREE]] = slots[part->z_slot];
+    slots[part->slot] = point->value;
+}
+
+static double score_direct(const struct part *part, const struct constrained *point,
+                           double *partials)
+{
+    double slope, density = dist_fixed_log_density(part->stage.fixed, point->value, &slope);
+    partials[part->z_slot] = (partials[part->slot] + slope) * point->slope + point->jacobian_slope;
+    return density + point->log_jacobian;
+}
+
 void slots_from_point(struct workspace *workspace, struct affine affine, const double *x, bool all)
 {
     const struct written *written = workspace->written;
     for (size_t i = 0; i < written->model.target.dimension; i++)
         workspace->slots[written->inputs[i]] = affine.origin[i] + affine.unit[i] * x[i];
-    for (size_t i = 0; i < written->n_parts; i++)
-        if (written->parts[i].stage.stores && (all || !written->parts[i].only_reported))
+    for (size_t i = 0; i < written->n_parts; i++) {
+        const struct part *part = &written->parts[i];
+        if (part->is_direct)
+            store_direct(part, &workspace->points[i], workspace->slots);
+        else if (part->stage.stores && (all || !part->only_reported) && !is_held(workspace, part))
             runner_store(&workspace->runners[i], workspace->slots, 0);
+    }
 }
 
 double density_under(struct workspace *workspace, struct affine affine, const double *x,
@@ -39,7 +66,9 @@ double density_under(struct workspace *workspace, struct affine affine, const do
     double total = 0;
     for (size_t i = written->n_parts; i--;) {
         const struct part *part = &written->parts[i];
-        if (!part->only_reported)
+        if (part->is_direct)
+            total += score_direct(part, &workspace->points[i], workspace->partials);
+        else if (!part->only_reported && !is_held(workspace, part))
             total += runner_score(&workspace->runners[i], workspace->slots,
                                   part != workspace->ignored, workspace->partials);
     }
@@ -141,13 +170,6 @@ static bool locate(void *context, const double *row, double *x, struct status *s
     return true;
 }
 
-/* The model makes no choices of its own that draws could show to be wrong. */
-static void review(const struct model *model, size_t variable, double q5, double q95,
-                   const struct status *status)
-{
-    (void)model, (void)variable, (void)q5, (void)q95, (void)status;
-}
-
 static void expect_power(struct model *model, double power)
 {
     struct written *written = (struct written *)model;
@@ -161,7 +183,7 @@ const struct model_methods written_methods = {.complete = complete,
                                               .draw_prior = written_draw_prior,
                                               .draw_given = written_draw_given,
                                               .simulate = written_simulate,
-                                              .review = review,
+
                                               .load = written_load,
                                               .evaluate = written_evaluate,
                                               .cdf = written_cdf,

@@ -1,16 +1,13 @@
 /* Whether a posterior with improper priors has finite mass. This follows each such parameter out to
  * either side, with the others at their best, and estimates the mass out there as Laplace would. */
+#include "infer/peak.h"
 #include "model/written/pilot.h"
 #include "num/vector.h"
 
 enum { N_STEPS = 6, MOST_WALKED = 2 }; /* elements of one parameter */
+enum { MOST_CURVED = 300 };            /* coordinates whose whole curvature is worth measuring */
 
 static const double NEGLIGIBLE = 30; /* a fall in log mass */
-
-static bool is_bounded(const struct part *part)
-{
-    return part->stage.has & (1U << RESULT_FLOOR | 1U << RESULT_CEILING);
-}
 
 static double log_volume(const struct pilot *pilot)
 {
@@ -20,19 +17,24 @@ static double log_volume(const struct pilot *pilot)
     return sum;
 }
 
-/* Steps double on a log scale, and otherwise grow tenfold and count as that much more mass. */
-static bool falls_away(struct pilot *pilot, const struct part *part, size_t i, int side)
+/* Steps double on a log scale, and otherwise grow tenfold and count as that much more mass. `axis`
+ * is how all the coordinates are expected to move as this one moves by its sd, in the map's units.
+ */
+static bool falls_away(struct pilot *pilot, const struct part *part, size_t i, int side,
+                       const double *axis)
 {
     struct arena *scratch = arena_new();
     size_t d = pilot->dimension;
     struct affine home = pilot->map;
-    pilot->map =
-        (struct affine){COPY(scratch, double, home.origin, d), COPY(scratch, double, home.unit, d)};
+    pilot->map = affine_copy(scratch, d, home);
     pilot->held = i;
     bool logarithmic = is_bounded(part) && i < pilot->n_leading;
-    double growth = logarithmic ? 2 : 10, distance = logarithmic ? 0.75 : 3 * home.unit[i];
+    double sd = axis[i] * home.unit[i];
+    double growth = logarithmic ? 2 : 10, distance = logarithmic ? 0.75 : 3 * sd;
     double most = pilot_density(pilot) + log_volume(pilot), mass = most, fall = 0;
     double *last = NEW(scratch, double, d);
+    for (size_t k = 0; k < d; k++)
+        pilot->map.origin[k] += side * distance / sd * axis[k] * home.unit[k] / growth;
     for (int step = 0; step < N_STEPS && mass > most - NEGLIGIBLE; step++, distance *= growth) {
         pilot->map.origin[i] = home.origin[i] + side * distance;
         double unmoved = pilot_density(pilot);
@@ -50,6 +52,22 @@ static bool falls_away(struct pilot *pilot, const struct part *part, size_t i, i
     pilot->held = NO_SLOT;
     arena_free(scratch);
     return fall > 0.7;
+}
+
+/* The bell says how the coordinates are correlated. */
+static bool falls_along_ridge(struct pilot *pilot, const struct part *part, size_t i, int side,
+                              const struct bell *bell)
+{
+    struct arena *scratch = arena_new();
+    size_t d = pilot->dimension;
+    double *axis = NEW(scratch, double, d);
+    axis[i] = 1;
+    metric_apply_transposed(&bell->metric, axis);
+    vector_scale(d, 1 / sqrt(vector_dot(d, axis, axis)), axis);
+    metric_apply(&bell->metric, axis);
+    bool falls = falls_away(pilot, part, i, side, axis);
+    arena_free(scratch);
+    return falls;
 }
 
 static bool is_between_bounds(const struct part *part)
@@ -103,27 +121,52 @@ static bool has_collapsed(const struct pilot *pilot, const struct part *part)
     return pilot->map.unit[i] < 1e-14 * fabs(mode) || (is_bounded(part) && mode < log(1e-100));
 }
 
+static bool is_confined(struct pilot *pilot, const struct part *part, const struct bell *bell)
+{
+    bool confined = !has_run_off(pilot, part),
+         walks_suffice = part->stage.count == 1 && !is_between_bounds(part);
+    for (int side = -1; side <= 1; side += 2) {
+        confined = confined && (walks_suffice || is_pulled_back(pilot, part, side));
+        for (size_t j = 0; j < MIN(part->stage.count, MOST_WALKED); j++)
+            confined =
+                confined && falls_along_ridge(pilot, part, part->first_coordinate + j, side, bell);
+    }
+    return confined;
+}
+
+/* Predictors far from zero make ridges too long for a walk that knows only conditional sds. So move
+ * to the top by Newton's method, if there is one, and take its normal as the guide. */
+static bool find_ridges(struct arena *arena, struct pilot *pilot, struct bell *bell)
+{
+    if (pilot->dimension > MOST_CURVED)
+        return false;
+    struct peak peak = peak_find(arena, &pilot->written->model.target, pilot->x);
+    for (size_t i = 0; peak.smooth && i < pilot->dimension; i++)
+        pilot->map.origin[i] += pilot->map.unit[i] * peak.bell.centre[i];
+    *bell = peak.bell;
+    return peak.smooth;
+}
+
 bool pilot_check_proper(struct pilot *pilot, struct status *status)
 {
     const struct written *written = pilot->written;
-    for (const struct part *part = written->parts; part < written->parts + written->n_parts;
-         part++) {
+    struct arena *scratch = arena_new();
+    struct bell bell = bell_new(scratch, pilot->dimension, pilot->x);
+    bool proper = true;
+    for (size_t i = 0; proper && i < written->n_parts; i++) {
+        const struct part *part = &written->parts[i];
         if (has_collapsed(pilot, part))
-            return FAIL_AT(part->clause->statement, status,
-                           "the posterior is improper: the model fits the response exactly\n"
-                           "give its scale a prior that keeps it from zero, such as a lognormal");
-        bool proper = !part->improper || !has_run_off(pilot, part);
-        for (int side = -1; part->improper && side <= 1; side += 2) {
-            proper = proper && ((part->stage.count == 1 && !is_between_bounds(part)) ||
-                                is_pulled_back(pilot, part, side));
-            for (size_t j = 0; j < MIN(part->stage.count, MOST_WALKED); j++)
-                proper = proper && falls_away(pilot, part, part->first_coordinate + j, side);
-        }
-        if (!proper)
-            return FAIL_AT(part->clause->statement, status,
-                           "the posterior is improper: neither this prior nor the data confine %s\n"
-                           "give it a proper prior, or centre any predictor that is far from zero",
-                           part->block->symbol->name);
+            proper = FAIL_AT(part->clause->statement, status,
+                             "the posterior is improper: the model fits the response exactly\n"
+                             "give its scale a prior that keeps it from zero, such as a lognormal");
+        else if (part->improper && !is_confined(pilot, part, &bell) &&
+                 !(find_ridges(scratch, pilot, &bell) && is_confined(pilot, part, &bell)))
+            proper =
+                FAIL_AT(part->clause->statement, status,
+                        "the posterior is improper: neither this prior nor the data confine %s\n"
+                        "give it a proper prior, or centre any predictor that is far from zero",
+                        part->block->symbol->name);
     }
-    return true;
+    arena_free(scratch);
+    return proper;
 }

@@ -55,13 +55,21 @@ static void add_kernel(const struct builder *b, struct recipe *recipe, struct ke
 static bool check_range(struct written *written, const struct part *part)
 {
     const struct stage *stage = &part->stage;
-    bool known = stage_is_fixed(stage, RESULT_FLOOR) && stage_is_fixed(stage, RESULT_CEILING);
-    for (size_t i = 0; known && i < stage->count; i++)
+    for (size_t i = 0; has_fixed_range(part) && i < stage->count; i++)
         if (stage_fixed(stage, RESULT_FLOOR, i) >= stage_fixed(stage, RESULT_CEILING, i))
             return FAIL_AT(part->clause->statement, written->status,
                            "this prior allows no value that %s can take",
                            part->block->symbol->name);
     return true;
+}
+
+static void make_direct(struct part *part)
+{
+    const struct stage *stage = &part->stage;
+    part->is_direct = stage->fixed && !part->stand_in && has_fixed_range(part);
+    if (part->is_direct)
+        part->range = (struct interval){stage_fixed(stage, RESULT_FLOOR, 0),
+                                        stage_fixed(stage, RESULT_CEILING, 0)};
 }
 
 /* The recipe has its distribution and range. `rest` is the slot for what is left of a simplex. */
@@ -91,6 +99,7 @@ static bool add_parameter(struct written *written, struct part part, struct reci
     stage_store_in(&added->stage, RESULT_VALUE, part.slot);
     stage_store_in(&added->stage, RESULT_FREE, free_slot);
     stage_hoist(written->arena, &added->stage);
+    make_direct(added);
     if (recipe->dist == &dist_logit_beta && !part.on_simplex)
         block_of(written, part.block->symbol)->logit_slot = free_slot;
     return true;

@@ -8,6 +8,7 @@
 #include "model/design/frame.h"
 #include "model/written/outline.h"
 #include "model/written/stage.h"
+#include "num/transform.h"
 
 enum { MOST_ELEMENTS = 1000000, MOST_SIMPLEX = 500, MOST_MULTI_NORMAL = 40 };
 
@@ -66,6 +67,8 @@ struct part {
     size_t stand_in_slot;
     size_t prior; /* its place among the model's priors, or NO_SLOT */
     bool improper, on_simplex;
+    bool is_direct; /* one number with a fixed prior and this range, so it needs no machine */
+    struct interval range;
 
     const double *y; /* of a likelihood; NaN where missing */
     size_t n_rows;   /* before any were merged */
@@ -104,6 +107,7 @@ struct workspace {
     const struct written *written;
     struct runner *runners; /* one for each part */
     double *slots, *partials;
+    struct constrained *points; /* of each direct part */
     const struct part *ignored; /* whose own density is left out */
 };
 
@@ -111,6 +115,12 @@ struct workspace {
 static inline bool has_coordinates(const struct written *written)
 {
     return written->purpose < PURPOSE_PRIOR;
+}
+
+static inline bool has_fixed_range(const struct part *part)
+{
+    return stage_is_fixed(&part->stage, RESULT_FLOOR) &&
+           stage_is_fixed(&part->stage, RESULT_CEILING);
 }
 
 static inline struct block *block_of(const struct written *written, const struct symbol *symbol)

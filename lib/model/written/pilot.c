@@ -3,11 +3,10 @@
 #include "model/written/pilot.h"
 
 #include "num/optimize.h"
-#include "num/special.h"
 #include "num/transform.h"
 #include "num/vector.h"
 
-enum { MOST_ROUNDS = 12, N_REFITS = 3, N_STARTS = 4, MOST_TRIALS = 200, MOST_COLOURS = 16 };
+enum { MOST_ROUNDS = 12, N_REFITS = 3, N_STARTS = 4, MOST_TRIALS = 200 };
 
 static double evaluate(void *context, const double *x, double *gradient)
 {
@@ -61,94 +60,6 @@ double pilot_climb(struct pilot *pilot)
     return top;
 }
 
-/* Match a stand-in to a slope and a curvature at the free value u. */
-static void match_stand_in(enum stand_in kind, double u, double slope, double curvature,
-                           double *first, double *second)
-{
-    if (!(curvature > 0 && isfinite(curvature + slope)))
-        return;
-    if (kind == STAND_IN_NORMAL) {
-        *first = curvature;
-        *second = slope + curvature * u;
-    } else if (kind == STAND_IN_BETA) {
-        *first = fmax(curvature / inv_logit(-u) + slope, 0);
-        *second = fmax(curvature / inv_logit(u) - slope, 0);
-    } else {
-        double sign = kind == STAND_IN_GAMMA ? 1 : -1;
-        *first = fmax(curvature + sign * slope, 0);
-        *second = curvature * exp(-sign * u);
-    }
-}
-
-/* Measure how all that depends on a parameter pulls on its elements. Neighbours are moved at
- * different times, since the likelihood may see only their differences. */
-static void fit_stand_in(struct pilot *pilot, const struct part *part, double step)
-{
-    struct workspace *workspace = pilot->workspace;
-    struct arena *scratch = arena_new();
-    size_t n = part->stage.count, colours = MIN(n, MOST_COLOURS);
-    const double *u = workspace->slots + part->stage.slots[RESULT_FREE];
-    double *x = pilot->x + part->first_coordinate,
-           *slope = pilot->gradient + part->first_coordinate;
-    double(*seen)[2][2] = arena_alloc(scratch, n, sizeof *seen); /* each side's u and slope */
-    workspace->ignored = part;
-    for (size_t pass = 0; pass < 2 * colours; pass++) {
-        for (size_t j = pass / 2; j < n; j += colours)
-            x[j] = pass % 2 ? step : -step;
-        evaluate(pilot, pilot->x, pilot->gradient);
-        for (size_t j = pass / 2; j < n; j += colours) {
-            seen[j][pass % 2][0] = u[j];
-            seen[j][pass % 2][1] = slope[j];
-            x[j] = 0;
-        }
-    }
-    workspace->ignored = NULL;
-    double widest = 0;
-    for (size_t j = 0; j < n; j++)
-        widest = fmax(widest, seen[j][1][0] - seen[j][0][0]);
-    /* Under a tiny shape, a step in z is a leap in u, over which the stand-in is far from linear. */
-    if (part->stand_in != STAND_IN_NORMAL && widest > 1 && isfinite(widest)) {
-        arena_free(scratch);
-        fit_stand_in(pilot, part, step * 0.1 / widest);
-        return;
-    }
-    double *stand_in = workspace->slots + part->stand_in_slot;
-    for (size_t j = 0; j < n; j++) {
-        const double *low = seen[j][0], *high = seen[j][1];
-        double scale = (high[0] - low[0]) / (2 * step);
-        match_stand_in(part->stand_in, (low[0] + high[0]) / 2, (low[1] + high[1]) / (2 * scale),
-                       (low[1] - high[1]) / (2 * step * scale * scale), stand_in + j,
-                       stand_in + n + j);
-        pilot->map.origin[part->first_coordinate + j] = 0;
-        pilot->map.unit[part->first_coordinate + j] = 1;
-    }
-    vector_copy(2 * n, stand_in, pilot->written->blank + part->stand_in_slot);
-    arena_free(scratch);
-}
-
-/* Fit the stand-ins, the lowest level first, and climb again; or go back if that loses the way. */
-static double refit(struct pilot *pilot, double top)
-{
-    struct written *written = pilot->written;
-    struct arena *scratch = arena_new();
-    double *blank = COPY(scratch, double, written->blank, written->n_slots);
-    double *origin = COPY(scratch, double, pilot->map.origin, pilot->dimension);
-    bool any = false;
-    for (size_t i = written->n_parts; i--;) {
-        any |= written->parts[i].stand_in != STAND_IN_NONE;
-        if (written->parts[i].stand_in)
-            fit_stand_in(pilot, &written->parts[i], 0.05);
-    }
-    double found = any ? pilot_climb(pilot) : top;
-    if (!isfinite(found)) {
-        vector_copy(written->n_slots, blank, written->blank);
-        vector_copy(written->n_slots, blank, pilot->workspace->slots);
-        vector_copy(pilot->dimension, origin, pilot->map.origin);
-    }
-    arena_free(scratch);
-    return isfinite(found) ? found : top;
-}
-
 /* Start each leading coordinate at its prior's median; but a vague prior on a log scale may have
  * that far from anything likely. */
 static void start_at_priors(struct pilot *pilot, double *spread)
@@ -198,36 +109,70 @@ static bool scatter(struct pilot *pilot, const double *centre, const double *spr
     return false;
 }
 
-/* Climb from other starts, and stay at the highest mode. `reach` gets the distance to any other
- * that matters, so that chains will find both and R-hat will tell. */
+struct summits {
+    struct arena *arena;
+    size_t count, best;
+    struct summit {
+        struct affine map;
+        double top, log_mass;
+    } * items;
+};
+
+static void add_summit(struct summits *summits, struct pilot *pilot, double top)
+{
+    struct summit found = {affine_copy(summits->arena, pilot->dimension, pilot->map), top,
+                           top + pilot_log_width(pilot, top)};
+    *PUSH(summits->arena, summits->items, summits->count) = found;
+    if (found.log_mass > summits->items[summits->best].log_mass + 0.1)
+        summits->best = summits->count - 1;
+}
+
+static double go_to_best(const struct summits *summits, struct pilot *pilot)
+{
+    const struct summit *best = &summits->items[summits->best];
+    vector_copy(pilot->dimension, best->map.origin, pilot->map.origin);
+    vector_copy(pilot->dimension, best->map.unit, pilot->map.unit);
+    return best->top;
+}
+
+/* The distance to any other mode that matters, so that chains will find both and R-hat will tell.
+ */
+static void find_reach(const struct summits *summits, struct pilot *pilot, double *reach)
+{
+    const double negligible = 12;
+    const struct summit *best = &summits->items[summits->best];
+    vector_fill(pilot->dimension, 0, reach);
+    for (const struct summit *s = summits->items; s < summits->items + summits->count; s++) {
+        for (size_t i = 0; i < pilot->dimension; i++)
+            pilot->map.origin[i] = (s->map.origin[i] + best->map.origin[i]) / 2;
+        bool apart = s->log_mass > best->log_mass - negligible &&
+                     pilot_density(pilot) < fmin(s->top, best->top) - 1;
+        for (size_t i = 0; apart && i < pilot->n_leading; i++)
+            if (fabs(s->map.origin[i] - best->map.origin[i]) > fabs(reach[i]))
+                reach[i] = s->map.origin[i] - best->map.origin[i];
+    }
+}
+
+/* Climb from other starts, and stay at the mode with the most mass. */
 static double explore(struct pilot *pilot, const double *centre, const double *spread, double top,
                       double *reach)
 {
-    const double negligible = 12;
-    struct arena *scratch = arena_new();
-    size_t d = pilot->dimension, best = 0;
-    struct affine modes[N_STARTS + 1];
-    double tops[N_STARTS + 1];
-    for (size_t k = 0; k <= N_STARTS; k++) {
-        struct random random = random_stream(0, (k + 1) / 2); /* starts come in mirrored pairs */
-        bool started = k && scatter(pilot, centre, spread, &random, k % 2 ? 1 : -1);
-        tops[k] = started ? pilot_climb(pilot) : k ? -INFINITY : top;
-        modes[k] = (struct affine){COPY(scratch, double, pilot->map.origin, d),
-                                   COPY(scratch, double, pilot->map.unit, d)};
-        best = tops[k] > tops[best] + 0.1 ? k : best;
+    struct summits summits = {.arena = arena_new()};
+    add_summit(&summits, pilot, top);
+    for (size_t k = 0; k < N_STARTS; k++) {
+        struct random random = random_stream(0, 1 + k / 2); /* starts come in mirrored pairs */
+        if (scatter(pilot, centre, spread, &random, k % 2 ? -1 : 1))
+            add_summit(&summits, pilot, pilot_climb(pilot));
     }
-    for (size_t k = 0; k <= N_STARTS; k++) {
-        for (size_t i = 0; i < d; i++)
-            pilot->map.origin[i] = (modes[k].origin[i] + modes[best].origin[i]) / 2;
-        bool apart = tops[k] > tops[best] - negligible && pilot_density(pilot) < tops[k] - 1;
-        for (size_t i = 0; apart && i < pilot->n_leading; i++)
-            if (fabs(modes[k].origin[i] - modes[best].origin[i]) > fabs(reach[i]))
-                reach[i] = modes[k].origin[i] - modes[best].origin[i];
+    for (size_t i = 0; pilot->n_leading < pilot->dimension && i < pilot->written->n_parts; i++) {
+        go_to_best(&summits, pilot);
+        if (pilot_unpool(pilot, &pilot->written->parts[i]))
+            add_summit(&summits, pilot, pilot_climb(pilot));
     }
-    vector_copy(d, modes[best].origin, pilot->map.origin);
-    vector_copy(d, modes[best].unit, pilot->map.unit);
-    arena_free(scratch);
-    return tops[best];
+    find_reach(&summits, pilot, reach);
+    top = go_to_best(&summits, pilot);
+    arena_free(summits.arena);
+    return top;
 }
 
 static bool search(struct pilot *pilot, struct arena *scratch, double *reach, struct status *status)
@@ -241,10 +186,12 @@ static bool search(struct pilot *pilot, struct arena *scratch, double *reach, st
         vector_copy(pilot->dimension, centre, pilot->map.origin);
         return true; /* the user may yet know where to start */
     }
-    double top = refit(pilot, pilot_climb(pilot));
+    double top = pilot_refit(pilot, pilot_climb(pilot));
     top = explore(pilot, centre, spread, top, reach);
     for (int i = 1; i < N_REFITS; i++)
-        top = refit(pilot, top);
+        top = pilot_refit(pilot, top);
+    if (vector_dot(pilot->dimension, reach, reach) > 0) /* early stand-ins can make false modes */
+        explore(pilot, centre, spread, top, reach);
     if (!pilot_check_proper(pilot, status))
         return false;
     if (vector_dot(pilot->dimension, reach, reach) > 0)

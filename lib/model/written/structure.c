@@ -84,9 +84,7 @@ void written_offer_structure(struct written *written)
         if (is_of_the_data(part)) {
             target->batch_density = batch_density;
             target->n_rows = MAX(target->n_rows, part->stage.count);
-        } else if (part->kind == PART_PARAMETER &&
-                   !(stage_is_fixed(&part->stage, RESULT_FLOOR) &&
-                     stage_is_fixed(&part->stage, RESULT_CEILING))) {
+        } else if (part->kind == PART_PARAMETER && !has_fixed_range(part)) {
             target->log_jacobian = differenced_jacobian;
         }
     }
