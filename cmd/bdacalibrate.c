@@ -1,4 +1,5 @@
 #include "flow/calibrate/calibrate.h"
+#include "flow/sample.h"
 #include "io/number.h"
 #include "io/selection.h"
 #include "model/recall.h"
@@ -98,30 +99,23 @@ static bool check_settings(struct tool *tool, struct settings *s)
         {"warmup", fit, by_method},
         {"thin", fit, by_method},
         {"adapt-delta", fit, by_method},
-        {"adapt-delta", !sampler->warmup.iterations, "with --warmup 0"},
-        {"adapt-delta", tool_was_given(tool, "step"), "with --step"},
         {"step", fit, by_method},
         {"draws", fit && !fit_takes(tool->arena, fit, "draws"), by_method},
         {"no-correct", !fit_takes(tool->arena, fit, "no-correct"), by_method},
     };
-    if (!tool_refuse_idle(tool, LENGTH(rules), rules) ||
+    if (!tool_refuse_idle(tool, LENGTH(rules), rules) || !sample_settle(tool, &study->sample) ||
         !(fit || sample_check_options(tool, study->sample.method)))
         return false;
     if (study->sample.method && study->sample.method->priors_only)
         return MISUSE(&tool->status, "-m %s has no likelihood to simulate data from",
                       study->sample.method->name);
-    double delta = sampler->warmup.adapt_delta;
-    if (!(study->level > 0 && study->level < 1 && delta > 0 && delta < 1))
-        return MISUSE(&tool->status, "--level and --adapt-delta must be between 0 and 1");
-    if (tool_was_given(tool, "step") && sampler->tuning.step <= 0)
-        return MISUSE(&tool->status, "--step must be above 0");
+    if (!(study->level > 0 && study->level < 1))
+        return MISUSE(&tool->status, "--level must be between 0 and 1");
     if (study->n_replicates < 2 || sampler->n_draws < 2 || sampler->n_draws > FIT_MOST_DRAWS)
         return MISUSE(&tool->status, "there must be at least 2 replicates, of 2 to %d draws",
                       FIT_MOST_DRAWS);
     if (shards_are_used(&study->shards) && !tool_was_given(tool, "seed"))
         return MISUSE(&tool->status, "the shards of a run and their merge need one --seed");
-    if (tool_was_given(tool, "adapt-delta"))
-        sampler->tuning.acceptance = delta;
     study->fit.n_draws = sampler->n_draws;
     return true;
 }

@@ -1,5 +1,5 @@
 #include "flow/sample.h"
-#include "model/request.h"
+#include "model/kinds.h"
 
 static const struct manual manual = {
     .name = "bdagp",
@@ -21,45 +21,27 @@ struct settings {
     struct sample_request request;
     const char *kernel, *method, *latent;
     size_t inducing;
-    bool prior_only;
 };
-
-static void add_setting(struct tool *tool, struct settings *s, const char *name, const char *value)
-{
-    if (value)
-        strings_add(tool->arena, &s->model.settings,
-                    text_format(tool->arena, "%s=%s", name, value));
-}
 
 static bool run(struct tool *tool, struct settings *s)
 {
-    const struct idle_rule rules[] = {{"method", s->prior_only, "with --prior-only"},
-                                      {"latent", s->prior_only, "with --prior-only"}};
-    struct header source = {.arena = tool->arena};
-    struct sample_request request = s->request;
-    add_setting(tool, s, "kernel", s->kernel);
-    add_setting(tool, s, "method", s->method);
-    add_setting(tool, s, "latent", s->latent);
-    add_setting(tool, s, "inducing",
-                s->inducing ? text_format(tool->arena, "%zu", s->inducing) : NULL);
-    request.source = &source;
-    if (!tool_refuse_idle(tool, LENGTH(rules), rules) ||
-        !(request.model = model_from_tool(
-              tool, &s->model, s->prior_only ? PURPOSE_PRIOR : PURPOSE_POSTERIOR, &source)))
+    struct strings *settings = &s->model.settings;
+    kind_add_setting(tool->arena, settings, "kernel", s->kernel);
+    kind_add_setting(tool->arena, settings, "method", s->method);
+    kind_add_setting(tool->arena, settings, "latent", s->latent);
+    kind_add_count(tool->arena, settings, "inducing", s->inducing);
+    struct idle_rule rule = {"latent", s->request.prior_only, "with --prior-only"};
+    if (!tool_refuse_idle(tool, 1, &rule) || !sample_settle(tool, &s->request) ||
+        !sample_read_model(tool, &s->model, &s->request))
         return false;
-    if (s->method && !request.model->target.dimension)
+    if (s->method && !s->request.model->target.dimension)
         return MISUSE(&tool->status, "--method has no effect: every hyperparameter is fixed");
-    if (!s->prior_only)
-        return sample_posterior(tool->out, &request, &tool->status);
-    sample_prior(tool->out, &request, &tool->status);
-    return true;
+    return sample_write(tool, &s->request);
 }
 
 int main(int argc, char **argv)
 {
-    struct settings s = {.model.kind = "gp",
-                         .request = {.sampler = sampler_defaults(), .seed = tool_random_seed()},
-                         .kernel = "se"};
+    struct settings s = {.model.kind = "gp", .request = sample_defaults(), .kernel = "se"};
     struct sampler_options *sampler = &s.request.sampler;
     const struct flag flags[] = {
         {"kernel", 0, "KERNEL", "the covariance function (default: se)", flag_text, &s.kernel},
@@ -71,7 +53,7 @@ int main(int argc, char **argv)
          &s.latent},
         {"inducing", 0, "M", "approximate the kernel through M points", flag_positive, &s.inducing},
         MODEL_FLAGS(&s.model),
-        {"prior-only", 0, NULL, "draw from the prior instead", flag_switch, &s.prior_only},
+        PRIOR_ONLY_FLAG(&s.request),
         {"chains", 'c', "N", "chains to write (default: 4)", flag_positive, &sampler->n_chains},
         {"draws", 'n', "N", "draws in each chain (default: 1000)", flag_positive,
          &sampler->n_draws},

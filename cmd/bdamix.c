@@ -1,23 +1,23 @@
 #include "flow/replay.h"
 #include "flow/sample.h"
+#include "model/kinds.h"
 #include "model/mixture/mixture.h"
 
 static const struct manual manual = {
     .name = "bdamix",
-    .usage =
-        "[-k K | --process NAME] [OPTION...] MODEL [DATA]\n--report NAME [OPTION...] [DRAWS...]",
+    .usage = "[-k K | --process NAME] [OPTION...] MODEL [DATA]\n--show WHAT [OPTION...] [DRAWS...]",
     .summary =
         "Fit a mixture of normal, Poisson or Bernoulli components. The model names the columns,\n"
         "as x, x + y or . - id, and then any priors on mu, sigma, cor, alpha, discount and\n"
-        "n_extra. With --report, read such a fit and tabulate what needs no labels.",
-    .details = "Reports:\n"
+        "n_extra. With --show, read such a fit and tabulate what needs no labels.",
+    .details = "What can be shown:\n"
                "  clusters  a point clustering, with each row's membership probabilities\n"
                "  pairs     the probability that two rows share a cluster\n"
                "  counts    the distribution of the number of clusters\n"
                "  density   the predictive density of each column",
     .examples = "bdamix -k 2 'eruptions + waiting' faithful.csv | bdadiag\n"
-                "bdamix --process mfm waiting faithful.csv | bdamix --report counts\n"
-                "bdamix --process dp -m cavi . faithful.csv | bdamix --report clusters",
+                "bdamix --process mfm waiting faithful.csv | bdamix --show counts\n"
+                "bdamix --process dp -m cavi . faithful.csv | bdamix --show clusters",
 };
 
 /* The first flags are the model's settings, in this order. */
@@ -38,8 +38,6 @@ struct settings {
     struct model_options model;
     const char *texts[N_SETTINGS];
     struct sample_request request;
-    size_t chain;
-    bool prior_only;
     mixture_report *report;
     struct replay replay;
     enum report_format format;
@@ -57,13 +55,12 @@ static bool flag_report(struct tool *tool, const char *text, void *target)
 
 static bool check_fitting(struct tool *tool, const struct settings *s)
 {
-    bool chainless = s->prior_only || (s->texts[METHOD] && !text_equal(s->texts[METHOD], "gibbs"));
+    bool chainless = s->texts[METHOD] && !text_equal(s->texts[METHOD], "gibbs");
     const struct idle_rule rules[] = {
-        {"data", true, "without --report\ngive the data after the model"},
-        {"partial", true, "without --report"},
-        {"format", true, "without --report"},
-        {"method", s->prior_only, "with --prior-only"},
-        {"relabel", s->prior_only, "with --prior-only"},
+        {"data", true, "without --show\ngive the data after the model"},
+        {"partial", true, "without --show"},
+        {"format", true, "without --show"},
+        {"relabel", s->request.prior_only, "with --prior-only"},
         {"warmup", chainless, "except on Gibbs sampling"},
         {"thin", chainless, "except on Gibbs sampling"},
     };
@@ -73,34 +70,24 @@ static bool check_fitting(struct tool *tool, const struct settings *s)
 static bool fit(struct tool *tool, struct settings *s, const struct flag *flags)
 {
     struct sample_request *request = &s->request;
-    struct header *source = NEW(tool->arena, struct header, 1);
-    source->arena = tool->arena;
-    request->source = source;
     request->seed = s->replay.seed;
     request->sampler.threads = s->replay.threads;
     if (!s->texts[PROCESS] && !s->texts[COMPONENTS])
         s->texts[COMPONENTS] = "2";
     for (size_t i = 0; i < N_SETTINGS; i++)
-        if (s->texts[i])
-            strings_add(tool->arena, &s->model.settings,
-                        text_format(tool->arena, "%s=%s", flags[i].name, s->texts[i]));
-    enum purpose purpose = s->prior_only ? PURPOSE_PRIOR : PURPOSE_POSTERIOR;
-    if (!check_fitting(tool, s) || !sample_choose_chain(tool, s->chain, request) ||
-        !(request->model = model_from_tool(tool, &s->model, purpose, source)))
-        return false;
-    if (s->prior_only)
-        sample_prior(tool->out, request, &tool->status);
-    return s->prior_only || sample_posterior(tool->out, request, &tool->status);
+        kind_add_setting(tool->arena, &s->model.settings, flags[i].name, s->texts[i]);
+    return check_fitting(tool, s) && sample_settle(tool, request) &&
+           sample_read_model(tool, &s->model, request) && sample_write(tool, request);
 }
 
 static bool check_reporting(struct tool *tool, struct settings *s, size_t *least_size)
 {
-    struct strings taken = text_split(tool->arena, "report,data,partial,format,seed", ',');
+    struct strings taken = text_split(tool->arena, "show,data,partial,format,seed", ',');
     if (s->report == mixture_report_counts)
         strings_add(tool->arena, &taken, "min-size");
     for (size_t i = 0; i < tool->given.count; i++)
         if (strings_find(&taken, tool->given.items[i]) < 0)
-            return MISUSE(&tool->status, "--%s has no effect on this report", tool->given.items[i]);
+            return MISUSE(&tool->status, "--%s has no effect on this table", tool->given.items[i]);
     if (!s->texts[MIN_SIZE] || flag_positive(tool, s->texts[MIN_SIZE], least_size))
         return true;
     status_prefix(&tool->status, "--min-size");
@@ -114,17 +101,11 @@ static bool report(struct tool *tool, struct settings *s)
     size_t least_size = 0;
     if (!check_reporting(tool, s, &least_size) || !replay_open(replay, tool, SAMPLED_ANY))
         return false;
-    const struct draws *draws = &replay->draws;
-    const char *kind = header_get(&draws->header, "kind");
-    if (!kind || !text_equal(kind, s->model.kind))
-        return FAIL(status, "%s: these draws are not of a mixture", draws->name);
-    if (draws->log_weights)
-        return FAIL(status, "%s: these draws have weights\nresample them with bdadraws",
-                    draws->name);
-    if (!replay_use(replay, recall_model(&replay->recall, PURPOSE_SCORE, status), status))
+    if (!replay_require_kind(replay, s->model.kind, status) ||
+        !replay_use(replay, recall_model(&replay->recall, PURPOSE_SCORE, status), status))
         return false;
     replay_note_target(replay, status);
-    struct mixture_fit fitted = {replay->model, draws->n_draws, replay->rows, replay->key,
+    struct mixture_fit fitted = {replay->model, replay->draws.n_draws, replay->rows, replay->key,
                                  least_size};
     struct report table = {.arena = tool->arena};
     if (!s->report(&fitted, &table, status))
@@ -135,9 +116,8 @@ static bool report(struct tool *tool, struct settings *s)
 
 int main(int argc, char **argv)
 {
-    struct settings s = {.model.kind = "mixture",
-                         .request.sampler = sampler_defaults(),
-                         .replay.seed = tool_random_seed()};
+    struct settings s = {
+        .model.kind = "mixture", .request = sample_defaults(), .replay.seed = tool_random_seed()};
     struct sampler_options *sampler = &s.request.sampler;
     const char **text = s.texts;
     const struct flag flags[] = {
@@ -159,9 +139,8 @@ int main(int argc, char **argv)
         {"family", 'f', "NAME", "gaussian, poisson or bernoulli (default: gaussian)", flag_text,
          &s.model.family},
         MODEL_INPUT_FLAGS(&s.model),
-        {"prior-only", 0, NULL, "draw from the prior instead", flag_switch, &s.prior_only},
-        {"chains", 'c', "N", "chains to run (default: 4)", flag_positive, &sampler->n_chains},
-        {"chain", 0, "K", "run only chain K", flag_positive, &s.chain},
+        PRIOR_ONLY_FLAG(&s.request),
+        CHAIN_FLAGS(&s.request),
         {"draws", 'n', "N", "draws from each chain (default: 1000)", flag_positive,
          &sampler->n_draws},
         {"thin", 0, "N", "sweeps for each draw (default: 1)", flag_positive, &sampler->thin},
@@ -169,7 +148,7 @@ int main(int argc, char **argv)
          &sampler->warmup.iterations},
         SEED_FLAG(&s.replay.seed),
         THREADS_FLAG(&s.replay.threads),
-        {"report", 0, "NAME", "read draws, and write a table: see below", flag_report, &s.report},
+        {"show", 0, "WHAT", "read draws, and write a table: see below", flag_report, &s.report},
         DATA_FLAG(&s.replay.recall.data_path),
         PARTIAL_FLAG(&s.replay.partial),
         FORMAT_FLAG(&s.format),

@@ -1,5 +1,6 @@
 #include "flow/sample.h"
 #include "io/number.h"
+#include "model/kinds.h"
 #include "model/net/net.h"
 
 static const struct manual manual = {
@@ -38,8 +39,6 @@ struct settings {
     struct model_options model;
     struct sample_request request;
     const char *texts[N_SETTINGS];
-    size_t chain;
-    bool prior_only;
 };
 
 static bool flag_method(struct tool *tool, const char *text, void *target)
@@ -54,18 +53,15 @@ static bool flag_activation(struct tool *tool, const char *text, void *target)
 
 static bool check_settings(struct tool *tool, struct settings *s, const struct flag *flags)
 {
-    struct sampler_options *sampler = &s->request.sampler;
     for (size_t i = 0; i < N_SETTINGS; i++) {
-        struct idle_rule unfitted = {flags[i].name, s->prior_only && i >= METHOD,
+        struct idle_rule unfitted = {flags[i].name, s->request.prior_only && i >= METHOD,
                                      "with --prior-only"};
         if (!tool_refuse_idle(tool, 1, &unfitted))
             return false;
-        if (s->texts[i])
-            strings_add(tool->arena, &s->model.settings,
-                        text_format(tool->arena, "%s=%s", flags[i].name, s->texts[i]));
+        kind_add_setting(tool->arena, &s->model.settings, flags[i].name, s->texts[i]);
     }
     bool nuts = text_equal(s->texts[METHOD], "nuts");
-    bool chained = nuts || text_equal(s->texts[METHOD], "sgld") || s->prior_only;
+    bool chained = nuts || text_equal(s->texts[METHOD], "sgld") || s->request.prior_only;
     const struct idle_rule rules[] = {
         {"chains", !chained, "except with sgld and nuts\nuse --members"},
         {"chain", !chained, "except with sgld and nuts"},
@@ -74,36 +70,23 @@ static bool check_settings(struct tool *tool, struct settings *s, const struct f
         {"adapt-delta", !nuts, "except with -m nuts"},
         {"max-depth", !nuts, "except with -m nuts"},
     };
-    if (!(sampler->warmup.adapt_delta > 0 && sampler->warmup.adapt_delta < 1) ||
-        sampler->max_depth > NUTS_MOST_DEPTH)
-        return MISUSE(&tool->status,
-                      "--adapt-delta must be between 0 and 1, and --max-depth at most %d",
-                      NUTS_MOST_DEPTH);
-    return tool_refuse_idle(tool, LENGTH(rules), rules) &&
-           sample_choose_chain(tool, s->chain, &s->request);
+    return tool_refuse_idle(tool, LENGTH(rules), rules) && sample_settle(tool, &s->request);
 }
 
 static bool run(struct tool *tool, struct settings *s, const struct flag *flags)
 {
     struct sample_request *request = &s->request;
-    struct header *source = NEW(tool->arena, struct header, 1);
-    source->arena = tool->arena;
-    request->source = source;
-    enum purpose purpose = s->prior_only ? PURPOSE_PRIOR : PURPOSE_POSTERIOR;
-    if (!check_settings(tool, s, flags) ||
-        !(request->model = model_from_tool(tool, &s->model, purpose, source)))
+    if (!check_settings(tool, s, flags) || !sample_read_model(tool, &s->model, request))
         return false;
     request->sampler.n_draws = net_n_draws(request->model, sampler_defaults().n_chains);
-    if (s->prior_only)
-        sample_prior(tool->out, request, &tool->status);
-    return s->prior_only || sample_posterior(tool->out, request, &tool->status);
+    return sample_write(tool, request);
 }
 
 int main(int argc, char **argv)
 {
     struct settings s = {
         .model.kind = "net",
-        .request = {.sampler = sampler_defaults(), .seed = tool_random_seed()},
+        .request = sample_defaults(),
         .texts = {[HIDDEN] = "50,50", [ACTIVATION] = "relu", [METHOD] = "ensemble"}};
     struct sampler_options *sampler = &s.request.sampler;
     const char **text = s.texts;
@@ -133,7 +116,7 @@ int main(int argc, char **argv)
          text + TEMPERATURE},
         {"chains", 'c', "N", "sgld, nuts: chains to run (default: 4)", flag_positive,
          &sampler->n_chains},
-        {"chain", 0, "K", "sgld, nuts: run only chain K", flag_positive, &s.chain},
+        {"chain", 0, "K", "sgld, nuts: run only chain K", flag_positive, &s.request.only_chain},
         {"warmup", 0, "N", "nuts: iterations of tuning (default: as many as it takes)", flag_count,
          &sampler->warmup.iterations},
         {"thin", 0, "N", "nuts: iterations for each draw (default: 1)", flag_positive,
@@ -142,7 +125,7 @@ int main(int argc, char **argv)
          &sampler->warmup.adapt_delta},
         {"max-depth", 0, "N", "nuts: most doublings of a path (default: 10)", flag_positive,
          &sampler->max_depth},
-        {"prior-only", 0, NULL, "draw from the prior instead", flag_switch, &s.prior_only},
+        PRIOR_ONLY_FLAG(&s.request),
         MODEL_FLAGS(&s.model),
         SEED_FLAG(&s.request.seed),
         THREADS_FLAG(&sampler->threads),

@@ -1,6 +1,7 @@
 #include "flow/refit.h"
 #include "flow/sample.h"
 #include "flow/stream.h"
+#include "model/kinds.h"
 #include "model/pca/pca.h"
 
 #include <string.h>
@@ -24,7 +25,7 @@ struct settings {
     struct sample_request request;
     struct table_options table;
     const char *omit;
-    size_t n_factors, most_factors, chain;
+    size_t n_factors, most_factors;
     bool scale, maximise, scores, impute, embed;
     enum report_format format;
 };
@@ -53,8 +54,7 @@ static bool check_settings(struct tool *tool, struct settings *s, const char *co
         {"thin", s->maximise, ml},
         {"warmup", s->maximise, ml},
     };
-    return tool_refuse_idle(tool, LENGTH(rules), rules) &&
-           sample_choose_chain(tool, s->chain, &s->request);
+    return tool_refuse_idle(tool, LENGTH(rules), rules) && sample_settle(tool, &s->request);
 }
 
 static struct strings model_settings(struct tool *tool, const struct settings *s,
@@ -62,22 +62,18 @@ static struct strings model_settings(struct tool *tool, const struct settings *s
 {
     struct arena *arena = tool->arena;
     struct strings list = {0};
-    if (columns || s->omit)
-        strings_add(
-            arena, &list,
-            text_format(arena, columns ? "select=%s" : "omit=%s", columns ? columns : s->omit));
-    if (tool_was_given(tool, "factors"))
-        strings_add(arena, &list, text_format(arena, "k=%zu", s->n_factors));
-    if (s->most_factors)
-        strings_add(arena, &list, text_format(arena, "max-factors=%zu", s->most_factors));
-    if (s->scale)
-        strings_add(arena, &list, "scale=yes");
-    if (s->maximise)
-        strings_add(arena, &list, "maximise=yes");
+    kind_add_setting(arena, &list, "select", columns);
+    kind_add_setting(arena, &list, "omit", s->omit);
+    kind_add_setting(arena, &list, "k",
+                     tool_was_given(tool, "factors") ? text_format(arena, "%zu", s->n_factors)
+                                                     : NULL);
+    kind_add_count(arena, &list, "max-factors", s->most_factors);
+    kind_add_setting(arena, &list, "scale", s->scale ? "yes" : NULL);
+    kind_add_setting(arena, &list, "maximise", s->maximise ? "yes" : NULL);
     return list;
 }
 
-static const struct model *read_model(struct tool *tool, struct settings *s, struct header *source)
+static const struct model *read_model(struct tool *tool, struct settings *s)
 {
     const struct strings *operands = &tool->operands;
     const char *last = operands->count ? operands->items[operands->count - 1] : NULL;
@@ -93,7 +89,7 @@ static const struct model *read_model(struct tool *tool, struct settings *s, str
         .kind = "pca", .settings = model_settings(tool, s, columns), .table = table, .shown = true};
     const struct model *model = table ? model_new(tool->arena, &request, &tool->status) : NULL;
     if (model)
-        model_record_source(table, model, s->embed, source);
+        model_record_source(table, model, s->embed, s->request.source);
     table_free(table);
     return model;
 }
@@ -116,22 +112,18 @@ static bool write_table(struct tool *tool, struct settings *s)
 static bool run(struct tool *tool, struct settings *s)
 {
     struct sample_request *request = &s->request;
-    struct header *source = NEW(tool->arena, struct header, 1);
-    source->arena = tool->arena;
-    request->source = source;
-    if (!(request->model = read_model(tool, s, source)))
+    if (!(request->model = read_model(tool, s)))
         return false;
     size_t *n_draws = &request->sampler.n_draws, width = request->model->variables.count;
     while (!tool_was_given(tool, "draws") && *n_draws > LEAST_DRAWS &&
            *n_draws * width > CHAIN_VALUES)
         *n_draws /= 2;
-    return s->scores || s->impute ? write_table(tool, s)
-                                  : sample_posterior(tool->out, request, &tool->status);
+    return s->scores || s->impute ? write_table(tool, s) : sample_write(tool, request);
 }
 
 int main(int argc, char **argv)
 {
-    struct settings s = {.request = {.sampler = sampler_defaults(), .seed = tool_random_seed()}};
+    struct settings s = {.request = sample_defaults()};
     struct sampler_options *sampler = &s.request.sampler;
     const struct flag flags[] = {
         {"omit", 0, "LIST", "use all columns but these", flag_text, &s.omit},
@@ -149,8 +141,7 @@ int main(int argc, char **argv)
         TABLE_FLAGS(&s.table),
         {"embed-data", 'E', NULL, "carry the columns used along with the draws", flag_switch,
          &s.embed},
-        {"chains", 'c', "N", "chains to run (default: 4)", flag_positive, &sampler->n_chains},
-        {"chain", 0, "K", "run only chain K", flag_positive, &s.chain},
+        CHAIN_FLAGS(&s.request),
         {"draws", 'n', "N", "draws from each chain (default: 1000; fewer if they are wide)",
          flag_positive, &sampler->n_draws},
         {"thin", 0, "N", "iterations for each draw (default: 1)", flag_positive, &sampler->thin},

@@ -33,8 +33,6 @@ struct settings {
     struct table *table;
     struct strings init;
     const char *data;
-    size_t chain;
-    bool prior_only;
 };
 
 static bool flag_metric(struct tool *tool, const char *text, void *target)
@@ -65,51 +63,22 @@ static bool flag_temperature(struct tool *tool, const char *text, void *target)
 /* Refuse what other options leave with nothing to do. */
 static bool check_idle(struct tool *tool, const struct settings *settings)
 {
-    const struct sampler_options *sampler = &settings->request.sampler;
-    bool prior = settings->prior_only;
+    bool prior = settings->request.prior_only;
     const struct idle_rule rules[] = {
-        {"method", prior, "with --prior-only"},
-        {"warmup", prior, "with --prior-only"},
-        {"thin", prior, "with --prior-only"},
         {"init", prior, "with --prior-only"},
         {"adapt-delta", prior, "with --prior-only"},
         {"max-depth", prior, "with --prior-only"},
         {"metric", prior, "with --prior-only"},
         {"temperature", prior, "with --prior-only"},
         {"temper", !tool_was_given(tool, "temperature"), "without --temperature"},
-        {"adapt-delta", !sampler->warmup.iterations, "with --warmup 0"},
-        {"adapt-delta", tool_was_given(tool, "step"), "with --step"},
         {"metric", tool_was_given(tool, "scale"), "with --scale"},
     };
     return tool_refuse_idle(tool, LENGTH(rules), rules) &&
            sample_check_options(tool, settings->request.method);
 }
 
-static bool check_settings(struct tool *tool, struct settings *settings)
-{
-    struct status *status = &tool->status;
-    struct sampler_options *sampler = &settings->request.sampler;
-    struct kernel_options *tuning = &sampler->tuning;
-    if (!check_idle(tool, settings))
-        return false;
-    if (!(sampler->warmup.adapt_delta > 0 && sampler->warmup.adapt_delta < 1))
-        return MISUSE(status, "--adapt-delta must be between 0 and 1");
-    if (tool_was_given(tool, "adapt-delta"))
-        tuning->acceptance = sampler->warmup.adapt_delta;
-    if (tool_was_given(tool, "step") && tuning->step <= 0)
-        return MISUSE(status, "--step must be above 0");
-    if (tuning->decay < 0 || tuning->decay > 1)
-        return MISUSE(status, "--decay must be from 0 to 1");
-    if (sampler->max_depth > NUTS_MOST_DEPTH)
-        return MISUSE(status, "--max-depth is limited to %d", NUTS_MOST_DEPTH);
-    if (tuning->n_leaps > KERNEL_MOST_LEAPS)
-        return MISUSE(status, "--leaps is limited to %d", KERNEL_MOST_LEAPS);
-    return sample_choose_chain(tool, settings->chain, &settings->request);
-}
-
 /* The model of the draws on standard input, with the chains set to start from them. */
-static struct model *resume(struct tool *tool, struct settings *settings, enum purpose purpose,
-                            struct header *source)
+static struct model *resume(struct tool *tool, struct settings *settings, enum purpose purpose)
 {
     struct status *status = &tool->status;
     struct draws draws;
@@ -121,7 +90,7 @@ static struct model *resume(struct tool *tool, struct settings *settings, enum p
     struct model *model = recall_model(&recall, purpose, status);
     if (model)
         model_record_source(recall.table, model, settings->model.embed_data || !recall.table->path,
-                            source);
+                            settings->request.source);
     settings->table = recall.table;
     bool ready = model && (purpose == PURPOSE_PRIOR ||
                            starts_from_draws(tool->arena, model, &draws, &settings->request.sampler,
@@ -129,20 +98,7 @@ static struct model *resume(struct tool *tool, struct settings *settings, enum p
     return ready ? model : NULL;
 }
 
-/* With this, a reader can tell that a chain is lost, or is of another run. */
-static void record_plan(struct tool *tool, const struct sample_request *request,
-                        struct header *source)
-{
-    const char *seed = tool_was_given(tool, "seed")
-                           ? text_format(tool->arena, ", seed %ju", (uintmax_t)request->seed)
-                           : "";
-    if (tool_was_given(tool, "chain") && tool_was_given(tool, "chains"))
-        header_add(source, DRAWS_PLAN, "%zu chains of %zu draws%s", request->sampler.n_chains,
-                   request->sampler.n_draws, seed);
-}
-
-static struct model *begin(struct tool *tool, struct settings *settings, enum purpose purpose,
-                           struct header *source)
+static struct model *begin(struct tool *tool, struct settings *settings, enum purpose purpose)
 {
     const struct sample_method *method = settings->request.method;
     struct model_request request;
@@ -151,25 +107,21 @@ static struct model *begin(struct tool *tool, struct settings *settings, enum pu
     request.purpose = purpose;
     struct model *model = table ? model_new(tool->arena, &request, &tool->status) : NULL;
     if (model)
-        model_record_source(table, model, settings->model.embed_data, source);
+        model_record_source(table, model, settings->model.embed_data, settings->request.source);
     return model;
 }
 
 static bool run(struct tool *tool, struct settings *settings)
 {
     struct sample_request *request = &settings->request;
-    struct header *source = NEW(tool->arena, struct header, 1);
-    source->arena = tool->arena;
-    enum purpose purpose = settings->prior_only ? PURPOSE_PRIOR : sample_purpose(request);
-    request->source = source;
-    record_plan(tool, request, source);
     bool resuming = !tool->operands.count && !settings->model.file && !isatty(STDIN_FILENO);
     if (settings->data && !resuming)
         return MISUSE(&tool->status,
                       "--data is for continuing draws\ngive the data after the model");
     struct model *model;
-    if (!check_settings(tool, settings) ||
-        !(request->model = model = (resuming ? resume : begin)(tool, settings, purpose, source)))
+    if (!check_idle(tool, settings) || !sample_settle(tool, request) ||
+        !(request->model = model =
+              (resuming ? resume : begin)(tool, settings, sample_purpose(request))))
         return false;
     if (!request->method || !request->method->rebuilds) {
         table_free(settings->table);
@@ -180,29 +132,23 @@ static bool run(struct tool *tool, struct settings *settings)
         !(request->model = model_temper(tool->arena, model, request->tempering,
                                         request->temperature, &tool->status)))
         return false;
-    if (settings->prior_only) {
-        sample_prior(tool->out, request, &tool->status);
-        return true;
-    }
-    return starts_choose(tool->arena, request->model, &settings->init, &request->sampler,
-                         &tool->status) &&
-           sample_posterior(tool->out, request, &tool->status);
+    return (request->prior_only || starts_choose(tool->arena, request->model, &settings->init,
+                                                 &request->sampler, &tool->status)) &&
+           sample_write(tool, request);
 }
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {
-        .request = {.sampler = sampler_defaults(), .seed = tool_random_seed()}};
+    struct settings settings = {.request = sample_defaults()};
     struct sampler_options *sampler = &settings.request.sampler;
     struct population_options *population = &settings.request.population;
     const struct flag flags[] = {
         MODEL_FLAGS(&settings.model),
         DATA_FLAG(&settings.data),
-        {"prior-only", 0, NULL, "draw from the prior instead", flag_switch, &settings.prior_only},
+        PRIOR_ONLY_FLAG(&settings.request),
         {"method", 'm', "NAME", "of sampling (default: nuts)", flag_sample_method,
          &settings.request.method},
-        {"chains", 'c', "N", "chains to run (default: 4)", flag_positive, &sampler->n_chains},
-        {"chain", 0, "K", "run only chain K", flag_positive, &settings.chain},
+        CHAIN_FLAGS(&settings.request),
         {"draws", 'n', "N", "draws from each chain (default: 1000)", flag_positive,
          &sampler->n_draws},
         {"thin", 0, "N", "iterations for each draw (default: 1)", flag_positive, &sampler->thin},

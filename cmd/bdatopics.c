@@ -1,6 +1,7 @@
 #include "flow/replay.h"
 #include "flow/sample.h"
 #include "flow/stream.h"
+#include "model/kinds.h"
 #include "model/topics/topics.h"
 
 static const struct manual manual = {
@@ -21,7 +22,7 @@ struct settings {
     struct sample_request request;
     struct replay replay;
     struct topics_query query;
-    size_t n_topics, min_count, n_draws, thin, n_warmup, chain;
+    size_t n_topics, min_count, n_draws, thin, n_warmup;
     const char *stop_path, *new_path;
     bool hdp, svi, symmetric, lines;
     enum report_format format;
@@ -97,36 +98,29 @@ static bool add_stop_words(struct tool *tool, const char *path, struct strings *
     table_free(table);
     if (read) {
         header_add_labels(&list, "stop", &words.levels);
-        strings_add(tool->arena, settings,
-                    text_format(tool->arena, "stop=%s", list.entries->value));
+        kind_add_setting(tool->arena, settings, "stop", list.entries->value);
     }
     return read;
 }
 
 static bool describe(struct tool *tool, const struct settings *s, struct model_request *request)
 {
-    const struct {
-        const char *name;
-        size_t value;
-    } counts[] = {{"topics", s->n_topics},
-                  {"symmetric", s->symmetric},
-                  {"min-count", s->min_count},
-                  {"draws", s->n_draws},
-                  {"thin", s->thin},
-                  {"warmup", s->n_warmup},
-                  {"top", tool_was_given(tool, "show") ? 0 : s->query.n_top}};
     struct arena *arena = tool->arena;
-    strings_add(arena, &request->settings, s->hdp ? "process=hdp" : "process=lda");
-    strings_add(arena, &request->settings, s->svi ? "method=svi" : "method=gibbs");
-    for (size_t i = 0; i < LENGTH(counts); i++)
-        if (counts[i].value)
-            strings_add(arena, &request->settings,
-                        text_format(arena, "%s=%zu", counts[i].name, counts[i].value));
+    struct strings *settings = &request->settings;
+    kind_add_setting(arena, settings, "process", s->hdp ? "hdp" : "lda");
+    kind_add_setting(arena, settings, "method", s->svi ? "svi" : "gibbs");
+    kind_add_count(arena, settings, "topics", s->n_topics);
+    kind_add_count(arena, settings, "symmetric", s->symmetric);
+    kind_add_count(arena, settings, "min-count", s->min_count);
+    kind_add_count(arena, settings, "draws", s->n_draws);
+    kind_add_count(arena, settings, "thin", s->thin);
+    kind_add_count(arena, settings, "warmup", s->n_warmup);
+    kind_add_count(arena, settings, "top", tool_was_given(tool, "show") ? 0 : s->query.n_top);
     for (size_t i = 0; i < s->model.priors.count; i++)
         if (!parse_statements(arena, NULL, s->model.priors.items[i], NULL, &request->statements,
                               &tool->status))
             return false;
-    return !s->stop_path || add_stop_words(tool, s->stop_path, &request->settings);
+    return !s->stop_path || add_stop_words(tool, s->stop_path, settings);
 }
 
 static bool build_model(struct tool *tool, struct settings *s)
@@ -136,7 +130,7 @@ static bool build_model(struct tool *tool, struct settings *s)
         s->request.sampler.n_chains = 1;
     s->request.sampler.threads = s->replay.threads;
     s->request.seed = s->replay.seed;
-    return sample_choose_chain(tool, s->chain, &s->request) && describe(tool, s, &request) &&
+    return sample_settle(tool, &s->request) && describe(tool, s, &request) &&
            (request.table = s->corpus =
                 read_corpus(tool, s, tool->operands.count ? tool->operands.items[0] : NULL)) &&
            (s->request.model = model_new(tool->arena, &request, &tool->status));
@@ -144,13 +138,10 @@ static bool build_model(struct tool *tool, struct settings *s)
 
 static bool write_draws(struct tool *tool, struct settings *s)
 {
-    struct header *source = NEW(tool->arena, struct header, 1);
-    source->arena = tool->arena;
-    s->request.source = source;
-    model_record_source(s->corpus, s->request.model, s->model.embed_data, source);
+    model_record_source(s->corpus, s->request.model, s->model.embed_data, s->request.source);
     table_free(s->corpus);
     s->corpus = NULL;
-    return sample_posterior(tool->out, &s->request, &tool->status);
+    return sample_write(tool, &s->request);
 }
 
 static bool query_fit(struct tool *tool, struct settings *s)
@@ -177,14 +168,9 @@ static bool query_draws(struct tool *tool, struct settings *s)
             status_prefix(status, "no -k, so draws were expected");
         return false;
     }
-    const char *kind = header_get(recall->header, "kind");
-    if (!kind || !text_equal(kind, "topics"))
-        return FAIL(status, "%s: these are not the draws of a topic model", recall->name);
-    if (replay->draws.log_weights)
-        return FAIL(status, "%s: the draws have weights\nresample them with bdadraws",
-                    recall->name);
     bool own_data = s->query.view >= VIEW_DOCUMENTS && !s->new_path;
-    if (!replay_use(replay,
+    if (!replay_require_kind(replay, "topics", status) ||
+        !replay_use(replay,
                     own_data ? recall_model(recall, PURPOSE_POSTERIOR, status)
                              : recall_model_on(recall, NULL, PURPOSE_PREDICT, status),
                     status))
@@ -222,7 +208,7 @@ static bool run(struct tool *tool, struct settings *s)
 
 int main(int argc, char **argv)
 {
-    struct settings s = {.request.sampler = sampler_defaults(), .replay.seed = tool_random_seed()};
+    struct settings s = {.request = sample_defaults(), .replay.seed = tool_random_seed()};
     const struct flag flags[] = {
         {"topics", 'k', "K", "number of topics; for hdp, the most (default: 100)", flag_positive,
          &s.n_topics},
@@ -244,7 +230,7 @@ int main(int argc, char **argv)
          &s.model.embed_data},
         {"chains", 'c', "N", "chains to run (default: 4, or 1 for svi)", flag_positive,
          &s.request.sampler.n_chains},
-        {"chain", 0, "K", "run only chain K", flag_positive, &s.chain},
+        {"chain", 0, "K", "run only chain K", flag_positive, &s.request.only_chain},
         {"draws", 'n', "N", "draws from each chain (default: 6 to 250, by their size)",
          flag_positive, &s.n_draws},
         {"thin", 0, "N", "passes over the corpus for each draw", flag_positive, &s.thin},

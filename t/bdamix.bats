@@ -78,7 +78,7 @@ mean() {
     groups 80:4:1.5 40:30:5 | awk -F, 'NR > 1 { $1 = int($1 + 0.5) } { print $1 }' >d.csv
     mix -f poisson x d.csv >fit
     near "$(mean 'mu[2]' fit)" 30 0.3
-    near "$(bdamix --report density fit | awk -F, '{ sum += $3 } END { print sum }')" 1 0.02
+    near "$(bdamix --show density fit | awk -F, '{ sum += $3 } END { print sum }')" 1 0.02
     awk 'BEGIN { print "a,b,c"; for (i = 0; i < 90; i++) print (i < 30 ? "no,0,1" : "yes,1,0") }' >d.csv
     mix -f bernoulli . d.csv >fit
     near "$(mean 'mu_a[1]' fit)" 0.031 0.01
@@ -88,11 +88,11 @@ mean() {
 @test "the reports of a process" {
     groups 30:0:1 20:12:1 >d.csv
     mix --process mfm '. - group' d.csv >fit
-    bdamix --report clusters fit >found
+    bdamix --show clusters fit >found
     cmp <(cut -d, -f2 found | sed 1d) <(cut -d, -f2 d.csv | sed 1d)
-    near "$(bdamix --report counts --min-size 20 fit | cell 2 n_large)" 0.9 0.1
-    near "$(bdamix --report pairs fit | sed -n 's/^1,50,//p')" 0 0.01
-    near "$(bdamix --report density fit |
+    near "$(bdamix --show counts --min-size 20 fit | cell 2 n_large)" 0.9 0.1
+    near "$(bdamix --show pairs fit | sed -n 's/^1,50,//p')" 0 0.01
+    near "$(bdamix --show density fit |
         awk -F, 'NR > 2 { sum += $3 * ($2 - last) } { last = $2 } END { print sum }')" 1 0.02
 }
 
@@ -131,7 +131,7 @@ mean() {
 @test "one row, a constant column, and missing cells" {
     rows 'x,y/3,5/NA,5/4,5/9,5' >d.csv
     for options in -k5 --process=dp --process=mfm -mcavi -msvi; do
-        mix $options . d.csv | bdamix --report clusters | cut -d, -f1 | paste -s >numbers
+        mix $options . d.csv | bdamix --show clusters | cut -d, -f1 | paste -s >numbers
         [[ $(<numbers) == $'row\t1\t3\t4' ]]
         mix $options -v x=2 x | bdapredict --summary >/dev/null
     done
@@ -155,6 +155,6 @@ mean() {
     refuses 2 'use -m gibbs' bdamix -m svi --process mfm x d.csv
     refuses 2 'from 1 to 100' bdamix -k 101 x d.csv
     bdasample -n 10 'x ~ 1' d.csv >other
-    refuses 1 'not of a mixture' bdamix --report counts other
-    refuses 2 '--thin has no effect' bdamix --report counts --thin 2 other
+    refuses 1 'not of a mixture model' bdamix --show counts other
+    refuses 2 '--thin has no effect' bdamix --show counts --thin 2 other
 }

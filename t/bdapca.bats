@@ -85,7 +85,7 @@ mean() {
     refuses 1 'at least 3 rows' bdapca <(head -3 data.csv)
     refuses 2 'no effect' bdapca -m ml -n 5 data.csv
     refuses 2 'no effect' bdapca -k 1 --max-factors 2 data.csv
-    refuses 1 'limited to' bdapca -n 1000000000 data.csv
+    refuses 2 'limited to' bdapca -n 1000000000 data.csv
     bdapca -n 50 --max-factors 1 data.csv >fit 2>notes
     grep -q 'want more factors' notes
     refuses 1 'cannot be weighed' bdasens fit

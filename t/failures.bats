@@ -5,7 +5,7 @@
 load helpers
 
 setup_file() {
-    cd "$BATS_FILE_TMPDIR" && cp "$DATA"/{news,plants,sleep}.csv .
+    cd "$BATS_FILE_TMPDIR" && cp "$DATA"/*.csv .
     bdasample --seed 1 -n 200 'weight ~ group' plants.csv >fit 2>/dev/null
     bdapredict fit >predictions
 }
@@ -13,6 +13,7 @@ setup_file() {
 COMMANDS=(
     'bdacalc z=2*sigma fit'
     'bdacalibrate --seed 1 -r 4 weight~1 plants.csv'
+    'bdacalibrate --seed 1 -r 3 -n 30 weight~group plants.csv'
     'bdacheck fit'
     'bdacover binomial -n 200'
     'bdadecide fit'
@@ -20,7 +21,11 @@ COMMANDS=(
     'bdadist normal(0,1)'
     'bdadraws --thin 2 fit'
     'bdafit --seed 1 -m laplace -n 200 weight~group plants.csv'
+    'bdagp --seed 1 -m map Reaction~Days sleep.csv'
     'bdaloo fit'
+    'bdamix --seed 1 -n 30 weight plants.csv'
+    'bdanet --seed 1 --hidden 4 --members 2 --epochs 5 -n 10 Reaction~Days sleep.csv'
+    'bdapca --seed 1 -n 30 sleep.csv'
     'bdanet --seed 1 --hidden 4 --members 2 -n 50 Reaction~Days sleep.csv'
     'bdaplot-ascii dens sigma ./fit'
     'bdaplot-svg ppc-dens ./predictions'
@@ -29,6 +34,7 @@ COMMANDS=(
     'bdasample --seed 1 -n 100 Reaction~Days+(1|Subject) sleep.csv'
     'bdascore predictions'
     'bdasens fit'
+    'bdatopics --seed 1 -k 2 -c 1 -n 3 --warmup 2 news.csv'
     'bdatopics --seed 1 -k 4 -c 1 -n 20 --thin 1 --warmup 16 news.csv'
 )
 

@@ -37,6 +37,12 @@ repeated() {
     refuses 1 'limit of 5000 terms' capped bdasample -v y=1,2 "y ~ ($(seq -s + -f 'poly(y, %g)' 40))^9"
 }
 
+@test "the size of a run" {
+    refuses 2 'limited to 100000' capped bdasample -v y=1,2,3 -c 1000000000 'y ~ 1'
+    refuses 2 'that a run may hold' capped bdasample -v y=1,2,3 -n 500000000 'y ~ 1'
+    refuses 2 'limited to 2147483647' capped bdasample -v y=1,2,3 --prior-only -n 1000000000 'y ~ 1'
+}
+
 @test "the size of a design" {
     seq 150000 | awk 'BEGIN { print "y,g,h" } { print $1 % 7 ",a" $1 ",b" $1 % 4000 }' >tall.csv
     refuses 1 'limit of 5000 columns' capped bdasample 'y ~ g' tall.csv

@@ -41,6 +41,16 @@ bool replay_open(struct replay *replay, struct tool *tool, unsigned accepted)
     return recall_open(&replay->recall, tool->arena, &replay->draws, accepted, &tool->status);
 }
 
+bool replay_require_kind(const struct replay *replay, const char *kind, struct status *status)
+{
+    const struct draws *draws = &replay->draws;
+    const char *found = header_get(&draws->header, "kind");
+    if (!found || !text_equal(found, kind))
+        return FAIL(status, "%s: these draws are not of a %s model", draws->name, kind);
+    return !draws->log_weights ||
+           FAIL(status, "%s: these draws have weights\nresample them with bdadraws", draws->name);
+}
+
 void replay_note_target(const struct replay *replay, const struct status *status)
 {
     if (replay->recall.sampled != SAMPLED_POSTERIOR)

@@ -29,6 +29,9 @@ struct replay {
 /* Read the draws that the tool's operands name. `accepted` is as for recall_open. */
 bool replay_open(struct replay *replay, struct tool *tool, unsigned accepted);
 
+/* Fails unless they are unweighted draws of this kind of model. */
+bool replay_require_kind(const struct replay *replay, const char *kind, struct status *status);
+
 /* Only read draws, which need not have a model, and set the key. */
 bool replay_read(struct replay *replay, struct tool *tool, struct arena *arena,
                  const struct strings *paths);

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 
+enum { MOST_CHAINS = 100000 };
 enum { MOST_JUDGED = 2000 }; /* variables; bdadiag judges them all */
 
 struct run {
@@ -15,17 +16,60 @@ struct run {
     double *judged; /* a column for each */
 };
 
-bool sample_choose_chain(struct tool *tool, size_t chain, struct sample_request *request)
+struct sample_request sample_defaults(void)
+{
+    return (struct sample_request){.sampler = sampler_defaults(), .seed = tool_random_seed()};
+}
+
+static bool check_ranges(struct tool *tool, const struct sampler_options *sampler)
+{
+    struct status *status = &tool->status;
+    const struct kernel_options *tuning = &sampler->tuning;
+    if (!(sampler->warmup.adapt_delta > 0 && sampler->warmup.adapt_delta < 1))
+        return MISUSE(status, "--adapt-delta must be between 0 and 1");
+    if (tool_was_given(tool, "step") && tuning->step <= 0)
+        return MISUSE(status, "--step must be above 0");
+    if (tuning->decay < 0 || tuning->decay > 1)
+        return MISUSE(status, "--decay must be from 0 to 1");
+    if (sampler->max_depth > NUTS_MOST_DEPTH)
+        return MISUSE(status, "--max-depth is limited to %d", NUTS_MOST_DEPTH);
+    if (tuning->n_leaps > KERNEL_MOST_LEAPS)
+        return MISUSE(status, "--leaps is limited to %d", KERNEL_MOST_LEAPS);
+    return sampler->n_chains <= MOST_CHAINS ||
+           MISUSE(status, "--chains is limited to %d", MOST_CHAINS);
+}
+
+bool sample_settle(struct tool *tool, struct sample_request *request)
 {
     struct sampler_options *sampler = &request->sampler;
-    if (chain > sampler->n_chains && tool_was_given(tool, "chains"))
-        return MISUSE(&tool->status, "there is no chain %zu of %zu", chain, sampler->n_chains);
-    if (chain) {
-        sampler->first_chain = chain;
-        sampler->n_chains = 1;
-        request->one_of_several = true;
-    }
-    return true;
+    const struct idle_rule rules[] = {
+        {"method", request->prior_only, "with --prior-only"},
+        {"warmup", request->prior_only, "with --prior-only"},
+        {"thin", request->prior_only, "with --prior-only"},
+        {"adapt-delta", !sampler->warmup.iterations, "with --warmup 0"},
+        {"adapt-delta", tool_was_given(tool, "step"), "with --step"},
+    };
+    if (!tool_refuse_idle(tool, LENGTH(rules), rules) || !check_ranges(tool, sampler))
+        return false;
+    if (tool_was_given(tool, "adapt-delta"))
+        sampler->tuning.acceptance = sampler->warmup.adapt_delta;
+    request->source = COPY(tool->arena, struct header, &(struct header){.arena = tool->arena}, 1);
+    if (!request->only_chain)
+        return true;
+    request->n_planned = tool_was_given(tool, "chains") ? sampler->n_chains : 0;
+    request->seeded = tool_was_given(tool, "seed");
+    sampler->first_chain = request->only_chain;
+    sampler->n_chains = 1;
+    return !request->n_planned || request->only_chain <= request->n_planned ||
+           MISUSE(&tool->status, "there is no chain %zu of %zu", request->only_chain,
+                  request->n_planned);
+}
+
+bool sample_read_model(struct tool *tool, const struct model_options *options,
+                       struct sample_request *request)
+{
+    request->model = model_from_tool(tool, options, sample_purpose(request), request->source);
+    return request->model;
 }
 
 static uint64_t run_key(const struct sample_request *request, const char *method)
@@ -39,11 +83,16 @@ static struct stream_job describe(struct arena *arena, const struct sample_reque
 {
     const struct sampler_options *options = &request->sampler;
     *header = stream_header(arena, request->model, request->source);
+    /* With this, a reader can tell that a chain is lost, or is of another run. */
+    if (request->n_planned)
+        header_add(header, DRAWS_PLAN, "%zu chains of %zu draws%s", request->n_planned,
+                   sample->n_draws,
+                   request->seeded ? text_format(arena, ", seed %" PRIu64, request->seed) : "");
     header_add(header, "method", "%s", sample->method);
     header_add(header, "target", "%s", sample->target);
     header_add(header, "seed", "%" PRIu64, request->seed);
     header_add(header, "key", "%016" PRIx64, options->key);
-    if (request->one_of_several)
+    if (request->only_chain)
         header_add(header, "chain", "%zu", options->first_chain);
     else
         header_add(header, "chains", "%zu", sample->n_chains);
@@ -132,7 +181,8 @@ static void prior_row(void *context, void *workspace, size_t chain, size_t draw,
     model->methods->draw_prior(workspace, random, row);
 }
 
-void sample_prior(FILE *out, const struct sample_request *request, const struct status *status)
+static void sample_prior(FILE *out, const struct sample_request *request,
+                         const struct status *status)
 {
     struct arena *scratch = arena_new();
     struct sample_request keyed = *request;
@@ -145,4 +195,14 @@ void sample_prior(FILE *out, const struct sample_request *request, const struct 
     job.context = (void *)request->model;
     stream_write(out, &job, status);
     arena_free(scratch);
+}
+
+bool sample_write(struct tool *tool, const struct sample_request *request)
+{
+    if (request->sampler.n_chains * request->sampler.n_draws > INT32_MAX)
+        return MISUSE(&tool->status, "a stream is limited to %d draws", INT32_MAX);
+    if (!request->prior_only)
+        return sample_posterior(tool->out, request, &tool->status);
+    sample_prior(tool->out, request, &tool->status);
+    return true;
 }

@@ -36,6 +36,18 @@ struct model *kind_model_new(struct arena *arena, const struct model_request *re
     return model;
 }
 
+void kind_add_setting(struct arena *arena, struct strings *settings, const char *name,
+                      const char *value)
+{
+    if (value)
+        strings_add(arena, settings, text_format(arena, "%s=%s", name, value));
+}
+
+void kind_add_count(struct arena *arena, struct strings *settings, const char *name, size_t count)
+{
+    kind_add_setting(arena, settings, name, count ? text_format(arena, "%zu", count) : NULL);
+}
+
 const char *kind_setting(const struct model_request *request, const char *name)
 {
     size_t length = strlen(name);

@@ -8,6 +8,11 @@
 struct model *kind_model_new(struct arena *arena, const struct model_request *request,
                              struct status *status);
 
+/* Add NAME=VALUE to a request's settings, unless the value is NULL, or the count is 0. */
+void kind_add_setting(struct arena *arena, struct strings *settings, const char *name,
+                      const char *value);
+void kind_add_count(struct arena *arena, struct strings *settings, const char *name, size_t count);
+
 /* The value of NAME=VALUE among the request's settings, or NULL. Those of a stored fit may have
  * been edited, so a kind checks them as it would options. */
 const char *kind_setting(const struct model_request *request, const char *name);

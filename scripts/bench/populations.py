@@ -33,7 +33,7 @@ def independent() -> Iterator[Result]:
         for method in "importance", "rejection":
             seconds = ours(f"-m {method} {LOGISTIC}")
             worth = comment("weights-ess") if method == "importance" else 4000
-            theirs = peer(f"populations.py {method}")
+            theirs = peer(f"numpy_populations.py {method}")
             yield Result(f"{method}, logistic, {n} x {p}", 1000 * seconds / worth, "NumPy",
                          1000 * theirs["seconds"] / theirs["worth"],
                          f"log evidence {comment('log_evidence'):.2f}, {theirs['log_evidence']:.2f}")
@@ -47,7 +47,7 @@ def annealed() -> Iterator[Result]:
         write_table("data.csv", flat("bernoulli", n, p).rows(random.Random(n)))
         ours(f"-m importance {LOGISTIC}", 1)
         truth = comment("log_evidence")
-        rivals = {"NumPy": peer("populations.py smc")}
+        rivals = {"NumPy": peer("numpy_populations.py smc")}
         if python:
             lines = run(f"OMP_NUM_THREADS=1 {python} {PEERS}/pymc-smc.py 2>/dev/null").output.splitlines()
             rivals["PyMC"] = {name: float(value) for name, value in map(str.split, lines)}
@@ -71,7 +71,7 @@ def filters() -> Iterator[Result]:
         seconds = ours(f"-m particle -c 1 -n {iterations} --warmup 0 --particles {particles} -f poisson "
                        "'y ~ 0 + ar(t); ar ~ constant(0.8); sderr ~ constant(0.3)' data.csv", 1)
         mean = run("bdadiag -V log_likelihood__ -s mean our.draws 2>/dev/null").output.split(",")[-1]
-        theirs = peer(f"populations.py filter {particles} {iterations // 2}")
+        theirs = peer(f"numpy_populations.py filter {particles} {iterations // 2}")
         yield Result(f"particle filter, {n} counts, {particles} particles", 1000 * seconds / (2 * iterations),
                      "NumPy", 1000 * theirs["seconds"],
                      f"log likelihood {float(mean):.1f}, {theirs['log_likelihood']:.1f}")

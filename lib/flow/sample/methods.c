@@ -9,6 +9,8 @@
 #include "num/vector.h"
 #include "post/verdict.h"
 
+static const size_t MOST_HELD = (size_t)1 << 32; /* values, which take 32 GB */
+
 #define CHAINS "chains,chain,thin,warmup,init,metric"
 
 const struct sample_method sample_methods[] = {
@@ -65,6 +67,8 @@ bool sample_check_options(struct tool *tool, const struct sample_method *method)
 
 enum purpose sample_purpose(const struct sample_request *request)
 {
+    if (request->prior_only)
+        return PURPOSE_PRIOR;
     /* These options speak of every parameter and every row, as the user knows them. */
     if (request->scales.count || request->sampler.tuning.batch || request->no_control)
         return PURPOSE_PLAIN_POSTERIOR;
@@ -126,6 +130,13 @@ bool sample_run(struct arena *arena, const struct sample_request *request, struc
                               .log_evidence = NAN,
                               .evidence_error = NAN,
                               .comments.arena = arena};
+    size_t width = SAMPLER_COLUMNS +
+                   (model->methods->sample ? model->variables.count : model->target.dimension);
+    if (sample->n_chains * sample->n_draws > MOST_HELD / width)
+        return MISUSE(status,
+                      "%zu draws of %zu values pass the limit of %zu that a run may hold\n"
+                      "take fewer draws with --thin, or run each --chain alone",
+                      sample->n_chains * sample->n_draws, width, MOST_HELD);
     if (model->methods->sample && !request->method)
         return sample_by_model(arena, request, sample, status);
     if (model->methods->sample)

@@ -23,11 +23,15 @@ struct population_options {
 
 struct sample_request {
     const struct model *model;      /* made for sample_purpose */
-    const struct header *source;    /* where the data are */
+    struct header *source;          /* where the data are */
     struct sampler_options sampler; /* a stream's key comes from the seed instead */
     uint64_t seed;
-    const char *after;   /* the key of the run that this one continues, or NULL */
-    bool one_of_several; /* the stream is one chain of a larger run */
+    const char *after; /* the key of the run that this one continues, or NULL */
+    bool prior_only;
+
+    size_t only_chain; /* of a larger run; or 0 */
+    size_t n_planned;  /* the chains of that run; or 0 if the user did not say */
+    bool seeded;       /* by the user, so that those chains share a seed */
 
     const struct sample_method *method; /* or NULL: NUTS, or the model's own */
 
