@@ -95,7 +95,8 @@ lint: $(SOURCES:%.c=$(BUILD)/tidy/%)
 	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
 	shellcheck $(SCRIPTS)
 	mandoc -Tlint -Wwarning $(PAGES)
-	mypy --strict --cache-dir=$(BUILD)/mypy --no-site-packages --ignore-missing-imports scripts/bench
+	MYPYPATH=scripts/bench mypy --strict --cache-dir=$(BUILD)/mypy --no-site-packages --ignore-missing-imports \
+		--explicit-package-bases scripts/bench
 	scripts/check-layers
 
 install: all

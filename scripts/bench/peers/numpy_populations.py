@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Baselines in vectorised NumPy, on data.csv: populations.py METHOD [ARGUMENT...]"""
+"""Baselines in vectorised NumPy, on data.csv: numpy_populations.py METHOD [ARGUMENT...]"""
 
 import sys
 import time
