@@ -3,9 +3,14 @@
 
 import sys
 import time
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import optimize, special, stats
+
+Array = Any  # NumPy's own types are not at hand for the checker
+Figures = dict[str, float]
 
 RNG = np.random.default_rng(1)
 DATA = np.genfromtxt("data.csv", delimiter=",", names=True)
@@ -15,18 +20,18 @@ D = X.shape[1]
 PRIOR_SD = 3
 
 
-def log_prior(b):
+def log_prior(b: Array) -> Array:
     return -(b * b).sum(-1) / (2 * PRIOR_SD**2) - D * np.log(PRIOR_SD * np.sqrt(2 * np.pi))
 
 
-def log_likelihood(b):
+def log_likelihood(b: Array) -> Array:
     signed = X.T * (1 - 2 * Y)
     blocks = np.array_split(b, 1 + len(b) * len(Y) // 50000)  # so that each stays in the cache
     etas = (block @ signed for block in blocks if len(block))
     return -np.concatenate([(np.maximum(eta, 0) + np.log1p(np.exp(-abs(eta)))).sum(1) for eta in etas])
 
 
-def fit_proposal():
+def fit_proposal() -> Any:
     b = np.zeros(D)
     for _ in range(8):
         p = special.expit(X @ b)
@@ -35,39 +40,39 @@ def fit_proposal():
     return stats.multivariate_t(b, np.linalg.inv(precision), df=3 + D, seed=RNG)
 
 
-def log_ratios(proposal, n):
+def log_ratios(proposal: Any, n: int) -> Array:
     b = proposal.rvs(n)
     return log_prior(b) + log_likelihood(b) - proposal.logpdf(b)
 
 
-def log_mean(logs):
+def log_mean(logs: Array) -> Array:
     return special.logsumexp(logs) - np.log(len(logs))
 
 
-def worth(logs):
+def worth(logs: Array) -> Array:
     return np.exp(2 * special.logsumexp(logs) - special.logsumexp(2 * logs))
 
 
-def resample(weights):
+def resample(weights: Array) -> Array:
     sums = np.cumsum(weights)
     return np.searchsorted(sums, (np.arange(len(sums)) + RNG.random()) * (sums[-1] / len(sums)))
 
 
-def importance():
+def importance() -> Figures:
     logs = log_ratios(fit_proposal(), 4000)
     return {"worth": worth(logs), "log_evidence": log_mean(logs)}
 
 
-def rejection():
+def rejection() -> Figures:
     """The bound is merely the largest ratio seen, which costs nothing."""
     logs = log_ratios(fit_proposal(), 6000)
     return {"worth": np.exp(logs - logs.max()).sum(), "log_evidence": log_mean(logs)}
 
 
-def smc(n=1000):
+def smc(n: int = 1000) -> Figures:
     """Adaptive tempering, with the d / 0.3 random-walk steps that give a fresh draw."""
     b = RNG.normal(0, PRIOR_SD, (n, D))
-    fit, power, log_evidence = log_likelihood(b), 0, 0
+    fit, power, log_evidence = log_likelihood(b), 0.0, 0.0
     while power < 1:
         rise = 1 - power
         if worth(rise * fit) < 0.6 * n:
@@ -85,7 +90,7 @@ def smc(n=1000):
     return {"log_evidence": log_evidence}
 
 
-def filter_once(n):
+def filter_once(n: int) -> Array:
     """Poisson counts on an autoregression with coefficient 0.8 and innovations of sd 0.3."""
     states, weights, total = RNG.normal(0, 0.5, n), np.full(n, 1 / n), -special.gammaln(Y + 1).sum()
     for y in Y:
@@ -101,13 +106,14 @@ def filter_once(n):
     return total
 
 
-def main():
+def main() -> None:
     start, passes = time.process_time(), 1
     if sys.argv[1] == "filter":
         passes = int(sys.argv[3])
         results = {"log_likelihood": np.mean([filter_once(int(sys.argv[2])) for _ in range(passes)])}
     else:
-        results = {"importance": importance, "rejection": rejection, "smc": smc}[sys.argv[1]]()
+        methods: dict[str, Callable[[], Figures]] = {"importance": importance, "rejection": rejection, "smc": smc}
+        results = methods[sys.argv[1]]()
     for name, value in (results | {"seconds": (time.process_time() - start) / passes}).items():
         print(name, value)
 

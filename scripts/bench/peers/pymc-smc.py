@@ -6,7 +6,7 @@ import numpy as np
 import pymc as pm
 
 
-def seconds():
+def seconds() -> float:
     return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
 
 
