@@ -91,7 +91,7 @@ tall() {
 @test "tall data need only a pilot, and minibatches find the same optimum" {
     tall 20000 >tall.csv
     bdafit --seed 1 -f bernoulli 'y ~ a + b' tall.csv >draws
-    [[ $(comment correction <draws) == 'not needed'* ]]
+    [[ $(comment correction <draws) == 'not needed'* && -z $(comment pareto_k <draws) ]]
     bdafit -m map --summary -f bernoulli 'y ~ a + b' tall.csv >top
     bdafit --seed 1 -m fullrank --batch 1000 --summary -f bernoulli 'y ~ a + b' tall.csv >batched
     near "$(cell b_a mean <batched)" "$(cell b_a mode <top)" 0.002

@@ -110,26 +110,32 @@ is() {
 }
 
 @test "correlated slopes, and a noise for each group, show no false modes" {
-    awk 'BEGIN {
-        print "g,t,y,h"
-        for (g = 1; g <= 40; g++)
-            for (t = 1; t < 13; t += t) {
-                start = g * g % 31
-                noise = (g * t * 13 + t * t) % 17
-                print g "," t "," 200 + 3 * start + g * 7 % 11 * t + 3 * noise "," 4000 + 80 * start + 20 * noise
+    awk -v seed=1 '
+        function noise(k, sum) {
+            for (k = 0; k < 3; k++) sum += (seed = seed * 75 % 65537) / 32768 - 1
+            return sum
+        }
+        BEGIN {
+            OFS = ","
+            print "g,t,y,h"
+            for (g = 1; g <= 30; g++) {
+                u = noise()
+                v = noise()
+                for (t = 1; t < 17; t *= 2.3)
+                    print g, t, 250 + 30 * u + (10 + 5 * v) * t + 20 * noise(), 5000 + 800 * u + 100 * noise()
             }
-    }' >growth.csv
+        }' >growth.csv
     bdasample --seed 1 -c 1 -n 200 growth.csv --model /dev/stdin >draws 2>notes <<END
 y ~ normal(a[g] + b[g] * t, s); r ~ uniform(-1, 1); (ma, mb) ~ normal(0, 1000)
 (a[g], b[g]) ~ multi_normal([ma, mb], [[sa^2, r * sa * sb], [r * sa * sb, sb^2]])
 (sa, sb, s) ~ exponential(0.05)
 END
-    near "$(bdadiag draws | cell sa mean)" 27 4
+    near "$(bdadiag draws | cell sa mean)" 41 4
     bdasample --seed 1 -c 1 -n 200 growth.csv --model /dev/stdin >draws 2>>notes <<END
 h ~ normal(m[g], s[g]); m[g] ~ normal(mu, tau); s[g] ~ lognormal(ms, ss)
 mu ~ normal(0, 1e4); tau ~ cauchy(0, 5); ms ~ normal(0, 10); ss ~ exponential(1)
 END
-    near "$(bdadiag draws | cell tau mean)" 720 70
+    near "$(bdadiag draws | cell tau mean)" 850 80
     run ! grep -q 'seems to have several modes' notes
 }
 
@@ -137,4 +143,20 @@ END
     is b 0.9 0.316228 -v x=1,2,3,4,5 -v y=1,3,2,4,5 'y ~ normal(a + b * (x + 1e7), 1); (a, b) ~ flat'
     is c 0.0714286 0.267261 -v x=2001,2002,2003,2004,2005 -v y=1,3,2,4,5 \
         'y ~ normal(a + b * x + c * x^2, 1); (a, b, c) ~ flat'
+}
+
+@test "a long recurrence is read at once, whatever ends its lines" {
+    {
+        printf 'y ~ normal(x60, 1) # the last\rx0 ~ flat\rx1 = x0\r\n'
+        for i in {2..60}; do echo "x$i = (x$((i - 1)) + x$((i - 2))) / 2"; done
+    } >model
+    near "$(bdafit -m exact --summary -v y=1,2 --model model | cell x0 mean)" 1.5 1e-9
+}
+
+@test "names of the stream's own are refused, and idle levels are noted" {
+    refuses 1 'lp__ of their own' bdasample -v y=1 'y ~ normal(lp__, 1); lp__ ~ flat'
+    refuses 1 'of their own' bdasample -v y=1 'y ~ normal(m, 1); m ~ flat; .log_weight = m'
+    refuses 1 'of their own' bdasample -v y=1,2,4 'y ~ 1; energy__ = sigma'
+    refuses 0 '--levels g has no effect' bdafit -v y=1,2,4 -v g=a,b,a --levels g=b,a 'y ~ 1'
+    refuses 1 'leave out -m' bdafit -m exact -v y=1 'y ~ cauchy(m, 1); m ~ normal(0, 1)'
 }

@@ -23,7 +23,6 @@ bool replay_read(struct replay *replay, struct tool *tool, struct arena *arena,
 {
     const char *path = paths->count ? paths->items[0] : NULL;
     struct draws_options options = {.partial = replay->partial, .passes_on = replay->passes_on};
-    replay->recall.draws_path = path;
     if (!tool_has_input(tool, path) ||
         !draws_read(arena, paths, &options, &replay->draws, &tool->status))
         return false;

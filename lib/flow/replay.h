@@ -6,7 +6,7 @@
 
 /* Start with zeros but for the first part, and end with recall_close(&replay->recall). */
 struct replay {
-    struct recall recall;    /* as it wants to be started, but for draws_path */
+    struct recall recall;    /* as it wants to be started */
     bool partial, passes_on; /* as in draws_options */
     uint64_t seed;           /* counts only if --seed was given */
     size_t threads;

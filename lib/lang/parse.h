@@ -50,6 +50,10 @@ bool parse_statements(struct arena *arena, const char *file, const char *text,
 const struct node *parse_expression(struct arena *arena, const char *text,
                                     const struct strings *known, struct status *status);
 
+/* As node_visit_names, on both sides and the bounds. */
+void statement_visit_names(const struct statement *statement,
+                           void (*visit)(void *context, const struct node *name), void *context);
+
 /* Canonical text, which parses to the same statement. */
 const char *statement_text(struct arena *arena, const struct statement *statement);
 

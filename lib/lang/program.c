@@ -197,8 +197,7 @@ static bool compile_bound(struct compiler *compiler, const struct node *node, si
     }
 }
 
-/* The table's entry for an operator or a call; NULL if the scope must say what it is. */
-static const struct function *function_of(const struct node *node)
+const struct function *function_of(const struct node *node)
 {
     for (size_t i = 0; node->kind == NODE_OPERATOR && i < node->n_children; i++)
         if (node->children[i]->kind == NODE_STRING)

@@ -35,6 +35,9 @@ struct scope {
     void *context;
 };
 
+/* The table's entry for an operator or a call; NULL if the scope must say what it is. */
+const struct function *function_of(const struct node *node);
+
 struct program;
 
 /* The scope may be NULL. A vector of constants, [1, 2] or c(1, 2), counts as data. */

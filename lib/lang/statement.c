@@ -169,3 +169,13 @@ bool parse_statements(struct arena *arena, const char *file, const char *text,
     }
     return true;
 }
+
+void statement_visit_names(const struct statement *statement,
+                           void (*visit)(void *context, const struct node *name), void *context)
+{
+    const struct node *nodes[] = {statement->left, statement->right, statement->lower,
+                                  statement->upper};
+    for (size_t k = 0; k < LENGTH(nodes); k++)
+        if (nodes[k])
+            node_visit_names(nodes[k], visit, context);
+}

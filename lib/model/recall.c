@@ -168,7 +168,7 @@ static struct model *build(const struct recall *recall, struct model_request req
 struct model *recall_model(struct recall *recall, enum purpose purpose, struct status *status)
 {
     if (!recall->table)
-        recall->table = table_recall(recall->header, recall->data_path, recall->draws_path, status);
+        recall->table = table_recall(recall->header, recall->data_path, recall->name, status);
     if (!recall->table)
         return NULL;
     bool quiet = status->quiet;

@@ -23,13 +23,12 @@ enum sampled {
 
 /* Start with zeros but for the first part, call recall_open, and end with recall_close. */
 struct recall {
-    const char *data_path;  /* from -d, or NULL */
-    const char *draws_path; /* the data are also sought beside it; or NULL */
+    const char *data_path; /* from -d, or NULL */
     enum groups groups;
     struct strings priors; /* statements that replace the stored priors of the same names */
 
     struct arena *arena;
-    const char *name; /* for messages */
+    const char *name; /* of the draws' file; the data are also sought beside it */
     const struct header *header;
     enum sampled sampled;
     struct table *table; /* NULL until the data are needed */

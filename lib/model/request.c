@@ -1,5 +1,8 @@
 #include "model/request.h"
 
+#include "infer/sampler.h"
+#include "io/cursor.h"
+#include "lang/constant.h"
 #include "model/kinds.h"
 #include "model/prior.h"
 #include "model/regression/regression.h"
@@ -11,6 +14,27 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A variable of such a name would be taken for one of the stream's own columns. */
+static bool check_names(const struct statements *statements, const struct model *model,
+                        struct status *status)
+{
+    const struct strings samplers = {SAMPLER_COLUMNS, (const char **)sampler_column_names};
+    for (const struct statement *s = statements->items; s < statements->items + statements->count;
+         s++) {
+        for (size_t k = 0; k < s->names.count; k++) {
+            const char *name = s->names.items[k];
+            bool taken = column_is_reserved(name) || strings_find(&samplers, name) >= 0 ||
+                         text_equal(name, "lp_approx__");
+            if (taken &&
+                (s->kind == STATEMENT_ASSIGN || strings_find(&model->variables, name) >= 0))
+                return FAIL_AT(s, status,
+                               "the draws have a column %s of their own\nchoose another name",
+                               name);
+        }
+    }
+    return true;
+}
+
 struct model *model_new(struct arena *arena, const struct model_request *request,
                         struct status *status)
 {
@@ -21,10 +45,11 @@ struct model *model_new(struct arena *arena, const struct model_request *request
             return NULL;
         }
     }
-    if (request->kind)
-        return kind_model_new(arena, request, status);
-    return (model_is_written(&request->statements) ? written_new : regression_new)(arena, request,
-                                                                                   status);
+    struct model *model =
+        (request->kind                            ? kind_model_new
+         : model_is_written(&request->statements) ? written_new
+                                                  : regression_new)(arena, request, status);
+    return model && check_names(&request->statements, model, status) ? model : NULL;
 }
 
 static const char *read_model_file(struct arena *arena, const char *path, struct status *status)
@@ -39,6 +64,8 @@ static const char *read_model_file(struct arena *arena, const char *path, struct
         status_set(status, STATUS_FAILED, "%s: not UTF-8 text\nconvert it with iconv", path);
     if (file)
         fclose(file);
+    for (char *end = text; (end = strchr(end, '\r')); end++)
+        *end = end[1] == '\n' ? '\r' : '\n';
     return status->code == STATUS_DONE ? text : NULL;
 }
 
@@ -71,10 +98,8 @@ struct coverage {
 static void check_supplied(void *context, const struct node *name)
 {
     struct coverage *coverage = context;
-    static const char *const built_in[] = {"pi", "TRUE", "FALSE", "Inf"};
-    const struct strings constants = {LENGTH(built_in), (const char **)built_in};
     coverage->complete &= strings_find(&coverage->supplied, name->text) >= 0 ||
-                          strings_find(&constants, name->text) >= 0;
+                          constant_number(name, NULL, &(double){0}, &(struct status){0});
 }
 
 /* Whether -v gives every name that the model takes from data. */
@@ -88,7 +113,7 @@ static bool values_suffice(struct arena *arena, const struct model_options *opti
     for (size_t i = 0; i < values->count; i++)
         strings_add(arena, &coverage.supplied, text_split(arena, values->items[i], '=').items[0]);
     for (size_t i = 0; outline && i < outline->data.count; i++)
-        check_supplied(&coverage, &(struct node){.text = outline->data.items[i]});
+        coverage.complete &= strings_find(&coverage.supplied, outline->data.items[i]) >= 0;
     for (size_t i = 0, n_formulas = 0; !outline && i < statements->count; i++) {
         const struct statement *statement = &statements->items[i];
         if (statement->kind == STATEMENT_EXPRESSION)
@@ -170,16 +195,19 @@ static void mention(void *context, const struct node *name)
 
 /* A list is a column, which may go unused like any other. But -v sigma=1 looks as if it did more.
  */
-static bool check_constants(struct tool *tool, const struct model_request *request)
+static bool check_mentions(struct tool *tool, const struct model_options *options,
+                           const struct model_request *request)
 {
     const struct table *table = request->table;
     struct mentions mentions = {table, NEW(tool->arena, bool, table->names.count), false};
-    for (size_t i = 0; i < request->statements.count; i++) {
-        const struct statement *s = &request->statements.items[i];
-        const struct node *nodes[] = {s->left, s->right, s->lower, s->upper};
-        for (size_t k = 0; k < LENGTH(nodes); k++)
-            if (nodes[k])
-                node_visit_names(nodes[k], mention, &mentions);
+    for (size_t i = 0; i < request->statements.count; i++)
+        statement_visit_names(&request->statements.items[i], mention, &mentions);
+    for (size_t i = 0; !mentions.all && !request->kind && i < options->table.levels.count; i++) {
+        const char *name = text_split(tool->arena, options->table.levels.items[i], '=').items[0];
+        ptrdiff_t column = table_find(table, name);
+        if (column >= 0 && !mentions.columns[column])
+            note(&tool->status, "--levels %s has no effect: the model does not use that column",
+                 name);
     }
     for (size_t j = 0; !mentions.all && j < table->names.count; j++)
         if (table_is_constant(table, j) && !mentions.columns[j])
@@ -205,7 +233,7 @@ struct table *request_from_tool(struct tool *tool, const struct model_options *o
         tool->operands.count > n_for_model ? tool->operands.items[n_for_model] : NULL;
     struct table *table = read_data(tool, options, request, path);
     request->table = table;
-    if (!table || check_constants(tool, request))
+    if (!table || check_mentions(tool, options, request))
         return table;
     table_free(table);
     return NULL;

@@ -125,7 +125,7 @@ static void add_fitted_rows(struct plot *plot, const char *x_name, const char *b
     struct status aside = {.quiet = true};
     struct plot attempt = *plot;
     attempt.status = &aside;
-    struct recall recall = {.draws_path = plot->path};
+    struct recall recall = {0};
     const struct model *model = recall_open(&recall, plot->arena, &plot->draws, SAMPLED_ANY, &aside)
                                     ? recall_model(&recall, PURPOSE_SCORE, &aside)
                                     : NULL;

@@ -6,8 +6,7 @@ bool replicates_recall(struct plot *plot, struct replicates *replicates)
 {
     struct predictions *predictions = &replicates->predictions;
     *replicates = (struct replicates){0};
-    if (!predictions_recall(plot->arena, &plot->draws, plot->data_path, plot->path, predictions,
-                            plot->status))
+    if (!predictions_recall(plot->arena, &plot->draws, plot->data_path, predictions, plot->status))
         return false;
     table_free(plot->predicted);
     plot->predicted = predictions->table;

@@ -281,7 +281,7 @@ static void predictions_find_their_rows_again(struct trial *t)
     table_free(rows);
     recall_close(&r.recall);
     struct predictions found;
-    REQUIRE(t, predictions_recall(t->arena, &draws, NULL, NULL, &found, &t->status));
+    REQUIRE(t, predictions_recall(t->arena, &draws, NULL, &found, &t->status));
     EXPECT(t, found.quantity == QUANTITY_MEAN && found.draws[0][0] == 41);
     EXPECT(t, found.observations.y[0] == r.model->observations.y[40]);
     EXPECT(t, found.table->n_rows == 2 && table_find(found.table, "g") >= 0);

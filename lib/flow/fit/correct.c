@@ -294,7 +294,7 @@ enum fit_outcome fit_correct(struct fit_job *job, struct blend mixture, const st
     fit->draw = draw;
     fit->leading = (struct strings){corrected->n_leading, (const char **)leading};
     fit->elbo = isinf(fit->elbo) ? weighing.elbo : fit->elbo;
-    fit->pareto_k = weighing.pareto_k;
+    fit->pareto_k = isnan(sd) ? weighing.pareto_k : NAN; /* a pilot is too short for it */
     fit->log_evidence = trusted ? weighing.log_mass : fit->log_evidence;
     return FIT_DONE;
 }

@@ -68,7 +68,12 @@ bool fit_run(struct fit_job *job, const struct fit_method *method, struct fit *f
     if (!method)
         return climb_ladder(job, fit, status);
     enum fit_outcome outcome = attempt(job, method, fit, status);
-    if (outcome == FIT_UNSUITED)
-        status_prefix(status, "-m %s", method->name);
+    if (outcome == FIT_UNSUITED) {
+        const char *cause = text_format(job->arena, "%s", status->message),
+                   *last = strrchr(cause, '\n');
+        bool has_remedy = last && last[1] != ' '; /* a quoted statement is indented */
+        status_set(status, status->code, "-m %s: %s%s", method->name, cause,
+                   has_remedy ? "" : "\nleave out -m to have a method chosen, or use bdasample");
+    }
     return outcome == FIT_DONE;
 }

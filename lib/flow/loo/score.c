@@ -109,8 +109,7 @@ static bool find_weighted_columns(struct arena *arena, struct loo_job *job, doub
     const struct replay *replay = job->replay;
     const struct draws *draws = &replay->draws;
     struct predictions predictions;
-    if (!predictions_recall(job->arena, draws, replay->recall.data_path, replay->recall.draws_path,
-                            &predictions, status))
+    if (!predictions_recall(job->arena, draws, replay->recall.data_path, &predictions, status))
         return false;
     table_free(predictions.table);
     const struct observations *seen = &predictions.observations;

@@ -81,7 +81,7 @@ static const struct model *model_of_new_rows(struct recall *recall, const struct
                    "name their file with -d FILE, or predict with -E to carry them along");
         return NULL;
     }
-    *table = table_recall(source, recall->data_path, recall->draws_path, status);
+    *table = table_recall(source, recall->data_path, recall->name, status);
     recall->data_path = NULL;
     recall->sampled = SAMPLED_PRIOR; /* nothing is predicted here, so no fitted row is needed */
     enum purpose purpose = quantity == QUANTITY_LOG_LIK ? PURPOSE_SCORE : PURPOSE_PREDICT;
@@ -118,8 +118,7 @@ static bool find_columns(struct arena *arena, const struct draws *draws, const s
 }
 
 bool predictions_recall(struct arena *arena, const struct draws *draws, const char *data_path,
-                        const char *draws_path, struct predictions *predictions,
-                        struct status *status)
+                        struct predictions *predictions, struct status *status)
 {
     const struct strings types = {LENGTH(prediction_types) - 1, (const char **)prediction_types};
     const char *type = header_get(&draws->header, "prediction");
@@ -130,7 +129,7 @@ bool predictions_recall(struct arena *arena, const struct draws *draws, const ch
         return FAIL(status, "%s: these draws are not predictions\npass them through bdapredict",
                     draws->name);
     *predictions = (struct predictions){.quantity = (enum quantity)quantity};
-    struct recall recall = {data_path, draws_path, .groups = labelled ? GROUPS_KEEP : GROUPS_ZERO};
+    struct recall recall = {data_path, .groups = labelled ? GROUPS_KEEP : GROUPS_ZERO};
     if (!recall_open(&recall, arena, draws, SAMPLED_ANY, status))
         return false;
     struct header source = new_entries(arena, &draws->header);

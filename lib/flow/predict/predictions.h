@@ -25,8 +25,7 @@ struct predictions {
 /* The rows are those of the fit, or the new ones; data_path (from -d) names their file. Either path
  * may be NULL. Fails if the draws are not predictions, or the data have changed. */
 bool predictions_recall(struct arena *arena, const struct draws *draws, const char *data_path,
-                        const char *draws_path, struct predictions *predictions,
-                        struct status *status);
+                        struct predictions *predictions, struct status *status);
 
 /* The stream's name for each of a quantity's values, in the order of `evaluate`: y_rep[3], or
  * mu[3,LABEL]. */

@@ -203,8 +203,7 @@ static bool is_in_sample(const struct header *header)
            !(target && text_equal(target, "prior"));
 }
 
-static bool find_outcomes(struct reader *reader, const char *data_path, const char *draws_path,
-                          struct status *status)
+static bool find_outcomes(struct reader *reader, const char *data_path, struct status *status)
 {
     const struct cursor *cursor = &reader->cursor;
     struct draws row = {cursor->name, cursor->header, cursor->names, 1, .values = cursor->values};
@@ -213,8 +212,7 @@ static bool find_outcomes(struct reader *reader, const char *data_path, const ch
                     "%s: this is not a stream from bdapredict\n"
                     "for a table, name its columns with -y, and --prob or --mean",
                     row.name);
-    if (!predictions_recall(reader->arena, &row, data_path, draws_path, &reader->predictions,
-                            status))
+    if (!predictions_recall(reader->arena, &row, data_path, &reader->predictions, status))
         return false;
     table_free(reader->predictions.table);
     return check_scorable(reader, status);
@@ -248,9 +246,8 @@ bool forecasts_from_draws(struct arena *arena, const struct forecast_source *sou
 {
     struct reader reader = {.arena = arena, .forecasts = forecasts};
     struct draws_options options = {.partial = source->partial};
-    bool fine =
-        cursor_open(&reader.cursor, arena, paths, &options, status) &&
-        find_outcomes(&reader, source->data_path, paths->count ? paths->items[0] : NULL, status);
+    bool fine = cursor_open(&reader.cursor, arena, paths, &options, status) &&
+                find_outcomes(&reader, source->data_path, status);
     if (fine)
         begin(&reader);
     while (fine && cursor_next(&reader.cursor, status) && (fine = check_draw(&reader, status)))

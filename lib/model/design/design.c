@@ -7,29 +7,10 @@ struct plan {
     struct terms terms;
 };
 
-/* Which of the table's columns some nodes name. */
-struct marks {
-    const struct frame *frame;
-    bool *named;
-};
-
-static struct marks marks_new(const struct frame *frame)
-{
-    return (struct marks){frame, NEW(frame->arena, bool, frame->table->names.count)};
-}
-
-static void mark_name(void *context, const struct node *name)
-{
-    struct marks *marks = context;
-    ptrdiff_t column = frame_find(marks->frame, name);
-    if (column >= 0)
-        marks->named[column] = true;
-}
-
 static void mark(struct marks *marks, const struct node *node)
 {
     if (node)
-        node_visit_names(node, mark_name, marks);
+        node_visit_names(node, frame_mark, marks);
 }
 
 static void look_for_dot(void *found, const struct node *name)
@@ -41,7 +22,7 @@ static void look_for_dot(void *found, const struct node *name)
 static bool find_dot(struct frame *frame, const struct design_request *request, struct strings *dot)
 {
     static const char name[] = "columns of .";
-    struct marks left = marks_new(frame);
+    struct marks left = frame_marks(frame);
     bool has_dot = false;
     for (size_t i = 0; i < request->n_formulas; i++) {
         mark(&left, request->formulas[i].left);
@@ -105,67 +86,37 @@ static void mark_needed(struct marks *marks, const struct plan *plan)
             mark(marks, plan->terms.variables[plan->terms.items[i].variables[k]]);
 }
 
-static bool choose_rows(struct frame *frame, size_t n_plans, const struct plan *plans)
-{
-    struct marks needed = marks_new(frame);
-    for (size_t i = 0; !frame->predicting && i < n_plans; i++)
-        mark_needed(&needed, &plans[i]);
-    size_t n_columns = 0, *columns = NULL;
-    for (size_t i = 0; i < frame->table->names.count; i++)
-        if (needed.named[i])
-            *PUSH(frame->arena, columns, n_columns) = i;
-    frame->rows = table_complete_rows(frame->arena, frame->table, n_columns, columns,
-                                      &frame->n_rows, frame->status);
-    return frame->rows;
-}
-
 static struct design *assemble(struct frame *frame, const struct design_request *request)
 {
     size_t count = request->n_formulas;
     struct plan *plans = NEW(frame->arena, struct plan, count);
-    if (!make_plans(frame, request, plans) || !choose_rows(frame, count, plans))
+    if (!make_plans(frame, request, plans))
+        return NULL;
+    struct marks needed = frame_marks(frame);
+    for (size_t i = 0; !frame->predicting && i < count; i++)
+        mark_needed(&needed, &plans[i]);
+    uint64_t hash = 0;
+    if (!frame_choose_rows(frame, &needed, &hash))
         return NULL;
     struct design *design = NEW(frame->arena, struct design, 1);
     *design = (struct design){.n_rows = frame->n_rows,
                               .rows = frame->rows,
+                              .numbers = frame->numbers,
                               .n_formulas = count,
                               .responses = NEW(frame->arena, struct observed, count),
                               .predictors = NEW(frame->arena, struct predictor, count),
                               .frame = frame};
-    uint64_t *hash = &design->response_fingerprint;
-    size_t *numbers = NEW(frame->arena, size_t, frame->n_rows);
-    for (size_t row = 0; row < frame->n_rows; row++) {
-        numbers[row] = table_row_number(frame->table, frame->rows[row]);
-        *hash = hash_integer(*hash, numbers[row]);
-    }
-    design->numbers = numbers;
     for (size_t i = 0; i < count; i++) {
         const struct formula *formula = &request->formulas[i];
-        if (!response_build(frame, &plans[i].side, formula->kind, &design->responses[i], hash) ||
+        if (!response_build(frame, &plans[i].side, formula->kind, &design->responses[i], &hash) ||
             !additions_build(frame, &plans[i].side, &design->responses[i]) ||
             !predictor_build(frame, formula, &plans[i].terms, &design->predictors[i]))
             return NULL;
     }
     design->fingerprint = frame_fingerprint(frame, &design->used);
+    design->response_fingerprint = hash;
     design->groupings = frame->groupings;
     return design;
-}
-
-struct frame *frame_new(struct arena *arena, const struct design_request *request,
-                        const struct header *header, struct status *status)
-{
-    struct frame *frame = NEW(arena, struct frame, 1);
-    *frame = (struct frame){.arena = arena,
-                            .table = request->table,
-                            .constants = request->constants,
-                            .fitting = !header,
-                            .without_groups = header && request->without_groups,
-                            .columns = NEW(arena, struct frame_column, request->table->names.count),
-                            .memo = memo_new(arena, header),
-                            .scope = frame_scope(frame),
-                            .names = index_new(arena),
-                            .status = status};
-    return frame;
 }
 
 struct design *design_build(struct arena *arena, const struct design_request *request,

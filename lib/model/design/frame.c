@@ -3,6 +3,55 @@
 #include <math.h>
 #include <string.h>
 
+struct frame *frame_new(struct arena *arena, const struct design_request *request,
+                        const struct header *header, struct status *status)
+{
+    struct frame *frame = NEW(arena, struct frame, 1);
+    *frame = (struct frame){.arena = arena,
+                            .table = request->table,
+                            .constants = request->constants,
+                            .fitting = !header,
+                            .without_groups = header && request->without_groups,
+                            .columns = NEW(arena, struct frame_column, request->table->names.count),
+                            .memo = memo_new(arena, header),
+                            .scope = frame_scope(frame),
+                            .names = index_new(arena),
+                            .status = status};
+    return frame;
+}
+
+struct marks frame_marks(const struct frame *frame)
+{
+    return (struct marks){frame, NEW(frame->arena, bool, frame->table->names.count)};
+}
+
+void frame_mark(void *context, const struct node *name)
+{
+    struct marks *marks = context;
+    ptrdiff_t column = frame_find(marks->frame, name);
+    if (column >= 0)
+        marks->named[column] = true;
+}
+
+bool frame_choose_rows(struct frame *frame, const struct marks *needed, uint64_t *hash)
+{
+    size_t n_columns = 0, *columns = NULL;
+    for (size_t i = 0; i < frame->table->names.count; i++)
+        if (needed->named[i])
+            *PUSH(frame->arena, columns, n_columns) = i;
+    frame->rows = table_complete_rows(frame->arena, frame->table, n_columns, columns,
+                                      &frame->n_rows, frame->status);
+    if (!frame->rows)
+        return false;
+    size_t *numbers = NEW(frame->arena, size_t, frame->n_rows);
+    for (size_t row = 0; row < frame->n_rows; row++) {
+        numbers[row] = table_row_number(frame->table, frame->rows[row]);
+        *hash = hash_integer(*hash, numbers[row]);
+    }
+    frame->numbers = numbers;
+    return true;
+}
+
 const char *frame_where(const struct frame *frame, size_t row)
 {
     return table_where(frame->arena, frame->table, frame->rows[row]);

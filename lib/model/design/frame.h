@@ -21,7 +21,7 @@ struct frame {
     struct strings groupings;
     bool missing_allowed; /* while reading what a row may lack */
     size_t n_rows;
-    const size_t *rows;
+    const size_t *rows, *numbers; /* positions in the table; and numbers in the input */
     struct frame_column *columns;
     struct memo *memo;
     struct scope scope;  /* columns, constants, scale(), summaries, and comparisons with labels */
@@ -34,6 +34,17 @@ struct frame {
  * header to recall constants from. */
 struct frame *frame_new(struct arena *arena, const struct design_request *request,
                         const struct header *header, struct status *status);
+
+/* Which of the table's columns some nodes name. frame_mark is a visitor of names. */
+struct marks {
+    const struct frame *frame;
+    bool *named;
+};
+struct marks frame_marks(const struct frame *frame);
+void frame_mark(void *marks, const struct node *name);
+
+/* Take the rows in which no needed column is missing, and start a hash with their numbers. */
+bool frame_choose_rows(struct frame *frame, const struct marks *needed, uint64_t *hash);
 
 /* Fail with a message about one row. False, like FAIL. */
 #define FAIL_IN_ROW(frame, row, ...)                                                               \

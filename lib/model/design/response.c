@@ -110,9 +110,9 @@ static bool check_levels(struct frame *frame, const struct node *node, enum read
         return FAIL_AT(node, frame->status,
                        "the response has only the category %s\ndeclare them all with --levels",
                        listed);
-    if (levels->count > DESIGN_MOST_COLUMNS)
+    if (levels->count > FAMILY_CATEGORIES)
         return FAIL_AT(node, frame->status, "%zu categories are more than the limit of %d",
-                       levels->count, DESIGN_MOST_COLUMNS);
+                       levels->count, FAMILY_CATEGORIES);
     if (kind == READ_ORDERED && !factor_is_ordered(frame, node, factor))
         return FAIL_AT(node, frame->status,
                        "these labels have no order\n"

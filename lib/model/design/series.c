@@ -3,10 +3,9 @@
 #include "lang/constant.h"
 #include "model/design/factor.h"
 #include "model/design/parts.h"
+#include "num/kalman.h"
 
 #include <math.h>
-
-enum { MOST_ORDER = 50 };
 
 /* The fit's points: for each its series, then its time. */
 struct fitted_points {
@@ -144,7 +143,8 @@ bool series_build(struct frame *frame, const struct node *call, const char *pref
         return FAIL_AT(call, frame->status, "a formula can have only one ar()");
     if (!node_arguments(call, is_ar ? ar_names : walk_names, 1, arguments, frame->status) ||
         (is_ar && arguments[1] &&
-         !constant_count(arguments[1], &frame->scope, 1, MOST_ORDER, &term.order, frame->status)) ||
+         !constant_count(arguments[1], &frame->scope, 1, AR_MOST_ORDER, &term.order,
+                         frame->status)) ||
         !read_series(frame, arguments[is_ar ? 2 : 1], &term.series))
         return false;
     const char *suffix =

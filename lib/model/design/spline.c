@@ -36,17 +36,8 @@ static double width(const struct spline *spline, size_t knot)
 
 static void find_pieces(struct spline *spline)
 {
-    for (size_t i = 0; i < spline->n; i++) {
-        size_t low = 0, high = spline->k;
-        while (low < high) {
-            size_t middle = (low + high) / 2;
-            if (spline->knots[middle] <= spline->x[i])
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        spline->piece[i] = low;
-    }
+    for (size_t i = 0; i < spline->n; i++)
+        spline->piece[i] = vector_count_below(spline->k, spline->knots, spline->x[i]);
 }
 
 static void draw_curve(const struct spline *spline, const double *curve, double *column)

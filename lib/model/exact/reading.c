@@ -69,8 +69,15 @@ static const struct node *definition(const struct reading *r, const struct node 
 
 static bool depends(const struct reading *r, const struct node *node)
 {
+    const struct node *defined = definition(r, node);
+    if (defined) { /* followed once, or a recurrence would take exponential time */
+        struct elements *own = reading_elements(r, symbol_at(r, node));
+        if (own->fixity == FIXITY_UNSEEN)
+            own->fixity = depends(r, defined) ? FIXITY_FREE : FIXITY_KNOWN;
+        return own->fixity == FIXITY_FREE;
+    }
     if (symbol_at(r, node))
-        return !definition(r, node) || depends(r, definition(r, node));
+        return true;
     for (size_t i = 0; i < node->n_children; i++)
         if (depends(r, node->children[i]))
             return true;
@@ -214,6 +221,7 @@ bool reading_use(struct reading *reading, const struct symbol *symbol, struct us
 struct references {
     struct strings spellings;
     const struct node **nodes;
+    bool *followed; /* for each symbol */
 };
 
 static bool gather_linear(const struct reading *r, const struct node *node,
@@ -221,8 +229,10 @@ static bool gather_linear(const struct reading *r, const struct node *node,
 {
     if (!depends(r, node))
         return true;
-    if (definition(r, node))
-        return gather_linear(r, definition(r, node), found);
+    if (definition(r, node)) {
+        bool *followed = &found->followed[symbol_at(r, node) - r->outline->symbols];
+        return *followed || (*followed = gather_linear(r, definition(r, node), found));
+    }
     if (symbol_at(r, node)) {
         size_t count = found->spellings.count;
         if (strings_find(&found->spellings, node_text(r->arena, node)) < 0) {
@@ -244,7 +254,7 @@ bool read_affine(struct reading *reading, const struct node *node, struct affine
                  struct status *status)
 {
     const double reach = 0x1p200; /* so that the offset takes no digits from a weight */
-    struct references found = {0};
+    struct references found = {.followed = NEW(reading->arena, bool, reading->outline->n_symbols)};
     if (!gather_linear(reading, node, &found))
         return FAIL_AT(node, status, "this is not linear in the parameters");
     affine->count = found.spellings.count;

@@ -28,7 +28,8 @@ struct reading {
     struct elements {
         size_t count, *variables;
         struct use use;
-    } * elements;           /* of each symbol */
+        enum { FIXITY_UNSEEN, FIXITY_KNOWN, FIXITY_FREE } fixity; /* of its definition */
+    } * elements;                                                 /* of each symbol */
     const double **columns; /* of the table, on the model's rows; found when first wanted */
 };
 

@@ -1,6 +1,5 @@
 /* Turns the names in an expression into slots and data, for the items of an extent. */
 #include "lang/constant.h"
-#include "lang/function.h"
 #include "model/design/factor.h"
 #include "model/written/parts.h"
 #include "num/vector.h"
@@ -257,16 +256,6 @@ static const struct node *bind_reduction(struct written *written, const struct n
                  build_number(builder, text_equal(call->text, "mean") ? (double)length : 1));
 }
 
-/* Whether only the frame can say what a call or an operator is. */
-static bool is_the_frames(const struct node *node)
-{
-    for (size_t i = 0; i < node->n_children; i++)
-        if (node->children[i]->kind == NODE_STRING)
-            return true;
-    bool extreme = text_equal(node->text, "min") || text_equal(node->text, "max");
-    return !function_find(node->text, extreme ? MIN(node->n_children, 2) : node->n_children);
-}
-
 static const struct node *bind_data(struct written *written, const struct node *node,
                                     struct extent extent)
 {
@@ -300,7 +289,7 @@ const struct node *bind_node(struct written *written, const struct node *node, s
         return REFUSE(written, node, "only a parameter or a named quantity can be indexed");
     if (node->kind == NODE_NUMBER)
         return build_number(&written->builder, node->number);
-    if (node->kind == NODE_NAME || is_the_frames(node))
+    if (node->kind == NODE_NAME || !function_of(node))
         return bind_data(written, node, extent);
     struct node *bound = node_new(written->arena, node->kind, node->text, node->n_children,
                                   node->children, node->place);
@@ -342,7 +331,7 @@ struct extent natural_extent(struct written *written, const struct node *node)
         return extent_of_rows(written);
     struct extent extent = SINGLE;
     bool summary =
-        node->kind == NODE_CALL && is_the_frames(node) && !text_equal(node->text, "scale");
+        node->kind == NODE_CALL && !function_of(node) && !text_equal(node->text, "scale");
     for (size_t i = 0; !summary && i < node->n_children; i++)
         extent = join(written, extent, natural_extent(written, node->children[i]));
     return extent;
@@ -353,7 +342,7 @@ size_t vector_length(struct written *written, const struct node *node, struct ex
     node = outline_expand(written->outline, node);
     if (is_vector(node))
         return node->n_children;
-    if (node->n_children && node->kind != NODE_INDEX && !is_the_frames(node)) {
+    if (node->n_children && node->kind != NODE_INDEX && function_of(node)) {
         size_t length = 0;
         for (size_t i = 0; !length && i < node->n_children; i++)
             length = vector_length(written, node->children[i], extent);

@@ -124,11 +124,11 @@ static void note_read(struct reader *reader, const struct node *node)
         note_read(reader, node->children[i]);
 }
 
-static enum role role_of(struct reader *reader, const struct clause *clause, bool given)
+static enum clause_role role_of(struct reader *reader, const struct clause *clause, bool given)
 {
-    static const enum role by_kind[] = {[STATEMENT_ASSIGN] = ROLE_QUANTITY,
-                                        [STATEMENT_TARGET] = ROLE_TARGET,
-                                        [STATEMENT_DATA] = ROLE_DATA};
+    static const enum clause_role by_kind[] = {[STATEMENT_ASSIGN] = ROLE_QUANTITY,
+                                               [STATEMENT_TARGET] = ROLE_TARGET,
+                                               [STATEMENT_DATA] = ROLE_DATA};
     if (clause->statement->kind != STATEMENT_TILDE)
         return by_kind[clause->statement->kind];
     for (size_t i = 0; i < clause->n_members; i++) {
@@ -305,13 +305,10 @@ static bool refuse_unknown(const struct outline *outline, const struct table *ta
     struct search search = {name, NULL};
     bool is_response = false;
     for (size_t i = 0; !search.found; i++) {
-        const struct statement *s = outline->clauses[i].statement;
-        const struct node *parts[] = {s->left, s->right, s->lower, s->upper};
-        for (size_t k = 0; !search.found && k < LENGTH(parts); k++) {
-            if (parts[k])
-                node_visit_names(parts[k], find_first, &search);
-            is_response = k == 0 && outline->clauses[i].role == ROLE_LIKELIHOOD;
-        }
+        const struct clause *clause = &outline->clauses[i];
+        statement_visit_names(clause->statement, find_first, &search);
+        is_response = search.found && clause->role == ROLE_LIKELIHOOD &&
+                      search.found->place.start < clause->statement->left->place.end;
     }
     struct suggestion nearest = {.wanted = name};
     for (size_t i = 0; i < table->names.count; i++)

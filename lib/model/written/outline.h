@@ -8,11 +8,11 @@
 
 #include "model/request.h"
 
-enum role { ROLE_LIKELIHOOD, ROLE_PRIOR, ROLE_QUANTITY, ROLE_TARGET, ROLE_DATA };
+enum clause_role { ROLE_LIKELIHOOD, ROLE_PRIOR, ROLE_QUANTITY, ROLE_TARGET, ROLE_DATA };
 
 /* A statement with its role. The members of its left side are one, or those of a tuple. */
 struct clause {
-    enum role role;
+    enum clause_role role;
     const struct statement *statement;
     size_t n_members;
     const struct node *const *members;

@@ -2,21 +2,8 @@
 #include "model/written/parts.h"
 #include "num/vector.h"
 
-struct needs {
-    const struct frame *frame;
-    bool *needed; /* for each column */
-};
-
-static void need(void *context, const struct node *name)
-{
-    struct needs *needs = context;
-    ptrdiff_t column = frame_find(needs->frame, name);
-    if (column >= 0)
-        needs->needed[column] = true;
-}
-
 /* Where there are several independent responses, a row may lack some: samples differ in size. */
-static void mark_needs(const struct outline *outline, struct needs *needs)
+static void mark_needs(const struct outline *outline, struct marks *needs)
 {
     size_t n_responses = 0;
     for (size_t i = 0; i < outline->n_clauses; i++)
@@ -24,19 +11,17 @@ static void mark_needs(const struct outline *outline, struct needs *needs)
             outline->clauses[i].role == ROLE_LIKELIHOOD ? outline->clauses[i].n_members : 0;
     for (size_t i = 0; i < outline->n_clauses; i++) {
         const struct clause *clause = &outline->clauses[i];
-        const struct statement *s = clause->statement;
-        bool optional =
-            clause->role == ROLE_LIKELIHOOD && n_responses > 1 && !distribution_is_joint(s->right);
-        const struct node *nodes[] = {optional ? NULL : s->left, s->right, s->lower, s->upper};
-        for (size_t k = 0; k < LENGTH(nodes); k++)
-            if (nodes[k])
-                node_visit_names(nodes[k], need, needs);
+        struct statement needed = *clause->statement;
+        if (clause->role == ROLE_LIKELIHOOD && n_responses > 1 &&
+            !distribution_is_joint(needed.right))
+            needed.left = NULL;
+        statement_visit_names(&needed, frame_mark, needs);
     }
     for (size_t i = 0; i < outline->n_symbols; i++) {
         ptrdiff_t column = table_find(needs->frame->table, outline->symbols[i].name);
         if (column >= 0 &&
             strings_find(&outline->data, needs->frame->table->names.items[column]) < 0)
-            needs->needed[column] = false;
+            needs->named[column] = false;
     }
 }
 
@@ -46,19 +31,11 @@ struct frame *rows_choose(struct written *written, const struct model_request *r
     struct frame *frame = frame_new(written->arena, &(struct design_request){.table = table},
                                     request->stored, written->status);
     frame->predicting = request->purpose == PURPOSE_PREDICT;
-    struct needs needs = {frame, NEW(written->arena, bool, table->names.count)};
+    struct marks needs = frame_marks(frame);
     if (!frame->predicting)
         mark_needs(written->outline, &needs);
-    size_t n_columns = 0, *columns = NULL;
-    for (size_t i = 0; i < table->names.count; i++)
-        if (needs.needed[i])
-            *PUSH(written->arena, columns, n_columns) = i;
-    frame->rows = table_complete_rows(written->arena, table, n_columns, columns, &frame->n_rows,
-                                      frame->status);
-    uint64_t *hash = &written->model.observations.fingerprint;
-    for (size_t row = 0; frame->rows && row < frame->n_rows; row++)
-        *hash = hash_integer(*hash, table_row_number(table, frame->rows[row]));
-    return frame->rows ? frame : NULL;
+    return frame_choose_rows(frame, &needs, &written->model.observations.fingerprint) ? frame
+                                                                                      : NULL;
 }
 
 /* A column for each likelihood's part, but one for all those of a categorical response. */
@@ -114,10 +91,7 @@ void observations_describe(struct written *written)
     seen->mean_labels.count = n_parts > 1 ? n_parts : 0;
     seen->link_labels = seen->mean_labels;
     seen->positions = frame->rows;
-    size_t *numbers = NEW(written->arena, size_t, seen->n_rows);
-    for (size_t i = 0; i < seen->n_rows; i++)
-        numbers[i] = table_row_number(frame->table, frame->rows[i]);
-    seen->numbers = numbers;
+    seen->numbers = frame->numbers;
     for (size_t i = 0; i < written->outline->n_symbols; i++) {
         const struct block *block = &written->blocks[i];
         if (block->grouping.level && block->symbol->hierarchical &&

@@ -32,11 +32,16 @@ static bool is_root(const struct inquiry *inquiry, const struct node *node)
            is_symbol(inquiry, node->children[0]);
 }
 
-/* Whether a node is the symbol times data; or if `sums` are allowed, is linear in it. */
-static bool is_linear(const struct inquiry *inquiry, const struct node *node, bool sums)
+/* Each quantity is followed once, or a recurrence would take exponential time. */
+static bool stays_linear(const struct inquiry *inquiry, const struct node *node, bool sums,
+                         bool *seen)
 {
     const struct outline *outline = inquiry->written->outline;
-    node = outline_expand(outline, node);
+    const struct node *expanded = outline_expand(outline, node);
+    if (expanded != node) {
+        bool *known = &seen[outline_find(outline, node) - outline->symbols];
+        return *known || (*known = stays_linear(inquiry, expanded, sums, seen));
+    }
     if (outline_find(outline, node) == inquiry->symbol)
         return true;
     bool sum = sums && (node_is(node, NODE_OPERATOR, "+") || node_is(node, NODE_OPERATOR, "-") ||
@@ -50,10 +55,20 @@ static bool is_linear(const struct inquiry *inquiry, const struct node *node, bo
         if (!sum &&
             ((i && *node->text == '/') || outline_depends(outline, node->children[!i], NULL)))
             return false;
-        if (!is_linear(inquiry, child, sums))
+        if (!stays_linear(inquiry, child, sums, seen))
             return false;
     }
     return true;
+}
+
+/* Whether a node is the symbol times data; or if `sums` are allowed, is linear in it. */
+static bool is_linear(const struct inquiry *inquiry, const struct node *node, bool sums)
+{
+    struct arena *scratch = arena_new();
+    bool linear =
+        stays_linear(inquiry, node, sums, NEW(scratch, bool, inquiry->written->outline->n_symbols));
+    arena_free(scratch);
+    return linear;
 }
 
 /* Whether a node is data times a power of the symbol. */
