@@ -1,5 +1,6 @@
 #include "infer/chart.h"
 
+#include "infer/comb.h"
 #include "infer/warp.h"
 #include "num/linalg.h"
 #include "num/optimize.h"
@@ -10,6 +11,7 @@
 enum {
     MOST_CLIMBING_STEPS = 500,
     MOST_WARPS = 40,
+    COMBINGS = 2,
     MOST_PROBES = 300,
     KRYLOV_DEPTH = 3 /* the leading coordinates, what they couple to, and what that couples to */
 };
@@ -24,6 +26,8 @@ struct skew {
 struct chart {
     const struct target *target;
     void *workspace;
+    struct objective guide; /* what the chart is fitted to: the target, or its comb's blur */
+    struct comb *comb;      /* or NULL */
     bool has_mode;
     double *origin;
     struct metric metric;
@@ -37,9 +41,8 @@ static double along(void *context, double t)
 {
     struct chart *chart = context;
     size_t d = chart->target->dimension;
-    vector_copy(d, chart->origin, chart->x);
-    vector_axpy(d, t, chart->direction, chart->x);
-    return chart->target->log_density(chart->workspace, chart->x, chart->gradient);
+    vector_add_scaled(d, chart->origin, t, chart->direction, chart->x);
+    return chart->guide.evaluate(chart->guide.context, chart->x, chart->gradient);
 }
 
 static void point_along_axis(struct chart *chart, size_t coordinate)
@@ -143,6 +146,28 @@ static void scale_by_slopes(struct chart *chart)
             fmin(chart->target->spread[i], 1 / sqrt(fabs(chart->gradient[i])));
 }
 
+/* Straighten the target's strands if they need it. That moves the mode, and so their shapes. */
+static void comb_strands(struct arena *arena, struct chart *chart, double *top)
+{
+    size_t d = chart->target->dimension;
+    for (int round = 0; round < COMBINGS; round++) {
+        vector_copy(d, chart->origin, chart->x);
+        if (chart->comb)
+            comb_apply(chart->comb, chart->x);
+        struct comb *comb = comb_new(arena, chart->target, chart->workspace, chart->x);
+        if (!comb)
+            return;
+        struct objective blur = {d, comb_blur, comb};
+        struct optimum mode = maximize(&blur, chart->x, 1e-3, MOST_CLIMBING_STEPS);
+        if (!mode.converged)
+            return;
+        chart->comb = comb;
+        chart->guide = blur;
+        vector_copy(d, chart->x, chart->origin);
+        *top = mode.value;
+    }
+}
+
 struct chart *chart_new(struct arena *arena, const struct target *target, void *workspace,
                         const double *start, enum metric_kind kind)
 {
@@ -151,20 +176,22 @@ struct chart *chart_new(struct arena *arena, const struct target *target, void *
     *chart = (struct chart){
         .target = target,
         .workspace = workspace,
+        .guide = {d, target->log_density, workspace},
         .origin = COPY(arena, double, target->has_false_mode ? target->centre : start, d),
         .metric = metric_new(arena, d),
         .x = arena_vector(arena, d),
         .gradient = arena_vector(arena, d),
         .direction = arena_vector(arena, d)};
-    struct objective objective = {d, target->log_density, workspace};
-    struct optimum mode =
-        maximize(&objective, chart->origin, 1e-4, target->has_false_mode ? 0 : MOST_CLIMBING_STEPS);
+    struct optimum mode = maximize(&chart->guide, chart->origin, 1e-4,
+                                   target->has_false_mode ? 0 : MOST_CLIMBING_STEPS);
     chart->has_mode = mode.converged || target->has_false_mode;
     if (!chart->has_mode) {
         vector_copy(d, start, chart->origin);
         scale_by_slopes(chart);
         return chart;
     }
+    if (!target->has_false_mode)
+        comb_strands(arena, chart, &mode.value);
     for (size_t i = 0; i < target->n_unscaled; i++)
         chart->metric.scales[i] = conditional_sd(chart, i, mode.value);
     if (kind != METRIC_DIAGONAL)
@@ -194,16 +221,18 @@ double chart_to_target(struct chart *chart, const double *y, double *x)
         struct skew *skew = &chart->skews[k];
         skew->last = warp_apply(&skew->warp, x[skew->coordinate] / skew->sd);
         x[skew->coordinate] = skew->sd * skew->last.value;
-        log_jacobian += skew->last.log_slope;
+        log_jacobian += log(skew->last.slope);
     }
     vector_axpy(d, 1, chart->origin, x);
-    return log_jacobian;
+    return log_jacobian + (chart->comb ? comb_apply(chart->comb, x) : 0);
 }
 
 void chart_from_target(const struct chart *chart, const double *x, double *y)
 {
     size_t d = chart->target->dimension;
     vector_copy(d, x, y);
+    if (chart->comb)
+        comb_invert(chart->comb, y);
     vector_axpy(d, -1, chart->origin, y);
     for (size_t k = 0; k < chart->n_skews; k++) {
         const struct skew *skew = &chart->skews[k];
@@ -215,6 +244,8 @@ void chart_from_target(const struct chart *chart, const double *x, double *y)
 /* Carry a gradient at the last point back to y, and add the Jacobian's. */
 static inline void pull_back(const struct chart *chart, double *gradient)
 {
+    if (chart->comb)
+        comb_pull_back(chart->comb, gradient);
     for (size_t k = 0; k < chart->n_skews; k++) {
         const struct skew *skew = &chart->skews[k];
         double *partial = &gradient[skew->coordinate];

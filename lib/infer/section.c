@@ -26,6 +26,8 @@ struct section *section_new(struct arena *arena, const struct target *whole)
     *section = (struct section){.target = {.dimension = whole->dimension - whole->n_jumped,
                                            .n_unscaled = whole->n_unscaled,
                                            .n_coupled = whole->n_coupled,
+                                           .n_strands = whole->n_strands,
+                                           .strands = whole->strands,
                                            .centre = whole->centre,
                                            .spread = whole->spread,
                                            .has_false_mode = whole->has_false_mode,

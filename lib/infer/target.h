@@ -18,6 +18,11 @@ struct batch {
 
 struct binary_rows; /* see infer/ep.h */
 
+/* Coordinates first, first + stride, ..., which are independent given all the others. */
+struct strand {
+    size_t first, stride, count;
+};
+
 struct target {
     size_t dimension;
 
@@ -25,6 +30,10 @@ struct target {
      * roughly standard normal, but of those the next n_coupled may be strongly correlated with
      * others. */
     size_t n_unscaled, n_coupled;
+
+    /* Among that rest, and never jumped. Their shapes can be had all at once; see infer/comb.h. */
+    size_t n_strands;
+    const struct strand *strands;
 
     /* Searches start at random within centre +- spread. */
     const double *centre, *spread;

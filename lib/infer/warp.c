@@ -1,20 +1,13 @@
 #include "infer/warp.h"
 
 #include "base/arena.h"
-#include "num/vector.h"
 
 #include <math.h>
 
-enum { SIDE_POINTS = 30, QUANTILES = WARP_KNOTS - 1 };
+enum { SIDE_POINTS = 30, MOST_NEWTON_STEPS = 60 };
 
-/* The knots are a unit apart, and the quantiles lie between them, at -3, ..., 3 sds. */
-static const double FIRST_KNOT = -(WARP_KNOTS - 1) / 2.0;
-
-/* A log density at increasing points, taken as linear between them. */
-struct profile {
-    size_t first, last;
-    double at[2 * SIDE_POINTS + 1], heights[2 * SIDE_POINTS + 1];
-};
+/* The quantiles of a density of about unit scale are kept this close and this far apart. */
+static const double LEAST_GAP = 0.03, MOST_GAP = 8;
 
 /* The integral of exp(rate s) from 0 to width. */
 static double exp_integral(double rate, double width)
@@ -22,99 +15,104 @@ static double exp_integral(double rate, double width)
     return fabs(rate) > 1e-12 ? expm1(rate * width) / rate : width;
 }
 
-/* Walk out from the mode in growing steps until the density is negligible. */
-static bool trace_side(struct profile *profile, int side, double top,
-                       double (*log_density)(void *context, double t), void *context)
+static double rate_after(const double *at, const double *heights, size_t i)
+{
+    return (heights[i + 1] - heights[i]) / (at[i + 1] - at[i]);
+}
+
+static double mass_after(const double *at, const double *heights, size_t i)
+{
+    return exp(heights[i]) * exp_integral(rate_after(at, heights, i), at[i + 1] - at[i]);
+}
+
+/* Those that a standard normal has at the knots. */
+static void find_quantiles(size_t n, const double *at, const double *heights,
+                           double quantiles[WARP_KNOTS])
+{
+    double below[WARP_MOST_POINTS] = {0};
+    for (size_t i = 0; i + 1 < n; i++)
+        below[i + 1] = below[i] + mass_after(at, heights, i);
+    for (size_t k = 0, i = 0; k < WARP_KNOTS; k++) {
+        double wanted = below[n - 1] * erfc((WARP_REACH - (double)k) * M_SQRT1_2) / 2;
+        while (i + 2 < n && below[i + 1] < wanted)
+            i++;
+        double rate = rate_after(at, heights, i), share = (wanted - below[i]) / exp(heights[i]);
+        quantiles[k] = at[i] + (fabs(rate) > 1e-12 ? log1p(rate * share) / rate : share);
+    }
+}
+
+struct warp warp_from_profile(size_t n, const double *at, const double *heights)
+{
+    /* The gaps between the quantiles, with two more on each side that carry on their trend. */
+    double quantiles[WARP_KNOTS], gaps[WARP_KNOTS + 3];
+    find_quantiles(n, at, heights, quantiles);
+    for (size_t k = 1; k < WARP_KNOTS; k++)
+        gaps[k + 1] = fmin(fmax(quantiles[k] - quantiles[k - 1], LEAST_GAP), MOST_GAP);
+    for (size_t low = 2, high = WARP_KNOTS; low; low--, high++) {
+        gaps[low - 1] = gaps[low] * fmin(gaps[low] / gaps[low + 1], 1.2);
+        gaps[high + 1] = gaps[high] * fmin(gaps[high] / gaps[high - 1], 1.2);
+    }
+
+    /* B-splines smooth their controls by a sixth of the second difference, which is undone here.
+     * Controls that increase make the spline increase. */
+    struct warp warp = {{0}};
+    for (size_t k = 1; k < LENGTH(warp.controls); k++) {
+        double sharpened = gaps[k] - (gaps[k - 1] - 2 * gaps[k] + gaps[k + 1]) / 6;
+        warp.controls[k] = warp.controls[k - 1] + fmax(sharpened, gaps[k] / 2);
+    }
+    double shift = quantiles[WARP_REACH] - warp_apply(&warp, 0).value;
+    for (size_t k = 0; k < LENGTH(warp.controls); k++)
+        warp.controls[k] += shift;
+    return warp;
+}
+
+/* Walk out from the mode, at index 0, in growing steps until the density is negligible. Returns
+ * their number, or 0 if it never is. */
+static int trace_side(double *at, double *heights, int side, double top,
+                      double (*log_density)(void *context, double t), void *context)
 {
     double t = 0, step = 0.4;
-    for (size_t i = SIDE_POINTS + side; i < LENGTH(profile->at); i += side) {
-        t += side * step;
+    for (int count = 1, i = side; count <= SIDE_POINTS; count++, i += side) {
+        at[i] = t += side * step;
         step *= 1.12;
-        double height = log_density(context, t) - top;
-        profile->at[i] = t;
-        profile->heights[i] = height > -50 ? height : -50;
-        *(side < 0 ? &profile->first : &profile->last) = i;
-        if (!(height > -11))
-            return true;
+        heights[i] = fmin(fmax(log_density(context, t) - top, -50), 50);
+        if (heights[i] < -11)
+            return count;
     }
-    return false;
-}
-
-static double rate_after(const struct profile *profile, size_t i)
-{
-    return (profile->heights[i + 1] - profile->heights[i]) / (profile->at[i + 1] - profile->at[i]);
-}
-
-static void find_quantiles(const struct profile *profile, double quantiles[QUANTILES])
-{
-    double masses[LENGTH(profile->at)] = {0};
-    for (size_t i = profile->first; i < profile->last; i++)
-        masses[i] = exp(profile->heights[i]) *
-                    exp_integral(rate_after(profile, i), profile->at[i + 1] - profile->at[i]);
-    double total = vector_sum(LENGTH(masses), masses), below = 0;
-    size_t i = profile->first;
-    for (size_t k = 0; k < QUANTILES; k++) {
-        double wanted = total * erfc(-(FIRST_KNOT + 0.5 + k) * M_SQRT1_2) / 2;
-        while (i + 1 < profile->last && below + masses[i] < wanted)
-            below += masses[i++];
-        double rate = rate_after(profile, i), share = (wanted - below) / exp(profile->heights[i]);
-        quantiles[k] = profile->at[i] + (fabs(rate) > 1e-12 ? log1p(rate * share) / rate : share);
-    }
+    return 0;
 }
 
 bool warp_fit(struct warp *warp, double (*log_density)(void *context, double t), void *context)
 {
-    struct profile profile = {0};
-    double top = log_density(context, 0), quantiles[QUANTILES], *logs = warp->log_slopes;
-    if (!trace_side(&profile, -1, top, log_density, context) ||
-        !trace_side(&profile, 1, top, log_density, context))
+    double places[2 * SIDE_POINTS + 1] = {0}, *at = places + SIDE_POINTS;
+    double levels[2 * SIDE_POINTS + 1] = {0}, *heights = levels + SIDE_POINTS;
+    double top = log_density(context, 0);
+    int below = trace_side(at, heights, -1, top, log_density, context);
+    int above = below ? trace_side(at, heights, 1, top, log_density, context) : 0;
+    if (!above)
         return false;
-    find_quantiles(&profile, quantiles);
-
+    *warp = warp_from_profile((size_t)below + 1 + (size_t)above, at - below, heights - below);
     double unevenness = 0;
-    for (size_t k = 1; k < QUANTILES; k++) {
-        logs[k] = fmin(fmax(log(quantiles[k] - quantiles[k - 1]), -1.5), 2);
-        unevenness = fmax(unevenness, fabs(logs[k]));
-    }
-    logs[0] = logs[1] + (logs[1] - logs[2]) / 2;
-    logs[QUANTILES] = logs[QUANTILES - 1] + (logs[QUANTILES - 1] - logs[QUANTILES - 2]) / 2;
-
-    warp->values[0] = 0;
-    for (size_t k = 0; k < WARP_KNOTS; k++) {
-        warp->slopes[k] = exp(logs[k]);
-        if (k < QUANTILES)
-            warp->values[k + 1] =
-                warp->values[k] + warp->slopes[k] * exp_integral(logs[k + 1] - logs[k], 1);
-    }
-    double shift = quantiles[QUANTILES / 2] - warp_apply(warp, 0).value;
-    for (size_t k = 0; k < WARP_KNOTS; k++)
-        warp->values[k] += shift;
-    return unevenness > 0.08 && vector_finite(WARP_KNOTS, warp->values);
+    for (int knot = 1 - WARP_REACH; knot < WARP_REACH - 1; knot++)
+        unevenness = fmax(unevenness, fabs(log(warp_apply(warp, knot + 0.5).slope)));
+    return unevenness > 0.08;
 }
 
-static double bend_after(const struct warp *warp, size_t knot)
-{
-    return knot + 1 < WARP_KNOTS ? warp->log_slopes[knot + 1] - warp->log_slopes[knot] : 0;
-}
-
-struct warped warp_apply(const struct warp *warp, double y)
-{
-    double position = y - FIRST_KNOT;
-    size_t k = position > 0 ? (size_t)fmin(position, WARP_KNOTS - 1) : 0;
-    double past = position - k, bend = past > 0 ? bend_after(warp, k) : 0;
-    double integral = exp_integral(bend, past);
-    return (struct warped){.value = warp->values[k] + warp->slopes[k] * integral,
-                           .slope = warp->slopes[k] * (1 + bend * integral),
-                           .log_slope = warp->log_slopes[k] + bend * past,
-                           .bend = bend};
-}
-
+/* Newton's method, kept within the piece that holds the answer. */
 double warp_invert(const struct warp *warp, double value)
 {
-    size_t k = 0;
-    while (k + 1 < WARP_KNOTS && warp->values[k + 1] <= value)
-        k++;
-    double integral = (value - warp->values[k]) / warp->slopes[k];
-    double bend = integral > 0 ? bend_after(warp, k) : 0;
-    return FIRST_KNOT + k + (fabs(bend) > 1e-12 ? log1p(bend * integral) / bend : integral);
+    int knot = -WARP_REACH;
+    while (knot <= WARP_REACH && warp_apply(warp, knot).value < value)
+        knot++;
+    double low = knot > -WARP_REACH ? knot - 1.0 : -INFINITY;
+    double high = knot <= WARP_REACH ? (double)knot : INFINITY, y = knot;
+    for (int i = 0; i < MOST_NEWTON_STEPS; i++) {
+        struct warped warped = warp_apply(warp, y);
+        double step = (value - warped.value) / warped.slope;
+        if (!(fabs(step) > 1e-8 * (1 + fabs(y))))
+            return y + step;
+        *(step > 0 ? &low : &high) = y;
+        y = y + step > low && y + step < high ? y + step : (low + high) / 2;
+    }
+    return y;
 }

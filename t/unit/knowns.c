@@ -77,11 +77,11 @@ static double kinked_cdf(double x)
 }
 
 const struct known knowns[] = {
-    {"correlated normal", 8, correlated, gsl_cdf_ugaussian_P, 0.7, 1.5},
-    {"skewed", 3, skewed, skewed_cdf, 0.5, 4},
-    {"Student t", 5, heavy, heavy_cdf, 0.1, 30},
-    {"banana", 2, banana, gsl_cdf_ugaussian_P, 0.1, 60},
-    {"Laplace", 3, kinked, kinked_cdf, 0.1, 20},
+    {"correlated normal", 8, correlated, gsl_cdf_ugaussian_P, 0.7, 1.5, false},
+    {"skewed", 3, skewed, skewed_cdf, 0.5, 4, false},
+    {"Student t", 5, heavy, heavy_cdf, 0.1, 30, false},
+    {"banana", 2, banana, gsl_cdf_ugaussian_P, 0.1, 60, false},
+    {"Laplace", 3, kinked, kinked_cdf, 0.1, 20, false},
 };
 
 static void *share_model(const void *model, struct arena *arena)
@@ -100,8 +100,12 @@ struct target known_target(struct arena *arena, const struct known *known)
 {
     double *spread = NEW(arena, double, known->dimension);
     vector_fill(known->dimension, 2, spread);
+    struct strand *all = NEW(arena, struct strand, 1);
+    *all = (struct strand){0, 1, known->dimension};
     return (struct target){.dimension = known->dimension,
-                           .n_unscaled = known->dimension,
+                           .n_unscaled = known->is_strand ? 0 : known->dimension,
+                           .n_strands = known->is_strand,
+                           .strands = all,
                            .centre = NEW(arena, double, known->dimension),
                            .spread = spread,
                            .model = known,

@@ -12,6 +12,7 @@ struct known {
     double (*log_density)(size_t dimension, const double *x, double *gradient);
     double (*first_cdf)(double x); /* of coordinate 0 */
     double least_ess, most_leaps;  /* for each draw of NUTS */
+    bool is_strand;                /* its coordinates are independent, and the target says so */
 };
 
 enum { N_KNOWNS = 5 };

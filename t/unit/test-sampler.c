@@ -1,6 +1,7 @@
 /* NUTS against densities whose distribution functions are known. */
 #include "knowns.h"
 
+#include "infer/warp.h"
 #include "num/vector.h"
 
 static void known_targets_are_sampled(struct trial *t)
@@ -13,17 +14,51 @@ static void known_targets_are_sampled(struct trial *t)
     }
 }
 
-static void draws_take_few_gradients(struct trial *t)
+static void expect_few_gradients(struct trial *t, const struct known *known)
 {
     struct sampler_options options = sampler_defaults();
-    for (size_t i = 0; i < LENGTH(knowns); i++) {
-        t->subject = knowns[i].name;
-        struct trace *traces = known_sample(t, &knowns[i], &options);
-        REQUIRE(t, traces);
-        double leaps = 0;
-        for (size_t k = 0; k < options.n_chains; k++)
-            leaps += vector_mean(options.n_draws, traces[k].columns[SAMPLER_N_LEAPFROG]);
-        EXPECT_NEAR(t, leaps / (double)options.n_chains, 0, knowns[i].most_leaps);
+    t->subject = known->name;
+    struct trace *traces = known_sample(t, known, &options);
+    REQUIRE(t, traces);
+    double leaps =
+        vector_mean(options.n_chains * options.n_draws, traces->columns[SAMPLER_N_LEAPFROG]);
+    EXPECT_NEAR(t, leaps, 0, known->most_leaps);
+}
+
+static void draws_take_few_gradients(struct trial *t)
+{
+    for (size_t i = 0; i < LENGTH(knowns); i++)
+        expect_few_gradients(t, &knowns[i]);
+}
+
+static void a_strand_costs_no_more_leaps_for_being_long(struct trial *t)
+{
+    struct sampler_options options = sampler_defaults();
+    struct known skewed = knowns[1];
+    skewed.dimension = 100;
+    skewed.is_strand = true;
+    expect_few_gradients(t, &skewed);
+    expect_distribution(t, &skewed, &options, skewed.least_ess);
+}
+
+static double log_of_half_normal(void *context, double x)
+{
+    (void)context;
+    return x - exp(2 * x) / 2;
+}
+
+static void a_warp_gives_quantiles_and_has_an_inverse(struct trial *t)
+{
+    const double step = 1e-6;
+    struct warp warp;
+    REQUIRE(t, warp_fit(&warp, log_of_half_normal, NULL));
+    for (int i = -20; i < 20; i++) {
+        double y = 0.3 * i + 0.05;
+        struct warped here = warp_apply(&warp, y), next = warp_apply(&warp, y + step);
+        EXPECT_NEAR(t, knowns[1].first_cdf(here.value), erfc(-y * M_SQRT1_2) / 2, 0.02);
+        EXPECT_NEAR(t, (next.value - here.value) / step, here.slope, 1e-5);
+        EXPECT_NEAR(t, log(next.slope / here.slope) / step, here.bend, 1e-5);
+        EXPECT_NEAR(t, warp_invert(&warp, here.value), y, 1e-12);
     }
 }
 
@@ -77,7 +112,12 @@ static void a_chain_alone_is_the_same_chain(struct trial *t)
 }
 
 const struct test tests[] = {
-    TEST(known_targets_are_sampled),       TEST(draws_take_few_gradients),
-    TEST(every_metric_is_right),           TEST(metric_fit_recovers_a_normal),
-    TEST(a_chain_alone_is_the_same_chain), {0},
+    TEST(known_targets_are_sampled),
+    TEST(draws_take_few_gradients),
+    TEST(every_metric_is_right),
+    TEST(metric_fit_recovers_a_normal),
+    TEST(a_strand_costs_no_more_leaps_for_being_long),
+    TEST(a_warp_gives_quantiles_and_has_an_inverse),
+    TEST(a_chain_alone_is_the_same_chain),
+    {0},
 };
