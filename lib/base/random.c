@@ -3,6 +3,7 @@
 #include "base/simd.h"
 
 #include <Random123/philox.h>
+#include <gsl/gsl_cdf.h>
 #include <limits.h>
 #include <string.h>
 
@@ -80,6 +81,15 @@ void random_normals(struct random *random, size_t n, double *out)
 {
     for (size_t i = 0; i < n; i++)
         out[i] = random_normal(random);
+}
+
+void random_few_normals(uint64_t key, uint64_t stream, size_t n, double *out)
+{
+    philox4x64_key_t both = {{key, stream}};
+    for (size_t i = 0; i < n; i++) {
+        philox4x64_ctr_t block = philox4x64((philox4x64_ctr_t){{i}}, both);
+        out[i] = gsl_cdf_ugaussian_Pinv(to_unit_interval(block.v[0]));
+    }
 }
 
 static unsigned long gsl_bits(void *state)

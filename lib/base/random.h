@@ -29,6 +29,9 @@ size_t random_below(struct random *random, size_t n);
 double random_normal(struct random *random);
 void random_normals(struct random *random, size_t n, double *out);
 
+/* From a stream that is used for nothing else, without the cost of filling a batch. */
+void random_few_normals(uint64_t key, uint64_t stream, size_t n, double *out);
+
 /* A view of the stream for GSL's variates. */
 gsl_rng random_as_gsl(struct random *random);
 

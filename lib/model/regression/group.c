@@ -104,8 +104,8 @@ void group_draw(const struct term *term, size_t first_level, double *values, uin
     key = hash_text(hash_text(hash_integer(key, term->operand), grouping->name),
                     term->group->effects[0].name);
     for (size_t level = first_level; level < term->n_levels; level++) {
-        struct random random = random_stream(key, hash_text(0, grouping->levels.items[level]));
-        random_normals(&random, term->width, values + term->first + level * term->width);
+        random_few_normals(key, hash_text(0, grouping->levels.items[level]), term->width,
+                           values + term->first + level * term->width);
         group_from_scores(term, level, values);
     }
 }
