@@ -141,9 +141,14 @@ INLINE void add_term_to(const struct packed *packed, size_t first, size_t count,
         return;
     }
     const uint32_t *level = packed->level + first;
-    for (size_t e = 0; e < width; e++, column += BLOCK, coefficients++)
-        for (size_t i = 0; i < count; i++)
-            predictor[i] += column[i] * coefficients[level[i] * width];
+    for (size_t e = 0; e < width; e++, column += BLOCK, coefficients++) {
+        if (term->columns[e])
+            for (size_t i = 0; i < count; i++)
+                predictor[i] += column[i] * coefficients[level[i] * width];
+        else
+            for (size_t i = 0; i < count; i++)
+                predictor[i] += coefficients[level[i] * width];
+    }
 }
 
 INLINE void add_term_partials(const struct packed *packed, size_t first, size_t count,
@@ -158,9 +163,26 @@ INLINE void add_term_partials(const struct packed *packed, size_t first, size_t 
         return;
     }
     const uint32_t *level = packed->level + first;
-    for (size_t e = 0; e < width; e++, column += BLOCK, partials++)
-        for (size_t i = 0; i < count; i++)
-            partials[level[i] * width] += column[i] * predictor_partials[i];
+    for (size_t e = 0; e < width; e++, column += BLOCK, partials++) {
+        if (term->columns[e])
+            for (size_t i = 0; i < count; i++)
+                partials[level[i] * width] += column[i] * predictor_partials[i];
+        else
+            for (size_t i = 0; i < count; i++)
+                partials[level[i] * width] += predictor_partials[i];
+    }
+}
+
+/* Ask for the start of a later block's population-level columns, which would otherwise be waited
+ * for once the rows outgrow the cache. */
+INLINE void fetch_ahead(const struct packed *packed, size_t first)
+{
+    enum { LEAST_ROWS = 1 << 16, MOST_RUNS = 4, LINE = 8 };
+    if (packed->level || packed->n_rows < LEAST_ROWS || first >= packed->n_rows)
+        return;
+    const double *columns = packed->columns + first * packed->term->width;
+    for (size_t i = 0; i < MIN(packed->term->width, MOST_RUNS) * BLOCK; i += LINE)
+        __builtin_prefetch(columns + i);
 }
 
 void rows_start(struct workspace *work)
@@ -193,10 +215,13 @@ VECTORIZED double rows_log_likelihood(struct workspace *work)
     const struct rows *rows = regression->rows;
     double sum = work->batch.first ? 0 : rows->likelihood.constant;
     rows_start(work);
+    size_t stride = (1 + work->batch.skip) * BLOCK;
     for (size_t first = work->batch.first * BLOCK; first < rows->likelihood.n_rows;
-         first += (1 + work->batch.skip) * BLOCK) {
+         first += stride) {
         size_t count = MIN(BLOCK, rows->likelihood.n_rows - first);
         rows_predict(work, first, count);
+        for (size_t t = 0; t < regression->n_terms; t++)
+            fetch_ahead(&rows->terms[t], first + stride);
         sum += likelihood_evaluate(&rows->likelihood, first, count, work->operands, NULL);
         for (size_t t = 0; t < regression->n_terms && !work->batch.value_only; t++)
             if (rows->terms[t].term)
