@@ -16,7 +16,7 @@ struct field {
     const struct sparse_pattern *pattern;
     size_t n_integrated;
     const uint32_t *order;
-    size_t n_prior;
+    size_t n_prior, n_counted;
     struct placed *prior;
     double *curvature, *fixed_curvature; /* in the pattern */
     double *anchor, *point, *slope;
@@ -99,6 +99,7 @@ struct field *field_new(struct arena *arena, const struct field_plan *plan, doub
             .n_integrated = plan->n_integrated,
             .order = COPY(arena, uint32_t, plan->order, plan->count),
             .n_prior = plan->prior.count,
+            .n_counted = plan->prior.count - plan->n_uncounted,
             .prior = NEW(arena, struct placed, plan->prior.count),
             .curvature = assemble(arena, pattern, &plan->curvature, curvature_pairs),
             .fixed_curvature = assemble(arena, pattern, &plan->fixed_curvature, fixed_pairs)};
@@ -225,11 +226,11 @@ double field_prior(struct field_state *state, const double *slots, double *parti
 {
     const struct field *field = state->field;
     double sum = 0;
-    for (size_t i = 0; i < field->n_prior;) {
+    for (size_t i = 0; i < field->n_counted;) {
         /* A run of entries with one slot is summed in a register. */
         uint32_t which = field->prior[i].slot;
         double slot = slots[which], squares = 0;
-        for (; i < field->n_prior && field->prior[i].slot == which; i++) {
+        for (; i < field->n_counted && field->prior[i].slot == which; i++) {
             const struct placed *entry = &field->prior[i];
             double a = entry->weight * state->u[entry->row], b = state->u[entry->column];
             partials[field->order[entry->column]] -= slot * a;

@@ -35,6 +35,7 @@ struct field_plan {
     size_t n_free;         /* ... and those after n_free are given, not set */
 
     struct entries prior; /* of the values less their anchors */
+    size_t n_uncounted;   /* of its last entries, which shape the field but not field_prior */
     const double *anchor;
 
     /* The stand-in for the likelihood: its curvature, and its slope at a point. */

@@ -29,6 +29,9 @@ const struct example examples[] = {
     {"gaussian", NULL, "y ~ s(x, k = 8)" BOTH SIGMA "; sds ~ lognormal(-0.5, 0.5)"},
     {"gaussian", NULL, "y ~ gp(x, k = 14, c = 2)" INTERCEPT SIGMA GP},
     {"gaussian", NULL, "y ~ x + rw(time)" BOTH SIGMA "; sd ~ lognormal(-1.5, 0.5)"},
+    {"lognormal", NULL,
+     "y ~ x + rw(time); sigma ~ z; sigma_Intercept ~ normal(-0.5, 0.4); sd ~ lognormal(-1.5, "
+     "0.5)" BOTH},
     {"gaussian", NULL, "y ~ x + ar(time, 1)" BOTH SIGMA "; ar ~ normal(0.3, 0.4)"},
     {"gaussian", NULL,
      "y ~ x + (1 | h) + ar(time, 3, gr = g)" BOTH SD SIGMA "; pacf ~ normal(0, 0.4)"},

@@ -231,8 +231,7 @@ static struct term *add_residual_terms(struct regression *regression, struct aut
         level[t] = n_missing ? n_missing - 1 : 0;
     }
     ar->ghost = regression->n_terms;
-    size_t one = add_term(regression, (struct term){NONE, 0, 1, 1, .given = true})->first;
-    regression->start[one] = 1;
+    add_constant_one(regression);
     ar->missing = regression->n_terms;
     const double **columns = NEW(arena, const double *, 1);
     columns[0] = is_missing;

@@ -1,5 +1,6 @@
 /* The search for the mode, around which the target is built, and for signs that there is none. */
 #include "model/regression/jumps.h"
+#include "model/regression/noise.h"
 #include "model/regression/rows.h"
 #include "model/regression/saturated.h"
 
@@ -201,9 +202,8 @@ static void set_starts(struct regression *regression, const double *mode)
         (regression->purpose == PURPOSE_PLAIN_POSTERIOR && regression->n_slots);
 
     /* With one predictor and no loose term, the field has already whitened the coefficients. */
-    bool whitened = regression->n_operands == 1 || !regression->operands[1].predictor;
-    for (size_t t = 0; t < regression->n_terms; t++)
-        whitened &= !regression->terms[t].loose;
+    bool whitened = (regression->n_operands == 1 || !regression->operands[1].predictor) &&
+                    !has_loose_term(regression);
     for (size_t i = 0; i < regression->n_form_priors; i++)
         whitened &= regression->evaluation == BY_STAND_IN ||
                     marginal_is_normal(&regression->form_priors[i].prior);
@@ -229,12 +229,28 @@ static bool find_mode(struct regression *regression, struct round *last, struct 
     return true;
 }
 
+/* A field that follows the noise must be whole. */
+static void try_following_noise(struct regression *regression)
+{
+    struct arena *scratch = arena_new();
+    regression_linearise(scratch, regression);
+    regression->field = NULL;
+    arena_free(scratch);
+    if (has_loose_term(regression))
+        return;
+    noise_follow(regression);
+    regression->rows = rows_new(regression, false);
+}
+
 bool regression_fit(struct regression *regression, struct status *status)
 {
     enum purpose purpose = regression->purpose;
     /* A normal likelihood reads its rows only a few times. */
     regression->rows =
         rows_new(regression, purpose != PURPOSE_PLAIN_POSTERIOR && !is_plainly_normal(regression));
+    if (purpose == PURPOSE_POSTERIOR && is_saturated(regression) &&
+        noise_can_be_followed(regression))
+        try_following_noise(regression);
 
     /* The plain form's own mode inflates the scales of non-centred effects, so it borrows this one.
      */

@@ -1,6 +1,7 @@
 /* The normal stand-ins from which the field is built, and how much of their structure to keep. */
 #include "model/regression/autoregression.h"
 #include "model/regression/cross.h"
+#include "model/regression/noise.h"
 #include "model/regression/shrinkage.h"
 
 #include "num/vector.h"
@@ -95,6 +96,24 @@ static void measure_likelihood(struct builder *builder)
         builder->weights[k] = NEW(builder->scratch, double, regression->rows->likelihood.n_rows);
         rows_curvature(work, k, builder->weights[k]);
     }
+}
+
+/* A normal likelihood whose precision needs slots is written as a prior on the coefficients. */
+static void join_likelihood_to_prior(struct builder *builder)
+{
+    const struct regression *regression = builder->regression;
+    struct entries *prior = &builder->plan.prior;
+    *prior = (struct entries){0};
+    for (size_t i = 0; i < regression->precision.count; i++)
+        *PUSH(builder->scratch, prior->items, prior->count) = regression->precision.items[i];
+    vector_copy(regression->n_values, builder->plan.anchor, builder->work->values);
+    if (regression->residuals) {
+        residuals_precision(builder->scratch, builder->work, prior);
+        return;
+    }
+    /* As noise vanishes, the quadratic form loses the digits that the rows keep. */
+    noise_precision(builder->scratch, builder->work, prior);
+    builder->plan.n_uncounted = prior->count - regression->precision.count;
 }
 
 /* The plain form hides the likelihood from its effects, and so has them non-centred. */
@@ -194,14 +213,13 @@ static struct field *build_field(struct builder *builder, struct arena *arena, d
     return field;
 }
 
-/* The cost of the field with the terms as they now are, or infinity past the budget. */
-static double try_field(struct builder *builder, double budget)
+/* With the terms as loose as they now are. */
+static bool is_affordable(struct builder *builder, double budget)
 {
     struct arena *trial = arena_new();
-    struct field *field = build_field(builder, trial, budget);
-    double cost = field ? field_cost(field) : INFINITY;
+    bool affordable = build_field(builder, trial, budget);
     arena_free(trial);
-    return cost;
+    return affordable;
 }
 
 static double dense_cost(const struct term *term)
@@ -223,18 +241,17 @@ static bool loosen(struct builder *builder)
         n_hierarchical += term->effect != NULL;
     }
     budget += 2 * population;
-    bool any = false;
     for (size_t t = 0; t < n_hierarchical; t++)
-        any |= builder->order[t]->loose = dense_cost(builder->order[t]) > budget;
-    if (!n_hierarchical || isfinite(try_field(builder, budget)))
-        return any;
+        builder->order[t]->loose = dense_cost(builder->order[t]) > budget;
+    if (!n_hierarchical || is_affordable(builder, budget))
+        return has_loose_term(regression);
 
     for (size_t t = 0; t < n_hierarchical; t++)
         builder->order[t]->loose = true;
     for (size_t t = 0; t < n_hierarchical; t++) {
         struct term *term = builder->order[t];
         term->loose = dense_cost(term) > budget;
-        term->loose = term->loose || isinf(try_field(builder, budget));
+        term->loose = term->loose || !is_affordable(builder, budget);
     }
     return true;
 }
@@ -255,7 +272,7 @@ static void choose_method(struct builder *builder)
         regression->terms[t].loose = !fast;
     if (regression->residuals)
         regression->evaluation = BY_PRIOR;
-    else if (fast && !loosen(builder) && is_plainly_normal(regression))
+    else if (fast && !regression->noise && !loosen(builder) && is_plainly_normal(regression))
         regression->evaluation = BY_STAND_IN;
 
     /* With few rows for each coefficient, sigma and the coefficients make a funnel too. */
@@ -272,8 +289,9 @@ static void choose_method(struct builder *builder)
 static size_t count_integrated(const struct builder *builder)
 {
     const struct regression *regression = builder->regression;
-    if (regression->evaluation == BY_ROWS || regression->purpose != PURPOSE_POSTERIOR ||
-        !regression->moving || !has_free_hyper(regression))
+    bool exact = regression->evaluation != BY_ROWS || regression->noise;
+    if (!exact || regression->purpose != PURPOSE_POSTERIOR || !regression->moving ||
+        !has_free_hyper(regression))
         return 0;
     bool *has_prior = NEW(builder->scratch, bool, regression->n_values);
     for (size_t p = 0; p < regression->n_form_priors; p++) {
@@ -294,18 +312,12 @@ void regression_linearise(struct arena *arena, struct regression *regression)
     struct builder builder = {
         .scratch = arena_new(), .regression = regression, .plan.prior = regression->precision};
     size_t n_hierarchical = sort_values(&builder);
-    struct workspace *work = builder.work = workspace_new(regression, builder.scratch);
+    builder.work = workspace_new(regression, builder.scratch);
     builder.plan.anchor = population_values(&builder);
-    if (regression->residuals) {
-        struct entries *prior = &builder.plan.prior;
-        *prior = (struct entries){0};
-        for (size_t i = 0; i < regression->precision.count; i++)
-            *PUSH(builder.scratch, prior->items, prior->count) = regression->precision.items[i];
-        vector_copy(regression->n_values, builder.plan.anchor, work->values);
-        residuals_precision(builder.scratch, work, prior);
-    } else {
+    if (regression->residuals || regression->noise)
+        join_likelihood_to_prior(&builder);
+    else
         measure_likelihood(&builder);
-    }
     if (first_call) {
         choose_method(&builder);
         sort_values(&builder); /* which depends on what is loose */

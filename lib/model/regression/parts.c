@@ -28,6 +28,13 @@ struct term *add_term(struct regression *regression, struct term term)
     return added;
 }
 
+size_t add_constant_one(struct regression *regression)
+{
+    size_t one = add_term(regression, (struct term){NONE, 0, 1, 1, .given = true})->first;
+    regression->start[one] = 1;
+    return one;
+}
+
 void set_effect(struct regression *regression, struct term *term, const struct effect *effect,
                 size_t first_hyper, size_t n_slots, size_t dimension)
 {
@@ -94,14 +101,28 @@ double column_rms(const struct regression *regression, const double *column, dou
     return sqrt(moment(regression, column, centre, true));
 }
 
-bool is_plainly_normal(const struct regression *regression)
+bool has_normal_rows(const struct regression *regression)
 {
     const struct likelihood *likelihood = &regression->likelihood;
     const char *family = likelihood->family->name;
     return (text_equal(family, "gaussian") || text_equal(family, "lognormal")) &&
            likelihood->link == LINK_IDENTITY && !likelihood->censoring && !likelihood->lower &&
-           !likelihood->upper &&
+           !likelihood->upper;
+}
+
+bool is_plainly_normal(const struct regression *regression)
+{
+    const struct likelihood *likelihood = &regression->likelihood;
+    return has_normal_rows(regression) &&
            (likelihood->se ? !likelihood->se_with_sigma : regression->sigma != NONE);
+}
+
+bool has_loose_term(const struct regression *regression)
+{
+    for (size_t t = 0; t < regression->n_terms; t++)
+        if (regression->terms[t].loose)
+            return true;
+    return false;
 }
 
 const char *improper_parameter(const struct regression *regression)

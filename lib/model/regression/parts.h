@@ -158,6 +158,7 @@ struct regression {
     struct gp_use *gps;
     struct entries precision; /* of all effects */
     const struct autoregression *residuals;
+    const struct term *noise; /* whose slots are the rows' precisions, if the field follows those */
     const char *flat_coefficient; /* the name of one, if there is any */
     bool has_aliases;
     size_t n_variables[N_SECTIONS];
@@ -169,9 +170,8 @@ struct regression {
     enum evaluation evaluation;
     const struct field *field;
     const struct jumps *jumps;
-    double
-        log_mass; /* the density at the mode, with the field's values integrated out by Laplace */
-    bool moving;  /* the field follows the hyperparameters, instead of staying as at the mode */
+    double log_mass; /* the density at the mode, with the field integrated out by Laplace */
+    bool moving;     /* the field follows the hyperparameters, instead of staying as at the mode */
     double expected_power; /* of the likelihood, by which the field multiplies its stand-in; or 0 */
     size_t field_z;        /* the first of the field's coordinates */
     struct {
@@ -200,6 +200,9 @@ void show(struct regression *regression, enum shown_in section, const char *name
 /* Give the term values, and return it; the pointer lasts until the next call. */
 struct term *add_term(struct regression *regression, struct term term);
 
+/* A given value of 1, through which a response can enter the field. Returns its index. */
+size_t add_constant_one(struct regression *regression);
+
 /* Give it an effect, with slots, and count the constant of a normal density of this dimension. */
 void set_effect(struct regression *regression, struct term *term, const struct effect *effect,
                 size_t first_hyper, size_t n_slots, size_t dimension);
@@ -213,8 +216,12 @@ void form_backward(const struct form *form, double partial, double *partials);
 double column_mean(const struct regression *regression, const double *column);
 double column_rms(const struct regression *regression, const double *column, double centre);
 
-/* Whether the log likelihood is quadratic in the coefficients, with at most a common scale. */
+/* Whether the log likelihood is quadratic in the mean; and whether it also has at most a common
+ * scale. */
+bool has_normal_rows(const struct regression *regression);
 bool is_plainly_normal(const struct regression *regression);
+
+bool has_loose_term(const struct regression *regression);
 
 /* The name of one whose prior is improper, or NULL. */
 const char *improper_parameter(const struct regression *regression);

@@ -33,7 +33,7 @@ bool is_saturated(const struct regression *regression)
         if (term->effect && term->operand != NONE && regression->operands[term->operand].is_mean)
             reach += (term->level ? 4 : 1) * term->n_levels * term->width;
     }
-    return reach >= regression->design->n_rows && regression->sigma == NONE &&
+    return reach >= regression->design->n_rows && regression->sigma == NONE && !regression->noise &&
            regression->n_operands > 1 && !family_is_discrete(regression->likelihood.family);
 }
 

@@ -1,6 +1,7 @@
 /* Where effects could nearly interpolate a continuous response, the joint mode has no noise at all:
- * a spike with no mass. The field allows for that in a plain sigma, but not in any other parameter
- * of dispersion. Those are fitted as EM would, to residuals about a draw of the effects. */
+ * a spike with no mass. The field allows for that in most sigmas (see noise.h), but not in any
+ * other parameter of dispersion. Those are fitted as EM would, to residuals about a draw of the
+ * effects. */
 #ifndef MODEL_REGRESSION_SATURATED_H
 #define MODEL_REGRESSION_SATURATED_H
 

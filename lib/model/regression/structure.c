@@ -77,6 +77,34 @@ static bool is_generalised_linear(const struct regression *regression)
     return plain;
 }
 
+/* A group's coordinate also moves the coefficients that the field eliminates before it, and so ties
+ * it to other groups. But there are none if its term is loose, or comes first in its predictor. */
+static void find_strands(struct regression *regression)
+{
+    struct target *target = &regression->model.target;
+    struct arena *scratch = arena_new();
+    size_t n = field_dimension(regression->field);
+    size_t *coordinates = NEW(scratch, size_t, regression->n_values);
+    for (size_t i = 0; i < n; i++)
+        coordinates[field_value(regression->field, i)] = regression->field_z + i;
+    struct strand *strands = NULL;
+    for (size_t t = 0; t < regression->n_terms; t++) {
+        const struct term *term = &regression->terms[t];
+        bool first = true;
+        for (size_t u = 0; u < regression->n_terms; u++) {
+            const struct term *other = &regression->terms[u];
+            first &= other->operand != term->operand || other->loose || !other->effect ||
+                     coordinates[other->first] <= coordinates[term->first];
+        }
+        for (size_t e = 0; term->group && (first || term->loose) && e < term->width; e++)
+            *PUSH(regression->arena, strands, target->n_strands) =
+                (struct strand){coordinates[term->first + (term->n_levels - 1) * term->width + e],
+                                term->width, term->n_levels};
+    }
+    target->strands = strands;
+    arena_free(scratch);
+}
+
 void regression_offer_structure(struct regression *regression)
 {
     struct target *target = &regression->model.target;
@@ -86,10 +114,12 @@ void regression_offer_structure(struct regression *regression)
         target->batch_density = batch_density;
         target->n_rows = 1; /* of sufficient statistics */
     }
-    if (regression->evaluation != BY_ROWS)
+    if (regression->evaluation != BY_ROWS || regression->noise)
         return;
     target->batch_density = batch_density;
     target->n_rows = regression->rows->likelihood.n_rows;
+    if (regression->purpose != PURPOSE_PLAIN_POSTERIOR && !target->n_jumped)
+        find_strands(regression);
 
     const char *family = regression->likelihood.family->name;
     enum link link = regression->likelihood.link;
