@@ -25,7 +25,6 @@ repeated() {
 }
 
 @test "endless comments" {
-    refuses 1 '1000000 lines' capped bdadiag <(yes '# a: b')
     refuses 1 '1000000 lines' capped bdadiag <(echo '# bda-draws 1' && yes '# a: b')
 }
 

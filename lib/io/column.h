@@ -35,7 +35,7 @@ bool table_parse_list(struct arena *arena, const char *text, const char **name,
 
 /* Whether an input is a corpus of text, as table_read_corpus decides. Nothing is consumed. Fails if
  * it seems to be a table with other names. */
-bool corpus_is_text(struct arena *arena, struct input *input, bool *text, struct status *status);
+bool corpus_is_text(struct input *input, bool *text, struct status *status);
 
 /* Fill an empty table with the words of such a text. */
 bool table_add_words(struct table *table, struct input *input, struct status *status);

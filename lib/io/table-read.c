@@ -2,6 +2,9 @@
 #include "io/layout.h"
 #include "io/number.h"
 
+#include <math.h>
+#include <strings.h>
+
 enum { LONGEST_CELL = 1 << 20, AHEAD = 128, UNUSED = -1 };
 
 struct reader {
@@ -159,6 +162,47 @@ static void convert_decimal_commas(struct table *table)
         table->columns[j].grouped_digits &= any;
 }
 
+/* Whether the last cell is the sum of those above it, to as many digits as a sheet might show. */
+static bool ends_in_sum(const struct column *column, size_t n_rows)
+{
+    double sum = 0, last = 0;
+    const char *cell = column->text;
+    for (size_t row = 0; row < n_rows; row++, cell = column_next(cell)) {
+        sum += last;
+        if (!number_parse(cell, &last))
+            last = 0;
+    }
+    return last != 0 && fabs(sum - last) < 1e-3 * fabs(last);
+}
+
+/* Whether the last cell is a word for a total. */
+static bool ends_in_total(const struct column *column)
+{
+    static const char *const words[] = {"total", "totals", "total:", "grand total", "sum"};
+    const char *last = column->text + column->length - 1;
+    while (last > column->text && last[-1])
+        last--;
+    for (size_t i = 0; i < LENGTH(words); i++)
+        if (strcasecmp(last, words[i]) == 0)
+            return true;
+    return false;
+}
+
+/* A spreadsheet's row of totals would pass for one more case, and an outlier at that. */
+static bool check_no_totals(const struct table *table, struct status *status)
+{
+    size_t n_rows = table->n_rows;
+    if (n_rows < 3 || !table->names.count || !ends_in_total(table->columns))
+        return true;
+    for (size_t j = 1; j < table->names.count; j++)
+        if (ends_in_sum(&table->columns[j], n_rows))
+            return FAIL(status,
+                        "%s: this row holds the total of column '%s'\n"
+                        "remove it; or if it is data, give it another label",
+                        table_where(table->arena, table, n_rows - 1), table->names.items[j]);
+    return true;
+}
+
 static bool read_table(struct reader *reader, struct status *status)
 {
     struct table *table = reader->table;
@@ -171,7 +215,7 @@ static bool read_table(struct reader *reader, struct status *status)
         return false;
     if (reader->record.separator == ';')
         convert_decimal_commas(table);
-    return true;
+    return check_no_totals(table, status);
 }
 
 static bool read_text(struct reader *reader, struct status *status)
@@ -182,7 +226,7 @@ static bool read_text(struct reader *reader, struct status *status)
 static bool read_either(struct reader *reader, struct status *status)
 {
     bool text;
-    return corpus_is_text(reader->table->arena, &reader->input, &text, status) &&
+    return corpus_is_text(&reader->input, &text, status) &&
            (text ? read_text : read_table)(reader, status);
 }
 

@@ -57,7 +57,8 @@ static bool is_odd_date(const char *cell)
     if (months)
         return groups >= 2 || (groups && !words);
     const char *mark = cell + strspn(cell, DIGITS);
-    return mark > cell && !words && *mark &&
+    bool thousands = *mark == '.' && strspn(mark + 1, DIGITS) == 3;
+    return mark > cell && !words && *mark && !thousands &&
            ((groups >= 3 && strchr("/.-", *mark)) || (groups >= 2 && *mark == ':'));
 }
 

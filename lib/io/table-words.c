@@ -5,7 +5,7 @@
 
 #include <strings.h>
 
-enum { SAMPLE_LINES = 8, MOST_NAMES = 4 };
+enum { SAMPLE_LINES = 32, FIRST_LINES = 8, MOST_NAMES = 4 };
 
 /* The names on a line, were it a header. */
 static struct strings split_names(struct arena *arena, const struct line *line)
@@ -25,21 +25,45 @@ static bool has_name(const struct strings *names, const char *wanted)
     return false;
 }
 
-/* The cells that commas, semicolons or tabs make of a line, but 0 if it has blanks, as prose does.
- */
+/* The cells that commas, semicolons or tabs make of a line; 0 if it has blanks, as prose does. */
 static size_t count_cells(const struct line *line)
 {
     size_t count = 1;
     for (size_t i = 0; i < line->length; i++)
         count += strchr(",;\t", line->text[i]) != NULL;
-    return memchr(line->text, ' ', line->length) ? 0 : count;
+    bool blanks =
+        memchr(line->text, ' ', line->length) || memmem(line->text, line->length, "\u00a0", 2);
+    return blanks ? 0 : count;
 }
 
-bool corpus_is_text(struct arena *arena, struct input *input, bool *text, struct status *status)
+/* Below a title, a header must be less like a short document than it need be on the first line. */
+static bool is_header(const struct line *line, bool first)
+{
+    struct arena *scratch = arena_new();
+    struct strings names = split_names(scratch, line);
+    bool brief = names.count <= MOST_NAMES && (first || has_name(&names, "count"));
+    bool header =
+        has_name(&names, "doc") && has_name(&names, "word") && (count_cells(line) || brief);
+    arena_free(scratch);
+    return header;
+}
+
+/* Whether the lines are even from the first, or most are as wide as the one before. */
+static bool look_tabular(size_t n_lines, const size_t *widths)
+{
+    size_t n_alike = 0;
+    bool even = widths[0] > 1;
+    for (size_t i = 1; i < n_lines; i++) {
+        even &= i >= FIRST_LINES || !widths[i] || widths[i] == widths[0];
+        n_alike += widths[i] > 1 && widths[i] == widths[i - 1];
+    }
+    return even || 2 * n_alike > n_lines;
+}
+
+bool corpus_is_text(struct input *input, bool *text, struct status *status)
 {
     struct line line = {0};
-    size_t n_lines = 0, n_cells = 0;
-    bool even = true;
+    size_t n_lines = 0, widths[SAMPLE_LINES] = {0};
     *text = input->holding = true;
     while (*text && n_lines < SAMPLE_LINES && input_next(input, &line)) {
         if (text_starts(line.text, "# bda-draws "))
@@ -48,16 +72,11 @@ bool corpus_is_text(struct arena *arena, struct input *input, bool *text, struct
                         input->name);
         if (!line.length || *line.text == '#')
             continue;
-        if (!n_lines++) {
-            struct strings names = split_names(arena, &line);
-            n_cells = count_cells(&line);
-            *text = !(has_name(&names, "doc") && has_name(&names, "word") &&
-                      (n_cells || names.count <= MOST_NAMES));
-        }
-        even &= !count_cells(&line) || count_cells(&line) == n_cells;
+        *text = !is_header(&line, !n_lines);
+        widths[n_lines++] = count_cells(&line);
     }
     input->holding = false;
-    if (*text && even && n_cells > 1)
+    if (*text && look_tabular(n_lines, widths))
         return FAIL(status,
                     "%s: this looks like a table, but its columns are not called doc and word\n"
                     "name them, as in --names doc,word,count; or if it is text, give --lines",

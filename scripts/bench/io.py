@@ -32,12 +32,12 @@ def tables(n_rows: int, n_columns: int) -> Iterator[Result]:
 
 
 def streams(n_columns: int) -> Iterator[Result]:
-    """Predictions, which cost less to draw than to write."""
+    """Predictions, which cost less to draw than to write; and then their means."""
     rng = random.Random(n_columns)
     write_table("data.csv", ({"y": rng.gauss(0, 5)} for _ in range(n_columns)))
     run("bdasample --seed 1 'y ~ 1' data.csv >fit && bdapredict fit >draws && grep -v '^#' draws >draws.csv")
     yield against_peers(f"write draws, 4000 x {n_columns}", "bdapredict fit >/dev/null", "write", "draws.csv")
-    yield against_peers(f"read draws, 4000 x {n_columns}", "bdadiag -s mean draws 2>/dev/null", "read", "draws.csv")
+    yield against_peers(f"read draws, 4000 x {n_columns}", "bdadecide draws", "read", "draws.csv")
 
 
 main({"small-table": lambda: tables(2000, 20), "large-table": lambda: tables(100_000, 100),

@@ -101,6 +101,10 @@ static void cells_mean_what_they_say(struct trial *t)
         {"d,ok\n1970-01-03,TRUE\n2024-02-29,false\n", "d=2|19782 ok=1|0"},
         {"age,class\n18-24,1st\n25-34,2nd\n", "age=<18-24>|<25-34> class=<1st>|<2nd>"},
         {"#,y\n1,2\n", "#=1 y=2"},
+        {"g,y\na,1\nb,2\nTotal,7\n", "g=<a>|<b>|<Total> y=1|2|7"},
+        {"g,y\na,1\nb,NA\nc,2\nTOTAL,3\n", "!:5: this row holds the total of column 'y'"},
+        {"g;x;y\na;1;0,5\nb;2;1\nSum;;1,5\n", "!:4: this row holds the total of column 'y'"},
+        {"x;y\n1.200,5;1\n1.300.000;2\n", "!:2: '1.200,5' in column 'x' is not a plain number"},
         {"", "!the input is empty"},
         {"x,y\n", "!no rows"},
         {"x,y\n1,2\n3\n", "!:3: this row has 1 cell"},
@@ -125,6 +129,25 @@ static void cells_mean_what_they_say(struct trial *t)
     };
     for (size_t i = 0; i < LENGTH(cases); i++)
         expect_table(t, read_text(t, t->subject = cases[i][0], NULL), cases[i][1]);
+}
+
+static void corpora_are_tables_or_text(struct trial *t)
+{
+    const char *cases[][2] = {
+        {"doc,word\n1,a\n2,b\n", "doc=1|2 word=<a>|<b>"},
+        {"The news\n\ndoc,word\n1,a\n2,b\n", "doc=1|2 word=<a>|<b>"},
+        {"sep=;\ndoc;word\n1;a\n2;b\n", "doc=1|2 word=<a>|<b>"},
+        {"The news today\n\ndoc word count\n1 a 2\n2 b 3\n", "doc=1|2 word=<a>|<b> count=2|3"},
+        {"a b\nword doc\n", "doc=1|1|2|2 word=<a>|<b>|<word>|<doc>"},
+        {"a,\u00a0b\nc\u00a0d\n", "doc=1|1|2|2 word=<a>|<b>|<c>|<d>"},
+        {"id,term\n1,a\n", "!looks like a table"},
+        {"The news\nid,term\n1,a\n1,b\n2,a\n", "!looks like a table"},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        char path[32];
+        scratch_file(path, t->subject = cases[i][0]);
+        expect_table(t, table_read_corpus(path, false, NULL, &t->status), cases[i][1]);
+    }
 }
 
 static void options_take_effect(struct trial *t)
@@ -265,6 +288,7 @@ static void cells_of_any_length_are_whole(struct trial *t)
 
 const struct test tests[] = {TEST(layout_changes_nothing),
                              TEST(cells_mean_what_they_say),
+                             TEST(corpora_are_tables_or_text),
                              TEST(options_take_effect),
                              TEST(levels_are_ordered),
                              TEST(names_match_exactly_or_uniquely),
