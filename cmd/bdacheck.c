@@ -2,7 +2,7 @@
 
 static const struct manual manual = {
     .name = "bdacheck",
-    .usage = "[--stat T]... [OPTION...] [DRAWS...]\n--pit|--coverage [--loo] [OPTION...] "
+    .usage = "[--stat LIST]... [OPTION...] [DRAWS...]\n--pit|--coverage [--loo] [OPTION...] "
              "[DRAWS...]\n--r2 [OPTION...] [DRAWS...]",
     .summary =
         "Check a fit against the data that it replicates; draws from the prior check the prior.\n"
@@ -31,12 +31,13 @@ static bool check_settings(struct tool *tool, struct settings *s)
     struct status *status = &tool->status;
     if ((s->statistics.count > 0) + s->pit + s->coverage + s->r2 > 1)
         return MISUSE(status, "give one of --stat, --pit, --coverage and --r2");
-    if (s->loo && !s->pit && !s->coverage)
-        return MISUSE(status, "--loo needs --pit or --coverage");
-    if (s->pointwise && !s->pit)
-        return MISUSE(status, "--pointwise needs --pit");
-    if (s->level_list && !s->coverage)
-        return MISUSE(status, "--level needs --coverage");
+    const struct idle_rule rules[] = {
+        {"loo", !s->pit && !s->coverage, "without --pit or --coverage"},
+        {"pointwise", !s->pit, "without --pit"},
+        {"level", !s->coverage, "without --coverage"},
+    };
+    if (!tool_refuse_idle(tool, LENGTH(rules), rules))
+        return false;
     bool valid =
         header_parse_numbers(tool->arena, s->level_list ? s->level_list : "0.5,0.8,0.9,0.95",
                              &s->n_levels, &s->levels) &&
@@ -70,22 +71,24 @@ static bool run(struct tool *tool, struct settings *s)
     if (!check_settings(tool, s) ||
         !replay_open(replay, tool, s->loo ? SAMPLED_POSTERIOR : SAMPLED_ANY) ||
         !replay_use(replay, recall_model(&replay->recall, PURPOSE_SCORE, status), status) ||
+        !replay_has_response(replay, status) ||
         !cases_find(tool->arena, replay, s->by, &cases, status))
         return false;
-    replay_note_target(replay, status);
     bool done = s->pit || s->coverage ? check_pit(s, &cases, &report, status)
                 : s->r2               ? check_r2(&cases, &report, status)
                                       : check_statistics(&cases, &s->statistics, &report, status);
-    if (done)
-        report_write(&report, s->format, tool->out);
-    return done;
+    if (!done)
+        return false;
+    replay_note_target(replay, status);
+    report_write(&report, s->format, tool->out);
+    return true;
 }
 
 int main(int argc, char **argv)
 {
     struct settings s = {0};
     const struct flag flags[] = {
-        {"stat", 'T', "T", "a statistic to check (default: a few that suit the response)",
+        {"stat", 'T', "LIST", "statistics to check (default: a few that suit the response)",
          flag_list, &s.statistics},
         {"pit", 0, NULL, "test whether the PIT values are uniform", flag_switch, &s.pit},
         {"pointwise", 0, NULL, "show those values instead", flag_switch, &s.pointwise},

@@ -157,7 +157,8 @@ static bool run(struct tool *tool, struct settings *s)
         !statistics_parse(tool->arena, s->stats ? s->stats : "mean,sd,q5,q95", &statistics,
                           status) ||
         !replay_open(replay, tool, SAMPLED_ANY) ||
-        !replay_use(replay, find_model(tool, s), status) || !check_effect(tool, s))
+        !replay_use(replay, find_model(tool, s), status) || !replay_has_response(replay, status) ||
+        !check_effect(tool, s))
         return false;
     const struct observations *seen = &replay->model->observations;
     if (s->summary && !tool_was_given(tool, "type") && seen->labels.count && !seen->binary)

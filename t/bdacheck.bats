@@ -12,7 +12,7 @@ KNOWN='Intercept ~ normal(0, 1e-9); sigma ~ constant(1)'
 @test "p-values of built-in and written statistics have their closed forms" {
     rows y,x/1,1/-1,0/2,1/0,0 >d.csv
     fit -n 2500 "y ~ 1; $KNOWN" d.csv >f
-    bdacheck f -T mean -T max -T 'sum(((y - fitted) / sigma)^2)' -T 'sum(x * y)' >s
+    bdacheck f -T mean,max -T 'sum(((y - fitted) / sigma)^2), sum(x * y)' >s
     near "$(cell mean observed <s)" 0.5 1e-9
     near "$(cell mean p_value <s)" 0.1587 0.012
     near "$(cell mean p_lower <s)" 0.8413 0.012
@@ -30,7 +30,7 @@ KNOWN='Intercept ~ normal(0, 1e-9); sigma ~ constant(1)'
     bdacheck f >s 2>notes
     near "$(cell mean p_value <s)" 0.75 0.015
     near "$(cell mean p_lower <s)" 0.5 0.015
-    grep -q "'prior'" notes
+    grep -q 'for the prior' notes
     refuses 1 "needs one of: posterior" bdacheck --pit --loo f
 }
 
@@ -114,7 +114,7 @@ KNOWN='Intercept ~ normal(0, 1e-9); sigma ~ constant(1)'
     near "$(bdacheck f | cell mean observed)" 0.693147 1e-6
     refuses 1 "'y'" bdacheck f -T 'mean(y)'
     refuses 1 "one is needed" bdacheck f -T 'log(y) - fitted'
-    refuses 2 "--loo needs" bdacheck f --loo
+    refuses 2 "--loo has no effect" bdacheck f --loo
     refuses 2 "between 0 and 1" bdacheck f --coverage --level 90
     fit -n 10 'mvbind(y, z) ~ 1' d.csv >f
     near "$(bdacheck f | cell 'max(z)' observed)" 2 0

@@ -44,6 +44,26 @@ outliers() {
     near "$(total rmse --metrics fit.draws)" 1.1429 0.005
     near "$(total r2 --metrics fit.draws)" -0.3061 0.01
     near "$(bdaloo --pointwise fit.draws | cell 1 elpd_loo)" -2.7357 0.03
+    # The squared errors are 64 d^2 / 49, where d^2 has the variance 33 / 32. As they are in
+    # proportion to the squared deviations, R-squared is the same in any sample of rows.
+    near "$(total se_rmse --metrics fit.draws)" 0.2052 0.003
+    near "$(total se_r2 --metrics fit.draws)" 0 0.01
+}
+
+@test "the errors of RMSE and R-squared are the delta method's" {
+    rows y,x/1,0/3,1/2,4/6,5 >d.csv
+    fit -n 100 'y ~ normal(x, s); s ~ uniform(2, 2.1)' d.csv >fit.draws
+    # Squared errors are 1, 4, 4, 1 and squared deviations 4, 0, 1, 9, with means 2.5 and 3.5.
+    near "$(total se_rmse --metrics fit.draws)" 0.273861 1e-6 # sqrt(3 / 4) / (2 sqrt(2.5))
+    near "$(total se_r2 --metrics fit.draws)" 0.637354 1e-6   # sd(e - 5 d / 7) / 2 / 3.5
+}
+
+@test "a row that settles a slope by itself is repaired under the fit's priors" {
+    awk 'BEGIN { print "y,x"; for (i = 1; i <= 20; i++) print i / 20 + sin(i * i) "," i / 20
+                 print "300,30" }' >d.csv
+    # With this seed, k falls below 0.5 by chance after one move.
+    bdasample --seed 10 -f student 'y ~ x' d.csv >fit.draws 2>/dev/null
+    near "$(bdaloo --pointwise fit.draws | cell 21 elpd_loo)" -29.63 0.1
 }
 
 @test "a stream, its log_lik columns and its separate chains score alike, on any threads" {

@@ -15,6 +15,10 @@ predictive() {
         'BEGIN { printf "%.6f\n", all - rest }'
 }
 
+calc() {
+    awk "BEGIN { print $1 }"
+}
+
 # Six groups of 30 rows, of which the last lies far out, and one of a single row, also far out.
 groups() {
     awk 'BEGIN { print "g,y"
@@ -33,6 +37,17 @@ WRITTEN='y ~ normal(a[g], 0.25); a[g] ~ normal(mu, 1); mu ~ normal(0, 0.3)'
     bdaloo --kfold 5 --pointwise -j 3 fit | cmp - out
     near "$(cell 1 elpd_kfold <out)" "$(predictive "y ~ 1; $PRIORS" d.csv 4.1)" 0.05
     near "$(cell 4 elpd_kfold <out)" "$(predictive "y ~ 1; $PRIORS" d.csv 6.3)" 0.06
+}
+
+@test "an outlier that no draw reaches gets its exact density in a fold, a group or a forecast" {
+    rows g,y/1,4.1/1,5.2/2,4.7/2,6.3/3,5.5/3,300 >d.csv
+    model="log(y) ~ 1; b_Intercept ~ normal(1, 2); sigma ~ sqrt_inv_gamma(5, 0.1)"
+    bdasample --seed 1 -n 100 "$model" d.csv >fit
+    row=$(calc "$(predictive "$model" d.csv 300) - log(300)")
+    near "$(bdaloo --kfold 6 --pointwise fit | cell 6 elpd_kfold)" "$row" 0.03
+    near "$(bdaloo --future 1 --start 5 fit | cell fit elpd_lfo)" "$row" 0.03
+    near "$(bdaloo --group g --pointwise fit | cell 3 elpd_logo)" \
+        "$(calc "$(predictive "$model" d.csv ^3,) - log(300 * 5.5)")" 0.03
 }
 
 @test "a new group's effect is integrated over, however far out it lies" {

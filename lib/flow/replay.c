@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "num/vector.h"
 
 enum { TILE = 8 }; /* draws that are turned from rows into columns together: one cache line */
 
@@ -52,9 +53,13 @@ bool replay_require_kind(const struct replay *replay, const char *kind, struct s
 
 void replay_note_target(const struct replay *replay, const struct status *status)
 {
-    if (replay->recall.sampled != SAMPLED_POSTERIOR)
-        note(status, "the target of these draws is '%s'",
-             header_get(&replay->draws.header, "target"));
+    enum sampled sampled = replay->recall.sampled;
+    if (sampled != SAMPLED_POSTERIOR)
+        note(status, "these results are for %s",
+             sampled == SAMPLED_PRIOR           ? "the prior, before the data"
+             : sampled == SAMPLED_APPROXIMATION ? "an approximation to the posterior"
+             : sampled == SAMPLED_TEMPERED      ? "a tempered posterior"
+                                                : "draws that a filter has altered");
 }
 
 bool replay_use(struct replay *replay, const struct model *model, struct status *status)
@@ -62,6 +67,46 @@ bool replay_use(struct replay *replay, const struct model *model, struct status 
     replay->model = model;
     replay->rows = model ? recall_rows(replay->recall.arena, model, &replay->draws, status) : NULL;
     return replay->rows;
+}
+
+bool replay_has_response(const struct replay *replay, struct status *status)
+{
+    return replay->model->observations.n_rows ||
+           FAIL(status, "%s: the model has no response\nfit one that has data on the left of a ~",
+                replay->draws.name);
+}
+
+double replay_log_jacobian(const struct observations *seen, size_t row)
+{
+    return seen->log_jacobian ? (seen->weights ? seen->weights[row] : 1) * seen->log_jacobian[row]
+                              : 0;
+}
+
+void replay_weigh(const struct model *model, size_t first, size_t count, double *log_lik)
+{
+    const struct observations *seen = &model->observations;
+    if (seen->log_jacobian)
+        vector_axpy(count, 1, seen->log_jacobian + first, log_lik);
+    for (size_t i = 0; seen->weights && i < count; i++)
+        log_lik[i] = seen->weights[first + i] > 0 ? seen->weights[first + i] * log_lik[i] : 0;
+}
+
+void replay_log_lik(const struct model *model, void *workspace, enum quantity quantity, double *out)
+{
+    model->methods->evaluate(workspace, quantity, 0, model->observations.n_rows, NULL, out);
+    replay_weigh(model, 0, model->observations.n_rows, out);
+}
+
+void replay_evaluate_row(const struct model *model, void *workspace, enum quantity quantity,
+                         size_t row, double *block, double *out)
+{
+    size_t place = row % BLOCK, count = place + 1;
+    if (quantity == QUANTITY_MEAN && model->methods->expect)
+        model->methods->expect(workspace, row - place, count, block);
+    else
+        model->methods->evaluate(workspace, quantity, row - place, count, NULL, block);
+    for (size_t k = 0; k < model_width(model, quantity); k++)
+        out[k] = block[k * count + place];
 }
 
 struct random replay_load(const struct replay *replay, void *workspace, size_t draw, size_t part)

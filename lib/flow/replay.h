@@ -42,8 +42,25 @@ void replay_note_target(const struct replay *replay, const struct status *status
 /* Use a model from replay->recall. False if it is NULL, or if the draws lack a variable. */
 bool replay_use(struct replay *replay, const struct model *model, struct status *status);
 
+/* Fails if that model has only priors. */
+bool replay_has_response(const struct replay *replay, struct status *status);
+
 /* Load a draw, and return a random stream that belongs to it and to this `part` of the work. */
 struct random replay_load(const struct replay *replay, void *workspace, size_t draw, size_t part);
+
+/* What turns a row's log likelihood, with its weight, into that of the response as it was given. */
+double replay_log_jacobian(const struct observations *seen, size_t row);
+
+/* Give the log likelihoods of some rows their Jacobians and weights; or find all, so completed, for
+ * the draw that is loaded. */
+void replay_weigh(const struct model *model, size_t first, size_t count, double *log_lik);
+void replay_log_lik(const struct model *model, void *workspace, enum quantity quantity,
+                    double *out);
+
+/* One row's values of a quantity, for the loaded draw; means are conditional, as by `expect`.
+ * `block` has room for BLOCK rows' values. */
+void replay_evaluate_row(const struct model *model, void *workspace, enum quantity quantity,
+                         size_t row, double *block, double *out);
 
 /* A pass over the observations that holds all draws for only a few of them at a time. */
 struct sweep {

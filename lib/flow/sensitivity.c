@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/parallel.h"
-#include "flow/loo/heldout.h"
 #include "num/sort.h"
 #include "num/vector.h"
 #include "post/psis.h"
@@ -49,7 +48,7 @@ static void evaluate_share(void *context, size_t share, size_t worker)
     double *rows = arena_vector(scratch, n_rows), *parts = arena_vector(scratch, n_priors);
     for (size_t i = share * n / study->n_shares; i < (share + 1) * n / study->n_shares; i++) {
         replay_load(study->replay, workspace, i, 0);
-        weighted_log_lik(model, workspace, QUANTITY_LOG_LIK_PAST, rows);
+        replay_log_lik(model, workspace, QUANTITY_LOG_LIK_PAST, rows);
         model->methods->log_prior(workspace, parts);
         study->logs[LIKELIHOOD * n + i] = vector_sum(n_rows, rows);
         study->logs[ALL_PRIORS * n + i] = vector_sum(n_priors, parts);

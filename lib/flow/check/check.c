@@ -1,6 +1,7 @@
 /* The statistics that are built in, and the tables of what became of them. */
 #include "flow/check/check.h"
 
+#include "io/selection.h"
 #include "post/psis.h"
 #include "post/statistic.h"
 
@@ -135,8 +136,9 @@ bool check_statistics(const struct cases *cases, const struct strings *statistic
 {
     const struct model *model = cases->replay->model;
     struct tests tests = {.arena = report->arena};
-    for (size_t j = 0; j < statistics->count; j++)
-        add_statistic(&tests, model, statistics->items[j]);
+    struct strings items = selection_new(tests.arena, statistics).patterns;
+    for (size_t j = 0; j < items.count; j++)
+        add_statistic(&tests, model, items.items[j]);
     if (!statistics->count)
         add_usual(&tests, model);
     cases_name_columns(cases, "statistic,observed," SUMMARY ",p_value,p_lower", report);

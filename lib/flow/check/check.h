@@ -33,8 +33,8 @@ void cases_report_group(const struct cases *cases, size_t group, struct report *
 /* What a built-in statistic of this response stands for; NULL if there is none of that name. */
 const char *check_expression(struct arena *arena, const char *name, const char *response);
 
-/* Predictive p-values of statistics, which are built-in names or expressions; if there are none,
- * of those that suit the response. */
+/* Predictive p-values of statistics, given as lists of built-in names and expressions; if there are
+ * none, of those that suit the response. */
 bool check_statistics(const struct cases *cases, const struct strings *statistics,
                       struct report *report, struct status *status);
 

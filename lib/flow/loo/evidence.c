@@ -37,7 +37,8 @@ static bool check_priors(const struct recall *recall, const struct model *model,
                 recall->name);
 }
 
-/* An estimate whose error is large or unknown will not do, but a kind's own method is all it has. */
+/* An estimate whose error is large or unknown will not do, but a kind's own method is all it has.
+ */
 static bool read_recorded(struct arena *arena, const struct header *header,
                           struct evidence *evidence)
 {
@@ -127,8 +128,8 @@ bool evidence_find(struct arena *arena, struct arena *scratch, struct replay *re
           bridge(replay, evidence, status)))
         return false;
     const struct observations *seen = &model->observations;
-    for (size_t i = 0; seen->log_jacobian && i < seen->n_rows; i++)
-        evidence->log_evidence += (seen->weights ? seen->weights[i] : 1) * seen->log_jacobian[i];
+    for (size_t i = 0; i < seen->n_rows; i++)
+        evidence->log_evidence += replay_log_jacobian(seen, i);
     evidence->fingerprint = find_fingerprint(seen);
     evidence->discrete = seen->discrete;
     return true;

@@ -1,102 +1,87 @@
 #include "flow/loo/folds.h"
 
 #include "base/hash.h"
-#include "flow/loo/heldout.h"
 #include "flow/stream.h"
 #include "flow/tasks.h"
+#include "num/vector.h"
 
-struct job {
-    const struct replay *replay;
-    const struct fold *folds;
-};
-
-bool folds_refit(struct arena *arena, const struct replay *replay, size_t n_rows,
-                 const size_t *rows, uint64_t key, size_t threads, struct recall *recall,
-                 struct refit *fit, struct status *status)
+/* By the stream's own model, since a new row's mean would take in its neighbours' errors. */
+static bool predict(struct arena *arena, const struct training *training, const struct fold *fold,
+                    struct status *status)
 {
-    const struct observations *seen = &replay->model->observations;
-    bool *held = NEW(arena, bool, seen->n_rows);
-    for (size_t i = 0; i < n_rows; i++)
-        held[rows[i]] = true;
-    size_t n_kept = 0, *kept = NEW(arena, size_t, seen->n_rows);
-    for (size_t i = 0; i < seen->n_rows; i++)
-        if (!held[i])
-            kept[n_kept++] = seen->positions[i];
-    *recall = (struct recall){0};
-    if (!n_kept)
-        return FAIL(status, "no rows are left to fit");
-    const struct model *model =
-        recall_refit(arena, &replay->recall, n_kept, kept, PURPOSE_POSTERIOR, recall, status);
-    struct sampler_options options = refit_options(replay->recall.header, key, threads);
-    return model && refit_run(arena, model, &options, fit, status);
-}
-
-struct table *folds_table(const struct replay *replay, size_t n_rows, const size_t *rows)
-{
-    struct arena *scratch = arena_new();
-    size_t *positions = NEW(scratch, size_t, n_rows);
-    for (size_t i = 0; i < n_rows; i++)
-        positions[i] = replay->model->observations.positions[rows[i]];
-    struct table *table = table_subset(replay->recall.table, n_rows, positions);
-    arena_free(scratch);
-    return table;
+    const struct model *model = training->replay->model;
+    size_t width = model_width(model, QUANTITY_MEAN), n_draws = training->fit.n_draws;
+    if (training->model->variables.count != model->variables.count)
+        return FAIL(status, "the model loses a variable that the row's mean needs");
+    void *workspace = model->target.workspace_new(model->target.model, arena);
+    double *block = arena_vector(arena, BLOCK * width), *own = arena_vector(arena, width);
+    for (size_t s = 0; s < n_draws; s++) {
+        model->methods->load(workspace, training->fit.rows + s * model->variables.count, s);
+        replay_evaluate_row(model, workspace, QUANTITY_MEAN, *fold->held.rows, block, own);
+        vector_axpy(width, 1 / (double)n_draws, own, fold->means);
+    }
+    return true;
 }
 
 static bool run_fold(void *context, size_t index, size_t threads, struct arena *scratch,
                      double *values, const char **trouble, struct status *status)
 {
-    const struct job *job = context;
-    const struct fold *fold = &job->folds[index];
-    struct recall recall;
-    struct refit fit = {0};
-    struct table *table = folds_table(job->replay, fold->n_rows, fold->rows);
-    uint64_t key = hash_integer(hash_text(job->replay->key, "fold"), fold->id);
-    bool scored = folds_refit(scratch, job->replay, fold->n_rows, fold->rows, key, threads, &recall,
-                              &fit, status) &&
-                  heldout_score(&(struct heldout){&recall, &fit, key, table, fold->units}, values,
-                                values + fold->n_rows, status);
-    *trouble = fit.trouble;
-    table_free(table);
-    recall_close(&recall);
+    (void)values; /* the fold's arrays are those */
+    const struct folds *folds = context;
+    const struct replay *replay = folds->replay;
+    const struct fold *fold = &folds->items[index];
+    const struct heldout *held = &fold->held;
+    struct training training = {replay, hash_integer(hash_text(replay->key, "fold"), fold->id),
+                                threads, .like = folds->keep_priors ? &replay->recall : NULL};
+    bool scored = training_fit(scratch, &training,
+                               training_mark(scratch, replay, held->n_rows, held->rows), status) &&
+                  heldout_score(&training, held, status) &&
+                  (!folds->n_means || predict(scratch, &training, fold, status));
+    if (scored && (!replay->model->observations.dependent || (held->n_rows == 1 && !held->units)))
+        heldout_mend(&training, held);
+    *trouble = training.fit.trouble;
+    recall_close(&training.recall);
     return scored;
 }
 
 /* Of the header, what says where the data are may differ between machines. */
-static uint64_t job_key(const struct replay *replay, size_t n_folds, const struct fold *folds)
+static uint64_t job_key(const struct folds *folds)
 {
-    uint64_t key = stream_key(replay->model, "folds", replay->key);
+    const struct replay *replay = folds->replay;
+    uint64_t key = hash_integer(stream_key(replay->model, "folds", replay->key), folds->n_means);
     const struct header *header = replay->recall.header;
     for (size_t i = 0; i < header->count; i++)
         if (!text_starts(header->entries[i].key, "data"))
             key = hash_text(key, header->entries[i].value);
-    for (const struct fold *fold = folds; fold < folds + n_folds; fold++) {
-        size_t size = fold->n_rows * sizeof *fold->rows;
-        key = hash_bytes(hash_integer(key, fold->id), fold->rows, size);
-        key = fold->units ? hash_bytes(key, fold->units, size) : key;
+    for (const struct fold *fold = folds->items; fold < folds->items + folds->count; fold++) {
+        size_t size = fold->held.n_rows * sizeof *fold->held.rows;
+        key = hash_bytes(hash_integer(key, fold->id), fold->held.rows, size);
+        key = fold->held.units ? hash_bytes(key, fold->held.units, size) : key;
     }
     return key;
 }
 
-bool folds_run(struct arena *arena, const struct replay *replay, struct shards *shards,
-               size_t n_folds, struct fold *folds, struct status *status)
+bool folds_run(struct arena *arena, struct folds *folds, struct status *status)
 {
     struct tasks tasks = {.label = "refits",
-                          .key = job_key(replay, n_folds, folds),
-                          .count = n_folds,
-                          .threads = replay->threads,
-                          .results = NEW(arena, struct task_result, n_folds),
+                          .key = job_key(folds),
+                          .count = folds->count,
+                          .threads = folds->replay->threads,
+                          .results = NEW(arena, struct task_result, folds->count),
                           .run = run_fold,
-                          .context = &(struct job){replay, folds}};
-    for (size_t k = 0; k < n_folds; k++) {
-        size_t n = folds[k].n_rows;
-        folds[k].elpd = NEW(arena, double, 2 * n);
-        folds[k].mcse = folds[k].elpd + n;
-        tasks.results[k] = (struct task_result){2 * n, .values = folds[k].elpd};
+                          .context = folds};
+    for (size_t k = 0; k < folds->count; k++) {
+        struct heldout *held = &folds->items[k].held;
+        size_t n = held->n_rows, n_values = 2 * n + folds->n_means;
+        held->elpd = NEW(arena, double, n_values);
+        held->mcse = held->elpd + n;
+        folds->items[k].means = held->mcse + n;
+        tasks.results[k] = (struct task_result){n_values, .values = held->elpd};
     }
-    bool whole = tasks_run(arena, &tasks, shards, status);
-    for (size_t k = 0; k < n_folds; k++) {
-        folds[k].failure = tasks.results[k].failure;
-        folds[k].trouble = tasks.results[k].trouble;
+    bool whole = tasks_run(arena, &tasks, folds->shards, status);
+    for (size_t k = 0; k < folds->count; k++) {
+        folds->items[k].failure = tasks.results[k].failure;
+        folds->items[k].trouble = tasks.results[k].trouble;
     }
     return whole;
 }

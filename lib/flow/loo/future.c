@@ -4,7 +4,6 @@
 
 #include "base/hash.h"
 #include "base/progress.h"
-#include "flow/loo/folds.h"
 #include "flow/loo/heldout.h"
 #include "num/sort.h"
 #include "num/special.h"
@@ -12,7 +11,6 @@
 #include "post/psis.h"
 
 enum { MOST_ORIGINS = 200 }; /* that one fit serves */
-static const double LARGE_ERROR = 0.1;
 
 struct timeline {
     const struct replay *replay;
@@ -31,7 +29,9 @@ static bool read_times(struct arena *arena, const struct replay *replay, const c
     const struct observations *seen = &replay->model->observations;
     const double *column = NULL;
     if (!name && seen->dependent)
-        return MISUSE(status, "%s: this model has a time of its own\nname its column with --time",
+        return MISUSE(status,
+                      "%s: this model's rows depend on each other\n"
+                      "name the column of their times with --time",
                       replay->draws.name);
     if (name && !(observed_labels(arena, replay, name, labels, status) &&
                   (column = table_numbers(arena, table, (size_t)table_find(table, name), status))))
@@ -65,32 +65,27 @@ static bool order_rows(struct arena *arena, struct timeline *line, const char *n
     return true;
 }
 
-static struct table *table_of(const struct timeline *line, size_t from, size_t to)
-{
-    return folds_table(line->replay, line->starts[to] - line->starts[from],
-                       line->rows + line->starts[from]);
-}
-
 /* Row t of the result has, for each draw, the log likelihood of the first t times after `origin`.
  */
 static const double *cumulate(struct arena *arena, const struct timeline *line,
-                              const struct heldout *heldout, size_t origin, size_t n_times)
+                              struct training *training, size_t origin, size_t n_times)
 {
     struct status ignored = {.quiet = true}; /* a refit will meet any failure in its turn */
-    struct table *table = table_of(line, origin, origin + n_times);
-    const struct model *model = recall_model_on(heldout->recall, table, PURPOSE_SCORE, &ignored);
+    const size_t *starts = line->starts + origin;
+    struct table *table =
+        training_table(line->replay, starts[n_times] - *starts, line->rows + *starts);
+    const struct model *model = recall_model_on(&training->recall, table, PURPOSE_SCORE, &ignored);
     table_free(table);
     if (!model)
         return NULL;
-    size_t n = heldout->fit->n_draws;
-    const size_t *starts = line->starts + origin;
+    size_t n = training->fit.n_draws;
     double *sums = arena_vector(arena, (n_times + 1) * n);
     double *values = arena_vector(arena, model->observations.n_rows);
     void *workspace = model->target.workspace_new(model->target.model, arena);
     for (size_t i = 0; i < n; i++) {
-        model->methods->load(workspace, heldout->fit->rows + i * model->variables.count,
-                             hash_integer(heldout->key, i));
-        weighted_log_lik(model, workspace, QUANTITY_LOG_LIK_PAST, values);
+        model->methods->load(workspace, training->fit.rows + i * model->variables.count,
+                             hash_integer(training->key, i));
+        replay_log_lik(model, workspace, QUANTITY_LOG_LIK_PAST, values);
         for (size_t t = 0; t < n_times; t++)
             sums[(t + 1) * n + i] = sums[t * n + i] + vector_sum(starts[t + 1] - starts[t],
                                                                  values + starts[t] - starts[0]);
@@ -110,7 +105,7 @@ static bool reweigh(struct psis *psis, size_t n, const double *past, const doubl
     const double *weights = psis_weights(psis);
     for (size_t i = 0; i < n; i++)
         variance += (scratch[i] - weights[i]) * (scratch[i] - weights[i]);
-    if (k > psis_threshold(n) || !(sqrt(variance) < LARGE_ERROR))
+    if (k > psis_threshold(n) || !(sqrt(variance) < HELDOUT_ROUGH))
         return false;
     point->elpd = elpd;
     point->mcse = sqrt(variance);
@@ -121,12 +116,12 @@ static bool reweigh(struct psis *psis, size_t n, const double *past, const doubl
 }
 
 /* How many origins after its own a fit serves. */
-static size_t carry_on(struct arena *arena, const struct timeline *line,
-                       const struct heldout *heldout, size_t origin)
+static size_t carry_on(struct arena *arena, const struct timeline *line, struct training *training,
+                       size_t origin)
 {
     size_t most = MIN(MOST_ORIGINS, line->times.count - line->steps - origin), count = 0;
-    size_t n = heldout->fit->n_draws;
-    const double *sums = most ? cumulate(arena, line, heldout, origin, most + line->steps) : NULL;
+    size_t n = training->fit.n_draws;
+    const double *sums = most ? cumulate(arena, line, training, origin, most + line->steps) : NULL;
     struct psis *psis = psis_new(arena, n);
     double *scratch = arena_vector(arena, n);
     while (sums && count < most &&
@@ -141,26 +136,25 @@ static size_t advance(struct timeline *line, size_t origin, struct status *statu
 {
     const struct replay *replay = line->replay;
     struct arena *scratch = arena_new();
-    struct table *table = table_of(line, origin, origin + line->steps);
-    struct recall recall;
-    struct refit fit;
-    struct heldout heldout = {&recall, &fit, hash_integer(hash_text(replay->key, "future"), origin),
-                              table, NEW(scratch, size_t, table->n_rows)};
-    double *elpd = NEW(scratch, double, table->n_rows), *mcse = NEW(scratch, double, table->n_rows);
-    size_t first = line->starts[origin], served = 0;
-    if (folds_refit(scratch, replay, replay->model->observations.n_rows - first, line->rows + first,
-                    heldout.key, replay->threads, &recall, &fit, status) &&
-        heldout_score(&heldout, elpd, mcse, status)) {
+    struct training training = {replay, hash_integer(hash_text(replay->key, "future"), origin),
+                                .threads = replay->threads};
+    size_t first = line->starts[origin], n = line->starts[origin + line->steps] - first, served = 0;
+    size_t n_later = replay->model->observations.n_rows - first;
+    struct heldout next = {n, line->rows + first, NEW(scratch, size_t, n), NEW(scratch, double, n),
+                           .mcse = NEW(scratch, double, n)};
+    if (training_fit(scratch, &training, training_mark(scratch, replay, n_later, next.rows),
+                     status) &&
+        heldout_score(&training, &next, status)) {
+        heldout_mend(&training, &next);
         struct loo_point *point = &line->points[origin - line->start];
-        point->elpd = *elpd;
-        point->mcse = *mcse;
+        point->elpd = *next.elpd;
+        point->mcse = *next.mcse;
         point->method = LOO_REFITTED;
         line->n_fits++;
-        line->n_doubtful += fit.trouble != NULL;
-        served = 1 + carry_on(scratch, line, &heldout, origin);
+        line->n_doubtful += training.fit.trouble != NULL;
+        served = 1 + carry_on(scratch, line, &training, origin);
     }
-    table_free(table);
-    recall_close(&recall);
+    recall_close(&training.recall);
     arena_free(scratch);
     return served;
 }
@@ -210,5 +204,6 @@ bool future_run(struct arena *arena, const struct replay *replay, const struct f
     if (line.n_doubtful)
         note(status, "%s: %zu of those refits did not converge well\na later --start may help",
              name, line.n_doubtful);
+    kfold_caution(arena, result, status);
     return true;
 }

@@ -18,28 +18,26 @@ enum {
 static const double SMALL_ERROR = 0.015;
 
 struct scorer {
+    const struct training *training;
     const struct heldout *heldout;
     const struct model *model;
-    const size_t *units;
     void *workspace;
     double *values; /* for each row */
 };
 
-void weighted_log_lik(const struct model *model, void *workspace, enum quantity quantity,
-                      double *out)
+size_t heldout_unit_length(const struct heldout *heldout, size_t first)
 {
-    const struct observations *seen = &model->observations;
-    model->methods->evaluate(workspace, quantity, 0, seen->n_rows, NULL, out);
-    if (seen->log_jacobian)
-        vector_axpy(seen->n_rows, 1, seen->log_jacobian, out);
-    for (size_t i = 0; seen->weights && i < seen->n_rows; i++)
-        out[i] = seen->weights[i] ? seen->weights[i] * out[i] : 0;
+    const size_t *units = heldout->units;
+    size_t end = first + 1;
+    while (units && end < heldout->n_rows && units[end] == units[first])
+        end++;
+    return end - first;
 }
 
 static bool scorer_start(struct scorer *scorer, struct arena *arena, const struct table *table,
                          struct status *status)
 {
-    struct recall recall = *scorer->heldout->recall;
+    struct recall recall = scorer->training->recall;
     recall.arena = arena;
     const struct model *model = recall_model_on(&recall, table, PURPOSE_SCORE, status);
     if (!model)
@@ -56,16 +54,17 @@ static bool scorer_start(struct scorer *scorer, struct arena *arena, const struc
 static void evaluate(const struct scorer *scorer, size_t draw, size_t repeat, const double *scores)
 {
     const struct model *model = scorer->model;
-    const struct heldout *heldout = scorer->heldout;
+    const size_t *units = scorer->heldout->units;
     double *values = scorer->values;
-    model->methods->load(scorer->workspace, heldout->fit->rows + draw * model->variables.count,
-                         hash_integer(hash_integer(heldout->key, draw), repeat));
+    const struct training *training = scorer->training;
+    model->methods->load(scorer->workspace, training->fit.rows + draw * model->variables.count,
+                         hash_integer(hash_integer(training->key, draw), repeat));
     if (scores)
         model->methods->steer(scorer->workspace, scores);
-    weighted_log_lik(model, scorer->workspace,
-                     scorer->units ? QUANTITY_LOG_LIK_PAST : QUANTITY_LOG_LIK, values);
-    for (size_t i = model->observations.n_rows - 1; scorer->units && i; i--) {
-        if (scorer->units[i] == scorer->units[i - 1]) {
+    replay_log_lik(model, scorer->workspace, units ? QUANTITY_LOG_LIK_PAST : QUANTITY_LOG_LIK,
+                   values);
+    for (size_t i = model->observations.n_rows - 1; units && i; i--) {
+        if (units[i] == units[i - 1]) {
             values[i - 1] += values[i];
             values[i] = 0;
         }
@@ -79,18 +78,26 @@ VECTORIZED void log_accumulate(size_t n, const double *logs, double *log_sums)
         log_sums[i] = log_add_exp(log_sums[i], logs[i] > -INFINITY ? logs[i] : -INFINITY);
 }
 
-/* From the log sums of the batches, `stride` apart, which have `count` terms in all. */
-static void conclude(const double *log_sums, size_t stride, size_t count, double *elpd,
-                     double *mcse)
+static size_t batch_of(size_t draw, size_t n_draws)
 {
-    double shares[BATCHES];
-    for (size_t b = 0; b < BATCHES; b++)
+    return draw * MIN(BATCHES, n_draws) / n_draws;
+}
+
+/* From the log sums of the batches, `stride` apart, which have so many terms for each draw. */
+static void conclude(const double *log_sums, size_t stride, size_t n_draws, size_t repeats,
+                     double *elpd, double *mcse)
+{
+    size_t n = MIN(BATCHES, n_draws);
+    double shares[BATCHES] = {0};
+    for (size_t b = 0; b < n; b++)
         shares[b] = log_sums[b * stride];
-    double total = log_sum_exp(BATCHES, shares);
-    for (size_t b = 0; b < BATCHES; b++)
-        shares[b] = exp(shares[b] - total);
-    *elpd = total - log((double)count);
-    *mcse = sqrt(BATCHES * vector_variance(BATCHES, shares));
+    double total = log_sum_exp(n, shares);
+    for (size_t b = 0; b < n; b++) {
+        size_t size = ((b + 1) * n_draws + n - 1) / n - (b * n_draws + n - 1) / n;
+        shares[b] = exp(shares[b] - total) - (double)size / (double)n_draws;
+    }
+    *elpd = total - log((double)(n_draws * repeats));
+    *mcse = n > 1 ? sqrt((double)n * vector_variance(n, shares)) : 0;
 }
 
 /* Draw scores for each draw of the fit, and weigh them. */
@@ -98,7 +105,7 @@ static struct proposals propose(struct arena *arena, const struct scorer *scorer
                                 const struct target *space, const struct bell *bell, size_t repeat,
                                 struct random *random)
 {
-    size_t n = scorer->heldout->fit->n_draws, d = space->dimension;
+    size_t n = scorer->training->fit.n_draws, d = space->dimension;
     struct proposals proposals = {arena, space, {1, bell}, .n_weighed = n};
     proposals_draw(&proposals, n, random);
     for (size_t i = 0; i < n; i++) {
@@ -136,10 +143,10 @@ static void integrate(struct arena *arena, const struct scorer *scorer, double *
     struct target space = {.dimension = scorer->model->methods->steer(scorer->workspace, NULL)};
     if (!space.dimension || space.dimension > MOST_STEERED)
         return;
-    size_t n = scorer->heldout->fit->n_draws;
+    size_t n = scorer->training->fit.n_draws;
     struct bell bell = bell_new(arena, space.dimension, NEW(arena, double, space.dimension));
     struct random random =
-        random_stream(scorer->heldout->key, scorer->model->observations.numbers[0]);
+        random_stream(scorer->training->key, scorer->model->observations.numbers[0]);
     for (size_t round = 0; round < MOST_ROUNDS; round++) {
         struct proposals proposals = propose(arena, scorer, &space, &bell, round, &random);
         if (!adapt(&proposals, &bell))
@@ -151,26 +158,22 @@ static void integrate(struct arena *arena, const struct scorer *scorer, double *
         struct proposals proposals = propose(arena, scorer, &space, &bell, repeat, &random);
         for (size_t i = 0; i < n; i++)
             log_accumulate(1, &(double){proposals.log_p[i] - proposals.log_q[i]},
-                           &log_sums[i * BATCHES / n]);
+                           &log_sums[batch_of(i, n)]);
     }
-    conclude(log_sums, 1, REPEATS * n, elpd, mcse);
+    conclude(log_sums, 1, n, REPEATS, elpd, mcse);
 }
 
-static bool refine(const struct heldout *heldout, size_t first, double *elpd, double *mcse,
-                   struct status *status)
+static bool refine(const struct scorer *all, size_t first, size_t count, struct status *status)
 {
-    const size_t *units = heldout->units ? heldout->units + first : NULL;
+    const struct heldout *heldout = all->heldout;
+    struct heldout unit = {count, heldout->rows + first,
+                           .units = heldout->units ? heldout->units + first : NULL};
     struct arena *scratch = arena_new();
-    size_t count = 0, *rows = NULL;
-    do {
-        size_t row = first + count;
-        *PUSH(scratch, rows, count) = row;
-    } while (units && first + count < heldout->table->n_rows && units[count] == units[0]);
-    struct table *table = table_subset(heldout->table, count, rows);
-    struct scorer scorer = {heldout, .units = units};
+    struct table *table = training_table(all->training->replay, count, unit.rows);
+    struct scorer scorer = {all->training, .heldout = &unit};
     bool started = scorer_start(&scorer, scratch, table, status);
     if (started)
-        integrate(scratch, &scorer, elpd, mcse);
+        integrate(scratch, &scorer, heldout->elpd + first, heldout->mcse + first);
     table_free(table);
     arena_free(scratch);
     return started;
@@ -189,10 +192,10 @@ static bool find_fresh(struct arena *arena, const struct scorer *scorer, bool *f
     return any;
 }
 
-static bool score(struct arena *arena, const struct scorer *scorer, double *elpd, double *mcse,
-                  struct status *status)
+static bool score(struct arena *arena, const struct scorer *scorer, struct status *status)
 {
-    size_t n = scorer->model->observations.n_rows, n_draws = scorer->heldout->fit->n_draws;
+    double *elpd = scorer->heldout->elpd, *mcse = scorer->heldout->mcse;
+    size_t n = scorer->model->observations.n_rows, n_draws = scorer->training->fit.n_draws;
     bool *fresh = NEW(arena, bool, n);
     size_t repeats = find_fresh(arena, scorer, fresh) ? REPEATS : 1;
     double *log_sums = arena_vector(arena, BATCHES * n);
@@ -200,28 +203,29 @@ static bool score(struct arena *arena, const struct scorer *scorer, double *elpd
     for (size_t draw = 0; draw < n_draws; draw++) {
         for (size_t repeat = 0; repeat < repeats; repeat++) {
             evaluate(scorer, draw, repeat, NULL);
-            log_accumulate(n, scorer->values, log_sums + draw * BATCHES / n_draws * n);
+            log_accumulate(n, scorer->values, log_sums + batch_of(draw, n_draws) * n);
         }
     }
-    for (size_t i = 0; i < n; i++) {
-        if (i && scorer->units && scorer->units[i] == scorer->units[i - 1]) {
-            elpd[i] = mcse[i] = 0;
-            continue;
-        }
-        conclude(log_sums + i, n, repeats * n_draws, &elpd[i], &mcse[i]);
+    vector_fill(n, 0, elpd);
+    vector_fill(n, 0, mcse);
+    for (size_t i = 0, length; i < n; i += length) {
+        length = heldout_unit_length(scorer->heldout, i);
+        conclude(log_sums + i, n, n_draws, repeats, &elpd[i], &mcse[i]);
         if (fresh[i] && mcse[i] > SMALL_ERROR && scorer->model->methods->steer &&
-            !refine(scorer->heldout, i, &elpd[i], &mcse[i], status))
+            !refine(scorer, i, length, status))
             return false;
     }
     return true;
 }
 
-bool heldout_score(const struct heldout *heldout, double *elpd, double *mcse, struct status *status)
+bool heldout_score(const struct training *training, const struct heldout *heldout,
+                   struct status *status)
 {
     struct arena *scratch = arena_new();
-    struct scorer scorer = {heldout, .units = heldout->units};
-    bool done = scorer_start(&scorer, scratch, heldout->table, status) &&
-                score(scratch, &scorer, elpd, mcse, status);
+    struct table *table = training_table(training->replay, heldout->n_rows, heldout->rows);
+    struct scorer scorer = {training, .heldout = heldout};
+    bool done = scorer_start(&scorer, scratch, table, status) && score(scratch, &scorer, status);
+    table_free(table);
     arena_free(scratch);
     return done;
 }

@@ -123,7 +123,8 @@ bool loo_open(struct tool *tool, struct arena *arena, const struct strings *path
                     draws->name);
     if (!recall_open(&replay->recall, arena, draws, SAMPLED_POSTERIOR | SAMPLED_APPROXIMATION,
                      status) ||
-        !replay_use(replay, recall_model(&replay->recall, PURPOSE_SCORE, status), status))
+        !replay_use(replay, recall_model(&replay->recall, PURPOSE_SCORE, status), status) ||
+        !replay_has_response(replay, status))
         return false;
     result->fingerprint = replay->model->observations.fingerprint;
     result->measure = replay->model->observations.discrete ? MEASURE_MASS : MEASURE_DENSITY;

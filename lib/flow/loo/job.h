@@ -4,7 +4,8 @@
 
 #include "flow/loo/loo.h"
 
-#define LOW_K 0.5 /* below which importance weights have a variance */
+#define LOW_K 0.5   /* below which importance weights have a variance */
+#define SURE_K 0.35 /* below which a k is believed even if it is the best of many trials */
 
 struct loo_job {
     struct arena *arena;
@@ -28,10 +29,6 @@ static inline double loo_log_jacobian(const struct loo_job *job, size_t point)
     return terms ? loo_power(job, point) * terms[point] : 0;
 }
 
-/* One row's values of a quantity, for the loaded draw. `block` has room for BLOCK rows' values. */
-void loo_evaluate(const struct model *model, void *workspace, enum quantity quantity, size_t row,
-                  double *block, double *out);
-
 /* ROW of log_lik[ROW], or NULL for any other name. */
 const char *loo_column_label(struct arena *arena, const char *name);
 
@@ -50,10 +47,6 @@ void loo_report_metrics(const struct loo_job *job);
 
 /* Try moment matching on these points, in order, and stop once it no longer helps. */
 void loo_match(struct loo_job *job, size_t n, const size_t *points, const struct status *status);
-
-/* For those of the points that were refitted: mend scores that are still rough, and set means. */
-void loo_refine(const struct loo_job *job, size_t n, const size_t *points,
-                const struct status *status);
 
 /* Moment matching, and then refits, for the points with a high k. Returns what tasks_run does. */
 bool loo_repair(struct loo_job *job, struct status *status);

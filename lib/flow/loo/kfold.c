@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "flow/loo/folds.h"
-#include "flow/loo/heldout.h"
 #include "num/sort.h"
 #include "num/special.h"
 #include "num/vector.h"
@@ -74,7 +73,7 @@ static uint32_t *order_of(struct arena *arena, size_t n, const double *keys)
 }
 
 /* Shuffle the units within their strata, and deal them out in turn. */
-static void deal(struct split *split)
+static void deal(struct split *split, bool jointly)
 {
     struct arena *arena = split->arena;
     size_t n_units = split->labels.count, n_rows = split->replay->model->observations.n_rows;
@@ -98,9 +97,10 @@ static void deal(struct split *split)
         rows[i] = order[i];
         units[i] = split->unit[order[i]];
         size_t k = fold_of[units[i]];
-        if (!split->folds[k].n_rows)
-            split->folds[k] = (struct fold){k + 1, .rows = rows + i, .units = units + i};
-        split->folds[k].n_rows++;
+        if (!split->folds[k].held.n_rows)
+            split->folds[k] =
+                (struct fold){k + 1, .held = {0, rows + i, .units = jointly ? units + i : NULL}};
+        split->folds[k].held.n_rows++;
     }
 }
 
@@ -146,7 +146,7 @@ static const double *in_sample(const struct split *split, enum quantity quantity
     vector_fill(n_units, -INFINITY, densities);
     for (size_t draw = 0; draw < draws->n_draws; draw++) {
         replay_load(replay, workspace, draw, 0);
-        weighted_log_lik(model, workspace, quantity, values);
+        replay_log_lik(model, workspace, quantity, values);
         vector_fill(n_units, (draws->log_weights ? draws->log_weights[draw] : 0) - log_total, sums);
         for (size_t i = 0; i < n_rows; i++)
             sums[split->unit[i]] += values[i];
@@ -155,8 +155,7 @@ static const double *in_sample(const struct split *split, enum quantity quantity
     return densities;
 }
 
-static void caution(struct arena *arena, const struct pointwise *result,
-                    const struct status *status)
+void kfold_caution(struct arena *arena, const struct pointwise *result, const struct status *status)
 {
     struct strings rough = {0};
     for (size_t i = 0; i < result->labels.count; i++)
@@ -181,11 +180,9 @@ bool kfold_run(struct arena *arena, const struct replay *replay, const struct kf
     if (split.n_folds > split.labels.count)
         return FAIL(status, "%s: %zu folds need as many %ss, but the data have %zu",
                     replay->draws.name, split.n_folds, result->unit, split.labels.count);
-    deal(&split);
-    for (size_t k = 0; !kfold->groups && k < split.n_folds; k++)
-        split.folds[k].units = NULL;
-    if (!folds_run(arena, replay, kfold->shards, split.n_folds, split.folds, status) ||
-        !review(&split, status))
+    deal(&split, kfold->groups);
+    struct folds folds = {replay, kfold->shards, .count = split.n_folds, .items = split.folds};
+    if (!folds_run(arena, &folds, status) || !review(&split, status))
         return false;
 
     const double *fitted =
@@ -193,16 +190,17 @@ bool kfold_run(struct arena *arena, const struct replay *replay, const struct kf
     const double *weights = replay->model->observations.weights;
     pointwise_allocate(arena, result);
     for (const struct fold *fold = split.folds; fold < split.folds + split.n_folds; fold++) {
-        for (size_t i = fold->n_rows; i--;) { /* so that a unit's first row has the last word */
-            size_t unit = split.unit[fold->rows[i]];
+        const struct heldout *held = &fold->held;
+        for (size_t i = 0; i < held->n_rows; i += heldout_unit_length(held, i)) {
+            size_t unit = split.unit[held->rows[i]];
             struct loo_point *point = &result->points[unit];
-            point->elpd = fold->elpd[i];
-            point->mcse = fold->mcse[i];
+            point->elpd = held->elpd[i];
+            point->mcse = held->mcse[i];
             point->p = fitted[unit] - point->elpd;
-            point->count = kfold->groups || !weights || weights[fold->rows[i]] > 0;
+            point->count = kfold->groups || !weights || weights[held->rows[i]] > 0;
             point->method = LOO_REFITTED;
         }
     }
-    caution(arena, result, status);
+    kfold_caution(arena, result, status);
     return true;
 }

@@ -1,4 +1,4 @@
-/* Ways to split the rows for cross-validation. Each takes a replay as folds_run does, and fills in
+/* Ways to split the rows for cross-validation. Each takes a replay as a training does, and fills in
  * the criterion, unit, labels and points of the result. */
 #ifndef FLOW_LOO_KFOLD_H
 #define FLOW_LOO_KFOLD_H
@@ -28,6 +28,10 @@ struct future {
 /* Leave-future-out (Buerkner, Gabry and Vehtari 2020). */
 bool future_run(struct arena *arena, const struct replay *replay, const struct future *future,
                 struct pointwise *result, struct status *status);
+
+/* Note the points whose Monte Carlo error is large. */
+void kfold_caution(struct arena *arena, const struct pointwise *result,
+                   const struct status *status);
 
 /* The labels in a column, with a code for each of the model's observations. None may be missing. */
 bool observed_labels(struct arena *arena, const struct replay *replay, const char *name,

@@ -18,6 +18,8 @@ enum {
     LEAST_SHARE = 10         /* and fail if they are worth less */
 };
 
+static const double MOST_LAG = 0.3;
+
 enum order { MEANS, VARIANCES, COVARIANCES };
 
 /* The moments of the draws, up to some order: x = mean + root z. */
@@ -66,18 +68,6 @@ static double log_posterior_at(const struct model *plain, void *workspace, const
     return isfinite(value) ? value : -INFINITY;
 }
 
-void loo_evaluate(const struct model *model, void *workspace, enum quantity quantity, size_t row,
-                  double *block, double *out)
-{
-    size_t place = row % BLOCK, count = place + 1;
-    if (quantity == QUANTITY_MEAN && model->methods->expect)
-        model->methods->expect(workspace, row - place, count, block);
-    else
-        model->methods->evaluate(workspace, quantity, row - place, count, NULL, block);
-    for (size_t k = 0; k < model_width(model, quantity); k++)
-        out[k] = block[k * count + place];
-}
-
 /* The row's log likelihood at a point and, unless NULL, its means. */
 static double score_at(struct matcher *m, const double *x, double *means)
 {
@@ -87,8 +77,8 @@ static double score_at(struct matcher *m, const double *x, double *means)
     m->all->plain->methods->complete(m->plain, x, &m->random, m->variables);
     model->methods->load(m->scorer, m->variables, random_bits(&m->random));
     if (means && job->width)
-        loo_evaluate(model, m->scorer, QUANTITY_MEAN, m->row, m->block, means);
-    loo_evaluate(model, m->scorer, QUANTITY_LOG_LIK, m->row, m->block, &log_lik);
+        replay_evaluate_row(model, m->scorer, QUANTITY_MEAN, m->row, m->block, means);
+    replay_evaluate_row(model, m->scorer, QUANTITY_LOG_LIK, m->row, m->block, &log_lik);
     return loo_power(job, m->row) * log_lik + loo_log_jacobian(job, m->row);
 }
 
@@ -241,11 +231,20 @@ static struct matcher matcher_new(struct arena *arena, const struct matching *al
                             .trial = cloud_new(arena, all)};
 }
 
+/* By how many of its sds the weights lower the row's log likelihood. That is about 2 if the cloud
+ * is still held in place by the row alone, even where k and the effective size look well by chance.
+ */
+static double lag(size_t n, const struct cloud *cloud)
+{
+    return (vector_mean(n, cloud->log_lik) - vector_dot(n, cloud->weights, cloud->log_lik)) /
+           sqrt(vector_variance(n, cloud->log_lik));
+}
+
 /* The best of many trials flatters k, so it must end well below the usual threshold. */
 static bool is_worth(const struct matcher *m, double share)
 {
     return m->cloud.k <= fmin(LOW_K, m->all->job->result->k_threshold) &&
-           m->cloud.ess * share > (double)m->all->n;
+           m->cloud.ess * share > (double)m->all->n && lag(m->all->n, &m->cloud) < MOST_LAG;
 }
 
 static void match_row(void *context, size_t number, size_t worker)
@@ -260,7 +259,7 @@ static void match_row(void *context, size_t number, size_t worker)
     enum order order = MEANS, highest = all->d <= MOST_CORRELATED ? COVARIANCES : VARIANCES;
     for (size_t n_trials = 0; n_trials < MOST_TRIALS && order <= highest; n_trials++) {
         order = try_step(&m, order) ? MEANS : order + 1;
-        if (is_worth(&m, AMPLE_SHARE))
+        if (is_worth(&m, AMPLE_SHARE) && m.cloud.k <= SURE_K)
             break;
     }
     if (is_worth(&m, LEAST_SHARE))

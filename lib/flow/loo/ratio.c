@@ -1,89 +1,69 @@
 /* A row can lie so far out that no draw of the fit without it gives it any density to speak of. Its
  * predictive density is still the evidence with the row over that without it, and bridge sampling
- * finds each of those from draws that suit it. Both fits keep the stored priors, so that even an
+ * finds each of those from draws that suit it. Both fits have the same priors, so that even an
  * improper one cancels. */
 #include "base/hash.h"
-#include "flow/loo/folds.h"
-#include "flow/loo/job.h"
+#include "flow/loo/heldout.h"
 #include "infer/bridge.h"
-#include "num/vector.h"
 
-#define SMALL_ERROR 0.1
+enum { MOST_RATIOS = 10 }; /* for one fit; each costs another */
 
-static void predict(const struct loo_job *job, struct arena *arena, const struct refit *fit,
-                    size_t row)
+static struct bridge evidence_of(const struct training *training)
 {
-    const struct model *model = job->replay->model;
-    void *workspace = model->target.workspace_new(model->target.model, arena);
-    double *block = arena_vector(arena, BLOCK * job->width), *own = NEW(arena, double, job->width);
-    double *means = job->means + row * job->width;
-    vector_fill(job->width, 0, means);
-    for (size_t s = 0; s < fit->n_draws; s++) {
-        model->methods->load(workspace, fit->rows + s * model->variables.count, s);
-        loo_evaluate(model, workspace, QUANTITY_MEAN, row, block, own);
-        vector_axpy(job->width, 1 / (double)fit->n_draws, own, means);
-    }
+    const struct refit *fit = &training->fit;
+    return bridge_estimate(&training->model->target, fit->n_chains, fit->n_draws, fit->points,
+                           hash_text(training->key, "bridge"), training->threads);
 }
 
-/* Fit without a row, or with all if there is no such row. Sets its means, if they are wanted, and
- * the evidence, unless that is NULL. */
-static bool fit_without(const struct loo_job *job, size_t row, struct bridge *evidence)
+/* Of the rows of the fit together with some more, whose Jacobians it includes. */
+static struct bridge evidence_with(const struct training *without, size_t count, const size_t *rows)
 {
-    const struct replay *replay = job->replay;
-    struct status ignored = {.quiet = true};
-    struct recall recall = replay->recall;
-    struct arena *scratch = recall.arena = arena_new();
-    size_t n = replay->model->observations.n_rows, n_kept = 0, *kept = NEW(scratch, size_t, n);
-    for (size_t i = 0; i < n; i++)
-        if (i != row)
-            kept[n_kept++] = i;
-    struct table *table = folds_table(replay, n_kept, kept);
-    const struct model *model = recall_posterior_on(&recall, table, &ignored);
-    uint64_t key = hash_integer(hash_text(replay->key, "ratio"), row);
-    struct sampler_options options = refit_options(recall.header, key, replay->threads);
-    struct refit fit;
-    bool done = model && model->variables.count == replay->model->variables.count &&
-                refit_run(scratch, model, &options, &fit, &ignored) && (fit.points || !evidence);
-    if (done && evidence)
-        *evidence = bridge_estimate(&model->target, fit.n_chains, fit.n_draws, fit.points,
-                                    hash_text(key, "bridge"), replay->threads);
-    if (done && job->width && row < n)
-        predict(job, scratch, &fit, row);
-    table_free(table);
+    const struct observations *seen = &without->replay->model->observations;
+    struct arena *scratch = arena_new();
+    struct training with = {without->replay, hash_integer(without->key, *rows), without->threads,
+                            .like = &without->recall};
+    bool *held = COPY(scratch, bool, without->held, seen->n_rows);
+    for (size_t i = 0; i < count; i++)
+        held[rows[i]] = false;
+    struct bridge found = {NAN, NAN};
+    if (training_fit(scratch, &with, held, &(struct status){.quiet = true}) && with.fit.points)
+        found = evidence_of(&with);
+    for (size_t i = 0; i < count; i++)
+        found.log_mass += replay_log_jacobian(seen, rows[i]);
+    recall_close(&with.recall);
     arena_free(scratch);
-    return done;
+    return found;
 }
 
-static void take_ratio(const struct loo_job *job, size_t row, struct bridge whole,
-                       struct bridge rest)
+/* The first row of the roughest unit that has not been tried; or n_rows. */
+static size_t find_roughest(const struct heldout *heldout, const bool *tried, double least)
 {
-    struct loo_point *point = &job->result->points[row];
-    double elpd = whole.log_mass - rest.log_mass + loo_log_jacobian(job, row);
-    double error = hypot(whole.error, rest.error);
-    if (!isfinite(elpd) || !(error < point->mcse))
-        return;
-    point->p += point->elpd - elpd;
-    point->elpd = elpd;
-    point->mcse = error;
+    size_t worst = heldout->n_rows;
+    for (size_t i = 0; i < heldout->n_rows; i++)
+        if (!tried[i] && heldout->mcse[i] > least)
+            least = heldout->mcse[worst = i];
+    return worst;
 }
 
-void loo_refine(const struct loo_job *job, size_t n, const size_t *points,
-                const struct status *status)
+void heldout_mend(const struct training *training, const struct heldout *heldout)
 {
-    struct bridge whole = {NAN, NAN}, rest;
-    bool has_whole = false;
-    for (const size_t *row = points; row < points + n; row++) {
-        const struct loo_point *point = &job->result->points[*row];
-        bool rough = point->mcse > SMALL_ERROR;
-        if (point->method != LOO_REFITTED || (!rough && !job->width))
-            continue;
-        if (rough && !has_whole)
-            has_whole = fit_without(job, SIZE_MAX, &whole);
-        bool fitted = fit_without(job, *row, rough ? &rest : NULL);
-        if (fitted && rough)
-            take_ratio(job, *row, whole, rest);
-        if (!fitted && job->width)
-            note(status, "%s: for row %s, --metrics still rests on the importance weights",
-                 job->result->name, job->result->labels.items[*row]);
+    struct arena *scratch = arena_new();
+    size_t n = heldout->n_rows;
+    bool *tried = NEW(scratch, bool, n);
+    bool wanted = training->fit.points && find_roughest(heldout, tried, HELDOUT_ROUGH) < n;
+    struct bridge rest = wanted ? evidence_of(training) : (struct bridge){NAN, NAN};
+    for (size_t turn = 0; turn < MOST_RATIOS && isfinite(rest.log_mass); turn++) {
+        size_t i = find_roughest(heldout, tried, fmax(HELDOUT_ROUGH, 2 * rest.error));
+        if (i == n)
+            break;
+        tried[i] = true;
+        struct bridge whole =
+            evidence_with(training, heldout_unit_length(heldout, i), heldout->rows + i);
+        double error = hypot(whole.error, rest.error);
+        if (isfinite(whole.log_mass) && error < heldout->mcse[i]) {
+            heldout->elpd[i] = whole.log_mass - rest.log_mass;
+            heldout->mcse[i] = error;
+        }
     }
+    arena_free(scratch);
 }

@@ -1,10 +1,11 @@
 /* Rows with a high Pareto k: moment matching first, and for the rest a fit without each. */
 #include "flow/loo/folds.h"
 #include "flow/loo/job.h"
+#include "num/vector.h"
 
 #include <stdlib.h>
 
-enum { MOST_MATCHES = 100 };
+enum { MOST_MATCHES = 100, FEW_SHARE = 5 };
 
 static int compare_k(const void *left, const void *right, void *result)
 {
@@ -15,10 +16,13 @@ static int compare_k(const void *left, const void *right, void *result)
 }
 
 /* A row that settles a parameter by itself has a true k near 1, and an estimate that falls below
- * the threshold by chance can be wrong by many units. */
-static bool is_influential(const struct loo_point *point)
+ * the threshold by chance can be wrong by many units. Its weights are still worth few draws. */
+static bool is_influential(const struct loo_point *point, size_t n_draws)
 {
-    return point->method == LOO_PSIS && point->p > 0.5 && point->pareto_k > LOW_K;
+    bool uneven = point->n_eff * FEW_SHARE < point->r_eff * (double)n_draws;
+    return point->p > 0.5 &&
+           (point->method == LOO_PSIS ? point->pareto_k > LOW_K || uneven
+                                      : point->method == LOO_MATCHED && point->pareto_k > SURE_K);
 }
 
 /* By increasing k. */
@@ -26,7 +30,8 @@ static size_t find_suspects(const struct loo_job *job, size_t *points)
 {
     size_t n = 0;
     for (size_t i = 0; i < job->result->labels.count; i++)
-        if (pointwise_is_doubtful(job->result, i) || is_influential(&job->result->points[i]))
+        if (pointwise_is_doubtful(job->result, i) ||
+            is_influential(&job->result->points[i], job->replay->draws.n_draws))
             points[n++] = i;
     qsort_r(points, n, sizeof *points, compare_k, job->result);
     return n;
@@ -42,25 +47,27 @@ static void accept(const struct loo_job *job, const struct fold *fold, const str
     }
     if (fold->trouble)
         note(status, "%s: the fit without row %s is in doubt: %s", name, row, fold->trouble);
-    point->p += point->elpd - *fold->elpd;
-    point->elpd = *fold->elpd;
-    point->mcse = *fold->mcse;
+    point->p += point->elpd - *fold->held.elpd;
+    point->elpd = *fold->held.elpd;
+    point->mcse = *fold->held.mcse;
     point->n_eff = NAN;
     point->method = LOO_REFITTED;
+    vector_copy(job->width, fold->means, job->means + fold->id * job->width);
 }
 
-/* The worst rows first. A fit cannot leave out just one of a row's several cases. */
+/* The worst rows first. A fit cannot leave out just one of a row's several cases. It keeps
+ * the priors, on which the other rows' scores rest too. */
 static bool refit(const struct loo_job *job, size_t n, const size_t *points, struct status *status)
 {
-    struct fold *folds = NEW(job->arena, struct fold, n);
-    size_t n_folds = 0;
-    while (n-- && n_folds < job->options->most_refits)
+    struct folds folds = {job->replay, job->options->shards, .keep_priors = true,
+                          .n_means = job->width, .items = NEW(job->arena, struct fold, n)};
+    while (n-- && folds.count < job->options->most_refits)
         if (job->result->points[points[n]].count == 1)
-            folds[n_folds++] = (struct fold){points[n], 1, .rows = &points[n]};
-    if (!folds_run(job->arena, job->replay, job->options->shards, n_folds, folds, status))
+            folds.items[folds.count++] = (struct fold){points[n], .held = {1, .rows = &points[n]}};
+    if (!folds_run(job->arena, &folds, status))
         return false;
-    for (size_t f = 0; f < n_folds; f++)
-        accept(job, &folds[f], status);
+    for (size_t f = 0; f < folds.count; f++)
+        accept(job, &folds.items[f], status);
     return true;
 }
 
@@ -87,7 +94,6 @@ bool loo_repair(struct loo_job *job, struct status *status)
     size_t n_hard = find_suspects(job, points);
     if (!refit(job, n_hard, points, status))
         return false;
-    loo_refine(job, n_hard, points, status);
     note_repairs(job->result, status);
     return true;
 }

@@ -260,7 +260,9 @@ bool loo_score(struct arena *arena, struct replay *replay, const struct loo_opti
                           .log_weights = draws->log_weights};
     result->criterion = options->waic ? "waic" : "loo";
     if (draws->n_draws < FEWEST_DRAWS)
-        return FAIL(status, "%s: %zu draws are too few\nat least %d are needed, and 1000 advisable",
+        return FAIL(status,
+                    "%s: too few draws: %zu\n"
+                    "use at least %d, and better 1000; or fit again without each fold, by --kfold",
                     draws->name, draws->n_draws, FEWEST_DRAWS);
     if ((target && text_equal(target, "approximation") && !weigh_approximation(&job, status)) ||
         !(replay->model ? score_model : score_columns)(arena, &job, status) ||

@@ -25,15 +25,9 @@ static void fill(void *context, void *workspace, size_t first, size_t count, str
 {
     const struct prediction *prediction = context;
     const struct model *model = prediction->replay->model;
-    const double *log_jacobian = model->observations.log_jacobian,
-                 *weights = model->observations.weights;
     model->methods->evaluate(workspace, prediction->quantity, first, count, random, out);
-    if (prediction->quantity != QUANTITY_LOG_LIK)
-        return;
-    for (size_t i = 0; log_jacobian && i < count; i++)
-        out[i] += log_jacobian[first + i];
-    for (size_t i = 0; weights && i < count; i++)
-        out[i] = weights[first + i] > 0 ? weights[first + i] * out[i] : 0;
+    if (prediction->quantity == QUANTITY_LOG_LIK)
+        replay_weigh(model, first, count, out);
 }
 
 static void make_row(void *context, void *workspace, size_t chain, size_t draw,
