@@ -70,6 +70,24 @@ INLINE double log_gamma_slope(double a)
     return slope;
 }
 
+/* The log of a gamma variate has about the mean log(shape) - c / shape and the variance
+ * 1 / shape + c / shape^2, where c goes from 1/2 for large shapes to 1 for small ones. The slope of
+ * the first is the second. A logit of a beta is the difference of two such logs. */
+INLINE double log_gamma_bias(double shape)
+{
+    return 0.6 * (1 / shape);
+}
+
+INLINE double log_gamma_variance(double shape)
+{
+    return 1 / shape * (1 + log_gamma_bias(shape));
+}
+
+INLINE double log_gamma_variance_slope(double shape)
+{
+    return -(1 / shape) * (1 / shape) * (1 + 2 * log_gamma_bias(shape));
+}
+
 /* clang-format off */
 PARTIAL(d_one, 1)
 PARTIAL(d_minus_one, -1)
@@ -123,6 +141,16 @@ PARTIAL(d_chose_b, y == a ? 0 : 1)
 VALUE(choose, unless_missing(a, a, a != 0 ? b : c))
 PARTIAL(d_if_true, a != 0 ? 1 : 0)
 PARTIAL(d_if_false, a != 0 ? 0 : 1)
+
+VALUE(gamma_centre, log(a / b) - log_gamma_bias(a))
+VALUE(beta_centre, log(a / b) - log_gamma_bias(a) + log_gamma_bias(b))
+PARTIAL(d_centre_a, log_gamma_variance(a))
+PARTIAL(d_centre_b, -log_gamma_variance(b))
+PARTIAL(d_centre_rate, -1 / b)
+VALUE(gamma_width, sqrt(log_gamma_variance(a)))
+VALUE(beta_width, sqrt(log_gamma_variance(a) + log_gamma_variance(b)))
+PARTIAL(d_width_a, log_gamma_variance_slope(a) / (2 * y))
+PARTIAL(d_width_b, log_gamma_variance_slope(b) / (2 * y))
 
 VALUE(is_equal, truth(a, b, a == b))
 VALUE(is_unequal, truth(a, b, a != b))
@@ -202,6 +230,11 @@ const struct function functions[] = {
     {"min", 2, lesser, {d_chose_a, d_chose_b}},
     {"max", 2, greater, {d_chose_a, d_chose_b}},
     {"ifelse", 3, choose, {NULL, d_if_true, d_if_false}},
+    /* For the coordinates of effects. The blanks keep these out of users' way. */
+    {"mean of log gamma", 2, gamma_centre, {d_centre_a, d_centre_rate}},
+    {"sd of log gamma", 1, gamma_width, {d_width_a}},
+    {"mean of logit beta", 2, beta_centre, {d_centre_a, d_centre_b}},
+    {"sd of logit beta", 2, beta_width, {d_width_a, d_width_b}},
     {0},
 };
 

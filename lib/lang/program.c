@@ -136,7 +136,7 @@ static bool refuse_call(const struct node *call, struct suggestion *nearest, str
         if (text_equal(function->name, call->text))
             return FAIL_AT(call, status, "%s() takes %zu argument%s", call->text,
                            function->n_arguments, function->n_arguments == 1 ? "" : "s");
-        if (name_length(function->name))
+        if (!function->name[name_length(function->name)])
             suggestion_offer(nearest, function->name);
     }
     return FAIL_AT(call, status, "unknown function '%s'%s", call->text, suggestion_text(nearest));

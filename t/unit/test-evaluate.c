@@ -112,8 +112,9 @@ static void every_function_has_its_gradient(struct trial *t)
             struct strings list = {f->n_arguments, (const char **)operands[i]};
             bool infix = !name_length(f->name) && f->n_arguments == 2;
             const char *joined = strings_join(t->arena, &list, infix ? f->name : ",", list.count);
-            check_gradient(t, world, text_format(t->arena, "%s(%s)", infix ? "" : f->name, joined),
-                           1);
+            const char *name =
+                name_length(f->name) ? text_format(t->arena, "`%s`", f->name) : f->name;
+            check_gradient(t, world, text_format(t->arena, "%s(%s)", infix ? "" : name, joined), 1);
         }
     }
 }

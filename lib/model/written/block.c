@@ -101,6 +101,15 @@ static bool shape_by_definition(struct written *written, struct block *block,
                    block->symbol->name, block->symbol->name);
 }
 
+bool add_value(struct written *written, struct part part, size_t count, const struct node *value)
+{
+    struct part *added =
+        part_add(written, part, &(struct recipe){NULL, count, {[RESULT_VALUE] = value}});
+    if (added)
+        stage_store_in(&added->stage, RESULT_VALUE, part.slot);
+    return added;
+}
+
 bool add_quantity(struct written *written, const struct clause *clause,
                   const struct node *expression)
 {
@@ -110,15 +119,11 @@ bool add_quantity(struct written *written, const struct clause *clause,
             return false;
         if (block->slot == NO_SLOT)
             continue;
-        struct recipe recipe = {.count = block->count};
         struct part part = {PART_QUANTITY, .clause = clause, .block = block, .slot = block->slot,
-                            .only_reported = block->definition || !block->symbol->used},
-                    *added;
-        if (!(recipe.results[RESULT_VALUE] =
-                  bind_node(written, expression, extent_of_block(block))) ||
-            !(added = part_add(written, part, &recipe)))
+                            .only_reported = block->definition || !block->symbol->used};
+        const struct node *value = bind_node(written, expression, extent_of_block(block));
+        if (!value || !add_value(written, part, block->count, value))
             return false;
-        stage_store_in(&added->stage, RESULT_VALUE, block->slot);
     }
     return true;
 }

@@ -55,16 +55,6 @@ static struct placing place_normal(const struct builder *b, const struct recipe 
         BUILD(b, "sqrt(a)", variance)};
 }
 
-/* The log of a gamma variate has about the mean log(shape) - c / shape and the variance
- * 1 / shape + c / shape^2, where c goes from 1/2 for large shapes to 1 for small ones. The second
- * member here is that variance. */
-static struct placing log_gamma_moments(const struct builder *b, const struct node *shape)
-{
-    const struct node *inverse = BUILD(b, "1 / a", shape), *bias = BUILD(b, "0.6 * a", inverse);
-    return (struct placing){BUILD(b, "log(a) - b", shape, bias),
-                            BUILD(b, "a + a * b", inverse, bias)};
-}
-
 /* The shape and the rate, or scale, of the priors that are gammas or their inverses. */
 static const struct {
     const char *name;
@@ -87,23 +77,22 @@ static struct placing place(struct written *written, struct part *part, const st
     const struct node *first = slots_leaf(written, slot, n),
                       *second = slots_leaf(written, slot + n, n);
     if (recipe->dist == &dist_logit_beta) {
-        struct placing p = log_gamma_moments(b, BUILD(b, "a + b", arguments[0], first));
-        struct placing q = log_gamma_moments(b, BUILD(b, "a + b", arguments[1], second));
+        const struct node *shapes[] = {BUILD(b, "a + b", arguments[0], first),
+                                       BUILD(b, "a + b", arguments[1], second)};
         part->stand_in = STAND_IN_BETA;
-        return (struct placing){BUILD(b, "a - b", p.location, q.location),
-                                BUILD(b, "sqrt(a + b)", p.scale, q.scale)};
+        return (struct placing){build_formula(b, "`mean of logit beta`(a, b)", shapes),
+                                build_formula(b, "`sd of logit beta`(a, b)", shapes)};
     }
     for (size_t i = 0; !recipe->results[RESULT_CEILING] && i < LENGTH(gammas); i++) {
         if (!is_named(recipe->dist, gammas[i].name))
             continue;
-        const struct node *rate = build_formula(b, gammas[i].rate, arguments);
-        struct placing unit = log_gamma_moments(
-            b, BUILD(b, "a + b", build_formula(b, gammas[i].shape, arguments), first));
+        const struct node *both[] = {
+            BUILD(b, "a + b", build_formula(b, gammas[i].shape, arguments), first),
+            BUILD(b, "a + b", build_formula(b, gammas[i].rate, arguments), second)};
+        const struct node *mean = build_formula(b, "`mean of log gamma`(a, b)", both);
         part->stand_in = gammas[i].stand_in;
-        const char *location =
-            part->stand_in == STAND_IN_GAMMA ? "a - log(b + c)" : "log(b + c) - a";
-        return (struct placing){BUILD(b, location, unit.location, rate, second),
-                                BUILD(b, "sqrt(a)", unit.scale)};
+        return (struct placing){part->stand_in == STAND_IN_GAMMA ? mean : BUILD(b, "-a", mean),
+                                build_formula(b, "`sd of log gamma`(a)", both)};
     }
     part->stand_in = STAND_IN_NORMAL;
     vector_fill(n, recipe->dist ? 0 : 1, written->blank + slot);
@@ -116,7 +105,8 @@ static void add_term(const struct builder *b, struct recipe *recipe, const struc
     *addend = *addend ? BUILD(b, "a + b", *addend, term) : term;
 }
 
-/* As `constrain` of num/transform.h, whose inverse then serves. */
+/* As `constrain` of num/transform.h, whose inverse then serves. NULL for a chance that is used by
+ * its log odds. */
 static const struct node *constrained(const struct builder *b, struct recipe *recipe,
                                       const struct node *u)
 {
@@ -124,8 +114,7 @@ static const struct node *constrained(const struct builder *b, struct recipe *re
                       *top = recipe->results[RESULT_CEILING];
     double least;
     if (recipe->dist == &dist_logit_beta) /* its density is that of u */
-        return recipe->results[RESULT_REST] ? BUILD(b, "a * inv_logit(b)", top, u)
-                                            : BUILD(b, "inv_logit(a)", u);
+        return recipe->results[RESULT_REST] ? BUILD(b, "a * inv_logit(b)", top, u) : NULL;
     if (floor && top) {
         add_term(b, recipe, BUILD(b, "log(b - a) + c - 2 * log1p_exp(c)", floor, top, u));
         return BUILD(b, "min(a + (b - a) * inv_logit(c), b)", floor, top, u);

@@ -72,6 +72,18 @@ static void make_direct(struct part *part)
                                         stage_fixed(stage, RESULT_CEILING, 0)};
 }
 
+/* The model reads a beta's log odds, so its values are needed only for the draws. */
+static bool add_chances(struct written *written, const struct part *of, size_t logit_slot)
+{
+    size_t count = of->block->count;
+    struct part part = {PART_QUANTITY, .clause = of->clause, .block = of->block, .slot = of->slot,
+                        .only_reported = true};
+    block_of(written, of->block->symbol)->logit_slot = logit_slot;
+    return add_value(
+        written, part, count,
+        BUILD(&written->builder, "inv_logit(a)", slots_leaf(written, logit_slot, count)));
+}
+
 /* The recipe has its distribution and range. `rest` is the slot for what is left of a simplex. */
 static bool add_parameter(struct written *written, struct part part, struct recipe *recipe,
                           struct kernel kernel, size_t rest)
@@ -96,13 +108,12 @@ static bool add_parameter(struct written *written, struct part part, struct reci
     if (!has_coordinates(written))
         return true;
     size_t free_slot = slots_allot(written, recipe->count);
-    stage_store_in(&added->stage, RESULT_VALUE, part.slot);
+    if (r[RESULT_VALUE])
+        stage_store_in(&added->stage, RESULT_VALUE, part.slot);
     stage_store_in(&added->stage, RESULT_FREE, free_slot);
     stage_hoist(written->arena, &added->stage);
     make_direct(added);
-    if (recipe->dist == &dist_logit_beta && !part.on_simplex)
-        block_of(written, part.block->symbol)->logit_slot = free_slot;
-    return true;
+    return r[RESULT_VALUE] || add_chances(written, &part, free_slot);
 }
 
 static bool choose_jeffreys(struct written *written, const struct symbol *symbol,
@@ -271,11 +282,7 @@ static bool add_dirichlet(struct written *written, const struct clause *clause,
     }
     m->parts[last].kind = PART_QUANTITY;
     m->parts[last].on_simplex = true;
-    struct part *added =
-        part_add(written, m->parts[last], &(struct recipe){NULL, n, {[RESULT_VALUE] = left}});
-    if (added)
-        stage_store_in(&added->stage, RESULT_VALUE, added->slot);
-    return added;
+    return add_value(written, m->parts[last], n, left);
 }
 
 /* A value from a stream may have been rounded. */

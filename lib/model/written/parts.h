@@ -184,6 +184,7 @@ struct usage usage_of(struct written *written, const struct symbol *symbol);
 
 /* block.c, parameter.c and likelihood.c: add what one clause needs. */
 bool block_shape(struct written *written, const struct symbol *symbol);
+bool add_value(struct written *written, struct part part, size_t count, const struct node *value);
 bool add_quantity(struct written *written, const struct clause *clause,
                   const struct node *expression);
 bool add_prior(struct written *written, const struct clause *clause);
