@@ -24,7 +24,7 @@ UNITS := $(UNIT_SOURCES:t/unit/%.c=$(BUILD)/unit/%)
 PAGES := $(wildcard man/*.[157])
 DATA := $(filter-out %/out $(patsubst %/,%,$(wildcard data/*/)),$(wildcard data/* data/*/*))
 SHIPPED = Makefile README NEWS COPYING .ci .clang-format .clang-tidy cmd lib man scripts t $(DATA)
-SCRIPTS := $(filter-out scripts/bench,$(wildcard scripts/* t/*.bats t/*.bash)) .ci/run
+SCRIPTS := $(filter-out scripts/bench,$(wildcard scripts/* t/*.bats --jobs $$(nproc) --no-parallelize-within-files t/*.bash)) .ci/run
 
 BINDIR = $(DESTDIR)$(PREFIX)/bin
 LIBDIR = $(DESTDIR)$(PREFIX)/lib/bda

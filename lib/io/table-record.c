@@ -25,9 +25,24 @@ void table_record(const struct table *table, struct header *header)
     add_each(header, "data-value", &table->values);
 }
 
+/* A stream that readers would refuse must not be the only copy of the data. */
+static void check_embedded(const struct header *header, size_t first)
+{
+    static const size_t most_each = (size_t)250 << 20, most_in_all = (size_t)2000 << 20;
+    size_t total = 0;
+    for (size_t i = first; i < header->count; i++) {
+        size_t length = strlen(header->entries[i].value);
+        total += length;
+        if (length > most_each || total > most_in_all)
+            end_program("embedded data are limited to 250 MB a column, and 2000 MB in all\n"
+                        "keep them in a file, and leave out -E");
+    }
+}
+
 void table_embed(const struct table *table, size_t n_columns, const size_t *columns,
                  struct header *header)
 {
+    size_t first = header->count;
     struct arena *scratch = arena_new();
     double *numbers = NEW(scratch, double, table->n_rows);
     for (size_t row = 0; row < table->n_rows; row++)
@@ -44,6 +59,7 @@ void table_embed(const struct table *table, size_t n_columns, const size_t *colu
         arena_release(cells.items);
     }
     arena_free(scratch);
+    check_embedded(header, first);
 }
 
 static bool unpack(struct table *table, const struct header *header)
