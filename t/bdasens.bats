@@ -100,6 +100,11 @@ slope() {
     near "$(bdasens -p 'mu ~ normal(11, 1)' new | cell mu new_mean)" 5.5 0.07
 }
 
+@test "a refit shows a model's definitions too" {
+    bdasample --seed 1 -v y=0 'y ~ normal(mu, 1); mu ~ normal(0, 1); twice = 2 * mu' >fit
+    near "$(bdasens -p 'mu ~ normal(12, 1)' fit | cell twice new_mean)" 12 0.12
+}
+
 @test "a prior that allows new values is refitted, though the weights would be equal" {
     near "$(binomial 'p ~ uniform(0, 0.25)' | bdasens -p 'p ~ uniform(0, 1)' | cell p new_mean)" 0.25 0.012
     bdasample --seed 1 'weight ~ 1; sigma ~ constant(3)' "$DATA/plants.csv" >fit

@@ -70,6 +70,8 @@ bool refit_sample(struct arena *arena, const struct sample_request *request, str
                             sample.points,
                             sample.rows ? sample.rows : complete_rows(arena, request, &sample),
                             .log_weights = sample.log_weights,
+                            .leading = sample.leading,
+                            .columns = sample.columns,
                             .independent = sample.independent};
     if (!sample.independent)
         refit->trouble = find_trouble(arena, request->model, refit, &sample);

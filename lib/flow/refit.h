@@ -13,7 +13,9 @@ struct refit {
     double *rows;             /* the draws, as the model takes them */
     const char *trouble;      /* why they should not be relied on, with the remedy; or NULL */
     double *log_weights;      /* NULL unless a method was named that weighs its draws */
-    bool independent;         /* they are no Markov chains */
+    struct strings leading;   /* other columns that a stream of them would have */
+    const double **columns;
+    bool independent; /* they are no Markov chains */
 };
 
 /* By any method, with the key in the request's sampler options. */

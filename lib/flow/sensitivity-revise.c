@@ -217,13 +217,27 @@ static void report_summary(struct series *series, const double *values, struct r
     report_estimate(report, values ? series_quantile(series, 0.95) : NAN, error);
 }
 
-static const double *refitted_column(const struct model *model, const struct refit *fit,
-                                     const char *name, double *column)
+/* All the columns that the new fit's stream would have. */
+static struct draws tabulate(struct arena *arena, const struct model *model,
+                             const struct refit *fit)
 {
-    ptrdiff_t v = strings_find(&model->variables, name);
-    for (size_t i = 0; v >= 0 && i < fit->n_draws; i++)
-        column[i] = fit->rows[i * model->variables.count + (size_t)v];
-    return v >= 0 ? column : NULL;
+    size_t n = fit->n_draws, width = model->variables.count;
+    struct draws table = {.names = stream_names(arena, model), .n_draws = n};
+    size_t n_own = table.names.count;
+    struct extension extension = stream_extension(arena, model);
+    double *row = arena_vector(arena, n_own);
+    table.values = arena_vector(arena, (n_own + fit->leading.count) * n);
+    for (size_t i = 0; i < n; i++) {
+        vector_copy(width, fit->rows + i * width, row);
+        extension_fill(&extension, row);
+        for (size_t j = 0; j < n_own; j++)
+            table.values[j * n + i] = row[j];
+    }
+    for (size_t j = 0; j < fit->leading.count; j++) {
+        strings_add(arena, &table.names, fit->leading.items[j]);
+        vector_copy(n, fit->columns[j], table.values + (n_own + j) * n);
+    }
+    return table;
 }
 
 bool revision_report(const struct revision *revision, const struct strings *variables,
@@ -242,16 +256,14 @@ bool revision_report(const struct revision *revision, const struct strings *vari
     struct series *before = series_new(arena, draws->n_draws, n_chains, draws->log_weights);
     struct series *after = series_new(arena, fit.n_draws, fit.n_chains,
                                       revision->refit ? NULL : revision->log_weights);
-    double *column = arena_vector(arena, fit.n_draws);
+    struct draws revised = revision->refit ? tabulate(arena, revision->model, &fit) : *draws;
     report->names = text_split(
         arena, "variable,mean,sd,q5,q95,new_mean,new_sd,new_q5,new_q95,shift,mcse_new_mean", ',');
     for (size_t v = 0; v < variables->count; v++) {
         const char *name = variables->items[v];
-        const double *old = draws_find(draws, name);
-        const double *new =
-            revision->refit ? refitted_column(revision->model, &fit, name, column) : old;
+        const double *new = draws_find(&revised, name);
         report_text(report, name);
-        report_summary(before, old, report);
+        report_summary(before, draws_find(draws, name), report);
         report_summary(after, new, report);
         double sd = series_sd(before), error = new ? series_mcse_mean(after) : NAN;
         report_fixed(report, new &&sd > 0 ? (series_mean(after) - series_mean(before)) / sd : NAN,

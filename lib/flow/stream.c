@@ -102,6 +102,16 @@ struct extension stream_extension(struct arena *arena, const struct model *model
     return extension;
 }
 
+struct strings stream_names(struct arena *arena, const struct model *model)
+{
+    struct strings names = {0}, defined = stream_extension(arena, model).names;
+    for (size_t v = 0; v < model->variables.count; v++)
+        strings_add(arena, &names, model->variables.items[v]);
+    for (size_t v = 0; v < defined.count; v++)
+        strings_add(arena, &names, defined.items[v]);
+    return names;
+}
+
 static struct extension job_extension(struct arena *arena, const struct stream_job *job)
 {
     return job->chains ? (struct extension){0} : stream_extension(arena, job->model);
@@ -112,11 +122,9 @@ static struct strings column_names(struct arena *arena, const struct stream_job 
     struct strings names = {0};
     for (size_t i = 0; i < job->leading.count; i++)
         strings_add(arena, &names, job->leading.items[i]);
-    for (size_t i = 0; !job->chains && i < job->model->variables.count; i++)
-        strings_add(arena, &names, job->model->variables.items[i]);
-    struct strings defined = job_extension(arena, job).names;
-    for (size_t i = 0; i < defined.count; i++)
-        strings_add(arena, &names, defined.items[i]);
+    struct strings own = job->chains ? (struct strings){0} : stream_names(arena, job->model);
+    for (size_t i = 0; i < own.count; i++)
+        strings_add(arena, &names, own.items[i]);
     return names;
 }
 

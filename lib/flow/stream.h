@@ -40,6 +40,9 @@ void stream_add_estimate(struct header *header, const char *key, double value);
 /* The columns of the model's definitions, which were checked when it was built. */
 struct extension stream_extension(struct arena *arena, const struct model *model);
 
+/* The model's variables, and then its definitions. */
+struct strings stream_names(struct arena *arena, const struct model *model);
+
 /* A failed write shows in ferror(out). */
 void stream_write(FILE *out, const struct stream_job *job, const struct status *status);
 

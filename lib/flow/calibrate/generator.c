@@ -11,16 +11,6 @@
 
 enum { NAMES_SHOWN = 8 };
 
-struct strings shown_names(struct arena *arena, const struct model *model)
-{
-    struct strings names = {0}, defined = stream_extension(arena, model).names;
-    for (size_t v = 0; v < model->variables.count; v++)
-        strings_add(arena, &names, model->variables.items[v]);
-    for (size_t v = 0; v < defined.count; v++)
-        strings_add(arena, &names, defined.items[v]);
-    return names;
-}
-
 /* Whether there is a formula, or a distribution for the data. */
 static bool is_whole_model(const struct statements *statements, const struct model *fitted)
 {
@@ -142,8 +132,8 @@ static bool read_truths(struct generator *generator, struct arena *arena,
                         struct status *status)
 {
     struct strings items = selection_new(arena, lists).patterns;
-    struct strings others = shown_names(arena, fitted);
-    generator->names = shown_names(arena, generator->model);
+    struct strings others = stream_names(arena, fitted);
+    generator->names = stream_names(arena, generator->model);
     generator->given = arena_vector(arena, generator->names.count + others.count);
     vector_fill(generator->names.count + others.count, NAN, generator->given);
     for (size_t i = 0; i < items.count; i++)

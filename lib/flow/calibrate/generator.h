@@ -29,7 +29,4 @@ bool generator_start(struct generator *generator, struct arena *arena,
 bool generator_draw(const struct generator *generator, struct arena *arena, struct random *random,
                     double *truths, struct table *table, struct status *status);
 
-/* A model's variables, and then its definitions. */
-struct strings shown_names(struct arena *arena, const struct model *model);
-
 #endif

@@ -1,9 +1,9 @@
 #include "flow/calibrate/replicate.h"
 
 #include "base/hash.h"
-#include "flow/calibrate/generator.h"
 #include "flow/fit/output.h"
 #include "flow/refit.h"
+#include "flow/stream.h"
 #include "num/vector.h"
 #include "post/psis.h"
 #include "post/series.h"
@@ -104,7 +104,7 @@ static void summarise(const struct study *study, const struct fit *fit, size_t v
 static ptrdiff_t *find_columns(struct arena *arena, const struct model *model,
                                const struct strings *wanted, size_t *span)
 {
-    struct strings names = shown_names(arena, model);
+    struct strings names = stream_names(arena, model);
     struct index *index = index_new(arena);
     for (size_t v = 0; v < names.count; v++)
         index_add(index, names.items[v], strlen(names.items[v]));

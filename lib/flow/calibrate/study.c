@@ -64,7 +64,7 @@ static bool choose_variables(const struct job *job, struct setting *setting,
     struct arena *arena = job->arena;
     const struct model *fitted = setting->fitted;
     struct selection selection = selection_new(arena, &job->study->variables);
-    struct strings names = shown_names(arena, fitted), *known = &setting->generator.names;
+    struct strings names = stream_names(arena, fitted), *known = &setting->generator.names;
     struct index *truths = index_new(arena);
     for (size_t v = 0; v < known->count; v++)
         index_add(truths, known->items[v], strlen(known->items[v]));

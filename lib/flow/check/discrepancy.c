@@ -18,15 +18,23 @@ enum { MOST_VALUES = 1 << 27, DRAWS_A_JOB = 16 };
 struct vector {
     const char *name;
     enum { FROM_RESPONSE, FROM_MEAN, FROM_DATA } origin;
-    size_t column;      /* of the response or the mean */
-    const double *data; /* by position in the table */
+    size_t column; /* among those of its origin */
+};
+
+/* What one group's expressions may use, and where each lies among a checker's values. */
+struct inputs {
+    struct strings names;
+    size_t *places;
 };
 
 struct checker {
     void *workspace;
     struct calculation **calculations; /* for each group */
     size_t *slots;                     /* for each group and expression */
-    double *by_row, *means, *y;        /* the last is by case */
+
+    /* The variables, and then columns over the rows: the means, the data, and the response for each
+     * copy of a row. */
+    double *values;
 };
 
 struct comparison {
@@ -35,9 +43,11 @@ struct comparison {
     const struct model *model;
     struct discrepancies *result;
     struct index *stems; /* of the names that are taken */
-    size_t n_variables, *variables, n_vectors;
+    size_t n_variables, *variables, n_vectors, n_data;
     struct vector *vectors;
+    const double **data; /* by position in the table */
     bool uses_means;
+    struct inputs *inputs; /* for each group */
     struct checker *checkers;
     struct progress progress;
 };
@@ -99,7 +109,7 @@ static void choose_names(struct comparison *comparison)
     const struct table *table = comparison->cases->replay->recall.table;
     for (size_t k = 0; k < seen->names.count; k++)
         offer(comparison,
-              (struct vector){discrepancy_response_name(arena, model, k), FROM_RESPONSE, k, NULL});
+              (struct vector){discrepancy_response_name(arena, model, k), FROM_RESPONSE, k});
     for (size_t v = 0; v < model->variables.count; v++) {
         const char *name = model->variables.items[v];
         if (!is_mentioned(comparison, name, draws_stem_length(name)))
@@ -108,19 +118,20 @@ static void choose_names(struct comparison *comparison)
         *PUSH(arena, comparison->variables, comparison->n_variables) = v;
     }
     for (size_t k = 0; k < model_width(model, QUANTITY_MEAN); k++)
-        offer(comparison,
-              (struct vector){discrepancy_mean_name(arena, model, k), FROM_MEAN, k, NULL});
+        offer(comparison, (struct vector){discrepancy_mean_name(arena, model, k), FROM_MEAN, k});
     for (size_t j = 0; j < table->names.count; j++) {
         const char *name = table->names.items[j];
         const double *data =
             is_wanted(comparison, name) && !column_is_among(table, j, &seen->sources)
                 ? table_numbers(arena, table, j, &(struct status){0})
                 : NULL;
-        if (data)
-            offer(comparison, (struct vector){name, FROM_DATA, 0, data});
+        if (!data)
+            continue;
+        offer(comparison, (struct vector){name, FROM_DATA, comparison->n_data});
+        *PUSH(arena, comparison->data, comparison->n_data) = data;
     }
     if (seen->names.count == 1 && table_find(table, "y") < 0)
-        offer(comparison, (struct vector){"y", FROM_RESPONSE, 0, NULL});
+        offer(comparison, (struct vector){"y", FROM_RESPONSE, 0});
 }
 
 /* Where samples differ in size, a response and its mean have only the cases that were observed. */
@@ -131,20 +142,44 @@ static bool has_case(const struct comparison *comparison, const struct vector *v
            !isnan(seen->y[vector->column * seen->n_rows + comparison->cases->items[c].observation]);
 }
 
-static const struct strings *names_in_group(const struct comparison *comparison, size_t group)
+/* Where a column starts among a checker's values. */
+static size_t place_of(const struct comparison *comparison, struct vector vector, size_t copy)
+{
+    const struct model *model = comparison->model;
+    size_t column = vector.column;
+    if (vector.origin != FROM_MEAN)
+        column += model_width(model, QUANTITY_MEAN);
+    if (vector.origin == FROM_RESPONSE)
+        column += comparison->n_data + copy * model_width(model, QUANTITY_RESPONSE);
+    return model->variables.count + column * model->observations.n_rows;
+}
+
+static void add_input(struct arena *arena, struct inputs *inputs, const char *name, size_t place)
+{
+    size_t count = inputs->names.count;
+    *PUSH(arena, inputs->places, count) = place;
+    strings_add(arena, &inputs->names, name);
+}
+
+static struct inputs find_inputs(const struct comparison *comparison, size_t group)
 {
     struct arena *arena = comparison->arena;
     const struct cases *cases = comparison->cases;
-    struct strings *names = NEW(arena, struct strings, 1);
-    for (size_t v = 0; v < comparison->n_variables; v++)
-        strings_add(arena, names, comparison->model->variables.items[comparison->variables[v]]);
-    for (size_t v = 0; v < comparison->n_vectors; v++)
+    struct inputs inputs = {0};
+    for (size_t j = 0; j < comparison->n_variables; j++) {
+        size_t v = comparison->variables[j];
+        add_input(arena, &inputs, comparison->model->variables.items[v], v);
+    }
+    for (size_t j = 0; j < comparison->n_vectors; j++) {
+        const struct vector *vector = &comparison->vectors[j];
         for (size_t c = cases->starts[group]; c < cases->starts[group + 1]; c++)
-            if (has_case(comparison, &comparison->vectors[v], c))
-                strings_add(arena, names,
-                            text_format(arena, "%s[%zu]", comparison->vectors[v].name,
-                                        c - cases->starts[group] + 1));
-    return names;
+            if (has_case(comparison, vector, c))
+                add_input(arena, &inputs,
+                          text_format(arena, "%s[%zu]", vector->name, c - cases->starts[group] + 1),
+                          place_of(comparison, *vector, cases->items[c].copy) +
+                              cases->items[c].observation);
+    }
+    return inputs;
 }
 
 static bool checker_start(const struct comparison *comparison, struct checker *checker,
@@ -152,18 +187,23 @@ static bool checker_start(const struct comparison *comparison, struct checker *c
 {
     struct arena *arena = comparison->arena;
     const struct model *model = comparison->model;
+    const struct observations *seen = &model->observations;
     const struct strings *texts = &comparison->result->expressions;
-    size_t n_groups = comparison->cases->groups.count,
-           width = model_width(model, QUANTITY_RESPONSE);
-    size_t n_rows = model->observations.n_rows;
-    *checker = (struct checker){model->target.workspace_new(model->target.model, arena),
-                                NEW(arena, struct calculation *, n_groups),
-                                NEW(arena, size_t, n_groups * texts->count),
-                                NEW(arena, double, n_rows *width),
-                                NEW(arena, double, n_rows *model_width(model, QUANTITY_MEAN)),
-                                NEW(arena, double, comparison->cases->count *width)};
+    size_t n_groups = comparison->cases->groups.count;
+    size_t end = place_of(comparison, (struct vector){.origin = FROM_RESPONSE},
+                          comparison->cases->most_copies);
+    *checker =
+        (struct checker){model->target.workspace_new(model->target.model, arena),
+                         NEW(arena, struct calculation *, n_groups),
+                         NEW(arena, size_t, n_groups * texts->count), arena_vector(arena, end)};
+    for (size_t k = 0; k < comparison->n_data; k++) {
+        double *column =
+            checker->values + place_of(comparison, (struct vector){NULL, FROM_DATA, k}, 0);
+        for (size_t i = 0; i < seen->n_rows; i++)
+            column[i] = comparison->data[k][seen->positions[i]];
+    }
     for (size_t g = 0; g < n_groups; g++) {
-        checker->calculations[g] = calculation_new(arena, names_in_group(comparison, g));
+        checker->calculations[g] = calculation_new(arena, &comparison->inputs[g].names);
         for (size_t e = 0; e < texts->count; e++)
             if (!calculation_add_number(checker->calculations[g], texts->items[e],
                                         &checker->slots[g * texts->count + e], status))
@@ -177,21 +217,17 @@ static bool checker_start(const struct comparison *comparison, struct checker *c
 static void set_responses(const struct comparison *comparison, const struct checker *checker,
                           bool replicate, struct random *random)
 {
-    const struct cases *cases = comparison->cases;
     const struct model *model = comparison->model;
     size_t n_rows = model->observations.n_rows, width = model_width(model, QUANTITY_RESPONSE);
-    for (size_t copy = 0; copy < cases->most_copies; copy++) {
+    for (size_t copy = 0; copy < comparison->cases->most_copies; copy++) {
+        double *y =
+            checker->values + place_of(comparison, (struct vector){.origin = FROM_RESPONSE}, copy);
         if (replicate) {
-            model->methods->evaluate(checker->workspace, QUANTITY_RESPONSE, 0, n_rows, random,
-                                     checker->by_row);
+            model->methods->evaluate(checker->workspace, QUANTITY_RESPONSE, 0, n_rows, random, y);
         } else {
-            vector_copy(n_rows * width, model->observations.y, checker->by_row);
-            impute_censored(model, checker->workspace, random, checker->by_row);
+            vector_copy(n_rows * width, model->observations.y, y);
+            impute_censored(model, checker->workspace, random, y);
         }
-        for (size_t c = 0; c < cases->count; c++)
-            for (size_t k = 0; cases->items[c].copy == copy && k < width; k++)
-                checker->y[k * cases->count + c] =
-                    checker->by_row[k * n_rows + cases->items[c].observation];
     }
 }
 
@@ -199,28 +235,24 @@ static void calculate(const struct comparison *comparison, const struct checker 
                       size_t draw, double *out)
 {
     const struct cases *cases = comparison->cases;
-    const struct observations *seen = &comparison->model->observations;
-    const double *variables = cases->replay->rows + draw * comparison->model->variables.count;
     size_t n_expressions = comparison->result->expressions.count;
     for (size_t g = 0; g < cases->groups.count; g++) {
-        double *row = calculation_row(checker->calculations[g]), *next = row;
-        for (size_t v = 0; v < comparison->n_variables; v++)
-            *next++ = variables[comparison->variables[v]];
-        for (const struct vector *v = comparison->vectors;
-             v < comparison->vectors + comparison->n_vectors; v++) {
-            for (size_t c = cases->starts[g]; c < cases->starts[g + 1]; c++) {
-                if (!has_case(comparison, v, c))
-                    continue;
-                size_t i = cases->items[c].observation;
-                *next++ = v->origin == FROM_RESPONSE ? checker->y[v->column * cases->count + c]
-                          : v->origin == FROM_MEAN   ? checker->means[v->column * seen->n_rows + i]
-                                                     : v->data[seen->positions[i]];
-            }
-        }
+        const struct inputs *inputs = &comparison->inputs[g];
+        double *row = calculation_row(checker->calculations[g]);
+        for (size_t j = 0; j < inputs->names.count; j++)
+            row[j] = checker->values[inputs->places[j]];
         calculation_run(checker->calculations[g]);
         for (size_t e = g * n_expressions; e < (g + 1) * n_expressions; e++)
             out[e * cases->replay->draws.n_draws + draw] = row[checker->slots[e]];
     }
+}
+
+/* Whether the statistics of the data are the same in every draw, and are found for the first alone.
+ */
+static bool is_fixed(const struct comparison *comparison)
+{
+    return !comparison->n_variables && !comparison->uses_means &&
+           !comparison->model->observations.above;
 }
 
 static void compare_draws(void *context, size_t job, size_t worker)
@@ -229,18 +261,22 @@ static void compare_draws(void *context, size_t job, size_t worker)
     const struct checker *checker = &comparison->checkers[worker];
     const struct replay *replay = comparison->cases->replay;
     const struct model *model = comparison->model;
-    size_t end = MIN((job + 1) * DRAWS_A_JOB, replay->draws.n_draws);
+    size_t end = MIN((job + 1) * DRAWS_A_JOB, replay->draws.n_draws),
+           width = model->variables.count;
     for (size_t draw = job * DRAWS_A_JOB; draw < end; draw++) {
         struct random random = replay_load(replay, checker->workspace, draw, 0);
+        vector_copy(width, replay->rows + draw * width, checker->values);
         if (comparison->uses_means)
             model->methods->evaluate(checker->workspace, QUANTITY_MEAN, 0,
-                                     model->observations.n_rows, &random, checker->means);
-        set_responses(comparison, checker, false, &random);
-        calculate(comparison, checker, draw, comparison->result->observed);
-        if (!comparison->result->replicated)
-            continue;
-        set_responses(comparison, checker, true, &random);
-        calculate(comparison, checker, draw, comparison->result->replicated);
+                                     model->observations.n_rows, &random, checker->values + width);
+        if (!draw || !is_fixed(comparison)) {
+            set_responses(comparison, checker, false, &random);
+            calculate(comparison, checker, draw, comparison->result->observed);
+        }
+        if (comparison->result->replicated) {
+            set_responses(comparison, checker, true, &random);
+            calculate(comparison, checker, draw, comparison->result->replicated);
+        }
     }
     progress_advance(&comparison->progress, 1);
 }
@@ -261,8 +297,11 @@ bool discrepancies_find(struct arena *arena, const struct cases *cases, bool rep
                                     replay->model,
                                     result,
                                     index_new(arena),
+                                    .inputs = NEW(arena, struct inputs, cases->groups.count),
                                     .checkers = NEW(arena, struct checker, n_workers)};
     choose_names(&comparison);
+    for (size_t g = 0; g < cases->groups.count; g++)
+        comparison.inputs[g] = find_inputs(&comparison, g);
     for (size_t i = 0; i < n_workers; i++)
         if (!checker_start(&comparison, &comparison.checkers[i], status))
             return false;
@@ -271,5 +310,7 @@ bool discrepancies_find(struct arena *arena, const struct cases *cases, bool rep
     progress_start(&comparison.progress, "checking", n_jobs, status);
     parallel_for(n_jobs, n_workers, compare_draws, &comparison);
     progress_finish(&comparison.progress);
+    for (size_t i = 0; is_fixed(&comparison) && i < n_values; i += n_draws)
+        vector_fill(n_draws, result->observed[i], result->observed + i);
     return true;
 }
