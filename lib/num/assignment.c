@@ -13,7 +13,7 @@
 struct column {
     double price, distance;
     size_t owner; /* a row, or UNOWNED */
-    size_t via;   /* the row before it on the shortest path */
+    size_t via;   /* the row before it on the shortest path, or UNOWNED until it is reached */
     bool settled;
 };
 
@@ -35,7 +35,7 @@ static size_t settle_next(struct market *market, size_t row, double distance)
             continue;
         double reduced =
             market->costs[row * market->n + j] - market->row_prices[row] - column->price;
-        if (distance + reduced < column->distance) {
+        if (column->via == UNOWNED || distance + reduced < column->distance) {
             column->distance = distance + reduced;
             column->via = row;
         }
@@ -52,7 +52,7 @@ static void add_row(struct market *market, size_t row, size_t *column_of_row)
 {
     struct column *columns = market->columns;
     for (size_t j = 0; j < market->n; j++) {
-        columns[j].distance = INFINITY;
+        columns[j].via = UNOWNED;
         columns[j].settled = false;
     }
     size_t end = settle_next(market, row, 0);

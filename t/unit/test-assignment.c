@@ -31,4 +31,21 @@ static void equals_exhaustive_search(struct trial *t)
     }
 }
 
-const struct test tests[] = {TEST(equals_exhaustive_search), {0}};
+static void any_costs_give_a_permutation(struct trial *t)
+{
+    const double odd[] = {NAN, INFINITY, -INFINITY, 1};
+    for (size_t turn = 0; turn < 140; turn++) {
+        size_t n = 1 + turn % MOST, columns[MOST];
+        double costs[MOST * MOST];
+        for (size_t i = 0; i < n * n; i++)
+            costs[i] = odd[random_below(&t->random, 1 + turn % LENGTH(odd))];
+        assignment_solve(n, costs, columns);
+        unsigned taken = 0;
+        for (size_t i = 0; i < n; i++)
+            taken |= 1U << columns[i];
+        EXPECT(t, taken == (1U << n) - 1);
+    }
+}
+
+const struct test tests[] = {
+    TEST(any_costs_give_a_permutation), TEST(equals_exhaustive_search), {0}};
