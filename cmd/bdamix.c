@@ -143,7 +143,7 @@ int main(int argc, char **argv)
         CHAIN_FLAGS(&s.request),
         {"draws", 'n', "N", "draws from each chain (default: 1000)", flag_positive,
          &sampler->n_draws},
-        {"thin", 0, "N", "sweeps for each draw (default: 1)", flag_positive, &sampler->thin},
+        {"thin", 0, "N", "iterations for each draw (default: 1)", flag_positive, &sampler->thin},
         {"warmup", 0, "N", "sweeps before the first draw (default: 250)", flag_count,
          &sampler->warmup.iterations},
         SEED_FLAG(&s.replay.seed),

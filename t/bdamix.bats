@@ -74,6 +74,13 @@ mean() {
     grep -q '^# target: approximation' fit
 }
 
+@test "a process has room for more clusters than its prior expects" {
+    # shellcheck disable=SC2046
+    groups $(seq -f '4:%g:1' 0 100 4900) >d.csv
+    bdamix --seed 1 -c 1 -n 6 --warmup 100 --process dp 'x; sigma ~ constant(1)' d.csv >fit
+    near "$(mean n_clusters fit)" 50.5 0.5
+}
+
 @test "counts, and columns of two labels" {
     groups 80:4:1.5 40:30:5 | awk -F, 'NR > 1 { $1 = int($1 + 0.5) } { print $1 }' >d.csv
     mix -f poisson x d.csv >fit

@@ -45,6 +45,25 @@ double random_uniform(struct random *random)
     return to_unit_interval(random_bits(random));
 }
 
+/* One of the stream's numbers seeds SplitMix64 (Steele, Lea and Flood 2014). */
+VECTORIZED void random_floats(struct random *random, size_t n, float *out)
+{
+    uint32_t halves[BLOCK];
+    for (size_t first = 0; first < n; first += BLOCK) {
+        size_t count = n - first < BLOCK ? n - first : BLOCK;
+        uint64_t state = random_bits(random);
+        for (size_t i = 0; i < count; i += 2) {
+            uint64_t bits = state += UINT64_C(0x9e3779b97f4a7c15);
+            bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+            bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
+            memcpy(halves + i, &(uint64_t){bits ^ bits >> 31}, sizeof bits);
+        }
+        SIMD
+        for (size_t i = 0; i < count; i++)
+            out[first + i] = (float)(int32_t)(halves[i] >> 8 | 1) * 0x1p-24F;
+    }
+}
+
 size_t random_below(struct random *random, size_t n)
 {
     return (size_t)((unsigned __int128)random_bits(random) * n >> 64);

@@ -23,6 +23,9 @@ uint64_t random_bits(struct random *random);
 /* Strictly between 0 and 1. */
 double random_uniform(struct random *random);
 
+/* The same in 23 bits, at a fraction of the cost, for samplers that need one for every row. */
+void random_floats(struct random *random, size_t n, float *out);
+
 /* One of 0, ..., n - 1. */
 size_t random_below(struct random *random, size_t n);
 

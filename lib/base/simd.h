@@ -1,7 +1,7 @@
 /* Vector loops whose instruction set is chosen at run time.
  *
  * Mark the function VECTORIZED and the loop SIMD, or SIMD_SUM(variables) if it adds up. Helpers
- * that such a loop calls must be INLINE. It may call exp, log, sin, cos and sqrt. */
+ * that such a loop calls must be INLINE. It may call exp, expf, log, sin, cos and sqrt. */
 #ifndef BASE_SIMD_H
 #define BASE_SIMD_H
 
@@ -12,6 +12,7 @@
 
 /* glibc has vector forms of these, but declares them only under -ffast-math. */
 __attribute__((simd("notinbranch"), const)) double exp(double);
+__attribute__((simd("notinbranch"), const)) float expf(float);
 __attribute__((simd("notinbranch"), const)) double log(double);
 __attribute__((simd("notinbranch"), const)) double sin(double);
 __attribute__((simd("notinbranch"), const)) double cos(double);

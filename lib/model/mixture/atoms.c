@@ -69,10 +69,8 @@ static void simulate_row(const struct atoms *atoms, size_t atom, struct random *
 static void score_rows(const struct atoms *atoms, size_t first, size_t count, double *out)
 {
     const struct mixture *mixture = atoms->mixture;
-    for (size_t done = 0; done < count; done += BLOCK)
-        clusters_share(mixture, atoms->count, atoms->clusters,
-                       points_part(mixture->data, first + done, MIN(BLOCK, count - done)),
-                       atoms->shares, out + done);
+    clusters_score(mixture, atoms->count, atoms->clusters, points_part(mixture->data, first, count),
+                   atoms->shares, out);
     if (mixture->log_bases)
         vector_axpy(count, 1, mixture->log_bases + first, out);
 }

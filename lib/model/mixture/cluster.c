@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* Shares whose logs are below this are 0, which keeps their products clear of subnormal numbers. */
-static const double LEAST_LOG_SHARE = -200;
-
 struct cluster **clusters_new(struct arena *arena, const struct mixture *mixture, size_t n)
 {
     size_t size = sizeof(struct cluster) + mixture->n_cells * sizeof(double);
@@ -102,23 +99,35 @@ void clusters_propose(const struct mixture *mixture, size_t n, struct cluster *c
         cluster_propose(mixture, clusters[k], random);
 }
 
-/* Loops run over whole vectors, since exp costs several times as much in a remainder. */
-VECTORIZED static void normalise(size_t n, size_t count, double *shares, double *log_totals)
+/* Each point's log densities under the clusters, and the greatest of them. The points are padded to
+ * whole vectors, since exp costs several times as much in a remainder. Returns how many they are.
+ */
+INLINE size_t find_logs(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
+                        struct points points, double *logs, double *top)
 {
     enum { LANES = 8 };
-    size_t padded = (count + LANES - 1) / LANES * LANES;
-    _Alignas(64) double top[BLOCK], total[BLOCK];
-    volatile double unknown = LEAST_LOG_SHARE; /* gcc will not vectorise a clamp to a literal */
-    double least = unknown, *end = shares + n * BLOCK;
-    vector_fill(padded, -INFINITY, top);
-    vector_fill(padded, 0, total);
-    for (double *share = shares; share < end; share += BLOCK) {
-        for (size_t i = count; i < padded; i++)
-            share[i] = 0;
+    size_t padded = (points.count + LANES - 1) / LANES * LANES;
+    for (size_t k = 0; k < n; k++, logs += BLOCK) {
+        const double *before = k ? top : logs;
+        cluster_densities(mixture, clusters[k], points, logs);
+        for (size_t i = points.count; i < padded; i++)
+            logs[i] = 0;
         SIMD
         for (size_t i = 0; i < padded; i++)
-            top[i] = share[i] > top[i] ? share[i] : top[i];
+            top[i] = logs[i] > before[i] ? logs[i] : before[i];
     }
+    return padded;
+}
+
+VECTORIZED void clusters_share(const struct mixture *mixture, size_t n,
+                               struct cluster *const *clusters, struct points points,
+                               double *shares, double *log_densities)
+{
+    _Alignas(64) double top[BLOCK], total[BLOCK];
+    size_t padded = find_logs(mixture, n, clusters, points, shares, top);
+    volatile double unknown = LEAST_LOG_SHARE; /* gcc will not vectorise a clamp to a literal */
+    double least = unknown, *end = shares + n * BLOCK;
+    vector_fill(padded, 0, total);
     for (double *share = shares; share < end; share += BLOCK) {
         SIMD
         for (size_t i = 0; i < padded; i++) {
@@ -126,10 +135,10 @@ VECTORIZED static void normalise(size_t n, size_t count, double *shares, double 
             total[i] += share[i] = gap < least ? 0 : ratio;
         }
     }
-    if (log_totals) {
+    if (log_densities) {
         SIMD
-        for (size_t i = 0; i < count; i++)
-            log_totals[i] = top[i] + log(total[i]);
+        for (size_t i = 0; i < points.count; i++)
+            log_densities[i] = top[i] + log(total[i]);
     }
     SIMD
     for (size_t i = 0; i < padded; i++)
@@ -138,34 +147,39 @@ VECTORIZED static void normalise(size_t n, size_t count, double *shares, double 
         vector_multiply(padded, share, total, share);
 }
 
-void clusters_share(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
-                    struct points points, double *shares, double *log_densities)
+void clusters_score(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
+                    struct points points, double *room, double *log_densities)
 {
-    for (size_t k = 0; k < n; k++)
-        cluster_densities(mixture, clusters[k], points, shares + k * BLOCK);
-    normalise(n, points.count, shares, log_densities);
+    for (size_t first = 0; first < points.count; first += BLOCK)
+        clusters_share(mixture, n, clusters, points_part(points, first, BLOCK), room,
+                       log_densities + first);
 }
 
-VECTORIZED void shares_draw(size_t n, size_t count, const double *shares, struct random *random,
-                            uint32_t *chosen)
+/* Once the greatest log is taken away, floats resolve any chance that matters. */
+VECTORIZED void clusters_draw(const struct mixture *mixture, size_t n,
+                              struct cluster *const *clusters, struct points points, double *room,
+                              struct random *random, uint32_t *chosen)
 {
-    _Alignas(64) double left[BLOCK], passed[BLOCK];
-    for (size_t i = 0; i < count; i += 2) {
-        uint64_t bits = random_bits(random); /* half of them resolve any chance that matters */
-        left[i] = ((double)(uint32_t)bits + 0.5) * 0x1p-32;
-        left[i + 1] = ((double)(uint32_t)(bits >> 32) + 0.5) * 0x1p-32;
-    }
-    vector_fill(count, 0, passed);
-    for (const double *share = shares; share < shares + (n - 1) * BLOCK; share += BLOCK) {
+    _Alignas(64) double top[BLOCK];
+    _Alignas(64) float total[BLOCK], uniforms[BLOCK];
+    size_t padded = find_logs(mixture, n, clusters, points, room, top);
+    volatile float unknown = LEAST_LOG_SHARE;
+    float least = unknown;
+    memset(total, 0, padded * sizeof *total);
+    for (double *sums = room; sums < room + n * BLOCK; sums += BLOCK) {
         SIMD
-        for (size_t i = 0; i < count; i++) {
-            left[i] -= share[i];
-            passed[i] += left[i] > 0 ? 1 : 0;
+        for (size_t i = 0; i < padded; i++) {
+            float gap = (float)(sums[i] - top[i]);
+            sums[i] = total[i] += expf(gap > least ? gap : least);
         }
     }
-    SIMD
-    for (size_t i = 0; i < count; i++)
-        chosen[i] = (uint32_t)(int32_t)passed[i];
+    random_floats(random, padded, uniforms);
+    memset(chosen, 0, points.count * sizeof *chosen);
+    for (const double *sums = room; sums < room + (n - 1) * BLOCK; sums += BLOCK) {
+        SIMD
+        for (size_t i = 0; i < points.count; i++)
+            chosen[i] += (float)sums[i] < uniforms[i] * total[i];
+    }
 }
 
 void clusters_sort(size_t n, struct cluster **clusters)

@@ -36,14 +36,21 @@ static struct sharing sharing_new(struct arena *arena, const struct mixture_fit 
                             NULL};
 }
 
-/* Load one of `count` draws that are spread evenly, and return its number of atoms. */
-static size_t share_draw(struct sharing *sharing, size_t which, size_t count)
+/* One of `count` draws that are spread evenly. */
+static struct atoms *load_draw(const struct sharing *sharing, size_t which, size_t count)
 {
     const struct mixture_fit *fit = sharing->fit;
-    const struct mixture *mixture = mixture_of(fit->model);
-    struct atoms *atoms = sharing->atoms;
     size_t draw = which * fit->n_draws / count;
-    atoms_load(atoms, fit->rows + draw * fit->model->variables.count, MOST_PIECES, fit->key + draw);
+    atoms_load(sharing->atoms, fit->rows + draw * fit->model->variables.count, MOST_PIECES,
+               fit->key + draw);
+    return sharing->atoms;
+}
+
+/* Find the shares of a draw, and return its number of atoms. */
+static size_t share_draw(struct sharing *sharing, size_t which)
+{
+    const struct atoms *atoms = load_draw(sharing, which, sharing->n_draws);
+    const struct mixture *mixture = atoms->mixture;
     sharing->shares = arena_resize(sharing->arena, sharing->shares,
                                    sharing->n_blocks * atoms->count * BLOCK, sizeof(double));
     for (size_t b = 0; b < sharing->n_blocks; b++)
@@ -70,7 +77,7 @@ bool mixture_report_pairs(const struct mixture_fit *fit, struct report *report,
                     n, MOST_PAIRED_ROWS);
     double *together = arena_vector(report->arena, n * n), *by_row = NULL;
     for (size_t draw = 0; draw < sharing.n_draws; draw++) {
-        size_t count = share_draw(&sharing, draw, sharing.n_draws);
+        size_t count = share_draw(&sharing, draw);
         by_row = arena_resize(report->arena, by_row, n * count, sizeof *by_row);
         for (size_t i = 0; i < n; i++)
             for (size_t k = 0; k < count; k++)
@@ -96,11 +103,12 @@ struct labelling {
 
 static struct labelling draw_partition(struct sharing *sharing, size_t which, struct random *random)
 {
-    struct labelling drawn = {share_draw(sharing, which, N_PARTITIONS),
-                              NEW(sharing->arena, uint32_t, sharing->n_rows)};
+    const struct atoms *atoms = load_draw(sharing, which, N_PARTITIONS);
+    struct labelling drawn = {atoms->count, NEW(sharing->arena, uint32_t, sharing->n_rows)};
     for (size_t first = 0; first < sharing->n_rows; first += BLOCK)
-        shares_draw(drawn.count, MIN(BLOCK, sharing->n_rows - first),
-                    sharing->shares + first * drawn.count, random, drawn.labels + first);
+        clusters_draw(atoms->mixture, atoms->count, atoms->clusters,
+                      points_part(atoms->mixture->data, first, BLOCK), atoms->shares, random,
+                      drawn.labels + first);
     return drawn;
 }
 
@@ -163,7 +171,7 @@ static double *find_memberships(struct sharing *sharing, struct labelling point,
     size_t n = sharing->n_rows;
     double *memberships = NEW(sharing->arena, double, n *point.count);
     for (size_t draw = 0; draw < sharing->n_draws; draw++) {
-        for (size_t k = 0, count = share_draw(sharing, draw, sharing->n_draws); k < count; k++) {
+        for (size_t k = 0, count = share_draw(sharing, draw); k < count; k++) {
             size_t cluster = labelled ? k : match_atom(sharing, point, k);
             for (size_t i = 0; i < n; i++)
                 memberships[i * point.count + cluster] += share_of(sharing, i, k);

@@ -3,7 +3,7 @@
  * 2013, section 3.2). */
 #include "model/mixture/partition.h"
 
-#include "dist/variate.h"
+#include <string.h>
 
 static void seat(const struct mixture *mixture, struct cluster *cluster, size_t row, double sign)
 {
@@ -13,42 +13,50 @@ static void seat(const struct mixture *mixture, struct cluster *cluster, size_t 
                              sign);
 }
 
-static struct cluster *choose_home(struct partition *partition, size_t row, double bonus)
+static struct cluster *choose_home(struct partition *partition, size_t row, double bonus,
+                                   float uniform)
 {
     const struct mixture *mixture = partition->mixture;
-    size_t n = partition->n_occupied;
+    size_t n = partition->n_occupied, chosen = 0;
     double opening = n < partition->capacity ? urn_opening(&partition->urn, n) : 0;
     size_t count = n + (opening > 0);
-    double *weights = partition->shares, top = -INFINITY;
+    double *weights = partition->shares, top = -INFINITY, total = 0;
+    memset(weights, 0, count * sizeof *weights);
+    EACH_FACET(mixture)
+        facet->methods->add_predictives(facet, count, partition->clusters,
+                                        facet_columns(facet, mixture->data).x + row,
+                                        mixture->data.stride, weights);
     for (size_t k = 0; k < count; k++) {
-        double sum = 0;
-        EACH_FACET(mixture)
-            sum += facet->methods->log_predictive(
-                facet, partition->clusters[k]->cells + facet->offset,
-                facet_columns(facet, mixture->data).x + row, mixture->data.stride);
-        weights[k] = sum;
-        top = MAX(top, sum);
+        double log_density = weights[k]; /* or gcc would compare through pointers */
+        top = MAX(top, log_density);
+    }
+    for (size_t k = 0; k < count; k++) {
+        double prior = k < n ? cluster_size(partition->clusters[k]) + bonus : opening;
+        double gap = weights[k] - top;
+        weights[k] = total += gap < LEAST_LOG_SHARE ? 0 : prior * exp(gap);
     }
     for (size_t k = 0; k < count; k++)
-        weights[k] = (k < n ? cluster_size(partition->clusters[k]) + bonus : opening) *
-                     exp(weights[k] - top);
-    return partition->clusters[variate_category(count, weights, partition->random)];
+        chosen += weights[k] < uniform * total;
+    return partition->clusters[chosen];
 }
 
 void partition_reseat(struct partition *partition)
 {
     const struct mixture *mixture = partition->mixture;
     double bonus = urn_bonus(&partition->urn);
+    float uniforms[BLOCK];
     for (size_t k = 0; k <= partition->n_occupied; k++)
         seat(mixture, partition->clusters[k], 0, 0);
     for (size_t row = 0; row < mixture->data.count; row++) {
+        if (row % BLOCK == 0)
+            random_floats(partition->random, MIN(BLOCK, mixture->data.count - row), uniforms);
         struct cluster *home = partition->homes[row];
         seat(mixture, home, row, -1);
         if (!cluster_size(home)) {
             cluster_clear(mixture, home);
             partition_vacate(partition, home);
         }
-        home = partition->homes[row] = choose_home(partition, row, bonus);
+        home = partition->homes[row] = choose_home(partition, row, bonus, uniforms[row % BLOCK]);
         seat(mixture, home, row, 1);
         if (home->position == partition->n_occupied) {
             partition->n_occupied++;

@@ -131,12 +131,16 @@ static void seat(const struct facet *facet, double *cell, const double *x, size_
     cell[LEVEL] = -shapes.a * log1p(1 / shapes.b);
 }
 
-static double log_predictive(const struct facet *facet, const double *cell, const double *row,
-                             size_t stride)
+static void add_predictives(const struct facet *facet, size_t n, struct cluster *const *clusters,
+                            const double *x, size_t stride, double *out)
 {
     (void)stride;
-    double x = *row, linear = cell[SLOPE] * x + cell[LEVEL];
-    return is_poisson(facet) && x ? linear + log_rising(facet->prior[0] + cell[TOTAL], x) : linear;
+    for (size_t k = 0; k < n; k++) {
+        const double *cell = clusters[k]->cells + facet->offset;
+        out[k] += cell[SLOPE] * *x + cell[LEVEL];
+        if (is_poisson(facet) && *x)
+            out[k] += log_rising(facet->prior[0] + cell[TOTAL], *x);
+    }
 }
 
 static double digamma_of(double x)
@@ -248,7 +252,7 @@ static bool prepare(struct facet *facet, const struct choosing *choosing)
 #define COUNT_METHODS                                                                              \
     .prepare = prepare, .gather = gather, .blend = blend, .add_densities = add_densities,          \
     .log_likelihood = log_likelihood, .propose = propose, .log_ratio = log_ratio,                  \
-    .update = update, .seat = seat, .log_predictive = log_predictive, .estimate = estimate,        \
+    .update = update, .seat = seat, .add_predictives = add_predictives, .estimate = estimate,      \
     .ascend = ascend, .perturb = perturb, .write = write_values, .read = read_values,              \
     .arguments = find_arguments, .simulate = simulate, .log_prior = log_prior
 

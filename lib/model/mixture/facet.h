@@ -85,12 +85,12 @@ struct facet_methods {
                    struct random *random);
 
     /* For the collapsed sampler. `seat` adds a row, or with a sign of -1 removes it, or with 0
-     * only starts. From then until the next `update`, log_predictive holds, and the statistics
-     * are only those that it needs. */
+     * only starts. From then until the next `update`, the statistics are only those that the second
+     * needs to add a row's log predictive density under each cluster. */
     void (*seat)(const struct facet *facet, double *cell, const double *x, size_t stride,
                  double sign);
-    double (*log_predictive)(const struct facet *facet, const double *cell, const double *x,
-                             size_t stride);
+    void (*add_predictives)(const struct facet *facet, size_t n, struct cluster *const *clusters,
+                            const double *x, size_t stride, double *out);
 
     /* Make add_densities a guess at the predictive density, from the statistics alone. */
     void (*estimate)(const struct facet *facet, double *cell);

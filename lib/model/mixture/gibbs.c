@@ -8,7 +8,11 @@
 
 #include <string.h>
 
-enum { USUAL_WARMUP = 250 };
+enum { USUAL_WARMUP = 250, SCOUT_SWEEPS = 100 };
+
+/* A process's number of clusters takes some tens of sweeps to change, so its iteration is several
+ * sweeps, as far as a budget of visits to rows allows. */
+enum { MOST_SWEEPS = 5, VISITS_AN_ITERATION = 10000 };
 
 struct chains {
     const struct mixture *mixture;
@@ -22,6 +26,13 @@ struct chains {
 static size_t count_warmup(const struct sampler_options *options)
 {
     return options->warmup.iterations == WARMUP_AUTO ? USUAL_WARMUP : options->warmup.iterations;
+}
+
+/* For each draw. */
+static size_t count_sweeps(const struct mixture *mixture, const struct sampler_options *options)
+{
+    size_t affordable = 1 + VISITS_AN_ITERATION / mixture->data.count;
+    return options->thin * (mixture_is_finite(mixture) ? 1 : MIN(affordable, MOST_SWEEPS));
 }
 
 static void sweep(struct chains *chains, struct partition *partition, size_t count)
@@ -43,7 +54,7 @@ static void run_chain(void *context, size_t chain, size_t worker)
     partition_start(partition);
     sweep(chains, partition, count_warmup(options));
     for (size_t draw = 0; draw < options->n_draws; draw++) {
-        sweep(chains, partition, options->thin);
+        sweep(chains, partition, count_sweeps(chains->mixture, options));
         if (!partition_check(partition, &chains->statuses[chain]))
             break;
         chains->keep(chains->context, partition, chain * options->n_draws + draw);
@@ -60,7 +71,8 @@ bool partition_run_chains(const struct mixture *mixture, const struct sampler_op
     struct chains chains = {mixture, options, keep, context,
                             .statuses = NEW(scratch, struct status, n)};
     progress_start(&chains.progress, "sampling",
-                   n * (count_warmup(options) + options->thin * options->n_draws), status);
+                   n * (count_warmup(options) + count_sweeps(mixture, options) * options->n_draws),
+                   status);
     parallel_for(n, options->threads, run_chain, &chains);
     progress_finish(&chains.progress);
     bool done = true;
@@ -68,6 +80,22 @@ bool partition_run_chains(const struct mixture *mixture, const struct sampler_op
         done = !chains.statuses[k].code || FAIL(status, "%s", chains.statuses[k].message);
     arena_free(scratch);
     return done;
+}
+
+size_t mixture_scout(const struct mixture *mixture)
+{
+    struct arena *scratch = arena_new();
+    struct random random = random_stream(0, 0);
+    struct partition *partition = partition_new(scratch, mixture, &random);
+    size_t most = 0;
+    partition_start(partition);
+    for (size_t left = SCOUT_SWEEPS; left && most < partition->capacity; left--) {
+        partition_sweep(partition);
+        left = partition->n_occupied > most ? MAX(left, SCOUT_SWEEPS / 2) : left;
+        most = MAX(most, partition->n_occupied);
+    }
+    arena_free(scratch);
+    return most;
 }
 
 struct keeping {
@@ -118,5 +146,6 @@ bool mixture_sample(const struct mixture *mixture, struct arena *arena,
     draws->log_densities = arena_vector(arena, draws->n_chains * draws->n_draws);
     header_add(&draws->comments, "warmup", "%zu", count_warmup(options));
     header_add(&draws->comments, "thin", "%zu", options->thin);
+    header_add(&draws->comments, "sweeps", "%zu", count_sweeps(mixture, options));
     return partition_run_chains(mixture, options, keep_row, &keeping, status);
 }

@@ -10,6 +10,7 @@
 enum {
     USUAL_STICKS = 20,
     LEAST_SLOTS = 40,
+    SPARE_SDS = 8,
     USUAL_WIDTH = 2000, /* the values in a row that slots for a vague prior may take */
     MOST_VALUES = 1 << 29,
     PROCESS_CROWDING = 3
@@ -131,7 +132,19 @@ static bool standardise(struct arena *arena, struct mixture *mixture, struct sta
     return true;
 }
 
-static size_t usual_slots(const struct mixture *mixture)
+/* Data can ask for more clusters than the prior expects. Their count varies by about its root. */
+static size_t slots_for_data(struct mixture *mixture, size_t n_slots)
+{
+    size_t limit = MIN(mixture->data.count, MIXTURE_MOST_CLUSTERS), found = SIZE_MAX;
+    while (n_slots < limit && found > 2 * mixture->layout.n_slots) {
+        mixture->layout.n_slots = n_slots;
+        found = mixture_scout(mixture);
+        n_slots = MAX(n_slots, found + (size_t)(SPARE_SDS * sqrt((double)found)));
+    }
+    return MIN(n_slots, limit);
+}
+
+static size_t usual_slots(struct mixture *mixture, enum purpose purpose)
 {
     size_t n = mixture->data.count, width = 2;
     if (mixture->settings.method != MIXTURE_GIBBS)
@@ -139,7 +152,8 @@ static size_t usual_slots(const struct mixture *mixture)
     EACH_FACET(mixture)
         width += facet->stems.count;
     double wanted = fmin(ceil(urn_prior_reach(&mixture->urn, n)), USUAL_WIDTH / (double)width);
-    return MIN(MAX((size_t)wanted, LEAST_SLOTS), n);
+    size_t n_slots = MIN(MAX((size_t)wanted, LEAST_SLOTS), n);
+    return purpose < PURPOSE_PRIOR ? slots_for_data(mixture, n_slots) : n_slots;
 }
 
 /* A stream has a fixed width, so a process's is settled before it is sampled, and kept. */
@@ -149,7 +163,7 @@ static bool lay_out(struct arena *arena, const struct model_request *request,
     static const char key[] = "design-clusters";
     size_t n_slots = mixture->urn.k ? mixture->urn.k : mixture->settings.most_clusters;
     if (!n_slots) {
-        double count = request->stored ? 0 : (double)usual_slots(mixture);
+        double count = request->stored ? 0 : (double)usual_slots(mixture, request->purpose);
         if (request->stored && !header_get_numbers(request->stored, key, 1, &count, status))
             return false;
         if (!(count >= 1 && count <= MIXTURE_MOST_CLUSTERS))

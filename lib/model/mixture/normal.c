@@ -126,35 +126,17 @@ static void gather(const struct facet *facet, double *cell, struct points points
         if (weights)
             vector_multiply(n, weights, deviation, weighted);
         for (size_t k = 0; k <= j; k++)
-            squares[j * d + k] = squares[k * d + j] =
-                vector_dot(n, deviations + k * BLOCK, weights ? weighted : deviation);
+            squares[j * d + k] = 0;
+        vectors_project(j + 1, n, deviations, BLOCK, weights ? weighted : deviation,
+                        squares + j * d);
+        for (size_t k = 0; k < j; k++)
+            squares[k * d + j] = squares[j * d + k];
     }
     blend(facet, cell, 1, statistics, 1);
 }
 
-VECTORIZED static void add_densities(const struct facet *facet, const double *cells,
-                                     struct points points, double *out)
-{
-    struct bell_cell cell = view(facet, cells);
-    size_t d = cell.d, n = points.count;
-    _Alignas(64) double rotated[BLOCK];
-    for (size_t a = 0; a < d; a++) {
-        double peak = cell.peak[a], bend = cell.precisions[a] / 2;
-        double height = a ? 0 : *cell.log_height;
-        const double *x = points.x;
-        if (d > 1) {
-            vector_fill(n, 0, rotated);
-            vectors_combine(d, n, points.x, points.stride, cell.covariance.axes + a * d, rotated);
-            x = rotated;
-        }
-        SIMD
-        for (size_t i = 0; i < n; i++)
-            out[i] += height - bend * (x[i] - peak) * (x[i] - peak);
-    }
-}
-
-static double log_predictive(const struct facet *facet, const double *cells, const double *x,
-                             size_t stride)
+INLINE double log_density(const struct facet *facet, const double *cells, const double *x,
+                          size_t stride)
 {
     struct bell_cell cell = view(facet, cells);
     double squares = 0;
@@ -165,13 +147,50 @@ static double log_predictive(const struct facet *facet, const double *cells, con
     return *cell.log_height - squares / 2;
 }
 
+typedef double lanes
+    __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double)), may_alias));
+
+/* Four vectors of points at a time, whose places along an axis then stay in registers. */
+VECTORIZED static void add_densities(const struct facet *facet, const double *cells,
+                                     struct points points, double *out)
+{
+    enum { GROUP = 4 * sizeof(lanes) / sizeof(double) };
+    struct bell_cell cell = view(facet, cells);
+    size_t d = cell.d, first = 0;
+    for (; first + GROUP <= points.count; first += GROUP) {
+        lanes *total = (lanes *)(out + first), s0 = {0}, s1 = {0}, s2 = {0}, s3 = {0};
+        for (size_t a = 0; a < d; a++) {
+            lanes g0 = cell.peak[a] - (lanes){0}, g1 = g0, g2 = g0, g3 = g0;
+            for (size_t j = 0; j < d; j++) {
+                const lanes *x = (const lanes *)(points.x + j * points.stride + first);
+                double cosine = cell.covariance.axes[a * d + j];
+                g0 -= cosine * x[0], g1 -= cosine * x[1], g2 -= cosine * x[2], g3 -= cosine * x[3];
+            }
+            double bend = cell.precisions[a];
+            s0 += bend * g0 * g0, s1 += bend * g1 * g1, s2 += bend * g2 * g2, s3 += bend * g3 * g3;
+        }
+        double height = *cell.log_height;
+        total[0] += height - s0 / 2, total[1] += height - s1 / 2;
+        total[2] += height - s2 / 2, total[3] += height - s3 / 2;
+    }
+    for (; first < points.count; first++)
+        out[first] += log_density(facet, cells, points.x + first, points.stride);
+}
+
 static double log_likelihood(const struct facet *facet, const double *cells)
 {
     struct bell_cell cell = view(facet, cells);
-    double sum = *cell.count * log_predictive(facet, cells, cell.centre, 1);
+    double sum = *cell.count * log_density(facet, cells, cell.centre, 1);
     for (size_t a = 0; a < cell.d; a++)
         sum -= cell.precisions[a] * covariance_project(cell.covariance, a, cell.squares) / 2;
     return sum;
+}
+
+static void add_predictives(const struct facet *facet, size_t n, struct cluster *const *clusters,
+                            const double *x, size_t stride, double *out)
+{
+    for (size_t k = 0; k < n; k++)
+        out[k] += log_density(facet, clusters[k]->cells + facet->offset, x, stride);
 }
 
 static void seat(const struct facet *facet, double *cells, const double *x, size_t stride,
@@ -525,7 +544,7 @@ const struct facet_methods facet_normal = {
     .shared_log_ratio = shared_log_ratio,
     .update = update,
     .seat = seat,
-    .log_predictive = log_predictive,
+    .add_predictives = add_predictives,
     .estimate = estimate,
     .ascend = ascend,
     .perturb = perturb,

@@ -2,15 +2,12 @@
 
 #include "num/vector.h"
 
-#include <string.h>
-
 /* A finite mixture starts from the best of several short runs, since Gibbs steps seldom leave a
  * poor mode. A process finds its way by splits and merges. */
 enum { N_STARTS = 8, START_SWEEPS = 8, FIRST_CLUSTERS = 8 };
 
-/* Of splits and merges: the tries in a sweep; and the sweeps for each try, in a finite mixture
- * whose prior does not favour empty components. */
-enum { N_TRIES = 3, SELDOM = 16 };
+/* Tries at a split or a merge, in a sweep. */
+enum { FEWEST_TRIES = 3, ROWS_A_TRY = 64, MOST_TRIES = 24, SELDOM = 16 };
 
 struct partition *partition_new(struct arena *arena, const struct mixture *mixture,
                                 struct random *random)
@@ -26,7 +23,7 @@ struct partition *partition_new(struct arena *arena, const struct mixture *mixtu
                                     .homes = NEW(arena, struct cluster *, n),
                                     .trials = clusters_new(arena, mixture, PARTITION_TRIALS),
                                     .rows = NEW(arena, uint32_t, n),
-                                    .ends = NEW(arena, size_t, capacity + 1),
+                                    .by_row = arena_vector(arena, n),
                                     .shares = arena_vector(arena, (capacity + 1) * BLOCK),
                                     .block = arena_vector(arena, mixture->n_measures * BLOCK)};
     return partition;
@@ -52,25 +49,38 @@ void partition_renew_spare(struct partition *partition)
     cluster_propose(partition->mixture, spare, partition->random);
 }
 
+INLINE size_t list_rows(struct partition *partition, const struct cluster *one,
+                        const struct cluster *other)
+{
+    struct cluster *const *homes = partition->homes;
+    uint32_t *rows = partition->rows;
+    size_t count = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0, n = partition->mixture->data.count; i < n; i++) {
+        rows[count] = (uint32_t)i;
+        count += (homes[i] == one) | (homes[i] == other);
+    }
+    return count;
+}
+
+size_t partition_list(struct partition *partition, const struct cluster *one,
+                      const struct cluster *other)
+{
+    return one == other ? list_rows(partition, one, one) : list_rows(partition, one, other);
+}
+
 /* Find the statistics of the first n clusters, which hold all the rows, and which are occupied. */
 static void tally(struct partition *partition, size_t n)
 {
     const struct mixture *mixture = partition->mixture;
-    size_t n_rows = mixture->data.count, *ends = partition->ends;
-    memset(ends, 0, (n + 1) * sizeof *ends);
-    for (size_t i = 0; i < n_rows; i++)
-        ends[partition->homes[i]->position + 1]++;
-    for (size_t k = 1; k < n; k++)
-        ends[k] += ends[k - 1];
-    for (size_t i = 0; i < n_rows; i++)
-        partition->rows[ends[partition->homes[i]->position]++] = (uint32_t)i;
     partition->n_occupied = n;
     for (size_t k = n; k--;) {
         struct cluster *cluster = partition->clusters[k];
+        size_t count = partition_list(partition, cluster, cluster);
         cluster_clear(mixture, cluster);
-        for (size_t first = k ? ends[k - 1] : 0; first < ends[k]; first += BLOCK)
+        for (size_t first = 0; first < count; first += BLOCK)
             cluster_gather(mixture, cluster,
-                           points_pick(mixture, mixture->data, MIN(BLOCK, ends[k] - first),
+                           points_pick(mixture, mixture->data, MIN(BLOCK, count - first),
                                        partition->rows + first, partition->block),
                            NULL);
         if (!cluster_size(cluster))
@@ -92,39 +102,41 @@ static void update_weights(struct partition *partition)
                                        partition->clusters, partition->random);
 }
 
-/* Draw every row's component, given the parameters and the weights. Unless it is NULL, add the log
- * likelihood of those to *log_likelihood. */
-static void allocate(struct partition *partition, double *log_likelihood)
+/* Draw every row's component, given the parameters and the weights. */
+static void allocate(struct partition *partition)
 {
     const struct mixture *mixture = partition->mixture;
+    struct cluster **clusters = partition->clusters, **homes = partition->homes;
     for (size_t first = 0; first < mixture->data.count; first += BLOCK) {
         struct points points = points_part(mixture->data, first, BLOCK);
-        double log_densities[BLOCK];
         uint32_t chosen[BLOCK];
-        clusters_share(mixture, partition->capacity, partition->clusters, points, partition->shares,
-                       log_likelihood ? log_densities : NULL);
-        shares_draw(partition->capacity, points.count, partition->shares, partition->random,
-                    chosen);
+        clusters_draw(mixture, partition->capacity, clusters, points, partition->shares,
+                      partition->random, chosen);
         for (size_t i = 0; i < points.count; i++)
-            partition->homes[first + i] = partition->clusters[chosen[i]];
-        if (log_likelihood)
-            *log_likelihood += vector_sum(points.count, log_densities);
+            homes[first + i] = clusters[chosen[i]];
     }
+}
+
+/* A process's tries cost about as much as the rest of its sweep. A finite mixture needs few, unless
+ * its prior favours empty components. */
+static size_t count_tries(const struct partition *partition)
+{
+    if (!mixture_is_finite(partition->mixture))
+        return MIN(FEWEST_TRIES + partition->mixture->data.count / ROWS_A_TRY, MOST_TRIES);
+    return partition->urn.alpha < 1 ? FEWEST_TRIES : partition->n_sweeps % SELDOM == 0;
 }
 
 void partition_sweep(struct partition *partition)
 {
     if (partition->collapsed)
         return;
-    bool finite = mixture_is_finite(partition->mixture);
-    if (finite)
-        allocate(partition, NULL);
+    if (mixture_is_finite(partition->mixture))
+        allocate(partition);
     else
         partition_reseat(partition);
     tally(partition, partition_count(partition));
     update_parameters(partition);
-    bool emptying = !finite || partition->urn.alpha < 1;
-    for (int left = emptying ? N_TRIES : partition->n_sweeps % SELDOM == 0; left; left--)
+    for (size_t left = count_tries(partition); left; left--)
         partition_split_or_merge(partition);
     update_weights(partition);
     partition->n_sweeps++;
@@ -161,11 +173,12 @@ void partition_start(struct partition *partition)
     uint32_t *best = NEW(scratch, uint32_t, n);
     double highest = -INFINITY;
     for (int start = 0; start < N_STARTS; start++) {
-        double height = 0;
         start_roughly(partition, partition->capacity, start % 2);
         for (int sweep = 0; sweep < START_SWEEPS; sweep++)
             partition_sweep(partition);
-        allocate(partition, &height);
+        clusters_score(mixture, partition->capacity, partition->clusters, mixture->data,
+                       partition->shares, partition->by_row);
+        double height = vector_sum(n, partition->by_row);
         for (size_t i = 0; height > highest && i < n; i++)
             best[i] = (uint32_t)partition->homes[i]->position;
         highest = fmax(height, highest);

@@ -20,8 +20,7 @@ struct partition {
     /* Work space. */
     struct cluster **trials;
     uint32_t *rows;
-    size_t *ends;
-    double *shares, *block;
+    double *shares, *block, *by_row;
 };
 
 enum { PARTITION_TRIALS = 3 };
@@ -51,6 +50,10 @@ void partition_vacate(struct partition *partition, struct cluster *cluster);
 
 /* Make the first cluster after the occupied ones empty, with parameters from the prior. */
 void partition_renew_spare(struct partition *partition);
+
+/* Put the rows of two clusters, which may be the same, in `rows`; and return their number. */
+size_t partition_list(struct partition *partition, const struct cluster *one,
+                      const struct cluster *other);
 
 /* From collapsed.c: move each row in turn, with the means and the weights integrated out. Only the
  * homes are right afterwards. */

@@ -16,6 +16,9 @@ struct row_layout {
 
 #define ABSENT SIZE_MAX
 
+/* Shares whose logs are below this are nothing, and their products would be subnormal numbers. */
+enum { LEAST_LOG_SHARE = -60 };
+
 struct mixture {
     struct model model; /* first, so that mixture_of can find the rest */
     struct mixture_settings settings;
@@ -86,9 +89,13 @@ void clusters_propose(const struct mixture *mixture, size_t n, struct cluster *c
 void clusters_share(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
                     struct points points, double *shares, double *log_densities);
 
-/* Draw a cluster for each of `count` points from such shares. */
-void shares_draw(size_t n, size_t count, const double *shares, struct random *random,
-                 uint32_t *chosen);
+/* The log densities alone, of any number of points. `room` is as large as the shares. */
+void clusters_score(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
+                    struct points points, double *room, double *log_densities);
+
+/* Draw the position of a cluster for each of at most BLOCK points. */
+void clusters_draw(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
+                   struct points points, double *room, struct random *random, uint32_t *chosen);
 
 /* By increasing key, keeping ties in order; by decreasing size; and by increasing mean of the first
  * column. Positions are left alone. */
@@ -127,6 +134,10 @@ size_t row_read(const struct mixture *mixture, const double *row, struct urn *ur
  * NULL on failure. */
 struct design *mixture_observe(struct arena *arena, const struct model_request *request,
                                struct mixture *mixture, struct status *status);
+
+/* From gibbs.c: the most clusters that a process has in a short run, which owes nothing to the
+ * seed. The run has room for about twice the layout's slots. */
+size_t mixture_scout(const struct mixture *mixture);
 
 /* The model's methods, from gibbs.c, variational.c and evidence.c. The first two fill the rows that
  * `draws` already has room for. */

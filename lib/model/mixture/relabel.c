@@ -46,8 +46,7 @@ static void find_labels(const struct reference *reference, const double *shares,
     for (size_t c = 0; c < k; c++)
         vectors_project(k, reference->probes.count, reference->logs, BLOCK, shares + c * BLOCK,
                         costs + c * k);
-    for (size_t i = 0; i < k * k; i++)
-        costs[i] = fmax(-costs[i], 0); /* never NaN, even from a component that has collapsed */
+    vector_scale(k * k, -1, costs);
     assignment_solve(k, costs, labels);
 }
 

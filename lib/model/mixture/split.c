@@ -22,12 +22,11 @@ struct deal {
 static void list_rows(struct deal *deal)
 {
     struct partition *partition = deal->partition;
-    struct cluster *const *homes = partition->homes;
-    const struct cluster *first = homes[deal->anchors[0]], *second = homes[deal->anchors[1]];
-    for (size_t i = 0; i < partition->mixture->data.count; i++) {
-        partition->rows[deal->count] = (uint32_t)i;
-        deal->count += ((homes[i] == first) | (homes[i] == second)) & (i != deal->anchors[0]) &
-                       (i != deal->anchors[1]);
+    size_t count = partition_list(partition, partition->homes[deal->anchors[0]],
+                                  partition->homes[deal->anchors[1]]);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = partition->rows[deal->count] = partition->rows[i];
+        deal->count += row != deal->anchors[0] && row != deal->anchors[1];
     }
 }
 
@@ -54,11 +53,13 @@ static double deal_batch(const struct deal *deal, size_t first, size_t count, si
         deal->sides[s]->log_weight = log(cluster_size(deal->sides[s]) + urn_bonus(&partition->urn));
     }
     double *shares = partition->shares, chances[BLOCK];
+    float uniforms[BLOCK];
+    random_floats(partition->random, count, uniforms);
     clusters_share(mixture, 2, deal->sides, points, shares, NULL);
     for (size_t i = 0; i < count; i++) {
         bool second = deal->replaying
                           ? partition->homes[rows[first + i]] == partition->homes[deal->anchors[1]]
-                          : random_uniform(partition->random) > shares[i];
+                          : uniforms[i] > shares[i];
         chances[i] = shares[second ? BLOCK + i : i];
         shares[i] = !second;
         shares[BLOCK + i] = second;

@@ -5,10 +5,6 @@
 
 #include <string.h>
 
-#if defined __x86_64__ && __GNUC__ >= 12
-__attribute__((simd("notinbranch"), const)) float expf(float);
-#endif
-
 /* Rows are padded to whole vectors, so that each is rounded alike wherever it stands. */
 enum { LANES = 16 };
 

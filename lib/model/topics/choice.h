@@ -62,17 +62,18 @@ INLINE int32_t choose_topic(struct odds odds, float uniform)
     return lane < LANES && odds.factors[topic] > 0 ? topic : odds.own;
 }
 
-/* Uniform floats between 0 and 1, two from each of a stream's numbers. */
+/* Uniform floats between 0 and 1, one at a time. */
 struct uniforms {
     struct random *random;
-    uint64_t spare; /* or 0 */
+    size_t n_left;
+    float batch[BLOCK];
 };
 
 INLINE float uniforms_next(struct uniforms *uniforms)
 {
-    uint64_t bits = uniforms->spare ? uniforms->spare : random_bits(uniforms->random);
-    uniforms->spare = uniforms->spare ? 0 : bits >> 32 | UINT64_C(1) << 32;
-    return (float)(int32_t)((bits & 0xffffff) | 1) * 0x1p-24F;
+    if (!uniforms->n_left)
+        random_floats(uniforms->random, uniforms->n_left = BLOCK, uniforms->batch);
+    return uniforms->batch[--uniforms->n_left];
 }
 
 #endif

@@ -16,7 +16,7 @@ VECTORIZED void fold_sweep(struct fold *fold, size_t n_tokens, const uint32_t *w
 {
     float factors[MOST_TOPICS];
     size_t width = fold->width;
-    struct uniforms uniforms = {random, 0};
+    struct uniforms uniforms = {.random = random};
     memset(fold->counts, 0, width * sizeof(float));
     for (size_t i = 0; !fresh && i < n_tokens; i++)
         fold->counts[topics[i]]++;

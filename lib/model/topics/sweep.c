@@ -123,7 +123,7 @@ void seating_sweep(struct seating *seating, struct random *random)
 {
     double beta = seating->concentrations[BETA];
     struct sweeper s = {seating,
-                        {random, 0},
+                        {.random = random},
                         seating_width(seating),
                         (float)beta,
                         .all_betas = (float)(beta * (double)seating->tally->n_words)};

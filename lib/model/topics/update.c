@@ -107,7 +107,7 @@ static double *draw_tables(struct arena *arena, const struct seating *seating,
     const struct corpus *corpus = seating->corpus;
     double *tables = NEW(arena, double, seating->stride),
            *seated = NEW(arena, double, seating->stride);
-    struct uniforms uniforms = {random, 0};
+    struct uniforms uniforms = {.random = random};
     for (size_t d = 0; d < corpus->n_documents; d++) {
         const uint16_t *topics = seating->topics + corpus->starts[d];
         for (size_t i = 0; i < corpus_length(corpus, d); i++) {
