@@ -1,7 +1,7 @@
 #include "infer/chart.h"
 
 #include "infer/comb.h"
-#include "infer/warp.h"
+#include "infer/ridge.h"
 #include "num/linalg.h"
 #include "num/optimize.h"
 #include "num/vector.h"
@@ -12,9 +12,13 @@ enum {
     MOST_CLIMBING_STEPS = 500,
     MOST_WARPS = 40,
     COMBINGS = 2,
+    MOST_ACROSS_RIDGE = 10,
     MOST_PROBES = 300,
     KRYLOV_DEPTH = 3 /* the leading coordinates, what they couple to, and what that couples to */
 };
+
+/* A ridge is traced if it promises this much, and followed if it reaches this much further. */
+static const double LEAST_PROMISE = 3, LEAST_FURTHER = 1.5;
 
 struct skew {
     size_t coordinate;
@@ -33,7 +37,9 @@ struct chart {
     struct metric metric;
     size_t n_skews;
     struct skew *skews;
-    double *x, *gradient, *direction; /* scratch */
+    struct warp *drifts; /* or NULL: how each coordinate follows the only skew along a ridge */
+    double drift_slopes[MOST_ACROSS_RIDGE]; /* at the last point */
+    double *x, *gradient, *direction;       /* scratch */
 };
 
 /* The log density at origin + t direction; its gradient is left in the chart. */
@@ -125,16 +131,49 @@ static void whiten(struct chart *chart)
     arena_free(scratch);
 }
 
-/* Follow one coordinate, with the others at their conditional means, and undo its skew. */
-static void fit_skew(struct arena *arena, struct chart *chart, size_t coordinate)
+/* One sd of a coordinate, with the others at their conditional means. */
+static struct line aim(struct chart *chart, size_t coordinate)
 {
     point_along_axis(chart, coordinate);
     metric_apply_transposed(&chart->metric, chart->direction);
     metric_apply(&chart->metric, chart->direction);
-    struct skew skew = {.coordinate = coordinate, .sd = sqrt(chart->direction[coordinate])};
-    vector_scale(chart->target->dimension, 1 / skew.sd, chart->direction);
-    if (warp_fit(&skew.warp, along, chart))
+    vector_scale(chart->target->dimension, 1 / sqrt(chart->direction[coordinate]),
+                 chart->direction);
+    return (struct line){&chart->guide, &chart->metric, chart->origin, chart->direction,
+                         coordinate};
+}
+
+static void fit_skew(struct arena *arena, struct chart *chart, size_t coordinate)
+{
+    struct skew skew = {coordinate, .sd = aim(chart, coordinate).direction[coordinate]};
+    if (warp_fit(&skew.warp, along, chart) && warp_is_worthwhile(&skew.warp))
         *PUSH(arena, chart->skews, chart->n_skews) = skew;
+}
+
+static double reach(const struct warp *warp)
+{
+    return warp_apply(warp, 3).value - warp_apply(warp, -3).value;
+}
+
+/* Follow the ridge that reaches furthest beyond its straight line, if any does by much. */
+static void fit_ridge(struct arena *arena, struct chart *chart)
+{
+    size_t d = chart->target->dimension;
+    double furthest = LEAST_FURTHER;
+    for (size_t i = 0; d <= MOST_ACROSS_RIDGE && i < chart->target->n_unscaled; i++) {
+        struct line line = aim(chart, i);
+        struct skew skew = {i, .sd = line.direction[i]};
+        struct warp straight, drifts[MOST_ACROSS_RIDGE];
+        if (!(ridge_promise(&line) > LEAST_PROMISE) || !warp_fit(&straight, along, chart) ||
+            !ridge_fit(&line, &skew.warp, drifts))
+            continue;
+        if (!(reach(&skew.warp) > furthest * reach(&straight)))
+            continue;
+        furthest = reach(&skew.warp) / reach(&straight);
+        chart->n_skews = 1;
+        chart->skews = COPY(arena, struct skew, &skew, 1);
+        chart->drifts = COPY(arena, struct warp, drifts, d);
+    }
 }
 
 /* Scale the leading coordinates by their slopes, which is all that one point can tell. */
@@ -146,7 +185,7 @@ static void scale_by_slopes(struct chart *chart)
             fmin(chart->target->spread[i], 1 / sqrt(fabs(chart->gradient[i])));
 }
 
-/* Straighten the target's strands if they need it. That moves the mode, and so their shapes. */
+/* Warp the target's strands if they need it. That moves the mode, and so their shapes. */
 static void comb_strands(struct arena *arena, struct chart *chart, double *top)
 {
     size_t d = chart->target->dimension;
@@ -196,7 +235,9 @@ struct chart *chart_new(struct arena *arena, const struct target *target, void *
         chart->metric.scales[i] = conditional_sd(chart, i, mode.value);
     if (kind != METRIC_DIAGONAL)
         whiten(chart);
-    for (size_t i = 0; i < MIN(target->n_unscaled, MOST_WARPS); i++)
+    if (kind != METRIC_DIAGONAL && !target->has_false_mode)
+        fit_ridge(arena, chart);
+    for (size_t i = 0; !chart->drifts && i < MIN(target->n_unscaled, MOST_WARPS); i++)
         fit_skew(arena, chart, i);
     return chart;
 }
@@ -211,12 +252,22 @@ struct bell chart_bell(const struct chart *chart)
     return (struct bell){chart->origin, chart->metric, INFINITY, NULL};
 }
 
+static struct warped drift_at(const struct chart *chart, size_t i, const double *unwarped)
+{
+    return warp_apply(&chart->drifts[i], unwarped[chart->skews->coordinate] / chart->skews->sd);
+}
+
 double chart_to_target(struct chart *chart, const double *y, double *x)
 {
     size_t d = chart->target->dimension;
     double log_jacobian = 0;
     vector_copy(d, y, x);
     metric_apply(&chart->metric, x);
+    for (size_t i = 0; chart->drifts && i < d; i++) {
+        struct warped drift = drift_at(chart, i, x);
+        x[i] += drift.value;
+        chart->drift_slopes[i] = drift.slope;
+    }
     for (size_t k = 0; k < chart->n_skews; k++) {
         struct skew *skew = &chart->skews[k];
         skew->last = warp_apply(&skew->warp, x[skew->coordinate] / skew->sd);
@@ -238,6 +289,8 @@ void chart_from_target(const struct chart *chart, const double *x, double *y)
         const struct skew *skew = &chart->skews[k];
         y[skew->coordinate] = skew->sd * warp_invert(&skew->warp, y[skew->coordinate] / skew->sd);
     }
+    for (size_t i = 0; chart->drifts && i < d; i++)
+        y[i] -= drift_at(chart, i, y).value;
     metric_invert(&chart->metric, y);
 }
 
@@ -251,6 +304,9 @@ static inline void pull_back(const struct chart *chart, double *gradient)
         double *partial = &gradient[skew->coordinate];
         *partial = *partial * skew->last.slope + skew->last.bend / skew->sd;
     }
+    if (chart->drifts)
+        gradient[chart->skews->coordinate] +=
+            vector_dot(chart->target->dimension, chart->drift_slopes, gradient) / chart->skews->sd;
     metric_apply_transposed(&chart->metric, gradient);
 }
 

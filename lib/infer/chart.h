@@ -1,6 +1,6 @@
 /* Coordinates y in which a target is close to standard normal, found before any sampling: centred
- * on a mode, whitened by the curvature there, and warped where the density is skewed. The change of
- * variables is exact, so a poor chart costs time but never changes the answer. */
+ * on a mode, whitened by the curvature there, warped where it is skewed, and bent along a ridge.
+ * The change of variables is exact, so a poor chart costs time but never changes the answer. */
 #ifndef INFER_CHART_H
 #define INFER_CHART_H
 

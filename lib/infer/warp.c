@@ -4,10 +4,10 @@
 
 #include <math.h>
 
-enum { SIDE_POINTS = 30, MOST_NEWTON_STEPS = 60 };
+enum { SIDE_POINTS = 40, MOST_NEWTON_STEPS = 60 };
 
 /* The quantiles of a density of about unit scale are kept this close and this far apart. */
-static const double LEAST_GAP = 0.03, MOST_GAP = 8;
+static const double LEAST_GAP = 0.03, MOST_GAP = 40;
 
 /* The integral of exp(rate s) from 0 to width. */
 static double exp_integral(double rate, double width)
@@ -92,6 +92,11 @@ bool warp_fit(struct warp *warp, double (*log_density)(void *context, double t),
     if (!above)
         return false;
     *warp = warp_from_profile((size_t)below + 1 + (size_t)above, at - below, heights - below);
+    return true;
+}
+
+bool warp_is_worthwhile(const struct warp *warp)
+{
     double unevenness = 0;
     for (int knot = 1 - WARP_REACH; knot < WARP_REACH - 1; knot++)
         unevenness = fmax(unevenness, fabs(log(warp_apply(warp, knot + 0.5).slope)));

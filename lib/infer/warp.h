@@ -21,9 +21,12 @@ struct warped {
 enum { WARP_MOST_POINTS = 200 };
 struct warp warp_from_profile(size_t n, const double *at, const double *heights);
 
-/* Fit to a log density whose mode is near 0 and whose curvature there is near 1. False if it is
- * normal enough as it is, or does not fall away on both sides. */
+/* Fit to a log density whose mode is near 0 and whose curvature there is near 1. False if it does
+ * not fall away on both sides. */
 bool warp_fit(struct warp *warp, double (*log_density)(void *context, double t), void *context);
+
+/* False if the density was normal enough as it was. */
+bool warp_is_worthwhile(const struct warp *warp);
 
 static inline struct warped warp_apply(const struct warp *warp, double y)
 {

@@ -46,11 +46,11 @@ def flat(family: str, n: int, p: int, prior: str = "") -> Workload:
     return Workload(family, f"y ~ .; {prior}", rows)
 
 
-def grouped(family: str, n: int, *levels: int) -> Workload:
+def grouped(family: str, n: int, *levels: int, sd: float = 0.7) -> Workload:
     """A varying intercept for each of some crossed groupings."""
 
     def rows(rng: random.Random) -> Iterator[Row]:
-        effects = [[rng.gauss(0, 0.7) for _ in range(count)] for count in levels]
+        effects = [[rng.gauss(0, sd) for _ in range(count)] for count in levels]
         for _ in range(n):
             x = round(rng.gauss(0, 1), 4)
             groups = [rng.randrange(count) for count in levels]
@@ -58,6 +58,18 @@ def grouped(family: str, n: int, *levels: int) -> Workload:
             yield {"y": respond(rng, family, eta), "x": x} | {f"g{k}": g for k, g in enumerate(groups)}
 
     return Workload(family, "y ~ x" + "".join(f" + (1 | g{k})" for k in range(len(levels))), rows)
+
+
+def walk(n: int) -> Workload:
+    """A level that wanders, under noise whose size depends on a factor."""
+
+    def rows(rng: random.Random) -> Iterator[Row]:
+        level = 0.0
+        for t in range(n):
+            level += rng.gauss(0, 0.3)
+            yield {"y": round(rng.gauss(level, 0.3 * (1 + t % 2)), 4), "t": t, "f": t % 2}
+
+    return Workload("gaussian", "y ~ rw(t); sigma ~ f", rows)
 
 
 WORKLOADS = {
@@ -71,6 +83,8 @@ WORKLOADS = {
     "groups-x10": grouped("gaussian", 1_000_000, 20_000),
     "logistic-groups": grouped("bernoulli", 100_000, 2000),
     "logistic-groups-x10": grouped("bernoulli", 1_000_000, 20_000),
+    "logistic-walls": grouped("bernoulli", 600, 30, sd=8),
+    "walk-sigma": walk(200),
     "crossed": grouped("poisson", 20_000, 1000, 500),
 }
 

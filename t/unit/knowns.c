@@ -80,7 +80,7 @@ const struct known knowns[] = {
     {"correlated normal", 8, correlated, gsl_cdf_ugaussian_P, 0.7, 1.5, false},
     {"skewed", 3, skewed, skewed_cdf, 0.5, 4, false},
     {"Student t", 5, heavy, heavy_cdf, 0.1, 30, false},
-    {"banana", 2, banana, gsl_cdf_ugaussian_P, 0.1, 60, false},
+    {"banana", 2, banana, gsl_cdf_ugaussian_P, 0.1, 2, false},
     {"Laplace", 3, kinked, kinked_cdf, 0.1, 20, false},
 };
 

@@ -41,6 +41,38 @@ static void a_strand_costs_no_more_leaps_for_being_long(struct trial *t)
     expect_distribution(t, &skewed, &options, skewed.least_ess);
 }
 
+static void expect_exact_chart(struct trial *t, const struct known *known)
+{
+    enum { MOST = 8 };
+    const double step = 1e-6;
+    struct target target = known_target(t->arena, known);
+    struct chart *chart = chart_new(t->arena, &target, target.workspace_new(known, t->arena),
+                                    target.centre, METRIC_AUTO);
+    double y[MOST], x[MOST], back[MOST], gradient[MOST], unused[MOST];
+    REQUIRE(t, known->dimension <= MOST);
+    random_normals(&t->random, known->dimension, y);
+    chart_to_target(chart, y, x);
+    chart_from_target(chart, x, back);
+    double height = chart_log_density(chart, y, gradient);
+    for (size_t i = 0; i < known->dimension; i++) {
+        EXPECT_NEAR(t, back[i], y[i], 1e-9);
+        y[i] += step;
+        EXPECT_NEAR(t, (chart_log_density(chart, y, unused) - height) / step, gradient[i], 1e-4);
+        y[i] -= step;
+    }
+}
+
+static void charts_have_inverses_and_gradients(struct trial *t)
+{
+    for (size_t i = 0; i < LENGTH(knowns); i++) {
+        t->subject = knowns[i].name;
+        expect_exact_chart(t, &knowns[i]);
+    }
+    struct known strand = knowns[1];
+    strand.is_strand = true;
+    expect_exact_chart(t, &strand);
+}
+
 static double log_of_half_normal(void *context, double x)
 {
     (void)context;
@@ -118,6 +150,7 @@ const struct test tests[] = {
     TEST(metric_fit_recovers_a_normal),
     TEST(a_strand_costs_no_more_leaps_for_being_long),
     TEST(a_warp_gives_quantiles_and_has_an_inverse),
+    TEST(charts_have_inverses_and_gradients),
     TEST(a_chain_alone_is_the_same_chain),
     {0},
 };
