@@ -47,6 +47,18 @@ gap() {
     fit 'y ~ x' -m sgld --hidden 12 --activation tanh --rate 0.1 -n 20 -j 1 -c 2 --steps 300 d.csv | cmp - f
 }
 
+@test "members that agree still have the uncertainty of a regression" {
+    awk 'BEGIN { print "x,y"; for (i = 0; i < 100; i++) print i % 2 "," i % 2 + sqrt(2) * sin(i * i) }' >d.csv
+    fit 'y ~ x' --hidden 8 --members 2 d.csv | bdapredict -v x=1 -t mean --summary >s
+    near "$(cell 1 sd <s)" 0.14 0.04
+}
+
+@test "Laplace's draws keep separated classes apart" {
+    awk 'BEGIN { print "x,z,k"; for (i = 0; i < 160; i++) print cos(i) "," sin(i) ",c" int(i / 1.5708) % 4 }' >d.csv
+    fit 'k ~ .; scale ~ constant(10)' -f categorical -m laplace --hidden 8 -n 100 d.csv >f
+    near "$(bdapredict f -t log_lik | bdascore | cell log_score estimate)" -0.1 0.1
+}
+
 @test "a cold posterior is narrower by the root of its temperature, and is marked" {
     gap 100 >d.csv
     for t in 1 0.01; do

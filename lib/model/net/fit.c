@@ -12,6 +12,8 @@
 
 enum { SHORTEST_BACKPROP = 2000, SWAG_POINTS = 40, METRIC_MEMORY = 100, MOST_VALUES = 1 << 29 };
 
+enum { MOST_SPREAD = 1100 }; /* weights */
+
 static const double LANGEVIN_LOSS = 0.005; /* of log density, for each row */
 
 struct job {
@@ -23,12 +25,17 @@ struct job {
     atomic_bool failed;
 };
 
-static bool draw_copies(struct member *member, size_t n_draws, double *rows)
+/* Where the posterior has one mode, all members find it, and their spread says nothing. So each
+ * also has the normal of its last layer, unless that is so large that it would outweigh training.
+ */
+static bool draw_member(struct member *member, size_t n_draws, double *rows)
 {
-    size_t width = member->net->model.variables.count;
-    net_complete(member->work, member->x, NULL, rows);
-    for (size_t i = 1; i < n_draws; i++)
-        vector_copy(width, rows, rows + i * width);
+    const struct net *net = member->net;
+    size_t last = net->layers.count - 1;
+    if (n_draws > 1 && net->n_weights - net->layers.starts[last] <= MOST_SPREAD)
+        return laplace_draw(member, last, n_draws, rows);
+    for (size_t i = 0; i < n_draws; i++)
+        net_complete(member->work, member->x, NULL, rows + i * net->model.variables.count);
     return true;
 }
 
@@ -148,7 +155,7 @@ static bool draw_langevin(struct member *member, size_t n_draws, double *rows)
 }
 
 static bool (*const drawers[])(struct member *member, size_t n_draws, double *rows) = {
-    [NET_ENSEMBLE] = draw_copies, [NET_LAPLACE] = draw_laplace, [NET_LAST_LAYER] = draw_laplace,
+    [NET_ENSEMBLE] = draw_member, [NET_LAPLACE] = draw_laplace, [NET_LAST_LAYER] = draw_laplace,
     [NET_BBB] = draw_backprop,    [NET_DROPOUT] = draw_dropout, [NET_SWAG] = draw_swag,
     [NET_MULTISWAG] = draw_swag,  [NET_SGLD] = draw_langevin};
 

@@ -9,7 +9,7 @@
 #include "num/blas.h"
 #include "num/vector.h"
 
-enum { MOST_CELLS = 1 << 26, MOST_ROUNDS = 8, SHORTEST_ROUND = 200 };
+enum { MOST_CELLS = 1 << 26, MOST_ROUNDS = 8, SHORTEST_ROUND = 200, N_PROBES = 8, N_HALVINGS = 6 };
 
 static const double LEAST_GAIN = 0.5; /* in the log evidence */
 
@@ -225,6 +225,58 @@ static double *draw_offsets(const struct curvature *c, size_t count)
     return offsets;
 }
 
+/* The mean log likelihood of the fitted rows under some of the offsets, times a factor. */
+static double mean_fit(const struct curvature *c, size_t count, const double *offsets,
+                       double factor)
+{
+    struct member *member = c->member;
+    struct net_work *work = member->work;
+    const struct net *net = work->net;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t l = c->lowest; l < net->layers.count; l++)
+            for (size_t w = net->layers.starts[l]; w < net->layers.starts[l + 1]; w++)
+                work->shifts[w] = (float)(factor * work->hypers[net->n_scalars + l].value *
+                                          net->units[w] * offsets[i * c->n_weights + w - c->first]);
+        for (struct span rows = {0, member->rows.count}; rows.count;) {
+            struct span block = span_take(net, &rows);
+            net_predict(work, block, true);
+            sum += net_score(work, block, 0);
+        }
+    }
+    return sum / (double)count;
+}
+
+/* The normal promises that a draw fits worse than the mode by half the effective number of weights.
+ * Where rows are predicted with near certainty, the likelihood is flat at the mode but has a cliff
+ * nearby, over which draws would fall. Then they are shortened until the promise holds. */
+static double find_shortening(const struct curvature *c)
+{
+    double n_effective[MOST_LAYERS], low = 0, high = 1;
+    double *offsets = draw_offsets(c, N_PROBES);
+    count_effective(c, n_effective);
+    double promised = vector_sum(c->member->net->layers.count, n_effective) / 2;
+    double best = mean_fit(c, 1, offsets, 0);
+    if (best - mean_fit(c, N_PROBES, offsets, 1) < 2 * promised + 2)
+        return 1;
+    if (c->member->net->settings.method == NET_ENSEMBLE)
+        return 0; /* there its members disagree enough */
+    for (int halving = 0; halving < N_HALVINGS; halving++) {
+        double middle = (low + high) / 2;
+        *(best - mean_fit(c, N_PROBES, offsets, middle) < promised ? &low : &high) = middle;
+    }
+    return (low + high) / 2;
+}
+
+/* Each odd draw mirrors the one before it, and one that is left over is the mode. */
+static void mirror(size_t count, size_t d, double *offsets)
+{
+    for (size_t i = 0; i + 1 < count; i += 2)
+        vector_add_scaled(d, offsets + i * d, -2, offsets + i * d, offsets + (i + 1) * d);
+    if (count % 2)
+        vector_fill(d, 0, offsets + (count - 1) * d);
+}
+
 bool laplace_draw(struct member *member, size_t lowest, size_t n_draws, double *rows)
 {
     const struct net *net = member->net;
@@ -241,9 +293,13 @@ bool laplace_draw(struct member *member, size_t lowest, size_t n_draws, double *
                           arena_vector(arena, order * order),
                           arena_vector(arena, d * (n_data < d ? n_data : BLOCK)),
                           arena_vector(arena, net->n_operands * net->n_operands * BLOCK)};
-    if (!maximize_evidence(&c))
+    bool as_trained = net->settings.method == NET_ENSEMBLE;
+    if (!(as_trained ? factorize(&c) : maximize_evidence(&c)))
         return false;
-    const double *offsets = draw_offsets(&c, n_draws);
+    double *offsets = draw_offsets(&c, n_draws);
+    vector_scale(n_draws * d, find_shortening(&c), offsets);
+    if (as_trained)
+        mirror(n_draws, d, offsets);
     double *x = COPY(arena, double, member->x, net->model.target.dimension);
     for (size_t i = 0; i < n_draws; i++, offsets += d, rows += net->model.variables.count) {
         /* The predictors are linear in the last layer as they stand. */

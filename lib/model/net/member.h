@@ -50,7 +50,8 @@ void member_tune_by_evidence(struct member *member, size_t first, const double *
 bool laplace_check_size(const struct net *net, size_t lowest, struct status *status);
 
 /* Move the member to the mode under the hyperparameters with the most evidence, and draw rows from
- * the normal approximation there. False if the curvature is not finite. */
+ * the normal approximation there; a member of an ensemble stays where it is. False if the curvature
+ * is not finite. */
 bool laplace_draw(struct member *member, size_t lowest, size_t n_draws, double *rows);
 
 #endif
