@@ -18,9 +18,6 @@ static const struct manual manual = {
                 "bdapca --scale --impute air.csv",
 };
 
-/* Unless the user says otherwise, wide rows get fewer draws. */
-enum { CHAIN_VALUES = 1 << 19, LEAST_DRAWS = 250 };
-
 struct settings {
     struct sample_request request;
     struct table_options table;
@@ -114,10 +111,8 @@ static bool run(struct tool *tool, struct settings *s)
     struct sample_request *request = &s->request;
     if (!(request->model = read_model(tool, s)))
         return false;
-    size_t *n_draws = &request->sampler.n_draws, width = request->model->variables.count;
-    while (!tool_was_given(tool, "draws") && *n_draws > LEAST_DRAWS &&
-           *n_draws * width > CHAIN_VALUES)
-        *n_draws /= 2;
+    if (!tool_was_given(tool, "draws"))
+        pca_plan(request->model, &request->sampler);
     return s->scores || s->impute ? write_table(tool, s) : sample_write(tool, request);
 }
 

@@ -43,6 +43,13 @@ mean() {
     bdapca --seed 2 -n 20 --chain 3 --scale "$DATA/air.csv" | grep '^3,' | cmp - <(grep '^3,' one)
 }
 
+@test "wide draws are few, and raise no false alarm" {
+    awk 'BEGIN { for (i = 0; i < 6; i++) for (j = 1; j <= 1100; j++)
+        printf "%s%s", i ? i * sin(j) + sin(i * i * j * j) : "x" j, j < 1100 ? "," : "\n" }' >wide.csv
+    bdapca --seed 1 -c 1 -k 1 wide.csv >fit 2>notes
+    [[ ! -s notes && $(grep -c '^1,' fit) == 100 ]]
+}
+
 @test "the tables agree with the predictions" {
     fit() { bdapca --seed 3 -n 250 -k 2 --scale Ozone,Solar,Wind,Temp "$DATA/air.csv" "$@"; }
     fit >draws

@@ -108,7 +108,10 @@ static void sweeps_keep_the_joint_distribution(struct trial *t)
     static const struct {
         const char *name;
         size_t n, d, most, gap_every;
-    } cases[] = {{"wide", 4, 6, 2, 0}, {"compressed", 12, 4, 3, 0}, {"with gaps", 16, 3, 2, 2}};
+    } cases[] = {{"wide", 4, 6, 2, 0},
+                 {"compressed", 12, 4, 3, 0},
+                 {"with gaps", 16, 3, 2, 2},
+                 {"with strays", 6, 4, 2, 2}};
     for (size_t c = 0; c < LENGTH(cases); c++) {
         size_t n = cases[c].n, d = cases[c].d;
         double *values = NEW(t->arena, double, n *d), *ones = NEW(t->arena, double, d);
@@ -284,6 +287,26 @@ static void likelihoods_are_multivariate_normal(struct trial *t)
     }
 }
 
+static void strays_gain_as_patterns_do(struct trial *t)
+{
+    struct planted planted;
+    REQUIRE(t, plant(t, (struct plan){"two chunks", 37, 20, 7, 2, 0.2}, "k=7", 1, &planted));
+    const struct pca_pilot *pilot = &planted.pca->pilot;
+    struct pca_summary plain = planted.pca->summary;
+    EXPECT(t, plain.n_strays > 32);
+    plain.n_common = plain.n_patterns;
+    plain.n_strays = 0;
+    struct pca_chain *chains[] = {
+        pca_chain_new(t->arena, &pilot->posterior),
+        pca_chain_new(t->arena, &(struct pca_posterior){&plain, .prior = pilot->posterior.prior})};
+    for (size_t c = 0; c < LENGTH(chains); c++) {
+        pca_point_copy(&pilot->point, &chains[c]->point);
+        pca_climb(chains[c]);
+    }
+    for (size_t first = 0; first < 7; first++)
+        EXPECT_NEAR(t, pca_log_gain(chains[0], first), pca_log_gain(chains[1], first), 1e-7);
+}
+
 static void the_maximum_has_no_slope(struct trial *t)
 {
     static const struct plan plans[] = {{"closed", 60, 5, 2, 2, 0},
@@ -331,6 +354,7 @@ const struct test tests[] = {TEST(sweeps_keep_the_joint_distribution),
                              TEST(planted_ranks_are_recovered),
                              TEST(imputations_are_calibrated),
                              TEST(likelihoods_are_multivariate_normal),
+                             TEST(strays_gain_as_patterns_do),
                              TEST(the_maximum_has_no_slope),
                              TEST(loadings_are_aligned),
                              {0}};

@@ -6,10 +6,30 @@
 #include "infer/sampler.h"
 #include "num/linalg.h"
 #include "num/vector.h"
+#include "post/verdict.h"
 
 #include <gsl/gsl_linalg.h>
 
-enum { WARMUP = 30, MOST_VALUES = 1 << 28 };
+enum {
+    WARMUP = 30,
+    MOST_VALUES = 1 << 28,
+    CHAIN_VALUES = 1 << 19, /* by default: about 4 MB */
+    DEAR_ROWS = 1500,       /* passed over in an iteration */
+    FAIR_TRIAL = 500        /* iterations: in a shorter chain R-hat raises false alarms */
+};
+
+static const double PRECISION = 0.003; /* to which loadings are written, as a share of their sd */
+
+void pca_plan(const struct model *model, struct sampler_options *options)
+{
+    static const size_t choices[] = {1000, 500, 250, 100, 50, 25};
+    const struct pca *pca = model->target.model;
+    size_t i = pca->summary.n_rows * pca->pilot.n_sweeps > DEAR_ROWS;
+    while (i + 1 < LENGTH(choices) && choices[i] * model->variables.count > CHAIN_VALUES)
+        i++;
+    options->n_draws = choices[i];
+    options->thin *= MAX(FAIR_TRIAL / choices[i], 1);
+}
 
 /* Room to align the loadings of one draw. */
 struct aligner {
@@ -40,8 +60,7 @@ static void decompose(const struct aligner *aligner, size_t q)
     gsl_linalg_SV_decomp(&left.matrix, &right.matrix, &values.vector, &work.vector);
 }
 
-/* Rotate and reflect the loadings to lie nearest the data's first axes (Schoenemann 1966), and
- * leave their squared singular values in `values`. */
+/* Rotate and reflect the loadings to lie nearest the data's first axes (Schoenemann 1966). */
 static void align(const struct aligner *aligner, const struct pca_point *point, double *loadings)
 {
     size_t d = point->n_columns, q = point->n_factors;
@@ -49,18 +68,16 @@ static void align(const struct aligner *aligner, const struct pca_point *point, 
     decompose(aligner, q);
     matrix_multiply_transposed(q, q, q, aligner->left, aligner->right, aligner->rotation);
     matrix_multiply(q, q, d, aligner->rotation, pca_vector(point, 1), loadings);
-    matrix_multiply_transposed(q, d, q, loadings, loadings, aligner->left);
-    matrix_eigen(q, aligner->left, aligner->values);
 }
 
-/* The row starts as zeros, which are the loadings of absent factors. */
-static void write_row(const struct aligner *aligner, const struct pca_point *point, double *row)
+/* The variables that come before the means. */
+static void write_main(const struct aligner *aligner, const struct pca_point *point, double *row)
 {
     const struct pca *pca = aligner->pca;
     size_t d = point->n_columns, q = point->n_factors;
-    double *means = row + pca_first_mean(pca);
+    matrix_multiply_transposed(q, d, q, pca_vector(point, 1), pca_vector(point, 1), aligner->left);
     if (q)
-        align(aligner, point, means + d);
+        matrix_eigen(q, aligner->left, aligner->values);
     row[PCA_N_FACTORS] = (double)q;
     row[PCA_SIGMA] = sqrt(point->variance);
     double total = (double)d * point->variance + vector_sum(q, aligner->values);
@@ -69,6 +86,21 @@ static void write_row(const struct aligner *aligner, const struct pca_point *poi
         row[PCA_VARIANCES + k] = variance;
         row[PCA_VARIANCES + pca->n_shown + k] = variance / total;
     }
+}
+
+/* The row starts as zeros, which are the loadings of absent factors. */
+static void write_row(const struct aligner *aligner, const struct pca_point *point, double *row)
+{
+    const struct pca *pca = aligner->pca;
+    size_t d = point->n_columns, q = point->n_factors;
+    double *means = row + pca_first_mean(pca), *loadings = means + d;
+    write_main(aligner, point, row);
+    if (q)
+        align(aligner, point, loadings);
+    double least_sd = sqrt(point->variance / (double)pca->summary.n_cases);
+    double per_unit = pow(10, -floor(log10(PRECISION * least_sd)));
+    for (size_t i = 0; !pca->maximising && i < q * d; i++)
+        loadings[i] = rint(loadings[i] * per_unit) / per_unit;
     for (size_t j = 0; j < d; j++)
         means[j] = pca->data.centres[j] + pca->data.scales[j] * point->vectors[j];
 }
@@ -76,7 +108,9 @@ static void write_row(const struct aligner *aligner, const struct pca_point *poi
 struct run {
     const struct pca *pca;
     const struct sampler_options *options;
+    size_t n_sweeps; /* in an iteration */
     double *rows;
+    double *unthinned; /* the main variables of FAIR_TRIAL iterations in each chain; or NULL */
     struct progress progress;
     atomic_bool failed;
 };
@@ -87,6 +121,13 @@ static void scatter(struct pca_point *point, struct random *random)
     point->variance *= exp(random_normal(random) / 2);
     for (size_t k = 1; k <= point->n_factors; k++)
         vector_scale(point->n_columns, exp(random_normal(random) / 2), pca_vector(point, k));
+}
+
+static bool iterate(struct pca_chain *chain, size_t n_sweeps, struct random *random)
+{
+    for (size_t sweep = 0; sweep < n_sweeps; sweep++)
+        pca_sweep(chain, random);
+    return !chain->scorer.failed;
 }
 
 static void run_chain(void *context, size_t number, size_t worker)
@@ -103,20 +144,40 @@ static void run_chain(void *context, size_t number, size_t worker)
     struct random random = random_stream(options->key, options->first_chain + number);
     pca_point_copy(&pilot->point, &chain->point);
     scatter(&chain->point, &random);
-    for (size_t i = 0; i < warmup; i++)
-        for (size_t sweep = 0; sweep < pilot->n_sweeps; sweep++)
-            pca_sweep(chain, &random);
-    for (size_t draw = 0; draw < options->n_draws && !run->failed; draw++) {
-        for (size_t sweep = 0; sweep < options->thin * pilot->n_sweeps; sweep++)
-            pca_sweep(chain, &random);
-        if (chain->scorer.failed)
+    iterate(chain, warmup * run->n_sweeps, &random);
+    for (size_t i = 0; i < options->n_draws * options->thin && !run->failed; i++) {
+        if (!iterate(chain, run->n_sweeps, &random)) {
             run->failed = true;
-        else
-            write_row(&aligner, &chain->point,
-                      run->rows + (number * options->n_draws + draw) * width);
+            break;
+        }
+        if (run->unthinned && i < FAIR_TRIAL)
+            write_main(&aligner, &chain->point,
+                       run->unthinned + (number * FAIR_TRIAL + i) * run->pca->model.n_main);
+        if ((i + 1) % options->thin)
+            continue;
+        write_row(&aligner, &chain->point,
+                  run->rows + (number * options->n_draws + i / options->thin) * width);
         progress_advance(&run->progress, 1);
     }
     arena_free(scratch);
+}
+
+static void judge_unthinned(struct arena *arena, const struct run *run, const struct status *status)
+{
+    const struct model *model = &run->pca->model;
+    struct verdict verdict = {.n_chains = run->options->n_chains};
+    size_t total = verdict.n_chains * FAIR_TRIAL;
+    struct series *series = series_new(arena, total, verdict.n_chains, NULL);
+    double *column = arena_vector(arena, total);
+    for (size_t v = 0; v < model->n_main; v++) {
+        for (size_t i = 0; i < total; i++)
+            column[i] = run->unthinned[i * model->n_main + v];
+        series_load(series, column);
+        verdict_add_variable(&verdict, model->variables.items[v], series);
+    }
+    const char *trouble = verdict_trouble(arena, &verdict);
+    if (trouble)
+        note(status, "do not rely on these draws yet:\n%s", trouble);
 }
 
 static bool maximise(const struct pca *pca, struct arena *arena, struct model_draws *draws,
@@ -147,12 +208,20 @@ bool pca_sample(const struct model *model, struct arena *arena,
         return FAIL(status, "draws times variables are limited to %d\nask for fewer draws",
                     MOST_VALUES);
     size_t total = options->n_chains * options->n_draws;
-    struct run run = {pca, options, .rows = NEW(arena, double, total * model->variables.count)};
+    bool is_long = options->n_draws * options->thin >= FAIR_TRIAL;
+    struct run run = {pca, options, is_long ? pca_try_sweeps(&pca->pilot) : pca->pilot.n_sweeps,
+                      .rows = NEW(arena, double, total * model->variables.count)};
+    /* Few draws from a long chain cannot vouch for it, so the chain itself is judged. */
+    draws->independent = is_long && options->n_draws < FAIR_TRIAL;
+    if (draws->independent)
+        run.unthinned = arena_vector(arena, options->n_chains * FAIR_TRIAL * model->n_main);
     progress_start(&run.progress, "sampling", total, status);
     parallel_for(options->n_chains, options->threads, run_chain, &run);
     progress_finish(&run.progress);
     draws->method = "gibbs";
     draws->rows = run.rows;
-    header_add(&draws->comments, "sweeps", "%zu", options->thin * pca->pilot.n_sweeps);
+    header_add(&draws->comments, "sweeps", "%zu", options->thin * run.n_sweeps);
+    if (run.unthinned && !run.failed)
+        judge_unthinned(arena, &run, status);
     return !run.failed || FAIL(status, PCA_ROUNDED);
 }

@@ -32,9 +32,17 @@ struct pca_pattern {
     size_t n_cases, first_row, n_rows;
 };
 
+/* A row of a pattern that has gaps and few cases. */
+struct pca_stray {
+    size_t row;
+    struct pca_gaps gaps;
+};
+
 struct pca_summary {
     size_t n_columns, n_cases, n_cells, n_rows, n_patterns;
     struct pca_pattern *patterns;
+    size_t n_common, n_strays; /* the patterns that come first; and the rows of all the others */
+    struct pca_stray *strays;
     double *rows;          /* with zeros in the gaps */
     double *ones;          /* what the rotation makes of a column of ones */
     double squares;        /* the sum of them all */
@@ -156,6 +164,7 @@ struct pca_chain {
     double *scores, *products; /* Z; and X'Z, a row for each column */
     double *gram, **lacking;   /* Z'Z; and what each column with gaps lacks of it */
     double *part, *envelope, *spare;
+    struct pca_lanes *lanes; /* NULL without strays */
 };
 
 /* Its point is for the caller to set. */
@@ -168,6 +177,12 @@ void pca_jump(struct pca_chain *chain, struct random *random);
 /* What the factors after the first few add to the log likelihood, with the scores integrated out.
  */
 double pca_log_gain(struct pca_chain *chain, size_t first);
+
+/* From strays.c: those rows' part of pca_log_gain and of a draw of the scores, after pca_project.
+ */
+struct pca_lanes *pca_lanes_new(struct arena *arena, size_t n_columns, size_t most);
+double pca_strays_gain(struct pca_chain *chain, size_t first);
+void pca_strays_draw(struct pca_chain *chain, struct random *random);
 
 /* A step of EM, towards the greatest likelihood for the number of factors. */
 void pca_climb(struct pca_chain *chain);
@@ -185,5 +200,8 @@ bool pca_pilot_run(struct arena *arena, const struct pca_summary *summary, struc
                    struct pca_pilot *pilot);
 bool pca_maximise(struct arena *arena, const struct pca_pilot *pilot, struct pca_point *point,
                   struct pca_spectrum *spectrum);
+
+/* The pilot's sweeps for a draw, or more if a trial of them mixes slowly. */
+size_t pca_try_sweeps(const struct pca_pilot *pilot);
 
 #endif

@@ -11,7 +11,7 @@ enum {
     MOST_ORDER = 5000, /* of the eigenproblem */
 
     /* Unless the user asks, the stream stays small enough to pipe. */
-    USUAL_LOADINGS = 20000,
+    USUAL_LOADINGS = 50000,
     USUAL_LEAST_ROOM = 10,
     USUAL_MOST_ROOM = 64
 };
@@ -122,7 +122,8 @@ static bool prepare(struct arena *arena, const struct model_request *request, st
     pca->most = pca->maximising ? pca->n_shown : MAX(pca->pilot.posterior.prior.most, 1);
     if (least < most && pca->pilot.usual_factors == most &&
         most < MIN(pca->data.n_columns - 1, pca->data.n_rows - 2))
-        note(status, "the data want more factors than %zu\nallow them with --max-factors", most);
+        note(status, "the data may want more factors than %zu\nallow them with --max-factors",
+             most);
     return true;
 }
 

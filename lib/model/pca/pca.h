@@ -10,6 +10,9 @@
 struct model *pca_new(struct arena *arena, const struct model_request *request,
                       struct status *status);
 
+/* Set the usual number of draws, which is lower if they are dear, and thinned if they are wide. */
+void pca_plan(const struct model *model, struct sampler_options *options);
+
 /* The means and sds, over some draws, of each row's scores; or of its cells, of which
  * those that it has are known exactly. */
 void pca_report_scores(const struct model *model, size_t n_draws, const double *rows,

@@ -12,14 +12,18 @@ enum {
     SPARE_FACTORS = 3,
     FIRST_FACTORS = 8, /* the most that data with their gaps filled by means are trusted for */
     MOST_SWEEPS = 20,  /* for one draw */
-    CHEAP_SWEEPS = 8,
+    CHEAP_SWEEPS = 4,
     CHEAP_WORK = 6000, /* vectors that those may pass over, times their length */
+    TRIAL_DRAWS = 150,
+    MOST_TRIED_SWEEPS = 40,
+    TRIED_WORK = 2000000, /* products, in the sweeps for one draw */
     MOST_CLIMBS = 10000
 };
 
 /* Of the total variance: below this, noise could not be told from rounding in cross-products. */
 static const double LEAST_NOISE = 1e-13;
 static const double SETTLED = 0.05, CONVERGED = 1e-9;
+static const double BEARABLE_MEMORY = 1.7; /* draws */
 
 /* A factor shows only if its strength |w|^2 / sigma^2, which is about d / alpha, passes the root of
  * d / n (Baik, Ben Arous and Peche 2005), and by a margin where d is small. About one in seventy is
@@ -139,6 +143,38 @@ bool pca_pilot_run(struct arena *arena, const struct pca_summary *summary, struc
     pca_point_copy(&chain->point, &pilot->point);
     arena_free(scratch);
     return sound;
+}
+
+/* The time in which a series forgets its past, were it autoregressive. */
+static double memory_of(size_t n, const double *x)
+{
+    double steps = 0;
+    for (size_t i = 1; i < n; i++)
+        steps += (x[i] - x[i - 1]) * (x[i] - x[i - 1]);
+    return steps ? 4 * vector_variance(n, x) * (double)(n - 1) / steps - 1 : 1;
+}
+
+size_t pca_try_sweeps(const struct pca_pilot *pilot)
+{
+    struct arena *scratch = arena_new();
+    struct pca_chain *chain = pca_chain_new(scratch, &pilot->posterior);
+    struct random random = random_stream(0, 1);
+    double factors[TRIAL_DRAWS], variances[TRIAL_DRAWS];
+    pca_point_copy(&pilot->point, &chain->point);
+    for (size_t i = 0; i < TRIAL_DRAWS; i++) {
+        for (size_t sweep = 0; sweep < pilot->n_sweeps; sweep++)
+            pca_sweep(chain, &random);
+        factors[i] = (double)chain->point.n_factors;
+        variances[i] = log(chain->point.variance);
+    }
+    arena_free(scratch);
+    double memory = fmax(memory_of(TRIAL_DRAWS, factors), memory_of(TRIAL_DRAWS, variances));
+    double wanted = (double)pilot->n_sweeps * memory / BEARABLE_MEMORY;
+    const struct pca_summary *summary = pilot->posterior.summary;
+    size_t d = summary->n_columns,
+           affordable = TRIED_WORK / ((summary->n_rows + d) * d * (pilot->usual_factors + 1));
+    return MAX(pilot->n_sweeps,
+               (size_t)fmin(round(wanted), (double)MIN(affordable, MOST_TRIED_SWEEPS)));
 }
 
 bool pca_maximise(struct arena *arena, const struct pca_pilot *pilot, struct pca_point *point,

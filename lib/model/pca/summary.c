@@ -8,7 +8,10 @@
 
 #include <math.h>
 
-enum { AT_ONCE = 256 }; /* cases that join the cross-products together */
+enum {
+    AT_ONCE = 256, /* cases that join the cross-products together */
+    FEW_CASES = 64 /* of a pattern: fewer are quicker as strays, unless they can be compressed */
+};
 
 void pca_read_row(const struct pca_data *data, size_t row, double *x, struct pca_gaps *gaps)
 {
@@ -28,6 +31,31 @@ static void find_gaps(const struct pca_data *data, const struct pca_gaps *candid
     for (size_t i = 0; i < candidates->count; i++)
         if (isnan(data->values[candidates->columns[i] * data->n_rows + row]))
             gaps->columns[gaps->count++] = candidates->columns[i];
+}
+
+static bool is_compressed(const struct pca_pattern *pattern, size_t n_columns)
+{
+    return pattern->n_cases > 2 * n_columns;
+}
+
+/* Put the common patterns first, and return where the cases of each old one now start. */
+static size_t *order_patterns(struct arena *scratch, struct pca_summary *summary)
+{
+    size_t count = summary->n_patterns, n_placed = 0, n_cases = 0;
+    const struct pca_pattern *old = COPY(scratch, struct pca_pattern, summary->patterns, count);
+    size_t *starts = NEW(scratch, size_t, count);
+    for (int rare = 0; rare <= 1; rare++) {
+        summary->n_common = n_placed;
+        for (size_t p = 0; p < count; p++) {
+            if (rare != (old[p].gaps.count && old[p].n_cases < FEW_CASES &&
+                         !is_compressed(&old[p], summary->n_columns)))
+                continue;
+            summary->patterns[n_placed++] = old[p];
+            starts[p] = n_cases;
+            n_cases += old[p].n_cases;
+        }
+    }
+    return starts;
 }
 
 /* List the patterns, and return the cases of one after those of another. */
@@ -53,9 +81,7 @@ static const size_t *sort_cases(struct arena *arena, struct arena *scratch,
         for (size_t g = 0; g < gaps.count; g++)
             summary->counts[gaps.columns[g]]--;
     }
-    size_t *next = NEW(scratch, size_t, summary->n_patterns);
-    for (size_t p = 1; p < summary->n_patterns; p++)
-        next[p] = next[p - 1] + summary->patterns[p - 1].n_cases;
+    size_t *next = order_patterns(scratch, summary);
     for (size_t i = 0; i < n; i++)
         order[next[patterns[i]]++] = i;
     return order;
@@ -111,7 +137,12 @@ struct pca_summary pca_summarise(struct arena *arena, const struct pca_data *dat
     struct pca_pattern *end = summary.patterns + summary.n_patterns;
     for (struct pca_pattern *pattern = summary.patterns; pattern < end; pattern++) {
         pattern->first_row = summary.n_rows;
-        pattern->n_rows = pattern->n_cases > 2 * d ? 1 + d - pattern->gaps.count : pattern->n_cases;
+        pattern->n_rows =
+            is_compressed(pattern, d) ? 1 + d - pattern->gaps.count : pattern->n_cases;
+        for (size_t i = 0; pattern >= summary.patterns + summary.n_common && i < pattern->n_rows;
+             i++)
+            *PUSH(arena, summary.strays, summary.n_strays) =
+                (struct pca_stray){summary.n_rows + i, pattern->gaps};
         summary.n_rows += pattern->n_rows;
     }
     summary.rows = arena_vector(arena, summary.n_rows * d);

@@ -33,6 +33,7 @@ struct pca_chain *pca_chain_new(struct arena *arena, const struct pca_posterior 
     for (size_t j = 0; j < d; j++)
         if (pca_has_gaps(summary, j))
             chain->lacking[j] = arena_vector(arena, width * width);
+    chain->lanes = summary->n_strays ? pca_lanes_new(arena, d, most) : NULL;
     return chain;
 }
 
@@ -85,7 +86,7 @@ double pca_log_gain(struct pca_chain *chain, size_t first)
     double sum = 0, *row = chain->scores;
     pca_project(summary, &chain->point, chain->scores);
     pca_scorer_load(&chain->scorer, &chain->point);
-    for (size_t p = 0; p < summary->n_patterns; p++) {
+    for (size_t p = 0; p < summary->n_common; p++) {
         const struct pca_pattern *pattern = &summary->patterns[p];
         pca_scorer_omit(&chain->scorer, &pattern->gaps);
         for (size_t k = first; k < q; k++)
@@ -95,7 +96,7 @@ double pca_log_gain(struct pca_chain *chain, size_t first)
             for (size_t k = first + 1; k <= q; k++)
                 sum += row[k] * row[k] / 2;
     }
-    return sum;
+    return chain->lanes ? sum + pca_strays_gain(chain, first) : sum;
 }
 
 /* The squares of the cells about mu. */
@@ -180,8 +181,10 @@ static void draw_scores(struct pca_chain *chain, struct random *random)
             vector_fill(width * width, 0, chain->lacking[j]);
     pca_project(summary, &chain->point, chain->scores);
     pca_scorer_load(&chain->scorer, &chain->point);
-    for (size_t p = 0; p < summary->n_patterns; p++)
+    for (size_t p = 0; p < summary->n_common; p++)
         draw_pattern(chain, &summary->patterns[p], random);
+    if (chain->lanes)
+        pca_strays_draw(chain, random);
     blas_multiply(TRANSPOSED, AS_IS, d, width, summary->n_rows, 1, summary->rows, d, chain->scores,
                   width, 0, chain->products, width);
 }
