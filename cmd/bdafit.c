@@ -61,7 +61,10 @@ static bool flag_quantiles(struct tool *tool, const char *text, void *target)
         double *percent = PUSH(tool->arena, settings->percents, settings->n_percents);
         if (!number_parse(items.items[i], percent) || *percent <= 0 || *percent >= 100)
             return MISUSE(&tool->status, "'%s' is not between 0 and 100", items.items[i]);
-        settings->n_percents -= *percent == 5 || *percent == 95; /* these are always there */
+        bool repeated = *percent == 5 || *percent == 95; /* these are always there */
+        for (const double *earlier = settings->percents; earlier < percent; earlier++)
+            repeated |= *earlier == *percent;
+        settings->n_percents -= repeated;
     }
     return true;
 }

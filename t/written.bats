@@ -153,6 +153,10 @@ END
     near "$(bdafit -m exact --summary -v y=1,2 --model model | cell x0 mean)" 1.5 1e-9
 }
 
+@test "a sum over rows takes each row's own element" {
+    is z 17 3 -v y=1,3,5 -v g=a,b,b -v x=1,1,3 'y ~ normal(m[g], 1); m[g] ~ flat; z = sum(x * m[g])'
+}
+
 @test "names of the stream's own are refused, and idle levels are noted" {
     refuses 1 'lp__ of their own' bdasample -v y=1 'y ~ normal(lp__, 1); lp__ ~ flat'
     refuses 1 'of their own' bdasample -v y=1 'y ~ normal(m, 1); m ~ flat; .log_weight = m'

@@ -128,6 +128,10 @@ static const struct node *bind_grouped(struct written *written, const struct nod
     if (is_own && extent.levels && extent.levels->grouping.level &&
         text_equal(extent.levels->grouping.name, own->name))
         return block_leaf(written, block, 0, block->count, NULL);
+    bool one_row = is_single(extent) && extent.element != NO_ELEMENT &&
+                   extent.length == written->frame->n_rows;
+    if (is_own && one_row) /* as in a sum, which must not take a pass for each of its terms */
+        return block_leaf(written, block, grouping->level[extent.element], 1, NULL);
     struct index *labels = index_new(written->arena);
     for (size_t k = 0; !is_own && k < block->count; k++)
         index_add(labels, block->labels.items[k], strlen(block->labels.items[k]));
@@ -158,12 +162,21 @@ static bool names_columns(const struct written *written, const struct node *node
     return frame_find(written->frame, factor_operand(first)) >= 0;
 }
 
+static bool has_own_index(const struct written *written, const struct node *node,
+                          const struct symbol *symbol)
+{
+    return symbol->shape == SHAPE_INDEXED &&
+           text_equal(node_name(written->arena, node), node_name(written->arena, symbol->left));
+}
+
 static const struct node *bind_indexed(struct written *written, const struct node *node,
                                        const struct block *block, struct extent extent)
 {
     if (!block->labels.count)
         return REFUSE(written, node, "%s has no elements\nto give it some, define %s",
                       block->symbol->name, node_name(written->arena, node));
+    if (block->grouping.level && has_own_index(written, node, block->symbol))
+        return bind_grouped(written, node, block, &block->grouping, extent);
     if (names_columns(written, node)) {
         const struct node *first = node->children[1];
         bool joined = node_is(first, NODE_OPERATOR, ":");
@@ -318,10 +331,8 @@ struct extent natural_extent(struct written *written, const struct node *node)
     if (block && node->kind == NODE_INDEX) {
         if (!names_columns(written, node))
             return SINGLE;
-        bool own =
-            symbol->shape == SHAPE_INDEXED &&
-            text_equal(node_name(written->arena, node), node_name(written->arena, symbol->left));
-        return own ? extent_of_block(block) : extent_of_rows(written);
+        return has_own_index(written, node, symbol) ? extent_of_block(block)
+                                                    : extent_of_rows(written);
     }
     if (block)
         return block->slot == NO_SLOT ? extent_of_rows(written) : extent_of_block(block);
