@@ -33,12 +33,12 @@ jobs <- list(
         moments(replicate(draws, refit()))
     },
     cavi = function(x, y) {
-        capture.output(fit <- suppressWarnings(rstanarm::stan_lmer(
+        capture.output(fit <- suppressWarnings(stan_lmer(
             y ~ x1 + (1 | g), data.frame(y, x), algorithm = "meanfield", output_samples = draws,
             seed = 1, refresh = 0, importance_resampling = FALSE)))
         moments(as.matrix(fit)[, "x1"])
     })
-if (arguments[1] == "cavi") invisible(suppressMessages(loadNamespace("rstanarm")))
+if (arguments[1] == "cavi") suppressMessages(library(rstanarm))
 
 times <- if (file.size("data.csv") < 1e5 && arguments[1] %in% c("map", "exact")) 20 else 1
 seconds <- sum(system.time(for (i in seq_len(times)) {
