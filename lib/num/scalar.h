@@ -2,6 +2,7 @@
 #ifndef NUM_SCALAR_H
 #define NUM_SCALAR_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct scalar_function {
@@ -34,8 +35,36 @@ struct extremum extremum_among(size_t count, const double *points, const double 
 struct extremum scalar_minimum(struct scalar_function f, size_t count, const double *points,
                                const double *values, struct extremum best);
 
+/* The way down one such dip, a step at a time, for a caller that evaluates many at once. */
+struct descent {
+    struct extremum best;
+
+    /* The rest is private. */
+    struct extremum second, third, lower, upper;
+    double step, step_before, resolution;
+};
+
+/* Start on the first dip, from point *next on, that might go below `best`. False if none is left.
+ */
+bool descent_find(struct descent *descent, size_t count, const double *points, const double *values,
+                  size_t *next, double best);
+
+/* Where the value is wanted next; NaN at the bottom. */
+double descent_propose(struct descent *descent);
+void descent_take(struct descent *descent, struct extremum trial);
+
 /* The integral from the first cut to the last. At most 200 cuts increase, and f is best smooth
  * between them; it may be singular at one. NaN if the integral does not settle. */
 double scalar_integral(struct scalar_function f, size_t n_cuts, const double *cuts);
+
+/* The same for a function that takes up to INTEGRAL_NODES points at a time. */
+enum { INTEGRAL_NODES = 33 };
+
+struct scalar_batch {
+    void (*at)(size_t count, const double *x, double *values, void *context);
+    void *context;
+};
+
+double scalar_batch_integral(struct scalar_batch f, size_t n_cuts, const double *cuts);
 
 #endif

@@ -17,14 +17,30 @@ bool loss_parse(struct arena *arena, const char *text, struct loss *loss, struct
     if (text_equal(text, "0-1") || text_starts(text, "zero"))
         return MISUSE(status, "for the 0-1 loss, say how near is right, as in 'zero_one(0.05)'");
     loss->kind = LOSS_WRITTEN;
-    loss->written =
-        written_compile(arena, text, "theta,a", "squared,weighted,absolute,zero_one(E)", status);
+    const char *list = "theta,a";
+    if (!written_compile(arena, text, list, "squared,weighted,absolute,zero_one(E)", status))
+        return false;
+    struct strings inputs = text_split(arena, list, ',');
+    loss->written = batch_new(arena, &inputs, text, status);
     return loss->written != NULL;
+}
+
+/* For many values of theta and one estimate, or the other way about. */
+static void written_losses(const struct loss *loss, size_t count, const double *theta,
+                           const double *a, bool many_thetas, double *losses)
+{
+    size_t n_feeds;
+    struct feed *feeds = batch_feeds(loss->written, &n_feeds);
+    for (struct feed *feed = feeds; feed < feeds + n_feeds; feed++)
+        *feed =
+            feed->name ? (struct feed){1, a, !many_thetas} : (struct feed){0, theta, many_thetas};
+    batch_run(loss->written, count, losses);
 }
 
 double loss_at(const struct loss *loss, double theta, double a)
 {
     const double *v = loss->variance, rounding = 1 + 1e-12;
+    double written;
     switch (loss->kind) {
     case LOSS_SQUARED:
         return (a - theta) * (a - theta);
@@ -35,7 +51,8 @@ double loss_at(const struct loss *loss, double theta, double a)
     case LOSS_ZERO_ONE:
         return fabs(a - theta) > loss->tolerance * rounding;
     default:
-        return written_value(loss->written, (double[]){theta, a});
+        written_losses(loss, 1, &theta, &a, true, &written);
+        return written;
     }
 }
 
@@ -56,10 +73,14 @@ double loss_mean(const struct loss *loss, double theta, size_t count, const doub
 {
     if (loss->kind == LOSS_SQUARED || loss->kind == LOSS_ABSOLUTE)
         return mean_error(theta, loss->kind == LOSS_SQUARED, count, estimates, masses);
-    double total = 0;
-    for (size_t i = 0; i < count; i++)
+    double total = 0, losses[BLOCK];
+    bool written = loss->kind == LOSS_WRITTEN;
+    for (size_t i = 0; i < count; i++) {
+        if (written && i % BLOCK == 0)
+            written_losses(loss, MIN(BLOCK, count - i), &theta, estimates + i, false, losses);
         if (masses[i] > 0)
-            total += masses[i] * loss_at(loss, theta, estimates[i]);
+            total += masses[i] * (written ? losses[i % BLOCK] : loss_at(loss, theta, estimates[i]));
+    }
     return total;
 }
 
@@ -102,12 +123,19 @@ struct prospect {
     double offset; /* taken off the loss in its integral */
 };
 
-static double weighted_loss(double theta, void *context)
+static void weighted_losses(size_t count, const double *theta, double *values, void *context)
 {
     const struct prospect *prospect = context;
-    double slope, density = exp(dist_fixed_log_density(&prospect->density, theta, &slope));
-    return density > 0 ? density * (loss_at(prospect->loss, theta, prospect->a) - prospect->offset)
-                       : 0;
+    const struct belief *belief = prospect->belief;
+    const struct operand operands[DIST_OPERANDS] = {
+        {theta, .per_row = true}, {.values = belief->arguments}, {.values = belief->arguments + 1}};
+    double log_densities[INTEGRAL_NODES];
+    dist_log_density_block(belief->law, count, operands, NULL, log_densities);
+    written_losses(prospect->loss, count, theta, &prospect->a, true, values);
+    for (size_t i = 0; i < count; i++) {
+        double density = exp(log_densities[i]);
+        values[i] = density > 0 ? density * (values[i] - prospect->offset) : 0;
+    }
 }
 
 static double within_support(const struct belief *belief, double x)
@@ -126,8 +154,9 @@ static struct prospect prospect_new(const struct loss *loss, const struct belief
 static bool diverges(struct prospect *prospect, double end, double inwards)
 {
     const double far = 0x1p-44, near = 0x1p-50;
-    return near * weighted_loss(end + inwards * near, prospect) >
-           0.999 * far * fabs(weighted_loss(end + inwards * far, prospect));
+    double values[2];
+    weighted_losses(2, (double[]){end + inwards * near, end + inwards * far}, values, prospect);
+    return near * values[0] > 0.999 * far * fabs(values[1]);
 }
 
 static double expected_written(const struct loss *loss, const struct belief *belief,
@@ -151,7 +180,8 @@ static double expected_written(const struct loss *loss, const struct belief *bel
             return INFINITY;
     }
     return prospect.offset +
-           scalar_integral((struct scalar_function){weighted_loss, &prospect}, LENGTH(cuts), cuts);
+           scalar_batch_integral((struct scalar_batch){weighted_losses, &prospect}, LENGTH(cuts),
+                                 cuts);
 }
 
 double loss_expected(const struct loss *loss, const struct belief *belief, double a)

@@ -2,6 +2,7 @@
 #ifndef POST_RISK_LOSS_H
 #define POST_RISK_LOSS_H
 
+#include "post/batch.h"
 #include "post/lookup/written.h"
 
 enum loss_kind {
@@ -16,7 +17,7 @@ struct loss {
     enum loss_kind kind;
     double tolerance;
     double variance[3]; /* of one observation, by powers of theta; the caller sets it */
-    struct machine *written;
+    struct batch *written;
 };
 
 bool loss_parse(struct arena *arena, const char *text, struct loss *loss, struct status *status);
