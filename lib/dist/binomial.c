@@ -53,8 +53,26 @@ DEFINE_TERM(bernoulli_logit_kernel, VALUE | FIRST);
 
 /* The law takes n, p and 1 - p. */
 
+/* P(count <= k), by Horner's rule in the odds. */
+static double binomial_sum(int k, double n, double p, double q)
+{
+    double odds = p / q, sum = 1;
+    for (int j = k; j > 0; j--)
+        sum = 1 + sum * (odds * (n - j + 1) / j);
+    return pow(q, n) * sum;
+}
+
+/* With few trials the sum is several times quicker than pbeta. The limits keep q^n from
+ * underflowing. */
 static double binomial_log_cdf(double k, const double *a, enum tail tail)
 {
+    const double few = 128, least_chance = 0.01;
+    if (a[0] <= few && MIN(a[1], a[2]) > least_chance) {
+        bool lower = k + 0.5 < a[0] * a[1];
+        double sum = lower ? binomial_sum((int)k, a[0], a[1], a[2])
+                           : binomial_sum((int)(a[0] - k - 1), a[0], a[2], a[1]);
+        return log_in_tail(log(sum), lower ? TAIL_LOWER : TAIL_UPPER, tail);
+    }
     return beta_log_tail(a[2], a[1], a[0] - k, k + 1, tail);
 }
 

@@ -36,8 +36,12 @@ double beta_log_tail(double p, double q, double a, double b, enum tail tail)
 {
     const double log_tiny = -400;
     enum tail nearer = b * p < a * q ? TAIL_LOWER : TAIL_UPPER;
-    double log_density = p > 0 && q > 0 && a + b > 1 ? logit_log_density(p, q, a, b) : 0;
-    if (log_density < log_tiny && fabs(b * p - a * q) > 1) {
+    /* The density costs as much as pbeta, and Pearson's statistic bounds how far it has fallen. */
+    double gap = b * p - a * q;
+    bool central = fabs(gap) <= 1 || (gap * gap < 300 * (a + b) * p * q && a > 1e-9 && b > 1e-9);
+    double log_density =
+        !central && p > 0 && q > 0 && a + b > 1 ? logit_log_density(p, q, a, b) : 0;
+    if (log_density < log_tiny) {
         double ratio =
             nearer == TAIL_LOWER ? tail_over_density(p, a, b) : tail_over_density(q, b, a);
         return log_in_tail(log_density + log(ratio), nearer, tail);

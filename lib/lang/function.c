@@ -107,7 +107,7 @@ VALUE(power_of_positive, exp(b * log(a))) PARTIAL(d_exponent, chain(y, log(a)))
 VALUE(square, a * a)                      PARTIAL(d_square, 2 * a)
 VALUE(root, sqrt(a))                      PARTIAL(d_root, 0.5 / y)
 VALUE(absolute, fabs(a))                  PARTIAL(d_absolute, a < 0 ? -1 : a > 0 ? 1 : 0)
-VALUE(exponential, exp(a))
+VALUE(exp_within, exp(a))
 VALUE(exp_less_one, expm1(a))             PARTIAL(d_expm1, exp(a))
 VALUE(logarithm, log(a))                  PARTIAL(d_log, 1 / a)
 VALUE(log_one_plus, log_1p(a))            PARTIAL(d_log1p, 1 / (1 + a))
@@ -169,6 +169,25 @@ static void power_fast(size_t n, const double *const *arguments, double *values)
     for (size_t i = 0; i < n; i++)
         if (!(arguments[0][i] > 0) || isnan(values[i]))
             values[i] = pow(arguments[0][i], arguments[1][i]);
+}
+
+/* The vector form of exp is ten times slower where it overflows or underflows, so it is spared
+ * those. */
+VECTORIZED static void exponential(size_t n, const double *const *arguments, double *values)
+{
+    const double past_doubles = 746, *x = arguments[0];
+    size_t n_past = 0;
+    SIMD_SUM(n_past)
+    for (size_t i = 0; i < n; i++) {
+        n_past += fabs(x[i]) > past_doubles;
+        values[i] = fabs(x[i]) > past_doubles ? 0 : x[i];
+    }
+    exp_within(n, (const double *[]){values, values, values}, values);
+    if (!n_past)
+        return;
+    SIMD
+    for (size_t i = 0; i < n; i++)
+        values[i] = (x[i] < -past_doubles ? 0 : values[i]) + (x[i] > past_doubles ? INFINITY : 0);
 }
 
 static void d_base(size_t n, const double *const *arguments, const double *values,
