@@ -65,3 +65,14 @@ first() {
     refuses 2 'LO:HI:COUNT' bdadist 'beta(1, 1)' --at 0:0.5
     [[ $(bdadist 'beta(1, 1)' --at 0.5:0.5 | cell 0.5 cdf) == 0.5 ]]
 }
+
+@test "quantiles in a fine list are those found one at a time" {
+    for law in 'beta(3.5, 9.2)' 'beta(0.02, 0.3)' 'gamma(0.01, 1e9)' 'gamma(1e8, 1)' 'weibull(0.5, 2)'; do
+        for tail in '' --upper; do
+            bdadist "$law" $tail -q 0:1:401 | tail -n +2 >list
+            # Between distant probabilities, nothing is carried over.
+            bdadist "$law" $tail -q "$(sed 's/,.*/,0/' list | paste -sd,)" | sed -n '2~2p' |
+                paste -d, list - | awk -F, '$2 != $4 && ($2 / $4 - 1)^2 > 1e-20 { print; exit 1 }'
+        done
+    done
+}

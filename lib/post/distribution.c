@@ -199,3 +199,46 @@ double distribution_quantile(const struct distribution *d, double log_p, enum ta
         return cluster_quantile(d, log_p, tail);
     return dist_truncated_log_quantile(d->dist, log_p, d->range, d->arguments, tail);
 }
+
+/* A point, the log of its tail, and how far the point moves for each unit of that. */
+struct foothold {
+    double x, log_p, pace;
+};
+
+/* By Newton's method, which leaves the foothold at its last point. NaN if that is not quick. */
+static double quantile_from(const struct distribution *d, const struct dist_fixed *density,
+                            double log_p, enum tail tail, struct foothold *hold)
+{
+    enum { MOST_STEPS = 5 };
+    for (int i = 0; i < MOST_STEPS; i++) {
+        double miss = log_p - hold->log_p, x = hold->x + miss * hold->pace, slope;
+        if (fabs(miss) < 1e-8 * MIN(-log_p, 1) && fabs(x - hold->x) < 1e-8 * x)
+            return x;
+        hold->x = x;
+        hold->log_p = dist_log_cdf(d->dist, x, d->arguments, tail);
+        hold->pace = (tail == TAIL_LOWER ? 1 : -1) *
+                     exp(hold->log_p - dist_fixed_log_density(density, x, &slope));
+    }
+    return NAN;
+}
+
+/* The quantiles that cost a search are mostly of positive variables. Those also have no 0 in the
+ * middle, which Newton's method would miss by a rounding error. */
+void distribution_quantiles(const struct distribution *d, size_t count, const double *log_p,
+                            enum tail tail, double *quantiles)
+{
+    const double near = 0.1;
+    bool follows = !d->is_process && !d->dist->discrete && d->dist->support.lower >= 0 &&
+                   isinf(d->range.lower) && isinf(d->range.upper);
+    struct dist_fixed density =
+        follows ? dist_fix(d->dist, d->arguments, WHOLE_LINE) : (struct dist_fixed){0};
+    struct foothold hold = {0};
+    for (size_t i = 0; i < count; i++) {
+        bool close = follows && i && fabs(log_p[i] - log_p[i - 1]) < near * MIN(-log_p[i], 1);
+        quantiles[i] = close ? quantile_from(d, &density, log_p[i], tail, &hold) : NAN;
+        if (isnan(quantiles[i])) {
+            quantiles[i] = distribution_quantile(d, log_p[i], tail);
+            hold = (struct foothold){quantiles[i], 0, 0};
+        }
+    }
+}

@@ -44,4 +44,8 @@ double distribution_log_mass(const struct distribution *distribution, double low
 /* As dist_quantile. */
 double distribution_quantile(const struct distribution *distribution, double log_p, enum tail tail);
 
+/* The same for many, and far quicker where each is close to the one before. */
+void distribution_quantiles(const struct distribution *distribution, size_t count,
+                            const double *log_p, enum tail tail, double *quantiles);
+
 #endif

@@ -77,9 +77,12 @@ static bool show_quantiles(struct enquiry *enquiry, struct distribution *d, stru
     if (!distribution_tabulate(report->arena, d, 0, log_least, status))
         return false;
     name_columns(report, logs ? "log_p,quantile" : "p,quantile");
+    double *quantiles = NEW(report->arena, double, enquiry->list.count);
+    distribution_quantiles(d, enquiry->list.count, log_p, upper ? TAIL_UPPER : TAIL_LOWER,
+                           quantiles);
     for (size_t i = 0; i < enquiry->list.count; i++) {
         report_number(report, enquiry->list.values[i]);
-        report_number(report, distribution_quantile(d, log_p[i], upper ? TAIL_UPPER : TAIL_LOWER));
+        report_number(report, quantiles[i]);
         end_row(enquiry, d);
     }
     return true;
