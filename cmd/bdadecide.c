@@ -167,7 +167,7 @@ int main(int argc, char **argv)
     };
     struct tool tool;
     if (tool_start(&tool, &manual, flags, argc, argv)) {
-        struct report report = {.arena = tool.arena};
+        struct report report = {tool.arena, .exact = !report_rounds(settings.format, tool.out)};
         if (decide(&tool, &settings, &report))
             report_write(&report, settings.format, tool.out);
     }

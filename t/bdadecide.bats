@@ -32,6 +32,29 @@ LAUNCH='go = 100 * p - 45; stop = 0'
     near "$(cell a evpi <far)" 8.66666667e26 1e19
 }
 
+@test "among many draws the search is exact, and finds what a few of them favour" {
+    seq 5000 | awk 'BEGIN { print "x,rare" } { print $1 % 100 "," ($1 == 1234) }' >many.csv
+    bdadecide -l 'exp((x - a) / 20) - (x - a) / 20' many.csv >best
+    action=$(awk 'BEGIN { printf "%.12f", 20 * log((exp(5) - 1) / (exp(0.05) - 1) / 100) }')
+    near "$(cell a estimate <best)" "$action" 1e-5
+    near "$(cell a evpi <best)" "$(awk "BEGIN { printf \"%.12f\", ($action - 49.5) / 20 }")" 1e-10
+    bdadecide -u 'exp(-(a - x)^2 / 5000) + 1e4 * rare * exp(-(a / 1000 - 7)^2)' many.csv >best
+    near "$(cell a estimate <best)" 7000 1e-3
+    bdadecide -l '(a - x)^2 - 1e9 * rare * (abs(a - 34) < 1)' --range 0:128 many.csv >best
+    near "$(cell a estimate <best)" 35 1e-6
+    bdadecide -l 'cos(a - x) + (a - x - 3 * 3.14159265359)^2 / 100' many.csv >best
+    near "$(cell a evpi <best)" "$(awk -F, 'NR == 2 { printf "%.12f", $4 + 1 }' best)" 1e-9
+    bdadecide -u 'go = 1e5 * rare - 1; stop = 0' --sample 'binomial(n, x / 100)' -n 20 --policy \
+        many.csv >policy
+    awk -F, 'NR > 1 { x[NR] = $1 / 100 } END {
+        for (k = 0; k <= 20; k++) {
+            gain = 1e5 * 0.34^k * 0.66^(20 - k)
+            for (i in x) gain -= x[i]^k * (1 - x[i])^(20 - k)
+            if (gain > 0) { if (from == "") from = k; to = k }
+        }
+        print "^20," from "," to ",go," }' many.csv | grep -f - policy
+}
+
 @test "a loss is the same with and without reductions, and passes over draws of no weight" {
     { echo 'r[1],r[2],.log_weight' && seq 300 | sed 's/.*/&,7,0/' && echo -9,0,-Inf; } >r.csv
     for loss in '(a - sqrt(r[1] + r[2]))^2' '(a - sqrt(sum(r)))^2'; do
@@ -63,6 +86,7 @@ LAUNCH='go = 100 * p - 45; stop = 0'
     near "$(cell go p_best <actions)" 0.5 1e-12
     near "$(cell go regret <actions)" 12.5 1e-12
     [[ $(cell stop best <actions) == 1 ]]
+    bdadecide -u "$LAUNCH" --format table p.csv | grep -E '^go .* 0\.50* +12\.50* '
     bdadecide -u $'# a launch\ngo = 100 *\n  p - 45\n\nstop = 0\n' p.csv | cmp - actions
     [[ $(bdadecide -l "$LAUNCH" p.csv | cell go best) == 1 ]]
     [[ $(bdadecide -u "$LAUNCH" --evpi p.csv | tail -n 1) == 7.5,* ]]

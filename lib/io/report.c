@@ -226,9 +226,14 @@ static void write_table(const struct report *report, FILE *out)
     arena_free(arena);
 }
 
+bool report_rounds(enum report_format format, FILE *out)
+{
+    return format == REPORT_TABLE || (format == REPORT_AUTO && isatty(fileno(out)));
+}
+
 void report_write(const struct report *report, enum report_format format, FILE *out)
 {
-    if (format == REPORT_TABLE || (format == REPORT_AUTO && isatty(fileno(out))))
+    if (report_rounds(format, out))
         write_table(report, out);
     else if (format == REPORT_JSON)
         write_json(report, out);

@@ -21,6 +21,7 @@ struct report {
     struct strings names;
     size_t n_cells;
     struct report_cell *cells;
+    bool exact; /* it is known that no cell will be rounded to its error */
 };
 
 /* The text is borrowed. NULL is missing, as NaN is. */
@@ -37,6 +38,9 @@ void report_fixed(struct report *report, double value, int decimals);
 
 /* Add all the cells of another. */
 void report_append(struct report *report, const struct report *other);
+
+/* Whether it would be written as a table for people. */
+bool report_rounds(enum report_format format, FILE *out);
 
 /* A failed write shows in ferror(out). */
 void report_write(const struct report *report, enum report_format format, FILE *out);

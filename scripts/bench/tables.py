@@ -3,7 +3,8 @@
 STANSUMMARY names CmdStan's program, and NUMPY_PYTHON may name a Python with a newer SciPy and pandas.
 
 Some peers do less. awk and cut check nothing. NumPy's Monte Carlo errors ignore autocorrelation, its search
-is local and is told where to start, and its value of a sample is written for the binomial alone."""
+is local and is told where to start, and its value of a sample is written for the binomial alone.
+Its risk of a rule leaves out the Bayes risk, and its scores leave out the check of each row."""
 
 import os
 import random
@@ -104,6 +105,10 @@ def lookups() -> Iterator[Result]:
     for n in 100, 10_000:
         yield against_numpy(f"bdarisk, n = {n}", f"bdarisk binomial -e mle -l absolute --grid 0.01:0.99:999 -n {n}",
                             f"risk {n}", "max_risk")
+    for n in 30, 1000:
+        yield against_numpy(f"bdarisk, written loss, n = {n}",
+                            f"bdarisk binomial -e bayes -l 'exp(a - theta) - (a - theta) - 1' -n {n}",
+                            f"written_risk {n}", "bayes_risk")
     for n in 1000, 200_000:
         yield against_numpy(f"bdadist, {n} quantiles", f"bdadist 'beta(3.5, 9.2)' -q 0.001:0.999:{n}",
                             f"quantiles {n}", "quantile")

@@ -1,5 +1,6 @@
 #include "post/decide/choice.h"
 
+#include "base/simd.h"
 #include "lang/constant.h"
 #include "lang/parse.h"
 #include "num/vector.h"
@@ -46,7 +47,7 @@ const char *choice_right_side(const char *text)
     return sign[0] == '=' && sign[1] != '=' ? sign + 1 + strspn(sign + 1, " \t\n") : NULL;
 }
 
-bool choice_add(struct arena *arena, struct choice *choice, const char *name, const double *values,
+bool choice_add(struct arena *arena, struct choice *choice, const char *name, double *values,
                 struct status *status)
 {
     size_t count = choice->actions.count;
@@ -54,19 +55,22 @@ bool choice_add(struct arena *arena, struct choice *choice, const char *name, co
         return FAIL(status, "two actions are named '%s'", name);
     if (count == MOST_ACTIONS)
         return FAIL(status, "there may be at most %d actions", MOST_ACTIONS);
-    for (size_t i = 0; i < choice->n_worlds; i++)
-        if (!isfinite(values[i]))
-            return FAIL(status, "the action '%s' has no finite value in draw or state %zu", name,
-                        i + 1);
-    double *utilities = COPY(arena, double, values, choice->n_worlds);
-    vector_scale(choice->n_worlds, choice->sense, utilities);
-    *PUSH(arena, choice->utilities, count) = utilities;
+    if (!vector_finite(choice->n_worlds, values)) {
+        size_t i = 0;
+        while (isfinite(values[i]))
+            i++;
+        return FAIL(status, "the action '%s' has no finite value in draw or state %zu", name,
+                    i + 1);
+    }
+    if (choice->sense == SENSE_LOSS)
+        vector_scale(choice->n_worlds, -1, values);
+    *PUSH(arena, choice->utilities, count) = values;
     strings_add(arena, &choice->actions, name);
     return true;
 }
 
-static const double *read_vector(struct arena *arena, const char *text, struct choice *choice,
-                                 struct status *status)
+static double *read_vector(struct arena *arena, const char *text, struct choice *choice,
+                           struct status *status)
 {
     const struct node *node = parse_expression(arena, text, NULL, status);
     struct array array;
@@ -78,7 +82,7 @@ static const double *read_vector(struct arena *arena, const char *text, struct c
     return fits || FAIL_AT(node, status,
                            "expected a number for each of two or more states, and as "
                            "many for every action")
-               ? array.values
+               ? COPY(arena, double, array.values, array.n_columns)
                : NULL;
 }
 
@@ -92,8 +96,8 @@ bool choice_parse(struct arena *arena, const struct worlds *worlds, const struct
         const char *name = text_split(arena, text, '=').items[0];
         if (!right || !*name)
             return MISUSE(status, "'%s' names no action\nwrite each as 'NAME = EXPRESSION'", text);
-        const double *values = worlds ? draws_evaluate(arena, &worlds->draws, right, status)
-                                      : read_vector(arena, right, choice, status);
+        double *values = worlds ? draws_evaluate(arena, &worlds->draws, right, status)
+                                : read_vector(arena, right, choice, status);
         if (!values || !choice_add(arena, choice, name, values, status))
             return false;
         if (worlds && !worlds_reach(worlds, values))
@@ -131,21 +135,36 @@ struct ideal {
     size_t action;
     double *tops, *ties;
     double *work;
+    struct estimate mean; /* of that action */
 };
+
+VECTORIZED static void challenge(size_t count, const double *own, double *tops, double *ties)
+{
+    SIMD
+    for (size_t i = 0; i < count; i++) {
+        ties[i] = (own[i] > tops[i] ? 0 : ties[i]) + (own[i] >= tops[i] ? 1.0 : 0.0);
+        tops[i] = MAX(tops[i], own[i]);
+    }
+}
+
+VECTORIZED static void share_wins(size_t count, const double *own, const double *tops,
+                                  const double *ties, double *wins)
+{
+    SIMD
+    for (size_t i = 0; i < count; i++)
+        wins[i] = (own[i] == tops[i] ? 1.0 : 0.0) / ties[i];
+}
 
 static struct ideal find_ideal(const struct choice *choice, const struct worlds *worlds)
 {
     size_t count = worlds->count;
     double utility;
-    struct ideal ideal = {choice_best(choice, worlds->weights, &utility),
-                          COPY(worlds->arena, double, choice->utilities[0], count),
-                          NEW(worlds->arena, double, count), NEW(worlds->arena, double, count)};
+    size_t best = choice_best(choice, worlds->weights, &utility);
+    struct ideal ideal = {best, COPY(worlds->arena, double, choice->utilities[0], count),
+                          NEW(worlds->arena, double, count), NEW(worlds->arena, double, count),
+                          worlds_mean(worlds, choice->utilities[best])};
     for (size_t a = 0; a < choice->actions.count; a++)
-        for (size_t i = 0; i < count; i++) {
-            double own = choice->utilities[a][i];
-            ideal.ties[i] = own > ideal.tops[i] ? 1 : ideal.ties[i] + (own == ideal.tops[i]);
-            ideal.tops[i] = MAX(ideal.tops[i], own);
-        }
+        challenge(count, choice->utilities[a], ideal.tops, ideal.ties);
     return ideal;
 }
 
@@ -171,21 +190,34 @@ void choice_evpi_table(const struct choice *choice, const struct worlds *worlds,
     report_number(report, evpi.error);
 }
 
+/* For a column whose error only settles how it is rounded. */
+static void add_mean(struct report *report, const struct worlds *worlds, const double *values)
+{
+    if (report->exact) {
+        report_number(report, vector_dot(worlds->count, worlds->weights, values));
+    } else {
+        struct estimate mean = worlds_mean(worlds, values);
+        report_estimate(report, mean.value, mean.error);
+    }
+}
+
 static void add_prospects(const struct choice *choice, const struct worlds *worlds,
                           const struct ideal *ideal, size_t action, struct report *report,
                           const struct status *status)
 {
     const double *own = choice->utilities[action];
-    for (size_t i = 0; i < worlds->count; i++)
-        ideal->work[i] = own[i] == ideal->tops[i] ? 1 / ideal->ties[i] : 0;
-    struct estimate wins = worlds_mean(worlds, ideal->work), mean = worlds_mean(worlds, own);
-    struct estimate regret = mean_gap(worlds, ideal->tops, own, ideal->work);
+    struct estimate mean = worlds_mean(worlds, own);
     report_estimate(report, choice->sense * mean.value, mean.error);
     report_number(report, mean.error);
-    report_estimate(report, wins.value, wins.error);
-    report_estimate(report, regret.value, regret.error);
+    share_wins(worlds->count, own, ideal->tops, ideal->ties, ideal->work);
+    add_mean(report, worlds, ideal->work);
+    vector_add_scaled(worlds->count, ideal->tops, -1, own, ideal->work);
+    add_mean(report, worlds, ideal->work);
     report_number(report, action == ideal->action);
 
+    /* The error of a difference is at most the sum of the two, which are doubled for safety. */
+    if (ideal->mean.value - mean.value > 4 * (ideal->mean.error + mean.error))
+        return;
     struct estimate lead = mean_gap(worlds, choice->utilities[ideal->action], own, ideal->work);
     if (lead.value < 2 * lead.error)
         note(status, "'%s' leads '%s' by less than two Monte Carlo errors\ntake more draws",

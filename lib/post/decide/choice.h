@@ -27,8 +27,9 @@ struct strings choice_split(struct arena *arena, const struct strings *texts);
 /* What follows "NAME =" at the start of a text, or NULL if it does not start so. */
 const char *choice_right_side(const char *text);
 
-/* Add an action, given its utility or loss in each world. Refuses a name that is taken. */
-bool choice_add(struct arena *arena, struct choice *choice, const char *name, const double *values,
+/* Add an action, given its utility or loss in each world. It keeps that array, and may negate
+ * it. Refuses a name that is taken. */
+bool choice_add(struct arena *arena, struct choice *choice, const char *name, double *values,
                 struct status *status);
 
 /* Add each "NAME = EXPRESSION" of the texts. If `worlds` is NULL, the number of states comes

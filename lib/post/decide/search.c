@@ -1,178 +1,157 @@
-/* A scan over all scales finds the dips of the expected loss, and golden sections descend them. */
+/* A scan over all scales finds the dips of the expected loss, and Brent's method descends them.
+ * Many worlds are first scanned in a sketch. If that shows one smooth valley, their own loss is
+ * needed only near its bottom. */
 #include "post/decide/search.h"
 
 #include "num/scalar.h"
 #include "num/vector.h"
-#include "post/lookup/points.h"
+#include "post/decide/sketch.h"
+#include "post/decide/span.h"
 
 #include <math.h>
 
-enum { SCALES = 64, LANDMARKS = 64, FINE_STEPS = 32, BATCHES = 16 };
+enum { FINE_STEPS = 32, BATCHES = 16 };
 
-/* For one action in many worlds, or many actions in the first. */
-static void evaluate(const struct search *search, const double *actions, size_t count,
-                     bool by_world, double *out)
+static void scan_span(struct scan *scan, struct span *span, struct interval range, int n_steps)
 {
-    struct feed *action = search->formula.inputs[INPUT_ACTION];
-    struct feed *theta = search->formula.inputs[INPUT_THETA];
-    *action = (struct feed){action->name, actions, !by_world};
-    if (theta)
-        *theta = (struct feed){theta->name, search->theta + search->first, by_world};
-    formula_run(&search->formula, search->first, count, by_world, out);
+    scan_lay(scan, range, n_steps);
+    scan_add_landmarks(scan, range, span);
+    for (size_t i = 0; i < scan->count; i++)
+        scan->values[i] = span_loss(scan->points[i], span);
+    scan_finish(scan);
 }
 
-static double as_loss(const struct search *search, double value)
+/* At NaN if the loss is nowhere finite, or falls without end. The second round is because a loss
+ * with steps is ragged over draws. */
+static struct extremum scan_all(struct span *span, struct interval range)
 {
-    return isnan(value) ? INFINITY : -search->sense * value;
-}
-
-static double span_loss(double action, void *context)
-{
-    struct search *search = context;
-    size_t count = search->end - search->first;
-    const double *weights = search->formula.worlds->weights + search->first;
-    double *values = search->values + search->first;
-    evaluate(search, &action, count, true, values);
-    double total = vector_dot(count, weights, values);
-    if (isnan(total)) { /* a world of no weight may be to blame */
-        for (size_t i = 0; i < count; i++)
-            values[i] = weights[i] > 0 ? values[i] : 0;
-        total = vector_dot(count, weights, values);
+    struct extremum best = {NAN, INFINITY};
+    for (int round = 0; round < 2; round++) {
+        struct scan scan;
+        scan_span(&scan, span, range, round ? FINE_STEPS : MOST_STEPS);
+        best = scalar_minimum((struct scalar_function){span_loss, span}, scan.count, scan.points,
+                              scan.values, best);
+        range = scan_narrow(&scan, range, 1);
+        if (!isfinite(best.value) || isinf(range.lower))
+            return (struct extremum){NAN, NAN};
     }
-    return as_loss(search, total);
+    return best;
 }
 
-static void span_losses(struct search *search, struct points actions, double *losses)
+static struct span sketch_span(struct arena *arena, const struct span *all, const double *regrets)
 {
-    bool alone = search->end - search->first == 1;
-    double weight = search->formula.worlds->weights[search->first];
-    if (alone)
-        evaluate(search, actions.values, actions.count, false, losses);
-    for (size_t i = 0; i < actions.count; i++)
-        losses[i] =
-            alone ? as_loss(search, weight * losses[i]) : span_loss(actions.values[i], search);
+    const struct sketch *sketch = sketch_new(arena, all->search->formula.worlds, regrets);
+    const double **sources = NEW(arena, const double *, all->n_sources);
+    for (size_t k = 0; k < all->n_sources; k++) {
+        double *picked = NEW(arena, double, SKETCH_SIZE);
+        sketch_gather(sketch, all->sources[k], picked);
+        sources[k] = picked;
+    }
+    return (struct span){all->search, sources, all->n_sources, sketch->weights, 0, SKETCH_SIZE};
 }
 
-/* The sources are the variables that the loss reads, and then any theta. */
-static const double *source_of(const struct search *search, size_t source)
+/* The scan of a sketch, if it shows one valley with no steps at the bottom; or else NULL.
+ * Whatever an action gains on a first guess comes out of its regret, so that is what is at stake.
+ */
+static const struct scan *find_valley(struct arena *arena, struct span *all, struct interval range,
+                                      const double *floors)
+{
+    struct scan *coarse = NEW(arena, struct scan, 1), fine;
+    struct span sketch = sketch_span(arena, all, NULL);
+    scan_span(coarse, &sketch, range, MOST_STEPS);
+    if (!isfinite(span_loss(coarse->points[coarse->lowest], all)))
+        return NULL;
+    double *regrets = all->search->values;
+    for (size_t i = 0; i < all->count; i++)
+        regrets[i] = all->weights[i] > 0 ? MAX(regrets[i] - floors[i], 0) : 0;
+    sketch = sketch_span(arena, all, regrets);
+    scan_span(coarse, &sketch, range, MOST_STEPS);
+    range = scan_narrow(coarse, range, 1);
+    if (isinf(range.lower) || !scan_is_valley(coarse, SCAN_ROUNDING))
+        return NULL;
+    scan_span(&fine, &sketch, range, FINE_STEPS);
+    return scan_is_valley(&fine, 0) ? coarse : NULL;
+}
+
+/* Go downhill from the bottom of the sketch's valley. At NaN if that leads to no clear dip. */
+static struct extremum follow_valley(struct span *span, const struct scan *valley)
+{
+    struct scan own = *valley;
+    vector_fill(own.count, NAN, own.values);
+    for (size_t i = valley->lowest; i > 0 && i + 1 < own.count;) {
+        double *points = own.points + i - 1, *values = own.values + i - 1;
+        for (int k = 0; k < 3; k++)
+            values[k] = isnan(values[k]) ? span_loss(points[k], span) : values[k];
+        double side = fmin(values[0], values[2]);
+        if (!isfinite(values[1]) || side == values[1])
+            break;
+        if (side > values[1])
+            return scalar_minimum((struct scalar_function){span_loss, span}, 3, points, values,
+                                  (struct extremum){NAN, INFINITY});
+        i = side == values[0] ? i - 1 : i + 1;
+    }
+    return (struct extremum){NAN, NAN};
+}
+
+static struct extremum span_best(struct span *span, struct interval range,
+                                 const struct scan *valley)
+{
+    struct extremum best = valley ? follow_valley(span, valley) : (struct extremum){NAN, NAN};
+    return isnan(best.at) ? scan_all(span, range) : best;
+}
+
+static double batch_error(struct span span, struct interval range, const struct scan *valley)
+{
+    double actions[BATCHES];
+    size_t count = span.count;
+    for (size_t b = 0; b < BATCHES; b++) {
+        span.first = b * count / BATCHES;
+        span.count = (b + 1) * count / BATCHES - span.first;
+        actions[b] = span_best(&span, range, valley).at;
+    }
+    return sqrt(vector_variance(BATCHES, actions) / BATCHES);
+}
+
+static struct span whole_span(struct arena *arena, const struct search *search)
 {
     const struct formula *formula = &search->formula;
-    return source < formula->n_variables
-               ? worlds_column(formula->worlds, formula->variables[source].name)
-               : search->theta;
+    const struct worlds *worlds = formula->worlds;
+    size_t n_sources = formula->n_variables + (search->theta != NULL);
+    const double **sources = NEW(arena, const double *, n_sources);
+    for (size_t k = 0; k < n_sources; k++)
+        sources[k] = k < formula->n_variables ? worlds_column(worlds, formula->variables[k].name)
+                                              : search->theta;
+    return (struct span){search, sources, n_sources, worlds->weights, 0, worlds->count};
 }
 
-/* Add some of the values that the variables take inside a range, since a loss may dip at each. */
-static void add_landmarks(const struct search *search, struct interval range, struct points *points)
-{
-    size_t n_sources = search->formula.n_variables + (search->theta != NULL);
-    size_t n_inside = 0, n_seen = 0, n_taken = 0;
-    for (int pass = 0; pass < 2; pass++)
-        for (size_t source = 0; source < n_sources; source++)
-            for (size_t i = search->first; i < search->end; i++) {
-                double x = source_of(search, source)[i];
-                if (!(x > range.lower && x < range.upper))
-                    continue;
-                if (!pass)
-                    n_inside++;
-                else if (n_seen++ * LANDMARKS >= n_taken * n_inside)
-                    points->values[points->count + n_taken++] = x;
-            }
-    points->count += n_taken;
-}
-
-/* Add 0 and powers of two of both signs, out to well beyond the other points. */
-static void add_scales(struct points *points)
-{
-    struct interval span = points_span(*points);
-    double *zero = points->values + points->count + SCALES, power = 0x1p-23;
-    *zero = 0;
-    for (int i = 1; i <= SCALES; i++) {
-        power *= 2;
-        zero[i] = i < SCALES ? power : fmax(power, 0x1p20 * fmax(-span.lower, span.upper));
-        zero[-i] = -zero[i];
-    }
-    points->count += 2 * SCALES + 1;
-}
-
-/* The places to look within a range, in order: landmarks, and every scale or else even steps. */
-static struct points lay_points(const struct search *search, struct interval range, int n_steps,
-                                double *room)
-{
-    struct points points = {0, room};
-    add_landmarks(search, range, &points);
-    if (isinf(range.lower))
-        add_scales(&points);
-    else
-        for (int i = 0; i <= n_steps; i++)
-            room[points.count++] = range.lower + (range.upper - range.lower) * i / n_steps;
-    /* An insertion sort, since this is done for each world, and few points are out of order. */
-    for (size_t i = 1; i < points.count; i++) {
-        double x = room[i];
-        size_t place = i;
-        for (; place && room[place - 1] > x; place--)
-            room[place] = room[place - 1];
-        room[place] = x;
-    }
-    size_t n_kept = 1;
-    for (size_t i = 1; i < points.count; i++)
-        if (room[i] > room[n_kept - 1])
-            room[n_kept++] = room[i];
-    return (struct points){n_kept, room};
-}
-
-/* Improve on `best` within a range, and narrow that to the neighbours of the lowest point. On the
- * whole line, it stays if that point is an end. */
-static struct extremum scan(struct search *search, struct interval *range, int n_steps,
-                            struct extremum best)
-{
-    double room[2 * SCALES + 1 + LANDMARKS], values[LENGTH(room)];
-    struct points points = lay_points(search, *range, n_steps, room);
-    size_t lowest = 0, last = points.count - 1;
-    span_losses(search, points, values);
-    for (size_t i = 0; i < points.count; i++)
-        lowest = values[i] < values[lowest] ? i : lowest;
-    if (isfinite(range->lower) || (lowest > 0 && lowest < last))
-        *range = (struct interval){room[lowest - (lowest > 0)], room[MIN(lowest + 1, last)]};
-    return scalar_minimum((struct scalar_function){span_loss, search}, points.count, room, values,
-                          best);
-}
-
-/* At NaN if the loss is nowhere finite, or falls without end. */
-static struct extremum span_best(struct search *search, size_t first, size_t end)
-{
-    struct interval range = search->range;
-    if (!(range.lower < range.upper))
-        range = WHOLE_LINE;
-    search->first = first;
-    search->end = end;
-    struct extremum best = scan(search, &range, 2 * SCALES, (struct extremum){NAN, INFINITY});
-    if (!isfinite(best.value) || isinf(range.lower))
-        return (struct extremum){NAN, NAN};
-    /* A loss with steps is ragged over draws, so look closely around the best. */
-    return end - first == 1 ? best : scan(search, &range, FINE_STEPS, best);
-}
-
-bool search_solve(struct search *search, struct solution *out, struct status *status)
+static bool solve(struct arena *scratch, const struct search *search, struct solution *out,
+                  struct status *status)
 {
     const struct worlds *worlds = search->formula.worlds;
-    size_t count = worlds->count;
-    struct extremum best = span_best(search, 0, count);
+    struct interval range = search->range.lower < search->range.upper ? search->range : WHOLE_LINE;
+    struct span all = whole_span(scratch, search);
+    double *floors = NEW(scratch, double, all.count);
+    bool floored = span_floors(&all, range, floors);
+    const struct scan *valley =
+        floored && sketch_pays(worlds) ? find_valley(scratch, &all, range, floors) : NULL;
+    struct extremum best = span_best(&all, range, valley);
     if (isnan(best.at))
         return FAIL(status, "no action is best: the loss is undefined in some draw, or goes on "
                             "falling\nlimit the action with --range LO:HI");
-    span_loss(best.at, search);
+    span_loss(best.at, &all);
     if (!worlds_reach(worlds, search->values))
         return FAIL(status, "the loss " UNREACHED);
-    *out = (struct solution){{best.at, NAN}, worlds_mean(worlds, search->values), best.value};
-    out->loss.value = as_loss(search, out->loss.value);
-    for (size_t i = 0; i < count && !isnan(out->evpi); i++)
-        out->evpi -= worlds->weights[i] > 0 ? span_best(search, i, i + 1).value : 0;
-    if (worlds->sampled && count >= BATCHES) {
-        double actions[BATCHES];
-        for (size_t b = 0; b < BATCHES; b++)
-            actions[b] = span_best(search, b * count / BATCHES, (b + 1) * count / BATCHES).at;
-        out->action.error = sqrt(vector_variance(BATCHES, actions) / BATCHES);
-    }
+    double evpi = floored ? best.value - vector_dot(all.count, all.weights, floors) : NAN;
+    *out = (struct solution){{best.at, NAN}, worlds_mean(worlds, search->values), evpi};
+    if (worlds->sampled && all.count >= BATCHES)
+        out->action.error = batch_error(all, range, valley);
     return true;
+}
+
+bool search_solve(const struct search *search, struct solution *out, struct status *status)
+{
+    struct arena *scratch = arena_new();
+    bool solved = solve(scratch, search, out, status);
+    arena_free(scratch);
+    return solved;
 }

@@ -13,9 +13,6 @@ struct search {
     struct formula formula; /* the loss or utility, in those inputs */
     const double *theta;    /* in each world; or NULL */
     double *values;         /* room for one in each world */
-
-    /* The rest is private. */
-    size_t first, end; /* the span of worlds over which the loss is taken */
 };
 
 struct solution {
@@ -24,6 +21,6 @@ struct solution {
 };
 
 /* Fails if the loss has no minimum, or no mean. */
-bool search_solve(struct search *search, struct solution *out, struct status *status);
+bool search_solve(const struct search *search, struct solution *out, struct status *status);
 
 #endif

@@ -6,6 +6,7 @@
 #include "lang/parse.h"
 #include "num/sort.h"
 #include "num/vector.h"
+#include "post/decide/sketch.h"
 #include "post/lookup/written.h"
 #include "post/psis.h"
 
@@ -17,15 +18,22 @@ struct stretch {
     double last;
 };
 
+/* What it takes to choose after an outcome, in all the worlds or in a sketch of them. */
+struct panel {
+    struct choice choice;
+    double *log_weights, *arguments[DIST_ARGUMENTS];
+};
+
 struct stage {
     const struct choice *choice;
     const struct worlds *worlds;
     const struct dist *dist;
     struct formula formulas[DIST_ARGUMENTS];
     double size;
-    double *arguments[DIST_ARGUMENTS]; /* in each world */
+    struct panel all, few;
+    struct sketch *sketch; /* or NULL */
     struct interval outcomes;
-    double *log_weights, *work, *below, *gains;
+    double *work, *below, *gains;
     size_t n_stretches;
     struct stretch *stretches;
 };
@@ -65,7 +73,7 @@ static bool compile(struct stage *stage, const struct survey *survey, struct sta
 static const double *arguments_of(const struct stage *stage, size_t world, double *room)
 {
     for (size_t j = 0; j < DIST_ARGUMENTS; j++)
-        room[j] = stage->arguments[j][world];
+        room[j] = stage->all.arguments[j][world];
     return room;
 }
 
@@ -73,7 +81,9 @@ static bool set_size(struct stage *stage, double n, struct status *status)
 {
     stage->size = n;
     for (size_t j = 0; j < stage->dist->n_arguments; j++) {
-        formula_run(&stage->formulas[j], 0, stage->worlds->count, true, stage->arguments[j]);
+        formula_run(&stage->formulas[j], stage->all.arguments[j]);
+        if (stage->sketch)
+            sketch_gather(stage->sketch, stage->all.arguments[j], stage->few.arguments[j]);
     }
     stage->outcomes = (struct interval){INFINITY, -INFINITY};
     for (size_t i = 0; i < stage->worlds->count; i++) {
@@ -84,8 +94,38 @@ static bool set_size(struct stage *stage, double n, struct status *status)
             return false;
         }
         struct interval support = dist_support(stage->dist, room);
-        stage->outcomes.lower = fmin(stage->outcomes.lower, support.lower);
-        stage->outcomes.upper = fmax(stage->outcomes.upper, support.upper);
+        stage->outcomes.lower = MIN(stage->outcomes.lower, support.lower);
+        stage->outcomes.upper = MAX(stage->outcomes.upper, support.upper);
+    }
+    return true;
+}
+
+/* Leave the weights after an outcome in `work`. False if no world can give it. */
+static bool update(const struct stage *stage, const struct panel *panel, double outcome)
+{
+    size_t count = panel->choice.n_worlds;
+    for (size_t first = 0; first < count; first += BLOCK) {
+        struct operand operands[DIST_OPERANDS] = {{.values = &outcome}};
+        for (size_t j = 0; j < stage->dist->n_arguments; j++)
+            operands[j + 1] = (struct operand){.values = panel->arguments[j] + first,
+                                               stage->formulas[j].n_variables};
+        dist_log_density_block(stage->dist, MIN(BLOCK, count - first), operands, NULL,
+                               stage->work + first);
+    }
+    vector_axpy(count, 1, panel->log_weights, stage->work);
+    return isfinite(weights_from_logs(count, stage->work, stage->work));
+}
+
+/* Whether an action leads every other in the sketch by five standard errors. */
+static bool leads_clearly(const struct choice *few, const double *weights, size_t action)
+{
+    for (size_t rival = 0; rival < few->actions.count; rival++) {
+        double leads[SKETCH_SIZE];
+        vector_add_scaled(SKETCH_SIZE, few->utilities[action], -1, few->utilities[rival], leads);
+        vector_multiply(SKETCH_SIZE, weights, leads, leads);
+        if (rival != action &&
+            !(vector_sum(SKETCH_SIZE, leads) > 5 * sqrt(vector_dot(SKETCH_SIZE, leads, leads))))
+            return false;
     }
     return true;
 }
@@ -93,20 +133,14 @@ static bool set_size(struct stage *stage, double n, struct status *status)
 /* `otherwise` if no world can give this outcome. */
 static size_t action_after(const struct stage *stage, double outcome, size_t otherwise)
 {
-    size_t count = stage->worlds->count;
-    double *weights = stage->work, utility;
-    for (size_t first = 0; first < count; first += BLOCK) {
-        struct operand operands[DIST_OPERANDS] = {{.values = &outcome}};
-        for (size_t j = 0; j < stage->dist->n_arguments; j++)
-            operands[j + 1] = (struct operand){.values = stage->arguments[j] + first,
-                                               stage->formulas[j].n_variables};
-        dist_log_density_block(stage->dist, MIN(BLOCK, count - first), operands, NULL,
-                               weights + first);
+    double utility;
+    if (stage->sketch && update(stage, &stage->few, outcome)) {
+        size_t action = choice_best(&stage->few.choice, stage->work, &utility);
+        if (leads_clearly(&stage->few.choice, stage->work, action))
+            return action;
     }
-    vector_axpy(count, 1, stage->log_weights, weights);
-    if (!isfinite(weights_from_logs(count, weights, weights)))
-        return otherwise;
-    return choice_best(stage->choice, weights, &utility);
+    return update(stage, &stage->all, outcome) ? choice_best(stage->choice, stage->work, &utility)
+                                               : otherwise;
 }
 
 /* Add the stretches that end between two outcomes, whose actions are known. */
@@ -248,6 +282,36 @@ static void add_offers(struct report *report, size_t count, const struct offer *
     }
 }
 
+static struct panel panel_new(struct arena *arena, struct choice choice, const double *weights)
+{
+    struct panel panel = {choice, .log_weights = NEW(arena, double, choice.n_worlds)};
+    for (size_t j = 0; j < DIST_ARGUMENTS; j++)
+        panel.arguments[j] = NEW(arena, double, choice.n_worlds);
+    for (size_t i = 0; i < choice.n_worlds; i++)
+        panel.log_weights[i] = log(weights[i]);
+    return panel;
+}
+
+/* Any action may be the best after some outcome, so the sketch favours the worlds in which they
+ * differ most. */
+static void add_sketch(struct stage *stage, size_t usual)
+{
+    struct arena *arena = stage->worlds->arena;
+    struct choice few = *stage->choice;
+    double *stakes = stage->work;
+    for (size_t a = 0; a < few.actions.count; a++)
+        for (size_t i = 0; i < few.n_worlds; i++)
+            stakes[i] = MAX(stakes[i], fabs(few.utilities[a][i] - few.utilities[usual][i]));
+    stage->sketch = sketch_new(arena, stage->worlds, stakes);
+    few.n_worlds = SKETCH_SIZE;
+    few.utilities = NEW(arena, double *, few.actions.count);
+    for (size_t a = 0; a < few.actions.count; a++) {
+        few.utilities[a] = NEW(arena, double, SKETCH_SIZE);
+        sketch_gather(stage->sketch, stage->choice->utilities[a], few.utilities[a]);
+    }
+    stage->few = panel_new(arena, few, stage->sketch->weights);
+}
+
 bool survey_table(const struct survey *survey, const struct choice *choice,
                   const struct worlds *worlds, struct report *report, struct status *status)
 {
@@ -255,11 +319,7 @@ bool survey_table(const struct survey *survey, const struct choice *choice,
     struct stage stage = {choice, worlds, .work = NEW(arena, double, worlds->count),
                           .below = NEW(arena, double, worlds->count),
                           .gains = NEW(arena, double, worlds->count)};
-    for (size_t j = 0; j < DIST_ARGUMENTS; j++)
-        stage.arguments[j] = NEW(arena, double, worlds->count);
-    stage.log_weights = NEW(arena, double, worlds->count);
-    for (size_t i = 0; i < worlds->count; i++)
-        stage.log_weights[i] = log(worlds->weights[i]);
+    stage.all = panel_new(arena, *choice, worlds->weights);
     size_t count;
     struct offer *offers = price_offers(arena, survey, &count, status);
     if (!offers || !compile(&stage, survey, status))
@@ -270,6 +330,8 @@ bool survey_table(const struct survey *survey, const struct choice *choice,
     report->names = text_split(arena, names, ',');
     double utility;
     size_t usual = choice_best(choice, worlds->weights, &utility);
+    if (sketch_pays(worlds))
+        add_sketch(&stage, usual);
     for (struct offer *offer = offers + 1; offer < offers + count; offer++) {
         if (!set_size(&stage, offer->n, status))
             return false;

@@ -168,13 +168,13 @@ bool formula_compile(struct formula *formula, const struct worlds *worlds, const
     return true;
 }
 
-void formula_run(const struct formula *formula, size_t first, size_t count, bool vary, double *out)
+void formula_run(const struct formula *formula, double *out)
 {
     const struct worlds *worlds = formula->worlds;
     for (size_t k = 0; k < formula->n_variables; k++) {
         struct feed *feed = &formula->variables[k];
-        feed->values = worlds_column(worlds, feed->name) + first;
-        feed->varies = vary;
+        feed->values = worlds_column(worlds, feed->name);
+        feed->varies = true;
     }
-    batch_run(formula->batch, count, out);
+    batch_run(formula->batch, worlds->count, out);
 }

@@ -61,7 +61,7 @@ struct formula {
 bool formula_compile(struct formula *formula, const struct worlds *worlds, const char *text,
                      const struct strings *inputs, struct status *status);
 
-/* Its values in `count` worlds from `first` on; or, unless they vary, so many times in that one. */
-void formula_run(const struct formula *formula, size_t first, size_t count, bool vary, double *out);
+/* Its value in each world. */
+void formula_run(const struct formula *formula, double *out);
 
 #endif

@@ -2,6 +2,7 @@
 """usage: numpy_tables.py JOB ARGUMENT.  The jobs of tables.py in vectorised NumPy, SciPy and pandas.
 Each gives one of its results, for comparison."""
 
+import math
 import sys
 import time
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas
-from scipy import optimize, special, stats
+from scipy import integrate, optimize, special, stats
 
 
 def read(path: str, prefix: str) -> Any:
@@ -89,6 +90,25 @@ def risk(size: str) -> Any:
     return (masses * np.abs(k / n - theta)).sum(1).max()
 
 
+def written_risk(size: str) -> Any:
+    """The Bayes risk of the Bayes rule under a uniform prior, by adaptive quadrature and a local search."""
+    n = int(size)
+
+    def least(k: int) -> Any:
+        mean, scale = (k + 1) / (n + 2), special.betaln(k + 1, n - k + 1)
+        sd = math.sqrt(mean * (1 - mean) / (n + 3))
+
+        def term(theta: float, a: float) -> float:
+            density = math.exp(k * math.log(theta) + (n - k) * math.log1p(-theta) - scale)
+            return density * (math.exp(a - theta) - (a - theta) - 1)
+
+        ends = max(mean - 20 * sd, 0), min(mean + 20 * sd, 1)
+        return optimize.minimize_scalar(lambda a: integrate.quad(term, *ends, (a,), epsabs=0, epsrel=1e-8)[0],
+                                        (mean - sd, mean, mean + sd)).fun
+
+    return np.mean([least(k) for k in range(n + 1)])
+
+
 def quantiles(count: str) -> Any:
     p = np.linspace(0.001, 0.999, int(count))
     x = special.betaincinv(3.5, 9.2, p)
@@ -102,7 +122,8 @@ def draws(count: str) -> Any:
     return x[-1]
 
 
-jobs: list[Callable[[str], Any]] = [probabilities, crps, actions, continuous, sample, coverage, risk, quantiles, draws]
+jobs: list[Callable[[str], Any]] = [probabilities, crps, actions, continuous, sample, coverage, risk,
+                                    written_risk, quantiles, draws]
 job = next(job for job in jobs if job.__name__ == sys.argv[1])
 start = time.process_time()
 value = job(sys.argv[2])

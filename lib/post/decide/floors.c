@@ -1,0 +1,137 @@
+/* Each world is scanned by itself. The dips wait in a queue and are descended side by side, since
+ * an expression costs far less for a block of values than for one at a time. */
+#include "post/decide/span.h"
+
+#include "base/simd.h"
+#include "num/scalar.h"
+#include "num/vector.h"
+
+struct queue {
+    const struct span *all;
+    struct scan laid;    /* the points that all worlds share */
+    struct span waiting; /* the world of each dip */
+    double **sources;    /* of those */
+    size_t worlds[BLOCK];
+    struct descent descents[BLOCK];
+    double *floors;
+};
+
+static void seat(struct queue *queue, size_t place, size_t world)
+{
+    queue->worlds[place] = world;
+    for (size_t k = 0; k < queue->all->n_sources; k++)
+        queue->sources[k][place] = queue->all->sources[k][world];
+}
+
+/* Take a step down each dip. Those that are at the bottom leave. */
+static void advance(struct queue *queue)
+{
+    double actions[BLOCK], losses[BLOCK];
+    size_t *count = &queue->waiting.count;
+    for (size_t i = 0; i < *count;) {
+        struct descent *descent = &queue->descents[i];
+        actions[i] = descent_propose(descent);
+        if (isnan(actions[i])) {
+            double *floor = &queue->floors[queue->worlds[i]];
+            *floor = MIN(*floor, descent->best.value);
+            *descent = queue->descents[--*count];
+            seat(queue, i, queue->worlds[*count]);
+        } else {
+            i++;
+        }
+    }
+    span_try(&queue->waiting, *count, actions, true, losses);
+    for (size_t i = 0; i < *count; i++)
+        descent_take(&queue->descents[i], (struct extremum){actions[i], losses[i]});
+}
+
+/* Add the landmarks of a world to the points, and take its losses there. */
+static void scan_world(struct scan *scan, struct interval range, struct span span, size_t world)
+{
+    span.first = world;
+    span.count = 1;
+    scan_add_landmarks(scan, range, &span);
+    span_try(&span, scan->count, scan->points, false, scan->values);
+    scan_finish(scan);
+}
+
+/* Scan a world, and narrow the range. False if its loss falls without end. */
+static bool scan_coarsely(struct scan *scan, struct interval *range, const struct queue *queue,
+                          size_t world)
+{
+    scan->count = queue->laid.count;
+    vector_copy(scan->count, queue->laid.points, scan->points);
+    scan_world(scan, *range, *queue->all, world);
+    *range = scan_narrow(scan, *range, 2);
+    return isfinite(range->lower);
+}
+
+static void scan_finely(struct scan *scan, struct interval range, const struct queue *queue,
+                        size_t world)
+{
+    scan_lay(scan, range, MOST_STEPS);
+    scan_world(scan, range, *queue->all, world);
+}
+
+/* Whether a closer look shows more dips, in some of the worlds. */
+static bool is_rugged(const struct queue *queue, struct interval range)
+{
+    enum { TRIED = 128 };
+    for (size_t world = 0; world < queue->all->count; world += queue->all->count / TRIED + 1) {
+        struct scan scan;
+        struct interval near = range;
+        if (!scan_coarsely(&scan, &near, queue, world))
+            continue;
+        scan_finely(&scan, near, queue, world);
+        if (!scan_is_valley(&scan, SCAN_ROUNDING))
+            return true;
+    }
+    return false;
+}
+
+static void add_dips(struct queue *queue, const struct scan *scan, size_t world)
+{
+    double *floor = &queue->floors[world];
+    *floor = MIN(*floor, scan->values[scan->lowest]);
+    bool one_dip = scan_is_valley(scan, 0);
+    size_t next = one_dip ? scan->lowest : 0, *count = &queue->waiting.count;
+    size_t end = one_dip ? MIN(next + 2, scan->count) : scan->count;
+    while (descent_find(&queue->descents[*count], end, scan->points, scan->values, &next, *floor))
+        for (seat(queue, (*count)++, world); *count == BLOCK;)
+            advance(queue);
+}
+
+static bool enter(struct queue *queue, size_t world, struct interval range, bool rugged)
+{
+    struct scan scan;
+    if (!scan_coarsely(&scan, &range, queue, world))
+        return false;
+    queue->floors[world] = INFINITY;
+    add_dips(queue, &scan, world);
+    if (rugged) {
+        scan_finely(&scan, range, queue, world);
+        add_dips(queue, &scan, world);
+    }
+    return true;
+}
+
+bool span_floors(const struct span *span, struct interval range, double *floors)
+{
+    struct arena *scratch = arena_new();
+    struct queue *queue = NEW(scratch, struct queue, 1);
+    queue->all = span;
+    queue->floors = floors;
+    queue->sources = NEW(scratch, double *, span->n_sources);
+    for (size_t k = 0; k < span->n_sources; k++)
+        queue->sources[k] = NEW(scratch, double, BLOCK);
+    queue->waiting =
+        (struct span){span->search, (const double **)queue->sources, .n_sources = span->n_sources};
+    scan_lay(&queue->laid, range, MOST_STEPS);
+    bool rugged = is_rugged(queue, range), found = true;
+    for (size_t i = 0; found && i < span->count; i++)
+        found = span->weights[i] == 0 || enter(queue, i, range, rugged);
+    while (queue->waiting.count)
+        advance(queue);
+    arena_free(scratch);
+    return found && vector_finite(span->count, floors);
+}
