@@ -2,6 +2,7 @@
 
 #include "num/sort.h"
 #include "num/special.h"
+#include "num/vector.h"
 
 /* Keeps a product such as 0.3 * 10, which is whole but for rounding, from being rounded up. */
 static double ceiling(double x)
@@ -25,6 +26,14 @@ static void tally_add(struct tally *tally, double x)
     }
 }
 
+static void tally_merge(struct tally *tally, const struct tally *other)
+{
+    double gap = other->mean - tally->mean, share = other->count / (tally->count + other->count);
+    tally->squares += other->squares + gap * gap * share * tally->count;
+    tally->mean += gap * share;
+    tally->count += other->count;
+}
+
 static struct score tally_score(const struct tally *tally)
 {
     if (tally->infinite != 0 || tally->count == 0)
@@ -34,6 +43,8 @@ static struct score tally_score(const struct tally *tally)
 
 struct score score_mean(size_t n, const double *terms)
 {
+    if (n > 1 && vector_finite(n, terms))
+        return (struct score){vector_mean(n, terms), sqrt(vector_variance(n, terms) / (double)n)};
     struct tally tally = {0};
     for (size_t i = 0; i < n; i++)
         tally_add(&tally, terms[i]);
@@ -83,7 +94,7 @@ double classes_brier(const struct classes *classes, size_t row)
 {
     double sum = 0;
     for (size_t k = classes->n_classes == 2; k < classes->n_classes; k++) {
-        double miss = exp(row_of(classes, row)[k]) - ((int)k == classes->outcomes[row] ? 1 : 0);
+        double miss = exp(row_of(classes, row)[k]) - ((int)k == classes->outcomes[row]);
         sum += miss * miss;
     }
     return sum;
@@ -92,10 +103,11 @@ double classes_brier(const struct classes *classes, size_t row)
 double classes_hit(const struct classes *classes, size_t row)
 {
     const double *log_p = row_of(classes, row);
-    double top = highest(classes, row), n_tied = 0;
+    double top = highest(classes, row);
+    int n_tied = 0; /* counted in integers, which takes no branch to mispredict */
     for (size_t k = 0; k < classes->n_classes; k++)
         n_tied += log_p[k] == top;
-    return log_p[classes->outcomes[row]] == top ? 1 / n_tied : 0;
+    return (double)(log_p[classes->outcomes[row]] == top) / n_tied;
 }
 
 /* What a row adds to its bin, whose position is returned. */
@@ -105,37 +117,37 @@ static size_t bin_of(const struct classes *classes, size_t row, size_t n_bins,
     bool binary = classes->n_classes == 2;
     part->predicted = exp(binary ? row_of(classes, row)[1] : highest(classes, row));
     part->observed = binary ? classes->outcomes[row] : classes_hit(classes, row);
-    return (size_t)fmin(fmax(ceiling(part->predicted * (double)n_bins), 1), (double)n_bins) - 1;
+    double place = ceiling(part->predicted * (double)n_bins);
+    return place > 1 ? MIN((size_t)place, n_bins) - 1 : 0;
 }
 
 /* Given the sign of each bin's gap, the error is a mean over rows, which gives its own error. */
 struct score classes_calibration(const struct classes *classes, size_t n_bins,
                                  struct reliability_bin *bins)
 {
-    struct reliability_bin part;
+    struct arena *scratch = arena_new();
+    struct tally *gaps = NEW(scratch, struct tally, n_bins), all = {0};
     for (size_t b = 0; b < n_bins; b++)
         bins[b] = (struct reliability_bin){0};
     for (size_t row = 0; row < classes->n_rows; row++) {
         if (classes->outcomes[row] < 0)
             continue;
-        struct reliability_bin *bin = &bins[bin_of(classes, row, n_bins, &part)];
-        bin->count++;
-        bin->predicted += part.predicted;
-        bin->observed += part.observed;
+        struct reliability_bin part;
+        size_t b = bin_of(classes, row, n_bins, &part);
+        bins[b].count++;
+        bins[b].predicted += part.predicted;
+        bins[b].observed += part.observed;
+        tally_add(&gaps[b], part.observed - part.predicted);
     }
     for (size_t b = 0; b < n_bins; b++) {
         bins[b].predicted /= (double)bins[b].count;
         bins[b].observed /= (double)bins[b].count;
+        gaps[b].mean = fabs(gaps[b].mean);
+        if (bins[b].count)
+            tally_merge(&all, &gaps[b]);
     }
-    struct tally gaps = {0};
-    for (size_t row = 0; row < classes->n_rows; row++) {
-        if (classes->outcomes[row] < 0)
-            continue;
-        const struct reliability_bin *bin = &bins[bin_of(classes, row, n_bins, &part)];
-        double sign = bin->observed < bin->predicted ? -1 : 1;
-        tally_add(&gaps, sign * (part.observed - part.predicted));
-    }
-    return tally_score(&gaps);
+    arena_free(scratch);
+    return tally_score(&all);
 }
 
 /* Derivatives of the summed log score in the inverse temperature, in which it is concave. */

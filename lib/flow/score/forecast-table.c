@@ -124,10 +124,11 @@ static bool read_outcomes(const struct reader *reader, int *outcomes)
 /* Probabilities may have been rounded to two decimals. */
 static bool take_logs(const struct reader *reader, size_t row, double *p, size_t n_classes)
 {
-    if (reader->source->probabilities.count == 1)
+    bool lone = reader->source->probabilities.count == 1;
+    if (lone)
         p[0] = 1 - p[1];
-    double total = vector_sum(n_classes, p);
-    if (fabs(total - 1) > fmin(0.0051 * (double)n_classes, 0.05))
+    double total = lone ? 1 : vector_sum(n_classes, p);
+    if (fabs(total - 1) > MIN(0.0051 * (double)n_classes, 0.05))
         return refuse_row(reader, row, "the probabilities do not add up to 1");
     for (size_t k = 0; k < n_classes; k++) {
         if (p[k] < 0 || p[k] > 1)
@@ -163,8 +164,9 @@ static bool read_classes(const struct reader *reader)
     return read_outcomes(reader, outcomes);
 }
 
+/* The table itself, if all its rows are complete. */
 static struct table *complete_rows(struct arena *arena, const struct forecast_source *source,
-                                   const struct table *table, struct status *status)
+                                   struct table *table, struct status *status)
 {
     const char *numeric[] = {source->mean, source->sd};
     struct strings names =
@@ -177,7 +179,11 @@ static struct table *complete_rows(struct arena *arena, const struct forecast_so
         columns[k] = (size_t)column;
     }
     size_t *rows = table_complete_rows(arena, table, names.count, columns, &n_rows, status);
-    return rows ? table_subset(table, n_rows, rows) : NULL;
+    struct table *complete = !rows                    ? NULL
+                             : n_rows < table->n_rows ? table_subset(table, n_rows, rows)
+                                                      : table;
+    arena_release(rows);
+    return complete;
 }
 
 bool forecasts_from_table(struct arena *arena, const struct forecast_source *source,
@@ -185,7 +191,8 @@ bool forecasts_from_table(struct arena *arena, const struct forecast_source *sou
 {
     struct table *whole = table_read(path, &source->table, status);
     struct table *table = whole ? complete_rows(arena, source, whole, status) : NULL;
-    table_free(whole);
+    if (table != whole)
+        table_free(whole);
     if (table && source->unobserved && table_find(table, source->observed) < 0)
         table_set_labels(table, source->observed, NEW(arena, const char *, table->n_rows));
     ptrdiff_t outcome = table ? table_require(table, source->observed, status) : -1;

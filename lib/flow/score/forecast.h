@@ -5,6 +5,8 @@
 #include "io/table.h"
 #include "post/score.h"
 
+#include <math.h>
+
 enum forecast_kind {
     FORECAST_CLASSES, /* labels and classes */
     FORECAST_DENSITY, /* log_score alone */
@@ -26,6 +28,13 @@ struct forecasts {
     struct classes classes;
     double *y, *mean, *sd, *lower, *upper, *log_score, *crps;
 };
+
+static inline bool forecast_has_outcome(const struct forecasts *forecasts, size_t row)
+{
+    if (forecasts->kind == FORECAST_CLASSES)
+        return forecasts->classes.outcomes[row] >= 0;
+    return !isnan(forecasts->y ? forecasts->y[row] : forecasts->log_score[row]);
+}
 
 struct forecast_source {
     double level; /* of the central intervals */

@@ -2,13 +2,6 @@
 
 #include <math.h>
 
-bool forecast_has_outcome(const struct forecasts *forecasts, size_t row)
-{
-    if (forecasts->kind == FORECAST_CLASSES)
-        return forecasts->classes.outcomes[row] >= 0;
-    return !isnan(forecasts->y ? forecasts->y[row] : forecasts->log_score[row]);
-}
-
 static double probability(const struct classes *classes, size_t row, size_t k)
 {
     return exp(classes->log_p[row * classes->n_classes + k]);

@@ -20,8 +20,6 @@ bool forecasts_recalibrate(struct arena *arena, struct forecasts *forecasts, str
 /* Whether a class is in a row's conformal set. */
 bool forecast_admits(const struct forecasts *forecasts, size_t row, size_t k, double threshold);
 
-bool forecast_has_outcome(const struct forecasts *forecasts, size_t row);
-
 /* A line for each score; for each row; and, for classes, for each bin. */
 struct report scorecard_summary(struct arena *arena, const struct forecasts *forecasts,
                                 const struct recalibration *found, size_t n_bins);
