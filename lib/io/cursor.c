@@ -305,6 +305,14 @@ static bool claim_chain(struct cursor *cursor, struct status *status)
                 scanner->input.name, scanner->run.line, name);
 }
 
+static bool wants_few(const struct cursor *cursor)
+{
+    size_t n_cells = cursor->scanner.run.layout.names.count, n_wanted = 0;
+    for (size_t i = 0; i < n_cells; i++)
+        n_wanted += cursor->slots[i] >= 0;
+    return 4 * n_wanted < n_cells;
+}
+
 static bool read_row(struct cursor *cursor, struct status *status)
 {
     struct scanner *scanner = &cursor->scanner;
@@ -312,6 +320,8 @@ static bool read_row(struct cursor *cursor, struct status *status)
     size_t position = scanner->run.n_rows - cursor->n_passed;
     roles[ROLE_CHAIN] = (double)cursor->n_runs;
     roles[ROLE_ITERATION] = (double)position;
+    if (position == 1)
+        scanner->sparse = wants_few(cursor);
     if (!scanner_values(scanner, cursor->slots, cursor->values, status))
         return false;
     cursor->split = !scanner->bare;
@@ -395,7 +405,8 @@ void cursor_print(struct cursor *cursor, size_t j, FILE *out)
     if (!cursor->split)
         cursor->split = record_split(&scanner->record, &scanner->line);
     struct cell cell = scanner->record.cells[cursor->sources[j]];
-    if (scanner->bare)
+    const char *end = cell.text + cell.length;
+    if (scanner->bare || number_scan_within(cell.text, end, &(double){0}) == end)
         fwrite_unlocked(cell.text, 1, cell.length, out);
     else
         print_odd_cell(cell, scanner->record.separator == ';', out);

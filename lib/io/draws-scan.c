@@ -282,7 +282,7 @@ static bool scan_bare_row(const struct scanner *scanner, const ptrdiff_t *slots,
 bool scanner_values(struct scanner *scanner, const ptrdiff_t *slots, double *row,
                     struct status *status)
 {
-    scanner->bare = scan_bare_row(scanner, slots, row);
+    scanner->bare = !scanner->sparse && scan_bare_row(scanner, slots, row);
     if (scanner->bare)
         return true;
     const struct layout *layout = &scanner->run.layout;

@@ -23,7 +23,8 @@ struct run {
 struct scanner {
     struct input input;
     struct line line; /* after SCAN_ROW, the row as it was written */
-    bool bare; /* after scanner_values, whether it is only numbers between single separators */
+    bool bare;   /* after scanner_values, whether it is known to be numbers between separators */
+    bool sparse; /* set by the caller if it wants few cells: the others are then never parsed */
     struct run run;
 
     /* The rest is private. */

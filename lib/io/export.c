@@ -2,46 +2,67 @@
 
 #include "io/cmdstan.h"
 #include "io/cursor.h"
+#include "io/number.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
 
-/* Each is followed by a comma. */
-static void print_roles(struct cursor *cursor, bool names, FILE *out)
+static size_t count_roles(const struct cursor *cursor)
 {
-    for (size_t role = 0; role < (cursor->weighted ? N_ROLES : ROLE_LOG_WEIGHT); role++) {
-        if (names)
-            fputs(role_names[role], out);
-        else
-            cursor_print(cursor, cursor->names.count + role, out);
+    return cursor->weighted ? N_ROLES : ROLE_LOG_WEIGHT;
+}
+
+static void write_wide_row(struct cursor *cursor, FILE *out)
+{
+    size_t n = cursor->names.count;
+    for (size_t role = 0; role < count_roles(cursor); role++) {
+        cursor_print(cursor, n + role, out);
         putc_unlocked(',', out);
+    }
+    for (size_t j = 0; j < n; j++) {
+        cursor_print(cursor, j, out);
+        putc_unlocked(j + 1 == n ? '\n' : ',', out);
+    }
+}
+
+/* `line` has room for the roles and for any name. */
+static void write_long_rows(struct cursor *cursor, const struct strings *names, char *line,
+                            FILE *out)
+{
+    char *rest = line;
+    for (size_t role = 0; role < count_roles(cursor); role++) {
+        rest = number_print_exact(rest, cursor->roles[role]);
+        *rest++ = ',';
+    }
+    for (size_t j = 0; j < names->count; j++) {
+        char *end = stpcpy(rest, names->items[j]);
+        *end++ = ',';
+        fwrite_unlocked(line, 1, (size_t)(end - line), out);
+        cursor_print(cursor, j, out);
+        putc_unlocked('\n', out);
     }
 }
 
 static bool write_table(struct arena *arena, struct cursor *cursor, bool tall, FILE *out,
                         struct status *status)
 {
-    size_t n = cursor->names.count;
     struct strings names = {0};
-    for (size_t j = 0; j < n; j++) {
+    for (size_t j = 0; j < cursor->names.count; j++) {
         strings_add(arena, &names, cell_defuse(arena, cursor->names.items[j], ','));
         cursor_ignore(cursor, j);
     }
-    print_roles(cursor, true, out);
-    fprintf(out, "%s\n", tall ? "variable,value" : strings_join(arena, &names, ",", SIZE_MAX));
+    for (size_t role = 0; role < count_roles(cursor); role++)
+        fprintf(out, "%s,", role_names[role]);
+    const char *all_names = strings_join(arena, &names, ",", SIZE_MAX);
+    char *line = NEW(arena, char, (size_t)N_ROLES *NUMBER_SIZE + strlen(all_names) + 1);
+    fprintf(out, "%s\n", tall ? "variable,value" : all_names);
     while (!ferror(out) && cursor_next(cursor, status))
-        for (size_t j = 0; j < n; j++) {
-            if (tall || !j)
-                print_roles(cursor, false, out);
-            if (tall) {
-                fputs_unlocked(names.items[j], out);
-                putc_unlocked(',', out);
-            }
-            cursor_print(cursor, j, out);
-            putc_unlocked(tall || j + 1 == n ? '\n' : ',', out);
-        }
+        if (tall)
+            write_long_rows(cursor, &names, line, out);
+        else
+            write_wide_row(cursor, out);
     return cursor->finished;
 }
 
