@@ -186,3 +186,16 @@ widest() {
     refuses 1 'cut short' bdaplot-ascii < <(head -n 100 fit.draws)
     refuses 1 'empty' bdaplot-ascii </dev/null
 }
+
+@test "a summary's response is not taken for its predictor" {
+    bdasample 'weight ~ group' "$DATA/plants.csv" --seed 1 >labels.draws
+    for type in response mean; do
+        bdapredict labels.draws --type "$type" --summary >summary.csv
+        diff <(bdaplot-ascii ribbon summary.csv) <(bdaplot-ascii ribbon group summary.csv)
+    done
+    rows g,x,mean/a,1,5/a,2,5/b,1,7/b,2,7 >flat.csv
+    rows g,x,mean/a,3,3/a,1,1/a,6,6/a,2,2/a,4,4/a,5,5/b,9,1 >scattered.csv
+    for table in flat.csv scattered.csv; do
+        diff <(bdaplot-ascii ribbon "$table") <(bdaplot-ascii ribbon x "$table")
+    done
+}

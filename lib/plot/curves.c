@@ -1,6 +1,7 @@
 /* Predictions row by row. */
 #include "io/number.h"
 #include "plot/replicates.h"
+#include "plot/summary.h"
 #include "post/series.h"
 
 #include <math.h>
@@ -240,8 +241,7 @@ static bool find_bands(struct plot *plot, struct fitted *fitted)
     return true;
 }
 
-/* A summary has `row`, the predictors, any response, and then statistics. Nothing marks the
- * response, so it must be named. */
+/* A summary has `row`, the predictors, any response, and then statistics. */
 static bool ribbon_of_table(struct plot *plot)
 {
     const struct table *table = plot->table;
@@ -254,6 +254,8 @@ static bool ribbon_of_table(struct plot *plot)
         if (!text_equal(table->names.items[j], "row") &&
             !(y_name && text_equal(table->names.items[j], y_name)))
             strings_add(plot->arena, &predictors, table->names.items[j]);
+    if (!y_name && summary_ends_in_response(plot, &predictors, fitted.centre_name))
+        predictors.count--;
     const char *x_name = plot_operand(plot, 0, usual_x(plot, table, &predictors));
     struct axis axis = {x_name ? x_name : table->names.items[0], .ends = {NAN, NAN}};
     if (!(fitted.x = plot_positions(plot, table, axis.label, &axis)) ||
