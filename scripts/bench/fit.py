@@ -86,7 +86,7 @@ def against_r() -> Iterator[Result]:
 
 
 def cavi() -> Iterator[Result]:
-    for n, n_groups in (400, 20), (10_000, 100):
+    for n, n_groups in (400, 20), (4000, 100):
         rng = random.Random(n)
         effects = [rng.gauss(0, 1) for _ in range(n_groups)]
         write_table("data.csv", ({"y": round(rng.gauss(x + effects[i % n_groups], 1), 4), "x1": x, "g": i % n_groups}
