@@ -9,8 +9,8 @@
 
 /* For each draw, as solver->work counts: what is spent freely, and what at most in order to reach
  * the share of effective draws that the usual checks of a run ask for. */
-static const double FREE_BUDGET = 1e7, FULL_BUDGET = 1e8;
-static const double AMPLE_SHARE = 0.16, LEAST_SHARE = 0.03;
+static const double FREE_BUDGET = 4e5, FULL_BUDGET = 1e8;
+static const double AMPLE_SHARE = 0.25, LEAST_SHARE = 0.03;
 static const double HUGE_AMPLITUDE = 50; /* of log odds */
 enum { LEAST_EFFECTIVE = 100, AMPLE_EFFECTIVE = 400 };
 
