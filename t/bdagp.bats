@@ -143,5 +143,5 @@ wave() {
     refuses 2 'gaussian, or bernoulli' bdagp -f poisson 'y ~ x' d.csv
     refuses 2 'no effect' bdagp --latent ep 'y ~ x' d.csv
     refuses 2 'no effect' bdagp -m map "y ~ x; $FIXED" d.csv
-    refuses 2 'choose from' bdagp -m grid 'y ~ x' d.csv
+    refuses 2 'not one of importance, nuts, map' bdagp -m grid 'y ~ x' d.csv
 }

@@ -58,3 +58,14 @@ const char *kind_setting(const struct model_request *request, const char *name)
     }
     return NULL;
 }
+
+int kind_choice(struct arena *arena, const struct model_request *request, const char *name,
+                const char *const *choices, struct status *status)
+{
+    const char *text = kind_setting(request, name);
+    struct tool tool = {.arena = arena};
+    int choice = text ? tool_choose(&tool, text, choices) : 0;
+    if (choice < 0)
+        status_set(status, STATUS_USAGE, "--%s: %s", name, tool.status.message);
+    return choice;
+}

@@ -17,4 +17,8 @@ void kind_add_count(struct arena *arena, struct strings *settings, const char *n
  * been edited, so a kind checks them as it would options. */
 const char *kind_setting(const struct model_request *request, const char *name);
 
+/* The position of that value among choices that end with NULL: 0 if it is absent, -1 if wrong. */
+int kind_choice(struct arena *arena, const struct model_request *request, const char *name,
+                const char *const *choices, struct status *status);
+
 #endif

@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
-"""Race bdagp against scikit-learn, which maximises the marginal likelihood, at equal held-out log score."""
+"""Race bdagp against scikit-learn, which maximises the marginal likelihood, at equal held-out log score.
+SKLEARN_PYTHON may name a Python with a newer scikit-learn."""
 
 import math
+import os
 import random
 from collections.abc import Iterator
 from functools import partial
@@ -24,7 +26,7 @@ def simulate(path: str, n: int, inputs: int, family: str, rng: random.Random) ->
 def fit(options: str, data: str) -> tuple[float, float]:
     """The seconds to fit, and the mean log score of a few of the draws."""
     seconds = run(f"bdagp --seed 1 {options} 'y ~ .' {data} > fit 2>/dev/null").seconds
-    scores = read_table(run("bdadraws --thin 100 fit | bdapredict --new test.csv --type log_lik | bdascore").output)
+    scores = read_table(run("bdadraws --thin 250 fit | bdapredict --new test.csv --type log_lik | bdascore").output)
     return seconds, float(scores[0]["estimate"])
 
 
@@ -32,7 +34,7 @@ def race(n: int, inputs: int, family: str, *methods: str, tall: int = 0) -> Iter
     rng = random.Random(n + inputs)
     simulate("train.csv", n, inputs, family, rng)
     simulate("test.csv", N_TEST, inputs, family, rng)
-    theirs = peer(f"gp.py {family}")
+    theirs = peer(f"gp.py {family}", os.environ.get("SKLEARN_PYTHON", ""))
     jobs = [(n, options, "train.csv") for options in methods]
     if tall:  # the peer has no such method, so it keeps its smaller data
         simulate("tall.csv", tall, inputs, family, rng)
@@ -45,8 +47,9 @@ def race(n: int, inputs: int, family: str, *methods: str, tall: int = 0) -> Iter
 
 RACES = {
     "small": partial(race, 100, 2, "gaussian", "", "-m map"),
-    "curve": partial(race, 2000, 1, "gaussian", "", "-m map", tall=100_000),
-    "inputs": partial(race, 2000, 5, "gaussian", "", "-m map"),
+    "curve": partial(race, 2000, 1, "gaussian", "", "-m map", tall=50_000),
+    "inputs": partial(race, 2000, 5, "gaussian", "-m map"),
+    "inputs-integrated": partial(race, 400, 5, "gaussian", ""),
     "classifier-small": partial(race, 100, 2, "bernoulli", "-m map", "-m map --latent laplace"),
     "classifier": partial(race, 500, 2, "bernoulli", "-m map", "-m map --latent laplace"),
 }

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from harness import Result, main, median_run, peer, read_table, run
 
 
-def simulate(n_rows: int, n_columns: int, rank: int) -> None:
+def simulate(n_rows: int, n_columns: int, rank: int, missing: float = 0) -> None:
     rng = random.Random(n_rows)
     loadings = [[rng.gauss(0, 1) for _ in range(rank)] for _ in range(n_columns)]
     # Each row's signal is a sum of two from a pool, which spares Python a product of matrices.
@@ -18,7 +18,8 @@ def simulate(n_rows: int, n_columns: int, rank: int) -> None:
     with open("data.csv", "w") as out:
         print(*(f"x{j}" for j in range(n_columns)), sep=",", file=out)
         for _ in range(n_rows):
-            print(",".join(f"{a + b + rng.gauss(0, 1):.6g}" for a, b in zip(*rng.sample(pool, 2))), file=out)
+            print(",".join("NA" if missing and rng.random() < missing else f"{a + b + rng.gauss(0, 1):.6g}"
+                           for a, b in zip(*rng.sample(pool, 2))), file=out)
 
 
 def race(n_rows: int, n_columns: int, rank: int) -> Iterator[Result]:
@@ -33,4 +34,12 @@ def race(n_rows: int, n_columns: int, rank: int) -> Iterator[Result]:
                      f"sigma {means['sigma']:.4f} against {theirs['sigma']:.4f}")
 
 
-main({"small": lambda: race(1000, 20, 3), "large": lambda: race(100_000, 100, 10)})
+def gaps() -> Iterator[Result]:
+    """scikit-learn's PCA takes no missing cells, so the baseline is our own point estimate."""
+    for n_rows in 1000, 10_000:
+        simulate(n_rows, 30, 5, 0.2)
+        ours, point = (run(f"bdapca {options} data.csv > fit.draws").seconds for options in ("", "-m ml"))
+        yield Result(f"Bayesian PCA, {n_rows} x 30, a fifth missing", ours, "-m ml", point, "")
+
+
+main({"small": lambda: race(1000, 20, 3), "large": lambda: race(100_000, 100, 10), "gaps": gaps})

@@ -11,19 +11,6 @@
 static const struct model_methods own_methods = {.complete = gp_complete, .sample = gp_sample};
 static const struct model_methods nuts_methods = {.complete = gp_complete, .locate = gp_locate};
 
-/* The position of a setting among the choices, or 0 if it is absent, or else -1. */
-static ptrdiff_t choose(struct arena *arena, const struct model_request *request, const char *name,
-                        const char *choices, struct status *status)
-{
-    const char *text = kind_setting(request, name);
-    struct strings names = text_split(arena, choices, ',');
-    ptrdiff_t choice = text ? strings_find(&names, text) : 0;
-    if (choice < 0)
-        status_set(status, STATUS_USAGE, "--%s cannot be '%s'\nchoose from: %s", name, text,
-                   choices);
-    return choice;
-}
-
 static bool read_methods(struct arena *arena, struct gp *gp, const struct model_request *request,
                          const struct formulas *formulas, struct status *status)
 {
@@ -36,8 +23,8 @@ static bool read_methods(struct arena *arena, struct gp *gp, const struct model_
                       "for others, use a gp() term in bdasample");
     if (!binary && kind_setting(request, "latent"))
         return MISUSE(status, "--latent has no effect without -f bernoulli");
-    ptrdiff_t method = choose(arena, request, "method", "importance, nuts, map", status);
-    ptrdiff_t latent = choose(arena, request, "latent", "ep, laplace", status);
+    int method = kind_choice(arena, request, "method", NAMES("importance", "nuts", "map"), status);
+    int latent = kind_choice(arena, request, "latent", NAMES("ep", "laplace"), status);
     gp->method = (enum gp_method)method;
     gp->latent = !binary ? LATENT_EXACT : latent ? LATENT_LAPLACE : LATENT_EP;
     return method >= 0 && latent >= 0;

@@ -76,22 +76,11 @@ static bool read_hidden(struct arena *arena, const char *text, struct layers *la
                            MOST_LAYERS - 1, MOST_UNITS);
 }
 
-static int choose(struct arena *arena, const struct model_request *request, const char *name,
-                  const char *const *choices, struct status *status)
-{
-    const char *text = kind_setting(request, name);
-    struct tool tool = {.arena = arena};
-    int choice = tool_choose(&tool, text ? text : "", choices);
-    if (choice < 0)
-        status_set(status, STATUS_USAGE, "--%s: %s", name, tool.status.message);
-    return choice;
-}
-
 bool net_settings_read(struct arena *arena, const struct model_request *request,
                        struct net_settings *settings, struct status *status)
 {
-    int method = choose(arena, request, "method", net_method_names, status);
-    int activation = choose(arena, request, "activation", net_activation_names, status);
+    int method = kind_choice(arena, request, "method", net_method_names, status);
+    int activation = kind_choice(arena, request, "activation", net_activation_names, status);
     if (method < 0 || activation < 0)
         return false;
     *settings = (struct net_settings){(enum net_method)method,
