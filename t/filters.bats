@@ -134,3 +134,13 @@ logistics() {
     refuses 1 '--output PREFIX' bdadraws -t cmdstan "$FIT"
     rows 'x,.log_weight/1,0' | refuses 1 '--resample' bdadraws -t cmdstan
 }
+
+@test "a few cells of a wide row are copied as they would be among all" {
+    { seq -s, -f 'v%g' 20 && for cell in -1.50 -1+x NA '' '"a,b"' ' 2 '; do
+        echo "$cell,$(seq -s, 19)"
+    done; } >wide.csv
+    diff <(bdadraws -V v1 --to long wide.csv) <(bdadraws --to long wide.csv | grep -E 'variable|,v1,')
+    [[ $(bdadraws -V v1 wide.csv | grep -v '^#' | cut -d, -f3- | paste -sd/) == "v1/-1.50/'-1+x/NA/NA/\"a,b\"/2" ]]
+    seq -s, 18 >>wide.csv
+    refuses 1 'this row has 18 cells' bdadraws -V v1 wide.csv
+}

@@ -305,12 +305,16 @@ static bool claim_chain(struct cursor *cursor, struct status *status)
                 scanner->input.name, scanner->run.line, name);
 }
 
-static bool wants_few(const struct cursor *cursor)
+/* Whether few cells are read or printed, if this row goes as the last one did. */
+static bool wants_few(struct cursor *cursor, bool fresh)
 {
-    size_t n_cells = cursor->scanner.run.layout.names.count, n_wanted = 0;
-    for (size_t i = 0; i < n_cells; i++)
-        n_wanted += cursor->slots[i] >= 0;
-    return 4 * n_wanted < n_cells;
+    size_t n_cells = cursor->scanner.run.layout.names.count, n_printed = cursor->n_printed;
+    if (fresh)
+        cursor->n_read = 0;
+    for (size_t i = 0; fresh && i < n_cells; i++)
+        cursor->n_read += cursor->slots[i] >= 0;
+    cursor->n_printed = 0;
+    return 4 * (cursor->n_read + n_printed) < n_cells;
 }
 
 static bool read_row(struct cursor *cursor, struct status *status)
@@ -320,8 +324,7 @@ static bool read_row(struct cursor *cursor, struct status *status)
     size_t position = scanner->run.n_rows - cursor->n_passed;
     roles[ROLE_CHAIN] = (double)cursor->n_runs;
     roles[ROLE_ITERATION] = (double)position;
-    if (position == 1)
-        scanner->sparse = wants_few(cursor);
+    scanner->sparse = wants_few(cursor, position == 1);
     if (!scanner_values(scanner, cursor->slots, cursor->values, status))
         return false;
     cursor->split = !scanner->bare;
@@ -406,6 +409,7 @@ void cursor_print(struct cursor *cursor, size_t j, FILE *out)
         cursor->split = record_split(&scanner->record, &scanner->line);
     struct cell cell = scanner->record.cells[cursor->sources[j]];
     const char *end = cell.text + cell.length;
+    cursor->n_printed++;
     if (scanner->bare || number_scan_within(cell.text, end, &(double){0}) == end)
         fwrite_unlocked(cell.text, 1, cell.length, out);
     else

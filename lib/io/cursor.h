@@ -45,6 +45,7 @@ struct cursor {
     struct arena *arena;
     struct strings paths, columns;
     size_t n_opened, n_passed, n_earlier_chains;
+    size_t n_read, n_printed; /* cells of a row */
     bool partial, passes_on, open, split;
     ptrdiff_t *slots;
     ptrdiff_t *sources; /* the cell of each variable and role, or -1 */

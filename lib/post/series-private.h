@@ -7,8 +7,8 @@
 
 /* What is computed at most once for each variable. */
 struct memo {
-    bool sorted, folded, scaled, ranked, tailed, averaged;
-    double range, variance; /* the variance is that of `scaled`, and divides by n */
+    bool sorted, folded, scaled, ranked, tailed, averaged, centred;
+    double mean, range, variance; /* the variance is that of `scaled`, and divides by n */
     double rhat, ess_bulk, ess_tail, ess_mean, mcse_mean;
 };
 

@@ -107,7 +107,12 @@ static double average(const struct series *series, const double *x)
 
 double series_mean(struct series *series)
 {
-    return series->state == SERIES_CONSTANT ? series->x[0] : average(series, series->x);
+    struct memo *memo = &series->memo;
+    if (!memo->centred) {
+        memo->centred = true;
+        memo->mean = series->state == SERIES_CONSTANT ? series->x[0] : average(series, series->x);
+    }
+    return memo->mean;
 }
 
 VECTORIZED static double rescale(size_t n, const double *x, double mean, double *scaled)

@@ -71,16 +71,13 @@ static struct strings labels_in(struct arena *arena, const struct strings *names
     return labels;
 }
 
-static bool read_binary_outcomes(const struct reader *reader, int *outcomes)
+/* y is NULL for a column of words. */
+static bool read_binary_outcomes(const struct reader *reader, const double *y, int *outcomes)
 {
     static const char *labels[] = {"0", "1"};
     reader->forecasts->labels = (struct strings){LENGTH(labels), labels};
-    enum column_kind kind;
-    double *y;
-    if (!table_values(reader->arena, reader->table, reader->outcome, &kind, &y, reader->status))
-        return false;
     for (size_t i = 0; i < reader->table->n_rows; i++) {
-        if (!y || (y[i] != 0 && y[i] != 1 && !isnan(y[i])))
+        if (!y || (y[i] * (1 - y[i]) != 0 && !isnan(y[i])))
             return refuse_row(reader, i,
                               text_format(reader->arena,
                                           "with one probability, outcomes are 0 or 1\n"
@@ -95,11 +92,16 @@ static bool read_outcomes(const struct reader *reader, int *outcomes)
 {
     const struct strings *names = &reader->source->probabilities;
     struct forecasts *f = reader->forecasts;
-    struct labels seen;
-    if (!table_labels(reader->arena, reader->table, reader->outcome, &seen, reader->status))
+    enum column_kind kind;
+    double *y = NULL;
+    if (names->count == 1 &&
+        !table_values(reader->arena, reader->table, reader->outcome, &kind, &y, reader->status))
+        return false;
+    struct labels seen = {0};
+    if (!y && !table_labels(reader->arena, reader->table, reader->outcome, &seen, reader->status))
         return false;
     if (!seen.declared && names->count == 1)
-        return read_binary_outcomes(reader, outcomes);
+        return read_binary_outcomes(reader, y, outcomes);
     if (seen.declared && seen.levels.count != f->classes.n_classes)
         return FAIL(reader->status, "--levels gives %zu classes, but the forecasts are of %zu",
                     seen.levels.count, f->classes.n_classes);
