@@ -254,7 +254,8 @@ static bool ribbon_of_table(struct plot *plot)
         if (!text_equal(table->names.items[j], "row") &&
             !(y_name && text_equal(table->names.items[j], y_name)))
             strings_add(plot->arena, &predictors, table->names.items[j]);
-    if (!y_name && summary_ends_in_response(plot, &predictors, fitted.centre_name))
+    if (!y_name && predictors.count &&
+        summary_ends_in_response(plot, &predictors, fitted.centre_name))
         predictors.count--;
     const char *x_name = plot_operand(plot, 0, usual_x(plot, table, &predictors));
     struct axis axis = {x_name ? x_name : table->names.items[0], .ends = {NAN, NAN}};

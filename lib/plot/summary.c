@@ -40,8 +40,8 @@ bool summary_ends_in_response(const struct plot *plot, const struct strings *nam
                               const char *centre)
 {
     const struct table *table = plot->table;
-    const char *name = names->count ? names->items[names->count - 1] : NULL;
-    if (!name || !plot_is_numeric(plot, table, name) || !plot_is_numeric(plot, table, centre))
+    const char *name = names->items[names->count - 1];
+    if (!plot_is_numeric(plot, table, name) || !plot_is_numeric(plot, table, centre))
         return false;
     size_t *settings = NEW(plot->arena, size_t, table->n_rows);
     size_t n_settings = number_settings(plot, names, settings);

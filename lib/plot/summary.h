@@ -4,8 +4,8 @@
 
 #include "plot/plot.h"
 
-/* Whether the last of these columns of the plot's table is the only one of numbers that varies, and
- * yet is no predictor of the column `centre`. */
+/* Whether the last of one or more columns of the plot's table is the only one of numbers that
+ * varies, and yet is no predictor of the column `centre`. */
 bool summary_ends_in_response(const struct plot *plot, const struct strings *names,
                               const char *centre);
 

@@ -13,6 +13,7 @@ struct queue {
     double **sources;    /* of those */
     size_t worlds[BLOCK];
     struct descent descents[BLOCK];
+    double actions[BLOCK];
     double *floors;
 };
 
@@ -26,7 +27,7 @@ static void seat(struct queue *queue, size_t place, size_t world)
 /* Take a step down each dip. Those that are at the bottom leave. */
 static void advance(struct queue *queue)
 {
-    double actions[BLOCK], losses[BLOCK];
+    double *actions = queue->actions, losses[BLOCK];
     size_t *count = &queue->waiting.count;
     for (size_t i = 0; i < *count;) {
         struct descent *descent = &queue->descents[i];

@@ -15,7 +15,7 @@ struct sketch *sketch_new(struct arena *arena, const struct worlds *worlds, cons
     for (size_t k = 0; k < SKETCH_SIZE; k++) {
         double place = (k + fmod((k + 1) * golden, 1)) / SKETCH_SIZE;
         for (; reached < place && next < worlds->count; next++) {
-            favour = mean > 0 ? (1 + stakes[next] / mean) / 2 : 1;
+            favour = stakes && mean > 0 ? (1 + stakes[next] / mean) / 2 : 1;
             reached += worlds->weights[next] * favour;
         }
         sketch->picks[k] = next - 1;
