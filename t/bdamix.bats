@@ -135,10 +135,16 @@ mean() {
     near "$(mean n_clusters prior)" 2.929 0.07
 }
 
+@test "columns that do not vary leave the clusters alone" {
+    groups 30:0:1 30:6:1 | sed '1s/$/,a,b,c/; 2,$s/$/,7,0,1/' >d.csv
+    mix '. - group' d.csv >fit
+    near "$(mean 'mu[2]' fit)" 6 0.05
+}
+
 @test "one row, a constant column, and missing cells" {
     rows 'x,y/3,5/NA,5/4,5/9,5' >d.csv
     for options in -k5 --process=dp --process=mfm -mcavi -msvi; do
-        mix $options . d.csv | bdamix --show clusters | cut -d, -f1 | paste -s >numbers
+        mix $options 'x + y' d.csv | bdamix --show clusters | cut -d, -f1 | paste -s >numbers
         [[ $(<numbers) == $'row\t1\t3\t4' ]]
         mix $options -v x=2 x | bdapredict --summary >/dev/null
     done

@@ -33,9 +33,10 @@ def summarise(draws: str, prefixes: tuple[str, ...]) -> tuple[float, float]:
     return min(float(row["ess_bulk"]) for row in rows), float(rows[-1]["mean"])
 
 
-def gibbs(job: str, model: str, prefixes: tuple[str, ...], rivals: dict[str, str]) -> Iterator[Result]:
+def gibbs(job: str, model: str, prefixes: tuple[str, ...], rivals: dict[str, str],
+          times: int) -> Iterator[Result]:
     """CPU seconds for 1000 effective draws. Ours include reading, relabelling and writing."""
-    seconds = median_run(f"bdamix --seed 1 -j 1 {model} data.csv > ours.draws 2>/dev/null", 3).seconds
+    seconds = median_run(f"bdamix --seed 1 -j 1 {model} data.csv > ours.draws 2>/dev/null", times).seconds
     ess, mean = summarise("ours.draws", prefixes)
     for rival, arguments in rivals.items():
         their_seconds = peer(f"mix-gibbs.R {rival} {arguments} data.csv theirs.csv")["seconds"]
@@ -47,9 +48,9 @@ def gibbs(job: str, model: str, prefixes: tuple[str, ...], rivals: dict[str, str
 def finite() -> Iterator[Result]:
     for n_rows, d, k, n_draws in (300, 1, 3, 4000), (5000, 1, 3, 1000), (2000, 5, 4, 2000):
         simulate("data.csv", n_rows, d, k)
-        rivals = dict.fromkeys(("bayesm", "jags") if d == 1 else ("bayesm",), f"{k} {n_draws}")
+        rivals = dict.fromkeys(("bayesm", "jags") if n_rows < 1000 else ("bayesm",), f"{k} {n_draws}")
         yield from gibbs(f"Gibbs, {k} normals, {n_rows} x {d}", f"-k {k} '.; {PRIORS}'",
-                         ("mu[", "mu_x1[", "weight"), rivals)
+                         ("mu[", "mu_x1[", "weight"), rivals, 3)
 
 
 def process() -> Iterator[Result]:
@@ -57,7 +58,7 @@ def process() -> Iterator[Result]:
     for n_rows, d, k, n_draws in (200, 1, 3, 8000), (1000, 1, 4, 3000):
         simulate("data.csv", n_rows, d, k)
         yield from gibbs(f"Dirichlet process, {n_rows} x {d}", f"--process dp '.; {PRIORS}'",
-                         ("n_clusters",), {"bayesm-dp": f"{k} {n_draws}"})
+                         ("n_clusters",), {"bayesm-dp": f"{k} {n_draws}"}, 1)
 
 
 def variational() -> Iterator[Result]:

@@ -13,6 +13,7 @@ struct listing {
     const struct table *table;
     struct strings names;
     const struct node **nodes;
+    bool has_dot;
     struct status *status;
 };
 
@@ -35,9 +36,24 @@ static bool add_column(struct listing *listing, const struct node *node)
            FAIL_AT(node, listing->status, "a mixture is limited to %d columns", MOST_COLUMNS);
 }
 
+static bool varies(const struct table *table, size_t column)
+{
+    struct arena *scratch = arena_new();
+    const double *values = table_numbers(scratch, table, column, &(struct status){0});
+    bool differs = !values;
+    double first = NAN;
+    for (size_t i = 0; !differs && i < table->n_rows; i++) {
+        first = isnan(first) ? values[i] : first;
+        differs = islessgreater(values[i], first);
+    }
+    arena_free(scratch);
+    return differs;
+}
+
 static bool add_all_columns(struct listing *listing, const struct node *dot)
 {
     const struct table *table = listing->table;
+    listing->has_dot = true;
     for (size_t j = 0; j < table->names.count; j++) {
         const char *name = text_format(listing->arena, "%s", table->names.items[j]);
         if (*name && !table_is_constant(table, j) &&
@@ -45,6 +61,28 @@ static bool add_all_columns(struct listing *listing, const struct node *dot)
             return false;
     }
     return true;
+}
+
+static void remove_column(struct listing *listing, size_t at)
+{
+    for (size_t j = at + 1; j < listing->names.count; j++) {
+        listing->names.items[j - 1] = listing->names.items[j];
+        listing->nodes[j - 1] = listing->nodes[j];
+    }
+    listing->names.count--;
+}
+
+/* The more rows a normal component has, the narrower it can be on such a column, which would merge
+ * clusters that the others tell apart. */
+static void remove_constants(struct listing *listing)
+{
+    for (size_t j = listing->names.count; j-- && listing->names.count > 1;) {
+        ptrdiff_t column = table_find(listing->table, listing->names.items[j]);
+        if (column >= 0 && !varies(listing->table, (size_t)column)) {
+            note(listing->status, "left out %s, which does not vary", listing->names.items[j]);
+            remove_column(listing, j);
+        }
+    }
 }
 
 static bool add_columns(struct listing *listing, const struct node *node);
@@ -59,11 +97,7 @@ static bool add_all_but(struct listing *listing, const struct node *others, cons
         return FAIL_AT(one, listing->status,
                        "this is not among the columns, so it cannot be left out\n"
                        "for a difference, write it in parentheses");
-    for (size_t j = (size_t)at + 1; j < listing->names.count; j++) {
-        listing->names.items[j - 1] = listing->names.items[j];
-        listing->nodes[j - 1] = listing->nodes[j];
-    }
-    listing->names.count--;
+    remove_column(listing, (size_t)at);
     return true;
 }
 
@@ -177,6 +211,8 @@ struct design *mixture_observe(struct arena *arena, const struct model_request *
     struct listing listing = {arena, request->table, .status = status};
     if (!list_columns(request, &listing))
         return NULL;
+    if (listing.has_dot && family == &facet_normal)
+        remove_constants(&listing);
     describe_columns(&listing, &mixture->model.description);
     struct design *design =
         read_design(&listing, request, family == &facet_bernoulli ? READ_BINARY : READ_NUMBERS);

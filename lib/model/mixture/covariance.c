@@ -190,17 +190,42 @@ double covariance_log_ratio(const struct covariance_prior *prior, struct scatter
            covariance_log_prior(prior, covariance, NULL);
 }
 
-void covariance_estimate(const struct covariance_prior *prior, struct scatter scatter,
-                         struct covariance covariance)
+static void estimate_matrix(const struct covariance_prior *prior, struct scatter scatter,
+                            double *matrix)
 {
     size_t size = prior->d * prior->d;
     if (prior->kind == COVARIANCE_KNOWN) {
-        vector_copy(size, prior->known, covariance.matrix);
+        vector_copy(size, prior->known, matrix);
     } else {
-        find_scale(prior, scatter, covariance.matrix);
-        vector_scale(size, 1 / (prior->freedom + scatter.count), covariance.matrix);
+        find_scale(prior, scatter, matrix);
+        vector_scale(size, 1 / (prior->freedom + scatter.count), matrix);
     }
+}
+
+void covariance_estimate(const struct covariance_prior *prior, struct scatter scatter,
+                         struct covariance covariance)
+{
+    estimate_matrix(prior, scatter, covariance.matrix);
     covariance_resolve(covariance);
+}
+
+/* Each axis is a column's residual, given the columns before it. */
+void covariance_sketch(const struct covariance_prior *prior, struct scatter scatter,
+                       struct covariance covariance)
+{
+    size_t d = prior->d;
+    double factor[MOST_ENTRIES];
+    estimate_matrix(prior, scatter, covariance.matrix);
+    factor_scale(d, covariance.matrix, factor);
+    for (size_t a = 0; a < d; a++) {
+        double *axis = covariance.axes + a * d;
+        for (size_t j = 0; j < d; j++)
+            axis[j] = j == a;
+        for (size_t b = 0; b < a; b++)
+            vector_axpy(b + 1, -factor[a * d + b] / factor[b * d + b], covariance.axes + b * d,
+                        axis);
+        covariance.variances[a] = factor[a * d + a] * factor[a * d + a];
+    }
 }
 
 void covariance_perturb(const struct covariance_prior *prior, double count, struct random *random,

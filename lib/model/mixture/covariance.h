@@ -83,6 +83,11 @@ void covariance_perturb(const struct covariance_prior *prior, double count, stru
                         struct covariance covariance);
 double covariance_excess(const struct covariance_prior *prior, double count);
 
+/* The estimate at a small part of the cost. Its axes are oblique, so it serves only for densities.
+ */
+void covariance_sketch(const struct covariance_prior *prior, struct scatter scatter,
+                       struct covariance covariance);
+
 /* From covariance-update.c: a Markov move that keeps the posterior. */
 void covariance_update(const struct covariance_prior *prior, struct scatter scatter,
                        struct random *random, struct covariance covariance);

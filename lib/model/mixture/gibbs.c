@@ -11,8 +11,8 @@
 enum { USUAL_WARMUP = 250, SCOUT_SWEEPS = 100 };
 
 /* A process's number of clusters takes some tens of sweeps to change, so its iteration is several
- * sweeps, as far as a budget of visits to rows allows. */
-enum { MOST_SWEEPS = 5, VISITS_AN_ITERATION = 10000 };
+ * sweeps, as far as a budget of work allows. A unit of that is a cell of the data. */
+enum { MOST_SWEEPS = 5, ITERATION_BUDGET = 10000 };
 
 struct chains {
     const struct mixture *mixture;
@@ -31,8 +31,10 @@ static size_t count_warmup(const struct sampler_options *options)
 /* For each draw. */
 static size_t count_sweeps(const struct mixture *mixture, const struct sampler_options *options)
 {
-    size_t affordable = 1 + VISITS_AN_ITERATION / mixture->data.count;
-    return options->thin * (mixture_is_finite(mixture) ? 1 : MIN(affordable, MOST_SWEEPS));
+    size_t work = 0, most = mixture_is_finite(mixture) ? 1 : MOST_SWEEPS;
+    EACH_FACET(mixture)
+        work += facet->d * (mixture->data.count + 2 * facet->d * facet->d);
+    return options->thin * MIN(1 + ITERATION_BUDGET / MAX(work, 1), most);
 }
 
 static void sweep(struct chains *chains, struct partition *partition, size_t count)

@@ -221,7 +221,7 @@ static void estimate(const struct facet *facet, double *cells)
 {
     struct bell_cell cell = view(facet, cells);
     if (!facet->shared)
-        covariance_estimate(facet->covariance, scatter_about_centre(cell), cell.covariance);
+        covariance_sketch(facet->covariance, scatter_about_centre(cell), cell.covariance);
     seat(facet, cells, cell.centre, 1, 0);
 }
 

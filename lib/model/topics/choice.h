@@ -57,8 +57,10 @@ INLINE int32_t choose_topic(struct odds odds, float uniform)
         below -= sums[v] < wanted;
     below += __builtin_shufflevector(below, below, 4, 5, 6, 7, 0, 1, 2, 3);
     below += __builtin_shufflevector(below, below, 2, 3, 0, 1, 6, 7, 4, 5);
-    uint32_t rank = (uint32_t)(below[0] + below[1]), lane = rank / n_vectors;
-    int32_t topic = (int32_t)(rank % n_vectors * LANES + lane);
+    /* This is rank / n_vectors, by a division that need not wait for the rank. */
+    uint32_t rank = (uint32_t)(below[0] + below[1]),
+             lane = rank * ((1 << 20) / n_vectors + 1) >> 20;
+    int32_t topic = (int32_t)((rank - lane * n_vectors) * LANES + lane);
     return lane < LANES && odds.factors[topic] > 0 ? topic : odds.own;
 }
 

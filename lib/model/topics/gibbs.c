@@ -11,7 +11,7 @@ enum {
 };
 
 /* Stages of warm-up. In the first few the topics are noise, which would mislead the prior. */
-enum { FIRST_UPDATE = 3, FIRST_MERGER = 4, LAST_MERGER = 11, N_STAGES = 16 };
+enum { FIRST_UPDATE = 3, FIRST_MERGER = 4, LAST_MERGER = 11, N_STAGES = 16, MANY_PASSES = 128 };
 
 static struct passes usual_passes(size_t n_tokens)
 {
@@ -47,7 +47,8 @@ static void *warm_up(struct arena *arena, struct seating *seating, size_t n_pass
     (void)arena;
     struct arena *scratch = arena_new();
     size_t n = seating->n_topics;
-    if (seating->prior->weighting != WEIGHTS_STICK)
+    bool stick = seating->prior->weighting == WEIGHTS_STICK;
+    if (!stick)
         n = MIN(MOST_TOPICS, n + n / 2 + 2);
     struct seating *roomy =
         seating_new(scratch, seating->corpus, seating->vocabulary, seating->prior, n);
@@ -55,6 +56,9 @@ static void *warm_up(struct arena *arena, struct seating *seating, size_t n_pass
         roomy->topics[i] = (uint16_t)random_below(random, n);
     seating_recount(roomy);
 
+    /* A round of mergers costs about two passes. A stick needs every round, as each at most halves
+     * it. */
+    size_t period = stick || n_passes >= MANY_PASSES ? 1 : 3;
     for (size_t stage = 1, pass = 0; stage <= N_STAGES; stage++) {
         for (; pass < n_passes * stage / N_STAGES; pass++) {
             seating_sweep(roomy, random);
@@ -62,8 +66,8 @@ static void *warm_up(struct arena *arena, struct seating *seating, size_t n_pass
                 seating_update_prior(roomy, random);
             progress_advance(progress, 1);
         }
-        if (stage >= FIRST_MERGER && stage <= LAST_MERGER) {
-            thin_out(roomy, LAST_MERGER - stage);
+        if (stage >= FIRST_MERGER && stage <= LAST_MERGER && (LAST_MERGER - stage) % period == 0) {
+            thin_out(roomy, (LAST_MERGER - stage) / period);
             seating_update_prior(roomy, random);
         }
     }
