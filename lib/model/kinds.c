@@ -1,11 +1,13 @@
 #include "model/kinds.h"
 
+#include "io/number.h"
 #include "model/gp/gp.h"
 #include "model/mixture/mixture.h"
 #include "model/net/net.h"
 #include "model/pca/pca.h"
 #include "model/topics/topics.h"
 
+#include <math.h>
 #include <string.h>
 
 static const struct kind {
@@ -68,4 +70,19 @@ int kind_choice(struct arena *arena, const struct model_request *request, const 
     if (choice < 0)
         status_set(status, STATUS_USAGE, "--%s: %s", name, tool.status.message);
     return choice;
+}
+
+bool kind_count(const struct model_request *request, const char *name, size_t least, size_t most,
+                size_t *count, struct status *status)
+{
+    const char *text = kind_setting(request, name);
+    double value;
+    if (!text)
+        return true;
+    if (!number_parse(text, &value) || value != floor(value) || value < (double)least ||
+        value > (double)most)
+        return MISUSE(status, "--%s: '%s' is not a whole number from %zu to %zu", name, text, least,
+                      most);
+    *count = (size_t)value;
+    return true;
 }

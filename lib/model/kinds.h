@@ -21,4 +21,8 @@ const char *kind_setting(const struct model_request *request, const char *name);
 int kind_choice(struct arena *arena, const struct model_request *request, const char *name,
                 const char *const *choices, struct status *status);
 
+/* That value as a whole number within limits. If it is absent, the count is left alone. */
+bool kind_count(const struct model_request *request, const char *name, size_t least, size_t most,
+                size_t *count, struct status *status);
+
 #endif

@@ -26,6 +26,6 @@ struct mixture_settings {
 
 /* Fails on a value that is not known, and on a setting that the others leave without effect. */
 bool mixture_settings_read(struct arena *arena, const struct model_request *request,
-                           struct mixture_settings *settings, struct status *status);
+                           struct mixture_settings *s, struct status *status);
 
 #endif

@@ -1,6 +1,5 @@
 #include "model/topics/parts.h"
 
-#include "io/number.h"
 #include "io/record.h"
 #include "model/kinds.h"
 #include "model/priors.h"
@@ -12,45 +11,29 @@ enum { USUAL_ROOM = 100, MOST_TOP = 100, MOST_PASSES = 10000000 };
 
 static const char *const concentration_names[] = {"alpha", "beta", "gamma"};
 
-static bool read_count(const struct model_request *request, const char *name, size_t least,
-                       size_t most, size_t *count, struct status *status)
-{
-    const char *text = kind_setting(request, name);
-    double value;
-    if (!text)
-        return true;
-    if (!number_parse(text, &value) || value != floor(value) || value < (double)least ||
-        value > (double)most)
-        return MISUSE(status, "--%s must be a whole number from %zu to %zu", name, least, most);
-    *count = (size_t)value;
-    return true;
-}
-
-static bool setting_is(const struct model_request *request, const char *name, const char *value)
-{
-    const char *text = kind_setting(request, name);
-    return text && text_equal(text, value);
-}
-
 static bool read_settings(struct topics *topics, struct arena *arena,
                           const struct model_request *request, struct status *status)
 {
     struct topic_prior *prior = &topics->prior;
-    prior->weighting = setting_is(request, "process", "hdp") ? WEIGHTS_STICK
-                       : kind_setting(request, "symmetric")  ? WEIGHTS_EQUAL
-                                                             : WEIGHTS_UNIFORM;
+    int hdp = kind_choice(arena, request, "process", NAMES("lda", "hdp"), status);
+    int svi = kind_choice(arena, request, "method", NAMES("gibbs", "svi"), status);
+    if (hdp < 0 || svi < 0)
+        return false;
+    prior->weighting = hdp                                  ? WEIGHTS_STICK
+                       : kind_setting(request, "symmetric") ? WEIGHTS_EQUAL
+                                                            : WEIGHTS_UNIFORM;
     prior->n_topics = USUAL_ROOM;
-    topics->method = setting_is(request, "method", "svi") ? &topics_by_svi : &topics_by_gibbs;
+    topics->method = svi ? &topics_by_svi : &topics_by_gibbs;
     topics->n_top = USUAL_TOP;
     topics->sieve.stop_words = header_parse_labels(arena, kind_setting(request, "stop"));
-    if (prior->weighting == WEIGHTS_STICK && topics->method != &topics_by_gibbs)
+    if (hdp && svi)
         return MISUSE(status, "--process hdp needs --method gibbs");
-    return read_count(request, "topics", 1, MOST_TOPICS, &prior->n_topics, status) &&
-           read_count(request, "min-count", 1, MOST_OF_A_WORD, &topics->sieve.min_count, status) &&
-           read_count(request, "top", 1, MOST_TOP, &topics->n_top, status) &&
-           read_count(request, "draws", 1, MOST_PASSES, &topics->n_draws, status) &&
-           read_count(request, "thin", 1, MOST_PASSES, &topics->thin, status) &&
-           read_count(request, "warmup", 1, MOST_PASSES, &topics->n_warmup, status);
+    return kind_count(request, "topics", 1, MOST_TOPICS, &prior->n_topics, status) &&
+           kind_count(request, "min-count", 1, MOST_OF_A_WORD, &topics->sieve.min_count, status) &&
+           kind_count(request, "top", 1, MOST_TOP, &topics->n_top, status) &&
+           kind_count(request, "draws", 1, MOST_PASSES, &topics->n_draws, status) &&
+           kind_count(request, "thin", 1, MOST_PASSES, &topics->thin, status) &&
+           kind_count(request, "warmup", 1, MOST_PASSES, &topics->n_warmup, status);
 }
 
 static bool read_priors(struct topics *topics, struct arena *arena,
