@@ -71,10 +71,12 @@ def variational() -> Iterator[Result]:
             seconds = median_run(f"{fit} > fit.draws", 3).seconds
             scores = run("bdapredict --new test.csv --type log_lik --summary fit.draws 2>/dev/null")
             ours[method] = seconds, statistics.mean(float(row["mean"]) for row in read_table(scores.output))
-        theirs = peer(f"mix-sklearn.py 20 {min(score for _, score in ours.values())} data.csv test.csv")
+        goal, patience = min(score for _, score in ours.values()), 1 + 4 * max(ours.values())[0]
+        theirs = peer(f"mix-sklearn.py 20 {goal} {patience} data.csv test.csv")
+        outcome = "gave up at " if theirs["seconds"] >= patience else ""
         for method, (seconds, score) in ours.items():
             yield Result(f"{method}, 20 sticks, {n_rows} x {d}", seconds, "scikit-learn", theirs["seconds"],
-                         f"held-out log score {score:.4f} and {theirs['score']:.4f}")
+                         f"held-out log score {score:.4f} and {outcome}{theirs['score']:.4f}")
 
 
 main({"finite": finite, "process": process, "variational": variational})

@@ -127,7 +127,7 @@ def race(n_topics: int, n_words: int, n_documents: int, length: int, slack: floa
     target = best * slack
     job = f"LDA, {n_topics} topics, {n_documents * length} tokens"
     ours, remark = time_to(target, best, corpus, by_bda, 16, 10)
-    rivals = [("MALLET", by_mallet, 25), ("gensim", by_gensim, 2)]
+    rivals = [("MALLET", by_mallet, 25), ("gensim", by_gensim, 1)]
     if not shutil.which("mallet"):
         print(f"{job}: MALLET, the faster peer, is not on the PATH and so was not raced", flush=True)
         del rivals[0]

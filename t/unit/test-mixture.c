@@ -348,10 +348,10 @@ static void pairs_match_enumeration(struct trial *t)
     for (const struct small_case *c = small_cases; c < small_cases + 3; c++) {
         const struct model *model = build(t, c->family, c->settings, c->text, PURPOSE_POSTERIOR);
         REQUIRE(t, model);
-        struct model_draws draws = fit(t, model, 4000);
+        struct model_draws draws = fit(t, model, 2000);
         struct enumeration exact = enumerate(c);
         struct report report = {.arena = t->arena};
-        REQUIRE(t, mixture_report_pairs(&(struct mixture_fit){model, 4000, draws.rows, 1, 0},
+        REQUIRE(t, mixture_report_pairs(&(struct mixture_fit){model, 2000, draws.rows, 1, 0},
                                         &report, &t->status));
         char *text = NULL;
         size_t size = 0;

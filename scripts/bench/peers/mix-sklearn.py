@@ -1,8 +1,9 @@
 #!/usr/bin/python3
-"""usage: mix-sklearn.py STICKS SCORE TRAIN TEST
+"""usage: mix-sklearn.py STICKS SCORE PATIENCE TRAIN TEST
 
 The CPU time that scikit-learn's variational Dirichlet process needs to come within 0.002 of a mean
-held-out log score, or to finish its usual 100 iterations. Reading and scoring are not counted."""
+held-out log score, or to finish its usual 100 iterations. It gives up after PATIENCE seconds.
+Reading and scoring are not counted."""
 
 import sys
 import time
@@ -11,13 +12,13 @@ import warnings
 import numpy
 from sklearn.mixture import BayesianGaussianMixture
 
-sticks, goal = int(sys.argv[1]), float(sys.argv[2]) - 0.002
-train, test = (numpy.loadtxt(path, delimiter=",", skiprows=1, ndmin=2) for path in sys.argv[3:])
+sticks, goal, patience = int(sys.argv[1]), float(sys.argv[2]) - 0.002, float(sys.argv[3])
+train, test = (numpy.loadtxt(path, delimiter=",", skiprows=1, ndmin=2) for path in sys.argv[4:])
 warnings.simplefilter("ignore")
 model = BayesianGaussianMixture(n_components=sticks, max_iter=2, warm_start=True, random_state=1,
                                 weight_concentration_prior=1)
 seconds, score, iterations = 0.0, -numpy.inf, 0
-while score < goal and iterations < 100:
+while score < goal and iterations < 100 and seconds < patience:
     # fit() ends with a further E step for the labels, which a single long fit would make only once.
     start = time.process_time()
     model.fit(train)
