@@ -11,7 +11,6 @@ enum { UPPER, LOWER, LOG_LIK, N_VALUES };
 
 struct transform {
     const struct cases *cases;
-    bool by_mass; /* the likelihood is the step of the CDF, and costs less than a second call */
     bool leave_out;
     double *at[2];   /* for each observation, the ends of what is known of it: lower < Y <= upper */
     double *cdf[2];  /* the predictive CDF there */
@@ -19,19 +18,37 @@ struct transform {
     double *pareto_k;
 };
 
+/* A 0 takes the bottom of the unit interval, and a 1 the top. */
+VECTORIZED static void split_binary(size_t count, const double *y, const double *log_lik,
+                                    double *lower, double *upper)
+{
+    SIMD
+    for (size_t i = 0; i < count; i++) {
+        double mass = exp(log_lik[i]);
+        lower[i] = y[i] * (1 - mass);
+        upper[i] = lower[i] + mass;
+    }
+}
+
 static void fill(void *context, void *workspace, size_t first, size_t count, struct random *random,
                  double *out)
 {
     const struct transform *transform = context;
     const struct model_methods *methods = transform->cases->replay->model->methods;
+    const struct observations *seen = &transform->cases->replay->model->observations;
     double *lower = out + LOWER * count, *log_lik = out + LOG_LIK * count;
-    methods->cdf(workspace, first, count, transform->at[UPPER] + first, out);
-    if (transform->leave_out || transform->by_mass)
+    if (transform->leave_out || seen->discrete)
         methods->evaluate(workspace, QUANTITY_LOG_LIK, first, count, random, log_lik);
-    if (transform->by_mass)
+    if (seen->binary && !seen->above) {
+        split_binary(count, seen->y + first, log_lik, lower, out);
+        return;
+    }
+    methods->cdf(workspace, first, count, transform->at[UPPER] + first, out);
+    if (seen->discrete) /* the likelihood is the step of the CDF, and costs less than a second call
+                         */
         for (size_t i = 0; i < count; i++)
             lower[i] = fmax(out[i] - exp(log_lik[i]), 0);
-    else if (transform->cases->replay->model->observations.above)
+    else if (seen->above)
         methods->cdf(workspace, first, count, transform->at[LOWER] + first, lower);
     else
         vector_copy(count, out, lower);
@@ -67,7 +84,6 @@ static struct transform transform_new(struct arena *arena, const struct cases *c
     const struct draws *draws = &cases->replay->draws;
     size_t n = seen->n_rows;
     struct transform transform = {cases,
-                                  seen->discrete,
                                   leave_out,
                                   {NEW(arena, double, n), NEW(arena, double, n)},
                                   {NEW(arena, double, n), NEW(arena, double, n)},
