@@ -44,10 +44,13 @@ static bool check_settings(struct tool *tool, const struct settings *s)
     struct status *status = &tool->status;
     if (s->new_path && s->axes.count)
         return MISUSE(status, "give either --new or --grid");
-    if (!s->new_path && (s->table.names || s->table.na || s->embed))
-        return MISUSE(status, "--names, --na and --embed-data concern the file of --new");
-    if (s->summary ? s->embed : s->stats || s->format)
-        return MISUSE(status, "--stats and --format need --summary, and --embed-data excludes it");
+    const struct idle_rule rules[] = {
+        {"names", !s->new_path, "without --new"},      {"na", !s->new_path, "without --new"},
+        {"embed-data", !s->new_path, "without --new"}, {"embed-data", s->summary, "on a summary"},
+        {"stats", !s->summary, "without --summary"},   {"format", !s->summary, "without --summary"},
+    };
+    if (!tool_refuse_idle(tool, LENGTH(rules), rules))
+        return false;
     if (s->new_path && text_equal(s->new_path, "-") &&
         (!tool->operands.count || strings_find(&tool->operands, "-") >= 0))
         return MISUSE(status, "the draws and the new rows cannot both come from standard input");

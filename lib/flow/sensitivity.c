@@ -94,6 +94,15 @@ static bool weigh(struct arena *arena, struct study *study, struct status *statu
     return true;
 }
 
+/* ((1 + gap) log(1 + gap) + (1 - gap) log(1 - gap)) / 2. Its series is cheaper, and cancels less.
+ */
+static double divergence_at(double gap)
+{
+    double x = gap * gap;
+    return x < 0.01 ? x * (1. / 2 + x * (1. / 12 + x * (1. / 30 + x * (1. / 56 + x / 90))))
+                    : ((1 + gap) * log1p(gap) + (1 - gap) * log1p(-gap)) / 2;
+}
+
 /* The cumulative Jensen-Shannon distance (Nguyen and Vreeken 2015) between two weightings of the
  * sorted values, by their lower tails or by their upper ones. */
 static double tail_distance(size_t n, const double *sorted, const uint32_t *order, const double *a,
@@ -106,8 +115,7 @@ static double tail_distance(size_t n, const double *sorted, const uint32_t *orde
         p += a[order[i]];
         q += b[order[i]];
         if (p > 0 && q > 0) {
-            double gap = (p - q) / (p + q);
-            divergence += width * (p * log1p(gap) + q * log1p(-gap));
+            divergence += width * (p + q) * divergence_at((p - q) / (p + q));
             bound += width * (p + q);
         }
     }

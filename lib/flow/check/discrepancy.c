@@ -25,15 +25,16 @@ struct vector {
 struct inputs {
     struct strings names;
     size_t *places;
+    size_t twin; /* the first group with the same names, whose calculation serves it too */
 };
 
 struct checker {
     void *workspace;
-    struct calculation **calculations; /* for each group */
-    size_t *slots;                     /* for each group and expression */
+    struct calculation **calculations; /* for each group that is its own twin */
+    size_t *slots;                     /* for each such group and expression */
 
-    /* The variables, and then columns over the rows: the means, the data, and the response for each
-     * copy of a row. */
+    /* The variables, and then columns over the rows: the means if they are used, the data, and the
+     * response for each copy of a row. */
     double *values;
 };
 
@@ -147,7 +148,7 @@ static size_t place_of(const struct comparison *comparison, struct vector vector
 {
     const struct model *model = comparison->model;
     size_t column = vector.column;
-    if (vector.origin != FROM_MEAN)
+    if (vector.origin != FROM_MEAN && comparison->uses_means)
         column += model_width(model, QUANTITY_MEAN);
     if (vector.origin == FROM_RESPONSE)
         column += comparison->n_data + copy * model_width(model, QUANTITY_RESPONSE);
@@ -182,6 +183,22 @@ static struct inputs find_inputs(const struct comparison *comparison, size_t gro
     return inputs;
 }
 
+/* A calculation for each of many small groups would not stay in the cache. */
+static void find_twins(const struct comparison *comparison)
+{
+    struct arena *scratch = arena_new();
+    struct index *lists = index_new(scratch);
+    size_t n_firsts = 0, *firsts = NEW(scratch, size_t, comparison->cases->groups.count);
+    for (size_t g = 0; g < comparison->cases->groups.count; g++) {
+        const char *list = strings_join(scratch, &comparison->inputs[g].names, ",", SIZE_MAX);
+        size_t number = index_add(lists, list, strlen(list));
+        if (number == n_firsts)
+            firsts[n_firsts++] = g;
+        comparison->inputs[g].twin = firsts[number];
+    }
+    arena_free(scratch);
+}
+
 static bool checker_start(const struct comparison *comparison, struct checker *checker,
                           struct status *status)
 {
@@ -203,6 +220,8 @@ static bool checker_start(const struct comparison *comparison, struct checker *c
             column[i] = comparison->data[k][seen->positions[i]];
     }
     for (size_t g = 0; g < n_groups; g++) {
+        if (comparison->inputs[g].twin != g)
+            continue;
         checker->calculations[g] = calculation_new(arena, &comparison->inputs[g].names);
         for (size_t e = 0; e < texts->count; e++)
             if (!calculation_add_number(checker->calculations[g], texts->items[e],
@@ -238,12 +257,14 @@ static void calculate(const struct comparison *comparison, const struct checker 
     size_t n_expressions = comparison->result->expressions.count;
     for (size_t g = 0; g < cases->groups.count; g++) {
         const struct inputs *inputs = &comparison->inputs[g];
-        double *row = calculation_row(checker->calculations[g]);
+        struct calculation *calculation = checker->calculations[inputs->twin];
+        const size_t *slots = checker->slots + inputs->twin * n_expressions;
+        double *row = calculation_row(calculation);
         for (size_t j = 0; j < inputs->names.count; j++)
             row[j] = checker->values[inputs->places[j]];
-        calculation_run(checker->calculations[g]);
-        for (size_t e = g * n_expressions; e < (g + 1) * n_expressions; e++)
-            out[e * cases->replay->draws.n_draws + draw] = row[checker->slots[e]];
+        calculation_run(calculation);
+        for (size_t e = 0; e < n_expressions; e++)
+            out[(g * n_expressions + e) * cases->replay->draws.n_draws + draw] = row[slots[e]];
     }
 }
 
@@ -302,6 +323,7 @@ bool discrepancies_find(struct arena *arena, const struct cases *cases, bool rep
     choose_names(&comparison);
     for (size_t g = 0; g < cases->groups.count; g++)
         comparison.inputs[g] = find_inputs(&comparison, g);
+    find_twins(&comparison);
     for (size_t i = 0; i < n_workers; i++)
         if (!checker_start(&comparison, &comparison.checkers[i], status))
             return false;
