@@ -2,12 +2,13 @@
 #ifndef POST_SERIES_PRIVATE_H
 #define POST_SERIES_PRIVATE_H
 
+#include "num/select.h"
 #include "num/sort.h"
 #include "post/series.h"
 
 /* What is computed at most once for each variable. */
 struct memo {
-    bool sorted, folded, scaled, ranked, tailed, averaged, centred;
+    bool sorted, binned, folded, scaled, ranked, tailed, averaged, centred;
     double mean, range, variance; /* the variance is that of `scaled`, and divides by n */
     double rhat, ess_bulk, ess_tail, ess_mean, mcse_mean;
 };
@@ -16,8 +17,9 @@ struct series {
     size_t n_draws, n_chains;
     const double *all_weights; /* the largest is 1; NULL if there are none */
     struct sorter *sorter;
-    struct mixing *mixing; /* NULL if the order of the draws says nothing */
-    double *scores;        /* the normal score of each rank; NaN until they are needed */
+    struct selector *selector; /* NULL if ranks or weights will want a whole sort anyway */
+    struct mixing *mixing;     /* NULL if the order of the draws says nothing */
+    double *scores;            /* the normal score of each rank; NaN until they are needed */
 
     /* The loaded variable, without its NaNs. */
     enum series_state state;

@@ -28,6 +28,7 @@ struct series *series_new(struct arena *arena, size_t n_draws, size_t n_chains,
         .n_chains = n_chains,
         .all_weights = log_weights ? new_weights(arena, n_draws, log_weights) : NULL,
         .sorter = sorter_new(arena, n_draws),
+        .selector = n_chains || log_weights ? NULL : selector_new(arena, n_draws),
         .mixing = length >= SHORTEST_CHAIN ? mixing_new(arena, n_chains, length) : NULL,
         .scores = NEW(arena, double, n_draws + 1),
         .sorted = new_ranking(arena, n_draws),
@@ -198,7 +199,11 @@ static double quantile_of(const struct series *series, const struct ranking *ran
 
 double series_quantile(struct series *series, double p)
 {
-    return quantile_of(series, series_sorted(series), p);
+    struct memo *memo = &series->memo;
+    if (series->selector && series->state == SERIES_VARIES && !memo->sorted && !memo->binned)
+        memo->binned = selector_load(series->selector, series->n, series->x);
+    return memo->binned && !memo->sorted ? selector_quantile(series->selector, p)
+                                         : quantile_of(series, series_sorted(series), p);
 }
 
 /* The distances fall towards the median from both ends, so a merge sorts them. */
@@ -208,8 +213,8 @@ const struct ranking *series_folded(struct series *series)
     if (series->memo.folded)
         return folded;
     series->memo.folded = true;
+    const double *values = series_sorted(series)->values;
     double median = series_quantile(series, 0.5);
-    const double *values = series->sorted.values;
     folded->count = isfinite(median) ? series->n : 0;
     for (size_t left = folded->count, low = 0; left--;) {
         size_t high = low + left;

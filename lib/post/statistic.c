@@ -110,10 +110,19 @@ bool statistics_parse(struct arena *arena, const char *list, struct statistics *
     return true;
 }
 
+/* Without ranks at hand, quartiles cost much less than a mad. */
+static double rough_spread(struct series *series)
+{
+    const double normal_range = 1.349;
+    return isnan(series_ess_bulk(series))
+               ? (series_quantile(series, 0.75) - series_quantile(series, 0.25)) / normal_range
+               : series_mad(series);
+}
+
 /* Only its leading digit matters. Where the error is unknown, a hundredth of the spread serves. */
 static double rough_error(struct series *series, enum rounding rounding)
 {
-    double spread = rounding == AS_QUANTILE ? series_mad(series) : 0;
+    double spread = rounding == AS_QUANTILE ? rough_spread(series) : 0;
     double error = spread > 0 ? spread / sqrt(series_ess_bulk(series)) : series_mcse_mean(series);
     return isnan(error) ? (spread > 0 ? spread : series_sd(series)) / 100 : error;
 }

@@ -1,6 +1,7 @@
 #include "expect.h"
 
 #include "num/autocovariance.h"
+#include "num/select.h"
 #include "num/sort.h"
 
 #include <string.h>
@@ -51,6 +52,26 @@ static void sorting_is_stable_for_any_values(struct trial *t)
     }
 }
 
+static void selected_quantiles_are_the_sorted_ones(struct trial *t)
+{
+    enum { MOST = 1000 };
+    struct selector *selector = selector_new(t->arena, MOST);
+    double x[MOST], sorted[MOST];
+    for (int shape = 0; shape < N_SHAPES - 1; shape++) {
+        for (size_t n = 10; n <= MOST; n *= 10) {
+            for (size_t i = 0; i < n; i++)
+                sorted[i] = x[i] = draw(&t->random, shape);
+            sort_doubles(n, sorted);
+            REQUIRE(t, selector_load(selector, n, x));
+            for (int k = 0; k <= 20; k++)
+                EXPECT(t, selector_quantile(selector, k / 20.0) ==
+                              sorted_quantile(n, sorted, k / 20.0));
+        }
+    }
+    EXPECT(t, !selector_load(selector, 2, (double[]){-1e308, 1e308}));
+    EXPECT(t, !selector_load(selector, 2, (double[]){0, 5e-324}));
+}
+
 static void the_transform_agrees_with_direct_sums(struct trial *t)
 {
     enum { N_RUNS = 3, RUN = 101 };
@@ -62,5 +83,7 @@ static void the_transform_agrees_with_direct_sums(struct trial *t)
     EXPECT_NEAR(t, autocovariance_at(1, 3, (double[]){1, -3, 2}, 1), -3, 0);
 }
 
-const struct test tests[] = {
-    TEST(sorting_is_stable_for_any_values), TEST(the_transform_agrees_with_direct_sums), {0}};
+const struct test tests[] = {TEST(sorting_is_stable_for_any_values),
+                             TEST(selected_quantiles_are_the_sorted_ones),
+                             TEST(the_transform_agrees_with_direct_sums),
+                             {0}};

@@ -286,6 +286,27 @@ static bool is_plain(const struct block *block)
     return !block->zero_log_odds && !is_truncated(block->rows->likelihood);
 }
 
+VECTORIZED static void invert_logits(size_t count, const double *logits, double *out)
+{
+    SIMD
+    for (size_t i = 0; i < count; i++)
+        out[i] = inv_logit(logits[i]);
+}
+
+/* Turn chances into outcomes. The first byte of a uniform settles all but one in 256. */
+static void toss(size_t count, struct random *random, double *chances)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++, bits >>= 8) {
+        bits = i % 8 ? bits : random_bits(random);
+        double rest = 256 * chances[i] - (double)(bits & 255);
+        if (fabs(rest - 0.5) >= 0.5)
+            chances[i] = rest > 0.5;
+        else if (!isnan(rest))
+            chances[i] = random_uniform(random) < rest;
+    }
+}
+
 static void predict_plainly(const struct block *block, struct random *random, double *out)
 {
     const struct dist *dist = block->methods->dist;
@@ -296,6 +317,12 @@ static void predict_plainly(const struct block *block, struct random *random, do
             random_normals(random, count, out);
         for (size_t i = 0; i < count; i++)
             out[i] = !(sigma[i] > 0) ? NAN : random ? mu[i] + sigma[i] * out[i] : mu[i];
+        return;
+    }
+    if (dist == &dist_bernoulli_logit) {
+        invert_logits(count, mu, out);
+        if (random)
+            toss(count, random, out);
         return;
     }
     for (size_t i = 0; i < count; i++) {
