@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+enum { MOST_RANGES = 100 };
+
 bool statement_is_discrete(const struct statement *statement)
 {
     return statement->kind == STATEMENT_TILDE && node_is(statement->right, NODE_CALL, "discrete");
@@ -32,15 +34,19 @@ static const struct node *spell_range(struct arena *arena, const struct node *ra
     return node_new(arena, NODE_VECTOR, "", count, items, range->place);
 }
 
-static const struct node *spell_ranges(struct arena *arena, const struct node *node,
+static const struct node *spell_ranges(struct arena *arena, const struct node *node, int *n_ranges,
                                        struct status *status)
 {
-    if (node_is(node, NODE_OPERATOR, ":"))
-        return spell_range(arena, node, status);
+    if (node_is(node, NODE_OPERATOR, ":")) {
+        if (++*n_ranges <= MOST_RANGES)
+            return spell_range(arena, node, status);
+        place_fail(&node->place, status, "a list may have at most %d ranges", MOST_RANGES);
+        return NULL;
+    }
     struct node *copy = COPY(arena, struct node, node, 1);
     copy->children = NEW(arena, const struct node *, node->n_children);
     for (size_t i = 0; i < node->n_children; i++)
-        if (!(copy->children[i] = spell_ranges(arena, node->children[i], status)))
+        if (!(copy->children[i] = spell_ranges(arena, node->children[i], n_ranges, status)))
             return NULL;
     return copy;
 }
@@ -48,7 +54,7 @@ static const struct node *spell_ranges(struct arena *arena, const struct node *n
 static bool read_list(struct arena *arena, const struct node *node, struct array *list,
                       struct status *status)
 {
-    const struct node *spelt = spell_ranges(arena, node, status);
+    const struct node *spelt = spell_ranges(arena, node, &(int){0}, status);
     return spelt && constant_array(arena, spelt, NULL, list, status) &&
            ((list->n_rows == 1 && list->n_columns <= DISCRETE_MOST_VALUES &&
              vector_finite(list->n_columns, list->values)) ||
@@ -82,5 +88,6 @@ bool discrete_parse(struct arena *arena, const struct statement *statement,
     }
     double total = vector_sum(n, discrete->masses);
     vector_scale(n, 1 / total, discrete->masses);
-    return total > 0 || FAIL_AT(arguments[1], status, "some weight must be positive");
+    return isnormal(total) ||
+           FAIL_AT(arguments[1], status, "the weights must have a positive, finite sum");
 }
