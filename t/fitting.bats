@@ -168,9 +168,20 @@ line() {
     refuses 1 improper bdasample -f poisson -v y=0,0,0 'y ~ 1; Intercept ~ flat'
     refuses 1 'do not bound sigma' bdasample -v y=1,2 'y ~ 1; Intercept ~ flat; sigma ~ flat'
     refuses 1 'do not bound sd_g' bdasample -v y=1,2,4,3,2,3 -v g=a,a,b,b,c,c 'y ~ (1 | g); sd ~ jeffreys'
+    refuses 1 'do not bound sigma' bdasample -v y=1,2,4,3,2,3 -v t=1,2,3,4,5,6 \
+        'y ~ rw(t); sigma ~ 1; sigma_Intercept ~ flat'
     refuses 1 'fits the response exactly' bdasample -v y=2,4,6,8,10 -v x=1,2,3,4,5 'y ~ x'
     refuses 1 'fits the response exactly' bdasample -v y=3,3,3,3 'y ~ 1'
     refuses 1 'improper, so it cannot be drawn' bdasample --prior-only -v y=1,2 'y ~ 1; sigma ~ flat'
+}
+
+@test "groups with one outcome, and noise that may vanish, take few leaps" {
+    leaps() {
+        bdasample --seed 1 -n 200 "$@" | awk -F, '/^[0-9]/ { n++; sum += $7 } END { print sum / n }'
+    }
+    awk 'BEGIN { print "y,g"; for (i = 0; i < 600; i++) print (i % 30 < 10 || i % 30 > 23 && i % 7 < 3) "," i % 30 }' >walls.csv
+    near "$(leaps -f bernoulli 'y ~ (1 | g)' walls.csv)" 5 4
+    near "$(leaps -v y=1,2,4,3,2,3,5,4 -v t=1,2,3,4,5,6,7,8 -v f=a,b,a,b,a,b,a,b 'y ~ rw(t); sigma ~ f')" 50 49
 }
 
 @test "a response that cannot be computed with is refused" {

@@ -11,6 +11,7 @@
 enum {
     MOST_CLIMBING_STEPS = 500,
     MOST_WARPS = 40,
+    HOPELESS_DEPTH = 50,
     COMBINGS = 2,
     MOST_ACROSS_RIDGE = 10,
     MOST_PROBES = 300,
@@ -185,6 +186,19 @@ static void scale_by_slopes(struct chart *chart)
             fmin(chart->target->spread[i], 1 / sqrt(fabs(chart->gradient[i])));
 }
 
+/* A mode that is far below the target's centre has no mass, and would only trap the chain. */
+static struct optimum climb(struct chart *chart)
+{
+    const struct target *target = chart->target;
+    size_t steps = target->has_false_mode ? 0 : MOST_CLIMBING_STEPS;
+    struct optimum mode = maximize(&chart->guide, chart->origin, 1e-4, steps);
+    if (!steps || !(target->log_density(chart->workspace, target->centre, chart->gradient) >
+                    mode.value + HOPELESS_DEPTH + (double)target->dimension / 2))
+        return mode;
+    vector_copy(target->dimension, target->centre, chart->origin);
+    return maximize(&chart->guide, chart->origin, 1e-4, steps);
+}
+
 /* Warp the target's strands if they need it. That moves the mode, and so their shapes. */
 static void comb_strands(struct arena *arena, struct chart *chart, double *top)
 {
@@ -221,8 +235,7 @@ struct chart *chart_new(struct arena *arena, const struct target *target, void *
         .x = arena_vector(arena, d),
         .gradient = arena_vector(arena, d),
         .direction = arena_vector(arena, d)};
-    struct optimum mode = maximize(&chart->guide, chart->origin, 1e-4,
-                                   target->has_false_mode ? 0 : MOST_CLIMBING_STEPS);
+    struct optimum mode = climb(chart);
     chart->has_mode = mode.converged || target->has_false_mode;
     if (!chart->has_mode) {
         vector_copy(d, start, chart->origin);
