@@ -136,7 +136,7 @@ def race(n_topics: int, n_words: int, n_documents: int, length: int, slack: floa
         yield Result(job, ours, name, theirs, f"to perplexity {target:.0f}: {remark}; {their_remark}")
     for method, process in ("svi", "lda"), ("gibbs", "hdp"):
         cost = run(f"bdatopics -m {method} --process {process} -k {n_topics * (2 if process == 'hdp' else 1)} --seed 1 "
-                   f"-j 1 -c 1 -n 6 --thin 1 --warmup {3 if method == 'svi' else 64} train.txt >fit 2>/dev/null")
+                   f"-j 1 -c 1 -n 6 --thin 1 --warmup {3 if method == 'svi' else 200} train.txt >fit 2>/dev/null")
         found = len(read_table(run("bdatopics --show topics fit").output))
         yield Result(f"{process} by {method}, the same corpus", cost.seconds, "LDA above", ours,
                      f"{found} topics, {cost.megabytes:.0f} MB")
