@@ -36,7 +36,7 @@ def race(n_rows: int, n_columns: int, rank: int) -> Iterator[Result]:
 
 def gaps() -> Iterator[Result]:
     """scikit-learn's PCA takes no missing cells, so the baseline is our own point estimate."""
-    for n_rows in 1000, 10_000:
+    for n_rows in 500, 5000:
         simulate(n_rows, 30, 5, 0.2)
         ours, point = (run(f"bdapca {options} data.csv > fit.draws").seconds for options in ("", "-m ml"))
         yield Result(f"Bayesian PCA, {n_rows} x 30, a fifth missing", ours, "-m ml", point, "")

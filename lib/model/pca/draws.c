@@ -172,6 +172,8 @@ static void judge_unthinned(struct arena *arena, const struct run *run, const st
     for (size_t v = 0; v < model->n_main; v++) {
         for (size_t i = 0; i < total; i++)
             column[i] = run->unthinned[i * model->n_main + v];
+        if (v == PCA_N_FACTORS && vector_variance(total, column) < 2 * PCA_RARE)
+            continue;
         series_load(series, column);
         verdict_add_variable(&verdict, model->variables.items[v], series);
     }
@@ -209,10 +211,12 @@ bool pca_sample(const struct model *model, struct arena *arena,
                     MOST_VALUES);
     size_t total = options->n_chains * options->n_draws;
     bool is_long = options->n_draws * options->thin >= FAIR_TRIAL;
-    struct run run = {pca, options, is_long ? pca_try_sweeps(&pca->pilot) : pca->pilot.n_sweeps,
-                      .rows = NEW(arena, double, total * model->variables.count)};
     /* Few draws from a long chain cannot vouch for it, so the chain itself is judged. */
     draws->independent = is_long && options->n_draws < FAIR_TRIAL;
+    struct run run = {pca, options,
+                      is_long ? pca_try_sweeps(&pca->pilot, draws->independent)
+                              : pca->pilot.n_sweeps,
+                      .rows = NEW(arena, double, total * model->variables.count)};
     if (draws->independent)
         run.unthinned = arena_vector(arena, options->n_chains * FAIR_TRIAL * model->n_main);
     progress_start(&run.progress, "sampling", total, status);

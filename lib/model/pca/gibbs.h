@@ -193,6 +193,7 @@ struct pca_pilot {
     struct pca_point point;
     size_t usual_factors;
     size_t n_sweeps; /* that make draws roughly independent */
+    size_t n_fewest; /* that do so but for rare changes in the number of factors */
 };
 
 /* Both are false if rounding defeats them. The second is closed in form if no cell is missing. */
@@ -201,7 +202,10 @@ bool pca_pilot_run(struct arena *arena, const struct pca_summary *summary, struc
 bool pca_maximise(struct arena *arena, const struct pca_pilot *pilot, struct pca_point *point,
                   struct pca_spectrum *spectrum);
 
-/* The pilot's sweeps for a draw, or more if a trial of them mixes slowly. */
-size_t pca_try_sweeps(const struct pca_pilot *pilot);
+/* Below this variance, changes in the number of factors are too rare for their pace to matter. */
+#define PCA_RARE 0.1
+
+/* The pilot's sweeps for an iteration, or more if a trial of them mixes slowly. */
+size_t pca_try_sweeps(const struct pca_pilot *pilot, bool thinned);
 
 #endif

@@ -78,16 +78,18 @@ static size_t guess_factors(const struct pca_posterior *posterior)
 
 /* The weakest factor forgets its past at the rate of the power method, and gaps slow it further.
  * The number of factors is slower still, and gets more sweeps where they are cheap. */
-static size_t count_sweeps(const struct pca_posterior *posterior, size_t q)
+static void count_sweeps(struct pca_pilot *pilot)
 {
+    const struct pca_posterior *posterior = &pilot->posterior;
+    size_t q = pilot->usual_factors;
     const struct pca_summary *summary = posterior->summary;
     double rest = pca_spectrum_rest(posterior, q) / (double)(posterior->spectrum.n_axes - q);
     double memory = q ? rest / fmax(posterior->spectrum.variances[q - 1] - rest, 0) : 0;
     double needed = (pca_is_crowded(summary, q) + 1 + 3 * memory) / pca_share_seen(summary);
-    size_t sweeps = (size_t)fmin(needed, MOST_SWEEPS);
+    pilot->n_fewest = (size_t)fmin(needed, MOST_SWEEPS);
     size_t cheap = CHEAP_WORK / ((summary->n_rows + summary->n_columns + q) * (q + 2));
     bool jumps = posterior->prior.least < posterior->prior.most;
-    return jumps ? MAX(sweeps, MAX(2, MIN(cheap, CHEAP_SWEEPS))) : sweeps;
+    pilot->n_sweeps = MAX(pilot->n_fewest, jumps ? MAX(2, MIN(cheap, CHEAP_SWEEPS)) : 1);
 }
 
 /* The numbers of factors since the chain last showed a trend. */
@@ -139,7 +141,7 @@ bool pca_pilot_run(struct arena *arena, const struct pca_summary *summary, struc
     }
     pilot->usual_factors = tally_usual(&tally);
     posterior->prior.most = MIN(prior.most, tally.highest + SPARE_FACTORS);
-    pilot->n_sweeps = count_sweeps(posterior, pilot->usual_factors);
+    count_sweeps(pilot);
     pca_point_copy(&chain->point, &pilot->point);
     arena_free(scratch);
     return sound;
@@ -154,27 +156,29 @@ static double memory_of(size_t n, const double *x)
     return steps ? 4 * vector_variance(n, x) * (double)(n - 1) / steps - 1 : 1;
 }
 
-size_t pca_try_sweeps(const struct pca_pilot *pilot)
+size_t pca_try_sweeps(const struct pca_pilot *pilot, bool thinned)
 {
+    size_t n_sweeps = thinned ? pilot->n_fewest : pilot->n_sweeps;
     struct arena *scratch = arena_new();
     struct pca_chain *chain = pca_chain_new(scratch, &pilot->posterior);
     struct random random = random_stream(0, 1);
     double factors[TRIAL_DRAWS], variances[TRIAL_DRAWS];
     pca_point_copy(&pilot->point, &chain->point);
     for (size_t i = 0; i < TRIAL_DRAWS; i++) {
-        for (size_t sweep = 0; sweep < pilot->n_sweeps; sweep++)
+        for (size_t sweep = 0; sweep < n_sweeps; sweep++)
             pca_sweep(chain, &random);
         factors[i] = (double)chain->point.n_factors;
         variances[i] = log(chain->point.variance);
     }
     arena_free(scratch);
-    double memory = fmax(memory_of(TRIAL_DRAWS, factors), memory_of(TRIAL_DRAWS, variances));
-    double wanted = (double)pilot->n_sweeps * memory / BEARABLE_MEMORY;
+    double memory = memory_of(TRIAL_DRAWS, variances);
+    if (!thinned || vector_variance(TRIAL_DRAWS, factors) > PCA_RARE)
+        memory = fmax(memory, memory_of(TRIAL_DRAWS, factors));
+    double wanted = (double)n_sweeps * memory / BEARABLE_MEMORY;
     const struct pca_summary *summary = pilot->posterior.summary;
     size_t d = summary->n_columns,
            affordable = TRIED_WORK / ((summary->n_rows + d) * d * (pilot->usual_factors + 1));
-    return MAX(pilot->n_sweeps,
-               (size_t)fmin(round(wanted), (double)MIN(affordable, MOST_TRIED_SWEEPS)));
+    return MAX(n_sweeps, (size_t)fmin(round(wanted), (double)MIN(affordable, MOST_TRIED_SWEEPS)));
 }
 
 bool pca_maximise(struct arena *arena, const struct pca_pilot *pilot, struct pca_point *point,

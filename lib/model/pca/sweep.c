@@ -12,6 +12,8 @@
 
 #include <math.h>
 
+enum { MOST_PASSES = 6 };
+
 static const double STRIDE = 2.4; /* sds: the best for a random walk on a line */
 
 struct pca_chain *pca_chain_new(struct arena *arena, const struct pca_posterior *posterior)
@@ -58,6 +60,15 @@ static void draw_precisions(struct pca_chain *chain, struct random *random)
             prior->relevance_rate + pca_square(point, k) / (2 * point->variance), random);
 }
 
+static void rotate(size_t n, size_t stride, double c, double s, double *u, double *v)
+{
+    for (size_t i = 0; i < n * stride; i += stride) {
+        double first = u[i];
+        u[i] = c * first + s * v[i];
+        v[i] = c * v[i] - s * first;
+    }
+}
+
 /* A Metropolis step on the angle of two factors in their plane, which only the prior sees. Twice
  * the angle is von Mises, with a concentration that turning leaves alone. */
 static void turn(struct pca_chain *chain, size_t k, size_t l, struct random *random)
@@ -71,11 +82,10 @@ static void turn(struct pca_chain *chain, size_t k, size_t l, struct random *ran
     double c = cos(angle), s = sin(angle);
     if (log(random_uniform(random)) > 2 * s * (across * c - along * s))
         return;
-    for (size_t j = 0; j < point->n_columns; j++) {
-        double first = u[j];
-        u[j] = c * first + s * v[j];
-        v[j] = c * v[j] - s * first;
-    }
+    size_t width = point->n_factors + 1;
+    rotate(point->n_columns, 1, c, s, u, v);
+    rotate(width, 1, c, s, chain->gram + k * width, chain->gram + l * width);
+    rotate(width, width, c, s, chain->gram + k, chain->gram + l);
 }
 
 /* Each factor's part shows in its own row of each Cholesky factor. */
@@ -270,10 +280,8 @@ static void stretch(struct pca_chain *chain, size_t k, struct random *random)
         gram[m * width + k] *= g;
 }
 
-static void update(struct pca_chain *chain, struct random *random)
+static void expand(struct pca_chain *chain, struct random *random)
 {
-    draw_scores(chain, random);
-    draw_loadings(chain, random);
     for (size_t k = 1; k <= chain->point.n_factors; k++) {
         double length = pca_square(&chain->point, k);
         for (size_t l = 0; l <= chain->point.n_factors; l++)
@@ -283,16 +291,34 @@ static void update(struct pca_chain *chain, struct random *random)
     }
 }
 
-void pca_sweep(struct pca_chain *chain, struct random *random)
+static void update(struct pca_chain *chain, struct random *random)
 {
-    pca_jump(chain, random);
+    draw_scores(chain, random);
+    draw_loadings(chain, random);
+    expand(chain, random);
+}
+
+static void shuffle_prior(struct pca_chain *chain, struct random *random)
+{
     draw_precisions(chain, random);
     size_t q = chain->point.n_factors;
     for (size_t k = 0; q > 1 && k < q; k++)
         turn(chain, k + 1, (k + 1 + random_below(random, q - 1)) % q + 1, random);
-    if (pca_is_crowded(chain->posterior->summary, q))
+}
+
+/* With more columns than cases, the prior holds each shear to a part of its range. */
+void pca_sweep(struct pca_chain *chain, struct random *random)
+{
+    const struct pca_summary *summary = chain->posterior->summary;
+    pca_jump(chain, random);
+    shuffle_prior(chain, random);
+    if (pca_is_crowded(summary, chain->point.n_factors))
         step_noise(chain, random);
     update(chain, random);
+    for (size_t pass = MIN(summary->n_columns / summary->n_cases, MOST_PASSES); pass--;) {
+        shuffle_prior(chain, random);
+        expand(chain, random);
+    }
 }
 
 void pca_climb(struct pca_chain *chain)
