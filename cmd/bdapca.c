@@ -61,7 +61,7 @@ static struct strings model_settings(struct tool *tool, const struct settings *s
     struct strings list = {0};
     kind_add_setting(arena, &list, "select", columns);
     kind_add_setting(arena, &list, "omit", s->omit);
-    kind_add_setting(arena, &list, "k",
+    kind_add_setting(arena, &list, "factors",
                      tool_was_given(tool, "factors") ? text_format(arena, "%zu", s->n_factors)
                                                      : NULL);
     kind_add_count(arena, &list, "max-factors", s->most_factors);

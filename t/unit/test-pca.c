@@ -290,7 +290,7 @@ static void likelihoods_are_multivariate_normal(struct trial *t)
 static void strays_gain_as_patterns_do(struct trial *t)
 {
     struct planted planted;
-    REQUIRE(t, plant(t, (struct plan){"two chunks", 37, 20, 7, 2, 0.2}, "k=7", 1, &planted));
+    REQUIRE(t, plant(t, (struct plan){"two chunks", 37, 20, 7, 2, 0.2}, "factors=7", 1, &planted));
     const struct pca_pilot *pilot = &planted.pca->pilot;
     struct pca_summary plain = planted.pca->summary;
     EXPECT(t, plain.n_strays > 32);
@@ -315,7 +315,7 @@ static void the_maximum_has_no_slope(struct trial *t)
     const double step = 1e-5;
     for (size_t p = 0; p < LENGTH(plans); p++) {
         struct planted planted;
-        REQUIRE(t, plant(t, plans[p], "k=2 maximise=yes", 1, &planted));
+        REQUIRE(t, plant(t, plans[p], "factors=2 maximise=yes", 1, &planted));
         double *row = planted.fit.rows;
         for (size_t v = 0; v < planted.pca->model.variables.count; v++) {
             double rise = 0, kept = row[v];
@@ -335,7 +335,7 @@ static void loadings_are_aligned(struct trial *t)
 {
     enum { DRAWS = 200, D = 8, RANK = 3 };
     struct planted planted;
-    REQUIRE(t, plant(t, (struct plan){"plain", 2000, D, RANK, 3, 0}, "k=3", DRAWS, &planted));
+    REQUIRE(t, plant(t, (struct plan){"plain", 2000, D, RANK, 3, 0}, "factors=3", DRAWS, &planted));
     const struct pca *pca = planted.pca;
     const struct pca_spectrum *spectrum = &pca->pilot.posterior.spectrum;
     double noise = vector_mean(D - RANK, spectrum->variances + RANK), column[DRAWS];

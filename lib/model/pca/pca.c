@@ -1,7 +1,6 @@
 /* From a request to a model: its scales, its number of factors and its variables. */
 #include "model/pca/parts.h"
 
-#include "io/number.h"
 #include "model/kinds.h"
 #include "num/vector.h"
 
@@ -21,20 +20,6 @@ static const double WIDEST_SD = 1e100; /* and its inverse; squares must have roo
 
 static const struct model_methods methods = {
     .sample = pca_sample, .load = pca_load, .evaluate = pca_evaluate};
-
-/* Leaves the count alone if the setting is absent. */
-static bool read_count(const struct model_request *request, const char *name, size_t *count,
-                       struct status *status)
-{
-    const char *text = kind_setting(request, name);
-    double value;
-    if (!text)
-        return true;
-    if (!number_parse(text, &value) || value < 0 || value > MOST_FACTORS || value != floor(value))
-        return MISUSE(status, "%s is %s, but factors are limited to %d", name, text, MOST_FACTORS);
-    *count = (size_t)value;
-    return true;
-}
 
 /* The mean and sd of those values that are there. */
 static bool measure(struct arena *arena, size_t n, const double *values, double *mean, double *sd)
@@ -92,8 +77,9 @@ static bool bound_factors(const struct model_request *request, const struct pca 
     *least = 0;
     *most = request->stored ? pca->most
                             : MAX(USUAL_LEAST_ROOM, MIN(USUAL_LOADINGS / d, USUAL_MOST_ROOM));
-    if (!read_count(request, "k", least, status) || !read_count(request, "k", most, status) ||
-        (!request->stored && !read_count(request, "max-factors", most, status)))
+    if (!kind_count(request, "factors", 0, MOST_FACTORS, least, status) ||
+        !kind_count(request, "factors", 0, MOST_FACTORS, most, status) ||
+        (!request->stored && !kind_count(request, "max-factors", 0, MOST_FACTORS, most, status)))
         return false;
     if (*least > limit)
         return FAIL(status,
