@@ -86,12 +86,12 @@ check-sanitized:
 
 # One file a run: clang-tidy's analyser carries state from one file to the next. Its search of each
 # function is cut short, which makes it several times faster.
-$(BUILD)/tidy/%: %.c $(BUILD)/obj/%.o .clang-tidy
+$(BUILD)/tidy/%.passed: %.c $(BUILD)/obj/%.o .clang-tidy
 	clang-tidy --quiet $< -- $(BDA_CPPFLAGS) -std=c11 -fopenmp-simd -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang max-nodes=20000
 	@mkdir -p $(@D) && touch $@
 
-lint: $(SOURCES:%.c=$(BUILD)/tidy/%)
+lint: $(SOURCES:%.c=$(BUILD)/tidy/%.passed)
 	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
 	shellcheck $(SCRIPTS)
 	mandoc -Tlint -Wwarning $(PAGES)
