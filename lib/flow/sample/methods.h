@@ -71,10 +71,10 @@ struct sample_method {
     const char *name;
     sample_function *run;
     const char *options; /* the long names of those that only some methods take, between commas */
-    enum purpose purpose;
     const struct kernel_type *kernel; /* of a method that is a chain of one */
-    bool rebuilds;                    /* the model, for other purposes */
-    bool priors_only;                 /* the model has no likelihood */
+    enum purpose purpose;
+    bool rebuilds;    /* the model, for other purposes */
+    bool priors_only; /* the model has no likelihood */
 };
 
 extern const struct sample_method sample_methods[]; /* ends with {0} */

@@ -33,7 +33,8 @@ static inline bool forecast_has_outcome(const struct forecasts *forecasts, size_
 {
     if (forecasts->kind == FORECAST_CLASSES)
         return forecasts->classes.outcomes[row] >= 0;
-    return !isnan(forecasts->y ? forecasts->y[row] : forecasts->log_score[row]);
+    const double *outcomes = forecasts->y ? forecasts->y : forecasts->log_score;
+    return outcomes && !isnan(outcomes[row]);
 }
 
 struct forecast_source {
