@@ -25,13 +25,13 @@ def predict() -> float:
 
 
 def check() -> float:
-    return np.mean(sum((rng.random(m.shape) < m).sum(0) for m in map(means, BLOCKS)) >= y.sum())
+    return float(np.mean(sum((rng.random(m.shape) < m).sum(0) for m in map(means, BLOCKS)) >= y.sum()))
 
 
 def sensitivity() -> float:
     """Power-scaling starts from these sums, so this is the least that it can cost."""
     signed = x * (1 - 2 * y)[:, None]
-    return -np.mean(sum(np.log1p(np.exp(signed[rows] @ b.T)).sum(0) for rows in BLOCKS))
+    return float(-np.mean(sum(np.log1p(np.exp(signed[rows] @ b.T)).sum(0) for rows in BLOCKS)))
 
 
 for job in predict, check, sensitivity:
