@@ -21,7 +21,7 @@ def means(rows: slice) -> np.ndarray:
 
 def predict() -> float:
     parts = [(m.mean(1), m.std(1), np.quantile(m, (0.05, 0.95), axis=1)) for m in map(means, BLOCKS)]
-    return parts[0][0][0]
+    return float(parts[0][0][0])
 
 
 def check() -> float:
