@@ -24,7 +24,7 @@ UNITS := $(UNIT_SOURCES:t/unit/%.c=$(BUILD)/unit/%)
 PAGES := $(wildcard man/*.[157])
 DATA := $(filter-out %/out $(patsubst %/,%,$(wildcard data/*/)),$(wildcard data/* data/*/*))
 SHIPPED = Makefile README NEWS COPYING .ci .clang-format .clang-tidy cmd lib man scripts t $(DATA)
-SCRIPTS := $(filter-out scripts/bench,$(wildcard scripts/* t/*.bats --jobs $$(nproc) --no-parallelize-within-files t/*.bash)) .ci/run
+SCRIPTS := $(filter-out scripts/bench,$(wildcard scripts/* t/*.bats t/*.bash)) .ci/run
 
 BINDIR = $(DESTDIR)$(PREFIX)/bin
 LIBDIR = $(DESTDIR)$(PREFIX)/lib/bda
@@ -79,7 +79,7 @@ $(BUILD)/unit/%.passed: $(BUILD)/unit/%
 	@touch $@
 
 check: all $(UNITS:=.passed)
-	BDA_BUILD=$(abspath $(BUILD)) bats t
+	BDA_BUILD=$(abspath $(BUILD)) bats --jobs $$(nproc) --no-parallelize-within-files t
 
 check-sanitized:
 	$(MAKE) check BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
@@ -98,6 +98,7 @@ lint: $(SOURCES:%.c=$(BUILD)/tidy/%.passed)
 	MYPYPATH=scripts/bench mypy --strict --cache-dir=$(BUILD)/mypy --no-site-packages --ignore-missing-imports \
 		--explicit-package-bases scripts/bench
 	scripts/check-layers
+	scripts/check-assertions
 
 install: all
 	install -D -m 755 -t '$(BINDIR)' $(TOOLS)

@@ -5,7 +5,8 @@ load helpers
 
 copy_analysis() {
     cp -r "$DATA/roaches" "$DATA/roaches.csv" .
-    cd roaches && rm -rf out
+    cd roaches
+    rm -rf out
 }
 
 @test "it builds in parallel, and rebuilds only what a change touches" {

@@ -94,7 +94,7 @@ agrees() {
     plants=(-r 12 --sizes '20,40' --pointwise 'weight ~ group' "$DATA/plants.csv")
     study -j 1 "${plants[@]}" >one
     study -j 3 "${plants[@]}" | cmp - one
-    study -m laplace "${plants[@]}" | cut -d, -f1-4 | cmp - <(cut -d, -f1-4 one)
+    study -m laplace "${plants[@]}" | cut -d, -f1-4 | same - <(cut -d, -f1-4 one)
     [[ $(bdaplot-ascii one) == *'sigma'*'40'*envelope* ]]
     [[ $(coin 'y ~ binomial(n, p); p ~ beta(1, 1)' | bdaplot-ascii) == *'nominal 0.9'* ]]
 }

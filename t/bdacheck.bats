@@ -41,7 +41,7 @@ KNOWN='Intercept ~ normal(0, 1e-9); sigma ~ constant(1)'
     near "$(cell zeros p_value <s)" 0 0
     near "$(bdacheck f --pit | cell 262 p_value)" 0 1e-6
     bdacheck f -j 3 | cmp - s
-    bdacheck f --pit --loo --pointwise -j 3 2>notes | cmp - <(bdacheck f --pit --loo --pointwise -j 1)
+    bdacheck f --pit --loo --pointwise -j 3 2>notes | same - <(bdacheck f --pit --loo --pointwise -j 1)
     grep -q 'Pareto k above' notes
 }
 
@@ -61,7 +61,8 @@ KNOWN='Intercept ~ normal(0, 1e-9); sigma ~ constant(1)'
     near "$(cell 2000 p_value <s)" 0.55 0.45
     near "$(bdacheck f --coverage --loo | cell 0.9 coverage)" 0.9 0.02
     bdacheck f --pit | cmp - s
-    [[ $(bdacheck f --pit --seed 2) != "$(<s)" ]]
+    bdacheck f --pit --seed 2 >reseeded
+    run -1 cmp -s reseeded s
 }
 
 @test "the PIT of a truncated Poisson uses its normalised mass" {

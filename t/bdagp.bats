@@ -64,7 +64,7 @@ wave() {
     bdagp -m map -n 1 'y ~ x' far.csv | bdacalc 'l = lengthscale / 1e3; s = 1e9 * sigma' >far
     near "$(mean_of l <far)" "$(mean_of lengthscale <fit)" 0.01
     near "$(mean_of s <far)" "$(mean_of sigma <fit)" 1e-4
-    cmp <(bdagp --seed 1 -n 50 -j 1 'y ~ x' d.csv) <(bdagp --seed 1 -n 50 -j 2 'y ~ x' d.csv)
+    same <(bdagp --seed 1 -n 50 -j 1 'y ~ x' d.csv) <(bdagp --seed 1 -n 50 -j 2 'y ~ x' d.csv)
 }
 
 @test "exact data with duplicates are interpolated" {

@@ -46,7 +46,7 @@ mean() {
     for options in -k2 --process=py -mcavi; do
         bdamix --seed 1 -c 2 -n 30 -j 2 $options x d.csv >joint
         for k in 1 2; do bdamix --seed 1 -n 30 -j 1 --chain $k $options x d.csv; done >apart
-        cmp <(grep '^[0-9]' joint) <(grep '^[0-9]' apart)
+        same <(grep '^[0-9]' joint) <(grep '^[0-9]' apart)
         bdadiag apart >/dev/null
     done
 }
@@ -96,7 +96,7 @@ mean() {
     groups 30:0:1 20:12:1 >d.csv
     mix --process mfm '. - group' d.csv >fit
     bdamix --show clusters fit >found
-    cmp <(cut -d, -f2 found | sed 1d) <(cut -d, -f2 d.csv | sed 1d)
+    same <(cut -d, -f2 found | sed 1d) <(cut -d, -f2 d.csv | sed 1d)
     near "$(bdamix --show counts --min-size 20 fit | cell 2 n_large)" 0.9 0.1
     near "$(bdamix --show pairs fit | sed -n 's/^1,50,//p')" 0 0.01
     near "$(bdamix --show density fit |

@@ -97,7 +97,7 @@ gap() {
     refuses 2 'run bdanet again' bdasample <f
     fit 'y ~ x' -m nuts --hidden 2 --activation tanh -n 50 --warmup 60 --max-depth 6 -c 2 d.csv >g
     fit 'y ~ x' -m nuts --hidden 2 --activation tanh -n 50 --warmup 60 --max-depth 6 --chain 2 d.csv |
-        grep '^2,' | cmp - <(grep '^2,' g)
+        grep '^2,' | same - <(grep '^2,' g)
     near "$(bdaloo --criterion waic g | cell g n)" 30 0
     fit 'y ~ x; scale ~ constant(3)' --prior-only --hidden 2 -n 5 d.csv | bdadiag >s
     near "$(cell 'scale[2]' mean <s)" 3 0
@@ -123,7 +123,9 @@ gap() {
 }
 
 @test "the example compares every method, and draws cold-posterior curves" {
-    cp -r "$DATA/networks" . && cd networks && rm -rf out
+    cp -r "$DATA/networks" .
+    cd networks
+    rm -rf out
     tiny=(SHARE=0.15 OPTIONS='--hidden 4 -n 40' TEMPERATURES='0.1 1' ensemble_OPTIONS='--members 2'
         multiswag_OPTIONS='--members 2' sgld_OPTIONS='-c 1 --steps 30' nuts_OPTIONS='-c 1 --warmup 20 --max-depth 3')
     own_make "${tiny[@]}" SETS=diabetes

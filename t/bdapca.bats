@@ -40,7 +40,7 @@ mean() {
 @test "the draws depend on neither threads nor the other chains" {
     bdapca --seed 2 -n 20 -j 1 --scale "$DATA/air.csv" >one
     bdapca --seed 2 -n 20 -j 2 --scale "$DATA/air.csv" | cmp - one
-    bdapca --seed 2 -n 20 --chain 3 --scale "$DATA/air.csv" | grep '^3,' | cmp - <(grep '^3,' one)
+    bdapca --seed 2 -n 20 --chain 3 --scale "$DATA/air.csv" | grep '^3,' | same - <(grep '^3,' one)
 }
 
 @test "wide draws are few, and raise no false alarm" {

@@ -58,7 +58,7 @@ widest() {
     for plot in 'hist fit.draws' 'ppc-rootogram replicates.draws' 'ribbon grid.draws' \
         'line cover.csv' 'compare compare.csv' 'khat khat.csv' 'reliability rates.csv' \
         'coverage study.csv'; do
-        diff <(bdaplot-ascii "${plot% *}" "${plot#* }") <(bdaplot-ascii < <(cat "${plot#* }"))
+        same <(bdaplot-ascii "${plot% *}" "${plot#* }") <(bdaplot-ascii < <(cat "${plot#* }"))
     done
     [[ $(rows 'fruit,n/fig,3/plum,6' | bdaplot-ascii) == *'plum |'*'####'* ]]
 }
@@ -191,11 +191,11 @@ widest() {
     bdasample 'weight ~ group' "$DATA/plants.csv" --seed 1 >labels.draws
     for type in response mean; do
         bdapredict labels.draws --type "$type" --summary >summary.csv
-        diff <(bdaplot-ascii ribbon summary.csv) <(bdaplot-ascii ribbon group summary.csv)
+        same <(bdaplot-ascii ribbon summary.csv) <(bdaplot-ascii ribbon group summary.csv)
     done
     rows g,x,mean/a,1,5/a,2,5/b,1,7/b,2,7 >flat.csv
     rows g,x,mean/a,3,3/a,1,1/a,6,6/a,2,2/a,4,4/a,5,5/b,9,1 >scattered.csv
     for table in flat.csv scattered.csv; do
-        diff <(bdaplot-ascii ribbon "$table") <(bdaplot-ascii ribbon x "$table")
+        same <(bdaplot-ascii ribbon "$table") <(bdaplot-ascii ribbon x "$table")
     done
 }

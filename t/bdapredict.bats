@@ -57,7 +57,7 @@ values() {
     awk -F, '$1 != $2 || $1 == $3 { exit 1 }' v
     near "$(awk -F, '{ s += ($1 - $3)^2 } END { print s / NR }' v)" 2 0.2
     near "$(awk -F, '{ s += $1 } END { print s / NR }' v)" 20.4 0.2
-    bdapredict f -t mean -v d=B -v s=F | values | cmp - <(cut -d, -f3 v)
+    bdapredict f -t mean -v d=B -v s=F | values | same - <(cut -d, -f3 v)
 }
 
 @test "group effects are kept, zeroed, renewed or averaged over" {
@@ -132,18 +132,25 @@ values() {
     rows y,t/1,1/-1,2/0,3/2,7/4,8 >d.csv
     fit -n 3000 'y ~ 0 + rw(t); sd ~ constant(2); sigma ~ constant(1e-4)' d.csv |
         bdapredict -t mean -v t=12,4,-8 --summary >s
-    near "$(cell 1 mean <s)" 4 0.15 && near "$(cell 1 sd <s)" 4 0.1
-    near "$(cell 2 mean <s)" 0.5 0.06 && near "$(cell 2 sd <s)" 1.732 0.05
-    near "$(cell 3 mean <s)" 1 0.2 && near "$(cell 3 sd <s)" 6 0.15
+    near "$(cell 1 mean <s)" 4 0.15
+    near "$(cell 1 sd <s)" 4 0.1
+    near "$(cell 2 mean <s)" 0.5 0.06
+    near "$(cell 2 sd <s)" 1.732 0.05
+    near "$(cell 3 mean <s)" 1 0.2
+    near "$(cell 3 sd <s)" 6 0.15
     fit -n 3000 'y ~ ar(t); Intercept ~ normal(0, 1e-6); ar ~ constant(0.5); sigma ~ constant(1)' d.csv >f
     bdapredict f -v t=10,8 --summary >s
-    near "$(cell 1 mean <s)" 1 0.04 && near "$(cell 1 sd <s)" 1.118 0.03
-    near "$(cell 2 mean <s)" 0 0.04 && near "$(cell 2 sd <s)" 1.155 0.03
+    near "$(cell 1 mean <s)" 1 0.04
+    near "$(cell 1 sd <s)" 1.118 0.03
+    near "$(cell 2 mean <s)" 0 0.04
+    near "$(cell 2 sd <s)" 1.155 0.03
     near "$(bdapredict f -t log_lik -v t=9 -v y=2 --summary | cell 1 mean)" -0.918939 1e-5
     fit -n 3000 'y | se(1e-4) ~ 0 + ar(t); ar ~ constant(0.5); sderr ~ constant(1)' d.csv |
         bdapredict -t link -v t=10,0 --summary >s
-    near "$(cell 1 mean <s)" 1 0.04 && near "$(cell 1 sd <s)" 1.118 0.03
-    near "$(cell 2 mean <s)" 0.5 0.04 && near "$(cell 2 sd <s)" 1 0.03
+    near "$(cell 1 mean <s)" 1 0.04
+    near "$(cell 1 sd <s)" 1.118 0.03
+    near "$(cell 2 mean <s)" 0.5 0.04
+    near "$(cell 2 sd <s)" 1 0.03
 }
 
 @test "prior draws give prior predictions, and weights are carried on" {
@@ -158,9 +165,11 @@ values() {
     fit -n 60 -f bernoulli 'switched ~ dist' "$DATA/wells.csv" >f
     bdapredict f -j 1 >one
     bdapredict f -j 3 | cmp - one
-    bdapredict f -j 3 --summary | cmp - <(bdapredict f -j 1 --summary)
-    fit -n 60 --chain 2 -f bernoulli 'switched ~ dist' "$DATA/wells.csv" | bdapredict | grep ^2, | cmp - <(grep ^2, one)
-    [[ $(bdapredict f --seed 2 | values | cksum) != "$(values <one | cksum)" ]]
+    bdapredict f -j 3 --summary | same - <(bdapredict f -j 1 --summary)
+    fit -n 60 --chain 2 -f bernoulli 'switched ~ dist' "$DATA/wells.csv" | bdapredict | grep ^2, | same - <(grep ^2, one)
+    bdapredict f --seed 2 | values >reseeded
+    values <one >usual
+    run -1 cmp -s reseeded usual
 }
 
 @test "the data must be the fit's, and the draws must have their model" {
@@ -168,7 +177,7 @@ values() {
     refuses 1 "-d FILE, or fit with -E" bdapredict piped
     bdapredict piped -v x=2 >/dev/null
     bdapredict piped -d d.csv >p
-    rows y,x/1,1/2,3/4,4 | fit -E 'y ~ x' | bdapredict | values | cmp - <(values <p)
+    rows y,x/1,1/2,3/4,4 | fit -E 'y ~ x' | bdapredict | values | same - <(values <p)
     rows y,x/1,1/2,3/4,5 >other.csv
     refuses 1 "values differ" bdapredict piped -d other.csv
     refuses 1 "these are predictions" bdapredict p

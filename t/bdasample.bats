@@ -20,7 +20,7 @@ column() {
     done
     grep -q '^# default-prior: Intercept ~ normal(' draws
     grep -qx '.chain,.iteration,lp__,accept_stat__,stepsize__,treedepth__,n_leapfrog__,divergent__,energy__,b_Intercept,b_dist' draws
-    run ! grep -q '^#.*16\.826' draws
+    run -1 grep -q '^#.*16\.826' draws
     bdasample -E -n 10 -f bernoulli 'switched ~ dist' wells.csv | grep '^#.*16\.826' >/dev/null
 }
 
@@ -28,21 +28,23 @@ column() {
     sleep_fit --seed 1 >draws
     sed -n 's/^# \(model\|default-prior\): //p' draws >model
     bdasample --seed 2 --model model "$DATA/sleep.csv" >again
-    run ! grep default-prior again
+    run -1 grep default-prior again
     near "$(bdadiag again | cell sigma mean)" "$(bdadiag draws | cell sigma mean)" 0.2
 }
 
 @test "a seed fixes the bytes, whatever the threads and the locale" {
     sleep_fit --seed 3 -n 3000 -j 1 >one
     LC_ALL=de_DE.UTF-8 sleep_fit --seed 3 -n 3000 -j 3 | cmp - one
-    [[ $(sleep_fit -n 200 | cksum) != $(sleep_fit -n 200 | cksum) ]]
+    sleep_fit -n 200 >first
+    sleep_fit -n 200 >second
+    run -1 cmp -s first second
 }
 
 @test "chains run apart make the joint run" {
     for k in 1 2 3 4; do sleep_fit --seed 3 --chain $k; done >apart
     sleep_fit --seed 3 >joint
-    diff <(grep '^[0-9]' apart) <(grep '^[0-9]' joint)
-    diff <(bdadiag apart) <(bdadiag joint)
+    same <(grep '^[0-9]' apart) <(grep '^[0-9]' joint)
+    same <(bdadiag apart) <(bdadiag joint)
     cat apart apart >twice
     refuses 1 chain bdadiag twice
 }

@@ -5,7 +5,8 @@ load helpers
 QUICK=(--seed 1 -c 2 -n 10 --thin 2 --warmup 64)
 
 setup_file() {
-    cd "$BATS_FILE_TMPDIR" && cp "$DATA/news.csv" .
+    cd "$BATS_FILE_TMPDIR"
+    cp "$DATA/news.csv" .
     bdatopics -k 4 "${QUICK[@]}" news.csv >fit 2>/dev/null
 }
 
@@ -90,9 +91,9 @@ leaders() {
 @test "threads do not matter, and a chain alone has the same rows" {
     cd "$BATS_FILE_TMPDIR"
     bdatopics -k 4 "${QUICK[@]}" -j 1 news.csv 2>/dev/null | cmp - fit
-    diff <(bdatopics -k 4 "${QUICK[@]}" --chain 2 news.csv 2>/dev/null | grep -v '^#') \
+    same <(bdatopics -k 4 "${QUICK[@]}" --chain 2 news.csv 2>/dev/null | grep -v '^#') \
         <(grep '^[.2]' fit)
-    diff <(bdatopics --show documents -j 1 fit) <(bdatopics --show documents -j 2 fit)
+    same <(bdatopics --show documents -j 1 fit) <(bdatopics --show documents -j 2 fit)
 }
 
 @test "other tools predict and cross-validate words" {

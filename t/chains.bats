@@ -144,7 +144,7 @@ tall() {
         "${fit[@]}" -c 2 -j 1 >joint 2>/dev/null
         "${fit[@]}" -c 2 -j 2 2>/dev/null | cmp - joint
         { "${fit[@]}" --chain 1 && "${fit[@]}" --chain 2; } 2>/dev/null >parts
-        cmp <(grep '^[12],' parts) <(grep '^[12],' joint)
+        same <(grep '^[12],' parts) <(grep '^[12],' joint)
         bdadiag parts >/dev/null
     done
 }

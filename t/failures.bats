@@ -5,7 +5,8 @@
 load helpers
 
 setup_file() {
-    cd "$BATS_FILE_TMPDIR" && cp "$DATA"/*.csv .
+    cd "$BATS_FILE_TMPDIR"
+    cp "$DATA"/*.csv .
     bdasample --seed 1 -n 200 'weight ~ group' plants.csv >fit 2>/dev/null
     bdapredict fit >predictions
 }
@@ -50,7 +51,7 @@ for_each() {
 }
 
 @test "there is a command for every tool" {
-    diff <(printf '%s\n' "${COMMANDS[@]%% *}" | sort -u) <(basename -s .c "$ROOT"/cmd/*.c | sort)
+    same <(printf '%s\n' "${COMMANDS[@]%% *}" | sort -u) <(basename -s .c "$ROOT"/cmd/*.c | sort)
 }
 
 on_full_disk() {

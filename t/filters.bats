@@ -19,8 +19,8 @@ logistics() {
     bdacalc 'twice = 2 * b_g[a,b]' 'up = twice > 0; twice + 1' "$FIT" >out
     grep -qx '1,1,-5.24,0.9,0.5,2,3,0,7,4,-0.924,1.604,NA,-1.848,0,-0.848' out
     grep -q 'z__\[1\],twice,up,twice+1$' out
-    diff <(grep '^#' "$FIT") <(grep '^#' out | grep -v '^# step: bdacalc \|^# derived')
-    diff <(grep '^[12]' "$FIT") <(grep '^[12]' out | cut -d, -f1-13)
+    same <(grep '^#' "$FIT") <(grep '^#' out | grep -v '^# step: bdacalc \|^# derived')
+    same <(grep '^[12]' "$FIT") <(grep '^[12]' out | cut -d, -f1-13)
     [[ $(rows 'x;note/1,50;=a,b/;"c"' | bdacalc 'y = 2 * x' | body) == \
         ".chain,.iteration,x,note,y/1,1,1.50,\"'=a,b\",3/1,2,NA,c,NA" ]]
 }
@@ -72,7 +72,7 @@ logistics() {
 
 @test "filtered chains still concatenate" {
     for k in 1 2; do bdadraws --chain $k "$FIT" | bdacalc 'v = sigma^2'; done | bdadraws >joint
-    diff <(grep -v '^#' joint) <(bdacalc 'v = sigma^2' "$FIT" | grep -v '^#')
+    same <(grep -v '^#' joint) <(bdacalc 'v = sigma^2' "$FIT" | grep -v '^#')
     refuses 1 'repeated' bdadraws "$FIT" "$FIT"
 }
 
@@ -112,8 +112,8 @@ logistics() {
     bdadraws --resample 3000 --seed 1 weighted >out
     near "$(bdadiag out | cell x mean)" 1 0.01
     grep -qx .chain,.iteration,x out
-    cmp out <(bdadraws --resample 3000 --seed 1 weighted)
-    cmp <(bdadraws --resample 5 "$FIT") <(bdadraws --resample 5 "$FIT")
+    same out <(bdadraws --resample 3000 --seed 1 weighted)
+    same <(bdadraws --resample 5 "$FIT") <(bdadraws --resample 5 "$FIT")
     logistics | refuses 1 'unreliable' bdadraws --reweight '2 * x'
     logistics | bdadraws --reweight '2 * x' --force | grep '^# pareto_k: 1'
     refuses 1 'is NA at iteration 1 of chain 1' bdadraws --reweight 'z__[1]' "$FIT"
@@ -121,7 +121,7 @@ logistics() {
 }
 
 @test "bdadraws writes plain and long CSV" {
-    diff <(grep -v '^#' "$FIT") <(bdadraws -t csv "$FIT")
+    same <(grep -v '^#' "$FIT") <(bdadraws -t csv "$FIT")
     [[ $(rows '@a,b__,c,.log_weight/1.0,2,3,-1' | bdadraws -t long | body) == \
         ".chain,.iteration,.log_weight,variable,value/1,1,-1,'@a,1.0/1,1,-1,c,3" ]]
 }
@@ -130,7 +130,7 @@ logistics() {
     bdacalc 'm[1,1] = 1; m[2,1] = 2; n[2] = 3; n_2 = 1 / 0' "$FIT" | bdadraws -t cmdstan -o c
     grep -qx 'lp__,.*,energy__,b_Intercept,b_g_a_b,sigma,z.1,m.1.1,m.2.1,n_2,n_2_2' c-2.csv
     grep -qx -- '-5.30,0.9,0.5,2,3,0,7,5,1.965,1.473,nan,1,2,3,inf' c-2.csv
-    diff <(bdadiag -V sigma "$FIT") <(bdadraws c-1.csv c-2.csv | bdadiag -V sigma)
+    same <(bdadiag -V sigma "$FIT") <(bdadraws c-1.csv c-2.csv | bdadiag -V sigma)
     refuses 1 '--output PREFIX' bdadraws -t cmdstan "$FIT"
     rows 'x,.log_weight/1,0' | refuses 1 '--resample' bdadraws -t cmdstan
 }
@@ -139,7 +139,7 @@ logistics() {
     { seq -s, -f 'v%g' 20 && for cell in -1.50 -1+x NA '' '"a,b"' ' 2 '; do
         echo "$cell,$(seq -s, 19)"
     done; } >wide.csv
-    diff <(bdadraws -V v1 --to long wide.csv) <(bdadraws --to long wide.csv | grep -E 'variable|,v1,')
+    same <(bdadraws -V v1 --to long wide.csv) <(bdadraws --to long wide.csv | grep -E 'variable|,v1,')
     [[ $(bdadraws -V v1 wide.csv | grep -v '^#' | cut -d, -f3- | paste -sd/) == "v1/-1.50/'-1+x/NA/NA/\"a,b\"/2" ]]
     seq -s, 18 >>wide.csv
     refuses 1 'this row has 18 cells' bdadraws -V v1 wide.csv

@@ -102,7 +102,8 @@ line() {
 }
 
 @test "the posterior scales with the response" {
-    line | fit 'y ~ x' && mv summary unit
+    line | fit 'y ~ x'
+    mv summary unit
     for scale in 1e-9 1e9; do
         line $scale | fit 'y ~ x'
         same_posterior unit summary $scale
@@ -110,10 +111,12 @@ line() {
 }
 
 @test "weights are repeated rows" {
-    rows y,w/0,9/10,1 | fit 'y | weights(w) ~ 1' && mv summary weighted && mv draws weighted.draws
+    rows y,w/0,9/10,1 | fit 'y | weights(w) ~ 1'
+    mv summary weighted
+    mv draws weighted.draws
     rows y/0/0/0/0/0/0/0/0/0/10 | fit 'y ~ 1'
     same_posterior weighted summary
-    diff <(grep default-prior weighted.draws) <(grep default-prior draws)
+    same <(grep default-prior weighted.draws) <(grep default-prior draws)
 }
 
 @test "an ordinal order is declared, and its levels stay" {
@@ -133,7 +136,8 @@ line() {
 }
 
 @test "the order of the rows does not matter" {
-    fit 'Reaction ~ Days + (1 | Subject)' "$DATA/sleep.csv" && mv summary sorted
+    fit 'Reaction ~ Days + (1 | Subject)' "$DATA/sleep.csv"
+    mv summary sorted
     { head -n 1 "$DATA/sleep.csv" && tail -n +2 "$DATA/sleep.csv" | sort; } |
         fit 'Reaction ~ Days + (1 | Subject)'
     same_posterior sorted summary
@@ -198,9 +202,9 @@ line() {
     awk 'BEGIN { print "x,y"; for (i = 0; i < 200; i++) print i "," sin(i / 2) + sin(i * i) / 5 }' |
         fit -n 300 -c 2 'y ~ gp(x)'
     near "$(stat sigma mean)" 0.14 0.03
-    run ! grep basis notes
+    run -1 grep basis notes
     fit -n 300 -c 2 'Reaction ~ gp(Days) + (1 | Subject)' "$DATA/sleep.csv"
-    run ! grep basis notes
+    run -1 grep basis notes
 }
 
 @test "effects that could interpolate the response leave it its noise" {

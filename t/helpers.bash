@@ -29,8 +29,20 @@ cell() {
 # near GOT WANT WITHIN
 near() {
     awk -v got="$1" -v want="$2" -v within="$3" '
-        BEGIN { exit !(got ~ /^-?[0-9.]/ && got - want <= within + 0 && want - got <= within + 0) }' ||
-        { echo "got '$1', wanted $2 within $3" >&2 && false; }
+        BEGIN { exit !(got ~ /^-?[0-9.]/ && want ~ /^-?[0-9.]/ &&
+                       got - want <= within + 0 && want - got <= within + 0) }' ||
+        { echo "got '$1', wanted '$2' within $3" >&2 && false; }
+}
+
+# same FILE <(COMMAND) expects equal texts. Two failures would be equal too, so the command must
+# succeed and write something.
+same() {
+    local maker=$! second
+    second=$(mktemp -p "$BATS_TEST_TMPDIR")
+    cat "$2" >"$second"
+    diff "$1" "$second" >&2 || return
+    [[ -s $second ]] || { echo 'both texts are empty' >&2 && return 1; }
+    wait "$maker"
 }
 
 # refuses STATUS TEXT COMMAND... expects that status, and a message that holds the text.

@@ -113,7 +113,7 @@ LINE='weight ~ group; Intercept ~ normal(4, 3); b ~ normal(0, 2); sigma ~ consta
         bdasample --seed 1 -n 100 -j 1 -m $method "${COIN[@]}" >one 2>/dev/null
         bdasample --seed 1 -n 100 -j 2 -m $method "${COIN[@]}" 2>/dev/null | cmp - one
     done
-    bdasample --seed 1 -n 100 -m smc --chain 3 "${COIN[@]}" 2>/dev/null | grep '^3,' | cmp - <(grep '^3,' one)
+    bdasample --seed 1 -n 100 -m smc --chain 3 "${COIN[@]}" 2>/dev/null | grep '^3,' | same - <(grep '^3,' one)
 }
 
 @test "every method samples the tempered likelihood, and the tempered posterior" {
@@ -127,7 +127,7 @@ LINE='weight ~ group; Intercept ~ normal(4, 3); b ~ normal(0, 2); sigma ~ consta
     refuses 1 "'tempered'" bdaloo draws
     bdapredict draws >predicted
     [[ $(comment target predicted) == tempered ]]
-    bdasample --seed 1 --temperature 1 "${COIN[@]}" | cmp - <(bdasample --seed 1 "${COIN[@]}")
+    bdasample --seed 1 --temperature 1 "${COIN[@]}" | same - <(bdasample --seed 1 "${COIN[@]}")
 }
 
 @test "a tempered formula is one with weighted rows, though it would integrate its effects out" {

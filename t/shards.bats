@@ -18,8 +18,8 @@ study() {
 @test "chains, folds and replicates from GNU parallel merge into the single run" {
     "${FIT[@]}" >joint
     apart 3 "${FIT[@]}" --chain {} >fit
-    cmp <(bdadiag fit) <(bdadiag joint)
-    cmp <(bdapredict fit) <(bdapredict joint)
+    same <(bdadiag fit) <(bdadiag joint)
+    same <(bdapredict fit) <(bdapredict joint)
 
     bdasample --seed 7 -n 400 'weight ~ 1' "$DATA/plants.csv" >other
     apart 3 bdaloo --kfold 4 --shard {}/3 fit other >folds
@@ -35,7 +35,7 @@ study() {
     bdasample --seed 1 -n 28 -c 1 -v y=0.1,-0.2,0.3,0,0.2,3 -v x=1,2,3,4,5,9 'y ~ x' >fit 2>/dev/null
     for k in 1 2 3; do bdaloo --shard $k/3 fit; done >shards
     grep -q values shards
-    cmp <(bdaloo --pointwise --merge shards fit 2>&1) <(bdaloo --pointwise fit 2>&1)
+    same <(bdaloo --pointwise --merge shards fit 2>&1) <(bdaloo --pointwise fit 2>&1)
 
     bdasample --seed 1 -n 100 -c 1 'weight ~ group' "$DATA/plants.csv" >fit 2>/dev/null
     for k in 1 2 3 4; do bdaloo --group group --shard $k/4 fit; done >shards
@@ -66,7 +66,7 @@ study() {
     for length in 5 30 80 $(($(wc -c <./2) - 3)); do
         head -c "$length" 2 >killed
         refuses 1 'again with --shard 2/3' merge 1 killed 3
-        merge 1 killed 3 2 | cmp - <(study)
+        merge 1 killed 3 2 | same - <(study)
     done
 }
 
@@ -81,7 +81,7 @@ study() {
 
 @test "a lost, killed or foreign chain is named, by readers and by filters" {
     for k in 1 2 3; do "${FIT[@]}" --chain $k >./$k; done
-    "${FIT[@]}" | bdadraws | cmp - <(bdadraws 1 2 3)
+    "${FIT[@]}" | bdadraws | same - <(bdadraws 1 2 3)
     for tool in bdadiag bdadraws bdapredict bdaloo; do
         refuses 1 'chain 3 of 3 is missing' $tool 1 2
         refuses 1 'chain 1 of 3 is missing' $tool <(cat 2 3)

@@ -105,7 +105,7 @@ is() {
     awk 'BEGIN { print "g,y"; for (g = 1; g <= 80; g++) print g "," 5 + g * g % 41 }' >counts.csv
     bdasample --seed 1 -c 2 -n 500 -p 'a ~ exponential(0.2)' -p 'b ~ exponential(1)' \
         'y ~ poisson(rate[g]); rate[g] ~ gamma(a, b)' counts.csv >draws 2>notes
-    run ! grep -q 'several modes' notes
+    run -1 grep -q 'several modes' notes
     near "$(bdadiag draws | cell a mean)" 3.8 0.15
 }
 
@@ -136,7 +136,7 @@ h ~ normal(m[g], s[g]); m[g] ~ normal(mu, tau); s[g] ~ lognormal(ms, ss)
 mu ~ normal(0, 1e4); tau ~ cauchy(0, 5); ms ~ normal(0, 10); ss ~ exponential(1)
 END
     near "$(bdadiag draws | cell tau mean)" 850 80
-    run ! grep -q 'seems to have several modes' notes
+    run -1 grep -q 'seems to have several modes' notes
 }
 
 @test "flat priors are proper however far a predictor is from zero" {
