@@ -14,7 +14,7 @@ column() {
 @test "the stream describes its model, and has Stan's sampler columns" {
     cp "$DATA/wells.csv" .
     bdasample --seed 8 -f bernoulli 'switched ~ dist; b ~ normal(0, 1)' <wells.csv >draws
-    for line in 'bda-draws 1' 'model: switched ~ dist' 'family: bernoulli' 'prior: b ~ normal(0, 1)' \
+    for line in 'bda-draws 2' 'model: switched ~ dist' 'family: bernoulli' 'prior: b ~ normal(0, 1)' \
         'method: nuts' 'target: posterior' 'data: wells.csv' 'seed: 8' 'end: 4000 draws'; do
         grep -qxF "# $line" draws
     done

@@ -38,7 +38,7 @@ cmdstan() {
 }
 
 @test "a later version is refused" {
-    sed '1s/1/2/' "$FIXTURE" >later
+    sed '1s/1/3/' "$FIXTURE" >later
     refuses 1 'later format' bdadiag later
 }
 

@@ -2,6 +2,7 @@
 
 #include "io/cmdstan.h"
 #include "io/draws.h"
+#include "io/migrate.h"
 #include "io/number.h"
 
 #include <ctype.h>
@@ -97,7 +98,7 @@ static enum scan_event read_opening(struct scanner *scanner, const char *comment
         return interrupt_run(scanner, status);
     }
     bool ours = text_starts(comment, OPENING);
-    double version;
+    double version = 0;
     if (ours && !(number_scan(comment + strlen(OPENING), &version) && version <= DRAWS_VERSION)) {
         status_set(status, STATUS_FAILED,
                    "'%.40s' is a later format than this bda reads (%d)\nupgrade bda", comment + 2,
@@ -105,6 +106,7 @@ static enum scan_event read_opening(struct scanner *scanner, const char *comment
         return fail_here(scanner, status);
     }
     open_run(scanner, ours ? RUN_OURS : RUN_CMDSTAN);
+    scanner->version = (int)fmax(version, 1);
     return SCAN_ON;
 }
 
@@ -163,6 +165,8 @@ static enum scan_event read_names(struct scanner *scanner, struct status *status
                    "the stream has lost its column names\nwhen filtering rows, keep that line too");
         return fail_here(scanner, status);
     }
+    if (run->origin == RUN_OURS)
+        migrate_header(&run->header, scanner->version);
     if (run->origin == RUN_CMDSTAN) {
         run->header = cmdstan_translate(&run->settings);
         for (size_t i = 0; i < run->layout.names.count; i++)

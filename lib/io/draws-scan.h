@@ -30,6 +30,7 @@ struct scanner {
     /* The rest is private. */
     struct arena *arena;
     struct record record;
+    int version; /* of this run's format, if it is ours */
     bool partial, any_run, open, named, warmup_marked;
     char *comment;                    /* the last that was read */
     bool pending;                     /* it has not been acted on */

@@ -4,7 +4,7 @@
 
 #include "io/header.h"
 
-enum { DRAWS_VERSION = 1, DRAWS_DIGITS = 12, DRAWS_BLOCK_ROWS = 128 };
+enum { DRAWS_VERSION = 2, DRAWS_DIGITS = 12, DRAWS_BLOCK_ROWS = 128 };
 
 /* The line, after the rows, of a filter that has only then found its input to be altered. */
 #define DRAWS_ALTERED "# target: altered"
