@@ -19,7 +19,7 @@ logistics() {
     bdacalc 'twice = 2 * b_g[a,b]' 'up = twice > 0; twice + 1' "$FIT" >out
     grep -qx '1,1,-5.24,0.9,0.5,2,3,0,7,4,-0.924,1.604,NA,-1.848,0,-0.848' out
     grep -q 'z__\[1\],twice,up,twice+1$' out
-    same <(grep '^#' "$FIT") <(grep '^#' out | grep -v '^# step: bdacalc \|^# derived')
+    same <(grep '^#' "$FIT" | sed 1s,1,2,) <(grep '^#' out | grep -v '^# step: bdacalc \|^# derived')
     same <(grep '^[12]' "$FIT") <(grep '^[12]' out | cut -d, -f1-13)
     [[ $(rows 'x;note/1,50;=a,b/;"c"' | bdacalc 'y = 2 * x' | body) == \
         ".chain,.iteration,x,note,y/1,1,1.50,\"'=a,b\",3/1,2,NA,c,NA" ]]
