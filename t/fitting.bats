@@ -181,7 +181,7 @@ line() {
 
 @test "groups with one outcome, and noise that may vanish, take few leaps" {
     leaps() {
-        bdasample --seed 1 -n 200 "$@" | awk -F, '/^[0-9]/ { n++; sum += $7 } END { print sum / n }'
+        bdasample --seed 1 -n 200 --thin 1 "$@" | awk -F, '/^[0-9]/ { n++; sum += $7 } END { print sum / n }'
     }
     awk 'BEGIN { print "y,g"; for (i = 0; i < 600; i++) print (i % 30 < 10 || i % 30 > 23 && i % 7 < 3) "," i % 30 }' >walls.csv
     near "$(leaps -f bernoulli 'y ~ (1 | g)' walls.csv)" 5 4
