@@ -20,7 +20,8 @@ struct observations {
     struct strings names;   /* of the response's columns, as the model sees them: y, or log(y) */
     struct strings sources; /* the columns of the data that those come from */
     const double *y;        /* column k starts at y + k * n_rows; NaN where it is not known */
-    struct strings labels;  /* if y numbers categories: from 1, or from 0 if it is binary */
+    struct strings labels;  /* if y stands for categories: see category_value */
+    const double *scores;   /* those labels, if they are numbers; or NULL */
     struct strings mean_labels, link_labels; /* of their columns; none if there is just one */
     struct strings groupings;                /* the columns that label groups with effects */
 
@@ -29,7 +30,7 @@ struct observations {
     const double *log_jacobian;  /* add it to a log likelihood for that of the sources */
     const double *above, *up_to; /* censoring: above < Y <= up_to; both NaN in other rows */
 
-    bool discrete;  /* the likelihood is a mass, and y is whole */
+    bool discrete;  /* the likelihood is a mass, and y is whole unless it has scores */
     bool binary;    /* y is 0 or 1 */
     bool has_cdf;   /* the response is one ordered value */
     bool dependent; /* given a draw, rows still depend on each other, and long blocks cost less */
@@ -37,6 +38,21 @@ struct observations {
     size_t most_together; /* rows in one call of `evaluate`; 0 for any number */
     uint64_t fingerprint; /* of the sources' values, with their row numbers and censoring */
 };
+
+/* What y is for category k, from 0: its score; or else its number, from 1 unless y is binary. */
+static inline double category_value(const struct observations *seen, size_t k)
+{
+    return seen->scores ? seen->scores[k] : (double)(k + !seen->binary);
+}
+
+/* The reverse, for a y that is not NaN. */
+static inline size_t category_of(const struct observations *seen, double y)
+{
+    size_t k = 0;
+    while (k + 1 < seen->labels.count && category_value(seen, k) != y)
+        k++;
+    return seen->binary ? (size_t)y : k;
+}
 
 enum quantity {
     QUANTITY_RESPONSE, /* simulated, and never censored: a column for each of the response's */
