@@ -21,7 +21,6 @@ struct observations {
     struct strings sources; /* the columns of the data that those come from */
     const double *y;        /* column k starts at y + k * n_rows; NaN where it is not known */
     struct strings labels;  /* if y stands for categories: see category_value */
-    const double *scores;   /* those labels, if they are numbers; or NULL */
     struct strings mean_labels, link_labels; /* of their columns; none if there is just one */
     struct strings groupings;                /* the columns that label groups with effects */
 
@@ -37,6 +36,7 @@ struct observations {
     bool whole;     /* a block of rows costs as much as all of them */
     size_t most_together; /* rows in one call of `evaluate`; 0 for any number */
     uint64_t fingerprint; /* of the sources' values, with their row numbers and censoring */
+    const double *scores; /* the labels, if they are numbers; or NULL */
 };
 
 /* What y is for category k, from 0: its score; or else its number, from 1 unless y is binary. */
