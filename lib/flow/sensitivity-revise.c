@@ -7,11 +7,16 @@
 #include "flow/stream.h"
 #include "io/history.h"
 #include "lang/parse.h"
+#include "num/special.h"
 #include "num/vector.h"
 #include "post/psis.h"
 #include "post/series.h"
 
-enum { N_PROBES = 200, PROBE_REACH = 8, LEAST_SHARE = 10 };
+enum {
+    LEAST_SHARE = 10,  /* the weights must be worth one draw in so many */
+    SCOUT_DRAWS = 250, /* a chain, in the fit that checks them */
+    MOST_BEYOND = 100  /* one in so many of those may lie beyond the old draws */
+};
 
 static bool same_names(const struct strings *a, const struct strings *b)
 {
@@ -40,31 +45,47 @@ static bool varies(size_t n, const double *rows, size_t width, size_t v)
     return false;
 }
 
-/* No weights can show mass where the old prior had none, so look far around the new mode. */
-static bool is_covered(struct arena *arena, const struct revision *revision)
+/* The log of the new prior over the old. */
+static double *find_log_ratios(struct arena *arena, const struct revision *revision, size_t n,
+                               const double *rows)
+{
+    double *ratios = arena_vector(arena, n), *old = arena_vector(arena, n);
+    find_log_priors(arena, revision->scorer, n, rows, ratios);
+    find_log_priors(arena, revision->replay->model, n, rows, old);
+    vector_axpy(n, -1, old, ratios);
+    return ratios;
+}
+
+/* Weights say nothing of where there are no draws, so a short fit looks there. Mass that the old
+ * draws missed has a greater ratio than any of theirs; if it is remote, than all of them together.
+ */
+static const char *find_missed_mass(struct arena *arena, const struct revision *revision,
+                                    const double *ratios)
 {
     const struct replay *replay = revision->replay;
-    const struct model *model = revision->model;
-    size_t d = model->target.dimension, width = model->variables.count;
-    void *workspace = model->target.workspace_new(model->target.model, arena);
-    double *x = arena_vector(arena, d), *rows = arena_vector(arena, N_PROBES * width);
-    struct random random = random_stream(hash_text(replay->key, "probes"), 0);
-    for (size_t i = 0; i < N_PROBES; i++) {
-        random_normals(&random, d, x);
-        vector_add_scaled(d, model->target.centre, PROBE_REACH * (i + 1.0) / N_PROBES, x, x);
-        model->methods->complete(workspace, x, &random, rows + i * width);
-    }
+    struct sampler_options options =
+        refit_options(&replay->draws.header, hash_text(replay->key, "scout"), replay->threads);
+    options.n_draws = SCOUT_DRAWS;
+    struct refit scout;
+    if (!refit_run(arena, revision->model, &options, &scout, &(struct status){.quiet = true}))
+        return "the weights could not be checked";
+    size_t n = replay->draws.n_draws, width = revision->model->variables.count, n_beyond = 0;
     for (size_t v = 0; v < width; v++)
-        if (varies(N_PROBES, rows, width, v) !=
-            varies(replay->draws.n_draws, replay->rows, width, v))
-            return false;
-    double old[N_PROBES], new[N_PROBES];
-    find_log_priors(arena, replay->model, N_PROBES, rows, old);
-    find_log_priors(arena, revision->scorer, N_PROBES, rows, new);
-    for (size_t i = 0; i < N_PROBES; i++)
-        if (isfinite(new[i]) && !isfinite(old[i]))
-            return false;
-    return true;
+        if (varies(scout.n_draws, scout.rows, width, v) != varies(n, replay->rows, width, v))
+            return "the new priors change the values that the parameters can take";
+    const double rounding = 1e-6;
+    const double *found = find_log_ratios(arena, revision, scout.n_draws, scout.rows);
+    double greatest = -INFINITY, total = log_sum_exp(n, ratios);
+    for (size_t i = 0; i < n; i++)
+        greatest = fmax(greatest, ratios[i]);
+    bool remote = false;
+    for (size_t i = 0; i < scout.n_draws; i++) {
+        n_beyond += found[i] > greatest + rounding;
+        remote |= found[i] > total;
+    }
+    return remote || n_beyond * MOST_BEYOND > scout.n_draws
+               ? "the new posterior has mass where the old draws do not reach"
+               : NULL;
 }
 
 /* Returns why the weights will not do, or NULL. */
@@ -77,21 +98,18 @@ static const char *weigh(struct arena *arena, struct revision *revision)
         return "the new priors change the model's variables";
     if (!revision->model->methods->complete)
         return "this kind of model cannot show that weights would do";
-    if (!is_covered(arena, revision))
-        return "the new priors change the values that the parameters can take";
-    double *ratios = revision->log_weights = arena_vector(arena, n), *old = arena_vector(arena, n);
-    find_log_priors(arena, revision->scorer, n, replay->rows, ratios);
-    find_log_priors(arena, replay->model, n, replay->rows, old);
-    for (size_t i = 0; i < n; i++)
-        ratios[i] += (log_base ? log_base[i] : 0) - old[i];
+    const double *ratios = find_log_ratios(arena, revision, n, replay->rows);
+    revision->log_weights = COPY(arena, double, ratios, n);
+    if (log_base)
+        vector_axpy(n, 1, log_base, revision->log_weights);
     struct psis *psis = psis_new(arena, n);
-    revision->pareto_k = psis_smooth(psis, ratios, NAN);
+    revision->pareto_k = psis_smooth(psis, revision->log_weights, NAN);
     revision->ess = weights_ess(n, psis_weights(psis));
     if (revision->pareto_k > psis_threshold(n) && !(revision->ess > 0.99 * (double)n))
         return text_format(arena, "the weights have a Pareto k of %.2f", revision->pareto_k);
     if (revision->ess < (double)n / LEAST_SHARE)
         return text_format(arena, "the weights are worth only %.0f draws", revision->ess);
-    return NULL;
+    return find_missed_mass(arena, revision, ratios);
 }
 
 static bool are_priors(const struct revision *revision, struct status *status)

@@ -19,40 +19,39 @@ static const char **cells_of(struct arena *arena, const struct table *table, siz
     return cells;
 }
 
-static size_t source_of(const struct model *model, const struct table *table, size_t k)
+static size_t source_of(const struct observations *seen, const struct table *table, size_t k)
 {
-    return (size_t)table_find(table, model->observations.sources.items[k]);
+    return (size_t)table_find(table, seen->sources.items[k]);
 }
 
-static bool declare_categories(struct arena *arena, const struct model *model, struct table *table,
-                               struct status *status)
+static bool declare_categories(struct arena *arena, const struct observations *seen,
+                               struct table *table, struct status *status)
 {
-    size_t column = source_of(model, table, 0);
+    size_t column = source_of(seen, table, 0);
     struct labels labels;
     if (!table_labels(arena, table, column, &labels, status))
         return false;
     struct header list = {.arena = arena};
-    header_add_labels(&list, "levels", &model->observations.labels);
+    header_add_labels(&list, "levels", &seen->labels);
     const char *levels =
         text_format(arena, "%s=%s", table->names.items[column], header_get(&list, "levels"));
     return labels.declared || table_declare_levels(table, &(struct strings){1, &levels}, status);
 }
 
-bool response_make_room(struct arena *arena, const struct model *model, struct table *table,
+bool response_make_room(struct arena *arena, const struct observations *seen, struct table *table,
                         struct status *status)
 {
-    const struct observations *seen = &model->observations;
     bool constant = true;
     for (size_t k = 0; k < seen->sources.count; k++)
-        constant &= table_is_constant(table, source_of(model, table, k));
+        constant &= table_is_constant(table, source_of(seen, table, k));
     for (size_t k = 0; constant && k < seen->sources.count; k++) {
-        size_t column = source_of(model, table, k);
+        size_t column = source_of(seen, table, k);
         const char **cells = cells_of(arena, table, column, status);
         if (!cells)
             return false;
         table_set_labels(table, table->names.items[column], cells);
     }
-    return !seen->labels.count || declare_categories(arena, model, table, status);
+    return !seen->labels.count || declare_categories(arena, seen, table, status);
 }
 
 struct gathering {
@@ -64,6 +63,32 @@ static void gather_name(void *context, const struct node *name)
 {
     struct gathering *gathering = context;
     strings_add(gathering->arena, &gathering->names, name->text);
+}
+
+bool response_find_rows(struct arena *arena, const struct model *model, const struct table *table,
+                        const struct statements *generating, struct observations *seen,
+                        struct status *status)
+{
+    *seen = model->observations;
+    if (seen->n_rows)
+        return true;
+    struct gathering simulated = {.arena = arena};
+    for (size_t i = 0; i < generating->count; i++)
+        if (generating->items[i].kind == STATEMENT_TILDE)
+            node_visit_names(generating->items[i].left, gather_name, &simulated);
+    size_t *columns = NEW(arena, size_t, model->columns.count);
+    for (size_t j = 0; j < model->columns.count; j++) {
+        const char *name = model->columns.items[j];
+        columns[j] = (size_t)table_find(table, name);
+        if (strings_find(&simulated.names, name) >= 0)
+            strings_add(arena, &seen->sources, name);
+    }
+    if (!seen->sources.count)
+        return FAIL(status, "the model has no response to simulate\n"
+                            "for a loss, say with --generate how its data arise");
+    seen->positions = table_complete_rows(arena, table, model->columns.count, columns,
+                                          &seen->n_rows, &(struct status){.quiet = true});
+    return true;
 }
 
 static const struct node *find_call(const struct node *node, const char *function)
@@ -196,7 +221,7 @@ static bool untransform(struct arena *arena, const struct model *model, const st
 {
     const struct observations *seen = &model->observations;
     struct equation equation = {calculation_new(arena, &table->names),
-                                .unknown = source_of(model, table, k)};
+                                .unknown = source_of(seen, table, k)};
     if (!calculation_add_number(equation.calculation, seen->names.items[k], &equation.result,
                                 status))
         return refuse_transform(seen, k, status);
@@ -253,7 +278,7 @@ static void record_labels(struct arena *arena, const struct model *model, const 
     const char **cells = NEW(arena, const char *, table->n_rows);
     for (size_t i = 0; i < seen->n_rows; i++)
         cells[seen->positions[i]] = seen->labels.items[(size_t)response[i] - !seen->binary];
-    table_set_labels(table, table->names.items[source_of(model, table, 0)], cells);
+    table_set_labels(table, table->names.items[source_of(seen, table, 0)], cells);
 }
 
 /* Rows that the model leaves out lose their response. */
@@ -271,7 +296,7 @@ static bool record_column(struct arena *arena, const struct model *model, const 
                           size_t k, struct table *table, struct status *status)
 {
     const struct observations *seen = &model->observations;
-    size_t n = seen->n_rows, column = source_of(model, table, k);
+    size_t n = seen->n_rows, column = source_of(seen, table, k);
     double *values = COPY(arena, double, response + k * n, n);
     for (size_t i = 0; i < n; i++)
         if (isnan(seen->y[k * n + i]) || stays_censored(seen, response, i))
@@ -287,7 +312,7 @@ static bool record_failures(struct arena *arena, const struct model *model, cons
                             struct table *table, struct status *status)
 {
     const struct observations *seen = &model->observations;
-    size_t column = source_of(model, table, 1);
+    size_t column = source_of(seen, table, 1);
     const double *before = table_numbers(arena, table, column, status);
     double *values = arena_vector(arena, seen->n_rows);
     for (size_t i = 0; before && i < seen->n_rows; i++)
@@ -310,7 +335,7 @@ bool response_record(struct arena *arena, const struct model_request *request,
     }
     if (lies_down_one_column(seen)) {
         record_numbers(arena, seen->positions, seen->names.count, response, table,
-                       source_of(model, table, 0));
+                       source_of(seen, table, 0));
         return true;
     }
     for (size_t k = 0; k < seen->names.count; k++)

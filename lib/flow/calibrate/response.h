@@ -4,9 +4,15 @@
 
 #include "model/request.h"
 
+/* The rows that a model is fitted to. A loss has no response, so its sources are those of its
+ * columns that the generating statements give a distribution. Fails if there are none. */
+bool response_find_rows(struct arena *arena, const struct model *model, const struct table *table,
+                        const struct statements *generating, struct observations *seen,
+                        struct status *status);
+
 /* Make a table that a model was built on fit to hold other responses: a single -v value becomes a
  * column, and categories are declared, since a replicate may lack some. */
-bool response_make_room(struct arena *arena, const struct model *model, struct table *table,
+bool response_make_room(struct arena *arena, const struct observations *seen, struct table *table,
                         struct status *status);
 
 /* Fails if what a request's model simulates could not have been its data. */

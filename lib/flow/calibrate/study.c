@@ -57,6 +57,13 @@ static const struct model *build_fitted(const struct job *job, const struct tabl
     return model;
 }
 
+static bool find_rows(const struct job *job, const struct model *model, const struct table *table,
+                      struct observations *seen, struct status *status)
+{
+    return response_find_rows(job->arena, model, table, &job->study->generating.statements, seen,
+                              status);
+}
+
 /* Those of the fitted model that are wanted, and that have a truth of the same name. */
 static bool choose_variables(const struct job *job, struct setting *setting,
                              struct experiment *experiment, struct status *status)
@@ -106,16 +113,18 @@ static bool prepare_size(const struct job *job, const struct model *whole, size_
     struct setting *setting = &job->settings[k];
     struct model_request request = job->study->request;
     request.table = setting->table;
+    struct observations seen;
     bool quiet = status->quiet;
     status->quiet |= k > 0;
     bool ready = (setting->fitted = build_fitted(job, setting->table, true, status)) &&
                  check_levels(whole, setting->fitted, status) &&
+                 find_rows(job, setting->fitted, setting->table, &seen, status) &&
                  generator_start(&setting->generator, job->arena, &job->study->generating, &request,
                                  setting->fitted, status) &&
                  choose_variables(job, setting, &job->experiments[k], status);
     status->quiet = quiet;
     if (ready)
-        job->experiments[k].n_rows = setting->fitted->observations.n_rows;
+        job->experiments[k].n_rows = seen.n_rows;
     else if (job->study->n_sizes)
         status_prefix(status, "with %zu rows", job->study->sizes[k]);
     return ready;
@@ -128,12 +137,15 @@ static bool prepare(const struct job *job, struct status *status)
     if (!model)
         return false;
     struct table *table = table_copy(study->request.table);
-    bool ready = response_make_room(job->arena, model, table, status) &&
-                 (!study->n_sizes || (model = build_fitted(job, table, true, status)));
+    struct observations seen;
+    bool ready = find_rows(job, model, table, &seen, status) &&
+                 response_make_room(job->arena, &seen, table, status) &&
+                 (!study->n_sizes || ((model = build_fitted(job, table, true, status)) &&
+                                      find_rows(job, model, table, &seen, status)));
     for (size_t k = 0; ready && k < study_n_experiments(study); k++) {
-        job->settings[k].table =
-            study->n_sizes ? resize_table(job->arena, table, &model->observations, study->sizes[k])
-                           : table_copy(table);
+        job->settings[k].table = study->n_sizes
+                                     ? resize_table(job->arena, table, &seen, study->sizes[k])
+                                     : table_copy(table);
         ready = prepare_size(job, model, k, status);
     }
     table_free(table);

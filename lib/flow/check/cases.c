@@ -68,6 +68,16 @@ bool cases_find(struct arena *arena, const struct replay *replay, const char *by
     return cases->count || FAIL(status, "no row has any weight, so there is nothing to check");
 }
 
+double *cases_read_column(struct arena *arena, const struct replay *replay, size_t column)
+{
+    const struct observations *seen = &replay->model->observations;
+    const double *cells = table_numbers(arena, replay->recall.table, column, &(struct status){0});
+    double *values = cells ? NEW(arena, double, seen->n_rows) : NULL;
+    for (size_t i = 0; cells && i < seen->n_rows; i++)
+        values[i] = cells[seen->positions[i]];
+    return values;
+}
+
 void cases_name_columns(const struct cases *cases, const char *list, struct report *report)
 {
     report->names = text_split(

@@ -100,15 +100,17 @@ static void report_p_values(size_t n, const double *weights, const double *obser
     report_fixed(report, at_most / total, 3);
 }
 
+enum subject { OF_DATA, OF_REPLICATES, OF_BOTH };
+
 /* A line for each group and test. With replicates they are what is summarised. */
-static bool run_tests(const struct cases *cases, struct tests *tests, bool replicate,
+static bool run_tests(const struct cases *cases, struct tests *tests, enum subject subject,
                       struct report *report, struct status *status)
 {
     struct arena *arena = report->arena;
     const struct draws *draws = &cases->replay->draws;
     struct statistics summary;
     if (!statistics_parse(arena, SUMMARY, &summary, status) ||
-        !discrepancies_find(arena, cases, replicate, &tests->found, status))
+        !discrepancies_find(arena, cases, subject != OF_DATA, &tests->found, status))
         return false;
     size_t n = draws->n_draws, n_tests = tests->names.count;
     struct series *series =
@@ -120,12 +122,12 @@ static bool run_tests(const struct cases *cases, struct tests *tests, bool repli
         cases_report_group(cases, line / n_tests, report);
         report_text(report, tests->names.items[line % n_tests]);
         series_load(series, observed);
-        if (replicate) {
+        if (subject == OF_BOTH)
             report_number(report, series_mean(series));
+        if (subject != OF_DATA)
             series_load(series, tests->found.replicated + line * n);
-        }
         statistics_report(&summary, series, report);
-        if (replicate)
+        if (subject == OF_BOTH)
             report_p_values(n, weights, observed, tests->found.replicated + line * n, report);
     }
     return true;
@@ -142,7 +144,7 @@ bool check_statistics(const struct cases *cases, const struct strings *statistic
     if (!statistics->count)
         add_usual(&tests, model);
     cases_name_columns(cases, "statistic,observed," SUMMARY ",p_value,p_lower", report);
-    return run_tests(cases, &tests, true, report, status);
+    return run_tests(cases, &tests, OF_BOTH, report, status);
 }
 
 bool check_r2(const struct cases *cases, struct report *report, struct status *status)
@@ -152,13 +154,11 @@ bool check_r2(const struct cases *cases, struct report *report, struct status *s
     struct tests tests = {.arena = report->arena};
     if (model_width(model, QUANTITY_MEAN) != names->count)
         return FAIL(status, "a response of categories has no R-squared\ncheck statistics instead");
-    for (size_t k = 0; k < names->count; k++) {
-        const char *mean = discrepancy_mean_name(tests.arena, model, k);
+    for (size_t k = 0; k < names->count; k++)
         add_test(&tests,
                  names->count > 1 ? text_format(tests.arena, "r2(%s)", names->items[k]) : "r2",
-                 text_format(tests.arena, "var(%s) / (var(%s) + var(%s - %s))", mean, mean,
-                             discrepancy_response_name(tests.arena, model, k), mean));
-    }
+                 r2_expression(tests.arena, cases, k, &tests.found));
     cases_name_columns(cases, "statistic," SUMMARY, report);
-    return run_tests(cases, &tests, false, report, status);
+    bool before_data = cases->replay->recall.sampled == SAMPLED_PRIOR;
+    return run_tests(cases, &tests, before_data ? OF_REPLICATES : OF_DATA, report, status);
 }

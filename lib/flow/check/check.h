@@ -24,6 +24,9 @@ struct cases {
 bool cases_find(struct arena *arena, const struct replay *replay, const char *by,
                 struct cases *cases, struct status *status);
 
+/* A column of the data, with a value for each observation; NULL unless it holds numbers. */
+double *cases_read_column(struct arena *arena, const struct replay *replay, size_t column);
+
 /* Name a report's columns: `group` if there are groups, then a list such as "n,mean". */
 void cases_name_columns(const struct cases *cases, const char *list, struct report *report);
 
@@ -38,7 +41,8 @@ const char *check_expression(struct arena *arena, const char *name, const char *
 bool check_statistics(const struct cases *cases, const struct strings *statistics,
                       struct report *report, struct status *status);
 
-/* Bayesian R-squared (Gelman, Goodrich, Gabry and Vehtari 2019), from each draw's residuals. */
+/* Bayesian R-squared (Gelman, Goodrich, Gabry and Vehtari 2019), from each draw's residuals: those
+ * of the data, or for draws from the prior those of their replicates. */
 bool check_r2(const struct cases *cases, struct report *report, struct status *status);
 
 /* The probability integral transform of each case, drawn uniformly from the range that a discrete
@@ -63,11 +67,21 @@ void pit_report_coverage(const struct pit *pit, size_t n_levels, const double *l
  * Those of group g and expression e start at (g * expressions.count + e) * n_draws. */
 struct discrepancies {
     struct strings expressions;
+    size_t n_extras;
+    struct extra { /* a further vector that they may use, over the cases of one response */
+        const char *name;
+        size_t response;
+        const double *values; /* for each observation */
+    } * extras;
     double *observed, *replicated;
 };
 
 bool discrepancies_find(struct arena *arena, const struct cases *cases, bool replicate,
                         struct discrepancies *result, struct status *status);
+
+/* From r2.c: the expression of one response's R-squared, whose extras it adds. */
+const char *r2_expression(struct arena *arena, const struct cases *cases, size_t response,
+                          struct discrepancies *discrepancies);
 
 /* The names in an expression of one column of the response, and of the mean. */
 const char *discrepancy_response_name(struct arena *arena, const struct model *model,

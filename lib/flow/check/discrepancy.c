@@ -18,7 +18,8 @@ enum { MOST_VALUES = 1 << 27, DRAWS_A_JOB = 16 };
 struct vector {
     const char *name;
     enum { FROM_RESPONSE, FROM_MEAN, FROM_DATA } origin;
-    size_t column; /* among those of its origin */
+    size_t column;             /* among those of its origin */
+    const struct extra *extra; /* if it is one */
 };
 
 /* What one group's expressions may use, and where each lies among a checker's values. */
@@ -46,7 +47,7 @@ struct comparison {
     struct index *stems; /* of the names that are taken */
     size_t n_variables, *variables, n_vectors, n_data;
     struct vector *vectors;
-    const double **data; /* by position in the table */
+    const double **data; /* by observation */
     bool uses_means;
     struct inputs *inputs; /* for each group */
     struct checker *checkers;
@@ -101,6 +102,13 @@ static void offer(struct comparison *comparison, struct vector vector)
     comparison->uses_means |= vector.origin == FROM_MEAN;
 }
 
+static void offer_data(struct comparison *comparison, const char *name, const double *values,
+                       const struct extra *extra)
+{
+    offer(comparison, (struct vector){name, FROM_DATA, comparison->n_data, extra});
+    *PUSH(comparison->arena, comparison->data, comparison->n_data) = values;
+}
+
 /* The columns behind a response are no data here, as they would stay the same in its replicates. */
 static void choose_names(struct comparison *comparison)
 {
@@ -109,8 +117,8 @@ static void choose_names(struct comparison *comparison)
     const struct observations *seen = &model->observations;
     const struct table *table = comparison->cases->replay->recall.table;
     for (size_t k = 0; k < seen->names.count; k++)
-        offer(comparison,
-              (struct vector){discrepancy_response_name(arena, model, k), FROM_RESPONSE, k});
+        offer(comparison, (struct vector){discrepancy_response_name(arena, model, k), FROM_RESPONSE,
+                                          .column = k});
     for (size_t v = 0; v < model->variables.count; v++) {
         const char *name = model->variables.items[v];
         if (!is_mentioned(comparison, name, draws_stem_length(name)))
@@ -119,28 +127,31 @@ static void choose_names(struct comparison *comparison)
         *PUSH(arena, comparison->variables, comparison->n_variables) = v;
     }
     for (size_t k = 0; k < model_width(model, QUANTITY_MEAN); k++)
-        offer(comparison, (struct vector){discrepancy_mean_name(arena, model, k), FROM_MEAN, k});
+        offer(comparison,
+              (struct vector){discrepancy_mean_name(arena, model, k), FROM_MEAN, .column = k});
     for (size_t j = 0; j < table->names.count; j++) {
         const char *name = table->names.items[j];
         const double *data =
             is_wanted(comparison, name) && !column_is_among(table, j, &seen->sources)
-                ? table_numbers(arena, table, j, &(struct status){0})
+                ? cases_read_column(arena, comparison->cases->replay, j)
                 : NULL;
-        if (!data)
-            continue;
-        offer(comparison, (struct vector){name, FROM_DATA, comparison->n_data});
-        *PUSH(arena, comparison->data, comparison->n_data) = data;
+        if (data)
+            offer_data(comparison, name, data, NULL);
     }
+    const struct extra *extras = comparison->result->extras;
+    for (size_t j = 0; j < comparison->result->n_extras; j++)
+        offer_data(comparison, extras[j].name, extras[j].values, &extras[j]);
     if (seen->names.count == 1 && table_find(table, "y") < 0)
-        offer(comparison, (struct vector){"y", FROM_RESPONSE, 0});
+        offer(comparison, (struct vector){"y", .origin = FROM_RESPONSE});
 }
 
 /* Where samples differ in size, a response and its mean have only the cases that were observed. */
 static bool has_case(const struct comparison *comparison, const struct vector *vector, size_t c)
 {
     const struct observations *seen = &comparison->model->observations;
-    return vector->origin == FROM_DATA || vector->column >= seen->names.count ||
-           !isnan(seen->y[vector->column * seen->n_rows + comparison->cases->items[c].observation]);
+    size_t response = vector->extra ? vector->extra->response : vector->column;
+    return (vector->origin == FROM_DATA && !vector->extra) || response >= seen->names.count ||
+           !isnan(seen->y[response * seen->n_rows + comparison->cases->items[c].observation]);
 }
 
 /* Where a column starts among a checker's values. */
@@ -213,12 +224,10 @@ static bool checker_start(const struct comparison *comparison, struct checker *c
         (struct checker){model->target.workspace_new(model->target.model, arena),
                          NEW(arena, struct calculation *, n_groups),
                          NEW(arena, size_t, n_groups * texts->count), arena_vector(arena, end)};
-    for (size_t k = 0; k < comparison->n_data; k++) {
-        double *column =
-            checker->values + place_of(comparison, (struct vector){NULL, FROM_DATA, k}, 0);
-        for (size_t i = 0; i < seen->n_rows; i++)
-            column[i] = comparison->data[k][seen->positions[i]];
-    }
+    for (size_t k = 0; k < comparison->n_data; k++)
+        vector_copy(seen->n_rows, comparison->data[k],
+                    checker->values +
+                        place_of(comparison, (struct vector){.origin = FROM_DATA, k}, 0));
     for (size_t g = 0; g < n_groups; g++) {
         if (comparison->inputs[g].twin != g)
             continue;
