@@ -164,6 +164,12 @@ struct model {
 
     struct observations observations; /* for every purpose */
     struct strings priors;            /* the text of each prior statement, defaults too */
+
+    /* Under PURPOSE_SCORE and before any workspace is made, forget each effect that only one row of
+     * `whole` informs: that row's log likelihood is integrated over it, and its other quantities
+     * get a fresh one. `whole` is this model, or the one on the fit's rows if this has only some of
+     * them. NULL for a kind of model that has no such effects. */
+    void (*leave_out)(struct model *model, const struct model *whole);
 };
 
 enum purpose {

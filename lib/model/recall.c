@@ -192,6 +192,14 @@ struct model *recall_model(struct recall *recall, enum purpose purpose, struct s
     return NULL;
 }
 
+struct model *recall_left_out(struct recall *recall, struct status *status)
+{
+    struct model *model = recall_model(recall, PURPOSE_SCORE, status);
+    if (model && model->leave_out)
+        model->leave_out(model, model);
+    return model;
+}
+
 struct model *recall_model_on(struct recall *recall, const struct table *table,
                               enum purpose purpose, struct status *status)
 {

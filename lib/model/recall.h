@@ -57,6 +57,9 @@ bool recall_request(const struct recall *recall, struct model_request *request,
 /* The stored model on its own data, whose values must not have changed. */
 struct model *recall_model(struct recall *recall, enum purpose purpose, struct status *status);
 
+/* The same for PURPOSE_SCORE, as leaving out one row at a time wants it: see model->leave_out. */
+struct model *recall_left_out(struct recall *recall, struct status *status);
+
 /* Give new rows the fit's single -v values that they lack, but never its responses. */
 bool recall_add_constants(const struct recall *recall, struct table *table, struct status *status);
 
