@@ -10,7 +10,7 @@ enum { MOST_CELLS_COUNTED = 1 << 20, MOST_CELLS_NAMED = 6 };
 /* A factor, or columns of numbers whose names are suffixes. */
 struct variable {
     const char *name; /* NULL until it is read */
-    bool is_factor;
+    bool is_factor, multiplies;
     struct grouping factor;
     struct regressors columns;
 };
@@ -28,9 +28,20 @@ struct coded_term {
     size_t width; /* capped just past DESIGN_MOST_COLUMNS */
 };
 
+/* Whether an expression multiplies variables or raises one to a power, as I(x^2) does. */
+static bool multiplies(const struct node *node)
+{
+    if (node_is(node, NODE_CALL, "I") && node->n_children == 1)
+        return multiplies(node->children[0]);
+    return node_is(node, NODE_OPERATOR, "^") || node_is(node, NODE_OPERATOR, "*") ||
+           node_is(node, NODE_CALL, "square") || node_is(node, NODE_CALL, "pow") ||
+           (node_is(node, NODE_CALL, "poly") && node->n_children > 2);
+}
+
 static bool read_variable(struct frame *frame, const struct node *node, struct variable *variable)
 {
     variable->name = node_name(frame->arena, node);
+    variable->multiplies = multiplies(node);
     if (node_is(node, NODE_CALL, "poly"))
         return poly_build(frame, node, &variable->columns);
     if (!factor_is_meant(frame, node, &variable->is_factor))
@@ -45,7 +56,7 @@ static bool read_variable(struct frame *frame, const struct node *node, struct v
     }
     const double *values = frame_evaluate(frame, node);
     *PUSH(frame->arena, variable->columns.items, variable->columns.count) =
-        (struct regressor){"", values};
+        (struct regressor){"", .values = values};
     return values;
 }
 
@@ -157,6 +168,16 @@ static void note_empty_cells(struct frame *frame, const struct coded_term *term)
         note(frame->status, "%s", message);
 }
 
+static bool is_product(const struct coded_term *term)
+{
+    for (size_t i = 0; i < term->count; i++) {
+        const struct variable *variable = term->codings[i].variable;
+        if (!variable->is_factor && (term->count > 1 || variable->multiplies))
+            return true;
+    }
+    return false;
+}
+
 static bool add_columns(struct frame *frame, const struct coded_term *term,
                         struct regressors *columns)
 {
@@ -172,8 +193,8 @@ static bool add_columns(struct frame *frame, const struct coded_term *term,
             if (!frame_check_finite(frame, name, room[j]))
                 return false;
         }
-        *PUSH(frame->arena, columns->items, columns->count) =
-            (struct regressor){name, ready ? first->columns.items[j].values : room[j]};
+        *PUSH(frame->arena, columns->items, columns->count) = (struct regressor){
+            name, ready ? first->columns.items[j].values : room[j], is_product(term)};
     }
     if (frame->fitting)
         note_empty_cells(frame, term);

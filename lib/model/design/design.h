@@ -39,6 +39,7 @@ struct design_request {
 struct regressor {
     const char *name;
     const double *values;
+    bool is_product; /* so shifting a predictor adds multiples of earlier columns to it */
 };
 
 /* One column of a response. */
@@ -75,6 +76,7 @@ struct group_term {
     size_t n_effects;
     struct regressor *effects; /* an intercept is first, and has values too: all ones */
     bool has_intercept, correlated;
+    const double *origins; /* where uncorrelated effects are so, if not at zero; else NULL */
 };
 
 /* The wiggly part of s(x), or of one level of s(x, by = g): columns whose coefficients are
@@ -83,6 +85,9 @@ struct smooth {
     const char *name; /* s(x), or s(x):g[a] */
     size_t n_columns;
     const double **columns;
+    const double *x;       /* by row; NaN in the rows of other levels */
+    bool sized_by_user;    /* k was given */
+    struct spline *spline; /* private */
 };
 
 /* gp(x) is the sum of columns[j] * sqrt(S(frequencies[j])) * z[j], with z standard normal and S the
@@ -92,6 +97,7 @@ struct gp_term {
     size_t n_columns;
     const double **columns;
     const double *frequencies;
+    const double *x;          /* by row */
     double range;             /* of x in the fit */
     double shortest, longest; /* the length scales that this basis represents */
     bool sized_by_user;       /* k or c was given */
@@ -165,6 +171,9 @@ struct design *design_rebuild(struct arena *arena, const struct design_request *
 /* Give a gp() term of a built design a basis for these length scales, or as near as the limit on
  * its size allows: see its shortest and longest afterwards. */
 void design_resize_gp(struct design *design, struct gp_term *term, double shortest, double longest);
+
+/* Likewise give a spline this many columns, or as many as its rows allow. */
+void design_resize_smooth(struct design *design, struct smooth *smooth, size_t n_columns);
 
 /* "file:line" of one of the design's rows. Only this needs the table to be kept. */
 const char *design_where(const struct design *design, size_t row);

@@ -20,7 +20,7 @@ static bool build_effects(struct frame *frame, const struct node *node, const ch
             return false;
         vector_fill(frame->n_rows, 1, ones[0]);
         *PUSH(frame->arena, effects.items, effects.count) =
-            (struct regressor){"Intercept", ones[0]};
+            (struct regressor){"Intercept", .values = ones[0]};
     }
     if (!columns_build(frame, &terms, &effects))
         return false;

@@ -78,7 +78,7 @@ bool poly_build(struct frame *frame, const struct node *call, struct regressors 
         if (!frame_check_finite(frame, name, room[k]))
             return false;
         *PUSH(frame->arena, columns->items, columns->count) =
-            (struct regressor){text_format(frame->arena, "[%zu]", k + 1), room[k]};
+            (struct regressor){text_format(frame->arena, "[%zu]", k + 1), .values = room[k]};
     }
     return true;
 }

@@ -171,9 +171,9 @@ static bool add_spline(struct frame *frame, struct spline *spline, const char *p
     for (size_t i = 0; i < spline->n; i++)
         linear[spline->rows[i]] = spline->x[i] - constants[0];
     *PUSH(frame->arena, predictor->columns, predictor->n_columns) =
-        (struct regressor){spline->name + strlen(prefix), linear};
+        (struct regressor){spline->name + strlen(prefix), .values = linear};
     *PUSH(frame->arena, predictor->smooths, predictor->n_smooths) =
-        (struct smooth){spline->name, k - 2, (const double **)columns};
+        (struct smooth){spline->name, k - 2, .columns = (const double **)columns};
     return true;
 }
 
