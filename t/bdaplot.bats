@@ -162,8 +162,9 @@ widest() {
 }
 
 @test "--tee passes the input on, and --height is kept" {
-    bdaplot-ascii --tee --height 30 --title Fit < <(cat "$BATS_FILE_TMPDIR/fit.draws") >copy 2>plot.txt
-    cmp copy "$BATS_FILE_TMPDIR/fit.draws"
+    bdasample --seed 1 -f poisson 'y ~ roach1 + treatment' "$DATA/roaches.csv" >fit.draws
+    bdaplot-ascii --tee --height 30 --title Fit < <(cat fit.draws) >copy 2>plot.txt
+    cmp copy fit.draws
     [[ $(<plot.txt) == Fit*b_roach1* && $(wc -l <plot.txt) -le 30 ]]
 }
 

@@ -1,10 +1,9 @@
 #include "flow/refit.h"
 
-#include "base/hash.h"
+#include "flow/sample/run.h"
 #include "io/number.h"
-#include "post/verdict.h"
 
-enum { MOST_JUDGED = 100, DEEPEST = 30 };
+enum { DEEPEST = 30 };
 
 struct sampler_options refit_options(const struct header *header, uint64_t key, size_t threads)
 {
@@ -20,26 +19,6 @@ struct sampler_options refit_options(const struct header *header, uint64_t key, 
     return options;
 }
 
-static const char *find_trouble(struct arena *arena, const struct model *model,
-                                const struct refit *refit, const struct sample *sample)
-{
-    struct arena *scratch = arena_new();
-    struct verdict verdict = {.n_chains = refit->n_chains};
-    struct series *series =
-        series_new(scratch, refit->n_draws, refit->n_chains, refit->log_weights);
-    double *column = arena_vector(scratch, refit->n_draws);
-    for (size_t v = 0; v < MIN(MAX(model->n_main, 1), MOST_JUDGED); v++) {
-        for (size_t i = 0; i < refit->n_draws; i++)
-            column[i] = refit->rows[i * model->variables.count + v];
-        series_load(series, column);
-        verdict_add_variable(&verdict, model->variables.items[v], series);
-    }
-    sample_judge_chains(sample, 0, &verdict);
-    const char *trouble = verdict_trouble(arena, &verdict);
-    arena_free(scratch);
-    return trouble;
-}
-
 static double *complete_rows(struct arena *arena, const struct sample_request *request,
                              const struct sample *sample)
 {
@@ -48,9 +27,8 @@ static double *complete_rows(struct arena *arena, const struct sample_request *r
     double *rows = arena_vector(arena, n * width);
     struct arena *scratch = arena_new();
     void *workspace = model->target.workspace_new(model->target.model, scratch);
-    struct random random = random_stream(hash_text(request->sampler.key, "complete"), 0);
     for (size_t i = 0; i < n; i++)
-        sample_row(sample, model, workspace, i, &random, rows + i * width);
+        sample_row(sample, model, workspace, i, rows + i * width);
     arena_free(scratch);
     return rows;
 }
@@ -69,12 +47,11 @@ bool refit_sample(struct arena *arena, const struct sample_request *request, str
                             sample.n_chains * sample.n_draws,
                             sample.points,
                             sample.rows ? sample.rows : complete_rows(arena, request, &sample),
+                            .trouble = sample.trouble,
                             .log_weights = sample.log_weights,
                             .leading = sample.leading,
                             .columns = sample.columns,
                             .independent = sample.independent};
-    if (!sample.independent)
-        refit->trouble = find_trouble(arena, request->model, refit, &sample);
     return true;
 }
 

@@ -2,18 +2,14 @@
 
 #include "base/hash.h"
 #include "flow/stream.h"
-#include "post/verdict.h"
 
 #include <inttypes.h>
 
 enum { MOST_CHAINS = 100000 };
-enum { MOST_JUDGED = 2000 }; /* variables; bdadiag judges them all */
 
 struct run {
     const struct model *model;
     const struct sample *sample;
-    size_t n_judged;
-    double *judged; /* a column for each */
 };
 
 struct sample_request sample_defaults(void)
@@ -53,6 +49,7 @@ bool sample_settle(struct tool *tool, struct sample_request *request)
         return false;
     if (tool_was_given(tool, "adapt-delta"))
         sampler->tuning.acceptance = sampler->warmup.adapt_delta;
+    request->fixed = tool_was_given(tool, "thin");
     request->source = COPY(tool->arena, struct header, &(struct header){.arena = tool->arena}, 1);
     if (!request->only_chain)
         return true;
@@ -78,6 +75,15 @@ static uint64_t run_key(const struct sample_request *request, const char *method
     return request->after ? hash_text(key, request->after) : key;
 }
 
+/* The remedies, which are indented, are for whoever makes the run. */
+static void record_trouble(const char *trouble, struct header *header)
+{
+    struct strings lines = text_split(header->arena, trouble, '\n');
+    for (size_t i = 0; i < lines.count; i++)
+        if (*lines.items[i] != ' ')
+            header_add(header, "trouble", "%s", lines.items[i]);
+}
+
 static struct stream_job describe(struct arena *arena, const struct sample_request *request,
                                   const struct sample *sample, struct header *header)
 {
@@ -97,6 +103,8 @@ static struct stream_job describe(struct arena *arena, const struct sample_reque
     else
         header_add(header, "chains", "%zu", sample->n_chains);
     header_append(header, &sample->comments);
+    if (sample->trouble)
+        record_trouble(sample->trouble, header);
     return (struct stream_job){
         request->model,  header,          options->first_chain, sample->n_chains,
         sample->n_draws, sample->leading, options->key,         .threads = options->threads};
@@ -105,39 +113,16 @@ static struct stream_job describe(struct arena *arena, const struct sample_reque
 static void posterior_row(void *context, void *workspace, size_t chain, size_t draw,
                           struct random *random, double *row)
 {
+    (void)random;
     const struct run *run = context;
     const struct sample *sample = run->sample;
-    size_t position = chain * sample->n_draws + draw, total = sample->n_chains * sample->n_draws;
+    size_t position = chain * sample->n_draws + draw;
     for (size_t j = 0; j < sample->leading.count; j++)
         *row++ = sample->columns[j][position];
-    sample_row(sample, run->model, workspace, position, random, row);
-    for (size_t i = 0; i < run->n_judged; i++)
-        run->judged[i * total + position] = row[i];
+    sample_row(sample, run->model, workspace, position, row);
 }
 
-static void judge(struct arena *arena, const struct run *run, size_t max_depth,
-                  const struct status *status)
-{
-    const struct sample *sample = run->sample;
-    const struct model *model = run->model;
-    size_t total = sample->n_chains * sample->n_draws;
-    struct verdict verdict = {.n_chains = sample->n_chains};
-    struct series *series = series_new(arena, total, sample->n_chains, sample->log_weights);
-    for (size_t i = 0; i < run->n_judged; i++) {
-        series_load(series, run->judged + i * total);
-        if (!sample->independent)
-            verdict_add_variable(&verdict, model->variables.items[i], series);
-        if (model->methods->review)
-            model->methods->review(model, i, series_quantile(series, 0.05),
-                                   series_quantile(series, 0.95), status);
-    }
-    sample_judge_chains(sample, max_depth, &verdict);
-    const char *trouble = sample->independent ? NULL : verdict_trouble(arena, &verdict);
-    if (trouble)
-        note(status, "do not rely on these draws yet:\n%s", trouble);
-}
-
-static void write_and_judge(FILE *out, struct arena *arena, const struct sample_request *request,
+static void write_posterior(FILE *out, struct arena *arena, const struct sample_request *request,
                             struct sample *sample, const struct status *status)
 {
     const struct model *model = request->model;
@@ -147,16 +132,13 @@ static void write_and_judge(FILE *out, struct arena *arena, const struct sample_
         stream_add_estimate(&sample->comments, "log_evidence", sample->log_evidence);
         stream_add_estimate(&sample->comments, "log_evidence_se", sample->evidence_error);
     }
-    bool judged = !sample->independent || model->methods->review;
-    struct run run = {model, sample, judged ? MIN(MAX(model->n_main, 1), MOST_JUDGED) : 0, NULL};
-    run.judged = arena_vector(arena, run.n_judged * sample->n_chains * sample->n_draws);
     struct header header;
     struct stream_job job = describe(arena, request, sample, &header);
     job.make_row = posterior_row;
-    job.context = &run;
+    job.context = &(struct run){model, sample};
     stream_write(out, &job, status);
-    if (judged && fflush(out) == 0 && !ferror(out))
-        judge(arena, &run, request->sampler.max_depth, status);
+    if (sample->trouble && fflush(out) == 0 && !ferror(out))
+        note(status, "do not rely on these draws yet:\n%s", sample->trouble);
 }
 
 bool sample_posterior(FILE *out, const struct sample_request *request, struct status *status)
@@ -168,7 +150,7 @@ bool sample_posterior(FILE *out, const struct sample_request *request, struct st
     struct sample sample;
     bool done = sample_run(scratch, &keyed, &sample, status);
     if (done)
-        write_and_judge(out, scratch, &keyed, &sample, status);
+        write_posterior(out, scratch, &keyed, &sample, status);
     arena_free(scratch);
     return done;
 }

@@ -8,7 +8,7 @@
 #ifndef FLOW_SAMPLE_H
 #define FLOW_SAMPLE_H
 
-#include "flow/sample/methods.h"
+#include "flow/sample/run.h"
 #include "model/request.h"
 
 /* clang-format off */

@@ -107,7 +107,11 @@ static bool is_run_specific(const char *key)
                                        "particles",
                                        "simulations",
                                        "tolerance",
-                                       "likelihood-evaluations"};
+                                       "likelihood-evaluations",
+                                       "sweeps",
+                                       "modes",
+                                       "attempts",
+                                       "trouble"};
     for (size_t i = 0; i < LENGTH(keys); i++)
         if (text_equal(key, keys[i]))
             return true;
@@ -161,15 +165,17 @@ static bool same_value(const struct header *a, const struct header *b, const cha
     return left && right ? text_equal(left, right) : left == right;
 }
 
-/* The chains of a planned run agree in their settings too. `key` is any other that differs. */
+/* The chains of a planned run agree in their settings too, but for the last three of these if one
+ * had to go on. `key` is any other that differs. */
 static bool check_same_plan(const struct cursor *cursor, const char *key, struct status *status)
 {
-    static const char *const keys[] = {DRAWS_PLAN, "warmup",    "thin",
-                                       "metric",   "max-depth", "adapt-delta"};
+    static const char *const keys[] = {DRAWS_PLAN, "metric", "max-depth",
+                                       "warmup",   "thin",   "adapt-delta"};
     const struct run *run = &cursor->scanner.run;
     if (!cursor->n_planned && !header_get(&run->header, DRAWS_PLAN))
         return true;
-    for (size_t i = 0; !key && i < LENGTH(keys); i++)
+    bool went_on = header_get(&cursor->header, "attempts") || header_get(&run->header, "attempts");
+    for (size_t i = 0; !key && i < LENGTH(keys) - (went_on ? 3 : 0); i++)
         key = same_value(&cursor->header, &run->header, keys[i]) ? NULL : keys[i];
     const char *chain = header_get(&run->header, "chain");
     return !key ||
@@ -207,11 +213,24 @@ static bool check_chains(const struct cursor *cursor, struct status *status)
     return true;
 }
 
+/* Only the first run that had any is repeated, and it then stands for them all. */
+static void repeat_trouble(struct cursor *cursor, const struct status *status)
+{
+    struct strings lines = header_get_all(&cursor->scanner.run.header, "trouble");
+    if (!lines.count || header_get(&cursor->header, "trouble"))
+        return;
+    note(status, "%s: these draws failed their check, so do not rely on what comes of them:\n%s",
+         cursor->scanner.input.name, strings_join(cursor->arena, &lines, "\n", lines.count));
+    for (size_t i = 0; cursor->n_runs && i < lines.count; i++)
+        header_add(&cursor->header, "trouble", "%s", lines.items[i]);
+}
+
 static bool begin_run(struct cursor *cursor, struct status *status)
 {
     const struct run *run = &cursor->scanner.run;
     cursor->n_passed = 0;
     cursor->n_earlier_chains = cursor->n_chains;
+    repeat_trouble(cursor, status);
     if (!cursor->n_runs++) {
         scanner_keep_run(&cursor->scanner);
         cursor->name = cursor->scanner.input.name;

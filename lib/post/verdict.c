@@ -67,7 +67,7 @@ void verdict_add_variable(struct verdict *verdict, const char *name, struct seri
         record(&verdict->unjudged, name, state == SERIES_NOT_FINITE, HIGHEST);
     if (series_is_stuck(series))
         record(&verdict->stuck, name, 0, HIGHEST);
-    if (rhat > MOST_RHAT)
+    if (rhat > MOST_RHAT && !verdict->is_part)
         record(&verdict->rhat, name, rhat, HIGHEST);
     if (ess < least_ess(verdict))
         record(&verdict->ess, name, ess, LOWEST);
@@ -80,6 +80,20 @@ void verdict_add_chain(struct verdict *verdict, const struct chain_health *healt
     verdict->max_depth_hits += fmax(health->max_depth_hits, 0);
     if (health->ebfmi < LEAST_EBFMI)
         record(&verdict->ebfmi, NULL, health->ebfmi, LOWEST);
+}
+
+/* R-hat less 1 falls as the chains grow, and the ESS rises. Even independent draws may be worth
+ * only half their number, and have an R-hat of 1 + 5 / length. */
+double verdict_shortfall(const struct verdict *verdict)
+{
+    const double margin = 2.5;
+    double n = (double)verdict->n_draws, ratio = verdict->stuck.count ? INFINITY : 0;
+    if (verdict->ess.count)
+        ratio = fmax(ratio, fmin(least_ess(verdict), n / 2) / verdict->ess.value);
+    if (verdict->rhat.count)
+        ratio = fmax(ratio, (verdict->rhat.value - 1) /
+                                fmax(MOST_RHAT - 1, 5 * (double)verdict->n_chains / n));
+    return ratio > 1 ? margin * ratio : 0;
 }
 
 /* "x", or "x and 3 others". */

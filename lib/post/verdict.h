@@ -34,6 +34,7 @@ struct finding {
 
 struct verdict {
     size_t n_chains;
+    bool is_part; /* of a larger run, whose R-hat is the one that counts */
 
     /* The rest starts as zero. */
     size_t n_variables, n_draws;
@@ -44,6 +45,10 @@ struct verdict {
 /* The name is borrowed. */
 void verdict_add_variable(struct verdict *verdict, const char *name, struct series *series);
 void verdict_add_chain(struct verdict *verdict, const struct chain_health *health);
+
+/* How many times as long the chains should be, for draws that would pass; or 0 if they fail for
+ * other reasons, such as being too few. */
+double verdict_shortfall(const struct verdict *verdict);
 
 /* A line for each kind of trouble, followed by its remedy; NULL if there is none. */
 const char *verdict_trouble(struct arena *arena, const struct verdict *verdict);

@@ -1,13 +1,12 @@
 #include "flow/sample/methods.h"
 
+#include "base/hash.h"
 #include "base/menu.h"
 #include "flow/sample/chains.h"
 #include "flow/sample/populations.h"
 #include "infer/kernel.h"
 #include "model/recall.h"
 #include "model/temper.h"
-#include "num/vector.h"
-#include "post/verdict.h"
 
 static const size_t MOST_HELD = (size_t)1 << 32; /* values, which take 32 GB */
 
@@ -118,8 +117,8 @@ static bool sample_by_model(struct arena *arena, const struct sample_request *re
     return true;
 }
 
-bool sample_run(struct arena *arena, const struct sample_request *request, struct sample *sample,
-                struct status *status)
+bool sample_once(struct arena *arena, const struct sample_request *request, struct sample *sample,
+                 struct status *status)
 {
     const struct sample_method *method = request->method ? request->method : sample_methods;
     const struct model *model = request->model;
@@ -127,6 +126,8 @@ bool sample_run(struct arena *arena, const struct sample_request *request, struc
                               .target = "posterior",
                               .n_chains = request->sampler.n_chains,
                               .n_draws = request->sampler.n_draws,
+                              .first_chain = request->sampler.first_chain,
+                              .key = hash_text(request->sampler.key, "complete"),
                               .log_evidence = NAN,
                               .evidence_error = NAN,
                               .comments.arena = arena};
@@ -153,35 +154,4 @@ void sample_add_column(struct arena *arena, struct sample *sample, const char *n
     size_t count = sample->leading.count;
     *PUSH(arena, sample->columns, count) = values;
     strings_add(arena, &sample->leading, name);
-}
-
-void sample_row(const struct sample *sample, const struct model *model, void *workspace,
-                size_t draw, struct random *random, double *row)
-{
-    size_t width = model->variables.count;
-    if (sample->rows)
-        vector_copy(width, sample->rows + draw * width, row);
-    else
-        model->methods->complete(workspace, sample->points + draw * model->target.dimension, random,
-                                 row);
-}
-
-static const double *chain_column(const struct sample *sample, enum sampler_column column,
-                                  size_t chain)
-{
-    ptrdiff_t j = strings_find(&sample->leading, sampler_column_names[column]);
-    return j < 0 ? NULL : sample->columns[j] + chain * sample->n_draws;
-}
-
-void sample_judge_chains(const struct sample *sample, size_t max_depth, struct verdict *verdict)
-{
-    for (size_t k = 0; k < sample->n_chains; k++) {
-        struct chain_health health = chain_health(&(struct sampler_trace){
-            .n_draws = sample->n_draws,
-            .divergent = chain_column(sample, SAMPLER_DIVERGENT, k),
-            .treedepth = max_depth ? chain_column(sample, SAMPLER_TREEDEPTH, k) : NULL,
-            .energy = max_depth ? chain_column(sample, SAMPLER_ENERGY, k) : NULL,
-            .max_depth = (double)max_depth});
-        verdict_add_chain(verdict, &health);
-    }
 }

@@ -28,6 +28,7 @@ struct sample_request {
     uint64_t seed;
     const char *after; /* the key of the run that this one continues, or NULL */
     bool prior_only;
+    bool fixed; /* in its length by the user, so that it does not go on */
 
     size_t only_chain; /* of a larger run; or 0 */
     size_t n_planned;  /* the chains of that run; or 0 if the user did not say */
@@ -51,6 +52,10 @@ struct sample {
     const char *method, *target; /* as the stream gives them */
     size_t n_chains, n_draws;    /* the second is for each chain */
     bool independent;            /* no Markov chains, so their convergence is not judged */
+
+    size_t first_chain;
+    uint64_t key;        /* for whatever the points have integrated out */
+    const char *trouble; /* why the draws should not be relied on, with the remedies; or NULL */
 
     double *points;      /* of the model's target, a row for each draw; or else ... */
     double *rows;        /* ... the model's variables */
@@ -95,22 +100,12 @@ enum purpose sample_purpose(const struct sample_request *request);
 const struct model *sample_rebuild(struct arena *arena, const struct sample_request *request,
                                    enum purpose purpose, struct status *status);
 
-/* Run the request's method. If that cannot serve the model, the status says why. */
-bool sample_run(struct arena *arena, const struct sample_request *request, struct sample *sample,
-                struct status *status);
+/* Run the request's method, unchecked. If that cannot serve the model, the status says why. */
+bool sample_once(struct arena *arena, const struct sample_request *request, struct sample *sample,
+                 struct status *status);
 
 /* The values, one for each draw, are borrowed. */
 void sample_add_column(struct arena *arena, struct sample *sample, const char *name,
                        const double *values);
-
-/* The model's variables for a draw, counted over all chains. */
-void sample_row(const struct sample *sample, const struct model *model, void *workspace,
-                size_t draw, struct random *random, double *row);
-
-struct verdict;
-
-/* Add what the leading columns show of each chain's health. With a max_depth of 0, only
- * divergences count. */
-void sample_judge_chains(const struct sample *sample, size_t max_depth, struct verdict *verdict);
 
 #endif
