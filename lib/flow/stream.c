@@ -141,7 +141,8 @@ static size_t cut_chains(struct arena *arena, size_t block_rows, size_t n_column
             *PUSH(arena, writer->pieces, writer->n_blocks) =
                 (struct piece){k,
                                {id, first + 1, MIN(block_rows, length - first), n_columns, NULL,
-                                !job->chains && job->model->cancels}};
+                                !job->chains && job->model->cancels,
+                                job->chains ? job->chains[k].iterations : NULL}};
         total += length;
     }
     return total;

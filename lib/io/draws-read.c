@@ -3,6 +3,7 @@
 #include "io/pile.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -69,8 +70,9 @@ static bool find_chains(struct reader *reader, struct status *status)
                             "%s: iteration %.0f of chain %.0f is repeated\n"
                             "give each chain its own number in a .chain column",
                             draws->name, iteration[end], chain[end]);
-        *PUSH(reader->arena, draws->chains, draws->n_chains) =
-            (struct draws_chain){(size_t)chain[start], start, end - start};
+        bool numbered = iteration[start] >= 1 && iteration[end - 1] <= UINT32_MAX;
+        *PUSH(reader->arena, draws->chains, draws->n_chains) = (struct draws_chain){
+            (size_t)chain[start], start, end - start, numbered ? iteration + start : NULL};
         draws->ragged |= end - start != draws->chains[0].length;
     }
     return true;

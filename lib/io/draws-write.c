@@ -76,7 +76,8 @@ size_t draws_format(const struct draws_block *block, char *text)
     for (size_t row = 0; row < block->n_rows; row++) {
         end = put_count(end, block->chain);
         *end++ = ',';
-        end = put_count(end, block->first_iteration + row);
+        size_t count = block->first_iteration + row;
+        end = put_count(end, block->iterations ? (size_t)block->iterations[count - 1] : count);
         end = number_print_cells(end, block->n_columns, block->values + row * block->n_columns,
                                  digits);
         *end++ = '\n';

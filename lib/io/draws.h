@@ -21,8 +21,9 @@ void draws_end(FILE *out, size_t n_draws);
 struct draws_block {
     size_t chain, first_iteration; /* both count from 1 */
     size_t n_rows, n_columns;
-    const double *values; /* row by row */
-    bool exact;           /* every digit is needed */
+    const double *values;     /* row by row */
+    bool exact;               /* every digit is needed */
+    const double *iterations; /* the number of each row of the chain; or NULL, to count them */
 };
 
 /* The significant digits that a column needs, for its spread within the block. */
@@ -52,7 +53,8 @@ struct draws_options {
 
 struct draws_chain {
     size_t id;
-    size_t start, length; /* its rows */
+    size_t start, length;     /* its rows */
+    const double *iterations; /* their numbers, or NULL */
 };
 
 struct draws {

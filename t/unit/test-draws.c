@@ -21,7 +21,8 @@ static bool round_trip(struct trial *t, const struct header *header, const struc
                                     MIN(n_rows - row, DRAWS_BLOCK_ROWS),
                                     names->count,
                                     values + row * names->count,
-                                    false};
+                                    false,
+                                    NULL};
         fwrite(text, 1, draws_format(&block, text), out);
     }
     draws_end(out, n_rows);
@@ -85,7 +86,7 @@ static void rows_are_plain_csv(struct trial *t)
         values[2 * i + 1] = NAN;
     }
     char *text = NEW(t->arena, char, draws_format_size(8, 2));
-    size_t length = draws_format(&(struct draws_block){2, 99, 8, 2, values, false}, text);
+    size_t length = draws_format(&(struct draws_block){2, 99, 8, 2, values, false, NULL}, text);
     EXPECT(t, text_starts(text, "2,99,0.333333333333,NA\n2,100,1.33333333333,NA\n"));
     EXPECT(t, text[length - 1] == '\n');
 }
