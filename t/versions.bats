@@ -11,3 +11,15 @@ FIXTURES=$ROOT/t/fixtures
     [[ $(head -1 new.draws) == '# bda-draws 2' ]]
     bdapredict -t log_lik --summary new.draws | same - <(bdapredict -t log_lik --summary "$old")
 }
+
+@test "version 1 keeps its unit steps of time, and its comparisons as numbers" {
+    old=$FIXTURES/version-1-series.draws
+    bdadraws "$old" >new.draws
+    for fit in "$old" new.draws; do
+        near "$(bdapredict -t log_lik --summary "$fit" | cell 6 mean)" -1.88976038416 1e-8
+        near "$(bdapredict -t mean -v x=1 -v t=14.5 --summary "$fit" | cell 1 mean)" -0.477876182 1e-8
+    done
+    near "$(bdaloo --kfold 2 - <new.draws | cell 'standard input' elpd_kfold)" -13.58 0.4
+    refuses 1 'lines differ' bdadiag "$old" <(
+        cd "$FIXTURES" && bdasample --chain 2 -n 30 'y ~ 0 + I(x > 3) + ar(2 * t)' version-1.csv)
+}

@@ -7,4 +7,8 @@
 /* Whether text is a real date written YYYY-MM-DD, and if so its days since 1970. */
 bool date_parse(const char *text, size_t length, double *days);
 
+/* The calendar months from one such day to another. They are whole if the two are the same day of
+ * their months, as far as each month goes, or if both are the last. */
+double date_months_between(double from, double to);
+
 #endif

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* Version 1 counted the times of ar() in steps of 1. */
+/* Version 1 counted the times of ar() in steps of 1, with no slack. */
 static void record_unit_steps(struct header *header)
 {
     struct header old = *header;
@@ -15,7 +15,7 @@ static void record_unit_steps(struct header *header)
         if (!text_equal(entry->key, "design") || !strstr(entry->value, "ar("))
             continue;
         const char *name = header_parse_labels(header->arena, entry->value).items[0];
-        const char *step[] = {text_format(header->arena, "step of %s", name), "1"};
+        const char *step[] = {text_format(header->arena, "step of %s", name), "1", "0"};
         if (text_starts(name, "ar(") || strstr(name, "_ar("))
             header_add_labels(header, "design", &(struct strings){LENGTH(step), step});
     }

@@ -227,8 +227,11 @@ struct model *recall_refit(struct arena *arena, const struct recall *recall, siz
     refit->arena = arena;
     refit->sampled = SAMPLED_POSTERIOR;
     refit->table = table_subset(recall->table, n_rows, positions);
-    struct model *model =
-        build(refit, (struct model_request){.table = refit->table, .purpose = purpose}, status);
+    struct header whole = *recall->header;
+    whole.arena = arena; /* other threads are reading the same header */
+    struct model *model = build(
+        refit, (struct model_request){.table = refit->table, .purpose = purpose, .whole = &whole},
+        status);
     if (model) {
         refit->header = &model->description;
         refit->priors = (struct strings){0};

@@ -43,6 +43,7 @@ struct model_request {
     const struct table *table;
     enum purpose purpose;
     const struct header *stored; /* the description of an earlier fit, to rebuild; or NULL */
+    const struct header *whole;  /* that of the fit to all the rows, if these are some; or NULL */
     enum groups groups;
     bool shown; /* its draws are for the user */
 

@@ -213,7 +213,7 @@ static void times_are_ordered_within_series(struct trial *t)
 
     REQUIRE(t, design = build(t, "y ~ ar(day, 2)", "y,day/1,1970-01-05/2,1970-01-02"));
     EXPECT(t, design->predictors->ar->order == 2);
-    EXPECT_TEXT(t, points_of(t, design->predictors->ar, 2), ": 1+0<0 4+3<1; 10");
+    EXPECT_TEXT(t, points_of(t, design->predictors->ar, 2), ": 0+0<0 1+1<1; 10");
 }
 
 static void bad_terms_are_refused(struct trial *t)
@@ -229,7 +229,7 @@ static void bad_terms_are_refused(struct trial *t)
         {"y ~ gp(0 * x)", "more than one distinct"},
         {"y ~ gp(x, c = 1)", "above 1"},
         {"y ~ ar(x)", ":4: ar(x) has this time already"},
-        {"y ~ ar(x / 2)", "whole numbers or dates"},
+        {"y ~ ar(exp(y))", "no common step"},
         {"y ~ x; sigma ~ ar(x)", "formula of the response"},
         {"y ~ rw(x, gr = x)", "two times or more"},
     };

@@ -9,9 +9,30 @@
 
 /* What the top of a file says. A file that is not one chain of a larger fit has no `chain`. */
 struct part {
-    struct header header;
+    struct header header; /* alike in all the chains of a fit */
     const char *chain;
+    size_t n_chains; /* of the fit, or 0 if that is not known */
 };
+
+/* All the files of a run with num_chains have the same settings, id included, and are told apart by
+ * their first rows. Otherwise the second `file` is each chain's own output. */
+static void peek_cmdstan(struct arena *arena, struct scanner *scanner, struct part *part)
+{
+    const struct header *settings = &scanner->run.settings;
+    const char *count = header_get(settings, "num_chains");
+    size_t n_chains = count ? strtoul(count, NULL, 10) : 1;
+    const char *data = header_get(settings, "file");
+    header_add(&part->header, "cmdstan-data", "%s", data ? data : "");
+    part->chain = header_get(settings, "id");
+    if (n_chains < 2 || scanner_next(scanner, &(struct status){.quiet = true}) != SCAN_ROW)
+        return;
+    struct strings files = header_get_all(settings, "file");
+    header_add_labels(&part->header, "cmdstan-files", &files);
+    const char *seed = header_get(settings, "seed");
+    header_add(&part->header, "cmdstan-seed", "%s", seed ? seed : "");
+    part->chain = text_copy(arena, scanner->line.text, scanner->line.length);
+    part->n_chains = n_chains;
+}
 
 /* Only a regular file can be read twice. One that cannot be read will be reported then. */
 static struct part peek(struct arena *arena, const char *path)
@@ -26,36 +47,47 @@ static struct part peek(struct arena *arena, const char *path)
     if (scanner_next(&scanner, &ignored) == SCAN_NAMES) {
         const struct run *run = &scanner.run;
         scanner_keep_run(&scanner);
-        const char *data = header_get(&run->settings, "file");
-        part.chain = run->origin == RUN_CMDSTAN ? header_get(&run->settings, "id")
-                                                : header_get(&run->header, "chain");
+        part.chain = header_get(&run->header, "chain");
         header_append(&part.header, &run->header);
-        if (data)
-            header_add(&part.header, "cmdstan-data", "%s", data);
+        header_add_labels(&part.header, "columns", &run->layout.names);
+        if (run->origin == RUN_CMDSTAN)
+            peek_cmdstan(arena, &scanner, &part);
     }
     scanner_close(&scanner);
     return part;
 }
 
+/* The files that have been taken for one fit. */
+struct gathering {
+    struct part first;
+    struct strings chains;
+};
+
+static bool belongs(const struct gathering *fit, const struct part *part)
+{
+    return fit->first.chain && part->chain && fit->chains.count != fit->first.n_chains &&
+           strings_find(&fit->chains, part->chain) < 0 &&
+           !cursor_differing_key(&fit->first.header, &part->header);
+}
+
 bool loo_inputs_find(struct tool *tool, struct loo_inputs *inputs)
 {
     struct arena *arena = tool->arena;
-    struct strings chains = {0};
-    struct part first = {0};
-    size_t n_piped = 0;
-    *inputs = (struct loo_inputs){.count = !tool->operands.count,
-                                  .paths = NEW(arena, struct strings, tool->operands.count + 1)};
-    for (size_t i = 0; i < tool->operands.count; i++) {
+    size_t n_files = tool->operands.count, n_piped = 0;
+    struct gathering *fits = NEW(arena, struct gathering, n_files);
+    *inputs = (struct loo_inputs){!n_files, NEW(arena, struct strings, n_files + 1)};
+    for (size_t i = 0; i < n_files; i++) {
         const char *path = tool->operands.items[i];
-        struct part part = tool->operands.count > 1 ? peek(arena, path) : first;
-        if (!first.chain || !part.chain || strings_find(&chains, part.chain) >= 0 ||
-            cursor_differing_key(&first.header, &part.header)) {
-            first = part;
-            chains = (struct strings){0};
-            inputs->count++;
+        struct part part = n_files > 1 ? peek(arena, path) : (struct part){0};
+        size_t k = inputs->count; /* the latest fit that it belongs to, from 1 */
+        while (k && !belongs(&fits[k - 1], &part))
+            k--;
+        if (!k) {
+            k = ++inputs->count;
+            fits[k - 1].first = part;
         }
-        strings_add(arena, &chains, part.chain);
-        strings_add(arena, &inputs->paths[inputs->count - 1], path);
+        strings_add(arena, &fits[k - 1].chains, part.chain);
+        strings_add(arena, &inputs->paths[k - 1], path);
         n_piped += text_equal(path, "-");
     }
     return n_piped < 2 || MISUSE(&tool->status, "standard input can hold only one of the fits");
@@ -123,7 +155,7 @@ bool loo_open(struct tool *tool, struct arena *arena, const struct strings *path
                     draws->name);
     if (!recall_open(&replay->recall, arena, draws, SAMPLED_POSTERIOR | SAMPLED_APPROXIMATION,
                      status) ||
-        !replay_use(replay, recall_model(&replay->recall, PURPOSE_SCORE, status), status) ||
+        !replay_use(replay, recall_left_out(&replay->recall, status), status) ||
         !replay_has_response(replay, status))
         return false;
     result->fingerprint = replay->model->observations.fingerprint;

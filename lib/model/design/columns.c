@@ -10,7 +10,7 @@ enum { MOST_CELLS_COUNTED = 1 << 20, MOST_CELLS_NAMED = 6 };
 /* A factor, or columns of numbers whose names are suffixes. */
 struct variable {
     const char *name; /* NULL until it is read */
-    bool is_factor, multiplies;
+    bool is_factor, is_logical, multiplies;
     struct grouping factor;
     struct regressors columns;
 };
@@ -44,6 +44,9 @@ static bool read_variable(struct frame *frame, const struct node *node, struct v
     variable->multiplies = multiplies(node);
     if (node_is(node, NODE_CALL, "poly"))
         return poly_build(frame, node, &variable->columns);
+    variable->is_factor = variable->is_logical = factor_is_logical(frame, node);
+    if (variable->is_logical)
+        return factor_from_logical(frame, node, &variable->factor);
     if (!factor_is_meant(frame, node, &variable->is_factor))
         return false;
     if (variable->is_factor) {
@@ -96,16 +99,18 @@ static bool code_term(struct frame *frame, const struct terms *terms, size_t num
     return true;
 }
 
-/* The name of a term's column. The first variable changes fastest. */
+/* The name of a term's column. The first variable changes fastest. The one contrast of a logical
+ * expression is just its value, and is named so. */
 static const char *column_name(struct arena *arena, const struct coded_term *term, size_t column)
 {
     const char *name = "";
     for (size_t i = 0; i < term->count; column /= term->codings[i++].width) {
         const struct variable *variable = term->codings[i].variable;
         size_t k = term->codings[i].first + column % term->codings[i].width;
-        const char *suffix = variable->is_factor
-                                 ? text_format(arena, "[%s]", variable->factor.levels.items[k])
-                                 : variable->columns.items[k].name;
+        const char *suffix = !variable->is_factor ? variable->columns.items[k].name
+                             : variable->is_logical && term->codings[i].first
+                                 ? ""
+                                 : text_format(arena, "[%s]", variable->factor.levels.items[k]);
         name = text_format(arena, "%s%s%s%s", name, i ? ":" : "", variable->name, suffix);
     }
     return name;

@@ -34,6 +34,8 @@ struct design_request {
     const struct table *table;
     const struct scope *constants; /* names that are not columns; may be NULL */
     bool without_groups; /* in a rebuild: read no labels, and give every row the first group */
+    bool keeps_partial;  /* a row may lack some of its outcomes, which are then NaN */
+    const struct header *whole; /* of the fit to all the rows, if these are some; or NULL */
 };
 
 struct regressor {
@@ -105,7 +107,8 @@ struct gp_term {
 };
 
 /* The distinct times of rw() or ar(), in order within each series: points starts[s] up to
- * starts[s + 1] belong to series s. Under ar() each point has one row. */
+ * starts[s + 1] belong to series s. Under ar() each point has one row, and times are counts of
+ * its step. */
 struct time_term {
     const char *name;       /* rw(time), or ar(time) */
     size_t order;           /* p of ar() */

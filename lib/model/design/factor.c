@@ -166,6 +166,41 @@ bool factor_from_values(struct frame *frame, const struct node *node, struct gro
     return find_values(frame, node, &found) && settle_closed(frame, "values", node, &found, factor);
 }
 
+static bool has_logical_value(struct frame *frame, const struct node *node)
+{
+    static const char *const operators[] = {"<", "<=", ">", ">=", "==", "!=", "&", "|", "!"};
+    if (node_is(node, NODE_CALL, "I") && node->n_children == 1) {
+        enum column_kind kind;
+        return has_logical_value(frame, node->children[0]) ||
+               (frame_kind(frame, node->children[0], &kind) && kind == COLUMN_LOGICAL);
+    }
+    for (size_t i = 0; i < LENGTH(operators); i++)
+        if (node_is(node, NODE_OPERATOR, operators[i]))
+            return true;
+    return false;
+}
+
+bool factor_is_logical(struct frame *frame, const struct node *node)
+{
+    const struct memo *settled = frame->fitting ? frame->whole : frame->memo;
+    return settled ? memo_has(settled, memo_name(frame, "truth", node))
+                   : has_logical_value(frame, node);
+}
+
+bool factor_from_logical(struct frame *frame, const struct node *node, struct grouping *factor)
+{
+    const double *values = frame_evaluate(frame, node);
+    if (!values)
+        return false;
+    uint32_t *level = NEW(frame->arena, uint32_t, frame->n_rows);
+    for (size_t row = 0; row < frame->n_rows; row++)
+        level[row] = values[row] != 0;
+    *factor = (struct grouping){node_name(frame->arena, node),
+                                text_split(frame->arena, "FALSE,TRUE", ','), 2, level};
+    memo_keep(frame->memo, memo_name(frame, "truth", node), factor->levels);
+    return true;
+}
+
 struct strings factor_fitted_levels(struct frame *frame, const struct node *node)
 {
     struct strings levels;

@@ -19,8 +19,13 @@ void distinct_release(struct distinct *distinct);
 /* Whether a node is factor(x), or a column that held words or logicals in the fit. */
 bool factor_is_meant(struct frame *frame, const struct node *node, bool *meant);
 
-/* The levels of such a node; or those of any expression's values. A level that the fit did not have
- * is refused. */
+/* Whether a predictor is an expression that is true or false, and so a factor as in R. Then these
+ * are its levels, FALSE and TRUE, whichever occur. */
+bool factor_is_logical(struct frame *frame, const struct node *node);
+bool factor_from_logical(struct frame *frame, const struct node *node, struct grouping *factor);
+
+/* The levels of a node that is meant as one; or those of any expression's values. A level that the
+ * fit did not have is refused. */
 bool factor_from_labels(struct frame *frame, const struct node *node, struct grouping *factor);
 bool factor_from_values(struct frame *frame, const struct node *node, struct grouping *factor);
 

@@ -14,6 +14,7 @@ struct frame *frame_new(struct arena *arena, const struct design_request *reques
                             .without_groups = header && request->without_groups,
                             .columns = NEW(arena, struct frame_column, request->table->names.count),
                             .memo = memo_new(arena, header),
+                            .whole = request->whole ? memo_new(arena, request->whole) : NULL,
                             .scope = frame_scope(frame),
                             .names = index_new(arena),
                             .status = status};

@@ -78,8 +78,8 @@ bool memo_recall(const struct memo *memo, const char *name, struct strings *labe
     return number >= 0 || memo_damaged(name, status);
 }
 
-const double *memo_recall_list(const struct memo *memo, const char *name, size_t *count,
-                               struct status *status)
+double *memo_recall_list(const struct memo *memo, const char *name, size_t *count,
+                         struct status *status)
 {
     struct strings texts;
     if (!memo_recall(memo, name, &texts, status))

@@ -20,8 +20,8 @@ bool memo_recall(const struct memo *memo, const char *name, struct strings *labe
                  struct status *status);
 
 /* Any count of numbers, or exactly `count`. */
-const double *memo_recall_list(const struct memo *memo, const char *name, size_t *count,
-                               struct status *status);
+double *memo_recall_list(const struct memo *memo, const char *name, size_t *count,
+                         struct status *status);
 const double *memo_recall_numbers(const struct memo *memo, const char *name, size_t count,
                                   struct status *status);
 

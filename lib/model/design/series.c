@@ -1,6 +1,6 @@
 /* rw(time, gr) and ar(time, p, gr): the points of each series, in order of time. */
-#include "io/number.h"
 #include "lang/constant.h"
+#include "model/design/clock.h"
 #include "model/design/factor.h"
 #include "model/design/parts.h"
 #include "num/kalman.h"
@@ -10,7 +10,7 @@
 /* The fit's points: for each its series, then its time. */
 struct fitted_points {
     size_t count;
-    const double *pairs;
+    double *pairs;
 };
 
 static bool read_series(struct frame *frame, const struct node *node, struct grouping *series)
@@ -102,15 +102,11 @@ static void lay_points(struct frame *frame, const double *row_times,
     term->fitted = in_fit;
 }
 
-static bool check_steps(struct frame *frame, const struct time_term *term)
+static bool check_repeats(struct frame *frame, const struct time_term *term)
 {
     size_t *row_of = NEW(frame->arena, size_t, term->n_points); /* from 1 */
     for (size_t row = 0; row < frame->n_rows; row++) {
         size_t point = term->point[row];
-        double time = term->times[point];
-        if (time != floor(time))
-            return FAIL_IN_ROW(frame, row, "%s needs whole numbers or dates, not %s", term->name,
-                               number_text(frame->arena, time));
         if (row_of[point])
             return FAIL_IN_ROW(frame, row,
                                "%s has this time already, at %s\n"
@@ -120,6 +116,68 @@ static bool check_steps(struct frame *frame, const struct time_term *term)
     }
     arena_release(row_of);
     return true;
+}
+
+/* Set each point's count of steps within its series, and return one that is off their grid, or -1.
+ * The fit's points are counted from each other, so that no new row can move them. */
+static ptrdiff_t count_steps(const struct clock *clock, const struct time_term *term, size_t series,
+                             double *counts)
+{
+    size_t start = term->starts[series], end = term->starts[series + 1], anchor = start;
+    while (anchor < end && term->fitted[anchor] < 0)
+        anchor++;
+    anchor = anchor < end ? anchor : start;
+    for (size_t i = anchor; i-- > start;) {
+        if (!clock_count(clock, term->times[i + 1], term->times[i], &counts[i]))
+            return (ptrdiff_t)i;
+        counts[i] += counts[i + 1];
+    }
+    for (size_t i = anchor + 1; i < end; i++) {
+        bool fitted = term->fitted[i] >= 0;
+        size_t from = fitted ? anchor : i - 1;
+        if (!clock_count(clock, term->times[from], term->times[i], &counts[i]) && !fitted)
+            return (ptrdiff_t)i;
+        counts[i] += counts[from];
+        anchor = fitted ? i : anchor;
+    }
+    return -1;
+}
+
+static bool refuse_time(struct frame *frame, const struct time_term *term,
+                        const struct clock *clock, size_t point)
+{
+    size_t row = 0;
+    while (term->point[row] != point)
+        row++;
+    return FAIL_IN_ROW(frame, row,
+                       "%s was fitted in steps of %s, and this time lies between two of them\n"
+                       "give a time that is a whole number of steps from those of the fit",
+                       term->name, clock_text(frame->arena, clock));
+}
+
+/* Lay the points of ar() again, at their counts of its step. */
+static bool lay_steps(struct frame *frame, const struct node *time, struct fitted_points fitted,
+                      struct time_term *term)
+{
+    struct clock clock;
+    if (!clock_settle(frame, time, term, &clock))
+        return false;
+    double *counts = NEW(frame->arena, double, term->n_points);
+    for (size_t series = 0; series < term->series.levels.count; series++) {
+        ptrdiff_t stray = count_steps(&clock, term, series, counts);
+        if (stray >= 0)
+            return refuse_time(frame, term, &clock, (size_t)stray);
+    }
+    double *by_row = NEW(frame->arena, double, frame->n_rows);
+    for (size_t row = 0; row < frame->n_rows; row++)
+        by_row[row] = counts[term->point[row]];
+    for (size_t point = 0; fitted.count && point < term->n_points; point++)
+        if (term->fitted[point] >= 0)
+            fitted.pairs[2 * term->fitted[point] + 1] = counts[point];
+    lay_points(frame, by_row, &fitted, term);
+    arena_release(counts);
+    arena_release(by_row);
+    return check_repeats(frame, term);
 }
 
 static bool has_a_gap(const struct time_term *term)
@@ -154,12 +212,14 @@ bool series_build(struct frame *frame, const struct node *call, const char *pref
         (!frame->fitting && !recall_points(frame, &term, &fitted)))
         return false;
     lay_points(frame, times, &fitted, &term);
-    if (is_ar && !check_steps(frame, &term))
+    if (is_ar && !check_repeats(frame, &term))
         return false;
     if (!has_a_gap(&term))
         return FAIL_AT(call, frame->status, "%s needs a series with two times or more", term.name);
     if (frame->fitting)
         keep_points(frame, &term);
+    if (is_ar && !lay_steps(frame, arguments[0], fitted, &term))
+        return false;
     if (is_ar)
         predictor->ar = COPY(frame->arena, struct time_term, &term, 1);
     else

@@ -128,7 +128,7 @@ static bool lay_grid(struct regression *regression, struct autoregression *ar,
             return FAIL(
                 status,
                 "%s: fewer than one in %d of the times from the first to the last has a row\n"
-                "count time in the unit at which the series is observed",
+                "round the times to the step at which the series is observed",
                 times->name, MOST_GRID_FOR_A_ROW);
         lay_series(ar, times, s);
     }

@@ -1,4 +1,4 @@
-/* ar(time, p): a stationary autoregression on a grid of whole-number times.
+/* ar(time, p): a stationary autoregression on a grid of equal steps in time.
  *
  * Under a plain Gaussian likelihood it describes the residuals. Their density is then a quadratic
  * form in the coefficients and in the residuals of any missing times, with a banded precision: to

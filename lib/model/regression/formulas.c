@@ -141,7 +141,8 @@ struct design *formulas_design(struct arena *arena, const struct formulas *formu
     struct design_request wanted = {
         formulas->count, formulas->items, request->table,
         .without_groups = request->new_to &&
-                          (request->groups == GROUPS_ZERO || request->groups == GROUPS_AVERAGE)};
+                          (request->groups == GROUPS_ZERO || request->groups == GROUPS_AVERAGE),
+        .whole = request->whole};
     enum design_use use = request->purpose == PURPOSE_PREDICT ? DESIGN_PREDICT : DESIGN_SCORE;
     return request->stored ? design_rebuild(arena, &wanted, request->stored, use, status)
                            : design_build(arena, &wanted, status);
