@@ -114,6 +114,14 @@ static enum outcome_of_search search(struct regression *regression, struct round
     }
 }
 
+bool regression_climb(struct regression *regression)
+{
+    struct round last;
+    enum outcome_of_search outcome = search(regression, &last);
+    arena_adopt(regression->arena, last.arena);
+    return outcome == FOUND;
+}
+
 /* Whether the density fails to fall, far out along one hyperparameter. */
 static bool has_endless_tail(const struct round *round, const struct hyper *hyper, size_t d,
                              int side)

@@ -303,6 +303,9 @@ void regression_prior_field(struct regression *regression);
 bool regression_fit(struct regression *regression, struct status *status);
 bool regression_prepare_prior(struct regression *regression, struct status *status);
 
+/* Move the starting values and the field to the nearest mode, as after a change of priors. */
+bool regression_climb(struct regression *regression);
+
 /* density.c */
 void *workspace_new(const void *regression, struct arena *arena);
 double regression_log_density(void *workspace, const double *x, double *gradient);
