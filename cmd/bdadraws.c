@@ -68,8 +68,7 @@ int main(int argc, char **argv)
 {
     struct edit edit = {.seed = tool_random_seed()};
     const struct flag flags[] = {
-        {"join", 0, NULL, "pair the draws of independent fits, a file each", flag_switch,
-         &edit.join},
+        {"join", 0, NULL, "put streams side by side, draw by draw", flag_switch, &edit.join},
         {"as", 0, "LIST", "a tag for each of them: with a,b, p becomes p_a and p_b", flag_tags,
          &edit.tags},
         {"chain", 0, "LIST", "keep only these chains", flag_chains, &edit},

@@ -136,6 +136,7 @@ static void write_stream(struct tool *tool, const struct settings *s)
                    ? text_format(tool->arena, " --seed %ju", (uintmax_t)replay->seed)
                    : "");
     header_add(&header, "prediction", "%s", prediction_types[s->quantity]);
+    predict_record_noise(replay, s->new_rows, &header);
     if (s->quantity == QUANTITY_LOG_LIK)
         header_add(&header, "likelihood", "%s%s",
                    replay->model->observations.discrete ? "mass" : "density",
@@ -163,6 +164,7 @@ static bool run(struct tool *tool, struct settings *s)
         !replay_use(replay, find_model(tool, s), status) || !replay_has_response(replay, status) ||
         !check_effect(tool, s))
         return false;
+    predict_set_noise(replay, s->new_rows);
     const struct observations *seen = &replay->model->observations;
     if (s->summary && !tool_was_given(tool, "type") && seen->labels.count && !seen->binary)
         s->quantity = QUANTITY_MEAN; /* the mean of a category's number would say nothing */

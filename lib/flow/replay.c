@@ -120,8 +120,10 @@ struct random replay_load(const struct replay *replay, void *workspace, size_t d
     const struct draws_chain *chain = &replay->draws.chains[low];
     uint64_t key = hash_integer(hash_integer(replay->key, chain->id), draw - chain->start);
     const struct model *model = replay->model;
-    model->methods->load(workspace, replay->rows + draw * model->variables.count, key);
-    return random_stream(hash_text(key, "replay"), part);
+    /* A new label has one effect in every prediction, unless each row is to have its own. */
+    model->methods->load(workspace, replay->rows + draw * model->variables.count,
+                         replay->recall.groups == GROUPS_AVERAGE ? key ^ replay->noise : key);
+    return random_stream(hash_text(key, "replay") ^ replay->noise, part);
 }
 
 struct sweeper {

@@ -12,7 +12,8 @@ struct replay {
     size_t threads;
 
     struct draws draws;
-    uint64_t key; /* of the random streams: from the draws' own, their steps, and the tool */
+    uint64_t key;   /* of the random streams: from the draws' own, their steps, and the tool */
+    uint64_t noise; /* tells apart the simulated responses of different rows; may be 0 */
     const struct model *model;
     const double *rows; /* the draws, as the model takes them */
 };

@@ -59,6 +59,16 @@ bool node_is(const struct node *node, enum node_kind kind, const char *text)
     return node->kind == kind && text_equal(node->text, text);
 }
 
+const struct node *node_find_call(const struct node *node, const char *function)
+{
+    if (node_is(node, NODE_CALL, function))
+        return node;
+    const struct node *found = NULL;
+    for (size_t i = 0; !found && i < node->n_children; i++)
+        found = node_find_call(node->children[i], function);
+    return found;
+}
+
 void node_visit_names(const struct node *node,
                       void (*visit)(void *context, const struct node *name), void *context)
 {

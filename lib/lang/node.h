@@ -65,6 +65,9 @@ size_t name_length(const char *text);
 
 bool node_is(const struct node *node, enum node_kind kind, const char *text);
 
+/* The first call of a function within an expression, or NULL. */
+const struct node *node_find_call(const struct node *node, const char *function);
+
 /* Call visit on each NODE_NAME, from left to right. */
 void node_visit_names(const struct node *node,
                       void (*visit)(void *context, const struct node *name), void *context);

@@ -91,23 +91,13 @@ bool response_find_rows(struct arena *arena, const struct model *model, const st
     return true;
 }
 
-static const struct node *find_call(const struct node *node, const char *function)
-{
-    if (node_is(node, NODE_CALL, function))
-        return node;
-    const struct node *found = NULL;
-    for (size_t i = 0; !found && i < node->n_children; i++)
-        found = find_call(node->children[i], function);
-    return found;
-}
-
 /* The first call of a function on the left of a formula, or NULL. */
 static const struct node *find_on_left(const struct model_request *request, const char *function)
 {
     const struct node *found = NULL;
     for (size_t i = 0; !found && i < request->statements.count; i++)
         if (request->statements.items[i].kind == STATEMENT_TILDE)
-            found = find_call(request->statements.items[i].left, function);
+            found = node_find_call(request->statements.items[i].left, function);
     return found;
 }
 

@@ -1,4 +1,5 @@
-/* Independent fits side by side, paired draw by draw. */
+/* Streams side by side. Those of one fit are paired by the numbers of their draws, and independent
+ * fits in order. */
 #ifndef FLOW_FILTER_JOIN_H
 #define FLOW_FILTER_JOIN_H
 

@@ -5,6 +5,12 @@
 #include "flow/replay.h"
 #include "post/statistic.h"
 
+/* Give predictions of other rows, or for other groups, simulated responses of their own. */
+void predict_set_noise(struct replay *replay, bool new_rows);
+
+/* Add what a later join must know of them to a header that has this step. */
+void predict_record_noise(const struct replay *replay, bool new_rows, struct header *header);
+
 /* `header` is that of the result. A failed write shows in ferror(out). */
 void predict_stream(FILE *out, const struct replay *replay, enum quantity quantity,
                     const struct header *header, const struct status *status);
