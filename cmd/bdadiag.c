@@ -30,6 +30,7 @@ static bool give_verdict(struct tool *tool, const struct draws *draws,
         return false;
     for (size_t i = 0; i < diagnosis->remarks.count; i++)
         note(status, "%s", diagnosis->remarks.items[i]);
+    withheld_note(&diagnosis->withheld, status);
     if (!diagnosis->trouble) {
         note(status, "no sign of trouble in %zu chain%s of %zu draws", draws->n_chains,
              draws->n_chains == 1 ? "" : "s", draws->chains[0].length);

@@ -52,3 +52,32 @@ r2() {
     near "$(cell m sd_posterior <out)" 0.0745 0.004
     refuses 1 --generate bdacalibrate -v y=0 'loss += (y - m)^2; m ~ normal(0, 100)'
 }
+
+# quantiles DEFINITION... are functions of u, which takes 4000 even steps in a shuffled order.
+quantiles() {
+    awk 'BEGIN { print "u"; for (i = 0; i < 4000; i++) print (i * 1543 % 4000 + 0.5) / 4000 }' |
+        bdacalc "$@"
+}
+
+@test "a mean or an sd that the tails rule out is missing, and other skewed variables keep theirs" {
+    quantiles 'z = inv_Phi(u); cauchy = tan(pi * (u - 0.5)); ratio = 5 / (2 + z); pareto = 1 / u' \
+        'two = (2 * u - 1) / sqrt(2 * u * (1 - u)); lognormal = exp(2 * z); cube = z^3' \
+        'remote = z + 100 * (u > 0.999)' >draws
+    bdadiag -s mean,sd,median draws >out 2>said
+    [[ $(grep -c ',NA,NA,[-0-9]' out) == 3 && $(grep -c NA out) == 4 ]]
+    grep -q 'for a mean.*: cauchy, ratio, pareto$' said
+    grep -q 'for a variance.*: two$' said
+    [[ $(bdadraws --reweight 'u / 2' draws | bdadiag -V cauchy | cell cauchy mean) == NA ]]
+}
+
+@test "a prediction has only the moments of its likelihood, however few the draws" {
+    summary() {
+        bdasample --seed 1 -n 20 -f student -v y=1,2,4 "y ~ 1; nu ~ constant($1)" |
+            bdapredict --summary -s mean,sd "${@:2}" | sed -n '2s/[0-9][-0-9.e]*/0/gp'
+    }
+    [[ $(summary 1) == 0,0,NA,NA && $(summary 1 -t mean) == 0,0,NA,NA ]]
+    [[ $(summary 2) == 0,0,0,NA && $(summary 2 --split) == 0,0,0,NA,0,NA ]]
+    [[ $(summary 2.5) == 0,0,0,0 ]]
+    bdasample --seed 1 -v y=1,2,4 'y ~ cauchy(m, 1); m ~ normal(0, 9)' | bdapredict | bdascore >out
+    [[ $(cut -d, -f1 out | xargs) == 'score crps coverage width' ]]
+}

@@ -10,7 +10,7 @@
 #include "num/special.h"
 #include "num/vector.h"
 #include "post/psis.h"
-#include "post/series.h"
+#include "post/statistic.h"
 
 enum {
     LEAST_SHARE = 10,  /* the weights must be worth one draw in so many */
@@ -229,8 +229,8 @@ static void report_summary(struct series *series, const double *values, struct r
     if (values)
         series_load(series, values);
     double error = values ? series_mcse_mean(series) : NAN;
-    report_estimate(report, values ? series_mean(series) : NAN, error);
-    report_estimate(report, values ? series_sd(series) : NAN, error);
+    report_estimate(report, values ? series_checked_mean(series) : NAN, error);
+    report_estimate(report, values ? series_checked_sd(series) : NAN, error);
     report_estimate(report, values ? series_quantile(series, 0.05) : NAN, error);
     report_estimate(report, values ? series_quantile(series, 0.95) : NAN, error);
 }
@@ -277,16 +277,20 @@ bool revision_report(const struct revision *revision, const struct strings *vari
     struct draws revised = revision->refit ? tabulate(arena, revision->model, &fit) : *draws;
     report->names = text_split(
         arena, "variable,mean,sd,q5,q95,new_mean,new_sd,new_q5,new_q95,shift,mcse_new_mean", ',');
+    struct withheld withheld = {.arena = arena};
     for (size_t v = 0; v < variables->count; v++) {
         const char *name = variables->items[v];
         const double *new = draws_find(&revised, name);
         report_text(report, name);
         report_summary(before, draws_find(draws, name), report);
         report_summary(after, new, report);
-        double sd = series_sd(before), error = new ? series_mcse_mean(after) : NAN;
-        report_fixed(report, new &&sd > 0 ? (series_mean(after) - series_mean(before)) / sd : NAN,
-                     2);
+        enum moment lacked = new ? series_first_lacked(after) : N_MOMENTS;
+        withheld_add(&withheld, MIN(lacked, series_first_lacked(before)), name);
+        double sd = series_checked_sd(before), mean = new ? series_checked_mean(after) : NAN;
+        double error = new &&lacked == N_MOMENTS ? series_mcse_mean(after) : NAN;
+        report_fixed(report, sd > 0 ? (mean - series_mean(before)) / sd : NAN, 2);
         report_estimate(report, error, error / 10);
     }
+    withheld_note(&withheld, status);
     return true;
 }

@@ -75,7 +75,7 @@ static void diagnose_variables(struct arena *arena, const struct draws *draws,
         strings_add(arena, &in_state[series_load(series, draws->values + j * draws->n_draws)],
                     name);
         report_text(report, name);
-        statistics_report(statistics, series, report);
+        withheld_add(&diagnosis->withheld, statistics_report(statistics, series, report), name);
         verdict_add_variable(verdict, name, series);
     }
     for (size_t state = SERIES_CONSTANT; state < LENGTH(states); state++)
@@ -120,7 +120,8 @@ static void diagnose_chains(struct arena *arena, const struct draws *draws,
 struct diagnosis diagnose(struct arena *arena, const struct draws *draws,
                           struct selection *selection, const struct statistics *statistics)
 {
-    struct diagnosis diagnosis = {.variables = {.arena = arena}, .chains = {.arena = arena}};
+    struct diagnosis diagnosis = {
+        .variables = {.arena = arena}, .chains = {.arena = arena}, .withheld = {.arena = arena}};
     struct verdict verdict = {.n_chains = draws->n_chains};
     remark_on_draws(arena, draws, &diagnosis);
     diagnose_variables(arena, draws, selection, statistics, &diagnosis, &verdict);

@@ -10,7 +10,8 @@ struct diagnosis {
     struct report variables, chains;
     bool has_sampler;       /* whether the chains have any sampler column */
     struct strings remarks; /* why cells are NA, and what the draws are if not a posterior's */
-    const char *trouble;    /* with its remedies; or NULL */
+    struct withheld withheld;
+    const char *trouble; /* with its remedies; or NULL */
 };
 
 /* For draws_options: the columns that a diagnosis of this struct selection reads. */

@@ -1,4 +1,5 @@
-/* What series.c, which summarises draws, shares with convergence.c, which judges their order. */
+/* What series.c, which summarises draws, shares with convergence.c, which judges their order, and
+ * with tails.c. */
 #ifndef POST_SERIES_PRIVATE_H
 #define POST_SERIES_PRIVATE_H
 
@@ -8,7 +9,8 @@
 
 /* What is computed at most once for each variable. */
 struct memo {
-    bool sorted, binned, folded, scaled, ranked, tailed, averaged, centred;
+    bool sorted, binned, folded, scaled, ranked, tailed, averaged, centred, weighed;
+    enum moment first_lacked;
     double mean, range, variance; /* the variance is that of `scaled`, and divides by n */
     double rhat, ess_bulk, ess_tail, ess_mean, mcse_mean;
 };
@@ -34,6 +36,9 @@ struct series {
 
 /* The distances of the draws from the median. */
 const struct ranking *series_folded(struct series *series);
+
+/* Of the sorted or the folded draws, by their weights. */
+double series_quantile_of(const struct series *series, const struct ranking *ranking, double p);
 
 /* (x - mean) / range, whose powers are safe at any scale. The variable must vary. */
 const double *series_scaled(struct series *series);

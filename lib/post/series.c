@@ -189,7 +189,7 @@ static double weighted_quantile(const struct series *series, const struct rankin
     return isinf(first) ? first : first + sum / mass;
 }
 
-static double quantile_of(const struct series *series, const struct ranking *ranking, double p)
+double series_quantile_of(const struct series *series, const struct ranking *ranking, double p)
 {
     if (!ranking->count)
         return NAN;
@@ -203,7 +203,7 @@ double series_quantile(struct series *series, double p)
     if (series->selector && series->state == SERIES_VARIES && !memo->sorted && !memo->binned)
         memo->binned = selector_load(series->selector, series->n, series->x);
     return memo->binned && !memo->sorted ? selector_quantile(series->selector, p)
-                                         : quantile_of(series, series_sorted(series), p);
+                                         : series_quantile_of(series, series_sorted(series), p);
 }
 
 /* The distances fall towards the median from both ends, so a merge sorts them. */
@@ -230,7 +230,7 @@ const struct ranking *series_folded(struct series *series)
 double series_mad(struct series *series)
 {
     const double normal_consistency = 1.4826;
-    return normal_consistency * quantile_of(series, series_folded(series), 0.5);
+    return normal_consistency * series_quantile_of(series, series_folded(series), 0.5);
 }
 
 double series_share_positive(struct series *series)

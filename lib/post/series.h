@@ -48,6 +48,19 @@ double series_quantile(struct series *series, double p);
 double series_mad(struct series *series);
 double series_share_positive(struct series *series);
 
+enum moment { MOMENT_MEAN, MOMENT_VARIANCE, N_MOMENTS };
+
+/* The first moment that the variable lacks, by its tails; or N_MOMENTS. Few draws seldom show one.
+ */
+enum moment series_first_lacked(struct series *series);
+
+/* Say that the loaded variable is known to lack this moment, which may be N_MOMENTS. */
+void series_deny(struct series *series, enum moment moment);
+
+/* For what a user reads: NaN if the variable lacks the moment. */
+double series_checked_mean(struct series *series);
+double series_checked_sd(struct series *series);
+
 /* The ends of the shortest interval that holds more than this share of the draws. */
 void series_hdi(struct series *series, double mass, double ends[2]);
 

@@ -14,6 +14,7 @@ struct kind {
     enum rounding rounding;
     double (*of)(struct series *series);
     double (*at)(struct series *series, double p);
+    unsigned n_moments; /* that the variable must have */
 };
 
 struct statistic {
@@ -36,9 +37,9 @@ static double hdi_upper(struct series *series, double mass)
 }
 
 static const struct kind kinds[] = {
-    {"mean", AS_MEAN, .of = series_mean},
+    {"mean", AS_MEAN, .of = series_mean, .n_moments = 1},
     {"median", AS_QUANTILE, .at = series_quantile},
-    {"sd", AS_MEAN, .of = series_sd},
+    {"sd", AS_MEAN, .of = series_sd, .n_moments = 2},
     {"mad", AS_QUANTILE, .of = series_mad},
     {"qP", AS_QUANTILE, .at = series_quantile},
     {"hdiP_lower", AS_QUANTILE, .at = hdi_lower},
@@ -52,9 +53,9 @@ static const struct kind kinds[] = {
     {"ess_median", AS_COUNT, .at = series_ess_quantile},
     {"ess_sd", AS_COUNT, .of = series_ess_sd},
     {"ess_qP", AS_COUNT, .at = series_ess_quantile},
-    {"mcse_mean", AS_ERROR, .of = series_mcse_mean},
+    {"mcse_mean", AS_ERROR, .of = series_mcse_mean, .n_moments = 2},
     {"mcse_median", AS_ERROR, .at = series_mcse_quantile},
-    {"mcse_sd", AS_ERROR, .of = series_mcse_sd},
+    {"mcse_sd", AS_ERROR, .of = series_mcse_sd, .n_moments = 2},
     {"mcse_qP", AS_ERROR, .at = series_mcse_quantile},
     {"pareto_k", AS_SHARE, .of = series_pareto_k},
 };
@@ -127,13 +128,18 @@ static double rough_error(struct series *series, enum rounding rounding)
     return isnan(error) ? (spread > 0 ? spread : series_sd(series)) / 100 : error;
 }
 
-void statistics_report(const struct statistics *statistics, struct series *series,
-                       struct report *report)
+enum moment statistics_report(const struct statistics *statistics, struct series *series,
+                              struct report *report)
 {
     static const int decimals[] = {[AS_RHAT] = 3, [AS_COUNT] = 0, [AS_SHARE] = 2};
+    enum moment lacked = N_MOMENTS;
     for (size_t i = 0; i < statistics->names.count; i++) {
         const struct kind *kind = statistics->items[i].kind;
         double value = kind->of ? kind->of(series) : kind->at(series, statistics->items[i].p);
+        if (kind->n_moments && series_first_lacked(series) < kind->n_moments) {
+            lacked = series_first_lacked(series);
+            value = NAN;
+        }
         if (kind->rounding == AS_MEAN || kind->rounding == AS_QUANTILE)
             report_estimate(report, value, rough_error(series, kind->rounding));
         else if (kind->rounding == AS_ERROR)
@@ -141,4 +147,21 @@ void statistics_report(const struct statistics *statistics, struct series *serie
         else
             report_fixed(report, value, decimals[kind->rounding]);
     }
+    return lacked;
+}
+
+void withheld_add(struct withheld *withheld, enum moment lacked, const char *name)
+{
+    if (lacked < N_MOMENTS)
+        strings_add(withheld->arena, &withheld->names[lacked], name);
+}
+
+void withheld_note(const struct withheld *withheld, const struct status *status)
+{
+    enum { NAMES_SHOWN = 5 };
+    static const char *const moments[] = {[MOMENT_MEAN] = "mean", [MOMENT_VARIANCE] = "variance"};
+    for (enum moment moment = 0; moment < N_MOMENTS; moment++)
+        if (withheld->names[moment].count)
+            note(status, "tails too heavy for a %s, so use quantiles: %s", moments[moment],
+                 strings_join(withheld->arena, &withheld->names[moment], ", ", NAMES_SHOWN));
 }

@@ -16,8 +16,18 @@ struct statistics {
 bool statistics_parse(struct arena *arena, const char *list, struct statistics *statistics,
                       struct status *status);
 
-/* Add a cell for each. */
-void statistics_report(const struct statistics *statistics, struct series *series,
-                       struct report *report);
+/* Add a cell for each. One that rests on a moment which the variable lacks is missing; the result
+ * is then the first such moment, and otherwise N_MOMENTS. */
+enum moment statistics_report(const struct statistics *statistics, struct series *series,
+                              struct report *report);
+
+/* The variables that have such cells, for a note. Start with the arena. */
+struct withheld {
+    struct arena *arena;
+    struct strings names[N_MOMENTS];
+};
+
+void withheld_add(struct withheld *withheld, enum moment lacked, const char *name);
+void withheld_note(const struct withheld *withheld, const struct status *status);
 
 #endif

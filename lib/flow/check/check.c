@@ -115,21 +115,24 @@ static bool run_tests(const struct cases *cases, struct tests *tests, enum subje
     size_t n = draws->n_draws, n_tests = tests->names.count;
     struct series *series =
         series_new(arena, n, draws->ragged ? 0 : draws->n_chains, draws->log_weights);
+    struct withheld withheld = {.arena = arena};
     double *weights = NEW(arena, double, n);
     weights_from_logs(n, draws->log_weights ? draws->log_weights : weights, weights);
     for (size_t line = 0; line < cases->groups.count * n_tests; line++) {
         const double *observed = tests->found.observed + line * n;
         cases_report_group(cases, line / n_tests, report);
-        report_text(report, tests->names.items[line % n_tests]);
+        const char *name = tests->names.items[line % n_tests];
+        report_text(report, name);
         series_load(series, observed);
         if (subject == OF_BOTH)
-            report_number(report, series_mean(series));
+            report_number(report, series_checked_mean(series));
         if (subject != OF_DATA)
             series_load(series, tests->found.replicated + line * n);
-        statistics_report(&summary, series, report);
+        withheld_add(&withheld, statistics_report(&summary, series, report), name);
         if (subject == OF_BOTH)
             report_p_values(n, weights, observed, tests->found.replicated + line * n, report);
     }
+    withheld_note(&withheld, status);
     return true;
 }
 

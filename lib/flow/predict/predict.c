@@ -1,10 +1,9 @@
 #include "flow/predict/predict.h"
 
-#include "base/hash.h"
+#include "flow/predict/moments.h"
 #include "flow/predict/predictions.h"
 #include "flow/stream.h"
 #include "io/number.h"
-#include "model/request.h"
 #include "num/vector.h"
 
 #include <float.h>
@@ -20,43 +19,8 @@ struct prediction {
     const struct statistics *statistics;
     struct report *parts; /* the statistics of each column of each observation, in its own arena */
     bool split;
+    enum moment *lacked; /* the first that each of those columns lacks */
 };
-
-static const char *name_rows(const struct replay *replay)
-{
-    const char *fingerprint = header_get(&replay->model->description, "data-fingerprint");
-    return fingerprint ? fingerprint : "";
-}
-
-void predict_set_noise(struct replay *replay, bool new_rows)
-{
-    enum groups groups = replay->recall.groups;
-    replay->noise = new_rows ? hash_text(0, name_rows(replay)) : 0;
-    if (groups != GROUPS_KEEP)
-        replay->noise = hash_integer(replay->noise, groups);
-}
-
-/* Whether new rows lie on one path, of a series or a process, that is drawn for them together. */
-static bool draws_path(const struct replay *replay)
-{
-    struct model_request request = {0};
-    bool found = replay->model->observations.dependent;
-    recall_request(&replay->recall, &request, &(struct status){.quiet = true});
-    for (size_t i = 0; i < request.statements.count; i++) {
-        const struct node *terms = request.statements.items[i].right;
-        found |= terms && (node_find_call(terms, "ar") || node_find_call(terms, "rw"));
-    }
-    return found;
-}
-
-void predict_record_noise(const struct replay *replay, bool new_rows, struct header *header)
-{
-    struct strings steps = header_get_all(header, "step");
-    uint64_t name = hash_text(replay->noise, strings_join(header->arena, &steps, "\n", SIZE_MAX));
-    header_add(header, "noise", "%016jx", (uintmax_t)name);
-    if (new_rows && draws_path(replay))
-        header_add(header, "path", "%s", name_rows(replay));
-}
 
 static void fill(void *context, void *workspace, size_t first, size_t count, struct random *random,
                  double *out)
@@ -148,14 +112,16 @@ static void fill_split(void *context, void *workspace, size_t first, size_t coun
     find_variances(replay, workspace, first, count, random, out + n, out + 2 * n);
 }
 
-/* The law of total variance. */
-static void report_split(struct report *report, struct series *series, const double *means,
-                         const double *variances)
+/* The law of total variance, for the quantity that is loaded. */
+static void report_split(struct report *report, struct series *series, size_t n_draws,
+                         const double *means, const double *variances)
 {
+    bool has_variance = series_first_lacked(series) == N_MOMENTS;
+    bool has_means = !means_fail(n_draws, means);
     series_load(series, means);
-    report_number(report, pow(series_sd(series), 2));
+    report_number(report, has_means ? pow(series_checked_sd(series), 2) : NAN);
     series_load(series, variances);
-    report_number(report, series_mean(series));
+    report_number(report, has_means && has_variance ? series_checked_mean(series) : NAN);
 }
 
 static void summarise(void *context, void *series, size_t observation, double *values)
@@ -166,10 +132,14 @@ static void summarise(void *context, void *series, size_t observation, double *v
     for (size_t k = 0; k < width; k++) {
         struct report *part = &prediction->parts[observation * width + k];
         part->arena = arena_new();
+        enum moment *lacked = &prediction->lacked[observation * width + k];
         series_load(series, values + k * n_draws);
-        statistics_report(prediction->statistics, series, part);
+        bool is_mean = prediction->quantity == QUANTITY_MEAN;
+        series_deny(series,
+                    is_mean && means_fail(n_draws, values + k * n_draws) ? MOMENT_MEAN : *lacked);
+        *lacked = statistics_report(prediction->statistics, series, part);
         if (prediction->split)
-            report_split(part, series, values + (width + k) * n_draws,
+            report_split(part, series, n_draws, values + (width + k) * n_draws,
                          values + (2 * width + k) * n_draws);
     }
 }
@@ -274,14 +244,19 @@ bool predict_summary(struct report *report, const struct replay *replay, enum qu
     for (size_t j = 0; j < n_last; j++)
         strings_add(arena, &report->names, own.items[j]);
 
-    struct prediction prediction = {replay, quantity, statistics,
-                                    NEW(arena, struct report, seen->n_rows * width), split};
+    struct prediction prediction = {replay,     quantity,
+                                    statistics, NEW(arena, struct report, seen->n_rows * width),
+                                    split,      moments_lacked(arena, replay, quantity, status)};
     replay_sweep(replay,
                  &(struct sweep){split ? 3 * width : width, split ? fill_split : fill,
                                  summary_start, summarise, &prediction},
                  status);
+    struct withheld withheld = {.arena = arena};
     for (size_t cell = 0; cell < seen->n_rows * width; cell++) {
         size_t i = cell / width;
+        if (prediction.lacked[cell] < N_MOMENTS)
+            withheld_add(&withheld, prediction.lacked[cell],
+                         text_format(arena, "row %zu", seen->numbers[i]));
         report_number(report, (double)seen->numbers[i]);
         for (size_t j = 0; j < n_shown; j++)
             report_predictor(report, &shown[j], seen->positions[i]);
@@ -294,5 +269,6 @@ bool predict_summary(struct report *report, const struct replay *replay, enum qu
             report_text(report, prediction_types[quantity]);
         arena_free(prediction.parts[cell].arena);
     }
+    withheld_note(&withheld, status);
     return true;
 }

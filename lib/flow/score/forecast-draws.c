@@ -123,7 +123,7 @@ static void finish_classes(const struct reader *reader)
         classes_temper(&f->classes, 1);
 }
 
-static void finish_responses(const struct reader *reader, double level)
+static void finish_responses(const struct reader *reader, double level, const struct status *status)
 {
     struct arena *arena = reader->arena;
     const struct cursor *cursor = &reader->cursor;
@@ -136,6 +136,7 @@ static void finish_responses(const struct reader *reader, double level)
     f->crps = NEW(arena, double, f->n_rows);
     f->lower = NEW(arena, double, f->n_rows);
     f->upper = NEW(arena, double, f->n_rows);
+    size_t n_meanless = 0;
     for (size_t i = 0; i < f->n_rows; i++) {
         size_t column = (size_t)(reader->predictions.draws[i] - cursor->values);
         series_load(series, pile_column(&reader->pile, column));
@@ -143,6 +144,11 @@ static void finish_responses(const struct reader *reader, double level)
         f->crps[i] = crps_sorted(n, sorted->values, sorted->draws, weights, f->y[i]);
         f->lower[i] = series_quantile(series, (1 - level) / 2);
         f->upper[i] = series_quantile(series, (1 + level) / 2);
+        n_meanless += series_first_lacked(series) == MOMENT_MEAN;
+    }
+    if (n_meanless > f->n_rows / 10) { /* a few may look so by chance */
+        note(status, "the predictions have tails too heavy for a mean, so there is no rmse");
+        f->mean = NULL;
     }
     arena_release(reader->pile.values);
 }
@@ -163,7 +169,7 @@ static bool finish(const struct reader *reader, double level, struct status *sta
         f->mean = reader->sums;
     }
     if (f->kind == FORECAST_DRAWS)
-        finish_responses(reader, level);
+        finish_responses(reader, level, status);
     if (f->kind == FORECAST_CLASSES && reader->predictions.quantity == QUANTITY_RESPONSE)
         note(status, "probabilities are counted from draws; bdapredict --type mean is more exact");
     return true;
