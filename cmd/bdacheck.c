@@ -70,7 +70,10 @@ static bool run(struct tool *tool, struct settings *s)
     struct cases cases;
     if (!check_settings(tool, s) ||
         !replay_open(replay, tool, s->loo ? SAMPLED_POSTERIOR : SAMPLED_ANY) ||
-        !replay_use(replay, recall_model(&replay->recall, PURPOSE_SCORE, status), status) ||
+        !replay_use(replay,
+                    s->loo ? recall_left_out(&replay->recall, status)
+                           : recall_model(&replay->recall, PURPOSE_SCORE, status),
+                    status) ||
         !replay_has_response(replay, status) ||
         !cases_find(tool->arena, replay, s->by, &cases, status))
         return false;

@@ -267,7 +267,7 @@ static void record_labels(struct arena *arena, const struct model *model, const 
     const struct observations *seen = &model->observations;
     const char **cells = NEW(arena, const char *, table->n_rows);
     for (size_t i = 0; i < seen->n_rows; i++)
-        cells[seen->positions[i]] = seen->labels.items[(size_t)response[i] - !seen->binary];
+        cells[seen->positions[i]] = seen->labels.items[category_of(seen, response[i])];
     table_set_labels(table, table->names.items[source_of(seen, table, 0)], cells);
 }
 

@@ -73,8 +73,9 @@ static void add_usual(struct tests *tests, const struct model *model)
     if (seen->labels.count && !seen->binary) {
         for (size_t k = 0; k < seen->labels.count; k++)
             add_test(tests, text_format(tests->arena, "share[%s]", seen->labels.items[k]),
-                     text_format(tests->arena, "mean(%s == %zu)",
-                                 discrepancy_response_name(tests->arena, model, 0), k + 1));
+                     text_format(tests->arena, "mean(%s == %.17g)",
+                                 discrepancy_response_name(tests->arena, model, 0),
+                                 category_value(seen, k)));
         return;
     }
     for (size_t j = 0; j < (seen->binary ? 1 : LENGTH(usual)); j++)

@@ -47,7 +47,7 @@ static void fill(void *context, void *workspace, size_t first, size_t count, str
     if (seen->discrete) /* the likelihood is the step of the CDF, and costs less than a second call
                          */
         for (size_t i = 0; i < count; i++)
-            lower[i] = fmax(out[i] - exp(log_lik[i]), 0);
+            lower[i] = out[i] - exp(log_lik[i]);
     else if (seen->above)
         methods->cdf(workspace, first, count, transform->at[LOWER] + first, lower);
     else
@@ -74,7 +74,7 @@ static void average(void *context, void *psis, size_t i, double *values)
         weights = psis_weights(psis);
     }
     transform->cdf[UPPER][i] = vector_dot(n, weights, values);
-    transform->cdf[LOWER][i] = vector_dot(n, weights, values + LOWER * n);
+    transform->cdf[LOWER][i] = fmax(vector_dot(n, weights, values + LOWER * n), 0);
 }
 
 static struct transform transform_new(struct arena *arena, const struct cases *cases,

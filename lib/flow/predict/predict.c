@@ -199,7 +199,7 @@ static void report_observed(struct report *report, const struct observations *se
     for (size_t k = 0; k < seen->names.count; k++) {
         double y = seen->y[k * seen->n_rows + i];
         if (seen->labels.count && !isnan(y))
-            report_text(report, seen->labels.items[(size_t)y - !seen->binary]);
+            report_text(report, seen->labels.items[category_of(seen, y)]);
         else
             report_number(report, y);
     }

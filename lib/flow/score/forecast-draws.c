@@ -51,13 +51,13 @@ static void add_classes(const struct reader *reader, double weight)
 {
     const struct predictions *predictions = &reader->predictions;
     size_t n_rows = reader->forecasts->n_rows, n_classes = reader->forecasts->labels.count;
-    size_t first = !predictions->observations.binary;
+    const struct observations *seen = &predictions->observations;
     for (size_t i = 0; i < n_rows; i++) {
         double x = *predictions->draws[i];
         for (size_t k = 0; k < n_classes; k++) {
             double p = predictions->width > 1 ? *predictions->draws[k * n_rows + i]
                        : predictions->quantity == QUANTITY_MEAN ? (k ? x : 1 - x)
-                                                                : x == (double)(k + first);
+                                                                : x == category_value(seen, k);
             reader->sums[i * n_classes + k] += weight * p;
         }
     }
@@ -112,7 +112,7 @@ static void finish_classes(const struct reader *reader)
     struct forecasts *f = reader->forecasts;
     int *outcomes = NEW(reader->arena, int, f->n_rows);
     for (size_t i = 0; i < f->n_rows; i++)
-        outcomes[i] = isnan(seen->y[i]) ? LABEL_MISSING : (int)seen->y[i] - !seen->binary;
+        outcomes[i] = isnan(seen->y[i]) ? LABEL_MISSING : (int)category_of(seen, seen->y[i]);
     /* A class that was never drawn is not impossible: it gets half a draw. */
     bool counted = reader->predictions.quantity == QUANTITY_RESPONSE;
     double least = counted ? 0.5 / reader->weight.multiple : 0;
