@@ -20,7 +20,7 @@ static const struct moment_test {
     double nearly;   /* an estimate that may stand for that */
     double ordinary; /* what Hill's estimate is for a Student's t that has it: 2 or 3 degrees */
     double share;    /* of the draws, that may count as tail; more would bias that estimate */
-} tests[] = {[MOMENT_MEAN] = {1, 0.78, 0.5, 0.2}, [MOMENT_VARIANCE] = {0.5, 0.46, 0.37, 0.06}};
+} tests[] = {[MOMENT_MEAN] = {1, 0.75, 0.5, 0.2}, [MOMENT_VARIANCE] = {0.5, 0.46, 0.37, 0.06}};
 
 /* Distances from the median, and the lognormal that has their spread or the draws' skew. Over any
  * number of draws that can be had, its tail looks much like a Pareto's. */
@@ -89,14 +89,15 @@ static bool take_draw(const struct series *series, const struct tail_view *view,
 }
 
 /* A Pareto tail is as heavy far out as further in, unlike a mixture of scales. One wide gap is an
- * outlier or a remote mode, so the widest is left out. */
+ * outlier or a remote mode, so the widest is left out. A chain falls short of a heavy tail's far
+ * end, which lowers the estimate, so here its autocorrelation counts only by half. */
 static bool is_heavy(const struct excesses *e, struct look look, struct look outer, double ordinary,
                      double nearly)
 {
     double count = e->weight * e->weight / e->squares;
     double k = (e->sum - e->largest) / e->weight / (1 - (log(count) + M_EULER) / count);
     return outer.m && standard_score(outer, look.k) > LIGHTER && k > nearly &&
-           standard_score((struct look){k, look.m}, ordinary) > CLEARLY_HEAVIER;
+           standard_score((struct look){k, sqrt(look.m * count)}, ordinary) > CLEARLY_HEAVIER;
 }
 
 static bool lacks(const struct series *series, const struct tail_view *view,
