@@ -61,7 +61,7 @@ quantiles() {
 
 @test "a mean or an sd that the tails rule out is missing, and other skewed variables keep theirs" {
     quantiles 'z = inv_Phi(u); cauchy = tan(pi * (u - 0.5)); ratio = 5 / (2 + z); pareto = 1 / u' \
-        'two = u^-0.6; lognormal = exp(2 * z); cube = z^3' \
+        'two = (2 * u - 1) / (u * (1 - u))^0.6; lognormal = exp(2 * z); cube = z^3' \
         'remote = z + 100 * (u > 0.999)' >draws
     bdadiag -s mean,sd,median draws >out 2>said
     [[ $(grep -c ',NA,NA,[-0-9]' out) == 3 && $(grep -c NA out) == 4 ]]
