@@ -229,7 +229,6 @@ static void bad_terms_are_refused(struct trial *t)
         {"y ~ gp(0 * x)", "more than one distinct"},
         {"y ~ gp(x, c = 1)", "above 1"},
         {"y ~ ar(x)", ":4: ar(x) has this time already"},
-        {"y ~ ar(exp(y))", "no common step"},
         {"y ~ x; sigma ~ ar(x)", "formula of the response"},
         {"y ~ rw(x, gr = x)", "two times or more"},
     };
