@@ -178,6 +178,9 @@ static double summarize_draws(struct summarizer *summarizer, size_t variable,
                                     .mode = estimate_mode(series, fit->n_draws, summarizer->loaded),
                                     .q5 = series_quantile(series, 0.05),
                                     .q95 = series_quantile(series, 0.95)};
+    enum moment lacked = series_first_lacked(series);
+    summary->mean = lacked > MOMENT_MEAN ? summary->mean : NAN;
+    summary->sd = lacked > MOMENT_VARIANCE ? summary->sd : NAN;
     return fmin(summary->sd, 2 * series_mad(series)) / sqrt((double)fit->n_draws);
 }
 
