@@ -1,6 +1,7 @@
 #include "io/number.h"
 #include "io/selection.h"
 #include "post/decide/continuous.h"
+#include "post/decide/law.h"
 #include "post/decide/states.h"
 #include "post/decide/survey.h"
 
@@ -67,7 +68,7 @@ static bool decide_by_table(struct tool *tool, const struct settings *s, struct 
     struct status *status = &tool->status;
     struct states states = {.choice.sense = s->aim.sense};
     if (!(s->table ? states_read(tool->arena, s->table, &states, status)
-                   : choice_parse(tool->arena, NULL, &s->texts, &states.choice, status)) ||
+                   : choice_parse(tool->arena, NULL, false, &s->texts, &states.choice, status)) ||
         !choice_finish(tool->arena, &states.choice, s->abstain, status))
         return false;
     bool binary = states.choice.n_worlds == 2;
@@ -87,11 +88,11 @@ static bool decide_by_table(struct tool *tool, const struct settings *s, struct 
     return true;
 }
 
-static bool decide_among(struct tool *tool, const struct settings *s, const struct worlds *worlds,
+static bool decide_among(struct tool *tool, const struct settings *s, struct worlds *worlds,
                          struct report *report)
 {
     struct choice choice = {.sense = s->aim.sense};
-    if (!choice_parse(tool->arena, worlds, &s->texts, &choice, &tool->status) ||
+    if (!choice_parse(tool->arena, worlds, !s->survey.law, &s->texts, &choice, &tool->status) ||
         !choice_finish(tool->arena, &choice, s->abstain, &tool->status))
         return false;
     if (s->survey.law)

@@ -178,3 +178,44 @@ LAUNCH='go = 100 * p - 45; stop = 0'
     refuses 1 'row 2: -1 is not a probability' bdadecide -l "$SCREEN" --column x x.csv
     refuses 2 'no file is read' bdadecide -g 'x ~ normal(0, 1)' x.csv
 }
+
+@test "a narrow loss or prize is integrated, under a distribution" {
+    for loss in 'abs(p - a) > 1e-4' '1 - exp(-((p - a) / 1e-4)^2)'; do
+        near "$(bdadecide -g 'p ~ beta(3, 9)' -l "$loss" | cell a estimate)" 0.2 1e-4
+    done
+    prize() { bdadecide -g 'x ~ normal(0, 1)' -u "go = $1; stop = 0" | cell go "${2:-expected_utility}"; }
+    near "$(prize '5e5 * (abs(x - 1) < 1e-6)')" 0.2419707 1e-7
+    near "$(prize 'exp(normal_lpdf(x, 1, 1e-6))')" 0.2419707 1e-7
+    near "$(prize '5e27 * (abs(x - 10.2) < 1e-5)')" 1.020731 1e-5
+    near "$(prize 'x - 0.3' p_best)" 0.3820886 1e-7
+    refuses 1 'is level' bdadecide -g 'x ~ normal(0, 1)' -l 'a != x'
+}
+
+@test "draws that are too far apart for a narrow loss are smoothed" {
+    bdadist 'beta(3, 9)' -q 0.000125:0.999875:4000 | cut -d, -f2 | sed 1s/.*/p/ >p.csv
+    near "$(bdadecide -l 'abs(p - a) > 1e-6' p.csv | cell a estimate)" 0.2 0.004
+    near "$(bdadecide -u 'go = 5e5 * (abs(p - 0.3) < 1e-6); stop = 0' p.csv | cell go expected_utility)" 2.568 0.02
+}
+
+@test "a steep loss goes as far into the tails as it needs" {
+    near "$(bdadecide -g 'x ~ normal(0, 1)' -l 'exp(20 * (a - x)) - 20 * (a - x)' | cell a estimate)" -10 1e-5
+    near "$(bdadecide -g 'k ~ poisson(2)' -u 'go = exp(3 * k - 38); stop = 0' | cell go expected_utility)" 1.186578 1e-6
+    near "$(bdadecide -g 'x ~ student_t(2.5, 0, 1)' -l '(a - x)^2' | cell a expected_loss)" 5 1e-6
+    near "$(bdadecide -g 'x ~ pareto(1, 1.01)' -l absolute | cell x expected_loss)" 99.61845 1e-5
+}
+
+# With x known, the best action is the trough of the sine that is nearest to it, or nearly so.
+@test "perfect information finds the lowest of a rugged loss's dips" {
+    rows x/0.3/2/-7.1/40 >x.csv
+    bdadecide -l '1e-4 * (a - x)^2 + 5 * sin(7 * a)' x.csv >out
+    near "$(cell a expected_loss <out)" "$(awk "BEGIN { print $(cell a evpi <out) - 5 }")" 3e-5
+    near "$(bdadecide -u 'abs(a - 3 * x) < 1e-4' x.csv | cell a evpi)" 0.75 0
+}
+
+@test "an expected loss that the draws' tails rule out is no number" {
+    bdadist 'cauchy(0, 1)' -n 4000 --seed 1 >cauchy
+    [[ $(bdadecide cauchy | tail -n 1) == x,NA,NA,NA,NA ]]
+    [[ $(bdadecide -l absolute cauchy | tail -n 1) == x,*[0-9],NA,NA ]]
+    refuses 1 'has no mean' bdadecide -l '(a - x)^2' cauchy
+    refuses 1 "'go' has no mean" bdadecide -u 'go = x; stop = 0' cauchy
+}

@@ -1,6 +1,8 @@
 /* Any distribution within a range: its mass, and the quantiles, draws and mean given that range. */
+#include "base/arena.h"
 #include "dist/domain.h"
 #include "dist/entry.h"
+#include "num/scalar.h"
 
 #include <float.h>
 #include <string.h>
@@ -144,6 +146,18 @@ static double slice_point(const struct slice *s, double log_share)
     return fmin(fmax(x, s->range.lower), s->range.upper);
 }
 
+/* The same from either end. A slice that spans the middle has digits only in that end's tail. */
+static double slice_quantile(const struct slice *s, double log_share, enum tail tail)
+{
+    struct slice turned = *s;
+    turned.tail = tail;
+    turned.log_outer =
+        dist_log_cdf(s->dist, tail == TAIL_LOWER ? s->below : s->above, s->arguments, tail);
+    return logspace_add(turned.log_outer, log_share + s->log_mass) < -M_LN2
+               ? slice_point(&turned, log_share)
+               : slice_point(s, log_in_tail(log_share, tail, s->tail));
+}
+
 static bool cuts_support(const struct dist *dist, struct interval range, const double *arguments)
 {
     struct interval support = dist_support(dist, arguments);
@@ -163,7 +177,7 @@ double dist_truncated_log_quantile(const struct dist *dist, double log_p, struct
     if (!cuts_support(dist, range, arguments))
         return dist_quantile(dist, log_p, arguments, tail);
     struct slice s = slice_of(dist, range, arguments);
-    return log_p <= 0 ? slice_point(&s, log_in_tail(log_p, tail, s.tail)) : NAN;
+    return log_p <= 0 ? slice_quantile(&s, log_p, tail) : NAN;
 }
 
 double dist_truncated_draw(const struct dist *dist, struct interval range, const double *arguments,
@@ -210,20 +224,74 @@ static struct moments moments_by_sum(const struct slice *s, double first, size_t
 }
 
 /* Integrals of the quantile function by the tanh-sinh rule, which copes with its poles. It runs
- * from the middle outward, so that the running mean never has to come back from a pole. */
-static struct moments moments_by_quadrature(const struct slice *s)
+ * from the middle outward, so that the running mean never has to come back from a pole. `error` is
+ * how far every second node alone differs, or what the outermost add if that is more. */
+static struct moments moments_by_rule(const struct slice *s, struct moments *error)
 {
     enum { NODES_A_SIDE = 36 };
-    struct moments sums = {0};
-    double mass = 0;
+    struct moments sums = {0}, halved = {0}, inner = {0};
+    double mass = 0, halved_mass = 0;
     for (int i = 0; i <= NODES_A_SIDE; i = i > 0 ? -i : 1 - i) {
         struct chance share = chance_from_logit(M_PI * sinh(i / 8.0));
-        add_point(&sums, &mass, slice_point(s, share.log_p), cosh(i / 8.0) * share.p * share.q);
+        double x = slice_point(s, share.log_p), weight = cosh(i / 8.0) * share.p * share.q;
+        inner = i == NODES_A_SIDE ? sums : inner;
+        add_point(&sums, &mass, x, weight);
+        if (i % 2 == 0)
+            add_point(&halved, &halved_mass, x, weight);
     }
-    return (struct moments){sums.mean, sums.variance / mass};
+    struct moments found = {sums.mean, sums.variance / mass};
+    error->mean = fmax(fabs(found.mean - halved.mean), fabs(found.mean - inner.mean));
+    error->variance = fmax(fabs(found.variance - halved.variance / halved_mass),
+                           found.variance - inner.variance / mass);
+    return found;
 }
 
-static struct moments slice_moments(const struct slice *s)
+struct power {
+    const struct slice *slice;
+    double centre;
+    int order;
+};
+
+/* At the point with these log odds of the slice. A far one's square alone could overflow. */
+static double weighted_power(double logit, void *context)
+{
+    const struct power *power = context;
+    double log_share = -log1pexp(fabs(logit));
+    double gap = slice_quantile(power->slice, log_share, logit < 0 ? TAIL_LOWER : TAIL_UPPER) -
+                 power->centre;
+    if (power->order == 1 && fabs(gap) > 1e150)
+        return NAN; /* some laws work with the square */
+    double size = exp(power->order * log(fabs(gap)) + 2 * log_share + fabs(logit));
+    return power->order == 1 ? copysign(size, gap) : size;
+}
+
+/* E[(X - centre)^order] by adaptive quadrature, for tails that are too heavy for the rule. */
+static double moment_about(const struct slice *s, double centre, int order)
+{
+    const double cuts[] = {-40, -10, 0, 10, 40}, limits[] = {-700, 700};
+    struct scalar_function f = {weighted_power, &(struct power){s, centre, order}};
+    return scalar_open_integral(scalar_as_batch(&f), LENGTH(cuts), cuts, limits);
+}
+
+/* The rule's error is about the square of the one that it shows. Its variance is left unchecked
+ * unless that is wanted. The steps of a wide count do not let the adaptive one settle. */
+static struct moments moments_by_quadrature(const struct slice *s, bool with_variance)
+{
+    const double settled = 1e-6;
+    struct moments error, found = moments_by_rule(s, &error);
+    if (s->dist->discrete)
+        return found;
+    if (!(error.mean <= settled * fabs(found.mean - slice_point(s, -1)))) {
+        double median = slice_point(s, -M_LN2);
+        found.mean = median + moment_about(s, median, 1);
+        error.variance = INFINITY;
+    }
+    if (with_variance && !(error.variance <= settled * found.variance))
+        found.variance = moment_about(s, found.mean, 2);
+    return found;
+}
+
+static struct moments slice_moments(const struct slice *s, bool with_variance)
 {
     enum { MOST_TERMS = 100000 };
     const double log_negligible = -36;
@@ -233,12 +301,12 @@ static struct moments slice_moments(const struct slice *s)
         if (fabs(one_end - other) < MOST_TERMS)
             return moments_by_sum(s, fmin(one_end, other), fabs(one_end - other) + 1);
     }
-    return moments_by_quadrature(s);
+    return moments_by_quadrature(s, with_variance);
 }
 
 double dist_truncated_mean(const struct dist *dist, struct interval range, const double *arguments)
 {
-    const double log_small_mass = -10;
+    const double log_small_mass = -10, most_cancelled = 1e-5;
     double mean = dist_moments(dist, arguments).mean;
     if (!cuts_support(dist, range, arguments))
         return mean;
@@ -247,9 +315,9 @@ double dist_truncated_mean(const struct dist *dist, struct interval range, const
         return NAN;
     if (!isfinite(mean) && (isinf(s.range.lower) || isinf(s.range.upper)))
         return isinf(s.range.lower) ? -INFINITY : INFINITY;
-    if (isfinite(mean) && dist->law->stein_kernel && s.log_mass > log_small_mass)
-        return mean_by_stein(&s, mean);
-    return slice_moments(&s).mean;
+    bool has_form = isfinite(mean) && dist->law->stein_kernel && s.log_mass > log_small_mass;
+    double found = has_form ? mean_by_stein(&s, mean) : NAN;
+    return fabs(found) >= most_cancelled * fabs(mean) ? found : slice_moments(&s, false).mean;
 }
 
 double dist_truncated_variance(const struct dist *dist, struct interval range,
@@ -263,5 +331,5 @@ double dist_truncated_variance(const struct dist *dist, struct interval range,
         return NAN;
     if (!isfinite(variance) && (isinf(s.range.lower) || isinf(s.range.upper)))
         return INFINITY;
-    return slice_moments(&s).variance;
+    return slice_moments(&s, true).variance;
 }

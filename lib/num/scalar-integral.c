@@ -2,10 +2,14 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Clenshaw and Curtis's rule has nodes at the ends, so that no jump can hide beside one, as it can
  * from GSL's QAG. (Its CQUAD has them too, but takes some jumps for divergence.) */
 enum { ORDER = INTEGRAL_NODES - 1, MOST_PIECES = 256 };
+
+/* The relative error that is sought, and the greatest that is accepted. */
+static const double SETTLED = 1e-11, TOLERABLE = 1e-6;
 
 struct quadrature {
     struct scalar_batch f;
@@ -77,8 +81,8 @@ double scalar_batch_integral(struct scalar_batch f, size_t n_cuts, const double 
             worst = piece->error > worst->error ? piece : worst;
         }
         double lower = worst->lower, upper = worst->upper, middle = lower / 2 + upper / 2;
-        if (doubt <= 1e-11 * size || count == MOST_PIECES || upper - lower < 1e-14 * fabs(middle))
-            return doubt <= 1e-6 * size ? total : NAN;
+        if (doubt <= SETTLED * size || count == MOST_PIECES || upper - lower < 1e-14 * fabs(middle))
+            return doubt <= TOLERABLE * size ? total : NAN;
         *worst = integrate_piece(&rule, lower, middle);
         pieces[count++] = integrate_piece(&rule, middle, upper);
     }
@@ -92,7 +96,65 @@ static void one_by_one(size_t count, const double *x, double *values, void *cont
         values[i] = f->at(x[i], f->context);
 }
 
+struct scalar_batch scalar_as_batch(struct scalar_function *f)
+{
+    return (struct scalar_batch){one_by_one, f};
+}
+
 double scalar_integral(struct scalar_function f, size_t n_cuts, const double *cuts)
 {
-    return scalar_batch_integral((struct scalar_batch){one_by_one, &f}, n_cuts, cuts);
+    return scalar_batch_integral(scalar_as_batch(&f), n_cuts, cuts);
+}
+
+/* What even steps beyond a cut show, as far as the integrand is finite. */
+struct outskirts {
+    double end, size;   /* the last such point, and roughly the integral of |f| up to it */
+    double rest, doubt; /* the integral past the end */
+};
+
+static struct outskirts explore(struct scalar_batch f, double cut, double limit)
+{
+    const double level = 1e-9;
+    struct outskirts seen = {.end = cut};
+    double points[INTEGRAL_NODES], values[INTEGRAL_NODES], step = (limit - cut) / ORDER;
+    if (step == 0)
+        return seen;
+    for (int k = 0; k <= ORDER; k++)
+        points[k] = cut + k * step;
+    f.at(INTEGRAL_NODES, points, values, f.context);
+    int count = 0;
+    for (; count <= ORDER && isfinite(values[count]); count++) {
+        seen.end = points[count];
+        seen.size += fabs(values[count] * step);
+    }
+    double last = count ? values[count - 1] * fabs(step) : 0;
+    seen.doubt = fabs(last);
+    if (count < 3 || last == 0)
+        return seen;
+    double fall = log(values[count - 2] / values[count - 1]);
+    double fall_before = log(values[count - 3] / values[count - 2]);
+    if (fall > level) {
+        seen.rest = last / fall;
+        seen.doubt = fmin(fabs(seen.rest - last / fall_before), fabs(seen.rest));
+    } else if (fall < fall_before + level) {
+        seen.rest = copysign(INFINITY, last);
+    }
+    return seen;
+}
+
+double scalar_open_integral(struct scalar_batch f, size_t n_cuts, const double *cuts,
+                            const double limits[2])
+{
+    struct outskirts below = explore(f, cuts[0], limits[0]);
+    struct outskirts above = explore(f, cuts[n_cuts - 1], limits[1]);
+    if (!isfinite(below.rest + above.rest))
+        return below.rest + above.rest;
+    double total = scalar_batch_integral(f, n_cuts, cuts);
+    if (isinf(total) || below.size + above.size <= SETTLED * fabs(total))
+        return total;
+    double wider[MOST_PIECES] = {below.end};
+    memcpy(wider + 1, cuts, n_cuts * sizeof *cuts);
+    wider[n_cuts + 1] = above.end;
+    total = scalar_batch_integral(f, n_cuts + 2, wider) + below.rest + above.rest;
+    return below.doubt + above.doubt <= TOLERABLE * fabs(total) ? total : NAN;
 }

@@ -53,8 +53,10 @@ bool descent_find(struct descent *descent, size_t count, const double *points, c
 double descent_propose(struct descent *descent);
 void descent_take(struct descent *descent, struct extremum trial);
 
-/* The integral from the first cut to the last. At most 200 cuts increase, and f is best smooth
- * between them; it may be singular at one. NaN if the integral does not settle. */
+enum { MOST_CUTS = 200 };
+
+/* The integral from the first cut to the last. At most MOST_CUTS cuts increase, and f is best
+ * smooth between them; it may be singular at one. NaN if the integral does not settle. */
 double scalar_integral(struct scalar_function f, size_t n_cuts, const double *cuts);
 
 /* The same for a function that takes up to INTEGRAL_NODES points at a time. */
@@ -66,5 +68,15 @@ struct scalar_batch {
 };
 
 double scalar_batch_integral(struct scalar_batch f, size_t n_cuts, const double *cuts);
+
+/* The same over a line or a ray, whose bulk is likely between the cuts. Each of the two `limits` is
+ * as far beyond them as f can be worked out; or the cut itself, if the range ends there. f may
+ * overflow sooner. From there on a tail that falls at a steady rate is summed, and one that does
+ * not fall makes the integral infinite. Otherwise, if it matters, the result is NaN. */
+double scalar_open_integral(struct scalar_batch f, size_t n_cuts, const double *cuts,
+                            const double limits[2]);
+
+/* A function as a batch, which borrows it. */
+struct scalar_batch scalar_as_batch(struct scalar_function *f);
 
 #endif

@@ -166,3 +166,12 @@ VECTORIZED void vectors_project(size_t k, size_t n, const double *vectors, size_
     for (; j < k; j++)
         a[j] += vector_dot(n, vectors + j * stride, y);
 }
+
+void vector_insert(size_t *n, double *increasing, double x)
+{
+    size_t place = vector_count_below(*n, increasing, x);
+    if (place < *n && increasing[place] == x)
+        return;
+    vector_copy((*n)++ - place, increasing + place, increasing + place + 1);
+    increasing[place] = x;
+}

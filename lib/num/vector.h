@@ -26,6 +26,9 @@ bool vector_finite(size_t n, const double *x);
 /* How many of n increasing values are below x. */
 size_t vector_count_below(size_t n, const double *increasing, double x);
 
+/* Put x in its place among *n increasing values, unless it is there. They have room for it. */
+void vector_insert(size_t *n, double *increasing, double x);
+
 /* These stay accurate when the values are far from zero. */
 double vector_mean(size_t n, const double *x);
 double vector_variance(size_t n, const double *x); /* divides by n - 1 */

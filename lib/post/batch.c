@@ -97,7 +97,7 @@ double *draws_evaluate(struct arena *arena, const struct draws *draws, const cha
     double *values = batch ? NEW(arena, double, draws->n_draws) : NULL;
     for (size_t k = 0; batch && k < batch->n_feeds; k++) {
         struct feed *feed = &batch->feeds[k];
-        *feed = (struct feed){feed->name, draws->values + feed->name * draws->n_draws, true};
+        feed_point(feed, draws->values + feed->name * draws->n_draws, true);
     }
     if (batch)
         batch_run(batch, draws->n_draws, values);

@@ -19,6 +19,11 @@ struct feed {
     bool varies; /* otherwise there is one value for all draws */
 };
 
+static inline void feed_point(struct feed *feed, const double *values, bool varies)
+{
+    *feed = (struct feed){feed->name, values, varies};
+}
+
 /* One for each name that the expression reads, in their order. The caller sets the rest. */
 struct feed *batch_feeds(struct batch *batch, size_t *count);
 

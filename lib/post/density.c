@@ -42,7 +42,7 @@ double empirical_below(const struct empirical *sample, double x)
     return sample->below[vector_count_below(sample->n, sample->x, x)];
 }
 
-static double quantile(const struct empirical *sample, double p)
+double empirical_quantile(const struct empirical *sample, double p)
 {
     return sample->x[vector_count_below(sample->n - 1, sample->below + 1, p)];
 }
@@ -50,13 +50,13 @@ static double quantile(const struct empirical *sample, double p)
 void empirical_bulk(const struct empirical *sample, double ends[2])
 {
     const double extremes[2] = {sample->x[0], sample->x[sample->n - 1]};
-    const double deciles[2] = {quantile(sample, 0.1), quantile(sample, 0.9)};
+    const double deciles[2] = {empirical_quantile(sample, 0.1), empirical_quantile(sample, 0.9)};
     double spread = deciles[1] - deciles[0];
     for (int upper = 0; upper < 2; upper++) {
         double fence = deciles[upper] + (upper ? 1.5 : -1.5) * spread;
         double reach = fabs(extremes[upper] - deciles[upper]);
         double share = fabs(upper - empirical_below(sample, fence));
-        double typical = quantile(sample, upper ? 1 - share / 2 : share / 2);
+        double typical = empirical_quantile(sample, upper ? 1 - share / 2 : share / 2);
         bool is_mode = share > 0.005 && fabs(typical - deciles[upper]) > reach / 2;
         ends[upper] = spread > 0 && reach > 4 * spread && !is_mode ? fence : extremes[upper];
     }
@@ -115,7 +115,7 @@ void empirical_density(const struct empirical *sample, const double ends[2], dou
         mass[i - 1] = after - before;
         before = after;
     }
-    double scale = (quantile(sample, 0.84) - quantile(sample, 0.16)) / 2 / cell;
+    double scale = (empirical_quantile(sample, 0.84) - empirical_quantile(sample, 0.16)) / 2 / cell;
     double sd = fmax(choose_bandwidth(mass, scale, sample->n_effective), least_bandwidth / cell);
     sd = fmin(fmax(sd, 1), DENSITY_CELLS / 4.0);
     smooth(mass, sd, 0, density);

@@ -21,6 +21,9 @@ struct empirical empirical_new(struct arena *arena, size_t n, const double *x,
 /* The share of the weight on values that are less than x. The rest need at least one value. */
 double empirical_below(const struct empirical *sample, double x);
 
+/* The least value that has this share at or below it. */
+double empirical_quantile(const struct empirical *sample, double p);
+
 /* The range without any long, thin tail that would dwarf the rest. A distant mode stays in it. */
 void empirical_bulk(const struct empirical *sample, double ends[2]);
 

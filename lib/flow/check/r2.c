@@ -5,7 +5,7 @@
 #include "model/prior.h"
 #include "model/request.h"
 #include "num/vector.h"
-#include "post/calculation.h"
+#include "post/batch.h"
 
 #include <math.h>
 #include <string.h>
@@ -22,24 +22,20 @@ static double *evaluate(const struct baseline *baseline, const struct node *node
 {
     struct arena *arena = baseline->arena;
     const struct table *table = baseline->replay->recall.table;
-    const struct observations *seen = &baseline->replay->model->observations;
-    struct calculation *calculation = calculation_new(arena, &table->names);
-    size_t slot;
-    if (!calculation_add_number(calculation, node_text(arena, node), &slot, &(struct status){0}))
-        return NULL;
-    const double **columns = NEW(arena, const double *, table->names.count);
-    for (size_t j = 0; j < table->names.count; j++)
-        if (calculation_uses(calculation, j) &&
-            !(columns[j] = cases_read_column(arena, baseline->replay, j)))
-            return NULL;
-    double *values = NEW(arena, double, seen->n_rows), *row = calculation_row(calculation);
-    for (size_t i = 0; i < seen->n_rows; i++) {
-        for (size_t j = 0; j < table->names.count; j++)
-            row[j] = columns[j] ? columns[j][i] : NAN;
-        calculation_run(calculation);
-        values[i] = row[slot];
+    size_t n = baseline->replay->model->observations.n_rows;
+    const char *text = node_text(arena, node);
+    struct draws rows = {.n_draws = n};
+    for (size_t j = 0; j < table->names.count; j++) {
+        const char *name = table->names.items[j];
+        const double *column =
+            strstr(text, name) ? cases_read_column(arena, baseline->replay, j) : NULL;
+        if (!column)
+            continue;
+        rows.values = arena_resize(arena, rows.values, (rows.names.count + 1) * n, sizeof *column);
+        vector_copy(n, column, rows.values + rows.names.count * n);
+        strings_add(arena, &rows.names, name);
     }
-    return values;
+    return draws_evaluate(arena, &rows, text, &(struct status){.quiet = true});
 }
 
 static void take_trials(const struct baseline *baseline, const struct node *node)

@@ -4,11 +4,15 @@
 #include "lang/constant.h"
 #include "lang/parse.h"
 #include "num/vector.h"
+#include "post/decide/law.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { MOST_ACTIONS = 1000 };
+
+/* Among so few, a quadrature is also cut wherever two of them cross. */
+enum { MOST_CROSSED = 12 };
 
 /* A line that names no action carries on the statement before it. */
 static void add_lines(struct arena *arena, const char *text, struct strings *all)
@@ -86,22 +90,71 @@ static double *read_vector(struct arena *arena, const char *text, struct choice 
                : NULL;
 }
 
-bool choice_parse(struct arena *arena, const struct worlds *worlds, const struct strings *texts,
-                  struct choice *choice, struct status *status)
+/* A formula for each expression, and then for each comparison of two that a quadrature wants. */
+static struct formula *compile(const struct worlds *worlds, const struct strings *expressions,
+                               size_t *count, struct status *status)
 {
-    if (worlds)
-        choice->n_worlds = worlds->count;
+    struct strings texts = {0};
+    for (size_t i = 0; i < expressions->count; i++)
+        strings_add(worlds->arena, &texts, expressions->items[i]);
+    for (size_t i = 0;
+         worlds->quadrature && expressions->count <= MOST_CROSSED && i < expressions->count; i++)
+        for (size_t j = 0; j < i; j++)
+            strings_add(
+                worlds->arena, &texts,
+                text_format(worlds->arena, "(%s\n) > (%s\n)", texts.items[i], texts.items[j]));
+    struct formula *formulas = NEW(worlds->arena, struct formula, *count = texts.count);
+    for (size_t i = 0; i < texts.count; i++)
+        if (!formula_compile(&formulas[i], worlds, texts.items[i], &(struct formula_names){0},
+                             status))
+            return NULL;
+    return formulas;
+}
+
+static bool add_formulas(struct choice *choice, struct worlds *worlds, bool may_smooth,
+                         const struct strings *names, const struct strings *expressions,
+                         struct status *status)
+{
+    size_t count;
+    const struct formula *formulas = compile(worlds, expressions, &count, status);
+    if (formulas && may_smooth && worlds_smooth(worlds, count, formulas, status))
+        formulas = compile(worlds, expressions, &count, status);
+    if (!formulas)
+        return false;
+    for (size_t i = 0; i < names->count; i++)
+        if (worlds_extend(worlds, &formulas[i]) == REACH_NEVER)
+            return FAIL(status, "the action '%s' " UNREACHED, names->items[i]);
+    worlds_cut(worlds, count, formulas);
+    choice->n_worlds = worlds->count;
+    for (size_t i = 0; i < names->count; i++) {
+        double *values = NEW(worlds->arena, double, worlds->count);
+        formula_run(&formulas[i], values);
+        if (!choice_add(worlds->arena, choice, names->items[i], values, status))
+            return false;
+        if (!worlds_have_mean(worlds, values))
+            return FAIL(status, "the action '%s' " UNREACHED, names->items[i]);
+    }
+    return true;
+}
+
+bool choice_parse(struct arena *arena, struct worlds *worlds, bool may_smooth,
+                  const struct strings *texts, struct choice *choice, struct status *status)
+{
+    struct strings names = {0}, expressions = {0};
     for (size_t i = 0; i < texts->count; i++) {
         const char *text = texts->items[i], *right = choice_right_side(text);
         const char *name = text_split(arena, text, '=').items[0];
         if (!right || !*name)
             return MISUSE(status, "'%s' names no action\nwrite each as 'NAME = EXPRESSION'", text);
-        double *values = worlds ? draws_evaluate(arena, &worlds->draws, right, status)
-                                : read_vector(arena, right, choice, status);
-        if (!values || !choice_add(arena, choice, name, values, status))
+        strings_add(arena, &names, name);
+        strings_add(arena, &expressions, right);
+    }
+    if (worlds)
+        return add_formulas(choice, worlds, may_smooth, &names, &expressions, status);
+    for (size_t i = 0; i < names.count; i++) {
+        double *values = read_vector(arena, expressions.items[i], choice, status);
+        if (!values || !choice_add(arena, choice, names.items[i], values, status))
             return false;
-        if (worlds && !worlds_reach(worlds, values))
-            return FAIL(status, "the action '%s' " UNREACHED, name);
     }
     return true;
 }

@@ -33,9 +33,10 @@ bool choice_add(struct arena *arena, struct choice *choice, const char *name, do
                 struct status *status);
 
 /* Add each "NAME = EXPRESSION" of the texts. If `worlds` is NULL, the number of states comes
- * from the expressions, which must be vectors. */
-bool choice_parse(struct arena *arena, const struct worlds *worlds, const struct strings *texts,
-                  struct choice *choice, struct status *status);
+ * from the expressions, which must be vectors. Otherwise the worlds are laid out to suit them, and
+ * draws may be smoothed if no more is to be asked of them. */
+bool choice_parse(struct arena *arena, struct worlds *worlds, bool may_smooth,
+                  const struct strings *texts, struct choice *choice, struct status *status);
 
 /* Add abstention at this sure value, unless it is NaN, and check that there is a choice. */
 bool choice_finish(struct arena *arena, struct choice *choice, double abstain,

@@ -1,30 +1,61 @@
 #include "post/decide/continuous.h"
 
+#include "dist/domain.h"
 #include "io/selection.h"
 #include "num/vector.h"
+#include "post/decide/law.h"
 #include "post/decide/search.h"
 #include "post/distribution.h"
 #include "post/lookup/written.h"
+#include "post/statistic.h"
 
 #include <string.h>
 
-/* The mean for p = NaN, and else the quantile, whose loss is `scale` times the pinball loss. */
-static struct solution summarise(const struct worlds *worlds, const double *theta, double p,
-                                 double scale, double *losses)
+/* E[|X - a|; X is in a range that ends at a] */
+static double partial_distance(const struct distribution *law, double a, struct interval range)
 {
-    struct moments moments = worlds->law ? distribution_moments(worlds->law) : (struct moments){0};
-    if (worlds->law && isnan(p)) {
+    double mass = exp(distribution_log_mass(law, range.lower, range.upper));
+    range = interval_meet(law->range, range);
+    return mass > 0 ? mass * fabs(dist_truncated_mean(law->dist, range, law->arguments) - a) : 0;
+}
+
+/* The mean for p = NaN, and else the quantile, whose loss is `scale` times the pinball loss. */
+static struct solution summarise_law(const struct distribution *law, double p, double scale)
+{
+    if (isnan(p)) {
+        struct moments moments = distribution_moments(law);
         double variance = isfinite(moments.mean) ? moments.variance : INFINITY;
         return (struct solution){{moments.mean, NAN}, {variance, NAN}, variance};
     }
-    struct estimate a = isnan(p) ? worlds_mean(worlds, theta) : worlds_quantile(worlds, theta, p);
-    for (size_t i = 0; i < worlds->count; i++) {
-        double error = theta[i] - a.value;
-        losses[i] = isnan(p) ? error * error : scale * error * (p - (error < 0));
+    double a = distribution_quantile(law, log(p), TAIL_LOWER);
+    double loss = scale * (p * partial_distance(law, a, (struct interval){a, INFINITY}) +
+                           (1 - p) * partial_distance(law, a, (struct interval){-INFINITY, a}));
+    return (struct solution){{a, NAN}, {loss, NAN}, loss};
+}
+
+/* The same from draws. Sets the first moment that is wanted, and that they lack. */
+static struct solution summarise_draws(const struct worlds *worlds, const double *theta, double p,
+                                       double scale, enum moment *lacked)
+{
+    struct series *series = worlds->series;
+    series_load(series, theta);
+    *lacked = series_first_lacked(series);
+    if (!isnan(p) && *lacked > MOMENT_MEAN)
+        *lacked = N_MOMENTS;
+    struct estimate a = {NAN, NAN}, loss = a;
+    if (!isnan(p))
+        a = (struct estimate){series_quantile(series, p), series_mcse_quantile(series, p)};
+    else if (*lacked > MOMENT_MEAN)
+        a = worlds_mean(worlds, theta);
+    if (*lacked == N_MOMENTS) {
+        double *losses = NEW(worlds->arena, double, worlds->count);
+        for (size_t i = 0; i < worlds->count; i++) {
+            double error = theta[i] - a.value;
+            losses[i] = isnan(p) ? error * error : scale * error * (p - (error < 0));
+        }
+        loss = worlds_mean(worlds, losses);
+        arena_release(losses);
     }
-    struct estimate loss = worlds_mean(worlds, losses);
-    if (!worlds_reach(worlds, losses))
-        loss.value = isfinite(moments.mean) ? NAN : INFINITY;
     return (struct solution){a, loss, loss.value};
 }
 
@@ -67,7 +98,7 @@ static bool add_summaries(const struct aim *aim, const struct worlds *worlds, st
                           struct status *status)
 {
     bool absolute = text_equal(aim->text, "absolute");
-    double p = absolute ? 0.5 : NAN, *losses = NEW(worlds->arena, double, worlds->count);
+    double p = absolute ? 0.5 : NAN, scale = absolute ? 2 : 1;
     if (aim->sense != SENSE_LOSS || aim->action || aim->range.lower < aim->range.upper)
         return MISUSE(status,
                       "--utility, --action and --range do not go with the loss %s\n"
@@ -78,9 +109,17 @@ static bool add_summaries(const struct aim *aim, const struct worlds *worlds, st
           ((p > 0 && p < 1) || MISUSE(status, "%s: expected a number between 0 and 1", aim->text))))
         return false;
     size_t count, *columns = choose_variables(aim, worlds, &count, status);
-    for (size_t i = 0; columns && i < count; i++)
-        add_row(report, aim->sense, worlds->draws.names.items[columns[i]],
-                summarise(worlds, worlds_column(worlds, columns[i]), p, absolute ? 2 : 1, losses));
+    struct withheld withheld = {.arena = worlds->arena};
+    for (size_t i = 0; columns && i < count; i++) {
+        const char *name = worlds->draws.names.items[columns[i]];
+        enum moment lacked = N_MOMENTS;
+        add_row(report, aim->sense, name,
+                worlds->law ? summarise_law(worlds->law, p, scale)
+                            : summarise_draws(worlds, worlds_column(worlds, columns[i]), p, scale,
+                                              &lacked));
+        withheld_add(&withheld, lacked, name);
+    }
+    withheld_note(&withheld, status);
     return columns != NULL;
 }
 
@@ -93,31 +132,33 @@ static bool has_stem(const struct strings *names, const char *stem)
     return false;
 }
 
-static bool compile(struct formula *formula, const struct aim *aim, const struct worlds *worlds,
-                    const char *action, struct status *status)
+/* Give a search its expression, and see whether theta stands for variables in turn. */
+static bool prepare(struct search *search, const struct aim *aim, const char *action,
+                    struct status *status)
 {
-    const struct strings *names = &worlds->draws.names;
-    const char *text = aim->text;
-    bool weighted = written_is_call(text, "weighted");
-    if (weighted)
-        text = text_format(worlds->arena, "%s * (%s - theta)^2", text + strlen("weighted"), action);
+    const struct strings *names = &search->worlds.draws.names;
+    bool weighted = written_is_call(aim->text, "weighted");
+    const char *text = search->text = weighted
+                                          ? text_format(search->worlds.arena, "%s * (%s - theta)^2",
+                                                        aim->text + strlen("weighted"), action)
+                                          : aim->text;
     if (has_stem(names, action) || text_equal(action, "theta"))
         return MISUSE(status, "'%s' is a variable\ngive the action another name with --action",
                       action);
     bool in_turn = aim->variables.count || weighted || !has_stem(names, "theta");
-    struct strings inputs = {1 + in_turn, (const char *[]){action, "theta"}};
-    if (!formula_compile(formula, worlds, text, &inputs, status)) {
+    search->names = (struct formula_names){action, .alias = in_turn ? "theta" : NULL};
+    if (!formula_compile(&search->formula, &search->worlds, text, &search->names, status)) {
         if (name_length(text) == strlen(text))
             status_prefix(status,
                           "expected squared, absolute, quantile(P), weighted(W) or an expression");
         return false;
     }
-    if (!formula->inputs[INPUT_ACTION])
+    if (!search->formula.input)
         return MISUSE(status,
                       "'%s' does not depend on the action %s\n"
                       "for a choice among actions, write each as 'NAME = EXPRESSION'",
                       text, action);
-    return formula->inputs[INPUT_THETA] || !aim->variables.count ||
+    return search->formula.has_alias || !aim->variables.count ||
            MISUSE(status, "--variables has no effect unless the expression has theta");
 }
 
@@ -132,18 +173,16 @@ bool continuous_table(const struct aim *aim, const struct worlds *worlds, struct
         written_is_call(aim->text, "quantile"))
         return add_summaries(aim, worlds, report, status);
 
-    struct search search = {aim->sense, aim->range,
-                            .values = NEW(worlds->arena, double, worlds->count)};
+    struct search search = {aim->sense, aim->range, .worlds = *worlds};
     size_t count = 1, *columns = NULL;
-    if (!compile(&search.formula, aim, worlds, action, status) ||
-        (search.formula.inputs[INPUT_THETA] &&
-         !(columns = choose_variables(aim, worlds, &count, status))))
+    if (!prepare(&search, aim, action, status) ||
+        (search.formula.has_alias && !(columns = choose_variables(aim, worlds, &count, status))))
         return false;
     for (size_t i = 0; i < count; i++) {
         const char *name = columns ? worlds->draws.names.items[columns[i]] : action;
         struct solution solution;
-        search.theta = columns ? worlds_column(worlds, columns[i]) : NULL;
-        if (!search_solve(&search, &solution, status)) {
+        search.names.column = columns ? columns[i] : 0;
+        if (!search_solve(search, &solution, status)) {
             status_prefix(status, "%s", name);
             return false;
         }

@@ -14,7 +14,7 @@ struct queue {
     size_t worlds[BLOCK];
     struct descent descents[BLOCK];
     double actions[BLOCK];
-    double *floors;
+    double *floors, scale;
 };
 
 static void seat(struct queue *queue, size_t place, size_t world)
@@ -47,47 +47,16 @@ static void advance(struct queue *queue)
 }
 
 /* Add the landmarks of a world to the points, and take its losses there. */
-static void scan_world(struct scan *scan, struct interval range, struct span span, size_t world)
+static void scan_world(struct scan *scan, struct interval range, struct span span, size_t world,
+                       bool thorough)
 {
     span.first = world;
     span.count = 1;
     scan_add_landmarks(scan, range, &span);
+    if (thorough)
+        scan_add_breaks(scan, &span, world);
     span_try(&span, scan->count, scan->points, false, scan->values);
     scan_finish(scan);
-}
-
-/* Scan a world, and narrow the range. False if its loss falls without end. */
-static bool scan_coarsely(struct scan *scan, struct interval *range, const struct queue *queue,
-                          size_t world)
-{
-    scan->count = queue->laid.count;
-    vector_copy(scan->count, queue->laid.points, scan->points);
-    scan_world(scan, *range, *queue->all, world);
-    *range = scan_narrow(scan, *range, 2);
-    return isfinite(range->lower);
-}
-
-static void scan_finely(struct scan *scan, struct interval range, const struct queue *queue,
-                        size_t world)
-{
-    scan_lay(scan, range, MOST_STEPS);
-    scan_world(scan, range, *queue->all, world);
-}
-
-/* Whether a closer look shows more dips, in some of the worlds. */
-static bool is_rugged(const struct queue *queue, struct interval range)
-{
-    enum { TRIED = 128 };
-    for (size_t world = 0; world < queue->all->count; world += queue->all->count / TRIED + 1) {
-        struct scan scan;
-        struct interval near = range;
-        if (!scan_coarsely(&scan, &near, queue, world))
-            continue;
-        scan_finely(&scan, near, queue, world);
-        if (!scan_is_valley(&scan, SCAN_ROUNDING))
-            return true;
-    }
-    return false;
 }
 
 static void add_dips(struct queue *queue, const struct scan *scan, size_t world)
@@ -102,37 +71,70 @@ static void add_dips(struct queue *queue, const struct scan *scan, size_t world)
             advance(queue);
 }
 
-static bool enter(struct queue *queue, size_t world, struct interval range, bool rugged)
+/* False if the world's loss falls without end. */
+static bool enter(struct queue *queue, size_t world, struct interval range, bool thorough)
 {
     struct scan scan;
-    if (!scan_coarsely(&scan, &range, queue, world))
+    vector_copy(scan.count = queue->laid.count, queue->laid.points, scan.points);
+    scan_world(&scan, range, *queue->all, world, thorough);
+    if (isinf(scan_narrow(&scan, range, 1).lower))
         return false;
     queue->floors[world] = INFINITY;
     add_dips(queue, &scan, world);
-    if (rugged) {
-        scan_finely(&scan, range, queue, world);
+    bool was_rugged = false;
+    for (int zoom = 0; thorough && zoom < MOST_ZOOMS; zoom++) {
+        range = scan_zoom(&scan, range);
+        scan_lay(&scan, range, MOST_STEPS);
+        scan_world(&scan, range, *queue->all, world, thorough);
         add_dips(queue, &scan, world);
+        bool is_valley = scan_is_valley(&scan, SCAN_ROUNDING);
+        if (was_rugged && is_valley)
+            break;
+        was_rugged = !is_valley;
     }
     return true;
 }
 
-bool span_floors(const struct span *span, struct interval range, double *floors)
+/* Of one world in each `stride`. */
+static bool find_floors(struct queue *queue, struct interval range, size_t stride, bool thorough)
+{
+    bool found = true;
+    for (size_t i = 0; found && i < queue->all->count; i += stride)
+        found = queue->all->weights[i] == 0 || enter(queue, i, range, thorough);
+    while (queue->waiting.count)
+        advance(queue);
+    return found;
+}
+
+/* Whether a thorough search does better than a quick one, in some of the worlds. */
+static bool is_rugged(struct arena *arena, struct queue *queue, struct interval range)
+{
+    enum { TRIED = 128 };
+    const double slack = 1e-9;
+    size_t count = queue->all->count, stride = count / TRIED + 1;
+    if (!find_floors(queue, range, stride, false))
+        return true;
+    const double *quick = COPY(arena, double, queue->floors, count);
+    bool lower = !find_floors(queue, range, stride, true);
+    for (size_t i = 0; i < count; i += stride)
+        lower |= quick[i] - queue->floors[i] > slack * (fabs(queue->floors[i]) + queue->scale);
+    return lower;
+}
+
+bool span_floors(const struct span *span, struct interval range, double scale, double *floors)
 {
     struct arena *scratch = arena_new();
     struct queue *queue = NEW(scratch, struct queue, 1);
     queue->all = span;
     queue->floors = floors;
+    queue->scale = fabs(scale);
     queue->sources = NEW(scratch, double *, span->n_sources);
     for (size_t k = 0; k < span->n_sources; k++)
         queue->sources[k] = NEW(scratch, double, BLOCK);
     queue->waiting =
         (struct span){span->search, (const double **)queue->sources, .n_sources = span->n_sources};
     scan_lay(&queue->laid, range, MOST_STEPS);
-    bool rugged = is_rugged(queue, range), found = true;
-    for (size_t i = 0; found && i < span->count; i++)
-        found = span->weights[i] == 0 || enter(queue, i, range, rugged);
-    while (queue->waiting.count)
-        advance(queue);
+    bool found = find_floors(queue, range, 1, is_rugged(scratch, queue, range));
     arena_free(scratch);
     return found && vector_finite(span->count, floors);
 }

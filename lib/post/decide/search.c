@@ -5,6 +5,7 @@
 
 #include "num/scalar.h"
 #include "num/vector.h"
+#include "post/decide/law.h"
 #include "post/decide/sketch.h"
 #include "post/decide/span.h"
 
@@ -16,31 +17,37 @@ static void scan_span(struct scan *scan, struct span *span, struct interval rang
 {
     scan_lay(scan, range, n_steps);
     scan_add_landmarks(scan, range, span);
+    scan_add_breaks(scan, span, span->first + span->count / 2);
     for (size_t i = 0; i < scan->count; i++)
         scan->values[i] = span_loss(scan->points[i], span);
     scan_finish(scan);
 }
 
-/* At NaN if the loss is nowhere finite, or falls without end. The second round is because a loss
- * with steps is ragged over draws. */
+/* At NaN if the loss is nowhere finite, is level, or falls without end. Even one valley gets a
+ * closer look, since a loss with steps is ragged over draws. */
 static struct extremum scan_all(struct span *span, struct interval range)
 {
     struct extremum best = {NAN, INFINITY};
-    for (int round = 0; round < 2; round++) {
+    bool is_valley = false;
+    for (int zoom = 0; zoom <= MOST_ZOOMS; zoom++) {
         struct scan scan;
-        scan_span(&scan, span, range, round ? FINE_STEPS : MOST_STEPS);
+        scan_span(&scan, span, range, is_valley && zoom > 1 ? FINE_STEPS : MOST_STEPS);
         best = scalar_minimum((struct scalar_function){span_loss, span}, scan.count, scan.points,
                               scan.values, best);
-        range = scan_narrow(&scan, range, 1);
-        if (!isfinite(best.value) || isinf(range.lower))
+        if (!isfinite(best.value) || isinf(scan_narrow(&scan, range, 1).lower) ||
+            (!zoom && isinf(range.lower) && scan_is_level(&scan)))
             return (struct extremum){NAN, NAN};
+        is_valley = scan_is_valley(&scan, SCAN_ROUNDING);
+        if (zoom > 1 && is_valley)
+            break;
+        range = scan_zoom(&scan, range);
     }
     return best;
 }
 
 static struct span sketch_span(struct arena *arena, const struct span *all, const double *regrets)
 {
-    const struct sketch *sketch = sketch_new(arena, all->search->formula.worlds, regrets);
+    const struct sketch *sketch = sketch_new(arena, &all->search->worlds, regrets);
     const double **sources = NEW(arena, const double *, all->n_sources);
     for (size_t k = 0; k < all->n_sources; k++) {
         double *picked = NEW(arena, double, SKETCH_SIZE);
@@ -112,46 +119,82 @@ static double batch_error(struct span span, struct interval range, const struct 
     return sqrt(vector_variance(BATCHES, actions) / BATCHES);
 }
 
-static struct span whole_span(struct arena *arena, const struct search *search)
+static struct span whole_span(struct arena *arena, struct search *search)
 {
-    const struct formula *formula = &search->formula;
-    const struct worlds *worlds = formula->worlds;
-    size_t n_sources = formula->n_variables + (search->theta != NULL);
-    const double **sources = NEW(arena, const double *, n_sources);
-    for (size_t k = 0; k < n_sources; k++)
-        sources[k] = k < formula->n_variables ? worlds_column(worlds, formula->variables[k].name)
-                                              : search->theta;
-    return (struct span){search, sources, n_sources, worlds->weights, 0, worlds->count};
+    size_t n_sources = search->formula.n_sources;
+    struct span span = {search, NEW(arena, const double *, n_sources), .n_sources = n_sources};
+    span_take_all(&span);
+    search->values = NEW(arena, double, search->worlds.quadrature ? MOST_NODES : span.count);
+    return span;
 }
 
-static bool solve(struct arena *scratch, const struct search *search, struct solution *out,
-                  struct status *status)
+/* NaN if some world has no least loss. */
+static double mean_floor(const struct span *all, struct interval range, double scale,
+                         double *floors)
 {
-    const struct worlds *worlds = search->formula.worlds;
-    struct interval range = search->range.lower < search->range.upper ? search->range : WHOLE_LINE;
-    struct span all = whole_span(scratch, search);
-    double *floors = NEW(scratch, double, all.count);
-    bool floored = span_floors(&all, range, floors);
-    const struct scan *valley =
-        floored && sketch_pays(worlds) ? find_valley(scratch, &all, range, floors) : NULL;
+    return span_floors(all, range, scale, floors) ? vector_dot(all->count, all->weights, floors)
+                                                  : NAN;
+}
+
+/* Each of these leaves the action NaN if none is best. */
+static struct solution solve_draws(struct arena *arena, struct search *search,
+                                   struct interval range)
+{
+    struct span all = whole_span(arena, search);
+    double *floors = NEW(arena, double, all.count), floor = mean_floor(&all, range, 0, floors);
+    const struct scan *valley = !isnan(floor) && sketch_pays(&search->worlds)
+                                    ? find_valley(arena, &all, range, floors)
+                                    : NULL;
     struct extremum best = span_best(&all, range, valley);
-    if (isnan(best.at))
-        return FAIL(status, "no action is best: the loss is undefined in some draw, or goes on "
-                            "falling\nlimit the action with --range LO:HI");
+    double error = !isnan(best.at) && all.count >= BATCHES ? batch_error(all, range, valley) : NAN;
     span_loss(best.at, &all);
-    if (!worlds_reach(worlds, search->values))
-        return FAIL(status, "the loss " UNREACHED);
-    double evpi = floored ? best.value - vector_dot(all.count, all.weights, floors) : NAN;
-    *out = (struct solution){{best.at, NAN}, worlds_mean(worlds, search->values), evpi};
-    if (worlds->sampled && all.count >= BATCHES)
-        out->action.error = batch_error(all, range, valley);
-    return true;
+    return (struct solution){
+        {best.at, error}, worlds_mean(&search->worlds, search->values), best.value - floor};
 }
 
-bool search_solve(const struct search *search, struct solution *out, struct status *status)
+/* How far into the tails the worlds must go depends on the action, so the two are found in turn. */
+static struct solution solve_law(struct arena *arena, struct search *search, struct interval range,
+                                 enum reach *reach)
 {
-    struct arena *scratch = arena_new();
-    bool solved = solve(scratch, search, out, status);
-    arena_free(scratch);
+    struct span all;
+    struct extremum best;
+    do {
+        all = whole_span(arena, search);
+        best = scan_all(&all, range);
+        if (isnan(best.at))
+            return (struct solution){.action.value = NAN};
+        span_loss(best.at, &all);
+    } while ((*reach = worlds_extend(&search->worlds, &search->formula)) == REACH_EXTENDED);
+    double floor = mean_floor(&all, range, best.value, NEW(arena, double, all.count));
+    return (struct solution){{best.at, NAN}, {best.value, NAN}, best.value - floor};
+}
+
+static bool solve(struct search *search, struct solution *out, struct status *status)
+{
+    struct worlds *worlds = &search->worlds;
+    struct interval range = search->range.lower < search->range.upper ? search->range : WHOLE_LINE;
+    search->names.value = &search->action;
+    if (!formula_compile(&search->formula, worlds, search->text, &search->names, status))
+        return false;
+    enum reach reach = REACH_ENOUGH;
+    *out = worlds->sampled ? solve_draws(worlds->arena, search, range)
+                           : solve_law(worlds->arena, search, range, &reach);
+    if (isnan(out->action.value))
+        return FAIL(status,
+                    "no action is best: the loss is undefined in some draw, is level, or goes on "
+                    "falling\nlimit the action with --range LO:HI");
+    if (worlds_smooth(worlds, 1, &search->formula, status)) {
+        search->names.column = 0;
+        return solve(search, out, status);
+    }
+    return (reach == REACH_ENOUGH && worlds_have_mean(worlds, search->values)) ||
+           FAIL(status, "the loss " UNREACHED);
+}
+
+bool search_solve(struct search search, struct solution *out, struct status *status)
+{
+    search.worlds.arena = arena_new();
+    bool solved = solve(&search, out, status);
+    arena_free(search.worlds.arena);
     return solved;
 }

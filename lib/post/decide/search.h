@@ -5,14 +5,17 @@
 #include "dist/dist.h"
 #include "post/decide/choice.h"
 
-enum { INPUT_ACTION, INPUT_THETA };
-
 struct search {
     enum sense sense;
-    struct interval range;  /* of the action; empty for the whole line */
-    struct formula formula; /* the loss or utility, in those inputs */
-    const double *theta;    /* in each world; or NULL */
-    double *values;         /* room for one in each world */
+    struct interval range; /* of the action; empty for the whole line */
+    struct worlds worlds;
+    const char *text;           /* of the loss or utility */
+    struct formula_names names; /* the action is the input, and theta any alias */
+
+    /* The rest is the search's own. */
+    struct formula formula;
+    double action;
+    double *values; /* room for one in each world */
 };
 
 struct solution {
@@ -21,6 +24,6 @@ struct solution {
 };
 
 /* Fails if the loss has no minimum, or no mean. */
-bool search_solve(const struct search *search, struct solution *out, struct status *status);
+bool search_solve(struct search search, struct solution *out, struct status *status);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/simd.h"
 #include "num/vector.h"
+#include "post/decide/law.h"
 
 #include <stdlib.h>
 
@@ -12,17 +13,11 @@ VECTORIZED static void to_losses(size_t n, double sense, double *values)
         values[i] = isnan(values[i]) ? INFINITY : -sense * values[i];
 }
 
-static void point_feed(struct feed *feed, const double *values, bool varies)
-{
-    *feed = (struct feed){feed->name, values, varies};
-}
-
 static void evaluate(const struct span *span, size_t count, bool by_world, double *losses)
 {
     const struct formula *formula = &span->search->formula;
     for (size_t k = 0; k < span->n_sources; k++)
-        point_feed(k < formula->n_variables ? &formula->variables[k] : formula->inputs[INPUT_THETA],
-                   span->sources[k] + span->first, by_world);
+        feed_point(&formula->sources[k], span->sources[k] + span->first, by_world);
     batch_run(formula->batch, count, losses);
     to_losses(count, span->search->sense, losses);
 }
@@ -30,16 +25,32 @@ static void evaluate(const struct span *span, size_t count, bool by_world, doubl
 void span_try(const struct span *span, size_t count, const double *actions, bool by_world,
               double *losses)
 {
-    point_feed(span->search->formula.inputs[INPUT_ACTION], actions, true);
+    feed_point(span->search->formula.input, actions, true);
     evaluate(span, count, by_world, losses);
+}
+
+void span_take_all(struct span *span)
+{
+    const struct search *search = span->search;
+    for (size_t k = 0; k < span->n_sources; k++)
+        span->sources[k] = formula_source(&search->formula, k);
+    span->weights = search->worlds.weights;
+    span->first = 0;
+    span->count = search->worlds.count;
 }
 
 double span_loss(double action, void *context)
 {
-    const struct span *span = context;
+    struct span *span = context;
+    struct search *search = span->search;
+    search->action = action;
+    if (search->worlds.quadrature) {
+        worlds_cut(&search->worlds, 1, &search->formula);
+        span_take_all(span);
+    }
     const double *weights = span->weights + span->first;
-    double *losses = span->search->values;
-    point_feed(span->search->formula.inputs[INPUT_ACTION], &action, false);
+    double *losses = search->values;
+    feed_point(search->formula.input, &search->action, false);
     evaluate(span, span->count, true, losses);
     double total = vector_dot(span->count, weights, losses);
     if (isnan(total)) { /* a world of no weight may be to blame */
@@ -48,15 +59,6 @@ double span_loss(double action, void *context)
         total = vector_dot(span->count, weights, losses);
     }
     return isnan(total) ? INFINITY : total;
-}
-
-static void add_point(struct scan *scan, double x)
-{
-    size_t place = vector_count_below(scan->count, scan->points, x);
-    if (place < scan->count && scan->points[place] == x)
-        return;
-    vector_copy(scan->count++ - place, scan->points + place, scan->points + place + 1);
-    scan->points[place] = x;
 }
 
 void scan_lay(struct scan *scan, struct interval range, int n_steps)
@@ -92,7 +94,30 @@ void scan_add_landmarks(struct scan *scan, struct interval range, const struct s
             scan->points[0] = -far;
             scan->points[scan->count - 1] = far;
         }
-        add_point(scan, landmarks[i]);
+        vector_insert(&scan->count, scan->points, landmarks[i]);
+    }
+}
+
+void scan_add_breaks(struct scan *scan, const struct span *span, size_t world)
+{
+    const struct formula *formula = &span->search->formula;
+    const double **held = formula->held;
+    for (size_t k = 0; k < span->n_sources; k++)
+        held[formula->sources[k].name] = span->sources[k] + world;
+    held[formula->input->name] = NULL;
+    size_t count;
+    const struct break_point *found =
+        breaks_find(formula->breaks, held, scan->count, scan->points, &count);
+    for (size_t k = 0; k < span->n_sources; k++)
+        held[formula->sources[k].name] = NULL;
+    held[formula->input->name] = &span->search->action;
+    double jump = NAN;
+    for (size_t i = 0; i < count; i++) {
+        bool is_centre = found[i].kind == BREAK_CENTRE;
+        double x = is_centre ? found[i].x : jump / 2 + found[i].x / 2;
+        if (!isnan(x) && i % (count / SCANNED_BREAKS + 1) == 0)
+            vector_insert(&scan->count, scan->points, x);
+        jump = is_centre ? jump : found[i].x;
     }
 }
 
@@ -121,6 +146,41 @@ struct interval scan_narrow(const struct scan *scan, struct interval range, size
         return range;
     return (struct interval){scan->points[lowest - MIN(lowest, reach)],
                              scan->points[MIN(lowest + reach, last)]};
+}
+
+static bool is_dip(const struct scan *scan, size_t i)
+{
+    const double *value = scan->values + i;
+    return i == scan->lowest || (i > 0 && i + 1 < scan->count &&
+                                 *value < fmin(value[-1], value[1]) - SCAN_ROUNDING * fabs(*value));
+}
+
+struct interval scan_zoom(const struct scan *scan, struct interval range)
+{
+    enum { BESIDE_DIPS = 2, BESIDE_LOWEST = 8, WIDENING = 4 };
+    size_t first = 0, last = scan->count - 1;
+    while (!is_dip(scan, first))
+        first++;
+    while (!is_dip(scan, last))
+        last--;
+    struct interval dips = {scan->points[first - MIN(first, BESIDE_DIPS)],
+                            scan->points[MIN(last + BESIDE_DIPS, scan->count - 1)]};
+    if (isinf(range.lower)) { /* steps that double may have passed over any number of dips */
+        double reach = WIDENING * fmax(fabs(dips.lower), fabs(dips.upper));
+        return (struct interval){-reach, reach};
+    }
+    return 2 * (dips.upper - dips.lower) < range.upper - range.lower
+               ? dips
+               : scan_narrow(scan, range, BESIDE_LOWEST);
+}
+
+bool scan_is_level(const struct scan *scan)
+{
+    double least = scan->values[scan->lowest];
+    for (size_t i = 0; i < scan->count; i++)
+        if (scan->values[i] > least + SCAN_ROUNDING * fabs(least))
+            return false;
+    return true;
 }
 
 VECTORIZED static bool all_rise(size_t n, const double *from, const double *to, double slack)

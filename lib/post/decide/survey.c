@@ -59,12 +59,9 @@ static bool compile(struct stage *stage, const struct survey *survey, struct sta
         if (argument->label)
             return FAIL_AT(argument, status, "expected one number, without a name");
         if (!formula_compile(&stage->formulas[j], stage->worlds, node_text(arena, argument),
-                             &(struct strings){1, (const char *[]){"n"}}, status))
+                             &(struct formula_names){"n", .value = &stage->size}, status))
             return false;
-        struct feed *size = stage->formulas[j].inputs[0];
-        if (size)
-            size->values = &stage->size;
-        sized |= size != NULL;
+        sized |= stage->formulas[j].input != NULL;
     }
     return sized || !survey->sizes.count ||
            MISUSE(status, "--size has no effect unless the sample's distribution has n");
@@ -108,7 +105,7 @@ static bool update(const struct stage *stage, const struct panel *panel, double 
         struct operand operands[DIST_OPERANDS] = {{.values = &outcome}};
         for (size_t j = 0; j < stage->dist->n_arguments; j++)
             operands[j + 1] = (struct operand){.values = panel->arguments[j] + first,
-                                               stage->formulas[j].n_variables};
+                                               stage->formulas[j].n_sources};
         dist_log_density_block(stage->dist, MIN(BLOCK, count - first), operands, NULL,
                                stage->work + first);
     }

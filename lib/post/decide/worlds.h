@@ -3,6 +3,7 @@
 #define POST_DECIDE_WORLDS_H
 
 #include "post/batch.h"
+#include "post/decide/quadrature.h"
 #include "post/series.h"
 
 struct worlds {
@@ -10,18 +11,19 @@ struct worlds {
     struct draws draws;
     size_t count;
     double *weights;       /* they add up to 1 */
-    struct series *series; /* its Monte Carlo errors are NaN unless the worlds are draws */
+    struct series *series; /* if they are sampled */
     bool sampled;
-    const struct distribution *law; /* of the one variable, if it was given */
+
+    /* See law.h. */
+    struct distribution *law;            /* of the one variable, if it was given */
+    struct interval scores;              /* the normal ones between which the worlds lie */
+    const struct quadrature *quadrature; /* if that variable is continuous */
+    struct nodes room;                   /* for its cut cells */
 };
 
 /* Draws of a target that a decision can rest on. */
 bool worlds_read(struct arena *arena, const struct strings *paths,
                  const struct draws_options *options, struct worlds *worlds, struct status *status);
-
-/* From text such as "rate ~ gamma(11, 6)". */
-bool worlds_from_law(struct arena *arena, const char *text, struct worlds *worlds,
-                     struct status *status);
 
 /* States with these probabilities, and no variables. */
 struct worlds worlds_from_chances(struct arena *arena, size_t count, const double *chances);
@@ -38,30 +40,45 @@ struct estimate {
 /* Of a value in each world. */
 struct estimate worlds_mean(const struct worlds *worlds, const double *values);
 
-/* False if that mean rests on tails of a law that lie beyond its nodes. The message follows the
- * name of what has the values. */
-bool worlds_reach(const struct worlds *worlds, const double *values);
+/* False if the worlds are draws whose tails show that there is no such mean. */
+bool worlds_have_mean(const struct worlds *worlds, const double *values);
 
+/* Follows the name of what has the values. */
 #define UNREACHED                                                                                  \
     "has no mean, or one that rests on very remote values\n"                                       \
-    "bound it, or truncate the distribution, as with T[LO, HI]"
-
-/* Of one of the variables. */
-struct estimate worlds_quantile(const struct worlds *worlds, const double *variable, double p);
+    "bound it, or truncate a given distribution, as with T[LO, HI]"
 
 /* An expression over the variables and over further inputs, which hide any of the same name. */
 struct formula {
     const struct worlds *worlds;
     struct batch *batch;
-    size_t n_variables;     /* that it reads */
-    struct feed *variables; /* their feeds */
-    struct feed *inputs[2]; /* for the caller to set; NULL for one that it does not read */
+    struct breaks *breaks;
+    size_t n_sources;     /* the columns of the worlds that it reads, */
+    struct feed *sources; /* their feeds, */
+    size_t *columns;      /* and which they are */
+    bool has_alias;
+    struct feed *input;  /* NULL if it does not read the input */
+    const double **held; /* as breaks_find takes it: NULL but for the input */
+};
+
+/* Names that an expression may use beside the variables. Either may be NULL. */
+struct formula_names {
+    const char *input;   /* one number for all worlds */
+    const double *value; /* where that is */
+    const char *alias;   /* another name for one column */
+    size_t column;
 };
 
 bool formula_compile(struct formula *formula, const struct worlds *worlds, const char *text,
-                     const struct strings *inputs, struct status *status);
+                     const struct formula_names *names, struct status *status);
 
-/* Its value in each world. */
+static inline const double *formula_source(const struct formula *formula, size_t k)
+{
+    return worlds_column(formula->worlds, formula->columns[k]);
+}
+
+/* Its value in each world; or for each of some values, which every source takes. */
 void formula_run(const struct formula *formula, double *out);
+void formula_run_along(const struct formula *formula, size_t count, const double *x, double *out);
 
 #endif

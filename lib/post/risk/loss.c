@@ -4,6 +4,7 @@
 #include "dist/entry.h"
 #include "num/scalar.h"
 #include "num/sort.h"
+#include "num/vector.h"
 
 bool loss_parse(struct arena *arena, const char *text, struct loss *loss, struct status *status)
 {
@@ -21,8 +22,22 @@ bool loss_parse(struct arena *arena, const char *text, struct loss *loss, struct
     if (!written_compile(arena, text, list, "squared,weighted,absolute,zero_one(E)", status))
         return false;
     struct strings inputs = text_split(arena, list, ',');
-    loss->written = batch_new(arena, &inputs, text, status);
-    return loss->written != NULL;
+    if (!(loss->written = batch_new(arena, &inputs, text, status)))
+        return false;
+    loss->breaks = breaks_new(arena, &inputs, text);
+    return true;
+}
+
+void loss_add_breaks(const struct loss *loss, const double *theta, const double *a,
+                     struct points grid, size_t most, struct points *cuts)
+{
+    if (loss->kind != LOSS_WRITTEN)
+        return;
+    size_t count;
+    const struct break_point *found =
+        breaks_find(loss->breaks, (const double *[]){theta, a}, grid.count, grid.values, &count);
+    for (size_t i = 0; i < count && cuts->count < most; i++)
+        vector_insert(&cuts->count, cuts->values, found[i].x);
 }
 
 /* For many values of theta and one estimate, or the other way about. */
@@ -166,10 +181,16 @@ static double expected_written(const struct loss *loss, const struct belief *bel
     double mean = moments.mean, sd = sqrt(moments.variance);
     double room = normal ? INFINITY : bounded ? fmin(mean, 1 - mean) : mean;
     double far = 30 * sd + 40 * sd * sd / room; /* the second term is for skew */
-    double cuts[] = {mean - far, mean - 7 * sd, a, mean + 7 * sd, mean + far};
-    for (size_t i = 0; i < LENGTH(cuts); i++)
-        cuts[i] = within_support(belief, fmin(fmax(cuts[i], mean - far), mean + far));
-    sort_doubles(LENGTH(cuts), cuts);
+    double places[MOST_CUTS], grid[INTEGRAL_NODES];
+    struct points cuts = {0, places};
+    const double usual[] = {mean - far, mean - 7 * sd, a, mean + 7 * sd, mean + far};
+    for (size_t i = 0; i < LENGTH(usual); i++)
+        vector_insert(&cuts.count, places,
+                      within_support(belief, fmin(fmax(usual[i], mean - far), mean + far)));
+    double first = places[0], last = places[cuts.count - 1];
+    for (size_t i = 0; i < LENGTH(grid); i++)
+        grid[i] = first + (last - first) * i / (LENGTH(grid) - 1);
+    loss_add_breaks(loss, NULL, &a, (struct points){LENGTH(grid), grid}, MOST_CUTS, &cuts);
 
     /* A shape below 1 gives the density a pole, which is tamed if the loss is made 0 there. */
     struct prospect prospect = prospect_new(loss, belief, a);
@@ -179,9 +200,12 @@ static double expected_written(const struct loss *loss, const struct belief *bel
         else if (!isfinite(loss_at(loss, end, a)) && diverges(&prospect, end, end ? -1 : mean))
             return INFINITY;
     }
-    return prospect.offset +
-           scalar_batch_integral((struct scalar_batch){weighted_losses, &prospect}, LENGTH(cuts),
-                                 cuts);
+    /* Past these the density underflows. A finite end is taken in at once. */
+    double farthest = UNDERFLOW_SCORE * sd + UNDERFLOW_SCORE * UNDERFLOW_SCORE / 2 * sd * sd / room;
+    double limits[] = {within_support(belief, mean - farthest),
+                       within_support(belief, mean + farthest)};
+    return prospect.offset + scalar_open_integral((struct scalar_batch){weighted_losses, &prospect},
+                                                  cuts.count, places, limits);
 }
 
 double loss_expected(const struct loss *loss, const struct belief *belief, double a)

@@ -3,7 +3,12 @@
 #define POST_RISK_LOSS_H
 
 #include "post/batch.h"
+#include "post/breaks.h"
+#include "post/lookup/points.h"
 #include "post/lookup/written.h"
+
+/* Standard deviations past which a normal density underflows. */
+#define UNDERFLOW_SCORE 37.5
 
 enum loss_kind {
     LOSS_SQUARED,
@@ -18,10 +23,16 @@ struct loss {
     double tolerance;
     double variance[3]; /* of one observation, by powers of theta; the caller sets it */
     struct batch *written;
+    struct breaks *breaks; /* of that */
 };
 
 bool loss_parse(struct arena *arena, const char *text, struct loss *loss, struct status *status);
 double loss_at(const struct loss *loss, double theta, double a);
+
+/* Add to some increasing cuts, up to `most` in all, the places within a grid where a written loss
+ * breaks. The grid is of whichever of theta and the estimate is NULL. */
+void loss_add_breaks(const struct loss *loss, const double *theta, const double *a,
+                     struct points grid, size_t most, struct points *cuts);
 
 /* The mean over several finite estimates, with these probabilities. */
 double loss_mean(const struct loss *loss, double theta, size_t count, const double *estimates,

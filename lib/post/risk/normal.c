@@ -6,8 +6,9 @@
 #include "dist/entry.h"
 #include "num/scalar.h"
 #include "num/sort.h"
+#include "num/vector.h"
 
-#define FAR 12.0 /* standard deviations, past which nothing counts */
+#define FAR 12.0 /* standard deviations, past which only a steep loss counts */
 
 struct setting {
     const struct rule *rule;
@@ -41,6 +42,13 @@ static double sampled_loss(double z, void *context)
                : phi(z) * loss_at(&setting->rule->problem->loss, setting->theta, estimate);
 }
 
+static double over_scores(double (*integrand)(double, void *), struct setting *setting,
+                          size_t n_cuts, const double *cuts)
+{
+    return scalar_open_integral(scalar_as_batch(&(struct scalar_function){integrand, setting}),
+                                n_cuts, cuts, (double[]){-UNDERFLOW_SCORE, UNDERFLOW_SCORE});
+}
+
 /* The integral is cut where the estimate crosses a kink or a step of the loss. */
 static double line_risk(const struct rule *rule, double theta)
 {
@@ -53,20 +61,29 @@ static double line_risk(const struct rule *rule, double theta)
         return loss_expected(loss, &error, 0);
     }
     struct setting setting = {.rule = rule, .theta = theta};
-    double cuts[2 * CELLS + 4] = {-FAR, -FAR / 4, FAR / 4, FAR}, width = 2 * FAR / CELLS;
+    double estimates[CELLS + 1], ordered[CELLS + 1], places[MOST_CUTS], width = 2 * FAR / CELLS;
+    struct points grid = {0, ordered}, targets = {0, places};
+    for (int i = 0; i <= CELLS; i++)
+        if (isfinite(estimates[i] = estimate_at(&setting, i * width - FAR)))
+            vector_insert(&grid.count, ordered, estimates[i]);
+    for (int side = -1; side <= 1; side += 2)
+        vector_insert(&targets.count, places, theta + side * loss->tolerance);
+    loss_add_breaks(loss, &theta, NULL, grid, MOST_CUTS, &targets);
+
+    double cuts[MOST_CUTS] = {-FAR, -FAR / 4, FAR / 4, FAR};
     size_t n_cuts = 4;
-    for (int side = loss->tolerance > 0 ? -1 : 1; side <= 1; side += 2) {
-        setting.target = theta + side * loss->tolerance;
-        for (int i = 0; i < CELLS; i++) {
-            double from = i * width - FAR, to = from + width;
-            if ((past_target(from, &setting) > 0) == (past_target(to, &setting) > 0))
+    for (size_t k = 0; k < targets.count; k++) {
+        setting.target = places[k];
+        for (int i = 0; i < CELLS && n_cuts < MOST_CUTS; i++) {
+            if ((estimates[i] > setting.target) == (estimates[i + 1] > setting.target))
                 continue;
-            cuts[n_cuts] = scalar_root((struct scalar_function){past_target, &setting}, from, to);
-            n_cuts += isfinite(cuts[n_cuts]) != 0;
+            double z = scalar_root((struct scalar_function){past_target, &setting}, i * width - FAR,
+                                   (i + 1) * width - FAR);
+            if (isfinite(z))
+                vector_insert(&n_cuts, cuts, z);
         }
     }
-    sort_doubles(n_cuts, cuts);
-    return scalar_integral((struct scalar_function){sampled_loss, &setting}, n_cuts, cuts);
+    return over_scores(sampled_loss, &setting, n_cuts, cuts);
 }
 
 static double chi_square_tail(double x, double freedom, enum tail tail)
@@ -84,7 +101,8 @@ static double chi_density(double r, double freedom)
 static double over_lengths(double (*integrand)(double, void *), struct setting *setting)
 {
     double middle = sqrt(setting->freedom), cuts[] = {fmax(0, middle - FAR), middle, middle + FAR};
-    return scalar_integral((struct scalar_function){integrand, setting}, LENGTH(cuts), cuts);
+    return scalar_open_integral(scalar_as_batch(&(struct scalar_function){integrand, setting}),
+                                LENGTH(cuts), cuts, (double[]){cuts[0], middle + UNDERFLOW_SCORE});
 }
 
 static double shrinkage_loss(double r, void *context)
@@ -175,5 +193,5 @@ double normal_bayes_risk(const struct rule *rule)
     for (size_t i = 0; i < LENGTH(cuts); i++)
         cuts[i] = fmin(fmax(cuts[i], -FAR), FAR);
     sort_doubles(LENGTH(cuts), cuts);
-    return scalar_integral((struct scalar_function){posterior_loss, &setting}, LENGTH(cuts), cuts);
+    return over_scores(posterior_loss, &setting, LENGTH(cuts), cuts);
 }

@@ -1,5 +1,6 @@
 #include "post/risk/parts.h"
 
+#include "dist/entry.h"
 #include "num/vector.h"
 
 #include <float.h>
@@ -146,11 +147,66 @@ bool rule_new(struct arena *arena, const struct problem *problem, const char *na
     return true;
 }
 
+/* A mean over the counts: of the loss at theta, or if that is NaN of the posterior expected loss.
+ */
+struct average {
+    const struct rule *rule;
+    struct belief counts;
+    double theta;
+};
+
+/* NaN if the count's chance underflows. */
+static double term_at(const struct average *average, double k)
+{
+    const struct rule *rule = average->rule;
+    const struct problem *problem = rule->problem;
+    double chance = exp(dist_log_density(average->counts.law, k, average->counts.arguments, NULL));
+    if (chance < DBL_MIN)
+        return NAN;
+    double place = k - rule->window.first;
+    double a = place >= 0 && place < rule->window.count ? rule->values[(size_t)place]
+                                                        : rule_apply(rule, k);
+    struct belief posterior = problem_update(problem, &problem->prior, k);
+    return chance * (isnan(average->theta) ? loss_expected(&problem->loss, &posterior, a)
+                                           : loss_at(&problem->loss, average->theta, a));
+}
+
+/* A written loss or rule may be steep enough to make unlikely counts matter. Add those beyond a
+ * window for as long as they do, or as they rise; NaN if numbers give out first. */
+static double add_remote(const struct average *average, struct window window, double total)
+{
+    const struct problem *problem = average->rule->problem;
+    const double negligible = 1e-15, tolerable = 1e-8;
+    double most = problem->model == RISK_BINOMIAL ? problem->n : INFINITY;
+    if (problem->loss.kind != LOSS_WRITTEN && average->rule->kind != RULE_WRITTEN)
+        return total;
+    for (int step = -1; step <= 1 && isfinite(total); step += 2) {
+        double k = window.first + (step < 0 ? 0 : window.count - 1.0);
+        double last = fabs(term_at(average, k));
+        for (bool rising = true; (k += step) >= 0 && k <= most;) {
+            double term = rising || last > negligible * fabs(total) ? term_at(average, k) : NAN;
+            if (!isfinite(term)) {
+                total = last > tolerable * fabs(total) ? NAN : total;
+                break;
+            }
+            total += term;
+            rising = fabs(term) > last;
+            last = fabs(term);
+        }
+    }
+    return total;
+}
+
 static double count_risk(const struct rule *rule, double theta)
 {
-    struct window window = counter_masses(problem_counter(rule->problem), theta, rule->masses);
-    return loss_mean(&rule->problem->loss, theta, window.count,
-                     rule->values + (window.first - rule->window.first), rule->masses);
+    const struct problem *problem = rule->problem;
+    struct window window = counter_masses(problem_counter(problem), theta, rule->masses);
+    struct belief counts = problem->model == RISK_BINOMIAL
+                               ? (struct belief){&dist_binomial, {problem->n, theta}}
+                               : (struct belief){&dist_poisson, {problem->n * theta}};
+    return add_remote(&(struct average){rule, counts, theta}, window,
+                      loss_mean(&problem->loss, theta, window.count,
+                                rule->values + (window.first - rule->window.first), rule->masses));
 }
 
 double rule_risk(const struct rule *rule, double theta)
@@ -180,5 +236,5 @@ double rule_bayes_risk(const struct rule *rule)
         if (chance > 0)
             total += chance * loss_expected(&problem->loss, &posterior, rule->values[k]);
     }
-    return total;
+    return add_remote(&(struct average){rule, marginal, NAN}, rule->window, total);
 }

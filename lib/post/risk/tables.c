@@ -29,6 +29,20 @@ static struct points even_points(struct arena *arena, const struct problem *prob
     return points_crowded(arena, range, (size_t)fmax(least, 8 * sqrt(problem->n * width)));
 }
 
+/* Both sides of each place where a written loss of this estimate breaks. */
+static void add_breaks(struct arena *arena, const struct loss *loss, double a, struct points grid,
+                       struct points *all)
+{
+    double places[MOST_CUTS];
+    struct points breaks = {0, places};
+    loss_add_breaks(loss, NULL, &a, grid, MOST_CUTS, &breaks);
+    for (size_t i = 0; i < 2 * breaks.count; i++) {
+        double theta = places[i / 2] * (i % 2 ? 1 + 1e-12 : 1 - 1e-12);
+        if (places[i / 2] != a && theta > grid.values[0] && theta < grid.values[grid.count - 1])
+            *PUSH(arena, all->values, all->count) = theta;
+    }
+}
+
 /* With counts, the risk has a kink or a step wherever the loss of some estimate has one. Take each
  * from both sides, and also the point midway to the last. */
 static struct points scan_points(struct arena *arena, size_t n_rules, const struct rule *rules,
@@ -50,6 +64,7 @@ static struct points scan_points(struct arena *arena, size_t n_rules, const stru
             for (size_t i = 0; i < LENGTH(places); i++)
                 if (places[i] > range.lower && places[i] < range.upper)
                     *PUSH(arena, all.values, all.count) = places[i];
+            add_breaks(arena, &problem->loss, a, even, &all);
         }
     sort_doubles(all.count, all.values);
     size_t n_distinct = 1;
@@ -70,7 +85,7 @@ static double *risks_at(struct arena *arena, size_t n_rules, const struct rule *
                 status_set(
                     status, STATUS_FAILED,
                     "%s has no risk at theta = %g: the estimate or its loss is undefined, or "
-                    "the integral diverges",
+                    "the integral diverges or rests on losses above 1e308",
                     rule->name, points.values[i]);
                 return NULL;
             }
