@@ -103,7 +103,7 @@ static bool score_fit(struct tool *tool, const struct settings *s, const struct 
     struct arena *scratch = arena_new();
     struct replay replay = s->replay;
     bool splits = has_folds(s) || s->future.steps, refits = splits || shards_are_used(&s->shards);
-    bool scored = loo_open(tool, scratch, paths, &replay, result) &&
+    bool scored = loo_open(tool, scratch, paths, !splits, &replay, result) &&
                   (!refits || has_model(&replay, &tool->status)) &&
                   (splits ? score_by_refits(tool, s, &replay, result)
                           : loo_score(tool->arena, &replay, &s->loo, result, &tool->status));

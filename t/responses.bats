@@ -2,19 +2,7 @@
 # What a design makes of its columns: comparisons, scores, and rows that lack a response.
 
 load helpers
-
-fit() {
-    bdasample --seed 1 -c 2 -n 500 "$@" 2>/dev/null
-}
-
-# simulate N NAMES EXPRESSIONS prints rows from awk expressions in i and the normals u, v and w.
-simulate() {
-    awk -v OFS=, -v OFMT=%.10g "
-        function normal(a, b) { return sqrt(-2 * log((i * a) % 1)) * cos(i * b) }
-        BEGIN { print \"$2\"; for (i = 1; i <= $1; i++) {
-            u = normal(0.7548776662, 3.5804138); v = normal(0.4142135624, 4.5995985)
-            w = normal(0.2360679775, 4.0572003); print $3 } }"
-}
+load rows
 
 # coefficients MODEL prints the names of its slopes and group sds.
 coefficients() {
@@ -33,20 +21,57 @@ coefficients() {
     near "$(bdapredict -t mean -v x=1 --summary f | cell 1 mean)" 20 0.1
 }
 
-# cmdstan SEED OUTPUT SHIFT prints one of the two files of a run.
-cmdstan() {
-    printf '# %s\n' 'stan_version_major = 2' 'model = m' 'num_samples = 50' 'num_chains = 2' 'id = 1' \
-        'file = d.json' "seed = $1" "file = $2"
-    simulate 50 lp__,log_lik.1 "u + $3, u / 9 - 1 - $3"
+@test "scores keep their values in predictions, checks and scores" {
+    simulate 90 x,y,k 'u, (u + v < -0.5 ? -10 : u + v < 0.8 ? 0.5 : 50), (u + v < -0.5 ? 1 : u + v < 0.8 ? 2 : 3)' >d.csv
+    mean=$(awk -F, 'NR > 1 { sum += $2 } END { print sum / 90 }' d.csv)
+    for family in cumulative categorical; do
+        fit -f $family 'y ~ x' d.csv >$family
+        fit -f $family 'k ~ x' d.csv >numbered
+        [[ $(bdapredict $family | grep '^[0-9]' | cut -d, -f3 | sort -nu | xargs) == '-10 0.5 50' ]]
+        near "$(bdacheck $family | cell 'share[0.5]' p_value)" 0.5 0.2
+        near "$(bdapredict $family | bdascore | cell brier estimate)" \
+            "$(bdapredict -t mean numbered | bdascore | cell brier estimate)" 0.01
+        near "$(bdaloo --metrics $family | cell $family accuracy)" \
+            "$(bdaloo --metrics numbered | cell numbered accuracy)" 0.03
+        near "$(bdaloo --metrics $family | cell $family r2)" 0.35 0.15
+    done
+    near "$(bdacheck --pit cumulative | cell 90 sd)" 0.289 0.03
+    fit 'y ~ categorical(p); p ~ dirichlet([1, 1, 1])' d.csv >written
+    for model in cumulative categorical written; do
+        bdacheck --stat mean $model >out
+        near "$(cell mean observed <out)" "$mean" 1e-4
+        near "$(cell mean mean <out)" "$mean" 0.7
+    done
 }
 
-@test "the files of one run of CmdStan are one fit, in any order" {
-    cmdstan 1 a.csv 0 >a1
-    cmdstan 1 a.csv 0.01 >a2
-    cmdstan 1 b.csv 5 >b1
-    cmdstan 1 b.csv 5.01 >b2
-    cmdstan 2 a.csv 9 >c1
-    [[ $(bdaloo a1 b1 c1 a2 b2 | cut -d, -f1 | xargs) == 'model a1 b1 c1' ]]
-    near "$(bdaloo b1 a1 a2 | cell a1 elpd_loo)" "$(cat a1 a2 | bdaloo | cell 'standard input' elpd_loo)" 0
-    [[ $(bdaloo a1 a1 | wc -l) == 3 ]]
+# Three correlated responses, of which a is missing wherever b is high, and c in every third row.
+incomplete() {
+    simulate 300 a,b,c '(u > 0 ? "NA" : 0.8 * u + 0.6 * v), u, (i % 3 ? exp(0.6 * u + 0.8 * w) : "NA")' >d.csv
+    echo NA,NA,NA >>d.csv
+}
+
+@test "a row that lacks a response counts for the others" {
+    incomplete
+    for model in 'mvbind(a, b, log(c)) ~ 1' 'a ~ 1; b ~ 1; log(c) ~ 1'; do
+        fit "$model" d.csv >f
+        bdadiag f >out
+        near "$(cell b_b_Intercept mean <out)" 0 0.06
+        near "$(cell b_a_Intercept mean <out)" 0 0.15
+        near "$(cell rescor__a__b mean <out)" 0.8 0.08
+    done
+    [[ $(bdaloo f | cell f n) == 300 ]]
+    refuses 1 'log(b) is undefined' bdasample 'mvbind(a, log(b)) ~ 1' d.csv
+}
+
+@test "the likelihood of such a row is the marginal of what it has" {
+    incomplete
+    bdasample --seed 1 -c 1 -n 1 'mvbind(a, b, log(c)) ~ 1' d.csv >f 2>/dev/null
+    rows 'a,b,c/1,NA,NA/0.5,NA,2' >new.csv
+    bdapredict -t log_lik --new new.csv --summary -s mean f >got
+    bdacalc 'x = (0.5 - b_a_Intercept) / sigma_a' 'z = (log(2) - `b_log(c)_Intercept`) / `sigma_log(c)`' \
+        'r = `rescor__a__log(c)`' 'one = normal_lpdf(1, b_a_Intercept, sigma_a)' \
+        'two = normal_lpdf(x, 0, 1) + normal_lpdf(z, r * x, sqrt(1 - r^2)) - log(2 * sigma_a * `sigma_log(c)`)' <f |
+        bdadiag -s mean >want
+    near "$(cell 1 mean <got)" "$(cell one mean <want)" 1e-8
+    near "$(cell 2 mean <got)" "$(cell two mean <want)" 1e-8
 }

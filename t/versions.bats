@@ -23,3 +23,10 @@ FIXTURES=$ROOT/t/fixtures
     refuses 1 'lines differ' bdadiag "$old" <(
         cd "$FIXTURES" && bdasample --chain 2 -n 30 'y ~ 0 + I(x > 3) + ar(2 * t)' version-1.csv)
 }
+
+@test "version 1 keeps only its complete rows, and its numbers for categories" {
+    bdadraws "$FIXTURES/version-1-responses.draws" | bdapredict -t log_lik --summary >out
+    [[ $(cut -d, -f1 out | xargs) == 'row 1 3 4 6 7' ]]
+    near "$(cell 4 mean <out)" -2.5357648741 1e-8
+    near "$(bdascore "$FIXTURES/version-1-categories.draws" | cell brier estimate)" 0.773915080738 1e-8
+}

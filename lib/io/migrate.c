@@ -1,5 +1,5 @@
-/* Each migration writes out what an earlier format took for granted, where today's would put it, so
- * that old and new chains of one model still have the same comments. */
+/* Each migration writes out what an earlier format took for granted. Old and new chains can then be
+ * joined just if they have the same comments, as any others. */
 #include "io/migrate.h"
 
 #include <string.h>
@@ -21,6 +21,30 @@ static void record_unit_steps(struct header *header)
     }
 }
 
+static bool has_part(const struct header *header, const char *key, const char *part)
+{
+    struct strings values = header_get_all(header, key);
+    for (size_t i = 0; i < values.count; i++)
+        if (strstr(values.items[i], part))
+            return true;
+    return false;
+}
+
+/* Version 1 left out a row that lacked any of its jointly normal responses. */
+static void record_complete_rows(struct header *header)
+{
+    if (has_part(header, "prior", "rescor") || has_part(header, "default-prior", "rescor") ||
+        has_part(header, "model", "~ multi_normal("))
+        header_add(header, "design", "complete rows only");
+}
+
+/* Version 1 simulated categories as 1, 2, ..., even if their labels were other numbers. */
+static void record_numbered_categories(struct header *header)
+{
+    if (has_part(header, "prediction", "response") && header_get(header, "categories"))
+        header_add(header, "design", "numbered categories");
+}
+
 void migrate_header(struct header *header, int version)
 {
     static const struct {
@@ -28,6 +52,8 @@ void migrate_header(struct header *header, int version)
         void (*apply)(struct header *header);
     } migrations[] = {
         {1, record_unit_steps},
+        {1, record_complete_rows},
+        {1, record_numbered_categories},
     };
     for (size_t i = 0; i < LENGTH(migrations); i++)
         if (version <= migrations[i].last_version)

@@ -314,23 +314,29 @@ VECTORIZED static bool has_empty_cell(const struct column *column)
     return empty;
 }
 
+size_t table_mark_missing(const struct table *table, size_t column, bool *missing)
+{
+    if (!table->n_rows || !has_empty_cell(&table->columns[column]))
+        return 0;
+    size_t count = 0;
+    const char *cell = table->columns[column].text;
+    for (size_t row = 0; row < table->n_rows; row++, cell = column_next(cell)) {
+        missing[row] |= !*cell;
+        count += !*cell;
+    }
+    return count;
+}
+
 size_t *table_complete_rows(struct arena *arena, const struct table *table, size_t n_columns,
                             const size_t *columns, size_t *n_rows, struct status *status)
 {
     bool *incomplete = NEW(arena, bool, table->n_rows);
     struct strings counts = {0};
     for (size_t j = 0; j < n_columns; j++) {
-        const struct column *column = &table->columns[columns[j]];
-        if (!table->n_rows || !has_empty_cell(column))
-            continue;
-        size_t count = 0;
-        const char *cell = column->text;
-        for (size_t row = 0; row < table->n_rows; row++, cell = column_next(cell)) {
-            incomplete[row] |= !*cell;
-            count += !*cell;
-        }
-        strings_add(arena, &counts,
-                    text_format(arena, "%zu in %s", count, table->names.items[columns[j]]));
+        size_t count = table_mark_missing(table, columns[j], incomplete);
+        if (count)
+            strings_add(arena, &counts,
+                        text_format(arena, "%zu in %s", count, table->names.items[columns[j]]));
     }
     size_t *rows = NEW(arena, size_t, table->n_rows);
     *n_rows = 0;

@@ -114,6 +114,9 @@ struct labels {
 bool table_labels(struct arena *arena, const struct table *table, size_t column,
                   struct labels *labels, struct status *status);
 
+/* Set the flag of each row in which this column is missing, and count those. */
+size_t table_mark_missing(const struct table *table, size_t column, bool *missing);
+
 /* The rows that have a value in all these columns, with a note of how many each column lacks. Fails
  * if none is left. */
 size_t *table_complete_rows(struct arena *arena, const struct table *table, size_t n_columns,

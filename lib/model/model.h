@@ -39,6 +39,17 @@ struct observations {
     const double *scores; /* the labels, if they are numbers; or NULL */
 };
 
+/* Whether all weights are whole numbers, and so count cases, which are left out one at a time. */
+bool observations_count_cases(const struct observations *seen);
+
+/* For each level that the rows have, whether it has just one case to leave out; NULL if none has.
+ */
+const bool *observations_lone_levels(struct arena *arena, const struct observations *seen,
+                                     size_t n_levels, const uint32_t *level);
+
+/* Put scores, unless they are NULL, in the place of the categories' numbers in y. */
+void observations_score(struct arena *arena, struct observations *seen, const double *scores);
+
 /* What y is for category k, from 0: its score; or else its number, from 1 unless y is binary. */
 static inline double category_value(const struct observations *seen, size_t k)
 {

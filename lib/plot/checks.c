@@ -159,7 +159,8 @@ bool plot_ppc_rootogram(struct plot *plot)
     if (plot->log_x)
         return MISUSE(plot->status, "--log-x would lose a rootogram's zeros\nuse ppc-ecdf");
     for (size_t s = 0; s < replicates.n_sets; s++) {
-        const struct replicate_set *set = &replicates.sets[s];
+        struct replicate_set *set = &replicates.sets[s];
+        set->numbered = seen->scores ? seen : NULL;
         struct comparison c;
         if (!compare(plot, set, N_COUNTED, &c))
             return false;

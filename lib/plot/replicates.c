@@ -49,7 +49,7 @@ bool replicates_divide(struct plot *plot, const char *by, struct replicates *rep
             struct replicate_set *set = PUSH(plot->arena, replicates->sets, replicates->n_sets);
             *set = (struct replicate_set){groups[g].name, column_name(plot->arena, predictions, k),
                                           groups[g], predictions->observations.y + k * n_rows,
-                                          predictions->draws + k * n_rows};
+                                          .draws = predictions->draws + k * n_rows};
             set->group.rows = COPY(plot->arena, size_t, groups[g].rows, groups[g].n_rows);
         }
     return true;
@@ -98,5 +98,7 @@ void replicates_values(const struct replicate_set *set, ptrdiff_t draw, double *
     for (size_t i = 0; i < set->group.n_rows; i++) {
         size_t row = set->group.rows[i];
         values[i] = draw == THE_DATA ? set->y[row] : set->draws[row][draw];
+        if (set->numbered && !isnan(values[i]))
+            values[i] = (double)category_of(set->numbered, values[i]) + 1;
     }
 }

@@ -11,6 +11,7 @@ struct replicate_set {
     struct group group;
     const double *y;            /* of every row, in the group or not; NaN where it is unknown */
     const double *const *draws; /* likewise */
+    const struct observations *numbered; /* if set, its categories are to count from 1 */
 };
 
 struct replicates {

@@ -15,7 +15,8 @@ void pointwise_allocate(struct arena *arena, struct pointwise *pointwise)
 {
     pointwise->points = NEW(arena, struct loo_point, pointwise->labels.count);
     for (size_t i = 0; i < pointwise->labels.count; i++)
-        pointwise->points[i] = (struct loo_point){NAN, NAN, NAN, 1, NAN, NAN, NAN, NAN, LOO_PSIS};
+        pointwise->points[i] =
+            (struct loo_point){NAN, NAN, NAN, 1, NAN, NAN, NAN, NAN, .method = LOO_PSIS};
 }
 
 /* An average that a few draws make up has an error near 1, whatever its true error is. */
@@ -142,7 +143,7 @@ static bool line_up(struct field *field, const struct index *labels, size_t k,
         points[i] = point;
         field->counts[i] = point->count;
         field->elpd[k * field->n + (size_t)i] = point->elpd;
-        field->subsampled |= point->method == LOO_GUESSED;
+        field->subsampled |= point->sampled;
     }
     for (size_t i = 0; i < field->n; i++)
         if (!points[i])
@@ -187,7 +188,7 @@ static double subsampling_error(const struct field *field, const struct loo_poin
 {
     size_t m = 0;
     for (size_t i = 0; i < field->n; i++)
-        if (points[i]->method != LOO_GUESSED)
+        if (points[i]->sampled)
             field->terms[m++] =
                 field->counts[i] * (points[i]->elpd - points[i]->guess -
                                     (others ? others[i]->elpd - others[i]->guess : 0));

@@ -16,6 +16,8 @@ struct loo_point {
     double pareto_k, n_eff, r_eff;
     double guess; /* under subsampling, the cheap estimate of elpd that every row gets */
     enum loo_method method;
+    bool sampled,
+        certain; /* it is scored in full by chance; or for its influence, as its own guess */
 };
 
 enum measure { MEASURE_UNKNOWN, MEASURE_DENSITY, MEASURE_MASS };

@@ -147,11 +147,40 @@ static void bad_data_are_refused(struct trial *t)
                   strstr(t->status.message, "identity, log"));
 }
 
+static void rows_that_lack_responses_keep_their_gradient(struct trial *t)
+{
+    enum { N = 4, N_OPERANDS = 2 * K + K * (K + 1) / 2 };
+    struct likelihood l = small(t, "multi_normal", N,
+                                (double[]){1, NAN, 2, NAN, NAN, 0.5, -1, 3, 0.3, 1, 2, -2});
+    l.weights = (double[]){1, 2, 0.5, 3};
+    REQUIRE(t, likelihood_prepare(t->arena, &l, &t->status));
+    double values[N_OPERANDS][N], partials[N_OPERANDS][N];
+    struct operand operands[N_OPERANDS];
+    for (size_t j = 0; j < N_OPERANDS; j++) {
+        for (size_t i = 0; i < N; i++)
+            values[j][i] = 0.5 + random_uniform(&t->random);
+        operands[j] = (struct operand){values[j], j <= K, partials[j]};
+    }
+    const double step = 1e-6;
+    for (size_t j = 0; j < N_OPERANDS; j++) {
+        for (size_t i = 0; i < (operands[j].per_row ? N : 1); i++) {
+            values[j][i] += step;
+            double above = likelihood_evaluate(&l, 0, N, operands, NULL);
+            values[j][i] -= 2 * step;
+            double below = likelihood_evaluate(&l, 0, N, operands, NULL);
+            values[j][i] += step;
+            likelihood_evaluate(&l, 0, N, operands, NULL);
+            EXPECT_NEAR(t, partials[j][i], (above - below) / (2 * step), 1e-5);
+        }
+    }
+}
+
 const struct test tests[] = {
     TEST(truncated_poisson_is_normalised),
     TEST(billions_keep_their_digits),
     TEST(huge_shapes_keep_their_gradient),
     TEST(fused_kernels_match_the_table),
     TEST(bad_data_are_refused),
+    TEST(rows_that_lack_responses_keep_their_gradient),
     {0},
 };

@@ -77,13 +77,14 @@ static void categorical_mean(const struct rows *rows, double *out)
 void categories_simulate(const struct rows *rows, struct random *random, double *out)
 {
     size_t n_categories = rows->likelihood->n_categories;
+    const double *scores = rows->likelihood->scores;
     double p[n_categories * BLOCK], row[n_categories];
     rows->likelihood->family->methods->mean(rows, p);
     for (size_t i = 0; i < rows->count; i++) {
         for (size_t k = 0; k < n_categories; k++)
             row[k] = p[k * rows->count + i];
         size_t k = variate_category(n_categories, row, random);
-        out[i] = isnan(row[k]) ? NAN : k + 1.0;
+        out[i] = isnan(row[k]) ? NAN : scores ? scores[k] : k + 1.0;
     }
 }
 

@@ -59,6 +59,8 @@ static const char *response_wanted(const struct likelihood *l, double y, bool ce
     case RESPONSE_ORDINAL:
         return y == floor(y) && y >= 1 && y <= l->n_categories ? NULL
                                                                : "the number of a category, from 1";
+    case RESPONSE_REALS:
+        return isinf(y) ? domain_rules[DOMAIN_REAL].text : NULL;
     default:
         return isfinite(y) ? NULL : domain_rules[DOMAIN_REAL].text;
     }

@@ -96,12 +96,26 @@ static void cumulative_mean(const struct rows *rows, double *out)
     }
 }
 
+/* How many categories lie at or below a value. Declared scores need not increase. */
+static double count_up_to(const struct likelihood *l, double value)
+{
+    if (!l->scores)
+        return fmin(fmax(floor(value), 0), FAMILY_CATEGORIES);
+    size_t count = 0;
+    for (size_t k = 0; k < l->n_categories; k++) {
+        if (l->scores[k] == value)
+            return (double)k + 1;
+        count += l->scores[k] < value;
+    }
+    return (double)count;
+}
+
 static void cumulative_cdf(const struct rows *rows, const double *at, double *out)
 {
     struct cut cut;
     double labels[BLOCK];
     for (size_t i = 0; i < rows->count; i++)
-        labels[i] = fmin(fmax(floor(at[i]), 0), FAMILY_CATEGORIES);
+        labels[i] = count_up_to(rows->likelihood, at[i]);
     cut_set(&cut, rows, labels, 0);
     for (size_t i = 0; i < rows->count; i++)
         out[i] = isnan(at[i]) ? NAN : link_invert(LINK_LOGIT, cut.log_odds[i]);

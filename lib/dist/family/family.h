@@ -44,7 +44,7 @@ enum response {
     RESPONSE_CATEGORY, /* 1 to K; the first is the reference */
     RESPONSE_ORDINAL,  /* 1 to K */
     RESPONSE_COUNTS,   /* K columns, which add up to the trials, where those are given */
-    RESPONSE_REALS,    /* K columns */
+    RESPONSE_REALS,    /* K columns, which are NaN where a row lacks them */
 };
 
 /* What may follow the bar on the left of a formula, as bits. */
@@ -97,6 +97,7 @@ struct likelihood {
     bool se_with_sigma; /* add sigma to se in quadrature; otherwise se leaves no sigma */
     const double *censoring, *censored_upper;
     const double *lower, *upper; /* truncation; the bounds are possible values */
+    const double *scores; /* for each category, what stands for it in predictions; else 1 to K */
 
     /* Set by likelihood_prepare and likelihood_merge. */
     double constant; /* add this once to the sum over all rows; 0 unless rows were merged */
@@ -134,7 +135,9 @@ size_t likelihood_merge_key(const struct likelihood *likelihood, size_t row, dou
 struct likelihood likelihood_merge(struct arena *arena, const struct likelihood *likelihood,
                                    const size_t *groups, size_t n_groups);
 
-/* A prepared likelihood with so many copies of each row in turn, and no weights. */
+/* A prepared likelihood with no weights, and with these rows, or so many copies of each in turn. */
+struct likelihood likelihood_select(struct arena *arena, const struct likelihood *likelihood,
+                                    size_t n_rows, const size_t *rows);
 struct likelihood likelihood_repeat(struct arena *arena, const struct likelihood *likelihood,
                                     size_t times);
 

@@ -102,11 +102,11 @@ struct likelihood likelihood_merge(struct arena *arena, const struct likelihood 
     return merged;
 }
 
-struct likelihood likelihood_repeat(struct arena *arena, const struct likelihood *likelihood,
-                                    size_t times)
+struct likelihood likelihood_select(struct arena *arena, const struct likelihood *likelihood,
+                                    size_t n_rows, const size_t *rows)
 {
     struct likelihood l = *likelihood;
-    l.n_rows *= times;
+    l.n_rows = n_rows;
     l.weights = NULL;
     const double **const arrays[] = {&l.y,     &l.trials, &l.se, &l.censoring, &l.censored_upper,
                                      &l.lower, &l.upper};
@@ -116,9 +116,20 @@ struct likelihood likelihood_repeat(struct arena *arena, const struct likelihood
         size_t count = l.n_rows * (j ? 1 : likelihood_n_columns(&l));
         double *copies = arena_vector(arena, count);
         for (size_t i = 0; i < count; i++)
-            copies[i] = (*arrays[j])[i / times];
+            copies[i] = (*arrays[j])[i / n_rows * likelihood->n_rows + rows[i % n_rows]];
         *arrays[j] = copies;
     }
     likelihood_fill_cache(arena, &l);
     return l;
+}
+
+struct likelihood likelihood_repeat(struct arena *arena, const struct likelihood *likelihood,
+                                    size_t times)
+{
+    size_t n_rows = likelihood->n_rows * times, *rows = NEW(arena, size_t, n_rows);
+    for (size_t i = 0; i < n_rows; i++)
+        rows[i] = i / times;
+    struct likelihood repeated = likelihood_select(arena, likelihood, n_rows, rows);
+    arena_release(rows);
+    return repeated;
 }

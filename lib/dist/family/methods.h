@@ -113,7 +113,7 @@ struct guess guess_column(const struct likelihood *likelihood, const double *col
 /* The weighted count of each category, plus a half. */
 void guess_category_counts(const struct likelihood *likelihood, double *counts);
 
-/* Each row's category, from 1, drawn by the family's means. */
+/* Each row's category, as its score or from 1, drawn by the family's means. */
 void categories_simulate(const struct rows *rows, struct random *random, double *out);
 
 #define LINK_BIT(name) (1U << LINK_##name)

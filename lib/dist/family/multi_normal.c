@@ -1,13 +1,9 @@
 /* Several responses with correlated normal errors: y = mu + sigma L u, for standard normal u. */
-#include "dist/family/methods.h"
+#include "dist/family/multi_normal.h"
+
 #include "num/vector.h"
 
 enum { MU, SIGMAS };
-
-static const struct operand *factor_entry(const struct rows *rows, size_t row, size_t column)
-{
-    return &rows->operands[2 * rows->likelihood->n_categories + row * (row + 1) / 2 + column];
-}
 
 static void load(struct parameter_rows *out, const struct rows *rows, size_t parameter, size_t k)
 {
@@ -76,15 +72,24 @@ VECTORIZED static void differentiate(const struct rows *rows, struct response_ro
     }
 }
 
-static double multi_normal_evaluate(const struct rows *rows, double *pointwise)
+static void complete_evaluate(const struct rows *rows, double *values)
 {
     size_t n_responses = rows->likelihood->n_categories;
     struct response_rows responses[n_responses];
-    double values[BLOCK] = {0};
     for (size_t k = 0; k < n_responses; k++)
         whiten(rows, responses, k, values);
     for (size_t k = n_responses; k-- > 0;)
         differentiate(rows, responses, k);
+}
+
+static double multi_normal_evaluate(const struct rows *rows, double *pointwise)
+{
+    const struct likelihood *l = rows->likelihood;
+    bool complete = true;
+    for (size_t k = 0; k < l->n_categories; k++)
+        complete &= !isnan(vector_sum(rows->count, rows_of(rows, l->y + k * l->n_rows)));
+    double values[BLOCK] = {0};
+    (complete ? complete_evaluate : incomplete_evaluate)(rows, values);
     return rows_total(rows->count, values, rows_of(rows, rows->likelihood->weights), pointwise);
 }
 
@@ -114,12 +119,31 @@ static void multi_normal_simulate(const struct rows *rows, struct random *random
     }
 }
 
+/* From the rows that have this response. */
+static struct guess guess_seen(const struct likelihood *likelihood, const double *y)
+{
+    struct arena *scratch = arena_new();
+    double *values = NEW(scratch, double, likelihood->n_rows);
+    double *weights = NEW(scratch, double, likelihood->n_rows);
+    struct likelihood seen = *likelihood;
+    seen.n_rows = 0;
+    seen.weights = likelihood->weights ? weights : NULL;
+    for (size_t row = 0; row < likelihood->n_rows; row++) {
+        values[seen.n_rows] = y[row];
+        weights[seen.n_rows] = likelihood_weight(likelihood, row);
+        seen.n_rows += !isnan(y[row]);
+    }
+    struct guess guess = guess_column(&seen, values);
+    arena_free(scratch);
+    return guess;
+}
+
 static void multi_normal_guess(const struct likelihood *likelihood, struct guess *guesses)
 {
     size_t n_responses = likelihood->n_categories;
     struct guess *entry = guesses + 2 * n_responses;
     for (size_t k = 0; k < n_responses; k++) {
-        guesses[k] = guess_column(likelihood, likelihood->y + k * likelihood->n_rows);
+        guesses[k] = guess_seen(likelihood, likelihood->y + k * likelihood->n_rows);
         guesses[n_responses + k] = (struct guess){log(guesses[k].scale), 1};
         for (size_t j = 0; j <= k; j++)
             *entry++ = (struct guess){j == k, 1};

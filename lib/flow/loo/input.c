@@ -134,7 +134,7 @@ static bool describe_columns(const struct draws *draws, struct pointwise *result
     return true;
 }
 
-bool loo_open(struct tool *tool, struct arena *arena, const struct strings *paths,
+bool loo_open(struct tool *tool, struct arena *arena, const struct strings *paths, bool reweighted,
               struct replay *replay, struct pointwise *result)
 {
     struct status *status = &tool->status;
@@ -155,7 +155,10 @@ bool loo_open(struct tool *tool, struct arena *arena, const struct strings *path
                     draws->name);
     if (!recall_open(&replay->recall, arena, draws, SAMPLED_POSTERIOR | SAMPLED_APPROXIMATION,
                      status) ||
-        !replay_use(replay, recall_left_out(&replay->recall, status), status) ||
+        !replay_use(replay,
+                    reweighted ? recall_left_out(&replay->recall, status)
+                               : recall_model(&replay->recall, PURPOSE_SCORE, status),
+                    status) ||
         !replay_has_response(replay, status))
         return false;
     result->fingerprint = replay->model->observations.fingerprint;

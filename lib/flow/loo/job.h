@@ -4,8 +4,9 @@
 
 #include "flow/loo/loo.h"
 
-#define LOW_K 0.5   /* below which importance weights have a variance */
-#define SURE_K 0.35 /* below which a k is believed even if it is the best of many trials */
+#define LOW_K 0.5        /* below which importance weights have a variance */
+#define SURE_K 0.35      /* below which a k is believed even if it is the best of many trials */
+#define LARGE_P_WAIC 0.4 /* above which a variance of the log likelihood says little of elpd */
 
 struct loo_job {
     struct arena *arena;
@@ -36,8 +37,8 @@ const char *loo_column_label(struct arena *arena, const char *name);
 void loo_sweep(struct loo_job *job, const struct replay *replay, const size_t *points,
                const struct status *status);
 
-/* Score a random sample of the rows and guess at all; later, move the guesses by their mean error.
- */
+/* Guess at all rows, and score the riskiest and a random sample; later, move the guesses by the
+ * mean error of that sample. */
 bool loo_subsample(struct loo_job *job, struct status *status);
 void loo_correct_guesses(struct pointwise *result);
 

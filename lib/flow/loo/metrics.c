@@ -42,6 +42,14 @@ static void report_metric(struct report *report, const char *name, double value,
     report_estimate(report, se, se / 10);
 }
 
+/* The mean that is predicted for a point, or NaN if its classes have no scores. */
+static double predicted_mean(const struct loo_job *job, size_t point)
+{
+    const double *means = job->means + point * job->width;
+    const double *scores = job->replay->model->observations.scores;
+    return !has_classes(job) ? *means : scores ? vector_dot(job->width, scores, means) : NAN;
+}
+
 /* The standard errors are by the delta method. */
 static void report_errors(const struct loo_job *job, const double *y, struct report *report)
 {
@@ -49,7 +57,7 @@ static void report_errors(const struct loo_job *job, const double *y, struct rep
     double *errors = NEW(job->arena, double, n), *spreads = NEW(job->arena, double, n);
     double centre = average(job, y).sum;
     for (size_t i = 0; i < n; i++) {
-        errors[i] = has_classes(job) ? NAN : pow(y[i] - job->means[i], 2);
+        errors[i] = pow(y[i] - predicted_mean(job, i), 2);
         spreads[i] = pow(y[i] - centre, 2);
     }
     struct total mse = average(job, errors);
@@ -68,7 +76,7 @@ static double predicted_class(const struct loo_job *job, const double *means)
     size_t best = 0;
     for (size_t k = 0; k < job->width; k++)
         best = means[k] > means[best] ? k : best;
-    return (double)(best + !binary);
+    return category_value(&job->replay->model->observations, best);
 }
 
 void loo_report_metrics(const struct loo_job *job)

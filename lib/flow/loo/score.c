@@ -10,8 +10,6 @@
 
 enum { FEWEST_DRAWS = 25, LABELS_SHOWN = 8 }; /* fewer draws leave no tail to fit */
 
-#define LARGE_P_WAIC 0.4
-
 static void *scorer_new(const struct loo_job *job, struct arena *arena)
 {
     const struct draws *draws = &job->replay->draws;
@@ -73,11 +71,10 @@ void loo_sweep(struct loo_job *job, const struct replay *replay, const size_t *p
 }
 
 /* A whole weight counts cases, of which one is left out. Otherwise the row goes as a whole. */
-static void take_weights(struct loo_job *job, const double *weights)
+static void take_weights(struct loo_job *job, const struct observations *seen)
 {
-    for (size_t i = 0; weights && i < job->result->labels.count; i++)
-        if (weights[i] != floor(weights[i]))
-            job->powers = weights;
+    const double *weights = seen->weights;
+    job->powers = observations_count_cases(seen) ? NULL : weights;
     for (size_t i = 0; weights && i < job->result->labels.count; i++)
         job->result->points[i].count = job->powers ? weights[i] > 0 : weights[i];
 }
@@ -87,7 +84,7 @@ static void label_rows(struct arena *arena, struct loo_job *job, const struct ob
     for (size_t i = 0; i < seen->n_rows; i++)
         strings_add(arena, &job->result->labels, text_format(arena, "%zu", seen->numbers[i]));
     pointwise_allocate(arena, job->result);
-    take_weights(job, seen->weights);
+    take_weights(job, seen);
 }
 
 struct columns {

@@ -78,7 +78,10 @@ static void mark_needed(struct marks *marks, const struct plan *plan)
     const struct node *additions[] = {side->trials,    side->se,    side->weights,
                                       side->censoring, side->lower, side->upper};
     for (size_t i = 0; i < side->n_outcomes; i++)
-        mark(marks, side->outcomes[i]);
+        if (marks->frame->partial)
+            frame_mark_optional(marks, side->outcomes[i]);
+        else
+            mark(marks, side->outcomes[i]);
     for (size_t i = 0; i < LENGTH(additions); i++)
         mark(marks, additions[i]);
     for (size_t i = 0; i < plan->terms.count; i++)
@@ -92,6 +95,10 @@ static struct design *assemble(struct frame *frame, const struct design_request 
     struct plan *plans = NEW(frame->arena, struct plan, count);
     if (!make_plans(frame, request, plans))
         return NULL;
+    size_t n_outcomes = 0;
+    for (size_t i = 0; i < count; i++)
+        n_outcomes += plans[i].side.n_outcomes;
+    frame->partial = request->keeps_partial && n_outcomes > 1 && frame_keeps_partial(frame);
     struct marks needed = frame_marks(frame);
     for (size_t i = 0; !frame->predicting && i < count; i++)
         mark_needed(&needed, &plans[i]);

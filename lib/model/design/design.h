@@ -58,6 +58,7 @@ struct observed {
     size_t n_outcomes; /* several for cbind(a, b), mvbind(a, b) and (a, b); 0 without a left side */
     struct outcome *outcomes;
     struct strings levels; /* of categories, or of a binary response that has labels */
+    const double *scores;  /* those of categories, if they are numbers */
     const double *trials, *se, *weights;
     bool se_with_sigma;
     const double *censoring;     /* values of enum censoring */

@@ -68,19 +68,25 @@ static bool resolve_comparison(struct frame *frame, const struct node *node,
     return bind_data(frame, binding, values);
 }
 
+/* Of the values that are not missing, as those of one of several responses may be. */
 static double summarise(struct frame *frame, const char *summary, const double *values)
 {
-    size_t n = frame->n_rows;
-    if (text_equal(summary, "mean"))
-        return vector_mean(n, values);
-    if (text_equal(summary, "sd"))
-        return n > 1 ? sqrt(vector_variance(n, values)) : 0;
-    double *sorted = COPY(frame->arena, double, values, n);
-    sort_doubles(n, sorted);
-    double p = text_equal(summary, "min") ? 0 : text_equal(summary, "max") ? 1 : 0.5;
-    double quantile = sorted_quantile(n, sorted, p);
-    arena_release(sorted);
-    return quantile;
+    double *seen = NEW(frame->arena, double, frame->n_rows), result;
+    size_t n = 0;
+    for (size_t row = 0; row < frame->n_rows; row++)
+        if (!isnan(values[row]))
+            seen[n++] = values[row];
+    if (!n || text_equal(summary, "mean")) {
+        result = n ? vector_mean(n, seen) : NAN;
+    } else if (text_equal(summary, "sd")) {
+        result = n > 1 ? sqrt(vector_variance(n, seen)) : 0;
+    } else {
+        sort_doubles(n, seen);
+        double p = text_equal(summary, "min") ? 0 : text_equal(summary, "max") ? 1 : 0.5;
+        result = sorted_quantile(n, seen, p);
+    }
+    arena_release(seen);
+    return result;
 }
 
 static bool find_summary(struct frame *frame, const char *summary, const struct node *of,

@@ -210,6 +210,17 @@ struct strings factor_fitted_levels(struct frame *frame, const struct node *node
     return levels;
 }
 
+const double *factor_scores(struct frame *frame, const struct strings *levels)
+{
+    double *scores = NEW(frame->arena, double, levels->count);
+    for (size_t k = 0; k < levels->count; k++)
+        if (!number_parse(levels->items[k], &scores[k]) || !isfinite(scores[k]))
+            return NULL;
+    bool usable = levels->count && !memo_has(frame->memo, "numbered categories") &&
+                  distinct_values(frame->arena, levels->count, scores).count == levels->count;
+    return usable ? scores : NULL;
+}
+
 bool factor_is_ordered(const struct frame *frame, const struct node *node,
                        const struct grouping *factor)
 {

@@ -32,6 +32,9 @@ bool factor_from_values(struct frame *frame, const struct node *node, struct gro
 /* The levels that either of those found in the fit; none if it did not ask. */
 struct strings factor_fitted_levels(struct frame *frame, const struct node *node);
 
+/* A response's levels as numbers, or NULL unless they are all different numbers. */
+const double *factor_scores(struct frame *frame, const struct strings *levels);
+
 /* Whether the order of a factor's levels means something: they are declared, or numbers. */
 bool factor_is_ordered(const struct frame *frame, const struct node *node,
                        const struct grouping *factor);

@@ -23,7 +23,7 @@ struct frame *frame_new(struct arena *arena, const struct design_request *reques
 
 struct marks frame_marks(const struct frame *frame)
 {
-    return (struct marks){frame, NEW(frame->arena, bool, frame->table->names.count)};
+    return (struct marks){frame, .named = NEW(frame->arena, bool, frame->table->names.count)};
 }
 
 void frame_mark(void *context, const struct node *name)
@@ -34,16 +34,57 @@ void frame_mark(void *context, const struct node *name)
         marks->named[column] = true;
 }
 
+bool frame_keeps_partial(const struct frame *frame)
+{
+    return !memo_has(frame->memo, "complete rows only");
+}
+
+bool *frame_lacking(const struct frame *frame, const struct node *node)
+{
+    struct marks marks = frame_marks(frame);
+    node_visit_names(node, frame_mark, &marks);
+    bool *lacking = NEW(frame->arena, bool, frame->table->n_rows);
+    for (size_t i = 0; i < frame->table->names.count; i++)
+        if (marks.named[i])
+            table_mark_missing(frame->table, i, lacking);
+    return lacking;
+}
+
+void frame_mark_optional(struct marks *marks, const struct node *outcome)
+{
+    const struct frame *frame = marks->frame;
+    bool *lacking = frame_lacking(frame, outcome);
+    if (!marks->observed)
+        marks->observed = NEW(frame->arena, bool, frame->table->n_rows);
+    for (size_t row = 0; row < frame->table->n_rows; row++)
+        marks->observed[row] |= !lacking[row];
+    arena_release(lacking);
+}
+
+static bool keep_observed(struct frame *frame, const bool *observed, size_t *rows)
+{
+    size_t n_rows = 0;
+    for (size_t i = 0; i < frame->n_rows; i++)
+        if (observed[rows[i]])
+            rows[n_rows++] = rows[i];
+    if (n_rows && n_rows < frame->n_rows)
+        note(frame->status, "%s: left out %zu of %zu rows, which have none of the responses",
+             frame->table->name, frame->n_rows - n_rows, frame->table->n_rows);
+    frame->n_rows = n_rows;
+    return n_rows || FAIL(frame->status, "%s: no row has any of the responses", frame->table->name);
+}
+
 bool frame_choose_rows(struct frame *frame, const struct marks *needed, uint64_t *hash)
 {
     size_t n_columns = 0, *columns = NULL;
     for (size_t i = 0; i < frame->table->names.count; i++)
         if (needed->named[i])
             *PUSH(frame->arena, columns, n_columns) = i;
-    frame->rows = table_complete_rows(frame->arena, frame->table, n_columns, columns,
-                                      &frame->n_rows, frame->status);
-    if (!frame->rows)
+    size_t *rows = table_complete_rows(frame->arena, frame->table, n_columns, columns,
+                                       &frame->n_rows, frame->status);
+    if (!rows || (needed->observed && !keep_observed(frame, needed->observed, rows)))
         return false;
+    frame->rows = rows;
     size_t *numbers = NEW(frame->arena, size_t, frame->n_rows);
     for (size_t row = 0; row < frame->n_rows; row++) {
         numbers[row] = table_row_number(frame->table, frame->rows[row]);

@@ -19,6 +19,7 @@ struct frame {
     const struct scope *constants;
     bool fitting, predicting, without_groups;
     struct strings groupings;
+    bool partial;         /* a row may lack some of its outcomes */
     bool missing_allowed; /* while reading what a row may lack */
     size_t n_rows;
     const size_t *rows, *numbers; /* positions in the table; and numbers in the input */
@@ -40,11 +41,21 @@ struct frame *frame_new(struct arena *arena, const struct design_request *reques
 struct marks {
     const struct frame *frame;
     bool *named;
+    bool *observed; /* if outcomes are optional, whether each row of the table has any; else NULL */
 };
 struct marks frame_marks(const struct frame *frame);
 void frame_mark(void *marks, const struct node *name);
 
-/* Take the rows in which no needed column is missing, and start a hash with their numbers. */
+/* Whether a row that lacks some of several outcomes counts for the rest. */
+bool frame_keeps_partial(const struct frame *frame);
+
+/* For each row of the table, whether it lacks a column that the node names. */
+bool *frame_lacking(const struct frame *frame, const struct node *node);
+
+/* Mark one of several outcomes, of which a row needs any. */
+void frame_mark_optional(struct marks *marks, const struct node *outcome);
+
+/* Take the rows in which nothing needed is missing, and start a hash with their numbers. */
 bool frame_choose_rows(struct frame *frame, const struct marks *needed, uint64_t *hash);
 
 /* Fail with a message about one row. False, like FAIL. */

@@ -53,12 +53,18 @@ static double *derive(struct subject *subject, const struct node *node, const do
     return slopes;
 }
 
-static bool one_sign(size_t n, const double *slopes)
+/* Over the rows that have a value. */
+static bool one_sign(size_t n, const double *values, const double *slopes)
 {
-    for (size_t row = 0; row < n; row++)
-        if (!isfinite(slopes[row]) || slopes[row] == 0 || (slopes[row] > 0) != (slopes[0] > 0))
+    bool rises = false, falls = false;
+    for (size_t row = 0; row < n; row++) {
+        if (isnan(values[row]))
+            continue;
+        if (!isfinite(slopes[row]) || slopes[row] == 0)
             return false;
-    return true;
+        *(slopes[row] > 0 ? &rises : &falls) = true;
+    }
+    return rises != falls;
 }
 
 /* Only a monotone function is the column on another scale; y > 0 or abs(y) is another outcome. */
@@ -72,11 +78,11 @@ static bool find_jacobian(struct subject *subject, const struct node *node, stru
     double *slopes = derive(subject, node, inputs);
     if (!slopes)
         return false;
-    if (frame->fitting && one_sign(frame->n_rows, slopes))
+    if (frame->fitting && one_sign(frame->n_rows, outcome->values, slopes))
         memo_keep(frame->memo, name, (struct strings){0});
     if (memo_has(frame->memo, name)) {
         for (size_t row = 0; row < frame->n_rows; row++)
-            slopes[row] = log(fabs(slopes[row]));
+            slopes[row] = isnan(outcome->values[row]) ? 0 : log(fabs(slopes[row]));
         outcome->log_jacobian = slopes;
     }
     return true;
@@ -183,6 +189,27 @@ static bool find_subject(struct subject *subject, const struct node *node, struc
     return subject->column >= 0 || frame->predicting;
 }
 
+/* An outcome may be NaN only where the data lack it, and a fit needs it somewhere. */
+static bool check_missing(struct frame *frame, const struct node *node,
+                          const struct outcome *outcome)
+{
+    const bool *lacking = frame_lacking(frame, node);
+    size_t count = 0;
+    for (size_t row = 0; row < frame->n_rows; row++) {
+        count += isnan(outcome->values[row]) != 0;
+        if (isnan(outcome->values[row]) && !lacking[frame->rows[row]])
+            return FAIL_IN_ROW(frame, row,
+                               "%s is undefined\nchange the expression, or remove the row",
+                               outcome->name);
+    }
+    if (frame->partial && frame->fitting && count == frame->n_rows)
+        return FAIL_AT(node, frame->status, "no row has this response");
+    if (count && frame->table->was_read)
+        note(frame->status, "%s is missing in %zu of %zu rows, whose other responses count",
+             outcome->name, count, frame->n_rows);
+    return true;
+}
+
 static bool read_outcome(struct frame *frame, const struct node *node, enum read_as kind,
                          struct outcome *outcome, struct strings *levels, uint64_t *fingerprint)
 {
@@ -196,6 +223,7 @@ static bool read_outcome(struct frame *frame, const struct node *node, enum read
         return true;
     }
     if (!read_values(frame, node, kind, outcome, levels) ||
+        (frame->missing_allowed && !frame->predicting && !check_missing(frame, node, outcome)) ||
         (kind == READ_NUMBERS && !find_jacobian(&subject, node, outcome)))
         return false;
     const double *values =
@@ -213,11 +241,13 @@ bool response_build(struct frame *frame, const struct left_side *side, enum read
                        "this family takes a response of one column");
     response->n_outcomes = side->n_outcomes;
     response->outcomes = NEW(frame->arena, struct outcome, side->n_outcomes);
-    frame->missing_allowed |= frame->predicting;
+    frame->missing_allowed |= frame->predicting || frame->partial;
     for (size_t i = 0; i < side->n_outcomes; i++)
         if (!read_outcome(frame, side->outcomes[i], kind, &response->outcomes[i], &response->levels,
                           fingerprint))
             return false;
     frame->missing_allowed = false;
+    if (kind == READ_CATEGORIES || kind == READ_ORDERED)
+        response->scores = factor_scores(frame, &response->levels);
     return true;
 }

@@ -68,6 +68,12 @@ static enum read_as reading_for(const struct family *family)
     }
 }
 
+/* Whether it makes several responses jointly normal. */
+static bool takes_several(const struct family *family)
+{
+    return text_equal(family->name, "gaussian") || family->response == RESPONSE_REALS;
+}
+
 static const struct node *without_additions(const struct node *left)
 {
     return node_is(left, NODE_OPERATOR, "|") ? left->children[0] : left;
@@ -118,8 +124,7 @@ bool formulas_sort(struct arena *arena, const struct model_request *request,
         header_add(description, "model", "%s", statement_text(arena, statement));
         if (statement != response && parameter_named(family, statement->left))
             continue;
-        if (formulas->count && !text_equal(family->name, "gaussian") &&
-            family->response != RESPONSE_REALS)
+        if (formulas->count && !takes_several(family))
             return FAIL_AT(statement->left, status,
                            "this is not a parameter of the %s family, which takes one response",
                            family->name);
@@ -139,9 +144,12 @@ struct design *formulas_design(struct arena *arena, const struct formulas *formu
                                const struct model_request *request, struct status *status)
 {
     struct design_request wanted = {
-        formulas->count, formulas->items, request->table,
+        formulas->count,
+        formulas->items,
+        request->table,
         .without_groups = request->new_to &&
                           (request->groups == GROUPS_ZERO || request->groups == GROUPS_AVERAGE),
+        .keeps_partial = formulas->family && takes_several(formulas->family),
         .whole = request->whole};
     enum design_use use = request->purpose == PURPOSE_PREDICT ? DESIGN_PREDICT : DESIGN_SCORE;
     return request->stored ? design_rebuild(arena, &wanted, request->stored, use, status)
@@ -264,6 +272,7 @@ static void observe(struct arena *arena, const struct design *design,
     formulas_observe_outcomes(arena, design, likelihood_n_columns(likelihood), seen);
     if (likelihood->censoring)
         observe_censoring(arena, likelihood, seen);
+    observations_score(arena, seen, likelihood->scores);
 }
 
 struct strings formulas_response_names(struct arena *arena, const struct formulas *formulas,
@@ -329,7 +338,8 @@ bool formulas_likelihood(struct arena *arena, const struct formulas *formulas,
                                       .censoring = observed->censoring,
                                       .censored_upper = observed->interval_end,
                                       .lower = observed->lower,
-                                      .upper = observed->upper};
+                                      .upper = observed->upper,
+                                      .scores = observed->scores};
     if (!shape_response(arena, likelihood, y, n_columns, observed->levels.count, status))
         return false;
     observe(arena, design, likelihood, seen);

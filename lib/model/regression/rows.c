@@ -112,7 +112,7 @@ struct rows *rows_new(struct regression *regression, bool merge)
         (struct rows){n_groups ? likelihood_merge(arena, &regression->likelihood, groups, n_groups)
                                : regression->likelihood,
                       NEW(arena, struct packed, regression->n_terms),
-                      NEW(arena, double *, regression->n_operands)};
+                      .offsets = NEW(arena, double *, regression->n_operands)};
     n_rows = rows->likelihood.n_rows;
     sources = n_groups ? sources : NULL;
 

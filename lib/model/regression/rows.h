@@ -14,8 +14,9 @@ struct packed {
 
 struct rows {
     struct likelihood likelihood;
-    struct packed *terms; /* one for each of the regression's; empty if it has no operand */
-    double **offsets;     /* for each operand, or NULL */
+    struct packed *terms;  /* one for each of the regression's; empty if it has no operand */
+    double **offsets;      /* for each operand, or NULL */
+    const struct own *own; /* see own.h; or NULL */
 };
 
 /* Row i is row sources[i] of the term, or zero if that is NONE. NULL takes the rows as they are. */

@@ -1,6 +1,7 @@
 #include "model/regression/stored.h"
 
 #include "base/hash.h"
+#include "model/regression/own.h"
 #include "model/regression/rows.h"
 #include "num/vector.h"
 
@@ -21,6 +22,7 @@ struct loaded {
     uint64_t key;
     double *block; /* room for the widest quantity, twice */
     struct averaging averaging;
+    struct own_state *own; /* or NULL */
 
     /* For autoregressive residuals: each row's distribution. */
     struct loaded *fitted;
@@ -59,6 +61,8 @@ static void *loaded_new(const void *model, struct arena *arena)
         loaded->means = NEW(arena, double, regression->design->n_rows);
         loaded->sds = NEW(arena, double, regression->design->n_rows);
     }
+    if (regression->rows->own)
+        loaded->own = own_state_new(arena, &loaded->work);
     if (regression->fitted)
         loaded->fitted = loaded_new(regression->fitted, arena);
     return loaded;
@@ -76,6 +80,7 @@ bool stored_prepare(struct regression *regression, struct recall *new_to, struct
                     n_averaged, MOST_AVERAGED);
     regression->rows = rows_new(regression, false);
     regression->model.target.workspace_new = loaded_new;
+    regression->model.leave_out = own_find;
     if (!new_to || !regression->residuals || new_to->sampled == SAMPLED_PRIOR)
         return true;
     new_to->groups = GROUPS_KEEP;
@@ -114,6 +119,8 @@ void stored_load(void *workspace, const double *row, uint64_t key)
         if (regression->terms[t].extend)
             regression->terms[t].extend(&regression->terms[t], work->values, hash_integer(key, t));
     rows_start(work);
+    if (loaded->own)
+        own_load(loaded->own);
     if (loaded->fitted)
         stored_load(loaded->fitted, row, key);
 }
@@ -178,6 +185,8 @@ static const struct operand *find_operands(struct loaded *loaded, enum quantity 
 {
     struct workspace *work = &loaded->work;
     rows_predict(work, first, count);
+    if (loaded->own)
+        own_refresh(loaded->own, loaded->key, first, count);
     if (quantity != QUANTITY_MEAN && quantity != QUANTITY_LINK)
         add_fresh_groups(loaded, first, count);
     if (!work->regression->residuals)
@@ -259,6 +268,8 @@ void stored_evaluate(void *workspace, enum quantity quantity, size_t first, size
         for (size_t k = 0; k < width; k++)
             vector_copy(n, loaded->block + k * n, out + k * count + done);
     }
+    if (loaded->own && quantity >= QUANTITY_LOG_LIK)
+        own_integrate(loaded->own, first, count, out);
 }
 
 void stored_cdf(void *workspace, size_t first, size_t count, const double *at, double *out)

@@ -68,13 +68,8 @@ static const double *read_member(struct written *written, const struct node *mem
     seen->labels = observed.levels.count ? observed.levels : seen->labels;
     double *y = NEW(written->arena, double, frame->n_rows);
     double *jacobian = outcome->log_jacobian ? NEW(written->arena, double, frame->n_rows) : NULL;
-    ptrdiff_t source = outcome->values ? table_find(frame->table, outcome->column) : -1;
-    const double *given = source < 0 ? NULL : frame->columns[source].numbers;
     for (size_t i = 0; i < frame->n_rows; i++) {
         y[i] = outcome->values ? outcome->values[i] : NAN;
-        if (given && isnan(y[i]) && !isnan(given[i]) &&
-            !FAIL_IN_ROW(frame, i, "%s is undefined", outcome->name))
-            return NULL;
         if (jacobian)
             jacobian[i] =
                 outcome->log_jacobian[i] + (seen->log_jacobian ? seen->log_jacobian[i] : 0);

@@ -6,12 +6,6 @@
 #include <gsl/gsl_cdf.h>
 #include <string.h>
 
-static double law_draw(const struct stage *stage, const struct law *law, struct random *random)
-{
-    return stage->truncated ? dist_truncated_draw(stage->dist, law->range, law->arguments, random)
-                            : dist_draw(stage->dist, law->arguments, random);
-}
-
 /* Without a stream, a value is set to the quantile of its normal score, or else to its median; and
  * with a key, it is drawn from a stream that depends only on which element it is. */
 static void draw_part(struct workspace *workspace, size_t number, size_t from,
@@ -28,7 +22,7 @@ static void draw_part(struct workspace *workspace, size_t number, size_t from,
         if (key)
             own = random_stream(hash_text(*key, part->block->labels.items[k]), number);
         double p = scores ? gsl_cdf_ugaussian_P(scores[k - from]) : 0.5;
-        double value = key || random ? law_draw(stage, &law, key ? &own : random)
+        double value = key || random ? runner_draw(runner, k % BLOCK, key ? &own : random)
                        : part->on_simplex && !scores
                            ? log(law.arguments[0] / law.arguments[1])
                            : dist_truncated_quantile(stage->dist, p, law.range, law.arguments);
@@ -119,9 +113,9 @@ static double item_value(const struct part *part, const struct runner *runner, s
                          enum quantity quantity, struct random *random)
 {
     const struct stage *stage = &part->stage;
-    struct law law = runner_law(runner, i);
     if (quantity == QUANTITY_RESPONSE)
-        return law_draw(stage, &law, random);
+        return runner_draw(runner, i, random);
+    struct law law = runner_law(runner, i);
     if (stage->has >> RESULT_MEAN & 1)
         return runner_result(runner, RESULT_MEAN, i);
     if (quantity == QUANTITY_LINK && part->link)
@@ -157,7 +151,7 @@ static void evaluate_block(struct workspace *workspace, enum quantity quantity, 
             if (!drawing || !part->category)
                 out[i] = value;
             else if (value == 1)
-                out[i] = (double)part->category;
+                out[i] = category_value(&written->model.observations, part->category - 1);
         }
     }
 }

@@ -1,5 +1,6 @@
 /* The rows of data that a written-out model uses. */
-#include "model/written/parts.h"
+#include "model/design/factor.h"
+#include "model/written/own.h"
 #include "num/vector.h"
 
 /* Where there are several independent responses, a row may lack some: samples differ in size. */
@@ -56,18 +57,6 @@ static void gather_responses(struct written *written, struct observations *seen)
     seen->y = y;
 }
 
-static void note_missing(const struct written *written, const struct observations *seen)
-{
-    for (size_t k = 0; k < seen->names.count; k++) {
-        size_t count = 0;
-        for (size_t i = 0; i < seen->n_rows; i++)
-            count += isnan(seen->y[k * seen->n_rows + i]) != 0;
-        if (count)
-            note(written->status, "%s is missing in %zu of %zu rows, whose other responses count",
-                 seen->names.items[k], count, seen->n_rows);
-    }
-}
-
 void observations_describe(struct written *written)
 {
     struct observations *seen = &written->model.observations;
@@ -99,7 +88,8 @@ void observations_describe(struct written *written)
             strings_add(written->arena, &seen->groupings, block->grouping.name);
     }
     gather_responses(written, seen);
-    if (!frame->predicting && frame->table->was_read)
-        note_missing(written, seen);
+    if (seen->names.count == 1 && !seen->binary)
+        observations_score(written->arena, seen, factor_scores(written->frame, &seen->labels));
+    written->model.leave_out = written_leave_out;
     written->model.n_responses = seen->n_rows * seen->names.count;
 }

@@ -73,11 +73,16 @@ void stage_hoist(struct arena *arena, struct stage *stage)
     }
 }
 
+void runner_forward_some(struct runner *runner, const double *slots, size_t first, size_t n)
+{
+    machine_start(runner->machine, slots);
+    runner->results = machine_forward(runner->machine, first, n);
+}
+
 size_t runner_forward(struct runner *runner, const double *slots, size_t first)
 {
     size_t n = MIN(BLOCK, runner->stage->count - first);
-    machine_start(runner->machine, slots);
-    runner->results = machine_forward(runner->machine, first, n);
+    runner_forward_some(runner, slots, first, n);
     return n;
 }
 
@@ -88,6 +93,14 @@ struct law runner_law(const struct runner *runner, size_t i)
     for (size_t k = 0; k < DIST_ARGUMENTS; k++)
         law.arguments[k] = runner_result(runner, k + 1, i);
     return law;
+}
+
+double runner_draw(const struct runner *runner, size_t i, struct random *random)
+{
+    const struct stage *stage = runner->stage;
+    struct law law = runner_law(runner, i);
+    return stage->truncated ? dist_truncated_draw(stage->dist, law.range, law.arguments, random)
+                            : dist_draw(stage->dist, law.arguments, random);
 }
 
 void runner_store(struct runner *runner, double *slots, size_t from)

@@ -73,6 +73,9 @@ struct runner {
 /* Compute the block that starts at `first`, and return its length. */
 size_t runner_forward(struct runner *runner, const double *slots, size_t first);
 
+/* Or just n <= BLOCK items from there. */
+void runner_forward_some(struct runner *runner, const double *slots, size_t first, size_t n);
+
 /* A result, and the distribution, for item i of that block. */
 static inline double runner_result(const struct runner *runner, size_t result, size_t i)
 {
@@ -85,6 +88,7 @@ struct law {
 };
 
 struct law runner_law(const struct runner *runner, size_t i);
+double runner_draw(const struct runner *runner, size_t i, struct random *random);
 
 /* Add each item's log density, for the first n of that block. */
 void runner_add_pointwise(const struct runner *runner, size_t n, double *sums);
