@@ -45,6 +45,39 @@ static void record_numbered_categories(struct header *header)
         header_add(header, "design", "numbered categories");
 }
 
+static bool names_a_coefficient(const char *name)
+{
+    name += *name == '`';
+    return text_equal(name, "b") || text_starts(name, "b_") ||
+           (strstr(name, "Intercept") && !text_starts(name, "sd_"));
+}
+
+/* In version 1, jeffreys on a formula's coefficients was flat. */
+static void flatten_jeffreys(struct header *header)
+{
+    static const char jeffreys[] = " ~ jeffreys";
+    if (!header_get(header, "family") || header_get(header, "kind"))
+        return;
+    struct header old = *header;
+    *header = (struct header){.arena = old.arena};
+    for (size_t i = 0; i < old.count; i++) {
+        const char *text = old.entries[i].value, *tilde = strstr(text, jeffreys);
+        if (!text_equal(old.entries[i].key, "prior") || !tilde) {
+            *PUSH(header->arena, header->entries, header->count) = old.entries[i];
+            continue;
+        }
+        /* Each member of a tuple gets a statement of its own. */
+        bool is_tuple = *text == '(';
+        for (const char *start = text + is_tuple, *end; start < tilde; start = end + strlen(", ")) {
+            end = is_tuple ? strstr(start, ", ") : NULL;
+            end = end && end < tilde ? end : tilde - is_tuple;
+            const char *name = text_copy(header->arena, start, (size_t)(end - start));
+            header_add(header, "prior", "%s%s%s", name,
+                       names_a_coefficient(name) ? " ~ flat" : jeffreys, tilde + strlen(jeffreys));
+        }
+    }
+}
+
 void migrate_header(struct header *header, int version)
 {
     static const struct {
@@ -54,6 +87,7 @@ void migrate_header(struct header *header, int version)
         {1, record_unit_steps},
         {1, record_complete_rows},
         {1, record_numbered_categories},
+        {1, flatten_jeffreys},
     };
     for (size_t i = 0; i < LENGTH(migrations); i++)
         if (version <= migrations[i].last_version)

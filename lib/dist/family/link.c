@@ -80,9 +80,12 @@ VECTORIZED void link_invert_rows(enum link link, size_t count, const double *pre
     }
 }
 
+/* The slope must stay too small to revive a chance of failure that only exp_bound keeps from zero.
+ */
 INLINE double cloglog_log_odds(double x, double *slope)
 {
-    double hazard = exp_bounded(x), p = -exp_m1(-hazard), log_odds = hazard + log(p);
+    double most = exp_bound / 2, hazard = exp_bounded(x < most ? x : most), p = -exp_m1(-hazard),
+           log_odds = hazard + log(p);
     *slope = hazard / p;
     return log_odds + (x < -exp_bound ? x + exp_bound : 0);
 }

@@ -25,7 +25,8 @@ struct coded_term {
     const char *name;
     size_t count;
     struct coding codings[TERM_MOST_VARIABLES];
-    size_t width; /* capped just past DESIGN_MOST_COLUMNS */
+    size_t width;        /* capped just past DESIGN_MOST_COLUMNS */
+    bool follows_levels; /* which stand in for the intercept */
 };
 
 /* Whether an expression multiplies variables or raises one to a power, as I(x^2) does. */
@@ -79,7 +80,8 @@ static bool code_term(struct frame *frame, const struct terms *terms, size_t num
 {
     const struct term *term = &terms->items[number];
     struct strings names = {0};
-    *coded = (struct coded_term){.count = term->count, .width = 1};
+    *coded = (struct coded_term){
+        .count = term->count, .width = 1, .follows_levels = *has_constant && !terms->has_intercept};
     for (size_t i = 0; i < term->count; i++) {
         struct variable *variable = &variables[term->variables[i]];
         if (!variable->name &&
@@ -177,7 +179,8 @@ static bool is_product(const struct coded_term *term)
 {
     for (size_t i = 0; i < term->count; i++) {
         const struct variable *variable = term->codings[i].variable;
-        if (!variable->is_factor && (term->count > 1 || variable->multiplies))
+        if (!variable->is_factor &&
+            (term->count > 1 || variable->multiplies || term->follows_levels))
             return true;
     }
     return false;

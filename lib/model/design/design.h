@@ -88,9 +88,8 @@ struct smooth {
     const char *name; /* s(x), or s(x):g[a] */
     size_t n_columns;
     const double **columns;
-    const double *x;       /* by row; NaN in the rows of other levels */
-    bool sized_by_user;    /* k was given */
-    struct spline *spline; /* private */
+    const double *x;    /* by row; NaN in the rows of other levels */
+    bool sized_by_user; /* k was given */
 };
 
 /* gp(x) is the sum of columns[j] * sqrt(S(frequencies[j])) * z[j], with z standard normal and S the

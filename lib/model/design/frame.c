@@ -191,6 +191,13 @@ double **frame_allot(struct frame *frame, size_t n_columns, const char *term)
     return columns;
 }
 
+void frame_release(struct frame *frame, size_t n_columns, const double **columns)
+{
+    for (size_t j = 0; j < n_columns; j++)
+        arena_release((void *)columns[j]);
+    frame->n_cells -= n_columns * frame->n_rows;
+}
+
 bool frame_claim(struct frame *frame, const char *text)
 {
     size_t count = index_count(frame->names);

@@ -79,6 +79,9 @@ const struct labels *frame_labels(struct frame *frame, size_t column);
 /* Room for computed columns of the named term, or NULL past the limit on size. */
 double **frame_allot(struct frame *frame, size_t n_columns, const char *term);
 
+/* Give back such columns. */
+void frame_release(struct frame *frame, size_t n_columns, const double **columns);
+
 /* Whether the text is new among frame->names, which it joins. */
 bool frame_claim(struct frame *frame, const char *text);
 
