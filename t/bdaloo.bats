@@ -197,7 +197,10 @@ outliers() {
         near "$(cell a.draws $column <some.csv)" "$(cell a.draws $column <all.csv)" 0.8
     done
     near "$(cell b.draws elpd_diff <some.csv)" "$(cell b.draws elpd_diff <all.csv)" 0.8
-    near "$(cell a.draws subsampling_se <some.csv)" 0.3 0.25
+    se=$(cell a.draws subsampling_se <some.csv)
+    near "$se" 0.05 0.045
+    near "$(cell a.draws elpd_loo <some.csv)" "$(cell a.draws elpd_loo <all.csv)" \
+        "$(awk -v se="$se" 'BEGIN { print 4 * se }')"
     near "$(total elpd_loo --subsample 600 a.draws)" "$(cell a.draws elpd_loo <all.csv)" 1e-8
 }
 

@@ -174,6 +174,15 @@ void field_log_pivots(const struct field_state *state, double *logs)
         logs[i] = -log(state->factor.inverse_pivots[i]);
 }
 
+double field_variance(struct field_state *state, const double *weights)
+{
+    const struct field *field = state->field;
+    for (size_t i = 0; i < field->pattern->order; i++)
+        state->scratch[i] = weights[field->order[i]];
+    sparse_solve(&state->factor, state->scratch);
+    return vector_dot(field->pattern->n_pivots, state->scratch, state->scratch);
+}
+
 static void load(struct field_state *state, size_t first, const double *values)
 {
     const struct field *field = state->field;

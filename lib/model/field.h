@@ -74,6 +74,9 @@ bool field_factorize(struct field_state *state, double scale, const double *slot
 /* The logs of L's diagonal: how narrow each free value is, given those after it. */
 void field_log_pivots(const struct field_state *state, double *logs);
 
+/* The variance of a weighted sum of the values, given those that are not free. */
+double field_variance(struct field_state *state, const double *weights);
+
 /* Set the free values, and return the log Jacobian. The integrated ones are drawn, or without a
  * random stream take their conditional means, where the density is that of the marginal. */
 struct random;

@@ -211,6 +211,38 @@ struct prior prior_of(const char *name, double a, double b, double c)
     return prior;
 }
 
+/* The argument that sets how far a distribution reaches, and the power by which it does. */
+static const struct reach {
+    const char *dist;
+    size_t argument;
+    double power;
+} reaches[] = {{"normal", 1, 1},
+               {"student_t", 2, 1},
+               {"exponential", 0, -1},
+               {"gamma", 1, -1},
+               {"inv_gamma", 1, -1}};
+
+static const struct reach *find_reach(const struct prior *prior)
+{
+    for (size_t i = 0; prior->dist && i < LENGTH(reaches); i++)
+        if (text_equal(prior->dist->name, reaches[i].dist))
+            return &reaches[i];
+    return NULL;
+}
+
+bool prior_can_widen(const struct prior *prior)
+{
+    return find_reach(prior);
+}
+
+struct prior prior_widen(const struct prior *prior, double factor)
+{
+    const struct reach *reach = find_reach(prior);
+    struct prior wider = *prior;
+    wider.arguments[reach->argument] *= pow(factor, reach->power);
+    return wider;
+}
+
 bool statement_is_replaced(const struct statement *statement, const struct statements *replacements)
 {
     for (size_t i = 0; statement_is_prior(statement) && i < replacements->count; i++)

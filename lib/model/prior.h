@@ -57,4 +57,8 @@ struct prior *prior_parse(struct arena *arena, const struct statement *statement
 /* A distribution from the table, with arguments that are known to be valid. */
 struct prior prior_of(const char *name, double a, double b, double c);
 
+/* A default that has a scale can reach `factor` times as far into its lighter tail. */
+bool prior_can_widen(const struct prior *prior);
+struct prior prior_widen(const struct prior *prior, double factor);
+
 #endif

@@ -23,6 +23,12 @@ struct priors {
     struct index *statements; /* numbers the texts, by the address of their statements */
     struct index *stored;     /* the left sides of an earlier fit's defaults, or NULL */
     struct strings stored_defaults;
+    size_t n_given_texts; /* the defaults follow these */
+    size_t n_defaults;
+    struct chosen {
+        const char *left;
+        const struct prior *prior;
+    } * defaults;
 };
 
 static void record(struct priors *priors, const char *key, const struct statement *statement,
@@ -46,6 +52,7 @@ ptrdiff_t priors_position(const struct priors *priors, const struct statement *s
 void priors_recall(struct priors *priors, const struct header *stored)
 {
     priors->stored = stored ? index_new(priors->arena) : NULL;
+    priors->stored_defaults = (struct strings){0};
     for (size_t i = 0; stored && i < stored->count; i++) {
         const char *text = stored->entries[i].value, *tilde = strrchr(text, '~');
         if (text_equal(stored->entries[i].key, "default-prior") && tilde &&
@@ -82,6 +89,7 @@ struct priors *priors_new(struct arena *arena, const struct statements *statemen
         if (statement_is_prior(&statements->items[i]) &&
             !add_prior(priors, &statements->items[i], constants, status))
             return NULL;
+    priors->n_given_texts = priors->texts.count;
     return priors;
 }
 
@@ -99,15 +107,41 @@ const struct prior *priors_find(struct priors *priors, const char *const *names)
     return prior;
 }
 
+/* The text before the tilde of a default. */
+static const char *left_side(struct arena *arena, const char *name)
+{
+    const struct node *node = node_new(arena, NODE_NAME, name, 0, NULL, (struct place){0});
+    return text_format(arena, "%s ", node_text(arena, node));
+}
+
+bool priors_given(const struct priors *priors, const char *const *names)
+{
+    for (; *names; names++)
+        if (index_find(priors->names, *names, strlen(*names)) >= 0)
+            return true;
+    return false;
+}
+
+bool priors_are_centred(const struct priors *priors, const char *centred, const char *const *names,
+                        bool by_default)
+{
+    if (priors_given(priors, NAMES(centred)))
+        return true;
+    if (priors_given(priors, names))
+        return false;
+    if (!priors->stored)
+        return by_default;
+    const char *left = left_side(priors->arena, centred);
+    return index_find(priors->stored, left, strlen(left)) >= 0;
+}
+
 const struct prior *priors_choose(struct priors *priors, const char *const *names,
                                   const char *fallback, struct status *status)
 {
     const struct prior *prior = priors_find(priors, names);
     if (prior)
         return prior;
-    const struct node *name =
-        node_new(priors->arena, NODE_NAME, names[0], 0, NULL, (struct place){0});
-    const char *left = text_format(priors->arena, "%s ", node_text(priors->arena, name));
+    const char *left = left_side(priors->arena, names[0]);
     ptrdiff_t stored = priors->stored ? index_find(priors->stored, left, strlen(left)) : -1;
     if (stored >= 0) {
         fallback = priors->stored_defaults.items[stored];
@@ -126,7 +160,14 @@ const struct prior *priors_choose(struct priors *priors, const char *const *name
     }
     record(priors, "default-prior", parsed.items,
            text_format(priors->arena, "%s~ %s", left, fallback));
+    *PUSH(priors->arena, priors->defaults, priors->n_defaults) = (struct chosen){left, prior};
     return prior;
+}
+
+const struct prior *priors_default(const struct priors *priors, ptrdiff_t position)
+{
+    ptrdiff_t number = position - (ptrdiff_t)priors->n_given_texts;
+    return number < 0 ? NULL : priors->defaults[number].prior;
 }
 
 static bool refuse_unused(const struct priors *priors, size_t which, struct status *status)
@@ -162,6 +203,32 @@ static const char *rounded(struct arena *arena, double value, double scale)
     char text[NUMBER_SIZE];
     number_print(text, digits < 1 ? 0 : value, (int)fmin(fmax(digits, 1), 17));
     return number_parse(text, &value) ? number_text(arena, value) : "NA";
+}
+
+static const char *widened_text(struct arena *arena, const struct chosen *chosen, double factor)
+{
+    struct prior wider = prior_widen(chosen->prior, factor);
+    struct strings arguments = {0};
+    for (size_t i = 0; i < wider.dist->n_arguments; i++) {
+        double value = wider.arguments[i];
+        bool kept = value == chosen->prior->arguments[i];
+        strings_add(arena, &arguments,
+                    kept ? number_text(arena, value) : rounded(arena, value, value));
+    }
+    return text_format(arena, "%s~ %s(%s)", chosen->left, wider.dist->name,
+                       strings_join(arena, &arguments, ", ", arguments.count));
+}
+
+const struct header *priors_widened(const struct priors *priors, const double *factors)
+{
+    struct header *header = NEW(priors->arena, struct header, 1);
+    header->arena = priors->arena;
+    for (size_t i = 0, at = priors->n_given_texts; i < priors->n_defaults; i++, at++)
+        header_add(header, "default-prior", "%s",
+                   factors[at] == 1
+                       ? priors->texts.items[at]
+                       : widened_text(priors->arena, &priors->defaults[i], factors[at]));
+    return header;
 }
 
 const char *default_normal(struct arena *arena, double mean, double sd)

@@ -26,12 +26,26 @@ const struct prior *priors_find(struct priors *priors, const char *const *names)
 const struct prior *priors_choose(struct priors *priors, const char *const *names,
                                   const char *fallback, struct status *status);
 
+/* Whether the user gave a prior under any of these names. It does not count as used. */
+bool priors_given(const struct priors *priors, const char *const *names);
+
+/* Whether a variable with these names takes its prior under the name of its centred form. The
+ * user's priors decide, and then an earlier fit's; without either the answer is `by_default`. */
+bool priors_are_centred(const struct priors *priors, const char *centred, const char *const *names,
+                        bool by_default);
+
 /* Fails if one of the user's priors has had no effect. */
 bool priors_all_used(const struct priors *priors, struct status *status);
 
 /* The text of each statement so far, defaults too; and the position of one among them, or -1. */
 struct strings priors_texts(const struct priors *priors);
 ptrdiff_t priors_position(const struct priors *priors, const struct statement *statement);
+
+/* The default at such a position; NULL for the user's prior, or for -1. */
+const struct prior *priors_default(const struct priors *priors, ptrdiff_t position);
+
+/* The defaults, for priors_recall, each widened by the factor at its position. */
+const struct header *priors_widened(const struct priors *priors, const double *factors);
 
 /* Text for defaults, with three digits of the scale: "normal(2.5, 10)", "exponential(0.21)". */
 const char *default_normal(struct arena *arena, double mean, double sd);

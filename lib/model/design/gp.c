@@ -21,9 +21,7 @@ static const double LEAST_MARGIN = 1.2, DEFAULT_MARGIN = 3.2, MOST_MARGIN = 100;
 enum { CENTRE, HALF_RANGE, BOUNDARY, N_FUNCTIONS, N_CONSTANTS };
 
 struct gp_basis {
-    const double *x;
     double constants[N_CONSTANTS];
-    double **columns;
 };
 
 static bool fill_basis(struct frame *frame, struct gp_term *term)
@@ -31,17 +29,17 @@ static bool fill_basis(struct frame *frame, struct gp_term *term)
     struct gp_basis *basis = term->basis;
     size_t m = (size_t)basis->constants[N_FUNCTIONS];
     double boundary = basis->constants[BOUNDARY], centre = basis->constants[CENTRE];
-    if (!(basis->columns = frame_allot(frame, m, term->name)))
+    double **columns = frame_allot(frame, m, term->name);
+    if (!columns)
         return false;
     double *frequencies = NEW(frame->arena, double, m), height = 1 / sqrt(boundary);
     for (size_t j = 0; j < m; j++)
         frequencies[j] = (double)(j + 1) * M_PI / (2 * boundary);
     for (size_t j = 0; j < m; j++)
         for (size_t row = 0; row < frame->n_rows; row++)
-            basis->columns[j][row] =
-                height * sin(frequencies[j] * (basis->x[row] - centre + boundary));
+            columns[j][row] = height * sin(frequencies[j] * (term->x[row] - centre + boundary));
     term->n_columns = m;
-    term->columns = (const double **)basis->columns;
+    term->columns = (const double **)columns;
     term->frequencies = frequencies;
     term->range = 2 * basis->constants[HALF_RANGE];
     term->shortest = RESOLUTION * boundary / (double)m;
@@ -75,8 +73,8 @@ static bool learn(struct frame *frame, const struct node *call, const struct gp_
 {
     double least = INFINITY, most = -INFINITY;
     for (size_t row = 0; row < frame->n_rows; row++) {
-        least = fmin(least, term->basis->x[row]);
-        most = fmax(most, term->basis->x[row]);
+        least = fmin(least, term->x[row]);
+        most = fmax(most, term->x[row]);
     }
     if (least == most)
         return FAIL_AT(call, frame->status, "%s needs more than one distinct value", term->name);
@@ -89,7 +87,7 @@ static bool learn(struct frame *frame, const struct node *call, const struct gp_
 /* The functions vanish at the boundary, and beyond it would mirror the fitted curve. */
 static bool check_reach(struct frame *frame, const struct gp_term *term)
 {
-    const double *constants = term->basis->constants, *x = term->basis->x;
+    const double *constants = term->basis->constants, *x = term->x;
     double centre = constants[CENTRE], boundary = constants[BOUNDARY], farthest = 0;
     for (size_t row = 0; row < frame->n_rows; row++) {
         farthest = fmax(farthest, fabs(x[row] - centre));
@@ -122,7 +120,7 @@ bool gp_build(struct frame *frame, const struct node *call, const char *prefix,
     term->sized_by_user = arguments[1] || arguments[2];
     term->basis = NEW(frame->arena, struct gp_basis, 1);
     if (!(term->name = predictor_name_term(frame, call, prefix, arguments[0], "")) ||
-        !(term->basis->x = frame_evaluate(frame, arguments[0])) ||
+        !(term->x = frame_evaluate(frame, arguments[0])) ||
         (frame->fitting && !learn(frame, call, term, n_functions, margin)))
         return false;
     const double *kept = memo_recall_numbers(frame->memo, term->name, N_CONSTANTS, frame->status);
@@ -139,9 +137,7 @@ void design_resize_gp(struct design *design, struct gp_term *term, double shorte
 {
     struct frame *frame = design->frame;
     double *constants = term->basis->constants, half = constants[HALF_RANGE];
-    for (size_t j = 0; j < term->n_columns; j++)
-        arena_release(term->basis->columns[j]);
-    frame->n_cells -= term->n_columns * frame->n_rows;
+    frame_release(frame, term->n_columns, term->columns);
     double most = (double)MIN(MOST_FUNCTIONS, (DESIGN_MOST_CELLS - frame->n_cells) / frame->n_rows);
     double boundary = fmin(REACH * longest, most * shortest / RESOLUTION);
     constants[BOUNDARY] = fmin(fmax(boundary, LEAST_MARGIN * half), MOST_MARGIN * half);

@@ -34,6 +34,40 @@ static bool build_effects(struct frame *frame, const struct node *node, const ch
     return true;
 }
 
+/* The mean of a column if zero is farther from its values than they are from each other; or else 0.
+ */
+static double origin_of(size_t n, const double *x)
+{
+    double least = INFINITY, most = -INFINITY;
+    for (size_t i = 0; i < n; i++) {
+        least = fmin(least, x[i]);
+        most = fmax(most, x[i]);
+    }
+    return least < most && fmax(least, -most) > most - least ? vector_mean(n, x) : 0;
+}
+
+/* An intercept in the year 0 that is independent of the slope leaves the slope no room to vary, so
+ * (year || g) takes them to be uncorrelated among the data. */
+static bool find_origins(struct frame *frame, const struct node *node, const char *prefix,
+                         struct group_term *group)
+{
+    if (group->correlated || !group->has_intercept)
+        return true;
+    const char *name =
+        text_format(frame->arena, "origins of %s%s", prefix, node_text(frame->arena, node));
+    size_t k = group->n_effects;
+    if (frame->fitting) {
+        double *origins = NEW(frame->arena, double, k);
+        bool any = false;
+        for (size_t j = 1; j < k; j++)
+            any |= (origins[j] = origin_of(frame->n_rows, group->effects[j].values)) != 0;
+        if (any)
+            memo_keep_numbers(frame->memo, name, k, origins);
+    }
+    return !memo_has(frame->memo, name) ||
+           (group->origins = memo_recall_numbers(frame->memo, name, k, frame->status));
+}
+
 static bool build_grouping(struct frame *frame, const struct node *node,
                            const struct terms *groupings, const struct term *term,
                            struct group_term *group)
@@ -76,6 +110,8 @@ bool groups_build(struct frame *frame, const struct node *node, const char *pref
     if (!groupings.count)
         return FAIL_AT(node->children[1], frame->status, "expected a column to group by");
     group.correlated = text_equal(node->text, "|") && group.n_effects > 1;
+    if (!find_origins(frame, node->children[0], prefix, &group))
+        return false;
     for (size_t i = 0; i < groupings.count; i++) {
         if (!build_grouping(frame, node, &groupings, &groupings.items[i], &group))
             return false;

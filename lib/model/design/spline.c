@@ -18,8 +18,6 @@ enum { FEWEST_KNOTS = 3, DEFAULT_KNOTS = 20, MOST_KNOTS = 200 };
 
 /* The spline of one level of `by`, or of all the rows. Its columns are 0 in other rows. */
 struct spline {
-    const struct node *call;
-    const char *name;
     size_t n;
     size_t *rows;
     double *x; /* in those rows */
@@ -115,65 +113,102 @@ static bool learn_curves(struct arena *arena, const struct spline *spline, doubl
     return vector_finite(m * k, curves);
 }
 
-/* The constants are the mean of x, k knots at quantiles of its distinct values, and k - 2 curves.
- */
-static bool learn(struct frame *frame, struct spline *spline, size_t k_given)
+/* The spline of the rows where x is not NaN. */
+static struct spline spline_on(struct arena *arena, size_t n_rows, const struct smooth *smooth)
 {
-    struct distinct distinct = distinct_values(frame->arena, spline->n, spline->x);
-    if (distinct.count < FEWEST_KNOTS)
-        return FAIL_AT(spline->call, frame->status,
-                       "%s needs at least %d distinct values, and has %zu\nuse an ordinary term",
-                       spline->name, FEWEST_KNOTS, distinct.count);
-    size_t k = spline->k = MIN(k_given ? k_given : DEFAULT_KNOTS, distinct.count);
-    if (k < k_given)
-        note(frame->status, "%s has only %zu distinct values, so k is %zu", spline->name, k, k);
-    size_t count = 1 + k * (k - 1);
-    double *constants = NEW(frame->arena, double, count), *knots = constants + 1;
-    constants[0] = vector_mean(spline->n, spline->x);
-    for (size_t j = 0; j < k; j++)
-        knots[j] = sorted_quantile(distinct.count, distinct.values, (double)j / (double)(k - 1));
-    distinct_release(&distinct);
-    spline->knots = knots;
-    find_pieces(spline);
-    struct arena *scratch = arena_new();
-    bool done = learn_curves(scratch, spline, knots + k);
-    arena_free(scratch);
-    if (!done)
-        return FAIL_AT(spline->call, frame->status,
-                       "the values of %s are spread too unevenly for a spline\ntransform them",
-                       spline->name);
-    memo_keep_numbers(frame->memo, spline->name, count, constants);
-    return true;
+    struct spline spline = {.rows = NEW(arena, size_t, n_rows),
+                            .x = NEW(arena, double, n_rows),
+                            .piece = NEW(arena, uint32_t, n_rows)};
+    for (size_t row = 0; row < n_rows; row++) {
+        spline.rows[spline.n] = row;
+        spline.x[spline.n] = smooth->x[row];
+        spline.n += !isnan(smooth->x[row]);
+    }
+    return spline;
 }
 
-static bool add_spline(struct frame *frame, struct spline *spline, const char *prefix,
-                       struct predictor *predictor)
+/* The constants are the mean of x, k knots at quantiles of its distinct values, and k - 2 curves.
+ * Sets spline->k, which is less if there are too few values. */
+static bool learn(struct frame *frame, const char *name, struct spline *spline, size_t k)
+{
+    struct arena *scratch = arena_new();
+    struct distinct distinct = distinct_values(scratch, spline->n, spline->x);
+    k = spline->k = MIN(k, distinct.count);
+    size_t count = 1 + k * (k - 1);
+    double *constants = NEW(scratch, double, count), *knots = constants + 1;
+    bool done = k >= FEWEST_KNOTS;
+    if (done) {
+        constants[0] = vector_mean(spline->n, spline->x);
+        for (size_t j = 0; j < k; j++)
+            knots[j] =
+                sorted_quantile(distinct.count, distinct.values, (double)j / (double)(k - 1));
+        spline->knots = knots;
+        find_pieces(spline);
+        done = learn_curves(scratch, spline, knots + k);
+    }
+    if (done)
+        memo_keep_numbers(frame->memo, name, count, constants);
+    arena_free(scratch);
+    return done;
+}
+
+/* Set the smooth's columns from its constants, and return those. */
+static const double *draw_columns(struct frame *frame, struct spline *spline, struct smooth *smooth)
 {
     size_t count;
-    const double *constants = memo_recall_list(frame->memo, spline->name, &count, frame->status);
+    const double *constants = memo_recall_list(frame->memo, smooth->name, &count, frame->status);
     if (!constants)
-        return false;
+        return NULL;
     size_t k = spline->k = (size_t)sqrt((double)count) + 1;
-    if (k < FEWEST_KNOTS || k > MOST_KNOTS || count != 1 + k * (k - 1))
-        return memo_damaged(spline->name, frame->status);
-    double **columns = frame_allot(frame, k - 1, spline->name);
+    if (k < FEWEST_KNOTS || k > MOST_KNOTS || count != 1 + k * (k - 1)) {
+        memo_damaged(smooth->name, frame->status);
+        return NULL;
+    }
+    double **columns = frame_allot(frame, k - 2, smooth->name);
     if (!columns)
-        return false;
+        return NULL;
     spline->knots = constants + 1;
     find_pieces(spline);
-    double *drawn = NEW(frame->arena, double, spline->n), *linear = columns[k - 2];
+    double *drawn = NEW(frame->arena, double, spline->n);
     for (size_t j = 0; j < k - 2; j++) {
         draw_curve(spline, spline->knots + k * (j + 1), drawn);
         for (size_t i = 0; i < spline->n; i++)
             columns[j][spline->rows[i]] = drawn[i];
     }
     arena_release(drawn);
+    smooth->n_columns = k - 2;
+    smooth->columns = (const double **)columns;
+    return constants;
+}
+
+static bool learn_first(struct frame *frame, const struct node *call, const char *name,
+                        struct spline *spline, size_t k_given)
+{
+    bool learnt = learn(frame, name, spline, k_given ? k_given : DEFAULT_KNOTS);
+    if (spline->k < FEWEST_KNOTS)
+        return FAIL_AT(call, frame->status,
+                       "%s needs at least %d distinct values, and has %zu\nuse an ordinary term",
+                       name, FEWEST_KNOTS, spline->k);
+    if (spline->k < k_given)
+        note(frame->status, "%s has only %zu distinct values, so k is %zu", name, spline->k,
+             spline->k);
+    return learnt ||
+           FAIL_AT(call, frame->status,
+                   "the values of %s are spread too unevenly for a spline\ntransform them", name);
+}
+
+static bool add_spline(struct frame *frame, struct spline *spline, struct smooth smooth,
+                       const char *prefix, struct predictor *predictor)
+{
+    const double *constants = draw_columns(frame, spline, &smooth);
+    double **linear = constants ? frame_allot(frame, 1, smooth.name) : NULL;
+    if (!linear)
+        return false;
     for (size_t i = 0; i < spline->n; i++)
-        linear[spline->rows[i]] = spline->x[i] - constants[0];
+        linear[0][spline->rows[i]] = spline->x[i] - constants[0];
     *PUSH(frame->arena, predictor->columns, predictor->n_columns) =
-        (struct regressor){spline->name + strlen(prefix), .values = linear};
-    *PUSH(frame->arena, predictor->smooths, predictor->n_smooths) =
-        (struct smooth){spline->name, k - 2, .columns = (const double **)columns};
+        (struct regressor){smooth.name + strlen(prefix), .values = linear[0]};
+    *PUSH(frame->arena, predictor->smooths, predictor->n_smooths) = smooth;
     return true;
 }
 
@@ -194,16 +229,15 @@ static bool read_by(struct frame *frame, const struct node *node, size_t k, stru
                    by->levels.count, DESIGN_MOST_COLUMNS);
 }
 
-static void choose_rows(const struct frame *frame, const double *x, const struct grouping *by,
-                        size_t level, struct spline *spline)
+static const double *x_in_level(struct frame *frame, const double *x, const struct grouping *by,
+                                size_t level)
 {
-    spline->n = 0;
-    for (size_t row = 0; row < frame->n_rows; row++) {
-        if (by->level && by->level[row] != level)
-            continue;
-        spline->rows[spline->n] = row;
-        spline->x[spline->n++] = x[row];
-    }
+    if (!by->level)
+        return x;
+    double *masked = NEW(frame->arena, double, frame->n_rows);
+    for (size_t row = 0; row < frame->n_rows; row++)
+        masked[row] = by->level[row] == level ? x[row] : NAN;
+    return masked;
 }
 
 bool spline_build(struct frame *frame, const struct node *call, const char *prefix,
@@ -211,7 +245,7 @@ bool spline_build(struct frame *frame, const struct node *call, const char *pref
 {
     static const char *const names[] = {"x", "k", "by", NULL};
     const struct node *arguments[3];
-    size_t k = 0, n = frame->n_rows;
+    size_t k = 0;
     struct grouping by = {.levels.count = 1};
     if (!predictor_arguments(frame, call, names, arguments) ||
         (arguments[1] && !constant_count(arguments[1], &frame->scope, FEWEST_KNOTS, MOST_KNOTS, &k,
@@ -219,20 +253,32 @@ bool spline_build(struct frame *frame, const struct node *call, const char *pref
         (arguments[2] && !read_by(frame, arguments[2], k, &by)))
         return false;
     const double *x = frame_evaluate(frame, arguments[0]);
-    struct arena *scratch = arena_new();
-    struct spline spline = {.call = call,
-                            .rows = NEW(scratch, size_t, n),
-                            .x = NEW(scratch, double, n),
-                            .piece = NEW(scratch, uint32_t, n)};
     bool done = x;
     for (size_t level = 0; done && level < by.levels.count; level++) {
+        struct arena *scratch = arena_new();
         const char *suffix =
             by.level ? text_format(scratch, ":%s[%s]", by.name, by.levels.items[level]) : "";
-        choose_rows(frame, x, &by, level, &spline);
-        spline.name = predictor_name_term(frame, call, prefix, arguments[0], suffix);
-        done = spline.name && (!frame->fitting || learn(frame, &spline, k)) &&
-               add_spline(frame, &spline, prefix, predictor);
+        struct smooth smooth = {predictor_name_term(frame, call, prefix, arguments[0], suffix),
+                                .x = x_in_level(frame, x, &by, level), .sized_by_user = k};
+        struct spline spline = spline_on(scratch, frame->n_rows, &smooth);
+        done = smooth.name &&
+               (!frame->fitting || learn_first(frame, call, smooth.name, &spline, k)) &&
+               add_spline(frame, &spline, smooth, prefix, predictor);
+        arena_free(scratch);
+    }
+    return done;
+}
+
+void design_resize_smooth(struct design *design, struct smooth *smooth, size_t n_columns)
+{
+    struct frame *frame = design->frame;
+    struct arena *scratch = arena_new();
+    struct spline spline = spline_on(scratch, frame->n_rows, smooth);
+    size_t room = smooth->n_columns + (DESIGN_MOST_CELLS - frame->n_cells) / frame->n_rows;
+    size_t before = smooth->n_columns + 2, k = MIN(MIN(n_columns, room) + 2, MOST_KNOTS);
+    if (k != before && learn(frame, smooth->name, &spline, k) && spline.k != before) {
+        frame_release(frame, smooth->n_columns, smooth->columns);
+        draw_columns(frame, &spline, smooth);
     }
     arena_free(scratch);
-    return done;
 }

@@ -94,7 +94,9 @@ static double replace_column(struct basis *basis, size_t j)
     double *residual = NEW(arena, double, n_rows), *shares = NEW(arena, double, j), pivot = 0;
     double size = hypot(column->own_spread, column->centre);
     load_block(column, 0, n_rows, residual);
-    *column = (struct basis_column){column->name, residual, 0, shares, column->own_spread};
+    column->values = residual;
+    column->centre = 0;
+    column->shares = shares;
     for (int pass = 0; pass < 2; pass++) {
         subtract_explained(basis, j, residual, shares);
         cross_products(basis, j, j + 1, basis->factor + j * basis->count);
@@ -121,10 +123,14 @@ static void factorize(struct basis *basis)
         if (replaced)
             cross_products(basis, j, j + 1, row);
         double square = row[j], pivot = eliminate(basis, j);
-        if (!(pivot > NEARLY_EXPLAINED * square)) {
+        struct basis_column *column = &basis->columns[j];
+        column->cancels = !(pivot > NEARLY_EXPLAINED * square);
+        if (column->is_product || column->cancels) {
             pivot = replace_column(basis, j);
             replaced++;
         }
+        if (column->is_product && !basis->aliased[j])
+            column->own_spread = sqrt(pivot);
         row[j] = sqrt(pivot);
     }
 }
@@ -139,7 +145,7 @@ static void set_own_spreads(struct basis *basis)
         if (basis->aliased[i])
             continue;
         for (size_t j = 0; j < p; j++) {
-            const double *shares = basis->columns[j].shares;
+            const double *shares = basis->columns[i].is_centred ? NULL : basis->columns[j].shares;
             weights[j] = j == i ? 1 : j > i && shares && !basis->aliased[j] ? -shares[i] : 0;
         }
         matrix_solve_lower(p, basis->factor, weights);

@@ -7,15 +7,18 @@
 
 struct basis_column {
     const char *name;
-    const double *values; /* replaced by its residual, if the earlier columns nearly explain it */
+    const double *values; /* replaced by its residual, if it is a product or cancels */
     double centre;        /* taken from the values */
-    const double
-        *shares; /* NULL, or how much of each earlier column, as it first was, was taken out */
-    double own_spread; /* its root mean square, given the other columns where they are few */
+    bool is_product;
+    bool is_centred; /* its prior is on the coefficient that it has beside the replaced columns */
+
+    bool cancels;         /* the earlier columns nearly explain it */
+    const double *shares; /* NULL, or how much of each earlier column, as it first was, it lost */
+    double own_spread;    /* its root mean square, given the other columns where they are few */
 };
 
-/* Set the last two, and with `replace` the values too. Aliased columns get a note, and the result
- * says whether there were any. */
+/* Set own_spread, and with `replace` the rest. Aliased columns get a note, and the result says
+ * whether there were any. */
 bool basis_settle(const struct regression *regression, size_t count, struct basis_column *columns,
                   bool replace, const struct status *status);
 

@@ -1,5 +1,6 @@
 #include "model/regression/coefficient.h"
 
+#include "model/regression/jeffreys.h"
 #include "num/linalg.h"
 #include "num/vector.h"
 
@@ -42,6 +43,14 @@ bool set_coefficient_prior(struct regression *regression, struct coefficient *co
     return true;
 }
 
+bool is_unbounded_scalar(const struct prior *prior, const char *name, struct status *status)
+{
+    return (prior->kind <= PRIOR_JEFFREYS && isinf(prior->range.lower) &&
+            isinf(prior->range.upper)) ||
+           FAIL_AT(prior->statement, status,
+                   "the prior of %s must be a distribution over all numbers", name);
+}
+
 static struct coefficient *find_member(const struct regression *regression,
                                        const struct prior *prior, const char *name)
 {
@@ -79,7 +88,7 @@ static bool add_joint_prior(struct regression *regression, const struct prior *p
             form_add_form(arena, &residual.form, &forms[i], weights[i]);
         struct prior normal = prior_of("normal", vector_dot(k, weights, prior->mean), sd, 0);
         normal.statement = prior->statement;
-        add_form_prior(regression, &residual, &normal, SOLVE_FIRST, status);
+        add_form_prior(regression, &residual, &normal, SOLVE_JOINT, status);
     }
     return true;
 }
@@ -123,10 +132,10 @@ static const struct prior *threshold_prior(struct regression *regression, const 
     *centred = !prior;
     if (!prior)
         prior = priors_find(regression->priors, NAMES(name + 2, "Intercept"));
-    if (prior && (prior->kind > PRIOR_JEFFREYS || isfinite(prior->range.lower) ||
-                  isfinite(prior->range.upper)))
-        place_fail(&prior->statement->place, status,
-                   "the prior of a threshold must be a distribution over all numbers");
+    if (prior && prior->kind == PRIOR_JEFFREYS)
+        jeffreys_add(regression, prior, status); /* which says why not */
+    else if (prior)
+        is_unbounded_scalar(prior, "a threshold", status);
     return prior;
 }
 

@@ -13,6 +13,9 @@ bool set_coefficient_prior(struct regression *regression, struct coefficient *co
                            const struct prior *prior, bool given, struct guess guess,
                            enum turn turn, struct status *status);
 
+/* Fails unless the prior is for one number, and allows any. */
+bool is_unbounded_scalar(const struct prior *prior, const char *name, struct status *status);
+
 /* Call this once all coefficients exist. */
 bool add_joint_priors(struct regression *regression, struct status *status);
 

@@ -22,7 +22,7 @@ static bool add_amplitude(struct regression *regression, const char *class, cons
                      default_half_t(regression->arena, 2.5 * size), value, size, status);
 }
 
-bool add_smooth(struct regression *regression, size_t operand, const struct smooth *smooth,
+bool add_smooth(struct regression *regression, size_t operand, struct smooth *smooth,
                 struct status *status)
 {
     const struct operand_source *source = &regression->operands[operand];
@@ -32,7 +32,21 @@ bool add_smooth(struct regression *regression, size_t operand, const struct smoo
     set_effect(regression, term, &scaled_effect, sds, 1, term->width);
     for (size_t j = term->first; j < term->first + term->width; j++)
         entries_add(regression->arena, &regression->precision, j, j, term->first_slot, 1);
-    return add_amplitude(regression, "sds", name, sds, source->guess.scale, status);
+    *PUSH(regression->arena, regression->smooths, regression->n_smooths) =
+        (struct smooth_use){smooth, operand, smooth->n_columns};
+    if (!add_amplitude(regression, "sds", name, sds, source->guess.scale, status))
+        return false;
+
+    /* The search starts where half the columns are free to wiggle, or it might not see that they
+     * do. */
+    const struct marginal *prior = &regression->hypers[regression->n_hypers - 1].prior;
+    if (regression->purpose < PURPOSE_PRIOR && prior->kind != PRIOR_CONSTANT &&
+        isinf(prior->range.upper)) {
+        double size = column_rms(regression, smooth->columns[smooth->n_columns / 2], 0);
+        regression->start[sds] =
+            fmax(regression->start[sds], size > 0 ? source->guess.scale / size / 4 : 0);
+    }
+    return true;
 }
 
 /* The variances are the squared exponential kernel's spectral density (Solin and Sarkka 2020). */
@@ -80,7 +94,7 @@ bool add_gp(struct regression *regression, size_t operand, struct gp_term *gp,
         entries_add(arena, &regression->precision, term->first + j, term->first + j,
                     term->first_slot + j, 1);
     *PUSH(arena, regression->gps, regression->n_gps) =
-        (struct gp_use){gp, lengthscale, {gp->shortest, gp->longest}};
+        (struct gp_use){gp, operand, lengthscale, {gp->shortest, gp->longest}};
 
     /* From a short length scale the search can see wiggles, which a long one takes for noise. */
     return add_amplitude(regression, "sdgp", name, amplitude, source->guess.scale, status) &&

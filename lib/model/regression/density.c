@@ -1,4 +1,5 @@
 /* The target: the log posterior and its gradient, in one pass forward and one back. */
+#include "model/regression/jeffreys.h"
 #include "model/regression/rows.h"
 
 #include "num/vector.h"
@@ -27,6 +28,8 @@ void *workspace_new(const void *model, struct arena *arena)
         work->operands[k] = (struct operand){work->predictors + k * BLOCK,
                                              regression->operands[k].predictor != NULL,
                                              work->predictor_partials + k * BLOCK};
+    if (regression->jeffreys)
+        work->information = arena_vector(arena, jeffreys_room(regression));
     correlations_forward(regression, work->values);
     set_slots(work);
     if (regression->field) {
@@ -144,6 +147,8 @@ double regression_log_density(void *workspace, const double *x, double *gradient
     sum += field_unwhiten(work->field, x + regression->field_z, NULL, work->values);
     sum += field_prior(work->field, work->slots, work->partials, work->slot_partials);
     sum += form_priors(work);
+    if (regression->jeffreys)
+        sum += jeffreys_log_density(work);
     if (regression->evaluation == BY_ROWS)
         sum += rows_log_likelihood(work);
     else if (regression->evaluation == BY_STAND_IN && !work->batch.first)

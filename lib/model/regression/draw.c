@@ -1,5 +1,6 @@
 /* Between the model's variables and its values. */
 #include "model/regression/autoregression.h"
+#include "model/regression/centring.h"
 #include "model/regression/rows.h"
 #include "model/regression/stored.h"
 
@@ -23,6 +24,8 @@ void report_values(struct workspace *work, double *row)
         const struct term *term = &regression->terms[t];
         if (term->effect && term->effect->report)
             term->effect->report(term, values);
+        if (term->centring)
+            centring_report(term, values);
     }
     for (size_t i = 0; i < regression->model.variables.count; i++)
         row[i] = values[regression->shown[i]];
@@ -60,13 +63,16 @@ bool restore_values(struct workspace *work, const double *row)
         const struct coefficient *threshold = &regression->coefficients[k];
         solve_form(&threshold->form, threshold->pivot, values[threshold->reported], values);
     }
+    bool valid = true;
+    for (size_t t = 0; t < regression->n_terms; t++)
+        if (regression->terms[t].centring)
+            valid &= centring_restore(&regression->terms[t], values);
     for (size_t i = 0; i < regression->n_correlations; i++) {
         const struct correlation *matrix = &regression->correlations[i];
-        if (!correlations_to_shares(matrix->k, values + matrix->reported, values + matrix->shares,
-                                    values + matrix->factor))
-            return false;
+        valid &= correlations_to_shares(matrix->k, values + matrix->reported,
+                                        values + matrix->shares, values + matrix->factor);
     }
-    return true;
+    return valid;
 }
 
 static bool locate(void *workspace, const double *row, double *x, struct status *status)
@@ -99,15 +105,20 @@ static void solve_priors(struct workspace *work, enum turn turn, struct random *
             draws[count++] = marginal_draw(&priors[i].prior, random);
     if (turn == SOLVE_SORTED)
         gsl_sort(draws, 1, count);
-    for (size_t i = 0; i < regression->n_form_priors; i++)
-        if (priors[i].turn == turn)
-            solve_form(&priors[i].form, priors[i].pivot, *draws++, work->values);
+    /* A slope's form depends on later slopes, and the others' on earlier members. */
+    for (size_t i = 0, n = regression->n_form_priors; i < n; i++) {
+        bool backwards = turn == SOLVE_SLOPE;
+        const struct form_prior *prior = &priors[backwards ? n - 1 - i : i];
+        if (prior->turn == turn)
+            solve_form(&prior->form, prior->pivot, backwards ? draws[--count] : *draws++,
+                       work->values);
+    }
 }
 
 static void draw_coefficients(struct workspace *work, struct random *random, double *row)
 {
     field_unwhiten(work->field, NULL, random, work->values);
-    for (enum turn turn = SOLVE_FIRST; turn <= SOLVE_SORTED; turn++)
+    for (enum turn turn = SOLVE_JOINT; turn <= SOLVE_SORTED; turn++)
         solve_priors(work, turn, random);
     report_values(work, row);
 }

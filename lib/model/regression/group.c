@@ -1,11 +1,9 @@
 /* Effects that vary by group: (1 + x | g). */
-#include "model/regression/parts.h"
+#include "model/regression/centring.h"
 
 #include "base/hash.h"
 #include "num/linalg.h"
 #include "num/vector.h"
-
-enum { MOST_CORRELATED = 32, SQUARE = MOST_CORRELATED * MOST_CORRELATED };
 
 static double scaled_precision(const struct term *term, const double *values, double *slots)
 {
@@ -115,29 +113,118 @@ void group_add_variance(const struct term *term, const double *values, size_t fi
 {
     for (size_t j = 0; j < term->width; j++) {
         double loadings[BLOCK] = {0};
-        for (size_t i = j; i < (term->detail ? term->width : j + 1); i++)
-            vector_axpy(count, root_covariance(term, values, i, j),
-                        term->group->effects[i].values + first, loadings);
+        for (size_t i = j; i < (term->detail ? term->width : j + 1); i++) {
+            double root = root_covariance(term, values, i, j);
+            for (size_t row = 0; row < count; row++)
+                loadings[row] += root * term_column(term, i, first + row);
+        }
         vector_multiply(count, loadings, loadings, loadings);
         vector_axpy(count, 1, loadings, variances);
     }
 }
 
-static bool add_sds(struct regression *regression, const struct operand_source *source,
-                    const struct group_term *group, const struct strings *labels, size_t first,
+/* Past a mean of this many sds, a reported correlation is so near 1 that it needs every digit. */
+static const double FAR_MEAN = 10;
+
+/* A group term while it is being added. Arrays have an item for each effect. */
+struct varying {
+    struct regression *regression;
+    const struct operand_source *source;
+    const struct group_term *group;
+    const char *sd_class, *cor_class;
+    struct strings labels, sd_names;
+    struct basis_column *columns;
+    double *means; /* taken from the columns */
+};
+
+static bool prefers_centred(const struct varying *varying, size_t e)
+{
+    const struct regression *regression = varying->regression;
+    const char *name = varying->sd_names.items[e];
+    bool by_default = !varying->group->correlated ||
+                      !priors_given(regression->priors, NAMES(varying->cor_class, "cor"));
+    return priors_are_centred(regression->priors, centred_name(regression, name),
+                              NAMES(name, varying->sd_class, "sd"), by_default);
+}
+
+/* As at the population level, the intercept moves to the means, and products lose what earlier
+ * columns explain. A prior on something that this would change keeps it as it is. Returns whether
+ * the slopes are to change. */
+static bool choose_centred(struct varying *varying)
+{
+    const struct group_term *group = varying->group;
+    size_t k = group->n_effects, first = group->has_intercept;
+    if (first && (group->correlated || group->origins))
+        varying->columns[0].is_centred = prefers_centred(varying, 0);
+    bool has_product = false,
+         free = group->correlated && (!first || varying->columns[0].is_centred);
+    for (size_t e = first; e < k; e++) {
+        has_product |= e > first && group->effects[e].is_product;
+        free = free && (e == k - 1 || prefers_centred(varying, e));
+    }
+    for (size_t e = first; free && has_product && e < k; e++) {
+        varying->columns[e].is_centred = e < k - 1;
+        varying->columns[e].is_product = group->effects[e].is_product;
+    }
+    return free && has_product;
+}
+
+/* Returns NULL if the columns stay as they are. New rows need no priors, and so need no centring
+ * unless it is what makes effects uncorrelated. */
+static const struct centring *centre_columns(struct varying *varying)
+{
+    struct regression *regression = varying->regression;
+    const struct group_term *group = varying->group;
+    size_t k = group->n_effects, first = group->has_intercept;
+    bool moves_slopes = choose_centred(varying);
+    if (!varying->columns[0].is_centred || (group->correlated && regression->on_new_rows))
+        return NULL;
+    regression->model.cancels |= moves_slopes;
+    for (size_t e = 1; first && e < k; e++) {
+        const double *column = group->effects[e].values;
+        double mean = group->correlated ? column_mean(regression, column) : group->origins[e];
+        varying->columns[e].centre = varying->means[e] = mean;
+        regression->model.cancels |= fabs(mean) > FAR_MEAN * column_rms(regression, column, mean);
+    }
+    if (moves_slopes)
+        basis_settle(regression, k - first, varying->columns + first, true,
+                     &(struct status){.quiet = true});
+    return centring_new(regression, group, varying->columns, varying->means);
+}
+
+/* The sd of an effect that makes a large difference. An intercept away from the data must be able
+ * to undo the slopes. */
+static double effect_scale(const struct varying *varying, size_t e)
+{
+    const struct regression *regression = varying->regression;
+    const double *column = varying->columns[e].values;
+    double spread = column_rms(regression, column, column_mean(regression, column));
+    if (!(spread > 0))
+        spread = column[0] ? fabs(column[0]) : 1;
+    double scale = varying->source->guess.scale / spread;
+    bool is_raw_intercept = !e && varying->group->has_intercept && !varying->columns[0].is_centred;
+    for (size_t j = 1; is_raw_intercept && varying->group->correlated && j < varying->labels.count;
+         j++)
+        scale = hypot(scale, column_mean(regression, varying->columns[j].values) *
+                                 effect_scale(varying, j));
+    return scale;
+}
+
+static bool add_sds(const struct varying *varying, size_t own, size_t reported,
                     struct status *status)
 {
-    struct arena *arena = regression->arena;
-    const char *by_group = text_format(arena, "sd_%s", group->grouping.name);
-    for (size_t e = 0; e < group->n_effects; e++) {
-        const double *column = group->effects[e].values;
-        double spread = column_rms(regression, column, column_mean(regression, column));
-        if (!(spread > 0))
-            spread = column[0] ? fabs(column[0]) : 1;
-        double size = source->guess.scale / spread;
-        const char *name = text_format(arena, "%s__%s", by_group, labels->items[e]);
-        if (!add_scale(regression, NAMES(name, by_group, "sd"), default_exponential(arena, size),
-                       first + e, size / 2, status))
+    struct regression *regression = varying->regression;
+    for (size_t e = 0; e < varying->labels.count; e++) {
+        const char *name = varying->sd_names.items[e];
+        show(regression, SHOW_SCALES, name, reported + e);
+        const char *const *names = varying->columns[e].is_centred
+                                       ? NAMES(centred_name(regression, name))
+                                       : NAMES(name, varying->sd_class, "sd");
+        double size = effect_scale(varying, e);
+        const struct prior *prior = priors_choose(
+            regression->priors, names, default_exponential(regression->arena, size), status);
+        struct hyper_request request = {names[0], own + e, 1, POSITIVE, size / 2, size / 2};
+        if (!add_hyper(regression, request, prior, status))
             return false;
     }
     return true;
@@ -154,46 +241,74 @@ static void add_entries(struct regression *regression, const struct term *term, 
     }
 }
 
-bool add_group(struct regression *regression, size_t operand, const struct group_term *group,
-               struct status *status)
+static struct varying varying_new(struct regression *regression, size_t operand,
+                                  const struct group_term *group)
 {
     struct arena *arena = regression->arena;
-    const struct operand_source *source = &regression->operands[operand];
-    const struct grouping *grouping = &group->grouping;
-    size_t k = group->n_effects, n_levels = grouping->levels.count, sds = add_values(regression, k);
-    bool correlated = group->correlated && k > 1;
-    if (correlated && k > MOST_CORRELATED)
-        return FAIL(status, "%zu effects of %s are correlated, and the limit is %d\nwrite || for |",
-                    k, grouping->name, MOST_CORRELATED);
-
-    struct strings labels = {0};
-    const double **columns = NEW(arena, const double *, k);
-    for (size_t e = 0; e < k; e++) {
-        strings_add(arena, &labels,
-                    text_format(arena, "%s%s", source->prefix, group->effects[e].name));
-        columns[e] = e == 0 && group->has_intercept ? NULL : group->effects[e].values;
+    struct varying varying = {regression,
+                              &regression->operands[operand],
+                              group,
+                              text_format(arena, "sd_%s", group->grouping.name),
+                              text_format(arena, "cor_%s", group->grouping.name),
+                              .columns = NEW(arena, struct basis_column, group->n_effects),
+                              .means = NEW(arena, double, group->n_effects)};
+    for (size_t e = 0; e < group->n_effects; e++) {
+        const char *label =
+            text_format(arena, "%s%s", varying.source->prefix, group->effects[e].name);
+        strings_add(arena, &varying.labels, label);
+        strings_add(arena, &varying.sd_names,
+                    text_format(arena, "%s__%s", varying.sd_class, label));
+        varying.columns[e] = (struct basis_column){label, .values = group->effects[e].values};
     }
-    if (!add_sds(regression, source, group, &labels, sds, status))
-        return false;
+    return varying;
+}
 
-    struct term *term = add_term(regression, (struct term){operand, 0, n_levels, k, grouping->level,
-                                                           .columns = columns, .group = group});
-    if (correlated) {
-        const char *const *names = NAMES(text_format(arena, "cor_%s", grouping->name), "cor");
-        const struct correlation *correlation =
-            add_correlation(regression, SHOW_SCALES, names, &labels, status);
-        if (!correlation)
-            return false;
-        term->detail = COPY(arena, struct correlation, correlation, 1);
+static struct term *add_group_term(const struct varying *varying, size_t operand,
+                                   const struct centring *centring)
+{
+    struct regression *regression = varying->regression;
+    const struct grouping *grouping = &varying->group->grouping;
+    size_t k = varying->labels.count;
+    const double **columns = NEW(regression->arena, const double *, k);
+    double *centres = NEW(regression->arena, double, k);
+    for (size_t e = varying->group->has_intercept; e < k; e++) {
+        columns[e] = varying->columns[e].values;
+        centres[e] = varying->columns[e].centre;
     }
-    set_effect(regression, term, correlated ? &correlated_effect : &scaled_effect, sds,
-               correlated ? k * (k + 1) / 2 : k, n_levels * k);
-    add_entries(regression, term, correlated);
+    struct term *term = add_term(
+        regression, (struct term){operand, 0, grouping->levels.count, k, grouping->level, columns,
+                                  centres, .group = varying->group, .centring = centring});
     for (size_t e = 0; e < k; e++)
         for (size_t level = 0; level < grouping->n_fitted; level++)
             show(regression, SHOW_EFFECTS,
-                 text_format(arena, "r_%s__%s[%s]", grouping->name, labels.items[e],
-                             grouping->levels.items[level]),
-                 term->first + level * k + e);
+                 text_format(regression->arena, "r_%s__%s[%s]", grouping->name,
+                             varying->labels.items[e], grouping->levels.items[level]),
+                 (centring ? centring->effects : term->first) + level * k + e);
+    return term;
+}
+
+bool add_group(struct regression *regression, size_t operand, const struct group_term *group,
+               struct status *status)
+{
+    size_t k = group->n_effects, sds = add_values(regression, k);
+    bool correlated = group->correlated;
+    if (correlated && k > MOST_CORRELATED)
+        return FAIL(status, "%zu effects of %s are correlated, and the limit is %d\nwrite || for |",
+                    k, group->grouping.name, MOST_CORRELATED);
+    struct varying varying = varying_new(regression, operand, group);
+    const struct centring *centring = centre_columns(&varying);
+    if (!add_sds(&varying, sds, centring ? centring->sds : sds, status))
+        return false;
+    struct term *term = add_group_term(&varying, operand, centring);
+    if (correlated) {
+        const struct correlation *correlation = add_correlation(
+            regression, SHOW_SCALES, NAMES(varying.cor_class, "cor"), &varying.labels, status);
+        if (!correlation)
+            return false;
+        term->detail = COPY(regression->arena, struct correlation, correlation, 1);
+    }
+    set_effect(regression, term, correlated ? &correlated_effect : &scaled_effect, sds,
+               correlated ? k * (k + 1) / 2 : k, term->n_levels * k);
+    add_entries(regression, term, correlated);
     return true;
 }

@@ -78,7 +78,7 @@ const struct correlation *add_correlation(struct regression *regression, enum sh
                                           const char *const *names, const struct strings *labels,
                                           struct status *status)
 {
-    const struct prior *prior = priors_choose(regression->priors, names, "lkj(2)", status);
+    const struct prior *prior = priors_choose(regression->priors, names, "lkj(1)", status);
     if (!prior)
         return NULL;
     if (prior->kind != PRIOR_LKJ) {

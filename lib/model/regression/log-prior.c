@@ -1,5 +1,7 @@
 /* The log prior of a loaded draw, statement by statement. */
 #include "model/regression/autoregression.h"
+#include "model/regression/centring.h"
+#include "model/regression/jeffreys.h"
 
 #include "num/vector.h"
 
@@ -54,6 +56,9 @@ double regression_log_prior(void *workspace, double *parts)
     for (size_t i = 0; i < regression->n_hypers; i++)
         sum += hyper_log_prior(&regression->hypers[i], work->values, parts);
     correlations_log_jacobian(regression, work->values, parts);
+    for (size_t t = 0; t < regression->n_terms; t++)
+        if (regression->terms[t].centring)
+            sum += centring_log_jacobian(&regression->terms[t], work->values);
     for (size_t i = 0; i < regression->n_form_priors; i++) {
         const struct form_prior *prior = &regression->form_priors[i];
         double part =
@@ -61,5 +66,7 @@ double regression_log_prior(void *workspace, double *parts)
         parts[prior->statement] += part;
         sum += part;
     }
+    if (regression->jeffreys)
+        sum += parts[regression->jeffreys->statement] = jeffreys_log_density(work);
     return sum;
 }

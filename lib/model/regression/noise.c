@@ -13,11 +13,6 @@ struct noise {
     size_t one; /* the value that multiplies the response */
 };
 
-static double column_at(const struct term *term, size_t e, size_t row)
-{
-    return term->columns[e] ? term->columns[e][row] - (term->centres ? term->centres[e] : 0) : 1;
-}
-
 /* The slots only shape the field, and add nothing to the density. */
 static double row_precisions(const struct term *own, const double *values, double *slots)
 {
@@ -28,7 +23,7 @@ static double row_precisions(const struct term *own, const double *values, doubl
     for (const struct term *term = regression->terms; term < own; term++)
         for (size_t e = 0; term->operand == SIGMA && e < term->width; e++)
             for (size_t row = 0; row < own->n_slots; row++)
-                slots[row] += values[term->first + e] * column_at(term, e, row);
+                slots[row] += values[term->first + e] * term_column(term, e, row);
     for (size_t row = 0; row < own->n_slots; row++)
         slots[row] = exp(-2 * slots[row]);
     return 0;
@@ -44,7 +39,7 @@ static void row_precisions_backward(const struct term *own, const double *values
         for (size_t e = 0; term->operand == SIGMA && e < term->width; e++) {
             double sum = 0;
             for (size_t row = 0; row < own->n_slots; row++)
-                sum += slots[row] * slot_partials[row] * column_at(term, e, row);
+                sum += slots[row] * slot_partials[row] * term_column(term, e, row);
             partials[term->first + e] -= 2 * sum;
         }
     }
@@ -106,7 +101,7 @@ static size_t spell_error(const struct regression *regression, size_t row, doubl
     for (const struct term *term = regression->terms; term < regression->noise; term++) {
         size_t first = term->first + (term->level ? term->level[row] * term->width : 0);
         for (size_t e = 0; term->operand == MEAN && e < term->width; e++)
-            items[count++] = (struct summand){first + e, column_at(term, e, row)};
+            items[count++] = (struct summand){first + e, term_column(term, e, row)};
     }
     return count;
 }

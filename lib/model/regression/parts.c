@@ -20,6 +20,11 @@ void show_latent(struct regression *regression, const char *name, size_t first, 
              first + i);
 }
 
+const char *centred_name(const struct regression *regression, const char *name)
+{
+    return text_format(regression->arena, "centred_%s", name);
+}
+
 struct term *add_term(struct regression *regression, struct term term)
 {
     term.first = add_values(regression, term.n_levels * term.width);

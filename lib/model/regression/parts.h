@@ -44,7 +44,7 @@ struct form_prior {
     struct form form;
     struct marginal prior;
     size_t pivot;
-    enum turn { SOLVE_FIRST, SOLVE_LAST, SOLVE_SORTED } turn;
+    enum turn { SOLVE_JOINT, SOLVE_SLOPE, SOLVE_INTERCEPT, SOLVE_SORTED } turn;
     ptrdiff_t statement; /* as for a hyperparameter */
 };
 
@@ -97,10 +97,16 @@ struct term {
     /* The design's part, if it is of one of these kinds. */
     const struct group_term *group;
     const struct time_term *times;
+    const struct centring *centring; /* of a group term whose own effects are not those reported */
 
     /* Draw the coefficients that new rows need and a fit does not have; may be NULL. */
     void (*extend)(const struct term *term, double *values, uint64_t key);
 };
+
+static inline double term_column(const struct term *term, size_t e, size_t row)
+{
+    return term->columns[e] ? term->columns[e][row] - (term->centres ? term->centres[e] : 0) : 1;
+}
 
 /* What the likelihood takes: a linear predictor, or else a form. */
 struct operand_source {
@@ -121,8 +127,13 @@ struct variable {
 
 struct gp_use {
     struct gp_term *basis;
-    size_t lengthscale;
+    size_t operand, lengthscale;
     struct interval served; /* the length scales of the basis as it was then */
+};
+
+struct smooth_use {
+    struct smooth *basis;
+    size_t operand, n_columns; /* likewise as it was then */
 };
 
 /* Where the likelihood comes from. */
@@ -148,7 +159,8 @@ struct regression {
     double *start;   /* a plausible value for each; later the mode */
     double constant; /* of the log density */
     size_t sigma;    /* the value that scales the residuals, or NONE */
-    size_t n_operands, n_hypers, n_terms, n_form_priors, n_coefficients, n_correlations, n_gps;
+    size_t n_operands, n_hypers, n_terms, n_form_priors, n_coefficients, n_correlations;
+    size_t n_gps, n_smooths;
     struct operand_source *operands;
     struct hyper *hypers;
     struct term *terms;
@@ -156,10 +168,12 @@ struct regression {
     struct coefficient *coefficients;
     struct correlation *correlations;
     struct gp_use *gps;
+    struct smooth_use *smooths;
     struct entries precision; /* of all effects */
     const struct autoregression *residuals;
     const struct term *noise; /* whose slots are the rows' precisions, if the field follows those */
-    const char *flat_coefficient; /* the name of one, if there is any */
+    const struct jeffreys *jeffreys; /* or NULL; its coefficients count as flat too */
+    const char *flat_coefficient;    /* the name of one, if there is any */
     bool has_aliases;
     size_t n_variables[N_SECTIONS];
     struct variable *variables[N_SECTIONS];
@@ -191,11 +205,15 @@ struct workspace {
     struct batch batch; /* the rows whose likelihood counts */
     struct operand *operands;
     double *predictors, *predictor_partials; /* BLOCK for each operand */
+    double *information;                     /* room for Jeffreys's prior */
 };
 
 /* parts.c */
 size_t add_values(struct regression *regression, size_t count);
 void show(struct regression *regression, enum shown_in section, const char *name, size_t value);
+
+/* The name by which a variable's form at the centre of the data takes a prior. */
+const char *centred_name(const struct regression *regression, const char *name);
 
 /* Give the term values, and return it; the pointer lasts until the next call. */
 struct term *add_term(struct regression *regression, struct term term);
@@ -266,7 +284,7 @@ void correlations_forward(const struct regression *regression, double *values);
 bool add_population(struct regression *regression, size_t operand, struct status *status);
 bool add_group(struct regression *regression, size_t operand, const struct group_term *group,
                struct status *status);
-bool add_smooth(struct regression *regression, size_t operand, const struct smooth *smooth,
+bool add_smooth(struct regression *regression, size_t operand, struct smooth *smooth,
                 struct status *status);
 bool add_gp(struct regression *regression, size_t operand, struct gp_term *gp,
             struct status *status);

@@ -1,6 +1,7 @@
 /* Population-level coefficients: their terms, their priors, and how they are reported. */
 #include "model/regression/basis.h"
 #include "model/regression/coefficient.h"
+#include "model/regression/jeffreys.h"
 #include "model/regression/shrinkage.h"
 
 #include <string.h>
@@ -14,6 +15,7 @@ enum role { ROLE_FREE, ROLE_GIVEN, ROLE_SHRUNK, N_ROLES };
 struct slope {
     const char *name;
     const struct prior *prior; /* the user's, or NULL */
+    const char *centred_name;  /* under which it takes its prior, if it does; see centre_slopes */
     enum role role;
     double mean, centre;
     struct basis_column *column;
@@ -27,6 +29,7 @@ struct population {
     size_t count;
     struct slope *slopes;
     const struct prior *shrinkage;
+    bool has_centred_slope;
     size_t n_columns[N_ROLES];
     struct basis_column *columns[N_ROLES];
 
@@ -110,9 +113,37 @@ static bool sort_slopes(struct population *population, struct status *status)
         slope->mean = regression->on_new_rows ? 0 : column_mean(regression, regressor->values);
         slope->column = &population->columns[slope->role][population->n_columns[slope->role]++];
         *slope->column = (struct basis_column){slope->name, regressor->values,
-                                               is_centred(population) ? slope->mean : 0, NULL, 0};
+                                               .centre = is_centred(population) ? slope->mean : 0};
     }
     return true;
+}
+
+/* In x * z the coefficient of x is its slope where z is zero, which may be far from the data. So
+ * products lose what the columns before them explain, and the defaults of those go on the
+ * coefficients that they then have. No prior depends on where a predictor's zero is. */
+static void centre_slopes(struct population *population)
+{
+    struct regression *regression = population->regression;
+    const struct regressor *regressors = population->source->predictor->columns;
+    bool has_joint_prior = false, before_product = false;
+    for (size_t j = 0; j < population->count; j++) {
+        const struct prior *prior = population->slopes[j].prior;
+        has_joint_prior |= prior && prior->kind == PRIOR_MULTI_NORMAL;
+    }
+    for (size_t j = population->count; j--;) {
+        struct slope *slope = &population->slopes[j];
+        if (slope->role != ROLE_FREE)
+            continue;
+        const char *name = before_product ? centred_name(regression, slope->name) : NULL;
+        if (name && !slope->prior &&
+            priors_are_centred(regression->priors, name, NAMES(slope->name), !has_joint_prior)) {
+            slope->centred_name = name;
+            slope->column->is_centred = population->has_centred_slope = true;
+        }
+        before_product |= regressors[j].is_product;
+    }
+    for (size_t j = 0; population->has_centred_slope && j < population->count; j++)
+        population->slopes[j].column->is_product = regressors[j].is_product;
 }
 
 static void add_role_term(struct population *population, enum role role)
@@ -195,12 +226,19 @@ static bool add_slope(struct population *population, const struct slope *slope, 
         return true;
     double scale = slope_scale(population, slope, guess);
     double width = DEFAULT_WIDTH * fmin(1, sqrt(FEW_PREDICTORS / (double)population->count));
+    struct coefficient centred = {slope->centred_name, .pivot = slope->value};
+    if (centred.name) {
+        form_add(arena, &centred.form, slope->value, 1);
+        coefficient = &centred;
+    }
     const struct prior *prior =
         slope->prior ? slope->prior
-                     : priors_choose(regression->priors, NAMES(slope->name),
+                     : priors_choose(regression->priors, NAMES(coefficient->name),
                                      default_normal(arena, 0, width * scale), status);
+    if (prior && centred.name && !is_unbounded_scalar(prior, centred.name, status))
+        return false;
     return prior && set_coefficient_prior(regression, coefficient, prior, slope->role == ROLE_GIVEN,
-                                          (struct guess){0, scale}, SOLVE_FIRST, status);
+                                          (struct guess){0, scale}, SOLVE_SLOPE, status);
 }
 
 static bool set_intercept_prior(struct population *population, size_t index, struct guess guess,
@@ -218,9 +256,9 @@ static bool set_intercept_prior(struct population *population, size_t index, str
     struct coefficient centred = {population->centred_name, population->centred, population->value,
                                   NONE, NULL};
     reported->form = population->reported;
-    return prior &&
-           set_coefficient_prior(regression, population->prior_is_centred ? &centred : reported,
-                                 prior, population->role == ROLE_GIVEN, guess, SOLVE_LAST, status);
+    return prior && set_coefficient_prior(
+                        regression, population->prior_is_centred ? &centred : reported, prior,
+                        population->role == ROLE_GIVEN, guess, SOLVE_INTERCEPT, status);
 }
 
 /* Rounding a coefficient would move the predictions, if its column is so nearly that of others. */
@@ -228,22 +266,26 @@ static bool cancels(const struct slope *slope)
 {
     const double least_share = 1e-6;
     const struct basis_column *column = slope->column;
-    return column->shares || column->own_spread < least_share * fabs(slope->mean);
+    return column->cancels || column->own_spread < least_share * fabs(slope->mean);
 }
 
 static void settle_columns(struct population *population, struct status *status)
 {
     struct regression *regression = population->regression;
-    if (regression->purpose < PURPOSE_SCORE)
+    centre_slopes(population);
+    /* Wherever a centred prior is drawn from or evaluated, it needs the columns of the fit. */
+    bool replace = regression->purpose < PURPOSE_PRIOR ||
+                   (population->has_centred_slope && !regression->on_new_rows);
+    if (replace || regression->purpose == PURPOSE_PRIOR)
         regression->has_aliases |= basis_settle(regression, population->n_columns[ROLE_FREE],
-                                                population->columns[ROLE_FREE],
-                                                regression->purpose != PURPOSE_PRIOR, status);
+                                                population->columns[ROLE_FREE], replace, status);
     for (size_t j = 0; j < population->n_columns[ROLE_GIVEN]; j++) {
         struct basis_column *column = &population->columns[ROLE_GIVEN][j];
         column->own_spread = column_rms(regression, column->values, column->centre);
     }
     /* Prior draws set the coefficients one at a time, so each must be a value of its own. */
-    bool uncentre = regression->purpose == PURPOSE_PRIOR && population->role == ROLE_FREE;
+    bool uncentre =
+        regression->purpose == PURPOSE_PRIOR && population->role == ROLE_FREE && !replace;
     for (size_t j = 0; j < population->count; j++) {
         struct slope *slope = &population->slopes[j];
         slope->centre = is_centred(population) && !uncentre ? slope->mean : 0;
@@ -251,6 +293,33 @@ static void settle_columns(struct population *population, struct status *status)
         if (uncentre)
             slope->column->centre = 0;
     }
+}
+
+static bool is_jeffreys(const struct prior *prior)
+{
+    return prior && prior->kind == PRIOR_JEFFREYS;
+}
+
+/* Where it is not flat, Jeffreys's prior is one for all the coefficients, and an intercept that has
+ * no other joins it. */
+static bool settle_jeffreys(struct population *population, struct status *status)
+{
+    const struct prior *found = is_jeffreys(population->prior) ? population->prior : NULL;
+    bool is_whole = population->role != ROLE_GIVEN && (found || !population->prior);
+    for (size_t j = 0; j < population->count; j++) {
+        const struct slope *slope = &population->slopes[j];
+        found = is_jeffreys(slope->prior) ? slope->prior : found;
+        is_whole &= is_jeffreys(slope->prior) && slope->role == ROLE_FREE;
+    }
+    if (!found || jeffreys_is_flat(population->regression, population->operand))
+        return true;
+    if (!population->prior)
+        population->prior = found;
+    return jeffreys_add(population->regression, found, status) &&
+           (is_whole ||
+            FAIL_AT(found->statement, status,
+                    "Jeffreys's prior is for all of a formula's coefficients together\n"
+                    "write 'b ~ jeffreys', without bounds, and give none of them another"));
 }
 
 bool add_population(struct regression *regression, size_t operand, struct status *status)
@@ -269,6 +338,8 @@ bool add_population(struct regression *regression, size_t operand, struct status
     settle_columns(&population, status);
     for (enum role role = 0; role < N_ROLES; role++)
         add_role_term(&population, role);
+    if (!settle_jeffreys(&population, status))
+        return false;
 
     /* Intercepts are shown first, but their forms grow with each slope. */
     if (has_intercept) {

@@ -4,8 +4,9 @@
 #include "base/hash.h"
 #include "model/regression/autoregression.h"
 #include "model/regression/coefficient.h"
-#include "model/regression/gp-size.h"
+#include "model/regression/conflict.h"
 #include "model/regression/operands.h"
+#include "model/regression/resolution.h"
 #include "model/regression/stored.h"
 #include "num/vector.h"
 
@@ -54,16 +55,18 @@ static bool list_variables(struct regression *regression, struct status *status)
 static bool prepare(struct regression *regression, const struct model_request *request,
                     struct status *status)
 {
-    if (request->purpose >= PURPOSE_SCORE)
+    if (regression->purpose >= PURPOSE_SCORE)
         return stored_prepare(regression, request->new_to, status);
-    return (request->purpose == PURPOSE_PRIOR ? regression_prepare_prior
-                                              : regression_fit)(regression, status);
+    return (regression->purpose == PURPOSE_PRIOR ? regression_prepare_prior
+                                                 : regression_fit)(regression, status);
 }
 
 struct assembly {
     const struct regression *blank; /* has what does not depend on the size of any basis */
     const struct formulas *formulas;
     const struct model_request *request;
+    enum purpose purpose;
+    const struct header *defaults; /* the priors that replace the first choice; or NULL */
 };
 
 static struct regression *assemble(const struct assembly *assembly, struct status *status)
@@ -77,9 +80,14 @@ static struct regression *assemble(const struct assembly *assembly, struct statu
     *description = (struct header){.arena = arena};
     header_append(description, &blank->model.description);
     regression->model.target.model = regression;
+    regression->purpose = assembly->purpose;
 
     regression->priors = formulas_priors(arena, request, description, status);
-    if (!regression->priors || !add_operands(regression, formulas, status))
+    if (!regression->priors)
+        return NULL;
+    if (assembly->defaults)
+        priors_recall(regression->priors, assembly->defaults);
+    if (!add_operands(regression, formulas, status))
         return NULL;
     for (size_t k = 0; k < regression->n_operands; k++)
         if (regression->operands[k].predictor && !add_predictor(regression, k, status))
@@ -88,6 +96,46 @@ static struct regression *assemble(const struct assembly *assembly, struct statu
                  priors_all_used(regression->priors, status) &&
                  list_variables(regression, status) && prepare(regression, request, status);
     return ready ? regression : NULL;
+}
+
+/* Widening some priors can put others in conflict, so the new fit is tested in its turn. */
+static struct regression *widen_defaults(struct regression *regression, struct assembly *assembly)
+{
+    enum { MOST_PASSES = 4 };
+    const double *widths;
+    for (int pass = 0; pass < MOST_PASSES && (widths = conflict_widths(regression)); pass++) {
+        struct assembly wider = *assembly;
+        wider.defaults = priors_widened(regression->priors, widths);
+        struct regression *refitted = assemble(&wider, &(struct status){.quiet = true});
+        if (!refitted)
+            break;
+        regression = refitted;
+        *assembly = wider;
+    }
+    return regression;
+}
+
+static struct regression *fit_afresh(struct assembly *assembly, struct status *status)
+{
+    struct regression *regression = assemble(assembly, status);
+    if (regression)
+        regression = size_bases(regression, assemble, assembly, status);
+    return regression ? widen_defaults(regression, assembly) : NULL;
+}
+
+/* Prior draws come from the priors that a fit would have, if one can be made. */
+static struct regression *prior_afresh(struct assembly *assembly, struct status *status)
+{
+    struct regression *regression = assemble(assembly, status);
+    if (!regression || !header_get(&regression->model.description, "default-prior"))
+        return regression;
+    struct status ignored = {.quiet = true};
+    assembly->purpose = PURPOSE_POSTERIOR;
+    struct regression *fitted = assemble(assembly, &ignored);
+    if (!fitted || widen_defaults(fitted, assembly) == fitted)
+        return regression;
+    assembly->purpose = PURPOSE_PRIOR;
+    return assemble(assembly, &ignored);
 }
 
 static void describe(struct regression *regression)
@@ -109,7 +157,6 @@ struct model *regression_new(struct arena *arena, const struct model_request *re
                                          .target = {.workspace_new = workspace_new,
                                                     .log_density = regression_log_density}},
                                .arena = arena,
-                               .purpose = request->purpose,
                                .groups = request->groups,
                                .on_new_rows = request->new_to,
                                .sigma = NONE};
@@ -125,10 +172,12 @@ struct model *regression_new(struct arena *arena, const struct model_request *re
     const double *weights = blank.likelihood.weights;
     blank.total_weight = weights ? vector_sum(n_rows, weights) : (double)n_rows;
 
-    struct assembly assembly = {&blank, &formulas, request};
-    struct regression *regression = assemble(&assembly, status);
-    if (regression && request->purpose < PURPOSE_PRIOR && !request->stored)
-        regression = size_gps(regression, assemble, &assembly, status);
+    struct assembly assembly = {&blank, &formulas, request, .purpose = request->purpose};
+    bool afresh = !request->stored && request->purpose <= PURPOSE_PRIOR;
+    struct regression *regression = !afresh ? assemble(&assembly, status)
+                                    : request->purpose == PURPOSE_PRIOR
+                                        ? prior_afresh(&assembly, status)
+                                        : fit_afresh(&assembly, status);
     if (!regression || !formulas_finish(arena, request, blank.design, &regression->model, status))
         return NULL;
     describe(regression);

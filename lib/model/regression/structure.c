@@ -69,7 +69,8 @@ static bool is_generalised_linear(const struct regression *regression)
 {
     const struct likelihood *likelihood = &regression->likelihood;
     bool plain = regression->n_operands == 1 && regression->operands[0].predictor &&
-                 !likelihood->censoring && !likelihood->lower && !likelihood->upper;
+                 !likelihood->censoring && !likelihood->lower && !likelihood->upper &&
+                 !regression->jeffreys;
     for (size_t i = 0; i < regression->n_hypers; i++)
         plain &= regression->hypers[i].coordinate == NONE;
     for (size_t i = 0; i < regression->n_form_priors; i++)
