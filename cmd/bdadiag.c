@@ -23,7 +23,7 @@ struct settings {
 };
 
 static bool give_verdict(struct tool *tool, const struct draws *draws,
-                         const struct diagnosis *diagnosis, bool check)
+                         const struct diagnosis *diagnosis, const struct settings *settings)
 {
     struct status *status = &tool->status;
     if (fflush(tool->out) != 0) /* on a terminal, the verdict comes last */
@@ -31,18 +31,25 @@ static bool give_verdict(struct tool *tool, const struct draws *draws,
     for (size_t i = 0; i < diagnosis->remarks.count; i++)
         note(status, "%s", diagnosis->remarks.items[i]);
     withheld_note(&diagnosis->withheld, status);
-    if (!diagnosis->trouble) {
-        note(status, "no sign of trouble in %zu chain%s of %zu draws", draws->n_chains,
-             draws->n_chains == 1 ? "" : "s", draws->chains[0].length);
+
+    /* A run knows things that its draws do not show. But other runs, or a choice of variables, may
+     * make up for its trouble. */
+    bool recorded = header_get(&draws->header, "trouble");
+    bool stands = recorded && draws->n_runs == 1 && !settings->variables.count;
+    if (!diagnosis->trouble && !stands) {
+        note(status, "no %s of trouble in %zu chain%s of %zu draws",
+             recorded ? "other sign" : "sign", draws->n_chains, draws->n_chains == 1 ? "" : "s",
+             draws->chains[0].length);
         return true;
     }
     const char *warning =
-        text_format(tool->arena, "do not rely on these draws yet:\n%s", diagnosis->trouble);
-    if (check)
+        text_format(tool->arena, "do not rely on these draws yet:\n%s",
+                    diagnosis->trouble ? diagnosis->trouble : "their run failed its own check");
+    if (settings->check)
         status_set(status, STATUS_CHECK_FAILED, "%s", warning);
     else
         note(status, "%s", warning);
-    return !check;
+    return !settings->check;
 }
 
 static bool run(struct tool *tool, const struct settings *settings)
@@ -68,7 +75,7 @@ static bool run(struct tool *tool, const struct settings *settings)
         return FAIL(status, "%s: --sampler needs columns such as divergent__", draws.name);
     report_write(settings->sampler ? &diagnosis.chains : &diagnosis.variables, settings->format,
                  tool->out);
-    return give_verdict(tool, &draws, &diagnosis, settings->check);
+    return give_verdict(tool, &draws, &diagnosis, settings);
 }
 
 int main(int argc, char **argv)

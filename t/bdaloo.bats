@@ -61,9 +61,9 @@ outliers() {
 @test "a row that settles a slope by itself is repaired under the fit's priors" {
     awk 'BEGIN { print "y,x"; for (i = 1; i <= 20; i++) print i / 20 + sin(i * i) "," i / 20
                  print "300,30" }' >d.csv
-    # With this seed, k falls below 0.5 by chance after one move.
+    # Quadrature over the four parameters gives the value.
     bdasample --seed 10 -f student 'y ~ x' d.csv >fit.draws 2>/dev/null
-    near "$(bdaloo --pointwise fit.draws | cell 21 elpd_loo)" -29.63 0.1
+    near "$(bdaloo --pointwise fit.draws | cell 21 elpd_loo)" -21.568 0.1
 }
 
 @test "a stream, its log_lik columns and its separate chains score alike, on any threads" {

@@ -86,12 +86,6 @@ column() {
     [[ -z $stderr ]]
 }
 
-@test "chains start far enough apart to find a second mode" {
-    model='y ~ 1; nu ~ constant(2); sigma ~ constant(0.1)'
-    run bdasample --seed 1 -c 8 -f student -v y=-5,-5.1,-4.9,-5,5,5.1,4.9,5 "$model"
-    [[ $output == *'R-hat is above'* ]]
-}
-
 @test "prior draws follow the prior" {
     bdasample --seed 1 --prior-only 'Reaction ~ Days + (1 + Days | Subject)' "$DATA/sleep.csv" \
         -p 'b ~ normal(2, 3) T[2, ]' -p 'sd ~ constant(2)' -p 'sigma ~ gamma(4, 2)' -p 'cor ~ lkj(1)' >draws

@@ -49,7 +49,7 @@ data() {
     uses "$p" '+++++-+-----' bdasample --temperature 2 "${line[@]}"
     uses "$p" '+++++-+----+' bdasample --prior-only "${line[@]}"
     uses "$p" '+++++++++++-' bdasample -n 30 'y | weights(w) ~ x' d.csv
-    uses "$p" '++++++++ ++ ' bdasample -m particle --particles 16 -n 30 --warmup 20 'y ~ rw(x)' d.csv
+    uses "$p" '++++++++ ++ ' bdasample -m particle --particles 16 -n 30 --warmup 100 'y ~ rw(x)' d.csv
     uses 'm ~ normal(0, 2)' '---------++-' bdasample -n 30 'm ~ normal(0, 1); target += -m^2'
     rows m/0 >seen.csv
     uses 'm ~ normal(0, 2)' '------------' bdasample -m abc --simulator cat --observed seen.csv -n 100 'm ~ normal(0, 1)'

@@ -72,11 +72,6 @@ is() {
     refuses 1 improper bdasample --prior-only -v y=1 'y ~ normal(m, 1); m ~ flat'
 }
 
-@test "a second mode is reported" {
-    bdasample --seed 1 -v y=1 'y ~ normal(m^2, 0.1); m ~ normal(0, 2)' 2>notes >/dev/null
-    grep -q 'several modes, and draws' notes
-}
-
 @test "errors name the cause" {
     rows 'y,p,g/1,0.5,a/3,0.2,a' >d.csv
     refuses 1 'a column of that name' bdasample 'y ~ binomial(5, p); p ~ beta(1, 1)' d.csv
@@ -104,8 +99,8 @@ is() {
 @test "gamma effects far above their prior's start have one mode, which is found" {
     awk 'BEGIN { print "g,y"; for (g = 1; g <= 80; g++) print g "," 5 + g * g % 41 }' >counts.csv
     bdasample --seed 1 -c 2 -n 500 -p 'a ~ exponential(0.2)' -p 'b ~ exponential(1)' \
-        'y ~ poisson(rate[g]); rate[g] ~ gamma(a, b)' counts.csv >draws 2>notes
-    run -1 grep -q 'several modes' notes
+        'y ~ poisson(rate[g]); rate[g] ~ gamma(a, b)' counts.csv >draws
+    run -1 grep -q '^# modes' draws
     near "$(bdadiag draws | cell a mean)" 3.8 0.15
 }
 
@@ -125,18 +120,19 @@ is() {
                     print g, t, 250 + 30 * u + (10 + 5 * v) * t + 20 * noise(), 5000 + 800 * u + 100 * noise()
             }
         }' >growth.csv
-    bdasample --seed 1 -c 1 -n 200 growth.csv --model /dev/stdin >draws 2>notes <<END
+    bdasample --seed 1 -c 1 -n 200 growth.csv --model /dev/stdin >draws <<END
 y ~ normal(a[g] + b[g] * t, s); r ~ uniform(-1, 1); (ma, mb) ~ normal(0, 1000)
 (a[g], b[g]) ~ multi_normal([ma, mb], [[sa^2, r * sa * sb], [r * sa * sb, sb^2]])
 (sa, sb, s) ~ exponential(0.05)
 END
     near "$(bdadiag draws | cell sa mean)" 41 4
-    bdasample --seed 1 -c 1 -n 200 growth.csv --model /dev/stdin >draws 2>>notes <<END
+    run -1 grep -q '^# modes' draws
+    bdasample --seed 1 -c 1 -n 200 growth.csv --model /dev/stdin >draws <<END
 h ~ normal(m[g], s[g]); m[g] ~ normal(mu, tau); s[g] ~ lognormal(ms, ss)
 mu ~ normal(0, 1e4); tau ~ cauchy(0, 5); ms ~ normal(0, 10); ss ~ exponential(1)
 END
     near "$(bdadiag draws | cell tau mean)" 850 80
-    run -1 grep -q 'seems to have several modes' notes
+    run -1 grep -q '^# modes' draws
 }
 
 @test "flat priors are proper however far a predictor is from zero" {

@@ -4,6 +4,7 @@
 #include "flow/stream.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { MOST_CHAINS = 100000 };
 
@@ -78,10 +79,11 @@ static uint64_t run_key(const struct sample_request *request, const char *method
 /* The remedies, which are indented, are for whoever makes the run. */
 static void record_trouble(const char *trouble, struct header *header)
 {
-    struct strings lines = text_split(header->arena, trouble, '\n');
-    for (size_t i = 0; i < lines.count; i++)
-        if (*lines.items[i] != ' ')
-            header_add(header, "trouble", "%s", lines.items[i]);
+    for (const char *line = trouble, *end; *line; line = end + (*end == '\n')) {
+        end = line + strcspn(line, "\n");
+        if (*line != ' ')
+            header_add(header, "trouble", "%.*s", (int)(end - line), line);
+    }
 }
 
 static struct stream_job describe(struct arena *arena, const struct sample_request *request,

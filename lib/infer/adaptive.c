@@ -248,6 +248,18 @@ static struct adaptive_sample deal(struct arena *arena, const struct run *run,
     return dealt;
 }
 
+static double *covariance_of(struct run *run, const struct metric *metric)
+{
+    size_t d = run->d;
+    double *covariance = NEW(run->arena, double, d *d);
+    for (size_t i = 0; i < d; i++) {
+        covariance[i * d + i] = 1;
+        metric_apply_transposed(metric, covariance + i * d);
+        metric_apply(metric, covariance + i * d);
+    }
+    return covariance;
+}
+
 static void start(struct run *run)
 {
     const struct adaptive_job *job = run->job;
@@ -256,12 +268,10 @@ static void start(struct run *run)
     run->workspaces = NEW(run->arena, void *, n_workers);
     for (size_t i = 0; i < n_workers; i++)
         run->workspaces[i] = job->target->workspace_new(job->target->model, run->arena);
-    double *shares = arena_vector(run->arena, job->n_hills);
-    for (size_t h = 0; h < job->n_hills; h++)
-        shares[h] = job->hills[h].log_mass;
-    weights_from_logs(job->n_hills, shares, shares);
-    for (size_t h = 0; h < job->n_hills; h++)
-        add_part(run, shares[h], job->hills[h].centre, job->hills[h].covariance);
+    struct blend mixture = modes_blend(run->arena, job->modes, INFINITY);
+    for (size_t k = 0; k < mixture.count; k++)
+        add_part(run, exp(blend_log_weight(&mixture, k)), mixture.bells[k].centre,
+                 covariance_of(run, &mixture.bells[k].metric));
 }
 
 /* Nearly even weights have no tail to speak of, whatever its shape seems to be. */

@@ -8,15 +8,9 @@
 #define INFER_ADAPTIVE_H
 
 #include "base/status.h"
-#include "infer/target.h"
+#include "infer/mode-search.h"
 
 enum { ADAPTIVE_MOST_DIMENSIONS = 30 };
-
-/* A mode and the normal there. */
-struct hill {
-    double *centre, *covariance;
-    double log_mass;
-};
 
 struct adaptive_job {
     const struct target *target; /* for its dimension and its workspaces */
@@ -25,8 +19,7 @@ struct adaptive_job {
     double (*evaluate)(void *workspace, const double *x, double *kept);
     size_t n_kept;
 
-    size_t n_hills;
-    const struct hill *hills;
+    const struct mode_set *modes; /* where it starts */
     double wanted_ess;
     size_t n_stretches; /* the points are ordered so that this many equal runs are each a sample */
     size_t threads;

@@ -10,7 +10,20 @@
 struct bell bell_new(struct arena *arena, size_t dimension, const double *centre)
 {
     return (struct bell){COPY(arena, double, centre, dimension), metric_new(arena, dimension),
-                         INFINITY, NULL};
+                         INFINITY, NULL, 0};
+}
+
+struct bell bell_copy(struct arena *arena, const struct bell *bell)
+{
+    const struct metric *metric = &bell->metric;
+    size_t d = metric->dimension, rank = metric->rank;
+    return (struct bell){COPY(arena, double, bell->centre, d),
+                         {arena, d, rank, COPY(arena, double, metric->scales, d),
+                          COPY(arena, double, metric->directions, rank *d),
+                          COPY(arena, double, metric->stretches, rank)},
+                         bell->df,
+                         NULL,
+                         bell->log_weight};
 }
 
 bool bell_set_axes(struct bell *bell, const double *axes)
@@ -83,11 +96,28 @@ static double bell_draw(const struct bell *bell, struct random *random, double *
     return log_density;
 }
 
+static double total_weight(const struct blend *mixture)
+{
+    double sum = 0;
+    for (size_t k = 0; k < mixture->count; k++)
+        sum += exp(mixture->bells[k].log_weight);
+    return sum;
+}
+
+double blend_log_weight(const struct blend *mixture, size_t k)
+{
+    return mixture->bells[k].log_weight - log(total_weight(mixture));
+}
+
 double blend_draw(const struct blend *mixture, struct random *random, double *x, double *scratch)
 {
     if (mixture->count == 1)
         return bell_draw(mixture->bells, random, x);
-    bell_draw(&mixture->bells[random_below(random, mixture->count)], random, x);
+    const struct bell *bell = mixture->bells, *last = bell + mixture->count - 1;
+    double left = random_uniform(random) * total_weight(mixture);
+    while (bell < last && (left -= exp(bell->log_weight)) > 0)
+        bell++;
+    bell_draw(bell, random, x);
     return blend_log_density(mixture, x, scratch);
 }
 
@@ -106,9 +136,10 @@ double blend_log_density(const struct blend *mixture, const double *x, double *s
     for (size_t k = 0; k < mixture->count; k++) {
         const struct bell *bell = &mixture->bells[k];
         standardise(bell, x, z);
-        total = k ? log_add_exp(total, log_density_of(bell, z)) : log_density_of(bell, z);
+        double own = bell->log_weight + log_density_of(bell, z);
+        total = k ? log_add_exp(total, own) : own;
     }
-    return total - log((double)mixture->count);
+    return total - log(total_weight(mixture));
 }
 
 double blend_log_density_with_gradient(const struct blend *mixture, const double *x,
@@ -120,7 +151,7 @@ double blend_log_density_with_gradient(const struct blend *mixture, const double
     for (size_t k = 0; k < mixture->count; k++) {
         const struct bell *bell = &mixture->bells[k];
         standardise(bell, x, z);
-        double own = log_density_of(bell, z);
+        double own = bell->log_weight + log_density_of(bell, z);
         total = k ? log_add_exp(total, own) : own;
         double share = k ? exp(own - total) : 1;
         double pull = (1 + (double)d / bell->df) / (1 + vector_dot(d, z, z) / bell->df);
@@ -128,5 +159,5 @@ double blend_log_density_with_gradient(const struct blend *mixture, const double
         vector_scale(d, 1 - share, gradient);
         vector_axpy(d, -share * pull, z, gradient);
     }
-    return total - log((double)mixture->count);
+    return total - log(total_weight(mixture));
 }

@@ -15,6 +15,7 @@ struct bell {
     struct metric metric;
     double df;          /* infinite for the normal */
     double (*split)[2]; /* below and above; or NULL */
+    double log_weight;  /* in a blend, up to a constant */
 };
 
 /* With fewer degrees of freedom than dimensions, few draws would be as long as a normal's. */
@@ -26,6 +27,9 @@ static inline double bell_heavy_df(size_t dimension)
 /* A standard normal about a copy of the centre. */
 struct bell bell_new(struct arena *arena, size_t dimension, const double *centre);
 
+/* One with arrays of its own, and no split. */
+struct bell bell_copy(struct arena *arena, const struct bell *bell);
+
 /* Make the covariance the sum of the outer products of these rows, one for each dimension. False
  * if that is not positive definite. */
 bool bell_set_axes(struct bell *bell, const double *axes);
@@ -36,11 +40,14 @@ void bell_place(const struct bell *bell, double *z);
 /* The log determinant of A. */
 double bell_log_volume(const struct bell *bell);
 
-/* An equal mixture. */
+/* A mixture. */
 struct blend {
     size_t count;
     const struct bell *bells;
 };
+
+/* The log of one bell's share. */
+double blend_log_weight(const struct blend *mixture, size_t k);
 
 /* Both return the log density. `scratch` has room for a point. */
 double blend_draw(const struct blend *mixture, struct random *random, double *x, double *scratch);

@@ -2,19 +2,25 @@
 
 #include <math.h>
 
-static void jump(struct chain *chain)
+double chain_show(struct chain *chain)
 {
-    struct section *section = chain->section;
-    chart_to_target(chain->dynamics.chart, chain->state.position, section->point);
-    section->whole->jump(section->workspace, section->point, &chain->random);
-    chart_from_target(chain->dynamics.chart, section->point, chain->state.position);
+    return chain->state.log_density -
+           chart_to_target(chain->dynamics.chart, chain->state.position, chain->section->point);
+}
+
+void chain_take_point(struct chain *chain)
+{
+    chart_from_target(chain->dynamics.chart, chain->section->point, chain->state.position);
     dynamics_evaluate(&chain->dynamics, &chain->state);
 }
 
 static struct transition move(struct chain *chain)
 {
-    if (chain->section->whole->jump)
-        jump(chain);
+    if (section_has_jumps(chain->section)) {
+        chain_show(chain);
+        section_jump(chain->section, &chain->random);
+        chain_take_point(chain);
+    }
     double step = chain->step;
     size_t depth = chain->depth;
     if (depth < chain->max_depth && random_uniform(&chain->random) < chain->free_chance) {
@@ -27,16 +33,19 @@ static struct transition move(struct chain *chain)
     return nuts_move(chain->nuts, &chain->state, step, depth, &chain->random);
 }
 
+struct transition transition_after(struct transition before, struct transition last)
+{
+    last.n_leaps += before.n_leaps;
+    last.worst_error = fmax(last.worst_error, before.worst_error);
+    last.divergent |= before.divergent;
+    last.moved |= before.moved;
+    return last;
+}
+
 struct transition chain_advance(struct chain *chain, size_t count)
 {
     struct transition last = move(chain);
-    for (size_t i = 1; i < count * chain->repeats; i++) {
-        struct transition before = last;
-        last = move(chain);
-        last.n_leaps += before.n_leaps;
-        last.worst_error = fmax(last.worst_error, before.worst_error);
-        last.divergent |= before.divergent;
-        last.moved |= before.moved;
-    }
+    for (size_t i = 1; i < count * chain->repeats; i++)
+        last = transition_after(last, move(chain));
     return last;
 }

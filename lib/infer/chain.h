@@ -22,7 +22,15 @@ struct chain {
     double free_chance;
 };
 
-/* Make `count` iterations, and report the last transition, with the others' leaps and trouble. */
+/* The last transition, with the leaps and the trouble of those before it. */
+struct transition transition_after(struct transition before, struct transition last);
+
+/* Make `count` iterations, and report them so. */
 struct transition chain_advance(struct chain *chain, size_t count);
+
+/* Set the section's point to where the chain is, and return the target's log density there; and the
+ * reverse. */
+double chain_show(struct chain *chain);
+void chain_take_point(struct chain *chain);
 
 #endif

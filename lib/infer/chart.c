@@ -1,22 +1,13 @@
 #include "infer/chart.h"
 
 #include "infer/comb.h"
+#include "infer/mode.h"
 #include "infer/ridge.h"
-#include "num/linalg.h"
-#include "num/optimize.h"
 #include "num/vector.h"
 
 #include <math.h>
 
-enum {
-    MOST_CLIMBING_STEPS = 500,
-    MOST_WARPS = 40,
-    HOPELESS_DEPTH = 50,
-    COMBINGS = 2,
-    MOST_ACROSS_RIDGE = 10,
-    MOST_PROBES = 300,
-    KRYLOV_DEPTH = 3 /* the leading coordinates, what they couple to, and what that couples to */
-};
+enum { MOST_CLIMBING_STEPS = 500, MOST_WARPS = 40, COMBINGS = 2, MOST_ACROSS_RIDGE = 10 };
 
 /* A ridge is traced if it promises this much, and followed if it reaches this much further. */
 static const double LEAST_PROMISE = 3, LEAST_FURTHER = 1.5;
@@ -52,94 +43,23 @@ static double along(void *context, double t)
     return chart->guide.evaluate(chart->guide.context, chart->x, chart->gradient);
 }
 
-static void point_along_axis(struct chart *chart, size_t coordinate)
+static void fit_metric(struct arena *arena, struct chart *chart, double top, enum metric_kind kind)
 {
-    vector_fill(chart->target->dimension, 0, chart->direction);
-    chart->direction[coordinate] = 1;
+    struct target guide = target_like(chart->target);
+    guide.log_density = chart->guide.evaluate;
+    struct climber climber = climber_new(arena, &guide, chart->guide.context);
+    for (size_t i = 0; i < guide.n_unscaled; i++)
+        chart->metric.scales[i] = 0.2 * guide.spread[i];
+    struct mode mode = {chart_bell(chart), top, false};
+    mode_scale(&climber, &mode);
+    if (kind != METRIC_DIAGONAL)
+        mode_whiten(&climber, &mode);
+    chart->metric = mode.bell.metric;
 }
 
-/* The sd of one coordinate given the others: the distance at which the density falls by a half.
- * Unlike a second derivative, that also serves at a kink. */
-static double conditional_sd(struct chart *chart, size_t coordinate, double top)
-{
-    point_along_axis(chart, coordinate);
-    double distance = 0.1 * chart->target->spread[coordinate];
-    for (int trial = 0; trial < 30; trial++) {
-        double fall = 2 * top - along(chart, distance) - along(chart, -distance);
-        if (fall > 0.05 && fall < 2)
-            return distance / sqrt(fall);
-        distance *= fall <= 0 ? 10 : fmin(fmax(0.7 / sqrt(fall), 0.05), 10);
-    }
-    return 1;
-}
-
-/* Minus the Hessian times v, both in the scaled coordinates. */
-static bool curvature_along(struct chart *chart, const double *v, double *product)
-{
-    const double step = 0.05;
-    size_t d = chart->target->dimension;
-    vector_multiply(d, v, chart->metric.scales, chart->direction);
-    vector_fill(d, 0, product);
-    for (int side = -1; side <= 1; side += 2) {
-        if (!isfinite(along(chart, side * step)))
-            return false;
-        vector_axpy(d, -side / (2 * step), chart->gradient, product);
-    }
-    vector_multiply(d, product, chart->metric.scales, product);
-    return true;
-}
-
-/* Replace a symmetric curvature by its inverse, leaving alone directions in which there is none. */
-static bool invert_curvature(struct arena *scratch, size_t k, double *matrix)
-{
-    double *values = NEW(scratch, double, k), *root = arena_vector(scratch, k * k);
-    for (size_t i = 0; i < k; i++)
-        for (size_t j = 0; j < i; j++)
-            matrix[i * k + j] = matrix[j * k + i] = (matrix[i * k + j] + matrix[j * k + i]) / 2;
-    if (!matrix_eigen(k, matrix, values))
-        return false;
-    for (size_t j = 0; j < k; j++)
-        for (size_t i = 0; i < k; i++)
-            root[i * k + j] = matrix[j * k + i] / (values[j] > 1e-10 ? sqrt(values[j]) : 1);
-    matrix_multiply_transposed(k, k, k, root, root, matrix);
-    return true;
-}
-
-/* Whiten within a Krylov space of the Hessian that grows from the leading coordinates. That is the
- * whole space if it is small, and otherwise costs nothing in the dimension. */
-static void whiten(struct chart *chart)
-{
-    size_t d = chart->target->dimension;
-    size_t n_seeds = MIN(chart->target->n_unscaled + chart->target->n_coupled, MOST_PROBES);
-    size_t most = MIN(d, MIN(KRYLOV_DEPTH * n_seeds, MOST_PROBES)), k = n_seeds;
-    struct arena *scratch = arena_new();
-    double *basis = arena_vector(scratch, most * d), *products = arena_vector(scratch, most * d);
-    for (size_t i = 0; i < n_seeds; i++)
-        basis[i * d + i] = 1;
-
-    bool finite = true;
-    for (size_t i = 0; finite && i < k; i++) {
-        finite = curvature_along(chart, basis + i * d, products + i * d);
-        if (finite && k < most) {
-            vector_copy(d, products + i * d, basis + k * d);
-            k += matrix_extend_basis(k, d, basis, 0.05);
-        }
-    }
-    double *within = arena_vector(scratch, k * k);
-    matrix_multiply_transposed(k, d, k, basis, products, within);
-    if (finite && invert_curvature(scratch, k, within))
-        metric_set_covariance(&chart->metric, k, basis, within, 1.02);
-    arena_free(scratch);
-}
-
-/* One sd of a coordinate, with the others at their conditional means. */
 static struct line aim(struct chart *chart, size_t coordinate)
 {
-    point_along_axis(chart, coordinate);
-    metric_apply_transposed(&chart->metric, chart->direction);
-    metric_apply(&chart->metric, chart->direction);
-    vector_scale(chart->target->dimension, 1 / sqrt(chart->direction[coordinate]),
-                 chart->direction);
+    metric_aim(&chart->metric, coordinate, chart->direction);
     return (struct line){&chart->guide, &chart->metric, chart->origin, chart->direction,
                          coordinate};
 }
@@ -186,19 +106,6 @@ static void scale_by_slopes(struct chart *chart)
             fmin(chart->target->spread[i], 1 / sqrt(fabs(chart->gradient[i])));
 }
 
-/* A mode that is far below the target's centre has no mass, and would only trap the chain. */
-static struct optimum climb(struct chart *chart)
-{
-    const struct target *target = chart->target;
-    size_t steps = target->has_false_mode ? 0 : MOST_CLIMBING_STEPS;
-    struct optimum mode = maximize(&chart->guide, chart->origin, 1e-4, steps);
-    if (!steps || !(target->log_density(chart->workspace, target->centre, chart->gradient) >
-                    mode.value + HOPELESS_DEPTH + (double)target->dimension / 2))
-        return mode;
-    vector_copy(target->dimension, target->centre, chart->origin);
-    return maximize(&chart->guide, chart->origin, 1e-4, steps);
-}
-
 /* Warp the target's strands if they need it. That moves the mode, and so their shapes. */
 static void comb_strands(struct arena *arena, struct chart *chart, double *top)
 {
@@ -226,16 +133,16 @@ struct chart *chart_new(struct arena *arena, const struct target *target, void *
 {
     size_t d = target->dimension;
     struct chart *chart = NEW(arena, struct chart, 1);
-    *chart = (struct chart){
-        .target = target,
-        .workspace = workspace,
-        .guide = {d, target->log_density, workspace},
-        .origin = COPY(arena, double, target->has_false_mode ? target->centre : start, d),
-        .metric = metric_new(arena, d),
-        .x = arena_vector(arena, d),
-        .gradient = arena_vector(arena, d),
-        .direction = arena_vector(arena, d)};
-    struct optimum mode = climb(chart);
+    *chart = (struct chart){.target = target,
+                            .workspace = workspace,
+                            .guide = {d, target->log_density, workspace},
+                            .origin = COPY(arena, double, start, d),
+                            .metric = metric_new(arena, d),
+                            .x = arena_vector(arena, d),
+                            .gradient = arena_vector(arena, d),
+                            .direction = arena_vector(arena, d)};
+    struct optimum mode = maximize(&chart->guide, chart->origin, 1e-4,
+                                   target->has_false_mode ? 0 : MOST_CLIMBING_STEPS);
     chart->has_mode = mode.converged || target->has_false_mode;
     if (!chart->has_mode) {
         vector_copy(d, start, chart->origin);
@@ -244,10 +151,7 @@ struct chart *chart_new(struct arena *arena, const struct target *target, void *
     }
     if (!target->has_false_mode)
         comb_strands(arena, chart, &mode.value);
-    for (size_t i = 0; i < target->n_unscaled; i++)
-        chart->metric.scales[i] = conditional_sd(chart, i, mode.value);
-    if (kind != METRIC_DIAGONAL)
-        whiten(chart);
+    fit_metric(arena, chart, mode.value, kind);
     if (kind != METRIC_DIAGONAL && !target->has_false_mode)
         fit_ridge(arena, chart);
     for (size_t i = 0; !chart->drifts && i < MIN(target->n_unscaled, MOST_WARPS); i++)
@@ -262,7 +166,7 @@ bool chart_has_mode(const struct chart *chart)
 
 struct bell chart_bell(const struct chart *chart)
 {
-    return (struct bell){chart->origin, chart->metric, INFINITY, NULL};
+    return (struct bell){chart->origin, chart->metric, INFINITY, NULL, 0};
 }
 
 static struct warped drift_at(const struct chart *chart, size_t i, const double *unwarped)

@@ -8,8 +8,9 @@
 
 struct chart;
 
-/* Climb from `start`, where the density must be finite. Where no mode is found, the chart only
- * shifts and scales. METRIC_DIAGONAL leaves correlations as they are. */
+/* Climb from `start`, where the density must be finite. That is not done if the target has a false
+ * mode. Where no mode is found, the chart only shifts and scales. METRIC_DIAGONAL leaves
+ * correlations as they are. */
 struct chart *chart_new(struct arena *arena, const struct target *target, void *workspace,
                         const double *start, enum metric_kind kind);
 

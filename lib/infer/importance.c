@@ -1,10 +1,15 @@
 #include "infer/importance.h"
 
+#include "infer/mode.h"
 #include "infer/sweep.h"
 #include "num/linalg.h"
 #include "num/special.h"
 #include "num/vector.h"
 #include "post/psis.h"
+
+/* A place counts as missed where the target is this many times as dense, and so much of a line's
+ * mass may be. That moves a 99% quantile by a tenth of its own tail at most. */
+static const double MISSED_RATIO = 20, MOST_MISSED = 0.001;
 
 void proposals_draw(struct proposals *proposals, size_t count, struct random *random)
 {
@@ -57,6 +62,46 @@ struct weighing proposals_judge(const struct proposals *proposals)
     weighing.ess = fmax(weights_ess(n, weighing.weights), 0);
     arena_free(scratch);
     return weighing;
+}
+
+/* The mass on one side of the centre, in units of the target's height there and of one sd, that is
+ * missed. The points grow further apart, and end once nothing is left. */
+static double missed_along(const struct proposals *proposals, struct climber *climber,
+                           const double *direction, double top, double log_ratio)
+{
+    const double first = 3, growth = 1.25, last = 1e4;
+    size_t d = proposals->target->dimension;
+    double missed = 0, mass = 1;
+    for (double t = first; t < last && mass > MOST_MISSED / 20; t *= growth) {
+        vector_add_scaled(d, proposals->mixture.bells->centre, t, direction, climber->x);
+        double height = climber_height(climber, climber->x);
+        double ratio =
+            height - blend_log_density(&proposals->mixture, climber->x, climber->gradient);
+        mass = exp(height - top) * t * log(growth);
+        missed += ratio > log_ratio + log(MISSED_RATIO) ? mass : 0;
+    }
+    return missed;
+}
+
+bool proposals_miss_tails(const struct proposals *proposals)
+{
+    const struct target *target = proposals->target;
+    const struct bell *bell = proposals->mixture.bells;
+    size_t d = target->dimension;
+    struct arena *scratch = arena_new();
+    struct climber climber =
+        climber_new(scratch, target, target->workspace_new(target->model, scratch));
+    double *direction = arena_vector(scratch, d), top = climber_height(&climber, bell->centre);
+    double log_ratio = top - blend_log_density(&proposals->mixture, bell->centre, direction);
+    bool missed = false;
+    for (size_t half = 0; !missed && half < 2 * d; half++) {
+        metric_aim(&bell->metric, half / 2, direction);
+        vector_scale(d, half % 2 ? 1 : -1, direction);
+        missed = missed_along(proposals, &climber, direction, top, log_ratio) >
+                 MOST_MISSED * sqrt(2 * M_PI);
+    }
+    arena_free(scratch);
+    return missed;
 }
 
 bool proposals_match(const struct proposals *proposals, const struct weighing *weighing,

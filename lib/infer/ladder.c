@@ -1,7 +1,7 @@
 #include "infer/ladder.h"
 
 #include "infer/importance.h"
-#include "infer/peak.h"
+#include "infer/laplace.h"
 #include "infer/tempered.h"
 #include "num/vector.h"
 
@@ -10,26 +10,11 @@
 
 enum { TRIAL_DRAWS = 1000, MOST_MATCHES = 3 };
 
-static struct blend bells_at_modes(struct arena *arena, const struct target *target,
-                                   struct random *random)
-{
-    struct survey survey = peak_survey(arena, target, random);
-    if (!isfinite(survey.peak.height))
-        return (struct blend){0};
-    struct bell *bells = NEW(arena, struct bell, 1 + survey.n_rivals);
-    *bells = target->has_false_mode ? bell_new(arena, target->dimension, target->centre)
-                                    : survey.peak.bell;
-    for (size_t k = 0; k < survey.n_rivals; k++)
-        bells[k + 1] = peak_find(arena, target, survey.rivals[k].x).bell;
-    for (size_t k = 0; k <= survey.n_rivals; k++)
-        bells[k].df = bell_heavy_df(target->dimension);
-    return (struct blend){1 + survey.n_rivals, bells};
-}
-
 struct blend origin_fit(struct arena *arena, const struct target *target, size_t threads,
                         struct random *random)
 {
-    struct blend tried = bells_at_modes(arena, target, random), best = tried;
+    struct mode_set modes = laplace_modes(arena, target, RANK_BY_MASS, random);
+    struct blend tried = modes_blend(arena, &modes, bell_heavy_df(target->dimension)), best = tried;
     double best_ess = 0;
     for (int round = 0; tried.count && round <= MOST_MATCHES; round++) {
         struct proposals trial = {arena, target, tried, .threads = threads};

@@ -105,11 +105,11 @@ static bool fit_axis(struct mesh *mesh, size_t axis)
 }
 
 /* A coarse grid may step over a narrow mode. */
-static void reach_rivals(struct mesh *mesh, const struct survey *survey)
+static void reach_rivals(struct mesh *mesh, const struct mode_set *modes)
 {
-    for (size_t r = 0; r < survey->n_rivals; r++) {
+    for (size_t r = 1; r < modes->count; r++) {
         double u[MESH_MOST_DIMENSIONS];
-        stretch_in(mesh, survey->rivals[r].x, u);
+        stretch_in(mesh, modes->items[r].bell.centre, u);
         for (size_t k = 0; k < mesh->d; k++) {
             mesh->ends[k][0] = fmin(mesh->ends[k][0], u[k] - 2);
             mesh->ends[k][1] = fmax(mesh->ends[k][1], u[k] + 2);
@@ -131,28 +131,29 @@ static double coarse_error(const struct mesh *mesh)
 }
 
 /* Whether a node lies well up the side of every rival mode. */
-static bool sees_rivals(struct mesh *mesh, const struct target *target, const struct survey *survey)
+static bool sees_rivals(struct mesh *mesh, const struct target *target,
+                        const struct mode_set *modes)
 {
-    for (size_t r = 0; r < survey->n_rivals; r++) {
+    for (size_t r = 1; r < modes->count; r++) {
         double u[MESH_MOST_DIMENSIONS], height;
-        stretch_in(mesh, survey->rivals[r].x, u);
+        stretch_in(mesh, modes->items[r].bell.centre, u);
         struct mesh nearest = *mesh;
         for (size_t k = 0; k < mesh->d; k++)
             nearest.ends[k][0] +=
                 round((u[k] - mesh->ends[k][0]) / spacing(mesh, k)) * spacing(mesh, k);
         target_sweep(target, 1, place_node, &nearest, 1, &height);
-        if (height < survey->rivals[r].height - 2)
+        if (height < modes->items[r].height - 2)
             return false;
     }
     return true;
 }
 
 /* Evaluate with n points an axis until the range is right. */
-static bool cover(struct mesh *mesh, const struct target *target, const struct survey *survey,
+static bool cover(struct mesh *mesh, const struct target *target, const struct mode_set *modes,
                   size_t n, size_t threads, struct status *status)
 {
     for (int search = 0; search < MOST_SEARCHES; search++) {
-        reach_rivals(mesh, survey);
+        reach_rivals(mesh, modes);
         evaluate(mesh, target, n, threads);
         if (!isfinite(mesh->log_mass))
             return FAIL(status, "the density is zero at every point of the grid");
@@ -162,7 +163,7 @@ static bool cover(struct mesh *mesh, const struct target *target, const struct s
             right &= fit_axis(&fitted, k);
             bounded &= fmax(-fitted.ends[k][0], fitted.ends[k][1]) < MOST_REACH;
         }
-        reach_rivals(&fitted, survey);
+        reach_rivals(&fitted, modes);
         if (!bounded)
             break;
         bool same = true;
@@ -176,40 +177,41 @@ static bool cover(struct mesh *mesh, const struct target *target, const struct s
     return FAIL(status, "no grid holds the posterior, which may be improper\nuse proper priors");
 }
 
-static bool resolve(struct mesh *mesh, const struct target *target, const struct survey *survey,
+static bool resolve(struct mesh *mesh, const struct target *target, const struct mode_set *modes,
                     size_t threads, struct status *status)
 {
     for (size_t n = POINTS[mesh->d - 1].least;; n = 2 * n - 1) {
-        if (!cover(mesh, target, survey, n, threads, status))
+        if (!cover(mesh, target, modes, n, threads, status))
             return false;
         bool finest = n >= POINTS[mesh->d - 1].most;
         if (coarse_error(mesh) < (finest ? BARELY_RESOLVED : RESOLVED) &&
-            sees_rivals(mesh, target, survey))
+            sees_rivals(mesh, target, modes))
             return true;
         if (finest)
             return FAIL(status, "%zu points an axis do not resolve the posterior", n);
     }
 }
 
-struct mesh *mesh_new(struct arena *arena, const struct target *target, const struct survey *survey,
-                      size_t n_points, size_t threads, struct status *status)
+struct mesh *mesh_new(struct arena *arena, const struct target *target,
+                      const struct mode_set *modes, size_t n_points, size_t threads,
+                      struct status *status)
 {
     struct mesh *mesh = NEW(arena, struct mesh, 1);
-    *mesh = (struct mesh){.arena = arena, .frame = &survey->peak.bell, .d = target->dimension};
+    *mesh = (struct mesh){.arena = arena, .frame = &modes->items->bell, .d = target->dimension};
     for (size_t k = 0; k < mesh->d; k++) {
         mesh->ends[k][0] = -FIRST_REACH;
         mesh->ends[k][1] = FIRST_REACH;
     }
-    if (!cover(mesh, target, survey, POINTS[mesh->d - 1].search, threads, status))
+    if (!cover(mesh, target, modes, POINTS[mesh->d - 1].search, threads, status))
         return NULL;
     for (size_t k = 0; k < mesh->d; k++)
         fit_axis(mesh, k);
     if (n_points) {
-        reach_rivals(mesh, survey);
+        reach_rivals(mesh, modes);
         evaluate(mesh, target, n_points, threads);
-        if (!(coarse_error(mesh) < 10 * BARELY_RESOLVED) || !sees_rivals(mesh, target, survey))
+        if (!(coarse_error(mesh) < 10 * BARELY_RESOLVED) || !sees_rivals(mesh, target, modes))
             note(status, "%zu points an axis may not resolve the posterior", n_points);
-    } else if (!resolve(mesh, target, survey, threads, status)) {
+    } else if (!resolve(mesh, target, modes, threads, status)) {
         return NULL;
     }
     mesh->cumulative = COPY(arena, double, mesh->shares, mesh->count);

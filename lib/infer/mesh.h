@@ -4,15 +4,16 @@
 #define INFER_MESH_H
 
 #include "base/status.h"
-#include "infer/peak.h"
+#include "infer/mode-search.h"
 
 enum { MESH_MOST_DIMENSIONS = 3, MESH_LEAST_POINTS = 9, MESH_MOST_NODES = 1 << 24 };
 
 struct mesh;
 
 /* With n_points along each axis, or if that is 0 as many as it takes. */
-struct mesh *mesh_new(struct arena *arena, const struct target *target, const struct survey *survey,
-                      size_t n_points, size_t threads, struct status *status);
+struct mesh *mesh_new(struct arena *arena, const struct target *target,
+                      const struct mode_set *modes, size_t n_points, size_t threads,
+                      struct status *status);
 
 /* The log of the target's integral. */
 double mesh_log_mass(const struct mesh *mesh);

@@ -41,6 +41,15 @@ void metric_apply_transposed(const struct metric *metric, double *v)
     stretch(metric, false, v);
 }
 
+void metric_aim(const struct metric *metric, size_t coordinate, double *v)
+{
+    vector_fill(metric->dimension, 0, v);
+    v[coordinate] = 1;
+    metric_apply_transposed(metric, v);
+    metric_apply(metric, v);
+    vector_scale(metric->dimension, 1 / sqrt(v[coordinate]), v);
+}
+
 static void unscale(const struct metric *metric, double *v)
 {
     for (size_t i = 0; i < metric->dimension; i++)

@@ -30,6 +30,9 @@ void metric_apply_transposed(const struct metric *metric, double *v);
 void metric_invert(const struct metric *metric, double *v);
 void metric_invert_transposed(const struct metric *metric, double *v);
 
+/* Set v to one sd of a coordinate, with the others at their conditional means. */
+void metric_aim(const struct metric *metric, size_t coordinate, double *v);
+
 /* Set the directions from a covariance matrix, which is overwritten, given in the coordinates of k
  * orthonormal rows. Directions whose sd is within a factor `ignored` of 1 are left out. */
 void metric_set_covariance(struct metric *metric, size_t k, const double *basis, double *covariance,

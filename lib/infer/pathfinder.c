@@ -1,6 +1,5 @@
 #include "infer/pathfinder.h"
 
-#include "infer/peak.h"
 #include "num/linalg.h"
 #include "num/optimize.h"
 #include "num/vector.h"
@@ -114,7 +113,7 @@ static double candidate_elbo(struct path *path)
     return sum / ELBO_DRAWS;
 }
 
-static void visit(void *context, const double *x, const double *gradient)
+static bool visit(void *context, const double *x, const double *gradient)
 {
     struct path *path = context;
     size_t d = path->target->dimension;
@@ -126,7 +125,7 @@ static void visit(void *context, const double *x, const double *gradient)
     vector_copy(d, x, path->x);
     vector_copy(d, gradient, path->gradient);
     if (!path->n_pairs)
-        return;
+        return false;
     shape_candidate(path);
     double elbo = candidate_elbo(path);
     if (isfinite(elbo) && elbo > path->elbo) {
@@ -135,6 +134,7 @@ static void visit(void *context, const double *x, const double *gradient)
         path->candidate = old;
         path->elbo = elbo;
     }
+    return false;
 }
 
 /* Returns the ELBO of the best bell, or minus infinity. */

@@ -1,9 +1,10 @@
-/* Independent chains on threads. */
+/* Independent chains on threads, each of which visits all the modes that a search finds. */
 #ifndef INFER_SAMPLER_H
 #define INFER_SAMPLER_H
 
 #include "base/status.h"
 #include "infer/kernel/options.h"
+#include "infer/mode-search.h"
 #include "infer/warmup.h"
 
 enum sampler_column {
@@ -24,17 +25,23 @@ struct sampler_options {
     size_t n_draws, thin;         /* n_draws are kept from each chain */
     size_t max_depth;
     struct warmup_options warmup;
-    double spread;        /* of the random starts, as a multiple of the usual */
+    double spread;        /* of the starts about a mode, as a multiple of the usual */
     const double *starts; /* or a point for each chain, one after another */
     uint64_t key;         /* chain k uses stream k of this key, and nothing else */
     size_t threads;
 
     const struct kernel_type *kernel; /* or NULL for NUTS */
     struct kernel_options tuning;
+
+    struct mode_set modes; /* of the target, if they are known already */
 };
 
 /* What the samplers do unless told otherwise. */
 struct sampler_options sampler_defaults(void);
+
+/* The modes that a run would visit: only the centre, under a given metric. */
+struct mode_set sampler_modes(struct arena *arena, const struct target *target,
+                              const struct sampler_options *options);
 
 struct trace {
     double *points;                   /* a row for each draw */

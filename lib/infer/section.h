@@ -1,4 +1,5 @@
-/* A target as its paths see it: without the coordinates that only its jumps move. */
+/* A target as its paths see it: without the last coordinates, which only its jumps move, or in
+ * which it has steps. */
 #ifndef INFER_SECTION_H
 #define INFER_SECTION_H
 
@@ -10,8 +11,18 @@ struct section {
     const struct target *whole;
     void *workspace;          /* the whole's */
     double *point, *gradient; /* of the whole; the hidden coordinates live here */
+    struct kernel *slicer;    /* for stepped coordinates; or NULL */
 };
 
 struct section *section_new(struct arena *arena, const struct target *whole);
+
+/* Move the point as no path can: by the model's jump, or by a slice step in each stepped
+ * coordinate. Only for a section that has jumps. */
+void section_jump(struct section *section, struct random *random);
+
+static inline bool section_has_jumps(const struct section *section)
+{
+    return section->whole->jump || section->slicer;
+}
 
 #endif

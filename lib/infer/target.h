@@ -23,6 +23,14 @@ struct strand {
     size_t first, stride, count;
 };
 
+/* A model's own ideas of where a mode could be. It is given the best one so far, and n points as
+ * rows that have been scattered about the centre, and may change any of their coordinates. */
+struct guesser {
+    const void *model;
+    void (*improve)(const void *model, const double *mode, size_t n, struct random *random,
+                    double *points); /* or NULL */
+};
+
 struct target {
     size_t dimension;
 
@@ -37,7 +45,12 @@ struct target {
 
     /* Searches start at random within centre +- spread. */
     const double *centre, *spread;
-    bool has_false_mode; /* a spike with no mass, so the centre must serve in its place */
+    struct guesser guesser;
+    bool has_false_mode; /* a spike with no mass, which a climb must not follow; see infer/blur.h */
+
+    /* The density has steps in the last n_stepped coordinates, so its gradient there misleads.
+     * Their spread is that of their prior. Never beside a jump. */
+    size_t n_stepped;
 
     /* A workspace belongs to one thread. The log density is minus infinity or NaN where there is
      * no density, and the gradient then means nothing. */
@@ -64,5 +77,11 @@ struct target {
     void (*jump)(void *workspace, double *x, struct random *random);
     size_t n_jumped;
 };
+
+/* The start of another density on the same coordinates, and of much the same shape. */
+struct target target_like(const struct target *target);
+
+/* A random point within a multiple of the target's spread. */
+void target_scatter(const struct target *target, double spread, struct random *random, double *x);
 
 #endif

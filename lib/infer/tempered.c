@@ -57,20 +57,11 @@ struct target target_tempered(struct arena *arena, const struct target *target,
 {
     struct tempered *tempered = NEW(arena, struct tempered, 1);
     *tempered = (struct tempered){target, .tempering = tempering, .power = power};
-    return (struct target){.dimension = target->dimension,
-                           .n_unscaled = target->n_unscaled,
-                           .n_coupled = target->n_coupled,
-                           .n_strands = target->n_strands,
-                           .strands = target->strands,
-                           .centre = target->centre,
-                           .spread = target->spread,
-                           .has_false_mode = target->has_false_mode,
-                           .has_effects = target->has_effects,
-                           .model = tempered,
-                           .workspace_new = workspace_new,
-                           .log_density = log_density,
-                           .log_jacobian = target->log_jacobian ? log_jacobian : NULL,
-                           .batch_density = target->batch_density ? batch_density : NULL,
-                           .n_rows = target->n_rows,
-                           .log_concave = target->log_concave};
+    struct target heated = target_like(target);
+    heated.model = tempered;
+    heated.workspace_new = workspace_new;
+    heated.log_density = log_density;
+    heated.log_jacobian = target->log_jacobian ? log_jacobian : NULL;
+    heated.batch_density = target->batch_density ? batch_density : NULL;
+    return heated;
 }

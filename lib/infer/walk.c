@@ -8,7 +8,7 @@
 enum { SETTLING = 20, FIRST_WINDOW = 50, LONGEST_WINDOW = 400, LAST_STRETCH = 100 };
 enum { MOST_SPACING = 40, MOST_REFITTED = 40, MOST_WINDOW_VALUES = 1 << 22 };
 
-static void take_point(struct walk *walk)
+void walk_take_point(struct walk *walk)
 {
     if (walk->chart)
         chart_from_target(walk->chart, walk->section->point, walk->position.x);
@@ -42,7 +42,7 @@ bool walk_start(struct arena *arena, struct walk *walk, const struct kernel_type
     walk->fits_metric = !options->metric &&
                         !(type->keeps_coordinates && d > MOST_REFITTED && chart_has_mode(chart));
     walk->position = position_new(arena, d);
-    take_point(walk);
+    walk_take_point(walk);
     if (isinf(walk->position.log_density))
         return false;
     vector_copy(d, walk->position.x, walk->kernel->centre);
@@ -64,10 +64,10 @@ struct move walk_advance(struct walk *walk, size_t count)
     struct section *section = walk->section;
     struct move total = {0};
     for (size_t i = 0; i < count; i++) {
-        if (section->whole->jump) {
+        if (section_has_jumps(section)) {
             walk_show(walk);
-            section->whole->jump(section->workspace, section->point, walk->random);
-            take_point(walk);
+            section_jump(section, walk->random);
+            walk_take_point(walk);
         }
         struct move move = kernel_step(walk->kernel, &walk->position, walk->random);
         total.accept_stat += move.accept_stat / (double)count;
@@ -129,7 +129,7 @@ static bool tune_shape(struct walk *walk, enum metric_kind kind, size_t n_steps,
     struct kernel *kernel = walk->kernel;
     const struct position *position = &walk->position;
     size_t d = kernel->target->dimension, n = 0;
-    spacing = MAX(spacing, 1 + n_steps / MAX(FIRST_WINDOW, MOST_WINDOW_VALUES / d));
+    spacing = MAX(spacing, 1 + n_steps / MAX(FIRST_WINDOW, MOST_WINDOW_VALUES / MAX(d, 1)));
     size_t n_looks = n_steps / spacing;
     struct arena *scratch = arena_new();
     double *draws = arena_vector(scratch, n_looks * d);

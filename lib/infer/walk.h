@@ -25,7 +25,9 @@ void walk_warm_up(struct walk *walk, const struct warmup_options *options);
 /* Make `count` steps, and report their mean acceptance and all their evaluations and trouble. */
 struct move walk_advance(struct walk *walk, size_t count);
 
-/* Set the section's point to where the walk is, and return the target's log density there. */
+/* Set the section's point to where the walk is, and return the target's log density there; and the
+ * reverse. */
 double walk_show(struct walk *walk);
+void walk_take_point(struct walk *walk);
 
 #endif

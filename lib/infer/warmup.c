@@ -78,7 +78,7 @@ static double tune_metric(struct warmup *warmup, size_t iterations)
     struct chain *chain = warmup->chain;
     struct metric *metric = &chain->dynamics.metric;
     size_t d = metric->dimension, n = 0;
-    size_t every = 1 + iterations / MAX(FIRST_WINDOW, MOST_WINDOW_VALUES / d);
+    size_t every = 1 + iterations / MAX(FIRST_WINDOW, MOST_WINDOW_VALUES / MAX(d, 1));
     struct arena *scratch = arena_new();
     double *draws = arena_vector(scratch, (iterations / every + 1) * d);
     double *gradients = arena_vector(scratch, (iterations / every + 1) * d);

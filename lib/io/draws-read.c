@@ -82,6 +82,7 @@ static void describe(struct reader *reader)
 {
     struct header *header = &reader->draws->header;
     const struct header *first = &reader->cursor.header;
+    reader->draws->n_runs = reader->cursor.n_runs;
     for (size_t i = 0; i < first->count; i++)
         header_add(header, first->entries[i].key, "%s", first->entries[i].value);
     if (header_get(header, "chains") ||

@@ -64,6 +64,7 @@ struct draws {
     size_t n_draws;
     double *values;      /* column by column, n_draws each; NaN is missing */
     double *log_weights; /* or NULL; every caller must honour them or refuse */
+    size_t n_runs;       /* that were joined */
     size_t n_chains;
     struct draws_chain *chains; /* by increasing id, which is also the order of the rows */
     bool ragged;                /* the chains differ in length */

@@ -92,7 +92,7 @@ struct optimum maximize(const struct objective *objective, double *x, double tol
 }
 
 struct optimum maximize_watched(const struct objective *objective,
-                                void (*watch)(void *context, const double *x,
+                                bool (*watch)(void *context, const double *x,
                                               const double *gradient),
                                 double *x, double tolerance, size_t most_steps)
 {
@@ -110,8 +110,8 @@ struct optimum maximize_watched(const struct objective *objective,
     bool finite = evaluate(objective, &here);
     int calm_steps = 0; /* one may be calm only because the history has missed a flat direction */
     for (size_t step = 0; finite && step < most_steps && calm_steps < 3; step++) {
-        if (watch)
-            watch(objective->context, here.x, here.gradient);
+        if (watch && watch(objective->context, here.x, here.gradient))
+            break;
         choose_direction(&history, n, here.gradient, direction);
         double promise = vector_dot(n, here.gradient, direction) / 2;
         calm_steps = promise < tolerance ? calm_steps + 1 : 0;

@@ -21,9 +21,10 @@ struct optimum {
 struct optimum maximize(const struct objective *objective, double *x, double tolerance,
                         size_t most_steps);
 
-/* The same, showing `watch` the start and each point that a step reaches. */
+/* The same, showing `watch` the start and each point that a step reaches. It returns true to
+ * stop there. */
 struct optimum maximize_watched(const struct objective *objective,
-                                void (*watch)(void *context, const double *x,
+                                bool (*watch)(void *context, const double *x,
                                               const double *gradient),
                                 double *x, double tolerance, size_t most_steps);
 

@@ -108,6 +108,9 @@ static const char *culprits(struct arena *arena, const struct finding *finding)
 
 static void judge_sampler(struct arena *arena, const struct verdict *verdict, struct strings *lines)
 {
+    if (verdict->lacks_modes)
+        SAY("the posterior has too many modes to visit them all\n"
+            "  narrow the priors to those that you mean, or use bdasample -m smc");
     if (verdict->divergences > 0)
         SAY("%.0f of %zu draws diverged, so the results may be biased\n"
             "  raise --adapt-delta towards 1, or give scale parameters firmer priors",
@@ -138,7 +141,7 @@ static void judge_variables(struct arena *arena, const struct verdict *verdict,
             culprits(arena, &verdict->stuck));
     if (verdict->rhat.count)
         SAY("R-hat is above %g for %s (up to %.3f), so the chains have not mixed\n"
-            "  take more draws (-n) and a longer --warmup; if it stays, look for several modes",
+            "  make a longer run, with --thin or -n, and a longer --warmup",
             MOST_RHAT, culprits(arena, &verdict->rhat), verdict->rhat.value);
     if (verdict->ess.count)
         SAY("ESS is below %.0f for %s (down to %.0f), so the summaries are imprecise\n"

@@ -34,7 +34,8 @@ struct finding {
 
 struct verdict {
     size_t n_chains;
-    bool is_part; /* of a larger run, whose R-hat is the one that counts */
+    bool is_part;     /* of a larger run, whose R-hat is the one that counts */
+    bool lacks_modes; /* the sampler knows that it has not found them all */
 
     /* The rest starts as zero. */
     size_t n_variables, n_draws;

@@ -24,14 +24,11 @@ static double two_hills(void *workspace, const double *x, double *kept)
 
 static void a_hill_that_was_missed_is_found(struct trial *t)
 {
-    double centre[D] = {0}, identity[D * D];
-    for (size_t i = 0; i < LENGTH(identity); i++)
-        identity[i] = i % (D + 1) == 0;
+    struct mode_set near = modes_at_centre(t->arena, &(struct target){D, .centre = (double[D]){0}});
     struct adaptive_job job = {&(struct target){.dimension = D, .workspace_new = no_workspace},
                                two_hills,
                                1,
-                               1,
-                               &(struct hill){centre, identity, 0},
+                               &near,
                                3500,
                                8,
                                1};

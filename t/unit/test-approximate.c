@@ -4,6 +4,7 @@
 #include "flow/fit/methods.h"
 #include "infer/ep.h"
 #include "infer/importance.h"
+#include "infer/laplace.h"
 #include "infer/mesh.h"
 #include "infer/pathfinder.h"
 #include "infer/variational.h"
@@ -120,8 +121,8 @@ static void grids_integrate_every_shape(struct trial *t)
     for (const struct shape *shape = shapes; shape < shapes + LENGTH(shapes); shape++) {
         t->subject = shape->name;
         struct target target = target_of(shape);
-        struct survey survey = peak_survey(t->arena, &target, &t->random);
-        struct mesh *mesh = mesh_new(t->arena, &target, &survey, 0, 1, &t->status);
+        struct mode_set modes = laplace_modes(t->arena, &target, RANK_BY_MASS, &t->random);
+        struct mesh *mesh = mesh_new(t->arena, &target, &modes, 0, 1, &t->status);
         REQUIRE(t, mesh);
         EXPECT_NEAR(t, mesh_log_mass(mesh), 0, 1e-4);
         double x[MOST], n = 20000, below = 0;
@@ -137,9 +138,9 @@ static void laplace_is_exact_for_normals(struct trial *t)
 {
     for (size_t i = 0; i < 2; i++) {
         struct target target = target_of(&shapes[i]);
-        struct survey survey = peak_survey(t->arena, &target, &t->random);
-        EXPECT(t, survey.peak.smooth && !survey.n_rivals);
-        EXPECT_NEAR(t, peak_log_mass(&survey.peak), 0, 1e-4);
+        struct mode_set modes = laplace_modes(t->arena, &target, RANK_BY_MASS, &t->random);
+        EXPECT(t, modes.items->smooth && modes.count == 1);
+        EXPECT_NEAR(t, mode_log_mass(modes.items), 0, 1e-4);
     }
 }
 

@@ -228,14 +228,14 @@ static void batches_share_out_the_rows(struct trial *t)
 }
 
 /* Two normals with correlation 0.9; then, under various linear maps, the logs of gammas and of
- * inverse gammas, and the logits of betas. */
+ * inverse gammas, and the logits of betas, which are too skewed to pass for normal. */
 static double conjugate(size_t dimension, const double *x, double *gradient)
 {
     gradient[0] = (0.9 * x[1] - x[0]) / 0.19;
     gradient[1] = (0.9 * x[0] - x[1]) / 0.19;
     double sum = vector_dot(2, x, gradient) / 2;
     for (size_t i = 2; i < dimension; i++) {
-        double a = 0.3 * (double)i, b = 4, k = i % 2 ? 0.7 : -2, v = k * x[i] + 1;
+        double a = 0.3 * (double)i, b = 1, k = i % 2 ? 0.7 : -2, v = k * x[i] + 1;
         sum += a * v - (i % 3 ? exp(v) : (a + b) * log_1p_exp(v));
         gradient[i] = k * (a - (i % 3 ? exp(v) : (a + b) * inv_logit(v)));
     }
@@ -252,7 +252,7 @@ static void gibbs_draws_conjugate_blocks_exactly(struct trial *t)
     EXPECT_NEAR(t, column_mean(traces, &options, SAMPLER_ACCEPT_STAT), 1, 1e-6);
     EXPECT_NEAR(t, column_mean(traces, &options, SAMPLER_N_LEAPFROG), (3 + 1) + (4 + 1), 0);
     for (size_t i = 0; i < D; i++) {
-        double values[N], a = 0.3 * (double)i, b = 4;
+        double values[N], a = 0.3 * (double)i, b = 1;
         for (size_t s = 0; s < N; s++) {
             double x = traces->points[s * D + i], v = (i % 2 ? 0.7 : -2) * x + 1;
             values[s] = i < 2   ? x

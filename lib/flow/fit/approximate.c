@@ -12,16 +12,16 @@
 /* Past so many parameters, weights seldom pass, and finding that out takes longer than sampling. */
 enum { MOST_BY_DEFAULT = 400 };
 
-const struct survey *fit_survey(struct fit_job *job, enum purpose purpose, struct status *status)
+const struct mode_set *fit_modes(struct fit_job *job, enum purpose purpose, struct status *status)
 {
-    if (!job->surveys[purpose]) {
+    if (!job->modes[purpose]) {
         const struct model *model = job->models[purpose];
-        struct random random = fit_random(job, model, "survey");
-        struct survey survey = peak_survey(job->arena, &model->target, &random);
-        job->surveys[purpose] = COPY(job->arena, struct survey, &survey, 1);
+        struct random random = fit_random(job, model, "modes");
+        struct mode_set modes = laplace_modes(job->arena, &model->target, RANK_BY_MASS, &random);
+        job->modes[purpose] = COPY(job->arena, struct mode_set, &modes, 1);
     }
-    if (isfinite(job->surveys[purpose]->peak.height))
-        return job->surveys[purpose];
+    if (job->modes[purpose]->count && isfinite(job->modes[purpose]->items->height))
+        return job->modes[purpose];
     status_set(status, STATUS_FAILED,
                "the posterior density is zero or not finite wherever a search started\n"
                "check that the priors allow the data");
@@ -39,7 +39,7 @@ static enum fit_outcome prepare(struct fit_job *job, enum purpose purpose, size_
     if (fit->model->target.dimension > most)
         return UNSUITED(status, "the model has %zu parameters, over the limit of %zu",
                         fit->model->target.dimension, most);
-    return fit_survey(job, purpose, status) ? FIT_DONE : FIT_FAILED;
+    return fit_modes(job, purpose, status) ? FIT_DONE : FIT_FAILED;
 }
 
 static enum fit_outcome correct_bell(struct fit_job *job, enum purpose purpose,
@@ -48,7 +48,7 @@ static enum fit_outcome correct_bell(struct fit_job *job, enum purpose purpose,
 {
     struct random random = fit_random(job, fit->model, method);
     struct blend alone = {1, COPY(job->arena, struct bell, bell, 1)};
-    return fit_correct(job, alone, job->surveys[purpose], &random, fit, status);
+    return fit_correct(job, alone, job->modes[purpose], &random, fit, status);
 }
 
 static enum fit_outcome laplace(struct fit_job *job, double df, bool split, struct fit *fit,
@@ -57,19 +57,23 @@ static enum fit_outcome laplace(struct fit_job *job, double df, bool split, stru
     enum fit_outcome outcome = prepare(job, PURPOSE_POSTERIOR, BELL_MOST_DENSE, fit, status);
     if (outcome != FIT_DONE)
         return outcome;
-    const struct peak *peak = &job->surveys[PURPOSE_POSTERIOR]->peak;
-    if (!peak->smooth)
-        return UNSUITED(status, "the posterior has no smooth peak");
-    struct bell bell = peak->bell;
-    bell.df = df;
+    const struct mode_set *modes = job->modes[PURPOSE_POSTERIOR];
+    struct blend mixture = modes_blend(job->arena, modes, df);
+    for (size_t k = 0; k < modes->count; k++) {
+        if (!modes->items[k].smooth)
+            return UNSUITED(status, "the posterior has no smooth peak");
+        if (split)
+            laplace_split(job->arena, &fit->model->target, (struct bell *)mixture.bells + k);
+    }
     if (isfinite(df))
         header_add(&fit->comments, "df", "%s", number_text(job->arena, df));
-    if (split) {
-        peak_split(job->arena, &fit->model->target, &bell);
+    if (split)
         header_add(&fit->comments, "split", "yes");
-    }
-    fit->log_evidence = peak_log_mass(peak);
-    return correct_bell(job, PURPOSE_POSTERIOR, &bell, "laplace", fit, status);
+    if (modes->count > 1)
+        header_add(&fit->comments, "modes", "%zu", modes->count);
+    fit->log_evidence = mode_log_mass(modes->items) - blend_log_weight(&mixture, 0);
+    struct random random = fit_random(job, fit->model, "laplace");
+    return fit_correct(job, mixture, modes, &random, fit, status);
 }
 
 enum fit_outcome fit_laplace(struct fit_job *job, struct fit *fit, struct status *status)
@@ -121,7 +125,7 @@ enum fit_outcome fit_laplace_and_bic(struct fit_job *job, struct fit *fit, struc
     if (outcome != FIT_DONE || job->options.evidence_only || job->options.summary ||
         model->n_main < model->variables.count)
         return outcome;
-    const double *start = job->surveys[PURPOSE_POSTERIOR]->peak.bell.centre;
+    const double *start = job->modes[PURPOSE_POSTERIOR]->items->bell.centre;
     if (!model->target.batch_density) {
         if (!(model = fit_model(job, PURPOSE_PLAIN_POSTERIOR, status)))
             return FIT_FAILED;
@@ -146,12 +150,12 @@ enum fit_outcome fit_pathfinder(struct fit_job *job, struct fit *fit, struct sta
     /* The best of many noisy bounds is too high. */
     fit->elbo = job->options.evidence_only ? fit->elbo : -INFINITY;
     header_add(&fit->comments, "paths", "%zu", job->options.n_paths);
-    return fit_correct(job, mixture, job->surveys[PURPOSE_POSTERIOR], &random, fit, status);
+    return fit_correct(job, mixture, job->modes[PURPOSE_POSTERIOR], &random, fit, status);
 }
 
 /* The best normal of its kind for a normal target; or without a peak, a narrow one. */
 static struct bell first_bell(struct arena *arena, const struct target *target,
-                              const struct peak *peak, bool full)
+                              const struct mode *peak, bool full)
 {
     size_t d = target->dimension;
     struct bell bell = bell_new(arena, d, peak->smooth ? peak->bell.centre : target->centre);
@@ -189,7 +193,7 @@ static enum fit_outcome variational(struct fit_job *job, bool full, struct fit *
         return UNSUITED(status, "%zu rows do not make two batches of %zu\nleave out --batch",
                         target->n_rows, MAX(batch, BLOCK));
 
-    struct bell bell = first_bell(job->arena, target, &job->surveys[purpose]->peak, full);
+    struct bell bell = first_bell(job->arena, target, job->modes[purpose]->items, full);
     struct random random = fit_random(job, fit->model, "elbo");
     if (!variational_fit(target, &options, &random, &bell, &fit->elbo, status))
         return FIT_UNSUITED;
@@ -222,7 +226,7 @@ enum fit_outcome fit_ep(struct fit_job *job, struct fit *fit, struct status *sta
         return outcome;
     struct bell bell;
     fit->log_evidence =
-        ep_fit(job->arena, &model->target, &job->surveys[PURPOSE_POSTERIOR]->peak.bell, &bell);
+        ep_fit(job->arena, &model->target, &job->modes[PURPOSE_POSTERIOR]->items->bell, &bell);
     if (isnan(fit->log_evidence))
         return UNSUITED(status, "its sites do not settle");
     return correct_bell(job, PURPOSE_POSTERIOR, &bell, "ep", fit, status);

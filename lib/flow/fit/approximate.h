@@ -3,7 +3,7 @@
 #define FLOW_FIT_APPROXIMATE_H
 
 #include "flow/fit/fit.h"
-#include "infer/peak.h"
+#include "infer/laplace.h"
 
 fit_function fit_grid, fit_map, fit_laplace, fit_pathfinder, fit_meanfield, fit_fullrank, fit_ep;
 
@@ -12,6 +12,6 @@ fit_function fit_laplace_and_bic, fit_split_student;
 
 /* The modes of a model that fit_model has built for this purpose, found once. NULL if no point
  * with a density is found. */
-const struct survey *fit_survey(struct fit_job *job, enum purpose purpose, struct status *status);
+const struct mode_set *fit_modes(struct fit_job *job, enum purpose purpose, struct status *status);
 
 #endif

@@ -55,15 +55,14 @@ static double quantile(const void *state, size_t variable, double p)
 }
 
 /* Weights tell nothing of where no draw falls, so compare those that the modes would get. */
-static bool misses_a_mode(const struct proposals *proposals, const struct survey *survey,
+static bool misses_a_mode(const struct proposals *proposals, const struct mode_set *modes,
                           double log_mass)
 {
     double *scratch = NEW(proposals->arena, double, proposals->target->dimension);
     double least = INFINITY, most = -INFINITY;
-    for (size_t k = 0; k <= survey->n_rivals; k++) {
-        struct mode mode = k ? survey->rivals[k - 1]
-                             : (struct mode){survey->peak.bell.centre, survey->peak.height};
-        double ratio = mode.height - blend_log_density(&proposals->mixture, mode.x, scratch);
+    for (const struct mode *mode = modes->items; mode < modes->items + modes->count; mode++) {
+        double ratio =
+            mode->height - blend_log_density(&proposals->mixture, mode->bell.centre, scratch);
         least = fmin(least, ratio);
         most = fmax(most, ratio);
     }
@@ -84,14 +83,16 @@ static double most_k(const struct fit_options *options, const struct proposals *
 
 /* Why no number of draws would make the weights reliable; or NULL. */
 static const char *find_flaw(const struct fit_job *job, const struct proposals *proposals,
-                             const struct survey *survey, const struct weighing *weighing)
+                             const struct mode_set *modes, const struct weighing *weighing)
 {
     double limit = most_k(&job->options, proposals);
-    if (misses_a_mode(proposals, survey, weighing->log_mass))
+    if (modes->incomplete || misses_a_mode(proposals, modes, weighing->log_mass))
         return "it misses one of the posterior's modes";
     if (weighing->pareto_k > limit && !(weighing->largest < ROUNDED_WEIGHT))
         return text_format(job->arena, "its Pareto k is %.2f, above %.2g", weighing->pareto_k,
                            limit);
+    if (proposals_miss_tails(proposals))
+        return "its tails are too light";
     return NULL;
 }
 
@@ -151,7 +152,7 @@ static size_t count_heavier(const void *context, struct arena *scratch, const st
 
 /* Weigh draws until they are worth about as many as are wanted. Returns the flaw, or NULL. */
 static const char *weigh(const struct fit_job *job, struct proposals *proposals,
-                         const struct survey *survey, struct random *random,
+                         const struct mode_set *modes, struct random *random,
                          struct weighing *weighing)
 {
     size_t count = MAX(job->options.n_draws, LEAST_WEIGHED);
@@ -161,7 +162,7 @@ static const char *weigh(const struct fit_job *job, struct proposals *proposals,
         proposals_draw(proposals, count, random);
         proposals_weigh(proposals, count);
         *weighing = proposals_judge(proposals);
-        const char *flaw = find_flaw(job, proposals, survey, weighing);
+        const char *flaw = find_flaw(job, proposals, modes, weighing);
         if (flaw || job->options.raw)
             return flaw;
         if (weighing->ess >= wanted || count == most)
@@ -196,16 +197,17 @@ static struct blend next_attempt(const struct fit_job *job, const struct proposa
         return promising ? defend(job->arena, last) : (struct blend){0};
     struct bell *bells = NEW(job->arena, struct bell, 2);
     bells[0] = last.bells[last.count - 1];
+    bells[0].log_weight = 0;
     bool learnt = job->options.strict && proposals_match(proposals, weighing, &bells[1]);
     return (struct blend){learnt ? 2 : 0, bells};
 }
 
 /* The proposals and their weighing are replaced only by ones without a flaw. */
 static const char *weigh_or_widen(const struct fit_job *job, struct proposals *proposals,
-                                  const struct survey *survey, struct random *random,
+                                  const struct mode_set *modes, struct random *random,
                                   struct weighing *weighing)
 {
-    const char *flaw = weigh(job, proposals, survey, random, weighing);
+    const char *flaw = weigh(job, proposals, modes, random, weighing);
     struct proposals latest = *proposals;
     struct weighing judged = *weighing;
     for (int attempt = 0; flaw && attempt < MOST_WIDENINGS; attempt++) {
@@ -216,7 +218,7 @@ static const char *weigh_or_widen(const struct fit_job *job, struct proposals *p
                                     .target = proposals->target,
                                     .mixture = wider,
                                     .threads = proposals->threads};
-        flaw = weigh(job, &latest, survey, random, &judged);
+        flaw = weigh(job, &latest, modes, random, &judged);
     }
     if (!flaw && !job->options.raw) {
         judged.elbo = weighing->elbo;
@@ -228,10 +230,10 @@ static const char *weigh_or_widen(const struct fit_job *job, struct proposals *p
 
 /* The sd of a pilot's weights, if it shows that the other draws need none; else NaN. */
 static double negligible_sd(const struct model *model, struct proposals *proposals,
-                            const struct survey *survey, struct random *random,
+                            const struct mode_set *modes, struct random *random,
                             struct weighing *weighing)
 {
-    if (model->target.n_rows < TALL_ROWS || survey->n_rivals)
+    if (model->target.n_rows < TALL_ROWS || modes->count > 1)
         return NAN;
     proposals_draw(proposals, PILOT, random);
     proposals_weigh(proposals, PILOT);
@@ -245,8 +247,9 @@ static bool is_one_normal(struct blend mixture)
     return mixture.count == 1 && isinf(mixture.bells->df) && !mixture.bells->split;
 }
 
-enum fit_outcome fit_correct(struct fit_job *job, struct blend mixture, const struct survey *survey,
-                             struct random *random, struct fit *fit, struct status *status)
+enum fit_outcome fit_correct(struct fit_job *job, struct blend mixture,
+                             const struct mode_set *modes, struct random *random, struct fit *fit,
+                             struct status *status)
 {
     static const char *const leading[] = {"lp__", "lp_approx__"};
     const struct fit_options *options = &job->options;
@@ -260,8 +263,8 @@ enum fit_outcome fit_correct(struct fit_job *job, struct blend mixture, const st
                                                   .mixture = mixture,
                                                   .threads = options->threads}};
     struct weighing weighing = {0};
-    double sd = negligible_sd(fit->model, proposals, survey, random, &weighing);
-    const char *flaw = isnan(sd) ? weigh_or_widen(job, proposals, survey, random, &weighing) : NULL;
+    double sd = negligible_sd(fit->model, proposals, modes, random, &weighing);
+    const char *flaw = isnan(sd) ? weigh_or_widen(job, proposals, modes, random, &weighing) : NULL;
     if (flaw && options->strict)
         return UNSUITED(status, "%s", flaw);
     if (flaw)

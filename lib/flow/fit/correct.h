@@ -3,15 +3,16 @@
 #define FLOW_FIT_CORRECT_H
 
 #include "flow/fit/fit.h"
-#include "infer/peak.h"
+#include "infer/laplace.h"
 #include "infer/sampler.h"
 
 /* Complete a fit that has its model with draws from the mixture. Unless the options say `raw` they
  * are corrected, and the evidence is replaced by the weights' estimate. If that cannot be trusted
  * they stay raw, with a note; or under `strict` the outcome is FIT_UNSUITED. An infinite
  * ELBO asks for the draws' estimate. */
-enum fit_outcome fit_correct(struct fit_job *job, struct blend mixture, const struct survey *survey,
-                             struct random *random, struct fit *fit, struct status *status);
+enum fit_outcome fit_correct(struct fit_job *job, struct blend mixture,
+                             const struct mode_set *modes, struct random *random, struct fit *fit,
+                             struct status *status);
 
 /* Counts the points of a chain on the target that lie where none of the weighed draws reached. */
 struct scout {

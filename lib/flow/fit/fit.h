@@ -26,7 +26,7 @@ struct fit_job {
     struct model_request request; /* with its table; the purpose is fit_model's to set */
     struct fit_options options;
     const struct model *models[PURPOSE_SCORE + 1]; /* those that fit_model has built */
-    const struct survey *surveys[PURPOSE_PRIOR];   /* of their modes, once they are known */
+    const struct mode_set *modes[PURPOSE_PRIOR];   /* theirs, once they are known */
 };
 
 struct fit_summary {

@@ -64,17 +64,17 @@ enum fit_outcome fit_grid(struct fit_job *job, struct fit *fit, struct status *s
                               pow((double)options->n_points, (double)d) > MESH_MOST_NODES))
         return UNSUITED(status, "it takes at least %d points an axis, and at most %d in all",
                         MESH_LEAST_POINTS, MESH_MOST_NODES);
-    const struct survey *survey = fit_survey(job, PURPOSE_POSTERIOR, status);
-    if (!survey)
+    const struct mode_set *modes = fit_modes(job, PURPOSE_POSTERIOR, status);
+    if (!modes)
         return FIT_FAILED;
     const struct mesh *mesh =
-        mesh_new(job->arena, &model->target, survey, options->n_points, options->threads, status);
+        mesh_new(job->arena, &model->target, modes, options->n_points, options->threads, status);
     if (!mesh)
         return FIT_UNSUITED;
 
     struct gridded gridded = {model, mesh, 0};
     if (options->summary && !options->evidence_only) {
-        find_moments(job->arena, mesh, survey->peak.bell.centre, fit);
+        find_moments(job->arena, mesh, modes->items->bell.centre, fit);
         gridded.n_strata = fit->n_draws =
             MAX(fit->n_draws, MIN(SUMMARY_DRAWS, SUMMARY_VALUES / model->variables.count));
     }

@@ -66,7 +66,7 @@ static bool summarize(const void *state, size_t variable, struct fit_summary *su
 
 /* A variable that the density would carry on without end, or NULL. At a kink the density falls
  * further on, and towards the end of a range the variables stand still. */
-static const char *runaway(struct arena *arena, const struct model *model, const struct peak *peak,
+static const char *runaway(struct arena *arena, const struct model *model, const struct mode *peak,
                            const double *row)
 {
     size_t d = model->target.dimension, n = model->variables.count;
@@ -110,24 +110,24 @@ enum fit_outcome fit_map(struct fit_job *job, struct fit *fit, struct status *st
     target.log_density = natural_density;
     target.batch_density = NULL;
     struct random random = fit_random(job, model, "map");
-    struct survey survey = peak_survey(job->arena, &target, &random);
-    if (!isfinite(survey.peak.height))
+    struct mode_set modes = laplace_modes(job->arena, &target, RANK_BY_HEIGHT, &random);
+    const struct mode *peak = modes.items;
+    if (!modes.count || !isfinite(peak->height))
         return UNSUITED(status, "the density is zero or not finite wherever a search started");
 
     size_t n = model->variables.count;
     struct map map = {NEW(job->arena, double, n), NEW(job->arena, double, n), n};
     model->methods->complete(model->target.workspace_new(model->target.model, job->arena),
-                             survey.peak.bell.centre, NULL, map.row);
-    const char *endless =
-        survey.peak.smooth ? NULL : runaway(job->arena, model, &survey.peak, map.row);
+                             peak->bell.centre, NULL, map.row);
+    const char *endless = peak->smooth ? NULL : runaway(job->arena, model, peak, map.row);
     if (endless)
         return UNSUITED(status, "there is no mode: nothing bounds %s\ngive it a proper prior",
                         endless);
-    if (survey.n_rivals)
-        note(status, "this is the highest of %zu modes that were found", survey.n_rivals + 1);
+    if (modes.count > 1)
+        note(status, "this is the highest of %zu modes that were found", modes.count);
     vector_fill(n, NAN, map.sds);
-    if (job->options.summary && survey.peak.smooth)
-        find_sds(job->arena, model, &survey.peak.bell, map.sds);
+    if (job->options.summary && peak->smooth)
+        find_sds(job->arena, model, &peak->bell, map.sds);
     fit->state = COPY(job->arena, struct map, &map, 1);
     fit->draw = draw;
     fit->summarize = summarize;

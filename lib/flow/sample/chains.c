@@ -14,18 +14,31 @@ static void describe_run(const struct sampler_options *options, struct header *h
     header_add(header, "thin", "%zu", options->thin);
 }
 
+static const struct trace *run_chains(struct arena *arena, const struct target *target,
+                                      struct sampler_options options, struct sample *sample,
+                                      struct status *status)
+{
+    options.modes = sampler_modes(arena, target, &options);
+    const struct trace *trace = sampler_run(arena, target, &options, status);
+    sample->points = trace ? trace->points : NULL;
+    sample->lacks_modes = options.modes.incomplete;
+    describe_run(&options, &sample->comments);
+    if (options.modes.count > 1)
+        header_add(&sample->comments, "modes", "%zu", options.modes.count);
+    return trace;
+}
+
 bool sample_by_nuts(struct arena *arena, const struct sample_request *request,
                     struct sample *sample, struct status *status)
 {
     const struct sampler_options *options = &request->sampler;
-    const struct trace *trace = sampler_run(arena, &request->model->target, options, status);
+    const struct trace *trace =
+        run_chains(arena, &request->model->target, *options, sample, status);
     if (!trace)
         return false;
-    sample->points = trace->points;
     for (size_t j = 0; j < SAMPLER_COLUMNS; j++)
         sample_add_column(arena, sample, sampler_column_names[j], trace->columns[j]);
     struct header *header = &sample->comments;
-    describe_run(options, header);
     header_add(header, "max-depth", "%zu", options->max_depth);
     header_add(header, "adapt-delta", "%s", number_text(arena, options->warmup.adapt_delta));
     header_add(header, "metric", "%s", metric_names[options->warmup.metric]);
@@ -60,10 +73,9 @@ bool sample_chains(struct arena *arena, const struct sample_request *request,
 {
     struct sampler_options options = request->sampler;
     const struct kernel_type *kernel = options.kernel = request->method->kernel;
-    const struct trace *trace = sampler_run(arena, target, &options, status);
+    const struct trace *trace = run_chains(arena, target, options, sample, status);
     if (!trace)
         return false;
-    sample->points = trace->points;
     sample->target = kernel->biased ? "approximation" : "posterior";
     const bool shown[] = {[SAMPLER_LP] = true,
                           [SAMPLER_ACCEPT_STAT] = kernel->has_acceptance,
@@ -72,7 +84,6 @@ bool sample_chains(struct arena *arena, const struct sample_request *request,
         if (shown[j])
             sample_add_column(arena, sample, sampler_column_names[j], trace->columns[j]);
     sample_add_column(arena, sample, cost, trace->columns[SAMPLER_N_LEAPFROG]);
-    describe_run(&options, &sample->comments);
     describe_tuning(request, &sample->comments);
 
     const double *divergent = trace->columns[SAMPLER_DIVERGENT];

@@ -53,6 +53,7 @@ struct sample {
     size_t n_chains, n_draws;    /* the second is for each chain */
     bool independent;            /* no Markov chains, so their convergence is not judged */
 
+    bool lacks_modes; /* there were too many to find them all */
     size_t first_chain;
     uint64_t key;        /* for whatever the points have integrated out */
     const char *trouble; /* why the draws should not be relied on, with the remedies; or NULL */

@@ -85,7 +85,9 @@ static bool job_start(struct arena *arena, const struct sample_request *request,
     if (!job->departure)
         return false;
     job->plan.origin = &job->departure->origin;
-    job->plan.kernel = options->kernel ? options->kernel : &kernel_hmc;
+    job->plan.kernel = options->kernel                    ? options->kernel
+                       : request->model->target.n_stepped ? &kernel_slice
+                                                          : &kernel_hmc;
     job->plan.n_moves = options->n_moves;
     if (!annealed)
         return true;

@@ -89,7 +89,9 @@ static struct verdict judge(const struct sample_request *request, const struct c
 {
     const struct sample *sample = job->sample;
     size_t total = sample->n_chains * sample->n_draws;
-    struct verdict verdict = {.n_chains = sample->n_chains, .is_part = request->only_chain};
+    struct verdict verdict = {.n_chains = sample->n_chains,
+                              .is_part = request->only_chain,
+                              .lacks_modes = sample->lacks_modes};
     for (size_t v = 0; v < job->n_judged; v++) {
         series_load(series, job->judged + v * total);
         verdict_add_variable(&verdict, job->model->variables.items[v], series);

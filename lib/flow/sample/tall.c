@@ -38,18 +38,14 @@ static double meter_density(void *workspace, const double *x, double *gradient)
 /* The model has put the centre at its mode, or near a false one, so no chart need climb. */
 static struct target metered(const struct meter *meter)
 {
-    const struct target *inner = meter->inner;
-    return (struct target){.dimension = inner->dimension,
-                           .n_unscaled = inner->n_unscaled,
-                           .n_coupled = inner->n_coupled,
-                           .centre = inner->centre,
-                           .spread = inner->spread,
-                           .has_false_mode = true,
-                           .model = meter,
-                           .workspace_new = meter_workspace,
-                           .log_density = meter_density,
-                           .batch_density = meter_batch,
-                           .n_rows = inner->n_rows};
+    struct target target = target_like(meter->inner);
+    target.has_false_mode = true;
+    target.n_stepped = 0;
+    target.model = meter;
+    target.workspace_new = meter_workspace;
+    target.log_density = meter_density;
+    target.batch_density = meter_batch;
+    return target;
 }
 
 static const double *scatter_starts(struct arena *arena, const struct bell *bell,

@@ -18,7 +18,7 @@ struct fitting {
     struct arena *arena;
     const struct gp *gp;
     const struct sampler_options *options;
-    struct gp_survey survey;
+    struct mode_set modes;
     struct random random;
     struct model_draws *draws;
     size_t n_draws; /* in all */
@@ -60,8 +60,7 @@ static bool draw_by_importance(struct fitting *fitting, const struct status *sta
     struct adaptive_job job = {&gp->model.target,
                                evaluate,
                                2,
-                               fitting->survey.n_hills,
-                               fitting->survey.hills,
+                               &fitting->modes,
                                fmax(fitting->share * (double)n, LEAST_EFFECTIVE),
                                2 * fitting->draws->n_chains,
                                fitting->options->threads};
@@ -94,15 +93,12 @@ static bool draw_by_importance(struct fitting *fitting, const struct status *sta
     return true;
 }
 
-/* The chains start from the modes in turn, so that R-hat sees them all. */
 static bool draw_by_nuts(struct fitting *fitting, struct gp_workspace *work, struct status *status)
 {
     struct sampler_options options = *fitting->options;
     size_t d = fitting->gp->model.target.dimension, each = options.n_draws, n_divergent = 0;
-    double *starts = arena_vector(fitting->arena, options.n_chains * d), level[2] = {0};
-    for (size_t k = 0; k < options.n_chains; k++)
-        vector_copy(d, fitting->survey.hills[k % fitting->survey.n_hills].centre, starts + k * d);
-    options.starts = starts;
+    double level[2] = {0};
+    options.modes = fitting->modes;
     options.n_draws = (size_t)ceil(fmin(3 * fitting->share, 1) * (double)each);
     const struct trace *traces =
         sampler_run(fitting->arena, &fitting->gp->model.target, &options, status);
@@ -175,14 +171,15 @@ bool gp_sample(const struct model *model, struct arena *arena,
                               draws,       draws->n_chains * draws->n_draws};
     draws->rows = arena_vector(arena, fitting.n_draws * model->variables.count);
     if (model->target.dimension)
-        fitting.survey = gp_survey(fitting.arena, gp, &fitting.random, options->threads);
-    fitting.share = affordable_share(fitting.survey.cost);
+        fitting.modes = gp_find_modes(fitting.arena, gp, &fitting.random);
     const double *mode =
-        fitting.survey.n_hills ? fitting.survey.hills->centre : model->target.centre;
+        fitting.modes.count ? fitting.modes.items->bell.centre : model->target.centre;
     struct gp_workspace *work = gp_workspace_new(gp, fitting.arena);
+    work->latent.solver.work = 1;
     bool done = isfinite(gp_log_density(work, mode, NULL)) ||
                 FAIL(status, "the marginal likelihood is not finite\n"
                              "rescale the data, or bring the priors nearer to them");
+    fitting.share = affordable_share(work->latent.solver.work);
     if (done) {
         record(&fitting, "log_marginal_likelihood", work->log_likelihood);
         note_nugget(work, status);

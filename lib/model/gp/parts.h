@@ -89,22 +89,8 @@ void gp_make_row(const struct gp *gp, const double *x, struct normal level, stru
 void gp_complete(void *workspace, const double *x, struct random *random, double *row);
 bool gp_locate(void *workspace, const double *row, double *x, struct status *status);
 
-/* From climb.c: move x uphill. The factor is that of a rough covariance, or NULL. */
-void gp_climb(struct gp_workspace *work, double *x, const double *factor, double tolerance);
-
-/* Set the covariance of a hill whose log mass is as yet only its height. */
-void gp_shape_hill(struct arena *arena, struct gp_workspace **workspaces, size_t n_workers,
-                   struct hill *hill);
-
-/* From search.c: the modes, the highest first. Their covariances are set unless under GP_MAP. */
-struct gp_survey {
-    size_t n_hills;
-    struct hill *hills;
-    double cost; /* of the density at the highest, as solver->work counts it */
-};
-
-struct gp_survey gp_survey(struct arena *arena, const struct gp *gp, struct random *random,
-                           size_t threads);
+/* From search.c. Under GP_MAP they are ranked by their heights. */
+struct mode_set gp_find_modes(struct arena *arena, const struct gp *gp, struct random *random);
 
 /* From periods.c: set at most `most` periods of an input that the data and the prior favour. */
 size_t gp_find_periods(const struct gp *gp, size_t parameter, size_t most, double *periods);

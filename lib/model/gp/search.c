@@ -1,39 +1,52 @@
-/* The modes of the hyperparameters. Starts are screened by their density alone, and the best are
- * climbed: as many as the cost of a factorisation allows. Where that is high, a pilot on a part of
- * the rows supplies the starts, and the scales for the climb. */
-#include "base/parallel.h"
+/* Where to look for the modes of the hyperparameters: at likely periods, and along each length
+ * scale. Where a factorisation is dear, a pilot on a part of the rows does that looking, and
+ * supplies the starts and the scales for the climbs. */
 #include "model/gp/parts.h"
-#include "num/linalg.h"
+#include "num/sort.h"
 #include "num/vector.h"
 
-#include <stdlib.h>
-
-enum { MOST_PERIODS = 8, MOST_CLIMBS = 12, LEAST_PILOT = 200, PILOT_PART = 4 };
-
-static const double DEAR = 1e8;            /* the cost of a density, as solver->work counts it */
-static const double NEGLIGIBLE_DEPTH = 12; /* of a mode below the highest */
-static const double COARSE = 1e-2;         /* what a climb may leave of the height */
-static const double LONGEST = 30; /* times its guess: a pilot's length scale must stay in reach */
-
-struct start {
-    double *x, height, cost;
-    const double *factor; /* of a covariance that suits a climb from here; or NULL */
+enum {
+    MOST_PERIODS = 8,
+    LEAST_PILOT = 200,
+    PILOT_PART = 4,
+    PROFILE_STEPS = 3,
+    MOST_PROFILES = 4,
+    LEAST_WIDE = 100 /* evaluations that are worth a wide search */
 };
+
+/* Costs, as solver->work counts them: of a density that is dear, and of a wide search. */
+static const double DEAR = 1e8, WIDE_BUDGET = 1e8;
+
+/* The steps of a profile, on the log of a length scale. They begin short, since the modes of a wave
+ * and of its harmonics lie within a factor of two. */
+static const double FIRST_STEP = 0.28, STEP_GROWTH = 1.25, LONGEST_STEP = 0.8;
+
+static const double LONGEST = 30; /* times its guess: a length scale that is still in reach */
+static const double WIDEST = 3;   /* the sd of a log, where a pilot's curvature gives none */
 
 struct search {
     struct arena *arena;
     const struct gp *gp;
+    struct mode_search modes;
     size_t d, n_starts;
-    struct start *starts;
-    struct gp_workspace **workspaces;
-    size_t threads;
-    double tolerance;
+    double *starts; /* rows, which wait to be screened */
 };
 
 static double *add_start(struct search *search, const double *like)
 {
-    return PUSH(search->arena, search->starts, search->n_starts)->x =
-               COPY(search->arena, double, like, search->d);
+    size_t d = search->d;
+    like = COPY(search->arena, double, like, d); /* it may be one of the starts */
+    search->starts =
+        arena_resize(search->arena, search->starts, ++search->n_starts, d * sizeof *like);
+    double *x = search->starts + (search->n_starts - 1) * d;
+    vector_copy(d, like, x);
+    return x;
+}
+
+static void climb_best(struct search *search, size_t count, double floor)
+{
+    mode_search_screen(&search->modes, search->n_starts, search->starts, count, floor);
+    search->n_starts = 0;
 }
 
 static bool has_role(const struct gp *gp, size_t h, enum kernel_role role)
@@ -47,14 +60,6 @@ static void set_value(const struct gp_hyper *hyper, double value, double *x)
     x[hyper->coordinate] = gp_coordinate(hyper, gp_plausible(hyper, value));
 }
 
-static void add_periods(struct search *search, size_t h, const double *like)
-{
-    double periods[MOST_PERIODS];
-    size_t count = gp_find_periods(search->gp, h, MOST_PERIODS, periods);
-    for (size_t k = 0; k < count; k++)
-        set_value(&search->gp->hypers[h], periods[k], add_start(search, like));
-}
-
 static double *add_stretched(struct search *search, const double *like, double stretch)
 {
     const struct gp *gp = search->gp;
@@ -66,86 +71,104 @@ static double *add_stretched(struct search *search, const double *like, double s
 }
 
 /* These also part factors that are alike. */
-static void add_scattered(struct search *search, const double *like, struct random *random)
+static void scatter(const void *model, const double *mode, size_t n, struct random *random,
+                    double *points)
+{
+    const struct gp *gp = model;
+    size_t d = gp->model.target.dimension;
+    for (double *x = points; x < points + n * d; x += d) {
+        vector_copy(d, mode, x);
+        for (size_t h = 0; h < gp->n_hypers; h++)
+            if (gp->hypers[h].prior.kind != PRIOR_CONSTANT && !has_role(gp, h, ROLE_PERIOD))
+                set_value(&gp->hypers[h],
+                          gp->hypers[h].guess * exp(1.5 * random_normal(random) - 0.5), x);
+    }
+}
+
+/* Each free period in turn is tried at its candidates, which become starts, and kept at the best.
+ */
+static void choose_periods(struct search *search, double *best)
 {
     const struct gp *gp = search->gp;
-    double *x = add_start(search, like);
-    for (size_t h = 0; h < gp->n_hypers; h++)
-        if (gp->hypers[h].prior.kind != PRIOR_CONSTANT && !has_role(gp, h, ROLE_PERIOD))
-            set_value(&gp->hypers[h], gp->hypers[h].guess * exp(1.5 * random_normal(random) - 0.5),
-                      x);
-}
-
-static void screen(void *context, size_t job, size_t worker)
-{
-    struct search *search = context;
-    struct gp_workspace *work = search->workspaces[worker];
-    struct start *start = &search->starts[job];
-    if (start->cost)
-        return;
-    work->latent.solver.work = 1;
-    start->height = fmax(gp_log_density(work, start->x, NULL), -INFINITY);
-    start->cost = work->latent.solver.work;
-}
-
-static void climb(void *context, size_t job, size_t worker)
-{
-    struct search *search = context;
-    struct start *start = &search->starts[job];
-    gp_climb(search->workspaces[worker], start->x, start->factor, search->tolerance);
-    start->cost = 0;
-}
-
-static int highest_first(const void *a, const void *b)
-{
-    double x = ((const struct start *)a)->height, y = ((const struct start *)b)->height;
-    return (x < y) - (x > y);
-}
-
-/* Returns the highest start. */
-static const double *rank_starts(struct search *search)
-{
-    parallel_for(search->n_starts, search->threads, screen, search);
-    qsort(search->starts, search->n_starts, sizeof *search->starts, highest_first);
-    return search->starts->x;
-}
-
-static void climb_best(struct search *search, size_t count)
-{
-    parallel_for(count, search->threads, climb, search);
-    rank_starts(search);
-}
-
-/* Each free period in turn is tried at its candidates, and then kept at the best. */
-static void screen_guesses(struct search *search)
-{
-    const struct gp *gp = search->gp;
-    const double *best = search->starts->x;
+    double top = -INFINITY, periods[MOST_PERIODS];
     for (size_t h = 0; h < gp->n_hypers; h++) {
-        if (has_role(gp, h, ROLE_PERIOD)) {
-            add_periods(search, h, best);
-            best = rank_starts(search);
+        size_t count =
+            has_role(gp, h, ROLE_PERIOD) ? gp_find_periods(gp, h, MOST_PERIODS, periods) : 0;
+        for (size_t k = 0; k < count; k++) {
+            double *x = add_start(search, best);
+            set_value(&gp->hypers[h], periods[k], x);
+            double height = climber_height(&search->modes.climber, x);
+            if (height > top)
+                vector_copy(search->d, x, best);
+            top = fmax(top, height);
         }
     }
-    add_stretched(search, best, 0.25);
-    add_stretched(search, best, 0.05);
-    rank_starts(search);
 }
 
-static void climb_from_guesses(struct search *search, struct random *random)
+/* Whether length scales that are this multiple of their guesses still span a few rows. */
+static bool spans_rows(const struct gp *gp, double stretch)
 {
-    double least = 2 * (double)search->gp->kernel->n_factors;
-    double most = search->gp->method == GP_MAP ? 2 * least : MOST_CLIMBS;
-    size_t count = (size_t)fmax(fmin(DEAR / search->starts->cost, most), least);
-    const double *best = search->starts->x;
-    search->n_starts = MIN(search->n_starts, (count + 1) / 2);
-    while (search->n_starts < count)
-        add_scattered(search, best, random);
-    climb_best(search, count);
+    return pow(stretch, (double)gp->n_inputs) * (double)gp->fitted.count > 2;
 }
 
-static struct gp_survey survey_rows(struct arena *arena, const struct gp *gp, bool shaped,
-                                    struct random *random, size_t threads);
+static void profile_length(struct search *search, const struct gp_hyper *hyper)
+{
+    const double longest = 5; /* times its guess, past which the function is all but straight */
+    const struct mode *best = search->modes.modes;
+    double *values = NULL, own = gp_value(hyper, best->bell.centre).value / hyper->guess;
+    struct profile profile = {hyper->coordinate, .n_steps = PROFILE_STEPS, .n_climbs = 2};
+    for (int side = -1; side <= 1; side += 2) {
+        double stretch = own, step = FIRST_STEP;
+        while (stretch *= exp(side * step),
+               side < 0 ? spans_rows(search->gp, stretch) : stretch < longest) {
+            *PUSH(search->arena, values, profile.n_values) =
+                gp_coordinate(hyper, gp_plausible(hyper, stretch * hyper->guess));
+            step = fmin(STEP_GROWTH * step, LONGEST_STEP);
+        }
+    }
+    sort_doubles(profile.n_values, values);
+    profile.values = values;
+    mode_search_profile(&search->modes, best, &profile);
+}
+
+/* Those that serve a whole factor, and again from any better mode. Where many inputs each have one,
+ * the rows are too sparse for detail. */
+static void profile_lengths(struct search *search)
+{
+    const struct gp *gp = search->gp;
+    const double *last = NULL;
+    for (int round = 0;
+         round < MOST_PROFILES && search->modes.count && search->modes.modes->bell.centre != last;
+         round++) {
+        last = search->modes.modes->bell.centre;
+        for (size_t h = 0; h < gp->kernel->n_parameters; h++) {
+            const struct kernel_parameter *parameter = &gp->kernel->parameters[h];
+            if (has_role(gp, h, ROLE_LENGTHSCALE) &&
+                (parameter->n_inputs == parameter->factor->n_inputs || gp->n_inputs <= 2))
+                profile_length(search, &gp->hypers[h]);
+        }
+    }
+}
+
+static void climb_from_guesses(struct search *search, const double *guess, double cost,
+                               struct random *random)
+{
+    const struct gp *gp = search->gp;
+    add_start(search, guess);
+    add_stretched(search, guess, 0.25);
+    add_stretched(search, guess, 0.05);
+    climb_best(search, gp->kernel->n_factors, -INFINITY);
+    for (size_t k = 1; k < 2 * gp->kernel->n_factors; k++)
+        scatter(gp, guess, 1, random, add_start(search, guess));
+    climb_best(search, gp->kernel->n_factors, -INFINITY);
+    profile_lengths(search);
+    size_t budget = (size_t)fmin(WIDE_BUDGET / cost, 10 * LEAST_WIDE);
+    if (budget > LEAST_WIDE)
+        mode_search_widely(&search->modes, budget, random);
+}
+
+static struct search search_rows(struct arena *arena, const struct gp *gp, enum mode_rank rank,
+                                 struct random *random);
 
 static struct gp_rows choose_rows(struct arena *arena, const struct gp *gp, struct random *random)
 {
@@ -160,15 +183,10 @@ static struct gp_rows choose_rows(struct arena *arena, const struct gp *gp, stru
     return (struct gp_rows){count, inputs, y};
 }
 
-/* A start at a pilot's hill, with no length scale above a multiple of its guess. Returns the
- * largest factor by which one was cut. */
-static double add_shortened(struct search *search, const struct hill *hill, double longest)
+/* Cut each length scale to a multiple of its guess, and return the largest factor of a cut. */
+static double shorten(const struct gp *gp, double longest, double *x)
 {
-    const struct gp *gp = search->gp;
-    double *x = add_start(search, hill->centre), cut = 1;
-    double *factor = arena_copy(search->arena, hill->covariance, search->d * search->d, sizeof *x);
-    search->starts[search->n_starts - 1].factor =
-        matrix_cholesky(search->d, factor) ? factor : NULL;
+    double cut = 1;
     for (size_t h = 0; h < gp->n_hypers; h++) {
         const struct gp_hyper *hyper = &gp->hypers[h];
         double excess = gp_value(hyper, x).value / (longest * hyper->guess);
@@ -180,19 +198,29 @@ static double add_shortened(struct search *search, const struct hill *hill, doub
     return cut;
 }
 
-/* Fewer rows miss weak effects, so the inputs that the pilot found dull get a second chance. */
+/* Fewer rows miss weak effects. So modes that were far down may now be the best, and the inputs
+ * that the pilot found dull get a second chance. */
 static void climb_from_pilot(struct search *search, struct random *random)
 {
-    struct gp pilot = *search->gp;
-    pilot.fitted = choose_rows(search->arena, search->gp, random);
-    struct gp_survey survey = survey_rows(search->arena, &pilot, true, random, search->threads);
-    for (size_t h = 0; h < survey.n_hills; h++)
-        add_shortened(search, &survey.hills[h], LONGEST);
-    rank_starts(search);
-    search->n_starts = MIN(MAX(survey.n_hills, 1), pilot.kernel->n_factors + 1);
-    if (survey.n_hills && add_shortened(search, survey.hills, 1) < 2)
-        search->n_starts--;
-    climb_best(search, search->n_starts);
+    struct gp *pilot = COPY(search->arena, struct gp, search->gp, 1);
+    pilot->fitted = choose_rows(search->arena, search->gp, random);
+    struct mode_search found = search_rows(search->arena, pilot, RANK_BY_MASS, random).modes;
+    if (!found.count)
+        return;
+    struct metric *metric = &found.modes->bell.metric;
+    for (size_t h = 0; h < pilot->n_hypers; h++) {
+        const struct gp_hyper *hyper = &pilot->hypers[h];
+        if (hyper->prior.kind != PRIOR_CONSTANT)
+            metric->scales[hyper->coordinate] =
+                fmin(metric->scales[hyper->coordinate], WIDEST / hyper->unit);
+    }
+    search->modes.first_metric = metric;
+    for (size_t k = 0; k < found.count; k++)
+        shorten(pilot, LONGEST, add_start(search, found.modes[k].bell.centre));
+    climb_best(search, MIN(mode_search_count(&found), pilot->kernel->n_factors + 1), -INFINITY);
+    double *x = COPY(search->arena, double, found.modes->bell.centre, search->d);
+    if (shorten(pilot, 1, x) > 2)
+        mode_search_climb(&search->modes, x, metric);
 }
 
 /* What the best mode takes for noise may be detail, down to the spacing of the rows. */
@@ -200,81 +228,72 @@ static void probe_noise(struct search *search)
 {
     const struct gp *gp = search->gp;
     const struct gp_hyper *sigma = &gp->hypers[gp->n_hypers - 1];
-    if (gp->latent || sigma->prior.kind == PRIOR_CONSTANT)
+    const struct mode *best = search->modes.modes;
+    if (!search->modes.count || gp->latent || sigma->prior.kind == PRIOR_CONSTANT)
         return;
-    const double *best = search->starts->x;
-    double noise = gp_value(sigma, best).value;
-    size_t n_modes = search->n_starts;
-    for (double stretch = 0.1; pow(stretch, (double)gp->n_inputs) * (double)gp->fitted.count > 4;
-         stretch /= 4) {
-        double *x = add_stretched(search, best, stretch);
+    double noise = gp_value(sigma, best->bell.centre).value;
+    for (double stretch = 0.1; spans_rows(gp, stretch / 2); stretch /= 4) {
+        double *x = add_stretched(search, best->bell.centre, stretch);
         set_value(sigma, 0.85 * noise, x);
         for (size_t h = 0; h < gp->n_hypers; h++)
             if (has_role(gp, h, ROLE_AMPLITUDE))
                 set_value(&gp->hypers[h], 0.5 * noise, x);
     }
-    if (rank_starts(search) != best)
-        climb_best(search, 1);
-    search->n_starts = n_modes;
+    climb_best(search, 1, best->height);
 }
 
-static void find_modes(struct search *search, struct random *random)
+/* The density alone costs a third of its gradient. */
+static double density_or_slope(void *workspace, struct batch batch, const double *x,
+                               double *gradient)
 {
-    const struct gp *gp = search->gp;
-    add_start(search, gp->model.target.centre);
-    screen_guesses(search);
-    if (search->starts->cost > DEAR && gp->fitted.count >= PILOT_PART * (size_t)LEAST_PILOT)
-        climb_from_pilot(search, random);
-    else
-        climb_from_guesses(search, random);
-    probe_noise(search);
-    if (gp->method == GP_MAP && search->starts->cost < DEAR && gp->fitted.count == gp->own.count) {
-        search->tolerance = gp->latent ? 1e-4 : 1e-8;
-        climb_best(search, 1);
+    return gp_log_density(workspace, x, batch.value_only ? NULL : gradient);
+}
+
+static double cost_at(struct search *search, const double *x)
+{
+    struct gp_workspace *work = search->modes.climber.workspace;
+    work->latent.solver.work = 1;
+    climber_height(&search->modes.climber, x);
+    return work->latent.solver.work;
+}
+
+static struct search search_rows(struct arena *arena, const struct gp *gp, enum mode_rank rank,
+                                 struct random *random)
+{
+    struct target *target = COPY(arena, struct target, &gp->model.target, 1);
+    target->model = gp;
+    target->batch_density = density_or_slope;
+    target->guesser = (struct guesser){gp, scatter};
+    struct search search = {arena, gp, mode_search_new(arena, target, rank),
+                            .d = target->dimension};
+    double *guess = COPY(arena, double, target->centre, search.d);
+    choose_periods(&search, guess);
+    double cost = cost_at(&search, add_stretched(&search, guess, 0.05));
+    search.n_starts--;
+    if (cost > DEAR && gp->fitted.count >= PILOT_PART * (size_t)LEAST_PILOT) {
+        search.n_starts = 0;
+        climb_from_pilot(&search, random);
+    } else {
+        climb_from_guesses(&search, guess, cost, random);
     }
+    probe_noise(&search);
+    return search;
 }
 
-/* Whether a point is within an sd of one of the hills. */
-static bool is_known(const struct search *search, const struct gp_survey *survey, const double *x)
+struct mode_set gp_find_modes(struct arena *arena, const struct gp *gp, struct random *random)
 {
-    size_t d = search->d;
-    double *gap = arena_vector(search->arena, d);
-    for (const struct hill *hill = survey->hills; hill < survey->hills + survey->n_hills; hill++) {
-        double *lower = COPY(search->arena, double, hill->covariance, d *d);
-        matrix_cholesky(d, lower);
-        vector_add_scaled(d, x, -1, hill->centre, gap);
-        matrix_solve_lower(d, lower, gap);
-        if (vector_dot(d, gap, gap) < 1)
-            return true;
+    bool maximize = gp->method == GP_MAP;
+    struct arena *scratch = arena_new(); /* its workspaces are large */
+    struct search search =
+        search_rows(scratch, gp, maximize ? RANK_BY_HEIGHT : RANK_BY_MASS, random);
+    struct mode_set modes = mode_search_result(&search.modes);
+    if (maximize && modes.count && cost_at(&search, modes.items->bell.centre) < DEAR) {
+        struct climb exact = {&modes.items->bell.metric, gp->latent ? 1e-4 : 1e-8, 300, NULL, NULL};
+        climber_climb(&search.modes.climber, &exact, modes.items->bell.centre);
     }
-    return false;
-}
-
-static struct gp_survey survey_rows(struct arena *arena, const struct gp *gp, bool shaped,
-                                    struct random *random, size_t threads)
-{
-    size_t d = gp->model.target.dimension, n_workers = parallel_workers(MOST_CLIMBS, threads);
-    struct search search = {arena_new(), gp, d, .threads = n_workers, COARSE};
-    search.workspaces = NEW(search.arena, struct gp_workspace *, n_workers);
-    for (size_t i = 0; i < n_workers; i++)
-        search.workspaces[i] = gp_workspace_new(gp, search.arena);
-    find_modes(&search, random);
-    const struct start *top = search.starts;
-    struct gp_survey survey = {.cost = top->cost};
-    for (const struct start *mode = top; mode < top + (shaped ? search.n_starts : 1); mode++) {
-        if (!(mode->height > top->height - NEGLIGIBLE_DEPTH) || is_known(&search, &survey, mode->x))
-            continue;
-        struct hill *hill = PUSH(arena, survey.hills, survey.n_hills);
-        *hill = (struct hill){COPY(arena, double, mode->x, d), NULL, mode->height};
-        if (shaped)
-            gp_shape_hill(arena, search.workspaces, n_workers, hill);
-    }
-    arena_free(search.arena);
-    return survey;
-}
-
-struct gp_survey gp_survey(struct arena *arena, const struct gp *gp, struct random *random,
-                           size_t threads)
-{
-    return survey_rows(arena, gp, gp->method != GP_MAP, random, threads);
+    modes.items = COPY(arena, struct mode, modes.items, modes.count);
+    for (size_t k = 0; k < modes.count; k++)
+        modes.items[k].bell = bell_copy(arena, &modes.items[k].bell);
+    arena_free(scratch);
+    return modes;
 }

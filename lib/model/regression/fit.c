@@ -2,9 +2,10 @@
 #include "model/regression/jumps.h"
 #include "model/regression/noise.h"
 #include "model/regression/rows.h"
-#include "model/regression/saturated.h"
+#include "model/regression/subsets.h"
 
-#include "num/optimize.h"
+#include "infer/blur.h"
+#include "infer/mode-search.h"
 #include "num/vector.h"
 
 enum { MOST_ROUNDS = 30, MOST_STEPS = 300 };
@@ -51,6 +52,20 @@ static bool has_settled(const struct round *before, const struct round *now)
     return total <= 0.02 * (double)now->n_pivots && largest < 0.2;
 }
 
+/* Whether coefficients can fit every row while nothing makes the field follow the noise. The joint
+ * density then has a spike where the noise vanishes. */
+static bool is_saturated(const struct regression *regression)
+{
+    size_t reach = 0; /* unequal groups can interpolate some of the rows long before all */
+    for (size_t t = 0; t < regression->n_terms; t++) {
+        const struct term *term = &regression->terms[t];
+        if (term->operand != NONE && regression->operands[term->operand].is_mean)
+            reach += (term->level ? 4 : 1) * term->n_levels * term->width;
+    }
+    return reach >= regression->design->n_rows && regression->sigma == NONE && !regression->noise &&
+           regression->n_operands > 1 && !family_is_discrete(regression->likelihood.family);
+}
+
 static double density_at(const struct round *round, const double *x)
 {
     return regression_log_density(round->work, x, round->gradient);
@@ -73,8 +88,12 @@ static enum outcome_of_search climb(struct regression *regression, struct round 
     size_t d = regression->model.target.dimension, sigma = regression->sigma;
     const double *from = COPY(round->arena, double, round->x, d);
     struct objective objective = {d, regression_log_density, round->work};
-    double top = is_saturated(regression) ? saturated_climb(round->work, round->x)
-                                          : maximize(&objective, round->x, 1e-5, MOST_STEPS).value;
+    if (is_saturated(regression)) {
+        const struct target *target = &regression->model.target;
+        objective = (struct objective){d, target_blurred(target).log_density,
+                                       blur_workspace(round->arena, target, round->work)};
+    }
+    double top = maximize(&objective, round->x, 1e-5, MOST_STEPS).value;
     if (!isfinite(top))
         return NO_DENSITY;
     *flat = regression->flat_coefficient && runs_away(round, from, d, top);
@@ -193,7 +212,7 @@ static bool needs_its_priors(const struct regression *regression)
     return outcome == UNBOUNDED || outcome == SINGULAR;
 }
 
-/* Chains climb from starts that differ by a good part of the response's range. */
+/* Searches have starts that differ by a good part of the response's range. */
 static void set_starts(struct regression *regression, const double *mode)
 {
     struct target *target = &regression->model.target;
@@ -205,6 +224,7 @@ static void set_starts(struct regression *regression, const double *mode)
                 spread + regression->field_z);
     target->centre = COPY(regression->arena, double, mode, target->dimension);
     target->spread = spread;
+    target->guesser = subsets_guesser(regression);
     target->has_false_mode =
         is_saturated(regression) ||
         (regression->purpose == PURPOSE_PLAIN_POSTERIOR && regression->n_slots);
@@ -219,9 +239,31 @@ static void set_starts(struct regression *regression, const double *mode)
         target->n_coupled = 0;
 }
 
+/* A field suits only the mode that it was built at, so start again from any with more mass. */
+static bool find_better_start(struct regression *regression, const struct round *round)
+{
+    const struct target *target = &regression->model.target;
+    if (!subsets_guesser(regression).improve)
+        return false;
+    set_starts(regression, round->x);
+    struct random random = random_stream(0, 0);
+    struct mode_search modes = mode_search_new(round->arena, target, RANK_BY_MASS);
+    mode_search_climb(&modes, round->x, NULL);
+    mode_search_widely(&modes, PILOT_BUDGET, &random);
+    if (modes.count < 2)
+        return false;
+    values_from_point(round->work, modes.modes->bell.centre, NULL);
+    vector_copy(regression->n_values, round->work->values, regression->start);
+    return true;
+}
+
 static bool find_mode(struct regression *regression, struct round *last, struct status *status)
 {
     enum outcome_of_search outcome = search(regression, last);
+    if (outcome == FOUND && find_better_start(regression, last)) {
+        arena_free(last->arena);
+        outcome = search(regression, last);
+    }
     arena_adopt(regression->arena, last->arena);
     if (outcome != FOUND)
         return refuse(regression, outcome, status);

@@ -275,11 +275,12 @@ static void choose_method(struct builder *builder)
     else if (fast && !regression->noise && !loosen(builder) && is_plainly_normal(regression))
         regression->evaluation = BY_STAND_IN;
 
-    /* With few rows for each coefficient, sigma and the coefficients make a funnel too. */
+    /* With few rows for each coefficient, sigma and the coefficients make a funnel too. With
+     * too few, it ends in a spike, and no cost is too high. */
     double p = (double)builder->plan.n_free, cost = p * p * p / 6;
     bool follows_sigma =
-        regression->sigma != NONE &&
-        (cost < TRIVIAL_COST || (regression->total_weight < 10 * p && cost < FREE_COST));
+        regression->sigma != NONE && (cost < TRIVIAL_COST || regression->total_weight < 1.2 * p ||
+                                      (regression->total_weight < 10 * p && cost < FREE_COST));
     regression->moving =
         regression->n_slots || (regression->purpose == PURPOSE_POSTERIOR && follows_sigma);
 }

@@ -134,7 +134,7 @@ void choose_coordinates(struct written *written, struct part *part, struct recip
     const struct node **r = recipe->results;
     part->z_slot = slots_allot(written, recipe->count);
     const struct node *u = slots_leaf(written, part->z_slot, recipe->count);
-    if (written->purpose != PURPOSE_PLAIN_POSTERIOR &&
+    if (written->purpose != PURPOSE_PLAIN_POSTERIOR && !part->block->stepped &&
         (recipe->count > 1 || part->block->symbol->hierarchical)) {
         struct placing placing = place(written, part, recipe);
         u = BUILD(b, "a + b * c", placing.location, placing.scale, u);

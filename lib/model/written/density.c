@@ -111,26 +111,17 @@ static void derive(void *context, double *row)
     row_from_slots(workspace, row);
 }
 
-/* A draw between two ends may have been rounded onto one of them. */
-static double free_value(const struct runner *runner, size_t i, double value)
-{
-    const double rounding = 1e-11, far = 30;
-    double lower = runner_result(runner, RESULT_FLOOR, i);
-    double upper = runner_result(runner, RESULT_CEILING, i);
-    double u = unconstrain(value, lower, upper), share = (value - lower) / (upper - lower);
-    if (isfinite(u) || isinf(upper - lower) || fabs(share - 0.5) > 0.5 + rounding)
-        return u;
-    return copysign(far, share - 0.5);
-}
-
 /* A free value is linear in its z, so its values at 0 and 1 show the z that is wanted. */
-static bool locate_part(struct workspace *workspace, const struct part *part, const double *wanted,
-                        double *x, struct status *status)
+bool part_place(struct workspace *workspace, const struct part *part,
+                double (*wanted)(void *context, const struct part *part,
+                                 const struct runner *runner, size_t item),
+                void *context, double *x)
 {
     const struct written *written = workspace->written;
     struct runner *runner = &workspace->runners[part - written->parts];
     double *z = workspace->slots + part->z_slot, at_one[BLOCK];
-    for (size_t first = 0; first < part->stage.count; first += BLOCK) {
+    for (size_t first = 0; part->kind == PART_PARAMETER && first < part->stage.count;
+         first += BLOCK) {
         size_t n = MIN(BLOCK, part->stage.count - first);
         vector_fill(n, 1, z + first);
         runner_forward(runner, workspace->slots, first);
@@ -139,34 +130,53 @@ static bool locate_part(struct workspace *workspace, const struct part *part, co
         runner_forward(runner, workspace->slots, first);
         for (size_t i = 0; i < n; i++) {
             size_t k = part->first_coordinate + first + i;
-            double value = wanted[part->slot + first + i],
+            double u = wanted(context, part, runner, first + i),
                    at_zero = runner_result(runner, RESULT_FREE, i);
-            double u = free_value(runner, i, value);
-            if (!isnan(value) && !isfinite(u))
-                return FAIL(status, "%s cannot be %g", part->block->symbol->name, value);
-            if (!isnan(value))
+            if (isinf(u))
+                return false;
+            if (!isnan(u))
                 x[k] = ((u - at_zero) / (at_one[i] - at_zero) - written->affine.origin[k]) /
                        written->affine.unit[k];
             z[first + i] = written->affine.origin[k] + written->affine.unit[k] * x[k];
         }
     }
+    if (part->stage.stores)
+        runner_store(runner, workspace->slots, 0);
     return true;
+}
+
+struct locating {
+    const double *values; /* by slot */
+    double last;
+};
+
+/* A draw between two ends may have been rounded onto one of them. */
+static double free_value(void *context, const struct part *part, const struct runner *runner,
+                         size_t item)
+{
+    const double rounding = 1e-11, far = 30;
+    struct locating *locating = context;
+    double value = locating->last = locating->values[part->slot + item];
+    double lower = runner_result(runner, RESULT_FLOOR, item % BLOCK);
+    double upper = runner_result(runner, RESULT_CEILING, item % BLOCK);
+    double u = unconstrain(value, lower, upper), share = (value - lower) / (upper - lower);
+    if (isfinite(u) || isnan(value))
+        return u;
+    return isfinite(upper - lower) && fabs(share - 0.5) <= 0.5 + rounding
+               ? copysign(far, share - 0.5)
+               : INFINITY;
 }
 
 static bool locate(void *context, const double *row, double *x, struct status *status)
 {
     struct workspace *workspace = context;
     const struct written *written = workspace->written;
-    double *wanted = workspace->partials;
+    struct locating locating = {workspace->partials, NAN};
     for (size_t v = 0; v < written->model.variables.count; v++)
-        wanted[written->shown[v]] = row[v];
-    for (size_t i = 0; i < written->n_parts; i++) {
-        const struct part *part = &written->parts[i];
-        if (part->kind == PART_PARAMETER && !locate_part(workspace, part, wanted, x, status))
-            return false;
-        if (part->stage.stores)
-            runner_store(&workspace->runners[i], workspace->slots, 0);
-    }
+        workspace->partials[written->shown[v]] = row[v];
+    for (const struct part *part = written->parts; part < written->parts + written->n_parts; part++)
+        if (!part_place(workspace, part, free_value, &locating, x))
+            return FAIL(status, "%s cannot be %g", part->block->symbol->name, locating.last);
     return true;
 }
 

@@ -1,12 +1,14 @@
 /* The part of the search that concerns parameters with stand-ins. */
 #include "model/written/pilot.h"
 
+#include "infer/blur.h"
 #include "num/special.h"
 #include "num/vector.h"
 
-#include <float.h>
+enum { MOST_COLOURS = 16, MOST_BLURRED_ROUNDS = 20 };
 
-enum { MOST_COLOURS = 16 };
+/* In the bound on the log evidence: a round's gain that is small, and a lead that is clear. */
+static const double SMALL_GAIN = 0.05, CLEAR_LEAD = 3;
 
 /* Match a stand-in to a slope and a curvature at the free value u. */
 static void match_stand_in(enum stand_in kind, double u, double slope, double curvature,
@@ -68,93 +70,72 @@ static void fit_stand_in(struct pilot *pilot, const struct part *part, double st
         match_stand_in(part->stand_in, (low[0] + high[0]) / 2, (low[1] + high[1]) / (2 * scale),
                        (low[1] - high[1]) / (2 * step * scale * scale), stand_in + j,
                        stand_in + n + j);
-        pilot->map.origin[part->first_coordinate + j] = 0;
-        pilot->map.unit[part->first_coordinate + j] = 1;
+        pilot->mode.bell.centre[part->first_coordinate + j] = 0;
+        pilot->mode.bell.metric.scales[part->first_coordinate + j] = 1;
     }
     vector_copy(2 * n, stand_in, pilot->written->blank + part->stand_in_slot);
     arena_free(scratch);
 }
 
-double pilot_refit(struct pilot *pilot, double top)
+void pilot_refit(struct pilot *pilot)
 {
     struct written *written = pilot->written;
     struct arena *scratch = arena_new();
-    double *blank = COPY(scratch, double, written->blank, written->n_slots);
-    double *origin = COPY(scratch, double, pilot->map.origin, pilot->dimension);
+    struct station before = pilot_station(scratch, pilot);
     bool any = false;
     for (size_t i = written->n_parts; i--;) {
         any |= written->parts[i].stand_in != STAND_IN_NONE;
         if (written->parts[i].stand_in)
             fit_stand_in(pilot, &written->parts[i], 0.05);
     }
-    double found = any ? pilot_climb(pilot) : top;
-    if (!isfinite(found)) {
-        vector_copy(written->n_slots, blank, written->blank);
-        vector_copy(written->n_slots, blank, pilot->workspace->slots);
-        vector_copy(pilot->dimension, origin, pilot->map.origin);
-    }
+    if (any && !isfinite(pilot_climb(pilot)))
+        pilot_return(pilot, &before);
     arena_free(scratch);
-    return isfinite(found) ? found : top;
 }
 
-static bool holds_effects(const struct part *part)
+static bool has_hierarchy(const struct written *written)
 {
-    return part->stand_in && part->stage.count > 1;
-}
-
-double pilot_log_width(struct pilot *pilot, double top)
-{
-    const double step = 0.1;
-    const struct written *written = pilot->written;
-    double sum = 0;
-    for (const struct part *part = written->parts; part < written->parts + written->n_parts;
-         part++) {
-        if (!holds_effects(part))
-            continue;
-        size_t n = part->stage.count;
-        double *x = pilot->x + part->first_coordinate;
-        for (size_t j = 0; j < n; j++)
-            x[j] = j % 2 ? step : -step;
-        double fall = 2 * top - pilot_density(pilot);
-        vector_scale(n, -1, x);
-        fall -= pilot_density(pilot);
-        vector_fill(n, 0, x);
-        double curvature = fall / (step * step * (double)n);
-        sum -= curvature > 1 && isfinite(curvature) ? (double)n * log(curvature) / 2 : 0;
-    }
-    return sum;
-}
-
-static double log_dispersion(struct pilot *pilot)
-{
-    const struct written *written = pilot->written;
-    const double *slots = pilot->workspace->slots;
-    double sum = 0;
-    slots_from_point(pilot->workspace, pilot->map, pilot->x, false);
     for (const struct part *part = written->parts; part < written->parts + written->n_parts; part++)
-        if (holds_effects(part))
-            sum += log(DBL_MIN +
-                       vector_variance(part->stage.count, slots + part->stage.slots[RESULT_FREE])) /
-                   2;
-    return sum;
+        if (part->stand_in && part->stage.count > 1 && part->block->symbol->hierarchical)
+            return true;
+    return false;
 }
 
-bool pilot_unpool(struct pilot *pilot, const struct part *part)
+/* With the effects at their priors' means, the noise takes all that they could explain. */
+static void pool(struct pilot *pilot)
 {
-    const double leap = 12;
-    if (part->kind != PART_PARAMETER || part->stage.count > 1 || !is_bounded(part))
-        return false;
-    double *origin = &pilot->map.origin[part->first_coordinate], home = *origin;
-    double pooled = log_dispersion(pilot);
-    for (int side = -1; side <= 1; side += 2) {
-        *origin = home + side * leap;
-        if (log_dispersion(pilot) > pooled + 1) {
-            pilot->held = part->first_coordinate;
-            pilot_climb(pilot);
-            pilot->held = NO_SLOT;
-            return true;
-        }
+    size_t n_effects = pilot->dimension - pilot->n_leading - pilot->written->model.target.n_stepped;
+    vector_fill(n_effects, 0, pilot->mode.bell.metric.scales + pilot->n_leading);
+    pilot_climb(pilot);
+    vector_fill(n_effects, 1, pilot->mode.bell.metric.scales + pilot->n_leading);
+}
+
+/* Refits and climbs of the blur are the two steps of variational EM, which brings the noise down
+ * from the pooled fit. The blur's height is the bound on the evidence, whatever the stand-ins. */
+void pilot_blur(struct arena *arena, struct pilot *pilot, const struct station *start)
+{
+    struct target *target = &pilot->written->model.target;
+    if (!has_hierarchy(pilot->written))
+        return;
+    struct climber sharp = pilot->climber;
+    struct climber blurred =
+        climber_new(arena, COPY(arena, struct target, (struct target[]){target_blurred(target)}, 1),
+                    blur_workspace(arena, target, pilot->workspace));
+    struct station joint = pilot_station(arena, pilot);
+    double to_beat = climber_height(&blurred, joint.mode.bell.centre) + pilot_log_volume(pilot);
+    pilot_return(pilot, start);
+    pool(pilot);
+    pilot->climber = blurred;
+    double bound = -INFINITY, gain = INFINITY;
+    for (int round = 0; round < MOST_BLURRED_ROUNDS && !(fabs(gain) < SMALL_GAIN); round++) {
+        pilot_refit(pilot);
+        double before = bound;
+        bound = climber_height(&pilot->climber, pilot->mode.bell.centre) + pilot_log_volume(pilot);
+        gain = bound - before;
     }
-    *origin = home;
-    return false;
+    target->has_false_mode = bound > to_beat + CLEAR_LEAD;
+    if (!target->has_false_mode) {
+        pilot->climber = sharp;
+        pilot_return(pilot, &joint);
+    }
 }

@@ -1,6 +1,6 @@
 /* Whether a posterior with improper priors has finite mass. This follows each such parameter out to
  * either side, with the others at their best, and estimates the mass out there as Laplace would. */
-#include "infer/peak.h"
+#include "infer/laplace.h"
 #include "model/written/pilot.h"
 #include "num/vector.h"
 
@@ -9,65 +9,42 @@ enum { MOST_CURVED = 300 };            /* coordinates whose whole curvature is w
 
 static const double NEGLIGIBLE = 30; /* a fall in log mass */
 
-static double log_volume(const struct pilot *pilot)
-{
-    double sum = 0;
-    for (size_t i = 0; i < pilot->n_leading; i++)
-        sum += i == pilot->held ? 0 : log(pilot->map.unit[i]);
-    return sum;
-}
-
-/* Steps double on a log scale, and otherwise grow tenfold and count as that much more mass. `axis`
- * is how all the coordinates are expected to move as this one moves by its sd, in the map's units.
- */
+/* Steps double on a log scale, and otherwise grow tenfold and count as that much more mass. The
+ * metric says how the other coordinates are expected to follow. */
 static bool falls_away(struct pilot *pilot, const struct part *part, size_t i, int side,
-                       const double *axis)
+                       const struct metric *metric)
 {
     struct arena *scratch = arena_new();
     size_t d = pilot->dimension;
-    struct affine home = pilot->map;
-    pilot->map = affine_copy(scratch, d, home);
-    pilot->held = i;
+    struct station home = pilot_station(scratch, pilot);
+    const double *origin = home.mode.bell.centre;
+    double *x = pilot->mode.bell.centre, *last = NEW(scratch, double, d);
+    pilot->mode.bell.metric.scales[i] = 0;
+    if (pilot->spiking != NO_SLOT)
+        pilot->mode.bell.metric.scales[pilot->spiking] = 0;
     bool logarithmic = is_bounded(part) && i < pilot->n_leading;
-    double sd = axis[i] * home.unit[i];
-    double growth = logarithmic ? 2 : 10, distance = logarithmic ? 0.75 : 3 * sd;
-    double most = pilot_density(pilot) + log_volume(pilot), mass = most, fall = 0;
-    double *last = NEW(scratch, double, d);
-    for (size_t k = 0; k < d; k++)
-        pilot->map.origin[k] += side * distance / sd * axis[k] * home.unit[k] / growth;
+    metric_aim(metric, i, last);
+    double sd = last[i], growth = logarithmic ? 2 : 10, distance = logarithmic ? 0.75 : 3 * sd;
+    double most = climber_height(&pilot->climber, x) + pilot_log_volume(pilot), mass = most,
+           fall = 0;
+    vector_axpy(d, side * distance / sd / growth, last, x);
     for (int step = 0; step < N_STEPS && mass > most - NEGLIGIBLE; step++, distance *= growth) {
-        pilot->map.origin[i] = home.origin[i] + side * distance;
+        x[i] = origin[i] + side * distance;
         double unmoved = pilot_density(pilot);
-        vector_copy(d, pilot->map.origin, last);
+        vector_copy(d, x, last);
         for (size_t k = 0; k < d; k++) /* a ridge may go straight on */
-            pilot->map.origin[k] += k == i ? 0 : (growth - 1) * (last[k] - home.origin[k]);
+            x[k] += k == i ? 0 : (growth - 1) * (last[k] - origin[k]);
         if (!(pilot_density(pilot) > unmoved))
-            vector_copy(d, last, pilot->map.origin);
-        double next = pilot_climb(pilot) + log_volume(pilot) + (logarithmic ? 0 : step * M_LN10);
+            vector_copy(d, last, x);
+        double next =
+            pilot_climb(pilot) + pilot_log_volume(pilot) + (logarithmic ? 0 : step * M_LN10);
         fall = mass - next;
         mass = next;
         most = fmax(most, mass);
     }
-    pilot->map = home;
-    pilot->held = NO_SLOT;
+    pilot_return(pilot, &home);
     arena_free(scratch);
     return fall > 0.7;
-}
-
-/* The bell says how the coordinates are correlated. */
-static bool falls_along_ridge(struct pilot *pilot, const struct part *part, size_t i, int side,
-                              const struct bell *bell)
-{
-    struct arena *scratch = arena_new();
-    size_t d = pilot->dimension;
-    double *axis = NEW(scratch, double, d);
-    axis[i] = 1;
-    metric_apply_transposed(&bell->metric, axis);
-    vector_scale(d, 1 / sqrt(vector_dot(d, axis, axis)), axis);
-    metric_apply(&bell->metric, axis);
-    bool falls = falls_away(pilot, part, i, side, axis);
-    arena_free(scratch);
-    return falls;
 }
 
 static bool is_between_bounds(const struct part *part)
@@ -107,18 +84,8 @@ static bool is_pulled_back(struct pilot *pilot, const struct part *part, int sid
 static bool has_run_off(const struct pilot *pilot, const struct part *part)
 {
     size_t i = part->first_coordinate;
-    return is_bounded(part) && i < pilot->n_leading && pilot->map.unit[i] > NEGLIGIBLE / 3;
-}
-
-/* Under any prior, the density can grow without limit as a scale goes to zero. The search then ends
- * only where doubles do. */
-static bool has_collapsed(const struct pilot *pilot, const struct part *part)
-{
-    size_t i = part->first_coordinate;
-    if (part->kind != PART_PARAMETER || i >= pilot->n_leading)
-        return false;
-    double mode = pilot->map.origin[i];
-    return pilot->map.unit[i] < 1e-14 * fabs(mode) || (is_bounded(part) && mode < log(1e-100));
+    return is_bounded(part) && i < pilot->n_leading &&
+           pilot->mode.bell.metric.scales[i] > NEGLIGIBLE / 3;
 }
 
 static bool is_confined(struct pilot *pilot, const struct part *part, const struct bell *bell)
@@ -128,8 +95,8 @@ static bool is_confined(struct pilot *pilot, const struct part *part, const stru
     for (int side = -1; side <= 1; side += 2) {
         confined = confined && (walks_suffice || is_pulled_back(pilot, part, side));
         for (size_t j = 0; j < MIN(part->stage.count, MOST_WALKED); j++)
-            confined =
-                confined && falls_along_ridge(pilot, part, part->first_coordinate + j, side, bell);
+            confined = confined &&
+                       falls_away(pilot, part, part->first_coordinate + j, side, &bell->metric);
     }
     return confined;
 }
@@ -138,29 +105,26 @@ static bool is_confined(struct pilot *pilot, const struct part *part, const stru
  * to the top by Newton's method, if there is one, and take its normal as the guide. */
 static bool find_ridges(struct arena *arena, struct pilot *pilot, struct bell *bell)
 {
-    if (pilot->dimension > MOST_CURVED)
+    if (pilot->dimension > MOST_CURVED || pilot->spiking != NO_SLOT)
         return false;
-    struct peak peak = peak_find(arena, &pilot->written->model.target, pilot->x);
-    for (size_t i = 0; peak.smooth && i < pilot->dimension; i++)
-        pilot->map.origin[i] += pilot->map.unit[i] * peak.bell.centre[i];
-    *bell = peak.bell;
-    return peak.smooth;
+    struct mode top = pilot_station(arena, pilot).mode;
+    laplace_refine(arena, &pilot->written->model.target, &top);
+    if (top.smooth)
+        vector_copy(pilot->dimension, top.bell.centre, pilot->mode.bell.centre);
+    *bell = top.bell;
+    return top.smooth;
 }
 
 bool pilot_check_proper(struct pilot *pilot, struct status *status)
 {
     const struct written *written = pilot->written;
     struct arena *scratch = arena_new();
-    struct bell bell = bell_new(scratch, pilot->dimension, pilot->x);
+    struct bell bell = bell_copy(scratch, &pilot->mode.bell);
     bool proper = true;
     for (size_t i = 0; proper && i < written->n_parts; i++) {
         const struct part *part = &written->parts[i];
-        if (has_collapsed(pilot, part))
-            proper = FAIL_AT(part->clause->statement, status,
-                             "the posterior is improper: the model fits the response exactly\n"
-                             "give its scale a prior that keeps it from zero, such as a lognormal");
-        else if (part->improper && !is_confined(pilot, part, &bell) &&
-                 !(find_ridges(scratch, pilot, &bell) && is_confined(pilot, part, &bell)))
+        if (part->improper && !is_confined(pilot, part, &bell) &&
+            !(find_ridges(scratch, pilot, &bell) && is_confined(pilot, part, &bell)))
             proper =
                 FAIL_AT(part->clause->statement, status,
                         "the posterior is improper: neither this prior nor the data confine %s\n"

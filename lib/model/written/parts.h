@@ -34,6 +34,7 @@ struct block {
     size_t slot;              /* NO_SLOT for a quantity that varies by row */
     size_t logit_slot;        /* of a probability's log odds, or NO_SLOT */
 
+    bool stepped;                  /* the density has steps in it; see steps.c */
     bool from_data;                /* it is a quantity that reads a column */
     const struct node *definition; /* to put in the place of its name, or NULL */
     const struct node *bound;      /* that, as it was last bound, ... */
@@ -115,6 +116,16 @@ struct workspace {
 static inline bool has_coordinates(const struct written *written)
 {
     return written->purpose < PURPOSE_PRIOR;
+}
+
+static inline bool is_bounded(const struct part *part)
+{
+    return part->stage.has & (1U << RESULT_FLOOR | 1U << RESULT_CEILING);
+}
+
+static inline bool is_stepped(const struct part *part)
+{
+    return part->kind == PART_PARAMETER && part->block->stepped;
 }
 
 static inline bool has_fixed_range(const struct part *part)
@@ -209,9 +220,30 @@ double written_log_density(void *workspace, const double *x, double *gradient);
 double density_under(struct workspace *workspace, struct affine affine, const double *x,
                      double *gradient);
 
+/* Set the coordinates of a part, and its slots, to the free values that `wanted` gives for each
+ * item; or where that is NaN, as x has them. False if one is infinite. */
+bool part_place(struct workspace *workspace, const struct part *part,
+                double (*wanted)(void *context, const struct part *part,
+                                 const struct runner *runner, size_t item),
+                void *context, double *x);
+
 /* pilot.c: set the stand-ins and the affine map, and refuse an improper posterior. `guide` is NULL,
  * or a row to start from in place of any search. */
 bool pilot_run(struct written *written, const double *guide, struct status *status);
+
+/* guess.c. The free value at a quantile of item i's prior, in the runner's last block. */
+double free_quantile(const struct runner *runner, size_t i, double p);
+
+/* The target's guesser: draws from the priors. */
+void written_guess(const void *model, const double *mode, size_t n, struct random *random,
+                   double *points);
+
+/* steps.c: whether the text lets the density have steps in a parameter. */
+bool may_be_stepped(const struct outline *outline, const struct symbol *symbol);
+
+/* Of the parameters that a finished model takes as stepped, find those that are smooth after all
+ * near its mode, and clear their flags. There is one for each symbol. Returns whether any was. */
+bool clear_false_steps(const struct written *written, bool *stepped);
 
 /* structure.c: fill in the parts of the target that approximations use. */
 void written_offer_structure(struct written *written);

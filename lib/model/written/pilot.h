@@ -2,47 +2,52 @@
 #ifndef MODEL_WRITTEN_PILOT_H
 #define MODEL_WRITTEN_PILOT_H
 
+#include "infer/mode.h"
 #include "model/written/parts.h"
 
-/* The search stands at the origin of its map. The units of the leading coordinates follow their
- * conditional sds. */
+/* The search stands at the centre of its mode, whose metric is diagonal. The model's own map stays
+ * the identity until the search ends. */
 struct pilot {
     struct written *written;
     struct workspace *workspace;
     size_t dimension, n_leading;
-    struct affine map;
-    size_t held;          /* a coordinate that climbing leaves alone, or NO_SLOT */
-    double *x, *gradient; /* x is scratch, and is left as zeros */
+    struct climber climber; /* on the target, or on its blur */
+    struct mode mode;
+    size_t spiking;       /* a scale that climbs must leave alone, or NO_SLOT */
+    double *x, *gradient; /* x is an offset in the mode's scales, and is left as zeros */
 };
 
-static inline struct affine affine_copy(struct arena *arena, size_t dimension, struct affine map)
-{
-    return (struct affine){COPY(arena, double, map.origin, dimension),
-                           COPY(arena, double, map.unit, dimension)};
-}
-
-static inline bool is_bounded(const struct part *part)
-{
-    return part->stage.has & (1U << RESULT_FLOOR | 1U << RESULT_CEILING);
-}
-
-/* The log density where the search stands. */
+/* The log density at the offset, with its gradient in that. */
 double pilot_density(struct pilot *pilot);
 
-/* Move to a mode, or as far as the search can go, and give the log density there. */
+/* Move to a mode, or as far as the search can go, and give the climber's density there. */
 double pilot_climb(struct pilot *pilot);
 
-/* From effects.c. Fit the stand-ins, the lowest level first, and climb again from a mode of height
- * `top`; or go back if that loses the way. */
-double pilot_refit(struct pilot *pilot, double top);
+/* The log of the product of the leading scales, but for those that are held. */
+double pilot_log_volume(const struct pilot *pilot);
 
-/* The log volume of the effects at such a mode, if they are narrower than their stand-ins say; or
- * 0. At a correlation of 1, say, a peak can be the highest and yet hold no mass. */
-double pilot_log_width(struct pilot *pilot, double top);
+/* Where a search stands, with the stand-ins that give its coordinates their meaning. */
+struct station {
+    struct mode mode;
+    double *slots;
+};
 
-/* If a part is a scale that holds effects together here, move to where they are free. Noise may be
- * standing for what are really differences between groups, with a valley between the two. */
-bool pilot_unpool(struct pilot *pilot, const struct part *part);
+struct station pilot_station(struct arena *arena, const struct pilot *pilot);
+void pilot_return(struct pilot *pilot, const struct station *station);
+
+/* From effects.c. Fit the stand-ins, the lowest level first, and climb again; or go back if that
+ * loses the way. */
+void pilot_refit(struct pilot *pilot);
+
+/* If the model has effects, find the mode of its blur from the start. Stay there if that describes
+ * the posterior better than the present mode does, and mark the target as having a false mode. */
+void pilot_blur(struct arena *arena, struct pilot *pilot, const struct station *start);
+
+/* From spike.c. A climb from `start` has ended at `end`, perhaps in a spike where a scale vanishes.
+ * Fails if that has endless mass. If it has none, and the target has no better centre yet, moves to
+ * where the mass is. */
+bool pilot_check_spike(struct pilot *pilot, const struct station *start, const struct station *end,
+                       struct status *status);
 
 /* From improper.c. Fails if the density does not fall away from here along an improper prior. */
 bool pilot_check_proper(struct pilot *pilot, struct status *status);

@@ -77,6 +77,7 @@ static double batch_density(void *workspace, struct batch batch, const double *x
 void written_offer_structure(struct written *written)
 {
     struct target *target = &written->model.target;
+    target->guesser = (struct guesser){written, written_guess};
     target->log_jacobian = log_jacobian;
     target->has_effects = written->model.n_main < written->model.variables.count;
     for (const struct part *part = written->parts; part < written->parts + written->n_parts;

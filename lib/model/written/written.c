@@ -105,24 +105,36 @@ static void list_variables(struct written *written)
     }
 }
 
+/* In the order of the target's coordinates. */
+enum coordinate_kind { SCALAR, VECTOR, STEPPED };
+
+/* Returns their number. */
+static size_t list_kind(struct written *written, enum coordinate_kind kind)
+{
+    size_t *dimension = &written->model.target.dimension, before = *dimension;
+    for (struct part *part = written->parts; part < written->parts + written->n_parts; part++) {
+        if (part->kind != PART_PARAMETER || kind != (is_stepped(part)        ? STEPPED
+                                                     : part->stage.count > 1 ? VECTOR
+                                                                             : SCALAR))
+            continue;
+        part->first_coordinate = *dimension;
+        for (size_t k = 0; k < part->stage.count; k++)
+            *PUSH(written->arena, written->inputs, *dimension) = part->z_slot + k;
+    }
+    return *dimension - before;
+}
+
 static void list_coordinates(struct written *written)
 {
     enum { MOST_COUPLED = 40 };
     struct target *target = &written->model.target;
-    for (int vectors = 0; vectors <= 1; vectors++) {
-        written->n_scalars = target->dimension;
-        for (struct part *part = written->parts; part < written->parts + written->n_parts; part++) {
-            if (part->kind != PART_PARAMETER || (part->stage.count > 1) != vectors)
-                continue;
-            part->first_coordinate = target->dimension;
-            for (size_t k = 0; k < part->stage.count; k++)
-                *PUSH(written->arena, written->inputs, target->dimension) = part->z_slot + k;
-        }
-    }
-    size_t n_others = target->dimension - written->n_scalars;
-    target->n_unscaled =
-        written->purpose != PURPOSE_PLAIN_POSTERIOR ? written->n_scalars : target->dimension;
-    target->n_coupled = n_others <= MOST_COUPLED ? target->dimension - target->n_unscaled : 0;
+    target->n_unscaled = written->n_scalars = list_kind(written, SCALAR);
+    size_t n_others = list_kind(written, VECTOR);
+    target->n_stepped = list_kind(written, STEPPED);
+    if (written->purpose == PURPOSE_PLAIN_POSTERIOR)
+        target->n_unscaled += n_others;
+    else if (n_others <= MOST_COUPLED)
+        target->n_coupled = n_others;
 }
 
 /* Whether a prior's right side summarises a column, or names a response. */
@@ -234,13 +246,10 @@ static bool check_request(const struct model_request *request, struct status *st
                 "a written-out model cannot average over its groups\npredict new ones instead");
 }
 
-struct model *written_new(struct arena *arena, const struct model_request *request,
-                          struct status *status)
+static struct written *build(struct arena *arena, const struct model_request *request,
+                             const struct outline *outline, const bool *stepped,
+                             struct status *status)
 {
-    const struct outline *outline = outline_new(arena, request, status);
-    if (!outline || !check_request(request, status) ||
-        (request->purpose != PURPOSE_PREDICT && !outline_check_table(outline, request, status)))
-        return NULL;
     struct written *written = NEW(arena, struct written, 1);
     *written = (struct written){{&written_methods,
                                  {.arena = arena},
@@ -255,7 +264,7 @@ struct model *written_new(struct arena *arena, const struct model_request *reque
                                 .builder = {arena},
                                 .status = status};
     for (size_t i = 0; i < outline->n_symbols; i++)
-        written->blocks[i].symbol = &outline->symbols[i];
+        written->blocks[i] = (struct block){&outline->symbols[i], .stepped = stepped[i]};
     if (!(written->frame = rows_choose(written, request)))
         return NULL;
     for (size_t i = 0; i < outline->n_clauses; i++)
@@ -266,5 +275,24 @@ struct model *written_new(struct arena *arena, const struct model_request *reque
     describe(written, request);
     bool ready =
         list_priors(written) && (!has_coordinates(written) || prepare_target(written, request));
-    return ready ? &written->model : NULL;
+    return ready ? written : NULL;
+}
+
+struct model *written_new(struct arena *arena, const struct model_request *request,
+                          struct status *status)
+{
+    const struct outline *outline = outline_new(arena, request, status);
+    if (!outline || !check_request(request, status) ||
+        (request->purpose != PURPOSE_PREDICT && !outline_check_table(outline, request, status)))
+        return NULL;
+    bool *stepped = NEW(arena, bool, outline->n_symbols), quiet = status->quiet;
+    for (size_t i = 0; request->purpose < PURPOSE_PRIOR && i < outline->n_symbols; i++)
+        stepped[i] = may_be_stepped(outline, &outline->symbols[i]);
+    struct written *written = build(arena, request, outline, stepped, status);
+    if (written && written->model.target.n_stepped && clear_false_steps(written, stepped)) {
+        status->quiet = true; /* the notes would be the same again */
+        written = build(arena, request, outline, stepped, status);
+        status->quiet = quiet;
+    }
+    return written ? &written->model : NULL;
 }

@@ -1,0 +1,24 @@
+#include "infer/target.h"
+
+struct target target_like(const struct target *target)
+{
+    return (struct target){.dimension = target->dimension,
+                           .n_unscaled = target->n_unscaled,
+                           .n_coupled = target->n_coupled,
+                           .n_strands = target->n_strands,
+                           .strands = target->strands,
+                           .centre = target->centre,
+                           .spread = target->spread,
+                           .guesser = target->guesser,
+                           .has_false_mode = target->has_false_mode,
+                           .n_stepped = target->n_stepped,
+                           .has_effects = target->has_effects,
+                           .n_rows = target->n_rows,
+                           .log_concave = target->log_concave};
+}
+
+void target_scatter(const struct target *target, double spread, struct random *random, double *x)
+{
+    for (size_t i = 0; i < target->dimension; i++)
+        x[i] = target->centre[i] + spread * target->spread[i] * (2 * random_uniform(random) - 1);
+}

@@ -1,0 +1,113 @@
+/* Where the model can fit the rows exactly, the density soars as a scale goes to zero, under any
+ * prior. The mass there is endless only if rows are left over once the fit is exact. So follow that
+ * scale with the others at their best, and weigh each place as Laplace would. */
+#include "model/written/pilot.h"
+
+enum { MOST_STEPS_IN = 9, MOST_STEPS_OUT = 30 }; /* further in, curvatures lose their digits */
+
+static const double STEP = 1.5;     /* on the scale's log */
+static const double CLEAR_FALL = 2; /* in log mass */
+
+/* One whose climb has ended only where doubles do; or NULL. */
+static const struct part *find_collapsed(const struct pilot *pilot, const struct bell *end)
+{
+    const struct written *written = pilot->written;
+    for (const struct part *part = written->parts; part < written->parts + written->n_parts;
+         part++) {
+        size_t i = part->first_coordinate;
+        if (part->kind == PART_PARAMETER && i < pilot->n_leading &&
+            (end->metric.scales[i] < 1e-14 * fabs(end->centre[i]) ||
+             (is_bounded(part) && end->centre[i] < log(1e-100))))
+            return part;
+    }
+    return NULL;
+}
+
+/* The bounded number that the climb took furthest, or NULL. */
+static const struct part *find_scale(const struct pilot *pilot, const double *from,
+                                     const double *to)
+{
+    const struct written *written = pilot->written;
+    const struct part *found = NULL;
+    double furthest = 2 * STEP;
+    for (const struct part *part = written->parts; part < written->parts + written->n_parts;
+         part++) {
+        size_t i = part->first_coordinate;
+        if (part->kind == PART_PARAMETER && i < pilot->n_leading && is_bounded(part) &&
+            !part->stand_in && fabs(to[i] - from[i]) > furthest) {
+            furthest = fabs(to[i] - from[i]);
+            found = part;
+        }
+    }
+    return found;
+}
+
+static double log_mass_across(struct pilot *pilot, size_t i)
+{
+    pilot->mode.bell.metric.scales[i] = 0;
+    pilot_climb(pilot);
+    pilot_refit(pilot);
+    struct arena *scratch = arena_new();
+    struct mode whitened = pilot_station(scratch, pilot).mode;
+    mode_whiten(&pilot->climber, &whitened);
+    whitened.bell.metric.scales[i] = pilot->mode.bell.metric.scales[i] = 1;
+    double log_mass = mode_log_mass(&whitened);
+    arena_free(scratch);
+    return log_mass;
+}
+
+struct walk {
+    struct arena *arena;
+    struct station best;
+    double most; /* log mass */
+};
+
+/* Returns whether the mass fell away. */
+static bool walk_on(struct pilot *pilot, size_t i, double step, int most_steps, struct walk *walk)
+{
+    for (int k = 0; k < most_steps; k++, pilot->mode.bell.centre[i] += step) {
+        double log_mass = log_mass_across(pilot, i);
+        if (log_mass > walk->most)
+            *walk = (struct walk){walk->arena, pilot_station(walk->arena, pilot), log_mass};
+        else if (!(log_mass > walk->most - CLEAR_FALL))
+            return true;
+    }
+    return false;
+}
+
+static bool refuse(const struct part *part, struct status *status)
+{
+    return FAIL_AT(part->clause->statement, status,
+                   "the posterior is improper: the model fits the response exactly\n"
+                   "give its scale a prior that keeps it from zero, such as a lognormal");
+}
+
+bool pilot_check_spike(struct pilot *pilot, const struct station *start, const struct station *end,
+                       struct status *status)
+{
+    struct model *model = &pilot->written->model;
+    const double *from = start->mode.bell.centre, *to = end->mode.bell.centre;
+    const struct part *collapsed = find_collapsed(pilot, &end->mode.bell);
+    const struct part *scale = find_scale(pilot, from, to);
+    bool blurred = model->target.has_false_mode;
+    if (!collapsed && (blurred || !model->n_responses || pilot->dimension <= model->n_responses))
+        return true;
+    if (!scale)
+        return !collapsed || refuse(collapsed, status);
+
+    size_t i = scale->first_coordinate;
+    double inwards = copysign(STEP, to[i] - from[i]);
+    struct arena *scratch = arena_new();
+    struct station here = pilot_station(scratch, pilot);
+    struct walk walk = {scratch, blurred ? here : *start, -INFINITY};
+    pilot_return(pilot, &walk.best);
+    walk_on(pilot, i, -inwards, MOST_STEPS_OUT, &walk);
+    pilot_return(pilot, &walk.best);
+    bool falls = walk_on(pilot, i, inwards, MOST_STEPS_IN, &walk);
+    bool moves = falls && !blurred && fabs(walk.best.mode.bell.centre[i] - to[i]) > STEP;
+    pilot_return(pilot, moves ? &walk.best : &here);
+    arena_free(scratch);
+    model->target.has_false_mode |= moves;
+    pilot->spiking = moves ? i : NO_SLOT;
+    return falls || !collapsed || refuse(scale, status);
+}
