@@ -280,6 +280,13 @@ static void only_split_or_merge(struct partition *partition)
     urn_update(&partition->urn, partition->n_occupied, partition->clusters, partition->random);
 }
 
+static void mostly_exchange(struct partition *partition)
+{
+    for (int i = 0; i < 8; i++)
+        partition_exchange(partition);
+    partition_sweep(partition);
+}
+
 static void samplers_match_enumeration(struct trial *t)
 {
     for (const struct small_case *c = small_cases; c < small_cases + LENGTH(small_cases); c++) {
@@ -289,6 +296,8 @@ static void samplers_match_enumeration(struct trial *t)
         expect_chain_matches(t, model, exact.events, partition_sweep);
         if (c->chance != three) /* whose full partitions are too seldom merged */
             expect_chain_matches(t, model, exact.events, only_split_or_merge);
+        else
+            expect_chain_matches(t, model, exact.events, mostly_exchange);
     }
 }
 

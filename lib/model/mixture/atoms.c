@@ -1,6 +1,7 @@
 #include "model/mixture/atoms.h"
 
 #include "dist/variate.h"
+#include "model/mixture/normal.h"
 #include "num/special.h"
 #include "num/vector.h"
 
@@ -11,7 +12,9 @@ struct atoms *atoms_new(struct arena *arena, const struct mixture *mixture)
 {
     size_t most = mixture->layout.n_slots + (mixture_is_finite(mixture) ? 1 : MOST_PIECES);
     struct atoms *atoms = NEW(arena, struct atoms, 1);
-    *atoms = (struct atoms){mixture, .clusters = clusters_new(arena, mixture, most),
+    *atoms = (struct atoms){mixture,
+                            .clusters = clusters_new(arena, mixture, most),
+                            .row = arena_vector(arena, mixture->model.variables.count),
                             .weights = arena_vector(arena, most),
                             .shares = arena_vector(arena, most * BLOCK),
                             .arguments = arena_vector(arena, most * 2 * mixture->n_measures)};
@@ -42,6 +45,14 @@ static void break_rest(struct atoms *atoms, double rest, size_t n_pieces, struct
     }
 }
 
+/* The atoms describe values as they were recorded. */
+static void blur(const struct atoms *atoms)
+{
+    EACH_FACET(atoms->mixture)
+        for (size_t k = 0; facet_is_rounded(facet) && k < atoms->count; k++)
+            normal_blur(facet, atoms->clusters[k]->cells + facet->offset);
+}
+
 void atoms_load(struct atoms *atoms, const double *row, size_t n_pieces, uint64_t key)
 {
     const struct mixture *mixture = atoms->mixture;
@@ -49,6 +60,8 @@ void atoms_load(struct atoms *atoms, const double *row, size_t n_pieces, uint64_
     atoms->count = atoms->n_stored = row_read(mixture, row, &atoms->urn, atoms->clusters);
     if (!mixture_is_finite(mixture) && row[mixture->layout.rest] > 0)
         break_rest(atoms, row[mixture->layout.rest], n_pieces, &random);
+    blur(atoms);
+    vector_copy(mixture->model.variables.count, row, atoms->row);
     for (size_t k = 0; k < atoms->count; k++) {
         atoms->weights[k] = exp(atoms->clusters[k]->log_weight);
         EACH_FACET(mixture)
@@ -110,8 +123,9 @@ void atoms_cdf(void *workspace, size_t first, size_t count, const double *at, do
 
 double atoms_log_prior(void *workspace, double *parts)
 {
-    const struct atoms *atoms = workspace;
+    struct atoms *atoms = workspace;
     const struct mixture *mixture = atoms->mixture;
+    row_read(mixture, atoms->row, &atoms->urn, atoms->clusters); /* as they were before the blur */
     double alpha = atoms->urn.alpha, slope;
     vector_fill(mixture->model.priors.count, 0, parts);
     double sum = stated_log_density(&mixture->urn.alpha, alpha, parts) +
@@ -123,6 +137,7 @@ double atoms_log_prior(void *workspace, double *parts)
             sum += facet->methods->log_prior(facet, atoms->clusters[k]->cells + facet->offset, !k,
                                              parts);
     }
+    blur(atoms);
     return sum;
 }
 

@@ -13,6 +13,7 @@ struct atoms {
     struct urn urn;
     size_t count, n_stored;
     struct cluster **clusters;
+    double *row; /* a copy of the last that was loaded */
     double *weights, *shares;
     double *arguments; /* see atoms_arguments */
 };

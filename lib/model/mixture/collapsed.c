@@ -5,11 +5,12 @@
 
 #include <string.h>
 
-static void seat(const struct mixture *mixture, struct cluster *cluster, size_t row, double sign)
+static void seat(const struct partition *partition, struct cluster *cluster, size_t row,
+                 double sign)
 {
-    EACH_FACET(mixture)
+    EACH_FACET(partition->mixture)
         facet->methods->seat(facet, cluster->cells + facet->offset,
-                             facet_columns(facet, mixture->data).x + row, mixture->data.stride,
+                             facet_columns(facet, partition->data).x + row, partition->data.stride,
                              sign);
 }
 
@@ -24,8 +25,8 @@ static struct cluster *choose_home(struct partition *partition, size_t row, doub
     memset(weights, 0, count * sizeof *weights);
     EACH_FACET(mixture)
         facet->methods->add_predictives(facet, count, partition->clusters,
-                                        facet_columns(facet, mixture->data).x + row,
-                                        mixture->data.stride, weights);
+                                        facet_columns(facet, partition->data).x + row,
+                                        partition->data.stride, weights);
     for (size_t k = 0; k < count; k++) {
         double log_density = weights[k]; /* or gcc would compare through pointers */
         top = MAX(top, log_density);
@@ -46,22 +47,22 @@ void partition_reseat(struct partition *partition)
     double bonus = urn_bonus(&partition->urn);
     float uniforms[BLOCK];
     for (size_t k = 0; k <= partition->n_occupied; k++)
-        seat(mixture, partition->clusters[k], 0, 0);
+        seat(partition, partition->clusters[k], 0, 0);
     for (size_t row = 0; row < mixture->data.count; row++) {
         if (row % BLOCK == 0)
             random_floats(partition->random, MIN(BLOCK, mixture->data.count - row), uniforms);
         struct cluster *home = partition->homes[row];
-        seat(mixture, home, row, -1);
+        seat(partition, home, row, -1);
         if (!cluster_size(home)) {
             cluster_clear(mixture, home);
             partition_vacate(partition, home);
         }
         home = partition->homes[row] = choose_home(partition, row, bonus, uniforms[row % BLOCK]);
-        seat(mixture, home, row, 1);
+        seat(partition, home, row, 1);
         if (home->position == partition->n_occupied) {
             partition->n_occupied++;
             partition_renew_spare(partition);
-            seat(mixture, partition->clusters[partition->n_occupied], row, 0);
+            seat(partition, partition->clusters[partition->n_occupied], row, 0);
         }
     }
 }

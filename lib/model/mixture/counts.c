@@ -205,8 +205,8 @@ static bool choose_gamma(struct facet *facet, const struct choosing *choosing)
 {
     struct measure *measure = facet->measures;
     struct stated *mean = &measure->mean;
-    double typical = fmax(measure_span(measure, choosing).greatest / 2, 1);
-    if (choosing->fitting && vector_sum(measure->n_rows, measure->values) > MOST_TOTAL)
+    double typical = fmax(measure->span.greatest / 2, 1);
+    if (!choosing->stored && vector_sum(measure->n_rows, measure->values) > MOST_TOTAL)
         return FAIL(choosing->status,
                     "the counts of %s add up to more than the limit of %g\nuse normal components",
                     measure->name, MOST_TOTAL);

@@ -2,14 +2,33 @@
  */
 #include "model/mixture/covariance.h"
 
+#include "io/number.h"
 #include "num/linalg.h"
 #include "num/special.h"
 #include "num/transform.h"
+
+/* For an sd that has no prior, where others have: worth three rows, with one row's square as the
+ * mean of the variance. */
+static const double DEFAULT_SHAPE = 1.5;
 
 const char *correlation_name(struct arena *arena, const struct measure *measures, size_t j,
                              size_t k)
 {
     return text_format(arena, "cor%s_%s", measures[j].suffix, measures[k].suffix);
+}
+
+struct wishart *covariance_add_term(struct covariance_prior *prior, double freedom)
+{
+    struct wishart *term = &prior->terms[prior->n_terms++];
+    term->freedom = freedom;
+    if (!term->scale)
+        term->scale = NEW(prior->arena, double, prior->d * prior->d);
+    return term;
+}
+
+double covariance_guess_sd(const struct covariance_prior *prior, size_t j)
+{
+    return prior->measures[j].span.spread / prior->crowding;
 }
 
 static bool fix_matrix(const struct choosing *choosing, struct covariance_prior *prior)
@@ -51,10 +70,13 @@ static void choose_wishart(struct covariance_prior *prior)
 {
     const struct measure *measures = prior->measures;
     prior->kind = COVARIANCE_WISHART;
-    prior->freedom = 2 * stated_arguments(&measures->sd)[0] + (double)prior->d - 1;
-    for (size_t j = 0; j < prior->d; j++)
-        prior->scales[j] =
+    size_t d = prior->d;
+    struct wishart *term =
+        covariance_add_term(prior, 2 * stated_arguments(&measures->sd)[0] + (double)d - 1);
+    for (size_t j = 0; j < d; j++)
+        term->scale[j * d + j] =
             2 * stated_arguments(&measures[j].sd)[1] / measures[j].unit / measures[j].unit;
+    wishart_weigh(d, term, 0);
 }
 
 /* It has the medians of the sds, and is as vague as the vaguest. With several columns it must stay
@@ -66,9 +88,9 @@ static void choose_stand_in(struct covariance_prior *prior)
         const struct marginal *sd = &prior->measures[j].sd.marginal;
         shape = fmin(shape, fmax(pow(sd->median / sd->spread, 2), 1) / 4);
     }
-    prior->freedom = 2 * shape + (double)prior->d - 1;
+    struct wishart *term = covariance_add_term(prior, 2 * shape + (double)prior->d - 1);
     for (size_t j = 0; j < prior->d; j++)
-        prior->scales[j] =
+        term->scale[j * prior->d + j] =
             2 * shape * pow(prior->measures[j].sd.marginal.median / prior->measures[j].unit, 2);
 }
 
@@ -112,11 +134,39 @@ static bool choose_kind(const struct choosing *choosing, struct covariance_prior
     return prior->d == 1 || choose_lkj(choosing, prior);
 }
 
+/* A stream that stated a default for the sds keeps it. */
+static bool is_learnt(const struct choosing *choosing, const struct covariance_prior *prior)
+{
+    for (size_t j = 0; j < prior->d; j++) {
+        const char *name = text_format(choosing->arena, "sigma%s", prior->measures[j].suffix);
+        if (priors_find(choosing->priors, NAMES(name, "sigma")))
+            return false;
+    }
+    return !(prior->d > 1 && priors_find(choosing->priors, NAMES("cor"))) &&
+           (!choosing->stored || header_get(choosing->stored, LEARNT_KEY));
+}
+
 struct covariance_prior *covariance_prior_new(const struct choosing *choosing, size_t d,
-                                              const struct measure *measures)
+                                              struct measure *measures)
 {
     struct covariance_prior *prior = NEW(choosing->arena, struct covariance_prior, 1);
-    *prior = (struct covariance_prior){
-        .d = d, .measures = measures, .scales = NEW(choosing->arena, double, d), .eta = 1};
+    *prior = (struct covariance_prior){choosing->arena,
+                                       COVARIANCE_LEARNT,
+                                       d,
+                                       measures,
+                                       .crowding = choosing->crowding,
+                                       .n_columns = choosing->n_columns,
+                                       .eta = 1};
+    if (is_learnt(choosing, prior))
+        return prior;
+    for (size_t j = 0; j < d; j++) {
+        char rate[NUMBER_SIZE];
+        number_print(rate, pow(covariance_guess_sd(prior, j), 2) / 2, 3);
+        if (!stated_choose(
+                &measures[j].sd, choosing, "sigma", measures[j].suffix,
+                text_format(choosing->arena, "sqrt_inv_gamma(%g, %s)", DEFAULT_SHAPE, rate),
+                (struct interval){0, INFINITY}))
+            return NULL;
+    }
     return choose_kind(choosing, prior) ? prior : NULL;
 }

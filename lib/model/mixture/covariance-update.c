@@ -9,18 +9,14 @@
 static double log_weight(const struct covariance_prior *prior, struct scatter scatter,
                          struct covariance covariance)
 {
-    double sum = -covariance_log_ratio(prior, scatter, covariance);
-    for (size_t a = 0; a < covariance.d; a++)
-        sum -= (scatter.count * log(covariance.variances[a]) +
-                covariance_project(covariance, a, scatter.squares) / covariance.variances[a]) /
-               2;
-    return sum;
+    return covariance_log_likelihood(scatter, covariance) -
+           covariance_log_ratio(prior, scatter, covariance);
 }
 
 static void try_proposal(const struct covariance_prior *prior, struct scatter scatter,
                          struct random *random, struct covariance covariance)
 {
-    double room[2 * MOST_ENTRIES + MOST_JOINT];
+    double room[MOST_COVARIANCE];
     struct covariance proposed = covariance_at(prior->d, room);
     covariance_propose(prior, scatter, random, proposed);
     if (log(random_uniform(random)) <
@@ -40,14 +36,6 @@ static double stretch_log_likelihood(double sd, void *context)
     return stretch->count * log(shrink) - shrink * (shrink * stretch->own / 2 + stretch->others);
 }
 
-static void scale_cross(size_t d, size_t j, double factor, double *matrix)
-{
-    for (size_t k = 0; k < d; k++) {
-        matrix[j * d + k] *= factor;
-        matrix[k * d + j] *= factor;
-    }
-}
-
 static void update_sd(const struct covariance_prior *prior, struct scatter scatter, size_t j,
                       struct random *random, double *matrix, double *p)
 {
@@ -62,8 +50,8 @@ static void update_sd(const struct covariance_prior *prior, struct scatter scatt
     double sd =
         concentration_update(marginal, allowed ? stretch.sd : marginal->median,
                              (struct scalar_function){stretch_log_likelihood, &stretch}, random);
-    scale_cross(d, j, sd / stretch.sd, matrix);
-    scale_cross(d, j, stretch.sd / sd, p);
+    covariance_stretch(d, j, sd / stretch.sd, matrix);
+    covariance_stretch(d, j, stretch.sd / sd, p);
 }
 
 /* Entries jj, jk and kk of P, and of P S P. */
@@ -123,7 +111,7 @@ void covariance_update(const struct covariance_prior *prior, struct scatter scat
 {
     if (prior->kind == COVARIANCE_KNOWN)
         return;
-    if (prior->kind == COVARIANCE_WISHART || !scatter.count) {
+    if (prior->kind != COVARIANCE_SEPARATED || !scatter.count) {
         covariance_propose(prior, scatter, random, covariance);
         return;
     }
@@ -131,11 +119,8 @@ void covariance_update(const struct covariance_prior *prior, struct scatter scat
     if (d > 1)
         try_proposal(prior, scatter, random, covariance);
     double p[MOST_ENTRIES];
-    vector_fill(d * d, 0, p);
-    for (size_t a = 0; a < d; a++)
-        for (size_t j = 0; j < d; j++)
-            vector_axpy(d, covariance.axes[a * d + j] / covariance.variances[a],
-                        covariance.axes + a * d, p + j * d);
+    for (size_t j = 0; j < d; j++)
+        covariance_invert_row(covariance, j, p + j * d);
     for (size_t j = 0; j < d; j++) {
         update_sd(prior, scatter, j, random, covariance.matrix, p);
         for (size_t k = 0; k < j; k++)

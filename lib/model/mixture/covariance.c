@@ -42,8 +42,24 @@ double covariance_project(struct covariance covariance, size_t axis, const doubl
     return sum;
 }
 
-/* The lower Cholesky factor of a scale matrix, whose pivots are kept positive. */
-static void factor_scale(size_t d, const double *scale, double *factor)
+void covariance_invert_row(struct covariance covariance, size_t j, double *row)
+{
+    size_t d = covariance.d;
+    vector_fill(d, 0, row);
+    for (size_t a = 0; a < d; a++)
+        vector_axpy(d, covariance.axes[a * d + j] / covariance.variances[a],
+                    covariance.axes + a * d, row);
+}
+
+void covariance_stretch(size_t d, size_t j, double factor, double *matrix)
+{
+    for (size_t k = 0; k < d; k++) {
+        matrix[j * d + k] *= factor;
+        matrix[k * d + j] *= factor;
+    }
+}
+
+void wishart_factor(size_t d, const double *scale, double *factor)
 {
     double ridge = DBL_EPSILON;
     memcpy(factor, scale, d * d * sizeof *factor);
@@ -75,7 +91,7 @@ static void draw_wishart(double freedom, const double *scale, struct random *ran
 {
     size_t d = covariance.d;
     double root[MOST_ENTRIES], bartlett[MOST_JOINT];
-    factor_scale(d, scale, root);
+    wishart_factor(d, scale, root);
     for (size_t i = 0; i < d; i++) {
         random_normals(random, i, bartlett);
         double pivot = bounded(sqrt(2 * variate_gamma((freedom - (double)i) / 2, random)));
@@ -88,35 +104,80 @@ static void draw_wishart(double freedom, const double *scale, struct random *ran
     multiply_by_transpose(root, covariance);
 }
 
-static double wishart_log_density(double freedom, const double *scale, struct covariance covariance)
+static double wishart_log_constant(size_t d, double freedom, const double *scale)
 {
-    size_t d = covariance.d;
     double factor[MOST_ENTRIES], slope, sum = -(double)(d * (d - 1)) / 4 * log(M_PI);
-    factor_scale(d, scale, factor);
+    wishart_factor(d, scale, factor);
     for (size_t a = 0; a < d; a++)
         sum += freedom * log(factor[a * d + a] * M_SQRT1_2) -
-               log_gamma((freedom - (double)a) / 2, &slope) -
-               (freedom + (double)d + 1) / 2 * log(covariance.variances[a]) -
-               covariance_project(covariance, a, scale) / (2 * covariance.variances[a]);
+               log_gamma((freedom - (double)a) / 2, &slope);
     return sum;
 }
 
-/* The scale of the proposal. A prior that is not conjugate has tails that an inverse Wishart lacks,
- * so its stand-in is moved towards the data, as a lognormal prior would be. */
-static void find_scale(const struct covariance_prior *prior, struct scatter scatter, double *scale)
+void wishart_weigh(size_t d, struct wishart *term, double log_weight)
 {
+    term->log_constant = log_weight + wishart_log_constant(d, term->freedom, term->scale);
+}
+
+double covariance_log_likelihood(struct scatter scatter, struct covariance covariance)
+{
+    double sum = 0;
+    for (size_t a = 0; a < covariance.d; a++)
+        sum -= scatter.count * log(covariance.variances[a]) +
+               covariance_project(covariance, a, scatter.squares) / covariance.variances[a];
+    return sum / 2;
+}
+
+static double wishart_log_density(struct wishart term, struct covariance covariance)
+{
+    struct scatter kernel = {term.freedom + (double)covariance.d + 1, term.scale};
+    return term.log_constant + covariance_log_likelihood(kernel, covariance);
+}
+
+/* A term of the proposal, with its scale in the room that is given, and no constant. A prior that
+ * is not conjugate has tails that an inverse Wishart lacks, so its stand-in is moved towards the
+ * data, as a lognormal prior would be. */
+static struct wishart update_term(const struct covariance_prior *prior, size_t which,
+                                  struct scatter scatter, double *scale)
+{
+    const struct wishart *term = &prior->terms[which];
     size_t d = prior->d;
-    double worth = prior->freedom - (double)d + 1, pull = scatter.count / (scatter.count + worth);
-    if (scatter.count > 0)
-        vector_copy(d * d, scatter.squares, scale);
-    else
-        vector_fill(d * d, 0, scale);
-    for (size_t j = 0; j < d; j++) {
-        double own = prior->scales[j], *entry = &scale[j * d + j];
-        if (prior->kind == COVARIANCE_SEPARATED && *entry > 0)
-            own *= pow(*entry / scatter.count * worth / own, pull);
-        *entry += own;
+    double worth = term->freedom - (double)d + 1, pull = scatter.count / (scatter.count + worth);
+    for (size_t i = 0; i < d * d; i++) {
+        double own = term->scale[i], seen = scatter.count > 0 ? scatter.squares[i] : 0;
+        if (prior->kind == COVARIANCE_SEPARATED && own > 0 && seen > 0)
+            own *= pow(seen / scatter.count * worth / own, pull);
+        scale[i] = own + seen;
     }
+    return (struct wishart){term->freedom + scatter.count, scale, NAN};
+}
+
+/* The log of each term's weight times the mean of the scatter's likelihood under it. */
+static void find_marginals(const struct covariance_prior *prior, struct scatter scatter,
+                           double *logs)
+{
+    double scale[MOST_ENTRIES];
+    for (size_t m = 0; m < prior->n_terms; m++) {
+        struct wishart updated = update_term(prior, m, scatter, scale);
+        logs[m] =
+            prior->terms[m].log_constant - wishart_log_constant(prior->d, updated.freedom, scale);
+    }
+}
+
+/* A term of the proposal: drawn by its weight, or without a random stream the likeliest. */
+static struct wishart choose_term(const struct covariance_prior *prior, struct scatter scatter,
+                                  struct random *random, double *scale)
+{
+    size_t chosen = 0;
+    if (prior->n_terms > 1 && (random || scatter.count > 0)) {
+        double logs[MOST_TERMS];
+        find_marginals(prior, scatter, logs);
+        for (size_t m = 0; m < prior->n_terms; m++) {
+            logs[m] -= random ? log(-log(random_uniform(random))) : 0; /* Gumbel's trick */
+            chosen = logs[m] > logs[chosen] ? m : chosen;
+        }
+    }
+    return update_term(prior, chosen, scatter, scale);
 }
 
 static void draw_separated(const struct covariance_prior *prior, struct random *random,
@@ -147,17 +208,20 @@ double covariance_log_prior(const struct covariance_prior *prior, struct covaria
     double sum = 0, log_determinant = 0; /* of the correlations */
     if (prior->kind == COVARIANCE_KNOWN)
         return 0;
-    for (size_t j = 0; (shares || prior->kind == COVARIANCE_SEPARATED) && j < d; j++) {
+    bool stated =
+        prior->kind == COVARIANCE_SEPARATED || (shares && prior->kind == COVARIANCE_WISHART);
+    for (size_t j = 0; stated && j < d; j++) {
         const struct measure *measure = &prior->measures[j];
         double variance = covariance.matrix[j * d + j];
         sum += stated_log_density(&measure->sd, sqrt(variance) * measure->unit, shares) +
                log(measure->unit / 2) - (double)d / 2 * log(variance);
         log_determinant += log(covariance.variances[j] / variance);
     }
-    if (prior->kind == COVARIANCE_WISHART) {
-        double scale[MOST_ENTRIES];
-        find_scale(prior, (struct scatter){0}, scale);
-        return wishart_log_density(prior->freedom, scale, covariance);
+    if (prior->kind != COVARIANCE_SEPARATED) {
+        double logs[MOST_TERMS];
+        for (size_t m = 0; m < prior->n_terms; m++)
+            logs[m] = wishart_log_density(prior->terms[m], covariance);
+        return log_sum_exp(prior->n_terms, logs);
     }
     double lkj = prior->lkj_constant + (prior->eta - 1) * log_determinant;
     if (shares && d > 1)
@@ -174,8 +238,7 @@ void covariance_propose(const struct covariance_prior *prior, struct scatter sca
         draw_separated(prior, random, covariance);
     } else {
         double scale[MOST_ENTRIES];
-        find_scale(prior, scatter, scale);
-        draw_wishart(prior->freedom + scatter.count, scale, random, covariance);
+        draw_wishart(choose_term(prior, scatter, random, scale).freedom, scale, random, covariance);
     }
 }
 
@@ -184,28 +247,35 @@ double covariance_log_ratio(const struct covariance_prior *prior, struct scatter
 {
     if (prior->kind == COVARIANCE_KNOWN || !scatter.count)
         return 0;
+    if (prior->kind != COVARIANCE_SEPARATED) {
+        double logs[MOST_TERMS];
+        find_marginals(prior, scatter, logs);
+        return covariance_log_likelihood(scatter, covariance) -
+               (prior->n_terms > 1 ? log_sum_exp(prior->n_terms, logs) : *logs);
+    }
     double scale[MOST_ENTRIES];
-    find_scale(prior, scatter, scale);
-    return wishart_log_density(prior->freedom + scatter.count, scale, covariance) -
+    struct wishart proposal = update_term(prior, 0, scatter, scale);
+    wishart_weigh(prior->d, &proposal, 0);
+    return wishart_log_density(proposal, covariance) -
            covariance_log_prior(prior, covariance, NULL);
 }
 
 static void estimate_matrix(const struct covariance_prior *prior, struct scatter scatter,
-                            double *matrix)
+                            struct covariance covariance)
 {
     size_t size = prior->d * prior->d;
     if (prior->kind == COVARIANCE_KNOWN) {
-        vector_copy(size, prior->known, matrix);
+        vector_copy(size, prior->known, covariance.matrix);
     } else {
-        find_scale(prior, scatter, matrix);
-        vector_scale(size, 1 / (prior->freedom + scatter.count), matrix);
+        *covariance.freedom = choose_term(prior, scatter, NULL, covariance.matrix).freedom;
+        vector_scale(size, 1 / *covariance.freedom, covariance.matrix);
     }
 }
 
 void covariance_estimate(const struct covariance_prior *prior, struct scatter scatter,
                          struct covariance covariance)
 {
-    estimate_matrix(prior, scatter, covariance.matrix);
+    estimate_matrix(prior, scatter, covariance);
     covariance_resolve(covariance);
 }
 
@@ -215,8 +285,8 @@ void covariance_sketch(const struct covariance_prior *prior, struct scatter scat
 {
     size_t d = prior->d;
     double factor[MOST_ENTRIES];
-    estimate_matrix(prior, scatter, covariance.matrix);
-    factor_scale(d, covariance.matrix, factor);
+    estimate_matrix(prior, scatter, covariance);
+    wishart_factor(d, covariance.matrix, factor);
     for (size_t a = 0; a < d; a++) {
         double *axis = covariance.axes + a * d;
         for (size_t j = 0; j < d; j++)
@@ -228,18 +298,18 @@ void covariance_sketch(const struct covariance_prior *prior, struct scatter scat
     }
 }
 
-void covariance_perturb(const struct covariance_prior *prior, double count, struct random *random,
+void covariance_perturb(const struct covariance_prior *prior, struct random *random,
                         struct covariance covariance)
 {
     if (prior->kind == COVARIANCE_KNOWN)
         return;
-    vector_scale(prior->d * prior->d, prior->freedom + count, covariance.matrix);
-    draw_wishart(prior->freedom + count, covariance.matrix, random, covariance);
+    vector_scale(prior->d * prior->d, *covariance.freedom, covariance.matrix);
+    draw_wishart(*covariance.freedom, covariance.matrix, random, covariance);
 }
 
-double covariance_excess(const struct covariance_prior *prior, double count)
+double covariance_excess(const struct covariance_prior *prior, struct covariance covariance)
 {
-    double freedom = prior->freedom + count, sum = 0, digamma;
+    double freedom = *covariance.freedom, sum = 0, digamma;
     for (size_t j = 0; prior->kind != COVARIANCE_KNOWN && j < prior->d; j++) {
         log_gamma((freedom - (double)j) / 2, &digamma);
         sum += log(freedom / 2) - digamma;

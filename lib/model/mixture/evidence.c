@@ -147,6 +147,7 @@ static bool estimate(struct arena *arena, const struct mixture *mixture,
                      struct sampler_options options, size_t effort, struct bridge *found,
                      struct status *status)
 {
+    options.warmup.iterations = USUAL_WARMUP;
     size_t k = mixture->urn.k, n_anchors = ANCHORS_A_COMPONENT * k * effort;
     struct bridging bridging = {
         mixture, k, states_new(arena, mixture, options.n_chains * n_anchors),

@@ -39,7 +39,7 @@ struct facet {
     size_t size, n_statistics;
     struct strings stems; /* the names of its parameters, the means first */
     double prior[2];      /* the shapes of a beta, or the shape and rate of a gamma */
-    const struct covariance_prior *covariance;
+    struct covariance_prior *covariance;
     double log_constant; /* of its density */
 };
 
@@ -100,6 +100,9 @@ struct facet_methods {
     double (*ascend)(const struct facet *facet, size_t n, struct cluster *const *clusters);
     void (*perturb)(const struct facet *facet, size_t n, struct cluster *const *clusters,
                     struct random *random);
+
+    /* Suit a prior that is to be learnt to the clusters' statistics; NULL if none ever is. */
+    void (*learn)(const struct facet *facet, size_t n, struct cluster *const *clusters);
 
     /* The parameters in the data's units, a value for each stem, `stride` apart. */
     void (*write)(const struct facet *facet, const double *cell, double *values, size_t stride);

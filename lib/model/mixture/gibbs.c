@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { USUAL_WARMUP = 250, SCOUT_SWEEPS = 100 };
+enum { SCOUT_SWEEPS = 100 };
 
 /* A process's number of clusters takes some tens of sweeps to change, so its iteration is several
  * sweeps, as far as a budget of work allows. A unit of that is a cell of the data. */
@@ -25,7 +25,8 @@ struct chains {
 
 static size_t count_warmup(const struct sampler_options *options)
 {
-    return options->warmup.iterations == WARMUP_AUTO ? USUAL_WARMUP : options->warmup.iterations;
+    return options->warmup.iterations == WARMUP_AUTO ? USUAL_WARMUP * options->thin
+                                                     : options->warmup.iterations;
 }
 
 /* For each draw. */
@@ -53,6 +54,7 @@ static void run_chain(void *context, size_t chain, size_t worker)
     struct arena *scratch = arena_new();
     struct random random = random_stream(options->key, options->first_chain + chain);
     struct partition *partition = partition_new(scratch, chains->mixture, &random);
+    partition->thorough = options->thin > 1;
     partition_start(partition);
     sweep(chains, partition, count_warmup(options));
     for (size_t draw = 0; draw < options->n_draws; draw++) {

@@ -26,6 +26,8 @@ struct shift {
 struct stepper {
     struct arena *arena;
     const struct mixture *mixture;
+    size_t n_slots;
+    bool learning;
     size_t threads;
     const struct meanfield *field;
     struct shift shifts[N_SHIFTS];
@@ -44,16 +46,17 @@ static double log_gamma_of(double x)
     return log_gamma(x, &slope);
 }
 
-struct stepper *stepper_new(struct arena *arena, const struct mixture *mixture, size_t threads)
+struct stepper *stepper_new(struct arena *arena, const struct mixture *mixture, size_t n_slots,
+                            bool learning, size_t threads)
 {
     struct stepper *stepper = NEW(arena, struct stepper, 1);
     const struct stated *alpha = &mixture->urn.alpha;
-    size_t k = mixture->layout.n_slots;
-    *stepper = (struct stepper){arena, mixture, threads,
-                                .n_cells = alpha->marginal.kind == PRIOR_CONSTANT ? 1 : N_CELLS};
+    *stepper = (struct stepper){
+        arena,    mixture, n_slots,
+        learning, threads, .n_cells = alpha->marginal.kind == PRIOR_CONSTANT ? 1 : N_CELLS};
     for (size_t s = 0; s < N_SHIFTS; s++)
-        stepper->shifts[s] = (struct shift){.tallies = clusters_new(arena, mixture, k),
-                                            .shares = arena_vector(arena, k * BLOCK)};
+        stepper->shifts[s] = (struct shift){.tallies = clusters_new(arena, mixture, n_slots),
+                                            .shares = arena_vector(arena, n_slots * BLOCK)};
     for (size_t i = 0; i < stepper->n_cells; i++) {
         double place = (double)i, mass = cell_probability(place + 1) - cell_probability(place);
         stepper->alphas[i] = fmax(stated_quantile(alpha, cell_probability(place + 0.5)), 1e-100);
@@ -109,7 +112,7 @@ static double weigh_sticks(struct meanfield *field, double alpha)
 static double weigh_alphas(const struct stepper *stepper, const struct meanfield *field,
                            double *masses)
 {
-    double k = (double)stepper->mixture->urn.k;
+    double k = mixture_is_finite(stepper->mixture) ? (double)stepper->n_slots : 0;
     for (size_t i = 0; i < stepper->n_cells; i++) {
         double alpha = stepper->alphas[i];
         masses[i] = stepper->log_masses[i] + (alpha - 1) * field->tilt +
@@ -128,7 +131,8 @@ static double fit_weights(const struct stepper *stepper, struct meanfield *field
     const struct urn_prior *urn = &stepper->mixture->urn;
     double alpha = urn->alpha.marginal.median, masses[N_CELLS], divergence = 0;
     for (int round = 0; round < (stepper->n_cells > 1 ? ALPHA_ROUNDS : 1); round++) {
-        divergence = urn->k ? -weigh_components(field, urn->k, alpha) : -weigh_sticks(field, alpha);
+        divergence = urn->k ? -weigh_components(field, stepper->n_slots, alpha)
+                            : -weigh_sticks(field, alpha);
         divergence -= weigh_alphas(stepper, field, masses);
         alpha = vector_dot(stepper->n_cells, masses, stepper->alphas);
     }
@@ -146,11 +150,14 @@ static double ascend(const struct mixture *mixture, size_t n, struct cluster *co
 void meanfield_refresh(struct stepper *stepper, struct meanfield *field)
 {
     const struct mixture *mixture = stepper->mixture;
-    clusters_sort_by_size(mixture->layout.n_slots, field->clusters);
-    for (field->n_live = mixture->layout.n_slots;
+    clusters_sort_by_size(stepper->n_slots, field->clusters);
+    for (field->n_live = stepper->n_slots;
          field->n_live > 1 &&
          !(cluster_size(field->clusters[field->n_live - 1]) > LEAST_LIVE_SIZE);)
         cluster_clear(mixture, field->clusters[--field->n_live]);
+    EACH_FACET(mixture)
+        if (stepper->learning && facet_is_learnt(facet))
+            facet->methods->learn(facet, field->n_live, field->clusters);
     field->divergence =
         ascend(mixture, field->n_live, field->clusters) + fit_weights(stepper, field);
 }

@@ -19,7 +19,9 @@ struct meanfield {
 /* What the steps on any posterior of one mixture need. */
 struct stepper;
 
-struct stepper *stepper_new(struct arena *arena, const struct mixture *mixture, size_t threads);
+/* If it is learning, priors that are to be learnt follow the clusters of each posterior in turn. */
+struct stepper *stepper_new(struct arena *arena, const struct mixture *mixture, size_t n_slots,
+                            bool learning, size_t threads);
 
 /* Fit all else to the clusters' statistics. */
 void meanfield_refresh(struct stepper *stepper, struct meanfield *field);

@@ -63,18 +63,21 @@ static double local_spread(size_t n, const double *sorted)
            density_at_quartile;
 }
 
-struct span measure_span(const struct measure *measure, const struct choosing *choosing)
+struct span measure_span(const struct measure *measure)
 {
-    if (!choosing->fitting)
-        return (struct span){0, 1, 1};
+    struct arena *scratch = arena_new();
     size_t n = measure->n_rows;
-    double *sorted = COPY(choosing->arena, double, measure->values, n);
+    double *sorted = COPY(scratch, double, measure->values, n);
     sort_doubles(n, sorted);
-    struct span span = {sorted[0], sorted[n - 1], sorted[0] ? fabs(sorted[0]) : 1};
+    struct span span = {sorted[0], sorted[n - 1], .spread = sorted[0] ? fabs(sorted[0]) : 1};
     if (span.least < span.greatest) {
         double sd = sqrt(vector_variance(n, sorted)), local = local_spread(n, sorted);
         span.spread = local > 0 ? fmin(local, sd) : sd;
     }
-    arena_release(sorted);
+    span.finest = span.spread;
+    for (size_t i = 1; i < n; i++)
+        if (sorted[i] > sorted[i - 1])
+            span.finest = MIN(span.finest, sorted[i] - sorted[i - 1]);
+    arena_free(scratch);
     return span;
 }

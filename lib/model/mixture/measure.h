@@ -12,6 +12,12 @@ struct stated {
     size_t position;
 };
 
+struct span {
+    double least, greatest;
+    double spread; /* an sd that leaves out the gaps between clusters; always positive */
+    double finest; /* the least gap between values that differ; always positive */
+};
+
 /* Samplers see (value - origin) / unit. For a normal column, that makes the prior of a component's
  * mean standard normal; counts stay as they are. */
 struct measure {
@@ -19,15 +25,18 @@ struct measure {
     const char *suffix; /* of its parameters: "_name", or "" if it is the only column */
     size_t n_rows;
     const double *values; /* NaN where missing, which only predictions allow */
+    struct span span;     /* of the values, if they are to be fitted or to choose the priors */
     struct stated mean, sd;
     double origin, unit;
+    double step; /* as grid_find gives it, if the model takes the values as rounded; or 0 */
 };
 
 /* What the parts of a model need while they choose their priors. */
 struct choosing {
     struct arena *arena;
     struct priors *priors;
-    bool fitting;    /* else the defaults are stored, and values are not to be read */
+    const struct header *stored; /* the fit whose defaults are to be used; or NULL */
+    size_t n_columns;
     double crowding; /* about how many components lie side by side in a column */
     struct status *status;
 };
@@ -49,12 +58,6 @@ static inline const double *stated_arguments(const struct stated *stated)
     return stated->marginal.fixed.operands + 1;
 }
 
-struct span {
-    double least, greatest;
-    double spread; /* an sd that leaves out the gaps between clusters; always positive */
-};
-
-/* Of the values, for default priors. Any will do unless the model is being fitted. */
-struct span measure_span(const struct measure *measure, const struct choosing *choosing);
+struct span measure_span(const struct measure *measure);
 
 #endif

@@ -3,12 +3,10 @@
 #include "infer/sampler.h"
 #include "model/kinds.h"
 #include "model/mixture/atoms.h"
-#include "model/mixture/covariance.h"
 #include "model/regression/formulas.h"
 #include "num/special.h"
 
 enum {
-    USUAL_STICKS = 20,
     LEAST_SLOTS = 40,
     SPARE_SDS = 8,
     USUAL_WIDTH = 2000, /* the values in a row that slots for a vague prior may take */
@@ -97,9 +95,15 @@ static bool choose_priors(struct arena *arena, const struct model_request *reque
                           struct mixture *mixture, struct status *status)
 {
     struct model *model = &mixture->model;
-    struct choosing choosing = {
-        arena, formulas_priors(arena, request, &model->description, status), !request->stored,
-        mixture->urn.k ? (double)MAX(mixture->urn.k, 2) : PROCESS_CROWDING, status};
+    struct choosing choosing = {arena,
+                                formulas_priors(arena, request, &model->description, status),
+                                request->stored,
+                                mixture->n_measures,
+                                mixture->urn.k ? (double)MAX(mixture->urn.k, 2) : PROCESS_CROWDING,
+                                status};
+    bool measured = !request->stored || request->purpose < PURPOSE_PRIOR;
+    for (struct measure *m = mixture->measures; m < mixture->measures + mixture->n_measures; m++)
+        m->span = measured ? measure_span(m) : (struct span){0, 1, 1, 1};
     if (!choosing.priors || !add_facets(mixture, request, &choosing) ||
         !urn_prior_choose(&mixture->urn, &choosing) || !priors_all_used(choosing.priors, status))
         return false;
@@ -191,7 +195,9 @@ struct model *mixture_new(struct arena *arena, const struct model_request *reque
     const struct design *design = mixture_observe(arena, request, mixture, status);
     header_add(&model->description, "family", "%s", settings->family->family);
     bool ready = design && choose_priors(arena, request, mixture, status) &&
-                 standardise(arena, mixture, status) && lay_out(arena, request, mixture, status) &&
+                 standardise(arena, mixture, status) &&
+                 mixture_pilot(arena, request, mixture, status) &&
+                 lay_out(arena, request, mixture, status) &&
                  formulas_finish(arena, request, design, model, status);
     return ready ? model : NULL;
 }

@@ -1,10 +1,16 @@
 #include "model/mixture/partition.h"
 
+#include "model/mixture/normal.h"
+#include "model/mixture/seed.h"
 #include "num/vector.h"
 
-/* A finite mixture starts from the best of several short runs, since Gibbs steps seldom leave a
- * poor mode. A process finds its way by splits and merges. */
-enum { N_STARTS = 8, START_SWEEPS = 8, FIRST_CLUSTERS = 8 };
+/* A finite mixture starts from the best of several short runs, the first from the pilot fit and the
+ * others its own, so that chains can show modes of like height. A process starts from the pilot
+ * fit, and finds its way by splits and merges. */
+enum { N_STARTS = 5, START_SWEEPS = 8, SPARE_CLUSTERS = 8 };
+
+/* Sweeps for each try at an exchange, which costs as much as several. */
+enum { EXCHANGE_PERIOD = 32, THOROUGH_PERIOD = 1 };
 
 /* Tries at a split or a merge, in a sweep. */
 enum { FEWEST_TRIES = 3, ROWS_A_TRY = 64, MOST_TRIES = 24, SELDOM = 16 };
@@ -13,19 +19,25 @@ struct partition *partition_new(struct arena *arena, const struct mixture *mixtu
                                 struct random *random)
 {
     size_t n = mixture->data.count, n_slots = mixture->layout.n_slots;
-    size_t capacity = mixture_is_finite(mixture) ? n_slots : MIN(n, 2 * n_slots + FIRST_CLUSTERS);
+    size_t capacity = mixture_is_finite(mixture) ? n_slots : MIN(n, 2 * n_slots + SPARE_CLUSTERS);
     struct partition *partition = NEW(arena, struct partition, 1);
     *partition = (struct partition){.mixture = mixture,
                                     .random = random,
                                     .urn = urn_start(&mixture->urn, n, NULL),
+                                    .data = mixture->data,
+                                    .intervals = mixture->intervals,
                                     .capacity = capacity,
                                     .clusters = clusters_new(arena, mixture, capacity + 1),
                                     .homes = NEW(arena, struct cluster *, n),
                                     .trials = clusters_new(arena, mixture, PARTITION_TRIALS),
+                                    .old_homes = NEW(arena, struct cluster *, n),
                                     .rows = NEW(arena, uint32_t, n),
                                     .by_row = arena_vector(arena, n),
                                     .shares = arena_vector(arena, (capacity + 1) * BLOCK),
                                     .block = arena_vector(arena, mixture->n_measures * BLOCK)};
+    if (mixture->intervals.x)
+        partition->data.x = partition->intervals.x =
+            COPY(arena, double, mixture->data.x, n * mixture->n_measures);
     return partition;
 }
 
@@ -80,11 +92,27 @@ static void tally(struct partition *partition, size_t n)
         cluster_clear(mixture, cluster);
         for (size_t first = 0; first < count; first += BLOCK)
             cluster_gather(mixture, cluster,
-                           points_pick(mixture, mixture->data, MIN(BLOCK, count - first),
+                           points_pick(mixture, partition->data, MIN(BLOCK, count - first),
                                        partition->rows + first, partition->block),
                            NULL);
         if (!cluster_size(cluster))
             partition_vacate(partition, cluster);
+    }
+}
+
+/* Draw the values behind rounded ones. The statistics are then out of date. */
+static void impute(struct partition *partition)
+{
+    for (size_t k = 0; k < partition_count(partition); k++) {
+        struct cluster *cluster = partition->clusters[k];
+        size_t count = partition_list(partition, cluster, cluster);
+        EACH_FACET(partition->mixture) {
+            struct intervals intervals = intervals_from(partition->intervals, facet->first);
+            double *cell = cluster->cells + facet->offset;
+            normal_impute(facet, cell, intervals, count, partition->rows, partition->random);
+            if (count)
+                normal_loosen(facet, cell, intervals, count, partition->rows, partition->random);
+        }
     }
 }
 
@@ -102,16 +130,15 @@ static void update_weights(struct partition *partition)
                                        partition->clusters, partition->random);
 }
 
-/* Draw every row's component, given the parameters and the weights. */
-static void allocate(struct partition *partition)
+/* Draw every row's component, by the parameters and the weights of n sources. */
+static void allocate(struct partition *partition, size_t n, struct cluster *const *sources)
 {
     const struct mixture *mixture = partition->mixture;
     struct cluster **clusters = partition->clusters, **homes = partition->homes;
     for (size_t first = 0; first < mixture->data.count; first += BLOCK) {
-        struct points points = points_part(mixture->data, first, BLOCK);
+        struct points points = points_part(partition->data, first, BLOCK);
         uint32_t chosen[BLOCK];
-        clusters_draw(mixture, partition->capacity, clusters, points, partition->shares,
-                      partition->random, chosen);
+        clusters_draw(mixture, n, sources, points, partition->shares, partition->random, chosen);
         for (size_t i = 0; i < points.count; i++)
             homes[first + i] = clusters[chosen[i]];
     }
@@ -130,22 +157,29 @@ void partition_sweep(struct partition *partition)
 {
     if (partition->collapsed)
         return;
-    if (mixture_is_finite(partition->mixture))
-        allocate(partition);
+    bool finite = mixture_is_finite(partition->mixture);
+    if (partition->intervals.x) {
+        impute(partition);
+        if (!finite) /* its rows move by the statistics */
+            tally(partition, partition->n_occupied);
+    }
+    if (finite)
+        allocate(partition, partition->capacity, partition->clusters);
     else
         partition_reseat(partition);
     tally(partition, partition_count(partition));
     update_parameters(partition);
     for (size_t left = count_tries(partition); left; left--)
         partition_split_or_merge(partition);
+    if (finite &&
+        partition->n_sweeps % (partition->thorough ? THOROUGH_PERIOD : EXCHANGE_PERIOD) == 0)
+        partition_exchange(partition);
     update_weights(partition);
     partition->n_sweeps++;
 }
 
-void partition_start_from(struct partition *partition, const uint32_t *groups)
+static void start_from_homes(struct partition *partition)
 {
-    for (size_t i = 0; i < partition->mixture->data.count; i++)
-        partition->homes[i] = partition->clusters[groups[i]];
     tally(partition, partition->capacity);
     clusters_propose(partition->mixture, count_live(partition), partition->clusters,
                      partition->random);
@@ -153,11 +187,25 @@ void partition_start_from(struct partition *partition, const uint32_t *groups)
     update_weights(partition);
 }
 
-static void start_roughly(struct partition *partition, size_t k, bool halo)
+void partition_start_from(struct partition *partition, const uint32_t *groups)
 {
-    points_group(partition->mixture, partition->mixture->data, k, halo, partition->random,
-                 partition->rows);
-    partition_start_from(partition, partition->rows);
+    for (size_t i = 0; i < partition->mixture->data.count; i++)
+        partition->homes[i] = partition->clusters[groups[i]];
+    start_from_homes(partition);
+}
+
+static void try_start(struct partition *partition, size_t attempt)
+{
+    const struct mixture *mixture = partition->mixture;
+    if (!attempt && mixture->pilot.n_clusters) {
+        allocate(partition, MIN(mixture->pilot.n_clusters, partition->capacity),
+                 mixture->pilot.clusters);
+        start_from_homes(partition);
+    } else {
+        points_group(mixture, partition->data, partition->capacity, attempt, partition->random,
+                     partition->rows);
+        partition_start_from(partition, partition->rows);
+    }
 }
 
 void partition_start(struct partition *partition)
@@ -165,18 +213,17 @@ void partition_start(struct partition *partition)
     const struct mixture *mixture = partition->mixture;
     size_t n = mixture->data.count;
     if (!mixture_is_finite(mixture)) {
-        size_t reach = (size_t)fmin(urn_prior_reach(&mixture->urn, n), FIRST_CLUSTERS);
-        start_roughly(partition, 1 + random_below(partition->random, MAX(MIN(reach, n), 1)), false);
+        try_start(partition, 0);
         return;
     }
     struct arena *scratch = arena_new();
     uint32_t *best = NEW(scratch, uint32_t, n);
     double highest = -INFINITY;
-    for (int start = 0; start < N_STARTS; start++) {
-        start_roughly(partition, partition->capacity, start % 2);
+    for (size_t attempt = 0; attempt < N_STARTS; attempt++) {
+        try_start(partition, attempt);
         for (int sweep = 0; sweep < START_SWEEPS; sweep++)
             partition_sweep(partition);
-        clusters_score(mixture, partition->capacity, partition->clusters, mixture->data,
+        clusters_score(mixture, partition->capacity, partition->clusters, partition->data,
                        partition->shares, partition->by_row);
         double height = vector_sum(n, partition->by_row);
         for (size_t i = 0; height > highest && i < n; i++)
@@ -191,10 +238,9 @@ bool partition_check(const struct partition *partition, struct status *status)
 {
     size_t n_slots = partition->mixture->layout.n_slots;
     if (partition->collapsed)
-        return FAIL(status,
-                    "a component has collapsed onto values that are tied or collinear, so "
-                    "the posterior is improper\n"
-                    "keep sigma from 0, with sqrt_inv_gamma, the default, or with T[lower, ]");
+        return FAIL(status, "a component has collapsed onto values that are tied or collinear, so "
+                            "the posterior is improper\n"
+                            "keep sigma from 0, with the default, sqrt_inv_gamma or T[lower, ]");
     return partition->n_occupied <= n_slots ||
            FAIL(status,
                 "a draw has more than the %zu clusters that a row has room for\n"

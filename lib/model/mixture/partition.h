@@ -10,20 +10,24 @@ struct partition {
     const struct mixture *mixture;
     struct random *random;
     struct urn urn;
+    struct points data;          /* the mixture's, or a copy if they are rounded */
+    struct intervals intervals;  /* likewise */
     size_t capacity, n_occupied; /* the list has one more than the capacity */
     struct cluster **clusters;
     struct cluster **homes; /* of each row */
     double rest;            /* the weight that the clusters leave */
     size_t n_sweeps;
+    bool thorough;  /* it tries exchanges often */
     bool collapsed; /* an sd has fallen onto tied values */
 
     /* Work space. */
     struct cluster **trials;
+    struct cluster **old_homes;
     uint32_t *rows;
     double *shares, *block, *by_row;
 };
 
-enum { PARTITION_TRIALS = 3 };
+enum { PARTITION_TRIALS = 5, USUAL_WARMUP = 250 };
 
 /* It has no clusters until it is started, from a rough clustering or from groups below the
  * capacity. */
@@ -61,6 +65,10 @@ void partition_reseat(struct partition *partition);
 
 /* From split.c: try to split a cluster, or to merge two. The weights are then out of date. */
 void partition_split_or_merge(struct partition *partition);
+
+/* Try to merge two clusters and split one, which may be the result. That is how a finite mixture
+ * with no component to spare can leave a mode. */
+void partition_exchange(struct partition *partition);
 
 /* From gibbs.c: run the chains on threads, and call `keep` for each draw. Draws are counted from 0
  * over all chains. Fails if a draw does not pass partition_check. */

@@ -2,6 +2,8 @@
 #ifndef MODEL_MIXTURE_PARTS_H
 #define MODEL_MIXTURE_PARTS_H
 
+#include "model/mixture/covariance.h"
+#include "model/mixture/grid.h"
 #include "model/mixture/settings.h"
 
 /* Where things lie in a row of the stream. Each parameter has a value for each slot. A finite
@@ -19,11 +21,20 @@ struct row_layout {
 /* Shares whose logs are below this are nothing, and their products would be subnormal numbers. */
 enum { LEAST_LOG_SHARE = -60 };
 
+enum { USUAL_STICKS = 20 }; /* of a process, in a variational fit */
+
+/* The clusters of a variational fit to so many rows, with statistics as if of all the rows. */
+struct pilot_fit {
+    size_t n_rows, n_clusters;
+    struct cluster **clusters;
+};
+
 struct mixture {
     struct model model; /* first, so that mixture_of can find the rest */
     struct mixture_settings settings;
     struct urn_prior urn;
     struct points data;
+    struct intervals intervals; /* in a fit with rounded values, whose x is the data's; or zeros */
     double *log_bases; /* each row's part of a log density that the facets leave out; or NULL */
     double log_base;   /* their sum */
     size_t n_measures, n_facets;
@@ -32,6 +43,7 @@ struct mixture {
     const struct dist *margin; /* of one column in one component */
     size_t n_cells;            /* in a cluster */
     struct row_layout layout;
+    struct pilot_fit pilot; /* for a model that is to be fitted */
 };
 
 static inline const struct mixture *mixture_of(const struct model *model)
@@ -42,6 +54,19 @@ static inline const struct mixture *mixture_of(const struct model *model)
 static inline bool mixture_is_finite(const struct mixture *mixture)
 {
     return mixture->urn.kind == URN_FINITE;
+}
+
+static inline bool facet_is_learnt(const struct facet *facet)
+{
+    return facet->covariance && facet->covariance->kind == COVARIANCE_LEARNT;
+}
+
+static inline bool facet_is_rounded(const struct facet *facet)
+{
+    bool rounded = false;
+    for (size_t j = 0; j < facet->d; j++)
+        rounded |= facet->measures[j].step != 0;
+    return rounded;
 }
 
 /* A loop whose variable is `facet`. */
@@ -109,11 +134,6 @@ void clusters_sort_by_mean(const struct mixture *mixture, size_t n, struct clust
 struct points points_pick(const struct mixture *mixture, struct points from, size_t count,
                           const uint32_t *rows, double *room);
 
-/* A rough clustering to start from: each point's group, below k. Groups may be empty. With
- * a halo, the last group is the points that lie far from the others' centres. */
-void points_group(const struct mixture *mixture, struct points points, size_t k, bool halo,
-                  struct random *random, uint32_t *groups);
-
 /* From row.c. */
 
 /* Name the model's variables, and fill in the layout. */
@@ -134,6 +154,27 @@ size_t row_read(const struct mixture *mixture, const double *row, struct urn *ur
  * NULL on failure. */
 struct design *mixture_observe(struct arena *arena, const struct model_request *request,
                                struct mixture *mixture, struct status *status);
+
+/* From rounding.c. Only columns whose covariance has a learnt prior are taken as rounded. */
+
+/* Give the measures the steps that a stream has; and record them. */
+bool rounding_recall(struct mixture *mixture, const struct header *stored, struct status *status);
+void rounding_record(struct mixture *mixture);
+
+/* Find the intervals, and hide the ties in noise, for a first search. The second takes the noise
+ * away, and goes back to exact values where the grid is too fine to matter to the clusters that
+ * were found. A stored model keeps the choice that it made. */
+void rounding_start(struct arena *arena, struct mixture *mixture, bool stored);
+void rounding_review(struct mixture *mixture, size_t n, struct cluster *const *clusters,
+                     bool stored);
+
+/* Move the data within their intervals, as these clusters would have them. */
+void rounding_impute(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
+                     struct random *random);
+
+/* From pilot.c: make the pilot fit if one is needed, and settle and record any learnt priors. */
+bool mixture_pilot(struct arena *arena, const struct model_request *request,
+                   struct mixture *mixture, struct status *status);
 
 /* From gibbs.c: the most clusters that a process has in a short run, which owes nothing to the
  * seed. The run has room for about twice the layout's slots. */

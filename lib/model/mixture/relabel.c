@@ -33,7 +33,7 @@ static struct points choose_probes(struct arena *arena, const struct partition *
             rows[count++] = (uint32_t)i;
         }
     }
-    return points_pick(mixture, mixture->data, count, rows,
+    return points_pick(mixture, partition->data, count, rows,
                        arena_vector(arena, count * mixture->n_measures));
 }
 

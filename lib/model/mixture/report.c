@@ -45,11 +45,9 @@ bool mixture_report_counts(const struct mixture_fit *fit, struct report *report,
 }
 
 /* Even steps over the data and a little beyond. Returns how many there are. */
-static size_t lay_grid(const struct mixture *mixture, size_t column, struct arena *arena,
-                       double *grid)
+static size_t lay_grid(const struct mixture *mixture, size_t column, double *grid)
 {
-    struct span span = measure_span(&mixture->measures[column],
-                                    &(struct choosing){.arena = arena, .fitting = true});
+    struct span span = measure_span(&mixture->measures[column]);
     double margin = MARGIN * (span.greatest - span.least) + span.spread / 2;
     double lower = fmax(span.least - margin, mixture->margin->support.lower);
     double upper = fmin(span.greatest + margin, mixture->margin->support.upper);
@@ -92,7 +90,7 @@ bool mixture_report_density(const struct mixture_fit *fit, struct report *report
     double grid[GRID_POINTS], *densities = arena_vector(arena, GRID_POINTS * n);
     report->names = text_split(arena, "variable,x,density,q5,q95", ',');
     for (size_t j = 0; j < mixture->n_measures; j++) {
-        size_t count = lay_grid(mixture, j, arena, grid);
+        size_t count = lay_grid(mixture, j, grid);
         vector_fill(count * n, 0, densities);
         for (size_t draw = 0; draw < n; draw++) {
             atoms_load(atoms, fit->rows + draw * fit->model->variables.count, 1, fit->key + draw);
