@@ -7,14 +7,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_STEPS = 300, MOST_WATCHED = 8 };
+enum { MOST_STEPS = 300, MOST_WATCHED = 8, RIDGE_STEPS = 30, MOST_BENDS = 5 };
 
 /* A mode this far below the best in log mass would not be drawn once in a run. Laplace's masses are
  * rougher in more dimensions, so the root of that number is added. */
 static const double NEGLIGIBLE_DEPTH = 10;
 
 /* Points with no valley this deep between them are of one mode. Steps make many small ones. */
-static const double SMOOTH_VALLEY = 0.01, STEPPED_VALLEY = 2;
+static const double SMOOTH_VALLEY = 0.01, RIDGE_VALLEY = 0.5, STEPPED_VALLEY = 2;
 
 static const double COARSE = 1e-2; /* what a climb may leave of the height, while only looking */
 
@@ -70,20 +70,61 @@ static bool is_bound_for_known(void *context, const double *x, const double *gra
     return search->arrived;
 }
 
-static bool has_valley(struct mode_search *search, const struct mode *a, const struct mode *b)
+static void place_between(size_t d, const double *a, const double *b, double share, double *x)
+{
+    vector_add_scaled(d, b, -1, a, x);
+    vector_add_scaled(d, a, share, x, x);
+}
+
+static bool dips_below(struct mode_search *search, const double *a, const double *b, double floor)
 {
     static const double shares[] = {0.5, 0.25, 0.75, 0.1, 0.9};
-    const struct target *target = search->climber.target;
-    double floor = fmin(a->height, b->height) - 1e-12 * fabs(a->height) -
-                   (target->n_stepped ? STEPPED_VALLEY : SMOOTH_VALLEY);
     for (size_t k = 0; k < LENGTH(shares); k++) {
-        for (size_t i = 0; i < target->dimension; i++)
-            search->scratch[i] =
-                a->bell.centre[i] + shares[k] * (b->bell.centre[i] - a->bell.centre[i]);
+        place_between(search->climber.target->dimension, a, b, shares[k], search->scratch);
         if (climber_height(&search->climber, search->scratch) < floor)
             return true;
     }
     return false;
+}
+
+static double squared_distance(size_t d, const double *a, const double *b, double *scratch)
+{
+    vector_add_scaled(d, a, -1, b, scratch);
+    return vector_dot(d, scratch, scratch);
+}
+
+/* Climbs stop anywhere along a level ridge. If it is curved, a way along it is found by lifting the
+ * middle of the straight one, and then those of its halves. */
+static bool share_a_ridge(struct mode_search *search, const struct metric *metric, const double *a,
+                          const double *b, double floor, int n_bends)
+{
+    size_t d = metric->dimension;
+    struct arena *scratch = arena_new();
+    double *middle = arena_vector(scratch, d), *room = search->scratch;
+    place_between(d, a, b, 0.5, middle);
+    struct climb climb = {metric, COARSE, RIDGE_STEPS, NULL, NULL};
+    bool shared = climber_climb(&search->climber, &climb, middle).value > floor;
+    for (int side = 0; shared && side < 2; side++)
+        shared =
+            squared_distance(d, middle, side ? a : b, room) < squared_distance(d, a, b, room) * 0.7;
+    for (int side = 0; shared && side < 2; side++)
+        shared = !dips_below(search, middle, side ? a : b, floor) ||
+                 (n_bends > 1 &&
+                  share_a_ridge(search, metric, middle, side ? a : b, floor, n_bends - 1));
+    arena_free(scratch);
+    return shared;
+}
+
+static bool has_valley(struct mode_search *search, const struct mode *known,
+                       const struct mode *mode)
+{
+    const double *a = known->bell.centre, *b = mode->bell.centre;
+    double lower = fmin(known->height, mode->height) - 1e-12 * fabs(known->height);
+    if (search->climber.target->n_stepped)
+        return dips_below(search, a, b, lower - STEPPED_VALLEY);
+    return dips_below(search, a, b, lower - SMOOTH_VALLEY) &&
+           !(search->rank == RANK_BY_MASS &&
+             share_a_ridge(search, &known->bell.metric, a, b, lower - RIDGE_VALLEY, MOST_BENDS));
 }
 
 /* The known mode that this one is, or NULL. Only the nearest is tried. */
@@ -102,40 +143,62 @@ static struct mode *find_same(struct mode_search *search, const struct mode *mod
                : NULL;
 }
 
-/* The model has scaled its effects for one mode, and at another they may be far narrower or wider.
- * At a correlation of 1, say, a mode can be the highest and yet hold no mass. */
-static void scale_effects(struct mode_search *search, struct mode *mode)
+/* The mean curvature of n effects from the first. */
+static double effects_curvature(struct mode_search *search, const struct mode *mode, size_t first,
+                                size_t n)
 {
-    const double step = 0.1, tolerated = 4;
-    const struct target *target = search->climber.target;
-    size_t first = target->n_unscaled, n = target->dimension - target->n_stepped - first;
+    const double step = 0.1;
     double *x = search->scratch, fall = 0;
-    if (!n)
-        return;
-    vector_copy(target->dimension, mode->bell.centre, x);
+    vector_copy(mode->bell.metric.dimension, mode->bell.centre, x);
     for (int side = -1; side <= 1; side += 2) {
         for (size_t i = first; i < first + n; i++)
             x[i] = mode->bell.centre[i] + side * (i % 2 ? step : -step);
         fall += mode->height - climber_height(&search->climber, x);
     }
-    double curvature = fall / (step * step * (double)n);
-    bool far_out = isfinite(log(curvature)) && fabs(log(curvature)) > log(tolerated);
-    vector_fill(n, far_out ? 1 / sqrt(curvature) : 1, mode->bell.metric.scales + first);
+    return fall / (step * step * (double)n);
+}
+
+/* The model has scaled its effects for one mode, and at another they may be far narrower or wider.
+ * At a correlation of 1, say, a mode can be the highest and yet hold no mass. False if an effect
+ * has no curvature at all: its sd has then been lost in rounding, and the mode is an artefact. */
+static bool scale_effects(struct mode_search *search, struct mode *mode)
+{
+    enum { N_TRIED = 8 };
+    const double suspect = 0.25, none = 1e-8;
+    const struct target *target = search->climber.target;
+    size_t first = target->n_unscaled, n = target->dimension - target->n_stepped - first;
+    if (!n)
+        return true;
+    double curvature = effects_curvature(search, mode, first, n);
+    for (size_t k = 0; curvature < suspect && k < N_TRIED; k++)
+        if (fabs(effects_curvature(search, mode, first + k * n / N_TRIED, 1)) < none)
+            return false;
+    vector_fill(n, isfinite(log(curvature)) ? 1 / sqrt(curvature) : 1,
+                mode->bell.metric.scales + first);
+    return true;
 }
 
 /* Give a point that a climb has reached a bell of its own, and finish the climb under that. */
-static void shape(struct mode_search *search, struct mode *mode)
+static bool shape(struct mode_search *search, struct mode *mode)
 {
     struct climber *climber = &search->climber;
     struct climb climb = {&mode->bell.metric, COARSE, MOST_STEPS, NULL, NULL};
     double gain = INFINITY;
     for (int round = 0; round < 4 && gain > 0.5; round++) {
         mode_scale(climber, mode);
-        scale_effects(search, mode);
+        if (!scale_effects(search, mode) && search->count)
+            return false;
         mode_whiten(climber, mode);
         gain = climber_climb(climber, &climb, mode->bell.centre).value - mode->height;
         mode->height += gain;
     }
+    return true;
+}
+
+static bool matters(const struct mode_search *search, const struct mode *mode)
+{
+    double depth = NEGLIGIBLE_DEPTH + sqrt((double)search->climber.target->dimension);
+    return merit(search->rank, mode) > merit(search->rank, search->modes) - depth;
 }
 
 static bool adds_nothing(const struct mode *same, const struct mode *found)
@@ -148,8 +211,8 @@ static void add(struct mode_search *search, struct mode found)
     if (adds_nothing(find_same(search, &found), &found))
         return;
     struct mode mode = {bell_copy(search->arena, &found.bell), found.height, false};
-    if (search->rank == RANK_BY_MASS)
-        shape(search, &mode);
+    if (search->rank == RANK_BY_MASS && !shape(search, &mode))
+        return;
     struct mode *same = find_same(search, &mode);
 
     /* The way to a spike need have no valley, so it must not replace a mode for its height alone.
@@ -157,7 +220,7 @@ static void add(struct mode_search *search, struct mode found)
     if (!isfinite(merit(search->rank, &mode)) || adds_nothing(same, &mode) ||
         (same && merit(search->rank, &mode) < merit(search->rank, same) - 2))
         return;
-    if (!same)
+    if (!same && (!search->count || matters(search, &mode)))
         search->last_discovery = search->n_climbs;
     *(same ? same : PUSH(search->arena, search->modes, search->count)) = mode;
     modes_sort(search->count, search->modes, search->rank);
@@ -293,10 +356,8 @@ double mode_search_log_total(const struct mode_search *search)
 
 size_t mode_search_count(const struct mode_search *search)
 {
-    double depth = NEGLIGIBLE_DEPTH + sqrt((double)search->climber.target->dimension);
     size_t count = 0;
-    while (count < search->count &&
-           merit(search->rank, &search->modes[count]) > merit(search->rank, search->modes) - depth)
+    while (count < search->count && matters(search, &search->modes[count]))
         count++;
     return count;
 }

@@ -39,7 +39,7 @@ struct mode_search {
     const struct metric *first_metric; /* for climbs until there is a mode; NULL for the identity */
     size_t count;
     struct mode *modes;              /* all that were found, the best first */
-    size_t n_climbs, last_discovery; /* the second is the climb that found the latest new mode */
+    size_t n_climbs, last_discovery; /* the second is the latest to find a mode that matters */
     bool cut_short;                  /* while it was still finding modes that matter */
     bool arrived;                    /* the present climb is bound for a known mode */
     double *scratch;

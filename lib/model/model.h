@@ -10,6 +10,7 @@
 struct bridge;
 struct model;
 struct sampler_options;
+struct verdict;
 
 /* The rows of data that a model describes. Arrays have an item for each. */
 struct observations {
@@ -89,6 +90,8 @@ struct model_draws {
     size_t n_chains, n_draws; /* start as in the options; n_draws is for each chain */
     double *rows;             /* chain after chain */
     double *log_densities;    /* of each draw, for lp__; or NULL */
+    struct verdict *verdict;  /* on more of the chains than the draws show; or NULL */
+    double work;              /* as rows of a regression's gradient; or 0 if a sweep is about one */
     struct header comments;   /* for the stream, such as log_evidence; starts empty */
 
     /* Columns for the stream that the fit itself chooses, and that no method needs back. */

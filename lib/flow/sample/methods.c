@@ -107,6 +107,8 @@ static bool sample_by_model(struct arena *arena, const struct sample_request *re
     sample->n_chains = draws.n_chains;
     sample->n_draws = draws.n_draws;
     sample->independent = draws.independent;
+    sample->verdict = draws.verdict;
+    sample->work = draws.work;
     sample->rows = draws.rows;
     sample->comments = draws.comments;
     if (draws.log_densities)

@@ -53,6 +53,8 @@ struct sample {
     size_t n_chains, n_draws;    /* the second is for each chain */
     bool independent;            /* no Markov chains, so their convergence is not judged */
 
+    struct verdict *verdict; /* these two are as in struct model_draws */
+    double work;
     bool lacks_modes; /* there were too many to find them all */
     size_t first_chain;
     uint64_t key;        /* for whatever the points have integrated out */

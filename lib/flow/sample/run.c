@@ -133,6 +133,8 @@ struct attempt {
 
 static double work_of(const struct sample_request *request, const struct sample *sample)
 {
+    if (sample->work)
+        return sample->work;
     const struct model *model = request->model;
     size_t total = sample->n_chains * sample->n_draws;
     const double *leaps = chain_column(sample, SAMPLER_N_LEAPFROG, 0);
@@ -148,7 +150,7 @@ static bool plan_next(struct attempt *attempt, const struct sample *sample,
     struct sample_request *request = &attempt->request;
     struct sampler_options *options = &request->sampler;
     if (request->fixed || (request->method && request->method != sample_methods) ||
-        sample->n_draws < LEAST_DRAWS)
+        verdict->n_draws < LEAST_DRAWS * verdict->n_chains)
         return false;
     double shortfall = verdict_shortfall(verdict), rejections = 1 - options->warmup.adapt_delta;
     double growth = shortfall ? fmin(fmax(ceil(shortfall), LEAST_GROWTH), MOST_GROWTH) : 1;
@@ -169,13 +171,14 @@ static bool goes_on(struct arena *arena, struct attempt *attempt, struct sample 
                     const struct status *status)
 {
     const struct sample_request *request = &attempt->request;
-    if (sample->independent && !request->model->methods->review)
+    bool judged = !sample->independent || sample->verdict;
+    if (!judged && !request->model->methods->review)
         return false;
     struct completion job = complete(arena, request, sample);
     struct series *series = series_new(arena, sample->n_chains * sample->n_draws, sample->n_chains,
                                        sample->log_weights);
-    if (!sample->independent) {
-        struct verdict verdict = judge(request, &job, series);
+    if (judged) {
+        struct verdict verdict = sample->verdict ? *sample->verdict : judge(request, &job, series);
         sample->trouble = verdict_trouble(arena, &verdict);
         if (sample->trouble && plan_next(attempt, sample, &verdict))
             return true;

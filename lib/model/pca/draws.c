@@ -145,14 +145,15 @@ static void run_chain(void *context, size_t number, size_t worker)
     pca_point_copy(&pilot->point, &chain->point);
     scatter(&chain->point, &random);
     iterate(chain, warmup * run->n_sweeps, &random);
-    for (size_t i = 0; i < options->n_draws * options->thin && !run->failed; i++) {
+    size_t n_iterations = options->n_draws * options->thin, gap = n_iterations / FAIR_TRIAL;
+    for (size_t i = 0; i < n_iterations && !run->failed; i++) {
         if (!iterate(chain, run->n_sweeps, &random)) {
             run->failed = true;
             break;
         }
-        if (run->unthinned && i < FAIR_TRIAL)
+        if (run->unthinned && i % gap == 0 && i / gap < FAIR_TRIAL)
             write_main(&aligner, &chain->point,
-                       run->unthinned + (number * FAIR_TRIAL + i) * run->pca->model.n_main);
+                       run->unthinned + (number * FAIR_TRIAL + i / gap) * run->pca->model.n_main);
         if ((i + 1) % options->thin)
             continue;
         write_row(&aligner, &chain->point,
@@ -162,11 +163,11 @@ static void run_chain(void *context, size_t number, size_t worker)
     arena_free(scratch);
 }
 
-static void judge_unthinned(struct arena *arena, const struct run *run, const struct status *status)
+static struct verdict *judge_unthinned(struct arena *arena, const struct run *run)
 {
     const struct model *model = &run->pca->model;
-    struct verdict verdict = {.n_chains = run->options->n_chains};
-    size_t total = verdict.n_chains * FAIR_TRIAL;
+    size_t total = run->options->n_chains * FAIR_TRIAL;
+    struct verdict verdict = {.n_chains = run->options->n_chains, .n_draws = total};
     struct series *series = series_new(arena, total, verdict.n_chains, NULL);
     double *column = arena_vector(arena, total);
     for (size_t v = 0; v < model->n_main; v++) {
@@ -177,9 +178,7 @@ static void judge_unthinned(struct arena *arena, const struct run *run, const st
         series_load(series, column);
         verdict_add_variable(&verdict, model->variables.items[v], series);
     }
-    const char *trouble = verdict_trouble(arena, &verdict);
-    if (trouble)
-        note(status, "do not rely on these draws yet:\n%s", trouble);
+    return COPY(arena, struct verdict, &verdict, 1);
 }
 
 static bool maximise(const struct pca *pca, struct arena *arena, struct model_draws *draws,
@@ -226,6 +225,6 @@ bool pca_sample(const struct model *model, struct arena *arena,
     draws->rows = run.rows;
     header_add(&draws->comments, "sweeps", "%zu", options->thin * run.n_sweeps);
     if (run.unthinned && !run.failed)
-        judge_unthinned(arena, &run, status);
+        draws->verdict = judge_unthinned(arena, &run);
     return !run.failed || FAIL(status, PCA_ROUNDED);
 }

@@ -12,6 +12,7 @@ enum {
     NUMBERS_A_CHAIN = 200000, /* by default; about 2 MB of a stream */
     FEWEST_DRAWS = 6,         /* as R-hat needs */
     MOST_DRAWS = 250,
+    TOKEN_WORK = 6, /* seating a token takes as long as so many rows of a gradient */
     MOST_NUMBERS = 1 << 29
 };
 
@@ -156,8 +157,12 @@ static void plan(struct run *run)
     draws->n_draws = topics->n_draws
                          ? topics->n_draws
                          : MAX(FEWEST_DRAWS, MIN(MIN(MOST_DRAWS, usual.span), affordable));
-    run->thin = topics->thin ? topics->thin : (usual.span + draws->n_draws - 1) / draws->n_draws;
-    run->n_warmup = topics->n_warmup ? topics->n_warmup : usual.warmup;
+    size_t length = run->options->thin; /* more than 1 when a run goes on */
+    run->thin =
+        topics->thin ? topics->thin : length * ((usual.span + draws->n_draws - 1) / draws->n_draws);
+    run->n_warmup = topics->n_warmup ? topics->n_warmup : length * usual.warmup;
+    draws->work = TOKEN_WORK * (double)topics->corpus.n_tokens * (double)draws->n_chains *
+                  (double)(run->n_warmup + draws->n_draws * run->thin);
     header_add(&draws->comments, "warmup", "%zu", run->n_warmup);
     header_add(&draws->comments, "thin", "%zu", run->thin);
 }
