@@ -65,7 +65,7 @@ median() {
 }
 
 @test "rounded values make no clusters, and bias no sd or correlation" {
-    simulate x,y 'for (i = 0; i < 500; i++) { t = 50 + 1.5 * z(); print int(t), 2.54 * int(t + 0.3 * z()) }'
+    simulate x,y 'for (i = 0; i < 500; i++) { t = 25 + 1.5 * z(); print int(t), 2.54 * int(t + 0.3 * z()) }'
     for method in gibbs 'fit -m cavi'; do
         $method -k 1 'x + y'
         grep -qx '# design-grid: 1,2.54' fit

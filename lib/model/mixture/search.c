@@ -5,7 +5,7 @@
 #include "model/mixture/seed.h"
 
 enum { N_STARTS = 4, LEAST_SAMPLE = 4096, SAMPLE_SHARE = 16, SEARCH_STEPS = 12 };
-enum { SPARE_SLOTS = 6 };
+enum { START_STEPS = 24, SPARE_SLOTS = 6 };
 
 /* The births at crowded places that may fail in a row. */
 enum { MOST_FAILURES = 4 };
@@ -184,6 +184,7 @@ static void start(struct search *search, struct meanfield *field, size_t n, size
         }
     }
     meanfield_refresh(search->stepper, field);
+    search_climb(search, field, ROUGH, START_STEPS);
 }
 
 /* Clusters that k-means would cut across, such as long ones side by side, take shape if there are
