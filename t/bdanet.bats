@@ -28,6 +28,21 @@ gap() {
     refuses 0 'each chain is a separate fit' bdadiag --check f
 }
 
+@test "default intervals cover between clumps of data, and are no wider within them" {
+    gap 80 | awk -F, -v OFS=, 'NR > 1 { $2 += sin(3 * $1) - sin($1) } 1' >d.csv
+    fit 'y ~ x' --hidden 20,20 --members 4 -n 50 d.csv >f
+    awk 'BEGIN { print "x,y"; for (x = -0.9; x < 1; x += 0.1) print x "," sin(3 * x) }' >between.csv
+    near "$(bdapredict f --new between.csv | bdascore | cell coverage estimate)" 0.95 0.05
+    near "$(bdapredict f -v x=2.5 --split | cell 1 sd)" 0.13 0.05
+    refuses 1 design-landmarks bdapredict <(sed 's/^# design-landmarks: .*/# design-landmarks: x/' f)
+}
+
+@test "a constant response is predicted, with little noise" {
+    awk 'BEGIN { print "x,y"; for (i = 0; i < 30; i++) print i ",5" }' >d.csv
+    fit 'y ~ x' --hidden 8 --members 2 -n 50 d.csv >f
+    near "$(bdapredict f -v x=12.5 -t mean --split | cell 1 mean)" 5 0.1
+}
+
 @test "every method finds the curve and the noise, whatever the threads" {
     gap 200 >d.csv
     for method in ensemble laplace last-layer bbb dropout swag multiswag sgld; do

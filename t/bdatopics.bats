@@ -108,6 +108,16 @@ leaders() {
     bdapredict six | grep -q '^# end: 20 draws'
 }
 
+@test "the topics are judged, whatever is constant, and a short run goes on" {
+    fixed=(--seed 1 -k 4 -c 2 -p 'alpha ~ constant(1)' -p 'beta ~ constant(0.1)' "$DATA/news.csv")
+    bdatopics "${fixed[@]}" -n 20 --thin 1 --warmup 1 >fit.draws 2>/dev/null
+    grep -q '^# trouble: .* for \(share\|phi\)' fit.draws
+    run -1 grep -q '^# attempts' fit.draws
+    bdatopics --seed 1 -k 4 "$DATA/news.csv" >fit.draws
+    grep -q '^# attempts' fit.draws
+    bdadiag --check fit.draws >/dev/null
+}
+
 @test "bad input and idle options are refused" {
     cd "$BATS_FILE_TMPDIR"
     refuses 2 'number of topics' bdatopics news.csv

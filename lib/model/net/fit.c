@@ -8,10 +8,12 @@
 #include "infer/sampler.h"
 #include "infer/tempered.h"
 #include "model/net/net.h"
+#include "model/net/residual.h"
 #include "num/vector.h"
 
 enum { SHORTEST_BACKPROP = 2000, SWAG_POINTS = 40, METRIC_MEMORY = 100, MOST_VALUES = 1 << 29 };
 
+enum { N_SEEDS = 999999 };   /* which a stream holds exactly */
 enum { MOST_SPREAD = 1100 }; /* weights */
 
 static const double LANGEVIN_LOSS = 0.005; /* of log density, for each row */
@@ -21,6 +23,7 @@ struct job {
     const struct sampler_options *options;
     size_t n_draws, width;
     double *rows;
+    double *squares; /* for a residual, each member's */
     struct progress progress;
     atomic_bool failed;
 };
@@ -159,6 +162,30 @@ static bool (*const drawers[])(struct member *member, size_t n_draws, double *ro
     [NET_BBB] = draw_backprop,    [NET_DROPOUT] = draw_dropout, [NET_SWAG] = draw_swag,
     [NET_MULTISWAG] = draw_swag,  [NET_SGLD] = draw_langevin};
 
+/* Draws come in mirrored pairs, and one that is left over is the member itself. */
+static void seed_residuals(struct member *member, size_t n_draws, double *rows, double *squares)
+{
+    const struct net *net = member->net;
+    size_t width = net->model.variables.count;
+    for (size_t i = 0; i + 1 < n_draws; i += 2) {
+        double seed = rows[i * width + net->seed] =
+            (double)(1 + random_below(&member->random, N_SEEDS));
+        rows[(i + 1) * width + net->seed] = -seed;
+    }
+    net_set_hypers(member->work, member->x);
+    net_set_weights(member->work, member->x);
+    residual_measure(member->work, squares);
+}
+
+static void record_residual(const struct job *job, struct model_draws *draws)
+{
+    size_t p = job->net->layers.widths[0];
+    for (size_t m = 1; m < draws->n_chains; m++)
+        vector_axpy(p, 1, job->squares + m * p, job->squares);
+    vector_scale(p, 1 / (double)draws->n_chains, job->squares);
+    residual_record(job->net, job->squares, &draws->comments);
+}
+
 static void run_member(void *context, size_t index, size_t worker)
 {
     (void)worker;
@@ -171,6 +198,8 @@ static void run_member(void *context, size_t index, size_t worker)
     if (!drawers[net->settings.method](member, job->n_draws, rows) ||
         !vector_finite(job->n_draws * job->width, rows))
         job->failed = true;
+    if (job->squares)
+        seed_residuals(member, job->n_draws, rows, job->squares + index * net->layers.widths[0]);
     arena_free(arena);
     progress_advance(&job->progress, 1);
 }
@@ -204,9 +233,13 @@ bool net_sample(const struct model *model, struct arena *arena,
     draws->rows = arena_vector(arena, n_values);
 
     struct job job = {net, options, draws->n_draws, model->variables.count, .rows = draws->rows};
+    if (net->seed != NOWHERE)
+        job.squares = arena_vector(arena, draws->n_chains * net->layers.widths[0]);
     progress_start(&job.progress, "training", draws->n_chains, status);
     parallel_for(draws->n_chains, options->threads, run_member, &job);
     progress_finish(&job.progress);
+    if (job.squares && !job.failed)
+        record_residual(&job, draws);
     return !job.failed || FAIL(status, "the training reached weights with no finite likelihood\n"
                                        "lower --rate, or use the family's usual link");
 }

@@ -259,7 +259,7 @@ static double find_shortening(const struct curvature *c)
     double best = mean_fit(c, 1, offsets, 0);
     if (best - mean_fit(c, N_PROBES, offsets, 1) < 2 * promised + 2)
         return 1;
-    if (c->member->net->settings.method == NET_ENSEMBLE)
+    if (c->member->net->settings.method == NET_ENSEMBLE && !c->member->net->constant)
         return 0; /* there its members disagree enough */
     for (int halving = 0; halving < N_HALVINGS; halving++) {
         double middle = (low + high) / 2;

@@ -9,8 +9,9 @@ enum {
     SMALLEST_BATCH = 32,
     SHORTEST_LEG = 25, /* steps between looks at the held-out rows */
     LONGEST_LEG = 200,
-    LEAST_PATIENCE = 8, /* legs */
-    MOST_STEPS = 5000,  /* or else: */
+    LEAST_PATIENCE = 8,   /* legs */
+    PATIENT_ROWS = 40000, /* steps times rows: few rows fit late, after a long plateau */
+    MOST_STEPS = 5000,    /* or else: */
     MOST_EPOCHS = 50
 };
 
@@ -21,6 +22,9 @@ static const double QUANTILES[] = {0.9, 0.7, 0.4, 0.15};
 static const double TIGHTER_BONUS = 1;  /* in the log density of all the held-out rows */
 static const double LEAST_GAIN = 0.002; /* in the log density of a row */
 static const double FIRST_SPREAD = 0.5; /* of the scores */
+
+/* With an input or two, all the detail lies along those, and gentle first units never find it. */
+static const double SHARPNESS = 8;
 
 size_t member_n_batches(const struct member *member)
 {
@@ -104,6 +108,8 @@ static bool search(struct member *member, struct span judges, size_t n_wanted, s
     struct adam adam = adam_new(scratch, member_objective(member));
     size_t d = adam.objective.dimension, n_batches = member_n_batches(member);
     size_t leg = MIN(MAX(n_batches, SHORTEST_LEG), LONGEST_LEG), patience = LEAST_PATIENCE * leg;
+    if (!member->n_steps)
+        patience = MAX(patience, PATIENT_ROWS / MAX(member->rows.count, SMALLEST_BATCH));
     size_t most = n_wanted ? n_wanted : MAX(MOST_STEPS, MOST_EPOCHS * n_batches), last_gain = 0;
     size_t n_before = member->n_steps, n_settling = n_before ? patience / 2 : 0;
     best->score -= TIGHTER_BONUS / (double)judges.count;
@@ -146,7 +152,7 @@ static void search_all(struct member *member, struct span held_out, size_t n_wan
         n_wanted -= n_wanted / 2;
     }
     search(member, judges, n_wanted, &best);
-    for (size_t i = 1; held_out.count && !n_wanted && i < LENGTH(QUANTILES); i++)
+    for (size_t i = 1; held_out.count && !n_wanted && !net->constant && i < LENGTH(QUANTILES); i++)
         if (!member_move_scales(member, QUANTILES[i]) || !search(member, judges, 0, &best))
             break;
 }
@@ -166,9 +172,12 @@ struct member *member_train(struct arena *arena, const struct net *net, uint64_t
     member_move_scales(member, QUANTILES[0]);
     random_normals(&member->random, net->n_weights, member->x + net->n_free);
     vector_scale(net->n_weights, FIRST_SPREAD * moderate_score(member), member->x + net->n_free);
+    vector_scale(net->layers.starts[1], 1 + SHARPNESS / pow((double)net->layers.widths[0], 2),
+                 member->x + net->n_free);
 
     size_t n_wanted = (size_t)net->settings.epochs * member_n_batches(member);
     size_t n_out = MIN((size_t)(net->settings.holdout * (double)n), MOST_JUDGES);
+    n_out += !n_out && n > 1 && net->settings.holdout;
     struct span held_out = {key % n + index * n_out, n_out};
     member->rows = (struct span){held_out.first + n_out, n - n_out};
     search_all(member, held_out, n_wanted - n_wanted / 3);

@@ -1,7 +1,7 @@
 /* Puts a network together from its formula, its settings and its priors. */
 #include "model/net/net.h"
 
-#include "model/net/parts.h"
+#include "model/net/residual.h"
 #include "model/priors.h"
 #include "model/regression/formulas.h"
 #include "num/vector.h"
@@ -144,10 +144,13 @@ static bool add_scalar(const struct builder *b, const struct family_parameter *p
     double guess = link_invert(parameter->link, operand->location);
     operand->output = NOWHERE;
     operand->hyper = b->net->n_scalars++;
-    if (parameter->response_scale)
+    const char *usual = parameter->prior ? parameter->prior : default_exponential(b->arena, guess);
+    if (parameter->response_scale) {
         b->net->sigma = operand->hyper;
-    return add_hyper(b, NAMES(parameter->name),
-                     parameter->prior ? parameter->prior : default_exponential(b->arena, guess),
+        /* Such rows would take it to 0. It stays where a prior worth one row would leave it. */
+        guess /= b->net->constant ? sqrt((double)b->design->n_rows) : 1;
+    }
+    return add_hyper(b, NAMES(parameter->name), usual,
                      (struct interval){0, parameter->support == SUPPORT_UNIT ? 1 : INFINITY},
                      guess);
 }
@@ -166,12 +169,21 @@ static const struct guess *guess_operands(const struct builder *b)
     return settle(b, "design-outputs", 2 * net->n_operands, (double *)guesses) ? guesses : NULL;
 }
 
+static bool is_constant(const struct observations *seen)
+{
+    for (size_t i = 0; i < seen->n_rows; i++)
+        if (seen->y[i] != *seen->y)
+            return false;
+    return seen->names.count == 1;
+}
+
 static bool add_operands(const struct builder *b)
 {
     struct net *net = b->net;
     const struct family *family = net->likelihood.family;
     net->n_operands = likelihood_n_operands(&net->likelihood);
     net->n_means = likelihood_parameter_size(&net->likelihood, 0);
+    net->constant = b->request->purpose < PURPOSE_PRIOR && is_constant(&net->model.observations);
     net->contrasts = family->parameters[0].size == SIZE_ALL_BUT_ONE;
     net->operands = NEW(b->arena, struct net_operand, net->n_operands);
     const struct guess *guesses = guess_operands(b);
@@ -231,12 +243,27 @@ static bool add_weights(const struct builder *b)
     return true;
 }
 
+/* A stream that has none keeps to its networks. */
+static bool add_residual(const struct builder *b)
+{
+    struct net *net = b->net;
+    const struct header *stored = b->request->stored;
+    bool fitting = b->request->purpose < PURPOSE_PRIOR;
+    if (net->settings.method != NET_ENSEMBLE ||
+        !(stored ? !!header_get(stored, RESIDUAL_KEY) : fitting))
+        return true;
+    net->seed = net->model.variables.count;
+    strings_add(b->arena, &net->model.variables, "residual__");
+    return b->request->purpose <= PURPOSE_PRIOR ||
+           residual_recall(b->arena, net, stored, b->status);
+}
+
 struct model *net_new(struct arena *arena, const struct model_request *request,
                       struct status *status)
 {
     struct net *net = NEW(arena, struct net, 1);
     struct model *model = &net->model;
-    *net = (struct net){.model.description.arena = arena, .sigma = NOWHERE};
+    *net = (struct net){.model.description.arena = arena, .sigma = NOWHERE, .seed = NOWHERE};
     struct builder b = {arena, request, net, .status = status};
     if (!net_settings_read(arena, request, &net->settings, status) ||
         !formulas_sort(arena, request, &b.formulas, &model->description, status))
@@ -248,7 +275,7 @@ struct model *net_new(struct arena *arena, const struct model_request *request,
         !check_formulas(&b) ||
         !(b.priors = formulas_priors(arena, request, &model->description, status)) ||
         !add_inputs(&b) || !add_operands(&b) || !add_scales(&b) || !add_weights(&b) ||
-        !priors_all_used(b.priors, status) ||
+        !add_residual(&b) || !priors_all_used(b.priors, status) ||
         !formulas_finish(arena, request, b.design, model, status))
         return NULL;
 

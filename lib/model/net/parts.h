@@ -1,6 +1,7 @@
 /* What the files of a network share.
  *
- * A row holds the hyperparameters, then the weights, and under a linearised method their shifts.
+ * A row holds the hyperparameters, then the weights, and under a linearised method their shifts;
+ * or in an ensemble, the seed of its residual.
  * A point of the target holds those hyperparameters that vary, and then a standard normal score for
  * each weight: the weight is its score times its unit times its layer's scale. */
 #ifndef MODEL_NET_PARTS_H
@@ -52,6 +53,11 @@ struct net {
     size_t n_hypers, n_scalars, n_free; /* the family's scalars come first */
     struct net_hyper hypers[MOST_HYPERS];
     size_t sigma; /* the scalar that is the noise's scale, or NOWHERE */
+
+    bool constant; /* the response of a fit is the same in every row */
+
+    size_t seed;                     /* its place in a row, or NOWHERE */
+    const struct residual *residual; /* for predictions from a stored ensemble; or NULL */
 };
 
 struct net_work {
@@ -60,6 +66,7 @@ struct net_work {
     struct constrained hypers[MOST_HYPERS];
     double hyper_partials[MOST_HYPERS];
     float *weights, *weight_partials, *shifts;
+    double seed; /* of the loaded draw */
 
     /* A run of BLOCK for each operand; a scalar has the start of its own. */
     double *predictors, *predictor_partials, *block;

@@ -1,5 +1,5 @@
 /* A network's rows of draws: how they are made, and what they predict. */
-#include "model/net/parts.h"
+#include "model/net/residual.h"
 
 #include "num/special.h"
 #include "num/vector.h"
@@ -19,7 +19,7 @@ void net_weigh(const struct net *net, const double *row, const double *scores, d
 
 static bool is_linearised(const struct net *net)
 {
-    return net->model.variables.count > net->n_hypers + net->n_weights;
+    return net->settings.method == NET_LAPLACE;
 }
 
 static void finish_row(const struct net *net, const double *scores, double *row)
@@ -27,6 +27,8 @@ static void finish_row(const struct net *net, const double *scores, double *row)
     net_weigh(net, row, scores, row + net->n_hypers);
     if (is_linearised(net))
         vector_fill(net->n_weights, 0, row + net->n_hypers + net->n_weights);
+    if (net->seed != NOWHERE)
+        row[net->seed] = 0;
 }
 
 void net_complete(void *workspace, const double *x, struct random *random, double *row)
@@ -75,6 +77,7 @@ static void load(void *workspace, const double *row, uint64_t key)
     (void)key;
     struct net_work *work = workspace;
     const struct net *net = work->net;
+    work->seed = net->seed == NOWHERE ? 0 : row[net->seed];
     for (size_t h = 0; h < net->n_hypers; h++)
         work->hypers[h].value = *row++;
     for (size_t i = 0; i < net->n_weights; i++)
@@ -83,11 +86,18 @@ static void load(void *workspace, const double *row, uint64_t key)
         work->shifts[i] = (float)*row++;
 }
 
+static void predict(struct net_work *work, struct span block)
+{
+    net_predict(work, block, is_linearised(work->net));
+    if (work->net->residual)
+        residual_add(work, block);
+}
+
 static void evaluate_block(struct net_work *work, enum quantity quantity, struct span block,
                            struct random *random, double *out)
 {
     const struct likelihood *likelihood = &work->net->likelihood;
-    net_predict(work, block, is_linearised(work->net));
+    predict(work, block);
     if (quantity >= QUANTITY_LOG_LIK)
         likelihood_evaluate(likelihood, block.first, block.count, work->operands, out);
     else if (quantity == QUANTITY_RESPONSE)
@@ -117,7 +127,7 @@ static void cdf(void *workspace, size_t first, size_t count, const double *at, d
     struct net_work *work = workspace;
     for (struct span rows = {first, count}; rows.count;) {
         struct span block = span_take(work->net, &rows);
-        net_predict(work, block, is_linearised(work->net));
+        predict(work, block);
         likelihood_cdf(&work->net->likelihood, block.first, block.count, work->operands,
                        at + block.first - first, out + block.first - first);
     }

@@ -40,7 +40,7 @@ static void confine(const struct tuning *tuning, double *gradient)
     for (size_t h = 0; h < net->n_hypers; h++) {
         if (net->hypers[h].coordinate == NOWHERE)
             continue;
-        if (h < tuning->first || h >= tuning->end)
+        if (h < tuning->first || h >= tuning->end || (h == net->sigma && net->constant))
             gradient[net->hypers[h].coordinate] = 0;
         else
             n_scales += h >= net->n_scalars;
