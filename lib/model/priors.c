@@ -205,29 +205,33 @@ static const char *rounded(struct arena *arena, double value, double scale)
     return number_parse(text, &value) ? number_text(arena, value) : "NA";
 }
 
-static const char *widened_text(struct arena *arena, const struct chosen *chosen, double factor)
+static const char *widened_text(struct arena *arena, const struct chosen *chosen,
+                                struct widening widening)
 {
-    struct prior wider = prior_widen(chosen->prior, factor);
+    struct prior wider = prior_widen(chosen->prior, widening.factor);
     struct strings arguments = {0};
+    if (widening.freedom)
+        strings_add(arena, &arguments, number_text(arena, widening.freedom));
     for (size_t i = 0; i < wider.dist->n_arguments; i++) {
         double value = wider.arguments[i];
         bool kept = value == chosen->prior->arguments[i];
         strings_add(arena, &arguments,
                     kept ? number_text(arena, value) : rounded(arena, value, value));
     }
-    return text_format(arena, "%s~ %s(%s)", chosen->left, wider.dist->name,
+    return text_format(arena, "%s~ %s(%s)", chosen->left,
+                       widening.freedom ? "student_t" : wider.dist->name,
                        strings_join(arena, &arguments, ", ", arguments.count));
 }
 
-const struct header *priors_widened(const struct priors *priors, const double *factors)
+const struct header *priors_widened(const struct priors *priors, const struct widening *widenings)
 {
     struct header *header = NEW(priors->arena, struct header, 1);
     header->arena = priors->arena;
     for (size_t i = 0, at = priors->n_given_texts; i < priors->n_defaults; i++, at++)
         header_add(header, "default-prior", "%s",
-                   factors[at] == 1
+                   !widenings[at].factor
                        ? priors->texts.items[at]
-                       : widened_text(priors->arena, &priors->defaults[i], factors[at]));
+                       : widened_text(priors->arena, &priors->defaults[i], widenings[at]));
     return header;
 }
 

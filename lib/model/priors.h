@@ -44,8 +44,13 @@ ptrdiff_t priors_position(const struct priors *priors, const struct statement *s
 /* The default at such a position; NULL for the user's prior, or for -1. */
 const struct prior *priors_default(const struct priors *priors, ptrdiff_t position);
 
-/* The defaults, for priors_recall, each widened by the factor at its position. */
-const struct header *priors_widened(const struct priors *priors, const double *factors);
+struct widening {
+    double factor;  /* of a prior's scale; or 0 to leave the prior as it is */
+    double freedom; /* of the Student's t that a normal becomes; or 0 */
+};
+
+/* The defaults, for priors_recall, each changed by the widening at its position. */
+const struct header *priors_widened(const struct priors *priors, const struct widening *widenings);
 
 /* Text for defaults, with three digits of the scale: "normal(2.5, 10)", "exponential(0.21)". */
 const char *default_normal(struct arena *arena, double mean, double sd);

@@ -7,6 +7,7 @@
  * normal likelihood it is half of Box's (1980) statistic, estimate^2 / (prior variance + se^2). */
 #include "model/regression/conflict.h"
 
+#include "model/regression/rows.h"
 #include "num/vector.h"
 
 enum { MOST_RUNGS = 16, LEAST_STEP = 4, MOST_STEP = 64 };
@@ -40,8 +41,9 @@ struct bet {
     const struct form *form;   /* of a coefficient; otherwise NULL, ... */
     size_t scale;              /* ... and this is the value */
     bool is_slope;
-    size_t needed; /* the rung that a coefficient needs */
-    bool open;     /* the last rung leaves it in doubt */
+    size_t operand; /* of a coefficient */
+    size_t needed;  /* the rung that a coefficient needs */
+    bool open;      /* the last rung leaves it in doubt */
     struct rung rungs[MOST_RUNGS];
 };
 
@@ -49,6 +51,7 @@ struct ladder {
     struct regression probe;
     size_t n_bets, n_coefficients, n_rungs;
     struct bet *bets;
+    double log_likelihoods[MOST_RUNGS]; /* NaN where the rows have been summed up */
 };
 
 static void add_bet(struct ladder *ladder, ptrdiff_t statement, struct bet bet)
@@ -56,10 +59,20 @@ static void add_bet(struct ladder *ladder, ptrdiff_t statement, struct bet bet)
     bet.prior = priors_default(ladder->probe.priors, statement);
     bet.statement = (size_t)statement;
     bet.rungs[0].width = 1;
-    if (!bet.prior || !prior_can_widen(bet.prior))
+    /* A coefficient's t is one that has been given the tails it needs. */
+    if (!bet.prior || !prior_can_widen(bet.prior) ||
+        (bet.form && !text_equal(bet.prior->dist->name, "normal")))
         return;
     *PUSH(ladder->probe.arena, ladder->bets, ladder->n_bets) = bet;
     ladder->n_coefficients += bet.form != NULL;
+}
+
+static size_t operand_of(const struct regression *regression, size_t value)
+{
+    for (const struct term *t = regression->terms; t < regression->terms + regression->n_terms; t++)
+        if (value >= t->first && value < t->first + t->n_levels * t->width)
+            return t->operand;
+    return NONE;
 }
 
 /* The probe is a copy of the regression that owns all that a climb changes. */
@@ -75,8 +88,10 @@ static bool ladder_start(struct ladder *ladder, struct arena *arena, const struc
     for (struct form_prior *p = probe->form_priors; p < probe->form_priors + from->n_form_priors;
          p++)
         add_bet(ladder, p->statement,
-                (struct bet){
-                    .marginal = &p->prior, .form = &p->form, .is_slope = p->turn == SOLVE_SLOPE});
+                (struct bet){.marginal = &p->prior,
+                             .form = &p->form,
+                             .is_slope = p->turn == SOLVE_SLOPE,
+                             .operand = operand_of(from, p->pivot)});
     for (struct hyper *h = probe->hypers; h < probe->hypers + from->n_hypers; h++)
         add_bet(ladder, h->statement, (struct bet){.marginal = &h->prior, .scale = h->first});
     if (ladder->n_bets && from->purpose != PURPOSE_POSTERIOR) {
@@ -127,7 +142,9 @@ static bool measure(struct ladder *ladder)
     struct arena *scratch = arena_new();
     struct workspace *work = workspace_new(&ladder->probe, scratch);
     bool singular = work->singular;
-    ladder->n_rungs += !singular;
+    if (!singular)
+        ladder->log_likelihoods[ladder->n_rungs++] =
+            ladder->probe.evaluation == BY_ROWS ? rows_log_likelihood(work) : NAN;
     for (struct bet *bet = ladder->bets; !singular && bet < ladder->bets + ladder->n_bets; bet++) {
         struct rung *rung = &bet->rungs[ladder->n_rungs - 1];
         if (!bet->form) {
@@ -173,6 +190,17 @@ static bool ascend(struct ladder *ladder)
     return step && regression_climb(&ladder->probe) && measure(ladder);
 }
 
+/* Whether a coefficient still followed its prior when that was last widened. */
+static bool runs_away(const struct ladder *ladder, const struct bet *bet)
+{
+    const double most_growth = 2, centre = bet->marginal->median;
+    const struct rung *rung = &bet->rungs[ladder->n_rungs - 1];
+    while (rung > bet->rungs && rung->width == rung[-1].width)
+        rung--;
+    return rung > bet->rungs && rung[-1].width > 1 &&
+           fabs(rung->value - centre) > most_growth * fabs(rung[-1].value - centre);
+}
+
 /* What a coefficient's prior costs at one rung, beside the top one. Between rungs z^2 is taken for
  * a power of the width, and its mean is then the logarithmic one. */
 static double cost_at(const struct ladder *ladder, const struct bet *bet, size_t from)
@@ -184,7 +212,9 @@ static double cost_at(const struct ladder *ladder, const struct bet *bet, size_t
         double mean = a != b && a * b > 0 ? (a - b) / log(a / b) : fmin(a, b);
         cost += mean * log(rung[1].width / rung[0].width);
     }
-    return cost;
+    /* Along a level ridge, as under heavy truncation, it is only a scale's volume that grows. */
+    const double *heights = ladder->log_likelihoods;
+    return runs_away(ladder, bet) ? fmin(cost, heights[ladder->n_rungs - 1] - heights[from]) : cost;
 }
 
 /* The Wald statistic of a coefficient against its prior's mean. */
@@ -193,14 +223,19 @@ static double wald(const struct bet *bet, size_t rung)
     return pow(bet->rungs[rung].value - bet->marginal->median, 2) / bet->rungs[rung].variance;
 }
 
+/* Under separation the standard error outgrows the estimate (Hauck and Donner 1977). */
+static bool is_bounded(const struct ladder *ladder, const struct bet *bet)
+{
+    return wald(bet, ladder->n_rungs - 1) > LEAST_WALD && !runs_away(ladder, bet);
+}
+
 /* The lowest rung that does a coefficient justice. Among many, the largest looks clear by chance,
  * and the thresholds allow for that. */
 static size_t rung_needed(const struct ladder *ladder, const struct bet *bet)
 {
     size_t rung = ladder->n_rungs - 1;
     double cost = cost_at(ladder, bet, 0), chance = log((double)ladder->n_coefficients);
-    /* Under separation the standard error outgrows the estimate (Hauck and Donner 1977). */
-    if (wald(bet, rung) > LEAST_WALD) {
+    if (is_bounded(ladder, bet)) {
         double log_likelihood_ratio = wald(bet, 0) / 2 + cost;
         return cost > COST_IF_CLEAR && log_likelihood_ratio > 1 + chance ? rung : 0;
     }
@@ -221,19 +256,39 @@ static double width_for(const struct bet *bet, size_t rung, double most_strain)
     return width;
 }
 
-/* How far out in its prior a coefficient may be left. That moves it by z^2 / t standard errors. The
- * slopes of p coefficients for probabilities need z^2 = p between them, as in Jeffreys's prior, to
- * undo the skew that would carry them too far. */
-static double z2_allowed(const struct ladder *ladder, const struct bet *bet, size_t n_sharing)
+/* A coefficient may be left so far out in its prior that z^2 is this. That moves it by z^2 / t
+ * standard errors. */
+static const double INTERCEPT_Z2 = 0.25, SLOPE_Z2 = 1, FREE_Z2 = 0.05;
+
+/* The coefficients of a bet's formula, for each of its slopes that needs widening. */
+static double share_of_pull(const struct ladder *ladder, const struct bet *bet)
 {
-    const double for_intercept = 0.25, most_shift = 1.5;
-    const struct likelihood *likelihood = &ladder->probe.likelihood;
-    if (!bet->is_slope)
-        return for_intercept;
-    if (!family_is_discrete(likelihood->family) || likelihood->link < LINK_LOGIT)
-        return 1;
-    double share = (double)ladder->n_coefficients / (double)n_sharing;
-    return fmax(1, fmin(share, most_shift * sqrt(wald(bet, bet->needed))));
+    double n_coefficients = 0, n_sharing = 0;
+    for (const struct bet *other = ladder->bets; other < ladder->bets + ladder->n_bets; other++) {
+        bool is_fellow = other->form && (other->operand == bet->operand || other->operand == NONE);
+        n_coefficients += is_fellow;
+        n_sharing += is_fellow && other->is_slope && other->needed;
+    }
+    return n_coefficients / n_sharing;
+}
+
+/* The likelihood of p coefficients for probabilities is skewed, and would carry their slopes too
+ * far. Jeffreys's prior undoes that by falling as the power p of their size, so ours share that
+ * pull. A normal that was fitted to the estimate would narrow the interval, so where the likelihood
+ * bounds the slope it becomes a t with the same pull there: for one slope, a Cauchy as it stood. */
+static struct widening widen_coefficient(const struct ladder *ladder, const struct bet *bet)
+{
+    const double most_shift = 2;
+    if (!bet->is_slope || !is_for_chances(&ladder->probe, bet->operand))
+        return (struct widening){
+            width_for(bet, bet->needed, (bet->is_slope ? SLOPE_Z2 : INTERCEPT_Z2) - 1), 0};
+    double pull =
+        fmax(SLOPE_Z2, fmin(share_of_pull(ladder, bet), most_shift * sqrt(wald(bet, bet->needed))));
+    double width = width_for(bet, bet->needed, pull - 1);
+    if (width == 1 || !is_bounded(ladder, bet))
+        return (struct widening){width, 0};
+    double freedom = fmax(1, ceil(2 * pull - 3));
+    return (struct widening){fmax(1, width * sqrt((freedom + 1 - pull) / freedom)), freedom};
 }
 
 /* The scales are judged where the coefficients are content, or above if they are not so there. */
@@ -247,40 +302,56 @@ static double scale_width(const struct ladder *ladder, const struct bet *bet, si
                : 1;
 }
 
-static bool choose_widths(struct ladder *ladder, double *widths)
+static void propose(struct widening *widenings, const struct bet *bet, struct widening widening)
+{
+    if ((widening.factor > 1 || widening.freedom) &&
+        widening.factor > widenings[bet->statement].factor)
+        widenings[bet->statement] = widening;
+}
+
+/* An intercept at the predictors' means moves with the slopes, and must not cut off their tails. */
+static void free_intercepts(const struct ladder *ladder, struct widening *widenings)
+{
+    for (const struct bet *bet = ladder->bets; bet < ladder->bets + ladder->n_bets; bet++) {
+        const struct rung *top = &bet->rungs[ladder->n_rungs - 1];
+        if (bet->form && !bet->is_slope)
+            propose(widenings, bet, (struct widening){top->width * sqrt(top->z2 / FREE_Z2), 0});
+    }
+}
+
+static bool choose_widenings(struct ladder *ladder, struct widening *widenings)
 {
     struct bet *end = ladder->bets + ladder->n_bets;
-    size_t highest = 0, n_slopes = 0;
+    size_t highest = 0;
     for (struct bet *bet = ladder->bets; bet < end; bet++) {
         bet->needed = bet->form ? rung_needed(ladder, bet) : 0;
         highest = MAX(highest, bet->needed);
-        n_slopes += bet->is_slope && bet->needed;
     }
-    bool changed = false;
+    bool changed = false, has_tails = false;
     for (const struct bet *bet = ladder->bets; bet < end; bet++) {
-        double width = !bet->form ? scale_width(ladder, bet, highest)
-                       : bet->needed
-                           ? width_for(bet, bet->needed, z2_allowed(ladder, bet, n_slopes) - 1)
-                           : 1;
-        widths[bet->statement] = fmax(widths[bet->statement], width);
-        changed |= width > 1;
+        if (!bet->form)
+            propose(widenings, bet, (struct widening){scale_width(ladder, bet, highest), 0});
+        else if (bet->needed)
+            propose(widenings, bet, widen_coefficient(ladder, bet));
+        changed |= widenings[bet->statement].factor > 0;
+        has_tails |= widenings[bet->statement].freedom > 0;
     }
+    if (has_tails)
+        free_intercepts(ladder, widenings);
     return changed;
 }
 
-const double *conflict_widths(const struct regression *regression)
+const struct widening *conflict_widenings(const struct regression *regression)
 {
     struct arena *scratch = arena_new();
     struct ladder ladder = {0};
-    double *widths = NULL;
+    struct widening *widenings = NULL;
     if (ladder_start(&ladder, scratch, regression) && measure(&ladder)) {
         while (ascend(&ladder))
             continue;
-        size_t count = priors_texts(regression->priors).count;
-        widths = NEW(regression->arena, double, count);
-        vector_fill(count, 1, widths);
-        widths = choose_widths(&ladder, widths) ? widths : NULL;
+        widenings = NEW(regression->arena, struct widening, priors_texts(regression->priors).count);
+        widenings = choose_widenings(&ladder, widenings) ? widenings : NULL;
     }
     arena_free(scratch);
-    return widths;
+    return widenings;
 }

@@ -4,7 +4,7 @@
 
 #include "model/regression/parts.h"
 
-/* For a fitted regression: a factor for each of its prior statements, or NULL if all may stay. */
-const double *conflict_widths(const struct regression *regression);
+/* For a fitted regression: a widening for each of its prior statements, or NULL if all may stay. */
+const struct widening *conflict_widenings(const struct regression *regression);
 
 #endif

@@ -115,6 +115,16 @@ bool has_normal_rows(const struct regression *regression)
            !likelihood->upper;
 }
 
+bool is_for_chances(const struct regression *regression, size_t operand)
+{
+    const struct likelihood *likelihood = &regression->likelihood;
+    size_t p = 0;
+    for (size_t end = 0; (end += likelihood_parameter_size(likelihood, p)) <= operand;)
+        p++;
+    return family_is_discrete(likelihood->family) &&
+           (p ? likelihood->family->parameters[p].link : likelihood->link) >= LINK_LOGIT;
+}
+
 bool is_plainly_normal(const struct regression *regression)
 {
     const struct likelihood *likelihood = &regression->likelihood;

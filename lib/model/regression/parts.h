@@ -239,6 +239,9 @@ double column_rms(const struct regression *regression, const double *column, dou
 bool has_normal_rows(const struct regression *regression);
 bool is_plainly_normal(const struct regression *regression);
 
+/* Whether an operand's formula is for the chance of an event. */
+bool is_for_chances(const struct regression *regression, size_t operand);
+
 bool has_loose_term(const struct regression *regression);
 
 /* The name of one whose prior is improper, or NULL. */

@@ -7,8 +7,9 @@
 #include <string.h>
 
 /* Default priors allow a predictor to move the response by this many of its sds. Past a few
- * predictors they narrow, so that together they allow no more. */
-static const double DEFAULT_WIDTH = 2.5, FEW_PREDICTORS = 4;
+ * predictors they narrow, so that together they allow no more. Log odds that varied so widely would
+ * make every outcome all but certain, so for them a few is fewer. */
+static const double DEFAULT_WIDTH = 2.5, FEW_PREDICTORS = 4, FEW_FOR_CHANCES = 2;
 
 enum role { ROLE_FREE, ROLE_GIVEN, ROLE_SHRUNK, N_ROLES };
 
@@ -225,7 +226,8 @@ static bool add_slope(struct population *population, const struct slope *slope, 
     if (slope->role == ROLE_SHRUNK)
         return true;
     double scale = slope_scale(population, slope, guess);
-    double width = DEFAULT_WIDTH * fmin(1, sqrt(FEW_PREDICTORS / (double)population->count));
+    double few = is_for_chances(regression, population->operand) ? FEW_FOR_CHANCES : FEW_PREDICTORS;
+    double width = DEFAULT_WIDTH * fmin(1, sqrt(few / (double)population->count));
     struct coefficient centred = {slope->centred_name, .pivot = slope->value};
     if (centred.name) {
         form_add(arena, &centred.form, slope->value, 1);

@@ -102,10 +102,10 @@ static struct regression *assemble(const struct assembly *assembly, struct statu
 static struct regression *widen_defaults(struct regression *regression, struct assembly *assembly)
 {
     enum { MOST_PASSES = 4 };
-    const double *widths;
-    for (int pass = 0; pass < MOST_PASSES && (widths = conflict_widths(regression)); pass++) {
+    const struct widening *widenings;
+    for (int pass = 0; pass < MOST_PASSES && (widenings = conflict_widenings(regression)); pass++) {
         struct assembly wider = *assembly;
-        wider.defaults = priors_widened(regression->priors, widths);
+        wider.defaults = priors_widened(regression->priors, widenings);
         struct regression *refitted = assemble(&wider, &(struct status){.quiet = true});
         if (!refitted)
             break;
