@@ -110,8 +110,8 @@ gap() {
     near "$(bdacheck f | cell mean p_value)" 0.5 0.45
     near "$(bdaloo --kfold 3 f | cell f elpd_kfold)" 10 20
     refuses 2 'run bdanet again' bdasample <f
-    fit 'y ~ x' -m nuts --hidden 2 --activation tanh -n 50 --warmup 60 --max-depth 6 -c 2 d.csv >g
-    fit 'y ~ x' -m nuts --hidden 2 --activation tanh -n 50 --warmup 60 --max-depth 6 --chain 2 d.csv |
+    fit 'y ~ x' -m nuts --hidden 2 --activation tanh -n 50 --thin 1 --warmup 60 --max-depth 6 -c 2 d.csv >g
+    fit 'y ~ x' -m nuts --hidden 2 --activation tanh -n 50 --thin 1 --warmup 60 --max-depth 6 --chain 2 d.csv |
         grep '^2,' | same - <(grep '^2,' g)
     near "$(bdaloo --criterion waic g | cell g n)" 30 0
     fit 'y ~ x; scale ~ constant(3)' --prior-only --hidden 2 -n 5 d.csv | bdadiag >s

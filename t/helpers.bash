@@ -17,6 +17,20 @@ rows() {
     tr / '\n' <<<"$1"
 }
 
+# simulate HEADER PROGRAM writes d.csv by awk statements, in which u() is uniform and z() standard
+# normal. STATE may give their seed.
+simulate() {
+    awk -v OFS=, -v OFMT=%.12g -v CONVFMT=%.12g -v state="${STATE:-12345678}" "
+        function u() { state = state * 16807 % 2147483647; return state / 2147483647 }
+        function z() { return sqrt(-2 * log(u())) * cos(6.283185307 * u()) }
+        BEGIN { print \"$1\"; $2 }" >d.csv
+}
+
+# of STATISTIC VARIABLE summarises the draws on standard input.
+of() {
+    bdadiag -s "$1" 2>/dev/null | cell "$2" "$1"
+}
+
 # cell KEY COLUMN prints one cell of the CSV on standard input; KEY is the row's first cell.
 cell() {
     awk -F, -v key="$1" -v name="$2" '

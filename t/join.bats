@@ -9,8 +9,8 @@ setup() {
     bdasample --seed 1 -n 250 'Reaction ~ Days' "$DATA/sleep.csv" >fit
 }
 
-# of STATISTIC EXPRESSION FILE FILE, with the tags a and b.
-of() {
+# joined STATISTIC EXPRESSION FILE FILE, with the tags a and b.
+joined() {
     bdadraws --join --as a,b "$3" "$4" | bdacalc "z = $2" | bdadiag -V z -s "$1" | cell z "$1"
 }
 
@@ -18,19 +18,19 @@ of() {
     slope='abs(mu_b[1] - b_Intercept_a - 4 * b_Days_a)'
     bdadraws --thin 2 fit | bdacalc -w 'sigma > 47' | bdapredict -t mean -v Days=4 >some
     bdapredict -t mean -v Days=4 fit | bdadraws --chain 2,4 --thin 3 >others
-    near "$(of q100 "$slope" fit some)" 0 1e-8
-    near "$(of q100 "$slope" fit others)" 0 1e-8
-    near "$(of q100 "$slope" <(bdadraws --thin 5 fit) others)" 0 1e-8
+    near "$(joined q100 "$slope" fit some)" 0 1e-8
+    near "$(joined q100 "$slope" fit others)" 0 1e-8
+    near "$(joined q100 "$slope" <(bdadraws --thin 5 fit) others)" 0 1e-8
     bdadraws --join <(bdadraws --thin 5 fit) others | grep -qx '# end: 34 draws'
 }
 
 @test "separate predictions have their own noise, and share the effect of a new label" {
     for day in 4 5; do bdapredict -v Days=$day fit >"day$day"; done
-    near "$(of sd 'y_rep_b[1] - y_rep_a[1]' day4 day5)" 68 5
+    near "$(joined sd 'y_rep_b[1] - y_rep_a[1]' day4 day5)" 68 5
     bdadraws --join --as a,b day4 <(cat day4) 2>&1 >/dev/null | grep 'same simulated'
     bdasample --seed 1 -n 100 'Reaction ~ Days + (1 | Subject)' "$DATA/sleep.csv" >fit
     for day in 4 5; do bdapredict -t mean -v Days=$day -v Subject=new fit >"day$day"; done
-    near "$(of sd 'mu_b[1] - mu_a[1]' day4 day5)" 0.8 0.12
+    near "$(joined sd 'mu_b[1] - mu_a[1]' day4 day5)" 0.8 0.12
 }
 
 @test "what streams share is taken once, and other fits stay independent" {

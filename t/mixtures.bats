@@ -3,14 +3,6 @@
 
 load helpers
 
-# simulate HEADER PROGRAM runs awk statements, in which z() is a standard normal.
-simulate() {
-    awk -v OFS=, -v OFMT=%.12g -v CONVFMT=%.12g -v state=12345678 "
-        function u() { state = state * 16807 % 2147483647; return state / 2147483647 }
-        function z() { return sqrt(-2 * log(u())) * cos(6.283185307 * u()) }
-        BEGIN { print \"$1\"; $2 }" >d.csv
-}
-
 fit() {
     echo "$@"
     bdamix --seed 1 -c 1 -n 60 "$@" d.csv >fit 2>/dev/null

@@ -3,11 +3,6 @@
 
 load helpers
 
-# of STATISTIC VARIABLE reads draws that pass their check.
-of() {
-    bdadiag --check -s "$1" 2>/dev/null | cell "$2" "$1"
-}
-
 leverage() {
     awk 'BEGIN { print "y,x"; for (i = -10; i <= 10; i++) print i / 10 + sin(i * i) / 10 "," i / 10
                  for (i = 0; i < 4; i++) print -8 - i / 5 "," 8 + i / 4 }' >d.csv

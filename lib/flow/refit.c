@@ -51,7 +51,8 @@ bool refit_sample(struct arena *arena, const struct sample_request *request, str
                             .log_weights = sample.log_weights,
                             .leading = sample.leading,
                             .columns = sample.columns,
-                            .independent = sample.independent};
+                            .independent = sample.independent,
+                            .comments = sample.comments};
     return true;
 }
 

@@ -15,7 +15,8 @@ struct refit {
     double *log_weights;      /* NULL unless a method was named that weighs its draws */
     struct strings leading;   /* other columns that a stream of them would have */
     const double **columns;
-    bool independent; /* they are no Markov chains */
+    bool independent;       /* they are no Markov chains */
+    struct header comments; /* the method's own */
 };
 
 /* By any method, with the key in the request's sampler options. */

@@ -379,7 +379,7 @@ struct mode_set modes_find(struct arena *arena, const struct target *target, siz
                            const double *starts, struct random *random)
 {
     /* A model with jumps of its own has too many modes to list, and those jumps join them. */
-    if (target->log_concave || target->jump ||
+    if (target->log_concave || target->jump || target->has_twins ||
         (target->has_false_mode && target->n_unscaled + target->n_stepped == target->dimension))
         return modes_at_centre(arena, target);
     struct mode_search search = mode_search_new(arena, target, RANK_BY_MASS);

@@ -43,7 +43,7 @@ struct round {
 size_t mode_search_budget(const struct target *target)
 {
     const double rows_in_all = 5e7, least = 500, most = 60000;
-    double cost = (double)(target->n_rows + 10 * target->dimension);
+    double cost = target_cost(target, target->n_rows);
     return (size_t)fmin(fmax(rows_in_all / cost, least), most);
 }
 

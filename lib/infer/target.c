@@ -1,5 +1,7 @@
 #include "infer/target.h"
 
+#include <math.h>
+
 struct target target_like(const struct target *target)
 {
     return (struct target){.dimension = target->dimension,
@@ -14,7 +16,16 @@ struct target target_like(const struct target *target)
                            .n_stepped = target->n_stepped,
                            .has_effects = target->has_effects,
                            .n_rows = target->n_rows,
+                           .row_cost = target->row_cost,
+                           .has_twins = target->has_twins,
                            .log_concave = target->log_concave};
+}
+
+double target_cost(const struct target *target, size_t n_rows)
+{
+    const double overhead = 100, per_coordinate = 10;
+    return overhead + (double)n_rows * fmax(target->row_cost, 1) +
+           per_coordinate * (double)target->dimension;
 }
 
 void target_scatter(const struct target *target, double spread, struct random *random, double *x)

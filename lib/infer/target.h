@@ -71,6 +71,8 @@ struct target {
     void (*binary_rows)(void *workspace, struct arena *arena, struct binary_rows *rows);
 
     bool log_concave; /* known to be, so that there is no second mode */
+    bool has_twins;   /* countless modes that say the same, as a network's do; none is sought */
+    double row_cost;  /* as a multiple of a row of a regression, if it is far more; or 0 */
 
     /* A move of the model's own that keeps the density, to be made between paths; or NULL. It is
      * enough for the last n_jumped coordinates, which paths may then hold fixed. */
@@ -80,6 +82,9 @@ struct target {
 
 /* The start of another density on the same coordinates, and of much the same shape. */
 struct target target_like(const struct target *target);
+
+/* Of a gradient over so many rows, as rows of a regression. */
+double target_cost(const struct target *target, size_t n_rows);
 
 /* A random point within a multiple of the target's spread. */
 void target_scatter(const struct target *target, double spread, struct random *random, double *x);

@@ -22,6 +22,9 @@ const struct example examples[] = {
     {"gaussian", NULL, "y | se(s, sigma = TRUE) ~ x" BOTH SIGMA},
     {"gaussian", NULL, "y ~ x + (1 + x + z | g)" BOTH SD SIGMA "; cor ~ lkj(2)"},
     {"gaussian", NULL, "y ~ x + (x || g) + (1 | h); b ~ cauchy(0, 0.5)" INTERCEPT SD SIGMA},
+    {"gaussian", NULL,
+     "y ~ x * z + (x | g); (centred_b_x, centred_b_z) ~ normal(0, 1); `b_x:z` ~ normal(0, 1); "
+     "(centred_sd_g__Intercept, sd_g__x) ~ lognormal(-0.5, 0.5)" INTERCEPT SIGMA},
     {"gaussian", NULL, "y ~ x + (1 | g/h)" BOTH SD SIGMA},
     {"gaussian", NULL, "y ~ x; sigma ~ z + (1 | h); sigma_Intercept ~ normal(-0.5, 0.4)" BOTH SD},
     {"gaussian", NULL, "y | cens(c) ~ x" BOTH SIGMA},

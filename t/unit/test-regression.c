@@ -168,6 +168,26 @@ static void gradients_match_differences(struct trial *t)
     for_each_example(t, check_gradients);
 }
 
+/* It has no draws, so the data come from another prior. */
+static void jeffreys_gradients_match_differences(struct trial *t)
+{
+    static const char *const kinds[][2] = {{"bernoulli", "logit"},
+                                           {"bernoulli", "probit"},
+                                           {"bernoulli", "cloglog"},
+                                           {"poisson", "log"}};
+    for (size_t k = 0; k < LENGTH(kinds); k++) {
+        struct example example = {kinds[k][0], kinds[k][1],
+                                  "y ~ x + z; (b, Intercept) ~ normal(0, 0.5)"};
+        struct simulation simulation;
+        REQUIRE(t, simulation_start(t, &example, &simulation));
+        simulation_draw(t, &simulation);
+        example.text = "y ~ x + z; b ~ jeffreys";
+        const struct model *model = simulation_model(t, t->arena, &simulation, PURPOSE_POSTERIOR);
+        REQUIRE(t, model);
+        expect_gradient(t, model);
+    }
+}
+
 static void variables_lead_back_to_their_point(struct trial *t)
 {
     for_each_example(t, check_round_trips);
@@ -193,6 +213,7 @@ static void sweeps_keep_the_posterior(struct trial *t)
 const struct test tests[] = {
     TEST(sweeps_keep_the_posterior),
     TEST(gradients_match_differences),
+    TEST(jeffreys_gradients_match_differences),
     TEST(split_forms_have_the_plain_likelihood),
     TEST(variables_lead_back_to_their_point),
     TEST(fast_forms_keep_the_posterior),

@@ -2,7 +2,7 @@
 #include "models.h"
 
 #include "flow/predict/predictions.h"
-#include "model/regression/parts.h"
+#include "model/regression/centring.h"
 #include "num/kalman.h"
 #include "num/linalg.h"
 #include "num/vector.h"
@@ -94,6 +94,9 @@ static double plain_density(struct trial *t, const struct model *plain, const do
          hyper < regression->hypers + regression->n_hypers; hyper++)
         for (size_t j = 0; hyper->coordinate != NONE && j < hyper->count; j++)
             density -= log(fabs(work->slopes[hyper->first + j]));
+    for (size_t k = 0; k < regression->n_terms; k++)
+        if (regression->terms[k].centring) /* t/priors.bats has the truth of this one */
+            density += centring_log_jacobian(&regression->terms[k], work->values);
     return density - field_unwhiten(work->field, x + regression->field_z, NULL, work->values);
 }
 

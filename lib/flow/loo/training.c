@@ -54,5 +54,13 @@ bool training_fit(struct arena *arena, struct training *training, const bool *he
                                                     PURPOSE_POSTERIOR, &training->recall, status);
     struct sampler_options options =
         refit_options(replay->recall.header, training->key, training->threads);
-    return training->model && refit_run(arena, training->model, &options, &training->fit, status);
+    if (!training->model || !refit_run(arena, training->model, &options, &training->fit, status))
+        return false;
+
+    /* As in a stream, since predictions may need what the method has recorded. */
+    struct header *header = COPY(arena, struct header, &(struct header){.arena = arena}, 1);
+    header_append(header, training->recall.header);
+    header_append(header, &training->fit.comments);
+    training->recall.header = header;
+    return true;
 }

@@ -17,8 +17,8 @@ enum {
     MOST_LENGTH = 64     /* as a multiple of the first attempt's */
 };
 
-/* Gradients or sweeps, times rows: a minute or two. A run may always grow once. */
-static const double MOST_WORK = 2e10;
+/* Gradients or sweeps, times rows: about a minute. A run may always grow once. */
+static const double MOST_WORK = 1e10;
 
 /* Each divergent attempt leaves this share of the rejections, but no less than the second. */
 static const double REJECTIONS_LEFT = 0.25, LEAST_REJECTIONS = 0.01;
@@ -138,9 +138,8 @@ static double work_of(const struct sample_request *request, const struct sample 
     const struct model *model = request->model;
     size_t total = sample->n_chains * sample->n_draws;
     const double *leaps = chain_column(sample, SAMPLER_N_LEAPFROG, 0);
-    const double overhead = 100; /* of a step, in rows */
     return (leaps ? vector_sum(total, leaps) : (double)(total * request->sampler.thin)) *
-           (overhead + (double)(model->n_responses + model->variables.count));
+           target_cost(&model->target, model->n_responses);
 }
 
 /* Change the options to answer a verdict. False if nothing that is allowed would help. */

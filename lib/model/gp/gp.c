@@ -143,6 +143,8 @@ static void describe(struct arena *arena, struct gp *gp, const struct priors *pr
     vector_fill(target->dimension, 1, spread);
     *target = (struct target){.dimension = target->dimension,
                               .n_unscaled = target->dimension,
+                              .n_rows = gp->fitted.count,
+                              .row_cost = (double)gp->fitted.count,
                               .centre = arena_vector(arena, target->dimension),
                               .spread = spread,
                               .model = gp,

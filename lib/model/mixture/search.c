@@ -168,11 +168,12 @@ void search_improve(struct search *search, struct meanfield *field)
     improve(search, field, crowds_new(search->arena, search->mixture, search->points));
 }
 
+/* From n groups of the points, by k-means on their places. */
 static void start(struct search *search, struct meanfield *field, size_t n, size_t attempt,
-                  uint32_t *groups)
+                  struct points placed, uint32_t *groups)
 {
     const struct mixture *mixture = search->mixture;
-    points_group(mixture, search->points, n, attempt, &search->random, groups);
+    points_group(mixture, placed, n, attempt, &search->random, groups);
     for (size_t k = 0; k < search->n_slots; k++) {
         cluster_clear(mixture, field->clusters[k]);
         for (size_t first = 0; k < n && first < search->points.count; first += BLOCK) {
@@ -188,7 +189,7 @@ static void start(struct search *search, struct meanfield *field, size_t n, size
 }
 
 /* Clusters that k-means would cut across, such as long ones side by side, take shape if there are
- * components to spare. The largest are then kept. */
+ * components to spare and the columns are made uncorrelated. The largest are then kept. */
 static void start_from_more(struct search *search, struct meanfield *field, struct crowds *crowds,
                             uint32_t *groups)
 {
@@ -197,7 +198,8 @@ static void start_from_more(struct search *search, struct meanfield *field, stru
     struct meanfield many = search_field(&roomy);
     roomy.points = search->points;
     roomy.scale = search->scale;
-    start(&roomy, &many, n, 0, groups);
+    start(&roomy, &many, n, 0, points_whiten(search->arena, search->mixture, search->points),
+          groups);
     improve(&roomy, &many, crowds);
     search_adopt(search, field, many.n_live, many.clusters);
 }
@@ -225,9 +227,9 @@ struct meanfield search_widely(struct search *search)
     for (size_t attempt = 0; attempt < N_STARTS; attempt++) {
         size_t k = search->n_slots;
         if (!mixture_is_finite(mixture)) /* from all its slots, and then from ever fewer */
-            start(search, &field, MIN(k, MAX(k >> attempt, 2)), attempt, groups);
+            start(search, &field, MIN(k, MAX(k >> attempt, 2)), attempt, search->points, groups);
         else if (attempt || k == 1)
-            start(search, &field, k, attempt, groups);
+            start(search, &field, k, attempt, search->points, groups);
         else
             start_from_more(search, &field, crowds, groups);
         improve(search, &field, crowds);

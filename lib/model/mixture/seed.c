@@ -2,6 +2,7 @@
 #include "model/mixture/seed.h"
 
 #include "dist/variate.h"
+#include "num/linalg.h"
 #include "num/sort.h"
 #include "num/vector.h"
 
@@ -16,6 +17,20 @@ struct points points_pick(const struct mixture *mixture, struct points from, siz
         for (size_t i = 0; i < count; i++)
             room[j * count + i] = from.x[j * from.stride + rows[i]];
     return (struct points){count, room, count};
+}
+
+struct points points_whiten(struct arena *arena, const struct mixture *mixture, struct points from)
+{
+    size_t n = from.count;
+    double *x = arena_vector(arena, n * mixture->n_measures), *column = x;
+    for (size_t j = 0; j < mixture->n_measures; j++, column += n) {
+        const double *values = from.x + j * from.stride, mean = vector_mean(n, values);
+        for (size_t i = 0; i < n; i++)
+            column[i] = values[i] - mean;
+        if (!matrix_extend_basis(j, n, x, 1e-8))
+            vector_fill(n, 0, column);
+    }
+    return (struct points){n, x, n};
 }
 
 struct ruler {

@@ -10,6 +10,9 @@
 void points_group(const struct mixture *mixture, struct points points, size_t k, size_t attempt,
                   struct random *random, uint32_t *groups);
 
+/* A copy whose columns are orthonormal. */
+struct points points_whiten(struct arena *arena, const struct mixture *mixture, struct points from);
+
 /* Some of the points, each with how thickly its neighbours lie. */
 struct crowds;
 

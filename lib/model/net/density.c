@@ -235,6 +235,8 @@ void net_start_target(struct arena *arena, struct net *net)
     net->model.target =
         (struct target){.dimension = d,
                         .has_false_mode = true, /* the scales run off, and the noise vanishes */
+                        .has_twins = true,
+                        .row_cost = (double)net->n_weights / 4,
                         .centre = arena_vector(arena, d),
                         .spread = spread,
                         .model = net,

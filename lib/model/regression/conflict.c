@@ -51,7 +51,7 @@ struct ladder {
     struct regression probe;
     size_t n_bets, n_coefficients, n_rungs;
     struct bet *bets;
-    double log_likelihoods[MOST_RUNGS]; /* NaN where the rows have been summed up */
+    double log_likelihoods[MOST_RUNGS]; /* NaN if effects or sums stand in for the rows */
 };
 
 static void add_bet(struct ladder *ladder, ptrdiff_t statement, struct bet bet)
@@ -144,7 +144,9 @@ static bool measure(struct ladder *ladder)
     bool singular = work->singular;
     if (!singular)
         ladder->log_likelihoods[ladder->n_rungs++] =
-            ladder->probe.evaluation == BY_ROWS ? rows_log_likelihood(work) : NAN;
+            ladder->probe.evaluation == BY_ROWS && !ladder->probe.n_slots
+                ? rows_log_likelihood(work)
+                : NAN;
     for (struct bet *bet = ladder->bets; !singular && bet < ladder->bets + ladder->n_bets; bet++) {
         struct rung *rung = &bet->rungs[ladder->n_rungs - 1];
         if (!bet->form) {
@@ -190,15 +192,23 @@ static bool ascend(struct ladder *ladder)
     return step && regression_climb(&ladder->probe) && measure(ladder);
 }
 
-/* Whether a coefficient still followed its prior when that was last widened. */
+/* What the likelihood can gain from a rung; NaN if that is not known. */
+static double gain_from(const struct ladder *ladder, size_t rung)
+{
+    double best = NAN;
+    for (size_t k = 0; k < ladder->n_rungs; k++)
+        best = fmax(best, ladder->log_likelihoods[k]);
+    return best - ladder->log_likelihoods[rung];
+}
+
+/* Whether a coefficient went far on after the likelihood had stopped rising. */
 static bool runs_away(const struct ladder *ladder, const struct bet *bet)
 {
-    const double most_growth = 2, centre = bet->marginal->median;
-    const struct rung *rung = &bet->rungs[ladder->n_rungs - 1];
-    while (rung > bet->rungs && rung->width == rung[-1].width)
-        rung--;
-    return rung > bet->rungs && rung[-1].width > 1 &&
-           fabs(rung->value - centre) > most_growth * fabs(rung[-1].value - centre);
+    const double little = 0.5, far = 4, centre = bet->marginal->median;
+    size_t rung = 0, top = ladder->n_rungs - 1;
+    while (rung < top && !(gain_from(ladder, rung) < little))
+        rung++;
+    return fabs(bet->rungs[top].value - centre) > far * fabs(bet->rungs[rung].value - centre);
 }
 
 /* What a coefficient's prior costs at one rung, beside the top one. Between rungs z^2 is taken for
@@ -213,8 +223,8 @@ static double cost_at(const struct ladder *ladder, const struct bet *bet, size_t
         cost += mean * log(rung[1].width / rung[0].width);
     }
     /* Along a level ridge, as under heavy truncation, it is only a scale's volume that grows. */
-    const double *heights = ladder->log_likelihoods;
-    return runs_away(ladder, bet) ? fmin(cost, heights[ladder->n_rungs - 1] - heights[from]) : cost;
+    return runs_away(ladder, bet) ? fmin(cost, gain_from(ladder, from) + bet->rungs[from].z2 / 2)
+                                  : cost;
 }
 
 /* The Wald statistic of a coefficient against its prior's mean. */
@@ -319,6 +329,18 @@ static void free_intercepts(const struct ladder *ladder, struct widening *wideni
     }
 }
 
+/* Censoring hides the response's spread. If sigma shows that, the same mistake has narrowed the
+ * priors of the mean's coefficients, whether or not the data can object to them. */
+static void follow_sigma(const struct ladder *ladder, struct widening *widenings)
+{
+    const struct bet *end = ladder->bets + ladder->n_bets, *sigma = ladder->bets;
+    while (sigma < end && (sigma->form || sigma->scale != ladder->probe.sigma))
+        sigma++;
+    for (const struct bet *bet = ladder->bets; sigma < end && bet < end; bet++)
+        if (bet->form)
+            propose(widenings, bet, widenings[sigma->statement]);
+}
+
 static bool choose_widenings(struct ladder *ladder, struct widening *widenings)
 {
     struct bet *end = ladder->bets + ladder->n_bets;
@@ -336,6 +358,7 @@ static bool choose_widenings(struct ladder *ladder, struct widening *widenings)
         changed |= widenings[bet->statement].factor > 0;
         has_tails |= widenings[bet->statement].freedom > 0;
     }
+    follow_sigma(ladder, widenings);
     if (has_tails)
         free_intercepts(ladder, widenings);
     return changed;
