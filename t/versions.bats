@@ -30,3 +30,11 @@ FIXTURES=$ROOT/t/fixtures
     near "$(cell 4 mean <out)" -2.5357648741 1e-8
     near "$(bdascore "$FIXTURES/version-1-categories.draws" | cell brier estimate)" 0.773915080738 1e-8
 }
+
+@test "version 2 keeps its centred terms, its months and its incomplete rows" {
+    fit=$FIXTURES/version-2-formula.draws
+    near "$(bdapredict -t log_lik --summary "$fit" | cell 3 mean)" -0.666130491573 1e-8
+    near "$(bdapredict -t mean -v x=1 -v year=2021 -v g=a -v y=1 -v day=2021-01-31 --summary "$fit" |
+        cell 1 mean)" 1.92652502587 1e-8
+    near "$(bdapredict -t log_lik --summary "$FIXTURES/version-2-responses.draws" | cell 2 mean)" 0.61081699073 1e-8
+}
