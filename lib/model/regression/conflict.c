@@ -285,10 +285,11 @@ static double share_of_pull(const struct ladder *ladder, const struct bet *bet)
 /* The likelihood of p coefficients for probabilities is skewed, and would carry their slopes too
  * far. Jeffreys's prior undoes that by falling as the power p of their size, so ours share that
  * pull. A normal that was fitted to the estimate would narrow the interval, so where the likelihood
- * bounds the slope it becomes a t with the same pull there: for one slope, a Cauchy as it stood. */
+ * bounds the slope it becomes a t with the same pull there: for one slope, a Cauchy. Its scale
+ * keeps within reach of the estimate, or its spike at zero would be a mode of its own. */
 static struct widening widen_coefficient(const struct ladder *ladder, const struct bet *bet)
 {
-    const double most_shift = 2;
+    const double most_shift = 2, least_share = 0.25;
     if (!bet->is_slope || !is_for_chances(&ladder->probe, bet->operand))
         return (struct widening){
             width_for(bet, bet->needed, (bet->is_slope ? SLOPE_Z2 : INTERCEPT_Z2) - 1), 0};
@@ -298,7 +299,8 @@ static struct widening widen_coefficient(const struct ladder *ladder, const stru
     if (width == 1 || !is_bounded(ladder, bet))
         return (struct widening){width, 0};
     double freedom = fmax(1, ceil(2 * pull - 3));
-    return (struct widening){fmax(1, width * sqrt((freedom + 1 - pull) / freedom)), freedom};
+    double share = fmax(sqrt((freedom + 1 - pull) / freedom), least_share);
+    return (struct widening){fmax(1, width * share), freedom};
 }
 
 /* The scales are judged where the coefficients are content, or above if they are not so there. */

@@ -33,7 +33,7 @@ bool add_smooth(struct regression *regression, size_t operand, struct smooth *sm
     for (size_t j = term->first; j < term->first + term->width; j++)
         entries_add(regression->arena, &regression->precision, j, j, term->first_slot, 1);
     *PUSH(regression->arena, regression->smooths, regression->n_smooths) =
-        (struct smooth_use){smooth, operand, smooth->n_columns};
+        (struct smooth_use){smooth, operand, smooth->n_columns, term->first, sds};
     if (!add_amplitude(regression, "sds", name, sds, source->guess.scale, status))
         return false;
 

@@ -134,6 +134,7 @@ struct gp_use {
 struct smooth_use {
     struct smooth *basis;
     size_t operand, n_columns; /* likewise as it was then */
+    size_t first, sds;         /* among the values */
 };
 
 /* Where the likelihood comes from. */

@@ -1,6 +1,7 @@
 #include "model/regression/resolution.h"
 
 #include "model/regression/pattern.h"
+#include "num/vector.h"
 
 enum { MOST_RESIZES = 4, FINEST = 150 /* length scales in the range of x */ };
 
@@ -8,8 +9,10 @@ enum { MOST_RESIZES = 4, FINEST = 150 /* length scales in the range of x */ };
  * again. Long ones are the less well known. */
 static const double BELOW = 1.7, ABOVE = 2.5, SPARE = 1.5;
 
-/* A finer basis must raise the log of the posterior's mass by this much. */
-static const double LEAST_GAIN = 1;
+/* A finer basis must raise the log of the posterior's mass by this much. But a spline that uses all
+ * its freedom is biased though it has as much mass, so it gives way unless the finer one has far
+ * less. */
+static const double LEAST_GAIN = 1, MOST_LOSS = 5;
 
 /* A process gets the shortest length scale that its rows could show. */
 static bool refine_gp(const struct regression *regression, const struct gp_use *gp)
@@ -23,11 +26,25 @@ static bool refine_gp(const struct regression *regression, const struct gp_use *
     return true;
 }
 
+/* Whether the fit uses most of a spline's degrees of freedom, and so hides a pattern that is left.
+ * At the mode of its sd, they are the sum of its coefficients' squared z (MacKay 1992). */
+static bool is_saturated(const struct regression *regression, const struct smooth_use *smooth)
+{
+    const double most_used = 0.85;
+    struct arena *scratch = arena_new();
+    const struct workspace *work = workspace_new(regression, scratch);
+    const double *own = work->values + smooth->first;
+    double used = vector_dot(smooth->n_columns, own, own) / pow(work->values[smooth->sds], 2);
+    arena_free(scratch);
+    return used > most_used * (double)smooth->n_columns;
+}
+
 /* A spline gets twice the knots. */
 static bool refine_smooth(const struct regression *regression, const struct smooth_use *smooth)
 {
     struct smooth *basis = smooth->basis;
-    if (basis->sized_by_user || !leaves_pattern(regression, smooth->operand, basis->x))
+    if (basis->sized_by_user || !(is_saturated(regression, smooth) ||
+                                  leaves_pattern(regression, smooth->operand, basis->x)))
         return false;
     design_resize_smooth(regression->design, basis, 2 * smooth->n_columns + 2);
     return basis->n_columns > smooth->n_columns;
@@ -43,6 +60,15 @@ static bool refine(const struct regression *regression)
     for (size_t i = 0; i < regression->n_smooths; i++)
         refined |= refine_smooth(regression, &regression->smooths[i]);
     return refined;
+}
+
+static bool improves(const struct regression *finer, const struct regression *best)
+{
+    double gain = finer->log_mass - best->log_mass;
+    for (size_t i = 0; i < best->n_smooths; i++)
+        if (gain > -MOST_LOSS && is_saturated(best, &best->smooths[i]))
+            return true;
+    return gain > LEAST_GAIN;
 }
 
 /* Give the splines the sizes that they had in a fit. */
@@ -100,7 +126,7 @@ struct regression *size_bases(struct regression *regression, assembler *assemble
     struct regression *best = regression, *last = regression;
     for (int i = 0; i < MOST_RESIZES && last && refine(last); i++) {
         last = assemble(assembly, &(struct status){.quiet = true});
-        best = last && last->log_mass > best->log_mass + LEAST_GAIN ? last : best;
+        best = last && improves(last, best) ? last : best;
     }
     if (best == last)
         note_limits(regression, best, status);
