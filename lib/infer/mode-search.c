@@ -178,6 +178,23 @@ static bool scale_effects(struct mode_search *search, struct mode *mode)
     return true;
 }
 
+/* Whether the height jumps on both sides at the least move, so that it is only an error of
+ * rounding. A climb seeks those out, as where a covariance is all but singular. */
+static bool is_noise(struct mode_search *search, const struct mode *mode)
+{
+    const double nudge = 1e-9, jump = 0.01;
+    const struct target *target = search->climber.target;
+    double *x = search->scratch;
+    vector_copy(target->dimension, mode->bell.centre, x);
+    for (int side = -1; side <= 1; side += 2) {
+        for (size_t i = 0; i < target->n_unscaled; i++)
+            x[i] = mode->bell.centre[i] + side * nudge * (1 + fabs(mode->bell.centre[i]));
+        if (fabs(climber_height(&search->climber, x) - mode->height) < jump)
+            return false;
+    }
+    return true;
+}
+
 /* Give a point that a climb has reached a bell of its own, and finish the climb under that. */
 static bool shape(struct mode_search *search, struct mode *mode)
 {
@@ -211,7 +228,8 @@ static void add(struct mode_search *search, struct mode found)
     if (adds_nothing(find_same(search, &found), &found))
         return;
     struct mode mode = {bell_copy(search->arena, &found.bell), found.height, false};
-    if (search->rank == RANK_BY_MASS && !shape(search, &mode))
+    if ((search->rank == RANK_BY_MASS && !shape(search, &mode)) ||
+        (search->count && is_noise(search, &mode)))
         return;
     struct mode *same = find_same(search, &mode);
 

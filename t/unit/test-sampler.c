@@ -143,6 +143,33 @@ static void a_chain_alone_is_the_same_chain(struct trial *t)
         EXPECT(t, joint[2].points[i] == alone->points[i]);
 }
 
+static void *no_workspace(const void *model, struct arena *arena)
+{
+    (void)model;
+    return arena;
+}
+
+/* A standard normal that far out is lost in errors of rounding. */
+static double noisy_tail(void *workspace, const double *x, double *gradient)
+{
+    (void)workspace;
+    *gradient = -*x;
+    return fabs(*x) < 9 ? -*x * *x / 2 : 1e6 * sin(1e12 * *x);
+}
+
+static void rounding_makes_no_mode(struct trial *t)
+{
+    struct target target = {.dimension = 1,
+                            .n_unscaled = 1,
+                            .centre = (double[]){0},
+                            .spread = (double[]){1},
+                            .workspace_new = no_workspace,
+                            .log_density = noisy_tail};
+    struct mode_set modes = modes_find(t->arena, &target, 0, NULL, &t->random);
+    REQUIRE(t, modes.count == 1);
+    EXPECT_NEAR(t, modes.items->bell.centre[0], 0, 0.2);
+}
+
 const struct test tests[] = {
     TEST(known_targets_are_sampled),
     TEST(draws_take_few_gradients),
@@ -152,5 +179,6 @@ const struct test tests[] = {
     TEST(a_warp_gives_quantiles_and_has_an_inverse),
     TEST(charts_have_inverses_and_gradients),
     TEST(a_chain_alone_is_the_same_chain),
+    TEST(rounding_makes_no_mode),
     {0},
 };
