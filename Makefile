@@ -1,16 +1,23 @@
-VERSION = 0.2.0
+VERSION = 0.3.0
 PREFIX = /usr/local
 BUILD = build
 
 CFLAGS ?= -O2 -g
+MACROS := $(shell $(CC) -dM -E - </dev/null 2>&1 | grep -ow '__x86_64__\|__clang__')
+# The kernels are compiled again for each of these, into a library that glibc's loader prefers.
+LEVELS = $(if $(filter __x86_64__,$(MACROS)),x86-64-v3 x86-64-v4)
+# What gcc does by itself from version 12, and what clang needs to call glibc's vector functions.
+VECTORISING = $(if $(filter __clang__,$(MACROS)),-fveclib=libmvec -Wno-pass-failed,-ftree-vectorize -fvect-cost-model=very-cheap)
 # The last -f flags let loops vectorise. None of them reorders sums or assumes finite values.
 BDA_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes $(WERROR) \
-	-fPIC -fno-semantic-interposition -fopenmp-simd -ffp-contract=fast -fno-math-errno -fno-trapping-math
+	-fPIC -fno-semantic-interposition -fopenmp-simd -ffp-contract=fast -fno-math-errno -fno-trapping-math \
+	$(VECTORISING)
 BDA_CPPFLAGS = -Ilib -D_GNU_SOURCE -DBDA_VERSION='"$(VERSION)"'
 BDA_LDLIBS = -Wl,--as-needed -lcsv -lgsl -lgslcblas -lRmath -lm
-SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE = -O1 -g -march=native -fsanitize=address,undefined -fno-sanitize-recover=all
 
 LIB_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
+KERNEL_SOURCES := $(shell grep -l '"base/simd.h"' $(LIB_SOURCES))
 UNIT_SOURCES := $(wildcard t/unit/test-*.c)
 SUPPORT_SOURCES := $(filter-out $(UNIT_SOURCES),$(wildcard t/unit/*.c))
 TOOL_SOURCES := $(wildcard cmd/*.c)
@@ -18,6 +25,7 @@ SOURCES := $(LIB_SOURCES) $(TOOL_SOURCES) $(UNIT_SOURCES) $(SUPPORT_SOURCES) t/f
 HEADERS := $(wildcard lib/*/*.h lib/*/*/*.h t/unit/*.h)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 LIBRARY = $(BUILD)/lib/bda/libbda-$(VERSION).so
+VARIANTS = $(LEVELS:%=glibc-hwcaps/%/$(notdir $(LIBRARY)))
 NAMES := $(TOOL_SOURCES:cmd/%.c=%)
 TOOLS := $(NAMES:%=$(BUILD)/bin/%)
 UNITS := $(UNIT_SOURCES:t/unit/%.c=$(BUILD)/unit/%)
@@ -33,16 +41,18 @@ COMPLETIONS = $(DESTDIR)$(PREFIX)/share/bash-completion/completions
 DATADIR = $(DESTDIR)$(PREFIX)/share/bda
 installed_page = '$(MANDIR)/man$(subst .,,$(suffix $1))/$(notdir $1)'
 
+COMPILE = $(CC) $(BDA_CPPFLAGS) $(CPPFLAGS) $(BDA_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 LINK = $(CC) $(BDA_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(BDA_LDLIBS) $(LDLIBS)
+LINK_LIBRARY = $(LINK) -shared -Wl,-soname,$(@F),-Bsymbolic
 LINK_PROGRAM = $(LINK) -Wl,-rpath,'$$ORIGIN/../lib/bda'
 
 .PHONY: all units objects check check-sanitized lint install uninstall dist deb clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(TOOLS)
+all: $(TOOLS) $(VARIANTS:%=$(BUILD)/lib/bda/%)
 
-units: $(UNITS)
+units: all $(UNITS)
 
 objects: $(OBJECTS)
 
@@ -52,12 +62,27 @@ $(BUILD)/headers-found: scripts/packages
 
 $(BUILD)/obj/%.o: %.c Makefile | $(BUILD)/headers-found
 	@mkdir -p $(@D)
-	$(CC) $(BDA_CPPFLAGS) $(CPPFLAGS) $(BDA_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(COMPILE)
 
 # Most tools need every kind of model, so they share one copy. It is private, and has no fixed ABI.
+# The Debian package keeps libRmath beside it.
 $(LIBRARY): $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-soname,$(@F),-Bsymbolic
+	$(LINK_LIBRARY) -Wl,-rpath,'$$ORIGIN'
+
+define LEVEL_RULES
+$(BUILD)/$1/%.o: %.c Makefile | $(BUILD)/headers-found
+	@mkdir -p $$(@D)
+	$$(COMPILE) -march=$1
+
+$(BUILD)/lib/bda/glibc-hwcaps/$1/$(notdir $(LIBRARY)): $(KERNEL_SOURCES:%.c=$(BUILD)/$1/%.o) \
+	$(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(KERNEL_SOURCES),$(LIB_SOURCES)))
+	@mkdir -p $$(@D)
+	$$(LINK_LIBRARY) -Wl,-rpath,'$$$$ORIGIN/../..'
+
+-include $(KERNEL_SOURCES:%.c=$(BUILD)/$1/%.d)
+endef
+$(foreach level,$(LEVELS),$(eval $(call LEVEL_RULES,$(level))))
 
 $(BUILD)/support.a: $(SUPPORT_SOURCES:%.c=$(BUILD)/obj/%.o)
 	rm -f $@
@@ -74,15 +99,16 @@ $(BUILD)/unit/%: $(BUILD)/obj/t/unit/%.o $(BUILD)/support.a $(LIBRARY)
 $(BUILD)/fuzzer: $(BUILD)/obj/t/fuzz/fuzz.o $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
 	$(LINK) -fsanitize=fuzzer
 
-$(BUILD)/unit/%.passed: $(BUILD)/unit/%
+$(BUILD)/unit/%.passed: $(BUILD)/unit/% $(VARIANTS:%=$(BUILD)/lib/bda/%)
 	$<
 	@touch $@
 
 check: all $(UNITS:=.passed)
-	BDA_BUILD=$(abspath $(BUILD)) bats --jobs $$(nproc) --no-parallelize-within-files t
+	BDA_BUILD=$(abspath $(BUILD)) bats --jobs $$(nproc) \
+		$$(bats --help | grep -om 1 -e --no-parallelize-within-files) t
 
 check-sanitized:
-	$(MAKE) check BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
+	$(MAKE) check BUILD=$(BUILD)/sanitized LEVELS= CFLAGS='$(SANITIZE)'
 
 # One file a run: clang-tidy's analyser carries state from one file to the next. Its search of each
 # function is cut short, which makes it several times faster.
@@ -103,12 +129,14 @@ lint: $(SOURCES:%.c=$(BUILD)/tidy/%.passed)
 install: all
 	install -D -m 755 -t '$(BINDIR)' $(TOOLS)
 	install -D -m 644 -t '$(LIBDIR)' $(LIBRARY)
+	$(foreach file,$(VARIANTS),install -D -m 644 $(BUILD)/lib/bda/$(file) '$(LIBDIR)/$(file)' &&) true
 	$(foreach file,$(DATA),install -D -m 644 $(file) '$(DATADIR)/$(file:data/%=%)' &&) true
 	$(foreach page,$(PAGES),install -D -m 644 $(page) $(call installed_page,$(page)) &&) true
 	$(foreach tool,$(NAMES),install -D -m 644 scripts/completion.bash '$(COMPLETIONS)/$(tool)' &&) true
 
 uninstall:
-	rm -f $(NAMES:%='$(BINDIR)/%') $(NAMES:%='$(COMPLETIONS)/%') '$(LIBDIR)/$(notdir $(LIBRARY))'
+	rm -f $(NAMES:%='$(BINDIR)/%') $(NAMES:%='$(COMPLETIONS)/%') '$(LIBDIR)/$(notdir $(LIBRARY))' \
+		$(VARIANTS:%='$(LIBDIR)/%')
 	rm -f $(DATA:data/%='$(DATADIR)/%') $(foreach page,$(PAGES),$(call installed_page,$(page)))
 	for own in '$(DATADIR)' '$(LIBDIR)'; do \
 		[ ! -d "$$own" ] || find "$$own" -type d -empty -delete; done

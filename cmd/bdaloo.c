@@ -1,6 +1,8 @@
 #include "flow/loo/evidence.h"
 #include "flow/loo/kfold.h"
 #include "flow/loo/loo.h"
+#include "io/path.h"
+#include "io/spool.h"
 
 enum { DEFAULT_REFITS = 20 };
 
@@ -23,6 +25,7 @@ struct settings {
     struct kfold kfold;
     struct future future;
     struct replay replay;
+    struct spool piped_data;
     struct shards shards;
     enum weighting weighting;
     bool pointwise;
@@ -132,10 +135,22 @@ static bool compare_evidence(struct tool *tool, const struct settings *s,
     return true;
 }
 
+/* Each fit reads the data, and a pipe can be read only once. */
+static bool hold_data(struct tool *tool, struct settings *s)
+{
+    const char **path = &s->replay.recall.data_path;
+    if (!*path || (!text_equal(*path, "-") && path_is_regular(*path)))
+        return true;
+    bool held = spool_copy(&s->piped_data, tool->arena, *path, NULL, &tool->status);
+    *path = held ? s->piped_data.paths.items[0] : NULL;
+    return held;
+}
+
 static bool run(struct tool *tool, struct settings *s)
 {
     struct loo_inputs inputs;
-    if (!loo_inputs_find(tool, &inputs) || !check_options(tool, s, inputs.count))
+    if (!loo_inputs_find(tool, &inputs) || !check_options(tool, s, inputs.count) ||
+        (inputs.count > 1 && !hold_data(tool, s)))
         return false;
     if (s->criterion == CRITERION_EVIDENCE)
         return compare_evidence(tool, s, &inputs);
@@ -196,5 +211,6 @@ int main(int argc, char **argv)
     struct tool tool;
     if (tool_start(&tool, &manual, flags, argc, argv))
         run(&tool, &s);
+    spool_close(&s.piped_data);
     return tool_finish(&tool);
 }

@@ -74,9 +74,12 @@ static struct table *lay_grid(struct tool *tool, struct settings *s)
 
 static struct table *read_rows(struct tool *tool, struct settings *s)
 {
+    struct table_options fitted = table_recall_options(&s->replay.draws.header);
+    s->table.old_rules = fitted.old_rules;
     if (!s->new_path)
-        return table_from_values(&s->values, NULL, &tool->status);
-    s->table.na = s->table.na ? s->table.na : header_get(&s->replay.draws.header, "data-na");
+        return table_from_values(&s->values, &(struct table_options){.old_rules = fitted.old_rules},
+                                 &tool->status);
+    s->table.na = s->table.na ? s->table.na : fitted.na;
     struct table *table = tool_has_input(tool, s->new_path)
                               ? table_read(s->new_path, &s->table, &tool->status)
                               : NULL;

@@ -10,8 +10,8 @@ static const struct manual manual = {
              "--show WHAT [OPTION...] [DRAWS...]",
     .summary =
         "Find the topics of a corpus: a table with the columns doc, word and perhaps count,\n"
-        "or text with a document on each line. Writes draws; or with --show, a table,\n"
-        "from the corpus or from draws that were written before.",
+        "or a column of texts, or text with a document on each line. Writes draws; or with\n"
+        "--show, a table, from the corpus or from draws that were written before.",
     .examples = "bdatopics -k 4 -c 2 -n 50 --thin 2 news.csv > fit.draws\n"
                 "bdatopics --show topics fit.draws\n"
                 "echo 'Rain stopped the match' | bdatopics --show documents --new - fit.draws",
@@ -66,6 +66,7 @@ static bool check_settings(struct tool *tool, const struct settings *s, bool fit
         {"embed-data", showing, "with --show"},
         {"partial", fitting, "on a corpus"},
         {"lines", !reads, "without a corpus or --new"},
+        {"text", !reads || s->lines, "unless a table is read"},
         {"names", !reads || s->lines, "unless a table is read"},
         {"na", !reads || s->lines, "unless a table is read"}};
     if (!fitting && !showing)
@@ -223,9 +224,10 @@ int main(int argc, char **argv)
         {"min-count", 0, "N", "leave out words that occur fewer times", flag_positive,
          &s.min_count},
         {"lines", 0, NULL, "read text, even if it looks like a table", flag_switch, &s.lines},
+        {"text", 0, "COLUMN", "read a table with a document in each cell of this column", flag_text,
+         &s.model.table.text},
         {"names", 0, "LIST", "names for the columns of a table", flag_text, &s.model.table.names},
-        {"na", 0, "LIST", "what marks a missing value there (default: NA,NaN,N/A,null)", flag_text,
-         &s.model.table.na},
+        {"na", 0, "LIST", "what marks a missing value there", flag_text, &s.model.table.na},
         {"embed-data", 'E', NULL, "carry the corpus along with the draws", flag_switch,
          &s.model.embed_data},
         {"chains", 'c', "N", "chains to run (default: 4, or 1 for svi)", flag_positive,

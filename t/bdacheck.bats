@@ -62,7 +62,7 @@ KNOWN='Intercept ~ normal(0, 1e-9); sigma ~ constant(1)'
     near "$(bdacheck f --coverage --loo | cell 0.9 coverage)" 0.9 0.02
     bdacheck f --pit | cmp - s
     bdacheck f --pit --seed 2 >reseeded
-    run -1 cmp -s reseeded s
+    fails cmp -s reseeded s
 }
 
 @test "the PIT of a truncated Poisson uses its normalised mass" {

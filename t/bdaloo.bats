@@ -107,7 +107,8 @@ outliers() {
         [[ $(cell $row method <repaired.csv) == matched && $(cell $row method <refitted.csv) == refit ]]
         near "$(cell $row elpd_loo <refitted.csv)" "$(cell $row elpd_loo <repaired.csv)" 0.15
     done
-    run -0 bdaloo --refits 1 weighted.draws
+    run bdaloo --refits 1 weighted.draws
+    ((status == 0))
     [[ $output == *"0 moment-matched, 1 refitted, 1 left"* && $output == *"raise --refits"* ]]
 }
 
@@ -230,7 +231,8 @@ outliers() {
 @test "differences, their cautions and the weights follow from the rows, matched by name" {
     columns 100 -1 -2 -3 >a.csv
     columns 100 -3.5 -1 -3 | sed '1s/.*/log_lik[3],log_lik[2],log_lik[1]/' >b.csv
-    run -0 bdaloo b.csv a.csv
+    run bdaloo b.csv a.csv
+    ((status == 0))
     [[ $output == *"within 4 of a.csv"* && $output == *"n below 100"* ]]
     [[ $(total elpd_loo b.csv a.csv) == -6 ]]
     near "$(bdaloo a.csv b.csv | cell b.csv se_diff)" 2.598076 1e-6

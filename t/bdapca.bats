@@ -75,10 +75,9 @@ mean() {
 
 @test "text, constants and empty rows are left out, with a note" {
     rows 'id,a,b,k/p,1,2,7/q,2,1,7/r,NA,NA,7/s,4,6,7/t,3,3,7' >data.csv
-    run -0 --separate-stderr bdapca -m ml data.csv
+    output=$(bdapca -m ml data.csv 2>notes)
     [[ $output == *'setting: columns=a,b'$'\n'* ]]
-    # shellcheck disable=SC2154
-    [[ $stderr == *'never vary: id, k'* && $stderr == *'left out 1 of 5 rows'* ]]
+    [[ $(<notes) == *'never vary: id, k'* && $(<notes) == *'left out 1 of 5 rows'* ]]
     refuses 1 "'k' never varies" bdapca a,k data.csv
     refuses 1 'is not a number' bdapca a,id data.csv
 }

@@ -108,7 +108,8 @@ widest() {
 }
 
 @test "a heavy tail is left out, and owned up to" {
-    run -0 bdaplot-ascii dens < <(seq 0.0001 0.0002 1 | awk '{ print sin(3.14159265 * $1) / cos(3.14159265 * $1) }' | sed 1ix)
+    run bdaplot-ascii dens < <(seq 0.0001 0.0002 1 | awk '{ print sin(3.14159265 * $1) / cos(3.14159265 * $1) }' | sed 1ix)
+    ((status == 0))
     near "$(value_of '[.:#][.:#]+' <<<"$output")" 0 0.5
     near "$(sed -n 's/^x: \(.*\)% is beyond.*/\1/p' <<<"$output")" 5.16 0.1
 }
@@ -116,7 +117,8 @@ widest() {
 @test "ranks show chains that differ, and share out ties" {
     [[ $(rows '.chain,x/1,1/1,2/2,3/2,4' | bdaplot-svg rank --bins 2 | heights) == '2 2' ]]
     [[ $(rows '.chain,x/1,7/1,7/2,7/2,7' | bdaplot-svg rank --bins 2 | heights) == '1 1 1 1' ]]
-    run -0 bdaplot-ascii trace < <(rows '.chain,x/1,0/1,0/2,5/2,5')
+    run bdaplot-ascii trace < <(rows '.chain,x/1,0/1,0/2,5/2,5')
+    ((status == 0))
     [[ $output == *2222222*1111111* ]]
     [[ $(rows 'energy__,.log_weight/1,0/3,1/2,0' | bdaplot-ascii energy) == *'without their weights'* ]]
 }
@@ -153,7 +155,7 @@ widest() {
 }
 
 @test "labels stay text, and line up" {
-    printf '名前,<b>&\033\377,%0200d_\n1,2,3\n' 0 >labels.csv
+    printf '# bda-draws 1\n名前,<b>&\033\377,%0200d_\n1,2,3\n# end: 1 draws\n' 0 >labels.csv
     bdaplot-svg intervals labels.csv --title '"</svg>' >plot.svg
     [[ $(xmllint --xpath 'string(/)' plot.svg) == *'"</svg>'*名前*'<b>&?'* ]]
     bdaplot-ascii intervals labels.csv >plot.txt

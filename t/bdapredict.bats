@@ -103,7 +103,8 @@ values() {
     bdapredict f -t log_lik --summary >s
     near "$(cell 2 mean <s)" -1.852312 1e-5
     near "$(cell 3 mean <s)" -5.556937 1e-5
-    run -0 bdapredict f --summary
+    run bdapredict f --summary
+    ((status == 0))
     [[ $output == *"predictions of log(y)"*$'\nrow,w,log(y),mean'* ]]
 }
 
@@ -169,7 +170,7 @@ values() {
     fit -n 60 --chain 2 -f bernoulli 'switched ~ dist' "$DATA/wells.csv" | bdapredict | grep ^2, | same - <(grep ^2, one)
     bdapredict f --seed 2 | values >reseeded
     values <one >usual
-    run -1 cmp -s reseeded usual
+    fails cmp -s reseeded usual
 }
 
 @test "the data must be the fit's, and the draws must have their model" {
@@ -222,5 +223,6 @@ values() {
     bdasample -n 100 -v y=1,2,4,5 -v g=7,a,7,a 'y ~ (1 | g)' >groups.draws
     refuses 1 "'7.0' where the fit had '7'" bdapredict groups.draws -v g=7.0
     refuses 1 "'A' where the fit had 'a'" bdapredict groups.draws -v g=A
-    [[ $(bdapredict groups.draws -v g=70,7.5,007 --summary | cell 3 g) == 007 ]]
+    refuses 1 "'007' where the fit had '7'" bdapredict groups.draws -v g=007
+    refuses 0 '2 of 3 rows have a new label of g' bdapredict groups.draws -v g=70,7.5,7
 }

@@ -20,7 +20,7 @@ column() {
     done
     grep -q '^# default-prior: Intercept ~ normal(' draws
     grep -qx '.chain,.iteration,lp__,accept_stat__,stepsize__,treedepth__,n_leapfrog__,divergent__,energy__,b_Intercept,b_dist' draws
-    run -1 grep -q '^#.*16\.826' draws
+    fails grep -q '^#.*16\.826' draws
     bdasample -E -n 10 -f bernoulli 'switched ~ dist' wells.csv | grep '^#.*16\.826' >/dev/null
 }
 
@@ -28,7 +28,7 @@ column() {
     sleep_fit --seed 1 >draws
     sed -n 's/^# \(model\|default-prior\): //p' draws >model
     bdasample --seed 2 --model model "$DATA/sleep.csv" >again
-    run -1 grep default-prior again
+    fails grep default-prior again
     near "$(bdadiag again | cell sigma mean)" "$(bdadiag draws | cell sigma mean)" 0.2
 }
 
@@ -37,7 +37,7 @@ column() {
     LC_ALL=de_DE.UTF-8 sleep_fit --seed 3 -n 3000 -j 3 | cmp - one
     sleep_fit -n 200 >first
     sleep_fit -n 200 >second
-    run -1 cmp -s first second
+    fails cmp -s first second
 }
 
 @test "chains run apart make the joint run" {
@@ -79,11 +79,10 @@ column() {
 }
 
 @test "a run that has not converged says so, with the remedy" {
-    run --separate-stderr sleep_fit -n 20
-    # shellcheck disable=SC2154 # set by run
-    [[ $status == 0 && $stderr == *'ESS is below'*'take more draws'* ]]
-    run --separate-stderr sleep_fit --seed 1
-    [[ -z $stderr ]]
+    output=$(sleep_fit -n 20 2>notes)
+    [[ $(<notes) == *'ESS is below'*'take more draws'* ]]
+    output=$(sleep_fit --seed 1 2>notes)
+    [[ ! -s notes ]]
 }
 
 @test "prior draws follow the prior" {
@@ -124,5 +123,5 @@ column() {
 
 @test "a failed fit fails the pipeline" {
     set +o pipefail
-    run ! bash -c "bdasample 'nothing ~ Days' '$DATA/sleep.csv' | bdadiag"
+    fails bash -c "bdasample 'nothing ~ Days' '$DATA/sleep.csv' | bdadiag"
 }

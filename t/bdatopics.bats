@@ -79,7 +79,7 @@ leaders() {
     printf '%s\n' "Straße STRASSE, don't 42 MP3" 'ΟΔΟΣ οδος Мир МИР' '東京は日本 ภาษาไทย' $'caf\xc3\xa9 cafe\xcc\x81' >text
     bdatopics -k 1 --warmup 1 -n 1 --thin 1 text 2>/dev/null >fit
     words=$(sed -n 's/^# design-words: //p' fit)
-    [[ $words == "café,strasse,οδοσ,мир,don't,mp3,ภาษา,ไทย,は,日本,東京" ]]
+    [[ $words == "café,strasse,οδοσ,мир,don't,mp3,ไทย,ภาษา,は,日本,東京" ]]
     echo 'STRASSE мир' >stop
     bdatopics -k 1 --warmup 1 -n 1 --thin 1 --stop stop --min-count 2 text 2>/dev/null >fit
     grep -qx '# design-words: café,οδοσ' fit
@@ -112,7 +112,7 @@ leaders() {
     fixed=(--seed 1 -k 4 -c 2 -p 'alpha ~ constant(1)' -p 'beta ~ constant(0.1)' "$DATA/news.csv")
     bdatopics "${fixed[@]}" -n 20 --thin 1 --warmup 1 >fit.draws 2>/dev/null
     grep -q '^# trouble: .* for \(share\|phi\)' fit.draws
-    run -1 grep -q '^# attempts' fit.draws
+    fails grep -q '^# attempts' fit.draws
     bdatopics --seed 1 -k 4 "$DATA/news.csv" >fit.draws
     grep -q '^# attempts' fit.draws
     bdadiag --check fit.draws >/dev/null

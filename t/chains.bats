@@ -118,7 +118,8 @@ tall() {
     near "$(mean_of stepsize__ <draws)" 0.3 0
     near "$(mean_of n_evaluations__ <draws)" 5 0
     grep -qx '# tuning: leaps=5' draws
-    run -0 bdasample --seed 1 -m ula --step 3 'weight ~ group' "$DATA/plants.csv" -n 50
+    run bdasample --seed 1 -m ula --step 3 'weight ~ group' "$DATA/plants.csv" -n 50
+    ((status == 0))
     [[ $output == *'-m ula was unstable'* ]]
 }
 
@@ -133,7 +134,8 @@ tall() {
         total=$(sed -n 's/^# likelihood-evaluations: //p' draws)
         ((total > 2000 * ${rows%.*} && total < 2500 * ${rows%.*}))
     done
-    run -0 bdasample -m subsample -n 10 'weight ~ group' "$DATA/plants.csv"
+    run bdasample -m subsample -n 10 'weight ~ group' "$DATA/plants.csv"
+    ((status == 0))
     [[ $output == *'each step uses them all'* ]]
 }
 

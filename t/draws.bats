@@ -59,7 +59,8 @@ cmdstan() {
     size=$(wc -c <"$FIXTURE")
     for n in $(seq 0 23 $((size - 2))) $((size - 2)); do
         head -c "$n" "$FIXTURE" >short
-        run -1 bdadiag short
+        run bdadiag short
+        ((status == 1))
     done
     head -n -1 "$FIXTURE" >short
     refuses 1 'cut short after 16 draws' bdadiag short

@@ -19,7 +19,7 @@ logistics() {
     bdacalc 'twice = 2 * b_g[a,b]' 'up = twice > 0; twice + 1' "$FIT" >out
     grep -qx '1,1,-5.24,0.9,0.5,2,3,0,7,4,-0.924,1.604,NA,-1.848,0,-0.848' out
     grep -q 'z__\[1\],twice,up,twice+1$' out
-    same <(grep '^#' "$FIT" | sed 1s,1,2,) <(grep '^#' out | grep -v '^# step: bdacalc \|^# derived')
+    same <(grep '^#' "$FIT" | sed 1s,1,2,) <(grep '^#' out | grep -v '^# step: bdacalc \|^# derived\|^# data-rules')
     same <(grep '^[12]' "$FIT") <(grep '^[12]' out | cut -d, -f1-13)
     [[ $(rows 'x;note/1,50;=a,b/;"c"' | bdacalc 'y = 2 * x' | body) == \
         ".chain,.iteration,x,note,y/1,1,1.50,\"'=a,b\",3/1,2,NA,c,NA" ]]
@@ -38,7 +38,7 @@ logistics() {
     bdadraws --rename sigma=s "$FIT" >2.out
     bdadraws --drop sigma "$FIT" | bdacalc 'sigma = 1' >3.out
     bdacalc 'b_g[c] = 1' "$FIT" | bdacalc 'b_g = 2 * b_g' >4.out
-    run -1 grep '^# model\|^# data' ./*.out
+    fails grep '^# model\|^# data' ./*.out
     [[ $(grep -l '^# unknown-to' ./*.out | wc -l) == 4 ]]
 }
 
@@ -81,7 +81,7 @@ logistics() {
     grep -q '^.chain,.iteration,lp__,stepsize__.*,energy__,"g\[a,b\]",z__\[1\]$' out
     [[ $(cut -d, -f1-3 out | body) == .chain,.iteration,lp__/2,1,-5.30/2,6,-5.97 ]]
     sed '2i# embedded-rows: 1\n# new-embedded-rows: 1' "$FIT" | bdadraws --strip >out
-    run -1 grep embedded out
+    fails grep embedded out
     refuses 1 'no chain 3' bdadraws --chain 1,3 "$FIT"
     refuses 1 'no variable matches' bdadraws --drop tau "$FIT"
     refuses 1 'two variables' bdadraws --rename sigma=b_Intercept "$FIT"

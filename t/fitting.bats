@@ -202,9 +202,9 @@ line() {
     awk 'BEGIN { print "x,y"; for (i = 0; i < 200; i++) print i "," sin(i / 2) + sin(i * i) / 5 }' |
         fit -n 300 -c 2 'y ~ gp(x)'
     near "$(stat sigma mean)" 0.14 0.03
-    run -1 grep basis notes
+    fails grep basis notes
     fit -n 300 -c 2 'Reaction ~ gp(Days) + (1 | Subject)' "$DATA/sleep.csv"
-    run -1 grep basis notes
+    fails grep basis notes
 }
 
 @test "effects that could interpolate the response leave it its noise" {

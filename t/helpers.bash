@@ -1,6 +1,9 @@
 # Loaded by every test file: puts the tools on PATH, and runs each test in an empty folder.
 
-bats_require_minimum_version 1.5.0
+# Bats 1.2 has no folders of these names.
+: "${BATS_FILE_TMPDIR:=$BATS_RUN_TMPDIR/${BATS_TEST_FILENAME##*/}.d}"
+: "${BATS_TEST_TMPDIR:=$BATS_FILE_TMPDIR/${BATS_TEST_NUMBER:-0}}"
+mkdir -p "$BATS_FILE_TMPDIR"
 
 ROOT=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
 export BDA_BUILD=${BDA_BUILD:-$ROOT/build}
@@ -9,6 +12,7 @@ PATH=$BDA_BUILD/bin:$PATH
 
 setup() {
     set -o pipefail
+    mkdir -p "$BATS_TEST_TMPDIR"
     cd "$BATS_TEST_TMPDIR" || return
 }
 
@@ -66,6 +70,16 @@ refuses() {
     message=$("$@" 2>&1 >/dev/null) || got=$?
     [[ $got == "$want" && $message == *"$text"* ]] ||
         { echo "wanted status $want and '$text', got $got and: $message" >&2 && false; }
+}
+
+# fails COMMAND... expects status 1, as from a grep that finds nothing.
+fails() {
+    refuses 1 '' "$@"
+}
+
+# on_terminal COMMAND prints what a terminal would get.
+on_terminal() {
+    script -qec "$1" /dev/null
 }
 
 # A make that the tests' own make does not steer.

@@ -19,8 +19,10 @@ run_make() {
 @test "the Debian package runs wherever it is unpacked, and names what it needs" {
     run_make -o all deb
     package=("$BDA_BUILD/bda_$(bdadiag --version | cut -d ' ' -f 3)"_*.deb)
-    [[ $(dpkg-deb --field "${package[0]}" Depends) == *libcsv*libgsl*r-mathlib*libopenblas* ]]
+    needs=$(dpkg-deb --field "${package[0]}" Depends)
+    [[ $needs == *libcsv*libgsl*libopenblas* && $needs != *r-mathlib* ]]
     dpkg-deb --extract "${package[0]}" .
+    ldd usr/bin/bdadiag | grep -F "$PWD/" | grep libRmath
     [[ -f usr/share/man/man7/bda.7.gz && -f usr/share/bash-completion/completions/bdaloo ]]
     [[ -f usr/share/bda/roaches/Makefile ]]
     usr/bin/bdasample 'Reaction ~ Days' usr/share/bda/sleep.csv | usr/bin/bdadiag --check

@@ -14,9 +14,9 @@ RIDGE='y ~ normal(a * b * c, 0.3); (a, b, c) ~ lognormal(0, 2)'
 
 @test "a run whose thinning is given does not go on, and each reader repeats its trouble" {
     bdasample --seed 1 -n 50 --thin 1 'weight ~ group' "$DATA/plants.csv" >fit.draws 2>notes
-    run -1 grep -q '^# attempts' fit.draws
+    fails grep -q '^# attempts' fit.draws
     grep -q '^# trouble: ESS is below' fit.draws
-    run -1 grep -q '^# trouble: .*take more' fit.draws
+    fails grep -q '^# trouble: .*take more' fit.draws
     for tool in bdapredict bdacheck bdaloo bdasens 'bdacalc s=sigma' 'bdadecide -l squared'; do
         read -ra words <<<"$tool"
         "${words[@]}" <fit.draws >/dev/null 2>notes

@@ -100,7 +100,7 @@ is() {
     awk 'BEGIN { print "g,y"; for (g = 1; g <= 80; g++) print g "," 5 + g * g % 41 }' >counts.csv
     bdasample --seed 1 -c 2 -n 500 -p 'a ~ exponential(0.2)' -p 'b ~ exponential(1)' \
         'y ~ poisson(rate[g]); rate[g] ~ gamma(a, b)' counts.csv >draws
-    run -1 grep -q '^# modes' draws
+    fails grep -q '^# modes' draws
     near "$(bdadiag draws | cell a mean)" 3.8 0.15
 }
 
@@ -126,13 +126,13 @@ y ~ normal(a[g] + b[g] * t, s); r ~ uniform(-1, 1); (ma, mb) ~ normal(0, 1000)
 (sa, sb, s) ~ exponential(0.05)
 END
     near "$(bdadiag draws | cell sa mean)" 41 4
-    run -1 grep -q '^# modes' draws
+    fails grep -q '^# modes' draws
     bdasample --seed 1 -c 1 -n 200 growth.csv --model /dev/stdin >draws <<END
 h ~ normal(m[g], s[g]); m[g] ~ normal(mu, tau); s[g] ~ lognormal(ms, ss)
 mu ~ normal(0, 1e4); tau ~ cauchy(0, 5); ms ~ normal(0, 10); ss ~ exponential(1)
 END
     near "$(bdadiag draws | cell tau mean)" 850 80
-    run -1 grep -q '^# modes' draws
+    fails grep -q '^# modes' draws
 }
 
 @test "flat priors are proper however far a predictor is from zero" {

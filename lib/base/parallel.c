@@ -1,9 +1,9 @@
 #include "base/parallel.h"
 
 #include "base/arena.h"
+#include "base/processors.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 struct pool {
@@ -15,10 +15,8 @@ struct pool {
 
 size_t parallel_workers(size_t n_jobs, size_t threads)
 {
-    cpu_set_t allowed;
-    if (!threads && sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        threads = (size_t)CPU_COUNT(&allowed);
-    return MAX(1, MIN(threads, n_jobs));
+    size_t wanted = threads ? MIN(threads, n_jobs) : n_jobs;
+    return wanted > 1 ? MIN(wanted, processors_count()) : 1;
 }
 
 static void *work(void *argument)

@@ -4,8 +4,8 @@
 
 #include <stddef.h>
 
-/* The threads that parallel_for will use: at most `threads`, or if that is 0 the processors that
- * this process may run on, and no more than there are jobs. */
+/* The threads that parallel_for will use: no more than the jobs or the processors, nor than
+ * `threads` unless that is 0. */
 size_t parallel_workers(size_t n_jobs, size_t threads);
 
 /* Call run for jobs 0 to n_jobs - 1, started in that order. Calls that overlap in time have

@@ -1,18 +1,26 @@
-/* A percentage on standard error, if that is a terminal and the work has passed a second. */
+/* A line on standard error, if that is a terminal, that shows a tool to be at work after its first
+ * second. It has a percentage while some stage reports one. */
 #ifndef BASE_PROGRESS_H
 #define BASE_PROGRESS_H
 
 #include "base/status.h"
 
 #include <stdatomic.h>
-#include <stddef.h>
+#include <stdio.h>
 
+/* For a tool's start and its end. The line gives way to results on `out`. */
+void progress_watch(FILE *out);
+void progress_stop(void);
+
+/* Erase the line, and keep it away while a message is written. */
+void progress_pause(void);
+void progress_resume(void);
+
+/* A stage. Of several at once, the first is shown. */
 struct progress {
-    const char *label; /* NULL if nothing is to be shown */
+    const char *label;
     size_t total;
-    double started;
     atomic_size_t done;
-    atomic_long last_shown; /* in tenths of a second since the start */
 };
 
 void progress_start(struct progress *progress, const char *label, size_t total,
@@ -21,7 +29,6 @@ void progress_start(struct progress *progress, const char *label, size_t total,
 /* Safe to call from several threads. */
 void progress_advance(struct progress *progress, size_t steps);
 
-/* Erase the line. */
 void progress_finish(struct progress *progress);
 
 #endif

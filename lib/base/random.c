@@ -46,7 +46,7 @@ double random_uniform(struct random *random)
 }
 
 /* One of the stream's numbers seeds SplitMix64 (Steele, Lea and Flood 2014). */
-VECTORIZED void random_floats(struct random *random, size_t n, float *out)
+void random_floats(struct random *random, size_t n, float *out)
 {
     uint32_t halves[BLOCK];
     for (size_t first = 0; first < n; first += BLOCK) {
@@ -70,7 +70,7 @@ size_t random_below(struct random *random, size_t n)
 }
 
 /* Box and Muller's method has no branches, so it vectorises. */
-VECTORIZED static void fill_normals(struct random *random)
+static void fill_normals(struct random *random)
 {
     enum { HALF = RANDOM_BATCH / 2 };
     uint64_t bits[RANDOM_BATCH];

@@ -1,5 +1,6 @@
 #include "base/status.h"
 
+#include "base/progress.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -42,6 +43,7 @@ void note(const struct status *status, const char *format, ...)
 
     const char *speaker = program_invocation_short_name;
     char *rest = message;
+    progress_pause();
     for (char *line; (line = strsep(&rest, "\n")); speaker = NULL) {
         text_strip_controls(line);
         if (speaker)
@@ -49,6 +51,7 @@ void note(const struct status *status, const char *format, ...)
         else
             fprintf(stderr, "  %s\n", line);
     }
+    progress_resume();
 }
 
 void end_program(const char *cause)

@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LONGEST_SUGGESTION = 100 };
 
@@ -91,6 +91,18 @@ void text_strip_controls(char *text)
             *kept++ = (char)*c;
     }
     *kept = '\0';
+}
+
+const char *text_for(struct arena *arena, const char *text, FILE *out)
+{
+    bool may_control = false;
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+        may_control |= iscntrl(*c) || *c == 0xc2;
+    if (!may_control || !isatty(fileno(out)))
+        return text;
+    char *safe = text_copy(arena, text, strlen(text));
+    text_strip_controls(safe);
+    return safe;
 }
 
 static bool same_letter(char a, char b)

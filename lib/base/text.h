@@ -5,6 +5,8 @@
 #include "base/arena.h"
 #include "base/status.h"
 
+#include <stdio.h>
+
 struct strings {
     size_t count;
     const char **items;
@@ -29,6 +31,9 @@ struct strings text_split(struct arena *arena, const char *text, char separator)
 
 /* Remove, in place, the C0 and C1 control characters that a terminal would obey. */
 void text_strip_controls(char *text);
+
+/* The text, or a copy without those if it is bound for a terminal. */
+const char *text_for(struct arena *arena, const char *text, FILE *out);
 
 /* Finds the candidate nearest to a misspelt name: start with {.wanted = name}, offer each
  * candidate, then put suggestion_text at the end of the message. */

@@ -1,5 +1,7 @@
 #include "base/tool.h"
 
+#include "base/progress.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -230,6 +232,7 @@ bool tool_start(struct tool *tool, const struct manual *manual, const struct fla
 
     if (!take_standard_output(tool) || !parse_flags(tool, all, n_flags, argc, argv))
         return false;
+    progress_watch(tool->out);
     if (help)
         print_help(tool, all, n_flags);
     else if (version)
@@ -269,6 +272,7 @@ bool tool_has_input(struct tool *tool, const char *path)
 int tool_finish(struct tool *tool)
 {
     struct status *status = &tool->status;
+    progress_stop();
     if (tool->out) {
         bool failed = ferror(tool->out);
         failed |= fclose(tool->out) != 0;

@@ -1,5 +1,4 @@
-/* The words of a text in any script, by Unicode's rules and ICU's dictionaries. ICU is loaded on
- * first use; if it cannot be had, the program ends with status 1. */
+/* The words of a text in any script, by Unicode's rules and ICU's dictionaries. */
 #ifndef BASE_WORDS_H
 #define BASE_WORDS_H
 

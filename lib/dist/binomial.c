@@ -1,4 +1,5 @@
 /* Counts of successes. The densities are in Loader's saddle-point form, whose terms stay small. */
+#include "base/simd.h"
 #include "dist/entry.h"
 #include "dist/incomplete.h"
 #include "dist/variate.h"

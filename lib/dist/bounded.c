@@ -1,4 +1,5 @@
 /* Continuous distributions on a bounded range: the uniform and the beta. */
+#include "base/simd.h"
 #include "dist/entry.h"
 #include "dist/incomplete.h"
 #include "dist/variate.h"

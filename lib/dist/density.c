@@ -1,5 +1,6 @@
 /* Log densities with their operands checked: for a block, for one value, and for fixed arguments.
  */
+#include "base/simd.h"
 #include "dist/domain.h"
 #include "dist/entry.h"
 
@@ -12,23 +13,22 @@ static enum domain operand_domain(const struct dist *dist, size_t operand)
                             : DOMAIN_REAL;
 }
 
-VECTORIZED static void exclude_outside(size_t count, const double *x, struct interval range,
-                                       double *densities)
+static void exclude_outside(size_t count, const double *x, struct interval range, double *densities)
 {
     SIMD
     for (size_t i = 0; i < count; i++)
         densities[i] = interval_holds(range, x[i]) ? densities[i] : -INFINITY;
 }
 
-VECTORIZED static void exclude_fractions(size_t count, const double *x, double *densities)
+static void exclude_fractions(size_t count, const double *x, double *densities)
 {
     SIMD
     for (size_t i = 0; i < count; i++)
         densities[i] = x[i] == floor(x[i]) ? densities[i] : -INFINITY;
 }
 
-VECTORIZED static void exclude_unordered(size_t count, const double *low, const double *high,
-                                         double *densities)
+static void exclude_unordered(size_t count, const double *low, const double *high,
+                              double *densities)
 {
     SIMD
     for (size_t i = 0; i < count; i++)

@@ -44,7 +44,7 @@ struct dist_term {
         out->values[i] = name(x, log_x, d);                                                        \
         EACH_OPERAND(j, reads) out->partials[j][i] = d[j];                                         \
     }                                                                                              \
-    VECTORIZED static void name##_over(const struct lanes *lanes, struct densities *out)           \
+    static void name##_over(const struct lanes *lanes, struct densities *out)                      \
     {                                                                                              \
         size_t count = lanes->count;                                                               \
         SIMD                                                                                       \

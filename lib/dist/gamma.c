@@ -1,4 +1,5 @@
 /* The gamma distribution, its inverse, and their special cases. */
+#include "base/simd.h"
 #include "dist/entry.h"
 #include "dist/variate.h"
 

@@ -1,5 +1,6 @@
 #include "dist/lanes.h"
 
+#include "base/simd.h"
 #include "dist/entry.h"
 #include "num/vector.h"
 
@@ -28,7 +29,7 @@ void lanes_set_scalar(struct lanes *lanes, size_t operand, double value)
 }
 
 /* Zeros are common among counts, and would send the vector log down its slow path. */
-VECTORIZED void rows_log(size_t count, const double *values, double *logs)
+void rows_log(size_t count, const double *values, double *logs)
 {
     SIMD
     for (size_t i = 0; i < count; i++)
@@ -48,7 +49,7 @@ void lanes_arguments(const struct lanes *lanes, size_t row, double *arguments)
         arguments[j] = lanes->values[j + 1][row];
 }
 
-VECTORIZED static void add_constant(size_t count, double constant, double *x)
+static void add_constant(size_t count, double constant, double *x)
 {
     SIMD
     for (size_t i = 0; i < count; i++)
@@ -99,7 +100,7 @@ INLINE double weighted(double weight, double value)
     return weight == 0 ? 0 : weight * value;
 }
 
-VECTORIZED static double weighted_sum(size_t count, const double *values, const double *weights)
+static double weighted_sum(size_t count, const double *values, const double *weights)
 {
     if (!weights)
         return vector_sum(count, values);
@@ -110,8 +111,7 @@ VECTORIZED static double weighted_sum(size_t count, const double *values, const 
     return sum;
 }
 
-VECTORIZED double rows_total(size_t count, const double *values, const double *weights,
-                             double *pointwise)
+double rows_total(size_t count, const double *values, const double *weights, double *pointwise)
 {
     if (pointwise) {
         SIMD
@@ -122,8 +122,8 @@ VECTORIZED double rows_total(size_t count, const double *values, const double *w
     return isnan(sum) ? -INFINITY : sum;
 }
 
-VECTORIZED void rows_store_partials(size_t count, const double *partials, const double *weights,
-                                    const struct operand *operand)
+void rows_store_partials(size_t count, const double *partials, const double *weights,
+                         const struct operand *operand)
 {
     double *out = operand->partials;
     if (!out)

@@ -1,4 +1,5 @@
 /* Distributions on the whole line with a location and a scale, and the lognormal. */
+#include "base/simd.h"
 #include "dist/entry.h"
 #include "dist/variate.h"
 

@@ -1,5 +1,6 @@
 /* Counts without a limit. The densities are in Loader's saddle-point form, whose terms stay small.
  */
+#include "base/simd.h"
 #include "dist/entry.h"
 #include "dist/incomplete.h"
 #include "dist/variate.h"

@@ -1,4 +1,5 @@
 /* The Weibull and Pareto distributions, whose tails are set by a power. */
+#include "base/simd.h"
 #include "dist/entry.h"
 
 TERM(weibull_kernel)

@@ -1,6 +1,7 @@
 #include "dist/process.h"
 
 #include "base/arena.h"
+#include "base/simd.h"
 #include "dist/entry.h"
 #include "dist/variate.h"
 #include "num/scalar.h"
@@ -27,8 +28,7 @@ struct moments process_cluster_moments(struct process process, size_t n_points)
 
 /* Add a point to `seated` others. ratios[k] is P(k clusters) / P(k + 1), which unlike the
  * probabilities themselves cannot underflow; growth[k] is proportional to the change in P(k). */
-VECTORIZED static void seat_point(struct process process, int seated, int most, double *ratios,
-                                  double *growth)
+static void seat_point(struct process process, int seated, int most, double *ratios, double *growth)
 {
     double a = process.concentration, d = process.discount;
     int width = MIN(seated, most);

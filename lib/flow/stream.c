@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <unistd.h>
 
 enum { BLOCK_VALUES = 1 << 17, LEAST_BLOCK_ROWS = 8 };
 
@@ -174,7 +173,7 @@ void stream_write(FILE *out, const struct stream_job *job, const struct status *
             job_extension(scratch, job)};
 
     draws_begin(out, job->header, &names);
-    progress_start(&writer.progress, "writing", isatty(fileno(out)) ? 0 : n_blocks, status);
+    progress_start(&writer.progress, "writing", n_blocks, status);
     parallel_for(n_blocks, n_workers, write_block, &writer);
     progress_finish(&writer.progress);
     /* Without its end, a stream that lost some rows is refused by every reader. */

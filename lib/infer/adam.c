@@ -13,7 +13,7 @@ struct adam adam_new(struct arena *arena, struct objective objective)
                          arena_vector(arena, d)};
 }
 
-VECTORIZED static void adam_step(struct adam *adam, double *x, double rate)
+static void adam_step(struct adam *adam, double *x, double rate)
 {
     const double *gradient = adam->gradient;
     double *mean = adam->mean, *square = adam->square, age = (double)++adam->n_steps;
@@ -42,7 +42,7 @@ struct bound {
 };
 
 /* In the means and then the log sds, by one draw. Less a constant. */
-VECTORIZED static double estimate_bound(void *context, const double *x, double *gradient)
+static double estimate_bound(void *context, const double *x, double *gradient)
 {
     const struct bound *bound = context;
     size_t d = bound->log_density.dimension;

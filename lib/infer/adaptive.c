@@ -45,6 +45,7 @@ struct run {
     struct adaptive_sample sample;
     double *log_q; /* of each point: the sum over batches of count times density */
     double *scratch;
+    size_t n_workspaces;
     void **workspaces;
 };
 
@@ -145,6 +146,20 @@ static void evaluate_point(void *context, size_t job, size_t worker)
     sample->log_densities[i] = isfinite(value) ? value : -INFINITY;
 }
 
+/* A workspace may hold a large matrix, so each thread that gets one must have several points to do.
+ */
+static void evaluate_points(struct run *run, size_t count)
+{
+    enum { LEAST_EACH = 8 };
+    const struct target *target = run->job->target;
+    size_t n_workers = parallel_workers(count / LEAST_EACH, run->job->threads);
+    while (run->n_workspaces < n_workers) {
+        void *workspace = target->workspace_new(target->model, run->arena);
+        *PUSH(run->arena, run->workspaces, run->n_workspaces) = workspace;
+    }
+    parallel_for(count, n_workers, evaluate_point, run);
+}
+
 static void add_round(struct run *run, double size, struct random *random)
 {
     struct adaptive_sample *sample = &run->sample;
@@ -155,7 +170,7 @@ static void add_round(struct run *run, double size, struct random *random)
             add_scouts(run, part->bell, (size_t)ceil(SCOUT_SHARE * count), random);
     }
     size_t n = sample->count;
-    parallel_for(n - run->n_evaluated, run->job->threads, evaluate_point, run);
+    evaluate_points(run, n - run->n_evaluated);
     run->n_evaluated = n;
 
     struct arena *scratch = arena_new();
@@ -263,11 +278,7 @@ static double *covariance_of(struct run *run, const struct metric *metric)
 static void start(struct run *run)
 {
     const struct adaptive_job *job = run->job;
-    size_t n_workers = parallel_workers(SIZE_MAX, job->threads);
     run->scratch = arena_vector(run->arena, run->d);
-    run->workspaces = NEW(run->arena, void *, n_workers);
-    for (size_t i = 0; i < n_workers; i++)
-        run->workspaces[i] = job->target->workspace_new(job->target->model, run->arena);
     struct blend mixture = modes_blend(run->arena, job->modes, INFINITY);
     for (size_t k = 0; k < mixture.count; k++)
         add_part(run, exp(blend_log_weight(&mixture, k)), mixture.bells[k].centre,

@@ -158,7 +158,7 @@ struct comb *comb_new(struct arena *arena, const struct target *target, void *wo
     return COPY(arena, struct comb, &comb, 1);
 }
 
-VECTORIZED double comb_apply(struct comb *comb, double *x)
+double comb_apply(struct comb *comb, double *x)
 {
     for (size_t k = 0; k < comb->count; k++) {
         const struct tooth *tooth = &comb->teeth[k];

@@ -1,5 +1,6 @@
 #include "infer/ep.h"
 
+#include "base/simd.h"
 #include "num/special.h"
 #include "num/vector.h"
 
@@ -28,7 +29,7 @@ static struct tilted tilt_by_probit(double mean, double variance)
 
 /* The trapezoid rule, whose error falls exponentially once a step resolves both factors. The
  * likelihood pushes the mass up, but not past where it levels off. */
-VECTORIZED static struct tilted tilt(bool probit, double power, double mean, double variance)
+static struct tilted tilt(bool probit, double power, double mean, double variance)
 {
     if (probit && power == 1)
         return tilt_by_probit(mean, variance);

@@ -47,7 +47,7 @@ static void swap(double **a, double **b)
 
 /* Append b to a, and say whether the result has yet to turn back. Each half is also checked with
  * the nearest state of the other, or a turn that falls between them would be missed. */
-VECTORIZED static bool run_append(size_t d, struct run *a, struct run *b)
+static bool run_append(size_t d, struct run *a, struct run *b)
 {
     double start = 0, end = 0, a_start = 0, a_end = 0, b_start = 0, b_end = 0;
     double *restrict sum = a->sum;

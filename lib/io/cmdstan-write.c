@@ -125,14 +125,15 @@ static double setting(const struct header *header, const char *key, double other
     return text && number_parse(text, &value) ? value : otherwise;
 }
 
-/* CmdStanPy insists on some warm-up and on a metric, so these have stand-ins. */
+/* CmdStanPy insists on some warm-up and on a metric, so these have stand-ins. rstan wants numbers
+ * for what is true or false. */
 void cmdstan_write_opening(FILE *out, const struct header *header,
                            const struct cmdstan_layout *layout, size_t chain, size_t n_draws)
 {
     fprintf(out,
             "# stan_version_major = 2\n# stan_version_minor = 36\n# stan_version_patch = 0\n"
             "# model = bda\n# method = sample\n#   sample\n#     num_samples = %zu\n"
-            "#     num_warmup = 1\n#     save_warmup = false\n#     thin = 1\n",
+            "#     num_warmup = 1\n#     save_warmup = 0\n#     thin = 1\n",
             n_draws);
     if (layout->nuts)
         fprintf(out,
@@ -142,6 +143,15 @@ void cmdstan_write_opening(FILE *out, const struct header *header,
                 setting(header, "adapt-delta", 0.8), setting(header, "max-depth", 10));
     else
         fputs("#     algorithm = fixed_param\n", out);
+    for (const char *const *key = cmdstan_kept_keys; *key; key++) {
+        struct strings values = header_get_all(header, *key);
+        for (size_t i = 0; i < values.count; i++) {
+            char *line =
+                text_format(header->arena, "# " CMDSTAN_KEPT "%s = %s", *key, values.items[i]);
+            text_strip_controls(line);
+            fprintf(out, "%s\n", line);
+        }
+    }
     fprintf(out, "# id = %zu\n%s\n", chain,
             strings_join(header->arena, &layout->names, ",", SIZE_MAX));
     if (layout->nuts)

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *const cmdstan_kept_keys[] = {"target", "trouble", NULL};
+
 bool cmdstan_starts(const char *comment)
 {
     return text_starts(comment, "# stan_version_major");
@@ -19,7 +21,10 @@ bool cmdstan_ends_warmup(const char *comment)
 void cmdstan_read_setting(struct header *settings, const char *comment)
 {
     struct strings sides = text_split(settings->arena, comment + 1, '=');
-    if (sides.count == 2)
+    const char *equals = strstr(comment, " = ");
+    if (equals && text_starts(sides.items[0], CMDSTAN_KEPT))
+        header_add(settings, sides.items[0], "%s", equals + strlen(" = "));
+    else if (sides.count == 2)
         header_add(settings, sides.items[0], "%.*s", (int)strcspn(sides.items[1], " "),
                    sides.items[1]);
 }
@@ -67,6 +72,12 @@ struct header cmdstan_translate(const struct header *settings)
     if (is_set_to(settings, "method", "variational") || is_set_to(settings, "method", "laplace") ||
         is_set_to(settings, "method", "pathfinder"))
         header_add(&header, "target", "approximation");
+    for (const char *const *key = cmdstan_kept_keys; *key; key++) {
+        struct strings values =
+            header_get_all(settings, text_format(header.arena, CMDSTAN_KEPT "%s", *key));
+        for (size_t i = 0; i < values.count; i++)
+            header_add(&header, *key, "%s", values.items[i]);
+    }
     const char *seed = header_get(settings, "seed");
     if (seed)
         header_add(&header, "key", "%016" PRIx64, hash_text(0, seed));

@@ -36,4 +36,8 @@ void cmdstan_write_opening(FILE *out, const struct header *header,
                            const struct cmdstan_layout *layout, size_t chain, size_t n_draws);
 void cmdstan_write_closing(FILE *out);
 
+/* Our comments that say how far draws can be trusted. They travel as settings with this prefix. */
+extern const char *const cmdstan_kept_keys[];
+#define CMDSTAN_KEPT "bda_"
+
 #endif

@@ -5,8 +5,9 @@
 #include "io/input.h"
 #include "io/table.h"
 
-#include <limits.h>
+#include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MOST_ROWS = INT_MAX, SHORT_CELL = 32 };
 
@@ -20,6 +21,9 @@ struct column {
     bool grouped_digits;   /* its points may separate thousands */
 };
 
+/* A table without columns, which has the source and the options of another. */
+struct table *table_like(const struct table *table, size_t n_rows);
+
 /* The column of exactly this name, which is added if it is new. */
 size_t table_column(struct table *table, const char *name);
 
@@ -28,6 +32,15 @@ void table_keep_options(struct table *table, const struct table_options *options
 
 /* Whether text marks a missing value. */
 bool table_is_missing(const struct table *table, const char *text, size_t length);
+
+/* A cell as the table keeps it: in normal form, and empty if it is missing. NULL unless UTF-8. */
+const char *table_tidy(struct arena *arena, const struct table *table, const char *text);
+
+/* Fail if two columns have this one's name. */
+bool table_check_name(const struct table *table, size_t column, struct status *status);
+
+/* Fail if a row holds the totals of the others. */
+bool table_check_no_totals(const struct table *table, bool has_row_names, struct status *status);
 
 /* Split "NAME=a,b,c"; false if either side is empty. */
 bool table_parse_list(struct arena *arena, const char *text, const char **name,
@@ -39,6 +52,9 @@ bool corpus_is_text(struct input *input, bool *text, struct status *status);
 
 /* Fill an empty table with the words of such a text. */
 bool table_add_words(struct table *table, struct input *input, struct status *status);
+
+/* The words in the column of a table that its options name. */
+struct table *table_of_words(const struct table *texts, struct status *status);
 
 /* A column's cells, which still belong to the table. */
 struct strings table_cells(struct arena *arena, const struct table *table, size_t column);
@@ -59,6 +75,16 @@ static inline void column_append(struct arena *arena, struct column *column, con
                                  size_t length)
 {
     *(char *)mempcpy(column_extend(arena, column, length), text, length) = '\0';
+}
+
+static inline bool cell_is_true(const char *logical)
+{
+    return toupper((unsigned char)*logical) == 'T';
+}
+
+static inline bool cell_is_logical(const char *cell)
+{
+    return strcasecmp(cell, cell_is_true(cell) ? "TRUE" : "FALSE") == 0;
 }
 
 static inline char *column_next(const char *cell)

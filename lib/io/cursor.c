@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "io/cmdstan.h"
 #include "io/number.h"
+#include "io/path.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,6 +12,14 @@
 enum { VARIABLE = N_ROLES, IGNORED };
 
 const char *const role_names[N_ROLES] = {".chain", ".iteration", ".log_weight"};
+
+static bool has_column(const struct run *run, const char *name)
+{
+    for (size_t i = 0; i < run->layout.names.count; i++)
+        if (strcasecmp(run->layout.names.items[i], name) == 0)
+            return true;
+    return false;
+}
 
 static int role_of(const char *name, const struct run *run)
 {
@@ -31,11 +40,12 @@ static int role_of(const char *name, const struct run *run)
         {"draw", ROLE_ITERATION, "chain"},
         {"chain", ROLE_CHAIN, "iteration"},
         {"iteration", ROLE_ITERATION, "chain"},
+        {"chain", ROLE_CHAIN, "iter"},
+        {"iter", ROLE_ITERATION, "chain"},
     };
     for (size_t i = 0; i < LENGTH(roles); i++)
         if (strcasecmp(name, roles[i].name) == 0 &&
-            (!roles[i].beside ||
-             (run->origin == RUN_PLAIN && strings_find(&run->layout.names, roles[i].beside) >= 0)))
+            (!roles[i].beside || (run->origin == RUN_PLAIN && has_column(run, roles[i].beside))))
             return roles[i].role;
     return VARIABLE;
 }
@@ -90,6 +100,8 @@ static bool is_run_specific(const char *key)
                                        "warmup",
                                        "thin",
                                        "data",
+                                       "data-rows",
+                                       "data-rules",
                                        "metric",
                                        "max-depth",
                                        "adapt-delta",
@@ -115,7 +127,7 @@ static bool is_run_specific(const char *key)
     for (size_t i = 0; i < LENGTH(keys); i++)
         if (text_equal(key, keys[i]))
             return true;
-    return text_starts(key, "embedded-") || strstr(key, "data-found");
+    return text_starts(key, "embedded-") || strstr(key, "data-found") || strstr(key, "data-beside");
 }
 
 const char *cursor_differing_key(const struct header *a, const struct header *b)
@@ -139,24 +151,6 @@ static bool same_names(const struct strings *a, const struct strings *b)
         if (!text_equal(a->items[i], b->items[i]))
             return false;
     return a->count == b->count;
-}
-
-/* Later tools of a pipeline cannot see which directory the draws came from, so tell them. */
-static void find_data_beside(struct cursor *cursor)
-{
-    static const char *const keys[][2] = {{"data", "data-found"}, {"new-data", "new-data-found"}};
-    const char *opened = cursor->paths.count ? cursor->paths.items[0] : NULL;
-    for (size_t i = 0; i < LENGTH(keys); i++) {
-        const char *name = header_get(&cursor->header, keys[i][0]);
-        if (!name || path_is_regular(name))
-            continue;
-        const char *found = path_beside(cursor->arena, name,
-                                        input_path(cursor->arena, &cursor->scanner.input, opened));
-        if (found) {
-            header_remove(&cursor->header, keys[i][1]);
-            header_add(&cursor->header, keys[i][1], "%s", found);
-        }
-    }
 }
 
 static bool same_value(const struct header *a, const struct header *b, const char *key)
@@ -236,7 +230,9 @@ static bool begin_run(struct cursor *cursor, struct status *status)
         cursor->name = cursor->scanner.input.name;
         cursor->columns = run->layout.names;
         header_append(&cursor->header, &run->header);
-        find_data_beside(cursor);
+        const char *opened = cursor->paths.count ? cursor->paths.items[0] : NULL;
+        path_find_data(&cursor->header,
+                       path_of(cursor->arena, cursor->scanner.input.descriptor, opened));
         const char *plan = header_get(&run->header, DRAWS_PLAN);
         cursor->n_planned = plan ? strtoul(plan, NULL, 10) : 0;
         return true;
@@ -411,7 +407,10 @@ static void print_odd_cell(struct cell cell, bool decimal_comma, FILE *out)
     char *comma = strchr(text, ',');
     if (is_number && comma)
         *comma = '.';
-    fputs(!*text ? "NA" : is_number ? text : cell_defuse(scratch, text, ','), out);
+    fputs(is_number               ? text
+          : cell_is_missing(cell) ? "NA"
+                                  : cell_defuse(scratch, text, ',', out),
+          out);
     arena_free(scratch);
 }
 
@@ -432,5 +431,5 @@ void cursor_print(struct cursor *cursor, size_t j, FILE *out)
     if (scanner->bare || number_scan_within(cell.text, end, &(double){0}) == end)
         fwrite_unlocked(cell.text, 1, cell.length, out);
     else
-        print_odd_cell(cell, scanner->record.separator == ';', out);
+        print_odd_cell(cell, scanner->run.layout.decimal_comma, out);
 }

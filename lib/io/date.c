@@ -1,29 +1,87 @@
 #include "io/date.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <math.h>
+#include <string.h>
 #include <time.h>
 
 enum { DAY = 24 * 60 * 60 };
 
+/* Text that is being read from the left. */
+struct rest {
+    const char *text, *end;
+};
+
+/* Read a pattern in which each run of zeros stands for a field of so many digits. */
+static bool take(struct rest *rest, const char *pattern, int *fields)
+{
+    size_t length = strlen(pattern);
+    if ((size_t)(rest->end - rest->text) < length)
+        return false;
+    for (size_t i = 0; i < length; i++)
+        if (pattern[i] == '0' ? !isdigit((unsigned char)rest->text[i])
+                              : pattern[i] != rest->text[i])
+            return false;
+    for (size_t i = 0; i < length; i++) {
+        if (pattern[i] != '0')
+            continue;
+        *fields = 10 * *fields + rest->text[i] - '0';
+        fields += pattern[i + 1] != '0';
+    }
+    rest->text += length;
+    return true;
+}
+
+/* The seconds by which a zone is ahead of UTC. */
+static double take_zone(struct rest *rest)
+{
+    int zone[2] = {0};
+    if (take(rest, "Z", zone) || take(rest, " UTC", zone))
+        return 0;
+    int sign = take(rest, "+00", zone) ? 1 : take(rest, "-00", zone) ? -1 : 0;
+    if (sign && !take(rest, ":00", zone + 1))
+        take(rest, "00", zone + 1);
+    return sign * (zone[0] * 3600.0 + zone[1] * 60);
+}
+
+/* The seconds since midnight in UTC, or NaN. */
+static double take_time(struct rest *rest)
+{
+    int time[3] = {0};
+    if (!take(rest, "T00:00", time) && !take(rest, " 00:00", time))
+        return NAN;
+    double fraction = 0, place = 0.1;
+    if (take(rest, ":00", time + 2) && take(rest, ".", time))
+        for (; rest->text < rest->end && isdigit((unsigned char)*rest->text); place /= 10)
+            fraction += place * (*rest->text++ - '0');
+    bool is_real = time[0] <= 24 && time[1] < 60 && time[2] <= 60;
+    return is_real ? time[0] * 3600.0 + time[1] * 60 + time[2] + fraction - take_zone(rest) : NAN;
+}
+
 bool date_parse(const char *text, size_t length, double *days)
 {
-    static const char pattern[] = "0000-00-00";
-    if (length != sizeof pattern - 1)
+    struct rest rest = {text, text + length};
+    int fields[3] = {0};
+    if (!take(&rest, "0000-00-00", fields))
         return false;
-    int fields[3] = {0}, *field = fields;
-    for (size_t i = 0; i < length; i++) {
-        if (pattern[i] == '-' && text[i] == '-')
-            field++;
-        else if (pattern[i] == '0' && isdigit((unsigned char)text[i]))
-            *field = 10 * *field + text[i] - '0';
-        else
-            return false;
-    }
+    double seconds = rest.text < rest.end ? take_time(&rest) : 0;
     struct tm date = {.tm_year = fields[0] - 1900, .tm_mon = fields[1] - 1, .tm_mday = fields[2]};
-    *days = (double)timegm(&date) / DAY;
+    *days = ((double)timegm(&date) + seconds) / DAY;
     /* timegm turns 30 February into a day in March. */
-    return date.tm_mon == fields[1] - 1 && date.tm_mday == fields[2];
+    return rest.text == rest.end && !isnan(seconds) && date.tm_mon == fields[1] - 1 &&
+           date.tm_mday == fields[2];
+}
+
+const char *date_text(struct arena *arena, double days)
+{
+    char text[64];
+    struct tm date;
+    time_t seconds = llround(days * DAY);
+    strftime(text, sizeof text, seconds % DAY ? "%04Y-%m-%d %H:%M:%S" : "%04Y-%m-%d",
+             gmtime_r(&seconds, &date));
+    return text_format(arena, "%s", text);
 }
 
 struct day {

@@ -188,7 +188,7 @@ static enum scan_event open_plain_table(struct scanner *scanner, struct line bef
     scanner->line = before;
     scanner->named = true;
     return layout_read(&scanner->run.layout, &scanner->record, &scanner->input, &scanner->line,
-                       NULL, status)
+                       (struct layout_options){0}, status)
                ? SCAN_NAMES
                : SCAN_FAILED;
 }
@@ -283,6 +283,12 @@ static bool scan_bare_row(const struct scanner *scanner, const ptrdiff_t *slots,
     return text == end;
 }
 
+static bool read_word(struct cell cell, double *value)
+{
+    *value = NAN;
+    return cell_is_missing(cell) || number_scan_any(cell.text, value) == cell.text + cell.length;
+}
+
 bool scanner_values(struct scanner *scanner, const ptrdiff_t *slots, double *row,
                     struct status *status)
 {
@@ -299,9 +305,7 @@ bool scanner_values(struct scanner *scanner, const ptrdiff_t *slots, double *row
         if (slots[i] < 0)
             continue;
         double *value = &row[slots[i]];
-        *value = NAN;
-        if (cell.length && !cell_number(cell, record->separator == ';', value) &&
-            number_scan_any(cell.text, value) != cell.text + cell.length)
+        if (!cell_number(cell, layout->decimal_comma, value) && !read_word(cell, value))
             return FAIL(status,
                         "%s:%zu: '%.*s' in column '%s' is not a number\n"
                         "correct it, or leave that column out",

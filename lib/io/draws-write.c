@@ -1,5 +1,6 @@
 #include "io/draws.h"
 #include "io/number.h"
+#include "io/path.h"
 #include "io/record.h"
 
 #include <math.h>
@@ -13,11 +14,14 @@ enum {
 void draws_begin(FILE *out, const struct header *header, const struct strings *names)
 {
     fprintf(out, "# bda-draws %d\n", DRAWS_VERSION);
-    header_write(header, out);
     struct arena *scratch = arena_new();
+    struct header marked = {.arena = scratch};
+    header_append(&marked, header);
+    path_mark_data(&marked, path_of(scratch, fileno(out), NULL));
+    header_write(&marked, out);
     fputs(".chain,.iteration", out);
     for (size_t j = 0; j < names->count; j++)
-        fprintf(out, ",%s", cell_quote(scratch, names->items[j], ','));
+        fprintf(out, ",%s", cell_quote(scratch, text_for(scratch, names->items[j], out), ','));
     putc('\n', out);
     arena_free(scratch);
 }

@@ -50,7 +50,7 @@ static bool write_table(struct arena *arena, struct cursor *cursor, bool tall, F
 {
     struct strings names = {0};
     for (size_t j = 0; j < cursor->names.count; j++) {
-        strings_add(arena, &names, cell_defuse(arena, cursor->names.items[j], ','));
+        strings_add(arena, &names, cell_defuse(arena, cursor->names.items[j], ',', out));
         cursor_ignore(cursor, j);
     }
     for (size_t role = 0; role < count_roles(cursor); role++)
@@ -118,6 +118,11 @@ static bool write_cmdstan(struct arena *arena, struct cursor *cursor, size_t len
                           const char *prefix, FILE *out, struct status *status)
 {
     struct cmdstan_layout layout = cmdstan_lay_out(arena, &cursor->names);
+    const char *sampled = header_get(&cursor->header, "target");
+    if (sampled && !text_equal(sampled, "posterior"))
+        note(status,
+             "the target of these draws is '%s', which only a comment can say in this format",
+             sampled);
     size_t current = SIZE_MAX;
     struct target target = {0};
     while (cursor_next(cursor, status)) {

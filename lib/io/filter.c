@@ -4,7 +4,6 @@
 
 #include "io/number.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum { FULL_BLOCK = 1 << 20, LEAST_BLOCK_ROWS = 8, WHOLE_DIGITS = 15 };
@@ -166,25 +165,4 @@ bool filter_abandon(struct filter *filter)
     cursor_close(&filter->in);
     fclose(filter->block);
     return false;
-}
-
-bool spool_open(struct spool *spool, struct arena *arena, struct status *status)
-{
-    *spool = (struct spool){.file = tmpfile()};
-    if (!spool->file)
-        return FAIL(status, "cannot make a temporary file: %s", strerror(errno));
-    strings_add(arena, &spool->paths, text_format(arena, "/dev/fd/%d", fileno(spool->file)));
-    return true;
-}
-
-bool spool_check(const struct spool *spool, struct status *status)
-{
-    return (fflush(spool->file) == 0 && !ferror(spool->file)) ||
-           FAIL(status, "cannot write a temporary file: %s", strerror(errno));
-}
-
-void spool_close(struct spool *spool)
-{
-    if (spool->file)
-        fclose(spool->file);
 }

@@ -54,18 +54,4 @@ bool filter_close(struct filter *filter);
 /* Close it without an end, so that every reader refuses what was written. Always false. */
 bool filter_abandon(struct filter *filter);
 
-/* A temporary file without a name, for a filter to write and a cursor to read. */
-struct spool {
-    FILE *file;
-    struct strings paths;
-};
-
-bool spool_open(struct spool *spool, struct arena *arena, struct status *status);
-
-/* Call when it has been written; false if that failed. */
-bool spool_check(const struct spool *spool, struct status *status);
-
-/* It may be {0}. */
-void spool_close(struct spool *spool);
-
 #endif

@@ -1,11 +1,10 @@
 #include "io/input.h"
 
 #include "base/text.h"
+#include "base/unicode.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -41,6 +40,37 @@ void input_close(struct input *input)
     arena_release(input->buffer);
 }
 
+/* What else people have tables in, by how such a file starts, and how to get text from it. */
+static const char *other_format(const char *start, size_t length)
+{
+    static const char json[] =
+        "this is JSON, not a table\nconvert it with 'mlr --ijson --ocsv cat'";
+    static const char utf16[] =
+        "this is UTF-16, not UTF-8\nconvert it with 'iconv -f UTF-16 -t UTF-8'";
+    static const char *const formats[][2] = {
+        {"\x1f\x8b", "this is compressed by gzip\nunpack it with 'gzip -dc'"},
+        {"PK\3\4", "this is an xlsx workbook or a zip archive\nconvert it with 'xlsx2csv', or "
+                   "unpack it with 'unzip -p'"},
+        {"\xff\xfe", utf16},
+        {"\xfe\xff", utf16}};
+    for (size_t i = 0; i < LENGTH(formats); i++)
+        if (length >= strlen(formats[i][0]) && text_starts(start, formats[i][0]))
+            return formats[i][1];
+    size_t opening = strspn(start, "[{ \t\r\n");
+    bool nested = memchr(start, '{', opening) ? start[opening] == '"' : text_starts(start, "[[");
+    return nested ? json : NULL;
+}
+
+static bool check_bytes(struct input *input, const char *fresh, size_t count)
+{
+    const char *format = input->newline ? NULL : other_format(input->buffer, input->filled);
+    if (format)
+        return give_up(input, format);
+    input->beyond_ascii = input->beyond_ascii || !bytes_are_ascii(fresh, count);
+    return strlen(fresh) == count ||
+           give_up(input, "this is not UTF-8 text\nconvert it with iconv, or save it as CSV");
+}
+
 /* Read more, keeping all from the offset `needed` on. */
 static bool fill(struct input *input, size_t needed)
 {
@@ -63,10 +93,7 @@ static bool fill(struct input *input, size_t needed)
     fresh[count] = '\0';
     input->filled += (size_t)count;
     input->exhausted = count == 0;
-    if (strlen(fresh) < (size_t)count)
-        return give_up(input, "this is not UTF-8 text\nconvert UTF-16 with 'iconv -f UTF-16 -t "
-                              "UTF-8', unpack an archive, or save a spreadsheet as CSV");
-    return true;
+    return check_bytes(input, fresh, (size_t)count);
 }
 
 /* The first line ending shows whether lines end in a lone carriage return. */
@@ -82,6 +109,13 @@ static bool choose_newline(struct input *input)
     return true;
 }
 
+void input_refresh(const struct input *input, struct line *line)
+{
+    line->text = input->buffer + (line->start - input->offset);
+    if (text_starts(line->text, "\xef\xbb\xbf"))
+        line->text += 3;
+}
+
 bool input_extend(struct input *input, struct line *line)
 {
     if (input->failed || (!input->newline && !choose_newline(input)))
@@ -95,15 +129,13 @@ bool input_extend(struct input *input, struct line *line)
         if (!fill(input, line->start))
             return false;
     }
-    line->text = input->buffer + (line->start - input->offset);
+    input_refresh(input, line);
     size_t end = input->offset + (size_t)(stop - input->buffer) + (*stop != '\0');
     if (end == line->end)
         return false;
     line->end = end;
     line->ended = *stop != '\0';
     line->last_number++;
-    if (text_starts(line->text, "\xef\xbb\xbf"))
-        line->text += 3;
     while (stop > line->text && stop[-1] == '\r')
         stop--;
     line->length = (size_t)(stop - line->text);
@@ -121,32 +153,4 @@ size_t input_size(const struct input *input)
 {
     struct stat file;
     return fstat(input->descriptor, &file) == 0 && S_ISREG(file.st_mode) ? (size_t)file.st_size : 0;
-}
-
-const char *input_path(struct arena *arena, const struct input *input, const char *path)
-{
-    if (!input_size(input))
-        return NULL;
-    if (path && *path != '/' && !text_equal(path, "-"))
-        return text_copy(arena, path, strlen(path));
-    char full[PATH_MAX], here[PATH_MAX];
-    if (!realpath(text_format(arena, "/proc/self/fd/%d", input->descriptor), full))
-        return NULL;
-    size_t length = getcwd(here, sizeof here) ? strlen(here) : 0;
-    bool below = length && text_starts(full, here) && full[length] == '/';
-    return text_format(arena, "%s", below ? full + length + 1 : full);
-}
-
-bool path_is_regular(const char *path)
-{
-    struct stat file;
-    return stat(path, &file) == 0 && S_ISREG(file.st_mode);
-}
-
-const char *path_beside(struct arena *arena, const char *name, const char *neighbour)
-{
-    const char *slash = neighbour && *name != '/' ? strrchr(neighbour, '/') : NULL;
-    const char *path =
-        slash ? text_format(arena, "%.*s/%s", (int)(slash - neighbour), neighbour, name) : NULL;
-    return path && path_is_regular(path) ? path : NULL;
 }

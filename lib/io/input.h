@@ -7,13 +7,14 @@
 
 struct input {
     const char *name; /* for messages */
-    bool failed;      /* reading stopped early, and the status says why */
-    bool holding;     /* while this is set, the lines that are read can be read again */
+    int descriptor;
+    bool failed;       /* reading stopped early, and the status says why */
+    bool beyond_ascii; /* some byte so far was */
+    bool holding;      /* while this is set, the lines that are read can be read again */
 
     /* The rest is private. */
     struct arena *arena;
     struct status *status;
-    int descriptor;
     bool exhausted;
     char newline;
     char *buffer;
@@ -40,16 +41,10 @@ void input_close(struct input *input);
 bool input_next(struct input *input, struct line *line);
 bool input_extend(struct input *input, struct line *line);
 
+/* Make the text of a line that is held valid again, after later reads. */
+void input_refresh(const struct input *input, struct line *line);
+
 /* The size of a regular file, or else 0. */
 size_t input_size(const struct input *input);
-
-/* The name by which a regular file can be opened again, relative if it is under the working
- * directory; else NULL. `path` is what it was opened by. */
-const char *input_path(struct arena *arena, const struct input *input, const char *path);
-
-bool path_is_regular(const char *path);
-
-/* The regular file that a relative name means in the directory of another file; else NULL. */
-const char *path_beside(struct arena *arena, const char *name, const char *neighbour);
 
 #endif

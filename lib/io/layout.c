@@ -1,206 +1,25 @@
-/* The header is the first line that splits into as many cells as the line after it. What comes
- * before is a title, but only if it could not itself be a header or a row. */
 #include "io/layout.h"
 
-#include "io/date.h"
-#include "io/number.h"
+#include "base/hash.h"
+#include "base/unicode.h"
+#include "io/survey.h"
 
+#include <math.h>
 #include <string.h>
 
-enum separator { TAB, SEMICOLON, COMMA, BLANKS, N_SEPARATORS };
-static const char separators[N_SEPARATORS] = {'\t', ';', ',', ' '};
-
-enum { SAMPLE_LINES = 32 };
-
-/* What a line looks like under one separator. */
-struct shape {
-    size_t width;  /* cells */
-    size_t used;   /* up to the last that is not empty */
-    size_t filled; /* not empty */
-    size_t values, words;
-    bool labelled; /* its first cell is a word, or in quotes */
-    double first;  /* or else its value */
+/* A table whose first line has been found, and split into the record. */
+struct opening {
+    struct survey survey;
+    size_t start;
+    enum separator separator;
+    const struct shape *first;
+    struct shape below; /* the sums over the lines below it */
+    struct layout_options options;
+    struct record *record;
+    struct input *input;
+    struct line line;
+    struct status *status;
 };
-
-struct sample {
-    size_t count;
-    struct sampled {
-        struct line before;
-        bool after_gap;
-        struct shape shapes[N_SEPARATORS];
-    } lines[SAMPLE_LINES];
-};
-
-static struct shape measure(struct record *record, const struct line *line)
-{
-    if (!record_split(record, line))
-        return (struct shape){.width = 1, .used = 1, .filled = 1, .words = 1};
-    struct shape shape = {.width = record->count, .used = record_used(record)};
-    for (size_t i = 0; i < shape.used; i++) {
-        struct cell cell = record->cells[i];
-        double value;
-        bool number = cell_number(cell, record->separator == ';', &value) ||
-                      date_parse(cell.text, cell.length, &value);
-        bool word =
-            cell.length && !number && number_scan_any(cell.text, &value) != cell.text + cell.length;
-        shape.filled += cell.length > 0;
-        shape.values += number;
-        shape.words += word;
-        if (i == 0) {
-            shape.labelled = word || *line->text == '"';
-            shape.first = number ? value : 0;
-        }
-    }
-    return shape;
-}
-
-static bool is_empty(const struct line *line)
-{
-    return strspn(line->text, " \t,;") >= line->length;
-}
-
-/* A header may call its first column "#". */
-static bool is_comment(const struct line *line)
-{
-    const char *text = line->text + (*line->text == '"');
-    return *text == '#' && (!text[1] || !strchr("\t,;\"", text[1]));
-}
-
-static void take_sample(struct sample *sample, struct record *record, struct input *input,
-                        struct line line)
-{
-    bool gap = false;
-    for (struct line before = line; sample->count < SAMPLE_LINES && input_next(input, &line);
-         before = line) {
-        gap |= is_empty(&line);
-        if (is_empty(&line) || is_comment(&line))
-            continue;
-        if (!record_complete(input, &line)) {
-            line = before; /* a lone quote, as a title may have */
-            if (!input_next(input, &line))
-                return;
-        }
-        struct sampled *sampled = &sample->lines[sample->count++];
-        *sampled = (struct sampled){.before = before, .after_gap = gap};
-        for (int s = 0; s < N_SEPARATORS; s++) {
-            record->separator = separators[s];
-            sampled->shapes[s] = measure(record, &line);
-        }
-        gap = false;
-    }
-}
-
-/* Past the end of the sample, the last line stands in. */
-static const struct shape *shape_of(const struct sample *sample, size_t i, enum separator s)
-{
-    return &sample->lines[MIN(i, sample->count - 1)].shapes[s];
-}
-
-/* The separator that makes the most cells of a line, and blanks only if there is no other. */
-static enum separator evident_separator(const struct sample *sample, size_t i)
-{
-    enum separator best = BLANKS;
-    size_t most = 1;
-    for (enum separator s = TAB; s < BLANKS; s++) {
-        const struct shape *shape = shape_of(sample, i, s);
-        size_t width = s == TAB ? shape->used : shape->width;
-        if (width > most) {
-            best = s;
-            most = width;
-        }
-    }
-    return best;
-}
-
-/* R's write.table gives no name to its column of row names. */
-static bool has_row_names(const struct sample *sample, size_t i, enum separator s)
-{
-    const struct shape *head = shape_of(sample, i, s), *next = shape_of(sample, i + 1, s);
-    bool counted = i + 2 < sample->count;
-    for (size_t below = i + 1; below < sample->count; below++)
-        counted &= shape_of(sample, below, s)->first == (double)(below - i);
-    return head->words && next->used == head->width + 1 && (next->labelled || counted) &&
-           head->width > 1 && (next->values || !shape_of(sample, i + 2, s)->values);
-}
-
-static bool could_head(const struct sample *sample, size_t i, enum separator s)
-{
-    const struct shape *head = shape_of(sample, i, s), *next = shape_of(sample, i + 1, s);
-    if (head->used < 2 || (s == BLANKS && (evident_separator(sample, i) != BLANKS ||
-                                           evident_separator(sample, i + 1) != BLANKS)))
-        return false;
-    return (next->width >= head->used && next->used <= head->width) || has_row_names(sample, i, s);
-}
-
-/* Whether line i holds names, with numbers soon below it. */
-static bool names_numbers(const struct sample *sample, size_t i, enum separator s)
-{
-    const struct shape *head = shape_of(sample, i, s);
-    return head->words == head->filled &&
-           (shape_of(sample, i + 1, s)->values || shape_of(sample, i + 2, s)->values);
-}
-
-/* Whether all above line i can be dropped. */
-static bool follows_title(const struct sample *sample, size_t i, enum separator s)
-{
-    const struct shape *head = shape_of(sample, i, s);
-    bool named = names_numbers(sample, i, s), set_apart = named && sample->lines[i].after_gap;
-    size_t widest = s != BLANKS; /* the most cells that a line of a title may fill */
-    if (named)
-        widest = set_apart || s == BLANKS ? SIZE_MAX : head->filled - 1;
-    for (size_t above = 0; above < i; above++) {
-        const struct shape *title = shape_of(sample, above, s);
-        if (!title->words || title->filled > widest ||
-            (title->values && title->width == head->width && title->filled > 1))
-            return false;
-    }
-    return i == 0 || (head->words && i + 1 < sample->count);
-}
-
-static bool is_one_column(const struct sample *sample, size_t i)
-{
-    for (size_t below = i + 1; below < sample->count; below++)
-        if (shape_of(sample, below, BLANKS)->width > 1)
-            return shape_of(sample, i, BLANKS)->width == 1;
-    return true;
-}
-
-/* The separator by which line i starts a table, or N_SEPARATORS. */
-static enum separator starts_table(const struct sample *sample, size_t i)
-{
-    for (enum separator s = TAB; s < N_SEPARATORS; s++)
-        if (could_head(sample, i, s) && follows_title(sample, i, s))
-            return s;
-    if (sample->lines[i].after_gap && evident_separator(sample, i) == BLANKS &&
-        is_one_column(sample, i) && names_numbers(sample, i, COMMA) &&
-        follows_title(sample, i, COMMA))
-        return COMMA;
-    return N_SEPARATORS;
-}
-
-static size_t find_start(const struct sample *sample, enum separator *separator)
-{
-    size_t start = 0;
-    *separator = N_SEPARATORS;
-    for (size_t i = 0; i < sample->count; i++) {
-        /* A title can look like a header; an empty row and a second header show that it was not. */
-        bool wanted = *separator == N_SEPARATORS || sample->lines[i].after_gap;
-        enum separator s = wanted ? starts_table(sample, i) : N_SEPARATORS;
-        if (s != N_SEPARATORS) {
-            *separator = s;
-            start = i;
-        }
-        if (*separator != N_SEPARATORS && !names_numbers(sample, i, *separator) &&
-            shape_of(sample, i, *separator)->values > 1)
-            break;
-    }
-    if (*separator == N_SEPARATORS) {
-        *separator = evident_separator(sample, 0);
-        if (*separator == BLANKS && is_one_column(sample, 0))
-            *separator = COMMA;
-    }
-    return start;
-}
 
 void layout_from_header(struct layout *layout, const struct record *record)
 {
@@ -232,50 +51,160 @@ static bool rename_columns(struct layout *layout, const struct strings *names, c
                   n_named);
 }
 
-/* With names given, a first line of text is a header only if the lines below it show that. */
-static bool has_header(const struct sample *sample, size_t start, enum separator s,
-                       const struct record *first, const struct strings *names)
+static struct shape sum_below(const struct opening *o)
 {
-    const struct shape *head = shape_of(sample, start, s);
+    struct shape sum = {.first = 0};
+    for (size_t i = o->start + 1; i < o->survey.count; i++) {
+        const struct shape *row = shape_of(&o->survey, i, o->separator);
+        sum.used = MAX(sum.used, row->used);
+        sum.values += row->values;
+        sum.points += row->points;
+        sum.commas += row->commas;
+        sum.first += row->first;
+        sum.counts_up |= row->counts_up;
+    }
+    return sum;
+}
+
+enum verdict { DATA, HEADER, UNCLEAR };
+
+/* pandas numbers its columns from 0, and years head those of a wide table. */
+static enum verdict judge_numbers(const struct opening *o)
+{
+    const struct shape *first = o->first;
+    if (o->options.old_rules || !first->counts_up || o->below.counts_up || !o->below.values)
+        return DATA;
+    bool from_zero = first->first == 0, fractions = o->below.points || o->below.commas;
+    if (first->filled < first->used ? first->filled > 1 : from_zero && first->used > 2 && fractions)
+        return HEADER;
+    if (from_zero && first->used + fractions > 2 && !o->options.names)
+        return UNCLEAR;
+    if (fractions && (from_zero || first->used > 1))
+        note(o->status, "%s:%zu: read as data, though these numbers could be a header",
+             o->input->name, o->line.number);
+    return DATA;
+}
+
+/* With names given, a first line of text is a header only if the lines below it show that. */
+static enum verdict judge_first(const struct opening *o)
+{
+    const struct shape *first = o->first, *next = shape_of(&o->survey, o->start + 1, o->separator);
+    const struct strings *names = o->options.names;
+    if (first->values && !first->words)
+        return judge_numbers(o);
     if (!names)
-        return head->words || !head->values;
-    struct cell cell = first->cells[0];
-    return head->values < shape_of(sample, start + 1, s)->values && head->words
-               ? head->words > shape_of(sample, start + 1, s)->words
-               : names->count && strlen(names->items[0]) == cell.length &&
-                     memcmp(names->items[0], cell.text, cell.length) == 0;
+        return HEADER;
+    struct cell cell = o->record->cells[0];
+    bool is_header = first->values < next->values && first->words
+                         ? first->words > next->words
+                         : names->count && strlen(names->items[0]) == cell.length &&
+                               memcmp(names->items[0], cell.text, cell.length) == 0;
+    return is_header ? HEADER : DATA;
+}
+
+/* numpy.savetxt and others write the header as a comment. It is one if it has a word for each
+ * column, and the line below it is no better. The record then has its cells. */
+static bool split_commented_header(const struct opening *o)
+{
+    const struct surveyed *first = &o->survey.lines[o->start];
+    struct line comment = first->before_comment;
+    if (o->options.old_rules || o->options.names || !first->after_comment || first->after_gap ||
+        (!o->first->values && o->below.values) || !input_next(o->input, &comment))
+        return false;
+    size_t mark = strspn(comment.text, "# \t");
+    bool spaced = comment.text[mark ? mark - 1 : 0] != '#';
+    comment.text += mark;
+    comment.length -= mark;
+    struct shape shape = survey_measure(o->record, &comment);
+    return mark && shape.words == o->first->width && shape.width == shape.words &&
+           (o->first->values || !spaced) &&
+           (shape.width > 1 || (o->first->values && !memchr(comment.text, ' ', comment.length)));
+}
+
+static bool read_first(struct opening *o)
+{
+    o->line = o->survey.lines[o->start].before;
+    return input_next(o->input, &o->line) && record_read(o->record, o->input, &o->line, o->status);
+}
+
+static void take_header(struct layout *layout, const struct opening *o)
+{
+    const struct shape *next = shape_of(&o->survey, o->start + 1, o->separator);
+    if (survey_has_row_names(&o->survey, o->start, o->separator)) {
+        layout->row_names = index_new(o->record->arena);
+        strings_add(o->record->arena, &layout->names, "");
+        if (!next->quoted)
+            note(o->status,
+                 "%s: the header is one cell short, so each row's first is taken for its name",
+                 o->input->name);
+    } else if (o->first->words && o->first->values && o->first->values >= next->values &&
+               o->start + 1 < o->survey.count) {
+        note(o->status, "%s:%zu: taken for the header, though it looks like the rows below it",
+             o->input->name, o->line.number);
+    }
+    layout_from_header(layout, o->record);
+}
+
+/* Leaves the opening's line just before the first row. */
+static bool find_names(struct layout *layout, struct opening *o, struct line beginning)
+{
+    if (split_commented_header(o)) {
+        layout_from_header(layout, o->record);
+        o->line = o->survey.lines[o->start].before;
+        return true;
+    }
+    if (!read_first(o))
+        return false;
+    enum verdict verdict = judge_first(o);
+    if (verdict == UNCLEAR)
+        return FAIL(o->status,
+                    "%s:%zu: these numbers may be a header or a row of data\n"
+                    "put names in their place, or above them",
+                    o->input->name, o->line.number);
+    if (verdict == HEADER) {
+        take_header(layout, o);
+        return true;
+    }
+    number_columns(layout, o->record->arena,
+                   MIN(MAX(o->first->used, o->below.used), o->record->count));
+    /* What passed for comments may be rows. */
+    o->line = o->start || o->options.old_rules ? o->survey.lines[o->start].before : beginning;
+    return true;
+}
+
+static bool check_encoding(const struct layout *layout, const struct opening *o)
+{
+    for (size_t j = 0; !o->options.old_rules && j < layout->names.count; j++)
+        if (!text_normalize(o->record->arena, layout->names.items[j]))
+            return FAIL(o->status, "%s:%zu: " NOT_UTF8, o->input->name, o->line.number);
+    return true;
 }
 
 bool layout_read(struct layout *layout, struct record *record, struct input *input,
-                 struct line *line, const struct strings *names, struct status *status)
+                 struct line *line, struct layout_options options, struct status *status)
 {
-    struct sample sample = {0};
+    struct opening o = {.options = options, .record = record, .input = input, .status = status};
     input->holding = true;
-    take_sample(&sample, record, input, *line);
-    if (!sample.count)
+    survey_take(&o.survey, record, input, *line);
+    if (!o.survey.count)
         return !input->failed && FAIL(status, "%s: the input is empty", input->name);
-
-    enum separator s;
-    size_t start = find_start(&sample, &s);
-    record->separator = separators[s];
-    *line = sample.lines[start].before;
-    if (!input_next(input, line) || !record_read(record, input, line, status))
+    o.start = survey_find_start(&o.survey, &o.separator);
+    o.first = shape_of(&o.survey, o.start, o.separator);
+    o.below = sum_below(&o);
+    record->separator = separators[o.separator];
+    *layout =
+        (struct layout){.decimal_comma = o.separator == SEMICOLON ||
+                                         (o.below.commas && !o.below.points && !options.old_rules),
+                        .has_values = o.below.values,
+                        .starts_with_value = o.below.values && !isnan(o.below.first)};
+    if (!find_names(layout, &o, *line) || !check_encoding(layout, &o))
         return false;
+    if (o.start)
+        note(status, "%s: passed over a title of %zu line%s", input->name, o.start,
+             o.start > 1 ? "s" : "");
     input->holding = false;
-
-    *layout = (struct layout){0};
-    if (has_header(&sample, start, s, record, names)) {
-        if (has_row_names(&sample, start, s))
-            strings_add(record->arena, &layout->names, "");
-        layout_from_header(layout, record);
-    } else {
-        size_t used = 0;
-        for (size_t i = start; i < sample.count; i++)
-            used = MAX(used, shape_of(&sample, i, s)->used);
-        number_columns(layout, record->arena, MIN(used, record->count));
-        *line = sample.lines[start].before;
-    }
-    return !names || rename_columns(layout, names, input->name, status);
+    *line = o.line;
+    return !options.names || rename_columns(layout, options.names, input->name, status);
 }
 
 bool layout_fits(const struct layout *layout, const struct record *record)
@@ -283,15 +212,30 @@ bool layout_fits(const struct layout *layout, const struct record *record)
     return record->count >= layout->n_needed && record_used(record) <= layout->names.count;
 }
 
+static bool claim_row_name(struct index *row_names, struct cell name)
+{
+    size_t count = index_count(row_names);
+    return index_add(row_names, name.text, name.length) == count;
+}
+
 bool layout_check(const struct layout *layout, const struct record *record,
                   const struct input *input, const struct line *line, struct status *status)
 {
-    return layout_fits(layout, record) ||
-           FAIL(status, "%s:%zu: this row has %zu cell%s, but the table has %zu column%s\n%s",
-                input->name, line->number, record->count, record->count == 1 ? "" : "s",
-                layout->names.count, layout->names.count == 1 ? "" : "s",
-                record->count < layout->n_needed
-                    ? "write NA for a missing value, and remove any notes below the table"
-                    : "put quotes around a cell that holds the separator, and write numbers as "
-                      "1234.5");
+    static const char too_many[] =
+        "put quotes around a cell that holds the separator, write numbers as "
+        "1234.5, and keep to one table";
+    if (!layout_fits(layout, record))
+        return FAIL(
+            status, "%s:%zu: this row has %zu cell%s, but the table has %zu column%s\n%s",
+            input->name, line->number, record->count, record->count == 1 ? "" : "s",
+            layout->names.count, layout->names.count == 1 ? "" : "s",
+            record->count < layout->n_needed
+                ? "write NA for a missing value, and remove any notes or tables below this one"
+                : too_many);
+    return !layout->row_names || claim_row_name(layout->row_names, record->cells[0]) ||
+           FAIL(status,
+                "%s:%zu: the rows have one cell more than the header, but '%.*s' is "
+                "repeated, so that is no row name\nname every column; or %s",
+                input->name, line->number, (int)MIN(record->cells[0].length, 60),
+                record->cells[0].text, too_many);
 }

@@ -78,16 +78,23 @@ static void flatten_jeffreys(struct header *header)
     }
 }
 
+/* Version 1 read its tables by other rules; see struct table_options. */
+static void record_old_rules(struct header *header)
+{
+    if (header_get(header, "model"))
+        header_add(header, "data-rules", "1");
+    if (header_get(header, "new-data-fingerprint"))
+        header_add(header, "new-data-rules", "1");
+}
+
 void migrate_header(struct header *header, int version)
 {
     static const struct {
         int last_version; /* that needs it */
         void (*apply)(struct header *header);
     } migrations[] = {
-        {1, record_unit_steps},
-        {1, record_complete_rows},
-        {1, record_numbered_categories},
-        {1, flatten_jeffreys},
+        {1, record_unit_steps}, {1, record_complete_rows}, {1, record_numbered_categories},
+        {1, flatten_jeffreys},  {1, record_old_rules},
     };
     for (size_t i = 0; i < LENGTH(migrations); i++)
         if (version <= migrations[i].last_version)

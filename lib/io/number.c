@@ -151,8 +151,7 @@ INLINE const char *scan(const char *text, const char *limit, double *value)
     return end;
 }
 
-VECTORIZED size_t number_scan_cells(const char **text, const char *limit, size_t most,
-                                    double *values)
+size_t number_scan_cells(const char **text, const char *limit, size_t most, double *values)
 {
     const char *cell = *text;
     size_t count = 0;

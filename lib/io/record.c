@@ -13,21 +13,6 @@ static bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
-bool record_complete(struct input *input, struct line *line)
-{
-    bool open = false;
-    for (size_t seen = 0;;) {
-        const char *end = line->text + line->length;
-        for (const char *c = line->text + seen; (c = memchr(c, '"', (size_t)(end - c))); c++)
-            open = !open;
-        seen = line->length;
-        if (!open)
-            return true;
-        if (line->last_number - line->number >= MOST_LINES || !input_extend(input, line))
-            return false;
-    }
-}
-
 bool cell_is_formula(struct cell cell)
 {
     size_t i = 0;
@@ -124,39 +109,87 @@ static int is_tab(unsigned char c)
     return c == '\t';
 }
 
-static bool split_quoted(struct record *record, const struct line *line)
+enum quoting { QUOTES_FINE, QUOTE_OPEN, QUOTE_MISPLACED };
+
+static enum quoting parse(struct record *record, const char *text, size_t length, bool strict)
 {
-    record->unquoted = arena_resize(record->arena, record->unquoted, line->length + LINE_SLACK, 1);
+    record->count = 0;
+    record->unquoted = arena_resize(record->arena, record->unquoted, length + LINE_SLACK, 1);
     record->unquoted_end = record->unquoted;
     struct csv_parser parser;
-    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_EMPTY_IS_NULL);
+    csv_init(&parser, (strict ? CSV_STRICT : 0) | CSV_EMPTY_IS_NULL);
     csv_set_delim(&parser, (unsigned char)record->separator);
     if (is_blank(record->separator))
         csv_set_space_func(&parser, record->separator == ' ' ? is_tab : is_space);
-    bool valid =
-        csv_parse(&parser, line->text, line->length, take_cell, NULL, record) == line->length &&
-        csv_fini(&parser, take_cell, NULL, record) == 0;
+    enum quoting outcome = QUOTE_MISPLACED;
+    if (csv_parse(&parser, text, length, take_cell, NULL, record) == length) {
+        csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_EMPTY_IS_NULL);
+        outcome = csv_fini(&parser, take_cell, NULL, record) == 0 ? QUOTES_FINE : QUOTE_OPEN;
+    }
     csv_free(&parser);
-    return valid;
+    return outcome;
 }
 
-bool record_split(struct record *record, const struct line *line)
+/* R's write.table escapes a quote by a backslash, where others double it. */
+static bool parse_escaped(struct record *record, const struct line *line)
+{
+    if (!memmem(line->text, line->length, "\\\"", 2))
+        return false;
+    char *doubled = text_copy(record->arena, line->text, line->length);
+    for (char *c = doubled; (c = strstr(c, "\\\""));)
+        *c = '"';
+    bool fine = parse(record, doubled, line->length, true) == QUOTES_FINE;
+    arena_release(doubled);
+    return fine;
+}
+
+/* A quote within a cell, such as an inch mark, is text. That is allowed only in a row of one line,
+ * since it could otherwise swallow the rows below. */
+static enum quoting split_quoted(struct record *record, const struct line *line)
+{
+    enum quoting outcome = parse(record, line->text, line->length, true);
+    bool fine = outcome == QUOTES_FINE || parse_escaped(record, line) ||
+                (outcome == QUOTE_MISPLACED && line->number == line->last_number &&
+                 parse(record, line->text, line->length, false) == QUOTES_FINE);
+    return fine ? QUOTES_FINE : outcome;
+}
+
+static enum quoting split(struct record *record, const struct line *line)
 {
     record->count = 0;
     /* Without quotes there is nothing to parse, and the cells can stay where they are. */
     if (memchr(line->text, '"', line->length))
-        return split_quoted(record, line) && record->count <= MOST_COLUMNS;
+        return split_quoted(record, line);
     if (record->separator == ' ')
         split_at_blanks(record, line->text, line->text + line->length);
     else
         split_at_separators(record, line->text, line->text + line->length);
-    return record->count <= MOST_COLUMNS;
+    return QUOTES_FINE;
+}
+
+bool record_split(struct record *record, const struct line *line)
+{
+    return split(record, line) == QUOTES_FINE && record->count <= MOST_COLUMNS;
+}
+
+/* Lengthen a line to one with another quote. */
+static bool reach_quote(struct input *input, struct line *line)
+{
+    for (size_t seen = line->length;
+         line->last_number - line->number < MOST_LINES && input_extend(input, line);
+         seen = line->length)
+        if (memchr(line->text + seen, '"', line->length - seen))
+            return true;
+    return false;
 }
 
 bool record_read(struct record *record, struct input *input, struct line *line,
                  struct status *status)
 {
-    if (record_complete(input, line) && record_split(record, line))
+    enum quoting outcome;
+    while ((outcome = split(record, line)) == QUOTE_OPEN && reach_quote(input, line))
+        continue;
+    if (outcome == QUOTES_FINE && record->count <= MOST_COLUMNS)
         return true;
     if (input->failed)
         return false;
@@ -189,11 +222,29 @@ bool cell_number(struct cell cell, bool decimal_comma, double *value)
     return number_scan(cell.text, value) == cell.text + cell.length;
 }
 
+bool cell_may_be_grouped(struct cell cell, char mark)
+{
+    const char *text = cell.text + (*cell.text == '-'), *end = cell.text + cell.length;
+    const char *at = memchr(text, mark, (size_t)(end - text));
+    return at && *text != '0' && at > text && at - text <= 3 && end - at == 4 &&
+           strspn(at + 1, "0123456789") >= 3;
+}
+
+bool cell_is_missing(struct cell cell)
+{
+    for (const char *marker = MISSING_MARKERS, *end; *marker; marker = end + (*end == ',')) {
+        end = strchrnul(marker, ',');
+        if ((size_t)(end - marker) == cell.length && memcmp(marker, cell.text, cell.length) == 0)
+            return true;
+    }
+    return !cell.length;
+}
+
 const char *cell_quote(struct arena *arena, const char *text, char separator)
 {
     size_t length = strlen(text);
-    if (length && !strchr(text, separator) && !strpbrk(text, "\"\r\n") && !is_blank(*text) &&
-        !is_blank(text[length - 1]) && *text != '#')
+    if (length && !strchr(text, separator) && !strpbrk(text, "\"\r\n#") && !is_blank(*text) &&
+        !is_blank(text[length - 1]))
         return text;
     size_t size = csv_write(NULL, 0, text, length);
     char *quoted = NEW(arena, char, size + 1);
@@ -201,8 +252,9 @@ const char *cell_quote(struct arena *arena, const char *text, char separator)
     return quoted;
 }
 
-const char *cell_defuse(struct arena *arena, const char *text, char separator)
+const char *cell_defuse(struct arena *arena, const char *text, char separator, FILE *out)
 {
+    text = text_for(arena, text, out);
     /* A spreadsheet would run such text as a formula, even after blanks. */
     const char *start = text + strspn(text, " \t\r\n");
     if (cell_is_formula((struct cell){start, strlen(start)}))

@@ -104,13 +104,13 @@ static void write_delimited(const struct report *report, char separator, FILE *o
 {
     size_t width = report->names.count;
     for (size_t j = 0; j < width; j++) {
-        fputs(cell_defuse(report->arena, report->names.items[j], separator), out);
+        fputs(cell_defuse(report->arena, report->names.items[j], separator, out), out);
         putc(j + 1 < width ? separator : '\n', out);
     }
     for (size_t i = 0, j = 1; i < report->n_cells; i++, j = j < width ? j + 1 : 1) {
         char number[NUMBER_SIZE];
         if (report->cells[i].text)
-            fputs(cell_defuse(report->arena, report->cells[i].text, separator), out);
+            fputs(cell_defuse(report->arena, report->cells[i].text, separator, out), out);
         else
             fputs(full_number(number, &report->cells[i]), out);
         putc(j < width ? separator : '\n', out);
@@ -121,7 +121,9 @@ static void write_json_text(const char *text, FILE *out)
 {
     putc('"', out);
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (*c < ' ')
+        if (c[0] == 0xc2 && c[1] >= 0x80 && c[1] <= 0x9f)
+            fprintf(out, "\\u%04x", *++c);
+        else if (*c < ' ' || *c == 0x7f)
             fprintf(out, "\\u%04x", *c);
         else
             fprintf(out, *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);

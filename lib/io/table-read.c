@@ -1,9 +1,8 @@
+#include "base/hash.h"
+#include "base/unicode.h"
 #include "io/column.h"
 #include "io/layout.h"
-#include "io/number.h"
-
-#include <math.h>
-#include <strings.h>
+#include "io/path.h"
 
 enum { LONGEST_CELL = 1 << 20, AHEAD = 128, UNUSED = -1 };
 
@@ -14,6 +13,9 @@ struct reader {
     struct record record;
     struct layout layout;
     ptrdiff_t *targets; /* the column that each cell of a row goes to, or UNUSED */
+    size_t n_marked;    /* rows that start with # */
+    size_t
+        doubtful[2]; /* the first line that could be either, and was taken for a row or a comment */
 };
 
 static void create_columns(struct reader *reader)
@@ -54,7 +56,6 @@ static bool add_row(struct reader *reader, struct status *status)
     const ptrdiff_t *targets = reader->targets;
     const struct cell *cells = reader->record.cells;
     struct column *columns = table->columns;
-    bool usual_markers = !table->options.na;
     for (size_t i = 0, count = reader->layout.n_needed; i < count; i++) {
         if (targets[i] == UNUSED)
             continue;
@@ -62,9 +63,8 @@ static bool add_row(struct reader *reader, struct status *status)
         if (cell.length > LONGEST_CELL)
             return FAIL(status, "%s:%zu: a cell is longer than %d bytes", table->name,
                         reader->line.number, LONGEST_CELL);
-        /* The usual markers are words, so most numbers need no look-up. */
-        bool suspect = *cell.text >= 'A' || !usual_markers;
-        if (suspect && table_is_missing(table, cell.text, cell.length))
+        if (table->starts_marker[(unsigned char)*cell.text] &&
+            table_is_missing(table, cell.text, cell.length))
             cell.length = 0;
         append_cell(table->arena, &columns[targets[i]], cell);
     }
@@ -72,13 +72,45 @@ static bool add_row(struct reader *reader, struct status *status)
     return true;
 }
 
-/* Below the header, a label such as "#3" is data. */
+static bool has_value(const struct reader *reader)
+{
+    for (size_t i = 1; i < reader->record.count; i++)
+        if (cell_is_missing(reader->record.cells[i]) ||
+            isdigit(
+                (unsigned char)reader->record.cells[i].text[*reader->record.cells[i].text == '-']))
+            return true;
+    return false;
+}
+
+/* A line that starts with # is a row if it fits the columns, as "#3,5" does. "# 3,5" is one only if
+ * the first column holds labels, and the rest is not mere words. */
 static bool is_comment(struct reader *reader)
 {
     const struct line *line = &reader->line;
-    return *line->text == '#' &&
-           (line->length == 1 || line->text[1] == ' ' || !record_split(&reader->record, line) ||
-            !layout_fits(&reader->layout, &reader->record));
+    const struct layout *layout = &reader->layout;
+    struct record *record = &reader->record;
+    if (*line->text != '#')
+        return false;
+    bool spaced = line->length == 1 || line->text[1] == ' ';
+    if ((spaced && reader->table->options.old_rules) || !record_split(record, line) ||
+        !layout_fits(layout, record) ||
+        (spaced && (record->cells[0].length == 1 || (layout->has_values && !has_value(reader)))))
+        return true;
+    bool comment = spaced && layout->starts_with_value;
+    reader->n_marked += !comment;
+    if (!reader->doubtful[comment] && !cell_is_missing(record->cells[0]))
+        reader->doubtful[comment] = line->number;
+    return comment;
+}
+
+static void note_doubts(const struct reader *reader, const struct status *status)
+{
+    const char *name = reader->table->name;
+    if (reader->doubtful[false] && reader->n_marked < reader->table->n_rows)
+        note(status, "%s:%zu: this line starts with #, but fits the columns, and is read as a row",
+             name, reader->doubtful[false]);
+    if (reader->doubtful[true])
+        note(status, "%s:%zu: this line is left out as a comment", name, reader->doubtful[true]);
 }
 
 /* In a table of one column, the empty lines between values are missing values. */
@@ -95,7 +127,8 @@ static bool read_rows(struct reader *reader, struct status *status)
     struct table *table = reader->table;
     struct line *line = &reader->line;
     size_t gap = 0;
-    while (input_next(&reader->input, line)) {
+    size_t most = table->options.n_rows ? table->options.n_rows : SIZE_MAX;
+    while (table->n_rows < most && input_next(&reader->input, line)) {
         if (is_comment(reader))
             continue;
         if (!record_read(&reader->record, &reader->input, line, status))
@@ -115,39 +148,48 @@ static bool read_rows(struct reader *reader, struct status *status)
            (table->n_rows || FAIL(status, "%s: there are no rows below the header", table->name));
 }
 
-/* Whether a number reads like 1.234 or 12.345, as thousands do where commas are decimal. */
-static bool looks_grouped(const char *cell)
+/* Whether anything but comments follows. */
+static bool has_more(struct reader *reader)
 {
-    cell += *cell == '-';
-    const char *point = strchr(cell, '.');
-    return *cell != '0' && point > cell && point - cell <= 3 && strlen(point) == 4 &&
-           strspn(point + 1, "0123456789") == 3;
+    while (input_next(&reader->input, &reader->line))
+        if (strspn(reader->line.text, " \t,;") < reader->line.length && !is_comment(reader))
+            return true;
+    return false;
 }
 
-/* Give a column of numbers decimal points in place of commas, unless it has both. True if it had
- * commas. */
-static bool convert_commas(struct column *column, size_t n_rows)
+/* Counts the numbers in a column by their decimal marks. */
+struct marks {
+    size_t numbers, words, commas, points, grouped;
+};
+
+static struct marks count_marks(const struct column *column, size_t n_rows)
 {
-    size_t commas = 0, points = 0, grouped = 0, numbers = 0, words = 0;
-    double value;
-    char *cell = column->text;
-    for (size_t row = 0; row < n_rows; row++, cell = column_next(cell)) {
-        if (!cell_number((struct cell){cell, strlen(cell)}, true, &value)) {
-            words += *cell != '\0';
+    struct marks marks = {0};
+    const char *text = column->text;
+    for (size_t row = 0; row < n_rows; row++, text = column_next(text)) {
+        struct cell cell = {text, strlen(text)};
+        if (!cell_number(cell, true, &(double){0})) {
+            marks.words += cell.length > 0;
             continue;
         }
-        numbers++;
-        commas += strchr(cell, ',') != NULL;
-        points += strchr(cell, '.') != NULL;
-        grouped += strchr(cell, '.') && looks_grouped(cell);
+        marks.numbers++;
+        marks.commas += strchr(text, ',') != NULL;
+        marks.points += strchr(text, '.') != NULL;
+        marks.grouped += cell_may_be_grouped(cell, '.');
     }
-    column->grouped_digits = points && grouped == points;
-    if (!commas || points || words > numbers)
+    return marks;
+}
+
+/* Give a column of numbers decimal points in place of commas, unless it has both. */
+static bool convert_commas(struct column *column, size_t n_rows)
+{
+    struct marks marks = count_marks(column, n_rows);
+    if (!marks.commas || marks.points || marks.words > marks.numbers)
         return false;
-    cell = column->text;
+    char *cell = column->text;
     for (size_t row = 0; row < n_rows; row++, cell = column_next(cell)) {
         char *comma = strchr(cell, ',');
-        if (comma && cell_number((struct cell){cell, strlen(cell)}, true, &value))
+        if (comma && cell_number((struct cell){cell, strlen(cell)}, true, &(double){0}))
             *comma = '.';
     }
     return true;
@@ -155,67 +197,71 @@ static bool convert_commas(struct column *column, size_t n_rows)
 
 static void convert_decimal_commas(struct table *table)
 {
-    bool any = false;
-    for (size_t j = 0; j < table->names.count; j++)
-        any |= convert_commas(&table->columns[j], table->n_rows);
-    for (size_t j = 0; j < table->names.count; j++)
-        table->columns[j].grouped_digits &= any;
-}
-
-/* Whether the last cell is the sum of those above it, to as many digits as a sheet might show. */
-static bool ends_in_sum(const struct column *column, size_t n_rows)
-{
-    double sum = 0, last = 0;
-    const char *cell = column->text;
-    for (size_t row = 0; row < n_rows; row++, cell = column_next(cell)) {
-        sum += last;
-        if (!number_parse(cell, &last))
-            last = 0;
+    bool any = false, *had_points = NEW(table->arena, bool, table->names.count);
+    for (size_t j = 0; j < table->names.count; j++) {
+        struct column *column = &table->columns[j];
+        had_points[j] = memchr(column->text, '.', column->length);
+        any |= memchr(column->text, ',', column->length) && convert_commas(column, table->n_rows);
     }
-    return last != 0 && fabs(sum - last) < 1e-3 * fabs(last);
+    for (size_t j = 0; any && j < table->names.count; j++) {
+        struct marks marks =
+            had_points[j] ? count_marks(&table->columns[j], table->n_rows) : (struct marks){0};
+        table->columns[j].grouped_digits = marks.points && marks.grouped == marks.points;
+    }
 }
 
-/* Whether the last cell is a word for a total. */
-static bool ends_in_total(const struct column *column)
+/* Each distinct cell that is not ASCII is tidied once. */
+static bool tidy_column(struct table *table, struct column *column, struct status *status)
 {
-    static const char *const words[] = {"total", "totals", "total:", "grand total", "sum"};
-    const char *last = column->text + column->length - 1;
-    while (last > column->text && last[-1])
-        last--;
-    for (size_t i = 0; i < LENGTH(words); i++)
-        if (strcasecmp(last, words[i]) == 0)
-            return true;
-    return false;
-}
-
-/* A spreadsheet's row of totals would pass for one more case, and an outlier at that. */
-static bool check_no_totals(const struct table *table, struct status *status)
-{
-    size_t n_rows = table->n_rows;
-    if (n_rows < 3 || !table->names.count || !ends_in_total(table->columns))
-        return true;
-    for (size_t j = 1; j < table->names.count; j++)
-        if (ends_in_sum(&table->columns[j], n_rows))
-            return FAIL(status,
-                        "%s: this row holds the total of column '%s'\n"
-                        "remove it; or if it is data, give it another label",
-                        table_where(table->arena, table, n_rows - 1), table->names.items[j]);
-    return true;
+    struct arena *scratch = arena_new();
+    struct index *seen = index_new(scratch);
+    struct strings tidied = {0};
+    struct column result = {0};
+    const char *cell = column->text, *tidy = "";
+    size_t row = 0;
+    for (; row < table->n_rows; row++, cell = column_next(cell)) {
+        tidy = cell;
+        if (!text_is_ascii(cell)) {
+            size_t number = index_add(seen, cell, strlen(cell));
+            if (number == tidied.count)
+                strings_add(scratch, &tidied, table_tidy(scratch, table, cell));
+            if (!(tidy = tidied.items[number]))
+                break;
+        }
+        column_append(table->arena, &result, tidy, strlen(tidy));
+    }
+    arena_release(column->text);
+    column->text = result.text;
+    column->length = result.length;
+    column->capacity = result.capacity;
+    arena_free(scratch);
+    return tidy || FAIL(status, "%s: " NOT_UTF8, table_where(table->arena, table, row));
 }
 
 static bool read_table(struct reader *reader, struct status *status)
 {
     struct table *table = reader->table;
-    struct strings names = header_parse_labels(table->arena, table->options.names);
+    const struct table_options *options = &table->options;
+    struct strings names = header_parse_labels(table->arena, options->names);
     if (!layout_read(&reader->layout, &reader->record, &reader->input, &reader->line,
-                     table->options.names ? &names : NULL, status))
+                     (struct layout_options){options->names ? &names : NULL, options->old_rules},
+                     status))
         return false;
     create_columns(reader);
     if (!read_rows(reader, status))
         return false;
-    if (reader->record.separator == ';')
+    table->n_read = table->n_rows;
+    table->has_more = options->n_rows && has_more(reader);
+    note_doubts(reader, status);
+    for (size_t j = 0; reader->input.beyond_ascii && j < table->names.count; j++) {
+        struct column *column = &table->columns[j];
+        if (!bytes_are_ascii(column->text, column->length) && !tidy_column(table, column, status))
+            return false;
+    }
+    if (reader->layout.decimal_comma)
         convert_decimal_commas(table);
-    return check_no_totals(table, status);
+    return options->n_rows || options->old_rules ||
+           table_check_no_totals(table, !*reader->layout.names.items[0], status);
 }
 
 static bool read_text(struct reader *reader, struct status *status)
@@ -238,7 +284,7 @@ static struct table *read_by(bool (*fill)(struct reader *, struct status *), con
     table_keep_options(table, options);
     struct reader reader = {.table = table, .record = {.arena = table->arena}};
     if (input_open(&reader.input, table->arena, path, status)) {
-        table->path = input_path(table->arena, &reader.input, path);
+        table->path = path_of(table->arena, reader.input.descriptor, path);
         table->name = reader.input.name = table->path ? table->path : reader.input.name;
         bool read = fill(&reader, status);
         input_close(&reader.input);
@@ -258,6 +304,14 @@ struct table *table_read(const char *path, const struct table_options *options,
 struct table *table_read_corpus(const char *path, bool lines, const struct table_options *options,
                                 struct status *status)
 {
-    bool tabular = options && (options->names || options->na);
-    return read_by(lines ? read_text : tabular ? read_table : read_either, path, options, status);
+    bool tabular = options && (options->names || options->na || options->text);
+    struct table *table = read_by(lines     ? read_text
+                                  : tabular ? read_table
+                                            : read_either,
+                                  path, options, status);
+    if (!table || !table->options.text)
+        return table;
+    struct table *words = table_of_words(table, status);
+    table_free(table);
+    return words;
 }

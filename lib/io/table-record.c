@@ -1,6 +1,8 @@
 /* A table's trace in the header of a draws stream, and the way back from it. */
 #include "io/column.h"
-#include "io/input.h"
+#include "io/path.h"
+
+#include <stdlib.h>
 
 #define PIPED "-"
 #define REMEDIES "name the file with -d FILE, or fit with -E to carry the data in the draws"
@@ -13,8 +15,14 @@ static void add_each(struct header *header, const char *key, const struct string
 
 void table_record(const struct table *table, struct header *header)
 {
-    if (table->was_read)
+    if (table->was_read) {
         header_add(header, "data", "%s", table->path ? table->path : PIPED);
+        header_add(header, "data-rows", "%zu", table->n_read);
+    }
+    if (table->options.old_rules)
+        header_add(header, "data-rules", "1");
+    if (table->options.text)
+        header_add(header, "data-text", "%s", table->options.text);
     if (table->was_text)
         header_add(header, "data-layout", "lines");
     if (table->options.names)
@@ -111,51 +119,123 @@ static bool restore_settings(struct table *table, const struct strings *values,
     return table_declare_levels(table, &applicable, status);
 }
 
-static const char *locate(const struct header *header, const char *draws_path,
-                          struct status *status)
+struct table_options table_recall_options(const struct header *header)
 {
-    const char *name = header_get(header, "data"), *found = header_get(header, "data-found");
-    if (text_equal(name, PIPED)) {
-        status_set(status, STATUS_FAILED, "the data of this fit came through a pipe\n" REMEDIES);
-        return NULL;
-    }
-    if (path_is_regular(name))
-        return name;
-    found = found && path_is_regular(found) ? found : path_beside(header->arena, name, draws_path);
-    if (!found)
-        status_set(status, STATUS_FAILED, "cannot find %s, the data of this fit\n" REMEDIES, name);
-    return found;
+    const char *n_rows = header_get(header, "data-rows");
+    return (struct table_options){.names = header_get(header, "data-names"),
+                                  .na = header_get(header, "data-na"),
+                                  .text = header_get(header, "data-text"),
+                                  .n_rows = n_rows ? strtoul(n_rows, NULL, 10) : 0,
+                                  .old_rules = header_get(header, "data-rules")};
 }
 
-struct table *table_recall(const struct header *header, const char *path, const char *draws_path,
-                           struct status *status)
+/* From a file, or without one from the header alone. */
+static struct table *restore(const struct header *header, const char *path, struct status *status)
 {
-    struct table_options options = {.names = header_get(header, "data-names"),
-                                    .na = header_get(header, "data-na")};
+    struct table_options options = table_recall_options(header);
     struct strings values = header_get_all(header, "data-value");
     struct strings levels = header_get_all(header, "data-levels");
-    const char *recorded = header_get(header, "data");
     struct table *table;
     bool whole;
-    if (!path && header_get(header, "embedded-rows")) {
+    if (path) {
+        bool lines = header_get(header, "data-layout");
+        table = lines || options.text ? table_read_corpus(path, lines, &options, status)
+                                      : table_read(path, &options, status);
+        whole = table && table_add_values(table, &values, status) &&
+                table_declare_levels(table, &levels, status);
+    } else if (header_get(header, "embedded-rows")) {
         table = table_new(0);
         table->name = "the embedded data";
+        table->options.old_rules = options.old_rules;
         whole =
             (unpack(table, header) || FAIL(status, "the embedded data are damaged\n" REMEDIES)) &&
             restore_settings(table, &values, &levels, status);
-    } else if (!path && !recorded) {
+    } else {
         options.levels = levels;
         return table_from_values(&values, &options, status);
-    } else {
-        path = path ? path : locate(header, draws_path, status);
-        table = !path                               ? NULL
-                : header_get(header, "data-layout") ? table_read_corpus(path, true, NULL, status)
-                                                    : table_read(path, &options, status);
-        whole = table && table_add_values(table, &values, status) &&
-                table_declare_levels(table, &levels, status);
     }
     if (whole)
         return table;
     table_free(table);
     return NULL;
+}
+
+static struct table *try_place(const struct header *header, const char *path,
+                               struct acceptance acceptance, struct status *status)
+{
+    bool quiet = status->quiet;
+    status->quiet = true; /* the fit has made its notes */
+    struct table *table = restore(header, path, status);
+    bool accepted =
+        table && (!acceptance.accepts || acceptance.accepts(acceptance.context, table, status));
+    status->quiet = quiet;
+    if (!accepted) {
+        table_free(table);
+        return NULL;
+    }
+    if (table->has_more)
+        note(status, "%s has grown, and only the %zu rows that it had are used", table->name,
+             table->n_read);
+    return table;
+}
+
+struct table *table_recall(const struct header *header, const char *path,
+                           struct acceptance acceptance, struct status *status)
+{
+    const char *name = header_get(header, "data");
+    if (path || !name || header_get(header, "embedded-rows"))
+        return try_place(header, path, acceptance, status);
+    if (text_equal(name, PIPED)) {
+        status_set(status, STATUS_FAILED, "the data of this fit came through a pipe\n" REMEDIES);
+        return NULL;
+    }
+    struct strings places = path_data_places(header);
+    struct status first = *status;
+    status_set(&first, STATUS_FAILED, "cannot find %s, the data of this fit\n" REMEDIES, name);
+    for (size_t i = 0; i < places.count; i++) {
+        struct status own = *status;
+        struct table *table = try_place(header, places.items[i], acceptance, &own);
+        if (table)
+            return table;
+        first = i ? first : own;
+    }
+    *status = first;
+    return NULL;
+}
+
+/* Each comment has a column's name, then the rows at which its cells start or cease to be there. */
+void table_record_known(const struct table *table, size_t n_columns, const size_t *columns,
+                        struct header *header)
+{
+    for (size_t j = 0; j < n_columns; j++) {
+        struct strings items = {0};
+        strings_add(header->arena, &items, table->names.items[columns[j]]);
+        const char *cell = table->columns[columns[j]].text;
+        for (size_t row = 0; row < table->n_rows; row++, cell = column_next(cell))
+            if (!*cell == (items.count % 2 == 0))
+                strings_add(header->arena, &items, text_format(header->arena, "%zu", row + 1));
+        header_add_labels(header, "data-known", &items);
+    }
+}
+
+struct table *table_as_known(const struct table *table, const struct header *header)
+{
+    struct table *known = table_like(table, table->n_rows);
+    struct strings records = header_get_all(header, "data-known");
+    for (size_t j = 0; j < records.count; j++) {
+        struct strings items = header_parse_labels(known->arena, records.items[j]);
+        ptrdiff_t column = items.count ? table_find(table, items.items[0]) : -1;
+        if (column < 0)
+            continue;
+        struct strings cells = table_cells(known->arena, table, (size_t)column);
+        for (size_t row = 0, next = 1; row < table->n_rows; row++) {
+            next += next < items.count && strtoul(items.items[next], NULL, 10) == row + 1;
+            cells.items[row] = next % 2 ? NULL : cells.items[row];
+        }
+        table_set_labels(known, items.items[0], cells.items);
+        struct column *copy = &known->columns[table_column(known, items.items[0])];
+        copy->levels = table->columns[column].levels;
+        copy->constant = table->columns[column].constant;
+    }
+    return known;
 }

@@ -1,34 +1,22 @@
-/* Columns as numbers or as labels, and the refusal of those that could be either. */
-#include "base/hash.h"
+/* Columns as numbers, and the refusal of those that could be numbers or labels. */
 #include "io/column.h"
 #include "io/date.h"
 #include "io/number.h"
 
-#include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
-#include <strings.h>
 
 #define DIGITS "0123456789"
 #define IF_LABELS "if these are labels, say so with factor() or --levels"
 
-enum form { NUMBER, DATE, LOGICAL, ODD_NUMBER, ODD_DATE, WORD, N_FORMS };
+/* SUFFIXED is a whole number with letters after it, such as 1B or 5kg. */
+enum form { NUMBER, DATE, LOGICAL, ODD_NUMBER, SUFFIXED, ODD_DATE, WORD, N_FORMS };
 
 /* How many cells of a column have each form, and the first of them. */
 struct census {
     size_t total, counts[N_FORMS], rows[N_FORMS];
     const char *cells[N_FORMS];
+    bool suffixes_differ;
 };
-
-static bool is_true(const char *logical)
-{
-    return toupper((unsigned char)*logical) == 'T';
-}
-
-static bool is_logical(const char *cell)
-{
-    return strcasecmp(cell, is_true(cell) ? "TRUE" : "FALSE") == 0;
-}
 
 static bool names_month(const char *word, size_t length)
 {
@@ -41,7 +29,7 @@ static bool names_month(const char *word, size_t length)
     return false;
 }
 
-/* Such as 1/2/2024, 2024-01-02 10:30, 10:30 or 2 Jan 2024. */
+/* Such as 1/2/2024, 2024-02-30, 10:30 or 2 Jan 2024. */
 static bool is_odd_date(const char *cell)
 {
     size_t groups = 0, months = 0, words = 0;
@@ -59,24 +47,39 @@ static bool is_odd_date(const char *cell)
     const char *mark = cell + strspn(cell, DIGITS);
     bool thousands = *mark == '.' && strspn(mark + 1, DIGITS) == 3;
     return mark > cell && !words && *mark && !thousands &&
-           ((groups >= 3 && strchr("/.-", *mark)) || (groups >= 2 && *mark == ':'));
+           ((groups >= 3 && strchr("/.-", *mark) && strchr(mark + 1, *mark)) ||
+            (groups >= 2 && *mark == ':'));
 }
 
-/* Such as 1,234, 5 kg, 12%, $3 or <0.1; but not 2nd or 18-24. */
-static bool is_odd_number(const char *cell)
+static bool starts_with_any(const char *text, const char *const *starts)
 {
-    static const char *const signs[] = {"(",      "<",      ">", "~", "=",      "-",
-                                        "+",      "\u2212", "'", "$", "\u20ac", "\u00a3",
-                                        "\u00a5", "\u00a0", " ", "-"};
+    while (*starts && strncasecmp(text, *starts, strlen(*starts)) != 0)
+        starts++;
+    return *starts;
+}
+
+/* What follows the number in a label such as 2nd, 10am, 65+, 18-24, (0,5] or 6" pipe. */
+static bool ends_label(const char *rest)
+{
+    static const char *const ends[] = {"st", "nd", "rd", "th", "am", "pm", NULL};
+    static const char *const joins[] = {"-", "\u2013", "to ", NULL};
+    return (strlen(rest) == 2 && starts_with_any(rest, ends)) || *rest == '+' || *rest == ']' ||
+           text_starts(rest, "\" ") || (starts_with_any(rest, joins) && rest[1]);
+}
+
+/* 1,234, 5 kg, 12% and $3 are odd numbers. */
+static enum form form_of_digits(const char *cell)
+{
+    static const char *const signs[] = {"(", "~",      "=",      "-",      "+", "\u2212", "'",
+                                        "$", "\u20ac", "\u00a3", "\u00a5", " ", "-"};
+    const char *number = cell;
     for (size_t i = 0; i < LENGTH(signs); i++)
-        if (text_starts(cell, signs[i]))
-            cell += strlen(signs[i]);
-    if (!isdigit((unsigned char)cell[*cell == '.']))
-        return false;
-    const char *rest = cell + strspn(cell, DIGITS ".,' _");
-    if (strlen(rest) == 2 && strstr("st nd rd th", rest))
-        return false;
-    return *rest != '-' || !rest[1];
+        if (text_starts(number, signs[i]))
+            number += strlen(signs[i]);
+    if (!isdigit((unsigned char)number[*number == '.']) ||
+        ends_label(number + strspn(number, DIGITS ".,' _")))
+        return WORD;
+    return isalpha((unsigned char)cell[strspn(cell, DIGITS)]) ? SUFFIXED : ODD_NUMBER;
 }
 
 /* A quick test that spares most labels the two above: they have no digit, or start like id7. */
@@ -92,12 +95,12 @@ static enum form read_cell(const char *cell, double *value)
 {
     if (date_parse(cell, strlen(cell), value))
         return DATE;
-    *value = is_true(cell);
-    if (is_logical(cell))
+    *value = cell_is_true(cell);
+    if (cell_is_logical(cell))
         return LOGICAL;
     if (!could_be_odd(cell))
         return WORD;
-    return is_odd_date(cell) ? ODD_DATE : is_odd_number(cell) ? ODD_NUMBER : WORD;
+    return is_odd_date(cell) ? ODD_DATE : form_of_digits(cell);
 }
 
 static void tally(struct census *census, enum form form, size_t count, size_t row, const char *cell)
@@ -106,6 +109,9 @@ static void tally(struct census *census, enum form form, size_t count, size_t ro
         census->rows[form] = row;
         census->cells[form] = cell;
     }
+    const char *first = census->cells[form];
+    census->suffixes_differ |=
+        form == SUFFIXED && !text_equal(cell + strspn(cell, DIGITS), first + strspn(first, DIGITS));
     census->counts[form] += count;
     census->total += count;
 }
@@ -144,7 +150,8 @@ static bool reject(const struct table *table, size_t column, const struct census
         [DATE] = "is a date, unlike most of the column\ncorrect it",
         [LOGICAL] = "is not a number\ncorrect it",
         [ODD_NUMBER] = "is not a plain number\nwrite it as 1234.5, with no unit or separator",
-        [ODD_DATE] = "looks like a date or a time\nwrite a date as 2024-12-31",
+        [SUFFIXED] = "is not a plain number\nwrite it with no unit",
+        [ODD_DATE] = "looks like a date or a time\nwrite it as 2024-12-31, or 2024-12-31 23:59",
         [WORD] = "is not a number\ncorrect it, or list it in --na if it marks a missing value",
     };
     status_set(status, STATUS_FAILED, "'%.60s' in column '%s' %s; " IF_LABELS, census->cells[form],
@@ -161,13 +168,6 @@ static enum form odd_one_out(const struct census *census)
     return census->counts[DATE] > census->counts[NUMBER] ? NUMBER : DATE;
 }
 
-static bool check_name(const struct table *table, size_t column, struct status *status)
-{
-    return !table->columns[column].repeated ||
-           FAIL(status, "%s: two columns are named '%s'\nrename one, or give --names", table->name,
-                table->names.items[column]);
-}
-
 static bool check_points(const struct table *table, size_t column, struct status *status)
 {
     return !table->columns[column].grouped_digits ||
@@ -177,46 +177,10 @@ static bool check_points(const struct table *table, size_t column, struct status
                 table->name, table->names.items[column]);
 }
 
-/* Write a label in lower case, with one plain space for each inner run of spaces of either kind. */
-static size_t fold(const char *label, char *out)
-{
-    size_t length = 0;
-    for (bool spaced = false; *label; label++) {
-        bool no_break = label[0] == '\xc2' && label[1] == '\xa0';
-        if (no_break || *label == ' ') {
-            label += no_break;
-            spaced = length > 0;
-            continue;
-        }
-        if (spaced)
-            out[length++] = ' ';
-        spaced = false;
-        out[length++] = (char)tolower((unsigned char)*label);
-    }
-    return length;
-}
-
-static bool check_case(const struct table *table, size_t column, struct status *status)
+static bool check_spellings(const struct table *table, size_t column, struct status *status)
 {
     struct arena *scratch = arena_new();
-    struct index *folded = index_new(scratch);
-    struct strings spellings = {0};
-    char *lower = NEW(scratch, char, table->columns[column].length);
-    const char *cell = table->columns[column].text;
-    bool distinct = true;
-    for (size_t row = 0; distinct && row < table->n_rows; row++, cell = column_next(cell)) {
-        size_t label = index_add(folded, lower, fold(cell, lower));
-        if (label >= spellings.count) {
-            strings_add(scratch, &spellings, cell);
-        } else if (!text_equal(spellings.items[label], cell)) {
-            status_set(status, STATUS_FAILED,
-                       "'%.60s' and '%.60s' in column '%s' differ only in case or spacing\nspell "
-                       "them alike; "
-                       "if they are different labels, say so with factor() or --levels",
-                       cell, spellings.items[label], table->names.items[column]);
-            distinct = blame_row(table, row, status);
-        }
-    }
+    bool distinct = table_groups(scratch, table, column, &(struct labels){0}, status);
     arena_free(scratch);
     return distinct;
 }
@@ -236,12 +200,14 @@ static bool judge(const struct table *table, size_t column, const struct census 
     *kind = is_all(census, LOGICAL) ? COLUMN_LOGICAL : COLUMN_TEXT;
     if (*kind == COLUMN_LOGICAL)
         return true;
-    size_t words = counts[WORD] + counts[LOGICAL];
+    /* One suffix throughout is a unit. */
+    bool are_codes = census->suffixes_differ && !counts[ODD_NUMBER];
+    size_t words = counts[WORD] + counts[LOGICAL] + (are_codes ? counts[SUFFIXED] : 0);
     if (2 * words <= census->total)
         return reject(table, column, census, odd_one_out(census), status);
     if (counts[NUMBER] || counts[DATE])
         return reject(table, column, census, counts[NUMBER] ? NUMBER : DATE, status);
-    return check_case(table, column, status);
+    return check_spellings(table, column, status);
 }
 
 bool table_values(struct arena *arena, const struct table *table, size_t column,
@@ -249,7 +215,7 @@ bool table_values(struct arena *arena, const struct table *table, size_t column,
 {
     *kind = COLUMN_TEXT;
     *values = NULL;
-    if (!check_name(table, column, status))
+    if (!table_check_name(table, column, status))
         return false;
     if (table->columns[column].levels.count)
         return true;
@@ -276,7 +242,7 @@ bool table_kind(const struct table *table, size_t column, enum column_kind *kind
 double *table_numbers(struct arena *arena, const struct table *table, size_t column,
                       struct status *status)
 {
-    if (!check_name(table, column, status) || !check_points(table, column, status))
+    if (!table_check_name(table, column, status) || !check_points(table, column, status))
         return NULL;
     double *values = arena_resize(arena, NULL, table->n_rows, sizeof *values);
     struct census census = take_census(table, column, values);
@@ -284,73 +250,4 @@ double *table_numbers(struct arena *arena, const struct table *table, size_t col
         return values;
     reject(table, column, &census, odd_one_out(&census), status);
     return NULL;
-}
-
-struct level {
-    const char *label;
-    double value; /* infinite unless the label is a number */
-    int code;
-};
-
-static int compare_levels(const void *left, const void *right)
-{
-    const struct level *a = left, *b = right;
-    if (a->value != b->value)
-        return a->value < b->value ? -1 : 1;
-    int order = strcasecmp(a->label, b->label);
-    return order ? order : strcmp(a->label, b->label);
-}
-
-/* Make the levels the sorted labels, and renumber the codes to match. */
-static void sort_levels(struct arena *arena, const struct index *seen, size_t n_rows,
-                        struct labels *labels)
-{
-    size_t count = index_count(seen);
-    struct level *levels = NEW(arena, struct level, count);
-    bool logical = count > 0;
-    for (size_t i = 0; i < count; i++) {
-        levels[i] = (struct level){.label = index_key(seen, i), .code = (int)i};
-        if (!number_parse(levels[i].label, &levels[i].value))
-            levels[i].value = INFINITY;
-        logical &= is_logical(levels[i].label);
-    }
-    qsort(levels, count, sizeof *levels, compare_levels);
-
-    int *renumbered = NEW(arena, int, count);
-    if (logical)
-        labels->levels = text_split(arena, "FALSE,TRUE", ',');
-    for (size_t i = 0; i < count; i++) {
-        renumbered[levels[i].code] = logical ? is_true(levels[i].label) : (int)i;
-        if (!logical)
-            strings_add(arena, &labels->levels, levels[i].label);
-    }
-    for (size_t row = 0; row < n_rows; row++)
-        if (labels->codes[row] != LABEL_MISSING)
-            labels->codes[row] = renumbered[labels->codes[row]];
-    arena_release(renumbered);
-    arena_release(levels);
-}
-
-bool table_labels(struct arena *arena, const struct table *table, size_t column,
-                  struct labels *labels, struct status *status)
-{
-    const struct strings *declared = &table->columns[column].levels;
-    *labels = (struct labels){.declared = declared->count, .codes = NEW(arena, int, table->n_rows)};
-    if (!check_name(table, column, status))
-        return false;
-    struct index *seen = index_new(arena);
-    for (size_t i = 0; i < declared->count; i++) {
-        size_t code = index_add(seen, declared->items[i], strlen(declared->items[i]));
-        strings_add(arena, &labels->levels, index_key(seen, code));
-    }
-    const char *cell = table->columns[column].text;
-    for (size_t row = 0; row < table->n_rows; row++, cell = column_next(cell)) {
-        labels->codes[row] = *cell ? (int)index_add(seen, cell, strlen(cell)) : LABEL_MISSING;
-        if (labels->declared && index_count(seen) > declared->count)
-            return FAIL(status, "%s: '%.60s' is not a declared level of '%s'\nadd it to --levels",
-                        table_where(arena, table, row), cell, table->names.items[column]);
-    }
-    if (!labels->declared)
-        sort_levels(arena, seen, table->n_rows, labels);
-    return true;
 }

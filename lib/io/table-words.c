@@ -1,9 +1,9 @@
-/* Text, with a document on each line, as a table of its words. */
+/* Text, with a document on each line or in each cell of a column, as a table of its words. */
+#include "base/unicode.h"
 #include "base/words.h"
 #include "io/column.h"
 #include "io/number.h"
-
-#include <strings.h>
+#include "io/record.h"
 
 enum { SAMPLE_LINES = 32, FIRST_LINES = 8, MOST_NAMES = 4 };
 
@@ -79,19 +79,29 @@ bool corpus_is_text(struct input *input, bool *text, struct status *status)
     if (*text && look_tabular(n_lines, widths))
         return FAIL(status,
                     "%s: this looks like a table, but its columns are not called doc and word\n"
-                    "name them, as in --names doc,word,count; or if it is text, give --lines",
+                    "name them, as in --names doc,word,count; or name a column of texts with "
+                    "--text; or if it is text, give --lines",
                     input->name);
     return !input->failed;
 }
 
-static bool add_line(struct table *table, struct words *words, const struct line *line,
-                     struct status *status)
+static struct words *start_corpus(struct table *table)
 {
-    if (!words_start(words, line->text, line->length))
-        return FAIL(status, "%s:%zu: this is not UTF-8 text\nconvert it with iconv", table->name,
-                    line->number);
-    char label[NUMBER_SIZE];
-    size_t label_length = (size_t)(number_print(label, (double)line->number, NUMBER_EXACT) - label);
+    table_column(table, "doc");
+    table_column(table, "word");
+    return words_new();
+}
+
+/* `number` is the document's line or row, and its label if it has no other. */
+static bool add_document(struct table *table, struct words *words, struct cell text, size_t number,
+                         const char *label, struct status *status)
+{
+    if (!words_start(words, text.text, text.length))
+        return FAIL(status, "%s:%zu: " NOT_UTF8, table->name, number);
+    char digits[NUMBER_SIZE];
+    number_print(digits, (double)number, NUMBER_EXACT);
+    label = label ? label : digits;
+    size_t label_length = strlen(label);
     for (const char *word; (word = words_next(words)); table->n_rows++) {
         if (table->n_rows == MOST_ROWS)
             return FAIL(status, "%s: more than %d words", table->name, MOST_ROWS);
@@ -101,16 +111,45 @@ static bool add_line(struct table *table, struct words *words, const struct line
     return true;
 }
 
+static bool has_words(const struct table *table, struct status *status)
+{
+    return table->n_rows || FAIL(status, "%s: there are no words", table->name);
+}
+
 bool table_add_words(struct table *table, struct input *input, struct status *status)
 {
     table->was_text = true;
-    table_column(table, "doc");
-    table_column(table, "word");
-    struct words *words = words_new();
+    struct words *words = start_corpus(table);
     bool sound = true;
-    for (struct line line = {0}; sound && input_next(input, &line);)
-        sound = add_line(table, words, &line, status);
+    for (struct line line = {0}; sound && input_next(input, &line); table->n_read++) {
+        if ((table->has_more = table->options.n_rows && table->n_read == table->options.n_rows))
+            break;
+        sound = add_document(table, words, (struct cell){line.text, line.length}, line.number, NULL,
+                             status);
+    }
     words_free(words);
-    return sound && !input->failed &&
-           (table->n_rows || FAIL(status, "%s: there are no words", table->name));
+    return sound && !input->failed && has_words(table, status);
+}
+
+struct table *table_of_words(const struct table *texts, struct status *status)
+{
+    ptrdiff_t column = table_require(texts, texts->options.text, status);
+    if (column < 0 || !table_check_name(texts, (size_t)column, status))
+        return NULL;
+    ptrdiff_t doc = table_find(texts, "doc");
+    struct table *table = table_like(texts, 0);
+    struct words *words = start_corpus(table);
+    const char *text = texts->columns[column].text;
+    const char *label = doc < 0 || doc == column ? NULL : texts->columns[doc].text;
+    bool sound = true;
+    for (size_t row = 0; sound && row < texts->n_rows; row++, text = column_next(text)) {
+        sound =
+            add_document(table, words, (struct cell){text, strlen(text)}, row + 1, label, status);
+        label = label ? column_next(label) : NULL;
+    }
+    words_free(words);
+    if (sound && has_words(table, status))
+        return table;
+    table_free(table);
+    return NULL;
 }

@@ -1,11 +1,12 @@
 /* Building tables, and finding their columns and rows. */
 #include "base/hash.h"
 #include "base/simd.h"
+#include "base/unicode.h"
 #include "io/column.h"
 #include "io/number.h"
+#include "io/record.h"
 
 #include <math.h>
-#include <strings.h>
 
 enum { NAMES_SHOWN = 12 };
 
@@ -46,9 +47,16 @@ void table_keep_options(struct table *table, const struct table_options *options
     if (options) {
         table->options.names = keep(table, options->names);
         table->options.na = keep(table, options->na);
+        table->options.text = keep(table, options->text);
+        table->options.n_rows = options->n_rows;
+        table->options.old_rules = options->old_rules;
     }
-    const char *markers = table->options.na ? table->options.na : "NA,NaN,N/A,null";
-    table->missing = header_parse_labels(table->arena, markers);
+    const char *usual = table->options.old_rules ? "NA,NaN,N/A,null" : MISSING_MARKERS;
+    table->missing =
+        header_parse_labels(table->arena, table->options.na ? table->options.na : usual);
+    memset(table->starts_marker, table->options.na != NULL, sizeof table->starts_marker);
+    for (size_t i = 0; i < table->missing.count; i++)
+        table->starts_marker[(unsigned char)*table->missing.items[i]] = true;
 }
 
 bool table_is_missing(const struct table *table, const char *text, size_t length)
@@ -64,6 +72,17 @@ bool table_is_missing(const struct table *table, const char *text, size_t length
             return true;
     }
     return length == 0;
+}
+
+static const char *normal_form(struct arena *arena, const struct table *table, const char *text)
+{
+    return table->options.old_rules ? text : text_normalize(arena, text);
+}
+
+const char *table_tidy(struct arena *arena, const struct table *table, const char *text)
+{
+    text = normal_form(arena, table, text);
+    return text && table_is_missing(table, text, strlen(text)) ? "" : text;
 }
 
 size_t table_column(struct table *table, const char *name)
@@ -127,13 +146,14 @@ static bool add_value(struct table *table, const char *text, struct status *stat
     if (items.count != 1 && items.count != table->n_rows)
         return MISUSE(status, "-v %s: %zu values for %zu rows\ngive one value, or one for each row",
                       text, items.count, table->n_rows);
+    for (size_t i = 0; i < items.count; i++)
+        if (!(items.items[i] = table_tidy(table->arena, table, items.items[i])))
+            return MISUSE(status, "-v %s: " NOT_UTF8, name);
     struct column *column = emptied_column(table, name);
     column->constant = items.count == 1;
     for (size_t row = 0; row < table->n_rows; row++) {
         const char *item = items.items[column->constant ? 0 : row];
-        size_t length = strlen(item);
-        column_append(table->arena, column, item,
-                      table_is_missing(table, item, length) ? 0 : length);
+        column_append(table->arena, column, item, strlen(item));
     }
     strings_add(table->arena, &table->values, keep(table, text));
     return true;
@@ -183,6 +203,9 @@ static bool declare(struct table *table, const char *text, struct status *status
         return MISUSE(status, "the levels of '%s' are declared twice", name);
     struct index *seen = index_new(table->arena);
     for (size_t i = 0; i < levels.count; i++)
+        if (!(levels.items[i] = normal_form(table->arena, table, levels.items[i])))
+            return MISUSE(status, NOT_UTF8);
+    for (size_t i = 0; i < levels.count; i++)
         if (!*levels.items[i] || index_add(seen, levels.items[i], strlen(levels.items[i])) != i)
             return MISUSE(status, "the label '%s' is empty or repeated", levels.items[i]);
     table->columns[column].levels = levels;
@@ -210,17 +233,24 @@ struct strings table_cells(struct arena *arena, const struct table *table, size_
     return cells;
 }
 
+struct table *table_like(const struct table *table, size_t n_rows)
+{
+    struct table *like = table_new(n_rows);
+    like->name = keep(like, table->name);
+    like->path = keep(like, table->path);
+    like->was_read = table->was_read;
+    like->was_text = table->was_text;
+    like->has_more = table->has_more;
+    like->n_read = table->n_read;
+    like->values = keep_all(like, &table->values);
+    like->options.levels = keep_all(like, &table->options.levels);
+    table_keep_options(like, &table->options);
+    return like;
+}
+
 struct table *table_subset(const struct table *table, size_t n_rows, const size_t *rows)
 {
-    struct table *subset = table_new(n_rows);
-    subset->name = keep(subset, table->name);
-    subset->path = keep(subset, table->path);
-    subset->was_read = table->was_read;
-    subset->was_text = table->was_text;
-    subset->values = keep_all(subset, &table->values);
-    subset->options.levels = keep_all(subset, &table->options.levels);
-    table_keep_options(subset, &table->options);
-
+    struct table *subset = table_like(table, n_rows);
     subset->numbers = NEW(subset->arena, size_t, n_rows);
     subset->lines = table->lines ? NEW(subset->arena, size_t, n_rows) : NULL;
     for (size_t i = 0; i < n_rows; i++) {
@@ -259,14 +289,26 @@ ptrdiff_t table_find(const struct table *table, const char *name)
     ptrdiff_t found = index_find(table->index, name, strlen(name));
     if (found >= 0)
         return found;
+    struct arena *scratch = arena_new();
+    const char *wanted = text_fold(scratch, name);
+    size_t count = 0;
     for (size_t i = 0; i < table->names.count; i++) {
-        if (strcasecmp(table->names.items[i], name) == 0) {
-            if (found >= 0)
-                return -1;
+        const char *other = table->names.items[i];
+        if (text_is_ascii(other) ? strcasecmp(other, wanted) == 0
+                                 : text_equal(text_fold(scratch, other), wanted)) {
             found = (ptrdiff_t)i;
+            count++;
         }
     }
-    return found;
+    arena_free(scratch);
+    return count == 1 ? found : -1;
+}
+
+bool table_check_name(const struct table *table, size_t column, struct status *status)
+{
+    return !table->columns[column].repeated ||
+           FAIL(status, "%s: two columns are named '%s'\nrename one, or give --names", table->name,
+                table->names.items[column]);
 }
 
 ptrdiff_t table_require(const struct table *table, const char *name, struct status *status)
@@ -303,7 +345,7 @@ bool table_is_constant(const struct table *table, size_t column)
     return table->columns[column].constant;
 }
 
-VECTORIZED static bool has_empty_cell(const struct column *column)
+static bool has_empty_cell(const struct column *column)
 {
     const char *text = column->text;
     size_t length = column->length;

@@ -7,16 +7,25 @@
 #include "base/tool.h"
 #include "io/header.h"
 
+#include <limits.h>
+
 struct table_options {
     const char *names;     /* "a,b,c", or NULL */
     const char *na;        /* likewise */
     struct strings levels; /* each "COLUMN=a,b,c" */
+    const char *text;      /* the column that has the documents of a corpus; or NULL */
+    size_t n_rows;         /* to read, of a table that a fit has accepted; 0 for a new table */
+
+    /* Those by which the fits of format 1 read their data: fewer marks for a missing value, labels
+     * as their bytes, decimal commas only between semicolons, "# " always a comment, and numbers
+     * never a header. */
+    bool old_rules;
 };
 
 /* clang-format off */
 #define TABLE_FLAGS(options) \
     {"names", 0, "LIST", "names for the columns of the data", flag_text, &(options)->names}, \
-    {"na", 0, "LIST", "what marks a missing value (default: NA,NaN,N/A,null)", flag_text, \
+    {"na", 0, "LIST", "what marks a missing value (default: NA, NULL and the like)", flag_text, \
      &(options)->na}, \
     {"levels", 0, "COLUMN=LIST", "the labels of a column, in order", flag_list, &(options)->levels}
 /* clang-format on */
@@ -32,6 +41,9 @@ struct table {
     struct table_options options;
     struct strings missing, values; /* the markers, and the -v values */
     bool was_read, was_text;
+    size_t n_read; /* rows or lines of the file */
+    bool has_more; /* which goes on after those */
+    bool starts_marker[UCHAR_MAX + 1];
     struct index *index; /* of the names */
     struct column *columns;
     size_t *numbers, *lines; /* of each row; NULL if rows count from 1, or have no lines */
@@ -44,7 +56,8 @@ void table_free(struct table *table);
 
 /* Likewise, a table with the columns doc and word, with a row for each word of a text. Each line
  * is a document, labelled by its number. Unless `lines` insists on text, input whose first line
- * names those two columns, or that has options, is read as any other table. */
+ * names those two columns, or that has options, is read as any other table. Under options->text
+ * each row of that is a document, labelled by its column doc or else by its number. */
 struct table *table_read_corpus(const char *path, bool lines, const struct table_options *options,
                                 struct status *status);
 
@@ -109,9 +122,23 @@ struct labels {
     int *codes; /* for each row, a position in levels or LABEL_MISSING */
 };
 
-/* Any column as labels, exactly as written. Call table_kind first unless the user has said that
- * labels are meant, as factor() does. Fails on a label outside the declared levels. */
+/* Any column as labels, as written. Fails on a label outside the declared levels. */
 bool table_labels(struct arena *arena, const struct table *table, size_t column,
+                  struct labels *labels, struct status *status);
+
+/* What is left of a label without its case, its spacing and its way of writing a number; and how
+ * two labels with one key differ. */
+const char *label_key(struct arena *arena, const char *label);
+enum likeness { ALIKE_AS_WORDS, ALIKE_BUT_FOR_ZEROS, ALIKE_AS_NUMBERS };
+enum likeness label_likeness(const char *a, const char *b);
+
+/* Fail if two of a column's labels have one key. If the user has said that they are meant
+ * `as_written`, as factor() does, most such pairs get only a note. */
+bool table_check_spellings(const struct table *table, size_t column, const struct labels *labels,
+                           bool as_written, struct status *status);
+
+/* Both steps, for a column that parts the rows into groups. */
+bool table_groups(struct arena *arena, const struct table *table, size_t column,
                   struct labels *labels, struct status *status);
 
 /* Set the flag of each row in which this column is missing, and count those. */
@@ -128,9 +155,22 @@ void table_record(const struct table *table, struct header *header);
 void table_embed(const struct table *table, size_t n_columns, const size_t *columns,
                  struct header *header);
 
-/* Get it again: from `path` unless that is NULL, else from embedded cells, else from the recorded
- * file, sought from the working directory and then beside draws_path (which may be NULL). */
-struct table *table_recall(const struct header *header, const char *path, const char *draws_path,
-                           struct status *status);
+/* The options that were recorded, but for the levels. */
+struct table_options table_recall_options(const struct header *header);
+
+/* Get it again: from `path` unless that is NULL, else from embedded cells, else from the first of
+ * the files that the header leads to that is accepted. Rows that have been added are left out. */
+struct acceptance {
+    bool (*accepts)(void *context, struct table *table, struct status *status);
+    void *context;
+};
+struct table *table_recall(const struct header *header, const char *path,
+                           struct acceptance acceptance, struct status *status);
+
+/* Record the cells that some columns have; and make a copy with only those cells, which must
+ * not outlive the table. */
+void table_record_known(const struct table *table, size_t n_columns, const size_t *columns,
+                        struct header *header);
+struct table *table_as_known(const struct table *table, const struct header *header);
 
 #endif

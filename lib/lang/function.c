@@ -1,5 +1,6 @@
 #include "lang/function.h"
 
+#include "base/simd.h"
 #include "base/text.h"
 #include "num/special.h"
 
@@ -15,14 +16,14 @@
     }
 
 #define VALUE(name, formula)                                                                       \
-    VECTORIZED static void name(size_t n, const double *const *arguments, double *values)          \
+    static void name(size_t n, const double *const *arguments, double *values)                     \
     {                                                                                              \
         FOR_EACH_ROW(values[i] = (formula))                                                        \
     }
 
 #define PARTIAL(name, formula)                                                                     \
-    VECTORIZED static void name(size_t n, const double *const *arguments, const double *values,    \
-                                const double *weights, double *sums)                               \
+    static void name(size_t n, const double *const *arguments, const double *values,               \
+                     const double *weights, double *sums)                                          \
     {                                                                                              \
         FOR_EACH_ROW(__attribute__((unused)) double y = values[i];                                 \
                      sums[i] += chain(weights[i], formula))                                        \
@@ -173,7 +174,7 @@ static void power_fast(size_t n, const double *const *arguments, double *values)
 
 /* The vector form of exp is ten times slower where it overflows or underflows, so it is spared
  * those. */
-VECTORIZED static void exponential(size_t n, const double *const *arguments, double *values)
+static void exponential(size_t n, const double *const *arguments, double *values)
 {
     const double past_doubles = 746, *x = arguments[0];
     size_t n_past = 0;

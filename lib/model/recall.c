@@ -165,31 +165,46 @@ static struct model *build(const struct recall *recall, struct model_request req
                                                     : NULL;
 }
 
-struct model *recall_model(struct recall *recall, enum purpose purpose, struct status *status)
+struct rebuilding {
+    const struct recall *recall;
+    enum purpose purpose;
+    struct model *model;
+};
+
+bool recall_has_fingerprint(const struct model *model, const struct header *header)
 {
-    if (!recall->table)
-        recall->table = table_recall(recall->header, recall->data_path, recall->name, status);
-    if (!recall->table)
-        return NULL;
+    const char *then = header_get(header, "data-fingerprint");
+    const char *now = header_get(&model->description, "data-fingerprint");
+    return then && now ? text_equal(then, now) : then == now;
+}
+
+static bool rebuild(void *context, struct table *table, struct status *status)
+{
+    struct rebuilding *job = context;
+    const struct recall *recall = job->recall;
     bool quiet = status->quiet;
     status->quiet = true; /* the fit has made its notes */
-    struct model *model = build(
-        recall,
-        (struct model_request){
-            .table = recall->table, .purpose = purpose, .stored = recall->header, .shown = true},
-        status);
+    job->model =
+        build(recall,
+              (struct model_request){
+                  .table = table, .purpose = job->purpose, .stored = recall->header, .shown = true},
+              status);
     status->quiet = quiet;
-    if (!model)
-        return NULL;
-    const char *then = header_get(recall->header, "data-fingerprint");
-    const char *now = header_get(&model->description, "data-fingerprint");
-    if (then && now ? text_equal(then, now) : then == now)
-        return model;
-    status_set(status, STATUS_FAILED,
-               "%s: these values differ from those that %s was fitted to\n"
-               "name the original data with -d FILE, or fit again",
-               recall->table->name, recall->name);
-    return NULL;
+    return job->model && (recall_has_fingerprint(job->model, recall->header) ||
+                          FAIL(status,
+                               "%s: these values differ from those that %s was fitted to\n"
+                               "name the original data with -d FILE, or fit again",
+                               table->name, recall->name));
+}
+
+struct model *recall_model(struct recall *recall, enum purpose purpose, struct status *status)
+{
+    struct rebuilding job = {recall, purpose, NULL};
+    if (recall->table)
+        return rebuild(&job, recall->table, status) ? job.model : NULL;
+    recall->table =
+        table_recall(recall->header, recall->data_path, (struct acceptance){rebuild, &job}, status);
+    return recall->table ? job.model : NULL;
 }
 
 struct model *recall_left_out(struct recall *recall, struct status *status)

@@ -28,7 +28,7 @@ struct recall {
     struct strings priors; /* statements that replace the stored priors of the same names */
 
     struct arena *arena;
-    const char *name; /* of the draws' file; the data are also sought beside it */
+    const char *name; /* of the draws' file */
     const struct header *header;
     enum sampled sampled;
     struct table *table; /* NULL until the data are needed */
@@ -57,7 +57,11 @@ bool recall_request(const struct recall *recall, struct model_request *request,
 /* The stored model on its own data, whose values must not have changed. */
 struct model *recall_model(struct recall *recall, enum purpose purpose, struct status *status);
 
-/* The same for PURPOSE_SCORE, as leaving out one row at a time wants it: see model->leave_out. */
+/* Whether a model has seen the values that a header describes. */
+bool recall_has_fingerprint(const struct model *model, const struct header *header);
+
+/* The stored model for PURPOSE_SCORE, as leaving out one row at a time wants it: see
+ * model->leave_out. */
 struct model *recall_left_out(struct recall *recall, struct status *status);
 
 /* Give new rows the fit's single -v values that they lack, but never its responses. */

@@ -3,16 +3,18 @@
 #include "num/blas.h"
 
 #include "base/arena.h"
+#include "base/library.h"
+#include "base/processors.h"
 #include "base/status.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <time.h>
 
 /* OpenBLAS maps 128 MB for itself as it loads, and as much for each call that is under way. */
-enum { ROOM_TO_LOAD = 200 << 20, ROOM_TO_CALL = 136 << 20 };
+enum { ROOM_TO_LOAD = 200 << 20, ROOM_TO_CALL = 136 << 20, ROOM_TO_SPARE = 512 << 20 };
 
 enum { SMALL_TRIANGLE = 16 };
 
@@ -36,23 +38,39 @@ static struct {
                    int *, size_t);
     void (*dsyevd)(letter, letter, integer, double *, integer, double *, double *, integer, int *,
                    integer, int *, size_t, size_t);
-    bool cramped;     /* address space is limited */
-    bool takes_turns; /* that, or this is the serial build, which is not reentrant */
-} library;            /* set once */
+    bool limited; /* address space is */
+    bool serial;  /* this is the build that is not reentrant */
+} library;        /* set once */
 
 static pthread_once_t loaded = PTHREAD_ONCE_INIT;
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
+static bool has_room(size_t bytes)
+{
+    void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return room != MAP_FAILED && munmap(room, bytes) == 0;
+}
+
 /* Short of address space, OpenBLAS tries again for ever. So fail before it does. */
 static void demand_room(size_t bytes)
 {
-    if (!library.cramped)
-        return;
-    void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (room == MAP_FAILED)
+    if (library.limited && !has_room(bytes))
         end_program("out of memory");
-    munmap(room, bytes);
+}
+
+/* Whether the threads might not all find room at once. It is asked anew at each tick of the clock.
+ */
+static bool is_cramped(void)
+{
+    static _Thread_local long asked = -1;
+    static _Thread_local bool cramped;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    if (now.tv_nsec != asked)
+        cramped = !has_room(processors_count() * ROOM_TO_CALL + ROOM_TO_SPARE);
+    asked = now.tv_nsec;
+    return cramped;
 }
 
 static bool is_limited(int resource)
@@ -61,18 +79,17 @@ static bool is_limited(int resource)
     return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
 }
 
-#define BIND(handle, name) (library.name = (__typeof__(library.name))dlsym(handle, #name "_"))
+#define BIND(handle, name)                                                                         \
+    (library.name = (__typeof__(library.name))library_find(handle, #name "_"))
 
 /* One thread, since the last bits depend on their number and an idle pool burns CPU time. */
 static void load(void)
 {
-    library.cramped = is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA);
+    library.limited = is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA);
     demand_room(ROOM_TO_LOAD);
     setenv("OPENBLAS_NUM_THREADS", "1", true);
     setenv("OMP_NUM_THREADS", "1", true);
-    void *handle = dlopen("libopenblas.so.0", RTLD_LAZY);
-    if (!handle)
-        end_program(dlerror());
+    void *handle = library_open("libopenblas.so.0");
     BIND(handle, dgemm);
     BIND(handle, sgemm);
     BIND(handle, dsyrk);
@@ -82,25 +99,29 @@ static void load(void)
     BIND(handle, dtrtri);
     BIND(handle, dpstrf);
     BIND(handle, dsyevd);
-    int (*threading)(void) = (int (*)(void))dlsym(handle, "openblas_get_parallel");
-    library.takes_turns = library.cramped || threading() == 0;
+    int (*threading)(void) = (int (*)(void))library_find(handle, "openblas_get_parallel");
+    library.serial = threading() == 0;
 }
 
-static void enter(void)
+/* Returns whether the call has taken a turn. */
+static bool enter(void)
 {
     pthread_once(&loaded, load);
-    if (library.takes_turns)
+    bool cramped = library.limited && is_cramped();
+    if (cramped || library.serial)
         pthread_mutex_lock(&turn);
-    demand_room(ROOM_TO_CALL);
+    if (cramped)
+        demand_room(ROOM_TO_CALL);
+    return cramped || library.serial;
 }
 
-static void leave(void)
-{
-    if (library.takes_turns)
-        pthread_mutex_unlock(&turn);
-}
-
-#define CALL(name, ...) (enter(), library.name(__VA_ARGS__), leave())
+#define CALL(name, ...)                                                                            \
+    do {                                                                                           \
+        bool has_turn = enter();                                                                   \
+        library.name(__VA_ARGS__);                                                                 \
+        if (has_turn)                                                                              \
+            pthread_mutex_unlock(&turn);                                                           \
+    } while (0)
 #define INT(size) (&(const int){(int)(size)})
 #define STRIDE(size) INT(MAX(size, 1)) /* even for an empty matrix */
 

@@ -38,8 +38,7 @@ void leaves_multiply(const struct leaves *leaves, const double *values, const do
         product[leaves->rows[k]] += vector_dot(leaves->count, values + row_at(leaves, k), x);
 }
 
-VECTORIZED bool leaves_factorize(const struct leaves *leaves, double *values,
-                                 double *inverse_pivots)
+bool leaves_factorize(const struct leaves *leaves, double *values, double *inverse_pivots)
 {
     size_t n = leaves->count;
     double n_bad = 0;
@@ -90,8 +89,7 @@ void leaves_solve_transposed(const struct leaves *leaves, const double *values,
 }
 
 /* difference -= a b, element by element. */
-VECTORIZED static void subtract_products(size_t n, const double *a, const double *b,
-                                         double *difference)
+static void subtract_products(size_t n, const double *a, const double *b, double *difference)
 {
     SIMD
     for (size_t j = 0; j < n; j++)

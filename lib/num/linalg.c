@@ -26,7 +26,7 @@ void matrix_multiply_transposed(size_t m, size_t k, size_t n, const double *a, c
         vectors_project(n, k, b, k, a + i * k, c + i * n);
 }
 
-VECTORIZED void matrix_add_outer(size_t n, double scale, const double *x, double *a)
+void matrix_add_outer(size_t n, double scale, const double *x, double *a)
 {
     for (size_t i = 0; i < n; i++) {
         double factor = scale * x[i];

@@ -30,7 +30,7 @@ struct selector *selector_new(struct arena *arena, size_t capacity)
     return COPY(arena, struct selector, &selector, 1);
 }
 
-VECTORIZED static bool find_bins(size_t n, const double *x, uint8_t *bins)
+static bool find_bins(size_t n, const double *x, uint8_t *bins)
 {
     double least = x[0], most = x[0];
     PRAGMA(omp simd reduction(min : least) reduction(max : most))

@@ -166,8 +166,8 @@ INLINE void add_gathered(const uint32_t *rows, double *values, uint32_t start, u
             values[p] += a * x[rows[p]];
 }
 
-VECTORIZED void sparse_multiply(const struct sparse_pattern *pattern, const double *values,
-                                const double *x, double *product)
+void sparse_multiply(const struct sparse_pattern *pattern, const double *values, const double *x,
+                     double *product)
 {
     const uint32_t *starts = pattern->starts, *rows = pattern->rows;
     vector_fill(pattern->order, 0, product);
@@ -185,7 +185,7 @@ struct sparse_factor sparse_factor_new(struct arena *arena, const struct sparse_
                                   arena_vector(arena, pattern->order)};
 }
 
-VECTORIZED bool sparse_factorize(struct sparse_factor *factor)
+bool sparse_factorize(struct sparse_factor *factor)
 {
     const struct sparse_pattern *pattern = factor->pattern;
     const uint32_t *starts = pattern->starts, *rows = pattern->rows;
@@ -222,7 +222,7 @@ void sparse_multiply_transposed(const struct sparse_factor *factor, const double
             gather(pattern->rows, factor->values, pattern->starts[j], pattern->starts[j + 1], x);
 }
 
-VECTORIZED void sparse_solve(const struct sparse_factor *factor, double *x)
+void sparse_solve(const struct sparse_factor *factor, double *x)
 {
     const uint32_t *starts = factor->pattern->starts, *rows = factor->pattern->rows;
     const struct leaves *leaves = &factor->pattern->leaves;
@@ -233,7 +233,7 @@ VECTORIZED void sparse_solve(const struct sparse_factor *factor, double *x)
     }
 }
 
-VECTORIZED void sparse_solve_transposed(const struct sparse_factor *factor, double *x)
+void sparse_solve_transposed(const struct sparse_factor *factor, double *x)
 {
     const uint32_t *starts = factor->pattern->starts, *rows = factor->pattern->rows;
     const struct leaves *leaves = &factor->pattern->leaves;
@@ -243,15 +243,15 @@ VECTORIZED void sparse_solve_transposed(const struct sparse_factor *factor, doub
     leaves_solve_transposed(leaves, factor->values, factor->inverse_pivots, x);
 }
 
-VECTORIZED void sparse_subtract_outer(const struct sparse_pattern *pattern, const double *a,
-                                      const double *b, double *values)
+void sparse_subtract_outer(const struct sparse_pattern *pattern, const double *a, const double *b,
+                           double *values)
 {
     leaves_subtract_outer(&pattern->leaves, a, b, values);
     for (size_t j = pattern->leaves.count; j < pattern->n_pivots; j++)
         add_gathered(pattern->rows, values, pattern->starts[j], pattern->starts[j + 1], -b[j], a);
 }
 
-VECTORIZED void sparse_factorize_backward(struct sparse_factor *factor, double *partials)
+void sparse_factorize_backward(struct sparse_factor *factor, double *partials)
 {
     const struct sparse_pattern *pattern = factor->pattern;
     const uint32_t *starts = pattern->starts, *rows = pattern->rows;

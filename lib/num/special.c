@@ -1,8 +1,10 @@
 #include "num/special.h"
 
+#include "base/simd.h"
+
 const double exp_bound = 600;
 
-VECTORIZED double log_sum_exp(size_t n, const double *x)
+double log_sum_exp(size_t n, const double *x)
 {
     double largest = -INFINITY, sum = 0;
     PRAGMA(omp simd reduction(max : largest))

@@ -132,7 +132,7 @@ static void find_peaks(const struct axis *axis)
 }
 
 /* Add a node's terms to `sums`, and say whether any tail goes on. */
-VECTORIZED static bool add_node(const struct axis *axis, int side, double weight, double *sums)
+static bool add_node(const struct axis *axis, int side, double weight, double *sums)
 {
     double *terms = axis->logs;
     struct peak *peaks = axis->peaks;

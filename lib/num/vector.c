@@ -11,7 +11,7 @@ enum { LANES = sizeof(lanes) / sizeof(double) };
 #define AT(x, i) (*(const lanes *)((x) + (i)))
 #define TOTAL(v) (((v)[0] + (v)[2]) + ((v)[1] + (v)[3]))
 
-VECTORIZED void vector_fill(size_t n, double value, double *x)
+void vector_fill(size_t n, double value, double *x)
 {
     SIMD
     for (size_t i = 0; i < n; i++)
@@ -24,35 +24,35 @@ void vector_copy(size_t n, const double *from, double *to)
         memmove(to, from, n * sizeof *to);
 }
 
-VECTORIZED void vector_scale(size_t n, double a, double *x)
+void vector_scale(size_t n, double a, double *x)
 {
     SIMD
     for (size_t i = 0; i < n; i++)
         x[i] *= a;
 }
 
-VECTORIZED void vector_axpy(size_t n, double a, const double *x, double *y)
+void vector_axpy(size_t n, double a, const double *x, double *y)
 {
     SIMD
     for (size_t i = 0; i < n; i++)
         y[i] += a * x[i];
 }
 
-VECTORIZED void vector_add_scaled(size_t n, const double *x, double a, const double *y, double *sum)
+void vector_add_scaled(size_t n, const double *x, double a, const double *y, double *sum)
 {
     SIMD
     for (size_t i = 0; i < n; i++)
         sum[i] = x[i] + a * y[i];
 }
 
-VECTORIZED void vector_multiply(size_t n, const double *x, const double *y, double *product)
+void vector_multiply(size_t n, const double *x, const double *y, double *product)
 {
     SIMD
     for (size_t i = 0; i < n; i++)
         product[i] = x[i] * y[i];
 }
 
-VECTORIZED double vector_dot(size_t n, const double *x, const double *y)
+double vector_dot(size_t n, const double *x, const double *y)
 {
     lanes a = {0}, b = {0};
     size_t i = 0;
@@ -67,7 +67,7 @@ VECTORIZED double vector_dot(size_t n, const double *x, const double *y)
     return sum;
 }
 
-VECTORIZED static double sum_about(size_t n, const double *x, double centre)
+static double sum_about(size_t n, const double *x, double centre)
 {
     double sum = 0;
     SIMD_SUM(sum)
@@ -81,7 +81,7 @@ double vector_sum(size_t n, const double *x)
     return sum_about(n, x, 0);
 }
 
-VECTORIZED double vector_sum_logs(size_t n, const double *x)
+double vector_sum_logs(size_t n, const double *x)
 {
     double sum = 0;
     SIMD_SUM(sum)
@@ -90,7 +90,7 @@ VECTORIZED double vector_sum_logs(size_t n, const double *x)
     return sum;
 }
 
-VECTORIZED bool vector_finite(size_t n, const double *x)
+bool vector_finite(size_t n, const double *x)
 {
     size_t n_others = 0;
     SIMD_SUM(n_others)
@@ -118,7 +118,7 @@ double vector_mean(size_t n, const double *x)
     return isfinite(rough) ? rough + sum_about(n, x, rough) / (double)n : rough;
 }
 
-VECTORIZED double vector_variance(size_t n, const double *x)
+double vector_variance(size_t n, const double *x)
 {
     double mean = vector_mean(n, x), sum = 0;
     SIMD_SUM(sum)
@@ -128,8 +128,8 @@ VECTORIZED double vector_variance(size_t n, const double *x)
 }
 
 /* Both of these take four vectors at a time, so that y is loaded a quarter as often. */
-VECTORIZED void vectors_combine(size_t k, size_t n, const double *vectors, size_t stride,
-                                const double *a, double *y)
+void vectors_combine(size_t k, size_t n, const double *vectors, size_t stride, const double *a,
+                     double *y)
 {
     size_t j = 0;
     for (; j + 4 <= k; j += 4) {
@@ -144,8 +144,8 @@ VECTORIZED void vectors_combine(size_t k, size_t n, const double *vectors, size_
         vector_axpy(n, a[j], vectors + j * stride, y);
 }
 
-VECTORIZED void vectors_project(size_t k, size_t n, const double *vectors, size_t stride,
-                                const double *y, double *a)
+void vectors_project(size_t k, size_t n, const double *vectors, size_t stride, const double *y,
+                     double *a)
 {
     size_t j = 0, whole = n - n % LANES;
     for (; j + 4 <= k; j += 4) {

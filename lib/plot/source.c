@@ -1,34 +1,14 @@
 #include "plot/source.h"
 
-#include "io/filter.h"
 #include "io/layout.h"
 #include "io/number.h"
 #include "io/selection.h"
+#include "io/spool.h"
 #include "post/psis.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static bool copy(struct plot *plot, FILE *spool, FILE *tee)
-{
-    FILE *in = plot->path ? fopen(plot->path, "r") : stdin;
-    char buffer[1 << 16];
-    for (size_t length; in && (length = fread(buffer, 1, sizeof buffer, in));) {
-        fwrite(buffer, 1, length, spool);
-        if (tee)
-            fwrite(buffer, 1, length, tee);
-        if (feof(in) || ferror(in))
-            break;
-    }
-    bool read =
-        (in && !ferror(in)) ||
-        FAIL(plot->status, "%s: %s", plot->path ? plot->path : "standard input", strerror(errno));
-    if (in && plot->path)
-        fclose(in);
-    return read && (!tee || fflush(tee) == 0);
-}
 
 bool source_hold(struct plot *plot, FILE *tee)
 {
@@ -37,8 +17,7 @@ bool source_hold(struct plot *plot, FILE *tee)
         S_ISREG(file.st_mode))
         return true;
     struct spool spool;
-    bool held = spool_open(&spool, plot->arena, plot->status) && copy(plot, spool.file, tee) &&
-                spool_check(&spool, plot->status);
+    bool held = spool_copy(&spool, plot->arena, plot->path, tee, plot->status);
     if (held) {
         rewind(spool.file);
         dup2(fileno(spool.file), STDIN_FILENO);
@@ -59,7 +38,7 @@ static bool has_text(const struct record *record, const struct strings *names)
         struct cell cell = record->cells[j];
         const char *text = text_copy(record->arena, cell.text, cell.length);
         double value;
-        if (*names->items[j] && *text && !cell_number(cell, true, &value) &&
+        if (*names->items[j] && !cell_is_missing(cell) && !cell_number(cell, true, &value) &&
             number_scan_any(text, &value) != text + cell.length)
             return true;
     }
@@ -75,7 +54,11 @@ bool source_peek(struct plot *plot, struct glimpse *glimpse)
     struct layout layout = {0};
     struct record record = {.arena = plot->arena};
     struct line line = {0};
-    bool read = layout_read(&layout, &record, &input, &line, NULL, plot->status);
+    bool quiet = plot->status->quiet;
+    plot->status->quiet = true; /* the reading itself will make the notes */
+    bool read =
+        layout_read(&layout, &record, &input, &line, (struct layout_options){0}, plot->status);
+    plot->status->quiet = quiet;
     glimpse->names = layout.names;
     glimpse->has_chains =
         strings_find(&layout.names, ".chain") >= 0 || strings_find(&layout.names, "lp__") >= 0;

@@ -127,7 +127,7 @@ static double variance_of_mean(struct series *series, double *ess)
     return error;
 }
 
-VECTORIZED static void indicate(size_t n, const double *x, double bound, double *below)
+static void indicate(size_t n, const double *x, double bound, double *below)
 {
     SIMD
     for (size_t i = 0; i < n; i++)

@@ -1,5 +1,6 @@
 #include "post/loo.h"
 
+#include "base/simd.h"
 #include "num/special.h"
 #include "num/vector.h"
 #include "post/mixing.h"
@@ -84,8 +85,7 @@ static void score_in_logs(struct loo *loo, const double *log_lik, struct loo_poi
 
 /* The likelihoods relative to the first, and their reciprocals. Returns the sum of the former, or
  * NaN if they span so much that only logs will do. */
-VECTORIZED static double exponentiate(size_t n, const double *log_lik, double *likelihoods,
-                                      double *ratios)
+static double exponentiate(size_t n, const double *log_lik, double *likelihoods, double *ratios)
 {
     double first = log_lik[0], sum = 0, sum_of_ratios = 0;
     SIMD
@@ -101,8 +101,7 @@ VECTORIZED static double exponentiate(size_t n, const double *log_lik, double *l
 }
 
 /* As loo_average, for likelihoods p and weights w at any scale; returns the mean of p. */
-VECTORIZED static double average(size_t n, const double *w, const double *p,
-                                 struct loo_point *point)
+static double average(size_t n, const double *w, const double *p, struct loo_point *point)
 {
     double mass = 0, moment = 0, squares = 0, variance = 0;
     SIMD_SUM(mass, moment, squares)

@@ -28,7 +28,7 @@ struct mixing *mixing_new(struct arena *arena, size_t n_chains, size_t length)
 }
 
 /* Equal values centre to exact zeros, since the sum is taken about the first. */
-VECTORIZED static double centre(size_t n, const double *x, double *centred)
+static double centre(size_t n, const double *x, double *centred)
 {
     double first = x[0], sum = 0;
     SIMD_SUM(sum)

@@ -1,5 +1,6 @@
 #include "post/pareto.h"
 
+#include "base/simd.h"
 #include "num/special.h"
 
 enum { LEAST_GRID = 30, PRIOR_POINTS = 10, FACTORS = 64 };
@@ -11,7 +12,7 @@ size_t pareto_tail_length(size_t n, double r_eff)
 
 /* The best k for a given theta = -k / sigma. One log serves many factors, unless their product
  * overflows, or is so near 1 that digits are lost. */
-VECTORIZED static double profile_shape(size_t n, const double *x, double theta)
+static double profile_shape(size_t n, const double *x, double theta)
 {
     double sum = 0;
     for (size_t start = 0; start < n; start += FACTORS) {

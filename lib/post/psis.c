@@ -1,5 +1,6 @@
 #include "post/psis.h"
 
+#include "base/simd.h"
 #include "num/sort.h"
 #include "num/special.h"
 #include "num/vector.h"
@@ -37,7 +38,7 @@ double psis_threshold(size_t n)
 }
 
 /* NaN if any is. */
-VECTORIZED static double largest(size_t n, const double *x)
+static double largest(size_t n, const double *x)
 {
     double top = -INFINITY, n_missing = 0;
     PRAGMA(omp simd reduction(max : top) reduction(+ : n_missing))
@@ -48,7 +49,7 @@ VECTORIZED static double largest(size_t n, const double *x)
     return n_missing > 0 ? NAN : top;
 }
 
-VECTORIZED static void subtract(size_t n, double amount, double *x)
+static void subtract(size_t n, double amount, double *x)
 {
     SIMD
     for (size_t i = 0; i < n; i++)
@@ -56,7 +57,7 @@ VECTORIZED static void subtract(size_t n, double amount, double *x)
 }
 
 /* Normalise exp(x - top), and return the log of its sum. */
-VECTORIZED static double normalise(size_t n, const double *x, double top, double *weights)
+static double normalise(size_t n, const double *x, double top, double *weights)
 {
     double sum = 0, bound = exp_bound;
     SIMD_SUM(sum)
@@ -113,8 +114,7 @@ static size_t sort_top(struct psis *psis, const double *x, size_t count)
 }
 
 /* The cutoff plus the quantiles at (j + 1/2) / length, but no more than `top`. */
-VECTORIZED static void quantiles(struct pareto fit, double cutoff, double top, int length,
-                                 double *out)
+static void quantiles(struct pareto fit, double cutoff, double top, int length, double *out)
 {
     SIMD
     for (int j = 0; j < length; j++) {

@@ -116,7 +116,7 @@ double series_mean(struct series *series)
     return memo->mean;
 }
 
-VECTORIZED static double rescale(size_t n, const double *x, double mean, double *scaled)
+static double rescale(size_t n, const double *x, double mean, double *scaled)
 {
     double range = 0;
     PRAGMA(omp simd reduction(max : range))

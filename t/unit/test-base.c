@@ -2,10 +2,14 @@
 
 #include "base/hash.h"
 #include "base/parallel.h"
+#include "base/processors.h"
 #include "base/text.h"
+#include "scratch.h"
 
 #include <gsl/gsl_cdf.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static void normals_follow_their_cdf(struct trial *t)
 {
@@ -76,12 +80,32 @@ static void every_job_runs_once(struct trial *t)
         EXPECT(t, runs[i] == 1);
 }
 
+static void the_tightest_quota_counts(struct trial *t)
+{
+    static const char *const files[][2] = {
+        {"cpu.max", "250000 100000\n"},           {"job", NULL},
+        {"job/cpu.max", "max 100000\n"},          {"cpu", NULL},
+        {"cpu/cpu.cfs_quota_us", "-1\n"},         {"cpu/job", NULL},
+        {"cpu/job/cpu.cfs_quota_us", "100000\n"}, {"cpu/job/cpu.cfs_period_us", "50000\n"}};
+    char mounts[] = "/tmp/bda-test-XXXXXX", groups[32];
+    REQUIRE(t, mkdtemp(mounts));
+    for (size_t i = 0; i < LENGTH(files); i++) {
+        const char *path = text_format(t->arena, "%s/%s", mounts, files[i][0]);
+        FILE *file = files[i][1] ? fopen(path, "w") : NULL;
+        REQUIRE(t, file ? fputs(files[i][1], file) >= 0 && !fclose(file) : !mkdir(path, S_IRWXU));
+    }
+    EXPECT(t, processors_quota(scratch_file(groups, "0::/job\n"), mounts) == 3);
+    EXPECT(t, processors_quota(scratch_file(groups, "3:cpuset:/\n2:cpu,cpuacct:/job/a\n"),
+                               mounts) == 2);
+    EXPECT(t, isinf(processors_quota(scratch_file(groups, "2:cpu:/\n"), mounts)));
+    for (size_t i = LENGTH(files); i--;)
+        remove(text_format(t->arena, "%s/%s", mounts, files[i][0]));
+    remove(mounts);
+}
+
 const struct test tests[] = {
-    TEST(normals_follow_their_cdf),
-    TEST(streams_depend_on_key_and_number),
-    TEST(index_numbers_keys_in_order),
-    TEST(suggestions_are_near_or_absent),
-    TEST(controls_are_stripped),
-    TEST(every_job_runs_once),
-    {0},
+    TEST(normals_follow_their_cdf),    TEST(streams_depend_on_key_and_number),
+    TEST(index_numbers_keys_in_order), TEST(suggestions_are_near_or_absent),
+    TEST(controls_are_stripped),       TEST(every_job_runs_once),
+    TEST(the_tightest_quota_counts),   {0},
 };

@@ -76,6 +76,15 @@ static void layout_changes_nothing(struct trial *t)
         "x\tg\nfirst\t1.5\ta\nsecond\t2\tb\n",
         "x g\n1 1.5 a\n2 2 b\n",
         ",x,g\n0,1.5,a\n1,2,b\n",
+        "x\tg\n1\t1.5\ta\n7\t2\tb\n",
+        "\"x\",\"g\"\n\"1\",1.5,\"a\"\n\"2\",2,\"b\"\n",
+        "x,g\n1,1.5,a\n2,2,b\n",
+        "\"x\"\t\"g\"\n1,5\t\"a\"\n2\t\"b\"\n",
+        "\"x\" \"g\"\n\"1\" 1,5 \"a\"\n\"2\" 2 \"b\"\n",
+        "# x,g\n1.5,a\n2,b\n",
+        "# made today\n#x g\n1.5 a\n2 b\n",
+        "x,g\n1.5,a\n# 7,c\n# dropped, see notes\n2,b\n",
+        "x,g\n1.5\u00a0,\u00a0a\n2,b\n",
     };
     for (size_t i = 0; i < LENGTH(texts); i++)
         expect_table(t, read_text(t, t->subject = texts[i], NULL), "x=1.5|2 g=<a>|<b>");
@@ -105,6 +114,49 @@ static void cells_mean_what_they_say(struct trial *t)
         {"g,y\na,1\nb,NA\nc,2\nTOTAL,3\n", "!:5: this row holds the total of column 'y'"},
         {"g;x;y\na;1;0,5\nb;2;1\nSum;;1,5\n", "!:4: this row holds the total of column 'y'"},
         {"x;y\n1.200,5;1\n1.300.000;2\n", "!:2: '1.200,5' in column 'x' is not a plain number"},
+        {"g,y\na,1.5\nb,2\nc,4\nGesamt,7.5\n", "!:5: this row holds the total"},
+        {"g,y\nAll,21\na,1\nb,2\nc,4\nd,5\ne,9\n", "!:2: this row holds the total"},
+        {"g,y\na,1\nb,2\nc,6\nTotal,9\nMean,3\n", "!:5: this row holds the total"},
+        {"x,y\n1,10\n2,-12\n3,11\n5,8\n11,17\n", "!:6: this row holds the total"},
+        {"x,y\n1,1\n2,2\n3,3\n6,6\n", "x=1|2|3|6 y=1|2|3|6"},
+        {"g,y\na,1\nb,2\na,3\nb,6\n", "g=<a>|<b>|<a>|<b> y=1|2|3|6"},
+        {"g,y\na,1\nb,2\n\ng,n,y\na,1,2\n", "!:5: this row has 3 cells"},
+        {"g,y\nOslo,52,100\nRome,41,800\n", "!:2: this row has 3 cells"},
+        {"g,y\n1,2,5\n2,3,1\n", "!:2: this row has 3 cells"},
+        {"g\ty\na\tu\t1\nb\tv\t2\na\tw\t3\n", "!:4: the rows have one cell more"},
+        {"\"y\"\n\"1\" 1.5\n\"2\" 3\n", "y=1.5|3"},
+        {"g,y\nA,1\n# 2,4\n#N/A,3\n", "g=<A>|<# 2>|NA y=1|4|3"},
+        {"#N/A,1\n2,3\n", "V1=NA|2 V2=1|3"},
+        {"#id,g\nu,v\nw,x\n", "id=<u>|<w> g=<v>|<x>"},
+        {"# y\n1\n2\n# the end\n", "y=1|2"},
+        {"# two values\n1\n2\n", "V1=1|2"},
+        {"0,1,2\n1.5,2,3\n", "0=1.5 1=2 2=3"},
+        {",0,1\n0,5,7\n1,3,9\n", "0=5|3 1=7|9"},
+        {"0,1,2\n4,2,7\n", "!:1: these numbers may be a header"},
+        {"0,1\n1,1\n", "V1=0|1 V2=1|1"},
+        {"g,y\n12\" pipe,1\nis \"ok\" now,2\n", "g=<12\" pipe>|<is \"ok\" now> y=1|2"},
+        {"\"g\" \"y\"\n\"1\" \"x6\\\"\" 1\n\"2\" \"a\\\" b\" 2\n", "g=<x6\">|<a\" b> y=1|2"},
+        {"g,y\n\"c:\\\",1\n", "g=<c:\\> y=1"},
+        {"g,y\n\"a\" b,1\n\"c\",2\n", "!:2: a quote"},
+        {"x\ty\n1,234\t1\n2,345\t2\n", "!not a plain number"},
+        {"y,z\n1,NULL\nnan,n/a\n#N/A,<NA>\n\\N,2\n", "y=1|NA|NA|NA z=NA|NA|NA|2"},
+        {"a,t,c,i\n<25,10am,1A,\"(0,5]\"\n65+,2 PM,1B,\"(5,9]\"\n",
+         "a=<<25>|<65+> t=<10am>|<2 PM> c=<1A>|<1B> i=<(0,5]>|<(5,9]>"},
+        {"g,h\n6-MP,1-1.5l\n", "g=<6-MP> h=<1-1.5l>"},
+        {"x\n5kg\n6kg\n", "!not a plain number"},
+        {"x\n<0.1\n2\n3\n", "!:2: '<0.1'"},
+        {"t\n1970-01-02T06:00\n1970-01-02 18:00:00.0Z\n1970-01-02T01:30:00-04:30\n1970-01-01\n",
+         "t=1.25|1.75|1.25|0"},
+        {"t\n1970-01-02 25:00\n", "!looks like a date"},
+        {"g,y\ne\u0301 a,1\n\u00e9\u00a0a,2\n", "g=<\u00e9 a>|<\u00e9 a> y=1|2"},
+        {"g\n\u00c9t\u00e9\n\u00e9t\u00e9\n", "!differ only in case"},
+        {"g\nab\na\u200bb\n", "!differ only in case or spacing"},
+        {"g,y\na,1\ncaf\xe9,2\n", "!:3: this is not UTF-8"},
+        {"caf\xe9,y\na,1\n", "!:1: this is not UTF-8"},
+        {"{\"y\": 1}\n", "!JSON"},
+        {"[\n  {\n    \"y\": 1\n  }\n]\n", "!JSON"},
+        {"\x1f\x8b\x08", "!gzip -dc"},
+        {"PK\3\4", "!xlsx"},
         {"", "!the input is empty"},
         {"x,y\n", "!no rows"},
         {"x,y\n1,2\n3\n", "!:3: this row has 1 cell"},
@@ -123,8 +175,8 @@ static void cells_mean_what_they_say(struct trial *t)
         {"d\n01/02/2024\n03/04/2024\n", "!looks like a date"},
         {"d,y\n2 Jan 2024,1\n3 Feb 2024,2\n", "!looks like a date"},
         {"d\n2023-02-28\n2023-02-29\n", "!:3: '2023-02-29'"},
-        {"g\nmale\nfemale\nMale\n", "!:4: 'Male' and 'male'"},
-        {"g,y\na b,1\na\u00a0b,2\n", "!differ only in case or spacing"},
+        {"g\nmale\nfemale\nMale\n", "!:4: 'male' and 'Male'"},
+        {"g,y\na b,1\na  b,2\n", "!differ only in case or spacing"},
         {"g\n007\n7\n12E999\n", "!factor()"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++)
@@ -187,12 +239,48 @@ static void levels_are_ordered(struct trial *t)
     table_free(table);
 }
 
+static void accents_sort_with_their_letters(struct trial *t)
+{
+    struct table *table = read_text(t, "g\nZ\u00fcrich\nsucc\u00e8s\n\u00e9chec\nFig\n", NULL);
+    struct labels labels;
+    REQUIRE(t, table && table_labels(t->arena, table, 0, &labels, &t->status));
+    EXPECT(t, text_equal(strings_join(t->arena, &labels.levels, " ", SIZE_MAX),
+                         "\u00e9chec Fig succ\u00e8s Z\u00fcrich"));
+    table_free(table);
+}
+
+static void one_label_is_never_two_groups(struct trial *t)
+{
+    static const struct {
+        const char *labels;
+        bool fine, fine_as_written;
+    } cases[] = {{"g=308,308.0", false, false},
+                 {"g=100000,1e+05,a", false, false},
+                 {"g=1234567890123456789,1234567890123456789.0", false, false},
+                 {"g=007,7", false, true},
+                 {"g=a,A", false, true},
+                 {"g=007,7,b", true, true},
+                 {"g=1E5,10E4,0,0.5", true, true},
+                 {"g=1234567890123456789,1234567890123456788", true, true}};
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        t->subject = cases[i].labels;
+        struct table *table =
+            table_from_values(&(struct strings){1, &t->subject}, NULL, &t->status);
+        struct labels labels;
+        REQUIRE(t, table && table_labels(t->arena, table, 0, &labels, &t->status));
+        EXPECT(t, table_check_spellings(table, 0, &labels, false, &t->status) == cases[i].fine);
+        EXPECT(t, table_check_spellings(table, 0, &labels, true, &t->status) ==
+                      cases[i].fine_as_written);
+        table_free(table);
+    }
+}
+
 static void names_match_exactly_or_uniquely(struct trial *t)
 {
-    struct table *table = read_text(t, "Height,ab,AB\n1,2,3\n", NULL);
+    struct table *table = read_text(t, "Height,ab,AB,A\u0302ge\n1,2,3,4\n", NULL);
     REQUIRE(t, table);
     EXPECT(t, table_find(table, "height") == 0 && table_find(table, "AB") == 2);
-    EXPECT(t, table_find(table, "Ab") == -1);
+    EXPECT(t, table_find(table, "Ab") == -1 && table_find(table, "\u00e2ge") == 3);
     EXPECT(t, table_require(table, "hieght", &t->status) == -1);
     EXPECT(t, strstr(t->status.message, "did you mean 'Height'"));
     table_free(table);
@@ -231,21 +319,24 @@ static void a_header_leads_back_to_the_data(struct trial *t)
     int descriptor = mkstemp(path);
     dprintf(descriptor, "1,\"a,b\",x\n?,c,y\n3,c,z\n");
     close(descriptor);
-    struct table_options options = {"y,g,unused", "?", {1, (const char *[]){"g=c,\"a,b\""}}};
+    struct table_options options = {"y,g,unused", "?",
+                                    .levels = {1, (const char *[]){"g=c,\"a,b\""}}};
     struct table *table = table_read(path, &options, &t->status);
     REQUIRE(t, table);
     EXPECT(t, table_add_values(table, &(struct strings){1, (const char *[]){"k=2"}}, &t->status));
     struct header header = {.arena = t->arena};
     table_record(table, &header);
-    expect_table(t, table_recall(&header, NULL, NULL, &t->status), describe(t, table));
+    expect_table(t, table_recall(&header, NULL, (struct acceptance){0}, &t->status),
+                 describe(t, table));
     unlink(path);
-    expect_table(t, table_recall(&header, NULL, NULL, &t->status), "!-d FILE, or fit with -E");
+    expect_table(t, table_recall(&header, NULL, (struct acceptance){0}, &t->status),
+                 "!-d FILE, or fit with -E");
 
     struct table *used = table_subset(table, 2, (size_t[]){0, 2});
     table_embed(used, 2, (size_t[]){0, 1}, &header);
     table_free(used);
     table_free(table);
-    table = table_recall(&header, NULL, NULL, &t->status);
+    table = table_recall(&header, NULL, (struct acceptance){0}, &t->status);
     EXPECT(t, table && table_row_number(table, 1) == 3);
     expect_table(t, table, "y=1|3 g=<a,b>|<c> k=2|2");
 }
@@ -291,6 +382,8 @@ const struct test tests[] = {TEST(layout_changes_nothing),
                              TEST(corpora_are_tables_or_text),
                              TEST(options_take_effect),
                              TEST(levels_are_ordered),
+                             TEST(accents_sort_with_their_letters),
+                             TEST(one_label_is_never_two_groups),
                              TEST(names_match_exactly_or_uniquely),
                              TEST(rows_keep_their_numbers),
                              TEST(tables_are_built_in_memory),

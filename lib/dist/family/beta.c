@@ -1,4 +1,5 @@
 /* Families with a mean mu and a precision phi, whose beta shapes are mu phi and (1 - mu) phi. */
+#include "base/simd.h"
 #include "dist/family/methods.h"
 
 INLINE void convert_row(struct parameter_rows *mu, struct parameter_rows *phi, size_t i,
@@ -15,8 +16,8 @@ INLINE void convert_row(struct parameter_rows *mu, struct parameter_rows *phi, s
 }
 
 /* Neither distribution reads the logs of its shapes. */
-VECTORIZED static void beta_convert(size_t count, struct parameter_rows *parameters,
-                                    struct cross_slopes *cross)
+static void beta_convert(size_t count, struct parameter_rows *parameters,
+                         struct cross_slopes *cross)
 {
     SIMD
     for (size_t i = 0; i < count; i++)

@@ -1,4 +1,5 @@
 /* Families for successes, where mu is the chance of one. */
+#include "base/simd.h"
 #include "dist/family/methods.h"
 
 /* A row's log likelihood is logit_linear less n times the log of logit_factor, 1 + exp(-|eta|). */
@@ -15,8 +16,8 @@ INLINE double logit_factor(double y, double n, double eta, double *partial)
 }
 
 /* The product of BLOCK factors of at most 2 cannot overflow, so one log serves them all. */
-VECTORIZED static double unweighted_bernoulli(size_t count, const double *y, const double *eta,
-                                              double *partials)
+static double unweighted_bernoulli(size_t count, const double *y, const double *eta,
+                                   double *partials)
 {
     double sum = 0, product = 1;
     PRAGMA(omp simd reduction(+ : sum) reduction(* : product))
@@ -27,7 +28,7 @@ VECTORIZED static double unweighted_bernoulli(size_t count, const double *y, con
     return sum - log(product);
 }
 
-VECTORIZED static double logit_fused(const struct rows *rows, double *partials)
+static double logit_fused(const struct rows *rows, double *partials)
 {
     const struct likelihood *l = rows->likelihood;
     const double *y = rows_of(rows, l->y), *eta = rows->operands->values;

@@ -1,5 +1,6 @@
 /* Unordered categories, singly or counted. Each but the first has a predictor: its log odds against
  * the first. A scalar operand is such log odds too. */
+#include "base/simd.h"
 #include "dist/family/methods.h"
 #include "dist/variate.h"
 #include "num/vector.h"
@@ -14,7 +15,7 @@ static void load_predictors(const struct rows *rows, size_t category, double *ou
 }
 
 /* The probability of each category in each row, and its log. */
-VECTORIZED static void softmax(const struct rows *rows, double (*p)[BLOCK], double (*log_p)[BLOCK])
+static void softmax(const struct rows *rows, double (*p)[BLOCK], double (*log_p)[BLOCK])
 {
     size_t count = rows->count, n_categories = rows->likelihood->n_categories;
     _Alignas(64) double largest[BLOCK] = {0}, total[BLOCK] = {0};
@@ -44,7 +45,7 @@ VECTORIZED static void softmax(const struct rows *rows, double (*p)[BLOCK], doub
     }
 }
 
-VECTORIZED static double categorical_evaluate(const struct rows *rows, double *pointwise)
+static double categorical_evaluate(const struct rows *rows, double *pointwise)
 {
     const struct likelihood *l = rows->likelihood;
     const double *y = rows_of(rows, l->y), *weights = rows_of(rows, l->weights);
@@ -97,7 +98,7 @@ static void categorical_guess(const struct likelihood *likelihood, struct guess 
 }
 
 /* As for the binomial, the density is a base measure less the deviance of each count. */
-VECTORIZED static double multinomial_evaluate(const struct rows *rows, double *pointwise)
+static double multinomial_evaluate(const struct rows *rows, double *pointwise)
 {
     const struct likelihood *l = rows->likelihood;
     const double *n = rows_of(rows, l->cache->trials), *weights = rows_of(rows, l->weights);

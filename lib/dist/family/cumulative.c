@@ -1,5 +1,6 @@
 /* Ordered categories: P(Y <= k) is the inverse link of threshold k less mu. A scalar mu is on the
  * same scale as a predictor, and the thresholds take the place of its intercept. */
+#include "base/simd.h"
 #include "dist/family/methods.h"
 #include "num/vector.h"
 
@@ -17,8 +18,7 @@ static bool is_ordered(const struct rows *rows)
 }
 
 /* The cut above category labels[i] + shift; it is infinite below the first and above the last. */
-VECTORIZED static void cut_set(struct cut *cut, const struct rows *rows, const double *labels,
-                               int shift)
+static void cut_set(struct cut *cut, const struct rows *rows, const double *labels, int shift)
 {
     const struct operand *mu = rows->operands;
     int last = (int)rows->likelihood->n_categories;
@@ -50,8 +50,8 @@ INLINE double between_row(struct cut *below, struct cut *above, size_t i)
     return high.log_p + low.log_q + log(apart);
 }
 
-VECTORIZED static void log_probabilities(const struct rows *rows, const double *labels,
-                                         struct cut *below, struct cut *above, double *out)
+static void log_probabilities(const struct rows *rows, const double *labels, struct cut *below,
+                              struct cut *above, double *out)
 {
     size_t count = rows->count;
     cut_set(below, rows, labels, -1);

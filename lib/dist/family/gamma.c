@@ -1,9 +1,9 @@
 /* Families for positive responses, where mu is the mean. */
+#include "base/simd.h"
 #include "dist/family/methods.h"
 #include "num/vector.h"
 
-VECTORIZED static void mean_to_rate(size_t count, struct parameter_rows *mu,
-                                    UNUSED struct cross_slopes *cross)
+static void mean_to_rate(size_t count, struct parameter_rows *mu, UNUSED struct cross_slopes *cross)
 {
     SIMD
     for (size_t i = 0; i < count; i++) {
@@ -25,8 +25,8 @@ const struct family family_exponential = {
 };
 
 /* Multiply the first parameter by a function of the second. */
-VECTORIZED static void scale_first(size_t count, struct parameter_rows *first,
-                                   const struct parameter_rows *factor, struct cross_slopes *cross)
+static void scale_first(size_t count, struct parameter_rows *first,
+                        const struct parameter_rows *factor, struct cross_slopes *cross)
 {
     SIMD
     for (size_t i = 0; i < count; i++) {
@@ -73,8 +73,8 @@ INLINE void weibull_factor(const struct parameter_rows *shape, size_t i,
 }
 
 /* scale = mu / gamma(1 + 1 / shape) */
-VECTORIZED static void weibull_convert(size_t count, struct parameter_rows *parameters,
-                                       struct cross_slopes *cross)
+static void weibull_convert(size_t count, struct parameter_rows *parameters,
+                            struct cross_slopes *cross)
 {
     struct parameter_rows factor;
     factor.per_row = parameters[1].per_row;

@@ -1,4 +1,5 @@
 /* The shape of a likelihood's operands, and the calls that go to its family. */
+#include "base/simd.h"
 #include "dist/domain.h"
 #include "dist/family/methods.h"
 #include "num/vector.h"
@@ -80,14 +81,14 @@ const double *rows_or_ones(const struct rows *rows, const double *array)
 }
 
 /* The predictors are the logs, as far up as exp_bounded follows them. */
-VECTORIZED static void cap_logs(size_t count, const double *predictors, double *logs)
+static void cap_logs(size_t count, const double *predictors, double *logs)
 {
     SIMD
     for (size_t i = 0; i < count; i++)
         logs[i] = exp_capped_argument(predictors[i]);
 }
 
-VECTORIZED static void void_negatives(size_t count, double *values)
+static void void_negatives(size_t count, double *values)
 {
     SIMD
     for (size_t i = 0; i < count; i++)

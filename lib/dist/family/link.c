@@ -1,5 +1,6 @@
 #include "dist/family/link.h"
 
+#include "base/simd.h"
 #include "dist/entry.h"
 #include "num/vector.h"
 
@@ -51,8 +52,8 @@ double link_invert(enum link link, double predictor)
 }
 
 /* NOLINTBEGIN(bugprone-branch-clone): the check cannot see inside SIMD loops. */
-VECTORIZED void link_invert_rows(enum link link, size_t count, const double *predictors,
-                                 double *values, double *slopes)
+void link_invert_rows(enum link link, size_t count, const double *predictors, double *values,
+                      double *slopes)
 {
     switch (link) {
     case LINK_LOG:
@@ -104,8 +105,8 @@ INLINE double identity_log_odds(double p, double *slope)
     return fabs(log_odds) > bound ? copysign(bound, log_odds) : log_odds;
 }
 
-VECTORIZED void link_log_odds(enum link link, size_t count, const double *predictors,
-                              double *log_odds, double *slopes)
+void link_log_odds(enum link link, size_t count, const double *predictors, double *log_odds,
+                   double *slopes)
 {
     switch (link) {
     case LINK_PROBIT:

@@ -1,6 +1,7 @@
 /* Several responses with correlated normal errors: y = mu + sigma L u, for standard normal u. */
 #include "dist/family/multi_normal.h"
 
+#include "base/simd.h"
 #include "num/vector.h"
 
 enum { MU, SIGMAS };
@@ -18,8 +19,8 @@ struct response_rows {
 };
 
 /* Find z and u for response k, given the earlier ones, and add its part of the log density. */
-VECTORIZED static void whiten(const struct rows *rows, struct response_rows *responses, size_t k,
-                              double *values)
+static void whiten(const struct rows *rows, struct response_rows *responses, size_t k,
+                   double *values)
 {
     const struct likelihood *l = rows->likelihood;
     const double *y = rows_of(rows, l->y + k * l->n_rows);
@@ -45,8 +46,7 @@ VECTORIZED static void whiten(const struct rows *rows, struct response_rows *res
 }
 
 /* Find v for response k, given the later ones, and store the partials that it settles. */
-VECTORIZED static void differentiate(const struct rows *rows, struct response_rows *responses,
-                                     size_t k)
+static void differentiate(const struct rows *rows, struct response_rows *responses, size_t k)
 {
     const double *weights = rows_of(rows, rows->likelihood->weights);
     size_t count = rows->count, n_responses = rows->likelihood->n_categories;

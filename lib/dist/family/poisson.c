@@ -1,8 +1,9 @@
 /* Families for counts without a limit, where mu is the mean before any extra zeros or hurdle. */
+#include "base/simd.h"
 #include "dist/family/methods.h"
 #include "num/vector.h"
 
-VECTORIZED static double poisson_fused(const struct rows *rows, double *partials)
+static double poisson_fused(const struct rows *rows, double *partials)
 {
     const double *y = rows_of(rows, rows->likelihood->y), *eta = rows->operands->values;
     const double *weights = rows_or_ones(rows, rows->likelihood->weights);
@@ -27,7 +28,7 @@ INLINE double rising_excess(double y, double shape, double rest, double rest_slo
 }
 
 /* The gamma functions depend only on y and the shape, so each distinct y needs them once. */
-VECTORIZED static double tally_sum(const struct tally *tally, double shape, double *by_shape)
+static double tally_sum(const struct tally *tally, double shape, double *by_shape)
 {
     double rest_slope, rest = log_gamma_rest(shape, &rest_slope), values[BLOCK], slopes[BLOCK];
     size_t count = tally->count;
@@ -38,7 +39,7 @@ VECTORIZED static double tally_sum(const struct tally *tally, double shape, doub
     return vector_dot(count, tally->weights, values);
 }
 
-VECTORIZED static double negbinomial_fused(const struct rows *rows, double *partials)
+static double negbinomial_fused(const struct rows *rows, double *partials)
 {
     const struct likelihood *l = rows->likelihood;
     const double *y = rows_of(rows, l->y), *weights = rows_or_ones(rows, l->weights);
@@ -65,7 +66,7 @@ static double minus_log_factorial(double y, UNUSED double trials)
     return -lgamma1p(y);
 }
 
-VECTORIZED static void poisson_log_zero(const struct lanes *lanes, struct densities *out)
+static void poisson_log_zero(const struct lanes *lanes, struct densities *out)
 {
     size_t count = lanes->count;
     SIMD
@@ -75,7 +76,7 @@ VECTORIZED static void poisson_log_zero(const struct lanes *lanes, struct densit
     }
 }
 
-VECTORIZED static void negbinomial_log_zero(const struct lanes *lanes, struct densities *out)
+static void negbinomial_log_zero(const struct lanes *lanes, struct densities *out)
 {
     const double *mu = lanes->values[1], *shape = lanes->values[2];
     size_t count = lanes->count;

@@ -1,5 +1,6 @@
 /* Families that stand on one distribution. Links, se(), censoring, truncation and extra zeros are
  * all written here, once, and the fit and every prediction go through the same steps. */
+#include "base/simd.h"
 #include "dist/domain.h"
 #include "dist/family/methods.h"
 #include "num/vector.h"
@@ -26,8 +27,7 @@ struct events {
 };
 
 /* Without an operand, sigma is 0. */
-VECTORIZED static void add_se(size_t count, const double *se, bool has_sigma,
-                              struct parameter_rows *sigma)
+static void add_se(size_t count, const double *se, bool has_sigma, struct parameter_rows *sigma)
 {
     if (!has_sigma) {
         vector_fill(count, 0, sigma->values);
@@ -44,7 +44,7 @@ VECTORIZED static void add_se(size_t count, const double *se, bool has_sigma,
 }
 
 /* From log P(0) to log P(Y > 0). */
-VECTORIZED static void complement(size_t count, size_t n_arguments, struct densities *zero)
+static void complement(size_t count, size_t n_arguments, struct densities *zero)
 {
     _Alignas(64) double factor[BLOCK];
     SIMD
@@ -144,7 +144,7 @@ INLINE double mix_row(double zero_log_odds, size_t i, struct events *events)
 }
 
 /* Go from events under the distribution to events under the family. */
-VECTORIZED static void add_zeros(const struct block *block, struct events *events)
+static void add_zeros(const struct block *block, struct events *events)
 {
     size_t count = block->rows->count;
     const double *zero_log_odds = block->zero_log_odds;
@@ -159,7 +159,7 @@ VECTORIZED static void add_zeros(const struct block *block, struct events *event
         vector_multiply(count, events->shares, events->log.partials[j], events->log.partials[j]);
 }
 
-VECTORIZED static void mark_zeros(size_t count, const double *y, bool hurdle, struct events *events)
+static void mark_zeros(size_t count, const double *y, bool hurdle, struct events *events)
 {
     double penalty = hurdle ? INFINITY : 0;
     SIMD
@@ -286,7 +286,7 @@ static bool is_plain(const struct block *block)
     return !block->zero_log_odds && !is_truncated(block->rows->likelihood);
 }
 
-VECTORIZED static void invert_logits(size_t count, const double *logits, double *out)
+static void invert_logits(size_t count, const double *logits, double *out)
 {
     SIMD
     for (size_t i = 0; i < count; i++)

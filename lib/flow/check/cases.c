@@ -61,7 +61,7 @@ bool cases_find(struct arena *arena, const struct replay *replay, const char *by
     struct labels labels = {0};
     *cases = (struct cases){replay, .by = by};
     ptrdiff_t column = by ? table_require(table, by, status) : 0;
-    if (column < 0 || (by && !table_labels(arena, table, (size_t)column, &labels, status)) ||
+    if (column < 0 || (by && !table_groups(arena, table, (size_t)column, &labels, status)) ||
         !count_copies(cases, status))
         return false;
     sort_cases(arena, &labels, cases);

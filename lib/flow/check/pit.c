@@ -1,3 +1,4 @@
+#include "base/simd.h"
 #include "flow/check/check.h"
 
 #include "base/hash.h"
@@ -19,8 +20,8 @@ struct transform {
 };
 
 /* A 0 takes the bottom of the unit interval, and a 1 the top. */
-VECTORIZED static void split_binary(size_t count, const double *y, const double *log_lik,
-                                    double *lower, double *upper)
+static void split_binary(size_t count, const double *y, const double *log_lik, double *lower,
+                         double *upper)
 {
     SIMD
     for (size_t i = 0; i < count; i++) {

@@ -6,6 +6,7 @@
 #include "io/filter.h"
 #include "io/history.h"
 #include "io/selection.h"
+#include "io/spool.h"
 
 #include <string.h>
 

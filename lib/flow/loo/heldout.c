@@ -3,6 +3,7 @@
 #include "flow/loo/heldout.h"
 
 #include "base/hash.h"
+#include "base/simd.h"
 #include "infer/importance.h"
 #include "num/special.h"
 #include "num/vector.h"
@@ -71,7 +72,7 @@ static void evaluate(const struct scorer *scorer, size_t draw, size_t repeat, co
     }
 }
 
-VECTORIZED void log_accumulate(size_t n, const double *logs, double *log_sums)
+void log_accumulate(size_t n, const double *logs, double *log_sums)
 {
     SIMD
     for (size_t i = 0; i < n; i++)

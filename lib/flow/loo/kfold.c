@@ -28,7 +28,7 @@ bool observed_labels(struct arena *arena, const struct replay *replay, const cha
     const struct table *table = replay->recall.table;
     const struct observations *seen = &replay->model->observations;
     ptrdiff_t column = table_require(table, name, status);
-    if (column < 0 || !table_labels(arena, table, (size_t)column, labels, status))
+    if (column < 0 || !table_groups(arena, table, (size_t)column, labels, status))
         return false;
     int *codes = NEW(arena, int, seen->n_rows);
     for (size_t i = 0; i < seen->n_rows; i++)

@@ -3,6 +3,7 @@
  * may be far off would be missed by that sample, so it is scored too, and stands only for itself.
  */
 #include "base/hash.h"
+#include "base/simd.h"
 #include "flow/loo/job.h"
 #include "flow/loo/training.h"
 #include "num/sort.h"
@@ -29,8 +30,8 @@ static double *log_lik_at(const struct loo_job *job, void *workspace, const doub
 }
 
 /* Welford's update, by the count-th values. */
-VECTORIZED static void add_moments(size_t n, double count, const double *values, double *means,
-                                   double *variances)
+static void add_moments(size_t n, double count, const double *values, double *means,
+                        double *variances)
 {
     SIMD
     for (size_t i = 0; i < n; i++) {

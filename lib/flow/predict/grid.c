@@ -6,10 +6,9 @@
 
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
 /* A number with few values may be a factor, so it keeps to them. */
-enum { FEW_VALUES = 12, USUAL_POINTS = 50, SECONDS_A_DAY = 86400 };
+enum { FEW_VALUES = 12, USUAL_POINTS = 50 };
 
 struct grid {
     struct arena *arena;
@@ -70,16 +69,14 @@ static const char *typical(const struct tally *tally)
 
 static const char *point_text(struct arena *arena, double point, bool date)
 {
-    char *text = NEW(arena, char, NUMBER_SIZE);
     if (date)
-        strftime(text, NUMBER_SIZE, "%F",
-                 gmtime_r(&(time_t){(time_t)point * SECONDS_A_DAY}, &(struct tm){0}));
-    else
-        number_print(text, point, 15);
+        return date_text(arena, point);
+    char *text = NEW(arena, char, NUMBER_SIZE);
+    number_print(text, point, 15);
     return text;
 }
 
-/* Evenly spaced points between two values; dates are always whole. */
+/* Evenly spaced points between two values; dates are whole, unless either has a time. */
 static struct strings spread(struct arena *arena, const char *from, const char *to, size_t count,
                              bool whole)
 {
@@ -88,7 +85,7 @@ static struct strings spread(struct arena *arena, const char *from, const char *
     struct strings points = {0};
     for (size_t i = 0; parse_value(from, &low) && parse_value(to, &high) && i < count; i++) {
         double point = (low * (double)(count - 1 - i) + high * (double)i) / (double)(count - 1);
-        point = whole || dates ? round(point) : point;
+        point = whole || (dates && low == floor(low) && high == floor(high)) ? round(point) : point;
         if (point != last)
             strings_add(arena, &points, point_text(arena, last = point, dates));
     }

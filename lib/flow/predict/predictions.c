@@ -49,10 +49,11 @@ void predictions_record(const struct table *table, const struct model *model, bo
     table_record(table, &own);
     header_add(&own, "data-fingerprint", "%s", fingerprint ? fingerprint : "");
     size_t count = 0, *columns = NULL;
-    for (size_t i = 0; embed && i < model->columns.count; i++)
+    for (size_t i = 0; i < model->columns.count; i++)
         *PUSH(own.arena, columns, count) = (size_t)table_find(table, model->columns.items[i]);
     if (embed)
         table_embed(table, count, columns, &own);
+    table_record_known(table, count, columns, &own);
     for (size_t i = 0; i < own.count; i++)
         header_add(header, text_format(own.arena, NEW_ROWS "%s", own.entries[i].key), "%s",
                    own.entries[i].value);
@@ -69,6 +70,31 @@ static struct header new_entries(struct arena *arena, const struct header *heade
     return own;
 }
 
+struct new_rows {
+    struct recall *recall;
+    const struct header *source;
+    enum purpose purpose;
+    const struct model *model;
+};
+
+/* Outcomes may have been filled in since, so it is the cells that were there that must agree. */
+static bool were_predicted(void *context, struct table *table, struct status *status)
+{
+    struct new_rows *job = context;
+    job->model = recall_model_on(job->recall, table, job->purpose, status);
+    if (!job->model || recall_has_fingerprint(job->model, job->source))
+        return job->model;
+    struct table *known = table_as_known(table, job->source);
+    const struct model *then =
+        recall_model_on(job->recall, known, job->purpose, &(struct status){.quiet = true});
+    table_free(known);
+    return (then && recall_has_fingerprint(then, job->source)) ||
+           FAIL(status,
+                "%s: these values differ from those that were predicted\n"
+                "name the original rows with -d FILE, or predict again",
+                table->name);
+}
+
 static const struct model *model_of_new_rows(struct recall *recall, const struct header *source,
                                              enum quantity quantity, struct table **table,
                                              struct status *status)
@@ -81,19 +107,13 @@ static const struct model *model_of_new_rows(struct recall *recall, const struct
                    "name their file with -d FILE, or predict with -E to carry them along");
         return NULL;
     }
-    *table = table_recall(source, recall->data_path, recall->name, status);
+    const char *path = recall->data_path;
     recall->data_path = NULL;
     recall->sampled = SAMPLED_PRIOR; /* nothing is predicted here, so no fitted row is needed */
-    enum purpose purpose = quantity == QUANTITY_LOG_LIK ? PURPOSE_SCORE : PURPOSE_PREDICT;
-    const struct model *model = *table ? recall_model_on(recall, *table, purpose, status) : NULL;
-    const char *now = model ? header_get(&model->description, "data-fingerprint") : NULL;
-    if (!now || text_equal(now, header_get(source, "data-fingerprint")))
-        return model;
-    status_set(status, STATUS_FAILED,
-               "%s: these values differ from those that were predicted\n"
-               "name the original rows with -d FILE, or predict again",
-               (*table)->name);
-    return NULL;
+    struct new_rows job = {recall, source,
+                           quantity == QUANTITY_LOG_LIK ? PURPOSE_SCORE : PURPOSE_PREDICT, NULL};
+    *table = table_recall(source, path, (struct acceptance){were_predicted, &job}, status);
+    return *table ? job.model : NULL;
 }
 
 static bool find_columns(struct arena *arena, const struct draws *draws, const struct model *model,

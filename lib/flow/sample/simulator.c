@@ -3,9 +3,9 @@
 #include "base/command.h"
 #include "io/number.h"
 #include "io/record.h"
+#include "io/spool.h"
 #include "io/table.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -58,10 +58,9 @@ static void write_parameters(struct arena *arena, FILE *out, const struct string
     }
 }
 
-static double **read_summaries(struct arena *arena, const struct strings *names, size_t n, FILE *in,
-                               struct status *status)
+static double **read_summaries(struct arena *arena, const struct strings *names, size_t n,
+                               const char *path, struct status *status)
 {
-    const char *path = text_format(arena, "/dev/fd/%d", fileno(in));
     struct table *table = table_read(path, NULL, status);
     if (!table) {
         if (text_starts(status->message, path))
@@ -86,19 +85,16 @@ static double **read_summaries(struct arena *arena, const struct strings *names,
 double **simulator_run(struct arena *arena, const struct simulator *simulator, size_t n,
                        const double *rows, struct random *random, struct status *status)
 {
-    FILE *in = tmpfile(), *out = in ? tmpfile() : NULL;
+    struct spool in = {0}, out = {0};
     double **columns = NULL;
-    if (out) {
+    if (spool_open(&in, arena, status) && spool_open(&out, arena, status)) {
         size_t most = (n + SPARE_ROWS) * (ROW_BYTES + CELL_BYTES * simulator->summaries.count);
-        write_parameters(arena, in, &simulator->parameters, n, rows, random);
-        if (command_filter(simulator->command, in, out, most, status))
-            columns = read_summaries(arena, &simulator->summaries, n, out, status);
-        fclose(out);
-    } else {
-        status_set(status, STATUS_FAILED, "a temporary file: %s", strerror(errno));
+        write_parameters(arena, in.file, &simulator->parameters, n, rows, random);
+        if (command_filter(simulator->command, in.file, out.file, most, status))
+            columns = read_summaries(arena, &simulator->summaries, n, out.paths.items[0], status);
     }
-    if (in)
-        fclose(in);
+    spool_close(&in);
+    spool_close(&out);
     if (!columns)
         status_prefix(status, "--simulator");
     return columns;

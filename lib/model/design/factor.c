@@ -3,10 +3,8 @@
 #include "io/number.h"
 #include "num/sort.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 /* Levels as these rows have them, before they are matched with the fit's. */
 struct found {
@@ -80,11 +78,16 @@ static bool find_values(struct frame *frame, const struct node *node, struct fou
 
 static bool find_labels(struct frame *frame, const struct node *node, struct found *found)
 {
-    ptrdiff_t column = frame_find(frame, node);
+    const struct node *operand = factor_operand(node);
+    ptrdiff_t column = frame_find(frame, operand);
     if (column < 0)
-        return find_values(frame, node, found);
+        return find_values(frame, operand, found);
     const struct labels *labels = frame_labels(frame, (size_t)column);
     if (!labels)
+        return false;
+    if (frame->fitting && frame_claim(frame, memo_name(frame, "spellings", node)) &&
+        !table_check_spellings(frame->table, (size_t)column, labels, operand != node,
+                               frame->status))
         return false;
     *found = (struct found){labels->levels, NEW(frame->arena, uint32_t, frame->n_rows),
                             labels->declared};
@@ -156,8 +159,7 @@ static bool settle_closed(struct frame *frame, const char *role, const struct no
 bool factor_from_labels(struct frame *frame, const struct node *node, struct grouping *factor)
 {
     struct found found;
-    return find_labels(frame, factor_operand(node), &found) &&
-           settle_closed(frame, "labels", node, &found, factor);
+    return find_labels(frame, node, &found) && settle_closed(frame, "labels", node, &found, factor);
 }
 
 bool factor_from_values(struct frame *frame, const struct node *node, struct grouping *factor)
@@ -275,57 +277,51 @@ static struct found cross(struct frame *frame, size_t n_parts, const struct foun
     return (struct found){{cells.count, labels}, cells.position, false};
 }
 
-/* Groups may be any mixture of numbers and words, so of the table's checks only this one applies.
- * Sorted labels that differ only in case are neighbours. */
-static bool check_case(struct frame *frame, const struct node *node, const struct found *found)
+/* The keys of a label's parts, if it joins those of several columns. */
+static const char *joint_key(struct arena *arena, const char *label)
 {
-    if (!frame->fitting || node->kind != NODE_NAME || found->declared)
-        return true;
-    for (size_t row = 0; row < frame->n_rows; row++) {
-        if (found->level[row] == 0 || found->level[row] >= found->levels.count)
-            continue;
-        const char **label = &found->levels.items[found->level[row]];
-        if (strcasecmp(label[-1], label[0]) == 0)
-            return FAIL_IN_ROW(frame, row,
-                               "'%s' and '%s' in '%s' differ only in case\n"
-                               "spell them alike; if they are different groups, write factor(%s)",
-                               label[0], label[-1], node->text, node_text(frame->arena, node));
-    }
-    return true;
+    struct strings parts = text_split(arena, label, ':');
+    for (size_t i = 0; i < parts.count; i++)
+        parts.items[i] = label_key(arena, parts.items[i]);
+    return strings_join(arena, &parts, ":", parts.count);
 }
 
-/* A label in lower case, and without the ".0" that spreadsheets and pandas add to whole numbers. */
-static const char *fold(struct arena *arena, const char *label)
+/* A fitted group in another spelling would be predicted as a new one. */
+static bool check_new_labels(struct frame *frame, const struct grouping *grouping, bool as_written)
 {
-    char *folded = NEW(arena, char, strlen(label) + 1), *end = folded;
-    for (const char *at = label; *at; at++) {
-        size_t n_zeros = *at == '.' ? strspn(at + 1, "0") : 0;
-        if (n_zeros && strchr(":", at[n_zeros + 1]))
-            at += n_zeros;
-        else
-            *end++ = (char)tolower((unsigned char)*at);
-    }
-    return folded;
-}
-
-/* A fitted group in another spelling would silently be predicted as a new one. */
-static bool check_new_labels(struct frame *frame, const struct grouping *grouping)
-{
-    struct index *folded = index_new(frame->arena);
-    const char **labels = grouping->levels.items;
-    size_t *first = NEW(frame->arena, size_t, grouping->levels.count);
-    for (size_t k = 0; k < grouping->levels.count; k++) {
-        const char *label = fold(frame->arena, labels[k]);
-        size_t count = index_count(folded), place = index_add(folded, label, strlen(label));
-        if (place == count)
-            first[place] = k;
-        if (k >= grouping->n_fitted && first[place] < grouping->n_fitted)
-            return FAIL(frame->status,
+    struct arena *scratch = arena_new();
+    struct index *keys = index_new(scratch);
+    const char **labels = grouping->levels.items,
+               **first = NEW(scratch, const char *, grouping->levels.count);
+    bool fine = true;
+    for (size_t k = 0; fine && k < grouping->levels.count; k++) {
+        const char *key = joint_key(scratch, labels[k]);
+        const char **fitted = &first[index_add(keys, key, strlen(key))];
+        if (k < grouping->n_fitted)
+            *fitted = labels[k];
+        else if (*fitted && !(as_written && label_likeness(labels[k], *fitted) == ALIKE_AS_WORDS))
+            fine = FAIL(frame->status,
                         "%s: %s has the label '%s' where the fit had '%s'\n"
-                        "spell them alike; if they are different groups, fit with factor()",
-                        frame->table->name, grouping->name, labels[k], labels[first[place]]);
+                        "spell them alike; or if it is a new group, give it another name",
+                        frame->table->name, grouping->name, labels[k], *fitted);
     }
-    return true;
+    arena_free(scratch);
+    return fine;
+}
+
+static void count_new_labels(struct frame *frame, const struct grouping *grouping)
+{
+    enum { SHOWN = 4 };
+    struct strings fresh = {grouping->levels.count - grouping->n_fitted,
+                            grouping->levels.items + grouping->n_fitted};
+    size_t n_rows = 0;
+    for (size_t row = 0; row < frame->n_rows; row++)
+        n_rows +=
+            grouping->level[row] != LEVEL_MISSING && grouping->level[row] >= grouping->n_fitted;
+    if (frame_claim(frame, text_format(frame->arena, "new labels of %s", grouping->name)))
+        note(frame->status, "%s: %zu of %zu rows have a new label of %s, unseen by the fit: %s",
+             frame->table->name, n_rows, frame->n_rows, grouping->name,
+             strings_join(frame->arena, &fresh, ", ", SHOWN));
 }
 
 bool factor_from_groups(struct frame *frame, size_t n_nodes, const struct node *const *nodes,
@@ -337,8 +333,7 @@ bool factor_from_groups(struct frame *frame, size_t n_nodes, const struct node *
     for (size_t i = 0; i < n_nodes; i++) {
         const struct node *operand = factor_operand(nodes[i]);
         as_written |= operand != nodes[i];
-        if (!unread &&
-            !(find_labels(frame, operand, &parts[i]) && check_case(frame, nodes[i], &parts[i])))
+        if (!unread && !find_labels(frame, nodes[i], &parts[i]))
             return false;
         strings_add(frame->arena, &names, node_name(frame->arena, operand));
     }
@@ -350,7 +345,12 @@ bool factor_from_groups(struct frame *frame, size_t n_nodes, const struct node *
         if (!memo_recall(frame->memo, name, &found.levels, frame->status) || !found.levels.count)
             return memo_damaged(name, frame->status);
     }
-    return settle(frame, name, &found, grouping) &&
-           (as_written || grouping->levels.count == grouping->n_fitted ||
-            check_new_labels(frame, grouping));
+    if (!settle(frame, name, &found, grouping))
+        return false;
+    if (grouping->levels.count == grouping->n_fitted)
+        return true;
+    if (!check_new_labels(frame, grouping, as_written))
+        return false;
+    count_new_labels(frame, grouping);
+    return true;
 }

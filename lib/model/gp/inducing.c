@@ -1,5 +1,6 @@
 /* Inducing points by k-means on standardised inputs, started from the farthest-point rule (Gonzalez
  * 1985). There is nothing random, so the data always give the same ones. */
+#include "base/simd.h"
 #include "model/gp/parts.h"
 #include "num/vector.h"
 
@@ -15,7 +16,7 @@ struct clustering {
 };
 
 /* Give a centre the rows that are nearer to it than to their own. */
-VECTORIZED static void claim_rows(struct clustering *c, size_t centre)
+static void claim_rows(struct clustering *c, size_t centre)
 {
     size_t n = c->rows->count, *owners = c->owners;
     double *trial = c->trial, *distances = c->distances;

@@ -1,6 +1,7 @@
 /* Every shape is a function of s, a sum with one term for each input. */
 #include "model/gp/kernel.h"
 
+#include "base/simd.h"
 #include "num/special.h"
 #include "num/vector.h"
 
@@ -39,7 +40,7 @@ static struct axis axis_of(const struct pairs *pairs, const struct kernel_factor
                          period};
 }
 
-VECTORIZED static void add_chords(struct axis axis, size_t n, double *s)
+static void add_chords(struct axis axis, size_t n, double *s)
 {
     SIMD
     for (size_t i = 0; i < n; i++) {
@@ -48,7 +49,7 @@ VECTORIZED static void add_chords(struct axis axis, size_t n, double *s)
     }
 }
 
-VECTORIZED static void add_squares(struct axis axis, size_t n, double *s)
+static void add_squares(struct axis axis, size_t n, double *s)
 {
     SIMD
     for (size_t i = 0; i < n; i++) {
@@ -72,7 +73,7 @@ INLINE double decay(double x)
     return x > 80 ? 0 : value;
 }
 
-VECTORIZED static void shape_bell(size_t n, const double *s, struct profile *out)
+static void shape_bell(size_t n, const double *s, struct profile *out)
 {
     SIMD
     for (size_t i = 0; i < n; i++) {
@@ -82,7 +83,7 @@ VECTORIZED static void shape_bell(size_t n, const double *s, struct profile *out
 }
 
 /* Its smoothness is order + 1/2. Where s is zero the first has no slope, but s does not move. */
-VECTORIZED static void shape_matern(unsigned order, size_t n, const double *s, struct profile *out)
+static void shape_matern(unsigned order, size_t n, const double *s, struct profile *out)
 {
     double degrees = 2 * order + 1, first = order > 0, second = order > 1 ? 1 / 3. : 0;
     SIMD
@@ -94,7 +95,7 @@ VECTORIZED static void shape_matern(unsigned order, size_t n, const double *s, s
     }
 }
 
-VECTORIZED static void shape_rational(double alpha, size_t n, const double *s, struct profile *out)
+static void shape_rational(double alpha, size_t n, const double *s, struct profile *out)
 {
     SIMD
     for (size_t i = 0; i < n; i++) {
@@ -193,7 +194,7 @@ void covariance_column(const struct covariance *covariance, size_t j, size_t fir
     }
 }
 
-VECTORIZED static double period_partial(struct axis axis, size_t n, const double *by_s)
+static double period_partial(struct axis axis, size_t n, const double *by_s)
 {
     double sum = 0;
     SIMD_SUM(sum)

@@ -1,5 +1,6 @@
 /* The likelihood of a period has many narrow peaks, which a climb from afar would never find. A
  * periodogram says where they are. */
+#include "base/simd.h"
 #include "model/gp/parts.h"
 #include "num/vector.h"
 
@@ -16,8 +17,8 @@ static double *detrend(struct arena *arena, size_t n, const double *x, const dou
 }
 
 /* The power at lowest + k step, for each k. Each row's phasor turns by a fixed angle a step. */
-VECTORIZED static void measure_powers(struct arena *arena, size_t n, const double *x, double *real,
-                                      double lowest, double step, size_t count, double *powers)
+static void measure_powers(struct arena *arena, size_t n, const double *x, double *real,
+                           double lowest, double step, size_t count, double *powers)
 {
     double *imaginary = arena_vector(arena, n), *c = arena_vector(arena, n);
     double *s = arena_vector(arena, n);

@@ -52,7 +52,7 @@ struct thin *thin_new(struct arena *arena, const struct solver *solver)
 }
 
 /* rest -= x^2, but not below zero. Returns the largest that is left. */
-VECTORIZED static double take_squares(size_t n, const double *x, double *rest)
+static double take_squares(size_t n, const double *x, double *rest)
 {
     double largest = 0;
     PRAGMA(omp simd reduction(max : largest))

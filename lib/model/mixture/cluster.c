@@ -1,3 +1,4 @@
+#include "base/simd.h"
 #include "model/mixture/parts.h"
 
 #include "num/vector.h"
@@ -119,9 +120,8 @@ INLINE size_t find_logs(const struct mixture *mixture, size_t n, struct cluster 
     return padded;
 }
 
-VECTORIZED void clusters_share(const struct mixture *mixture, size_t n,
-                               struct cluster *const *clusters, struct points points,
-                               double *shares, double *log_densities)
+void clusters_share(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
+                    struct points points, double *shares, double *log_densities)
 {
     _Alignas(64) double top[BLOCK], total[BLOCK];
     size_t padded = find_logs(mixture, n, clusters, points, shares, top);
@@ -156,9 +156,8 @@ void clusters_score(const struct mixture *mixture, size_t n, struct cluster *con
 }
 
 /* Once the greatest log is taken away, floats resolve any chance that matters. */
-VECTORIZED void clusters_draw(const struct mixture *mixture, size_t n,
-                              struct cluster *const *clusters, struct points points, double *room,
-                              struct random *random, uint32_t *chosen)
+void clusters_draw(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
+                   struct points points, double *room, struct random *random, uint32_t *chosen)
 {
     _Alignas(64) double top[BLOCK];
     _Alignas(64) float total[BLOCK], uniforms[BLOCK];

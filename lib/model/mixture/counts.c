@@ -1,5 +1,6 @@
 /* A column of Poisson or Bernoulli components, under the conjugate gamma or beta prior. Either has
  * a log density of slope x + level, and a posterior with two shapes. */
+#include "base/simd.h"
 #include "model/mixture/facet.h"
 
 #include "dist/variate.h"
@@ -56,8 +57,8 @@ static void blend(const struct facet *facet, double *cell, double keep, const do
         cell[i] = keep * cell[i] + share * other[i];
 }
 
-VECTORIZED static void add_densities(const struct facet *facet, const double *cell,
-                                     struct points points, double *out)
+static void add_densities(const struct facet *facet, const double *cell, struct points points,
+                          double *out)
 {
     (void)facet;
     double slope = cell[SLOPE], level = cell[LEVEL];

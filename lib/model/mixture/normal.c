@@ -1,6 +1,7 @@
 /* Normal components: their statistics, their densities and their Gibbs steps. */
 #include "model/mixture/normal.h"
 
+#include "base/simd.h"
 #include "num/vector.h"
 
 #include <float.h>
@@ -51,7 +52,7 @@ static void blend(const struct facet *facet, double *cells, double keep, const d
     add_outer(cell.d, kept * part, gap, cell.squares);
 }
 
-VECTORIZED static void subtract(size_t n, const double *x, double centre, double *deviations)
+static void subtract(size_t n, const double *x, double centre, double *deviations)
 {
     SIMD
     for (size_t i = 0; i < n; i++)
@@ -102,8 +103,8 @@ typedef double lanes
     __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double)), may_alias));
 
 /* Four vectors of points at a time, whose places along an axis then stay in registers. */
-VECTORIZED static void add_densities(const struct facet *facet, const double *cells,
-                                     struct points points, double *out)
+static void add_densities(const struct facet *facet, const double *cells, struct points points,
+                          double *out)
 {
     enum { GROUP = 4 * sizeof(lanes) / sizeof(double) };
     struct bell_cell cell = view(facet, cells);

@@ -1,6 +1,7 @@
 /* k-means from greedy k-means++ seeds (Arthur and Vassilvitskii 2007), and nearest neighbours. */
 #include "model/mixture/seed.h"
 
+#include "base/simd.h"
 #include "dist/variate.h"
 #include "num/linalg.h"
 #include "num/sort.h"
@@ -55,7 +56,7 @@ static struct ruler ruler_new(struct arena *arena, const struct mixture *mixture
     return ruler;
 }
 
-VECTORIZED static void measure_from(const struct ruler *ruler, const double *centre, size_t stride)
+static void measure_from(const struct ruler *ruler, const double *centre, size_t stride)
 {
     size_t n = ruler->points.count;
     double *distances = ruler->distances;

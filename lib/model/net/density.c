@@ -1,4 +1,5 @@
 /* The log density of a network's point, and its gradient. */
+#include "base/simd.h"
 #include "model/net/parts.h"
 
 #include "num/special.h"
@@ -75,7 +76,7 @@ INLINE float flushed(double x)
     return (float)(fabs(x) < 0x1p-40 ? 0 : x);
 }
 
-VECTORIZED void net_set_weights(struct net_work *work, const double *x)
+void net_set_weights(struct net_work *work, const double *x)
 {
     const struct net *net = work->net;
     const double *scores = x + net->n_free, *units = net->units;
@@ -103,7 +104,7 @@ INLINE struct net_operand operand_in_force(const struct net_work *work, size_t k
     return operand;
 }
 
-VECTORIZED void net_predict(struct net_work *work, struct span block, bool shifted)
+void net_predict(struct net_work *work, struct span block, bool shifted)
 {
     const struct net *net = work->net;
     struct pass *pass = &work->pass;
@@ -140,7 +141,7 @@ double net_score(struct net_work *work, struct span block, double power)
     return sum;
 }
 
-VECTORIZED void net_seed(struct net_work *work, size_t count)
+void net_seed(struct net_work *work, size_t count)
 {
     const struct net *net = work->net;
     size_t stride = work->pass.stride;
@@ -164,8 +165,8 @@ VECTORIZED void net_seed(struct net_work *work, size_t count)
 }
 
 /* Carry the weights' partials to the scores and scales, and return the scores' log prior. */
-VECTORIZED static double finish_scores(struct net_work *work, double power, const double *scores,
-                                       double *gradient)
+static double finish_scores(struct net_work *work, double power, const double *scores,
+                            double *gradient)
 {
     const struct net *net = work->net;
     const double *units = net->units;

@@ -4,6 +4,7 @@
  * The scores have the precision I + B B', where B has a row for each weight, and a column for each
  * output in each row of data. If those are fewer than the weights, I + B'B is factorised instead.
  */
+#include "base/simd.h"
 #include "model/net/member.h"
 
 #include "num/blas.h"
@@ -87,8 +88,7 @@ static void find_roots(const struct curvature *c, size_t count)
 }
 
 /* Each row's own partials in the scores, after a backward pass. */
-VECTORIZED static void write_columns(const struct curvature *c, size_t count, double *out,
-                                     size_t stride)
+static void write_columns(const struct curvature *c, size_t count, double *out, size_t stride)
 {
     const struct net_work *work = c->member->work;
     const struct net *net = work->net;

@@ -24,7 +24,7 @@ struct pass pass_new(struct arena *arena, const struct layers *layers)
     return pass;
 }
 
-VECTORIZED static void activate(enum activation activation, size_t n, float *values, float *slopes)
+static void activate(enum activation activation, size_t n, float *values, float *slopes)
 {
     if (activation == ACTIVATION_RELU) {
         SIMD
@@ -42,7 +42,7 @@ VECTORIZED static void activate(enum activation activation, size_t n, float *val
     }
 }
 
-VECTORIZED static void drop_out(const struct pass *pass, size_t n, float *values, float *slopes)
+static void drop_out(const struct pass *pass, size_t n, float *values, float *slopes)
 {
     uint16_t lots[BLOCK], threshold = (uint16_t)(pass->dropout * 0x1p16);
     float gain = (float)(1 / (1 - pass->dropout));
@@ -59,7 +59,7 @@ VECTORIZED static void drop_out(const struct pass *pass, size_t n, float *values
     }
 }
 
-VECTORIZED static void apply_slopes(const struct pass *pass, size_t level)
+static void apply_slopes(const struct pass *pass, size_t level)
 {
     size_t n = pass->layers->widths[level] * pass->stride;
     const float *slopes = pass->slopes[level];

@@ -1,5 +1,6 @@
 #include "model/net/residual.h"
 
+#include "base/simd.h"
 #include "io/number.h"
 #include "num/sort.h"
 #include "num/vector.h"
@@ -118,7 +119,7 @@ static struct distances distances_new(struct arena *arena, const struct net *net
 }
 
 /* The landmark's own row, if it is one of these, keeps its distance from the others. */
-VECTORIZED static void add_landmark(const struct distances *d, const double *landmark, size_t own)
+static void add_landmark(const struct distances *d, const double *landmark, size_t own)
 {
     size_t p = d->net->layers.widths[0], n = d->n;
     double *least = d->least, *sums = d->sums;

@@ -89,7 +89,7 @@ INLINE void omit(const struct pca_lanes *lanes, size_t size, struct pca_gaps gap
 }
 
 /* As pca_scorer_omit and pca_scorer_whiten. Spare lanes repeat the last row. */
-VECTORIZED static void whiten(struct pca_chain *chain, const struct pca_stray *strays, size_t count)
+static void whiten(struct pca_chain *chain, const struct pca_stray *strays, size_t count)
 {
     size_t q = chain->point.n_factors;
     double(*lower)[LANES] = chain->lanes->lower, (*z)[LANES] = chain->lanes->z;
@@ -133,7 +133,7 @@ double pca_strays_gain(struct pca_chain *chain, size_t first)
 }
 
 /* As pca_scorer_colour; and add the scores' products. */
-VECTORIZED static void colour(const struct pca_lanes *lanes, size_t q)
+static void colour(const struct pca_lanes *lanes, size_t q)
 {
     double(*lower)[LANES] = lanes->lower, (*z)[LANES] = lanes->z;
     double(*products)[LANES] = lanes->products;
@@ -147,8 +147,7 @@ VECTORIZED static void colour(const struct pca_lanes *lanes, size_t q)
             EACH_LANE products[at(k, l)][lane] += z[k][lane] * z[l][lane];
 }
 
-VECTORIZED static void tally(const struct pca_chain *chain, const struct pca_stray *strays,
-                             size_t count)
+static void tally(const struct pca_chain *chain, const struct pca_stray *strays, size_t count)
 {
     const struct pca_lanes *lanes = chain->lanes;
     size_t d = chain->point.n_columns, size = packed_size(chain->point.n_factors);

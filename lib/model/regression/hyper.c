@@ -1,4 +1,5 @@
 /* Hyperparameters: their priors, and their maps from the target's coordinates. */
+#include "base/simd.h"
 #include "model/regression/parts.h"
 
 #include "num/transform.h"
@@ -137,8 +138,8 @@ static double global_forward(struct workspace *work, const struct hyper *hyper, 
            point.log_jacobian + log(hyper->unit);
 }
 
-VECTORIZED static double locals_forward(struct workspace *work, const struct hyper *hyper,
-                                        const double *x, double *gradient)
+static double locals_forward(struct workspace *work, const struct hyper *hyper, const double *x,
+                             double *gradient)
 {
     size_t n = hyper->count;
     double *values = work->values + hyper->first, *slopes = work->slopes + hyper->first;

@@ -1,6 +1,7 @@
 #include "model/regression/own.h"
 
 #include "base/hash.h"
+#include "base/simd.h"
 #include "model/regression/autoregression.h"
 #include "model/regression/rows.h"
 #include "num/special.h"
@@ -213,7 +214,7 @@ static void gather(struct gathered *gathered, struct span span)
 }
 
 /* Of the rows and their own effects, which have these scores. */
-VECTORIZED static void log_joint(void *context, const double *scores, double *logs)
+static void log_joint(void *context, const double *scores, double *logs)
 {
     const struct gathered *gathered = context;
     const struct own *own = gathered->state->own;

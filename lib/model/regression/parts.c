@@ -1,5 +1,7 @@
 #include "model/regression/parts.h"
 
+#include "base/simd.h"
+
 size_t add_values(struct regression *regression, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -77,8 +79,8 @@ void form_backward(const struct form *form, double partial, double *partials)
         partials[form->items[i].value] += form->items[i].weight * partial;
 }
 
-VECTORIZED static double moment(const struct regression *regression, const double *column,
-                                double centre, bool squared)
+static double moment(const struct regression *regression, const double *column, double centre,
+                     bool squared)
 {
     const double *weights = regression->likelihood.weights;
     size_t n = regression->design->n_rows;

@@ -1,6 +1,7 @@
 #include "model/regression/rows.h"
 
 #include "base/hash.h"
+#include "base/simd.h"
 #include "num/vector.h"
 
 #include <string.h>
@@ -41,8 +42,8 @@ void packed_project(const struct packed *packed, size_t from, size_t count, cons
                         v + first, sums);
 }
 
-VECTORIZED void packed_add_column(const struct packed *packed, size_t j, double a,
-                                  const double *weights, double *v)
+void packed_add_column(const struct packed *packed, size_t j, double a, const double *weights,
+                       double *v)
 {
     for (size_t first = 0; first < packed->n_rows; first += BLOCK) {
         const double *run = packed->columns + first * packed->term->width + j * BLOCK;
@@ -193,7 +194,7 @@ void rows_start(struct workspace *work)
             work->predictors[k * BLOCK] = form_value(&regression->operands[k].form, work->values);
 }
 
-VECTORIZED void rows_predict(struct workspace *work, size_t first, size_t count)
+void rows_predict(struct workspace *work, size_t first, size_t count)
 {
     const struct regression *regression = work->regression;
     const struct rows *rows = regression->rows;
@@ -209,7 +210,7 @@ VECTORIZED void rows_predict(struct workspace *work, size_t first, size_t count)
                         work->predictors + regression->terms[t].operand * BLOCK);
 }
 
-VECTORIZED double rows_log_likelihood(struct workspace *work)
+double rows_log_likelihood(struct workspace *work)
 {
     const struct regression *regression = work->regression;
     const struct rows *rows = regression->rows;

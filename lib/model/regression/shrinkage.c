@@ -1,5 +1,6 @@
 #include "model/regression/shrinkage.h"
 
+#include "base/simd.h"
 #include "num/vector.h"
 
 struct shrinkage {
@@ -31,8 +32,7 @@ struct horseshoe horseshoe_at(const struct term *term, const double *values)
 }
 
 /* Piironen and Vehtari (2017), equation 2.8, as a sum of precisions. */
-VECTORIZED static double horseshoe_precision(const struct term *term, const double *values,
-                                             double *slots)
+static double horseshoe_precision(const struct term *term, const double *values, double *slots)
 {
     const struct shrinkage *shrinkage = term->detail;
     const double *locals = values + shrinkage->locals;
@@ -44,9 +44,8 @@ VECTORIZED static double horseshoe_precision(const struct term *term, const doub
     return vector_sum_logs(n, slots) / 2;
 }
 
-VECTORIZED static void horseshoe_backward(const struct term *term, const double *values,
-                                          const double *slots, const double *slot_partials,
-                                          double *partials)
+static void horseshoe_backward(const struct term *term, const double *values, const double *slots,
+                               const double *slot_partials, double *partials)
 {
     const struct shrinkage *shrinkage = term->detail;
     const double *locals = values + shrinkage->locals;
@@ -68,8 +67,7 @@ VECTORIZED static void horseshoe_backward(const struct term *term, const double 
 }
 
 /* Zhang, Naughton, Bondell and Reich (2022). The Dirichlet shares are normalised gamma weights. */
-VECTORIZED static double r2d2_precision(const struct term *term, const double *values,
-                                        double *slots)
+static double r2d2_precision(const struct term *term, const double *values, double *slots)
 {
     const struct shrinkage *shrinkage = term->detail;
     const double *weights = values + shrinkage->locals;
@@ -82,9 +80,8 @@ VECTORIZED static double r2d2_precision(const struct term *term, const double *v
     return vector_sum_logs(n, slots) / 2;
 }
 
-VECTORIZED static void r2d2_backward(const struct term *term, const double *values,
-                                     const double *slots, const double *slot_partials,
-                                     double *partials)
+static void r2d2_backward(const struct term *term, const double *values, const double *slots,
+                          const double *slot_partials, double *partials)
 {
     const struct shrinkage *shrinkage = term->detail;
     const double *weights = values + shrinkage->locals;

@@ -44,19 +44,19 @@ INLINE int32_t choose_topic(struct odds odds, float uniform)
         factors = (float_lanes)((int_lanes)factors & ~(topics == odds.own));
         sums[v] = sum += (counts + odds.offset) * factors;
     }
-    float_lanes upto = sum + __builtin_shufflevector(sum, zero, 8, 0, 1, 2, 12, 4, 5, 6);
-    upto += __builtin_shufflevector(upto, zero, 8, 9, 0, 1, 12, 13, 4, 5);
+    float_lanes upto = sum + SHUFFLE(int_lanes, sum, zero, 8, 0, 1, 2, 12, 4, 5, 6);
+    upto += SHUFFLE(int_lanes, upto, zero, 8, 9, 0, 1, 12, 13, 4, 5);
     float beyond = uniform * (upto[3] + upto[7]) - (1 - uniform) * odds.own_weight;
     if (beyond < 0)
         return odds.own;
 
-    upto += __builtin_shufflevector(upto, zero, 8, 9, 10, 11, 3, 3, 3, 3);
+    upto += SHUFFLE(int_lanes, upto, zero, 8, 9, 10, 11, 3, 3, 3, 3);
     float_lanes wanted = beyond - (upto - sum);
     int_lanes below = {0};
     for (size_t v = 0; v < n_vectors; v++)
         below -= sums[v] < wanted;
-    below += __builtin_shufflevector(below, below, 4, 5, 6, 7, 0, 1, 2, 3);
-    below += __builtin_shufflevector(below, below, 2, 3, 0, 1, 6, 7, 4, 5);
+    below += SHUFFLE(int_lanes, below, below, 4, 5, 6, 7, 0, 1, 2, 3);
+    below += SHUFFLE(int_lanes, below, below, 2, 3, 0, 1, 6, 7, 4, 5);
     /* This is rank / n_vectors, by a division that need not wait for the rank. */
     uint32_t rank = (uint32_t)(below[0] + below[1]),
              lane = rank * ((1 << 20) / n_vectors + 1) >> 20;

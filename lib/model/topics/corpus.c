@@ -53,7 +53,7 @@ static bool read_cells(struct cells *cells, struct arena *arena, const struct ta
     ptrdiff_t word = doc < 0 ? -1 : table_require(table, "word", status);
     ptrdiff_t count = table_find(table, "count");
     const size_t columns[] = {(size_t)doc, (size_t)word, (size_t)count};
-    return word >= 0 && table_labels(arena, table, columns[0], &cells->documents, status) &&
+    return word >= 0 && table_groups(arena, table, columns[0], &cells->documents, status) &&
            table_labels(arena, table, columns[1], &cells->words, status) &&
            (count < 0 || (cells->counts = table_numbers(arena, table, columns[2], status))) &&
            (cells->rows = table_complete_rows(arena, table, count < 0 ? 2 : 3, columns,

@@ -1,5 +1,7 @@
 #include "model/topics/fold.h"
 
+#include "base/simd.h"
+
 INLINE float factor(const struct fold *fold, size_t k, float less)
 {
     return (fold->counts[k] - less + fold->prior[k]) * fold->scales[k];
@@ -11,8 +13,8 @@ INLINE void add_to_topic(struct fold *fold, float *factors, size_t k, float chan
     factors[k] = factor(fold, k, 0);
 }
 
-VECTORIZED void fold_sweep(struct fold *fold, size_t n_tokens, const uint32_t *words,
-                           uint16_t *topics, bool fresh, size_t n_sweeps, struct random *random)
+void fold_sweep(struct fold *fold, size_t n_tokens, const uint32_t *words, uint16_t *topics,
+                bool fresh, size_t n_sweeps, struct random *random)
 {
     float factors[MOST_TOPICS];
     size_t width = fold->width;

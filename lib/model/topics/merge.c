@@ -1,6 +1,7 @@
 /* Two topics are better merged if one explains their tokens better than all the ways of dividing
  * those between two. The log of the sum over those ways is estimated as the log density of the
  * present one plus its entropy, which is taken token by token, given all the others. */
+#include "base/simd.h"
 #include "model/topics/method.h"
 
 #include "model/concentration.h"
@@ -20,7 +21,7 @@ struct survey {
     float in_document[MOST_TOPICS], before[MOST_TOPICS]; /* the second has only earlier tokens */
 };
 
-VECTORIZED static void take_logs(struct survey *s, size_t topic)
+static void take_logs(struct survey *s, size_t topic)
 {
     double *gains = s->gains + topic * s->width, *products = s->products + topic * s->width;
     SIMD
@@ -32,7 +33,7 @@ VECTORIZED static void take_logs(struct survey *s, size_t topic)
 
 /* For each other topic: what merging with it does to the token's term of log p(topics), less its
  * term of the entropy. */
-VECTORIZED static void add_token(struct survey *s, size_t own)
+static void add_token(struct survey *s, size_t own)
 {
     float stay = (s->in_word[own] - 1 + s->beta) * (s->in_document[own] - 1 + s->prior[own]) /
                  (s->totals[own] - 1 + s->all_betas);

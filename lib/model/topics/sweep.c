@@ -1,3 +1,4 @@
+#include "base/simd.h"
 #include "model/topics/seating.h"
 
 #include "dist/variate.h"
@@ -98,7 +99,7 @@ INLINE void prefetch_word(const struct sweeper *s, size_t word)
             __builtin_prefetch(seating->counts + word * seating->stride + k);
 }
 
-VECTORIZED static void sweep_document(struct sweeper *s, size_t first, size_t end)
+static void sweep_document(struct sweeper *s, size_t first, size_t end)
 {
     const struct seating *seating = s->seating;
     const uint32_t *tokens = seating->corpus->tokens;

@@ -191,7 +191,7 @@ struct ideal {
     struct estimate mean; /* of that action */
 };
 
-VECTORIZED static void challenge(size_t count, const double *own, double *tops, double *ties)
+static void challenge(size_t count, const double *own, double *tops, double *ties)
 {
     SIMD
     for (size_t i = 0; i < count; i++) {
@@ -200,8 +200,8 @@ VECTORIZED static void challenge(size_t count, const double *own, double *tops, 
     }
 }
 
-VECTORIZED static void share_wins(size_t count, const double *own, const double *tops,
-                                  const double *ties, double *wins)
+static void share_wins(size_t count, const double *own, const double *tops, const double *ties,
+                       double *wins)
 {
     SIMD
     for (size_t i = 0; i < count; i++)

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-VECTORIZED static void to_losses(size_t n, double sense, double *values)
+static void to_losses(size_t n, double sense, double *values)
 {
     SIMD
     for (size_t i = 0; i < n; i++)
@@ -121,7 +121,7 @@ void scan_add_breaks(struct scan *scan, const struct span *span, size_t world)
     }
 }
 
-VECTORIZED static double least_of(size_t n, const double *values)
+static double least_of(size_t n, const double *values)
 {
     double least = INFINITY;
     PRAGMA(omp simd reduction(min : least))
@@ -183,7 +183,7 @@ bool scan_is_level(const struct scan *scan)
     return true;
 }
 
-VECTORIZED static bool all_rise(size_t n, const double *from, const double *to, double slack)
+static bool all_rise(size_t n, const double *from, const double *to, double slack)
 {
     size_t n_others = 0;
     SIMD_SUM(n_others)

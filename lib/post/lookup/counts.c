@@ -1,5 +1,6 @@
 #include "post/lookup/counts.h"
 
+#include "base/simd.h"
 #include "dist/entry.h"
 #include "num/vector.h"
 
@@ -124,7 +125,7 @@ INLINE bool slide(struct slider *slider, double x)
     return true;
 }
 
-VECTORIZED void slider_move(struct slider *slider, double shape, double x)
+void slider_move(struct slider *slider, double shape, double x)
 {
     const double most_wear = 1000, least_height = 1e-200;
     bool usable = slider->height > least_height && (!slider->bounded || shape < slider->total);

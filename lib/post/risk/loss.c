@@ -71,8 +71,8 @@ double loss_at(const struct loss *loss, double theta, double a)
     }
 }
 
-VECTORIZED static double mean_error(double theta, bool squared, size_t count,
-                                    const double *estimates, const double *masses)
+static double mean_error(double theta, bool squared, size_t count, const double *estimates,
+                         const double *masses)
 {
     double total = 0;
     SIMD_SUM(total)
