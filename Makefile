@@ -6,8 +6,8 @@ CFLAGS ?= -O2 -g
 MACROS := $(shell $(CC) -dM -E - </dev/null 2>&1 | grep -ow '__x86_64__\|__clang__')
 # The kernels are compiled again for each of these, into a library that glibc's loader prefers.
 LEVELS = $(if $(filter __x86_64__,$(MACROS)),x86-64-v3 x86-64-v4)
-# What gcc does by itself from version 12, and what clang needs to call glibc's vector functions.
-VECTORISING = $(if $(filter __clang__,$(MACROS)),-fveclib=libmvec -Wno-pass-failed,-ftree-vectorize -fvect-cost-model=very-cheap)
+# clang must be told of glibc's vector functions, and of the widest vectors.
+VECTORISING = $(if $(filter __clang__,$(MACROS)),-fveclib=libmvec -mprefer-vector-width=512 -Wno-pass-failed)
 # The last -f flags let loops vectorise. None of them reorders sums or assumes finite values.
 BDA_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes $(WERROR) \
 	-fPIC -fno-semantic-interposition -fopenmp-simd -ffp-contract=fast -fno-math-errno -fno-trapping-math \

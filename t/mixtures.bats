@@ -92,3 +92,9 @@ median() {
     refuses 1 design-covariance bdapredict <(sed 's/^# design-covariance: 3/&,1/' fit)
     refuses 1 design-grid bdapredict <(sed 's/^# design-grid: 1/&,1/' fit)
 }
+
+@test "values that tie by chance in their last digit are not heaps" {
+    simulate y 'for (i = 0; i < 20000; i++) printf "%.5f\n", z()'
+    bdamix -k 1 -c 1 -n 10 y d.csv >fit.draws 2>/dev/null
+    fails grep design-grid fit.draws
+}

@@ -133,6 +133,16 @@ void laplace_refine(struct arena *arena, const struct target *target, struct mod
     arena_free(scratch);
 }
 
+struct mode_set laplace_mode_near_centre(struct arena *arena, const struct target *target)
+{
+    struct mode_search search = mode_search_new(arena, target, RANK_BY_MASS);
+    mode_search_climb(&search, target->centre, NULL);
+    struct mode_set modes = mode_search_result(&search);
+    if (modes.count)
+        laplace_refine(arena, target, modes.items);
+    return modes;
+}
+
 struct mode_set laplace_modes(struct arena *arena, const struct target *target, enum mode_rank rank,
                               struct random *random)
 {

@@ -9,6 +9,9 @@
  * BELL_MOST_DENSE dimensions. */
 void laplace_refine(struct arena *arena, const struct target *target, struct mode *mode);
 
+/* The one mode that a climb from the centre reaches, refined. */
+struct mode_set laplace_mode_near_centre(struct arena *arena, const struct target *target);
+
 /* The target's modes, each refined. */
 struct mode_set laplace_modes(struct arena *arena, const struct target *target, enum mode_rank rank,
                               struct random *random);

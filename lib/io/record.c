@@ -154,17 +154,32 @@ static enum quoting split_quoted(struct record *record, const struct line *line)
     return fine ? QUOTES_FINE : outcome;
 }
 
+/* Quotes mostly just wrap whole cells, and can then be taken off in place. */
+static bool unwrap(struct record *record, const struct line *line)
+{
+    const char *end = line->text + line->length;
+    size_t n_quotes = 0;
+    for (const char *span = line->text; span < end; span += SPAN)
+        n_quotes += (size_t)__builtin_popcountll(find_all(span, end, '"'));
+    for (struct cell *cell = record->cells; n_quotes && cell < record->cells + record->count;
+         cell++) {
+        if (cell->length > 1 && *cell->text == '"' && cell->text[cell->length - 1] == '"') {
+            *cell = tidy(cell->text + 1, cell->text + cell->length - 1);
+            n_quotes -= 2;
+        }
+    }
+    return !n_quotes;
+}
+
 static enum quoting split(struct record *record, const struct line *line)
 {
     record->count = 0;
-    /* Without quotes there is nothing to parse, and the cells can stay where they are. */
-    if (memchr(line->text, '"', line->length))
-        return split_quoted(record, line);
     if (record->separator == ' ')
         split_at_blanks(record, line->text, line->text + line->length);
     else
         split_at_separators(record, line->text, line->text + line->length);
-    return QUOTES_FINE;
+    bool plain = !memchr(line->text, '"', line->length) || unwrap(record, line);
+    return plain ? QUOTES_FINE : split_quoted(record, line);
 }
 
 bool record_split(struct record *record, const struct line *line)

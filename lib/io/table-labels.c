@@ -133,9 +133,12 @@ static size_t row_of_both(const struct table *table, size_t column, const char *
 {
     const char *cell = table->columns[column].text;
     size_t row = 0;
-    for (bool seen[2] = {false, false}; row + 1 < table->n_rows; row++, cell = column_next(cell))
-        if ((seen[0] |= text_equal(cell, pair[0])) & (seen[1] |= text_equal(cell, pair[1])))
+    for (bool seen[2] = {false, false}; row + 1 < table->n_rows; row++, cell = column_next(cell)) {
+        seen[0] |= text_equal(cell, pair[0]);
+        seen[1] |= text_equal(cell, pair[1]);
+        if (seen[0] && seen[1])
             break;
+    }
     return row;
 }
 

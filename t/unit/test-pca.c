@@ -119,11 +119,12 @@ static void sweeps_keep_the_joint_distribution(struct trial *t)
         for (size_t i = 1; cases[c].gap_every && i < n; i += cases[c].gap_every)
             values[2 * n + i] = values[(i == 1 ? 0 : 2) * n + i] = NAN;
         struct pca_point first = pca_point_new(t->arena, d, cases[c].most);
-        struct joint joint = {arena_new(),
-                              {n, d, values, NEW(t->arena, double, d), ones},
-                              values,
-                              .posterior = {&joint.summary, {0, cases[c].most, 2, 2, 1, 3, 2, 2}},
-                              .point = &first};
+        struct joint joint = {
+            arena_new(),
+            {n, d, values, NEW(t->arena, double, d), ones},
+            values,
+            .posterior = {.summary = &joint.summary, .prior = {0, cases[c].most, 2, 2, 1, 3, 2, 2}},
+            .point = &first};
         joint_prior(&joint, &t->random);
         joint_data(&joint, &t->random);
         joint_summarise(&joint);

@@ -153,7 +153,7 @@ static void *no_workspace(const void *model, struct arena *arena)
 static double noisy_tail(void *workspace, const double *x, double *gradient)
 {
     (void)workspace;
-    *gradient = -*x;
+    *gradient = fabs(*x) < 9 ? -*x : 0;
     return fabs(*x) < 9 ? -*x * *x / 2 : 1e6 * sin(1e12 * *x);
 }
 

@@ -98,6 +98,7 @@ enum fit_outcome fit_map(struct fit_job *job, struct fit *fit, struct status *st
 {
     /* A joint mode would put the scales of any effects at zero, so effects stay integrated out. */
     const struct model *model = fit_model(job, PURPOSE_POSTERIOR, status);
+    const struct model *brief = model;
     if (model && model->n_main == model->variables.count && !model->target.log_concave)
         model = fit_model(job, PURPOSE_PLAIN_POSTERIOR, status);
     if (!(fit->model = model))
@@ -110,7 +111,12 @@ enum fit_outcome fit_map(struct fit_job *job, struct fit *fit, struct status *st
     target.log_density = natural_density;
     target.batch_density = NULL;
     struct random random = fit_random(job, model, "map");
-    struct mode_set modes = laplace_modes(job->arena, &target, RANK_BY_HEIGHT, &random);
+    /* Where sufficient statistics stand for the rows, they can show that there is one mode. */
+    const struct mode_set *known =
+        brief->target.n_rows < target.n_rows ? fit_modes(job, PURPOSE_POSTERIOR, status) : NULL;
+    struct mode_set modes = known && known->count == 1
+                                ? laplace_mode_near_centre(job->arena, &target)
+                                : laplace_modes(job->arena, &target, RANK_BY_HEIGHT, &random);
     const struct mode *peak = modes.items;
     if (!modes.count || !isfinite(peak->height))
         return UNSUITED(status, "the density is zero or not finite wherever a search started");

@@ -43,12 +43,18 @@ static double nearer_gap(size_t n, const struct heap *heaps, size_t h)
                 h + 1 < n ? heaps[h + 1].value - heaps[h].value : INFINITY);
 }
 
+static double least_gap(size_t n, const struct heap *heaps)
+{
+    double least = INFINITY;
+    for (size_t h = 1; h < n; h++)
+        least = MIN(least, heaps[h].value - heaps[h - 1].value);
+    return least;
+}
+
 /* Or 0 if there is none. */
 static double find_step(size_t n, const struct heap *heaps)
 {
-    double least = INFINITY, total = 0, n_steps = 0, n_tied = 0, n_close = 0;
-    for (size_t h = 1; h < n; h++)
-        least = MIN(least, heaps[h].value - heaps[h - 1].value);
+    double least = least_gap(n, heaps), total = 0, n_steps = 0, n_tied = 0, n_close = 0;
     for (size_t h = 0; h < n; h++) {
         double gap = h ? heaps[h].value - heaps[h - 1].value : INFINITY;
         if (gap < 1.5 * least)
@@ -66,12 +72,26 @@ static double find_step(size_t n, const struct heap *heaps)
     return total / n_steps;
 }
 
+/* Many values that are written to a few decimals tie by chance, about as often as they are one last
+ * digit apart. A heap must be larger than that would make any. */
+static size_t least_heap(size_t n, const struct heap *heaps)
+{
+    double least = least_gap(n, heaps), n_rows = (double)(heaps[n - 1].first + heaps[n - 1].count),
+           rate = 0;
+    for (size_t h = 0; h < n; h++)
+        rate += (nearer_gap(n, heaps, h) < 1.5 * least) / n_rows;
+    size_t size = 1;
+    for (double expected = (double)n; expected > 0.5; expected *= rate / (double)size)
+        size++;
+    return MAX(size, LEAST_HEAP);
+}
+
 /* Each large heap is as wide as the way to the nearest other. */
 static bool widen_heaps(size_t n, struct heap *heaps, const uint32_t *order, double *widths)
 {
-    size_t count = 0;
+    size_t count = 0, least = least_heap(n, heaps);
     for (size_t h = 0; h < n; h++)
-        if (heaps[h].count >= LEAST_HEAP)
+        if (heaps[h].count >= least)
             heaps[count++] = heaps[h];
     for (size_t h = 0; count >= FEWEST_HEAPS && h < count; h++)
         for (size_t i = 0; i < heaps[h].count; i++)

@@ -261,7 +261,7 @@ static struct written *build(struct arena *arena, const struct model_request *re
                                 request->purpose,
                                 request->groups,
                                 NEW(arena, struct block, outline->n_symbols),
-                                .builder = {arena},
+                                .builder.arena = arena,
                                 .status = status};
     for (size_t i = 0; i < outline->n_symbols; i++)
         written->blocks[i] = (struct block){&outline->symbols[i], .stepped = stepped[i]};
