@@ -117,7 +117,7 @@ const char *label_key(struct arena *arena, const char *label)
     for (const char *c = key; *c; c++)
         if (*c != ' ' || c[1] != ' ')
             *end++ = *c;
-    *end = '\0';
+    end[end > key + 1 && end[-1] == '.' ? -1 : 0] = '\0';
     return key;
 }
 
@@ -145,10 +145,10 @@ static size_t row_of_both(const struct table *table, size_t column, const char *
 static bool judge_pair(struct arena *arena, const struct table *table, size_t column,
                        const char *pair[2], bool refuse, struct status *status)
 {
-    static const char *const faults[] = {[ALIKE_AS_WORDS] = "differ only in case or spacing",
-                                         [ALIKE_BUT_FOR_ZEROS] =
-                                             "differ only in their leading zeros",
-                                         [ALIKE_AS_NUMBERS] = "are one number"};
+    static const char *const faults[] = {
+        [ALIKE_AS_WORDS] = "differ only in case or spacing, or by a final point",
+        [ALIKE_BUT_FOR_ZEROS] = "differ only in their leading zeros",
+        [ALIKE_AS_NUMBERS] = "are one number"};
     enum likeness likeness = label_likeness(pair[0], pair[1]);
     const char *fault = text_format(arena, "%s: '%.60s' and '%.60s' in column '%s' %s",
                                     table_where(arena, table, row_of_both(table, column, pair)),

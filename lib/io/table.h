@@ -126,8 +126,8 @@ struct labels {
 bool table_labels(struct arena *arena, const struct table *table, size_t column,
                   struct labels *labels, struct status *status);
 
-/* What is left of a label without its case, its spacing and its way of writing a number; and how
- * two labels with one key differ. */
+/* What is left of a label without its case, its spacing, a final point and its way of writing a
+ * number; and how two labels with one key differ. */
 const char *label_key(struct arena *arena, const char *label);
 enum likeness { ALIKE_AS_WORDS, ALIKE_BUT_FOR_ZEROS, ALIKE_AS_NUMBERS };
 enum likeness label_likeness(const char *a, const char *b);

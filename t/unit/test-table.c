@@ -259,6 +259,7 @@ static void one_label_is_never_two_groups(struct trial *t)
                  {"g=1234567890123456789,1234567890123456789.0", false, false},
                  {"g=007,7", false, true},
                  {"g=a,A", false, true},
+                 {"g=ctrl,ctrl.", false, true},
                  {"g=007,7,b", true, true},
                  {"g=1E5,10E4,0,0.5", true, true},
                  {"g=1234567890123456789,1234567890123456788", true, true}};
