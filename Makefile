@@ -6,12 +6,13 @@ CFLAGS ?= -O2 -g
 MACROS := $(shell $(CC) -dM -E - </dev/null 2>&1 | grep -ow '__x86_64__\|__clang__')
 # The kernels are compiled again for each of these, into a library that glibc's loader prefers.
 LEVELS = $(if $(filter __x86_64__,$(MACROS)),x86-64-v3 x86-64-v4)
-# clang must be told of glibc's vector functions, and of the widest vectors.
-VECTORISING = $(if $(filter __clang__,$(MACROS)),-fveclib=libmvec -mprefer-vector-width=512 -Wno-pass-failed)
+# clang must be told of glibc's vector functions and the widest vectors, and warns of each loop that
+# it leaves as it is.
+VECTORISING = $(if $(filter __clang__,$(MACROS)),-fveclib=libmvec -mprefer-vector-width=512)
 # The last -f flags let loops vectorise. None of them reorders sums or assumes finite values.
 BDA_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes $(WERROR) \
-	-fPIC -fno-semantic-interposition -fopenmp-simd -ffp-contract=fast -fno-math-errno -fno-trapping-math \
-	$(VECTORISING)
+	-fPIC -fno-semantic-interposition -fopenmp-simd -ffp-contract=fast -fno-math-errno -fno-trapping-math
+BDA_CFLAGS += $(if $(filter __clang__,$(MACROS)),-Wno-pass-failed)
 BDA_CPPFLAGS = -Ilib -D_GNU_SOURCE -DBDA_VERSION='"$(VERSION)"'
 BDA_LDLIBS = -Wl,--as-needed -lcsv -lgsl -lgslcblas -lRmath -lm
 SANITIZE = -O1 -g -march=native -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -73,7 +74,7 @@ $(LIBRARY): $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
 define LEVEL_RULES
 $(BUILD)/$1/%.o: %.c Makefile | $(BUILD)/headers-found
 	@mkdir -p $$(@D)
-	$$(COMPILE) -march=$1
+	$$(COMPILE) -march=$1 $(VECTORISING)
 
 $(BUILD)/lib/bda/glibc-hwcaps/$1/$(notdir $(LIBRARY)): $(KERNEL_SOURCES:%.c=$(BUILD)/$1/%.o) \
 	$(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(KERNEL_SOURCES),$(LIB_SOURCES)))

@@ -1,8 +1,7 @@
 # Loaded by every test file: puts the tools on PATH, and runs each test in an empty folder.
 
-# Bats 1.2 has no folders of these names.
+# Bats 1.2 has no folder for a file, nor for a test.
 : "${BATS_FILE_TMPDIR:=$BATS_RUN_TMPDIR/${BATS_TEST_FILENAME##*/}.d}"
-: "${BATS_TEST_TMPDIR:=$BATS_FILE_TMPDIR/${BATS_TEST_NUMBER:-0}}"
 mkdir -p "$BATS_FILE_TMPDIR"
 
 ROOT=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
@@ -11,8 +10,12 @@ export DATA=$ROOT/data
 PATH=$BDA_BUILD/bin:$PATH
 
 setup() {
+    enter_empty_folder
+}
+
+enter_empty_folder() {
     set -o pipefail
-    mkdir -p "$BATS_TEST_TMPDIR"
+    : "${BATS_TEST_TMPDIR:=$(mktemp -d -p "$BATS_RUN_TMPDIR")}"
     cd "$BATS_TEST_TMPDIR" || return
 }
 

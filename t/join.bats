@@ -4,8 +4,7 @@
 load helpers
 
 setup() {
-    set -o pipefail
-    cd "$BATS_TEST_TMPDIR" || return
+    enter_empty_folder
     bdasample --seed 1 -n 250 'Reaction ~ Days' "$DATA/sleep.csv" >fit
 }
 

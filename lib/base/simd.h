@@ -6,6 +6,7 @@
 #ifndef BASE_SIMD_H
 #define BASE_SIMD_H
 
+#include <float.h>
 #include <math.h>
 
 /* glibc has vector forms of these, but declares them only under -ffast-math. clang learns of them
@@ -22,6 +23,12 @@ __attribute__((simd("notinbranch"), const)) double cos(double);
 #define PRAGMA(text) _Pragma(#text)
 #define SIMD PRAGMA(omp simd)
 #define SIMD_SUM(...) PRAGMA(omp simd reduction(+ : __VA_ARGS__))
+
+/* The result of a reduction by min or max that began at an infinity. clang begins at DBL_MAX. */
+INLINE double simd_extreme(double x)
+{
+    return fabs(x) == DBL_MAX ? x * INFINITY : x;
+}
 
 /* The lanes of two vectors, by their numbers. */
 #ifdef __clang__

@@ -10,6 +10,7 @@ double log_sum_exp(size_t n, const double *x)
     PRAGMA(omp simd reduction(max : largest))
     for (size_t i = 0; i < n; i++)
         largest = x[i] > largest ? x[i] : largest;
+    largest = simd_extreme(largest);
     if (isinf(largest))
         return largest;
     SIMD_SUM(sum)

@@ -46,7 +46,7 @@ static double largest(size_t n, const double *x)
         top = x[i] > top ? x[i] : top;
         n_missing += isnan(x[i]) ? 1 : 0;
     }
-    return n_missing > 0 ? NAN : top;
+    return n_missing > 0 ? NAN : simd_extreme(top);
 }
 
 static void subtract(size_t n, double amount, double *x)

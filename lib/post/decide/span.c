@@ -127,7 +127,7 @@ static double least_of(size_t n, const double *values)
     PRAGMA(omp simd reduction(min : least))
     for (size_t i = 0; i < n; i++)
         least = MIN(least, values[i]);
-    return least;
+    return simd_extreme(least);
 }
 
 void scan_finish(struct scan *scan)
