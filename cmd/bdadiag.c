@@ -70,6 +70,7 @@ static bool run(struct tool *tool, const struct settings *settings)
         !selection_check(&selection, status))
         return false;
 
+    statistics.of_sample = settings->stats && !draws.header.count;
     struct diagnosis diagnosis = diagnose(tool->arena, &draws, &selection, &statistics);
     if (settings->sampler && !diagnosis.has_sampler)
         return FAIL(status, "%s: --sampler needs columns such as divergent__", draws.name);

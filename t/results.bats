@@ -67,6 +67,7 @@ quantiles() {
     [[ $(grep -c ',NA,NA,[-0-9]' out) == 3 && $(grep -c NA out) == 4 ]]
     grep -q 'for a mean.*: cauchy, ratio, pareto$' said
     grep -q 'for a variance.*: two$' said
+    near "$(bdadraws --to csv draws | of mean pareto)" 10.2576 1e-3
     [[ $(bdadraws --reweight 'u / 2' draws | bdadiag -V cauchy | cell cauchy mean) == NA ]]
 }
 

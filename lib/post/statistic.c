@@ -138,7 +138,7 @@ enum moment statistics_report(const struct statistics *statistics, struct series
         double value = kind->of ? kind->of(series) : kind->at(series, statistics->items[i].p);
         if (kind->n_moments && series_first_lacked(series) < kind->n_moments) {
             lacked = series_first_lacked(series);
-            value = NAN;
+            value = statistics->of_sample ? value : NAN;
         }
         if (kind->rounding == AS_MEAN || kind->rounding == AS_QUANTILE)
             report_estimate(report, value, rough_error(series, kind->rounding));

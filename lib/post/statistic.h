@@ -10,6 +10,7 @@
 struct statistics {
     struct strings names; /* of the columns */
     struct statistic *items;
+    bool of_sample; /* the values are all that is meant, so they have every moment */
 };
 
 /* From a list such as DEFAULT_STATISTICS. An interval, such as hdi90, gives two columns. */

@@ -265,7 +265,7 @@ static void ep_matches_long_mcmc(struct trial *t)
 /* So few rows leave a posterior with arms, where either the amplitude or the noise is small. */
 static void draws_match_quadrature(struct trial *t)
 {
-    enum { SIDE = 30, D = 3, N = 16000 };
+    enum { SIDE = 30, D = 3, N_DRAWS = 16000 };
     const struct gp *gp = build(
         t,
         &(struct gp_case){"y ~ x; lengthscale ~ lognormal(-1, 1); amplitude ~ lognormal(-1, 1); "
@@ -287,11 +287,11 @@ static void draws_match_quadrature(struct trial *t)
             sums[k] += weight * logs[k], squares[k] += weight * logs[k] * logs[k];
     }
     struct sampler_options options = sampler_defaults();
-    struct model_draws draws = {.n_chains = 4, .n_draws = N / 4, .comments.arena = t->arena};
+    struct model_draws draws = {.n_chains = 4, .n_draws = N_DRAWS / 4, .comments.arena = t->arena};
     REQUIRE(t, gp_sample(&gp->model, t->arena, &options, &draws, &t->status));
     EXPECT_NEAR(t, strtod(header_get(&draws.comments, "log_evidence"), NULL), log(mass), 0.02);
     for (size_t k = 0; k < D; k++) {
-        double logs[N], mean = sums[k] / mass, sd = sqrt(squares[k] / mass - mean * mean);
+        double logs[N_DRAWS], mean = sums[k] / mass, sd = sqrt(squares[k] / mass - mean * mean);
         for (size_t i = 0; i < LENGTH(logs); i++)
             logs[i] = log(draws.rows[i * (D + 1) + k]);
         EXPECT_NEAR(t, vector_mean(LENGTH(logs), logs), mean, 0.04 * sd);
