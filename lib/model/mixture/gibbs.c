@@ -14,6 +14,9 @@ enum { SCOUT_SWEEPS = 100 };
  * sweeps, as far as a budget of work allows. A unit of that is a cell of the data. */
 enum { MOST_SWEEPS = 5, ITERATION_BUDGET = 10000 };
 
+/* A run that needs no more is only slow. Beyond it, the dear moves between modes are made too. */
+enum { MODEST_THINNING = 4 };
+
 struct chains {
     const struct mixture *mixture;
     const struct sampler_options *options;
@@ -54,7 +57,7 @@ static void run_chain(void *context, size_t chain, size_t worker)
     struct arena *scratch = arena_new();
     struct random random = random_stream(options->key, options->first_chain + chain);
     struct partition *partition = partition_new(scratch, chains->mixture, &random);
-    partition->thorough = options->thin > 1;
+    partition->thorough = options->thin > MODEST_THINNING;
     partition_start(partition);
     sweep(chains, partition, count_warmup(options));
     for (size_t draw = 0; draw < options->n_draws; draw++) {
