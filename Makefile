@@ -13,21 +13,21 @@ VECTORISING = $(if $(filter __clang__,$(MACROS)),-fveclib=libmvec -mprefer-vecto
 BDA_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes $(WERROR) \
 	-fPIC -fno-semantic-interposition -fopenmp-simd -ffp-contract=fast -fno-math-errno -fno-trapping-math
 BDA_CFLAGS += $(if $(filter __clang__,$(MACROS)),-Wno-pass-failed)
-BDA_CPPFLAGS = -Ilib -D_GNU_SOURCE -DBDA_VERSION='"$(VERSION)"'
+BDA_CPPFLAGS = -Ilib -Icmd -D_GNU_SOURCE -DBDA_VERSION='"$(VERSION)"'
 BDA_LDLIBS = -Wl,--as-needed -lcsv -lgsl -lgslcblas -lRmath -lm
 SANITIZE = -O1 -g -march=native -fsanitize=address,undefined -fno-sanitize-recover=all
 
-LIB_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
+TOOL_SOURCES := $(wildcard cmd/*/main.c)
+LIB_SOURCES := $(filter-out $(TOOL_SOURCES),$(wildcard lib/*/*.c lib/*/*/*.c cmd/*/*.c))
 KERNEL_SOURCES := $(shell grep -l '"base/simd.h"' $(LIB_SOURCES))
 UNIT_SOURCES := $(wildcard t/unit/test-*.c)
 SUPPORT_SOURCES := $(filter-out $(UNIT_SOURCES),$(wildcard t/unit/*.c))
-TOOL_SOURCES := $(wildcard cmd/*.c)
 SOURCES := $(LIB_SOURCES) $(TOOL_SOURCES) $(UNIT_SOURCES) $(SUPPORT_SOURCES) t/fuzz/fuzz.c
-HEADERS := $(wildcard lib/*/*.h lib/*/*/*.h t/unit/*.h)
+HEADERS := $(wildcard lib/*/*.h lib/*/*/*.h cmd/*/*.h t/unit/*.h)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 LIBRARY = $(BUILD)/lib/bda/libbda-$(VERSION).so
 VARIANTS = $(LEVELS:%=glibc-hwcaps/%/$(notdir $(LIBRARY)))
-NAMES := $(TOOL_SOURCES:cmd/%.c=%)
+NAMES := $(TOOL_SOURCES:cmd/%/main.c=%)
 TOOLS := $(NAMES:%=$(BUILD)/bin/%)
 UNITS := $(UNIT_SOURCES:t/unit/%.c=$(BUILD)/unit/%)
 PAGES := $(wildcard man/*.[157])
@@ -66,6 +66,7 @@ $(BUILD)/obj/%.o: %.c Makefile | $(BUILD)/headers-found
 	$(COMPILE)
 
 # Most tools need every kind of model, so they share one copy. It is private, and has no fixed ABI.
+# Each tool's own code is in it too, since only a library can be chosen to suit the processor.
 # The Debian package keeps libRmath beside it.
 $(LIBRARY): $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
 	@mkdir -p $(@D)
@@ -89,7 +90,7 @@ $(BUILD)/support.a: $(SUPPORT_SOURCES:%.c=$(BUILD)/obj/%.o)
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
+$(BUILD)/bin/%: $(BUILD)/obj/cmd/%/main.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK_PROGRAM)
 

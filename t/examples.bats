@@ -41,8 +41,8 @@ run_script() {
 }
 
 @test "each tool has a page, a version, and help that ends with examples that run" {
-    for source in "$ROOT"/cmd/*.c; do
-        tool=$(basename "$source" .c)
+    for source in "$ROOT"/cmd/*; do
+        tool=$(basename "$source")
         echo "$tool"
         [[ -f $ROOT/man/$tool.1 ]]
         [[ $("$tool" --version) == "$tool (bda) "[0-9]* ]]
@@ -53,8 +53,8 @@ run_script() {
 }
 
 @test "each option in a tool's help is in its page" {
-    for source in "$ROOT"/cmd/*.c; do
-        tool=$(basename "$source" .c)
+    for source in "$ROOT"/cmd/*; do
+        tool=$(basename "$source")
         for option in $("$tool" --help | sed -nE 's/^  (-., |    )--([a-z0-9-]+).*/\2/p'); do
             [[ $option == help || $option == version ]] ||
                 grep -qE "Fl (-|Fl )$option( |$)" "$ROOT/man/$tool.1" ||

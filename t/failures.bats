@@ -51,7 +51,7 @@ for_each() {
 }
 
 @test "there is a command for every tool" {
-    same <(printf '%s\n' "${COMMANDS[@]%% *}" | sort -u) <(basename -s .c "$ROOT"/cmd/*.c | sort)
+    same <(printf '%s\n' "${COMMANDS[@]%% *}" | sort -u) <(basename -a "$ROOT"/cmd/* | sort)
 }
 
 on_full_disk() {

@@ -2,7 +2,6 @@
 
 #include "base/status.h"
 
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 

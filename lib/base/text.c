@@ -150,3 +150,19 @@ const char *suggestion_text(struct suggestion *suggestion)
     snprintf(suggestion->text, sizeof suggestion->text, "\ndid you mean '%s'?", suggestion->best);
     return suggestion->text;
 }
+
+int text_choose(struct arena *arena, const char *text, const char *const *names,
+                struct status *status)
+{
+    struct suggestion suggestion = {.wanted = text};
+    struct strings known = {0};
+    for (int i = 0; names[i]; i++) {
+        if (text_equal(names[i], text))
+            return i;
+        suggestion_offer(&suggestion, names[i]);
+        strings_add(arena, &known, names[i]);
+    }
+    status_set(status, STATUS_USAGE, "'%s' is not one of %s%s", text,
+               strings_join(arena, &known, ", ", known.count), suggestion_text(&suggestion));
+    return -1;
+}

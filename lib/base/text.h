@@ -49,4 +49,8 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate);
 /* "\ndid you mean 'best'?", or "" if nothing came close. */
 const char *suggestion_text(struct suggestion *suggestion);
 
+/* The position of text among names, which end with NULL; else -1 and a usage error. */
+int text_choose(struct arena *arena, const char *text, const char *const *names,
+                struct status *status);
+
 #endif

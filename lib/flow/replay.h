@@ -2,7 +2,7 @@
 #ifndef FLOW_REPLAY_H
 #define FLOW_REPLAY_H
 
-#include "model/recall.h"
+#include "model/stored-fit.h"
 
 /* Start with zeros but for the first part, and end with recall_close(&replay->recall). */
 struct replay {
@@ -18,24 +18,8 @@ struct replay {
     const double *rows; /* the draws, as the model takes them */
 };
 
-/* clang-format off */
-#define REPLAY_FLAGS(replay) \
-    DATA_FLAG(&(replay)->recall.data_path), \
-    {"seed", 0, "S", "seed of the random numbers (default: follows from the draws' own)", \
-     flag_seed, &(replay)->seed}, \
-    THREADS_FLAG(&(replay)->threads), \
-    PARTIAL_FLAG(&(replay)->partial)
-/* clang-format on */
-
-/* Read the draws that the tool's operands name. `accepted` is as for recall_open. */
-bool replay_open(struct replay *replay, struct tool *tool, unsigned accepted);
-
 /* Fails unless they are unweighted draws of this kind of model. */
 bool replay_require_kind(const struct replay *replay, const char *kind, struct status *status);
-
-/* Only read draws, which need not have a model, and set the key. */
-bool replay_read(struct replay *replay, struct tool *tool, struct arena *arena,
-                 const struct strings *paths);
 
 /* Say so if the draws are not of the posterior, as a table cannot. */
 void replay_note_target(const struct replay *replay, const struct status *status);

@@ -1,39 +1,14 @@
-/* From a command line to a stream of draws: what every tool that samples shares.
- *
- *     struct sample_request request = sample_defaults();
- *     ... parse the flags ...
- *     sample_settle(tool, &request) && sample_read_model(tool, &options, &request) &&
- *         sample_write(tool, &request);
- */
+/* A request's draws as a stream. A failed write shows in ferror(out). */
 #ifndef FLOW_SAMPLE_H
 #define FLOW_SAMPLE_H
 
 #include "flow/sample/run.h"
 #include "model/request.h"
 
-/* clang-format off */
-#define CHAIN_FLAGS(request) \
-    {"chains", 'c', "N", "chains to run (default: 4)", flag_positive, \
-     &(request)->sampler.n_chains}, \
-    {"chain", 0, "K", "run only chain K", flag_positive, &(request)->only_chain}
-#define PRIOR_ONLY_FLAG(request) \
-    {"prior-only", 0, NULL, "draw from the prior instead", flag_switch, &(request)->prior_only}
-/* clang-format on */
-
-struct sample_request sample_defaults(void);
-
-/* Check the ranges of the sampler's options, narrow the run to any only_chain, and give the request
- * an empty source. */
-bool sample_settle(struct tool *tool, struct sample_request *request);
-
-/* Set the model and its source from operands that are MODEL [DATA]. */
-bool sample_read_model(struct tool *tool, const struct model_options *options,
-                       struct sample_request *request);
-
-/* Write draws from the prior, or else as sample_posterior does. */
-bool sample_write(struct tool *tool, const struct sample_request *request);
-
 /* Sample by the request's method, write the stream, and note any sign that it cannot be trusted. */
 bool sample_posterior(FILE *out, const struct sample_request *request, struct status *status);
+
+/* Independent draws from the prior. */
+void sample_prior(FILE *out, const struct sample_request *request, const struct status *status);
 
 #endif

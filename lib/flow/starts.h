@@ -2,7 +2,7 @@
 #ifndef FLOW_STARTS_H
 #define FLOW_STARTS_H
 
-#include "infer/sampler.h"
+#include "infer/mcmc/sampler.h"
 #include "io/draws.h"
 #include "model/model.h"
 

@@ -3,9 +3,9 @@
 #define FLOW_STREAM_H
 
 #include "base/random.h"
+#include "calc/definitions.h"
 #include "io/draws.h"
 #include "model/model.h"
-#include "post/definitions.h"
 
 struct stream_job {
     const struct model *model;

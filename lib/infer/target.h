@@ -16,7 +16,7 @@ struct batch {
 #define ALL_ROWS ((struct batch){.first = 0})
 #define NO_ROWS ((struct batch){.first = UINT32_MAX})
 
-struct binary_rows; /* see infer/ep.h */
+struct binary_rows; /* see infer/vi/ep.h */
 
 /* Coordinates first, first + stride, ..., which are independent given all the others. */
 struct strand {
@@ -39,14 +39,16 @@ struct target {
      * others. */
     size_t n_unscaled, n_coupled;
 
-    /* Among that rest, and never jumped. Their shapes can be had all at once; see infer/comb.h. */
+    /* Among that rest, and never jumped. Their shapes can be had all at once; see
+     * infer/transform/effect-warp.h. */
     size_t n_strands;
     const struct strand *strands;
 
     /* Searches start at random within centre +- spread. */
     const double *centre, *spread;
     struct guesser guesser;
-    bool has_false_mode; /* a spike with no mass, which a climb must not follow; see infer/blur.h */
+    bool has_false_mode; /* a spike with no mass, which a climb must not follow; see
+                            infer/mode/blur.h */
 
     /* The density has steps in the last n_stepped coordinates, so its gradient there misleads.
      * Their spread is that of their prior. Never beside a jump. */

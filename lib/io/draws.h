@@ -46,11 +46,6 @@ struct draws_options {
     bool passes_on; /* accept one chain of a run, since the reader's own stream will say the same */
 };
 
-/* clang-format off */
-#define PARTIAL_FLAG(partial) \
-    {"partial", 0, NULL, "accept a stream that was cut short", flag_switch, partial}
-/* clang-format on */
-
 struct draws_chain {
     size_t id;
     size_t start, length;     /* its rows */

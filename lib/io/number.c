@@ -351,8 +351,3 @@ char *number_text(struct arena *arena, double value)
     char text[NUMBER_SIZE];
     return text_copy(arena, text, (size_t)(number_print_exact(text, value) - text));
 }
-
-bool flag_real(struct tool *tool, const char *text, void *target)
-{
-    return number_parse(text, target) || MISUSE(&tool->status, "'%s' is not a number", text);
-}

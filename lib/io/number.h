@@ -2,7 +2,7 @@
 #ifndef IO_NUMBER_H
 #define IO_NUMBER_H
 
-#include "base/tool.h"
+#include "base/text.h"
 
 /* Room that the printers may scribble on; no text of theirs is longer than 24 bytes. */
 enum { NUMBER_SIZE = 40 };
@@ -38,7 +38,5 @@ char *number_print_cells(char *out, size_t count, const double *values, const ch
 
 /* The inverse of the printers: number_scan, and the usual spellings of missing and infinite. */
 const char *number_scan_any(const char *text, double *value);
-
-bool flag_real(struct tool *tool, const char *text, void *target); /* a finite double */
 
 #endif

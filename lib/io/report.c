@@ -25,14 +25,6 @@ struct report_cell {
     double place; /* the power of ten down to which it means something, or NaN */
 };
 
-bool flag_format(struct tool *tool, const char *text, void *target)
-{
-    static const char *const names[] = {"csv", "tsv", "json", "table", NULL};
-    int choice = tool_choose(tool, text, names);
-    *(enum report_format *)target = REPORT_CSV + choice;
-    return choice >= 0;
-}
-
 static void add_cell(struct report *report, const char *text, double value, double place)
 {
     *PUSH(report->arena, report->cells, report->n_cells) = (struct report_cell){text, value, place};

@@ -2,18 +2,10 @@
 #ifndef IO_REPORT_H
 #define IO_REPORT_H
 
-#include "base/tool.h"
+#include "base/text.h"
 
 /* REPORT_AUTO is a table on a terminal, and CSV elsewhere. */
 enum report_format { REPORT_AUTO, REPORT_CSV, REPORT_TSV, REPORT_JSON, REPORT_TABLE };
-
-bool flag_format(struct tool *tool, const char *text, void *target); /* enum report_format */
-
-/* clang-format off */
-#define FORMAT_FLAG(format) \
-    {"format", 0, "FORMAT", "csv, tsv, json or table (default: table on a terminal, else csv)", \
-     flag_format, format}
-/* clang-format on */
 
 /* Start with an arena and the names of the columns, then add cells row by row. */
 struct report {

@@ -12,11 +12,6 @@ struct selection {
     struct strings passed_over; /* names that a misspelt pattern may have meant */
 };
 
-/* clang-format off */
-#define VARIABLES_FLAG(lists) \
-    {"variables", 'V', "LIST", "only these variables, such as 'b_*,sigma,theta'", flag_list, lists}
-/* clang-format on */
-
 /* From lists of patterns, which are split at the commas outside brackets and parentheses. */
 struct selection selection_new(struct arena *arena, const struct strings *lists);
 

@@ -35,12 +35,11 @@ static const char *scan_count(const char *text, size_t *count, const char *then)
     return end + strlen(then);
 }
 
-bool flag_shard(struct tool *tool, const char *text, void *target)
+bool shards_parse(struct shards *shards, const char *text, struct status *status)
 {
-    struct shards *shards = target;
     const char *end = scan_count(scan_count(text, &shards->own, "/"), &shards->count, "");
     return (end && !*end && shards->own <= shards->count) ||
-           MISUSE(&tool->status, "'%s' is not K/N, with K from 1 to N and N at most %d", text,
+           MISUSE(status, "'%s' is not K/N, with K from 1 to N and N at most %d", text,
                   MOST_SHARDS);
 }
 
@@ -127,19 +126,17 @@ static bool read_pieces(struct shards *shards, const char *path, struct status *
     return !input.failed;
 }
 
-bool shards_open(struct shards *shards, struct tool *tool, size_t n_parts)
+bool shards_open(struct shards *shards, struct arena *arena, FILE *out, size_t n_parts,
+                 struct status *status)
 {
-    shards->arena = tool->arena;
-    shards->out = tool->out;
+    shards->arena = arena;
+    shards->out = out;
     shards->n_parts = n_parts;
-    if (shards->own && shards->paths.count)
-        return MISUSE(&tool->status, "--shard and --merge are separate steps");
     for (size_t i = 0; i < shards->paths.count; i++)
-        if (!tool_has_input(tool, shards->paths.items[i]) ||
-            !read_pieces(shards, shards->paths.items[i], &tool->status))
+        if (!read_pieces(shards, shards->paths.items[i], status))
             return false;
     return !shards->paths.count || shards->n_pieces ||
-           FAIL(&tool->status, "there are no shards to merge\nmake them with --shard K/N");
+           FAIL(status, "there are no shards to merge\nmake them with --shard K/N");
 }
 
 static bool parse_values(const char *text, struct task_result *result)

@@ -3,7 +3,9 @@
 #ifndef IO_SHARD_H
 #define IO_SHARD_H
 
-#include "base/tool.h"
+#include "base/text.h"
+
+#include <stdint.h>
 
 enum { MOST_SHARDS = 1000000 };
 
@@ -26,23 +28,17 @@ struct shards {
     struct piece *pieces;
 };
 
-bool flag_shard(struct tool *tool, const char *text, void *target); /* struct shards */
-
-/* clang-format off */
-#define SHARD_FLAGS(shards) \
-    {"shard", 0, "K/N", "do only share K of N, for --merge; see bda-cluster(7)", flag_shard, \
-     shards}, \
-    {"merge", 0, "FILE", "finish the run from its shards; - is standard input", flag_list, \
-     &(shards)->paths}
-/* clang-format on */
+/* Set the own shard and their count from "K/N". */
+bool shards_parse(struct shards *shards, const char *text, struct status *status);
 
 bool shards_are_used(const struct shards *shards);
 
 /* Call this first. It reads whatever is to be merged. */
-bool shards_open(struct shards *shards, struct tool *tool, size_t n_parts);
+bool shards_open(struct shards *shards, struct arena *arena, FILE *out, size_t n_parts,
+                 struct status *status);
 
 /* Write the next part: the first before its work, so that a killed shard leaves its name. The key
- * is that of all that decides the results. A failed write shows in ferror(tool->out). */
+ * is that of all that decides the results. A failed write shows in ferror(out). */
 void shard_begin(struct shards *shards, uint64_t key);
 void shard_end(const struct shards *shards, size_t n_tasks, const struct task_result *results);
 

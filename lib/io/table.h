@@ -4,7 +4,7 @@
 #ifndef IO_TABLE_H
 #define IO_TABLE_H
 
-#include "base/tool.h"
+#include "base/text.h"
 #include "io/header.h"
 
 #include <limits.h>
@@ -21,14 +21,6 @@ struct table_options {
      * never a header. */
     bool old_rules;
 };
-
-/* clang-format off */
-#define TABLE_FLAGS(options) \
-    {"names", 0, "LIST", "names for the columns of the data", flag_text, &(options)->names}, \
-    {"na", 0, "LIST", "what marks a missing value (default: NA, NULL and the like)", flag_text, \
-     &(options)->na}, \
-    {"levels", 0, "COLUMN=LIST", "the labels of a column, in order", flag_list, &(options)->levels}
-/* clang-format on */
 
 struct table {
     const char *name; /* for messages */

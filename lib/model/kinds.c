@@ -1,42 +1,9 @@
 #include "model/kinds.h"
 
 #include "io/number.h"
-#include "model/gp/gp.h"
-#include "model/mixture/mixture.h"
-#include "model/net/net.h"
-#include "model/pca/pca.h"
-#include "model/topics/topics.h"
 
 #include <math.h>
 #include <string.h>
-
-static const struct kind {
-    const char *name;
-    struct model *(*build)(struct arena *arena, const struct model_request *request,
-                           struct status *status);
-} kinds[] = {
-    {"net", net_new},       {"gp", gp_new},           {"pca", pca_new},
-    {"topics", topics_new}, {"mixture", mixture_new}, {0},
-};
-
-struct model *kind_model_new(struct arena *arena, const struct model_request *request,
-                             struct status *status)
-{
-    const struct kind *kind = kinds;
-    while (kind->name && !text_equal(kind->name, request->kind))
-        kind++;
-    if (!kind->name) {
-        status_set(status, STATUS_FAILED, "there is no kind of model called '%s'", request->kind);
-        return NULL;
-    }
-    struct model *model = kind->build(arena, request, status);
-    if (!model)
-        return NULL;
-    header_add(&model->description, "kind", "%s", kind->name);
-    for (size_t i = 0; i < request->settings.count; i++)
-        header_add(&model->description, "setting", "%s", request->settings.items[i]);
-    return model;
-}
 
 void kind_add_setting(struct arena *arena, struct strings *settings, const char *name,
                       const char *value)
@@ -65,10 +32,9 @@ int kind_choice(struct arena *arena, const struct model_request *request, const 
                 const char *const *choices, struct status *status)
 {
     const char *text = kind_setting(request, name);
-    struct tool tool = {.arena = arena};
-    int choice = text ? tool_choose(&tool, text, choices) : 0;
+    int choice = text ? text_choose(arena, text, choices, status) : 0;
     if (choice < 0)
-        status_set(status, STATUS_USAGE, "--%s: %s", name, tool.status.message);
+        status_prefix(status, "--%s", name);
     return choice;
 }
 

@@ -1,37 +1,10 @@
-/* From a command line to a model: what every tool that takes one shares. */
+/* From statements and a table to a model of any kind. */
 #ifndef MODEL_REQUEST_H
 #define MODEL_REQUEST_H
 
 #include "io/table.h"
 #include "lang/parse.h"
 #include "model/model.h"
-
-struct model_options {
-    const char *file, *family, *link;
-    const char *kind;        /* these two are set by a tool for a kind of its own */
-    struct strings settings; /* see struct model_request */
-    struct strings priors, values;
-    struct strings deferred; /* names that the tool will give values itself */
-    struct table_options table;
-    bool embed_data;
-    bool priors_only; /* every statement is taken as if from -p */
-};
-
-/* clang-format off */
-#define MODEL_FLAGS(options) \
-    {"family", 'f', "NAME", "of the response (default: gaussian)", flag_text, &(options)->family}, \
-    {"link", 0, "NAME", "of its mean (default: the family's usual one)", flag_text, \
-     &(options)->link}, \
-    MODEL_INPUT_FLAGS(options)
-#define MODEL_INPUT_FLAGS(options) \
-    {"prior", 'p', "STATEMENT", "add a prior", flag_list, &(options)->priors}, \
-    {"model", 0, "FILE", "read the model from a file", flag_text, &(options)->file}, \
-    {"value", 'v', "NAME=LIST", "supply a constant, or a short column", flag_list, \
-     &(options)->values}, \
-    TABLE_FLAGS(&(options)->table), \
-    {"embed-data", 'E', NULL, "carry the columns used along with the draws", flag_switch, \
-     &(options)->embed_data}
-/* clang-format on */
 
 /* What a kind of model is built from. */
 struct model_request {
@@ -56,14 +29,7 @@ struct model_request {
 struct model *model_new(struct arena *arena, const struct model_request *request,
                         struct status *status);
 
-/* The model of a tool whose operands are MODEL [DATA], or [DATA] after --model. `source` gets the
- * comments that say where the data are. */
-struct model *model_from_tool(struct tool *tool, const struct model_options *options,
-                              enum purpose purpose, struct header *source);
-
-/* Its first and last steps, for a tool that builds several models. The caller frees the table. */
-struct table *request_from_tool(struct tool *tool, const struct model_options *options,
-                                struct model_request *request);
+/* Add the comments that say where the data are, and if `embed` the columns that were used. */
 void model_record_source(const struct table *table, const struct model *model, bool embed,
                          struct header *source);
 

@@ -2,7 +2,7 @@
 #ifndef MODEL_TEMPER_H
 #define MODEL_TEMPER_H
 
-#include "infer/tempered.h"
+#include "infer/transform/tempered.h"
 #include "model/model.h"
 
 /* What the model that is to be tempered must have been made for. */

@@ -7,7 +7,7 @@
 #define NUM_SPARSE_H
 
 #include "base/arena.h"
-#include "num/leaves.h"
+#include "num/arrowhead.h"
 
 #include <stdbool.h>
 #include <stdint.h>

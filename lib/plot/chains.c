@@ -3,7 +3,7 @@
 #include "num/sort.h"
 #include "num/vector.h"
 #include "plot/spread.h"
-#include "post/verdict.h"
+#include "stats/verdict.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 /* Predictive checks: the data beside their replicates (Gabry and others 2019). */
+#include "calc/calculation.h"
 #include "flow/check/check.h"
 #include "num/sort.h"
 #include "plot/replicates.h"
 #include "plot/spread.h"
-#include "post/calculation.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #include "io/number.h"
 #include "plot/replicates.h"
 #include "plot/summary.h"
-#include "post/series.h"
+#include "stats/series.h"
 
 #include <math.h>
 

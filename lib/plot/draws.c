@@ -1,6 +1,6 @@
 /* Plots of a posterior. */
 #include "plot/spread.h"
-#include "post/series.h"
+#include "stats/series.h"
 
 #include <math.h>
 

@@ -4,7 +4,7 @@
 #include "num/vector.h"
 #include "plot/plot.h"
 #include "plot/scale.h"
-#include "post/series.h"
+#include "stats/series.h"
 
 #include <math.h>
 #include <stdlib.h>

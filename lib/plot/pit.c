@@ -1,6 +1,6 @@
 /* Whether probability integral transforms are uniform. */
 #include "plot/replicates.h"
-#include "post/uniformity.h"
+#include "stats/uniformity.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "io/number.h"
-#include "post/psis.h"
+#include "stats/psis.h"
 
 #include <math.h>
 #include <stdlib.h>

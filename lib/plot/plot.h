@@ -5,7 +5,7 @@
 #include "io/draws.h"
 #include "io/table.h"
 #include "plot/figure.h"
-#include "post/density.h"
+#include "stats/density.h"
 
 enum { MOST_PANELS = 100 };
 

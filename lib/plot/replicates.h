@@ -2,7 +2,7 @@
 #ifndef PLOT_REPLICATES_H
 #define PLOT_REPLICATES_H
 
-#include "flow/predict/predictions.h"
+#include "flow/predictions.h"
 #include "plot/plot.h"
 
 /* One group's rows, for one column of the response. */

@@ -4,7 +4,7 @@
 #include "io/number.h"
 #include "io/selection.h"
 #include "io/spool.h"
-#include "post/psis.h"
+#include "stats/psis.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,9 +1,9 @@
 /* Entries for libFuzzer; see scripts/fuzz. The first byte of an input chooses the reader, and
  * whatever a reader accepts is then used, as a tool would use it. */
+#include "calc/batch.h"
 #include "io/draws.h"
-#include "model/recall.h"
 #include "model/request.h"
-#include "post/batch.h"
+#include "model/stored-fit.h"
 
 #include <gsl/gsl_errno.h>
 #include <math.h>

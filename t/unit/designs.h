@@ -3,7 +3,7 @@
 #define UNIT_DESIGNS_H
 
 #include "expect.h"
-#include "model/design/design.h"
+#include "formula/design.h"
 
 struct example {
     const char *model; /* a formula for sigma is one for a parameter; others have responses */

@@ -1,7 +1,7 @@
 #include "knowns.h"
 
 #include "num/vector.h"
-#include "post/series.h"
+#include "stats/series.h"
 
 #include <gsl/gsl_cdf.h>
 

@@ -4,7 +4,7 @@
 
 #include "expect.h"
 
-#include "infer/sampler.h"
+#include "infer/mcmc/sampler.h"
 
 struct known {
     const char *name;

@@ -5,7 +5,7 @@
 
 #include "expect.h"
 
-#include "infer/sampler.h"
+#include "infer/mcmc/sampler.h"
 #include "model/request.h"
 
 struct example {

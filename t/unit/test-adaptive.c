@@ -1,5 +1,5 @@
 #include "expect.h"
-#include "infer/adaptive.h"
+#include "infer/smc/amis.h"
 #include "num/special.h"
 #include "num/vector.h"
 

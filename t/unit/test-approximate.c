@@ -2,12 +2,12 @@
 #include "expect.h"
 
 #include "flow/fit/methods.h"
-#include "infer/ep.h"
-#include "infer/importance.h"
-#include "infer/laplace.h"
-#include "infer/mesh.h"
-#include "infer/pathfinder.h"
-#include "infer/variational.h"
+#include "infer/grid.h"
+#include "infer/mode/laplace.h"
+#include "infer/smc/importance.h"
+#include "infer/vi/advi.h"
+#include "infer/vi/ep.h"
+#include "infer/vi/pathfinder.h"
 #include "num/special.h"
 #include "num/vector.h"
 

@@ -1,5 +1,5 @@
+#include "calc/batch.h"
 #include "expect.h"
-#include "post/batch.h"
 
 #include <string.h>
 

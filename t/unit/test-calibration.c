@@ -2,7 +2,7 @@
  * run. */
 #include "models.h"
 
-#include "flow/calibrate/calibrate.h"
+#include "bdacalibrate/calibrate.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "expect.h"
-#include "model/gp/kernel.h"
+#include "kinds/gp/kernel.h"
 #include "num/vector.h"
 
 enum { N_POINTS = 140, MOST_PARAMETERS = 24 };

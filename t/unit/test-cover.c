@@ -2,9 +2,9 @@
  */
 #include "expect.h"
 
+#include "bdacover/parts.h"
 #include "dist/entry.h"
 #include "num/scalar.h"
-#include "post/cover/parts.h"
 
 static const struct example {
     enum cover_model model;

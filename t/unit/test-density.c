@@ -1,6 +1,6 @@
 #include "expect.h"
-#include "post/density.h"
-#include "post/uniformity.h"
+#include "stats/density.h"
+#include "stats/uniformity.h"
 
 enum { N = 20000 };
 

@@ -1,8 +1,8 @@
 /* Distributions as bdadist sees them: elicitation, truncated moments and processes. */
 #include "base/text.h"
+#include "bdadist/elicit.h"
 #include "expect.h"
 #include "num/vector.h"
-#include "post/elicit.h"
 
 /* Beliefs that were read off a distribution lead back to it. */
 static void elicitation_recovers_arguments(struct trial *t)

@@ -1,7 +1,7 @@
 /* The solvers against textbook formulas, and the approximations against quadrature and MCMC. */
 #include "expect.h"
-#include "infer/sampler.h"
-#include "model/gp/parts.h"
+#include "infer/mcmc/sampler.h"
+#include "kinds/gp/parts.h"
 #include "num/linalg.h"
 #include "num/special.h"
 #include "num/vector.h"

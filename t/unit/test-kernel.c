@@ -3,11 +3,11 @@
 
 #include "base/simd.h"
 #include "base/text.h"
-#include "infer/control.h"
-#include "infer/kernel.h"
+#include "infer/mcmc/control-variates.h"
+#include "infer/mcmc/kernel.h"
 #include "num/special.h"
 #include "num/vector.h"
-#include "post/series.h"
+#include "stats/series.h"
 
 /* Thinning makes each about as good as the others. */
 static const struct unbiased {

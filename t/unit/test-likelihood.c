@@ -150,8 +150,8 @@ static void bad_data_are_refused(struct trial *t)
 static void rows_that_lack_responses_keep_their_gradient(struct trial *t)
 {
     enum { N = 4, N_OPERANDS = 2 * K + K * (K + 1) / 2 };
-    struct likelihood l = small(t, "multi_normal", N,
-                                (double[]){1, NAN, 2, NAN, NAN, 0.5, -1, 3, 0.3, 1, 2, -2});
+    struct likelihood l =
+        small(t, "multi_normal", N, (double[]){1, NAN, 2, NAN, NAN, 0.5, -1, 3, 0.3, 1, 2, -2});
     l.weights = (double[]){1, 2, 0.5, 3};
     REQUIRE(t, likelihood_prepare(t->arena, &l, &t->status));
     double values[N_OPERANDS][N], partials[N_OPERANDS][N];

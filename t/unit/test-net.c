@@ -1,9 +1,9 @@
 #include "expect.h"
 
 #include "flow/refit.h"
-#include "infer/adam.h"
-#include "model/gp/kernel.h"
-#include "model/net/parts.h"
+#include "infer/vi/adam.h"
+#include "kinds/gp/kernel.h"
+#include "kinds/net/parts.h"
 #include "num/linalg.h"
 #include "num/vector.h"
 

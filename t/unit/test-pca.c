@@ -2,7 +2,7 @@
 
 #include "dist/variate.h"
 #include "flow/refit.h"
-#include "model/pca/parts.h"
+#include "kinds/pca/parts.h"
 #include "num/linalg.h"
 #include "num/special.h"
 #include "num/vector.h"

@@ -1,6 +1,6 @@
 #include "expect.h"
 #include "num/vector.h"
-#include "post/psis.h"
+#include "stats/psis.h"
 
 enum { N = 4000 };
 

@@ -3,7 +3,7 @@
 
 #include "model/temper.h"
 #include "num/vector.h"
-#include "post/series.h"
+#include "stats/series.h"
 
 static double *near_centre(struct trial *t, const struct target *target)
 {

@@ -1,9 +1,9 @@
 /* Each closed form against the same loss or rule written out, and against plain sums. */
 #include "expect.h"
 
+#include "bdarisk/risk.h"
 #include "dist/entry.h"
 #include "num/scalar.h"
-#include "post/risk/risk.h"
 
 static const struct example {
     struct problem problem;

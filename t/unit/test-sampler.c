@@ -1,7 +1,7 @@
 /* NUTS against densities whose distribution functions are known. */
 #include "knowns.h"
 
-#include "infer/warp.h"
+#include "infer/transform/warp.h"
 #include "num/vector.h"
 
 static void known_targets_are_sampled(struct trial *t)

@@ -1,5 +1,5 @@
+#include "bdascore/score.h"
 #include "expect.h"
-#include "post/score.h"
 
 #include <gsl/gsl_cdf.h>
 

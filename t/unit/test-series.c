@@ -2,8 +2,8 @@
 #include "expect.h"
 
 #include "base/text.h"
-#include "post/pareto.h"
-#include "post/verdict.h"
+#include "stats/pareto.h"
+#include "stats/verdict.h"
 
 #include <string.h>
 

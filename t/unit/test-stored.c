@@ -1,7 +1,7 @@
 /* Models rebuilt from their descriptions: one distribution serves the fit and every prediction. */
 #include "models.h"
 
-#include "flow/predict/predictions.h"
+#include "flow/predictions.h"
 #include "model/regression/centring.h"
 #include "num/kalman.h"
 #include "num/linalg.h"

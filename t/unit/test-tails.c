@@ -1,8 +1,8 @@
 /* Integrals that rest on far tails or on narrow stretches, against closed forms. */
 #include "dists.h"
 
-#include "post/breaks.h"
-#include "post/risk/risk.h"
+#include "bdarisk/risk.h"
+#include "calc/breaks.h"
 
 /* The law of total variance, over the two sides of a quantile. */
 static void check_halves(struct trial *t, const struct example *e, double p)

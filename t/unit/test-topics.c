@@ -1,7 +1,7 @@
 #include "expect.h"
 #include "geweke.h"
-#include "model/topics/fold.h"
-#include "model/topics/method.h"
+#include "kinds/topics/fold.h"
+#include "kinds/topics/method.h"
 #include "num/vector.h"
 
 enum { N_DOCUMENTS = 3, LENGTH_OF_EACH = 4, N_TOKENS = 12, N_WORDS = 4, ROOM = 40 };

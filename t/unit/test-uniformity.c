@@ -1,6 +1,6 @@
 #include "expect.h"
 
-#include "post/uniformity.h"
+#include "stats/uniformity.h"
 
 static void p_values_match_the_published_points(struct trial *t)
 {

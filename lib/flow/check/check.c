@@ -1,9 +1,9 @@
 /* The statistics that are built in, and the tables of what became of them. */
 #include "flow/check/check.h"
 
+#include "calc/statistic.h"
 #include "io/selection.h"
-#include "post/psis.h"
-#include "post/statistic.h"
+#include "stats/psis.h"
 
 #include <math.h>
 

@@ -5,10 +5,10 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "calc/calculation.h"
 #include "flow/check/impute.h"
-#include "flow/predict/predictions.h"
+#include "flow/predictions.h"
 #include "num/vector.h"
-#include "post/calculation.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,10 +2,10 @@
  * credit for them: counts become proportions or rates. */
 #include "flow/check/check.h"
 
+#include "calc/batch.h"
 #include "model/prior.h"
 #include "model/request.h"
 #include "num/vector.h"
-#include "post/batch.h"
 
 #include <math.h>
 #include <string.h>

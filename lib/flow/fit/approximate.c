@@ -1,12 +1,12 @@
 /* The methods that fit bells, and leave the rest to fit_correct. */
 #include "flow/fit/approximate.h"
 
-#include "flow/fit/correct.h"
-#include "infer/ep.h"
-#include "infer/pathfinder.h"
-#include "infer/variational.h"
+#include "flow/fit/psis-correct.h"
+#include "infer/vi/advi.h"
+#include "infer/vi/ep.h"
+#include "infer/vi/pathfinder.h"
 #include "io/number.h"
-#include "num/optimize.h"
+#include "num/lbfgs.h"
 #include "num/vector.h"
 
 /* Past so many parameters, weights seldom pass, and finding that out takes longer than sampling. */

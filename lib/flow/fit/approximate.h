@@ -3,7 +3,7 @@
 #define FLOW_FIT_APPROXIMATE_H
 
 #include "flow/fit/fit.h"
-#include "infer/laplace.h"
+#include "infer/mode/laplace.h"
 
 fit_function fit_grid, fit_map, fit_laplace, fit_pathfinder, fit_meanfield, fit_fullrank, fit_ep;
 

@@ -6,8 +6,8 @@
 #include "dist/variate.h"
 #include "model/regression/reweigh.h"
 #include "model/written/outline.h"
+#include "num/lbfgs.h"
 #include "num/linalg.h"
-#include "num/optimize.h"
 #include "num/vector.h"
 
 #include <string.h>

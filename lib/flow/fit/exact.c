@@ -1,11 +1,11 @@
 /* Fits that are made of independent pieces. */
 #include "flow/fit/exact.h"
 
-#include "flow/fit/correct.h"
+#include "flow/fit/psis-correct.h"
 #include "model/exact/recognise.h"
 #include "model/written/outline.h"
 #include "num/special.h"
-#include "post/psis.h"
+#include "stats/psis.h"
 
 enum { LEAST_WEIGHED = 4000, WEIGHED_PER_DRAW = 4 };
 

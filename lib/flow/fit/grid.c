@@ -1,7 +1,7 @@
 #include "flow/fit/approximate.h"
 
 #include "flow/fit/marginals.h"
-#include "infer/mesh.h"
+#include "infer/grid.h"
 
 enum { SUMMARY_DRAWS = 100000, SUMMARY_VALUES = 2000000 };
 

@@ -3,7 +3,7 @@
 #define FLOW_FIT_MARGINALS_H
 
 #include "flow/fit/fit.h"
-#include "infer/bell.h"
+#include "infer/mvt.h"
 
 /* Each variable's variance at a fixed point, from so many draws of what the target integrates out.
  */

@@ -5,7 +5,7 @@
 #include "io/draws.h"
 #include "io/number.h"
 #include "num/vector.h"
-#include "post/series.h"
+#include "stats/series.h"
 
 #include <inttypes.h>
 

@@ -1,14 +1,14 @@
 /* Approximate Bayesian computation, in rounds. Each simulates from a proposal, keeps the draws
  * whose summaries are nearest to those observed, and weighs them by the prior over the proposal.
  * The next proposal is fitted to those, and the summaries are scaled afresh (Prangle 2017). */
-#include "flow/sample/populations.h"
+#include "flow/sample/weighted.h"
 
 #include "flow/sample/simulator.h"
-#include "infer/importance.h"
+#include "infer/smc/importance.h"
 #include "io/number.h"
 #include "num/sort.h"
 #include "num/vector.h"
-#include "post/psis.h"
+#include "stats/psis.h"
 
 enum { USUAL_ROUNDS = 4, MOST_ROUNDS = 100, SIMULATIONS_PER_DRAW = 25, MOST_VALUES = 1 << 27 };
 

@@ -1,7 +1,7 @@
 #include "flow/sample/chains.h"
 
 #include "flow/sample/scales.h"
-#include "infer/kernel.h"
+#include "infer/mcmc/kernel.h"
 #include "io/number.h"
 #include "num/vector.h"
 

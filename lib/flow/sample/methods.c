@@ -1,11 +1,10 @@
 #include "flow/sample/methods.h"
 
 #include "base/hash.h"
-#include "base/menu.h"
 #include "flow/sample/chains.h"
-#include "flow/sample/populations.h"
-#include "infer/kernel.h"
-#include "model/recall.h"
+#include "flow/sample/weighted.h"
+#include "infer/mcmc/kernel.h"
+#include "model/stored-fit.h"
 #include "model/temper.h"
 
 static const size_t MOST_HELD = (size_t)1 << 32; /* values, which take 32 GB */
@@ -41,27 +40,6 @@ const struct sample_method *sample_method_named(const char *name)
         if (text_equal(method->name, name))
             return method;
     return NULL;
-}
-
-static struct menu list_methods(struct tool *tool)
-{
-    struct menu menu = {0};
-    for (const struct sample_method *method = sample_methods; method->name; method++)
-        menu_add(tool, &menu, method->name, method->options);
-    return menu;
-}
-
-bool flag_sample_method(struct tool *tool, const char *text, void *target)
-{
-    struct menu menu = list_methods(tool);
-    *(const struct sample_method **)target = sample_method_named(text);
-    return menu_choose(tool, &menu, text) >= 0;
-}
-
-bool sample_check_options(struct tool *tool, const struct sample_method *method)
-{
-    struct menu menu = list_methods(tool);
-    return menu_check_options(tool, &menu, (method ? method : sample_methods)->options);
 }
 
 enum purpose sample_purpose(const struct sample_request *request)

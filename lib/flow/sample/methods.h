@@ -2,9 +2,8 @@
 #ifndef FLOW_SAMPLE_METHODS_H
 #define FLOW_SAMPLE_METHODS_H
 
-#include "base/tool.h"
-#include "infer/sampler.h"
-#include "infer/tempered.h"
+#include "infer/mcmc/sampler.h"
+#include "infer/transform/tempered.h"
 #include "model/model.h"
 
 struct table;
@@ -12,7 +11,7 @@ struct table;
 enum proposal { PROPOSAL_AUTO, PROPOSAL_PRIOR, PROPOSAL_FITTED };
 extern const char *const proposal_names[]; /* ends with NULL */
 
-/* For the methods of flow/sample/populations.h. Zero leaves each to the method. */
+/* For the methods of flow/sample/weighted.h. Zero leaves each to the method. */
 struct population_options {
     enum proposal proposal;
     const struct kernel_type *kernel;
@@ -89,12 +88,6 @@ extern const struct sample_method sample_methods[]; /* ends with {0} */
 
 /* NULL if there is none of that name. */
 const struct sample_method *sample_method_named(const char *name);
-
-/* For a flag whose target is a const struct sample_method *. */
-bool flag_sample_method(struct tool *tool, const char *text, void *target);
-
-/* False, with a usage error, if an option was given that only other methods take. */
-bool sample_check_options(struct tool *tool, const struct sample_method *method);
 
 /* What the request's model must be made for. */
 enum purpose sample_purpose(const struct sample_request *request);

@@ -3,7 +3,7 @@
 #define FLOW_SAMPLE_ORIGIN_H
 
 #include "flow/sample/methods.h"
-#include "infer/ladder.h"
+#include "infer/smc/tempering-path.h"
 
 /* The origin is in the coordinates of `model`, which need not be the request's. */
 struct departure {

@@ -1,9 +1,9 @@
 /* Particle MCMC for a formula with a latent series. */
-#include "flow/sample/populations.h"
+#include "flow/sample/weighted.h"
 
 #include "base/hash.h"
-#include "infer/importance.h"
-#include "infer/pmmh.h"
+#include "infer/mcmc/pmmh.h"
+#include "infer/smc/importance.h"
 #include "model/regression/states.h"
 #include "num/vector.h"
 

@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 #include "io/draws.h"
 #include "num/vector.h"
-#include "post/verdict.h"
+#include "stats/verdict.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "flow/sample/scales.h"
 
 #include "flow/starts.h"
-#include "infer/bell.h"
+#include "infer/mvt.h"
 #include "io/number.h"
 #include "num/linalg.h"
 #include "num/vector.h"

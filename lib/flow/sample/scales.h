@@ -2,7 +2,7 @@
 #ifndef FLOW_SAMPLE_SCALES_H
 #define FLOW_SAMPLE_SCALES_H
 
-#include "infer/metric.h"
+#include "infer/transform/metric.h"
 #include "model/model.h"
 
 /* The metric under which, at the target's centre, each parameter moves by itself with a given sd.

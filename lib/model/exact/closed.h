@@ -2,10 +2,10 @@
 #ifndef MODEL_EXACT_CLOSED_H
 #define MODEL_EXACT_CLOSED_H
 
+#include "calc/distribution.h"
 #include "io/header.h"
-#include "model/exact/gaussian.h"
+#include "model/linear-gaussian.h"
 #include "num/tabulation.h"
-#include "post/distribution.h"
 
 /* The quantile is at the probability p that was asked for. */
 struct closed_summary {

@@ -3,7 +3,7 @@
 #ifndef MODEL_EXACT_DEVIATIONS_H
 #define MODEL_EXACT_DEVIATIONS_H
 
-#include "model/exact/reading.h"
+#include "model/exact/affine.h"
 
 /* (offset + the sum of weights times variables) times the root of the scale's precision. */
 struct deviation {

@@ -3,7 +3,7 @@
 
 #include "dist/variate.h"
 #include "num/vector.h"
-#include "post/psis.h"
+#include "stats/psis.h"
 
 /* A likelihood: in each row, k counts and the variable that is the chance of each. */
 struct counted {

@@ -2,7 +2,7 @@
 #ifndef MODEL_EXACT_DIRICHLET_H
 #define MODEL_EXACT_DIRICHLET_H
 
-#include "model/exact/reading.h"
+#include "model/exact/affine.h"
 #include "model/exact/recognise.h"
 
 /* Start with zeros. */

@@ -2,7 +2,7 @@
 
 #include "model/discrete.h"
 #include "num/vector.h"
-#include "post/psis.h"
+#include "stats/psis.h"
 
 static const double MOST_CELLS = 1e7, MOST_TERMS = 1e9;
 

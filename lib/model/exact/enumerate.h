@@ -1,7 +1,7 @@
 #ifndef MODEL_EXACT_ENUMERATE_H
 #define MODEL_EXACT_ENUMERATE_H
 
-#include "model/exact/reading.h"
+#include "model/exact/affine.h"
 #include "model/exact/recognise.h"
 
 /* Under discrete priors: one piece, from the model's likelihood at every combination of values. */

@@ -4,7 +4,7 @@
  * prior need not be conjugate. */
 #include "model/exact/piece.h"
 
-#include "infer/ascent.h"
+#include "infer/vi/cavi.h"
 #include "num/vector.h"
 
 enum { MOST_SWEEPS = 20000 };

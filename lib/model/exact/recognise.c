@@ -1,10 +1,10 @@
 #include "model/exact/recognise.h"
 
 #include "model/discrete.h"
+#include "model/exact/conjugate.h"
 #include "model/exact/deviations.h"
 #include "model/exact/dirichlet.h"
 #include "model/exact/enumerate.h"
-#include "model/exact/pairs.h"
 #include "model/regression/linear.h"
 
 struct recogniser {

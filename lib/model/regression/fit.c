@@ -1,11 +1,11 @@
 /* The search for the mode, around which the target is built, and for signs that there is none. */
-#include "model/regression/jumps.h"
-#include "model/regression/noise.h"
+#include "model/regression/heteroscedastic.h"
 #include "model/regression/rows.h"
 #include "model/regression/subsets.h"
+#include "model/regression/swap-moves.h"
 
-#include "infer/blur.h"
-#include "infer/mode-search.h"
+#include "infer/mode/blur.h"
+#include "infer/mode/search.h"
 #include "num/vector.h"
 
 enum { MOST_ROUNDS = 30, MOST_STEPS = 300 };

@@ -1,7 +1,7 @@
 #ifndef MODEL_REGRESSION_LINEAR_H
 #define MODEL_REGRESSION_LINEAR_H
 
-#include "model/exact/gaussian.h"
+#include "model/linear-gaussian.h"
 #include "model/model.h"
 
 /* A regression that was made for PURPOSE_POSTERIOR, as a Gaussian given its scales. Fails, saying

@@ -1,7 +1,7 @@
 /* The normal stand-ins from which the field is built, and how much of their structure to keep. */
 #include "model/regression/autoregression.h"
 #include "model/regression/cross.h"
-#include "model/regression/noise.h"
+#include "model/regression/heteroscedastic.h"
 #include "model/regression/shrinkage.h"
 
 #include "num/vector.h"

@@ -2,7 +2,7 @@
 #ifndef MODEL_REGRESSION_OPERANDS_H
 #define MODEL_REGRESSION_OPERANDS_H
 
-#include "model/regression/formulas.h"
+#include "model/formulas.h"
 #include "model/regression/parts.h"
 
 /* Give each its formula, or else make it a parameter. Ordinal cut points are left for later. */

@@ -1,17 +1,17 @@
 /* The parts of a regression, shared by the files of this folder.
  *
  * Every number that the model knows lies in one array of values, and the parts refer to it by
- * index. Coefficients belong to terms, and are set together by a field (model/field.h). All other
- * parameters are hyperparameters, each with a coordinate of its own. */
+ * index. Coefficients belong to terms, and are set together by a field (model/latent-gaussian.h).
+ * All other parameters are hyperparameters, each with a coordinate of its own. */
 #ifndef MODEL_REGRESSION_PARTS_H
 #define MODEL_REGRESSION_PARTS_H
 
 #include "dist/family/family.h"
-#include "model/design/design.h"
-#include "model/field.h"
-#include "model/marginal.h"
+#include "formula/design.h"
+#include "model/latent-gaussian.h"
 #include "model/model.h"
 #include "model/priors.h"
+#include "model/scalar-prior.h"
 
 #define NONE SIZE_MAX
 #define POSITIVE ((struct interval){0, INFINITY})

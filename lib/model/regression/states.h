@@ -2,7 +2,7 @@
 #ifndef MODEL_REGRESSION_STATES_H
 #define MODEL_REGRESSION_STATES_H
 
-#include "infer/particles.h"
+#include "infer/smc/particle-filter.h"
 #include "model/model.h"
 
 /* For any model that was made for PURPOSE_PLAIN_POSTERIOR, which is borrowed. Fails unless it is a

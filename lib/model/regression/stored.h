@@ -2,8 +2,8 @@
 #ifndef MODEL_REGRESSION_STORED_H
 #define MODEL_REGRESSION_STORED_H
 
-#include "model/recall.h"
 #include "model/regression/parts.h"
+#include "model/stored-fit.h"
 
 /* In place of a fit. new_to is the request's. */
 bool stored_prepare(struct regression *regression, struct recall *new_to, struct status *status);

@@ -1,7 +1,7 @@
 /* What approximations can use of a regression, beyond its density. */
 #include "model/regression/rows.h"
 
-#include "infer/ep.h"
+#include "infer/vi/ep.h"
 #include "num/transform.h"
 #include "num/vector.h"
 

@@ -1,6 +1,6 @@
 /* Turns the names in an expression into slots and data, for the items of an extent. */
+#include "formula/factor.h"
 #include "lang/constant.h"
-#include "model/design/factor.h"
 #include "model/written/parts.h"
 #include "num/vector.h"
 

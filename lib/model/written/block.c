@@ -1,6 +1,6 @@
 /* The elements of each symbol, and the stages of named quantities. */
+#include "formula/factor.h"
 #include "lang/constant.h"
-#include "model/design/factor.h"
 #include "model/written/parts.h"
 
 static void number_elements(struct written *written, struct block *block, size_t count)

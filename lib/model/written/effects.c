@@ -1,7 +1,7 @@
 /* The part of the search that concerns parameters with stand-ins. */
 #include "model/written/pilot.h"
 
-#include "infer/blur.h"
+#include "infer/mode/blur.h"
 #include "num/special.h"
 #include "num/vector.h"
 

@@ -1,6 +1,6 @@
 /* Whether a posterior with improper priors has finite mass. This follows each such parameter out to
  * either side, with the others at their best, and estimates the mass out there as Laplace would. */
-#include "infer/laplace.h"
+#include "infer/mode/laplace.h"
 #include "model/written/pilot.h"
 #include "num/vector.h"
 

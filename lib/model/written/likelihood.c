@@ -1,8 +1,8 @@
 /* From likelihoods to stages: one for each column of the response. */
 #include "dist/domain.h"
+#include "formula/factor.h"
+#include "formula/parts.h"
 #include "io/number.h"
-#include "model/design/factor.h"
-#include "model/design/parts.h"
 #include "model/written/parts.h"
 #include "num/vector.h"
 

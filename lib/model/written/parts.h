@@ -5,7 +5,7 @@
 #ifndef MODEL_WRITTEN_PARTS_H
 #define MODEL_WRITTEN_PARTS_H
 
-#include "model/design/frame.h"
+#include "formula/frame.h"
 #include "model/written/outline.h"
 #include "model/written/stage.h"
 #include "num/transform.h"

@@ -2,7 +2,7 @@
  * normal. Nothing found here changes the posterior. */
 #include "model/written/pilot.h"
 
-#include "infer/mode-search.h"
+#include "infer/mode/search.h"
 #include "num/transform.h"
 #include "num/vector.h"
 

@@ -2,7 +2,7 @@
 #ifndef MODEL_WRITTEN_PILOT_H
 #define MODEL_WRITTEN_PILOT_H
 
-#include "infer/mode.h"
+#include "infer/mode/mode.h"
 #include "model/written/parts.h"
 
 /* The search stands at the centre of its mode, whose metric is diagonal. The model's own map stays

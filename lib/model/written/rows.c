@@ -1,5 +1,5 @@
 /* The rows of data that a written-out model uses. */
-#include "model/design/factor.h"
+#include "formula/factor.h"
 #include "model/written/own.h"
 #include "num/vector.h"
 

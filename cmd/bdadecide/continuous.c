@@ -1,0 +1,192 @@
+#include "bdadecide/continuous.h"
+
+#include "bdadecide/law.h"
+#include "bdadecide/search.h"
+#include "calc/distribution.h"
+#include "calc/statistic.h"
+#include "calc/written.h"
+#include "dist/domain.h"
+#include "io/selection.h"
+#include "num/vector.h"
+
+#include <string.h>
+
+/* E[|X - a|; X is in a range that ends at a] */
+static double partial_distance(const struct distribution *law, double a, struct interval range)
+{
+    double mass = exp(distribution_log_mass(law, range.lower, range.upper));
+    range = interval_meet(law->range, range);
+    return mass > 0 ? mass * fabs(dist_truncated_mean(law->dist, range, law->arguments) - a) : 0;
+}
+
+/* The mean for p = NaN, and else the quantile, whose loss is `scale` times the pinball loss. */
+static struct solution summarise_law(const struct distribution *law, double p, double scale)
+{
+    if (isnan(p)) {
+        struct moments moments = distribution_moments(law);
+        double variance = isfinite(moments.mean) ? moments.variance : INFINITY;
+        return (struct solution){{moments.mean, NAN}, {variance, NAN}, variance};
+    }
+    double a = distribution_quantile(law, log(p), TAIL_LOWER);
+    double loss = scale * (p * partial_distance(law, a, (struct interval){a, INFINITY}) +
+                           (1 - p) * partial_distance(law, a, (struct interval){-INFINITY, a}));
+    return (struct solution){{a, NAN}, {loss, NAN}, loss};
+}
+
+/* The same from draws. Sets the first moment that is wanted, and that they lack. */
+static struct solution summarise_draws(const struct worlds *worlds, const double *theta, double p,
+                                       double scale, enum moment *lacked)
+{
+    struct series *series = worlds->series;
+    series_load(series, theta);
+    *lacked = series_first_lacked(series);
+    if (!isnan(p) && *lacked > MOMENT_MEAN)
+        *lacked = N_MOMENTS;
+    struct estimate a = {NAN, NAN}, loss = a;
+    if (!isnan(p))
+        a = (struct estimate){series_quantile(series, p), series_mcse_quantile(series, p)};
+    else if (*lacked > MOMENT_MEAN)
+        a = worlds_mean(worlds, theta);
+    if (*lacked == N_MOMENTS) {
+        double *losses = NEW(worlds->arena, double, worlds->count);
+        for (size_t i = 0; i < worlds->count; i++) {
+            double error = theta[i] - a.value;
+            losses[i] = isnan(p) ? error * error : scale * error * (p - (error < 0));
+        }
+        loss = worlds_mean(worlds, losses);
+        arena_release(losses);
+    }
+    return (struct solution){a, loss, loss.value};
+}
+
+static void add_row(struct report *report, enum sense sense, const char *name,
+                    struct solution solution)
+{
+    report_text(report, name);
+    report_estimate(report, solution.action.value, solution.action.error);
+    report_number(report, solution.action.error);
+    report_estimate(report, -sense * solution.loss.value, solution.loss.error);
+    report_estimate(report, solution.evpi, solution.loss.error);
+}
+
+/* The columns for which theta stands. */
+static size_t *choose_variables(const struct aim *aim, const struct worlds *worlds, size_t *count,
+                                struct status *status)
+{
+    const struct draws *draws = &worlds->draws;
+    struct selection selection = selection_new(worlds->arena, &aim->variables);
+    size_t *columns = NEW(worlds->arena, size_t, draws->names.count);
+    *count = 0;
+    for (size_t j = 0; j < draws->names.count; j++) {
+        const char *name = draws->names.items[j];
+        if (!selection_offer(&selection, name) ||
+            (!aim->variables.count && text_equal(name, "lp__")))
+            continue;
+        if (!vector_finite(worlds->count, worlds_column(worlds, j))) {
+            status_set(status, STATUS_FAILED,
+                       "%s: %s has missing or infinite draws\n"
+                       "choose other variables with -V",
+                       draws->name, name);
+            return NULL;
+        }
+        columns[(*count)++] = j;
+    }
+    return selection_check(&selection, status) ? columns : NULL;
+}
+
+static bool add_summaries(const struct aim *aim, const struct worlds *worlds, struct report *report,
+                          struct status *status)
+{
+    bool absolute = text_equal(aim->text, "absolute");
+    double p = absolute ? 0.5 : NAN, scale = absolute ? 2 : 1;
+    if (aim->sense != SENSE_LOSS || aim->action || aim->range.lower < aim->range.upper)
+        return MISUSE(status,
+                      "--utility, --action and --range do not go with the loss %s\n"
+                      "write it out, as in '(a - theta)^2'",
+                      aim->text);
+    if (written_is_call(aim->text, "quantile") &&
+        !(written_arguments(worlds->arena, aim->text, "quantile", 1, &p, status) &&
+          ((p > 0 && p < 1) || MISUSE(status, "%s: expected a number between 0 and 1", aim->text))))
+        return false;
+    size_t count, *columns = choose_variables(aim, worlds, &count, status);
+    struct withheld withheld = {.arena = worlds->arena};
+    for (size_t i = 0; columns && i < count; i++) {
+        const char *name = worlds->draws.names.items[columns[i]];
+        enum moment lacked = N_MOMENTS;
+        add_row(report, aim->sense, name,
+                worlds->law ? summarise_law(worlds->law, p, scale)
+                            : summarise_draws(worlds, worlds_column(worlds, columns[i]), p, scale,
+                                              &lacked));
+        withheld_add(&withheld, lacked, name);
+    }
+    withheld_note(&withheld, status);
+    return columns != NULL;
+}
+
+static bool has_stem(const struct strings *names, const char *stem)
+{
+    for (size_t j = 0; j < names->count; j++)
+        if (draws_stem_length(names->items[j]) == strlen(stem) &&
+            text_starts(names->items[j], stem))
+            return true;
+    return false;
+}
+
+/* Give a search its expression, and see whether theta stands for variables in turn. */
+static bool prepare(struct search *search, const struct aim *aim, const char *action,
+                    struct status *status)
+{
+    const struct strings *names = &search->worlds.draws.names;
+    bool weighted = written_is_call(aim->text, "weighted");
+    const char *text = search->text = weighted
+                                          ? text_format(search->worlds.arena, "%s * (%s - theta)^2",
+                                                        aim->text + strlen("weighted"), action)
+                                          : aim->text;
+    if (has_stem(names, action) || text_equal(action, "theta"))
+        return MISUSE(status, "'%s' is a variable\ngive the action another name with --action",
+                      action);
+    bool in_turn = aim->variables.count || weighted || !has_stem(names, "theta");
+    search->names = (struct formula_names){action, .alias = in_turn ? "theta" : NULL};
+    if (!formula_compile(&search->formula, &search->worlds, text, &search->names, status)) {
+        if (name_length(text) == strlen(text))
+            status_prefix(status,
+                          "expected squared, absolute, quantile(P), weighted(W) or an expression");
+        return false;
+    }
+    if (!search->formula.input)
+        return MISUSE(status,
+                      "'%s' does not depend on the action %s\n"
+                      "for a choice among actions, write each as 'NAME = EXPRESSION'",
+                      text, action);
+    return search->formula.has_alias || !aim->variables.count ||
+           MISUSE(status, "--variables has no effect unless the expression has theta");
+}
+
+bool continuous_table(const struct aim *aim, const struct worlds *worlds, struct report *report,
+                      struct status *status)
+{
+    const char *action = aim->action ? aim->action : "a";
+    const char *names =
+        text_format(report->arena, "variable,estimate,mcse,%s,evpi", sense_column(aim->sense));
+    report->names = text_split(report->arena, names, ',');
+    if (text_equal(aim->text, "squared") || text_equal(aim->text, "absolute") ||
+        written_is_call(aim->text, "quantile"))
+        return add_summaries(aim, worlds, report, status);
+
+    struct search search = {aim->sense, aim->range, .worlds = *worlds};
+    size_t count = 1, *columns = NULL;
+    if (!prepare(&search, aim, action, status) ||
+        (search.formula.has_alias && !(columns = choose_variables(aim, worlds, &count, status))))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = columns ? worlds->draws.names.items[columns[i]] : action;
+        struct solution solution;
+        search.names.column = columns ? columns[i] : 0;
+        if (!search_solve(search, &solution, status)) {
+            status_prefix(status, "%s", name);
+            return false;
+        }
+        add_row(report, aim->sense, name, solution);
+    }
+    return true;
+}

@@ -1,0 +1,206 @@
+/* From expressions to stages. The rows of a program are the elements of its indexed variables. A
+ * call that the language lacks becomes an earlier stage, whose result the program reads. */
+#include "calc/calculation-private.h"
+#include "io/number.h"
+#include "lang/constant.h"
+
+#include <string.h>
+
+/* The scope of one program. Its first indexed variable gives the labels and their order. */
+struct frame {
+    struct calculation *calculation;
+    struct derived leader;
+};
+
+static const char **count_up(struct arena *arena, size_t count)
+{
+    const char **labels = NEW(arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        labels[i] = text_format(arena, "%zu", i + 1);
+    return labels;
+}
+
+static bool align(const struct frame *frame, const struct node *node, struct derived *quantity,
+                  struct status *status)
+{
+    struct arena *arena = frame->calculation->arena;
+    struct index *own = index_new(arena);
+    for (size_t i = 0; i < quantity->count; i++)
+        index_add(own, quantity->labels[i], strlen(quantity->labels[i]));
+    uint32_t *slots = NEW(arena, uint32_t, quantity->count);
+    for (size_t i = 0; i < quantity->count; i++) {
+        const char *label = frame->leader.labels[i];
+        ptrdiff_t position = index_find(own, label, strlen(label));
+        if (position < 0)
+            return FAIL_AT(node, status,
+                           "this has no element [%s], unlike what it goes with\n"
+                           "elements are matched by their labels",
+                           label);
+        slots[i] = quantity->slots[position];
+    }
+    quantity->slots = slots;
+    return true;
+}
+
+static bool bind_quantity(struct frame *frame, const struct node *node, struct derived quantity,
+                          struct binding *binding, struct status *status)
+{
+    if (!quantity.labels) {
+        *binding = (struct binding){.kind = BINDING_SCALAR, .slot = quantity.slots[0]};
+        return true;
+    }
+    if (!frame->leader.labels)
+        frame->leader = quantity;
+    else if (quantity.count == frame->leader.count && !align(frame, node, &quantity, status))
+        return false;
+    *binding =
+        (struct binding){.kind = BINDING_ROWS, .index = quantity.slots, .n_rows = quantity.count};
+    return true;
+}
+
+static const double *label_numbers(struct arena *arena, size_t count, const char **labels)
+{
+    double *numbers = NEW(arena, double, count);
+    bool numeric = true;
+    for (size_t i = 0; numeric && i < count; i++)
+        numeric = number_parse(labels[i], &numbers[i]);
+    for (size_t i = 0; !numeric && i < count; i++)
+        numbers[i] = (double)i + 1;
+    return numbers;
+}
+
+/* The elements of the first n arguments, one after another. */
+static bool pool_arguments(struct calculation *calculation, const struct node *call, size_t n,
+                           struct derived *pool, struct status *status)
+{
+    struct derived part = {0};
+    for (size_t k = 0; k < n; k++) {
+        if (!calculation_add(calculation, call->children[k], &part, status))
+            return false;
+        for (size_t i = 0; i < part.count; i++)
+            *PUSH(calculation->arena, pool->slots, pool->count) = part.slots[i];
+    }
+    pool->labels = n > 1 ? count_up(calculation->arena, pool->count) : part.labels;
+    return pool->labels || FAIL_AT(call, status,
+                                   "%s() combines several values within each draw\n"
+                                   "for a summary over the draws, use bdadiag",
+                                   call->text);
+}
+
+static bool add_reduction(struct calculation *calculation, const struct node *call,
+                          const struct reduction *reduction, struct derived *result,
+                          struct status *status)
+{
+    struct arena *arena = calculation->arena;
+    size_t n_pooled = call->n_children;
+    double p = 0;
+    if (reduction->takes_probability) {
+        if (n_pooled < 2 || !constant_number(call->children[--n_pooled], NULL, &p, status) ||
+            p < 0 || p > 1)
+            return FAIL_AT(call, status, "the last argument must be a number from 0 to 1");
+    }
+    struct derived pool = {0};
+    if (!pool_arguments(calculation, call, n_pooled, &pool, status))
+        return false;
+    size_t n = pool.count;
+    struct stage stage = {
+        .count = reduction->reduce ? 1 : n,
+        .reduction = reduction,
+        .elements = {n, arena_vector(arena, n), label_numbers(arena, n, pool.labels), p,
+                     sorter_new(arena, n), arena_vector(arena, n), NEW(arena, uint32_t, n)},
+        .inputs = pool.slots};
+    *result = calculation_push(calculation, stage, reduction->reduce ? NULL : pool.labels);
+    return true;
+}
+
+static bool resolve(void *context, const struct node *node, struct binding *binding,
+                    struct status *status);
+
+static bool add_program(struct calculation *calculation, struct stage stage, size_t n_expressions,
+                        const struct node *const *expressions, struct derived *result,
+                        struct status *status)
+{
+    struct arena *arena = calculation->arena;
+    struct frame frame = {.calculation = calculation};
+    stage.program = program_compile(arena, n_expressions, expressions,
+                                    &(struct scope){resolve, &frame}, status);
+    if (!stage.program)
+        return false;
+    size_t n = program_rows(stage.program);
+    stage.machine = machine_new(arena, stage.program);
+    stage.count = MAX(n, 1);
+    const char **labels = frame.leader.labels || !n ? frame.leader.labels : count_up(arena, n);
+    *result = calculation_push(calculation, stage, labels);
+    return true;
+}
+
+/* Whether a function is such as normal_lpdf; if so, the stage says which. */
+static bool find_density(struct arena *arena, const char *name, struct stage *stage)
+{
+    static const struct {
+        const char *suffix;
+        enum density_kind kind;
+    } kinds[] = {{"_lpdf", DENSITY_LOG},
+                 {"_lpmf", DENSITY_LOG},
+                 {"_cdf", DENSITY_CDF},
+                 {"_lcdf", DENSITY_LOG_CDF},
+                 {"_lccdf", DENSITY_LOG_UPPER}};
+    const char *suffix = strrchr(name, '_');
+    for (size_t i = 0; suffix && i < LENGTH(kinds); i++)
+        if (text_equal(suffix, kinds[i].suffix)) {
+            stage->dist = dist_find(text_copy(arena, name, (size_t)(suffix - name)));
+            stage->density = kinds[i].kind;
+        }
+    return stage->dist;
+}
+
+/* The result stays empty if the function is unknown. */
+static bool add_call(struct calculation *calculation, const struct node *call,
+                     struct suggestion *nearest, struct derived *result, struct status *status)
+{
+    const struct reduction *reduction = reductions;
+    for (; reduction->name && !text_equal(reduction->name, call->text); reduction++)
+        suggestion_offer(nearest, reduction->name);
+    struct stage stage = {0};
+    if (!reduction->name && !find_density(calculation->arena, call->text, &stage))
+        return true;
+    for (size_t k = 0; k < call->n_children; k++)
+        if (call->children[k]->label)
+            return FAIL_AT(call->children[k], status, "%s() takes its arguments in order, unnamed",
+                           call->text);
+    if (reduction->name)
+        return add_reduction(calculation, call, reduction, result, status);
+    if (call->n_children != stage.dist->n_arguments + 1)
+        return FAIL_AT(call, status, "%s() takes a value and then %zu more", call->text,
+                       stage.dist->n_arguments);
+    return add_program(calculation, stage, call->n_children, call->children, result, status);
+}
+
+static bool resolve(void *context, const struct node *node, struct binding *binding,
+                    struct status *status)
+{
+    struct frame *frame = context;
+    struct calculation *calculation = frame->calculation;
+    struct derived quantity = {0};
+    if (node->kind == NODE_CALL) {
+        if (!add_call(calculation, node, &binding->suggestion, &quantity, status))
+            return false;
+    } else if (node->kind != NODE_OPERATOR) {
+        struct arena *arena = calculation->arena;
+        const char *name = node_name(arena, node);
+        quantity = calculation_look_up(calculation, name);
+        if (!quantity.count) { /* m[1, 2] is m[1,2] */
+            struct strings parts = text_split(arena, name, ',');
+            quantity = calculation_look_up(calculation, strings_join(arena, &parts, ",", SIZE_MAX));
+        }
+        for (size_t j = 0; !quantity.count && j < calculation->known.count; j++)
+            suggestion_offer(&binding->suggestion, calculation->known.items[j]);
+    }
+    return !quantity.count || bind_quantity(frame, node, quantity, binding, status);
+}
+
+bool calculation_add(struct calculation *calculation, const struct node *expression,
+                     struct derived *quantity, struct status *status)
+{
+    return add_program(calculation, (struct stage){0}, 1, &expression, quantity, status);
+}

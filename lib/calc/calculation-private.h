@@ -1,0 +1,48 @@
+/* What calculation.c, which knows names and runs stages, shares with calculation-compile.c. */
+#ifndef CALC_CALCULATION_PRIVATE_H
+#define CALC_CALCULATION_PRIVATE_H
+
+#include "base/hash.h"
+#include "calc/calculation.h"
+#include "calc/reduction.h"
+#include "dist/dist.h"
+#include "lang/machine.h"
+
+enum density_kind { DENSITY_LOG, DENSITY_CDF, DENSITY_LOG_CDF, DENSITY_LOG_UPPER };
+
+/* Fills `count` slots from `first`: by a program, whose results may be the operands of a
+ * distribution; or by a reduction of the `inputs`. */
+struct stage {
+    size_t first, count;
+
+    const struct program *program;
+    struct machine *machine;
+    const struct dist *dist;
+    enum density_kind density;
+
+    const struct reduction *reduction;
+    struct elements elements;
+    uint32_t *inputs;
+};
+
+struct calculation {
+    struct arena *arena;
+    struct strings names, known;
+    struct index *index, *stems;
+    uint32_t *slots; /* of each name */
+    size_t n_given, n_slots;
+    bool *used;
+    double *row;
+    size_t n_stages;
+    struct stage *stages;
+};
+
+/* Append a stage, and give it slots. */
+struct derived calculation_push(struct calculation *calculation, struct stage stage,
+                                const char **labels);
+
+/* What a name means: a variable, or the elements that stem, stem[*], stem[1,*] or stem[2:5]
+ * stands for. The count is 0 if there is no such thing. */
+struct derived calculation_look_up(struct calculation *calculation, const char *name);
+
+#endif

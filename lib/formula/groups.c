@@ -1,0 +1,121 @@
+/* (effects | grouping). Both sides are formulas, so that a / b is the groupings a and a:b. */
+#include "formula/factor.h"
+#include "formula/parts.h"
+#include "num/vector.h"
+
+static bool build_effects(struct frame *frame, const struct node *node, const char *prefix,
+                          struct group_term *group)
+{
+    struct terms terms;
+    struct regressors effects = {0};
+    if (!terms_expand(frame, node, NULL, &terms))
+        return false;
+    for (size_t i = 0; i < terms.n_variables; i++)
+        if (is_group_term(terms.variables[i]))
+            return FAIL_AT(terms.variables[i], frame->status,
+                           "a group term cannot stand in another\nto nest groups, write (1 | a/b)");
+    if (terms.has_intercept) {
+        double **ones = frame_allot(frame, 1, node_text(frame->arena, node));
+        if (!ones)
+            return false;
+        vector_fill(frame->n_rows, 1, ones[0]);
+        *PUSH(frame->arena, effects.items, effects.count) =
+            (struct regressor){"Intercept", .values = ones[0]};
+    }
+    if (!columns_build(frame, &terms, &effects))
+        return false;
+    if (!effects.count)
+        return FAIL_AT(node, frame->status, "nothing here can vary by group");
+    for (size_t j = 0; j < effects.count; j++)
+        effects.items[j].name = text_format(frame->arena, "%s%s", prefix, effects.items[j].name);
+    group->has_intercept = terms.has_intercept;
+    group->n_effects = effects.count;
+    group->effects = effects.items;
+    return true;
+}
+
+/* The mean of a column if zero is farther from its values than they are from each other; or else 0.
+ */
+static double origin_of(size_t n, const double *x)
+{
+    double least = INFINITY, most = -INFINITY;
+    for (size_t i = 0; i < n; i++) {
+        least = fmin(least, x[i]);
+        most = fmax(most, x[i]);
+    }
+    return least < most && fmax(least, -most) > most - least ? vector_mean(n, x) : 0;
+}
+
+/* An intercept in the year 0 that is independent of the slope leaves the slope no room to vary, so
+ * (year || g) takes them to be uncorrelated among the data. */
+static bool find_origins(struct frame *frame, const struct node *node, const char *prefix,
+                         struct group_term *group)
+{
+    if (group->correlated || !group->has_intercept)
+        return true;
+    const char *name =
+        text_format(frame->arena, "origins of %s%s", prefix, node_text(frame->arena, node));
+    size_t k = group->n_effects;
+    if (frame->fitting) {
+        double *origins = NEW(frame->arena, double, k);
+        bool any = false;
+        for (size_t j = 1; j < k; j++)
+            any |= (origins[j] = origin_of(frame->n_rows, group->effects[j].values)) != 0;
+        if (any)
+            memo_keep_numbers(frame->memo, name, k, origins);
+    }
+    return !memo_has(frame->memo, name) ||
+           (group->origins = memo_recall_numbers(frame->memo, name, k, frame->status));
+}
+
+static bool build_grouping(struct frame *frame, const struct node *node,
+                           const struct terms *groupings, const struct term *term,
+                           struct group_term *group)
+{
+    const struct node *parts[TERM_MOST_VARIABLES];
+    uint64_t identity = 0; /* the same for a:b and b:a */
+    for (size_t i = 0; i < term->count; i++) {
+        parts[i] = groupings->variables[term->variables[i]];
+        const struct node *operand = factor_operand(parts[i]);
+        ptrdiff_t column = frame_find(frame, operand);
+        if (operand->kind == NODE_NAME)
+            strings_add(frame->arena, &frame->groupings, operand->text);
+        identity += hash_text(0, column < 0 ? node_text(frame->arena, operand)
+                                            : frame->table->names.items[column]);
+    }
+    if (!factor_from_groups(frame, term->count, parts, frame->without_groups, &group->grouping))
+        return false;
+    for (size_t j = 0; j < group->n_effects; j++) {
+        const char *effect = group->effects[j].name;
+        if (!frame_claim(frame, text_format(frame->arena, "%ju|%s", (uintmax_t)identity, effect)))
+            return FAIL_AT(node, frame->status,
+                           "%s already varies by %s\n(x | g) includes an intercept, and "
+                           "(0 + x | g) does not",
+                           effect, group->grouping.name);
+    }
+    return true;
+}
+
+bool groups_build(struct frame *frame, const struct node *node, const char *prefix,
+                  struct predictor *predictor)
+{
+    struct group_term group = {0};
+    struct terms groupings;
+    if (is_group_term(node->children[0]))
+        return FAIL_AT(node, frame->status,
+                       "a group term has one bar, as in (1 + x | g), or two together");
+    if (!build_effects(frame, node->children[0], prefix, &group) ||
+        !terms_expand(frame, node->children[1], NULL, &groupings))
+        return false;
+    if (!groupings.count)
+        return FAIL_AT(node->children[1], frame->status, "expected a column to group by");
+    group.correlated = text_equal(node->text, "|") && group.n_effects > 1;
+    if (!find_origins(frame, node->children[0], prefix, &group))
+        return false;
+    for (size_t i = 0; i < groupings.count; i++) {
+        if (!build_grouping(frame, node, &groupings, &groupings.items[i], &group))
+            return false;
+        *PUSH(frame->arena, predictor->groups, predictor->n_groups) = group;
+    }
+    return true;
+}

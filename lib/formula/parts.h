@@ -1,0 +1,55 @@
+/* The builders of a design's parts, each in the file of its name. */
+#ifndef FORMULA_PARTS_H
+#define FORMULA_PARTS_H
+
+#include "formula/terms.h"
+
+struct regressors {
+    size_t count;
+    struct regressor *items;
+};
+
+/* Append the columns of terms that are all ordinary. Names have no prefix yet. */
+bool columns_build(struct frame *frame, const struct terms *terms, struct regressors *columns);
+
+/* Append the columns of poly(), named by what follows the call's name: [1], [2], ... */
+bool poly_build(struct frame *frame, const struct node *call, struct regressors *columns);
+
+/* Each of these adds one term, of the kind that its node is, to a predictor. */
+bool groups_build(struct frame *frame, const struct node *node, const char *prefix,
+                  struct predictor *predictor);
+bool spline_build(struct frame *frame, const struct node *call, const char *prefix,
+                  struct predictor *predictor);
+bool gp_build(struct frame *frame, const struct node *call, const char *prefix,
+              struct predictor *predictor);
+bool series_build(struct frame *frame, const struct node *call, const char *prefix,
+                  struct predictor *predictor);
+
+bool predictor_build(struct frame *frame, const struct formula *formula, const struct terms *terms,
+                     struct predictor *predictor);
+
+/* The name of a term of one variable, such as sigma_s(x), with `suffix` after it. NULL if the
+ * design has it already. */
+const char *predictor_name_term(struct frame *frame, const struct node *call, const char *prefix,
+                                const struct node *variable, const char *suffix);
+
+/* Like node_arguments, for a call whose only argument without a label is the first. */
+bool predictor_arguments(struct frame *frame, const struct node *call, const char *const *names,
+                         const struct node **arguments);
+
+/* The left side of a formula, taken apart. */
+struct left_side {
+    size_t n_outcomes;
+    const struct node *const *outcomes;
+    const struct node *trials, *se, *with_sigma, *weights, *censoring, *interval_end, *lower,
+        *upper;
+};
+
+bool additions_parse(const struct node *const *left, struct left_side *side, struct status *status);
+
+/* The outcomes, which continue the fingerprint; and after them the additions. */
+bool response_build(struct frame *frame, const struct left_side *side, enum read_as kind,
+                    struct observed *response, uint64_t *fingerprint);
+bool additions_build(struct frame *frame, const struct left_side *side, struct observed *response);
+
+#endif

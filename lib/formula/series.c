@@ -1,0 +1,228 @@
+/* rw(time, gr) and ar(time, p, gr): the points of each series, in order of time. */
+#include "formula/clock.h"
+#include "formula/factor.h"
+#include "formula/parts.h"
+#include "lang/constant.h"
+#include "num/kalman.h"
+
+#include <math.h>
+
+/* The fit's points: for each its series, then its time. */
+struct fitted_points {
+    size_t count;
+    double *pairs;
+};
+
+static bool read_series(struct frame *frame, const struct node *node, struct grouping *series)
+{
+    if (!node) {
+        *series =
+            (struct grouping){.n_fitted = 1, .level = NEW(frame->arena, uint32_t, frame->n_rows)};
+        strings_add(frame->arena, &series->levels, "");
+        return true;
+    }
+    struct terms terms;
+    if (!terms_expand(frame, node, NULL, &terms))
+        return false;
+    if (terms.count != 1 || terms.items[0].count != terms.n_variables)
+        return FAIL_AT(node, frame->status, "expected one grouping, such as g or a:b");
+    return factor_from_groups(frame, terms.n_variables, terms.variables, false, series);
+}
+
+static bool recall_points(struct frame *frame, const struct time_term *term,
+                          struct fitted_points *fitted)
+{
+    size_t count;
+    if (!(fitted->pairs = memo_recall_list(frame->memo, term->name, &count, frame->status)))
+        return false;
+    fitted->count = count / 2;
+    for (size_t i = 0; i < fitted->count; i++)
+        if (fitted->pairs[2 * i] < 0 || fitted->pairs[2 * i] >= (double)term->series.n_fitted)
+            return memo_damaged(term->name, frame->status);
+    return true;
+}
+
+static void keep_points(struct frame *frame, const struct time_term *term)
+{
+    double *pairs = NEW(frame->arena, double, 2 * term->n_points);
+    for (size_t series = 0; series < term->series.levels.count; series++) {
+        for (size_t point = term->starts[series]; point < term->starts[series + 1]; point++) {
+            pairs[2 * point] = (double)series;
+            pairs[2 * point + 1] = term->times[point];
+        }
+    }
+    memo_keep_numbers(frame->memo, term->name, 2 * term->n_points, pairs);
+    arena_release(pairs);
+}
+
+/* The rows' points and then the fit's, each as series * (distinct times) + the rank of its time. */
+static struct distinct number_points(struct frame *frame, const struct grouping *series,
+                                     const double *times, const struct fitted_points *fitted,
+                                     struct distinct *moments)
+{
+    size_t n = frame->n_rows, all = n + fitted->count;
+    double *keys = NEW(frame->arena, double, all);
+    for (size_t i = 0; i < all; i++)
+        keys[i] = i < n ? times[i] : fitted->pairs[2 * (i - n) + 1];
+    *moments = distinct_values(frame->arena, all, keys);
+    for (size_t i = 0; i < all; i++)
+        keys[i] = (i < n ? series->level[i] : floor(fitted->pairs[2 * (i - n)])) *
+                      (double)moments->count +
+                  moments->position[i];
+    struct distinct points = distinct_values(frame->arena, all, keys);
+    arena_release(keys);
+    return points;
+}
+
+static void lay_points(struct frame *frame, const double *row_times,
+                       const struct fitted_points *fitted, struct time_term *term)
+{
+    struct distinct moments,
+        points = number_points(frame, &term->series, row_times, fitted, &moments);
+    size_t *starts = NEW(frame->arena, size_t, term->series.levels.count + 1);
+    double *times = points.values, *gaps = NEW(frame->arena, double, points.count);
+    ptrdiff_t *in_fit = NEW(frame->arena, ptrdiff_t, points.count);
+    for (size_t point = 0; point < points.count; point++) {
+        size_t key = (size_t)points.values[point];
+        times[point] = moments.values[key % moments.count];
+        if (starts[key / moments.count + 1]++)
+            gaps[point] = times[point] - times[point - 1];
+        in_fit[point] = frame->fitting ? (ptrdiff_t)point : -1;
+    }
+    for (size_t series = 0; series < term->series.levels.count; series++)
+        starts[series + 1] += starts[series];
+    for (size_t i = 0; i < fitted->count; i++)
+        in_fit[points.position[frame->n_rows + i]] = (ptrdiff_t)i;
+    distinct_release(&moments);
+    term->n_points = points.count;
+    term->starts = starts;
+    term->times = times;
+    term->gaps = gaps;
+    term->point = points.position;
+    term->fitted = in_fit;
+}
+
+static bool check_repeats(struct frame *frame, const struct time_term *term)
+{
+    size_t *row_of = NEW(frame->arena, size_t, term->n_points); /* from 1 */
+    for (size_t row = 0; row < frame->n_rows; row++) {
+        size_t point = term->point[row];
+        if (row_of[point])
+            return FAIL_IN_ROW(frame, row,
+                               "%s has this time already, at %s\n"
+                               "for several series, name their column: gr = COLUMN",
+                               term->name, frame_where(frame, row_of[point] - 1));
+        row_of[point] = row + 1;
+    }
+    arena_release(row_of);
+    return true;
+}
+
+/* Set each point's count of steps within its series, and return one that is off their grid, or -1.
+ * The fit's points are counted from each other, so that no new row can move them. */
+static ptrdiff_t count_steps(const struct clock *clock, const struct time_term *term, size_t series,
+                             double *counts)
+{
+    size_t start = term->starts[series], end = term->starts[series + 1], anchor = start;
+    while (anchor < end && term->fitted[anchor] < 0)
+        anchor++;
+    anchor = anchor < end ? anchor : start;
+    for (size_t i = anchor; i-- > start;) {
+        if (!clock_count(clock, term->times[i + 1], term->times[i], &counts[i]))
+            return (ptrdiff_t)i;
+        counts[i] += counts[i + 1];
+    }
+    for (size_t i = anchor + 1; i < end; i++) {
+        bool fitted = term->fitted[i] >= 0;
+        size_t from = fitted ? anchor : i - 1;
+        if (!clock_count(clock, term->times[from], term->times[i], &counts[i]) && !fitted)
+            return (ptrdiff_t)i;
+        counts[i] += counts[from];
+        anchor = fitted ? i : anchor;
+    }
+    return -1;
+}
+
+static bool refuse_time(struct frame *frame, const struct time_term *term,
+                        const struct clock *clock, size_t point)
+{
+    size_t row = 0;
+    while (term->point[row] != point)
+        row++;
+    return FAIL_IN_ROW(frame, row,
+                       "%s was fitted in steps of %s, and this time lies between two of them\n"
+                       "give a time that is a whole number of steps from those of the fit",
+                       term->name, clock_text(frame->arena, clock));
+}
+
+/* Lay the points of ar() again, at their counts of its step. */
+static bool lay_steps(struct frame *frame, const struct node *time, struct fitted_points fitted,
+                      struct time_term *term)
+{
+    struct clock clock;
+    if (!clock_settle(frame, time, term, &clock))
+        return false;
+    double *counts = NEW(frame->arena, double, term->n_points);
+    for (size_t series = 0; series < term->series.levels.count; series++) {
+        ptrdiff_t stray = count_steps(&clock, term, series, counts);
+        if (stray >= 0)
+            return refuse_time(frame, term, &clock, (size_t)stray);
+    }
+    double *by_row = NEW(frame->arena, double, frame->n_rows);
+    for (size_t row = 0; row < frame->n_rows; row++)
+        by_row[row] = counts[term->point[row]];
+    for (size_t point = 0; fitted.count && point < term->n_points; point++)
+        if (term->fitted[point] >= 0)
+            fitted.pairs[2 * term->fitted[point] + 1] = counts[point];
+    lay_points(frame, by_row, &fitted, term);
+    arena_release(counts);
+    arena_release(by_row);
+    return check_repeats(frame, term);
+}
+
+static bool has_a_gap(const struct time_term *term)
+{
+    for (size_t point = 0; point < term->n_points; point++)
+        if (term->gaps[point] > 0)
+            return true;
+    return false;
+}
+
+bool series_build(struct frame *frame, const struct node *call, const char *prefix,
+                  struct predictor *predictor)
+{
+    static const char *const walk_names[] = {"time", "gr", NULL};
+    static const char *const ar_names[] = {"time", "p", "gr", NULL};
+    bool is_ar = text_equal(call->text, "ar");
+    const struct node *arguments[3];
+    struct time_term term = {.order = 1};
+    struct fitted_points fitted = {0};
+    if (is_ar && predictor->ar)
+        return FAIL_AT(call, frame->status, "a formula can have only one ar()");
+    if (!node_arguments(call, is_ar ? ar_names : walk_names, 1, arguments, frame->status) ||
+        (is_ar && arguments[1] &&
+         !constant_count(arguments[1], &frame->scope, 1, AR_MOST_ORDER, &term.order,
+                         frame->status)) ||
+        !read_series(frame, arguments[is_ar ? 2 : 1], &term.series))
+        return false;
+    const char *suffix =
+        term.series.name && !is_ar ? text_format(frame->arena, ":%s", term.series.name) : "";
+    const double *times = frame_evaluate(frame, arguments[0]);
+    if (!times || !(term.name = predictor_name_term(frame, call, prefix, arguments[0], suffix)) ||
+        (!frame->fitting && !recall_points(frame, &term, &fitted)))
+        return false;
+    lay_points(frame, times, &fitted, &term);
+    if (is_ar && !check_repeats(frame, &term))
+        return false;
+    if (!has_a_gap(&term))
+        return FAIL_AT(call, frame->status, "%s needs a series with two times or more", term.name);
+    if (frame->fitting)
+        keep_points(frame, &term);
+    if (is_ar && !lay_steps(frame, arguments[0], fitted, &term))
+        return false;
+    if (is_ar)
+        predictor->ar = COPY(frame->arena, struct time_term, &term, 1);
+    else
+        *PUSH(frame->arena, predictor->walks, predictor->n_walks) = term;
+    return true;
+}

@@ -1,0 +1,18 @@
+/* A target whose modes lie where its mass does.
+ *
+ * The joint density of a hierarchy can soar where a scale goes to zero and the effects fit the rows
+ * exactly, though there is no mass there. Its mean over the effects' own spread has no such spike,
+ * and its modes are those of a variational approximation to the scales' marginal. */
+#ifndef INFER_MODE_BLUR_H
+#define INFER_MODE_BLUR_H
+
+#include "infer/target.h"
+
+/* The mean log density at two opposite points, which are a unit away in each coordinate that the
+ * model has made roughly standard normal. The target is borrowed. */
+struct target target_blurred(const struct target *target);
+
+/* A workspace for that, around one of the target's own. */
+void *blur_workspace(struct arena *arena, const struct target *target, void *workspace);
+
+#endif

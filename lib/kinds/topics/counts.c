@@ -1,0 +1,156 @@
+#include "kinds/topics/counts.h"
+
+#include "num/assignment.h"
+#include "num/sort.h"
+#include "num/vector.h"
+
+struct tally *tally_new(struct arena *arena, const struct vocabulary *vocabulary, size_t n_topics)
+{
+    size_t n_words = vocabulary->words.count, room = 0;
+    for (size_t w = 0; w < n_words; w++)
+        room += MIN(vocabulary->totals[w], n_topics);
+    struct tally *tally = NEW(arena, struct tally, 1);
+    *tally = (struct tally){vocabulary,
+                            n_words,
+                            n_topics,
+                            NEW(arena, size_t, n_words + 2),
+                            NEW(arena, struct tally_cell, room),
+                            NEW(arena, double, n_topics),
+                            .pending = NEW(arena, uint32_t, n_topics)};
+    return tally;
+}
+
+void tally_clear(struct tally *tally)
+{
+    tally->n_filled = tally->starts[1] = 0;
+    vector_fill(tally->n_topics, 0, tally->totals);
+}
+
+void tally_add(struct tally *tally, size_t topic, uint32_t count)
+{
+    if (count && !tally->pending[topic])
+        tally->cells[tally->starts[tally->n_filled + 1]++].topic = (uint32_t)topic;
+    tally->pending[topic] += count;
+}
+
+void tally_close_word(struct tally *tally)
+{
+    size_t *start = &tally->starts[tally->n_filled++];
+    for (struct tally_cell *cell = tally->cells + start[0]; cell < tally->cells + start[1];
+         cell++) {
+        cell->count = tally->pending[cell->topic];
+        tally->totals[cell->topic] += cell->count;
+        tally->pending[cell->topic] = 0;
+    }
+    start[2] = start[1];
+}
+
+uint32_t tally_count(const struct tally *tally, size_t word, size_t topic)
+{
+    for (size_t i = tally->starts[word]; i < tally->starts[word + 1]; i++)
+        if (tally->cells[i].topic == topic)
+            return tally->cells[i].count;
+    return 0;
+}
+
+uint32_t *topics_by_size(struct arena *arena, size_t n, const double *totals)
+{
+    double *negated = COPY(arena, double, totals, n);
+    uint32_t *order = NEW(arena, uint32_t, n);
+    vector_scale(n, -1, negated);
+    sorter_run(sorter_new(arena, n), n, negated, NEW(arena, double, n), order);
+    return order;
+}
+
+size_t topics_in_bulk(size_t n, const double *totals)
+{
+    struct arena *scratch = arena_new();
+    const uint32_t *order = topics_by_size(scratch, n, totals);
+    size_t count = 0;
+    for (double wanted = 0.99 * vector_sum(n, totals); wanted > 0; count++)
+        wanted -= totals[order[count]];
+    arena_free(scratch);
+    return count;
+}
+
+/* Insert a word in a list that is sorted by falling scores, if it belongs there. */
+static void offer(size_t n, uint32_t *words, double *scores, size_t word, double score)
+{
+    for (size_t j = n; j && score > scores[j - 1]; j--) {
+        if (j < n) {
+            words[j] = words[j - 1];
+            scores[j] = scores[j - 1];
+        }
+        words[j - 1] = (uint32_t)word;
+        scores[j - 1] = score;
+    }
+}
+
+uint32_t *tallies_top_words(struct arena *arena, size_t n_tallies, struct tally *const *tallies,
+                            size_t n_top)
+{
+    size_t n = tallies[0]->n_topics;
+    uint32_t *words = NEW(arena, uint32_t, n * n_top);
+    double *scores = NEW(arena, double, n *n_top), *sums = NEW(arena, double, n);
+    vector_fill(n * n_top, -1, scores);
+    for (size_t w = 0; w < tallies[0]->n_words; w++) {
+        vector_fill(n, 0, sums);
+        for (size_t t = 0; t < n_tallies; t++)
+            for (size_t i = tallies[t]->starts[w]; i < tallies[t]->starts[w + 1]; i++)
+                sums[tallies[t]->cells[i].topic] += tallies[t]->cells[i].count;
+        for (size_t k = 0; k < n; k++)
+            offer(n_top, words + k * n_top, scores + k * n_top, w, sums[k]);
+    }
+    return words;
+}
+
+void tally_relabel(struct tally *tally, const size_t *labels)
+{
+    vector_fill(tally->n_topics, 0, tally->totals);
+    for (size_t i = 0; i < tally->starts[tally->n_words]; i++) {
+        struct tally_cell *cell = &tally->cells[i];
+        cell->topic = (uint32_t)labels[cell->topic];
+        tally->totals[cell->topic] += cell->count;
+    }
+}
+
+void tally_match(const struct tally *tally, const struct tally *reference, size_t *labels)
+{
+    struct arena *scratch = arena_new();
+    size_t n = tally->n_topics;
+    double *costs = NEW(scratch, double, n *n);
+    for (size_t w = 0; w < tally->n_words; w++) {
+        for (size_t i = tally->starts[w]; i < tally->starts[w + 1]; i++) {
+            struct tally_cell own = tally->cells[i];
+            for (size_t j = reference->starts[w]; j < reference->starts[w + 1]; j++) {
+                struct tally_cell other = reference->cells[j];
+                costs[own.topic * n + other.topic] -= MIN(own.count, other.count);
+            }
+        }
+    }
+    assignment_solve(n, costs, labels);
+    arena_free(scratch);
+}
+
+void tally_spread(const struct tally *tally, size_t word, float *counts)
+{
+    for (size_t i = tally->starts[word]; i < tally->starts[word + 1]; i++)
+        counts[tally->cells[i].topic] = (float)tally->cells[i].count;
+}
+
+void tally_add_overlaps(const struct tally *tally, const struct tally *other, double *overlaps)
+{
+    struct arena *scratch = arena_new();
+    uint32_t *counts = NEW(scratch, uint32_t, tally->n_topics);
+    for (size_t w = 0; w < tally->n_words; w++) {
+        for (size_t i = other->starts[w]; i < other->starts[w + 1]; i++)
+            counts[other->cells[i].topic] = other->cells[i].count;
+        for (size_t i = tally->starts[w]; i < tally->starts[w + 1]; i++) {
+            struct tally_cell own = tally->cells[i];
+            overlaps[own.topic] += MIN(own.count, counts[own.topic]);
+        }
+        for (size_t i = other->starts[w]; i < other->starts[w + 1]; i++)
+            counts[other->cells[i].topic] = 0;
+    }
+    arena_free(scratch);
+}

@@ -1,0 +1,103 @@
+/* A change of variables that follows a Gaussian approximation as its scales move.
+ *
+ * Some of a model's values, u, have a normal prior whose precision Q depends on other parameters.
+ * With a normal stand-in for the likelihood, of precision s H, they would be normal with precision
+ * P = s H + Q = L L' and some mean m. The field sets u = m + L'^-1 z. Where the stand-in is exact,
+ * z is standard normal whatever the scales are, and need not be sampled: u is integrated out. Where
+ * it is not, each effect is centred just as far as its data warrant, so there is still no funnel.
+ */
+#ifndef MODEL_LATENT_GAUSSIAN_H
+#define MODEL_LATENT_GAUSSIAN_H
+
+#include "num/sparse.h"
+
+/* A term of a symmetric matrix over the model's values: one for each pair, and repeats add up. In a
+ * prior's precision the weight is multiplied by slots[slot]. */
+struct entry {
+    uint32_t row, column, slot;
+    double weight;
+};
+
+struct entries {
+    size_t count;
+    struct entry *items;
+};
+
+void entries_add(struct arena *arena, struct entries *entries, size_t row, size_t column,
+                 size_t slot, double weight);
+
+/* Vectors here have an item for each of the model's values. */
+struct field_plan {
+    size_t n_values;
+    size_t count;
+    const uint32_t *order; /* of elimination */
+    size_t n_integrated;   /* the first of them have no z, ... */
+    size_t n_free;         /* ... and those after n_free are given, not set */
+
+    struct entries prior; /* of the values less their anchors */
+    size_t n_uncounted;   /* of its last entries, which shape the field but not field_prior */
+    const double *anchor;
+
+    /* The stand-in for the likelihood: its curvature, and its slope at a point. */
+    struct entries curvature;
+    const double *point, *slope;
+
+    /* Likewise for other priors, about the anchor. These are not multiplied by s. */
+    struct entries fixed_curvature;
+    const double *fixed_slope;
+};
+
+struct field;
+
+/* NULL if a factorisation would take more than most_cost multiplications. */
+struct field *field_new(struct arena *arena, const struct field_plan *plan, double most_cost);
+
+double field_cost(const struct field *field);
+
+/* The number of free values. */
+size_t field_size(const struct field *field);
+
+/* The length of z, which runs from the last free value backwards. */
+size_t field_dimension(const struct field *field);
+
+/* The value that an item of z stands for. */
+size_t field_value(const struct field *field, size_t item);
+
+/* The rest works on one thread's state, in this order. */
+struct field_state;
+
+struct field_state *field_state_new(struct arena *arena, const struct field *field);
+
+/* False if P is not positive definite. */
+bool field_factorize(struct field_state *state, double scale, const double *slots);
+
+/* The logs of L's diagonal: how narrow each free value is, given those after it. */
+void field_log_pivots(const struct field_state *state, double *logs);
+
+/* The variance of a weighted sum of the values, given those that are not free. */
+double field_variance(struct field_state *state, const double *weights);
+
+/* Set the free values, and return the log Jacobian. The integrated ones are drawn, or without a
+ * random stream take their conditional means, where the density is that of the marginal. */
+struct random;
+double field_unwhiten(struct field_state *state, const double *z, struct random *random,
+                      double *values);
+
+/* The reverse. */
+void field_whiten(struct field_state *state, const double *values, double *z);
+
+/* The stand-in's log likelihood, less that at its point, for s = 1. Adds `scale` times its
+ * partials. */
+double field_stand_in(struct field_state *state, double scale, double *partials);
+
+/* -u'Qu / 2. Adds its partials. */
+double field_prior(struct field_state *state, const double *slots, double *partials,
+                   double *slot_partials);
+
+/* Carry the partials in the free values back to z and to the given values. */
+void field_unwhiten_backward(struct field_state *state, double *partials, double *z_partials);
+
+/* Carry them, and the Jacobian's, on to the slots, and return the partial in s. */
+double field_factorize_backward(struct field_state *state, double *slot_partials);
+
+#endif

@@ -1,0 +1,169 @@
+#include "model/regression/swap-moves.h"
+
+#include "model/regression/horseshoe-gibbs.h"
+#include "model/regression/shrinkage.h"
+#include "num/vector.h"
+
+enum { PARTNERS = 3, STARTING_SWEEPS = 100, SWAPS = 2 };
+
+/* Columns less alike than this cannot stand in for each other. */
+static const double LEAST_CORRELATION = 0.5;
+
+struct pair {
+    size_t j, k;
+    double correlation;
+};
+
+struct jumps {
+    const struct term *term;
+    const struct packed *packed;
+    size_t n_pairs;
+    struct pair *pairs;
+    struct sweeps sweeps; /* none without column_precisions */
+};
+
+/* Pair each column with those before it that are most like it, and return their precisions. */
+static double *find_pairs(struct arena *arena, struct jumps *jumps, const double *weights)
+{
+    size_t p = jumps->term->width, n = jumps->packed->n_rows;
+    double *squares = NEW(arena, double, p), *products = NEW(arena, double, p);
+    double *column = NEW(arena, double, n);
+    for (size_t j = 0; j < p; j++) {
+        vector_fill(n, 0, column);
+        vector_fill(p, 0, products);
+        packed_add_column(jumps->packed, j, 1, weights, column);
+        packed_project(jumps->packed, 0, j + 1, column, products);
+        squares[j] = products[j];
+        for (size_t partner = 0; partner < PARTNERS; partner++) {
+            struct pair best = {j, j, LEAST_CORRELATION};
+            for (size_t k = 0; k < j; k++) {
+                double correlation = products[k] / sqrt(squares[j] * squares[k]);
+                if (fabs(correlation) > fabs(best.correlation))
+                    best = (struct pair){j, k, correlation};
+            }
+            if (best.k == j)
+                break;
+            *PUSH(arena, jumps->pairs, jumps->n_pairs) = best;
+            products[best.k] = 0;
+        }
+    }
+    return squares;
+}
+
+/* Exchange two coefficients, with their local scales. The prior cannot tell, and twice undoes it.
+ */
+static void exchange(const struct jumps *jumps, struct pair pair, double *values)
+{
+    double *b = values + jumps->term->first, *locals = values + shrinkage_locals(jumps->term);
+    double sign = copysign(1, pair.correlation), b_j = b[pair.j], local_j = locals[pair.j];
+    b[pair.j] = sign * b[pair.k];
+    b[pair.k] = sign * b_j;
+    locals[pair.j] = locals[pair.k];
+    locals[pair.k] = local_j;
+}
+
+/* Pairs are proposed in proportion to this, since most are two zeros. */
+static double pair_weight(struct pair pair, const double *b)
+{
+    return b[pair.j] * b[pair.j] + b[pair.k] * b[pair.k];
+}
+
+static double total_pair_weight(const struct jumps *jumps, const double *b)
+{
+    double total = 0;
+    for (size_t i = 0; i < jumps->n_pairs; i++)
+        total += pair_weight(jumps->pairs[i], b);
+    return total;
+}
+
+/* Metropolis-Hastings moves that hand one column's effect to another like it. */
+static void swap_pairs(struct workspace *work, const struct jumps *jumps, struct random *random)
+{
+    const double *b = work->values + jumps->term->first;
+    double log_likelihood = rows_log_likelihood(work);
+    for (int swap = 0; swap < SWAPS; swap++) {
+        double total = total_pair_weight(jumps, b), left = total * random_uniform(random);
+        size_t i = 0;
+        while (i + 1 < jumps->n_pairs && (left -= pair_weight(jumps->pairs[i], b)) > 0)
+            i++;
+        exchange(jumps, jumps->pairs[i], work->values);
+        double proposed = rows_log_likelihood(work);
+        if (random_uniform(random) * total_pair_weight(jumps, b) <
+            total * exp(proposed - log_likelihood))
+            log_likelihood = proposed;
+        else
+            exchange(jumps, jumps->pairs[i], work->values);
+    }
+}
+
+static void jump(void *workspace, double *x, struct random *random)
+{
+    struct workspace *work = workspace;
+    const struct regression *regression = work->regression;
+    const struct jumps *jumps = regression->jumps;
+    values_from_point(work, x, random);
+    if (jumps->n_pairs)
+        swap_pairs(work, jumps, random);
+    if (jumps->sweeps.column_precisions)
+        sweep_horseshoe(work, &jumps->sweeps, random);
+    point_from_values(work, x);
+}
+
+/* The moves count on the coefficients having no prior but their own. */
+static bool can_jump(const struct regression *regression, const struct term *term)
+{
+    bool can = is_shrinkage(term) && term->width > 1 && !regression->residuals;
+    for (size_t p = 0; p < regression->n_form_priors; p++) {
+        const struct form *form = &regression->form_priors[p].form;
+        for (size_t i = 0; i < form->count; i++)
+            can &= form->items[i].value - term->first >= term->width;
+    }
+    return can;
+}
+
+void jumps_offer(struct regression *regression)
+{
+    struct arena *arena = regression->arena;
+    size_t t = 0, n_rows = regression->rows->likelihood.n_rows;
+    while (t < regression->n_terms && !can_jump(regression, &regression->terms[t]))
+        t++;
+    if (t == regression->n_terms || regression->purpose != PURPOSE_POSTERIOR)
+        return;
+    struct jumps *jumps = NEW(arena, struct jumps, 1);
+    *jumps = (struct jumps){.term = &regression->terms[t], .packed = &regression->rows->terms[t]};
+    double *row_precisions = NEW(arena, double, n_rows);
+    rows_curvature(workspace_new(regression, arena), jumps->term->operand, row_precisions);
+    const double *column_precisions = find_pairs(arena, jumps, row_precisions);
+
+    /* Where the field is too large to be exact, paths move the local scales slowly, so sweeps take
+     * them over, with the coefficients. These are the target's last coordinates. */
+    struct target *target = &regression->model.target;
+    if (jumps->term->loose && is_horseshoe(jumps->term) && is_plainly_normal(regression) &&
+        target->dimension - regression->field_z - field_dimension(regression->field) ==
+            jumps->term->width) {
+        jumps->sweeps = (struct sweeps){jumps->packed, row_precisions, column_precisions};
+        target->n_jumped = 2 * jumps->term->width;
+    }
+    if (jumps->n_pairs || target->n_jumped) {
+        regression->jumps = jumps;
+        target->jump = jump;
+    }
+}
+
+void jumps_improve_start(struct regression *regression)
+{
+    const struct term *term = regression->jumps->term;
+    struct arena *scratch = arena_new();
+    struct workspace *work = workspace_new(regression, scratch);
+    struct random random = random_stream(0, 0);
+    double *mean = regression->start + term->first;
+    vector_fill(term->width, 0, mean);
+    for (int i = -STARTING_SWEEPS; i < STARTING_SWEEPS; i++) {
+        sweep_horseshoe(work, &regression->jumps->sweeps, &random);
+        vector_axpy(term->width, i < 0 ? 0 : 1.0 / STARTING_SWEEPS, work->values + term->first,
+                    mean);
+    }
+    size_t locals = shrinkage_locals(term);
+    vector_copy(term->width, work->values + locals, regression->start + locals);
+    arena_free(scratch);
+}

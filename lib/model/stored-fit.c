@@ -1,0 +1,263 @@
+#include "model/stored-fit.h"
+
+#include "base/hash.h"
+#include "model/prior.h"
+#include "model/request.h"
+
+#include <string.h>
+
+static bool check_target(struct recall *recall, unsigned accepted, struct status *status)
+{
+    static const char *const names[] = {"posterior", "approximation", "prior", "tempered",
+                                        "altered"};
+    const char *target = header_get(recall->header, "target");
+    struct strings wanted = {0};
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        if (target && text_equal(target, names[i]))
+            recall->sampled = 1U << i;
+        if (accepted & 1U << i)
+            strings_add(recall->arena, &wanted, names[i]);
+    }
+    return recall->sampled & accepted ||
+           FAIL(status, "%s: the target of these draws is '%s'\nthis needs one of: %s",
+                recall->name, target ? target : "",
+                strings_join(recall->arena, &wanted, ", ", LENGTH(names)));
+}
+
+bool recall_open(struct recall *recall, struct arena *arena, const struct draws *draws,
+                 unsigned accepted, struct status *status)
+{
+    recall->arena = arena;
+    recall->name = draws->name;
+    recall->header = &draws->header;
+    if (!header_get(recall->header, "model"))
+        return FAIL(status,
+                    "%s: these draws do not describe a model\n"
+                    "use the stream as a fitting tool, such as bdasample, wrote it",
+                    draws->name);
+    return check_target(recall, accepted, status);
+}
+
+void recall_close(struct recall *recall)
+{
+    table_free(recall->table);
+    recall->table = NULL;
+}
+
+static bool parse_each(struct arena *arena, struct strings texts, struct statements *statements,
+                       struct status *status)
+{
+    for (size_t i = 0; i < texts.count; i++)
+        if (!parse_statements(arena, NULL, texts.items[i], NULL, statements, status))
+            return false;
+    return true;
+}
+
+struct left_side {
+    struct arena *arena;
+    const struct strings *constants;
+    struct strings names;
+    bool varies;
+};
+
+static void take_name(void *context, const struct node *name)
+{
+    struct left_side *left = context;
+    strings_add(left->arena, &left->names, name->text);
+    left->varies |= strings_find(left->constants, name->text) < 0;
+}
+
+/* Those of the constants that make up a whole response, and so were one observation. */
+static struct strings lone_responses(struct arena *arena, const struct statements *statements,
+                                     const struct strings *constants)
+{
+    struct strings found = {0};
+    for (size_t i = 0; i < statements->count; i++) {
+        const struct node *side = statements->items[i].left;
+        if (statements->items[i].kind != STATEMENT_TILDE)
+            continue;
+        struct left_side left = {.arena = arena, .constants = constants};
+        node_visit_names(node_is(side, NODE_OPERATOR, "|") ? side->children[0] : side, take_name,
+                         &left);
+        for (size_t j = 0; !left.varies && j < left.names.count; j++)
+            strings_add(arena, &found, left.names.items[j]);
+    }
+    return found;
+}
+
+bool recall_add_constants(const struct recall *recall, struct table *table, struct status *status)
+{
+    struct arena *arena = recall->arena;
+    struct strings values = header_get_all(recall->header, "data-value");
+    struct strings singles = {0}, names = {0}, kept = {0};
+    struct statements statements = {0};
+    if (!parse_each(arena, header_get_all(recall->header, "model"), &statements, status))
+        return false;
+    for (size_t i = 0; i < values.count; i++) {
+        if (strchr(values.items[i], ','))
+            continue;
+        strings_add(arena, &singles, values.items[i]);
+        strings_add(arena, &names, text_split(arena, values.items[i], '=').items[0]);
+    }
+    struct strings responses = lone_responses(arena, &statements, &names);
+    for (size_t i = 0; i < singles.count; i++)
+        if (table_find(table, names.items[i]) < 0 && strings_find(&responses, names.items[i]) < 0)
+            strings_add(arena, &kept, singles.items[i]);
+    return table_add_values(table, &kept, status);
+}
+
+/* Add the stored statements under a key, but for those that are replaced. */
+static bool add_stored(const struct recall *recall, const char *key,
+                       const struct statements *replacements, struct statements *statements,
+                       struct status *status)
+{
+    struct header header = *recall->header;
+    struct statements stored = {0};
+    header.arena = recall->arena;
+    if (!parse_each(recall->arena, header_get_all(&header, key), &stored, status))
+        return false;
+    for (size_t i = 0; i < stored.count; i++)
+        if (!statement_is_replaced(&stored.items[i], replacements))
+            *PUSH(recall->arena, statements->items, statements->count) = stored.items[i];
+    return true;
+}
+
+bool recall_request(const struct recall *recall, struct model_request *request,
+                    struct status *status)
+{
+    struct statements replacements = {0}, *statements = &request->statements;
+    request->family = header_get(recall->header, "family");
+    request->link = header_get(recall->header, "link");
+    struct header header = *recall->header;
+    header.arena = recall->arena;
+    request->kind = header_get(&header, "kind");
+    request->settings = header_get_all(&header, "setting");
+    request->groups = recall->groups;
+    if (!parse_each(recall->arena, recall->priors, &replacements, status) ||
+        !add_stored(recall, "model", &replacements, statements, status))
+        return false;
+    request->n_own = statements->count;
+    return add_stored(recall, "prior", &replacements, statements, status) &&
+           parse_each(recall->arena, recall->priors, statements, status);
+}
+
+static struct model *build(const struct recall *recall, struct model_request request,
+                           struct status *status)
+{
+    return recall_request(recall, &request, status) ? model_new(recall->arena, &request, status)
+                                                    : NULL;
+}
+
+struct rebuilding {
+    const struct recall *recall;
+    enum purpose purpose;
+    struct model *model;
+};
+
+bool recall_has_fingerprint(const struct model *model, const struct header *header)
+{
+    const char *then = header_get(header, "data-fingerprint");
+    const char *now = header_get(&model->description, "data-fingerprint");
+    return then && now ? text_equal(then, now) : then == now;
+}
+
+static bool rebuild(void *context, struct table *table, struct status *status)
+{
+    struct rebuilding *job = context;
+    const struct recall *recall = job->recall;
+    bool quiet = status->quiet;
+    status->quiet = true; /* the fit has made its notes */
+    job->model =
+        build(recall,
+              (struct model_request){
+                  .table = table, .purpose = job->purpose, .stored = recall->header, .shown = true},
+              status);
+    status->quiet = quiet;
+    return job->model && (recall_has_fingerprint(job->model, recall->header) ||
+                          FAIL(status,
+                               "%s: these values differ from those that %s was fitted to\n"
+                               "name the original data with -d FILE, or fit again",
+                               table->name, recall->name));
+}
+
+struct model *recall_model(struct recall *recall, enum purpose purpose, struct status *status)
+{
+    struct rebuilding job = {recall, purpose, NULL};
+    if (recall->table)
+        return rebuild(&job, recall->table, status) ? job.model : NULL;
+    recall->table =
+        table_recall(recall->header, recall->data_path, (struct acceptance){rebuild, &job}, status);
+    return recall->table ? job.model : NULL;
+}
+
+struct model *recall_left_out(struct recall *recall, struct status *status)
+{
+    struct model *model = recall_model(recall, PURPOSE_SCORE, status);
+    if (model && model->leave_out)
+        model->leave_out(model, model);
+    return model;
+}
+
+struct model *recall_model_on(struct recall *recall, const struct table *table,
+                              enum purpose purpose, struct status *status)
+{
+    return build(
+        recall,
+        (struct model_request){
+            .table = table, .purpose = purpose, .stored = recall->header, .new_to = recall},
+        status);
+}
+
+struct model *recall_posterior_on(struct recall *recall, const struct table *table,
+                                  struct status *status)
+{
+    return build(recall,
+                 (struct model_request){
+                     .table = table, .purpose = PURPOSE_POSTERIOR, .stored = recall->header},
+                 status);
+}
+
+struct model *recall_refit(struct arena *arena, const struct recall *recall, size_t n_rows,
+                           const size_t *positions, enum purpose purpose, struct recall *refit,
+                           struct status *status)
+{
+    *refit = *recall;
+    refit->arena = arena;
+    refit->sampled = SAMPLED_POSTERIOR;
+    refit->table = table_subset(recall->table, n_rows, positions);
+    struct header whole = *recall->header;
+    whole.arena = arena; /* other threads are reading the same header */
+    struct model *model = build(
+        refit, (struct model_request){.table = refit->table, .purpose = purpose, .whole = &whole},
+        status);
+    if (model) {
+        refit->header = &model->description;
+        refit->priors = (struct strings){0};
+    }
+    return model;
+}
+
+const double *recall_rows(struct arena *arena, const struct model *model, const struct draws *draws,
+                          struct status *status)
+{
+    struct index *columns = index_new(arena);
+    for (size_t j = 0; j < draws->names.count; j++)
+        index_add(columns, draws->names.items[j], strlen(draws->names.items[j]));
+    size_t width = model->variables.count, n = draws->n_draws;
+    double *rows = NEW(arena, double, width *n);
+    for (size_t v = 0; v < width; v++) {
+        const char *name = model->variables.items[v];
+        ptrdiff_t column = index_find(columns, name, strlen(name));
+        if (column < 0) {
+            status_set(status, STATUS_FAILED, "%s: the model needs the column %s\n%s", draws->name,
+                       name,
+                       header_get(&draws->header, "prediction")
+                           ? "these are predictions; use the draws of the fit"
+                           : "use draws that have all the fit's variables");
+            return NULL;
+        }
+        for (size_t i = 0; i < n; i++)
+            rows[i * width + v] = draws->values[(size_t)column * n + i];
+    }
+    return rows;
+}

@@ -1,0 +1,80 @@
+/* From a stream of draws back to its model and its data.
+ *
+ * A model is rebuilt from its description: `model` entries are its own statements, `prior` entries
+ * are taken as if from -p, and `family`, `link`, `kind` and `setting` as in a request. The rest is
+ * for the model to read from request->stored, `default-prior` included. It must describe itself
+ * with the same `data-fingerprint` when it sees the same values. */
+#ifndef MODEL_STORED_FIT_H
+#define MODEL_STORED_FIT_H
+
+#include "io/draws.h"
+#include "io/table.h"
+#include "model/model.h"
+
+/* What a stream's `target` says was sampled, as bits. */
+enum sampled {
+    SAMPLED_POSTERIOR = 1,
+    SAMPLED_APPROXIMATION = 2,
+    SAMPLED_PRIOR = 4,
+    SAMPLED_TEMPERED = 8,
+    SAMPLED_ALTERED = 16,
+    SAMPLED_ANY = 31
+};
+
+/* Start with zeros but for the first part, call recall_open, and end with recall_close. */
+struct recall {
+    const char *data_path; /* from -d, or NULL */
+    enum groups groups;
+    struct strings priors; /* statements that replace the stored priors of the same names */
+
+    struct arena *arena;
+    const char *name; /* of the draws' file */
+    const struct header *header;
+    enum sampled sampled;
+    struct table *table; /* NULL until the data are needed */
+};
+
+/* Fails if the draws have no model, or if what was sampled is not among `accepted`. */
+bool recall_open(struct recall *recall, struct arena *arena, const struct draws *draws,
+                 unsigned accepted, struct status *status);
+void recall_close(struct recall *recall);
+
+/* Fill in what the stream says of a request: the statements, family, link, kind and settings. */
+struct model_request;
+bool recall_request(const struct recall *recall, struct model_request *request,
+                    struct status *status);
+
+/* The stored model on its own data, whose values must not have changed. */
+struct model *recall_model(struct recall *recall, enum purpose purpose, struct status *status);
+
+/* Whether a model has seen the values that a header describes. */
+bool recall_has_fingerprint(const struct model *model, const struct header *header);
+
+/* The stored model for PURPOSE_SCORE, as leaving out one row at a time wants it: see
+ * model->leave_out. */
+struct model *recall_left_out(struct recall *recall, struct status *status);
+
+/* Give new rows the fit's single -v values that they lack, but never its responses. */
+bool recall_add_constants(const struct recall *recall, struct table *table, struct status *status);
+
+/* The same model on other rows, for PURPOSE_SCORE or PURPOSE_PREDICT. It has the same variables. */
+struct model *recall_model_on(struct recall *recall, const struct table *table,
+                              enum purpose purpose, struct status *status);
+
+/* Its posterior given other rows, with the stored priors, levels and bases. */
+struct model *recall_posterior_on(struct recall *recall, const struct table *table,
+                                  struct status *status);
+
+/* The same statements on some rows of recall->table (see observations.positions), with default
+ * priors, levels and bases from those rows alone. `refit` is opened in the arena as if on draws of
+ * the result, so that it can score other rows; close it even after a failure. After recall_model,
+ * several threads may call this at once. */
+struct model *recall_refit(struct arena *arena, const struct recall *recall, size_t n_rows,
+                           const size_t *positions, enum purpose purpose, struct recall *refit,
+                           struct status *status);
+
+/* The draws as the model's rows, one after another. Fails if one of its variables is missing. */
+const double *recall_rows(struct arena *arena, const struct model *model, const struct draws *draws,
+                          struct status *status);
+
+#endif
