@@ -62,7 +62,7 @@ static inline size_t study_n_experiments(const struct study *study)
  * and for a shard, as with tasks_run. */
 const struct experiment *study_run(struct arena *arena, struct study *study, struct status *status);
 
-struct estimate {
+struct replicate_estimate {
     double value, error; /* Monte Carlo */
 };
 
@@ -70,7 +70,7 @@ struct estimate {
 struct tally {
     size_t count;
     double truth; /* NaN unless it is fixed */
-    struct estimate coverage, width, bias, risk, sd_posterior, sd_estimate;
+    struct replicate_estimate coverage, width, bias, risk, sd_posterior, sd_estimate;
     double contraction; /* the share of the truths' variance that the estimates explain */
 
     /* Standard normal if the ranks are uniform: from their first two Legendre polynomials. */

@@ -124,22 +124,22 @@ static bool check_settings(struct tool *tool, struct settings *s)
 static struct table *recall_study(struct tool *tool, struct settings *s)
 {
     struct draws draws;
-    struct recall recall = {.data_path = s->data};
+    struct stored_fit stored_fit = {.data_path = s->data};
     struct study *study = &s->study;
     const struct model *model = NULL;
-    if (!recall_from_tool(&recall, tool, SAMPLED_ANY & ~SAMPLED_TEMPERED, &draws) ||
-        !(model = recall_model(&recall, PURPOSE_POSTERIOR, &tool->status)) ||
-        !recall_request(&recall, &study->request, &tool->status)) {
-        recall_close(&recall);
+    if (!recall_from_tool(&stored_fit, tool, SAMPLED_ANY & ~SAMPLED_TEMPERED, &draws) ||
+        !(model = stored_fit_model(&stored_fit, PURPOSE_POSTERIOR, &tool->status)) ||
+        !stored_fit_request(&stored_fit, &study->request, &tool->status)) {
+        stored_fit_close(&stored_fit);
         return NULL;
     }
-    study->request.table = recall.table;
+    study->request.table = stored_fit.table;
     study->request.shown = true;
     const char *method = header_get(&draws.header, "method");
     if (method && !tool_was_given(tool, "method") && !model->methods->sample &&
         find_method(study, method))
-        study->fit.raw |= recall.sampled == SAMPLED_APPROXIMATION;
-    return recall.table;
+        study->fit.raw |= stored_fit.sampled == SAMPLED_APPROXIMATION;
+    return stored_fit.table;
 }
 
 static void report_study(struct tool *tool, const struct settings *s,

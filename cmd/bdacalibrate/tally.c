@@ -26,9 +26,10 @@ static void measure(const double *shown, double measures[N_MEASURES])
     measures[BOW] = sqrt(5) * (3 * centred * centred - 1) / 2;
 }
 
-static struct estimate average(size_t n, const double *values)
+static struct replicate_estimate average(size_t n, const double *values)
 {
-    return (struct estimate){vector_mean(n, values), sqrt(vector_variance(n, values) / (double)n)};
+    return (struct replicate_estimate){vector_mean(n, values),
+                                       sqrt(vector_variance(n, values) / (double)n)};
 }
 
 /* The chance of covering so seldom, if the level is true. */
@@ -95,7 +96,7 @@ static const char *diagnose(const struct study *study, const struct tally *tally
     return tally->bow > 0 ? "too narrow" : "too wide";
 }
 
-static void report_with_error(struct report *report, struct estimate estimate)
+static void report_with_error(struct report *report, struct replicate_estimate estimate)
 {
     report_estimate(report, estimate.value, estimate.error);
     report_estimate(report, estimate.error, estimate.error / 10);

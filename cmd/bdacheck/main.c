@@ -1,4 +1,4 @@
-#include "cli/replay.h"
+#include "cli/fitted-draws.h"
 #include "flow/check/check.h"
 
 static const struct manual manual = {
@@ -18,7 +18,7 @@ static const struct manual manual = {
 };
 
 struct settings {
-    struct replay replay;
+    struct fitted_draws fitted;
     struct strings statistics;
     const char *by, *level_list;
     bool pit, coverage, r2, loo, pointwise;
@@ -66,24 +66,24 @@ static bool check_pit(const struct settings *s, const struct cases *cases, struc
 static bool run(struct tool *tool, struct settings *s)
 {
     struct status *status = &tool->status;
-    struct replay *replay = &s->replay;
+    struct fitted_draws *fitted = &s->fitted;
     struct report report = {.arena = tool->arena};
     struct cases cases;
     if (!check_settings(tool, s) ||
-        !replay_open(replay, tool, s->loo ? SAMPLED_POSTERIOR : SAMPLED_ANY) ||
-        !replay_use(replay,
-                    s->loo ? recall_left_out(&replay->recall, status)
-                           : recall_model(&replay->recall, PURPOSE_SCORE, status),
-                    status) ||
-        !replay_has_response(replay, status) ||
-        !cases_find(tool->arena, replay, s->by, &cases, status))
+        !fitted_draws_open(fitted, tool, s->loo ? SAMPLED_POSTERIOR : SAMPLED_ANY) ||
+        !fitted_draws_use(fitted,
+                          s->loo ? stored_fit_left_out(&fitted->stored_fit, status)
+                                 : stored_fit_model(&fitted->stored_fit, PURPOSE_SCORE, status),
+                          status) ||
+        !fitted_draws_has_response(fitted, status) ||
+        !cases_find(tool->arena, fitted, s->by, &cases, status))
         return false;
     bool done = s->pit || s->coverage ? check_pit(s, &cases, &report, status)
                 : s->r2               ? check_r2(&cases, &report, status)
                                       : check_statistics(&cases, &s->statistics, &report, status);
     if (!done)
         return false;
-    replay_note_target(replay, status);
+    fitted_draws_note_target(fitted, status);
     report_write(&report, s->format, tool->out);
     return true;
 }
@@ -104,12 +104,12 @@ int main(int argc, char **argv)
         {"r2", 0, NULL, "show the Bayesian R-squared", flag_switch, &s.r2},
         {"by", 0, "COLUMN", "check each group of rows separately", flag_text, &s.by},
         FORMAT_FLAG(&s.format),
-        REPLAY_FLAGS(&s.replay),
+        FITTED_DRAWS_FLAGS(&s.fitted),
         {0},
     };
     struct tool tool;
     if (tool_start(&tool, &manual, flags, argc, argv))
         run(&tool, &s);
-    recall_close(&s.replay.recall);
+    stored_fit_close(&s.fitted.stored_fit);
     return tool_finish(&tool);
 }

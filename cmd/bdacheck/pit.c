@@ -35,8 +35,8 @@ static void fill(void *context, void *workspace, size_t first, size_t count, str
                  double *out)
 {
     const struct transform *transform = context;
-    const struct model_methods *methods = transform->cases->replay->model->methods;
-    const struct observations *seen = &transform->cases->replay->model->observations;
+    const struct model_methods *methods = transform->cases->fitted->model->methods;
+    const struct observations *seen = &transform->cases->fitted->model->observations;
     double *lower = out + LOWER * count, *log_lik = out + LOG_LIK * count;
     if (transform->leave_out || seen->discrete)
         methods->evaluate(workspace, QUANTITY_LOG_LIK, first, count, random, log_lik);
@@ -57,20 +57,20 @@ static void fill(void *context, void *workspace, size_t first, size_t count, str
 
 static void *smoother_new(void *context, struct arena *arena)
 {
-    return psis_new(arena, ((const struct transform *)context)->cases->replay->draws.n_draws);
+    return psis_new(arena, ((const struct transform *)context)->cases->fitted->draws.n_draws);
 }
 
 static void average(void *context, void *psis, size_t i, double *values)
 {
     const struct transform *transform = context;
-    const struct replay *replay = transform->cases->replay;
-    const double *weights = transform->weights, *powers = replay->model->observations.weights;
-    size_t n = replay->draws.n_draws;
+    const struct fitted_draws *fitted = transform->cases->fitted;
+    const double *weights = transform->weights, *powers = fitted->model->observations.weights;
+    size_t n = fitted->draws.n_draws;
     if (transform->leave_out) {
         double *ratios = values + LOG_LIK * n;
         vector_scale(n, powers && transform->cases->rows_are_cases ? -powers[i] : -1, ratios);
-        if (replay->draws.log_weights)
-            vector_axpy(n, 1, replay->draws.log_weights, ratios);
+        if (fitted->draws.log_weights)
+            vector_axpy(n, 1, fitted->draws.log_weights, ratios);
         transform->pareto_k[i] = psis_smooth(psis, ratios, NAN);
         weights = psis_weights(psis);
     }
@@ -81,8 +81,8 @@ static void average(void *context, void *psis, size_t i, double *values)
 static struct transform transform_new(struct arena *arena, const struct cases *cases,
                                       bool leave_out)
 {
-    const struct observations *seen = &cases->replay->model->observations;
-    const struct draws *draws = &cases->replay->draws;
+    const struct observations *seen = &cases->fitted->model->observations;
+    const struct draws *draws = &cases->fitted->draws;
     size_t n = seen->n_rows;
     struct transform transform = {cases,
                                   leave_out,
@@ -102,9 +102,9 @@ static struct transform transform_new(struct arena *arena, const struct cases *c
 
 static void caution(const struct pit *pit, const struct status *status)
 {
-    const struct replay *replay = pit->cases->replay;
-    const struct observations *seen = &replay->model->observations;
-    double threshold = psis_threshold(replay->draws.n_draws);
+    const struct fitted_draws *fitted = pit->cases->fitted;
+    const struct observations *seen = &fitted->model->observations;
+    double threshold = psis_threshold(fitted->draws.n_draws);
     size_t n_high = 0;
     for (size_t i = 0; pit->pareto_k && i < seen->n_rows; i++)
         n_high += pit->pareto_k[i] > threshold && !(seen->weights && seen->weights[i] == 0);
@@ -121,26 +121,26 @@ static void caution(const struct pit *pit, const struct status *status)
 bool pit_find(struct arena *arena, const struct cases *cases, bool leave_out, struct pit *pit,
               struct status *status)
 {
-    const struct replay *replay = cases->replay;
-    const struct observations *seen = &replay->model->observations;
+    const struct fitted_draws *fitted = cases->fitted;
+    const struct observations *seen = &fitted->model->observations;
     if (!seen->has_cdf)
         return FAIL(
             status,
             "this check needs a response that is one ordered value\ncheck statistics instead");
     struct transform transform = transform_new(arena, cases, leave_out);
-    replay_sweep(replay, &(struct sweep){N_VALUES, fill, smoother_new, average, &transform},
-                 status);
+    fitted_draws_sweep(fitted, &(struct sweep){N_VALUES, fill, smoother_new, average, &transform},
+                       status);
     *pit = (struct pit){cases, NEW(arena, double, cases->count), transform.pareto_k};
     for (size_t c = 0; c < cases->count; c++) {
         size_t i = cases->items[c].observation;
         struct random random = random_stream(
-            hash_integer(hash_text(replay->key, "pit"), cases->items[c].copy), seen->numbers[i]);
+            hash_integer(hash_text(fitted->key, "pit"), cases->items[c].copy), seen->numbers[i]);
         double lower = transform.cdf[LOWER][i], upper = transform.cdf[UPPER][i];
         if (isnan(lower + upper))
             return FAIL(status,
                         "%s: some draws give this row no distribution\nuse a link that keeps the "
                         "mean in its range",
-                        table_where(arena, replay->recall.table, seen->positions[i]));
+                        table_where(arena, fitted->stored_fit.table, seen->positions[i]));
         pit->values[c] = fmin(lower + (upper - lower) * random_uniform(&random), 1);
     }
     caution(pit, status);
@@ -155,7 +155,7 @@ void pit_report_values(const struct pit *pit, struct report *report)
         for (size_t c = cases->starts[g]; c < cases->starts[g + 1]; c++) {
             size_t i = cases->items[c].observation;
             cases_report_group(cases, g, report);
-            report_number(report, (double)cases->replay->model->observations.numbers[i]);
+            report_number(report, (double)cases->fitted->model->observations.numbers[i]);
             report_number(report, pit->values[c]);
             if (pit->pareto_k)
                 report_fixed(report, pit->pareto_k[i], 2);

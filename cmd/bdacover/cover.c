@@ -22,7 +22,7 @@ static const struct family {
                           ""},
 };
 
-struct interval study_space(const struct study *study)
+struct interval study_space(const struct coverage_study *study)
 {
     const double rounding = 1e-16; /* 1 - 0.9 is below 0.1 */
     if (study->model != COVER_DIFFERENCE)
@@ -32,7 +32,8 @@ struct interval study_space(const struct study *study)
                : (struct interval){-study->baseline, 1 - study->baseline + rounding};
 }
 
-bool study_check(const struct study *study, const struct interval *range, struct status *status)
+bool study_check(const struct coverage_study *study, const struct interval *range,
+                 struct status *status)
 {
     const double highest = 1 - 1e-12;
     double lowest = study->side == SIDE_BOTH ? 0.001 : 0.5;
@@ -53,19 +54,19 @@ bool study_check(const struct study *study, const struct interval *range, struct
            counter_check((struct counter){true, study->n2}, none, MOST_COUNTS, status);
 }
 
-double study_cost(const struct study *study, struct interval range)
+double study_cost(const struct coverage_study *study, struct interval range)
 {
     const double for_each_pair = 300;
     return study->model == COVER_DIFFERENCE ? for_each_pair * study->n * study->n2
                                             : counter_window(study_counter(study), range).count;
 }
 
-double study_tail(const struct study *study)
+double study_tail(const struct coverage_study *study)
 {
     return (1 - study->level) / (study->side == SIDE_BOTH ? 2 : 1);
 }
 
-double study_z(const struct study *study)
+double study_z(const struct coverage_study *study)
 {
     return dist_quantile(&dist_normal, log(study_tail(study)), (double[]){0, 1}, TAIL_UPPER);
 }
@@ -86,7 +87,7 @@ static bool refuse_method(struct arena *arena, const struct family *family, cons
                   family->others, suggestion_text(&suggestion));
 }
 
-bool cover_method(struct arena *arena, const struct study *study, const char *name,
+bool cover_method(struct arena *arena, const struct coverage_study *study, const char *name,
                   struct method *method, struct status *status)
 {
     const struct family *family = &families[study->model];
@@ -108,13 +109,13 @@ bool cover_method(struct arena *arena, const struct study *study, const char *na
     return written_prior(arena, prior, law, method->prior, status);
 }
 
-bool method_is_symmetric(const struct study *study, const struct method *method)
+bool method_is_symmetric(const struct coverage_study *study, const struct method *method)
 {
     return study->model != COVER_POISSON && study->side == SIDE_BOTH &&
            method->prior[0] == method->prior[1];
 }
 
-struct interval cover_interval(const struct study *study, const struct method *method,
+struct interval cover_interval(const struct coverage_study *study, const struct method *method,
                                const double *counts)
 {
     if (study->model == COVER_DIFFERENCE)
@@ -124,7 +125,7 @@ struct interval cover_interval(const struct study *study, const struct method *m
     return limits;
 }
 
-struct coverage *cover_at(struct arena *arena, const struct study *study,
+struct coverage *cover_at(struct arena *arena, const struct coverage_study *study,
                           const struct method *method, struct points points)
 {
     struct coverage *out = NEW(arena, struct coverage, points.count);
@@ -150,8 +151,8 @@ static struct cover_summary summarise_points(size_t count, const struct coverage
     return summary;
 }
 
-struct cover_summary cover_summarise(const struct study *study, const struct method *method,
-                                     const struct region *region)
+struct cover_summary cover_summarise(const struct coverage_study *study,
+                                     const struct method *method, const struct region *region)
 {
     struct arena *arena = arena_new();
     struct cover_summary summary;

@@ -9,7 +9,7 @@
 enum cover_model { COVER_BINOMIAL, COVER_POISSON, COVER_DIFFERENCE };
 enum cover_side { SIDE_BOTH, SIDE_LOWER, SIDE_UPPER }; /* which limits the data decide */
 
-struct study {
+struct coverage_study {
     enum cover_model model;
     double n, n2;    /* trials or exposure; and the second group's trials */
     double baseline; /* the second proportion; NaN for every value of it */
@@ -17,14 +17,15 @@ struct study {
     enum cover_side side;
 };
 
-struct interval study_space(const struct study *study);
+struct interval study_space(const struct coverage_study *study);
 
 /* Fails unless the study makes sense, and can be summed over this range. Without a range, only
  * cover_interval may be called. */
-bool study_check(const struct study *study, const struct interval *range, struct status *status);
+bool study_check(const struct coverage_study *study, const struct interval *range,
+                 struct status *status);
 
 /* About how many tails a summary over the range works out. */
-double study_cost(const struct study *study, struct interval range);
+double study_cost(const struct coverage_study *study, struct interval range);
 
 enum method_kind {
     METHOD_WALD,
@@ -46,11 +47,11 @@ struct method {
 /* The list that is compared by default. */
 const char *cover_usual_methods(enum cover_model model);
 
-bool cover_method(struct arena *arena, const struct study *study, const char *name,
+bool cover_method(struct arena *arena, const struct coverage_study *study, const char *name,
                   struct method *method, struct status *status);
 
 /* The interval for a count, or for the two groups' counts. */
-struct interval cover_interval(const struct study *study, const struct method *method,
+struct interval cover_interval(const struct coverage_study *study, const struct method *method,
                                const double *counts);
 
 /* For a difference without a baseline, that with the least coverage is taken. */
@@ -58,7 +59,7 @@ struct coverage {
     double theta, baseline, coverage, width;
 };
 
-struct coverage *cover_at(struct arena *arena, const struct study *study,
+struct coverage *cover_at(struct arena *arena, const struct coverage_study *study,
                           const struct method *method, struct points points);
 
 struct cover_summary {
@@ -67,7 +68,7 @@ struct cover_summary {
 };
 
 /* Over the region's points; or if it has none, the integrals and the infimum over its range. */
-struct cover_summary cover_summarise(const struct study *study, const struct method *method,
-                                     const struct region *region);
+struct cover_summary cover_summarise(const struct coverage_study *study,
+                                     const struct method *method, const struct region *region);
 
 #endif

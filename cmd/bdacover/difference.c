@@ -15,7 +15,7 @@ struct run {
 };
 
 struct plane {
-    const struct study *study;
+    const struct coverage_study *study;
     size_t n_rows, n_columns;
     struct interval *limits; /* for each outcome, row by row */
     double theta;
@@ -37,7 +37,7 @@ static struct bump *posteriors(struct arena *arena, double n, double shape)
 
 static void fill_limits(struct arena *arena, struct plane *plane, const struct method *method)
 {
-    const struct study *study = plane->study;
+    const struct coverage_study *study = plane->study;
     const struct bump *x = posteriors(arena, study->n, 0.5), *y = posteriors(arena, study->n2, 0.5);
     size_t count = plane->n_rows * plane->n_columns;
     for (size_t i = 0; i < count; i++) {
@@ -54,7 +54,7 @@ static void fill_limits(struct arena *arena, struct plane *plane, const struct m
     }
 }
 
-static struct plane plane_new(struct arena *arena, const struct study *study,
+static struct plane plane_new(struct arena *arena, const struct coverage_study *study,
                               const struct method *method)
 {
     size_t n_rows = (size_t)study->n + 1, n_columns = (size_t)study->n2 + 1;
@@ -125,8 +125,8 @@ static struct extremum worst_baseline(struct plane *plane, double theta, double 
                           plane->baselines, plane->coverages, (struct extremum){NAN, to_beat});
 }
 
-void difference_at(struct arena *arena, const struct study *study, const struct method *method,
-                   struct points points, struct coverage *out)
+void difference_at(struct arena *arena, const struct coverage_study *study,
+                   const struct method *method, struct points points, struct coverage *out)
 {
     struct plane plane = plane_new(arena, study, method);
     for (size_t i = 0; i < points.count; i++) {
@@ -170,8 +170,8 @@ static void find_least(struct arena *arena, struct plane *plane, struct interval
 }
 
 /* The probability of a range of theta, given the posteriors of an outcome under flat priors. */
-static double chance_within(const struct study *study, const struct bump *x, const struct bump *y,
-                            struct interval range)
+static double chance_within(const struct coverage_study *study, const struct bump *x,
+                            const struct bump *y, struct interval range)
 {
     double density, p = study->baseline;
     if (range.lower >= range.upper)
@@ -187,7 +187,7 @@ static double chance_within(const struct study *study, const struct bump *x, con
 static void find_means(struct arena *arena, struct plane *plane, struct interval range,
                        struct cover_summary *summary)
 {
-    const struct study *study = plane->study;
+    const struct coverage_study *study = plane->study;
     const struct bump *x = posteriors(arena, study->n, 1), *y = posteriors(arena, study->n2, 1);
     double *weights = plane->masses[1], total = 0;
     if (isnan(study->baseline))
@@ -207,7 +207,7 @@ static void find_means(struct arena *arena, struct plane *plane, struct interval
     summary->mean_width /= total;
 }
 
-struct cover_summary difference_over(struct arena *arena, const struct study *study,
+struct cover_summary difference_over(struct arena *arena, const struct coverage_study *study,
                                      const struct method *method, struct interval range)
 {
     struct plane plane = plane_new(arena, study, method);

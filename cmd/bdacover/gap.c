@@ -65,7 +65,8 @@ static double gap_quantile(const struct bump *x, const struct bump *y, double p,
 }
 
 /* Wald's interval, after adding this many successes and failures to each group. */
-static struct interval wald_gap(const struct study *study, const double *counts, double added)
+static struct interval wald_gap(const struct coverage_study *study, const double *counts,
+                                double added)
 {
     double n1 = study->n + 2 * added, p1 = (counts[0] + added) / n1;
     double n2 = study->n2 + 2 * added, p2 = (counts[1] + added) / n2;
@@ -74,7 +75,7 @@ static struct interval wald_gap(const struct study *study, const double *counts,
 }
 
 /* Method 10 of Newcombe (1998). */
-static struct interval newcombe_gap(const struct study *study, const double *counts)
+static struct interval newcombe_gap(const struct coverage_study *study, const double *counts)
 {
     double z = study_z(study), p1 = counts[0] / study->n, p2 = counts[1] / study->n2;
     struct interval one = score_limits((struct counter){true, study->n}, counts[0], z);
@@ -83,7 +84,7 @@ static struct interval newcombe_gap(const struct study *study, const double *cou
                              p1 - p2 + hypot(one.upper - p1, p2 - two.lower)};
 }
 
-struct interval difference_limits(const struct study *study, const struct method *method,
+struct interval difference_limits(const struct coverage_study *study, const struct method *method,
                                   const double *counts, const struct bump *x, const struct bump *y)
 {
     struct interval limits = method->kind == METHOD_WALD       ? wald_gap(study, counts, 0)
@@ -95,7 +96,7 @@ struct interval difference_limits(const struct study *study, const struct method
     return study_trim(study, limits, (struct interval){-1, 1});
 }
 
-struct interval difference_interval(const struct study *study, const struct method *method,
+struct interval difference_interval(const struct coverage_study *study, const struct method *method,
                                     const double *counts)
 {
     struct bump x = bump_new(counts[0] + 0.5, study->n - counts[0] + 0.5);

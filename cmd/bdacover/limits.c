@@ -162,8 +162,8 @@ static struct interval next_limits(const struct method *method, struct counter c
     }
 }
 
-void single_limits(const struct study *study, const struct method *method, struct window window,
-                   struct interval *limits)
+void single_limits(const struct coverage_study *study, const struct method *method,
+                   struct window window, struct interval *limits)
 {
     struct counter counter = study_counter(study);
     double added = method->kind >= METHOD_CENTRAL

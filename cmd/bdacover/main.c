@@ -80,7 +80,7 @@ static bool run(struct tool *tool, const struct settings *settings)
 int main(int argc, char **argv)
 {
     struct settings settings = {.query.study = {.n2 = NAN, .baseline = NAN, .level = 0.95}};
-    struct study *study = &settings.query.study;
+    struct coverage_study *study = &settings.query.study;
     const struct flag flags[] = {
         {"size", 'n', "LIST", "trials, or Poisson exposure (default: 1)", flag_points,
          &settings.query.sizes},

@@ -7,17 +7,17 @@
 /* Of minima that are this close, the first is reported. */
 #define SAME_COVERAGE 1e-13
 
-static inline struct counter study_counter(const struct study *study)
+static inline struct counter study_counter(const struct coverage_study *study)
 {
     return (struct counter){study->model != COVER_POISSON, study->n};
 }
 
 /* The probability that each limit leaves out, and the normal quantile for it. */
-double study_tail(const struct study *study);
-double study_z(const struct study *study);
+double study_tail(const struct coverage_study *study);
+double study_z(const struct coverage_study *study);
 
 /* Open the side that the data do not decide, and cut the interval to the space. */
-static inline struct interval study_trim(const struct study *study, struct interval limits,
+static inline struct interval study_trim(const struct coverage_study *study, struct interval limits,
                                          struct interval space)
 {
     return (struct interval){
@@ -26,26 +26,26 @@ static inline struct interval study_trim(const struct study *study, struct inter
 }
 
 /* Whether exchanging successes and failures mirrors the intervals. */
-bool method_is_symmetric(const struct study *study, const struct method *method);
+bool method_is_symmetric(const struct coverage_study *study, const struct method *method);
 
 /* Wilson's interval, or its like for a rate. */
 struct interval score_limits(struct counter counter, double k, double z);
 
 /* The interval for each count of a window. Neither limit ever falls as the count rises. */
-void single_limits(const struct study *study, const struct method *method, struct window window,
-                   struct interval *limits);
+void single_limits(const struct coverage_study *study, const struct method *method,
+                   struct window window, struct interval *limits);
 
 /* The functions of cover.h, for one count and for two. */
-void single_at(struct arena *arena, const struct study *study, const struct method *method,
+void single_at(struct arena *arena, const struct coverage_study *study, const struct method *method,
                struct points points, struct coverage *out);
-struct cover_summary single_over(struct arena *arena, const struct study *study,
+struct cover_summary single_over(struct arena *arena, const struct coverage_study *study,
                                  const struct method *method, struct interval range);
 
-struct interval difference_interval(const struct study *study, const struct method *method,
+struct interval difference_interval(const struct coverage_study *study, const struct method *method,
                                     const double *counts);
-void difference_at(struct arena *arena, const struct study *study, const struct method *method,
-                   struct points points, struct coverage *out);
-struct cover_summary difference_over(struct arena *arena, const struct study *study,
+void difference_at(struct arena *arena, const struct coverage_study *study,
+                   const struct method *method, struct points points, struct coverage *out);
+struct cover_summary difference_over(struct arena *arena, const struct coverage_study *study,
                                      const struct method *method, struct interval range);
 
 /* A beta law, and the range that holds all but a negligible part of it. */
@@ -60,7 +60,7 @@ struct bump bump_new(double a, double b);
 double bump_gap_cdf(const struct bump *x, const struct bump *y, double gap, double *density);
 
 /* The interval for a difference, given each group's posterior under Jeffreys's prior. */
-struct interval difference_limits(const struct study *study, const struct method *method,
+struct interval difference_limits(const struct coverage_study *study, const struct method *method,
                                   const double *counts, const struct bump *x, const struct bump *y);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "dist/domain.h"
 
-static struct interval *limits_for(struct arena *arena, const struct study *study,
+static struct interval *limits_for(struct arena *arena, const struct coverage_study *study,
                                    const struct method *method, struct window window)
 {
     struct interval *limits = NEW(arena, struct interval, window.count);
@@ -13,7 +13,7 @@ static struct interval *limits_for(struct arena *arena, const struct study *stud
     return limits;
 }
 
-void single_at(struct arena *arena, const struct study *study, const struct method *method,
+void single_at(struct arena *arena, const struct coverage_study *study, const struct method *method,
                struct points points, struct coverage *out)
 {
     struct counter counter = study_counter(study);
@@ -114,7 +114,7 @@ static double mean_width(struct arena *arena, struct counter counter, struct win
     return total / (range.upper - range.lower);
 }
 
-struct cover_summary single_over(struct arena *arena, const struct study *study,
+struct cover_summary single_over(struct arena *arena, const struct coverage_study *study,
                                  const struct method *method, struct interval range)
 {
     struct counter counter = study_counter(study);

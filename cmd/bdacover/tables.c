@@ -6,9 +6,9 @@
 
 enum { MOST_ROWS = 10000000 };
 
-static struct study study_of_size(const struct cover_query *query, double n)
+static struct coverage_study study_of_size(const struct cover_query *query, double n)
 {
-    struct study study = query->study;
+    struct coverage_study study = query->study;
     study.n = n;
     study.n2 = isnan(study.n2) ? n : study.n2;
     return study;
@@ -23,7 +23,8 @@ static struct method *prepare(struct arena *arena, const struct cover_query *que
         return NULL;
     }
     for (size_t i = 0; i < MAX(query->sizes.count, 1); i++) {
-        struct study study = study_of_size(query, query->sizes.count ? query->sizes.values[i] : 1);
+        struct coverage_study study =
+            study_of_size(query, query->sizes.count ? query->sizes.values[i] : 1);
         if (!study_check(&study, range, status))
             return NULL;
     }
@@ -35,8 +36,8 @@ static struct method *prepare(struct arena *arena, const struct cover_query *que
 }
 
 /* Every table ends with its study, and for a difference with one more column of its own. */
-static void name_columns(struct report *report, const struct study *study, const char *columns,
-                         const char *paired)
+static void name_columns(struct report *report, const struct coverage_study *study,
+                         const char *columns, const char *paired)
 {
     const char *names = study->model == COVER_DIFFERENCE
                             ? text_format(report->arena, "method,%s,level,n,n2,%s", columns, paired)
@@ -44,8 +45,8 @@ static void name_columns(struct report *report, const struct study *study, const
     report->names = text_split(report->arena, names, ',');
 }
 
-static void add_row(struct report *report, const struct study *study, const struct method *method,
-                    size_t count, const double *values, double paired)
+static void add_row(struct report *report, const struct coverage_study *study,
+                    const struct method *method, size_t count, const double *values, double paired)
 {
     report_text(report, method->name);
     for (size_t i = 0; i < count; i++)
@@ -58,7 +59,7 @@ static void add_row(struct report *report, const struct study *study, const stru
     }
 }
 
-static void add_coverage(struct report *report, const struct study *study,
+static void add_coverage(struct report *report, const struct coverage_study *study,
                          const struct method *method, const struct region *region)
 {
     if (!region->curve) {
@@ -85,13 +86,14 @@ bool cover_table(const struct cover_query *query, struct report *report, struct 
                  region->curve ? "theta,coverage,width" : SUMMARY_COLUMNS ",min_at", "baseline");
     for (size_t i = 0; i < query->methods.count; i++)
         for (size_t j = 0; j < query->sizes.count; j++) {
-            struct study study = study_of_size(query, query->sizes.values[j]);
+            struct coverage_study study = study_of_size(query, query->sizes.values[j]);
             add_coverage(report, &study, &methods[i], region);
         }
     return true;
 }
 
-static bool check_counts(const struct study *study, struct points counts, struct status *status)
+static bool check_counts(const struct coverage_study *study, struct points counts,
+                         struct status *status)
 {
     const double greatest = 1e12;
     bool paired = study->model == COVER_DIFFERENCE;
@@ -115,7 +117,7 @@ bool cover_intervals(const struct cover_query *query, struct points counts, stru
         return false;
     if (query->sizes.count > 1)
         return MISUSE(status, "a count belongs to one sample size, but -n gives several");
-    struct study study = study_of_size(query, query->sizes.values[0]);
+    struct coverage_study study = study_of_size(query, query->sizes.values[0]);
     if (!check_counts(&study, counts, status))
         return false;
     name_columns(report, &study, "lower,upper,k", "k2");
@@ -140,7 +142,7 @@ struct search {
 
 static bool holds_at(struct search *search, double n)
 {
-    struct study study = study_of_size(search->query, n);
+    struct coverage_study study = study_of_size(search->query, n);
     struct cover_summary all = cover_summarise(&study, search->method, &search->query->region);
     search->cost += study_cost(&study, search->query->region.range);
     return written_value(search->condition,
@@ -157,7 +159,7 @@ static void search_sizes(struct search *search, struct points sizes)
 static bool is_practical(const struct search *search, double n)
 {
     const double most_cost = 2e6, most_size = 1e9;
-    struct study study = study_of_size(search->query, n);
+    struct coverage_study study = study_of_size(search->query, n);
     return n <= most_size &&
            study_check(&study, &search->query->region.range, &(struct status){0}) &&
            study_cost(&study, search->query->region.range) <= most_cost;
@@ -190,7 +192,7 @@ static void search_freely(struct search *search)
 
 static void add_least(struct report *report, const struct search *search, struct status *status)
 {
-    struct study study = study_of_size(search->query, search->least);
+    struct coverage_study study = study_of_size(search->query, search->least);
     struct cover_summary all = {NAN, NAN, NAN, NAN, NAN};
     if (isnan(search->least))
         note(status,

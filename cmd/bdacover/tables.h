@@ -6,7 +6,7 @@
 #include "io/report.h"
 
 struct cover_query {
-    struct study study; /* its n comes from the sizes, and so does its n2 if that is NaN */
+    struct coverage_study study; /* its n comes from the sizes, and so does its n2 if that is NaN */
     struct points sizes;
     struct strings methods;
     struct region region; /* settled */

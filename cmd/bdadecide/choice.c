@@ -59,7 +59,7 @@ bool choice_add(struct arena *arena, struct choice *choice, const char *name, do
         return FAIL(status, "two actions are named '%s'", name);
     if (count == MOST_ACTIONS)
         return FAIL(status, "there may be at most %d actions", MOST_ACTIONS);
-    if (!vector_finite(choice->n_worlds, values)) {
+    if (!vector_finite(choice->n_scenarios, values)) {
         size_t i = 0;
         while (isfinite(values[i]))
             i++;
@@ -67,7 +67,7 @@ bool choice_add(struct arena *arena, struct choice *choice, const char *name, do
                     i + 1);
     }
     if (choice->sense == SENSE_LOSS)
-        vector_scale(choice->n_worlds, -1, values);
+        vector_scale(choice->n_scenarios, -1, values);
     *PUSH(arena, choice->utilities, count) = values;
     strings_add(arena, &choice->actions, name);
     return true;
@@ -80,9 +80,9 @@ static double *read_vector(struct arena *arena, const char *text, struct choice 
     struct array array;
     if (!node || !constant_array(arena, node, NULL, &array, status))
         return NULL;
-    if (!choice->n_worlds)
-        choice->n_worlds = array.n_columns;
-    bool fits = array.rank == 1 && array.n_columns == choice->n_worlds && array.n_columns > 1;
+    if (!choice->n_scenarios)
+        choice->n_scenarios = array.n_columns;
+    bool fits = array.rank == 1 && array.n_columns == choice->n_scenarios && array.n_columns > 1;
     return fits || FAIL_AT(node, status,
                            "expected a number for each of two or more states, and as "
                            "many for every action")
@@ -91,53 +91,55 @@ static double *read_vector(struct arena *arena, const char *text, struct choice 
 }
 
 /* A formula for each expression, and then for each comparison of two that a quadrature wants. */
-static struct formula *compile(const struct worlds *worlds, const struct strings *expressions,
-                               size_t *count, struct status *status)
+static struct loss_formula *compile(const struct scenarios *scenarios,
+                                    const struct strings *expressions, size_t *count,
+                                    struct status *status)
 {
     struct strings texts = {0};
     for (size_t i = 0; i < expressions->count; i++)
-        strings_add(worlds->arena, &texts, expressions->items[i]);
+        strings_add(scenarios->arena, &texts, expressions->items[i]);
     for (size_t i = 0;
-         worlds->quadrature && expressions->count <= MOST_CROSSED && i < expressions->count; i++)
+         scenarios->quadrature && expressions->count <= MOST_CROSSED && i < expressions->count; i++)
         for (size_t j = 0; j < i; j++)
             strings_add(
-                worlds->arena, &texts,
-                text_format(worlds->arena, "(%s\n) > (%s\n)", texts.items[i], texts.items[j]));
-    struct formula *formulas = NEW(worlds->arena, struct formula, *count = texts.count);
+                scenarios->arena, &texts,
+                text_format(scenarios->arena, "(%s\n) > (%s\n)", texts.items[i], texts.items[j]));
+    struct loss_formula *formulas =
+        NEW(scenarios->arena, struct loss_formula, *count = texts.count);
     for (size_t i = 0; i < texts.count; i++)
-        if (!formula_compile(&formulas[i], worlds, texts.items[i], &(struct formula_names){0},
+        if (!formula_compile(&formulas[i], scenarios, texts.items[i], &(struct formula_names){0},
                              status))
             return NULL;
     return formulas;
 }
 
-static bool add_formulas(struct choice *choice, struct worlds *worlds, bool may_smooth,
+static bool add_formulas(struct choice *choice, struct scenarios *scenarios, bool may_smooth,
                          const struct strings *names, const struct strings *expressions,
                          struct status *status)
 {
     size_t count;
-    const struct formula *formulas = compile(worlds, expressions, &count, status);
-    if (formulas && may_smooth && worlds_smooth(worlds, count, formulas, status))
-        formulas = compile(worlds, expressions, &count, status);
+    const struct loss_formula *formulas = compile(scenarios, expressions, &count, status);
+    if (formulas && may_smooth && scenarios_smooth(scenarios, count, formulas, status))
+        formulas = compile(scenarios, expressions, &count, status);
     if (!formulas)
         return false;
     for (size_t i = 0; i < names->count; i++)
-        if (worlds_extend(worlds, &formulas[i]) == REACH_NEVER)
+        if (scenarios_extend(scenarios, &formulas[i]) == REACH_NEVER)
             return FAIL(status, "the action '%s' " UNREACHED, names->items[i]);
-    worlds_cut(worlds, count, formulas);
-    choice->n_worlds = worlds->count;
+    scenarios_cut(scenarios, count, formulas);
+    choice->n_scenarios = scenarios->count;
     for (size_t i = 0; i < names->count; i++) {
-        double *values = NEW(worlds->arena, double, worlds->count);
+        double *values = NEW(scenarios->arena, double, scenarios->count);
         formula_run(&formulas[i], values);
-        if (!choice_add(worlds->arena, choice, names->items[i], values, status))
+        if (!choice_add(scenarios->arena, choice, names->items[i], values, status))
             return false;
-        if (!worlds_have_mean(worlds, values))
+        if (!scenarios_have_mean(scenarios, values))
             return FAIL(status, "the action '%s' " UNREACHED, names->items[i]);
     }
     return true;
 }
 
-bool choice_parse(struct arena *arena, struct worlds *worlds, bool may_smooth,
+bool choice_parse(struct arena *arena, struct scenarios *scenarios, bool may_smooth,
                   const struct strings *texts, struct choice *choice, struct status *status)
 {
     struct strings names = {0}, expressions = {0};
@@ -149,8 +151,8 @@ bool choice_parse(struct arena *arena, struct worlds *worlds, bool may_smooth,
         strings_add(arena, &names, name);
         strings_add(arena, &expressions, right);
     }
-    if (worlds)
-        return add_formulas(choice, worlds, may_smooth, &names, &expressions, status);
+    if (scenarios)
+        return add_formulas(choice, scenarios, may_smooth, &names, &expressions, status);
     for (size_t i = 0; i < names.count; i++) {
         double *values = read_vector(arena, expressions.items[i], choice, status);
         if (!values || !choice_add(arena, choice, names.items[i], values, status))
@@ -162,8 +164,8 @@ bool choice_parse(struct arena *arena, struct worlds *worlds, bool may_smooth,
 bool choice_finish(struct arena *arena, struct choice *choice, double abstain,
                    struct status *status)
 {
-    double *values = NEW(arena, double, choice->n_worlds);
-    vector_fill(choice->n_worlds, abstain, values);
+    double *values = NEW(arena, double, choice->n_scenarios);
+    vector_fill(choice->n_scenarios, abstain, values);
     return (isnan(abstain) || choice_add(arena, choice, "abstain", values, status)) &&
            (choice->actions.count > 1 || MISUSE(status, "a choice needs two actions or more"));
 }
@@ -173,7 +175,7 @@ size_t choice_best(const struct choice *choice, const double *weights, double *u
     const double rounding = 1e-14;
     size_t best = 0;
     for (size_t a = 0; a < choice->actions.count; a++) {
-        double sum = vector_dot(choice->n_worlds, weights, choice->utilities[a]);
+        double sum = vector_dot(choice->n_scenarios, weights, choice->utilities[a]);
         if (a == 0 || sum > *utility + rounding * fabs(sum)) {
             best = a;
             *utility = sum;
@@ -182,8 +184,8 @@ size_t choice_best(const struct choice *choice, const double *weights, double *u
     return best;
 }
 
-/* The action that is best on average; and in each world the greatest utility, and how many actions
- * have it. */
+/* The action that is best on average; and in each scenario the greatest utility, and how many
+ * actions have it. */
 struct ideal {
     size_t action;
     double *tops, *ties;
@@ -208,70 +210,71 @@ static void share_wins(size_t count, const double *own, const double *tops, cons
         wins[i] = (own[i] == tops[i] ? 1.0 : 0.0) / ties[i];
 }
 
-static struct ideal find_ideal(const struct choice *choice, const struct worlds *worlds)
+static struct ideal find_ideal(const struct choice *choice, const struct scenarios *scenarios)
 {
-    size_t count = worlds->count;
+    size_t count = scenarios->count;
     double utility;
-    size_t best = choice_best(choice, worlds->weights, &utility);
-    struct ideal ideal = {best, COPY(worlds->arena, double, choice->utilities[0], count),
-                          NEW(worlds->arena, double, count), NEW(worlds->arena, double, count),
-                          worlds_mean(worlds, choice->utilities[best])};
+    size_t best = choice_best(choice, scenarios->weights, &utility);
+    struct ideal ideal = {best, COPY(scenarios->arena, double, choice->utilities[0], count),
+                          NEW(scenarios->arena, double, count),
+                          NEW(scenarios->arena, double, count),
+                          scenarios_mean(scenarios, choice->utilities[best])};
     for (size_t a = 0; a < choice->actions.count; a++)
         challenge(count, choice->utilities[a], ideal.tops, ideal.ties);
     return ideal;
 }
 
-static struct estimate mean_gap(const struct worlds *worlds, const double *x, const double *y,
+static struct estimate mean_gap(const struct scenarios *scenarios, const double *x, const double *y,
                                 double *work)
 {
-    vector_add_scaled(worlds->count, x, -1, y, work);
-    return worlds_mean(worlds, work);
+    vector_add_scaled(scenarios->count, x, -1, y, work);
+    return scenarios_mean(scenarios, work);
 }
 
-struct estimate choice_evpi(const struct choice *choice, const struct worlds *worlds)
+struct estimate choice_evpi(const struct choice *choice, const struct scenarios *scenarios)
 {
-    struct ideal ideal = find_ideal(choice, worlds);
-    return mean_gap(worlds, ideal.tops, choice->utilities[ideal.action], ideal.work);
+    struct ideal ideal = find_ideal(choice, scenarios);
+    return mean_gap(scenarios, ideal.tops, choice->utilities[ideal.action], ideal.work);
 }
 
-void choice_evpi_table(const struct choice *choice, const struct worlds *worlds,
+void choice_evpi_table(const struct choice *choice, const struct scenarios *scenarios,
                        struct report *report)
 {
-    struct estimate evpi = choice_evpi(choice, worlds);
+    struct estimate evpi = choice_evpi(choice, scenarios);
     report->names = text_split(report->arena, "evpi,mcse", ',');
     report_estimate(report, evpi.value, evpi.error);
     report_number(report, evpi.error);
 }
 
 /* For a column whose error only settles how it is rounded. */
-static void add_mean(struct report *report, const struct worlds *worlds, const double *values)
+static void add_mean(struct report *report, const struct scenarios *scenarios, const double *values)
 {
     if (report->exact) {
-        report_number(report, vector_dot(worlds->count, worlds->weights, values));
+        report_number(report, vector_dot(scenarios->count, scenarios->weights, values));
     } else {
-        struct estimate mean = worlds_mean(worlds, values);
+        struct estimate mean = scenarios_mean(scenarios, values);
         report_estimate(report, mean.value, mean.error);
     }
 }
 
-static void add_prospects(const struct choice *choice, const struct worlds *worlds,
+static void add_prospects(const struct choice *choice, const struct scenarios *scenarios,
                           const struct ideal *ideal, size_t action, struct report *report,
                           const struct status *status)
 {
     const double *own = choice->utilities[action];
-    struct estimate mean = worlds_mean(worlds, own);
+    struct estimate mean = scenarios_mean(scenarios, own);
     report_estimate(report, choice->sense * mean.value, mean.error);
     report_number(report, mean.error);
-    share_wins(worlds->count, own, ideal->tops, ideal->ties, ideal->work);
-    add_mean(report, worlds, ideal->work);
-    vector_add_scaled(worlds->count, ideal->tops, -1, own, ideal->work);
-    add_mean(report, worlds, ideal->work);
+    share_wins(scenarios->count, own, ideal->tops, ideal->ties, ideal->work);
+    add_mean(report, scenarios, ideal->work);
+    vector_add_scaled(scenarios->count, ideal->tops, -1, own, ideal->work);
+    add_mean(report, scenarios, ideal->work);
     report_number(report, action == ideal->action);
 
     /* The error of a difference is at most the sum of the two, which are doubled for safety. */
     if (ideal->mean.value - mean.value > 4 * (ideal->mean.error + mean.error))
         return;
-    struct estimate lead = mean_gap(worlds, choice->utilities[ideal->action], own, ideal->work);
+    struct estimate lead = mean_gap(scenarios, choice->utilities[ideal->action], own, ideal->work);
     if (lead.value < 2 * lead.error)
         note(status, "'%s' leads '%s' by less than two Monte Carlo errors\ntake more draws",
              choice->actions.items[ideal->action], choice->actions.items[action]);
@@ -293,20 +296,20 @@ static void add_thresholds(const struct choice *choice, size_t action, struct re
     report_number(report, from <= to ? to : NAN);
 }
 
-void choice_table(const struct choice *choice, const struct worlds *worlds, bool thresholds,
+void choice_table(const struct choice *choice, const struct scenarios *scenarios, bool thresholds,
                   struct report *report, const struct status *status)
 {
     struct arena *arena = report->arena;
-    const char *names = worlds ? text_format(arena, "action,%s,mcse,p_best,regret,best",
-                                             sense_column(choice->sense))
-                               : "action";
+    const char *names = scenarios ? text_format(arena, "action,%s,mcse,p_best,regret,best",
+                                                sense_column(choice->sense))
+                                  : "action";
     report->names =
         text_split(arena, thresholds ? text_format(arena, "%s,from,to", names) : names, ',');
-    struct ideal ideal = worlds ? find_ideal(choice, worlds) : (struct ideal){0};
+    struct ideal ideal = scenarios ? find_ideal(choice, scenarios) : (struct ideal){0};
     for (size_t a = 0; a < choice->actions.count; a++) {
         report_text(report, choice->actions.items[a]);
-        if (worlds)
-            add_prospects(choice, worlds, &ideal, a, report, status);
+        if (scenarios)
+            add_prospects(choice, scenarios, &ideal, a, report, status);
         if (thresholds)
             add_thresholds(choice, a, report);
     }

@@ -34,10 +34,10 @@ static struct solution summarise_law(const struct distribution *law, double p, d
 }
 
 /* The same from draws. Sets the first moment that is wanted, and that they lack. */
-static struct solution summarise_draws(const struct worlds *worlds, const double *theta, double p,
-                                       double scale, enum moment *lacked)
+static struct solution summarise_draws(const struct scenarios *scenarios, const double *theta,
+                                       double p, double scale, enum moment *lacked)
 {
-    struct series *series = worlds->series;
+    struct series *series = scenarios->series;
     series_load(series, theta);
     *lacked = series_first_lacked(series);
     if (!isnan(p) && *lacked > MOMENT_MEAN)
@@ -46,14 +46,14 @@ static struct solution summarise_draws(const struct worlds *worlds, const double
     if (!isnan(p))
         a = (struct estimate){series_quantile(series, p), series_mcse_quantile(series, p)};
     else if (*lacked > MOMENT_MEAN)
-        a = worlds_mean(worlds, theta);
+        a = scenarios_mean(scenarios, theta);
     if (*lacked == N_MOMENTS) {
-        double *losses = NEW(worlds->arena, double, worlds->count);
-        for (size_t i = 0; i < worlds->count; i++) {
+        double *losses = NEW(scenarios->arena, double, scenarios->count);
+        for (size_t i = 0; i < scenarios->count; i++) {
             double error = theta[i] - a.value;
             losses[i] = isnan(p) ? error * error : scale * error * (p - (error < 0));
         }
-        loss = worlds_mean(worlds, losses);
+        loss = scenarios_mean(scenarios, losses);
         arena_release(losses);
     }
     return (struct solution){a, loss, loss.value};
@@ -70,19 +70,19 @@ static void add_row(struct report *report, enum sense sense, const char *name,
 }
 
 /* The columns for which theta stands. */
-static size_t *choose_variables(const struct aim *aim, const struct worlds *worlds, size_t *count,
-                                struct status *status)
+static size_t *choose_variables(const struct aim *aim, const struct scenarios *scenarios,
+                                size_t *count, struct status *status)
 {
-    const struct draws *draws = &worlds->draws;
-    struct selection selection = selection_new(worlds->arena, &aim->variables);
-    size_t *columns = NEW(worlds->arena, size_t, draws->names.count);
+    const struct draws *draws = &scenarios->draws;
+    struct selection selection = selection_new(scenarios->arena, &aim->variables);
+    size_t *columns = NEW(scenarios->arena, size_t, draws->names.count);
     *count = 0;
     for (size_t j = 0; j < draws->names.count; j++) {
         const char *name = draws->names.items[j];
         if (!selection_offer(&selection, name) ||
             (!aim->variables.count && text_equal(name, "lp__")))
             continue;
-        if (!vector_finite(worlds->count, worlds_column(worlds, j))) {
+        if (!vector_finite(scenarios->count, scenarios_column(scenarios, j))) {
             status_set(status, STATUS_FAILED,
                        "%s: %s has missing or infinite draws\n"
                        "choose other variables with -V",
@@ -94,8 +94,8 @@ static size_t *choose_variables(const struct aim *aim, const struct worlds *worl
     return selection_check(&selection, status) ? columns : NULL;
 }
 
-static bool add_summaries(const struct aim *aim, const struct worlds *worlds, struct report *report,
-                          struct status *status)
+static bool add_summaries(const struct aim *aim, const struct scenarios *scenarios,
+                          struct report *report, struct status *status)
 {
     bool absolute = text_equal(aim->text, "absolute");
     double p = absolute ? 0.5 : NAN, scale = absolute ? 2 : 1;
@@ -105,18 +105,18 @@ static bool add_summaries(const struct aim *aim, const struct worlds *worlds, st
                       "write it out, as in '(a - theta)^2'",
                       aim->text);
     if (written_is_call(aim->text, "quantile") &&
-        !(written_arguments(worlds->arena, aim->text, "quantile", 1, &p, status) &&
+        !(written_arguments(scenarios->arena, aim->text, "quantile", 1, &p, status) &&
           ((p > 0 && p < 1) || MISUSE(status, "%s: expected a number between 0 and 1", aim->text))))
         return false;
-    size_t count, *columns = choose_variables(aim, worlds, &count, status);
-    struct withheld withheld = {.arena = worlds->arena};
+    size_t count, *columns = choose_variables(aim, scenarios, &count, status);
+    struct withheld withheld = {.arena = scenarios->arena};
     for (size_t i = 0; columns && i < count; i++) {
-        const char *name = worlds->draws.names.items[columns[i]];
+        const char *name = scenarios->draws.names.items[columns[i]];
         enum moment lacked = N_MOMENTS;
         add_row(report, aim->sense, name,
-                worlds->law ? summarise_law(worlds->law, p, scale)
-                            : summarise_draws(worlds, worlds_column(worlds, columns[i]), p, scale,
-                                              &lacked));
+                scenarios->law ? summarise_law(scenarios->law, p, scale)
+                               : summarise_draws(scenarios, scenarios_column(scenarios, columns[i]),
+                                                 p, scale, &lacked));
         withheld_add(&withheld, lacked, name);
     }
     withheld_note(&withheld, status);
@@ -136,18 +136,18 @@ static bool has_stem(const struct strings *names, const char *stem)
 static bool prepare(struct search *search, const struct aim *aim, const char *action,
                     struct status *status)
 {
-    const struct strings *names = &search->worlds.draws.names;
+    const struct strings *names = &search->scenarios.draws.names;
     bool weighted = written_is_call(aim->text, "weighted");
-    const char *text = search->text = weighted
-                                          ? text_format(search->worlds.arena, "%s * (%s - theta)^2",
-                                                        aim->text + strlen("weighted"), action)
-                                          : aim->text;
+    const char *text = search->text =
+        weighted ? text_format(search->scenarios.arena, "%s * (%s - theta)^2",
+                               aim->text + strlen("weighted"), action)
+                 : aim->text;
     if (has_stem(names, action) || text_equal(action, "theta"))
         return MISUSE(status, "'%s' is a variable\ngive the action another name with --action",
                       action);
     bool in_turn = aim->variables.count || weighted || !has_stem(names, "theta");
     search->names = (struct formula_names){action, .alias = in_turn ? "theta" : NULL};
-    if (!formula_compile(&search->formula, &search->worlds, text, &search->names, status)) {
+    if (!formula_compile(&search->formula, &search->scenarios, text, &search->names, status)) {
         if (name_length(text) == strlen(text))
             status_prefix(status,
                           "expected squared, absolute, quantile(P), weighted(W) or an expression");
@@ -162,8 +162,8 @@ static bool prepare(struct search *search, const struct aim *aim, const char *ac
            MISUSE(status, "--variables has no effect unless the expression has theta");
 }
 
-bool continuous_table(const struct aim *aim, const struct worlds *worlds, struct report *report,
-                      struct status *status)
+bool continuous_table(const struct aim *aim, const struct scenarios *scenarios,
+                      struct report *report, struct status *status)
 {
     const char *action = aim->action ? aim->action : "a";
     const char *names =
@@ -171,15 +171,15 @@ bool continuous_table(const struct aim *aim, const struct worlds *worlds, struct
     report->names = text_split(report->arena, names, ',');
     if (text_equal(aim->text, "squared") || text_equal(aim->text, "absolute") ||
         written_is_call(aim->text, "quantile"))
-        return add_summaries(aim, worlds, report, status);
+        return add_summaries(aim, scenarios, report, status);
 
-    struct search search = {aim->sense, aim->range, .worlds = *worlds};
+    struct search search = {aim->sense, aim->range, .scenarios = *scenarios};
     size_t count = 1, *columns = NULL;
     if (!prepare(&search, aim, action, status) ||
-        (search.formula.has_alias && !(columns = choose_variables(aim, worlds, &count, status))))
+        (search.formula.has_alias && !(columns = choose_variables(aim, scenarios, &count, status))))
         return false;
     for (size_t i = 0; i < count; i++) {
-        const char *name = columns ? worlds->draws.names.items[columns[i]] : action;
+        const char *name = columns ? scenarios->draws.names.items[columns[i]] : action;
         struct solution solution;
         search.names.column = columns ? columns[i] : 0;
         if (!search_solve(search, &solution, status)) {

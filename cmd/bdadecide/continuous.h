@@ -14,7 +14,7 @@ struct aim {
 };
 
 /* Fill a report that has only its arena. */
-bool continuous_table(const struct aim *aim, const struct worlds *worlds, struct report *report,
-                      struct status *status);
+bool continuous_table(const struct aim *aim, const struct scenarios *scenarios,
+                      struct report *report, struct status *status);
 
 #endif

@@ -1,5 +1,5 @@
-/* Each world is scanned by itself. The dips wait in a queue and are descended side by side, since
- * an expression costs far less for a block of values than for one at a time. */
+/* Each scenario is scanned by itself. The dips wait in a queue and are descended side by side,
+ * since an expression costs far less for a block of values than for one at a time. */
 #include "bdadecide/span.h"
 
 #include "base/simd.h"
@@ -8,20 +8,20 @@
 
 struct queue {
     const struct span *all;
-    struct scan laid;    /* the points that all worlds share */
-    struct span waiting; /* the world of each dip */
+    struct scan laid;    /* the points that all scenarios share */
+    struct span waiting; /* the scenario of each dip */
     double **sources;    /* of those */
-    size_t worlds[BLOCK];
+    size_t scenarios[BLOCK];
     struct descent descents[BLOCK];
     double actions[BLOCK];
     double *floors, scale;
 };
 
-static void seat(struct queue *queue, size_t place, size_t world)
+static void seat(struct queue *queue, size_t place, size_t scenario)
 {
-    queue->worlds[place] = world;
+    queue->scenarios[place] = scenario;
     for (size_t k = 0; k < queue->all->n_sources; k++)
-        queue->sources[k][place] = queue->all->sources[k][world];
+        queue->sources[k][place] = queue->all->sources[k][scenario];
 }
 
 /* Take a step down each dip. Those that are at the bottom leave. */
@@ -33,10 +33,10 @@ static void advance(struct queue *queue)
         struct descent *descent = &queue->descents[i];
         actions[i] = descent_propose(descent);
         if (isnan(actions[i])) {
-            double *floor = &queue->floors[queue->worlds[i]];
+            double *floor = &queue->floors[queue->scenarios[i]];
             *floor = MIN(*floor, descent->best.value);
             *descent = queue->descents[--*count];
-            seat(queue, i, queue->worlds[*count]);
+            seat(queue, i, queue->scenarios[*count]);
         } else {
             i++;
         }
@@ -46,47 +46,47 @@ static void advance(struct queue *queue)
         descent_take(&queue->descents[i], (struct extremum){actions[i], losses[i]});
 }
 
-/* Add the landmarks of a world to the points, and take its losses there. */
-static void scan_world(struct scan *scan, struct interval range, struct span span, size_t world,
-                       bool thorough)
+/* Add the landmarks of a scenario to the points, and take its losses there. */
+static void scan_scenario(struct scan *scan, struct interval range, struct span span,
+                          size_t scenario, bool thorough)
 {
-    span.first = world;
+    span.first = scenario;
     span.count = 1;
     scan_add_landmarks(scan, range, &span);
     if (thorough)
-        scan_add_breaks(scan, &span, world);
+        scan_add_breaks(scan, &span, scenario);
     span_try(&span, scan->count, scan->points, false, scan->values);
     scan_finish(scan);
 }
 
-static void add_dips(struct queue *queue, const struct scan *scan, size_t world)
+static void add_dips(struct queue *queue, const struct scan *scan, size_t scenario)
 {
-    double *floor = &queue->floors[world];
+    double *floor = &queue->floors[scenario];
     *floor = MIN(*floor, scan->values[scan->lowest]);
     bool one_dip = scan_is_valley(scan, 0);
     size_t next = one_dip ? scan->lowest : 0, *count = &queue->waiting.count;
     size_t end = one_dip ? MIN(next + 2, scan->count) : scan->count;
     while (descent_find(&queue->descents[*count], end, scan->points, scan->values, &next, *floor))
-        for (seat(queue, (*count)++, world); *count == BLOCK;)
+        for (seat(queue, (*count)++, scenario); *count == BLOCK;)
             advance(queue);
 }
 
-/* False if the world's loss falls without end. */
-static bool enter(struct queue *queue, size_t world, struct interval range, bool thorough)
+/* False if the scenario's loss falls without end. */
+static bool enter(struct queue *queue, size_t scenario, struct interval range, bool thorough)
 {
     struct scan scan;
     vector_copy(scan.count = queue->laid.count, queue->laid.points, scan.points);
-    scan_world(&scan, range, *queue->all, world, thorough);
+    scan_scenario(&scan, range, *queue->all, scenario, thorough);
     if (isinf(scan_narrow(&scan, range, 1).lower))
         return false;
-    queue->floors[world] = INFINITY;
-    add_dips(queue, &scan, world);
+    queue->floors[scenario] = INFINITY;
+    add_dips(queue, &scan, scenario);
     bool was_rugged = false;
     for (int zoom = 0; thorough && zoom < MOST_ZOOMS; zoom++) {
         range = scan_zoom(&scan, range);
         scan_lay(&scan, range, MOST_STEPS);
-        scan_world(&scan, range, *queue->all, world, thorough);
-        add_dips(queue, &scan, world);
+        scan_scenario(&scan, range, *queue->all, scenario, thorough);
+        add_dips(queue, &scan, scenario);
         bool is_valley = scan_is_valley(&scan, SCAN_ROUNDING);
         if (was_rugged && is_valley)
             break;
@@ -95,7 +95,7 @@ static bool enter(struct queue *queue, size_t world, struct interval range, bool
     return true;
 }
 
-/* Of one world in each `stride`. */
+/* Of one scenario in each `stride`. */
 static bool find_floors(struct queue *queue, struct interval range, size_t stride, bool thorough)
 {
     bool found = true;
@@ -106,7 +106,7 @@ static bool find_floors(struct queue *queue, struct interval range, size_t strid
     return found;
 }
 
-/* Whether a thorough search does better than a quick one, in some of the worlds. */
+/* Whether a thorough search does better than a quick one, in some of the scenarios. */
 static bool is_rugged(struct arena *arena, struct queue *queue, struct interval range)
 {
     enum { TRIED = 128 };

@@ -1,6 +1,6 @@
-/* The best action after an outcome comes from weighting the worlds by its likelihood. It changes at
- * a few outcomes, which are found by bisection between probes. The law's CDF at those then gives
- * each world's utility under the whole policy, so that no outcome is simulated. */
+/* The best action after an outcome comes from weighting the scenarios by its likelihood. It changes
+ * at a few outcomes, which are found by bisection between probes. The law's CDF at those then gives
+ * each scenario's utility under the whole policy, so that no outcome is simulated. */
 #include "bdadecide/evsi.h"
 
 #include "bdadecide/sketch.h"
@@ -18,7 +18,7 @@ struct stretch {
     double last;
 };
 
-/* What it takes to choose after an outcome, in all the worlds or in a sketch of them. */
+/* What it takes to choose after an outcome, in all the scenarios or in a sketch of them. */
 struct panel {
     struct choice choice;
     double *log_weights, *arguments[DIST_ARGUMENTS];
@@ -26,9 +26,9 @@ struct panel {
 
 struct stage {
     const struct choice *choice;
-    const struct worlds *worlds;
+    const struct scenarios *scenarios;
     const struct dist *dist;
-    struct formula formulas[DIST_ARGUMENTS];
+    struct loss_formula formulas[DIST_ARGUMENTS];
     double size;
     struct panel all, few;
     struct sketch *sketch; /* or NULL */
@@ -38,13 +38,13 @@ struct stage {
     struct stretch *stretches;
 };
 
-static bool compile(struct stage *stage, const struct survey *survey, struct status *status)
+static bool compile(struct stage *stage, const struct evsi *evsi, struct status *status)
 {
-    struct arena *arena = stage->worlds->arena;
-    if (draws_find(&stage->worlds->draws, "n"))
+    struct arena *arena = stage->scenarios->arena;
+    if (draws_find(&stage->scenarios->draws, "n"))
         return FAIL(status, "n is the size of the sample, but also a variable\nrename that one");
     const struct node *call =
-        parse_expression(arena, survey->law, &stage->worlds->draws.names, status);
+        parse_expression(arena, evsi->law, &stage->scenarios->draws.names, status);
     if (!call)
         return false;
     if (call->kind != NODE_CALL)
@@ -58,19 +58,19 @@ static bool compile(struct stage *stage, const struct survey *survey, struct sta
         const struct node *argument = call->children[j];
         if (argument->label)
             return FAIL_AT(argument, status, "expected one number, without a name");
-        if (!formula_compile(&stage->formulas[j], stage->worlds, node_text(arena, argument),
+        if (!formula_compile(&stage->formulas[j], stage->scenarios, node_text(arena, argument),
                              &(struct formula_names){"n", .value = &stage->size}, status))
             return false;
         sized |= stage->formulas[j].input != NULL;
     }
-    return sized || !survey->sizes.count ||
+    return sized || !evsi->sizes.count ||
            MISUSE(status, "--size has no effect unless the sample's distribution has n");
 }
 
-static const double *arguments_of(const struct stage *stage, size_t world, double *room)
+static const double *arguments_of(const struct stage *stage, size_t scenario, double *room)
 {
     for (size_t j = 0; j < DIST_ARGUMENTS; j++)
-        room[j] = stage->all.arguments[j][world];
+        room[j] = stage->all.arguments[j][scenario];
     return room;
 }
 
@@ -83,7 +83,7 @@ static bool set_size(struct stage *stage, double n, struct status *status)
             sketch_gather(stage->sketch, stage->all.arguments[j], stage->few.arguments[j]);
     }
     stage->outcomes = (struct interval){INFINITY, -INFINITY};
-    for (size_t i = 0; i < stage->worlds->count; i++) {
+    for (size_t i = 0; i < stage->scenarios->count; i++) {
         double room[DIST_ARGUMENTS] = {0};
         arguments_of(stage, i, room);
         if (!dist_check(stage->dist, stage->dist->n_arguments, room, status)) {
@@ -97,10 +97,10 @@ static bool set_size(struct stage *stage, double n, struct status *status)
     return true;
 }
 
-/* Leave the weights after an outcome in `work`. False if no world can give it. */
+/* Leave the weights after an outcome in `work`. False if no scenario can give it. */
 static bool update(const struct stage *stage, const struct panel *panel, double outcome)
 {
-    size_t count = panel->choice.n_worlds;
+    size_t count = panel->choice.n_scenarios;
     for (size_t first = 0; first < count; first += BLOCK) {
         struct operand operands[DIST_OPERANDS] = {{.values = &outcome}};
         for (size_t j = 0; j < stage->dist->n_arguments; j++)
@@ -127,7 +127,7 @@ static bool leads_clearly(const struct choice *few, const double *weights, size_
     return true;
 }
 
-/* `otherwise` if no world can give this outcome. */
+/* `otherwise` if no scenario can give this outcome. */
 static size_t action_after(const struct stage *stage, double outcome, size_t otherwise)
 {
     double utility;
@@ -151,7 +151,7 @@ static void split(struct stage *stage, struct stretch low, struct stretch high, 
         middle = floor(middle);
     if (middle <= low.last || middle >= high.last ||
         (depth == MOST_DEPTH && !stage->dist->discrete)) {
-        *PUSH(stage->worlds->arena, stage->stretches, stage->n_stretches) = low;
+        *PUSH(stage->scenarios->arena, stage->stretches, stage->n_stretches) = low;
         return;
     }
     struct stretch between = {action_after(stage, middle, low.action), middle};
@@ -167,8 +167,8 @@ static size_t place_probes(const struct stage *stage, double *probes)
     size_t count = 0, n_inner = 0;
     probes[count++] = INFINITY;
     probes[count++] = -INFINITY;
-    for (size_t i = 0; i < stage->worlds->count; i++)
-        for (reached += stage->worlds->weights[i];
+    for (size_t i = 0; i < stage->scenarios->count; i++)
+        for (reached += stage->scenarios->weights[i];
              n_inner < PROBES && n_inner + 0.5 < reached * PROBES; n_inner++) {
             const double *arguments = arguments_of(stage, i, room);
             double p = fmod((n_inner + 1) * golden, 1);
@@ -193,7 +193,7 @@ static void find_policy(struct stage *stage, size_t usual)
             split(stage, low, high, 0);
             low = high;
         }
-    *PUSH(stage->worlds->arena, stage->stretches, stage->n_stretches) =
+    *PUSH(stage->scenarios->arena, stage->stretches, stage->n_stretches) =
         (struct stretch){low.action, stage->outcomes.upper};
 }
 
@@ -201,15 +201,15 @@ static void find_policy(struct stage *stage, size_t usual)
 static struct estimate follow_policy(struct stage *stage, size_t usual, double n,
                                      struct report *report)
 {
-    const struct worlds *worlds = stage->worlds;
+    const struct scenarios *scenarios = stage->scenarios;
     double from = stage->outcomes.lower, room[DIST_ARGUMENTS] = {0};
-    vector_fill(worlds->count, 0, stage->below);
-    vector_fill(worlds->count, 0, stage->gains);
+    vector_fill(scenarios->count, 0, stage->below);
+    vector_fill(scenarios->count, 0, stage->gains);
     for (const struct stretch *s = stage->stretches; s < stage->stretches + stage->n_stretches;
          s++) {
         const double *utilities = stage->choice->utilities[s->action];
         double chance = 0, utility = 0;
-        for (size_t i = 0; i < worlds->count; i++) {
+        for (size_t i = 0; i < scenarios->count; i++) {
             double below = s->last < stage->outcomes.upper
                                ? exp(dist_log_cdf(stage->dist, s->last,
                                                   arguments_of(stage, i, room), TAIL_LOWER))
@@ -217,8 +217,8 @@ static struct estimate follow_policy(struct stage *stage, size_t usual, double n
             double mass = below - stage->below[i];
             stage->below[i] = below;
             stage->gains[i] += mass * (utilities[i] - stage->choice->utilities[usual][i]);
-            chance += worlds->weights[i] * mass;
-            utility += worlds->weights[i] * mass * utilities[i];
+            chance += scenarios->weights[i] * mass;
+            utility += scenarios->weights[i] * mass * utilities[i];
         }
         if (report) {
             report_number(report, n);
@@ -230,7 +230,7 @@ static struct estimate follow_policy(struct stage *stage, size_t usual, double n
         }
         from = s->last + stage->dist->discrete;
     }
-    return worlds_mean(worlds, stage->gains);
+    return scenarios_mean(scenarios, stage->gains);
 }
 
 struct offer {
@@ -239,12 +239,11 @@ struct offer {
 };
 
 /* The first offer is to take no sample. */
-static struct offer *price_offers(struct arena *arena, const struct survey *survey, size_t *count,
+static struct offer *price_offers(struct arena *arena, const struct evsi *evsi, size_t *count,
                                   struct status *status)
 {
-    struct points sizes = survey->sizes.count ? survey->sizes : (struct points){1, (double[]){1}};
-    struct machine *cost =
-        written_compile(arena, survey->cost ? survey->cost : "0", "n", "", status);
+    struct points sizes = evsi->sizes.count ? evsi->sizes : (struct points){1, (double[]){1}};
+    struct machine *cost = written_compile(arena, evsi->cost ? evsi->cost : "0", "n", "", status);
     struct offer *offers = NEW(arena, struct offer, sizes.count + 1);
     *count = 1;
     if (!cost || !(sizes.count <= MOST_SIZES ||
@@ -281,26 +280,26 @@ static void add_offers(struct report *report, size_t count, const struct offer *
 
 static struct panel panel_new(struct arena *arena, struct choice choice, const double *weights)
 {
-    struct panel panel = {choice, .log_weights = NEW(arena, double, choice.n_worlds)};
+    struct panel panel = {choice, .log_weights = NEW(arena, double, choice.n_scenarios)};
     for (size_t j = 0; j < DIST_ARGUMENTS; j++)
-        panel.arguments[j] = NEW(arena, double, choice.n_worlds);
-    for (size_t i = 0; i < choice.n_worlds; i++)
+        panel.arguments[j] = NEW(arena, double, choice.n_scenarios);
+    for (size_t i = 0; i < choice.n_scenarios; i++)
         panel.log_weights[i] = log(weights[i]);
     return panel;
 }
 
-/* Any action may be the best after some outcome, so the sketch favours the worlds in which they
+/* Any action may be the best after some outcome, so the sketch favours the scenarios in which they
  * differ most. */
 static void add_sketch(struct stage *stage, size_t usual)
 {
-    struct arena *arena = stage->worlds->arena;
+    struct arena *arena = stage->scenarios->arena;
     struct choice few = *stage->choice;
     double *stakes = stage->work;
     for (size_t a = 0; a < few.actions.count; a++)
-        for (size_t i = 0; i < few.n_worlds; i++)
+        for (size_t i = 0; i < few.n_scenarios; i++)
             stakes[i] = MAX(stakes[i], fabs(few.utilities[a][i] - few.utilities[usual][i]));
-    stage->sketch = sketch_new(arena, stage->worlds, stakes);
-    few.n_worlds = SKETCH_SIZE;
+    stage->sketch = sketch_new(arena, stage->scenarios, stakes);
+    few.n_scenarios = SKETCH_SIZE;
     few.utilities = NEW(arena, double *, few.actions.count);
     for (size_t a = 0; a < few.actions.count; a++) {
         few.utilities[a] = NEW(arena, double, SKETCH_SIZE);
@@ -309,33 +308,33 @@ static void add_sketch(struct stage *stage, size_t usual)
     stage->few = panel_new(arena, few, stage->sketch->weights);
 }
 
-bool survey_table(const struct survey *survey, const struct choice *choice,
-                  const struct worlds *worlds, struct report *report, struct status *status)
+bool evsi_table(const struct evsi *evsi, const struct choice *choice,
+                const struct scenarios *scenarios, struct report *report, struct status *status)
 {
-    struct arena *arena = worlds->arena;
-    struct stage stage = {choice, worlds, .work = NEW(arena, double, worlds->count),
-                          .below = NEW(arena, double, worlds->count),
-                          .gains = NEW(arena, double, worlds->count)};
-    stage.all = panel_new(arena, *choice, worlds->weights);
+    struct arena *arena = scenarios->arena;
+    struct stage stage = {choice, scenarios, .work = NEW(arena, double, scenarios->count),
+                          .below = NEW(arena, double, scenarios->count),
+                          .gains = NEW(arena, double, scenarios->count)};
+    stage.all = panel_new(arena, *choice, scenarios->weights);
     size_t count;
-    struct offer *offers = price_offers(arena, survey, &count, status);
-    if (!offers || !compile(&stage, survey, status))
+    struct offer *offers = price_offers(arena, evsi, &count, status);
+    if (!offers || !compile(&stage, evsi, status))
         return false;
-    const char *names = survey->policy ? text_format(arena, "n,from,to,action,probability,%s",
-                                                     sense_column(choice->sense))
-                                       : "n,evsi,mcse,cost,net_value,best,evpi";
+    const char *names = evsi->policy ? text_format(arena, "n,from,to,action,probability,%s",
+                                                   sense_column(choice->sense))
+                                     : "n,evsi,mcse,cost,net_value,best,evpi";
     report->names = text_split(arena, names, ',');
     double utility;
-    size_t usual = choice_best(choice, worlds->weights, &utility);
-    if (sketch_pays(worlds))
+    size_t usual = choice_best(choice, scenarios->weights, &utility);
+    if (sketch_pays(scenarios))
         add_sketch(&stage, usual);
     for (struct offer *offer = offers + 1; offer < offers + count; offer++) {
         if (!set_size(&stage, offer->n, status))
             return false;
         find_policy(&stage, usual);
-        offer->value = follow_policy(&stage, usual, offer->n, survey->policy ? report : NULL);
+        offer->value = follow_policy(&stage, usual, offer->n, evsi->policy ? report : NULL);
     }
-    if (!survey->policy)
-        add_offers(report, count, offers, choice_evpi(choice, worlds).value);
+    if (!evsi->policy)
+        add_offers(report, count, offers, choice_evpi(choice, scenarios).value);
     return true;
 }

@@ -5,7 +5,7 @@
 #include "bdadecide/choice.h"
 #include "cli/points.h"
 
-struct survey {
+struct evsi {
     const char *law;     /* of the number, such as "binomial(n, p)" */
     struct points sizes; /* the values of n; none for 1 */
     const char *cost;    /* an expression in n, or NULL */
@@ -13,7 +13,7 @@ struct survey {
 };
 
 /* Fill a report that has only its arena. */
-bool survey_table(const struct survey *survey, const struct choice *choice,
-                  const struct worlds *worlds, struct report *report, struct status *status);
+bool evsi_table(const struct evsi *evsi, const struct choice *choice,
+                const struct scenarios *scenarios, struct report *report, struct status *status);
 
 #endif

@@ -21,48 +21,48 @@ static double law_quantile(double z, void *law)
     return distribution_quantile(law, log_tail(z), z < 0 ? TAIL_LOWER : TAIL_UPPER);
 }
 
-static void take_nodes(struct worlds *worlds, struct nodes nodes)
+static void take_nodes(struct scenarios *scenarios, struct nodes nodes)
 {
-    worlds->count = worlds->draws.n_draws = nodes.count;
-    worlds->draws.values = nodes.values;
-    worlds->weights = nodes.weights;
+    scenarios->count = scenarios->draws.n_draws = nodes.count;
+    scenarios->draws.values = nodes.values;
+    scenarios->weights = nodes.weights;
 }
 
-static void lay_cells(struct worlds *worlds, struct scalar_function quantile)
+static void lay_cells(struct scenarios *scenarios, struct scalar_function quantile)
 {
-    worlds->quadrature = quadrature_new(worlds->arena, quantile, worlds->scores);
-    worlds->room = nodes_new(worlds->arena);
-    take_nodes(worlds, worlds->quadrature->uncut);
+    scenarios->quadrature = quadrature_new(scenarios->arena, quantile, scenarios->scores);
+    scenarios->room = nodes_new(scenarios->arena);
+    take_nodes(scenarios, scenarios->quadrature->uncut);
 }
 
 /* False if there are too many. */
-static bool list_outcomes(struct worlds *worlds)
+static bool list_outcomes(struct scenarios *scenarios)
 {
-    double first = law_quantile(worlds->scores.lower, worlds->law);
-    double count = law_quantile(worlds->scores.upper, worlds->law) - first + 1;
+    double first = law_quantile(scenarios->scores.lower, scenarios->law);
+    double count = law_quantile(scenarios->scores.upper, scenarios->law) - first + 1;
     if (!(count <= MOST_OUTCOMES))
         return false;
-    struct nodes nodes = {(size_t)count, NEW(worlds->arena, double, count),
-                          NEW(worlds->arena, double, count)};
+    struct nodes nodes = {(size_t)count, NEW(scenarios->arena, double, count),
+                          NEW(scenarios->arena, double, count)};
     for (size_t i = 0; i < nodes.count; i++) {
         nodes.values[i] = first + i;
-        nodes.weights[i] = distribution_log_density(worlds->law, first + i);
+        nodes.weights[i] = distribution_log_density(scenarios->law, first + i);
     }
     weights_from_logs(nodes.count, nodes.weights, nodes.weights);
-    take_nodes(worlds, nodes);
+    take_nodes(scenarios, nodes);
     return true;
 }
 
-static bool lay_out(struct worlds *worlds)
+static bool lay_out(struct scenarios *scenarios)
 {
-    if (worlds->law->dist->discrete)
-        return list_outcomes(worlds);
-    lay_cells(worlds, (struct scalar_function){law_quantile, worlds->law});
+    if (scenarios->law->dist->discrete)
+        return list_outcomes(scenarios);
+    lay_cells(scenarios, (struct scalar_function){law_quantile, scenarios->law});
     return true;
 }
 
-bool worlds_from_law(struct arena *arena, const char *text, struct worlds *worlds,
-                     struct status *status)
+bool scenarios_from_law(struct arena *arena, const char *text, struct scenarios *scenarios,
+                        struct status *status)
 {
     struct draws draws = {.name = "--given", .names = text_split(arena, text, '~')};
     struct distribution *law = NEW(arena, struct distribution, 1);
@@ -72,18 +72,20 @@ bool worlds_from_law(struct arena *arena, const char *text, struct worlds *world
         return false;
     if (law->is_process || law->unknown || !distribution_is_valid(law))
         return MISUSE(status, "'%s' must be a distribution with numbers for its arguments", text);
-    *worlds = (struct worlds){arena, draws, .law = law, .scores = {-USUAL_SCORE, USUAL_SCORE}};
-    return lay_out(worlds) ||
+    *scenarios =
+        (struct scenarios){arena, draws, .law = law, .scores = {-USUAL_SCORE, USUAL_SCORE}};
+    return lay_out(scenarios) ||
            MISUSE(status, "this distribution has over %d likely values\npipe in draws",
                   MOST_OUTCOMES);
 }
 
 /* Whether a quadrature's formula switches between two values. A probe could miss what it lets in.
  */
-static bool switches(const struct worlds *worlds, const struct formula *formula, double x, double y)
+static bool switches(const struct scenarios *scenarios, const struct loss_formula *formula,
+                     double x, double y)
 {
     size_t count = 0;
-    const struct break_point *found = worlds->quadrature
+    const struct break_point *found = scenarios->quadrature
                                           ? breaks_find(formula->breaks, formula->held, 2,
                                                         (double[]){fmin(x, y), fmax(x, y)}, &count)
                                           : NULL;
@@ -94,58 +96,60 @@ static bool switches(const struct worlds *worlds, const struct formula *formula,
 
 /* The farthest score on one side at which the formula adds to a mean of this size; infinite if it
  * still does where numbers give out. */
-static double find_reach(const struct worlds *worlds, const struct formula *formula, int side,
-                         double size)
+static double find_reach(const struct scenarios *scenarios, const struct loss_formula *formula,
+                         int side, double size)
 {
     const double negligible = 1e-11, tolerable = 1e-7, step = 1.0 / PROBES_A_UNIT;
     double x[PROBES], values[PROBES], reach = USUAL_SCORE, last = 0;
     for (size_t i = 0; i < PROBES; i++)
-        x[i] = law_quantile(side * (USUAL_SCORE + i * step), worlds->law);
+        x[i] = law_quantile(side * (USUAL_SCORE + i * step), scenarios->law);
     formula_run_along(formula, PROBES, x, values);
     for (size_t i = 0; i < PROBES && isfinite(x[i]) && isfinite(values[i]); i++) {
         double z = USUAL_SCORE + i * step;
         size += last = exp(-z * z / 2) / sqrt(2 * M_PI) * step * fabs(values[i]);
-        if (last > negligible * size || (i && switches(worlds, formula, x[i - 1], x[i])))
+        if (last > negligible * size || (i && switches(scenarios, formula, x[i - 1], x[i])))
             reach = z;
     }
     return last > tolerable * size ? INFINITY : reach;
 }
 
-enum reach worlds_extend(struct worlds *worlds, const struct formula *formula)
+enum reach scenarios_extend(struct scenarios *scenarios, const struct loss_formula *formula)
 {
-    if (!worlds->law)
+    if (!scenarios->law)
         return REACH_ENOUGH;
-    double *values = NEW(worlds->arena, double, worlds->count), size = 0;
-    formula_run_along(formula, worlds->count, worlds->draws.values, values);
-    for (size_t i = 0; i < worlds->count; i++)
-        size += worlds->weights[i] * fabs(values[i]);
+    double *values = NEW(scenarios->arena, double, scenarios->count), size = 0;
+    formula_run_along(formula, scenarios->count, scenarios->draws.values, values);
+    for (size_t i = 0; i < scenarios->count; i++)
+        size += scenarios->weights[i] * fabs(values[i]);
     arena_release(values);
-    struct interval needed = {-find_reach(worlds, formula, -1, size),
-                              find_reach(worlds, formula, 1, size)};
-    struct interval *scores = &worlds->scores;
+    struct interval needed = {-find_reach(scenarios, formula, -1, size),
+                              find_reach(scenarios, formula, 1, size)};
+    struct interval *scores = &scenarios->scores;
     if (needed.lower >= scores->lower && needed.upper <= scores->upper)
         return REACH_ENOUGH;
     *scores =
         (struct interval){fmin(scores->lower, needed.lower), fmax(scores->upper, needed.upper)};
-    return isfinite(scores->upper - scores->lower) && lay_out(worlds) ? REACH_EXTENDED
-                                                                      : REACH_NEVER;
+    return isfinite(scores->upper - scores->lower) && lay_out(scenarios) ? REACH_EXTENDED
+                                                                         : REACH_NEVER;
 }
 
-void worlds_cut(struct worlds *worlds, size_t n_formulas, const struct formula *formulas)
+void scenarios_cut(struct scenarios *scenarios, size_t n_formulas,
+                   const struct loss_formula *formulas)
 {
-    if (!worlds->quadrature)
+    if (!scenarios->quadrature)
         return;
     struct break_point all[MOST_BREAKS];
     size_t n_all = 0;
-    for (const struct formula *formula = formulas; formula < formulas + n_formulas; formula++) {
+    for (const struct loss_formula *formula = formulas; formula < formulas + n_formulas;
+         formula++) {
         size_t count;
         const struct break_point *found = breaks_find(
-            formula->breaks, formula->held, QUADRATURE_CELLS, worlds->quadrature->grid, &count);
+            formula->breaks, formula->held, QUADRATURE_CELLS, scenarios->quadrature->grid, &count);
         for (size_t i = 0; i < count && n_all < MOST_BREAKS; i++)
             all[n_all++] = found[i];
     }
-    quadrature_cut(worlds->quadrature, n_all, all, &worlds->room);
-    take_nodes(worlds, worlds->room);
+    quadrature_cut(scenarios->quadrature, n_all, all, &scenarios->room);
+    take_nodes(scenarios, scenarios->room);
 }
 
 /* A distribution function that is linear between knots. */
@@ -196,10 +200,10 @@ static struct polygon *estimate_law(struct arena *arena, const struct empirical 
 }
 
 /* The one variable that the formulas read, or NULL. */
-static const double *find_variable(size_t n_formulas, const struct formula *formulas)
+static const double *find_variable(size_t n_formulas, const struct loss_formula *formulas)
 {
     const double *variable = NULL;
-    for (const struct formula *formula = formulas; formula < formulas + n_formulas; formula++)
+    for (const struct loss_formula *formula = formulas; formula < formulas + n_formulas; formula++)
         for (size_t k = 0; k < formula->n_sources; k++) {
             if (variable && variable != formula_source(formula, k))
                 return NULL;
@@ -208,7 +212,7 @@ static const double *find_variable(size_t n_formulas, const struct formula *form
     return variable;
 }
 
-static bool has_narrow_stretch(const struct formula *formula, const struct empirical *sample,
+static bool has_narrow_stretch(const struct loss_formula *formula, const struct empirical *sample,
                                double narrow)
 {
     enum { POINTS = 256 };
@@ -231,16 +235,16 @@ static bool has_narrow_stretch(const struct formula *formula, const struct empir
     return false;
 }
 
-bool worlds_smooth(struct worlds *worlds, size_t n_formulas, const struct formula *formulas,
-                   const struct status *status)
+bool scenarios_smooth(struct scenarios *scenarios, size_t n_formulas,
+                      const struct loss_formula *formulas, const struct status *status)
 {
     enum { LEAST_DISTINCT = 100 };
     const double narrow_share = 0.1; /* of the central 80%; about a kernel's bandwidth */
-    const double *variable = worlds->sampled ? find_variable(n_formulas, formulas) : NULL;
+    const double *variable = scenarios->sampled ? find_variable(n_formulas, formulas) : NULL;
     if (!variable)
         return false;
     struct empirical sample =
-        empirical_new(worlds->arena, worlds->count, variable, worlds->weights);
+        empirical_new(scenarios->arena, scenarios->count, variable, scenarios->weights);
     size_t n_distinct = 0;
     for (size_t i = 1; i < sample.n; i++)
         n_distinct += sample.x[i] > sample.x[i - 1];
@@ -253,15 +257,15 @@ bool worlds_smooth(struct worlds *worlds, size_t n_formulas, const struct formul
     if (!narrow)
         return false;
     const char **name =
-        worlds->draws.names.items + (variable - worlds->draws.values) / worlds->count;
+        scenarios->draws.names.items + (variable - scenarios->draws.values) / scenarios->count;
     note(status,
          "the loss turns on a stretch of %s that few draws fall in, so its density is estimated",
          *name);
-    *worlds = (struct worlds){worlds->arena,
-                              {worlds->draws.name, .names = {1, name}},
-                              .scores = {-USUAL_SCORE, USUAL_SCORE}};
+    *scenarios = (struct scenarios){scenarios->arena,
+                                    {scenarios->draws.name, .names = {1, name}},
+                                    .scores = {-USUAL_SCORE, USUAL_SCORE}};
     empirical_bulk(&sample, ends);
-    lay_cells(worlds, (struct scalar_function){polygon_quantile,
-                                               estimate_law(worlds->arena, &sample, ends)});
+    lay_cells(scenarios, (struct scalar_function){polygon_quantile,
+                                                  estimate_law(scenarios->arena, &sample, ends)});
     return true;
 }

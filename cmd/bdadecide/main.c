@@ -27,7 +27,7 @@ struct settings {
     struct strings losses, utilities, columns;
     struct strings texts; /* of whichever were given, one statement each */
     struct aim aim;
-    struct survey survey;
+    struct evsi evsi;
     struct points chances;
     const char *given, *table;
     double abstain;
@@ -45,14 +45,14 @@ static bool check_options(struct tool *tool, const struct settings *s, enum deci
                          : s->chances.count ? "with --probability"
                                             : NULL;
     const struct idle_rule rules[] = {
-        {"size,cost,policy", !s->survey.law, "without --sample"},
-        {"cost", s->survey.policy, "with --policy"},
+        {"size,cost,policy", !s->evsi.law, "without --sample"},
+        {"cost", s->evsi.policy, "with --policy"},
         {"abstain,evpi,sample", decision == DECISION_CONTINUOUS, "without named actions"},
         {"variables,action,range", decision == DECISION_NAMED, "with named actions"},
         {"given,variables,action,range,sample", table, "with a table of losses"},
         {"probability,thresholds,column", !table, "without a table of losses"},
         {"loss,utility", s->table, "with --table"},
-        {"evpi", s->survey.law, "with --sample"},
+        {"evpi", s->evsi.law, "with --sample"},
         {"evpi", table && !s->chances.count, "without --probability"},
         {"probability", s->thresholds, "with --thresholds"},
         {"partial,column", unread, unread},
@@ -72,36 +72,36 @@ static bool decide_by_table(struct tool *tool, const struct settings *s, struct 
                    : choice_parse(tool->arena, NULL, false, &s->texts, &states.choice, status)) ||
         !choice_finish(tool->arena, &states.choice, s->abstain, status))
         return false;
-    bool binary = states.choice.n_worlds == 2;
+    bool binary = states.choice.n_scenarios == 2;
     if (s->thresholds && !binary)
         return MISUSE(status, "thresholds need a table with two states");
     struct strings columns = lists_split(tool->arena, &s->columns);
     if (!s->thresholds && !s->chances.count)
         return states_by_row(&states, &tool->operands, &columns, s->partial, report, status);
 
-    struct worlds worlds;
-    if (!s->thresholds && !states_worlds(tool->arena, &states, s->chances, &worlds, status))
+    struct scenarios scenarios;
+    if (!s->thresholds && !states_scenarios(tool->arena, &states, s->chances, &scenarios, status))
         return false;
     if (s->evpi)
-        choice_evpi_table(&states.choice, &worlds, report);
+        choice_evpi_table(&states.choice, &scenarios, report);
     else
-        choice_table(&states.choice, s->thresholds ? NULL : &worlds, binary, report, status);
+        choice_table(&states.choice, s->thresholds ? NULL : &scenarios, binary, report, status);
     return true;
 }
 
-static bool decide_among(struct tool *tool, const struct settings *s, struct worlds *worlds,
+static bool decide_among(struct tool *tool, const struct settings *s, struct scenarios *scenarios,
                          struct report *report)
 {
     struct choice choice = {.sense = s->aim.sense};
-    if (!choice_parse(tool->arena, worlds, !s->survey.law, &s->texts, &choice, &tool->status) ||
+    if (!choice_parse(tool->arena, scenarios, !s->evsi.law, &s->texts, &choice, &tool->status) ||
         !choice_finish(tool->arena, &choice, s->abstain, &tool->status))
         return false;
-    if (s->survey.law)
-        return survey_table(&s->survey, &choice, worlds, report, &tool->status);
+    if (s->evsi.law)
+        return evsi_table(&s->evsi, &choice, scenarios, report, &tool->status);
     if (s->evpi)
-        choice_evpi_table(&choice, worlds, report);
+        choice_evpi_table(&choice, scenarios, report);
     else
-        choice_table(&choice, worlds, false, report, &tool->status);
+        choice_table(&choice, scenarios, false, report, &tool->status);
     return true;
 }
 
@@ -122,19 +122,19 @@ static bool decide(struct tool *tool, struct settings *s, struct report *report)
     if (decision == DECISION_TABLE)
         return decide_by_table(tool, s, report);
 
-    struct worlds worlds;
+    struct scenarios scenarios;
     struct draws_options options = {.partial = s->partial};
-    if (!(s->given ? worlds_from_law(tool->arena, s->given, &worlds, status)
-                   : worlds_read(tool->arena, &tool->operands, &options, &worlds, status)))
+    if (!(s->given ? scenarios_from_law(tool->arena, s->given, &scenarios, status)
+                   : scenarios_read(tool->arena, &tool->operands, &options, &scenarios, status)))
         return false;
-    return decision == DECISION_NAMED ? decide_among(tool, s, &worlds, report)
-                                      : continuous_table(&s->aim, &worlds, report, status);
+    return decision == DECISION_NAMED ? decide_among(tool, s, &scenarios, report)
+                                      : continuous_table(&s->aim, &scenarios, report, status);
 }
 
 int main(int argc, char **argv)
 {
     struct settings settings = {.abstain = NAN};
-    struct survey *survey = &settings.survey;
+    struct evsi *evsi = &settings.evsi;
     const struct flag flags[] = {
         {"loss", 'l', "LOSS", "what to minimise", flag_list, &settings.losses},
         {"utility", 'u', "UTILITY", "what to maximise", flag_list, &settings.utilities},
@@ -149,12 +149,10 @@ int main(int argc, char **argv)
         {"evpi", 0, NULL, "show the expected value of perfect information", flag_switch,
          &settings.evpi},
         {"sample", 0, "LAW", "show that of one observation, such as 'binomial(n, p)'", flag_text,
-         &survey->law},
-        {"size", 'n', "LIST", "the values of n, such as 10,20 or 1:100", flag_points,
-         &survey->sizes},
-        {"cost", 0, "EXPRESSION", "of the sample, in n", flag_text, &survey->cost},
-        {"policy", 0, NULL, "show the best action after each outcome", flag_switch,
-         &survey->policy},
+         &evsi->law},
+        {"size", 'n', "LIST", "the values of n, such as 10,20 or 1:100", flag_points, &evsi->sizes},
+        {"cost", 0, "EXPRESSION", "of the sample, in n", flag_text, &evsi->cost},
+        {"policy", 0, NULL, "show the best action after each outcome", flag_switch, &evsi->policy},
         {"table", 't', "FILE", "losses: a row an action, and a column a state", flag_text,
          &settings.table},
         {"probability", 'P', "LIST", "of each state, or of the second of two", flag_points,

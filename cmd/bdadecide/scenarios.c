@@ -5,24 +5,25 @@
 
 #include <math.h>
 
-static struct worlds weigh(struct arena *arena, struct draws draws, bool sampled)
+static struct scenarios weigh(struct arena *arena, struct draws draws, bool sampled)
 {
     size_t count = draws.n_draws, n_chains = sampled && !draws.ragged ? draws.n_chains : 0;
-    struct worlds worlds = {arena,
-                            draws,
-                            count,
-                            NEW(arena, double, count),
-                            series_new(arena, count, n_chains, draws.log_weights),
-                            .sampled = sampled};
+    struct scenarios scenarios = {arena,
+                                  draws,
+                                  count,
+                                  NEW(arena, double, count),
+                                  series_new(arena, count, n_chains, draws.log_weights),
+                                  .sampled = sampled};
     if (draws.log_weights)
-        weights_from_logs(count, draws.log_weights, worlds.weights);
+        weights_from_logs(count, draws.log_weights, scenarios.weights);
     else
-        vector_fill(count, 1.0 / count, worlds.weights);
-    return worlds;
+        vector_fill(count, 1.0 / count, scenarios.weights);
+    return scenarios;
 }
 
-bool worlds_read(struct arena *arena, const struct strings *paths,
-                 const struct draws_options *options, struct worlds *worlds, struct status *status)
+bool scenarios_read(struct arena *arena, const struct strings *paths,
+                    const struct draws_options *options, struct scenarios *scenarios,
+                    struct status *status)
 {
     struct draws draws;
     if (!draws_read(arena, paths, options, &draws, status))
@@ -34,11 +35,11 @@ bool worlds_read(struct arena *arena, const struct strings *paths,
     if (target && !text_equal(target, "posterior"))
         note(status, "%s: the target of these draws is '%s', not the posterior", draws.name,
              target);
-    *worlds = weigh(arena, draws, true);
+    *scenarios = weigh(arena, draws, true);
     return true;
 }
 
-struct worlds worlds_from_chances(struct arena *arena, size_t count, const double *chances)
+struct scenarios scenarios_from_chances(struct arena *arena, size_t count, const double *chances)
 {
     struct draws draws = {.n_draws = count, .log_weights = NEW(arena, double, count)};
     for (size_t i = 0; i < count; i++)
@@ -46,47 +47,49 @@ struct worlds worlds_from_chances(struct arena *arena, size_t count, const doubl
     return weigh(arena, draws, false);
 }
 
-struct estimate worlds_mean(const struct worlds *worlds, const double *values)
+struct estimate scenarios_mean(const struct scenarios *scenarios, const double *values)
 {
-    if (!worlds->sampled)
-        return (struct estimate){vector_dot(worlds->count, worlds->weights, values), NAN};
-    bool constant = series_load(worlds->series, values) == SERIES_CONSTANT;
-    return (struct estimate){series_mean(worlds->series),
-                             constant ? 0 : series_mcse_mean(worlds->series)};
+    if (!scenarios->sampled)
+        return (struct estimate){vector_dot(scenarios->count, scenarios->weights, values), NAN};
+    bool constant = series_load(scenarios->series, values) == SERIES_CONSTANT;
+    return (struct estimate){series_mean(scenarios->series),
+                             constant ? 0 : series_mcse_mean(scenarios->series)};
 }
 
-bool worlds_have_mean(const struct worlds *worlds, const double *values)
+bool scenarios_have_mean(const struct scenarios *scenarios, const double *values)
 {
-    if (!worlds->sampled)
+    if (!scenarios->sampled)
         return true;
-    series_load(worlds->series, values);
-    return series_first_lacked(worlds->series) > MOMENT_MEAN;
+    series_load(scenarios->series, values);
+    return series_first_lacked(scenarios->series) > MOMENT_MEAN;
 }
 
 /* The variables, then the alias and the input. What is hidden or absent gets a name that cannot be
  * written. */
-static struct strings *list_names(const struct worlds *worlds, const struct formula_names *own)
+static struct strings *list_names(const struct scenarios *scenarios,
+                                  const struct formula_names *own)
 {
-    const struct strings *variables = &worlds->draws.names;
+    const struct strings *variables = &scenarios->draws.names;
     const char *alias = own->alias ? own->alias : "`", *input = own->input ? own->input : "``";
-    struct strings *names = NEW(worlds->arena, struct strings, 1);
+    struct strings *names = NEW(scenarios->arena, struct strings, 1);
     for (size_t j = 0; j < variables->count; j++) {
         const char *name = variables->items[j];
         bool hidden = text_equal(name, alias) || text_equal(name, input);
-        strings_add(worlds->arena, names, hidden ? text_format(worlds->arena, "`%s", name) : name);
+        strings_add(scenarios->arena, names,
+                    hidden ? text_format(scenarios->arena, "`%s", name) : name);
     }
-    strings_add(worlds->arena, names, alias);
-    strings_add(worlds->arena, names, input);
+    strings_add(scenarios->arena, names, alias);
+    strings_add(scenarios->arena, names, input);
     return names;
 }
 
-bool formula_compile(struct formula *formula, const struct worlds *worlds, const char *text,
-                     const struct formula_names *own, struct status *status)
+bool formula_compile(struct loss_formula *formula, const struct scenarios *scenarios,
+                     const char *text, const struct formula_names *own, struct status *status)
 {
-    struct arena *arena = worlds->arena;
-    const struct strings *names = list_names(worlds, own);
-    size_t alias = worlds->draws.names.count, input = alias + 1, n_feeds;
-    *formula = (struct formula){worlds, .batch = batch_new(arena, names, text, status)};
+    struct arena *arena = scenarios->arena;
+    const struct strings *names = list_names(scenarios, own);
+    size_t alias = scenarios->draws.names.count, input = alias + 1, n_feeds;
+    *formula = (struct loss_formula){scenarios, .batch = batch_new(arena, names, text, status)};
     if (!formula->batch)
         return false;
     struct feed *feeds = batch_feeds(formula->batch, &n_feeds);
@@ -104,7 +107,7 @@ bool formula_compile(struct formula *formula, const struct worlds *worlds, const
     return true;
 }
 
-static void run(const struct formula *formula, size_t count, const double *x, double *out)
+static void run(const struct loss_formula *formula, size_t count, const double *x, double *out)
 {
     for (size_t k = 0; k < formula->n_sources; k++)
         feed_point(&formula->sources[k], x ? x : formula_source(formula, k), true);
@@ -113,12 +116,13 @@ static void run(const struct formula *formula, size_t count, const double *x, do
     batch_run(formula->batch, count, out);
 }
 
-void formula_run(const struct formula *formula, double *out)
+void formula_run(const struct loss_formula *formula, double *out)
 {
-    run(formula, formula->worlds->count, NULL, out);
+    run(formula, formula->scenarios->count, NULL, out);
 }
 
-void formula_run_along(const struct formula *formula, size_t count, const double *x, double *out)
+void formula_run_along(const struct loss_formula *formula, size_t count, const double *x,
+                       double *out)
 {
     run(formula, count, x, out);
 }

@@ -1,5 +1,5 @@
 /* A scan over all scales finds the dips of the expected loss, and Brent's method descends them.
- * Many worlds are first scanned in a sketch. If that shows one smooth valley, their own loss is
+ * Many scenarios are first scanned in a sketch. If that shows one smooth valley, their own loss is
  * needed only near its bottom. */
 #include "bdadecide/search.h"
 
@@ -47,7 +47,7 @@ static struct extremum scan_all(struct span *span, struct interval range)
 
 static struct span sketch_span(struct arena *arena, const struct span *all, const double *regrets)
 {
-    const struct sketch *sketch = sketch_new(arena, &all->search->worlds, regrets);
+    const struct sketch *sketch = sketch_new(arena, &all->search->scenarios, regrets);
     const double **sources = NEW(arena, const double *, all->n_sources);
     for (size_t k = 0; k < all->n_sources; k++) {
         double *picked = NEW(arena, double, SKETCH_SIZE);
@@ -124,11 +124,11 @@ static struct span whole_span(struct arena *arena, struct search *search)
     size_t n_sources = search->formula.n_sources;
     struct span span = {search, NEW(arena, const double *, n_sources), .n_sources = n_sources};
     span_take_all(&span);
-    search->values = NEW(arena, double, search->worlds.quadrature ? MOST_NODES : span.count);
+    search->values = NEW(arena, double, search->scenarios.quadrature ? MOST_NODES : span.count);
     return span;
 }
 
-/* NaN if some world has no least loss. */
+/* NaN if some scenario has no least loss. */
 static double mean_floor(const struct span *all, struct interval range, double scale,
                          double *floors)
 {
@@ -142,17 +142,18 @@ static struct solution solve_draws(struct arena *arena, struct search *search,
 {
     struct span all = whole_span(arena, search);
     double *floors = NEW(arena, double, all.count), floor = mean_floor(&all, range, 0, floors);
-    const struct scan *valley = !isnan(floor) && sketch_pays(&search->worlds)
+    const struct scan *valley = !isnan(floor) && sketch_pays(&search->scenarios)
                                     ? find_valley(arena, &all, range, floors)
                                     : NULL;
     struct extremum best = span_best(&all, range, valley);
     double error = !isnan(best.at) && all.count >= BATCHES ? batch_error(all, range, valley) : NAN;
     span_loss(best.at, &all);
     return (struct solution){
-        {best.at, error}, worlds_mean(&search->worlds, search->values), best.value - floor};
+        {best.at, error}, scenarios_mean(&search->scenarios, search->values), best.value - floor};
 }
 
-/* How far into the tails the worlds must go depends on the action, so the two are found in turn. */
+/* How far into the tails the scenarios must go depends on the action, so the two are found in turn.
+ */
 static struct solution solve_law(struct arena *arena, struct search *search, struct interval range,
                                  enum reach *reach)
 {
@@ -164,37 +165,37 @@ static struct solution solve_law(struct arena *arena, struct search *search, str
         if (isnan(best.at))
             return (struct solution){.action.value = NAN};
         span_loss(best.at, &all);
-    } while ((*reach = worlds_extend(&search->worlds, &search->formula)) == REACH_EXTENDED);
+    } while ((*reach = scenarios_extend(&search->scenarios, &search->formula)) == REACH_EXTENDED);
     double floor = mean_floor(&all, range, best.value, NEW(arena, double, all.count));
     return (struct solution){{best.at, NAN}, {best.value, NAN}, best.value - floor};
 }
 
 static bool solve(struct search *search, struct solution *out, struct status *status)
 {
-    struct worlds *worlds = &search->worlds;
+    struct scenarios *scenarios = &search->scenarios;
     struct interval range = search->range.lower < search->range.upper ? search->range : WHOLE_LINE;
     search->names.value = &search->action;
-    if (!formula_compile(&search->formula, worlds, search->text, &search->names, status))
+    if (!formula_compile(&search->formula, scenarios, search->text, &search->names, status))
         return false;
     enum reach reach = REACH_ENOUGH;
-    *out = worlds->sampled ? solve_draws(worlds->arena, search, range)
-                           : solve_law(worlds->arena, search, range, &reach);
+    *out = scenarios->sampled ? solve_draws(scenarios->arena, search, range)
+                              : solve_law(scenarios->arena, search, range, &reach);
     if (isnan(out->action.value))
         return FAIL(status,
                     "no action is best: the loss is undefined in some draw, is level, or goes on "
                     "falling\nlimit the action with --range LO:HI");
-    if (worlds_smooth(worlds, 1, &search->formula, status)) {
+    if (scenarios_smooth(scenarios, 1, &search->formula, status)) {
         search->names.column = 0;
         return solve(search, out, status);
     }
-    return (reach == REACH_ENOUGH && worlds_have_mean(worlds, search->values)) ||
+    return (reach == REACH_ENOUGH && scenarios_have_mean(scenarios, search->values)) ||
            FAIL(status, "the loss " UNREACHED);
 }
 
 bool search_solve(struct search search, struct solution *out, struct status *status)
 {
-    search.worlds.arena = arena_new();
+    search.scenarios.arena = arena_new();
     bool solved = solve(&search, out, status);
-    arena_free(search.worlds.arena);
+    arena_free(search.scenarios.arena);
     return solved;
 }

@@ -8,14 +8,14 @@
 struct search {
     enum sense sense;
     struct interval range; /* of the action; empty for the whole line */
-    struct worlds worlds;
+    struct scenarios scenarios;
     const char *text;           /* of the loss or utility */
     struct formula_names names; /* the action is the input, and theta any alias */
 
     /* The rest is the search's own. */
-    struct formula formula;
+    struct loss_formula formula;
     double action;
-    double *values; /* room for one in each world */
+    double *values; /* room for one in each scenario */
 };
 
 struct solution {

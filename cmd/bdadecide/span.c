@@ -13,20 +13,20 @@ static void to_losses(size_t n, double sense, double *values)
         values[i] = isnan(values[i]) ? INFINITY : -sense * values[i];
 }
 
-static void evaluate(const struct span *span, size_t count, bool by_world, double *losses)
+static void evaluate(const struct span *span, size_t count, bool by_scenario, double *losses)
 {
-    const struct formula *formula = &span->search->formula;
+    const struct loss_formula *formula = &span->search->formula;
     for (size_t k = 0; k < span->n_sources; k++)
-        feed_point(&formula->sources[k], span->sources[k] + span->first, by_world);
+        feed_point(&formula->sources[k], span->sources[k] + span->first, by_scenario);
     batch_run(formula->batch, count, losses);
     to_losses(count, span->search->sense, losses);
 }
 
-void span_try(const struct span *span, size_t count, const double *actions, bool by_world,
+void span_try(const struct span *span, size_t count, const double *actions, bool by_scenario,
               double *losses)
 {
     feed_point(span->search->formula.input, actions, true);
-    evaluate(span, count, by_world, losses);
+    evaluate(span, count, by_scenario, losses);
 }
 
 void span_take_all(struct span *span)
@@ -34,9 +34,9 @@ void span_take_all(struct span *span)
     const struct search *search = span->search;
     for (size_t k = 0; k < span->n_sources; k++)
         span->sources[k] = formula_source(&search->formula, k);
-    span->weights = search->worlds.weights;
+    span->weights = search->scenarios.weights;
     span->first = 0;
-    span->count = search->worlds.count;
+    span->count = search->scenarios.count;
 }
 
 double span_loss(double action, void *context)
@@ -44,8 +44,8 @@ double span_loss(double action, void *context)
     struct span *span = context;
     struct search *search = span->search;
     search->action = action;
-    if (search->worlds.quadrature) {
-        worlds_cut(&search->worlds, 1, &search->formula);
+    if (search->scenarios.quadrature) {
+        scenarios_cut(&search->scenarios, 1, &search->formula);
         span_take_all(span);
     }
     const double *weights = span->weights + span->first;
@@ -53,7 +53,7 @@ double span_loss(double action, void *context)
     feed_point(search->formula.input, &search->action, false);
     evaluate(span, span->count, true, losses);
     double total = vector_dot(span->count, weights, losses);
-    if (isnan(total)) { /* a world of no weight may be to blame */
+    if (isnan(total)) { /* a scenario of no weight may be to blame */
         for (size_t i = 0; i < span->count; i++)
             losses[i] = weights[i] > 0 ? losses[i] : 0;
         total = vector_dot(span->count, weights, losses);
@@ -98,12 +98,12 @@ void scan_add_landmarks(struct scan *scan, struct interval range, const struct s
     }
 }
 
-void scan_add_breaks(struct scan *scan, const struct span *span, size_t world)
+void scan_add_breaks(struct scan *scan, const struct span *span, size_t scenario)
 {
-    const struct formula *formula = &span->search->formula;
+    const struct loss_formula *formula = &span->search->formula;
     const double **held = formula->held;
     for (size_t k = 0; k < span->n_sources; k++)
-        held[formula->sources[k].name] = span->sources[k] + world;
+        held[formula->sources[k].name] = span->sources[k] + scenario;
     held[formula->input->name] = NULL;
     size_t count;
     const struct break_point *found =

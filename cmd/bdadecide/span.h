@@ -1,4 +1,4 @@
-/* The loss of a search over some of its worlds, and where to look for the least. */
+/* The loss of a search over some of its scenarios, and where to look for the least. */
 #ifndef BDADECIDE_SPAN_H
 #define BDADECIDE_SPAN_H
 
@@ -16,15 +16,15 @@ struct span {
     size_t first, count;
 };
 
-/* The loss, infinite where it is undefined, of `count` actions: each in its own world of the span,
- * or else all in the first. */
-void span_try(const struct span *span, size_t count, const double *actions, bool by_world,
+/* The loss, infinite where it is undefined, of `count` actions: each in its own scenario of the
+ * span, or else all in the first. */
+void span_try(const struct span *span, size_t count, const double *actions, bool by_scenario,
               double *losses);
 
-/* Make a span hold all the worlds of its search, as they now are. */
+/* Make a span hold all the scenarios of its search, as they now are. */
 void span_take_all(struct span *span);
 
-/* The weighted sum for one action, for which a quadrature is cut anew. The loss in each world is
+/* The weighted sum for one action, for which a quadrature is cut anew. The loss in each scenario is
  * left in the search's values. */
 double span_loss(double action, void *span);
 
@@ -42,9 +42,9 @@ void scan_lay(struct scan *scan, struct interval range, int n_steps);
  * On the whole line, the ends move out to well beyond them. */
 void scan_add_landmarks(struct scan *scan, struct interval range, const struct span *span);
 
-/* Add, among the points, the actions on which the loss is centred in one world, and one between
+/* Add, among the points, the actions on which the loss is centred in one scenario, and one between
  * each two of its jumps. */
-void scan_add_breaks(struct scan *scan, const struct span *span, size_t world);
+void scan_add_breaks(struct scan *scan, const struct span *span, size_t scenario);
 
 /* Call when the values are in. */
 void scan_finish(struct scan *scan);
@@ -68,7 +68,7 @@ bool scan_is_valley(const struct scan *scan, double slack);
 /* The closer looks that a rugged loss gets. */
 enum { MOST_ZOOMS = 5 };
 
-/* The least loss in each world of weight by itself. False if one of them has none. `scale` is
+/* The least loss in each scenario of weight by itself. False if one of them has none. `scale` is
  * the size of a loss beside which rounding errors are judged. */
 bool span_floors(const struct span *span, struct interval range, double scale, double *floors);
 

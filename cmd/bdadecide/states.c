@@ -10,7 +10,7 @@
 static bool take_table(struct arena *arena, const struct table *table, struct states *states,
                        struct status *status)
 {
-    size_t n_states = states->choice.n_worlds = table->names.count - 1;
+    size_t n_states = states->choice.n_scenarios = table->names.count - 1;
     struct labels actions;
     if (n_states < 2)
         return FAIL(status,
@@ -69,16 +69,16 @@ static bool complete(size_t count, size_t n_states, double *chances, struct stat
            FAIL(status, "the probabilities add up to %g, not 1", total);
 }
 
-bool states_worlds(struct arena *arena, const struct states *states, struct points given,
-                   struct worlds *worlds, struct status *status)
+bool states_scenarios(struct arena *arena, const struct states *states, struct points given,
+                      struct scenarios *scenarios, struct status *status)
 {
     double *chances = NEW(arena, double, given.count + 1);
     vector_copy(given.count, given.values, chances);
-    if (!complete(given.count, states->choice.n_worlds, chances, status)) {
+    if (!complete(given.count, states->choice.n_scenarios, chances, status)) {
         status->code = STATUS_USAGE;
         return false;
     }
-    *worlds = worlds_from_chances(arena, states->choice.n_worlds, chances);
+    *scenarios = scenarios_from_chances(arena, states->choice.n_scenarios, chances);
     return true;
 }
 
@@ -107,7 +107,7 @@ static bool is_wanted(void *context, const char *name)
            strings_find(wanted->states, name) >= 0 || strings_find(wanted->columns, name) >= 0;
 }
 
-static bool from_columns(const struct worlds *input, const struct strings *columns,
+static bool from_columns(const struct scenarios *input, const struct strings *columns,
                          struct forecasts *out, struct status *status)
 {
     const struct draws *table = &input->draws;
@@ -144,7 +144,7 @@ static bool from_columns(const struct worlds *input, const struct strings *colum
 
 /* The mean of each mu[ROW] or mu[ROW,LABEL]. Labels are matched to named states, else kept in
  * order. */
-static bool from_draws(const struct worlds *input, const struct strings *states,
+static bool from_draws(const struct scenarios *input, const struct strings *states,
                        struct forecasts *out, struct status *status)
 {
     const struct draws *draws = &input->draws;
@@ -194,9 +194,10 @@ static bool read_forecasts(struct arena *arena, const struct states *states,
                            struct forecasts *out, struct status *status)
 {
     struct wanted wanted = {&states->names, .columns = columns};
-    struct worlds input;
-    if (!worlds_read(arena, paths, &(struct draws_options){partial, is_wanted, .context = &wanted},
-                     &input, status))
+    struct scenarios input;
+    if (!scenarios_read(arena, paths,
+                        &(struct draws_options){partial, is_wanted, .context = &wanted}, &input,
+                        status))
         return false;
     if (wanted.transformed)
         return FAIL(status, "%s: these predictions are not probabilities\npredict with --type mean",
@@ -221,7 +222,7 @@ bool states_by_row(const struct states *states, const struct strings *paths,
     struct forecasts forecasts;
     if (!read_forecasts(report->arena, states, paths, columns, partial, &forecasts, status))
         return false;
-    bool binary = choice->n_worlds == 2, lone = binary && forecasts.width == 1;
+    bool binary = choice->n_scenarios == 2, lone = binary && forecasts.width == 1;
     ptrdiff_t event = lone ? strings_find(&states->names, forecasts.event) : -1;
     if (lone && states->names.count && event < 0)
         note(status, "the probabilities are taken to be those of '%s'", states->names.items[1]);
@@ -231,7 +232,7 @@ bool states_by_row(const struct states *states, const struct strings *paths,
     double *chances = NEW(report->arena, double, forecasts.width + 1), utility;
     for (size_t i = 0; i < forecasts.n_rows; i++) {
         vector_copy(forecasts.width, forecasts.chances + i * forecasts.width, chances);
-        if (!complete(forecasts.width, choice->n_worlds, chances, status)) {
+        if (!complete(forecasts.width, choice->n_scenarios, chances, status)) {
             status_prefix(status, "row %.15g", forecasts.numbers[i]);
             return false;
         }

@@ -15,8 +15,8 @@ bool states_read(struct arena *arena, const char *path, struct states *states,
                  struct status *status);
 
 /* From a probability for each state, or for the second of two. */
-bool states_worlds(struct arena *arena, const struct states *states, struct points given,
-                   struct worlds *worlds, struct status *status);
+bool states_scenarios(struct arena *arena, const struct states *states, struct points given,
+                      struct scenarios *scenarios, struct status *status);
 
 /* The best action for each row of predictions, or of a table with these columns of probabilities,
  * which may be none. */

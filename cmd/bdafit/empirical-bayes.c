@@ -2,7 +2,7 @@
 
 #include "io/number.h"
 #include "model/prior.h"
-#include "model/written/outline.h"
+#include "model/written/symbols.h"
 #include "num/lbfgs.h"
 #include "num/transform.h"
 

@@ -12,29 +12,29 @@
 enum { MOST_DRAWS = 64000, MOST_VALUES = 1 << 24 };
 static const double SMALL_ERROR = 0.02, LARGE_ERROR = 0.2;
 
-static bool check_priors(const struct recall *recall, const struct model *model,
+static bool check_priors(const struct stored_fit *stored_fit, const struct model *model,
                          struct status *status)
 {
-    struct header header = *recall->header;
-    header.arena = recall->arena;
+    struct header header = *stored_fit->header;
+    header.arena = stored_fit->arena;
     struct strings defaults = header_get_all(&header, "default-prior");
     const char *maximized = header_get(&header, "maximized");
     if (defaults.count)
         return FAIL(status,
                     "%s: default priors are scaled to the data, so they give no evidence: %s\n"
                     "fit again with priors of your own (-p), or compare by cross-validation",
-                    recall->name, strings_join(recall->arena, &defaults, "; ", 6));
+                    stored_fit->name, strings_join(stored_fit->arena, &defaults, "; ", 6));
     if (maximized)
         return FAIL(status,
                     "%s: %s was chosen to suit the data, which overstates the evidence\n"
                     "fit again with a prior for it",
-                    recall->name, maximized);
+                    stored_fit->name, maximized);
     return model->has_evidence ||
            FAIL(status,
                 "%s: a prior is improper, is scaled to the data or comes from 'target +=', so "
                 "there is no evidence\nfit again with proper priors, or compare by "
                 "cross-validation",
-                recall->name);
+                stored_fit->name);
 }
 
 /* An estimate whose error is large or unknown will not do, but a kind's own method is all it has.
@@ -69,13 +69,14 @@ static bool bridge_by_model(const struct model *model, const struct sampler_opti
 }
 
 /* The draws are new, since the stream's are not in the coordinates that suit a bridge. */
-static bool bridge(struct replay *replay, struct evidence *evidence, struct status *status)
+static bool bridge(struct fitted_draws *fitted, struct evidence *evidence, struct status *status)
 {
-    struct recall *recall = &replay->recall;
-    const struct model *model = recall_model(recall, PURPOSE_POSTERIOR, status);
+    struct stored_fit *stored_fit = &fitted->stored_fit;
+    const struct model *model = stored_fit_model(stored_fit, PURPOSE_POSTERIOR, status);
     if (!model)
         return false;
-    struct sampler_options options = refit_options(recall->header, replay->key, replay->threads);
+    struct sampler_options options =
+        refit_options(stored_fit->header, fitted->key, fitted->threads);
     if (model->methods->sample)
         return bridge_by_model(model, &options, evidence, status);
     for (bool enough = false; !enough; options.n_draws *= 4) {
@@ -86,13 +87,13 @@ static bool bridge(struct replay *replay, struct evidence *evidence, struct stat
             return false;
         }
         struct bridge found = bridge_estimate(&model->target, fit.n_chains, fit.n_draws, fit.points,
-                                              hash_text(replay->key, "bridge"), replay->threads);
+                                              hash_text(fitted->key, "bridge"), fitted->threads);
         *evidence =
             (struct evidence){evidence->name, "bridge", found.log_mass, .error = found.error};
         enough = found.error < SMALL_ERROR || 4 * fit.n_draws > MOST_DRAWS ||
                  4 * fit.n_draws * model->variables.count > MOST_VALUES;
         if (enough && fit.trouble)
-            note(status, "%s: do not rely on the draws behind this evidence:\n%s", recall->name,
+            note(status, "%s: do not rely on the draws behind this evidence:\n%s", stored_fit->name,
                  fit.trouble);
         arena_free(scratch);
     }
@@ -100,7 +101,7 @@ static bool bridge(struct replay *replay, struct evidence *evidence, struct stat
            FAIL(status,
                 "%s: the posterior is too far from normal for bridge sampling\n"
                 "compare by cross-validation",
-                recall->name);
+                stored_fit->name);
 }
 
 /* A row that is weighted or censored is not the same response as one that is not. */
@@ -115,21 +116,21 @@ static uint64_t find_fingerprint(const struct observations *seen)
     return hash;
 }
 
-bool evidence_find(struct arena *arena, struct arena *scratch, struct replay *replay,
+bool evidence_find(struct arena *arena, struct arena *scratch, struct fitted_draws *fitted,
                    struct evidence *evidence, struct status *status)
 {
-    if (!recall_open(&replay->recall, scratch, &replay->draws,
-                     SAMPLED_POSTERIOR | SAMPLED_APPROXIMATION, status))
+    if (!stored_fit_open(&fitted->stored_fit, scratch, &fitted->draws,
+                         SAMPLED_POSTERIOR | SAMPLED_APPROXIMATION, status))
         return false;
-    evidence->name = text_format(arena, "%s", replay->draws.name);
-    const struct model *model = recall_model(&replay->recall, PURPOSE_SCORE, status);
-    if (!model || !check_priors(&replay->recall, model, status) ||
-        !(read_recorded(arena, replay->recall.header, evidence) ||
-          bridge(replay, evidence, status)))
+    evidence->name = text_format(arena, "%s", fitted->draws.name);
+    const struct model *model = stored_fit_model(&fitted->stored_fit, PURPOSE_SCORE, status);
+    if (!model || !check_priors(&fitted->stored_fit, model, status) ||
+        !(read_recorded(arena, fitted->stored_fit.header, evidence) ||
+          bridge(fitted, evidence, status)))
         return false;
     const struct observations *seen = &model->observations;
     for (size_t i = 0; i < seen->n_rows; i++)
-        evidence->log_evidence += replay_log_jacobian(seen, i);
+        evidence->log_evidence += fitted_draws_log_jacobian(seen, i);
     evidence->fingerprint = find_fingerprint(seen);
     evidence->discrete = seen->discrete;
     return true;

@@ -2,7 +2,7 @@
 #ifndef BDALOO_EVIDENCE_H
 #define BDALOO_EVIDENCE_H
 
-#include "flow/replay.h"
+#include "flow/fitted-draws.h"
 #include "io/report.h"
 
 struct evidence {
@@ -16,7 +16,7 @@ struct evidence {
 
 /* For a replay that has been read into `scratch`. Fails under priors that give evidence no meaning.
  */
-bool evidence_find(struct arena *arena, struct arena *scratch, struct replay *replay,
+bool evidence_find(struct arena *arena, struct arena *scratch, struct fitted_draws *fitted,
                    struct evidence *evidence, struct status *status);
 
 /* A line for each model, best first. Fails unless all describe the same responses. */

@@ -9,7 +9,7 @@
 static bool predict(struct arena *arena, const struct training *training, const struct fold *fold,
                     struct status *status)
 {
-    const struct model *model = training->replay->model;
+    const struct model *model = training->fitted->model;
     size_t width = model_width(model, QUANTITY_MEAN), n_draws = training->fit.n_draws;
     if (training->model->variables.count != model->variables.count)
         return FAIL(status, "the model loses a variable that the row's mean needs");
@@ -17,7 +17,7 @@ static bool predict(struct arena *arena, const struct training *training, const 
     double *block = arena_vector(arena, BLOCK * width), *own = arena_vector(arena, width);
     for (size_t s = 0; s < n_draws; s++) {
         model->methods->load(workspace, training->fit.rows + s * model->variables.count, s);
-        replay_evaluate_row(model, workspace, QUANTITY_MEAN, *fold->held.rows, block, own);
+        fitted_draws_evaluate_row(model, workspace, QUANTITY_MEAN, *fold->held.rows, block, own);
         vector_axpy(width, 1 / (double)n_draws, own, fold->means);
     }
     return true;
@@ -28,28 +28,28 @@ static bool run_fold(void *context, size_t index, size_t threads, struct arena *
 {
     (void)values; /* the fold's arrays are those */
     const struct folds *folds = context;
-    const struct replay *replay = folds->replay;
+    const struct fitted_draws *fitted = folds->fitted;
     const struct fold *fold = &folds->items[index];
     const struct heldout *held = &fold->held;
-    struct training training = {replay, hash_integer(hash_text(replay->key, "fold"), fold->id),
-                                threads, .like = folds->keep_priors ? &replay->recall : NULL};
+    struct training training = {fitted, hash_integer(hash_text(fitted->key, "fold"), fold->id),
+                                threads, .like = folds->keep_priors ? &fitted->stored_fit : NULL};
     bool scored = training_fit(scratch, &training,
-                               training_mark(scratch, replay, held->n_rows, held->rows), status) &&
+                               training_mark(scratch, fitted, held->n_rows, held->rows), status) &&
                   heldout_score(&training, held, status) &&
                   (!folds->n_means || predict(scratch, &training, fold, status));
-    if (scored && (!replay->model->observations.dependent || (held->n_rows == 1 && !held->units)))
+    if (scored && (!fitted->model->observations.dependent || (held->n_rows == 1 && !held->units)))
         heldout_mend(&training, held);
     *trouble = training.fit.trouble;
-    recall_close(&training.recall);
+    stored_fit_close(&training.stored_fit);
     return scored;
 }
 
 /* Of the header, what says where the data are may differ between machines. */
 static uint64_t job_key(const struct folds *folds)
 {
-    const struct replay *replay = folds->replay;
-    uint64_t key = hash_integer(stream_key(replay->model, "folds", replay->key), folds->n_means);
-    const struct header *header = replay->recall.header;
+    const struct fitted_draws *fitted = folds->fitted;
+    uint64_t key = hash_integer(stream_key(fitted->model, "folds", fitted->key), folds->n_means);
+    const struct header *header = fitted->stored_fit.header;
     for (size_t i = 0; i < header->count; i++)
         if (!text_starts(header->entries[i].key, "data"))
             key = hash_text(key, header->entries[i].value);
@@ -66,7 +66,7 @@ bool folds_run(struct arena *arena, struct folds *folds, struct status *status)
     struct tasks tasks = {.label = "refits",
                           .key = job_key(folds),
                           .count = folds->count,
-                          .threads = folds->replay->threads,
+                          .threads = folds->fitted->threads,
                           .results = NEW(arena, struct task_result, folds->count),
                           .run = run_fold,
                           .context = folds};

@@ -7,7 +7,7 @@
 
 /* Start with an id and the rows and units that are held out. */
 struct fold {
-    size_t id; /* this and replay->key fix the result, so folds can run apart */
+    size_t id; /* this and fitted->key fix the result, so folds can run apart */
     struct heldout held;
     double *means;       /* that are predicted for its first row, if n_means asks for them */
     const char *failure; /* why there are no scores; or NULL */
@@ -15,7 +15,7 @@ struct fold {
 };
 
 struct folds {
-    const struct replay *replay; /* as for a training */
+    const struct fitted_draws *fitted; /* as for a training */
     struct shards *shards;
     bool keep_priors; /* the stream's defaults, not those that the remaining rows would get */
     size_t n_means;   /* 0, or the width of QUANTITY_MEAN, which needs keep_priors */
@@ -23,7 +23,7 @@ struct folds {
     struct fold *items;
 };
 
-/* Quietly, on replay->threads, which do not affect the results. Returns what tasks_run does. */
+/* Quietly, on fitted->threads, which do not affect the results. Returns what tasks_run does. */
 bool folds_run(struct arena *arena, struct folds *folds, struct status *status);
 
 #endif

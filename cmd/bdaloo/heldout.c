@@ -38,9 +38,9 @@ size_t heldout_unit_length(const struct heldout *heldout, size_t first)
 static bool scorer_start(struct scorer *scorer, struct arena *arena, const struct table *table,
                          struct status *status)
 {
-    struct recall recall = scorer->training->recall;
-    recall.arena = arena;
-    const struct model *model = recall_model_on(&recall, table, PURPOSE_SCORE, status);
+    struct stored_fit stored_fit = scorer->training->stored_fit;
+    stored_fit.arena = arena;
+    const struct model *model = stored_fit_model_on(&stored_fit, table, PURPOSE_SCORE, status);
     if (!model)
         return false;
     if (model->observations.n_rows != table->n_rows)
@@ -62,8 +62,8 @@ static void evaluate(const struct scorer *scorer, size_t draw, size_t repeat, co
                          hash_integer(hash_integer(training->key, draw), repeat));
     if (scores)
         model->methods->steer(scorer->workspace, scores);
-    replay_log_lik(model, scorer->workspace, units ? QUANTITY_LOG_LIK_PAST : QUANTITY_LOG_LIK,
-                   values);
+    fitted_draws_log_lik(model, scorer->workspace, units ? QUANTITY_LOG_LIK_PAST : QUANTITY_LOG_LIK,
+                         values);
     for (size_t i = model->observations.n_rows - 1; units && i; i--) {
         if (units[i] == units[i - 1]) {
             values[i - 1] += values[i];
@@ -103,11 +103,11 @@ static void conclude(const double *log_sums, size_t stride, size_t n_draws, size
 
 /* Draw scores for each draw of the fit, and weigh them. */
 static struct proposals propose(struct arena *arena, const struct scorer *scorer,
-                                const struct target *space, const struct bell *bell, size_t repeat,
+                                const struct target *space, const struct mvt *mvt, size_t repeat,
                                 struct random *random)
 {
     size_t n = scorer->training->fit.n_draws, d = space->dimension;
-    struct proposals proposals = {arena, space, {1, bell}, .n_weighed = n};
+    struct proposals proposals = {arena, space, {1, mvt}, .n_weighed = n};
     proposals_draw(&proposals, n, random);
     for (size_t i = 0; i < n; i++) {
         const double *z = proposals.points + i * d;
@@ -118,17 +118,17 @@ static struct proposals propose(struct arena *arena, const struct scorer *scorer
     return proposals;
 }
 
-/* Move the bell toward the scores' posterior, by weights that are tempered until enough of them
+/* Move the mvt toward the scores' posterior, by weights that are tempered until enough of them
  * count. Returns whether it should move again. */
-static bool adapt(struct proposals *proposals, struct bell *bell)
+static bool adapt(struct proposals *proposals, struct mvt *mvt)
 {
     enum { MOST_HALVINGS = 40 };
     double enough = LEAST_ESS + 10 * (double)proposals->target->dimension;
     for (int halvings = 0; halvings < MOST_HALVINGS; halvings++) {
         struct weighing weighing = proposals_judge(proposals);
-        struct bell next;
+        struct mvt next;
         if (weighing.ess >= enough && proposals_match(proposals, &weighing, &next)) {
-            *bell = next;
+            *mvt = next;
             return halvings;
         }
         vector_axpy(proposals->count, 1, proposals->log_q, proposals->log_p);
@@ -145,18 +145,18 @@ static void integrate(struct arena *arena, const struct scorer *scorer, double *
     if (!space.dimension || space.dimension > MOST_STEERED)
         return;
     size_t n = scorer->training->fit.n_draws;
-    struct bell bell = bell_new(arena, space.dimension, NEW(arena, double, space.dimension));
+    struct mvt mvt = mvt_new(arena, space.dimension, NEW(arena, double, space.dimension));
     struct random random =
         random_stream(scorer->training->key, scorer->model->observations.numbers[0]);
     for (size_t round = 0; round < MOST_ROUNDS; round++) {
-        struct proposals proposals = propose(arena, scorer, &space, &bell, round, &random);
-        if (!adapt(&proposals, &bell))
+        struct proposals proposals = propose(arena, scorer, &space, &mvt, round, &random);
+        if (!adapt(&proposals, &mvt))
             break;
     }
     double log_sums[BATCHES];
     vector_fill(BATCHES, -INFINITY, log_sums);
     for (size_t repeat = 0; repeat < REPEATS; repeat++) {
-        struct proposals proposals = propose(arena, scorer, &space, &bell, repeat, &random);
+        struct proposals proposals = propose(arena, scorer, &space, &mvt, repeat, &random);
         for (size_t i = 0; i < n; i++)
             log_accumulate(1, &(double){proposals.log_p[i] - proposals.log_q[i]},
                            &log_sums[batch_of(i, n)]);
@@ -170,7 +170,7 @@ static bool refine(const struct scorer *all, size_t first, size_t count, struct 
     struct heldout unit = {count, heldout->rows + first,
                            .units = heldout->units ? heldout->units + first : NULL};
     struct arena *scratch = arena_new();
-    struct table *table = training_table(all->training->replay, count, unit.rows);
+    struct table *table = training_table(all->training->fitted, count, unit.rows);
     struct scorer scorer = {all->training, .heldout = &unit};
     bool started = scorer_start(&scorer, scratch, table, status);
     if (started)
@@ -223,7 +223,7 @@ bool heldout_score(const struct training *training, const struct heldout *heldou
                    struct status *status)
 {
     struct arena *scratch = arena_new();
-    struct table *table = training_table(training->replay, heldout->n_rows, heldout->rows);
+    struct table *table = training_table(training->fitted, heldout->n_rows, heldout->rows);
     struct scorer scorer = {training, .heldout = heldout};
     bool done = scorer_start(&scorer, scratch, table, status) && score(scratch, &scorer, status);
     table_free(table);

@@ -1,6 +1,6 @@
 /* From operands to fits. */
 #include "bdaloo/job.h"
-#include "cli/replay.h"
+#include "cli/fitted-draws.h"
 #include "io/cursor.h"
 #include "stats/psis.h"
 
@@ -136,11 +136,11 @@ static bool describe_columns(const struct draws *draws, struct pointwise *result
 }
 
 bool loo_open(struct tool *tool, struct arena *arena, const struct strings *paths, bool reweighted,
-              struct replay *replay, struct pointwise *result)
+              struct fitted_draws *fitted, struct pointwise *result)
 {
     struct status *status = &tool->status;
-    const struct draws *draws = &replay->draws;
-    if (!replay_read(replay, tool, arena, paths))
+    const struct draws *draws = &fitted->draws;
+    if (!fitted_draws_read(fitted, tool, arena, paths))
         return false;
     *result = (struct pointwise){.name = text_format(tool->arena, "%s", draws->name),
                                  .criterion = "loo",
@@ -154,15 +154,15 @@ bool loo_open(struct tool *tool, struct arena *arena, const struct strings *path
                     "%s: these draws have neither log_lik[...] columns nor a model's parameters\n"
                     "use the stream of a fit, or add a column of log likelihoods for each row",
                     draws->name);
-    if (!recall_open(&replay->recall, arena, draws, SAMPLED_POSTERIOR | SAMPLED_APPROXIMATION,
-                     status) ||
-        !replay_use(replay,
-                    reweighted ? recall_left_out(&replay->recall, status)
-                               : recall_model(&replay->recall, PURPOSE_SCORE, status),
-                    status) ||
-        !replay_has_response(replay, status))
+    if (!stored_fit_open(&fitted->stored_fit, arena, draws,
+                         SAMPLED_POSTERIOR | SAMPLED_APPROXIMATION, status) ||
+        !fitted_draws_use(fitted,
+                          reweighted ? stored_fit_left_out(&fitted->stored_fit, status)
+                                     : stored_fit_model(&fitted->stored_fit, PURPOSE_SCORE, status),
+                          status) ||
+        !fitted_draws_has_response(fitted, status))
         return false;
-    result->fingerprint = replay->model->observations.fingerprint;
-    result->measure = replay->model->observations.discrete ? MEASURE_MASS : MEASURE_DENSITY;
+    result->fingerprint = fitted->model->observations.fingerprint;
+    result->measure = fitted->model->observations.discrete ? MEASURE_MASS : MEASURE_DENSITY;
     return true;
 }

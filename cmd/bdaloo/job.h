@@ -10,7 +10,7 @@
 
 struct loo_job {
     struct arena *arena;
-    struct replay *replay;
+    struct fitted_draws *fitted;
     const struct loo_options *options;
     struct pointwise *result;
     const double *log_weights; /* that make the draws the posterior's; or NULL */
@@ -26,7 +26,7 @@ static inline double loo_power(const struct loo_job *job, size_t point)
 
 static inline double loo_log_jacobian(const struct loo_job *job, size_t point)
 {
-    const double *terms = job->replay->model->observations.log_jacobian;
+    const double *terms = job->fitted->model->observations.log_jacobian;
     return terms ? loo_power(job, point) * terms[point] : 0;
 }
 
@@ -34,7 +34,7 @@ static inline double loo_log_jacobian(const struct loo_job *job, size_t point)
 const char *loo_column_label(struct arena *arena, const char *name);
 
 /* Score the observations of a replay's model, which are these points; NULL means all in order. */
-void loo_sweep(struct loo_job *job, const struct replay *replay, const size_t *points,
+void loo_sweep(struct loo_job *job, const struct fitted_draws *fitted, const size_t *points,
                const struct status *status);
 
 /* Guess at all rows, and score the riskiest and a random sample; later, move the guesses by the

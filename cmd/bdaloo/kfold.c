@@ -14,7 +14,7 @@ static const double LARGE_ERROR = 0.5;
 /* A unit is what is held out and scored whole: a row, or a group. */
 struct split {
     struct arena *arena;
-    const struct replay *replay;
+    const struct fitted_draws *fitted;
     struct strings labels; /* of the units */
     size_t *unit;          /* of each observation */
     double *stratum;       /* of each unit */
@@ -22,11 +22,11 @@ struct split {
     struct fold *folds;
 };
 
-bool observed_labels(struct arena *arena, const struct replay *replay, const char *name,
+bool observed_labels(struct arena *arena, const struct fitted_draws *fitted, const char *name,
                      struct labels *labels, struct status *status)
 {
-    const struct table *table = replay->recall.table;
-    const struct observations *seen = &replay->model->observations;
+    const struct table *table = fitted->stored_fit.table;
+    const struct observations *seen = &fitted->model->observations;
     ptrdiff_t column = table_require(table, name, status);
     if (column < 0 || !table_groups(arena, table, (size_t)column, labels, status))
         return false;
@@ -42,10 +42,10 @@ bool observed_labels(struct arena *arena, const struct replay *replay, const cha
 static bool find_units(struct split *split, const struct kfold *kfold, struct status *status)
 {
     struct arena *arena = split->arena;
-    const struct observations *seen = &split->replay->model->observations;
+    const struct observations *seen = &split->fitted->model->observations;
     struct labels groups, strata;
-    if ((kfold->groups && !observed_labels(arena, split->replay, kfold->groups, &groups, status)) ||
-        (kfold->strata && !observed_labels(arena, split->replay, kfold->strata, &strata, status)))
+    if ((kfold->groups && !observed_labels(arena, split->fitted, kfold->groups, &groups, status)) ||
+        (kfold->strata && !observed_labels(arena, split->fitted, kfold->strata, &strata, status)))
         return false;
     struct index *index = index_new(arena);
     split->unit = NEW(arena, size_t, seen->n_rows);
@@ -76,10 +76,10 @@ static uint32_t *order_of(struct arena *arena, size_t n, const double *keys)
 static void deal(struct split *split, bool jointly)
 {
     struct arena *arena = split->arena;
-    size_t n_units = split->labels.count, n_rows = split->replay->model->observations.n_rows;
+    size_t n_units = split->labels.count, n_rows = split->fitted->model->observations.n_rows;
     double *keys = NEW(arena, double, n_rows);
     for (size_t u = 0; u < n_units; u++) {
-        struct random random = random_stream(hash_text(split->replay->seed, "folds"),
+        struct random random = random_stream(hash_text(split->fitted->seed, "folds"),
                                              hash_text(0, split->labels.items[u]));
         keys[u] = split->stratum[u] + random_uniform(&random);
     }
@@ -107,7 +107,7 @@ static void deal(struct split *split, bool jointly)
 static bool review(const struct split *split, struct status *status)
 {
     struct strings failed = {0}, doubtful = {0};
-    const char *failure = NULL, *trouble = NULL, *name = split->replay->draws.name;
+    const char *failure = NULL, *trouble = NULL, *name = split->fitted->draws.name;
     for (const struct fold *fold = split->folds; fold < split->folds + split->n_folds; fold++) {
         if (fold->failure || fold->trouble)
             strings_add(split->arena, fold->failure ? &failed : &doubtful,
@@ -133,9 +133,9 @@ static bool review(const struct split *split, struct status *status)
 /* Each unit's log predictive density under the fit that has seen it. */
 static const double *in_sample(const struct split *split, enum quantity quantity)
 {
-    const struct replay *replay = split->replay;
-    const struct model *model = replay->model;
-    const struct draws *draws = &replay->draws;
+    const struct fitted_draws *fitted = split->fitted;
+    const struct model *model = fitted->model;
+    const struct draws *draws = &fitted->draws;
     size_t n_rows = model->observations.n_rows, n_units = split->labels.count;
     void *workspace = model->target.workspace_new(model->target.model, split->arena);
     double *values = arena_vector(split->arena, n_rows),
@@ -145,8 +145,8 @@ static const double *in_sample(const struct split *split, enum quantity quantity
                                           : log((double)draws->n_draws);
     vector_fill(n_units, -INFINITY, densities);
     for (size_t draw = 0; draw < draws->n_draws; draw++) {
-        replay_load(replay, workspace, draw, 0);
-        replay_log_lik(model, workspace, quantity, values);
+        fitted_draws_load(fitted, workspace, draw, 0);
+        fitted_draws_log_lik(model, workspace, quantity, values);
         vector_fill(n_units, (draws->log_weights ? draws->log_weights[draw] : 0) - log_total, sums);
         for (size_t i = 0; i < n_rows; i++)
             sums[split->unit[i]] += values[i];
@@ -167,10 +167,10 @@ void kfold_caution(struct arena *arena, const struct pointwise *result, const st
              result->name, result->unit, strings_join(arena, &rough, ", ", 10));
 }
 
-bool kfold_run(struct arena *arena, const struct replay *replay, const struct kfold *kfold,
+bool kfold_run(struct arena *arena, const struct fitted_draws *fitted, const struct kfold *kfold,
                struct pointwise *result, struct status *status)
 {
-    struct split split = {arena, .replay = replay};
+    struct split split = {arena, .fitted = fitted};
     if (!find_units(&split, kfold, status))
         return false;
     result->criterion = kfold->n_folds ? "kfold" : "logo";
@@ -179,15 +179,15 @@ bool kfold_run(struct arena *arena, const struct replay *replay, const struct kf
     split.n_folds = kfold->n_folds ? kfold->n_folds : MAX(split.labels.count, 2);
     if (split.n_folds > split.labels.count)
         return FAIL(status, "%s: %zu folds need as many %ss, but the data have %zu",
-                    replay->draws.name, split.n_folds, result->unit, split.labels.count);
+                    fitted->draws.name, split.n_folds, result->unit, split.labels.count);
     deal(&split, kfold->groups);
-    struct folds folds = {replay, kfold->shards, .count = split.n_folds, .items = split.folds};
+    struct folds folds = {fitted, kfold->shards, .count = split.n_folds, .items = split.folds};
     if (!folds_run(arena, &folds, status) || !review(&split, status))
         return false;
 
-    const double *fitted =
+    const double *densities =
         in_sample(&split, kfold->groups ? QUANTITY_LOG_LIK_PAST : QUANTITY_LOG_LIK);
-    const double *weights = replay->model->observations.weights;
+    const double *weights = fitted->model->observations.weights;
     pointwise_allocate(arena, result);
     for (const struct fold *fold = split.folds; fold < split.folds + split.n_folds; fold++) {
         const struct heldout *held = &fold->held;
@@ -196,7 +196,7 @@ bool kfold_run(struct arena *arena, const struct replay *replay, const struct kf
             struct loo_point *point = &result->points[unit];
             point->elpd = held->elpd[i];
             point->mcse = held->mcse[i];
-            point->p = fitted[unit] - point->elpd;
+            point->p = densities[unit] - point->elpd;
             point->count = kfold->groups || !weights || weights[held->rows[i]] > 0;
             point->method = LOO_REFITTED;
         }

@@ -4,7 +4,7 @@
 #define BDALOO_KFOLD_H
 
 #include "bdaloo/table.h"
-#include "flow/replay.h"
+#include "flow/fitted-draws.h"
 #include "io/shard.h"
 
 struct kfold {
@@ -14,9 +14,9 @@ struct kfold {
     struct shards *shards;
 };
 
-/* The folds depend only on replay->seed and on the rows, so all models get the same. A shard
+/* The folds depend only on fitted->seed and on the rows, so all models get the same. A shard
  * ends with false, as tasks_run does. */
-bool kfold_run(struct arena *arena, const struct replay *replay, const struct kfold *kfold,
+bool kfold_run(struct arena *arena, const struct fitted_draws *fitted, const struct kfold *kfold,
                struct pointwise *result, struct status *status);
 
 struct future {
@@ -26,7 +26,7 @@ struct future {
 };
 
 /* Leave-future-out (Buerkner, Gabry and Vehtari 2020). */
-bool future_run(struct arena *arena, const struct replay *replay, const struct future *future,
+bool future_run(struct arena *arena, const struct fitted_draws *fitted, const struct future *future,
                 struct pointwise *result, struct status *status);
 
 /* Note the points whose Monte Carlo error is large. */
@@ -34,7 +34,7 @@ void kfold_caution(struct arena *arena, const struct pointwise *result,
                    const struct status *status);
 
 /* The labels in a column, with a code for each of the model's observations. None may be missing. */
-bool observed_labels(struct arena *arena, const struct replay *replay, const char *name,
+bool observed_labels(struct arena *arena, const struct fitted_draws *fitted, const char *name,
                      struct labels *labels, struct status *status);
 
 #endif

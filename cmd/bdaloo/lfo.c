@@ -13,7 +13,7 @@
 enum { MOST_ORIGINS = 200 }; /* that one fit serves */
 
 struct timeline {
-    const struct replay *replay;
+    const struct fitted_draws *fitted;
     size_t steps, start;
     struct strings times; /* their labels */
     size_t *rows;         /* in order of time */
@@ -22,18 +22,18 @@ struct timeline {
     size_t n_fits, n_doubtful;
 };
 
-static bool read_times(struct arena *arena, const struct replay *replay, const char *name,
+static bool read_times(struct arena *arena, const struct fitted_draws *fitted, const char *name,
                        double *times, struct labels *labels, struct status *status)
 {
-    const struct table *table = replay->recall.table;
-    const struct observations *seen = &replay->model->observations;
+    const struct table *table = fitted->stored_fit.table;
+    const struct observations *seen = &fitted->model->observations;
     const double *column = NULL;
     if (!name && seen->dependent)
         return MISUSE(status,
                       "%s: this model's rows depend on each other\n"
                       "name the column of their times with --time",
-                      replay->draws.name);
-    if (name && !(observed_labels(arena, replay, name, labels, status) &&
+                      fitted->draws.name);
+    if (name && !(observed_labels(arena, fitted, name, labels, status) &&
                   (column = table_numbers(arena, table, (size_t)table_find(table, name), status))))
         return false;
     for (size_t i = 0; i < seen->n_rows; i++)
@@ -44,12 +44,12 @@ static bool read_times(struct arena *arena, const struct replay *replay, const c
 static bool order_rows(struct arena *arena, struct timeline *line, const char *name,
                        struct status *status)
 {
-    const struct observations *seen = &line->replay->model->observations;
+    const struct observations *seen = &line->fitted->model->observations;
     size_t n = seen->n_rows;
     double *times = NEW(arena, double, n), *sorted = NEW(arena, double, n);
     uint32_t *order = NEW(arena, uint32_t, n);
     struct labels labels;
-    if (!read_times(arena, line->replay, name, times, &labels, status))
+    if (!read_times(arena, line->fitted, name, times, &labels, status))
         return false;
     sorter_run(sorter_new(arena, n), n, times, sorted, order);
     line->rows = NEW(arena, size_t, n);
@@ -73,8 +73,9 @@ static const double *cumulate(struct arena *arena, const struct timeline *line,
     struct status ignored = {.quiet = true}; /* a refit will meet any failure in its turn */
     const size_t *starts = line->starts + origin;
     struct table *table =
-        training_table(line->replay, starts[n_times] - *starts, line->rows + *starts);
-    const struct model *model = recall_model_on(&training->recall, table, PURPOSE_SCORE, &ignored);
+        training_table(line->fitted, starts[n_times] - *starts, line->rows + *starts);
+    const struct model *model =
+        stored_fit_model_on(&training->stored_fit, table, PURPOSE_SCORE, &ignored);
     table_free(table);
     if (!model)
         return NULL;
@@ -85,7 +86,7 @@ static const double *cumulate(struct arena *arena, const struct timeline *line,
     for (size_t i = 0; i < n; i++) {
         model->methods->load(workspace, training->fit.rows + i * model->variables.count,
                              hash_integer(training->key, i));
-        replay_log_lik(model, workspace, QUANTITY_LOG_LIK_PAST, values);
+        fitted_draws_log_lik(model, workspace, QUANTITY_LOG_LIK_PAST, values);
         for (size_t t = 0; t < n_times; t++)
             sums[(t + 1) * n + i] = sums[t * n + i] + vector_sum(starts[t + 1] - starts[t],
                                                                  values + starts[t] - starts[0]);
@@ -134,15 +135,15 @@ static size_t carry_on(struct arena *arena, const struct timeline *line, struct 
 /* Fit the times before an origin, and return how many origins that serves: 0 on failure. */
 static size_t advance(struct timeline *line, size_t origin, struct status *status)
 {
-    const struct replay *replay = line->replay;
+    const struct fitted_draws *fitted = line->fitted;
     struct arena *scratch = arena_new();
-    struct training training = {replay, hash_integer(hash_text(replay->key, "future"), origin),
-                                .threads = replay->threads};
+    struct training training = {fitted, hash_integer(hash_text(fitted->key, "future"), origin),
+                                .threads = fitted->threads};
     size_t first = line->starts[origin], n = line->starts[origin + line->steps] - first, served = 0;
-    size_t n_later = replay->model->observations.n_rows - first;
+    size_t n_later = fitted->model->observations.n_rows - first;
     struct heldout next = {n, line->rows + first, NEW(scratch, size_t, n), NEW(scratch, double, n),
                            .mcse = NEW(scratch, double, n)};
-    if (training_fit(scratch, &training, training_mark(scratch, replay, n_later, next.rows),
+    if (training_fit(scratch, &training, training_mark(scratch, fitted, n_later, next.rows),
                      status) &&
         heldout_score(&training, &next, status)) {
         heldout_mend(&training, &next);
@@ -154,7 +155,7 @@ static size_t advance(struct timeline *line, size_t origin, struct status *statu
         line->n_doubtful += training.fit.trouble != NULL;
         served = 1 + carry_on(scratch, line, &training, origin);
     }
-    recall_close(&training.recall);
+    stored_fit_close(&training.stored_fit);
     arena_free(scratch);
     return served;
 }
@@ -172,14 +173,14 @@ static bool walk(struct timeline *line, size_t n_origins, struct status *status)
     progress_finish(&progress);
     return served ||
            FAIL(status, "%s: cannot predict %s from the times before it: %s",
-                line->replay->draws.name, line->times.items[line->start + done], quiet.message);
+                line->fitted->draws.name, line->times.items[line->start + done], quiet.message);
 }
 
-bool future_run(struct arena *arena, const struct replay *replay, const struct future *future,
+bool future_run(struct arena *arena, const struct fitted_draws *fitted, const struct future *future,
                 struct pointwise *result, struct status *status)
 {
-    struct timeline line = {replay, .steps = future->steps};
-    const char *name = replay->draws.name;
+    struct timeline line = {fitted, .steps = future->steps};
+    const char *name = fitted->draws.name;
     if (!order_rows(arena, &line, future->time, status))
         return false;
     size_t n_times = line.times.count;

@@ -4,7 +4,7 @@
 
 #include "bdaloo/table.h"
 #include "cli/tool.h"
-#include "flow/replay.h"
+#include "flow/fitted-draws.h"
 #include "io/shard.h"
 
 /* The operands, fit by fit: files that hold different chains of one fit go together. An empty list
@@ -16,12 +16,12 @@ struct loo_inputs {
 
 bool loo_inputs_find(struct tool *tool, struct loo_inputs *inputs);
 
-/* Read one fit into a replay that is started as replay_open wants. Unless the draws have log_lik
- * columns, it gets its model, for PURPOSE_SCORE; as recall_left_out makes it, if the draws are to
- * be `reweighted`. `result` gets its name, fingerprint and measure. What is read goes into `arena`,
- * which may be freed before `result` is done with. */
+/* Read one fit into a replay that is started as fitted_draws_open wants. Unless the draws have
+ * log_lik columns, it gets its model, for PURPOSE_SCORE; as stored_fit_left_out makes it, if the
+ * draws are to be `reweighted`. `result` gets its name, fingerprint and measure. What is read goes
+ * into `arena`, which may be freed before `result` is done with. */
 bool loo_open(struct tool *tool, struct arena *arena, const struct strings *paths, bool reweighted,
-              struct replay *replay, struct pointwise *result);
+              struct fitted_draws *fitted, struct pointwise *result);
 
 struct loo_options {
     bool waic;        /* in place of importance sampling */
@@ -34,7 +34,7 @@ struct loo_options {
 
 /* Complete a result from loo_open, in the arena, and note what was repaired and what is in doubt.
  * A shard ends with false, as tasks_run does. */
-bool loo_score(struct arena *arena, struct replay *replay, const struct loo_options *options,
+bool loo_score(struct arena *arena, struct fitted_draws *fitted, const struct loo_options *options,
                struct pointwise *result, struct status *status);
 
 #endif

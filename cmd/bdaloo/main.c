@@ -1,7 +1,7 @@
 #include "bdaloo/evidence.h"
 #include "bdaloo/kfold.h"
 #include "bdaloo/loo.h"
-#include "cli/replay.h"
+#include "cli/fitted-draws.h"
 #include "io/path.h"
 #include "io/spool.h"
 
@@ -25,7 +25,7 @@ struct settings {
     struct loo_options loo;
     struct kfold kfold;
     struct future future;
-    struct replay replay;
+    struct fitted_draws fitted;
     struct spool piped_data;
     struct shards shards;
     enum weighting weighting;
@@ -85,19 +85,19 @@ static bool check_options(struct tool *tool, const struct settings *s, size_t n_
     return s->loo.subsample != 1 || MISUSE(&tool->status, "--subsample needs at least 2 rows");
 }
 
-static bool has_model(const struct replay *replay, struct status *status)
+static bool has_model(const struct fitted_draws *fitted, struct status *status)
 {
-    return replay->model || FAIL(status,
+    return fitted->model || FAIL(status,
                                  "%s: this needs a model, which log_lik columns do not give\n"
                                  "use the stream of the fit",
-                                 replay->draws.name);
+                                 fitted->draws.name);
 }
 
 static bool score_by_refits(struct tool *tool, const struct settings *s,
-                            const struct replay *replay, struct pointwise *result)
+                            const struct fitted_draws *fitted, struct pointwise *result)
 {
-    return has_folds(s) ? kfold_run(tool->arena, replay, &s->kfold, result, &tool->status)
-                        : future_run(tool->arena, replay, &s->future, result, &tool->status);
+    return has_folds(s) ? kfold_run(tool->arena, fitted, &s->kfold, result, &tool->status)
+                        : future_run(tool->arena, fitted, &s->future, result, &tool->status);
 }
 
 /* Only one fit's draws are held at a time. */
@@ -105,13 +105,13 @@ static bool score_fit(struct tool *tool, const struct settings *s, const struct 
                       struct pointwise *result)
 {
     struct arena *scratch = arena_new();
-    struct replay replay = s->replay;
+    struct fitted_draws fitted = s->fitted;
     bool splits = has_folds(s) || s->future.steps, refits = splits || shards_are_used(&s->shards);
-    bool scored = loo_open(tool, scratch, paths, !splits, &replay, result) &&
-                  (!refits || has_model(&replay, &tool->status)) &&
-                  (splits ? score_by_refits(tool, s, &replay, result)
-                          : loo_score(tool->arena, &replay, &s->loo, result, &tool->status));
-    recall_close(&replay.recall);
+    bool scored = loo_open(tool, scratch, paths, !splits, &fitted, result) &&
+                  (!refits || has_model(&fitted, &tool->status)) &&
+                  (splits ? score_by_refits(tool, s, &fitted, result)
+                          : loo_score(tool->arena, &fitted, &s->loo, result, &tool->status));
+    stored_fit_close(&fitted.stored_fit);
     arena_free(scratch);
     return scored;
 }
@@ -123,10 +123,10 @@ static bool compare_evidence(struct tool *tool, const struct settings *s,
     bool found = true;
     for (size_t k = 0; found && k < inputs->count; k++) {
         struct arena *scratch = arena_new();
-        struct replay replay = s->replay;
-        found = replay_read(&replay, tool, scratch, &inputs->paths[k]) &&
-                evidence_find(tool->arena, scratch, &replay, &fits[k], &tool->status);
-        recall_close(&replay.recall);
+        struct fitted_draws fitted = s->fitted;
+        found = fitted_draws_read(&fitted, tool, scratch, &inputs->paths[k]) &&
+                evidence_find(tool->arena, scratch, &fitted, &fits[k], &tool->status);
+        stored_fit_close(&fitted.stored_fit);
         arena_free(scratch);
     }
     struct report report = {.arena = tool->arena};
@@ -139,7 +139,7 @@ static bool compare_evidence(struct tool *tool, const struct settings *s,
 /* Each fit reads the data, and a pipe can be read only once. */
 static bool hold_data(struct tool *tool, struct settings *s)
 {
-    const char **path = &s->replay.recall.data_path;
+    const char **path = &s->fitted.stored_fit.data_path;
     if (!*path || (!text_equal(*path, "-") && path_is_regular(*path)))
         return true;
     bool held = spool_copy(&s->piped_data, tool->arena, *path, NULL, &tool->status);
@@ -168,7 +168,7 @@ static bool run(struct tool *tool, struct settings *s)
     struct report report = {.arena = tool->arena};
     if (s->pointwise)
         pointwise_report(inputs.count, fits, &report);
-    else if (!pointwise_compare(inputs.count, fits, s->weighting, s->replay.seed, &report,
+    else if (!pointwise_compare(inputs.count, fits, s->weighting, s->fitted.seed, &report,
                                 &tool->status))
         return false;
     report_write(&report, s->format, tool->out);
@@ -205,7 +205,7 @@ int main(int argc, char **argv)
         {"start", 0, "N", "times before the first forecast (default: half)", flag_positive,
          &s.future.start},
         SHARD_FLAGS(&s.shards),
-        REPLAY_FLAGS(&s.replay),
+        FITTED_DRAWS_FLAGS(&s.fitted),
         FORMAT_FLAG(&s.format),
         {0},
     };

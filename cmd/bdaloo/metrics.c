@@ -4,13 +4,13 @@
 
 static bool has_classes(const struct loo_job *job)
 {
-    const struct observations *seen = &job->replay->model->observations;
+    const struct observations *seen = &job->fitted->model->observations;
     return seen->labels.count > 1 && seen->mean_labels.count == seen->labels.count;
 }
 
 bool loo_check_metrics(const struct loo_job *job, struct status *status)
 {
-    const struct model *model = job->replay->model;
+    const struct model *model = job->fitted->model;
     const struct observations *seen = &model->observations;
     bool single =
         seen->names.count == 1 && (has_classes(job) || model_width(model, QUANTITY_MEAN) == 1);
@@ -46,7 +46,7 @@ static void report_metric(struct report *report, const char *name, double value,
 static double predicted_mean(const struct loo_job *job, size_t point)
 {
     const double *means = job->means + point * job->width;
-    const double *scores = job->replay->model->observations.scores;
+    const double *scores = job->fitted->model->observations.scores;
     return !has_classes(job) ? *means : scores ? vector_dot(job->width, scores, means) : NAN;
 }
 
@@ -70,18 +70,18 @@ static void report_errors(const struct loo_job *job, const double *y, struct rep
 /* The likeliest value of y, or NaN if it is no class. */
 static double predicted_class(const struct loo_job *job, const double *means)
 {
-    bool binary = job->replay->model->observations.binary;
+    bool binary = job->fitted->model->observations.binary;
     if (!has_classes(job))
         return binary ? (double)(*means > 0.5) : NAN;
     size_t best = 0;
     for (size_t k = 0; k < job->width; k++)
         best = means[k] > means[best] ? k : best;
-    return category_value(&job->replay->model->observations, best);
+    return category_value(&job->fitted->model->observations, best);
 }
 
 void loo_report_metrics(const struct loo_job *job)
 {
-    const struct observations *seen = &job->replay->model->observations;
+    const struct observations *seen = &job->fitted->model->observations;
     double *hits = NEW(job->arena, double, seen->n_rows);
     for (size_t i = 0; i < seen->n_rows; i++) {
         double predicted = predicted_class(job, job->means + i * job->width);

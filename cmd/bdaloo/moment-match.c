@@ -72,13 +72,13 @@ static double log_posterior_at(const struct model *plain, void *workspace, const
 static double score_at(struct matcher *m, const double *x, double *means)
 {
     const struct loo_job *job = m->all->job;
-    const struct model *model = job->replay->model;
+    const struct model *model = job->fitted->model;
     double log_lik = NAN;
     m->all->plain->methods->complete(m->plain, x, &m->random, m->variables);
     model->methods->load(m->scorer, m->variables, random_bits(&m->random));
     if (means && job->width)
-        replay_evaluate_row(model, m->scorer, QUANTITY_MEAN, m->row, m->block, means);
-    replay_evaluate_row(model, m->scorer, QUANTITY_LOG_LIK, m->row, m->block, &log_lik);
+        fitted_draws_evaluate_row(model, m->scorer, QUANTITY_MEAN, m->row, m->block, means);
+    fitted_draws_evaluate_row(model, m->scorer, QUANTITY_LOG_LIK, m->row, m->block, &log_lik);
     return loo_power(job, m->row) * log_lik + loo_log_jacobian(job, m->row);
 }
 
@@ -215,7 +215,7 @@ static struct cloud cloud_new(struct arena *arena, const struct matching *all)
 
 static struct matcher matcher_new(struct arena *arena, const struct matching *all, size_t row)
 {
-    const struct model *model = all->job->replay->model;
+    const struct model *model = all->job->fitted->model;
     return (struct matcher){all,
                             arena,
                             row,
@@ -226,7 +226,7 @@ static struct matcher matcher_new(struct arena *arena, const struct matching *al
                             arena_vector(arena, BLOCK * (all->job->width + 1)),
                             arena_vector(arena, all->n),
                             psis_new(arena, all->n),
-                            random_stream(all->job->replay->key, row),
+                            random_stream(all->job->fitted->key, row),
                             cloud_new(arena, all),
                             .trial = cloud_new(arena, all)};
 }
@@ -271,11 +271,11 @@ static void match_row(void *context, size_t number, size_t worker)
 static bool locate_draws(struct matching *all)
 {
     struct arena *arena = all->job->arena;
-    struct replay *replay = all->job->replay;
+    struct fitted_draws *fitted = all->job->fitted;
     struct status ignored = {.quiet = true};
     const struct model *plain = all->plain =
-        recall_model(&replay->recall, PURPOSE_PLAIN_POSTERIOR, &ignored);
-    size_t n = all->n = replay->draws.n_draws, width = replay->model->variables.count;
+        stored_fit_model(&fitted->stored_fit, PURPOSE_PLAIN_POSTERIOR, &ignored);
+    size_t n = all->n = fitted->draws.n_draws, width = fitted->model->variables.count;
     size_t d = all->d = plain ? plain->target.dimension : 0;
     if (!d || d * DRAWS_A_COORDINATE > n || !plain->methods->locate ||
         plain->variables.count != width)
@@ -286,7 +286,7 @@ static bool locate_draws(struct matching *all)
     all->log_posterior = arena_vector(arena, n);
     for (size_t s = 0; s < n; s++) {
         double *x = all->x + s * d;
-        if (!plain->methods->locate(workspace, replay->rows + s * width, x, &ignored))
+        if (!plain->methods->locate(workspace, fitted->rows + s * width, x, &ignored))
             return false;
         all->log_posterior[s] = log_posterior_at(plain, workspace, x, gradient);
     }
@@ -303,7 +303,7 @@ void loo_match(struct loo_job *job, size_t n, const size_t *points, const struct
     for (size_t start = 0; helps && start < n; start += WAVE) {
         size_t count = MIN(WAVE, n - start);
         all.points = points + start;
-        parallel_for(count, job->replay->threads, match_row, &all);
+        parallel_for(count, job->fitted->threads, match_row, &all);
         helps = false;
         for (size_t j = 0; j < count; j++)
             helps |= job->result->points[all.points[j]].method == LOO_MATCHED;

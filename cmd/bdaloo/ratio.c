@@ -18,10 +18,10 @@ static struct bridge evidence_of(const struct training *training)
 /* Of the rows of the fit together with some more, whose Jacobians it includes. */
 static struct bridge evidence_with(const struct training *without, size_t count, const size_t *rows)
 {
-    const struct observations *seen = &without->replay->model->observations;
+    const struct observations *seen = &without->fitted->model->observations;
     struct arena *scratch = arena_new();
-    struct training with = {without->replay, hash_integer(without->key, *rows), without->threads,
-                            .like = &without->recall};
+    struct training with = {without->fitted, hash_integer(without->key, *rows), without->threads,
+                            .like = &without->stored_fit};
     bool *held = COPY(scratch, bool, without->held, seen->n_rows);
     for (size_t i = 0; i < count; i++)
         held[rows[i]] = false;
@@ -29,8 +29,8 @@ static struct bridge evidence_with(const struct training *without, size_t count,
     if (training_fit(scratch, &with, held, &(struct status){.quiet = true}) && with.fit.points)
         found = evidence_of(&with);
     for (size_t i = 0; i < count; i++)
-        found.log_mass += replay_log_jacobian(seen, rows[i]);
-    recall_close(&with.recall);
+        found.log_mass += fitted_draws_log_jacobian(seen, rows[i]);
+    stored_fit_close(&with.stored_fit);
     arena_free(scratch);
     return found;
 }

@@ -31,7 +31,7 @@ static size_t find_suspects(const struct loo_job *job, size_t *points)
     size_t n = 0;
     for (size_t i = 0; i < job->result->labels.count; i++)
         if (pointwise_is_doubtful(job->result, i) ||
-            is_influential(&job->result->points[i], job->replay->draws.n_draws))
+            is_influential(&job->result->points[i], job->fitted->draws.n_draws))
             points[n++] = i;
     qsort_r(points, n, sizeof *points, compare_k, job->result);
     return n;
@@ -59,7 +59,7 @@ static void accept(const struct loo_job *job, const struct fold *fold, const str
  * the priors, on which the other rows' scores rest too. */
 static bool refit(const struct loo_job *job, size_t n, const size_t *points, struct status *status)
 {
-    struct folds folds = {job->replay, job->options->shards, .keep_priors = true,
+    struct folds folds = {job->fitted, job->options->shards, .keep_priors = true,
                           .n_means = job->width, .items = NEW(job->arena, struct fold, n)};
     while (n-- && folds.count < job->options->most_refits)
         if (job->result->points[points[n]].count == 1)

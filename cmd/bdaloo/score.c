@@ -12,7 +12,7 @@ enum { FEWEST_DRAWS = 25, LABELS_SHOWN = 8 }; /* fewer draws leave no tail to fi
 
 static void *scorer_new(const struct loo_job *job, struct arena *arena)
 {
-    const struct draws *draws = &job->replay->draws;
+    const struct draws *draws = &job->fitted->draws;
     return loo_new(arena, draws->n_draws, draws->ragged ? 0 : draws->n_chains, job->log_weights);
 }
 
@@ -20,7 +20,7 @@ static void *scorer_new(const struct loo_job *job, struct arena *arena)
 static void score(const struct loo_job *job, struct loo *loo, size_t i, double *values)
 {
     struct loo_point *point = &job->result->points[i];
-    size_t n = job->replay->draws.n_draws;
+    size_t n = job->fitted->draws.n_draws;
     if (!point->count)
         return;
     if (job->options->waic)
@@ -58,16 +58,16 @@ static void pass_finish(void *context, void *loo, size_t observation, double *va
     const struct pass *pass = context;
     size_t i = pass->points ? pass->points[observation] : observation;
     if (pass->job->powers)
-        vector_scale(pass->job->replay->draws.n_draws, pass->job->powers[i], values);
+        vector_scale(pass->job->fitted->draws.n_draws, pass->job->powers[i], values);
     score(pass->job, loo, i, values);
 }
 
-void loo_sweep(struct loo_job *job, const struct replay *replay, const size_t *points,
+void loo_sweep(struct loo_job *job, const struct fitted_draws *fitted, const size_t *points,
                const struct status *status)
 {
-    struct pass pass = {job, replay->model, points};
-    replay_sweep(replay, &(struct sweep){1 + job->width, pass_fill, pass_state, pass_finish, &pass},
-                 status);
+    struct pass pass = {job, fitted->model, points};
+    fitted_draws_sweep(
+        fitted, &(struct sweep){1 + job->width, pass_fill, pass_state, pass_finish, &pass}, status);
 }
 
 /* A whole weight counts cases, of which one is left out. Otherwise the row goes as a whole. */
@@ -103,10 +103,10 @@ static void score_column(void *context, size_t i, size_t worker)
 static bool find_weighted_columns(struct arena *arena, struct loo_job *job, double **columns,
                                   struct status *status)
 {
-    const struct replay *replay = job->replay;
-    const struct draws *draws = &replay->draws;
+    const struct fitted_draws *fitted = job->fitted;
+    const struct draws *draws = &fitted->draws;
     struct predictions predictions;
-    if (!predictions_recall(job->arena, draws, replay->recall.data_path, &predictions, status))
+    if (!predictions_recall(job->arena, draws, fitted->stored_fit.data_path, &predictions, status))
         return false;
     table_free(predictions.table);
     const struct observations *seen = &predictions.observations;
@@ -121,7 +121,7 @@ static bool find_weighted_columns(struct arena *arena, struct loo_job *job, doub
 
 static void find_columns(struct arena *arena, const struct loo_job *job, double **columns)
 {
-    const struct draws *draws = &job->replay->draws;
+    const struct draws *draws = &job->fitted->draws;
     for (size_t j = 0; j < draws->names.count; j++) {
         const char *label = loo_column_label(arena, draws->names.items[j]);
         if (!label)
@@ -134,7 +134,7 @@ static void find_columns(struct arena *arena, const struct loo_job *job, double 
 
 static bool score_columns(struct arena *arena, struct loo_job *job, struct status *status)
 {
-    const struct draws *draws = &job->replay->draws;
+    const struct draws *draws = &job->fitted->draws;
     const char *likelihood = header_get(&draws->header, "likelihood");
     struct columns columns = {job, .draws = NEW(job->arena, double *, draws->names.count)};
     if (job->options->metrics || job->options->subsample)
@@ -145,7 +145,7 @@ static bool score_columns(struct arena *arena, struct loo_job *job, struct statu
         find_columns(arena, job, columns.draws);
     else if (!find_weighted_columns(arena, job, columns.draws, status))
         return false;
-    size_t n = job->result->labels.count, n_workers = parallel_workers(n, job->replay->threads);
+    size_t n = job->result->labels.count, n_workers = parallel_workers(n, job->fitted->threads);
     columns.scorers = NEW(job->arena, struct loo *, n_workers);
     for (size_t i = 0; i < n_workers; i++)
         columns.scorers[i] = scorer_new(job, job->arena);
@@ -155,7 +155,7 @@ static bool score_columns(struct arena *arena, struct loo_job *job, struct statu
 
 static bool score_model(struct arena *arena, struct loo_job *job, struct status *status)
 {
-    const struct model *model = job->replay->model;
+    const struct model *model = job->fitted->model;
     label_rows(arena, job, &model->observations);
     if (job->options->metrics) {
         if (!loo_check_metrics(job, status))
@@ -165,7 +165,7 @@ static bool score_model(struct arena *arena, struct loo_job *job, struct status 
     job->means = NEW(job->arena, double, (model->observations.n_rows * job->width));
     if (job->options->subsample)
         return loo_subsample(job, status);
-    loo_sweep(job, job->replay, NULL, status);
+    loo_sweep(job, job->fitted, NULL, status);
     return true;
 }
 
@@ -173,7 +173,7 @@ static bool score_model(struct arena *arena, struct loo_job *job, struct status 
  * Andersen, Jonasson and Vehtari 2019). */
 static bool weigh_approximation(struct loo_job *job, struct status *status)
 {
-    const struct draws *draws = &job->replay->draws;
+    const struct draws *draws = &job->fitted->draws;
     bool ours = !header_get(&draws->header, "cmdstan-model");
     const double *posterior = draws_find(draws, ours ? "lp__" : "log_p__");
     const double *own = draws_find(draws, ours ? "lp_approx__" : "log_g__");
@@ -242,18 +242,18 @@ static void caution(const struct loo_job *job, const struct status *status)
         note(status, "%s: Pareto k is above %.2f, so elpd_loo is unreliable, in rows: %s\n%s",
              result->name, result->k_threshold,
              strings_join(job->arena, &doubtful, ", ", LABELS_SHOWN),
-             !job->replay->model       ? "repair needs the model, as in a stream of bdasample's"
+             !job->fitted->model       ? "repair needs the model, as in a stream of bdasample's"
              : job->options->no_repair ? "without --no-repair they would be repaired"
              : has_cases               ? "rows of several cases cannot be refitted; give each a row"
                                        : "raise --refits, or use --kfold");
 }
 
-bool loo_score(struct arena *arena, struct replay *replay, const struct loo_options *options,
+bool loo_score(struct arena *arena, struct fitted_draws *fitted, const struct loo_options *options,
                struct pointwise *result, struct status *status)
 {
-    const struct draws *draws = &replay->draws;
+    const struct draws *draws = &fitted->draws;
     const char *target = header_get(&draws->header, "target");
-    struct loo_job job = {draws->header.arena, replay, options, result,
+    struct loo_job job = {draws->header.arena, fitted, options, result,
                           .log_weights = draws->log_weights};
     result->criterion = options->waic ? "waic" : "loo";
     if (draws->n_draws < FEWEST_DRAWS)
@@ -262,12 +262,12 @@ bool loo_score(struct arena *arena, struct replay *replay, const struct loo_opti
                     "use at least %d, and better 1000; or fit again without each fold, by --kfold",
                     draws->name, draws->n_draws, FEWEST_DRAWS);
     if ((target && text_equal(target, "approximation") && !weigh_approximation(&job, status)) ||
-        !(replay->model ? score_model : score_columns)(arena, &job, status) ||
+        !(fitted->model ? score_model : score_columns)(arena, &job, status) ||
         !check_scored(result, status))
         return false;
-    if (replay->model)
+    if (fitted->model)
         add_jacobians(&job);
-    if (replay->model && !options->no_repair && !loo_repair(&job, status))
+    if (fitted->model && !options->no_repair && !loo_repair(&job, status))
         return false;
     if (options->subsample)
         loo_correct_guesses(result);

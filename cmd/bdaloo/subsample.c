@@ -21,8 +21,8 @@ struct pilot {
 static double *log_lik_at(const struct loo_job *job, void *workspace, const double *row,
                           double *out)
 {
-    const struct model *model = job->replay->model;
-    model->methods->load(workspace, row, job->replay->key);
+    const struct model *model = job->fitted->model;
+    model->methods->load(workspace, row, job->fitted->key);
     model->methods->evaluate(workspace, QUANTITY_LOG_LIK, 0, model->observations.n_rows, NULL, out);
     if (job->powers)
         vector_multiply(model->observations.n_rows, out, job->powers, out);
@@ -43,24 +43,24 @@ static void add_moments(size_t n, double count, const double *values, double *me
 
 static struct pilot run_pilot(const struct loo_job *job)
 {
-    const struct replay *replay = job->replay;
-    const struct model *model = replay->model;
+    const struct fitted_draws *fitted = job->fitted;
+    const struct model *model = fitted->model;
     struct arena *arena = job->arena;
-    size_t n = model->observations.n_rows, n_draws = replay->draws.n_draws;
+    size_t n = model->observations.n_rows, n_draws = fitted->draws.n_draws;
     size_t width = model->variables.count, picks[N_PILOTS];
     double *weights = NEW(arena, double, n_draws), *values = arena_vector(arena, n + BLOCK);
     double *centre = NEW(arena, double, width), *own_centre = NEW(arena, double, width);
     weights_from_logs(n_draws, job->log_weights ? job->log_weights : weights, weights);
     for (size_t s = 0; s < n_draws; s++)
         if (weights[s] > 0)
-            vector_axpy(width, weights[s], replay->rows + s * width, centre);
-    struct random random = random_stream(hash_text(replay->key, "pilot"), 0);
+            vector_axpy(width, weights[s], fitted->rows + s * width, centre);
+    struct random random = random_stream(hash_text(fitted->key, "pilot"), 0);
     weights_resample(n_draws, weights, N_PILOTS, picks, &random);
 
     void *workspace = model->target.workspace_new(model->target.model, arena);
     struct pilot pilot = {NEW(arena, double, n), .variances = NEW(arena, double, n)};
     for (size_t j = 0; j < N_PILOTS; j++) {
-        const double *row = replay->rows + picks[j] * width;
+        const double *row = fitted->rows + picks[j] * width;
         vector_axpy(width, 1.0 / N_PILOTS, row, own_centre);
         add_moments(n, (double)j + 1, log_lik_at(job, workspace, row, values), pilot.means,
                     pilot.variances);
@@ -109,7 +109,7 @@ static void take_riskiest(const struct loo_job *job, const double *risks)
 static void take_sample(const struct loo_job *job)
 {
     const struct pointwise *result = job->result;
-    struct random random = random_stream(hash_integer(result->fingerprint, job->replay->seed), 0);
+    struct random random = random_stream(hash_integer(result->fingerprint, job->fitted->seed), 0);
     size_t n_left = 0, n_wanted = job->options->subsample;
     for (size_t i = 0; i < result->labels.count; i++)
         n_left += result->points[i].count > 0;
@@ -121,9 +121,9 @@ static void take_sample(const struct loo_job *job)
 
 bool loo_subsample(struct loo_job *job, struct status *status)
 {
-    struct replay part = *job->replay;
+    struct fitted_draws part = *job->fitted;
     const struct observations *seen = &part.model->observations;
-    if (seen->dependent || !part.recall.table)
+    if (seen->dependent || !part.stored_fit.table)
         return FAIL(status, "%s: these rows cannot be scored apart\nleave out --subsample",
                     job->result->name);
     take_riskiest(job, guess(job));
@@ -136,8 +136,8 @@ bool loo_subsample(struct loo_job *job, struct status *status)
             points[m++] = i;
         }
     }
-    struct table *rows = training_table(job->replay, m, points);
-    struct model *model = recall_model_on(&part.recall, rows, PURPOSE_SCORE, status);
+    struct table *rows = training_table(job->fitted, m, points);
+    struct model *model = stored_fit_model_on(&part.stored_fit, rows, PURPOSE_SCORE, status);
     table_free(rows);
     if (!model)
         return false;

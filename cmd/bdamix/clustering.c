@@ -18,7 +18,7 @@ enum {
 struct sharing {
     const struct mixture_fit *fit;
     struct arena *arena;
-    struct atoms *atoms;
+    struct components *components;
     size_t n_rows, n_draws, n_blocks;
     double *shares; /* of the loaded draw: block after block, each as clusters_share gives it */
 };
@@ -29,7 +29,7 @@ static struct sharing sharing_new(struct arena *arena, const struct mixture_fit 
     size_t n = mixture->data.count;
     return (struct sharing){fit,
                             arena,
-                            atoms_new(arena, mixture),
+                            components_new(arena, mixture),
                             n,
                             MIN(fit->n_draws, MAX(LEAST_DRAWS, MOST_VISITS / n)),
                             (n + BLOCK - 1) / BLOCK,
@@ -37,32 +37,33 @@ static struct sharing sharing_new(struct arena *arena, const struct mixture_fit 
 }
 
 /* One of `count` draws that are spread evenly. */
-static struct atoms *load_draw(const struct sharing *sharing, size_t which, size_t count)
+static struct components *load_draw(const struct sharing *sharing, size_t which, size_t count)
 {
     const struct mixture_fit *fit = sharing->fit;
     size_t draw = which * fit->n_draws / count;
-    atoms_load(sharing->atoms, fit->rows + draw * fit->model->variables.count, MOST_PIECES,
-               fit->key + draw);
-    return sharing->atoms;
+    components_load(sharing->components, fit->rows + draw * fit->model->variables.count,
+                    MOST_PIECES, fit->key + draw);
+    return sharing->components;
 }
 
-/* Find the shares of a draw, and return its number of atoms. */
+/* Find the shares of a draw, and return its number of components. */
 static size_t share_draw(struct sharing *sharing, size_t which)
 {
-    const struct atoms *atoms = load_draw(sharing, which, sharing->n_draws);
-    const struct mixture *mixture = atoms->mixture;
+    const struct components *components = load_draw(sharing, which, sharing->n_draws);
+    const struct mixture *mixture = components->mixture;
     sharing->shares = arena_resize(sharing->arena, sharing->shares,
-                                   sharing->n_blocks * atoms->count * BLOCK, sizeof(double));
+                                   sharing->n_blocks * components->count * BLOCK, sizeof(double));
     for (size_t b = 0; b < sharing->n_blocks; b++)
-        clusters_share(mixture, atoms->count, atoms->clusters,
+        clusters_share(mixture, components->count, components->clusters,
                        points_part(mixture->data, b * BLOCK, BLOCK),
-                       sharing->shares + b * atoms->count * BLOCK, NULL);
-    return atoms->count;
+                       sharing->shares + b * components->count * BLOCK, NULL);
+    return components->count;
 }
 
-static double share_of(const struct sharing *sharing, size_t row, size_t atom)
+static double share_of(const struct sharing *sharing, size_t row, size_t component)
 {
-    return sharing->shares[(row / BLOCK * sharing->atoms->count + atom) * BLOCK + row % BLOCK];
+    return sharing
+        ->shares[(row / BLOCK * sharing->components->count + component) * BLOCK + row % BLOCK];
 }
 
 bool mixture_report_pairs(const struct mixture_fit *fit, struct report *report,
@@ -103,12 +104,12 @@ struct labelling {
 
 static struct labelling draw_partition(struct sharing *sharing, size_t which, struct random *random)
 {
-    const struct atoms *atoms = load_draw(sharing, which, N_PARTITIONS);
-    struct labelling drawn = {atoms->count, NEW(sharing->arena, uint32_t, sharing->n_rows)};
+    const struct components *components = load_draw(sharing, which, N_PARTITIONS);
+    struct labelling drawn = {components->count, NEW(sharing->arena, uint32_t, sharing->n_rows)};
     for (size_t first = 0; first < sharing->n_rows; first += BLOCK)
-        clusters_draw(atoms->mixture, atoms->count, atoms->clusters,
-                      points_part(atoms->mixture->data, first, BLOCK), atoms->shares, random,
-                      drawn.labels + first);
+        clusters_draw(components->mixture, components->count, components->clusters,
+                      points_part(components->mixture->data, first, BLOCK), components->shares,
+                      random, drawn.labels + first);
     return drawn;
 }
 
@@ -154,25 +155,26 @@ static size_t place_of_greatest(size_t n, const double *values)
     return best;
 }
 
-/* The cluster of the point estimate that most of an atom's rows are in. */
-static size_t match_atom(const struct sharing *sharing, struct labelling point, size_t atom)
+/* The cluster of the point estimate that most of a component's rows are in. */
+static size_t match_component(const struct sharing *sharing, struct labelling point,
+                              size_t component)
 {
     double sizes[MIXTURE_MOST_CLUSTERS + MOST_PIECES];
     vector_fill(point.count, 0, sizes);
     for (size_t i = 0; i < sharing->n_rows; i++)
-        sizes[point.labels[i]] += share_of(sharing, i, atom);
+        sizes[point.labels[i]] += share_of(sharing, i, component);
     return place_of_greatest(point.count, sizes);
 }
 
-/* Each row's probability of each cluster, with atoms matched to them unless they are `labelled`.
- * Then move the rows to their most probable clusters. */
+/* Each row's probability of each cluster, with components matched to them unless they are
+ * `labelled`. Then move the rows to their most probable clusters. */
 static double *find_memberships(struct sharing *sharing, struct labelling point, bool labelled)
 {
     size_t n = sharing->n_rows;
     double *memberships = NEW(sharing->arena, double, n *point.count);
     for (size_t draw = 0; draw < sharing->n_draws; draw++) {
         for (size_t k = 0, count = share_draw(sharing, draw); k < count; k++) {
-            size_t cluster = labelled ? k : match_atom(sharing, point, k);
+            size_t cluster = labelled ? k : match_component(sharing, point, k);
             for (size_t i = 0; i < n; i++)
                 memberships[i * point.count + cluster] += share_of(sharing, i, k);
         }

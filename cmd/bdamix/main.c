@@ -1,4 +1,4 @@
-#include "cli/replay.h"
+#include "cli/fitted-draws.h"
 #include "cli/sample.h"
 #include "kinds/mixture/mixture.h"
 #include "model/kinds.h"
@@ -39,7 +39,7 @@ struct settings {
     const char *texts[N_SETTINGS];
     struct sample_request request;
     mixture_report *report;
-    struct replay replay;
+    struct fitted_draws fitted;
     enum report_format format;
 };
 
@@ -70,8 +70,8 @@ static bool check_fitting(struct tool *tool, const struct settings *s)
 static bool fit(struct tool *tool, struct settings *s, const struct flag *flags)
 {
     struct sample_request *request = &s->request;
-    request->seed = s->replay.seed;
-    request->sampler.threads = s->replay.threads;
+    request->seed = s->fitted.seed;
+    request->sampler.threads = s->fitted.threads;
     if (!s->texts[PROCESS] && !s->texts[COMPONENTS])
         s->texts[COMPONENTS] = "2";
     for (size_t i = 0; i < N_SETTINGS; i++)
@@ -97,18 +97,19 @@ static bool check_reporting(struct tool *tool, struct settings *s, size_t *least
 static bool report(struct tool *tool, struct settings *s)
 {
     struct status *status = &tool->status;
-    struct replay *replay = &s->replay;
+    struct fitted_draws *fitted = &s->fitted;
     size_t least_size = 0;
-    if (!check_reporting(tool, s, &least_size) || !replay_open(replay, tool, SAMPLED_ANY))
+    if (!check_reporting(tool, s, &least_size) || !fitted_draws_open(fitted, tool, SAMPLED_ANY))
         return false;
-    if (!replay_require_kind(replay, s->model.kind, status) ||
-        !replay_use(replay, recall_model(&replay->recall, PURPOSE_SCORE, status), status))
+    if (!fitted_draws_require_kind(fitted, s->model.kind, status) ||
+        !fitted_draws_use(fitted, stored_fit_model(&fitted->stored_fit, PURPOSE_SCORE, status),
+                          status))
         return false;
-    replay_note_target(replay, status);
-    struct mixture_fit fitted = {replay->model, replay->draws.n_draws, replay->rows, replay->key,
-                                 least_size};
+    fitted_draws_note_target(fitted, status);
+    struct mixture_fit fit = {fitted->model, fitted->draws.n_draws, fitted->rows, fitted->key,
+                              least_size};
     struct report table = {.arena = tool->arena};
-    if (!s->report(&fitted, &table, status))
+    if (!s->report(&fit, &table, status))
         return false;
     report_write(&table, s->format, tool->out);
     return true;
@@ -117,7 +118,7 @@ static bool report(struct tool *tool, struct settings *s)
 int main(int argc, char **argv)
 {
     struct settings s = {
-        .model.kind = "mixture", .request = sample_defaults(), .replay.seed = tool_random_seed()};
+        .model.kind = "mixture", .request = sample_defaults(), .fitted.seed = tool_random_seed()};
     struct sampler_options *sampler = &s.request.sampler;
     const char **text = s.texts;
     const struct flag flags[] = {
@@ -146,17 +147,17 @@ int main(int argc, char **argv)
         {"thin", 0, "N", "iterations for each draw (default: 1)", flag_positive, &sampler->thin},
         {"warmup", 0, "N", "sweeps before the first draw (default: 250)", flag_count,
          &sampler->warmup.iterations},
-        SEED_FLAG(&s.replay.seed),
-        THREADS_FLAG(&s.replay.threads),
+        SEED_FLAG(&s.fitted.seed),
+        THREADS_FLAG(&s.fitted.threads),
         {"show", 0, "WHAT", "read draws, and write a table: see below", flag_report, &s.report},
-        DATA_FLAG(&s.replay.recall.data_path),
-        PARTIAL_FLAG(&s.replay.partial),
+        DATA_FLAG(&s.fitted.stored_fit.data_path),
+        PARTIAL_FLAG(&s.fitted.partial),
         FORMAT_FLAG(&s.format),
         {0},
     };
     struct tool tool;
     if (tool_start(&tool, &manual, flags, argc, argv))
         s.report ? report(&tool, &s) : fit(&tool, &s, flags);
-    recall_close(&s.replay.recall);
+    stored_fit_close(&s.fitted.stored_fit);
     return tool_finish(&tool);
 }

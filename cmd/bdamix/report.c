@@ -47,7 +47,7 @@ bool mixture_report_counts(const struct mixture_fit *fit, struct report *report,
 /* Even steps over the data and a little beyond. Returns how many there are. */
 static size_t lay_grid(const struct mixture *mixture, size_t column, double *grid)
 {
-    struct span span = measure_span(&mixture->measures[column]);
+    struct value_span span = measure_span(&mixture->measures[column]);
     double margin = MARGIN * (span.greatest - span.least) + span.spread / 2;
     double lower = fmax(span.least - margin, mixture->margin->support.lower);
     double upper = fmin(span.greatest + margin, mixture->margin->support.upper);
@@ -64,18 +64,18 @@ static size_t lay_grid(const struct mixture *mixture, size_t column, double *gri
 }
 
 /* The density of the loaded draw, at the points of a grid, `stride` apart. */
-static void add_densities(const struct atoms *atoms, size_t column, size_t count,
+static void add_densities(const struct components *components, size_t column, size_t count,
                           const double *grid, double *out, size_t stride)
 {
-    const struct dist *margin = atoms->mixture->margin;
+    const struct dist *margin = components->mixture->margin;
     struct operand operands[DIST_OPERANDS] = {{grid, true, NULL}};
     double logs[GRID_POINTS];
-    for (size_t k = 0; k < atoms->count; k++) {
+    for (size_t k = 0; k < components->count; k++) {
         for (size_t a = 0; a < margin->n_arguments; a++)
-            operands[a + 1].values = atoms_arguments(atoms, k, column) + a;
+            operands[a + 1].values = components_arguments(components, k, column) + a;
         dist_log_density_block(margin, count, operands, NULL, logs);
         for (size_t i = 0; i < count; i++)
-            out[i * stride] += atoms->weights[k] * exp(logs[i]);
+            out[i * stride] += components->weights[k] * exp(logs[i]);
     }
 }
 
@@ -85,7 +85,7 @@ bool mixture_report_density(const struct mixture_fit *fit, struct report *report
     (void)status;
     const struct mixture *mixture = mixture_of(fit->model);
     struct arena *arena = report->arena;
-    struct atoms *atoms = atoms_new(arena, mixture);
+    struct components *components = components_new(arena, mixture);
     size_t n = fit->n_draws;
     double grid[GRID_POINTS], *densities = arena_vector(arena, GRID_POINTS * n);
     report->names = text_split(arena, "variable,x,density,q5,q95", ',');
@@ -93,8 +93,9 @@ bool mixture_report_density(const struct mixture_fit *fit, struct report *report
         size_t count = lay_grid(mixture, j, grid);
         vector_fill(count * n, 0, densities);
         for (size_t draw = 0; draw < n; draw++) {
-            atoms_load(atoms, fit->rows + draw * fit->model->variables.count, 1, fit->key + draw);
-            add_densities(atoms, j, count, grid, densities + draw, n);
+            components_load(components, fit->rows + draw * fit->model->variables.count, 1,
+                            fit->key + draw);
+            add_densities(components, j, count, grid, densities + draw, n);
         }
         for (size_t i = 0; i < count; i++) {
             double *values = densities + i * n;

@@ -174,8 +174,8 @@ static struct table *fill_table(const struct grid *grid)
     return table;
 }
 
-struct table *grid_new(const struct model *model, const struct table *fitted,
-                       const struct strings *axes, struct status *status)
+struct table *prediction_grid_new(const struct model *model, const struct table *fitted,
+                                  const struct strings *axes, struct status *status)
 {
     struct arena *scratch = arena_new();
     struct grid grid = {scratch,

@@ -1,6 +1,6 @@
 #include "bdapredict/grid.h"
 #include "bdapredict/predict.h"
-#include "cli/replay.h"
+#include "cli/fitted-draws.h"
 #include "flow/predictions.h"
 
 static const struct manual manual = {
@@ -16,7 +16,7 @@ static const struct manual manual = {
 };
 
 struct settings {
-    struct replay replay;
+    struct fitted_draws fitted;
     const char *new_path, *stats;
     struct table_options table;
     struct strings axes, values;
@@ -61,21 +61,21 @@ static bool check_settings(struct tool *tool, const struct settings *s)
 /* Conditional effects are those of a typical group, unless the grid names one. */
 static struct table *lay_grid(struct tool *tool, struct settings *s)
 {
-    struct recall *recall = &s->replay.recall;
-    const struct model *model = recall_model(recall, PURPOSE_SCORE, &tool->status);
+    struct stored_fit *stored_fit = &s->fitted.stored_fit;
+    const struct model *model = stored_fit_model(stored_fit, PURPOSE_SCORE, &tool->status);
     if (!model)
         return NULL;
     for (size_t i = 0; i < s->values.count; i++)
         strings_add(tool->arena, &s->axes, s->values.items[i]);
-    bool named = grid_varies_groups(model, recall->table, &s->axes);
+    bool named = grid_varies_groups(model, stored_fit->table, &s->axes);
     if (!named && !tool_was_given(tool, "groups") && model->observations.groupings.count)
-        recall->groups = GROUPS_ZERO;
-    return grid_new(model, recall->table, &s->axes, &tool->status);
+        stored_fit->groups = GROUPS_ZERO;
+    return prediction_grid_new(model, stored_fit->table, &s->axes, &tool->status);
 }
 
 static struct table *read_rows(struct tool *tool, struct settings *s)
 {
-    struct table_options fitted = table_recall_options(&s->replay.draws.header);
+    struct table_options fitted = table_recall_options(&s->fitted.draws.header);
     s->table.old_rules = fitted.old_rules;
     if (!s->new_path)
         return table_from_values(&s->values, &(struct table_options){.old_rules = fitted.old_rules},
@@ -92,20 +92,20 @@ static struct table *read_rows(struct tool *tool, struct settings *s)
 
 static const struct model *find_model(struct tool *tool, struct settings *s)
 {
-    struct recall *recall = &s->replay.recall;
+    struct stored_fit *stored_fit = &s->fitted.stored_fit;
     if (!s->new_path && !s->axes.count && !s->values.count)
-        return recall_model(recall, PURPOSE_SCORE, &tool->status);
+        return stored_fit_model(stored_fit, PURPOSE_SCORE, &tool->status);
     s->new_rows = s->axes.count ? lay_grid(tool, s) : read_rows(tool, s);
-    if (!s->new_rows || !recall_add_constants(recall, s->new_rows, &tool->status))
+    if (!s->new_rows || !stored_fit_add_constants(stored_fit, s->new_rows, &tool->status))
         return NULL;
-    return recall_model_on(recall, s->new_rows,
-                           s->quantity == QUANTITY_LOG_LIK ? PURPOSE_SCORE : PURPOSE_PREDICT,
-                           &tool->status);
+    return stored_fit_model_on(stored_fit, s->new_rows,
+                               s->quantity == QUANTITY_LOG_LIK ? PURPOSE_SCORE : PURPOSE_PREDICT,
+                               &tool->status);
 }
 
 static bool check_effect(struct tool *tool, const struct settings *s)
 {
-    const struct model *model = s->replay.model;
+    const struct model *model = s->fitted.model;
     for (size_t i = 0; i < s->values.count; i++) {
         const char *name = text_split(tool->arena, s->values.items[i], '=').items[0];
         if (!column_is_among(s->new_rows, (size_t)table_find(s->new_rows, name), &model->columns))
@@ -118,9 +118,9 @@ static bool check_effect(struct tool *tool, const struct settings *s)
 
 static void explain(const struct settings *s, const struct status *status)
 {
-    const struct observations *seen = &s->replay.model->observations;
+    const struct observations *seen = &s->fitted.model->observations;
     if (s->summary)
-        replay_note_target(&s->replay, status);
+        fitted_draws_note_target(&s->fitted, status);
     for (size_t k = 0; s->quantity <= QUANTITY_MEAN && !seen->discrete && k < seen->names.count;
          k++)
         if (strings_find(&seen->sources, seen->names.items[k]) < 0)
@@ -129,51 +129,51 @@ static void explain(const struct settings *s, const struct status *status)
 
 static void write_stream(struct tool *tool, const struct settings *s)
 {
-    const struct replay *replay = &s->replay;
-    const struct strings *labels = &replay->model->observations.labels;
+    const struct fitted_draws *fitted = &s->fitted;
+    const struct strings *labels = &fitted->model->observations.labels;
     struct header header = {.arena = tool->arena};
-    header_append(&header, &replay->draws.header);
+    header_append(&header, &fitted->draws.header);
     header_remove(&header, "derived");
     header_remove(&header, "omitted");
     header_add(&header, "step", "bdapredict --type %s%s", prediction_types[s->quantity],
                tool_was_given(tool, "seed")
-                   ? text_format(tool->arena, " --seed %ju", (uintmax_t)replay->seed)
+                   ? text_format(tool->arena, " --seed %ju", (uintmax_t)fitted->seed)
                    : "");
     header_add(&header, "prediction", "%s", prediction_types[s->quantity]);
-    predict_record_noise(replay, s->new_rows, &header);
+    predict_record_noise(fitted, s->new_rows, &header);
     if (s->quantity == QUANTITY_LOG_LIK)
         header_add(&header, "likelihood", "%s%s",
-                   replay->model->observations.discrete ? "mass" : "density",
-                   replay->model->observations.weights ? ", weighted" : "");
+                   fitted->model->observations.discrete ? "mass" : "density",
+                   fitted->model->observations.weights ? ", weighted" : "");
     if (labels->count)
         header_add_labels(&header, "categories", labels);
-    if (replay->recall.groups != GROUPS_KEEP)
-        header_add(&header, "groups", "%s", prediction_groups[replay->recall.groups]);
+    if (fitted->stored_fit.groups != GROUPS_KEEP)
+        header_add(&header, "groups", "%s", prediction_groups[fitted->stored_fit.groups]);
     if (s->new_rows)
-        predictions_record(s->new_rows, replay->model, s->embed || s->axes.count, &header);
-    predict_stream(tool->out, replay, s->quantity, &header, &tool->status);
+        predictions_record(s->new_rows, fitted->model, s->embed || s->axes.count, &header);
+    predict_stream(tool->out, fitted, s->quantity, &header, &tool->status);
 }
 
 static bool run(struct tool *tool, struct settings *s)
 {
     struct status *status = &tool->status;
-    struct replay *replay = &s->replay;
+    struct fitted_draws *fitted = &s->fitted;
     struct statistics statistics;
     s->summary |= s->split;
-    replay->passes_on = !s->summary;
+    fitted->passes_on = !s->summary;
     if (!check_settings(tool, s) ||
         !statistics_parse(tool->arena, s->stats ? s->stats : "mean,sd,q5,q95", &statistics,
                           status) ||
-        !replay_open(replay, tool, SAMPLED_ANY) ||
-        !replay_use(replay, find_model(tool, s), status) || !replay_has_response(replay, status) ||
-        !check_effect(tool, s))
+        !fitted_draws_open(fitted, tool, SAMPLED_ANY) ||
+        !fitted_draws_use(fitted, find_model(tool, s), status) ||
+        !fitted_draws_has_response(fitted, status) || !check_effect(tool, s))
         return false;
-    predict_set_noise(replay, s->new_rows);
-    const struct observations *seen = &replay->model->observations;
+    predict_set_noise(fitted, s->new_rows);
+    const struct observations *seen = &fitted->model->observations;
     if (s->summary && !tool_was_given(tool, "type") && seen->labels.count && !seen->binary)
         s->quantity = QUANTITY_MEAN; /* the mean of a category's number would say nothing */
-    if (s->split && (s->quantity > QUANTITY_MEAN || model_width(replay->model, s->quantity) !=
-                                                        model_width(replay->model, QUANTITY_MEAN)))
+    if (s->split && (s->quantity > QUANTITY_MEAN || model_width(fitted->model, s->quantity) !=
+                                                        model_width(fitted->model, QUANTITY_MEAN)))
         return MISUSE(status, "--split does not go with this type of prediction\nuse --type mean");
     if (!s->summary && seen->most_together && seen->n_rows > seen->most_together)
         return FAIL(status, "this model draws at most %zu rows together, not %zu\nuse --summary",
@@ -182,8 +182,8 @@ static bool run(struct tool *tool, struct settings *s)
     struct report report = {.arena = tool->arena};
     if (!s->summary)
         write_stream(tool, s);
-    else if (predict_summary(&report, replay, s->quantity,
-                             s->new_rows ? s->new_rows : replay->recall.table, &statistics,
+    else if (predict_summary(&report, fitted, s->quantity,
+                             s->new_rows ? s->new_rows : fitted->stored_fit.table, &statistics,
                              s->split, status))
         report_write(&report, s->format, tool->out);
     return status->code == STATUS_DONE;
@@ -203,7 +203,7 @@ int main(int argc, char **argv)
          flag_list, &s.axes},
         {"groups", 0, "HOW",
          "group effects: keep, zero, new or average\n(default: keep, but zero on a grid)",
-         flag_groups, &s.replay.recall.groups},
+         flag_groups, &s.fitted.stored_fit.groups},
         {"summary", 0, NULL, "write a table, with a line for each row", flag_switch, &s.summary},
         {"split", 0, NULL,
          "that table, with the epistemic and aleatoric parts of\nthe response's variance",
@@ -216,13 +216,13 @@ int main(int argc, char **argv)
          &s.table.na},
         {"embed-data", 'E', NULL, "carry the new rows along with the predictions", flag_switch,
          &s.embed},
-        REPLAY_FLAGS(&s.replay),
+        FITTED_DRAWS_FLAGS(&s.fitted),
         {0},
     };
     struct tool tool;
     if (tool_start(&tool, &manual, flags, argc, argv))
         run(&tool, &s);
     table_free(s.new_rows);
-    recall_close(&s.replay.recall);
+    stored_fit_close(&s.fitted.stored_fit);
     return tool_finish(&tool);
 }

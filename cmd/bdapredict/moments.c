@@ -20,7 +20,7 @@ bool means_fail(size_t n, const double *means)
 }
 
 struct probe {
-    const struct replay *replay;
+    const struct fitted_draws *fitted;
     enum moment *lacked;
 };
 
@@ -29,7 +29,7 @@ struct probe {
 static void fill(void *context, void *workspace, size_t first, size_t count, struct random *random,
                  double *out)
 {
-    const struct model *model = ((const struct probe *)context)->replay->model;
+    const struct model *model = ((const struct probe *)context)->fitted->model;
     const double rounding = 1e-9;
     double *variances = out + model_width(model, QUANTITY_MEAN) * count;
     vector_fill(count, 0, variances);
@@ -57,8 +57,8 @@ static void judge(void *context, void *state, size_t observation, double *values
 {
     (void)state;
     const struct probe *probe = context;
-    size_t n = probe->replay->draws.n_draws;
-    size_t width = model_width(probe->replay->model, QUANTITY_MEAN);
+    size_t n = probe->fitted->draws.n_draws;
+    size_t width = model_width(probe->fitted->model, QUANTITY_MEAN);
     for (size_t k = 0; k < width; k++)
         if (means_fail(n, values + k * n))
             probe->lacked[observation * width + k] = MOMENT_MEAN;
@@ -66,19 +66,19 @@ static void judge(void *context, void *state, size_t observation, double *values
             probe->lacked[observation * width + k] = MOMENT_VARIANCE;
 }
 
-enum moment *moments_lacked(struct arena *arena, const struct replay *replay,
+enum moment *moments_lacked(struct arena *arena, const struct fitted_draws *fitted,
                             enum quantity quantity, const struct status *status)
 {
-    const struct observations *seen = &replay->model->observations;
-    size_t width = model_width(replay->model, quantity);
-    struct replay few = *replay;
+    const struct observations *seen = &fitted->model->observations;
+    size_t width = model_width(fitted->model, quantity);
+    struct fitted_draws few = *fitted;
     few.draws.n_draws = MIN(few.draws.n_draws, PROBED_DRAWS);
     struct probe probe = {&few, NEW(arena, enum moment, seen->n_rows * width)};
     for (size_t cell = 0; cell < seen->n_rows * width; cell++)
         probe.lacked[cell] = N_MOMENTS;
     /* Counts have every moment, and so have the normal responses of rows that are dependent. */
     if (quantity == QUANTITY_RESPONSE && !seen->discrete && !seen->dependent &&
-        width == model_width(replay->model, QUANTITY_MEAN))
-        replay_sweep(&few, &(struct sweep){width + 1, fill, no_state, judge, &probe}, status);
+        width == model_width(fitted->model, QUANTITY_MEAN))
+        fitted_draws_sweep(&few, &(struct sweep){width + 1, fill, no_state, judge, &probe}, status);
     return probe.lacked;
 }

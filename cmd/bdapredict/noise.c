@@ -4,26 +4,26 @@
 #include "base/hash.h"
 #include "model/request.h"
 
-static const char *name_rows(const struct replay *replay)
+static const char *name_rows(const struct fitted_draws *fitted)
 {
-    const char *fingerprint = header_get(&replay->model->description, "data-fingerprint");
+    const char *fingerprint = header_get(&fitted->model->description, "data-fingerprint");
     return fingerprint ? fingerprint : "";
 }
 
-void predict_set_noise(struct replay *replay, bool new_rows)
+void predict_set_noise(struct fitted_draws *fitted, bool new_rows)
 {
-    enum groups groups = replay->recall.groups;
-    replay->noise = new_rows ? hash_text(0, name_rows(replay)) : 0;
+    enum groups groups = fitted->stored_fit.groups;
+    fitted->noise = new_rows ? hash_text(0, name_rows(fitted)) : 0;
     if (groups != GROUPS_KEEP)
-        replay->noise = hash_integer(replay->noise, groups);
+        fitted->noise = hash_integer(fitted->noise, groups);
 }
 
 /* Whether new rows lie on one path, of a series or a process, that is drawn for them together. */
-static bool draws_path(const struct replay *replay)
+static bool draws_path(const struct fitted_draws *fitted)
 {
     struct model_request request = {0};
-    bool found = replay->model->observations.dependent;
-    recall_request(&replay->recall, &request, &(struct status){.quiet = true});
+    bool found = fitted->model->observations.dependent;
+    stored_fit_request(&fitted->stored_fit, &request, &(struct status){.quiet = true});
     for (size_t i = 0; i < request.statements.count; i++) {
         const struct node *terms = request.statements.items[i].right;
         found |= terms && (node_find_call(terms, "ar") || node_find_call(terms, "rw"));
@@ -31,11 +31,11 @@ static bool draws_path(const struct replay *replay)
     return found;
 }
 
-void predict_record_noise(const struct replay *replay, bool new_rows, struct header *header)
+void predict_record_noise(const struct fitted_draws *fitted, bool new_rows, struct header *header)
 {
     struct strings steps = header_get_all(header, "step");
-    uint64_t name = hash_text(replay->noise, strings_join(header->arena, &steps, "\n", SIZE_MAX));
+    uint64_t name = hash_text(fitted->noise, strings_join(header->arena, &steps, "\n", SIZE_MAX));
     header_add(header, "noise", "%016jx", (uintmax_t)name);
-    if (new_rows && draws_path(replay))
-        header_add(header, "path", "%s", name_rows(replay));
+    if (new_rows && draws_path(fitted))
+        header_add(header, "path", "%s", name_rows(fitted));
 }

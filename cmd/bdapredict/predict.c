@@ -14,7 +14,7 @@
 enum { LEAST_SIMULATED = 20000 };
 
 struct prediction {
-    const struct replay *replay;
+    const struct fitted_draws *fitted;
     enum quantity quantity;
     const struct statistics *statistics;
     struct report *parts; /* the statistics of each column of each observation, in its own arena */
@@ -26,36 +26,36 @@ static void fill(void *context, void *workspace, size_t first, size_t count, str
                  double *out)
 {
     const struct prediction *prediction = context;
-    const struct model *model = prediction->replay->model;
+    const struct model *model = prediction->fitted->model;
     model->methods->evaluate(workspace, prediction->quantity, first, count, random, out);
     if (prediction->quantity == QUANTITY_LOG_LIK)
-        replay_weigh(model, first, count, out);
+        fitted_draws_weigh(model, first, count, out);
 }
 
 static void make_row(void *context, void *workspace, size_t chain, size_t draw,
                      struct random *random, double *row)
 {
-    const struct replay *replay = ((const struct prediction *)context)->replay;
-    draw += replay->draws.chains[chain].start;
-    if (replay->draws.log_weights)
-        *row++ = replay->draws.log_weights[draw];
-    *random = replay_load(replay, workspace, draw, 0);
-    fill(context, workspace, 0, replay->model->observations.n_rows, random, row);
+    const struct fitted_draws *fitted = ((const struct prediction *)context)->fitted;
+    draw += fitted->draws.chains[chain].start;
+    if (fitted->draws.log_weights)
+        *row++ = fitted->draws.log_weights[draw];
+    *random = fitted_draws_load(fitted, workspace, draw, 0);
+    fill(context, workspace, 0, fitted->model->observations.n_rows, random, row);
 }
 
-void predict_stream(FILE *out, const struct replay *replay, enum quantity quantity,
+void predict_stream(FILE *out, const struct fitted_draws *fitted, enum quantity quantity,
                     const struct header *header, const struct status *status)
 {
     struct arena *scratch = arena_new();
-    struct stream_job job = {replay->model,
+    struct stream_job job = {fitted->model,
                              header,
-                             .n_chains = replay->draws.n_chains,
-                             .threads = replay->threads,
+                             .n_chains = fitted->draws.n_chains,
+                             .threads = fitted->threads,
                              .make_row = make_row,
-                             .context = &(struct prediction){replay, .quantity = quantity},
-                             .chains = replay->draws.chains};
-    struct strings names = prediction_names(scratch, replay->model, quantity);
-    if (replay->draws.log_weights)
+                             .context = &(struct prediction){fitted, .quantity = quantity},
+                             .chains = fitted->draws.chains};
+    struct strings names = prediction_names(scratch, fitted->model, quantity);
+    if (fitted->draws.log_weights)
         strings_add(scratch, &job.leading, ".log_weight");
     for (size_t j = 0; j < names.count; j++)
         strings_add(scratch, &job.leading, names.items[j]);
@@ -67,7 +67,7 @@ void predict_stream(FILE *out, const struct replay *replay, enum quantity quanti
 static void *summary_start(void *context, struct arena *arena)
 {
     const struct prediction *prediction = context;
-    const struct draws *draws = &prediction->replay->draws;
+    const struct draws *draws = &prediction->fitted->draws;
     const struct strings *names = &prediction->statistics->names;
     bool diagnoses = false;
     for (size_t i = 0; i < names->count; i++)
@@ -78,10 +78,10 @@ static void *summary_start(void *context, struct arena *arena)
 }
 
 /* The variance of the response about these means, given the draw that is loaded. */
-static void find_variances(const struct replay *replay, void *workspace, size_t first, size_t count,
-                           struct random *random, const double *means, double *out)
+static void find_variances(const struct fitted_draws *fitted, void *workspace, size_t first,
+                           size_t count, struct random *random, const double *means, double *out)
 {
-    const struct model *model = replay->model;
+    const struct model *model = fitted->model;
     const struct observations *seen = &model->observations;
     size_t n = count * model_width(model, QUANTITY_MEAN);
     if (seen->binary || (seen->labels.count && seen->mean_labels.count)) {
@@ -91,7 +91,7 @@ static void find_variances(const struct replay *replay, void *workspace, size_t 
     }
     struct arena *scratch = arena_new();
     double *responses = arena_vector(scratch, n);
-    size_t n_rounds = 1 + (LEAST_SIMULATED - 1) / replay->draws.n_draws;
+    size_t n_rounds = 1 + (LEAST_SIMULATED - 1) / fitted->draws.n_draws;
     vector_fill(n, 0, out);
     for (size_t round = 0; round < n_rounds; round++) {
         model->methods->evaluate(workspace, QUANTITY_RESPONSE, first, count, random, responses);
@@ -105,11 +105,11 @@ static void find_variances(const struct replay *replay, void *workspace, size_t 
 static void fill_split(void *context, void *workspace, size_t first, size_t count,
                        struct random *random, double *out)
 {
-    const struct replay *replay = ((const struct prediction *)context)->replay;
-    size_t n = count * model_width(replay->model, QUANTITY_MEAN);
+    const struct fitted_draws *fitted = ((const struct prediction *)context)->fitted;
+    size_t n = count * model_width(fitted->model, QUANTITY_MEAN);
     fill(context, workspace, first, count, random, out);
-    replay->model->methods->evaluate(workspace, QUANTITY_MEAN, first, count, random, out + n);
-    find_variances(replay, workspace, first, count, random, out + n, out + 2 * n);
+    fitted->model->methods->evaluate(workspace, QUANTITY_MEAN, first, count, random, out + n);
+    find_variances(fitted, workspace, first, count, random, out + n, out + 2 * n);
 }
 
 /* The law of total variance, for the quantity that is loaded. */
@@ -127,8 +127,8 @@ static void report_split(struct report *report, struct series *series, size_t n_
 static void summarise(void *context, void *series, size_t observation, double *values)
 {
     const struct prediction *prediction = context;
-    size_t n_draws = prediction->replay->draws.n_draws;
-    size_t width = model_width(prediction->replay->model, prediction->quantity);
+    size_t n_draws = prediction->fitted->draws.n_draws;
+    size_t width = model_width(prediction->fitted->model, prediction->quantity);
     for (size_t k = 0; k < width; k++) {
         struct report *part = &prediction->parts[observation * width + k];
         part->arena = arena_new();
@@ -213,13 +213,13 @@ static bool has_observed(const struct observations *seen)
     return false;
 }
 
-bool predict_summary(struct report *report, const struct replay *replay, enum quantity quantity,
-                     const struct table *table, const struct statistics *statistics, bool split,
-                     struct status *status)
+bool predict_summary(struct report *report, const struct fitted_draws *fitted,
+                     enum quantity quantity, const struct table *table,
+                     const struct statistics *statistics, bool split, struct status *status)
 {
     struct arena *arena = report->arena;
-    const struct observations *seen = &replay->model->observations;
-    struct strings labels = prediction_labels(replay->model, quantity), own = {0};
+    const struct observations *seen = &fitted->model->observations;
+    struct strings labels = prediction_labels(fitted->model, quantity), own = {0};
     if (labels.count)
         strings_add(arena, &own, seen->discrete ? "category" : "response");
     for (size_t j = 0; j < statistics->names.count; j++)
@@ -231,10 +231,10 @@ bool predict_summary(struct report *report, const struct replay *replay, enum qu
     bool marked = quantity > QUANTITY_MEAN; /* lest a reader take them for means of the response */
     if (marked)
         strings_add(arena, &own, "prediction_type");
-    size_t n_last = own.count, width = model_width(replay->model, quantity);
+    size_t n_last = own.count, width = model_width(fitted->model, quantity);
     strings_add(arena, &own, "row");
     strings_add(arena, &report->names, "row");
-    const struct shown *shown = show_predictors(report, replay->model, table, &own, status);
+    const struct shown *shown = show_predictors(report, fitted->model, table, &own, status);
     if (!shown)
         return false;
     size_t n_shown = report->names.count - 1;
@@ -244,13 +244,13 @@ bool predict_summary(struct report *report, const struct replay *replay, enum qu
     for (size_t j = 0; j < n_last; j++)
         strings_add(arena, &report->names, own.items[j]);
 
-    struct prediction prediction = {replay,     quantity,
+    struct prediction prediction = {fitted,     quantity,
                                     statistics, NEW(arena, struct report, seen->n_rows * width),
-                                    split,      moments_lacked(arena, replay, quantity, status)};
-    replay_sweep(replay,
-                 &(struct sweep){split ? 3 * width : width, split ? fill_split : fill,
-                                 summary_start, summarise, &prediction},
-                 status);
+                                    split,      moments_lacked(arena, fitted, quantity, status)};
+    fitted_draws_sweep(fitted,
+                       &(struct sweep){split ? 3 * width : width, split ? fill_split : fill,
+                                       summary_start, summarise, &prediction},
+                       status);
     struct withheld withheld = {.arena = arena};
     for (size_t cell = 0; cell < seen->n_rows * width; cell++) {
         size_t i = cell / width;

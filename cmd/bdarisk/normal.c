@@ -14,7 +14,7 @@ struct setting {
     const struct rule *rule;
     double theta, target; /* in one dimension */
     double j, freedom;    /* in several */
-    struct belief marginal;
+    struct belief scalar_prior;
 };
 
 static double phi(double z)
@@ -161,7 +161,7 @@ static double posterior_loss(double z, void *context)
 {
     const struct setting *setting = context;
     const struct problem *problem = setting->rule->problem;
-    double x = setting->marginal.arguments[0] + z * setting->marginal.arguments[1];
+    double x = setting->scalar_prior.arguments[0] + z * setting->scalar_prior.arguments[1];
     struct belief posterior = problem_update(problem, &problem->prior, x);
     return phi(z) * loss_expected(&problem->loss, &posterior, rule_apply(setting->rule, x));
 }
@@ -171,7 +171,7 @@ static double posterior_distance(double r, void *context)
 {
     const struct setting *setting = context;
     const struct problem *problem = setting->rule->problem;
-    double length = r * setting->marginal.arguments[1];
+    double length = r * setting->scalar_prior.arguments[1];
     struct belief posterior = problem_update(problem, &problem->prior, length);
     double estimate = length * rule_apply(setting->rule, length * length);
     return chi_density(r, setting->freedom) *
@@ -182,13 +182,14 @@ static double posterior_distance(double r, void *context)
 double normal_bayes_risk(const struct rule *rule)
 {
     const struct problem *problem = rule->problem;
-    struct setting setting = {rule, .freedom = problem->dim, .marginal = problem_marginal(problem)};
+    struct setting setting = {rule, .freedom = problem->dim,
+                              .scalar_prior = problem_marginal(problem)};
     if (problem->dim > 1)
         return over_lengths(posterior_distance, &setting);
     /* Rules often treat a mean near 0 specially, on a scale that may be far finer than the prior's.
      */
-    double zero = -setting.marginal.arguments[0] / setting.marginal.arguments[1];
-    double near = FAR * problem_error(problem) / setting.marginal.arguments[1];
+    double zero = -setting.scalar_prior.arguments[0] / setting.scalar_prior.arguments[1];
+    double near = FAR * problem_error(problem) / setting.scalar_prior.arguments[1];
     double cuts[] = {-FAR, 0, FAR, zero - near, zero, zero + near};
     for (size_t i = 0; i < LENGTH(cuts); i++)
         cuts[i] = fmin(fmax(cuts[i], -FAR), FAR);

@@ -82,16 +82,17 @@ static struct model *resume(struct tool *tool, struct settings *settings, enum p
 {
     struct status *status = &tool->status;
     struct draws draws;
-    struct recall recall = {.data_path = settings->data};
+    struct stored_fit stored_fit = {.data_path = settings->data};
     if ((tool_was_given(tool, "simulator") && !tool_usage(tool, "--simulator needs the priors")) ||
-        !recall_from_tool(&recall, tool, SAMPLED_ANY, &draws))
+        !recall_from_tool(&stored_fit, tool, SAMPLED_ANY, &draws))
         return NULL;
     settings->request.after = header_get(&draws.header, "key");
-    struct model *model = recall_model(&recall, purpose, status);
+    struct model *model = stored_fit_model(&stored_fit, purpose, status);
     if (model)
-        model_record_source(recall.table, model, settings->model.embed_data || !recall.table->path,
+        model_record_source(stored_fit.table, model,
+                            settings->model.embed_data || !stored_fit.table->path,
                             settings->request.source);
-    settings->table = recall.table;
+    settings->table = stored_fit.table;
     bool ready = model && (purpose == PURPOSE_PRIOR ||
                            starts_from_draws(tool->arena, model, &draws, &settings->request.sampler,
                                              status));
@@ -167,7 +168,8 @@ int main(int argc, char **argv)
          &sampler->tuning.step},
         {"scale", 0, "[NAME=]SD", "fix the scales, in the variables' own units", flag_list,
          &settings.request.scales},
-        {"leaps", 0, "N", "hmc: fix the leaps in a path", flag_positive, &sampler->tuning.n_leaps},
+        {"leaps", 0, "N", "hmc: fix the leaps in a path", flag_positive,
+         &sampler->tuning.n_leapfrogs},
         {"batch", 0, "ROWS", "sgld, subsample: rows that a step sees", flag_positive,
          &sampler->tuning.batch},
         {"decay", 0, "POWER", "sgld: let the step decrease (default: 0)", flag_real,

@@ -1,5 +1,5 @@
 #include "bdasens/sensitivity.h"
-#include "cli/replay.h"
+#include "cli/fitted-draws.h"
 #include "io/number.h"
 
 enum { LEAST_DRAWS = 100 };
@@ -16,7 +16,7 @@ static const struct manual manual = {
 };
 
 struct settings {
-    struct replay replay;
+    struct fitted_draws fitted;
     struct scaling scaling;
     struct revision revision;
     bool all, check, stream;
@@ -40,16 +40,17 @@ static bool check_options(struct tool *tool, const struct settings *s)
 static bool run(struct tool *tool, struct settings *s)
 {
     struct status *status = &tool->status;
-    struct replay *replay = s->revision.replay = &s->replay;
-    if (!check_options(tool, s) || !replay_open(replay, tool, SAMPLED_POSTERIOR) ||
-        !replay_use(replay, recall_model(&replay->recall, PURPOSE_SCORE, status), status))
+    struct fitted_draws *fitted = s->revision.fitted = &s->fitted;
+    if (!check_options(tool, s) || !fitted_draws_open(fitted, tool, SAMPLED_POSTERIOR) ||
+        !fitted_draws_use(fitted, stored_fit_model(&fitted->stored_fit, PURPOSE_SCORE, status),
+                          status))
         return false;
-    if (!replay->model->methods->log_prior)
+    if (!fitted->model->methods->log_prior)
         return FAIL(status, "%s: the priors of this kind of model cannot be weighed",
-                    replay->draws.name);
-    if (replay->draws.n_draws < LEAST_DRAWS)
+                    fitted->draws.name);
+    if (fitted->draws.n_draws < LEAST_DRAWS)
         return FAIL(status, "%s: %zu draws are too few to weigh\nfit again with at least %d",
-                    replay->draws.name, replay->draws.n_draws, LEAST_DRAWS);
+                    fitted->draws.name, fitted->draws.n_draws, LEAST_DRAWS);
     bool revising = s->revision.priors.count;
     if (revising && !revision_plan(&s->revision, status))
         return false;
@@ -57,14 +58,14 @@ static bool run(struct tool *tool, struct settings *s)
         return revision_write(&s->revision, tool->out, status);
     struct report report = {.arena = tool->arena};
     size_t n_flagged = 0;
-    s->scaling.variables = sensitivity_variables(tool->arena, replay, s->all);
+    s->scaling.variables = sensitivity_variables(tool->arena, fitted, s->all);
     if (revising ? !revision_report(&s->revision, &s->scaling.variables, &report, status)
-                 : !sensitivity_scale(replay, &s->scaling, &report, &n_flagged, status))
+                 : !sensitivity_scale(fitted, &s->scaling, &report, &n_flagged, status))
         return false;
     report_write(&report, s->format, tool->out);
     if (s->check && n_flagged)
         status_set(status, STATUS_CHECK_FAILED, "%s: the posterior is sensitive to its priors",
-                   replay->draws.name);
+                   fitted->draws.name);
     return true;
 }
 
@@ -84,12 +85,12 @@ int main(int argc, char **argv)
          &s.revision.refit},
         {"all", 0, NULL, "show the effects of groups too", flag_switch, &s.all},
         FORMAT_FLAG(&s.format),
-        REPLAY_FLAGS(&s.replay),
+        FITTED_DRAWS_FLAGS(&s.fitted),
         {0},
     };
     struct tool tool;
     if (tool_start(&tool, &manual, flags, argc, argv))
         run(&tool, &s);
-    recall_close(&s.replay.recall);
+    stored_fit_close(&s.fitted.stored_fit);
     return tool_finish(&tool);
 }

@@ -51,7 +51,7 @@ static double *find_log_ratios(struct arena *arena, const struct revision *revis
 {
     double *ratios = arena_vector(arena, n), *old = arena_vector(arena, n);
     find_log_priors(arena, revision->scorer, n, rows, ratios);
-    find_log_priors(arena, revision->replay->model, n, rows, old);
+    find_log_priors(arena, revision->fitted->model, n, rows, old);
     vector_axpy(n, -1, old, ratios);
     return ratios;
 }
@@ -62,16 +62,16 @@ static double *find_log_ratios(struct arena *arena, const struct revision *revis
 static const char *find_missed_mass(struct arena *arena, const struct revision *revision,
                                     const double *ratios)
 {
-    const struct replay *replay = revision->replay;
+    const struct fitted_draws *fitted = revision->fitted;
     struct sampler_options options =
-        refit_options(&replay->draws.header, hash_text(replay->key, "scout"), replay->threads);
+        refit_options(&fitted->draws.header, hash_text(fitted->key, "scout"), fitted->threads);
     options.n_draws = SCOUT_DRAWS;
     struct refit scout;
     if (!refit_run(arena, revision->model, &options, &scout, &(struct status){.quiet = true}))
         return "the weights could not be checked";
-    size_t n = replay->draws.n_draws, width = revision->model->variables.count, n_beyond = 0;
+    size_t n = fitted->draws.n_draws, width = revision->model->variables.count, n_beyond = 0;
     for (size_t v = 0; v < width; v++)
-        if (varies(scout.n_draws, scout.rows, width, v) != varies(n, replay->rows, width, v))
+        if (varies(scout.n_draws, scout.rows, width, v) != varies(n, fitted->rows, width, v))
             return "the new priors change the values that the parameters can take";
     const double rounding = 1e-6;
     const double *found = find_log_ratios(arena, revision, scout.n_draws, scout.rows);
@@ -91,14 +91,14 @@ static const char *find_missed_mass(struct arena *arena, const struct revision *
 /* Returns why the weights will not do, or NULL. */
 static const char *weigh(struct arena *arena, struct revision *revision)
 {
-    const struct replay *replay = revision->replay;
-    const double *log_base = replay->draws.log_weights;
-    size_t n = replay->draws.n_draws;
-    if (!same_names(&revision->model->variables, &replay->model->variables))
+    const struct fitted_draws *fitted = revision->fitted;
+    const double *log_base = fitted->draws.log_weights;
+    size_t n = fitted->draws.n_draws;
+    if (!same_names(&revision->model->variables, &fitted->model->variables))
         return "the new priors change the model's variables";
     if (!revision->model->methods->complete)
         return "this kind of model cannot show that weights would do";
-    const double *ratios = find_log_ratios(arena, revision, n, replay->rows);
+    const double *ratios = find_log_ratios(arena, revision, n, fitted->rows);
     revision->log_weights = COPY(arena, double, ratios, n);
     if (log_base)
         vector_axpy(n, 1, log_base, revision->log_weights);
@@ -114,15 +114,15 @@ static const char *weigh(struct arena *arena, struct revision *revision)
 
 static bool are_priors(const struct revision *revision, struct status *status)
 {
-    const struct replay *replay = revision->replay;
+    const struct fitted_draws *fitted = revision->fitted;
     struct statements parsed = {0};
     for (size_t i = 0; i < revision->priors.count; i++)
-        if (!parse_statements(replay->recall.arena, NULL, revision->priors.items[i], NULL, &parsed,
-                              status))
+        if (!parse_statements(fitted->stored_fit.arena, NULL, revision->priors.items[i], NULL,
+                              &parsed, status))
             return false;
     for (const struct statement *s = parsed.items; s < parsed.items + parsed.count; s++)
         for (size_t j = 0; j < s->names.count; j++)
-            if (strings_find(&replay->model->observations.sources, s->names.items[j]) >= 0)
+            if (strings_find(&fitted->model->observations.sources, s->names.items[j]) >= 0)
                 return MISUSE(status,
                               "%s is the response, and -p takes a prior\n"
                               "for another likelihood, fit again",
@@ -132,32 +132,32 @@ static bool are_priors(const struct revision *revision, struct status *status)
 
 bool revision_plan(struct revision *revision, struct status *status)
 {
-    struct recall recall = revision->replay->recall;
-    recall.priors = revision->priors;
+    struct stored_fit stored_fit = revision->fitted->stored_fit;
+    stored_fit.priors = revision->priors;
     if (!are_priors(revision, status) ||
-        !(revision->scorer = recall_model(&recall, PURPOSE_SCORE, status)) ||
-        !(revision->model = recall_model(&recall, PURPOSE_POSTERIOR, status)))
+        !(revision->scorer = stored_fit_model(&stored_fit, PURPOSE_SCORE, status)) ||
+        !(revision->model = stored_fit_model(&stored_fit, PURPOSE_POSTERIOR, status)))
         return false;
     if (revision->refit)
         return true;
-    const char *reason = weigh(recall.arena, revision);
+    const char *reason = weigh(stored_fit.arena, revision);
     revision->refit = reason;
     if (reason)
         note(status, "fitting again, since %s", reason);
     else
         note(status, "reweighted: the %zu draws are worth %.0f equal ones",
-             revision->replay->draws.n_draws, revision->ess);
+             revision->fitted->draws.n_draws, revision->ess);
     return true;
 }
 
 /* What the old header says of the data's whereabouts; or else all that it says beyond the model. */
-static struct header inherit(const struct replay *replay, bool source_only)
+static struct header inherit(const struct fitted_draws *fitted, bool source_only)
 {
-    struct header header = {.arena = replay->recall.arena};
-    const struct header *old = &replay->draws.header;
+    struct header header = {.arena = fitted->stored_fit.arena};
+    const struct header *old = &fitted->draws.header;
     for (const struct header_entry *entry = old->entries; entry < old->entries + old->count;
          entry++)
-        if (!header_get(&replay->model->description, entry->key) &&
+        if (!header_get(&fitted->model->description, entry->key) &&
             (!source_only || text_starts(entry->key, "data") ||
              text_starts(entry->key, "embedded-")))
             header_add(&header, entry->key, "%s", entry->value);
@@ -181,10 +181,10 @@ static void copy_row(void *context, void *workspace, size_t chain, size_t draw,
 
 static void write_weighted(const struct revision *revision, FILE *out, const struct status *status)
 {
-    const struct replay *replay = revision->replay;
-    const struct draws *draws = &replay->draws;
-    struct arena *arena = replay->recall.arena;
-    struct header rest = inherit(replay, false);
+    const struct fitted_draws *fitted = revision->fitted;
+    const struct draws *draws = &fitted->draws;
+    struct arena *arena = fitted->stored_fit.arena;
+    struct header rest = inherit(fitted, false);
     history_reweigh(&rest, revision->pareto_k, revision->ess);
     header_add(&rest, "step", "bdasens -p '%s'",
                strings_join(arena, &revision->priors, "; ", revision->priors.count));
@@ -193,7 +193,7 @@ static void write_weighted(const struct revision *revision, FILE *out, const str
     struct stream_job job = {revision->model,
                              &header,
                              .n_chains = draws->n_chains,
-                             .threads = replay->threads,
+                             .threads = fitted->threads,
                              .make_row = copy_row,
                              .context = &copy,
                              .chains = draws->chains};
@@ -211,15 +211,15 @@ static void write_weighted(const struct revision *revision, FILE *out, const str
 
 bool revision_write(const struct revision *revision, FILE *out, struct status *status)
 {
-    const struct replay *replay = revision->replay;
+    const struct fitted_draws *fitted = revision->fitted;
     if (!revision->refit) {
         write_weighted(revision, out, status);
         return true;
     }
-    struct header source = inherit(replay, true);
+    struct header source = inherit(fitted, true);
     struct sample_request request = {revision->model, &source,
-                                     refit_options(&replay->draws.header, 0, replay->threads),
-                                     .seed = replay->key};
+                                     refit_options(&fitted->draws.header, 0, fitted->threads),
+                                     .seed = fitted->key};
     return sample_posterior(out, &request, status);
 }
 
@@ -261,12 +261,12 @@ static struct draws tabulate(struct arena *arena, const struct model *model,
 bool revision_report(const struct revision *revision, const struct strings *variables,
                      struct report *report, struct status *status)
 {
-    const struct replay *replay = revision->replay;
-    const struct draws *draws = &replay->draws;
+    const struct fitted_draws *fitted = revision->fitted;
+    const struct draws *draws = &fitted->draws;
     struct arena *arena = report->arena;
     size_t n_chains = draws->ragged ? 0 : draws->n_chains;
     struct refit fit = {n_chains, .n_draws = draws->n_draws};
-    struct sampler_options options = refit_options(&draws->header, replay->key, replay->threads);
+    struct sampler_options options = refit_options(&draws->header, fitted->key, fitted->threads);
     if (revision->refit && !refit_run(arena, revision->model, &options, &fit, status))
         return false;
     if (fit.trouble)

@@ -14,11 +14,12 @@ static const double POWER = 1.01;
 /* The components; each prior statement follows. */
 enum { LIKELIHOOD, ALL_PRIORS, FIRST_STATEMENT };
 
-struct strings sensitivity_variables(struct arena *arena, const struct replay *replay, bool all)
+struct strings sensitivity_variables(struct arena *arena, const struct fitted_draws *fitted,
+                                     bool all)
 {
-    const struct strings *own = &replay->model->variables, *names = &replay->draws.names;
+    const struct strings *own = &fitted->model->variables, *names = &fitted->draws.names;
     struct index *left_out = index_new(arena);
-    for (size_t v = replay->model->n_main; !all && v && v < own->count; v++)
+    for (size_t v = fitted->model->n_main; !all && v && v < own->count; v++)
         index_add(left_out, own->items[v], strlen(own->items[v]));
     struct strings shown = {0};
     for (const char **name = names->items; name < names->items + names->count; name++)
@@ -29,7 +30,7 @@ struct strings sensitivity_variables(struct arena *arena, const struct replay *r
 }
 
 struct study {
-    const struct replay *replay;
+    const struct fitted_draws *fitted;
     size_t n, n_components;
     double *logs;    /* of the components, a column each */
     double *base;    /* the weights of the draws */
@@ -41,14 +42,14 @@ static void evaluate_share(void *context, size_t share, size_t worker)
 {
     (void)worker;
     const struct study *study = context;
-    const struct model *model = study->replay->model;
+    const struct model *model = study->fitted->model;
     size_t n = study->n, n_rows = model->observations.n_rows, n_priors = model->priors.count;
     struct arena *scratch = arena_new();
     void *workspace = model->target.workspace_new(model->target.model, scratch);
     double *rows = arena_vector(scratch, n_rows), *parts = arena_vector(scratch, n_priors);
     for (size_t i = share * n / study->n_shares; i < (share + 1) * n / study->n_shares; i++) {
-        replay_load(study->replay, workspace, i, 0);
-        replay_log_lik(model, workspace, QUANTITY_LOG_LIK_PAST, rows);
+        fitted_draws_load(study->fitted, workspace, i, 0);
+        fitted_draws_log_lik(model, workspace, QUANTITY_LOG_LIK_PAST, rows);
         model->methods->log_prior(workspace, parts);
         study->logs[LIKELIHOOD * n + i] = vector_sum(n_rows, rows);
         study->logs[ALL_PRIORS * n + i] = vector_sum(n_priors, parts);
@@ -62,13 +63,13 @@ static const char *component_name(const struct study *study, size_t c)
 {
     return c == LIKELIHOOD   ? "the likelihood"
            : c == ALL_PRIORS ? "the prior"
-                             : study->replay->model->priors.items[c - FIRST_STATEMENT];
+                             : study->fitted->model->priors.items[c - FIRST_STATEMENT];
 }
 
 /* So small a power leaves the weights nearly equal, and they need no smoothing. */
 static bool weigh(struct arena *arena, struct study *study, struct status *status)
 {
-    const struct draws *draws = &study->replay->draws;
+    const struct draws *draws = &study->fitted->draws;
     size_t n = study->n;
     const double *log_base = draws->log_weights ? draws->log_weights : arena_vector(arena, n);
     study->base = arena_vector(arena, n);
@@ -165,13 +166,13 @@ static bool report_line(const struct study *study, const struct scaling *scaling
     return flagged;
 }
 
-bool sensitivity_scale(const struct replay *replay, const struct scaling *scaling,
+bool sensitivity_scale(const struct fitted_draws *fitted, const struct scaling *scaling,
                        struct report *report, size_t *n_flagged, struct status *status)
 {
     struct arena *arena = report->arena;
-    struct study study = {replay, replay->draws.n_draws,
-                          FIRST_STATEMENT + replay->model->priors.count,
-                          .n_shares = parallel_workers(replay->draws.n_draws, replay->threads)};
+    struct study study = {fitted, fitted->draws.n_draws,
+                          FIRST_STATEMENT + fitted->model->priors.count,
+                          .n_shares = parallel_workers(fitted->draws.n_draws, fitted->threads)};
     study.logs = arena_vector(arena, study.n_components * study.n);
     parallel_for(study.n_shares, study.n_shares, evaluate_share, &study);
     if (!weigh(arena, &study, status))
@@ -183,7 +184,7 @@ bool sensitivity_scale(const struct replay *replay, const struct scaling *scalin
     *n_flagged = 0;
     for (size_t v = 0; v < scaling->variables.count; v++) {
         const char *name = scaling->variables.items[v];
-        measure(&study, draws_find(&replay->draws, name), slopes);
+        measure(&study, draws_find(&fitted->draws, name), slopes);
         for (size_t prior = first; prior < end; prior++)
             *n_flagged += report_line(&study, scaling, name, slopes, prior, report);
     }

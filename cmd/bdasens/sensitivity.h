@@ -1,14 +1,15 @@
-/* How far a posterior depends on its priors. Each takes a replay whose model is from recall_model
- * for PURPOSE_SCORE. */
+/* How far a posterior depends on its priors. Each takes a replay whose model is from
+ * stored_fit_model for PURPOSE_SCORE. */
 #ifndef BDASENS_SENSITIVITY_H
 #define BDASENS_SENSITIVITY_H
 
-#include "flow/replay.h"
+#include "flow/fitted-draws.h"
 #include "io/report.h"
 
 /* The columns of the draws that tables show: all but the hidden ones and, unless `all`, the
  * model's effects. */
-struct strings sensitivity_variables(struct arena *arena, const struct replay *replay, bool all);
+struct strings sensitivity_variables(struct arena *arena, const struct fitted_draws *fitted,
+                                     bool all);
 
 struct scaling {
     struct strings variables;
@@ -18,12 +19,12 @@ struct scaling {
 
 /* Power-scaling (Kallioinen, Paananen, Buerkner and Vehtari 2023): a line for each variable, or for
  * each variable and statement. *n_flagged counts the lines with a diagnosis. */
-bool sensitivity_scale(const struct replay *replay, const struct scaling *scaling,
+bool sensitivity_scale(const struct fitted_draws *fitted, const struct scaling *scaling,
                        struct report *report, size_t *n_flagged, struct status *status);
 
 /* Start with the first three members. */
 struct revision {
-    struct replay *replay;
+    struct fitted_draws *fitted;
     struct strings priors; /* in place of the stored ones of the same names */
     bool refit;            /* set as well if reweighting cannot be trusted */
 

@@ -36,7 +36,7 @@ static size_t count_seen(const struct reader *reader, size_t document)
 
 /* Add what one assignment of the seen tokens says of the proportions; `means` gets their
  * expectation. */
-static void add_state(const struct reader *reader, size_t document, const struct fold *fold,
+static void add_state(const struct reader *reader, size_t document, const struct fold_in *fold,
                       double *means)
 {
     size_t n_shown = reader->viewer->n_shown;
@@ -51,13 +51,14 @@ static void add_state(const struct reader *reader, size_t document, const struct
     }
 }
 
-static void visit(const struct reader *reader, size_t document, const struct tally *tally,
-                  struct fold *fold, struct page *page, struct random *random)
+static void visit(const struct reader *reader, size_t document,
+                  const struct topic_counts *topic_counts, struct fold_in *fold, struct page *page,
+                  struct random *random)
 {
     size_t first = reader->corpus.starts[document], width = fold->width;
     page_set(page, corpus_length(&reader->corpus, document), reader->corpus.tokens + first, width);
     for (size_t i = 0; i < page->n_words; i++)
-        tally_spread(tally, page->words[i], page->rows + i * width);
+        topic_counts_spread(topic_counts, page->words[i], page->rows + i * width);
     fold->rows = page->rows;
 
     /* The halves owe nothing to the seed, so fits are compared on the same tokens. */
@@ -86,7 +87,7 @@ static void read_some(void *context, size_t job, size_t worker)
     size_t end = MIN((job + 1) * DOCUMENTS_A_JOB, reader->corpus.n_documents);
     for (size_t i = 0; i < reader->n_visits; i++) {
         size_t draw = i * viewer->n_draws / reader->n_visits;
-        struct fold fold = viewer->folds[draw];
+        struct fold_in fold = viewer->folds[draw];
         for (size_t d = job * DOCUMENTS_A_JOB; d < end; d++)
             visit(reader, d, viewer->tallies[draw], &fold, &reader->pages[worker], &random);
     }

@@ -1,4 +1,4 @@
-#include "cli/replay.h"
+#include "cli/fitted-draws.h"
 #include "cli/sample.h"
 #include "flow/stream.h"
 #include "kinds/topics/topics.h"
@@ -20,7 +20,7 @@ static const struct manual manual = {
 struct settings {
     struct model_options model;
     struct sample_request request;
-    struct replay replay;
+    struct fitted_draws fitted;
     struct topics_query query;
     size_t n_topics, min_count, n_draws, thin, n_warmup;
     const char *stop_path, *new_path;
@@ -129,8 +129,8 @@ static bool build_model(struct tool *tool, struct settings *s)
     struct model_request request = {.kind = "topics", .shown = true};
     if (s->svi && !tool_was_given(tool, "chains"))
         s->request.sampler.n_chains = 1;
-    s->request.sampler.threads = s->replay.threads;
-    s->request.seed = s->replay.seed;
+    s->request.sampler.threads = s->fitted.threads;
+    s->request.seed = s->fitted.seed;
     return sample_settle(tool, &s->request) && describe(tool, s, &request) &&
            (request.table = s->corpus =
                 read_corpus(tool, s, tool->operands.count ? tool->operands.items[0] : NULL)) &&
@@ -162,25 +162,25 @@ static bool query_fit(struct tool *tool, struct settings *s)
 static bool query_draws(struct tool *tool, struct settings *s)
 {
     struct status *status = &tool->status;
-    struct replay *replay = &s->replay;
-    struct recall *recall = &replay->recall;
-    if (!replay_open(replay, tool, SAMPLED_ANY)) {
-        if (!header_get(&replay->draws.header, "model"))
+    struct fitted_draws *fitted = &s->fitted;
+    struct stored_fit *stored_fit = &fitted->stored_fit;
+    if (!fitted_draws_open(fitted, tool, SAMPLED_ANY)) {
+        if (!header_get(&fitted->draws.header, "model"))
             status_prefix(status, "no -k, so draws were expected");
         return false;
     }
     bool own_data = s->query.view >= VIEW_DOCUMENTS && !s->new_path;
-    if (!replay_require_kind(replay, "topics", status) ||
-        !replay_use(replay,
-                    own_data ? recall_model(recall, PURPOSE_POSTERIOR, status)
-                             : recall_model_on(recall, NULL, PURPOSE_PREDICT, status),
-                    status))
+    if (!fitted_draws_require_kind(fitted, "topics", status) ||
+        !fitted_draws_use(fitted,
+                          own_data ? stored_fit_model(stored_fit, PURPOSE_POSTERIOR, status)
+                                   : stored_fit_model_on(stored_fit, NULL, PURPOSE_PREDICT, status),
+                          status))
         return false;
-    s->query.model = replay->model;
-    s->query.n_draws = replay->draws.n_draws;
-    s->query.rows = replay->rows;
-    s->query.documents = recall->table;
-    s->query.key = replay->key;
+    s->query.model = fitted->model;
+    s->query.n_draws = fitted->draws.n_draws;
+    s->query.rows = fitted->rows;
+    s->query.documents = stored_fit->table;
+    s->query.key = fitted->key;
     return true;
 }
 
@@ -197,7 +197,7 @@ static bool run(struct tool *tool, struct settings *s)
     if ((s->new_path && !(s->new_documents = read_corpus(tool, s, s->new_path))) ||
         !(fitting ? query_fit : query_draws)(tool, s))
         return false;
-    s->query.threads = s->replay.threads;
+    s->query.threads = s->fitted.threads;
     s->query.fitted = !s->new_path;
     s->query.documents = s->new_path ? s->new_documents : s->query.documents;
     struct report report = {.arena = tool->arena};
@@ -209,7 +209,7 @@ static bool run(struct tool *tool, struct settings *s)
 
 int main(int argc, char **argv)
 {
-    struct settings s = {.request = sample_defaults(), .replay.seed = tool_random_seed()};
+    struct settings s = {.request = sample_defaults(), .fitted.seed = tool_random_seed()};
     const struct flag flags[] = {
         {"topics", 'k', "K", "number of topics; for hdp, the most (default: 100)", flag_positive,
          &s.n_topics},
@@ -243,10 +243,10 @@ int main(int argc, char **argv)
         {"top", 0, "N", "words of each topic (default: 10)", flag_positive, &s.query.n_top},
         {"new", 0, "FILE", "show these documents instead of the fit's", flag_text, &s.new_path},
         FORMAT_FLAG(&s.format),
-        DATA_FLAG(&s.replay.recall.data_path),
-        PARTIAL_FLAG(&s.replay.partial),
-        SEED_FLAG(&s.replay.seed),
-        THREADS_FLAG(&s.replay.threads),
+        DATA_FLAG(&s.fitted.stored_fit.data_path),
+        PARTIAL_FLAG(&s.fitted.partial),
+        SEED_FLAG(&s.fitted.seed),
+        THREADS_FLAG(&s.fitted.threads),
         {0},
     };
     struct tool tool;
@@ -254,6 +254,6 @@ int main(int argc, char **argv)
         run(&tool, &s);
     table_free(s.corpus);
     table_free(s.new_documents);
-    recall_close(&s.replay.recall);
+    stored_fit_close(&s.fitted.stored_fit);
     return tool_finish(&tool);
 }

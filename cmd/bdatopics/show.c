@@ -28,13 +28,13 @@ static bool read_draws(struct viewer *viewer, struct status *status)
     const struct topics_query *query = viewer->query;
     size_t n = viewer->n_draws = MIN(query->n_draws, MOST_DRAWS);
     viewer->n_topics = topics->prior.n_topics;
-    viewer->tallies = NEW(viewer->arena, struct tally *, n);
-    viewer->folds = NEW(viewer->arena, struct fold, n);
+    viewer->tallies = NEW(viewer->arena, struct topic_counts *, n);
+    viewer->folds = NEW(viewer->arena, struct fold_in, n);
     for (size_t i = 0; i < n; i++) {
         size_t draw = i * query->n_draws / n;
         const double *row = query->rows + draw * topics->model.variables.count;
         viewer->tallies[i] =
-            tally_new(viewer->arena, &topics->mentions.vocabulary, viewer->n_topics);
+            topic_counts_new(viewer->arena, &topics->mentions.vocabulary, viewer->n_topics);
         if (!topics_read_row(topics, row, viewer->tallies[i], &viewer->folds[i]))
             return FAIL(status,
                         "the topics of draw %zu are damaged\n"
@@ -52,7 +52,7 @@ static double *find_stabilities(const struct viewer *viewer)
     double *overlaps = NEW(viewer->arena, double, n_topics);
     double *totals = NEW(viewer->arena, double, n_topics);
     for (size_t i = 0; n > 1 && i < n; i++) {
-        tally_add_overlaps(viewer->tallies[i], viewer->tallies[(i + n / 2) % n], overlaps);
+        topic_counts_add_overlaps(viewer->tallies[i], viewer->tallies[(i + n / 2) % n], overlaps);
         vector_axpy(n_topics, 1, viewer->tallies[i]->totals, totals);
     }
     for (size_t k = 0; k < n_topics; k++)
@@ -86,10 +86,10 @@ static void show_words(struct report *report, const struct viewer *viewer, size_
             size_t word = top_words[k * n_top + j];
             struct beta_mixture mixture = {0};
             for (size_t i = 0; i < viewer->n_draws; i++) {
-                const struct tally *tally = viewer->tallies[i];
+                const struct topic_counts *topic_counts = viewer->tallies[i];
                 double beta = viewer->folds[i].offset;
-                beta_mixture_add(&mixture, tally_count(tally, word, k) + beta,
-                                 tally->totals[k] + beta * (double)tally->n_words);
+                beta_mixture_add(&mixture, topic_counts_count(topic_counts, word, k) + beta,
+                                 topic_counts->totals[k] + beta * (double)topic_counts->n_words);
             }
             report_number(report, (double)k + 1);
             report_number(report, (double)j + 1);

@@ -103,7 +103,7 @@ static bool add_reduction(struct calculation *calculation, const struct node *ca
     if (!pool_arguments(calculation, call, n_pooled, &pool, status))
         return false;
     size_t n = pool.count;
-    struct stage stage = {
+    struct calculation_stage stage = {
         .count = reduction->reduce ? 1 : n,
         .reduction = reduction,
         .elements = {n, arena_vector(arena, n), label_numbers(arena, n, pool.labels), p,
@@ -116,9 +116,9 @@ static bool add_reduction(struct calculation *calculation, const struct node *ca
 static bool resolve(void *context, const struct node *node, struct binding *binding,
                     struct status *status);
 
-static bool add_program(struct calculation *calculation, struct stage stage, size_t n_expressions,
-                        const struct node *const *expressions, struct derived *result,
-                        struct status *status)
+static bool add_program(struct calculation *calculation, struct calculation_stage stage,
+                        size_t n_expressions, const struct node *const *expressions,
+                        struct derived *result, struct status *status)
 {
     struct arena *arena = calculation->arena;
     struct frame frame = {.calculation = calculation};
@@ -135,7 +135,7 @@ static bool add_program(struct calculation *calculation, struct stage stage, siz
 }
 
 /* Whether a function is such as normal_lpdf; if so, the stage says which. */
-static bool find_density(struct arena *arena, const char *name, struct stage *stage)
+static bool find_density(struct arena *arena, const char *name, struct calculation_stage *stage)
 {
     static const struct {
         const char *suffix;
@@ -161,7 +161,7 @@ static bool add_call(struct calculation *calculation, const struct node *call,
     const struct reduction *reduction = reductions;
     for (; reduction->name && !text_equal(reduction->name, call->text); reduction++)
         suggestion_offer(nearest, reduction->name);
-    struct stage stage = {0};
+    struct calculation_stage stage = {0};
     if (!reduction->name && !find_density(calculation->arena, call->text, &stage))
         return true;
     for (size_t k = 0; k < call->n_children; k++)
@@ -202,5 +202,6 @@ static bool resolve(void *context, const struct node *node, struct binding *bind
 bool calculation_add(struct calculation *calculation, const struct node *expression,
                      struct derived *quantity, struct status *status)
 {
-    return add_program(calculation, (struct stage){0}, 1, &expression, quantity, status);
+    return add_program(calculation, (struct calculation_stage){0}, 1, &expression, quantity,
+                       status);
 }

@@ -12,7 +12,7 @@ enum density_kind { DENSITY_LOG, DENSITY_CDF, DENSITY_LOG_CDF, DENSITY_LOG_UPPER
 
 /* Fills `count` slots from `first`: by a program, whose results may be the operands of a
  * distribution; or by a reduction of the `inputs`. */
-struct stage {
+struct calculation_stage {
     size_t first, count;
 
     const struct program *program;
@@ -34,11 +34,11 @@ struct calculation {
     bool *used;
     double *row;
     size_t n_stages;
-    struct stage *stages;
+    struct calculation_stage *stages;
 };
 
 /* Append a stage, and give it slots. */
-struct derived calculation_push(struct calculation *calculation, struct stage stage,
+struct derived calculation_push(struct calculation *calculation, struct calculation_stage stage,
                                 const char **labels);
 
 /* What a name means: a variable, or the elements that stem, stem[*], stem[1,*] or stem[2:5]

@@ -130,7 +130,7 @@ struct derived calculation_look_up(struct calculation *calculation, const char *
     return quantity;
 }
 
-struct derived calculation_push(struct calculation *calculation, struct stage stage,
+struct derived calculation_push(struct calculation *calculation, struct calculation_stage stage,
                                 const char **labels)
 {
     struct arena *arena = calculation->arena;
@@ -143,7 +143,7 @@ struct derived calculation_push(struct calculation *calculation, struct stage st
     return quantity;
 }
 
-static double apply_density(const struct stage *stage, const double *operands)
+static double apply_density(const struct calculation_stage *stage, const double *operands)
 {
     const struct dist *dist = stage->dist;
     if (isnan(operands[0]) || !dist_accepts(dist, operands + 1))
@@ -155,7 +155,7 @@ static double apply_density(const struct stage *stage, const double *operands)
     return stage->density == DENSITY_CDF ? exp(log_p) : log_p;
 }
 
-static void run_program(const struct stage *stage, double *row)
+static void run_program(const struct calculation_stage *stage, double *row)
 {
     size_t n_results = stage->dist ? stage->dist->n_arguments + 1 : 1;
     machine_start(stage->machine, row);
@@ -173,7 +173,7 @@ static void run_program(const struct stage *stage, double *row)
     }
 }
 
-static void run_reduction(const struct stage *stage, double *row)
+static void run_reduction(const struct calculation_stage *stage, double *row)
 {
     const struct elements *elements = &stage->elements;
     bool missing = false;
@@ -192,7 +192,7 @@ static void run_reduction(const struct stage *stage, double *row)
 void calculation_run(struct calculation *calculation)
 {
     for (size_t i = 0; i < calculation->n_stages; i++) {
-        const struct stage *stage = &calculation->stages[i];
+        const struct calculation_stage *stage = &calculation->stages[i];
         (stage->reduction ? run_reduction : run_program)(stage, calculation->row);
     }
 }

@@ -2,7 +2,7 @@
 
 #include "lang/constant.h"
 #include "model/prior.h"
-#include "model/written/outline.h"
+#include "model/written/symbols.h"
 
 #include <errno.h>
 #include <string.h>
@@ -61,17 +61,18 @@ static void check_supplied(void *context, const struct node *name)
 
 /* Whether -v gives every name that the model takes from data. */
 static bool values_suffice(struct arena *arena, const struct model_options *options,
-                           const struct statements *statements, const struct outline *outline)
+                           const struct statements *statements,
+                           const struct symbol_table *symbol_table)
 {
     const struct strings *values = &options->values;
-    struct coverage coverage = {.complete = outline || values->count > 0};
+    struct coverage coverage = {.complete = symbol_table || values->count > 0};
     for (size_t i = 0; i < options->deferred.count; i++)
         strings_add(arena, &coverage.supplied, options->deferred.items[i]);
     for (size_t i = 0; i < values->count; i++)
         strings_add(arena, &coverage.supplied, text_split(arena, values->items[i], '=').items[0]);
-    for (size_t i = 0; outline && i < outline->data.count; i++)
-        coverage.complete &= strings_find(&coverage.supplied, outline->data.items[i]) >= 0;
-    for (size_t i = 0, n_formulas = 0; !outline && i < statements->count; i++) {
+    for (size_t i = 0; symbol_table && i < symbol_table->data.count; i++)
+        coverage.complete &= strings_find(&coverage.supplied, symbol_table->data.items[i]) >= 0;
+    for (size_t i = 0, n_formulas = 0; !symbol_table && i < statements->count; i++) {
         const struct statement *statement = &statements->items[i];
         if (statement->kind == STATEMENT_EXPRESSION)
             node_visit_names(statement->right, check_supplied, &coverage);
@@ -88,13 +89,13 @@ static bool values_suffice(struct arena *arena, const struct model_options *opti
 static struct table *read_data(struct tool *tool, const struct model_options *options,
                                const struct model_request *request, const char *path)
 {
-    const struct outline *outline = NULL;
+    const struct symbol_table *symbol_table = NULL;
     if (!request->kind && model_is_written(&request->statements) &&
-        !(outline = outline_new(tool->arena, request, &tool->status)))
+        !(symbol_table = symbol_table_new(tool->arena, request, &tool->status)))
         return NULL;
-    if (!path && values_suffice(tool->arena, options, &request->statements, outline))
+    if (!path && values_suffice(tool->arena, options, &request->statements, symbol_table))
         return table_from_values(&options->values, &options->table, &tool->status);
-    if (!path && outline && options->values.count && isatty(STDIN_FILENO))
+    if (!path && symbol_table && options->values.count && isatty(STDIN_FILENO))
         return table_from_values(&options->values, &options->table,
                                  &tool->status); /* to name what is lacking */
     if (!tool_has_input(tool, path))
@@ -199,7 +200,7 @@ struct model *model_from_tool(struct tool *tool, const struct model_options *opt
     return model;
 }
 
-bool recall_from_tool(struct recall *recall, struct tool *tool, unsigned accepted,
+bool recall_from_tool(struct stored_fit *stored_fit, struct tool *tool, unsigned accepted,
                       struct draws *draws)
 {
     static const char *const stored[] = {"family", "link", "prior",  "value",
@@ -209,7 +210,7 @@ bool recall_from_tool(struct recall *recall, struct tool *tool, unsigned accepte
         if (tool_was_given(tool, stored[i]))
             return tool_usage(tool, text_format(tool->arena, "--%s needs a model", stored[i]));
     if (draws_read(tool->arena, &tool->operands, NULL, draws, status) &&
-        recall_open(recall, tool->arena, draws, accepted, status))
+        stored_fit_open(stored_fit, tool->arena, draws, accepted, status))
         return true;
     return !header_get(&draws->header, "model") &&
            tool_usage(tool, text_format(tool->arena, "no model, and no draws that hold one: %s",

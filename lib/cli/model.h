@@ -43,7 +43,7 @@ struct table *request_from_tool(struct tool *tool, const struct model_options *o
                                 struct model_request *request);
 
 /* Read and open the draws on standard input, for a tool that takes them in place of a model. */
-bool recall_from_tool(struct recall *recall, struct tool *tool, unsigned accepted,
+bool recall_from_tool(struct stored_fit *stored_fit, struct tool *tool, unsigned accepted,
                       struct draws *draws);
 
 #endif

@@ -23,8 +23,8 @@ static bool check_ranges(struct tool *tool, const struct sampler_options *sample
         return MISUSE(status, "--decay must be from 0 to 1");
     if (sampler->max_depth > NUTS_MOST_DEPTH)
         return MISUSE(status, "--max-depth is limited to %d", NUTS_MOST_DEPTH);
-    if (tuning->n_leaps > KERNEL_MOST_LEAPS)
-        return MISUSE(status, "--leaps is limited to %d", KERNEL_MOST_LEAPS);
+    if (tuning->n_leapfrogs > KERNEL_MOST_LEAPFROGS)
+        return MISUSE(status, "--leaps is limited to %d", KERNEL_MOST_LEAPFROGS);
     return sampler->n_chains <= MOST_CHAINS ||
            MISUSE(status, "--chains is limited to %d", MOST_CHAINS);
 }

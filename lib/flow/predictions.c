@@ -71,7 +71,7 @@ static struct header new_entries(struct arena *arena, const struct header *heade
 }
 
 struct new_rows {
-    struct recall *recall;
+    struct stored_fit *stored_fit;
     const struct header *source;
     enum purpose purpose;
     const struct model *model;
@@ -81,36 +81,36 @@ struct new_rows {
 static bool were_predicted(void *context, struct table *table, struct status *status)
 {
     struct new_rows *job = context;
-    job->model = recall_model_on(job->recall, table, job->purpose, status);
-    if (!job->model || recall_has_fingerprint(job->model, job->source))
+    job->model = stored_fit_model_on(job->stored_fit, table, job->purpose, status);
+    if (!job->model || stored_fit_has_fingerprint(job->model, job->source))
         return job->model;
     struct table *known = table_as_known(table, job->source);
     const struct model *then =
-        recall_model_on(job->recall, known, job->purpose, &(struct status){.quiet = true});
+        stored_fit_model_on(job->stored_fit, known, job->purpose, &(struct status){.quiet = true});
     table_free(known);
-    return (then && recall_has_fingerprint(then, job->source)) ||
+    return (then && stored_fit_has_fingerprint(then, job->source)) ||
            FAIL(status,
                 "%s: these values differ from those that were predicted\n"
                 "name the original rows with -d FILE, or predict again",
                 table->name);
 }
 
-static const struct model *model_of_new_rows(struct recall *recall, const struct header *source,
-                                             enum quantity quantity, struct table **table,
-                                             struct status *status)
+static const struct model *model_of_new_rows(struct stored_fit *stored_fit,
+                                             const struct header *source, enum quantity quantity,
+                                             struct table **table, struct status *status)
 {
     const char *file = header_get(source, "data");
-    if (file && text_equal(file, "-") && !recall->data_path &&
+    if (file && text_equal(file, "-") && !stored_fit->data_path &&
         !header_get(source, "embedded-rows")) {
         status_set(status, STATUS_FAILED,
                    "the rows of these predictions came through a pipe\n"
                    "name their file with -d FILE, or predict with -E to carry them along");
         return NULL;
     }
-    const char *path = recall->data_path;
-    recall->data_path = NULL;
-    recall->sampled = SAMPLED_PRIOR; /* nothing is predicted here, so no fitted row is needed */
-    struct new_rows job = {recall, source,
+    const char *path = stored_fit->data_path;
+    stored_fit->data_path = NULL;
+    stored_fit->sampled = SAMPLED_PRIOR; /* nothing is predicted here, so no fitted row is needed */
+    struct new_rows job = {stored_fit, source,
                            quantity == QUANTITY_LOG_LIK ? PURPOSE_SCORE : PURPOSE_PREDICT, NULL};
     *table = table_recall(source, path, (struct acceptance){were_predicted, &job}, status);
     return *table ? job.model : NULL;
@@ -149,21 +149,21 @@ bool predictions_recall(struct arena *arena, const struct draws *draws, const ch
         return FAIL(status, "%s: these draws are not predictions\npass them through bdapredict",
                     draws->name);
     *predictions = (struct predictions){.quantity = (enum quantity)quantity};
-    struct recall recall = {data_path, .groups = labelled ? GROUPS_KEEP : GROUPS_ZERO};
-    if (!recall_open(&recall, arena, draws, SAMPLED_ANY, status))
+    struct stored_fit stored_fit = {data_path, .groups = labelled ? GROUPS_KEEP : GROUPS_ZERO};
+    if (!stored_fit_open(&stored_fit, arena, draws, SAMPLED_ANY, status))
         return false;
     struct header source = new_entries(arena, &draws->header);
     struct table *new_rows = NULL;
     const struct model *model =
         header_get(&source, "data-fingerprint")
-            ? model_of_new_rows(&recall, &source, predictions->quantity, &new_rows, status)
-            : recall_model(&recall, PURPOSE_SCORE, status);
+            ? model_of_new_rows(&stored_fit, &source, predictions->quantity, &new_rows, status)
+            : stored_fit_model(&stored_fit, PURPOSE_SCORE, status);
     bool found = model && find_columns(arena, draws, model, predictions, status);
     if (found)
         predictions->table =
-            table_subset(new_rows ? new_rows : recall.table, model->observations.n_rows,
+            table_subset(new_rows ? new_rows : stored_fit.table, model->observations.n_rows,
                          model->observations.positions);
     table_free(new_rows);
-    recall_close(&recall);
+    stored_fit_close(&stored_fit);
     return found;
 }

@@ -131,19 +131,19 @@ static bool may_be_months(struct arena *arena, const struct frame *frame, const 
     return true;
 }
 
-static const char *memo_name(struct frame *frame, const struct time_term *term, bool calendar)
+static const char *constant_name(struct frame *frame, const struct time_term *term, bool calendar)
 {
     return text_format(frame->arena, "%s of %s", calendar ? "months" : "step", term->name);
 }
 
-static bool recall_clock(struct frame *frame, const struct memo *memo, const struct time_term *term,
-                         struct clock *clock)
+static bool recall_clock(struct frame *frame, const struct fitted_constants *fitted_constants,
+                         const struct time_term *term, struct clock *clock)
 {
-    bool calendar = memo_has(memo, memo_name(frame, term, true));
-    const char *name = memo_name(frame, term, calendar);
-    const double *kept = memo_recall_numbers(memo, name, 2, frame->status);
+    bool calendar = fitted_constants_has(fitted_constants, constant_name(frame, term, true));
+    const char *name = constant_name(frame, term, calendar);
+    const double *kept = fitted_constants_recall_numbers(fitted_constants, name, 2, frame->status);
     if (!kept || !(kept[0] > 0))
-        return memo_damaged(name, frame->status);
+        return fitted_constants_damaged(name, frame->status);
     *clock = (struct clock){calendar, kept[0], kept[1]};
     return true;
 }
@@ -166,11 +166,12 @@ bool clock_settle(struct frame *frame, const struct node *time, const struct tim
                   struct clock *clock)
 {
     if (!frame->fitting)
-        return recall_clock(frame, frame->memo, term, clock);
+        return recall_clock(frame, frame->fitted_constants, term, clock);
     if (frame->whole ? !recall_clock(frame, frame->whole, term, clock)
                      : !choose_clock(frame, time, term, clock))
         return false;
-    memo_keep_numbers(frame->memo, memo_name(frame, term, clock->calendar), 2,
-                      (double[]){clock->step, clock->slack});
+    fitted_constants_keep_numbers(frame->fitted_constants,
+                                  constant_name(frame, term, clock->calendar), 2,
+                                  (double[]){clock->step, clock->slack});
     return true;
 }

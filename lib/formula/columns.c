@@ -78,7 +78,7 @@ static bool has_margin(const struct terms *terms, size_t term, uint32_t variable
 static bool code_term(struct frame *frame, const struct terms *terms, size_t number,
                       struct variable *variables, bool *has_constant, struct coded_term *coded)
 {
-    const struct term *term = &terms->items[number];
+    const struct formula_term *term = &terms->items[number];
     struct strings names = {0};
     *coded = (struct coded_term){
         .count = term->count, .width = 1, .follows_levels = *has_constant && !terms->has_intercept};

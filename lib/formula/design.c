@@ -31,12 +31,12 @@ static bool find_dot(struct frame *frame, const struct design_request *request, 
     if (!has_dot)
         return true;
     if (!frame->fitting)
-        return memo_recall(frame->memo, name, dot, frame->status);
+        return fitted_constants_recall(frame->fitted_constants, name, dot, frame->status);
     const struct strings *columns = &frame->table->names;
     for (size_t i = 0; i < columns->count; i++)
         if (!left.named[i] && *columns->items[i] && !table_is_constant(frame->table, i))
             strings_add(frame->arena, dot, text_format(frame->arena, "%s", columns->items[i]));
-    memo_keep(frame->memo, name, *dot);
+    fitted_constants_keep(frame->fitted_constants, name, *dot);
     return true;
 }
 
@@ -143,7 +143,7 @@ struct design *design_rebuild(struct arena *arena, const struct design_request *
 
 void design_save(const struct design *design, struct header *header)
 {
-    memo_save(design->frame->memo, header);
+    fitted_constants_save(design->frame->fitted_constants, header);
 }
 
 const char *design_where(const struct design *design, size_t row)

@@ -104,9 +104,10 @@ static bool find_summary(struct frame *frame, const char *summary, const struct 
         *value = summarise(frame, summary, values);
         if (!isfinite(*value))
             return FAIL_AT(of, frame->status, "the %s of this is not finite", summary);
-        memo_keep_numbers(frame->memo, name, 1, value);
+        fitted_constants_keep_numbers(frame->fitted_constants, name, 1, value);
     }
-    const double *kept = memo_recall_numbers(frame->memo, name, 1, frame->status);
+    const double *kept =
+        fitted_constants_recall_numbers(frame->fitted_constants, name, 1, frame->status);
     if (kept)
         *value = *kept;
     return kept;

@@ -43,7 +43,7 @@ const struct node *factor_operand(const struct node *node)
     return node_is(node, NODE_CALL, "factor") && node->n_children == 1 ? node->children[0] : node;
 }
 
-static const char *memo_name(struct frame *frame, const char *role, const struct node *node)
+static const char *constant_name(struct frame *frame, const char *role, const struct node *node)
 {
     return text_format(frame->arena, "%s of %s", role, node_text(frame->arena, node));
 }
@@ -59,7 +59,8 @@ bool factor_is_meant(struct frame *frame, const struct node *node, bool *meant)
     enum column_kind kind = COLUMN_NUMBERS;
     if (frame->fitting && !frame_kind(frame, node, &kind))
         return false;
-    *meant = kind != COLUMN_NUMBERS || memo_has(frame->memo, memo_name(frame, "labels", node));
+    *meant = kind != COLUMN_NUMBERS ||
+             fitted_constants_has(frame->fitted_constants, constant_name(frame, "labels", node));
     return true;
 }
 
@@ -85,7 +86,7 @@ static bool find_labels(struct frame *frame, const struct node *node, struct fou
     const struct labels *labels = frame_labels(frame, (size_t)column);
     if (!labels)
         return false;
-    if (frame->fitting && frame_claim(frame, memo_name(frame, "spellings", node)) &&
+    if (frame->fitting && frame_claim(frame, constant_name(frame, "spellings", node)) &&
         !table_check_spellings(frame->table, (size_t)column, labels, operand != node,
                                frame->status))
         return false;
@@ -127,13 +128,14 @@ static bool settle(struct frame *frame, const char *name, struct found *found,
                    struct grouping *factor)
 {
     struct strings fitted = {0};
-    if (!frame->fitting && !memo_recall(frame->memo, name, &fitted, frame->status))
+    if (!frame->fitting &&
+        !fitted_constants_recall(frame->fitted_constants, name, &fitted, frame->status))
         return false;
     for (size_t k = 0; k < fitted.count; k++)
         strings_add(frame->arena, &factor->levels, fitted.items[k]);
     match_levels(frame, found, &factor->levels);
     if (frame->fitting)
-        memo_keep(frame->memo, name, factor->levels);
+        fitted_constants_keep(frame->fitted_constants, name, factor->levels);
     factor->n_fitted = frame->fitting ? factor->levels.count : fitted.count;
     factor->level = found->level;
     return true;
@@ -143,7 +145,7 @@ static bool settle_closed(struct frame *frame, const char *role, const struct no
                           struct found *found, struct grouping *factor)
 {
     *factor = (struct grouping){.name = node_name(frame->arena, node)};
-    if (!settle(frame, memo_name(frame, role, node), found, factor))
+    if (!settle(frame, constant_name(frame, role, node), found, factor))
         return false;
     struct strings fitted = {factor->n_fitted, factor->levels.items};
     for (size_t row = 0; row < frame->n_rows; row++)
@@ -184,8 +186,9 @@ static bool has_logical_value(struct frame *frame, const struct node *node)
 
 bool factor_is_logical(struct frame *frame, const struct node *node)
 {
-    const struct memo *settled = frame->fitting ? frame->whole : frame->memo;
-    return settled ? memo_has(settled, memo_name(frame, "truth", node))
+    const struct fitted_constants *settled =
+        frame->fitting ? frame->whole : frame->fitted_constants;
+    return settled ? fitted_constants_has(settled, constant_name(frame, "truth", node))
                    : has_logical_value(frame, node);
 }
 
@@ -199,7 +202,8 @@ bool factor_from_logical(struct frame *frame, const struct node *node, struct gr
         level[row] = values[row] != 0;
     *factor = (struct grouping){node_name(frame->arena, node),
                                 text_split(frame->arena, "FALSE,TRUE", ','), 2, level};
-    memo_keep(frame->memo, memo_name(frame, "truth", node), factor->levels);
+    fitted_constants_keep(frame->fitted_constants, constant_name(frame, "truth", node),
+                          factor->levels);
     return true;
 }
 
@@ -207,8 +211,10 @@ struct strings factor_fitted_levels(struct frame *frame, const struct node *node
 {
     struct strings levels;
     struct status ignored = {0};
-    if (!memo_recall(frame->memo, memo_name(frame, "labels", node), &levels, &ignored))
-        memo_recall(frame->memo, memo_name(frame, "values", node), &levels, &ignored);
+    if (!fitted_constants_recall(frame->fitted_constants, constant_name(frame, "labels", node),
+                                 &levels, &ignored))
+        fitted_constants_recall(frame->fitted_constants, constant_name(frame, "values", node),
+                                &levels, &ignored);
     return levels;
 }
 
@@ -218,7 +224,8 @@ const double *factor_scores(struct frame *frame, const struct strings *levels)
     for (size_t k = 0; k < levels->count; k++)
         if (!number_parse(levels->items[k], &scores[k]) || !isfinite(scores[k]))
             return NULL;
-    bool usable = levels->count && !memo_has(frame->memo, "numbered categories") &&
+    bool usable = levels->count &&
+                  !fitted_constants_has(frame->fitted_constants, "numbered categories") &&
                   distinct_values(frame->arena, levels->count, scores).count == levels->count;
     return usable ? scores : NULL;
 }
@@ -342,8 +349,9 @@ bool factor_from_groups(struct frame *frame, size_t n_nodes, const struct node *
     struct found found = n_nodes > 1 && !unread ? cross(frame, n_nodes, parts) : parts[0];
     if (unread) {
         found.level = NEW(frame->arena, uint32_t, frame->n_rows);
-        if (!memo_recall(frame->memo, name, &found.levels, frame->status) || !found.levels.count)
-            return memo_damaged(name, frame->status);
+        if (!fitted_constants_recall(frame->fitted_constants, name, &found.levels, frame->status) ||
+            !found.levels.count)
+            return fitted_constants_damaged(name, frame->status);
     }
     if (!settle(frame, name, &found, grouping))
         return false;

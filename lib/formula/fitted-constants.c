@@ -8,33 +8,34 @@
 /* Each list is one entry of the header: its name, then its items. */
 static const char HEADER_KEY[] = "design";
 
-struct memo {
+struct fitted_constants {
     struct arena *arena;
     struct index *names;
     size_t count;
     struct strings *lists;
 };
 
-struct memo *memo_new(struct arena *arena, const struct header *header)
+struct fitted_constants *fitted_constants_new(struct arena *arena, const struct header *header)
 {
-    struct memo *memo = NEW(arena, struct memo, 1);
-    *memo = (struct memo){.arena = arena, .names = index_new(arena)};
+    struct fitted_constants *fitted_constants = NEW(arena, struct fitted_constants, 1);
+    *fitted_constants = (struct fitted_constants){.arena = arena, .names = index_new(arena)};
     struct strings entries = header ? header_get_all(header, HEADER_KEY) : (struct strings){0};
     for (size_t i = 0; i < entries.count; i++) {
         struct strings entry = header_parse_labels(arena, entries.items[i]);
         if (entry.count)
-            memo_keep(memo, entry.items[0], (struct strings){entry.count - 1, entry.items + 1});
+            fitted_constants_keep(fitted_constants, entry.items[0],
+                                  (struct strings){entry.count - 1, entry.items + 1});
     }
-    return memo;
+    return fitted_constants;
 }
 
-void memo_save(const struct memo *memo, struct header *header)
+void fitted_constants_save(const struct fitted_constants *fitted_constants, struct header *header)
 {
     header_remove(header, HEADER_KEY);
-    for (size_t i = 0; i < memo->count; i++) {
-        const struct strings *list = &memo->lists[i];
-        const char **items = NEW(memo->arena, const char *, list->count + 1);
-        items[0] = index_key(memo->names, i);
+    for (size_t i = 0; i < fitted_constants->count; i++) {
+        const struct strings *list = &fitted_constants->lists[i];
+        const char **items = NEW(fitted_constants->arena, const char *, list->count + 1);
+        items[0] = index_key(fitted_constants->names, i);
         for (size_t k = 0; k < list->count; k++)
             items[k + 1] = list->items[k];
         header_add_labels(header, HEADER_KEY, &(struct strings){list->count + 1, items});
@@ -42,63 +43,66 @@ void memo_save(const struct memo *memo, struct header *header)
     }
 }
 
-void memo_keep(struct memo *memo, const char *name, struct strings labels)
+void fitted_constants_keep(struct fitted_constants *fitted_constants, const char *name,
+                           struct strings labels)
 {
-    size_t number = index_add(memo->names, name, strlen(name));
-    if (number >= memo->count)
-        *PUSH(memo->arena, memo->lists, memo->count) = labels;
+    size_t number = index_add(fitted_constants->names, name, strlen(name));
+    if (number >= fitted_constants->count)
+        *PUSH(fitted_constants->arena, fitted_constants->lists, fitted_constants->count) = labels;
     else
-        memo->lists[number] = labels;
+        fitted_constants->lists[number] = labels;
 }
 
-void memo_keep_numbers(struct memo *memo, const char *name, size_t count, const double *numbers)
+void fitted_constants_keep_numbers(struct fitted_constants *fitted_constants, const char *name,
+                                   size_t count, const double *numbers)
 {
     struct strings texts = {0};
     for (size_t i = 0; i < count; i++)
-        strings_add(memo->arena, &texts, number_text(memo->arena, numbers[i]));
-    memo_keep(memo, name, texts);
+        strings_add(fitted_constants->arena, &texts,
+                    number_text(fitted_constants->arena, numbers[i]));
+    fitted_constants_keep(fitted_constants, name, texts);
 }
 
-bool memo_has(const struct memo *memo, const char *name)
+bool fitted_constants_has(const struct fitted_constants *fitted_constants, const char *name)
 {
-    return index_find(memo->names, name, strlen(name)) >= 0;
+    return index_find(fitted_constants->names, name, strlen(name)) >= 0;
 }
 
-bool memo_damaged(const char *name, struct status *status)
+bool fitted_constants_damaged(const char *name, struct status *status)
 {
     return FAIL(status, "the draws' record of '%s' is missing or damaged\nfit the model again",
                 name);
 }
 
-bool memo_recall(const struct memo *memo, const char *name, struct strings *labels,
-                 struct status *status)
+bool fitted_constants_recall(const struct fitted_constants *fitted_constants, const char *name,
+                             struct strings *labels, struct status *status)
 {
-    ptrdiff_t number = index_find(memo->names, name, strlen(name));
-    *labels = number < 0 ? (struct strings){0} : memo->lists[number];
-    return number >= 0 || memo_damaged(name, status);
+    ptrdiff_t number = index_find(fitted_constants->names, name, strlen(name));
+    *labels = number < 0 ? (struct strings){0} : fitted_constants->lists[number];
+    return number >= 0 || fitted_constants_damaged(name, status);
 }
 
-double *memo_recall_list(const struct memo *memo, const char *name, size_t *count,
-                         struct status *status)
+double *fitted_constants_recall_list(const struct fitted_constants *fitted_constants,
+                                     const char *name, size_t *count, struct status *status)
 {
     struct strings texts;
-    if (!memo_recall(memo, name, &texts, status))
+    if (!fitted_constants_recall(fitted_constants, name, &texts, status))
         return NULL;
     *count = texts.count;
-    double *numbers = NEW(memo->arena, double, texts.count);
+    double *numbers = NEW(fitted_constants->arena, double, texts.count);
     for (size_t i = 0; i < texts.count; i++) {
         if (!number_parse(texts.items[i], &numbers[i])) {
-            memo_damaged(name, status);
+            fitted_constants_damaged(name, status);
             return NULL;
         }
     }
     return numbers;
 }
 
-const double *memo_recall_numbers(const struct memo *memo, const char *name, size_t count,
-                                  struct status *status)
+const double *fitted_constants_recall_numbers(const struct fitted_constants *fitted_constants,
+                                              const char *name, size_t count, struct status *status)
 {
     size_t found;
-    const double *numbers = memo_recall_list(memo, name, &found, status);
-    return numbers && (found == count || memo_damaged(name, status)) ? numbers : NULL;
+    const double *numbers = fitted_constants_recall_list(fitted_constants, name, &found, status);
+    return numbers && (found == count || fitted_constants_damaged(name, status)) ? numbers : NULL;
 }

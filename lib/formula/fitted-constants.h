@@ -5,27 +5,30 @@
 
 #include "io/header.h"
 
-struct memo;
+struct fitted_constants;
 
 /* Empty if header is NULL. */
-struct memo *memo_new(struct arena *arena, const struct header *header);
-void memo_save(const struct memo *memo, struct header *header);
+struct fitted_constants *fitted_constants_new(struct arena *arena, const struct header *header);
+void fitted_constants_save(const struct fitted_constants *fitted_constants, struct header *header);
 
 /* These replace any earlier list. The labels are borrowed. */
-void memo_keep(struct memo *memo, const char *name, struct strings labels);
-void memo_keep_numbers(struct memo *memo, const char *name, size_t count, const double *numbers);
+void fitted_constants_keep(struct fitted_constants *fitted_constants, const char *name,
+                           struct strings labels);
+void fitted_constants_keep_numbers(struct fitted_constants *fitted_constants, const char *name,
+                                   size_t count, const double *numbers);
 
-bool memo_has(const struct memo *memo, const char *name);
-bool memo_recall(const struct memo *memo, const char *name, struct strings *labels,
-                 struct status *status);
+bool fitted_constants_has(const struct fitted_constants *fitted_constants, const char *name);
+bool fitted_constants_recall(const struct fitted_constants *fitted_constants, const char *name,
+                             struct strings *labels, struct status *status);
 
 /* Any count of numbers, or exactly `count`. */
-double *memo_recall_list(const struct memo *memo, const char *name, size_t *count,
-                         struct status *status);
-const double *memo_recall_numbers(const struct memo *memo, const char *name, size_t count,
-                                  struct status *status);
+double *fitted_constants_recall_list(const struct fitted_constants *fitted_constants,
+                                     const char *name, size_t *count, struct status *status);
+const double *fitted_constants_recall_numbers(const struct fitted_constants *fitted_constants,
+                                              const char *name, size_t count,
+                                              struct status *status);
 
 /* Fail because a list makes no sense. Always false. */
-bool memo_damaged(const char *name, struct status *status);
+bool fitted_constants_damaged(const char *name, struct status *status);
 
 #endif

@@ -7,17 +7,18 @@ struct frame *frame_new(struct arena *arena, const struct design_request *reques
                         const struct header *header, struct status *status)
 {
     struct frame *frame = NEW(arena, struct frame, 1);
-    *frame = (struct frame){.arena = arena,
-                            .table = request->table,
-                            .constants = request->constants,
-                            .fitting = !header,
-                            .without_groups = header && request->without_groups,
-                            .columns = NEW(arena, struct frame_column, request->table->names.count),
-                            .memo = memo_new(arena, header),
-                            .whole = request->whole ? memo_new(arena, request->whole) : NULL,
-                            .scope = frame_scope(frame),
-                            .names = index_new(arena),
-                            .status = status};
+    *frame =
+        (struct frame){.arena = arena,
+                       .table = request->table,
+                       .constants = request->constants,
+                       .fitting = !header,
+                       .without_groups = header && request->without_groups,
+                       .columns = NEW(arena, struct frame_column, request->table->names.count),
+                       .fitted_constants = fitted_constants_new(arena, header),
+                       .whole = request->whole ? fitted_constants_new(arena, request->whole) : NULL,
+                       .scope = frame_scope(frame),
+                       .names = index_new(arena),
+                       .status = status};
     return frame;
 }
 
@@ -36,7 +37,7 @@ void frame_mark(void *context, const struct node *name)
 
 bool frame_keeps_partial(const struct frame *frame)
 {
-    return !memo_has(frame->memo, "complete rows only");
+    return !fitted_constants_has(frame->fitted_constants, "complete rows only");
 }
 
 bool *frame_lacking(const struct frame *frame, const struct node *node)

@@ -24,8 +24,9 @@ struct frame {
     size_t n_rows;
     const size_t *rows, *numbers; /* positions in the table; and numbers in the input */
     struct frame_column *columns;
-    struct memo *memo;
-    const struct memo *whole; /* of the request's, whose terms must keep their meaning; or NULL */
+    struct fitted_constants *fitted_constants;
+    const struct fitted_constants
+        *whole;          /* of the request's, whose terms must keep their meaning; or NULL */
     struct scope scope;  /* columns, constants, scale(), summaries, and comparisons with labels */
     struct index *names; /* those given out so far, and the notes made */
     size_t n_cells;

@@ -79,8 +79,9 @@ static bool learn(struct frame *frame, const struct node *call, const struct gp_
     if (least == most)
         return FAIL_AT(call, frame->status, "%s needs more than one distinct value", term->name);
     double half = (most - least) / 2;
-    memo_keep_numbers(frame->memo, term->name, N_CONSTANTS,
-                      (double[]){least + half, half, margin * half, (double)n_functions});
+    fitted_constants_keep_numbers(
+        frame->fitted_constants, term->name, N_CONSTANTS,
+        (double[]){least + half, half, margin * half, (double)n_functions});
     return true;
 }
 
@@ -123,11 +124,12 @@ bool gp_build(struct frame *frame, const struct node *call, const char *prefix,
         !(term->x = frame_evaluate(frame, arguments[0])) ||
         (frame->fitting && !learn(frame, call, term, n_functions, margin)))
         return false;
-    const double *kept = memo_recall_numbers(frame->memo, term->name, N_CONSTANTS, frame->status);
+    const double *kept = fitted_constants_recall_numbers(frame->fitted_constants, term->name,
+                                                         N_CONSTANTS, frame->status);
     if (!kept)
         return false;
     if (kept[N_FUNCTIONS] < 1 || kept[N_FUNCTIONS] > MOST_FUNCTIONS)
-        return memo_damaged(term->name, frame->status);
+        return fitted_constants_damaged(term->name, frame->status);
     vector_copy(N_CONSTANTS, kept, term->basis->constants);
     return check_reach(frame, term) && fill_basis(frame, term);
 }
@@ -142,6 +144,6 @@ void design_resize_gp(struct design *design, struct gp_term *term, double shorte
     double boundary = fmin(REACH * longest, most * shortest / RESOLUTION);
     constants[BOUNDARY] = fmin(fmax(boundary, LEAST_MARGIN * half), MOST_MARGIN * half);
     constants[N_FUNCTIONS] = fmax(1, fmin(ceil(RESOLUTION * constants[BOUNDARY] / shortest), most));
-    memo_keep_numbers(frame->memo, term->name, N_CONSTANTS, constants);
+    fitted_constants_keep_numbers(frame->fitted_constants, term->name, N_CONSTANTS, constants);
     fill_basis(frame, term);
 }

@@ -62,14 +62,15 @@ static bool find_origins(struct frame *frame, const struct node *node, const cha
         for (size_t j = 1; j < k; j++)
             any |= (origins[j] = origin_of(frame->n_rows, group->effects[j].values)) != 0;
         if (any)
-            memo_keep_numbers(frame->memo, name, k, origins);
+            fitted_constants_keep_numbers(frame->fitted_constants, name, k, origins);
     }
-    return !memo_has(frame->memo, name) ||
-           (group->origins = memo_recall_numbers(frame->memo, name, k, frame->status));
+    return !fitted_constants_has(frame->fitted_constants, name) ||
+           (group->origins =
+                fitted_constants_recall_numbers(frame->fitted_constants, name, k, frame->status));
 }
 
 static bool build_grouping(struct frame *frame, const struct node *node,
-                           const struct terms *groupings, const struct term *term,
+                           const struct terms *groupings, const struct formula_term *term,
                            struct group_term *group)
 {
     const struct node *parts[TERM_MOST_VARIABLES];

@@ -49,10 +49,11 @@ static bool fill_orthogonal(struct frame *frame, const struct node *call, const 
                            distinct.count);
         double *constants = NEW(frame->arena, double, count);
         recur(frame, x, degree, constants, true, columns);
-        memo_keep_numbers(frame->memo, name, count, constants);
+        fitted_constants_keep_numbers(frame->fitted_constants, name, count, constants);
         return true;
     }
-    const double *kept = memo_recall_numbers(frame->memo, name, count, frame->status);
+    const double *kept =
+        fitted_constants_recall_numbers(frame->fitted_constants, name, count, frame->status);
     if (kept)
         recur(frame, x, degree, COPY(frame->arena, double, kept, count), false, columns);
     return kept;

@@ -82,7 +82,7 @@ static bool split_terms(struct frame *frame, const struct terms *terms, struct t
     ordinary->count = 0;
     ordinary->items = NULL;
     for (size_t i = 0; i < terms->count; i++) {
-        const struct term *term = &terms->items[i];
+        const struct formula_term *term = &terms->items[i];
         for (size_t k = 0; term->count > 1 && k < term->count; k++)
             if (builder_of(terms->variables[term->variables[k]]))
                 return FAIL_AT(terms->variables[term->variables[k]], frame->status,

@@ -79,8 +79,8 @@ static bool find_jacobian(struct subject *subject, const struct node *node, stru
     if (!slopes)
         return false;
     if (frame->fitting && one_sign(frame->n_rows, outcome->values, slopes))
-        memo_keep(frame->memo, name, (struct strings){0});
-    if (memo_has(frame->memo, name)) {
+        fitted_constants_keep(frame->fitted_constants, name, (struct strings){0});
+    if (fitted_constants_has(frame->fitted_constants, name)) {
         for (size_t row = 0; row < frame->n_rows; row++)
             slopes[row] = isnan(outcome->values[row]) ? 0 : log(fabs(slopes[row]));
         outcome->log_jacobian = slopes;
@@ -179,9 +179,10 @@ static bool find_subject(struct subject *subject, const struct node *node, struc
                    FAIL_AT(node, frame->status, "the response must come from the data");
         const char *found = frame->table->names.items[subject->column];
         strings_add(frame->arena, &column, text_format(frame->arena, "%s", found));
-        memo_keep(frame->memo, name, column);
-    } else if (!memo_recall(frame->memo, name, &column, frame->status) || column.count != 1) {
-        return memo_damaged(name, frame->status);
+        fitted_constants_keep(frame->fitted_constants, name, column);
+    } else if (!fitted_constants_recall(frame->fitted_constants, name, &column, frame->status) ||
+               column.count != 1) {
+        return fitted_constants_damaged(name, frame->status);
     }
     outcome->column = column.items[0];
     struct node named = {.kind = NODE_NAME, .text = outcome->column, .place = node->place};

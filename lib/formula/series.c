@@ -33,12 +33,13 @@ static bool recall_points(struct frame *frame, const struct time_term *term,
                           struct fitted_points *fitted)
 {
     size_t count;
-    if (!(fitted->pairs = memo_recall_list(frame->memo, term->name, &count, frame->status)))
+    if (!(fitted->pairs = fitted_constants_recall_list(frame->fitted_constants, term->name, &count,
+                                                       frame->status)))
         return false;
     fitted->count = count / 2;
     for (size_t i = 0; i < fitted->count; i++)
         if (fitted->pairs[2 * i] < 0 || fitted->pairs[2 * i] >= (double)term->series.n_fitted)
-            return memo_damaged(term->name, frame->status);
+            return fitted_constants_damaged(term->name, frame->status);
     return true;
 }
 
@@ -51,7 +52,7 @@ static void keep_points(struct frame *frame, const struct time_term *term)
             pairs[2 * point + 1] = term->times[point];
         }
     }
-    memo_keep_numbers(frame->memo, term->name, 2 * term->n_points, pairs);
+    fitted_constants_keep_numbers(frame->fitted_constants, term->name, 2 * term->n_points, pairs);
     arena_release(pairs);
 }
 

@@ -147,7 +147,7 @@ static bool learn(struct frame *frame, const char *name, struct spline *spline, 
         done = learn_curves(scratch, spline, knots + k);
     }
     if (done)
-        memo_keep_numbers(frame->memo, name, count, constants);
+        fitted_constants_keep_numbers(frame->fitted_constants, name, count, constants);
     arena_free(scratch);
     return done;
 }
@@ -156,12 +156,13 @@ static bool learn(struct frame *frame, const char *name, struct spline *spline, 
 static const double *draw_columns(struct frame *frame, struct spline *spline, struct smooth *smooth)
 {
     size_t count;
-    const double *constants = memo_recall_list(frame->memo, smooth->name, &count, frame->status);
+    const double *constants =
+        fitted_constants_recall_list(frame->fitted_constants, smooth->name, &count, frame->status);
     if (!constants)
         return NULL;
     size_t k = spline->k = (size_t)sqrt((double)count) + 1;
     if (k < FEWEST_KNOTS || k > MOST_KNOTS || count != 1 + k * (k - 1)) {
-        memo_damaged(smooth->name, frame->status);
+        fitted_constants_damaged(smooth->name, frame->status);
         return NULL;
     }
     double **columns = frame_allot(frame, k - 2, smooth->name);

@@ -16,7 +16,7 @@ struct expander {
 struct set {
     struct index *index;
     size_t count;
-    struct term *items;
+    struct formula_term *items;
 };
 
 /* What a 0 or a 1 does where it stands. */
@@ -30,7 +30,7 @@ bool is_group_term(const struct node *node)
     return node_is(node, NODE_OPERATOR, "|") || node_is(node, NODE_OPERATOR, "||");
 }
 
-static bool term_has(const struct term *term, uint32_t variable)
+static bool term_has(const struct formula_term *term, uint32_t variable)
 {
     for (size_t i = 0; i < term->count; i++)
         if (term->variables[i] == variable)
@@ -38,7 +38,7 @@ static bool term_has(const struct term *term, uint32_t variable)
     return false;
 }
 
-bool term_within(const struct term *part, uint32_t except, const struct term *whole)
+bool term_within(const struct formula_term *part, uint32_t except, const struct formula_term *whole)
 {
     for (size_t i = 0; i < part->count; i++)
         if (part->variables[i] != except && !term_has(whole, part->variables[i]))
@@ -46,8 +46,8 @@ bool term_within(const struct term *part, uint32_t except, const struct term *wh
     return true;
 }
 
-static bool term_join(struct expander *expander, const struct node *node, struct term *term,
-                      const struct term *other)
+static bool term_join(struct expander *expander, const struct node *node, struct formula_term *term,
+                      const struct formula_term *other)
 {
     for (size_t i = 0; i < other->count; i++) {
         uint32_t variable = other->variables[i];
@@ -70,13 +70,13 @@ static struct set set_new(const struct expander *expander)
     return (struct set){.index = index_new(expander->scratch)};
 }
 
-static bool set_has(const struct set *set, const struct term *term)
+static bool set_has(const struct set *set, const struct formula_term *term)
 {
     return index_find(set->index, term, sizeof *term) >= 0;
 }
 
 static bool set_add(struct expander *expander, const struct node *node, struct set *set,
-                    const struct term *term)
+                    const struct formula_term *term)
 {
     if (index_add(set->index, term, sizeof *term) == set->count)
         *PUSH(expander->scratch, set->items, set->count) = *term;
@@ -99,7 +99,7 @@ static bool set_add_products(struct expander *expander, const struct node *node,
 {
     for (size_t i = 0; i < left->count; i++) {
         for (size_t j = 0; j < right->count; j++) {
-            struct term term = left->items[i];
+            struct formula_term term = left->items[i];
             if (!term_join(expander, node, &term, &right->items[j]) ||
                 !set_add(expander, node, set, &term))
                 return false;
@@ -121,7 +121,7 @@ static bool add_variable(struct expander *expander, const struct node *node, str
     size_t number = index_add(expander->variables, key, strlen(key));
     if (number == terms->n_variables)
         *PUSH(frame->arena, terms->variables, terms->n_variables) = node;
-    return set_add(expander, node, set, &(struct term){1, {number}});
+    return set_add(expander, node, set, &(struct formula_term){1, {number}});
 }
 
 static bool expand_dot(struct expander *expander, const struct node *node, struct set *set)

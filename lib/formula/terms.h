@@ -7,7 +7,7 @@
 enum { TERM_MOST_VARIABLES = 15 };
 
 /* Positions among the formula's variables, in increasing order. Unused places are 0. */
-struct term {
+struct formula_term {
     uint32_t count, variables[TERM_MOST_VARIABLES];
 };
 
@@ -17,7 +17,7 @@ struct terms {
     size_t n_variables; /* in order of appearance; some may be in no term */
     const struct node **variables;
     size_t count;
-    struct term *items; /* by number of variables, then by appearance */
+    struct formula_term *items; /* by number of variables, then by appearance */
 };
 
 /* `dot` names the columns that `.` stands for; NULL refuses it. */
@@ -25,7 +25,8 @@ bool terms_expand(struct frame *frame, const struct node *formula, const struct 
                   struct terms *terms);
 
 /* Whether all the variables of `part` but `except` are in `whole`. */
-bool term_within(const struct term *part, uint32_t except, const struct term *whole);
+bool term_within(const struct formula_term *part, uint32_t except,
+                 const struct formula_term *whole);
 
 /* Whether a node is (effects | grouping), with one bar or two. */
 bool is_group_term(const struct node *node);

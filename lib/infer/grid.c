@@ -11,7 +11,7 @@ enum { MOST_SEARCHES = 40 };
 /* Along each axis, by dimension: to find the range, to start with, and at most. */
 static const struct {
     size_t search, least, most;
-} POINTS[MESH_MOST_DIMENSIONS] = {{201, 2001, 128001}, {51, 161, 1281}, {21, 41, 161}};
+} POINTS[GRID_MOST_DIMENSIONS] = {{201, 2001, 128001}, {51, 161, 1281}, {21, 41, 161}};
 
 /* A node at u lies at EVEN sinh(u / EVEN) sds from the mode. */
 static const double EVEN = 3, FIRST_REACH = 5.5, MOST_REACH = 200;
@@ -22,76 +22,76 @@ static const double EMPTY = 1e-10;
 /* How far a grid and one with half its points may differ in their integrals. */
 static const double RESOLVED = 1e-4, BARELY_RESOLVED = 3e-3;
 
-struct mesh {
+struct grid {
     struct arena *arena;
-    const struct bell *frame;
+    const struct mvt *frame;
     size_t d, n, count; /* n points along each axis */
-    double ends[MESH_MOST_DIMENSIONS][2];
+    double ends[GRID_MOST_DIMENSIONS][2];
     double *shares, *cumulative, log_mass;
 };
 
-static double spacing(const struct mesh *mesh, size_t axis)
+static double spacing(const struct grid *grid, size_t axis)
 {
-    return (mesh->ends[axis][1] - mesh->ends[axis][0]) / (double)(mesh->n - 1);
+    return (grid->ends[axis][1] - grid->ends[axis][0]) / (double)(grid->n - 1);
 }
 
-static void node_coordinates(const struct mesh *mesh, size_t node, double *u)
+static void node_coordinates(const struct grid *grid, size_t node, double *u)
 {
-    for (size_t k = 0; k < mesh->d; k++, node /= mesh->n)
-        u[k] = mesh->ends[k][0] + (double)(node % mesh->n) * spacing(mesh, k);
+    for (size_t k = 0; k < grid->d; k++, node /= grid->n)
+        u[k] = grid->ends[k][0] + (double)(node % grid->n) * spacing(grid, k);
 }
 
-static void stretch_out(const struct mesh *mesh, double *u)
+static void stretch_out(const struct grid *grid, double *u)
 {
-    for (size_t k = 0; k < mesh->d; k++)
+    for (size_t k = 0; k < grid->d; k++)
         u[k] = EVEN * sinh(u[k] / EVEN);
-    bell_place(mesh->frame, u);
+    mvt_place(grid->frame, u);
 }
 
-static void stretch_in(const struct mesh *mesh, const double *x, double *u)
+static void stretch_in(const struct grid *grid, const double *x, double *u)
 {
-    vector_copy(mesh->d, x, u);
-    vector_axpy(mesh->d, -1, mesh->frame->centre, u);
-    metric_invert(&mesh->frame->metric, u);
-    for (size_t k = 0; k < mesh->d; k++)
+    vector_copy(grid->d, x, u);
+    vector_axpy(grid->d, -1, grid->frame->centre, u);
+    metric_invert(&grid->frame->metric, u);
+    for (size_t k = 0; k < grid->d; k++)
         u[k] = EVEN * asinh(u[k] / EVEN);
 }
 
-static void place_node(const void *mesh, size_t node, double *x)
+static void place_node(const void *grid, size_t node, double *x)
 {
-    node_coordinates(mesh, node, x);
-    stretch_out(mesh, x);
+    node_coordinates(grid, node, x);
+    stretch_out(grid, x);
 }
 
-static void evaluate(struct mesh *mesh, const struct target *target, size_t n, size_t threads)
+static void evaluate(struct grid *grid, const struct target *target, size_t n, size_t threads)
 {
-    mesh->n = n;
-    mesh->count = (size_t)pow((double)n, (double)mesh->d);
-    mesh->shares = arena_resize(mesh->arena, mesh->shares, mesh->count, sizeof(double));
-    target_sweep(target, mesh->count, place_node, mesh, threads, mesh->shares);
-    double *widths = NEW(mesh->arena, double, n); /* their logs */
-    for (size_t k = 0, stride = 1; k < mesh->d; k++, stride *= n) {
-        double step = spacing(mesh, k);
+    grid->n = n;
+    grid->count = (size_t)pow((double)n, (double)grid->d);
+    grid->shares = arena_resize(grid->arena, grid->shares, grid->count, sizeof(double));
+    target_sweep(target, grid->count, place_node, grid, threads, grid->shares);
+    double *widths = NEW(grid->arena, double, n); /* their logs */
+    for (size_t k = 0, stride = 1; k < grid->d; k++, stride *= n) {
+        double step = spacing(grid, k);
         for (size_t i = 0; i < n; i++)
-            widths[i] = log(step * cosh((mesh->ends[k][0] + (double)i * step) / EVEN));
-        for (size_t node = 0; node < mesh->count;)
+            widths[i] = log(step * cosh((grid->ends[k][0] + (double)i * step) / EVEN));
+        for (size_t node = 0; node < grid->count;)
             for (size_t i = 0; i < n; i++)
                 for (size_t j = 0; j < stride; j++)
-                    mesh->shares[node++] += widths[i];
+                    grid->shares[node++] += widths[i];
     }
     arena_release(widths);
-    mesh->log_mass =
-        weights_from_logs(mesh->count, mesh->shares, mesh->shares) + bell_log_volume(mesh->frame);
+    grid->log_mass =
+        weights_from_logs(grid->count, grid->shares, grid->shares) + mvt_log_volume(grid->frame);
 }
 
 /* Move the ends of one axis to just beyond the mass, and say whether they were about right. */
-static bool fit_axis(struct mesh *mesh, size_t axis)
+static bool fit_axis(struct grid *grid, size_t axis)
 {
-    size_t n = mesh->n, stride = (size_t)pow((double)n, (double)axis), first = n, last = 0;
-    double *slices = NEW(mesh->arena, double, n), step = spacing(mesh, axis);
-    double *ends = mesh->ends[axis], start = ends[0], width = ends[1] - start;
-    for (size_t node = 0; node < mesh->count; node++)
-        slices[node / stride % n] += mesh->shares[node];
+    size_t n = grid->n, stride = (size_t)pow((double)n, (double)axis), first = n, last = 0;
+    double *slices = NEW(grid->arena, double, n), step = spacing(grid, axis);
+    double *ends = grid->ends[axis], start = ends[0], width = ends[1] - start;
+    for (size_t node = 0; node < grid->count; node++)
+        slices[node / stride % n] += grid->shares[node];
     for (size_t i = 0; i < n; i++) {
         if (slices[i] > EMPTY * step) {
             first = MIN(first, i);
@@ -105,42 +105,42 @@ static bool fit_axis(struct mesh *mesh, size_t axis)
 }
 
 /* A coarse grid may step over a narrow mode. */
-static void reach_rivals(struct mesh *mesh, const struct mode_set *modes)
+static void reach_rivals(struct grid *grid, const struct mode_set *modes)
 {
     for (size_t r = 1; r < modes->count; r++) {
-        double u[MESH_MOST_DIMENSIONS];
-        stretch_in(mesh, modes->items[r].bell.centre, u);
-        for (size_t k = 0; k < mesh->d; k++) {
-            mesh->ends[k][0] = fmin(mesh->ends[k][0], u[k] - 2);
-            mesh->ends[k][1] = fmax(mesh->ends[k][1], u[k] + 2);
+        double u[GRID_MOST_DIMENSIONS];
+        stretch_in(grid, modes->items[r].mvt.centre, u);
+        for (size_t k = 0; k < grid->d; k++) {
+            grid->ends[k][0] = fmin(grid->ends[k][0], u[k] - 2);
+            grid->ends[k][1] = fmax(grid->ends[k][1], u[k] + 2);
         }
     }
 }
 
 /* The relative error of the rule that leaves out every other slice, along the worst axis. */
-static double coarse_error(const struct mesh *mesh)
+static double coarse_error(const struct grid *grid)
 {
     double worst = 0;
-    for (size_t k = 0, stride = 1; k < mesh->d; k++, stride *= mesh->n) {
+    for (size_t k = 0, stride = 1; k < grid->d; k++, stride *= grid->n) {
         double difference = 0;
-        for (size_t node = 0; node < mesh->count; node++)
-            difference += node / stride % mesh->n % 2 ? mesh->shares[node] : -mesh->shares[node];
+        for (size_t node = 0; node < grid->count; node++)
+            difference += node / stride % grid->n % 2 ? grid->shares[node] : -grid->shares[node];
         worst = fmax(worst, fabs(difference));
     }
     return worst;
 }
 
 /* Whether a node lies well up the side of every rival mode. */
-static bool sees_rivals(struct mesh *mesh, const struct target *target,
+static bool sees_rivals(struct grid *grid, const struct target *target,
                         const struct mode_set *modes)
 {
     for (size_t r = 1; r < modes->count; r++) {
-        double u[MESH_MOST_DIMENSIONS], height;
-        stretch_in(mesh, modes->items[r].bell.centre, u);
-        struct mesh nearest = *mesh;
-        for (size_t k = 0; k < mesh->d; k++)
+        double u[GRID_MOST_DIMENSIONS], height;
+        stretch_in(grid, modes->items[r].mvt.centre, u);
+        struct grid nearest = *grid;
+        for (size_t k = 0; k < grid->d; k++)
             nearest.ends[k][0] +=
-                round((u[k] - mesh->ends[k][0]) / spacing(mesh, k)) * spacing(mesh, k);
+                round((u[k] - grid->ends[k][0]) / spacing(grid, k)) * spacing(grid, k);
         target_sweep(target, 1, place_node, &nearest, 1, &height);
         if (height < modes->items[r].height - 2)
             return false;
@@ -149,17 +149,17 @@ static bool sees_rivals(struct mesh *mesh, const struct target *target,
 }
 
 /* Evaluate with n points an axis until the range is right. */
-static bool cover(struct mesh *mesh, const struct target *target, const struct mode_set *modes,
+static bool cover(struct grid *grid, const struct target *target, const struct mode_set *modes,
                   size_t n, size_t threads, struct status *status)
 {
     for (int search = 0; search < MOST_SEARCHES; search++) {
-        reach_rivals(mesh, modes);
-        evaluate(mesh, target, n, threads);
-        if (!isfinite(mesh->log_mass))
+        reach_rivals(grid, modes);
+        evaluate(grid, target, n, threads);
+        if (!isfinite(grid->log_mass))
             return FAIL(status, "the density is zero at every point of the grid");
-        struct mesh fitted = *mesh;
+        struct grid fitted = *grid;
         bool right = true, bounded = true;
-        for (size_t k = 0; k < mesh->d; k++) {
+        for (size_t k = 0; k < grid->d; k++) {
             right &= fit_axis(&fitted, k);
             bounded &= fmax(-fitted.ends[k][0], fitted.ends[k][1]) < MOST_REACH;
         }
@@ -167,82 +167,82 @@ static bool cover(struct mesh *mesh, const struct target *target, const struct m
         if (!bounded)
             break;
         bool same = true;
-        for (size_t k = 0; k < mesh->d; k++)
+        for (size_t k = 0; k < grid->d; k++)
             for (int side = 0; side < 2; side++)
-                same &= fabs(fitted.ends[k][side] - mesh->ends[k][side]) < spacing(mesh, k) * n / 4;
+                same &= fabs(fitted.ends[k][side] - grid->ends[k][side]) < spacing(grid, k) * n / 4;
         if (right || same)
             return true;
-        *mesh = fitted;
+        *grid = fitted;
     }
     return FAIL(status, "no grid holds the posterior, which may be improper\nuse proper priors");
 }
 
-static bool resolve(struct mesh *mesh, const struct target *target, const struct mode_set *modes,
+static bool resolve(struct grid *grid, const struct target *target, const struct mode_set *modes,
                     size_t threads, struct status *status)
 {
-    for (size_t n = POINTS[mesh->d - 1].least;; n = 2 * n - 1) {
-        if (!cover(mesh, target, modes, n, threads, status))
+    for (size_t n = POINTS[grid->d - 1].least;; n = 2 * n - 1) {
+        if (!cover(grid, target, modes, n, threads, status))
             return false;
-        bool finest = n >= POINTS[mesh->d - 1].most;
-        if (coarse_error(mesh) < (finest ? BARELY_RESOLVED : RESOLVED) &&
-            sees_rivals(mesh, target, modes))
+        bool finest = n >= POINTS[grid->d - 1].most;
+        if (coarse_error(grid) < (finest ? BARELY_RESOLVED : RESOLVED) &&
+            sees_rivals(grid, target, modes))
             return true;
         if (finest)
             return FAIL(status, "%zu points an axis do not resolve the posterior", n);
     }
 }
 
-struct mesh *mesh_new(struct arena *arena, const struct target *target,
+struct grid *grid_new(struct arena *arena, const struct target *target,
                       const struct mode_set *modes, size_t n_points, size_t threads,
                       struct status *status)
 {
-    struct mesh *mesh = NEW(arena, struct mesh, 1);
-    *mesh = (struct mesh){.arena = arena, .frame = &modes->items->bell, .d = target->dimension};
-    for (size_t k = 0; k < mesh->d; k++) {
-        mesh->ends[k][0] = -FIRST_REACH;
-        mesh->ends[k][1] = FIRST_REACH;
+    struct grid *grid = NEW(arena, struct grid, 1);
+    *grid = (struct grid){.arena = arena, .frame = &modes->items->mvt, .d = target->dimension};
+    for (size_t k = 0; k < grid->d; k++) {
+        grid->ends[k][0] = -FIRST_REACH;
+        grid->ends[k][1] = FIRST_REACH;
     }
-    if (!cover(mesh, target, modes, POINTS[mesh->d - 1].search, threads, status))
+    if (!cover(grid, target, modes, POINTS[grid->d - 1].search, threads, status))
         return NULL;
-    for (size_t k = 0; k < mesh->d; k++)
-        fit_axis(mesh, k);
+    for (size_t k = 0; k < grid->d; k++)
+        fit_axis(grid, k);
     if (n_points) {
-        reach_rivals(mesh, modes);
-        evaluate(mesh, target, n_points, threads);
-        if (!(coarse_error(mesh) < 10 * BARELY_RESOLVED) || !sees_rivals(mesh, target, modes))
+        reach_rivals(grid, modes);
+        evaluate(grid, target, n_points, threads);
+        if (!(coarse_error(grid) < 10 * BARELY_RESOLVED) || !sees_rivals(grid, target, modes))
             note(status, "%zu points an axis may not resolve the posterior", n_points);
-    } else if (!resolve(mesh, target, modes, threads, status)) {
+    } else if (!resolve(grid, target, modes, threads, status)) {
         return NULL;
     }
-    mesh->cumulative = COPY(arena, double, mesh->shares, mesh->count);
-    for (size_t node = 1; node < mesh->count; node++)
-        mesh->cumulative[node] += mesh->cumulative[node - 1];
-    return mesh;
+    grid->cumulative = COPY(arena, double, grid->shares, grid->count);
+    for (size_t node = 1; node < grid->count; node++)
+        grid->cumulative[node] += grid->cumulative[node - 1];
+    return grid;
 }
 
-double mesh_log_mass(const struct mesh *mesh)
+double grid_log_mass(const struct grid *grid)
 {
-    return mesh->log_mass;
+    return grid->log_mass;
 }
 
-size_t mesh_count(const struct mesh *mesh)
+size_t grid_count(const struct grid *grid)
 {
-    return mesh->count;
+    return grid->count;
 }
 
-double mesh_node(const struct mesh *mesh, size_t node, double *x)
+double grid_node(const struct grid *grid, size_t node, double *x)
 {
-    place_node(mesh, node, x);
-    return mesh->shares[node];
+    place_node(grid, node, x);
+    return grid->shares[node];
 }
 
-void mesh_draw(const struct mesh *mesh, double share, struct random *random, double *x)
+void grid_draw(const struct grid *grid, double share, struct random *random, double *x)
 {
-    share *= mesh->cumulative[mesh->count - 1];
-    size_t node = vector_count_below(mesh->count - 1, mesh->cumulative, share);
-    node_coordinates(mesh, node, x);
-    double rest = fmin((mesh->cumulative[node] - share) / mesh->shares[node], 1);
-    for (size_t k = 0; k < mesh->d; k++)
-        x[k] += (0.5 - (k ? random_uniform(random) : rest)) * spacing(mesh, k);
-    stretch_out(mesh, x);
+    share *= grid->cumulative[grid->count - 1];
+    size_t node = vector_count_below(grid->count - 1, grid->cumulative, share);
+    node_coordinates(grid, node, x);
+    double rest = fmin((grid->cumulative[node] - share) / grid->shares[node], 1);
+    for (size_t k = 0; k < grid->d; k++)
+        x[k] += (0.5 - (k ? random_uniform(random) : rest)) * spacing(grid, k);
+    stretch_out(grid, x);
 }

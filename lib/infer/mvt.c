@@ -7,36 +7,36 @@
 #include <gsl/gsl_randist.h>
 #include <gsl/gsl_sf_gamma.h>
 
-struct bell bell_new(struct arena *arena, size_t dimension, const double *centre)
+struct mvt mvt_new(struct arena *arena, size_t dimension, const double *centre)
 {
-    return (struct bell){COPY(arena, double, centre, dimension), metric_new(arena, dimension),
-                         INFINITY, NULL, 0};
+    return (struct mvt){COPY(arena, double, centre, dimension), metric_new(arena, dimension),
+                        INFINITY, NULL, 0};
 }
 
-struct bell bell_copy(struct arena *arena, const struct bell *bell)
+struct mvt mvt_copy(struct arena *arena, const struct mvt *mvt)
 {
-    const struct metric *metric = &bell->metric;
+    const struct metric *metric = &mvt->metric;
     size_t d = metric->dimension, rank = metric->rank;
-    return (struct bell){COPY(arena, double, bell->centre, d),
-                         {arena, d, rank, COPY(arena, double, metric->scales, d),
-                          COPY(arena, double, metric->directions, rank *d),
-                          COPY(arena, double, metric->stretches, rank)},
-                         bell->df,
-                         NULL,
-                         bell->log_weight};
+    return (struct mvt){COPY(arena, double, mvt->centre, d),
+                        {arena, d, rank, COPY(arena, double, metric->scales, d),
+                         COPY(arena, double, metric->directions, rank *d),
+                         COPY(arena, double, metric->stretches, rank)},
+                        mvt->df,
+                        NULL,
+                        mvt->log_weight};
 }
 
-bool bell_set_axes(struct bell *bell, const double *axes)
+bool mvt_set_axes(struct mvt *mvt, const double *axes)
 {
-    size_t d = bell->metric.dimension;
+    size_t d = mvt->metric.dimension;
     struct arena *scratch = arena_new();
     double *units = arena_vector(scratch, d * d), *correlations = arena_vector(scratch, d * d);
     for (size_t i = 0; i < d; i++) {
         double *unit = units + i * d;
         for (size_t k = 0; k < d; k++)
             unit[k] = axes[k * d + i];
-        bell->metric.scales[i] = sqrt(vector_dot(d, unit, unit));
-        vector_scale(d, 1 / bell->metric.scales[i], unit);
+        mvt->metric.scales[i] = sqrt(vector_dot(d, unit, unit));
+        vector_scale(d, 1 / mvt->metric.scales[i], unit);
     }
     matrix_multiply_transposed(d, d, d, units, units, correlations);
     vector_copy(d * d, correlations, units);
@@ -45,117 +45,118 @@ bool bell_set_axes(struct bell *bell, const double *axes)
     double *identity = units;
     for (size_t i = 0; i < d * d; i++)
         identity[i] = i % (d + 1) == 0;
-    metric_set_covariance(&bell->metric, d, identity, correlations, 1 + 1e-12);
+    metric_set_covariance(&mvt->metric, d, identity, correlations, 1 + 1e-12);
     arena_free(scratch);
     return definite;
 }
 
-void bell_place(const struct bell *bell, double *z)
+void mvt_place(const struct mvt *mvt, double *z)
 {
-    metric_apply(&bell->metric, z);
-    vector_axpy(bell->metric.dimension, 1, bell->centre, z);
+    metric_apply(&mvt->metric, z);
+    vector_axpy(mvt->metric.dimension, 1, mvt->centre, z);
 }
 
-double bell_log_volume(const struct bell *bell)
+double mvt_log_volume(const struct mvt *mvt)
 {
-    double sum = vector_sum_logs(bell->metric.dimension, bell->metric.scales);
-    for (size_t k = 0; k < bell->metric.rank; k++)
-        sum += log1p(bell->metric.stretches[k]);
+    double sum = vector_sum_logs(mvt->metric.dimension, mvt->metric.scales);
+    for (size_t k = 0; k < mvt->metric.rank; k++)
+        sum += log1p(mvt->metric.stretches[k]);
     return sum;
 }
 
 /* The log density at the point that z stands for. Each side of a split has its scale's share of the
  * mass, so that the density is continuous. */
-static double log_density_of(const struct bell *bell, const double *z)
+static double log_density_of(const struct mvt *mvt, const double *z)
 {
-    size_t d = bell->metric.dimension;
-    double squares = vector_dot(d, z, z), df = bell->df, half = (double)d / 2;
-    double log_density = -bell_log_volume(bell) - (double)d * LOG_SQRT_2PI;
-    for (size_t i = 0; bell->split && i < d; i++)
-        log_density -= log((bell->split[i][0] + bell->split[i][1]) / 2);
+    size_t d = mvt->metric.dimension;
+    double squares = vector_dot(d, z, z), df = mvt->df, half = (double)d / 2;
+    double log_density = -mvt_log_volume(mvt) - (double)d * LOG_SQRT_2PI;
+    for (size_t i = 0; mvt->split && i < d; i++)
+        log_density -= log((mvt->split[i][0] + mvt->split[i][1]) / 2);
     if (isinf(df))
         return log_density - squares / 2;
     return log_density + gsl_sf_lnpoch(df / 2, half) - half * log(df / 2) -
            (df / 2 + half) * log1p(squares / df);
 }
 
-static double bell_draw(const struct bell *bell, struct random *random, double *x)
+static double mvt_draw(const struct mvt *mvt, struct random *random, double *x)
 {
-    size_t d = bell->metric.dimension;
+    size_t d = mvt->metric.dimension;
     random_normals(random, d, x);
-    if (isfinite(bell->df)) {
+    if (isfinite(mvt->df)) {
         gsl_rng generator = random_as_gsl(random);
-        vector_scale(d, sqrt(bell->df / gsl_ran_chisq(&generator, bell->df)), x);
+        vector_scale(d, sqrt(mvt->df / gsl_ran_chisq(&generator, mvt->df)), x);
     }
-    double log_density = log_density_of(bell, x);
-    for (size_t i = 0; bell->split && i < d; i++) {
-        double below = bell->split[i][0], above = bell->split[i][1];
+    double log_density = log_density_of(mvt, x);
+    for (size_t i = 0; mvt->split && i < d; i++) {
+        double below = mvt->split[i][0], above = mvt->split[i][1];
         x[i] = fabs(x[i]) * (random_uniform(random) * (below + above) < below ? -below : above);
     }
-    bell_place(bell, x);
+    mvt_place(mvt, x);
     return log_density;
 }
 
-static double total_weight(const struct blend *mixture)
+static double total_weight(const struct mvt_mixture *mixture)
 {
     double sum = 0;
     for (size_t k = 0; k < mixture->count; k++)
-        sum += exp(mixture->bells[k].log_weight);
+        sum += exp(mixture->mvts[k].log_weight);
     return sum;
 }
 
-double blend_log_weight(const struct blend *mixture, size_t k)
+double mvt_mixture_log_weight(const struct mvt_mixture *mixture, size_t k)
 {
-    return mixture->bells[k].log_weight - log(total_weight(mixture));
+    return mixture->mvts[k].log_weight - log(total_weight(mixture));
 }
 
-double blend_draw(const struct blend *mixture, struct random *random, double *x, double *scratch)
+double mvt_mixture_draw(const struct mvt_mixture *mixture, struct random *random, double *x,
+                        double *scratch)
 {
     if (mixture->count == 1)
-        return bell_draw(mixture->bells, random, x);
-    const struct bell *bell = mixture->bells, *last = bell + mixture->count - 1;
+        return mvt_draw(mixture->mvts, random, x);
+    const struct mvt *mvt = mixture->mvts, *last = mvt + mixture->count - 1;
     double left = random_uniform(random) * total_weight(mixture);
-    while (bell < last && (left -= exp(bell->log_weight)) > 0)
-        bell++;
-    bell_draw(bell, random, x);
-    return blend_log_density(mixture, x, scratch);
+    while (mvt < last && (left -= exp(mvt->log_weight)) > 0)
+        mvt++;
+    mvt_draw(mvt, random, x);
+    return mvt_mixture_log_density(mixture, x, scratch);
 }
 
-static void standardise(const struct bell *bell, const double *x, double *z)
+static void standardise(const struct mvt *mvt, const double *x, double *z)
 {
-    size_t d = bell->metric.dimension;
-    vector_add_scaled(d, x, -1, bell->centre, z);
-    metric_invert(&bell->metric, z);
-    for (size_t i = 0; bell->split && i < d; i++)
-        z[i] /= bell->split[i][z[i] > 0];
+    size_t d = mvt->metric.dimension;
+    vector_add_scaled(d, x, -1, mvt->centre, z);
+    metric_invert(&mvt->metric, z);
+    for (size_t i = 0; mvt->split && i < d; i++)
+        z[i] /= mvt->split[i][z[i] > 0];
 }
 
-double blend_log_density(const struct blend *mixture, const double *x, double *scratch)
+double mvt_mixture_log_density(const struct mvt_mixture *mixture, const double *x, double *scratch)
 {
     double total = -INFINITY, *z = scratch;
     for (size_t k = 0; k < mixture->count; k++) {
-        const struct bell *bell = &mixture->bells[k];
-        standardise(bell, x, z);
-        double own = bell->log_weight + log_density_of(bell, z);
+        const struct mvt *mvt = &mixture->mvts[k];
+        standardise(mvt, x, z);
+        double own = mvt->log_weight + log_density_of(mvt, z);
         total = k ? log_add_exp(total, own) : own;
     }
     return total - log(total_weight(mixture));
 }
 
-double blend_log_density_with_gradient(const struct blend *mixture, const double *x,
-                                       double *gradient, double *scratch)
+double mvt_mixture_log_density_with_gradient(const struct mvt_mixture *mixture, const double *x,
+                                             double *gradient, double *scratch)
 {
-    size_t d = mixture->bells->metric.dimension;
+    size_t d = mixture->mvts->metric.dimension;
     double total = -INFINITY, *z = scratch;
     vector_fill(d, 0, gradient);
     for (size_t k = 0; k < mixture->count; k++) {
-        const struct bell *bell = &mixture->bells[k];
-        standardise(bell, x, z);
-        double own = bell->log_weight + log_density_of(bell, z);
+        const struct mvt *mvt = &mixture->mvts[k];
+        standardise(mvt, x, z);
+        double own = mvt->log_weight + log_density_of(mvt, z);
         total = k ? log_add_exp(total, own) : own;
         double share = k ? exp(own - total) : 1;
-        double pull = (1 + (double)d / bell->df) / (1 + vector_dot(d, z, z) / bell->df);
-        metric_invert_transposed(&bell->metric, z);
+        double pull = (1 + (double)d / mvt->df) / (1 + vector_dot(d, z, z) / mvt->df);
+        metric_invert_transposed(&mvt->metric, z);
         vector_scale(d, 1 - share, gradient);
         vector_axpy(d, -share * pull, z, gradient);
     }

@@ -19,7 +19,7 @@ struct batch {
 struct binary_rows; /* see infer/vi/ep.h */
 
 /* Coordinates first, first + stride, ..., which are independent given all the others. */
-struct strand {
+struct independent_block {
     size_t first, stride, count;
 };
 
@@ -41,8 +41,8 @@ struct target {
 
     /* Among that rest, and never jumped. Their shapes can be had all at once; see
      * infer/transform/effect-warp.h. */
-    size_t n_strands;
-    const struct strand *strands;
+    size_t n_independent_blocks;
+    const struct independent_block *independent_blocks;
 
     /* Searches start at random within centre +- spread. */
     const double *centre, *spread;

@@ -6,18 +6,18 @@
 
 enum { MOST_STEPS = 32, MOST_SHRINKS = 200 };
 
-static double height_at(const struct marginal *prior, struct scalar_function log_likelihood,
+static double height_at(const struct scalar_prior *prior, struct scalar_function log_likelihood,
                         double x)
 {
     struct constrained point = constrain(x, prior->range.lower, prior->range.upper);
     if (!(point.value > prior->range.lower && point.value < prior->range.upper))
         return -INFINITY;
     double slope;
-    return point.log_jacobian + marginal_log_density(prior, point.value, &slope) +
+    return point.log_jacobian + scalar_prior_log_density(prior, point.value, &slope) +
            log_likelihood.at(point.value, log_likelihood.context);
 }
 
-double concentration_update(const struct marginal *prior, double value,
+double concentration_update(const struct scalar_prior *prior, double value,
                             struct scalar_function log_likelihood, struct random *random)
 {
     if (prior->kind == PRIOR_CONSTANT)

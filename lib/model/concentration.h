@@ -10,7 +10,7 @@
  *
  * A Dirichlet process that seats n points at t tables has the log likelihood
  * t log(alpha) - log_rising(alpha, n); groups that share alpha add theirs. */
-double concentration_update(const struct marginal *prior, double value,
+double concentration_update(const struct scalar_prior *prior, double value,
                             struct scalar_function log_likelihood, struct random *random);
 
 /* log of x (x + 1) ... (x + n - 1), for x > 0 and real n >= 0. It stays accurate for huge x. */

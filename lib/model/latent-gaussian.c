@@ -12,7 +12,7 @@ struct placed {
 };
 
 /* Vectors here are in the order of elimination, and about the anchor. */
-struct field {
+struct latent_gaussian {
     const struct sparse_pattern *pattern;
     size_t n_integrated;
     const uint32_t *order;
@@ -23,8 +23,8 @@ struct field {
     double *pull, *fixed_pull; /* the slopes at the anchor */
 };
 
-struct field_state {
-    const struct field *field;
+struct latent_gaussian_state {
+    const struct latent_gaussian *latent;
     struct sparse_factor factor;
     double log_jacobian;
     double *shift; /* L' (m - anchor) */
@@ -57,7 +57,8 @@ static double *assemble(struct arena *arena, const struct sparse_pattern *patter
 }
 
 /* NULL stands for zeros. */
-static double *reorder(struct arena *arena, const struct field_plan *plan, const double *values)
+static double *reorder(struct arena *arena, const struct latent_gaussian_plan *plan,
+                       const double *values)
 {
     double *ordered = arena_vector(arena, plan->count);
     for (size_t i = 0; values && i < plan->count; i++)
@@ -65,19 +66,21 @@ static double *reorder(struct arena *arena, const struct field_plan *plan, const
     return ordered;
 }
 
-static void set_vectors(struct arena *arena, struct field *field, const struct field_plan *plan)
+static void set_vectors(struct arena *arena, struct latent_gaussian *latent,
+                        const struct latent_gaussian_plan *plan)
 {
-    field->anchor = reorder(arena, plan, plan->anchor);
-    field->point = reorder(arena, plan, plan->point);
-    field->slope = reorder(arena, plan, plan->slope);
-    field->fixed_pull = reorder(arena, plan, plan->fixed_slope);
-    field->pull = arena_vector(arena, plan->count);
-    vector_axpy(plan->count, -1, field->anchor, field->point);
-    sparse_multiply(field->pattern, field->curvature, field->point, field->pull);
-    vector_axpy(plan->count, 1, field->slope, field->pull);
+    latent->anchor = reorder(arena, plan, plan->anchor);
+    latent->point = reorder(arena, plan, plan->point);
+    latent->slope = reorder(arena, plan, plan->slope);
+    latent->fixed_pull = reorder(arena, plan, plan->fixed_slope);
+    latent->pull = arena_vector(arena, plan->count);
+    vector_axpy(plan->count, -1, latent->anchor, latent->point);
+    sparse_multiply(latent->pattern, latent->curvature, latent->point, latent->pull);
+    vector_axpy(plan->count, 1, latent->slope, latent->pull);
 }
 
-struct field *field_new(struct arena *arena, const struct field_plan *plan, double most_cost)
+struct latent_gaussian *
+latent_gaussian_new(struct arena *arena, const struct latent_gaussian_plan *plan, double most_cost)
 {
     struct arena *scratch = arena_new();
     uint32_t *places = NEW(scratch, uint32_t, plan->n_values);
@@ -89,12 +92,12 @@ struct field *field_new(struct arena *arena, const struct field_plan *plan, doub
     struct sparse_pair *fixed_pairs = place_entries(&plan->curvature, places, curvature_pairs);
     place_entries(&plan->fixed_curvature, places, fixed_pairs);
 
-    struct field *field = NULL;
+    struct latent_gaussian *latent = NULL;
     const struct sparse_pattern *pattern =
         sparse_analyse(arena, plan->count, plan->n_free, n_pairs, pairs, most_cost);
     if (pattern) {
-        field = NEW(arena, struct field, 1);
-        *field = (struct field){
+        latent = NEW(arena, struct latent_gaussian, 1);
+        *latent = (struct latent_gaussian){
             .pattern = pattern,
             .n_integrated = plan->n_integrated,
             .order = COPY(arena, uint32_t, plan->order, plan->count),
@@ -103,148 +106,152 @@ struct field *field_new(struct arena *arena, const struct field_plan *plan, doub
             .prior = NEW(arena, struct placed, plan->prior.count),
             .curvature = assemble(arena, pattern, &plan->curvature, curvature_pairs),
             .fixed_curvature = assemble(arena, pattern, &plan->fixed_curvature, fixed_pairs)};
-        for (size_t i = 0; i < field->n_prior; i++)
-            field->prior[i] =
+        for (size_t i = 0; i < latent->n_prior; i++)
+            latent->prior[i] =
                 (struct placed){pairs[i].row, pairs[i].column, sparse_position(pattern, pairs[i]),
                                 plan->prior.items[i].slot, plan->prior.items[i].weight};
-        set_vectors(arena, field, plan);
+        set_vectors(arena, latent, plan);
     }
     arena_free(scratch);
-    return field;
+    return latent;
 }
 
-double field_cost(const struct field *field)
+double latent_gaussian_cost(const struct latent_gaussian *latent)
 {
-    return field->pattern->cost;
+    return latent->pattern->cost;
 }
 
-size_t field_size(const struct field *field)
+size_t latent_gaussian_size(const struct latent_gaussian *latent)
 {
-    return field->pattern->n_pivots;
+    return latent->pattern->n_pivots;
 }
 
-size_t field_dimension(const struct field *field)
+size_t latent_gaussian_dimension(const struct latent_gaussian *latent)
 {
-    return field->pattern->n_pivots - field->n_integrated;
+    return latent->pattern->n_pivots - latent->n_integrated;
 }
 
-size_t field_value(const struct field *field, size_t item)
+size_t latent_gaussian_value(const struct latent_gaussian *latent, size_t item)
 {
-    return field->order[field->pattern->n_pivots - 1 - item];
+    return latent->order[latent->pattern->n_pivots - 1 - item];
 }
 
-struct field_state *field_state_new(struct arena *arena, const struct field *field)
+struct latent_gaussian_state *latent_gaussian_state_new(struct arena *arena,
+                                                        const struct latent_gaussian *latent)
 {
-    size_t n = field->pattern->order;
-    struct field_state *state = NEW(arena, struct field_state, 1);
-    *state = (struct field_state){.field = field,
-                                  .factor = sparse_factor_new(arena, field->pattern),
-                                  .shift = arena_vector(arena, n),
-                                  .u = arena_vector(arena, n),
-                                  .z_partials = arena_vector(arena, n),
-                                  .factor_partials = arena_vector(arena, field->pattern->n_entries),
-                                  .scratch = arena_vector(arena, n),
-                                  .product = arena_vector(arena, n)};
+    size_t n = latent->pattern->order;
+    struct latent_gaussian_state *state = NEW(arena, struct latent_gaussian_state, 1);
+    *state = (struct latent_gaussian_state){.latent = latent,
+                                            .factor = sparse_factor_new(arena, latent->pattern),
+                                            .shift = arena_vector(arena, n),
+                                            .u = arena_vector(arena, n),
+                                            .z_partials = arena_vector(arena, n),
+                                            .factor_partials =
+                                                arena_vector(arena, latent->pattern->n_entries),
+                                            .scratch = arena_vector(arena, n),
+                                            .product = arena_vector(arena, n)};
     return state;
 }
 
-bool field_factorize(struct field_state *state, double scale, const double *slots)
+bool latent_gaussian_factorize(struct latent_gaussian_state *state, double scale,
+                               const double *slots)
 {
-    const struct field *field = state->field;
-    const struct sparse_pattern *pattern = field->pattern;
+    const struct latent_gaussian *latent = state->latent;
+    const struct sparse_pattern *pattern = latent->pattern;
     double *matrix = state->factor.values;
-    vector_copy(pattern->n_entries, field->fixed_curvature, matrix);
-    vector_axpy(pattern->n_entries, scale, field->curvature, matrix);
-    for (size_t i = 0; i < field->n_prior; i++)
-        matrix[field->prior[i].position] += field->prior[i].weight * slots[field->prior[i].slot];
+    vector_copy(pattern->n_entries, latent->fixed_curvature, matrix);
+    vector_axpy(pattern->n_entries, scale, latent->curvature, matrix);
+    for (size_t i = 0; i < latent->n_prior; i++)
+        matrix[latent->prior[i].position] += latent->prior[i].weight * slots[latent->prior[i].slot];
     if (!sparse_factorize(&state->factor))
         return false;
 
-    vector_copy(pattern->order, field->fixed_pull, state->shift);
-    vector_axpy(pattern->order, scale, field->pull, state->shift);
+    vector_copy(pattern->order, latent->fixed_pull, state->shift);
+    vector_axpy(pattern->order, scale, latent->pull, state->shift);
     sparse_solve(&state->factor, state->shift);
     state->log_jacobian = vector_sum_logs(pattern->n_pivots, state->factor.inverse_pivots) +
-                          (double)field->n_integrated * log(2 * M_PI) / 2;
+                          (double)latent->n_integrated * log(2 * M_PI) / 2;
     return true;
 }
 
-void field_log_pivots(const struct field_state *state, double *logs)
+void latent_gaussian_log_pivots(const struct latent_gaussian_state *state, double *logs)
 {
-    for (size_t i = 0; i < state->field->pattern->n_pivots; i++)
+    for (size_t i = 0; i < state->latent->pattern->n_pivots; i++)
         logs[i] = -log(state->factor.inverse_pivots[i]);
 }
 
-double field_variance(struct field_state *state, const double *weights)
+double latent_gaussian_variance(struct latent_gaussian_state *state, const double *weights)
 {
-    const struct field *field = state->field;
-    for (size_t i = 0; i < field->pattern->order; i++)
-        state->scratch[i] = weights[field->order[i]];
+    const struct latent_gaussian *latent = state->latent;
+    for (size_t i = 0; i < latent->pattern->order; i++)
+        state->scratch[i] = weights[latent->order[i]];
     sparse_solve(&state->factor, state->scratch);
-    return vector_dot(field->pattern->n_pivots, state->scratch, state->scratch);
+    return vector_dot(latent->pattern->n_pivots, state->scratch, state->scratch);
 }
 
-static void load(struct field_state *state, size_t first, const double *values)
+static void load(struct latent_gaussian_state *state, size_t first, const double *values)
 {
-    const struct field *field = state->field;
-    for (size_t i = first; i < field->pattern->order; i++)
-        state->u[i] = values[field->order[i]] - field->anchor[i];
+    const struct latent_gaussian *latent = state->latent;
+    for (size_t i = first; i < latent->pattern->order; i++)
+        state->u[i] = values[latent->order[i]] - latent->anchor[i];
 }
 
-double field_unwhiten(struct field_state *state, const double *z, struct random *random,
-                      double *values)
+double latent_gaussian_unwhiten(struct latent_gaussian_state *state, const double *z,
+                                struct random *random, double *values)
 {
-    const struct field *field = state->field;
-    size_t n_free = field->pattern->n_pivots;
+    const struct latent_gaussian *latent = state->latent;
+    size_t n_free = latent->pattern->n_pivots;
     double *u = state->u;
     vector_copy(n_free, state->shift, u);
-    for (size_t i = 0; random && i < field->n_integrated; i++)
+    for (size_t i = 0; random && i < latent->n_integrated; i++)
         u[i] += random_normal(random);
-    for (size_t i = field->n_integrated; i < n_free; i++)
+    for (size_t i = latent->n_integrated; i < n_free; i++)
         u[i] += z[n_free - 1 - i];
     load(state, n_free, values);
     sparse_solve_transposed(&state->factor, u);
     for (size_t i = 0; i < n_free; i++)
-        values[field->order[i]] = field->anchor[i] + u[i];
+        values[latent->order[i]] = latent->anchor[i] + u[i];
     return state->log_jacobian;
 }
 
-void field_whiten(struct field_state *state, const double *values, double *z)
+void latent_gaussian_whiten(struct latent_gaussian_state *state, const double *values, double *z)
 {
-    const struct sparse_pattern *pattern = state->field->pattern;
+    const struct sparse_pattern *pattern = state->latent->pattern;
     load(state, 0, values);
     sparse_multiply_transposed(&state->factor, state->u, state->product);
-    for (size_t j = state->field->n_integrated; j < pattern->n_pivots; j++)
+    for (size_t j = state->latent->n_integrated; j < pattern->n_pivots; j++)
         z[pattern->n_pivots - 1 - j] = state->product[j] - state->shift[j];
 }
 
-double field_stand_in(struct field_state *state, double scale, double *partials)
+double latent_gaussian_gaussian_approx(struct latent_gaussian_state *state, double scale,
+                                       double *partials)
 {
-    const struct field *field = state->field;
-    size_t n = field->pattern->order;
+    const struct latent_gaussian *latent = state->latent;
+    size_t n = latent->pattern->order;
     double *step = state->scratch, *bend = state->product;
     vector_copy(n, state->u, step);
-    vector_axpy(n, -1, field->point, step);
-    sparse_multiply(field->pattern, field->curvature, step, bend);
+    vector_axpy(n, -1, latent->point, step);
+    sparse_multiply(latent->pattern, latent->curvature, step, bend);
     for (size_t i = 0; i < n; i++)
-        partials[field->order[i]] += scale * (field->slope[i] - bend[i]);
-    return vector_dot(n, step, field->slope) - vector_dot(n, step, bend) / 2;
+        partials[latent->order[i]] += scale * (latent->slope[i] - bend[i]);
+    return vector_dot(n, step, latent->slope) - vector_dot(n, step, bend) / 2;
 }
 
-double field_prior(struct field_state *state, const double *slots, double *partials,
-                   double *slot_partials)
+double latent_gaussian_prior(struct latent_gaussian_state *state, const double *slots,
+                             double *partials, double *slot_partials)
 {
-    const struct field *field = state->field;
+    const struct latent_gaussian *latent = state->latent;
     double sum = 0;
-    for (size_t i = 0; i < field->n_counted;) {
+    for (size_t i = 0; i < latent->n_counted;) {
         /* A run of entries with one slot is summed in a register. */
-        uint32_t which = field->prior[i].slot;
+        uint32_t which = latent->prior[i].slot;
         double slot = slots[which], squares = 0;
-        for (; i < field->n_counted && field->prior[i].slot == which; i++) {
-            const struct placed *entry = &field->prior[i];
+        for (; i < latent->n_counted && latent->prior[i].slot == which; i++) {
+            const struct placed *entry = &latent->prior[i];
             double a = entry->weight * state->u[entry->row], b = state->u[entry->column];
-            partials[field->order[entry->column]] -= slot * a;
+            partials[latent->order[entry->column]] -= slot * a;
             if (entry->row != entry->column)
-                partials[field->order[entry->row]] -= slot * entry->weight * b;
+                partials[latent->order[entry->row]] -= slot * entry->weight * b;
             squares += entry->row == entry->column ? a * b / 2 : a * b;
         }
         sum -= slot * squares;
@@ -253,46 +260,48 @@ double field_prior(struct field_state *state, const double *slots, double *parti
     return sum;
 }
 
-void field_unwhiten_backward(struct field_state *state, double *partials, double *z_partials)
+void latent_gaussian_unwhiten_backward(struct latent_gaussian_state *state, double *partials,
+                                       double *z_partials)
 {
     /* With all values at their conditional mode, their partials are zero. */
-    if (!field_dimension(state->field))
+    if (!latent_gaussian_dimension(state->latent))
         return;
-    const struct field *field = state->field;
-    size_t n = field->pattern->order, n_free = field->pattern->n_pivots;
+    const struct latent_gaussian *latent = state->latent;
+    size_t n = latent->pattern->order, n_free = latent->pattern->n_pivots;
     for (size_t i = 0; i < n; i++)
-        state->z_partials[i] = partials[field->order[i]];
+        state->z_partials[i] = partials[latent->order[i]];
     sparse_solve(&state->factor, state->z_partials);
-    for (size_t i = field->n_integrated; i < n_free; i++)
+    for (size_t i = latent->n_integrated; i < n_free; i++)
         z_partials[n_free - 1 - i] = state->z_partials[i];
     for (size_t i = n_free; i < n; i++)
-        partials[field->order[i]] = state->z_partials[i];
+        partials[latent->order[i]] = state->z_partials[i];
 }
 
-double field_factorize_backward(struct field_state *state, double *slot_partials)
+double latent_gaussian_factorize_backward(struct latent_gaussian_state *state,
+                                          double *slot_partials)
 {
-    const struct field *field = state->field;
-    const struct sparse_pattern *pattern = field->pattern;
+    const struct latent_gaussian *latent = state->latent;
+    const struct sparse_pattern *pattern = latent->pattern;
     double *partials = state->factor_partials, scale_partial = 0;
     vector_fill(pattern->n_entries, 0, partials);
     for (size_t j = 0; j < pattern->n_pivots; j++)
         partials[sparse_diagonal(pattern, j)] = -state->factor.inverse_pivots[j];
-    if (field_dimension(field)) {
+    if (latent_gaussian_dimension(latent)) {
         double *pull_partials = state->scratch;
         vector_copy(pattern->n_pivots, state->z_partials, pull_partials);
         vector_fill(pattern->order - pattern->n_pivots, 0, pull_partials + pattern->n_pivots);
         sparse_solve_transposed(&state->factor, pull_partials);
         sparse_subtract_outer(pattern, state->u, state->z_partials, partials);
         sparse_subtract_outer(pattern, pull_partials, state->shift, partials);
-        scale_partial = vector_dot(pattern->n_pivots, pull_partials, field->pull);
+        scale_partial = vector_dot(pattern->n_pivots, pull_partials, latent->pull);
     }
     sparse_factorize_backward(&state->factor, partials);
-    for (size_t i = 0; i < field->n_prior;) {
-        uint32_t which = field->prior[i].slot;
+    for (size_t i = 0; i < latent->n_prior;) {
+        uint32_t which = latent->prior[i].slot;
         double sum = 0;
-        for (; i < field->n_prior && field->prior[i].slot == which; i++)
-            sum += field->prior[i].weight * partials[field->prior[i].position];
+        for (; i < latent->n_prior && latent->prior[i].slot == which; i++)
+            sum += latent->prior[i].weight * partials[latent->prior[i].position];
         slot_partials[which] += sum;
     }
-    return scale_partial + vector_dot(pattern->n_entries, partials, field->curvature);
+    return scale_partial + vector_dot(pattern->n_entries, partials, latent->curvature);
 }

@@ -11,7 +11,7 @@ struct gaussian_scale {
     size_t variable;
     double count;
     double power; /* its precision is the scale to this power: -2 for an sd */
-    struct marginal prior;
+    struct scalar_prior prior;
     double start;
 };
 

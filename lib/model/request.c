@@ -5,7 +5,7 @@
 #include "model/kinds.h"
 #include "model/prior.h"
 #include "model/regression/regression.h"
-#include "model/written/outline.h"
+#include "model/written/symbols.h"
 #include "model/written/written.h"
 
 /* A variable of such a name would be taken for one of the stream's own columns. */

@@ -21,8 +21,8 @@ struct model_request {
     bool shown; /* its draws are for the user */
 
     /* Set if the table's rows are not the stored fit's. A model whose predictions depend on the
-     * fitted rows gets them from recall_model. */
-    struct recall *new_to;
+     * fitted rows gets them from stored_fit_model. */
+    struct stored_fit *new_to;
 };
 
 /* The model keeps nothing of the table. */

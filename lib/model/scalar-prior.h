@@ -4,7 +4,7 @@
 
 #include "model/prior.h"
 
-struct marginal {
+struct scalar_prior {
     enum prior_kind kind; /* one of the first four */
     struct interval range;
     struct dist_fixed fixed;
@@ -12,18 +12,19 @@ struct marginal {
 };
 
 /* Fails, naming the variable, if the prior is of another kind or has no mass in the support. */
-bool marginal_new(struct marginal *marginal, const struct prior *prior, const char *name,
-                  struct interval support, struct status *status);
+bool scalar_prior_new(struct scalar_prior *scalar_prior, const struct prior *prior,
+                      const char *name, struct interval support, struct status *status);
 
-bool marginal_is_proper(const struct marginal *marginal);
-bool marginal_is_normal(const struct marginal *marginal); /* or flat, and unbounded either way */
-double marginal_log_density(const struct marginal *marginal, double x, double *slope);
+bool scalar_prior_is_proper(const struct scalar_prior *scalar_prior);
+bool scalar_prior_is_normal(
+    const struct scalar_prior *scalar_prior); /* or flat, and unbounded either way */
+double scalar_prior_log_density(const struct scalar_prior *scalar_prior, double x, double *slope);
 
 /* The sum over n values within the range, and the slope at each. */
-double marginal_log_densities(const struct marginal *marginal, size_t n, const double *x,
-                              double *slopes);
+double scalar_prior_log_densities(const struct scalar_prior *scalar_prior, size_t n,
+                                  const double *x, double *slopes);
 
 /* It must be proper. */
-double marginal_draw(const struct marginal *marginal, struct random *random);
+double scalar_prior_draw(const struct scalar_prior *scalar_prior, struct random *random);
 
 #endif

@@ -6,42 +6,42 @@
 
 #include <string.h>
 
-static bool check_target(struct recall *recall, unsigned accepted, struct status *status)
+static bool check_target(struct stored_fit *stored_fit, unsigned accepted, struct status *status)
 {
     static const char *const names[] = {"posterior", "approximation", "prior", "tempered",
                                         "altered"};
-    const char *target = header_get(recall->header, "target");
+    const char *target = header_get(stored_fit->header, "target");
     struct strings wanted = {0};
     for (size_t i = 0; i < LENGTH(names); i++) {
         if (target && text_equal(target, names[i]))
-            recall->sampled = 1U << i;
+            stored_fit->sampled = 1U << i;
         if (accepted & 1U << i)
-            strings_add(recall->arena, &wanted, names[i]);
+            strings_add(stored_fit->arena, &wanted, names[i]);
     }
-    return recall->sampled & accepted ||
+    return stored_fit->sampled & accepted ||
            FAIL(status, "%s: the target of these draws is '%s'\nthis needs one of: %s",
-                recall->name, target ? target : "",
-                strings_join(recall->arena, &wanted, ", ", LENGTH(names)));
+                stored_fit->name, target ? target : "",
+                strings_join(stored_fit->arena, &wanted, ", ", LENGTH(names)));
 }
 
-bool recall_open(struct recall *recall, struct arena *arena, const struct draws *draws,
-                 unsigned accepted, struct status *status)
+bool stored_fit_open(struct stored_fit *stored_fit, struct arena *arena, const struct draws *draws,
+                     unsigned accepted, struct status *status)
 {
-    recall->arena = arena;
-    recall->name = draws->name;
-    recall->header = &draws->header;
-    if (!header_get(recall->header, "model"))
+    stored_fit->arena = arena;
+    stored_fit->name = draws->name;
+    stored_fit->header = &draws->header;
+    if (!header_get(stored_fit->header, "model"))
         return FAIL(status,
                     "%s: these draws do not describe a model\n"
                     "use the stream as a fitting tool, such as bdasample, wrote it",
                     draws->name);
-    return check_target(recall, accepted, status);
+    return check_target(stored_fit, accepted, status);
 }
 
-void recall_close(struct recall *recall)
+void stored_fit_close(struct stored_fit *stored_fit)
 {
-    table_free(recall->table);
-    recall->table = NULL;
+    table_free(stored_fit->table);
+    stored_fit->table = NULL;
 }
 
 static bool parse_each(struct arena *arena, struct strings texts, struct statements *statements,
@@ -85,13 +85,14 @@ static struct strings lone_responses(struct arena *arena, const struct statement
     return found;
 }
 
-bool recall_add_constants(const struct recall *recall, struct table *table, struct status *status)
+bool stored_fit_add_constants(const struct stored_fit *stored_fit, struct table *table,
+                              struct status *status)
 {
-    struct arena *arena = recall->arena;
-    struct strings values = header_get_all(recall->header, "data-value");
+    struct arena *arena = stored_fit->arena;
+    struct strings values = header_get_all(stored_fit->header, "data-value");
     struct strings singles = {0}, names = {0}, kept = {0};
     struct statements statements = {0};
-    if (!parse_each(arena, header_get_all(recall->header, "model"), &statements, status))
+    if (!parse_each(arena, header_get_all(stored_fit->header, "model"), &statements, status))
         return false;
     for (size_t i = 0; i < values.count; i++) {
         if (strchr(values.items[i], ','))
@@ -107,54 +108,55 @@ bool recall_add_constants(const struct recall *recall, struct table *table, stru
 }
 
 /* Add the stored statements under a key, but for those that are replaced. */
-static bool add_stored(const struct recall *recall, const char *key,
+static bool add_stored(const struct stored_fit *stored_fit, const char *key,
                        const struct statements *replacements, struct statements *statements,
                        struct status *status)
 {
-    struct header header = *recall->header;
+    struct header header = *stored_fit->header;
     struct statements stored = {0};
-    header.arena = recall->arena;
-    if (!parse_each(recall->arena, header_get_all(&header, key), &stored, status))
+    header.arena = stored_fit->arena;
+    if (!parse_each(stored_fit->arena, header_get_all(&header, key), &stored, status))
         return false;
     for (size_t i = 0; i < stored.count; i++)
         if (!statement_is_replaced(&stored.items[i], replacements))
-            *PUSH(recall->arena, statements->items, statements->count) = stored.items[i];
+            *PUSH(stored_fit->arena, statements->items, statements->count) = stored.items[i];
     return true;
 }
 
-bool recall_request(const struct recall *recall, struct model_request *request,
-                    struct status *status)
+bool stored_fit_request(const struct stored_fit *stored_fit, struct model_request *request,
+                        struct status *status)
 {
     struct statements replacements = {0}, *statements = &request->statements;
-    request->family = header_get(recall->header, "family");
-    request->link = header_get(recall->header, "link");
-    struct header header = *recall->header;
-    header.arena = recall->arena;
+    request->family = header_get(stored_fit->header, "family");
+    request->link = header_get(stored_fit->header, "link");
+    struct header header = *stored_fit->header;
+    header.arena = stored_fit->arena;
     request->kind = header_get(&header, "kind");
     request->settings = header_get_all(&header, "setting");
-    request->groups = recall->groups;
-    if (!parse_each(recall->arena, recall->priors, &replacements, status) ||
-        !add_stored(recall, "model", &replacements, statements, status))
+    request->groups = stored_fit->groups;
+    if (!parse_each(stored_fit->arena, stored_fit->priors, &replacements, status) ||
+        !add_stored(stored_fit, "model", &replacements, statements, status))
         return false;
     request->n_own = statements->count;
-    return add_stored(recall, "prior", &replacements, statements, status) &&
-           parse_each(recall->arena, recall->priors, statements, status);
+    return add_stored(stored_fit, "prior", &replacements, statements, status) &&
+           parse_each(stored_fit->arena, stored_fit->priors, statements, status);
 }
 
-static struct model *build(const struct recall *recall, struct model_request request,
+static struct model *build(const struct stored_fit *stored_fit, struct model_request request,
                            struct status *status)
 {
-    return recall_request(recall, &request, status) ? model_new(recall->arena, &request, status)
-                                                    : NULL;
+    return stored_fit_request(stored_fit, &request, status)
+               ? model_new(stored_fit->arena, &request, status)
+               : NULL;
 }
 
 struct rebuilding {
-    const struct recall *recall;
+    const struct stored_fit *stored_fit;
     enum purpose purpose;
     struct model *model;
 };
 
-bool recall_has_fingerprint(const struct model *model, const struct header *header)
+bool stored_fit_has_fingerprint(const struct model *model, const struct header *header)
 {
     const char *then = header_get(header, "data-fingerprint");
     const char *now = header_get(&model->description, "data-fingerprint");
@@ -164,68 +166,69 @@ bool recall_has_fingerprint(const struct model *model, const struct header *head
 static bool rebuild(void *context, struct table *table, struct status *status)
 {
     struct rebuilding *job = context;
-    const struct recall *recall = job->recall;
+    const struct stored_fit *stored_fit = job->stored_fit;
     bool quiet = status->quiet;
     status->quiet = true; /* the fit has made its notes */
-    job->model =
-        build(recall,
-              (struct model_request){
-                  .table = table, .purpose = job->purpose, .stored = recall->header, .shown = true},
-              status);
+    job->model = build(
+        stored_fit,
+        (struct model_request){
+            .table = table, .purpose = job->purpose, .stored = stored_fit->header, .shown = true},
+        status);
     status->quiet = quiet;
-    return job->model && (recall_has_fingerprint(job->model, recall->header) ||
+    return job->model && (stored_fit_has_fingerprint(job->model, stored_fit->header) ||
                           FAIL(status,
                                "%s: these values differ from those that %s was fitted to\n"
                                "name the original data with -d FILE, or fit again",
-                               table->name, recall->name));
+                               table->name, stored_fit->name));
 }
 
-struct model *recall_model(struct recall *recall, enum purpose purpose, struct status *status)
+struct model *stored_fit_model(struct stored_fit *stored_fit, enum purpose purpose,
+                               struct status *status)
 {
-    struct rebuilding job = {recall, purpose, NULL};
-    if (recall->table)
-        return rebuild(&job, recall->table, status) ? job.model : NULL;
-    recall->table =
-        table_recall(recall->header, recall->data_path, (struct acceptance){rebuild, &job}, status);
-    return recall->table ? job.model : NULL;
+    struct rebuilding job = {stored_fit, purpose, NULL};
+    if (stored_fit->table)
+        return rebuild(&job, stored_fit->table, status) ? job.model : NULL;
+    stored_fit->table = table_recall(stored_fit->header, stored_fit->data_path,
+                                     (struct acceptance){rebuild, &job}, status);
+    return stored_fit->table ? job.model : NULL;
 }
 
-struct model *recall_left_out(struct recall *recall, struct status *status)
+struct model *stored_fit_left_out(struct stored_fit *stored_fit, struct status *status)
 {
-    struct model *model = recall_model(recall, PURPOSE_SCORE, status);
+    struct model *model = stored_fit_model(stored_fit, PURPOSE_SCORE, status);
     if (model && model->leave_out)
         model->leave_out(model, model);
     return model;
 }
 
-struct model *recall_model_on(struct recall *recall, const struct table *table,
-                              enum purpose purpose, struct status *status)
+struct model *stored_fit_model_on(struct stored_fit *stored_fit, const struct table *table,
+                                  enum purpose purpose, struct status *status)
 {
     return build(
-        recall,
+        stored_fit,
         (struct model_request){
-            .table = table, .purpose = purpose, .stored = recall->header, .new_to = recall},
+            .table = table, .purpose = purpose, .stored = stored_fit->header, .new_to = stored_fit},
         status);
 }
 
-struct model *recall_posterior_on(struct recall *recall, const struct table *table,
-                                  struct status *status)
+struct model *stored_fit_posterior_on(struct stored_fit *stored_fit, const struct table *table,
+                                      struct status *status)
 {
-    return build(recall,
+    return build(stored_fit,
                  (struct model_request){
-                     .table = table, .purpose = PURPOSE_POSTERIOR, .stored = recall->header},
+                     .table = table, .purpose = PURPOSE_POSTERIOR, .stored = stored_fit->header},
                  status);
 }
 
-struct model *recall_refit(struct arena *arena, const struct recall *recall, size_t n_rows,
-                           const size_t *positions, enum purpose purpose, struct recall *refit,
-                           struct status *status)
+struct model *stored_fit_refit(struct arena *arena, const struct stored_fit *stored_fit,
+                               size_t n_rows, const size_t *positions, enum purpose purpose,
+                               struct stored_fit *refit, struct status *status)
 {
-    *refit = *recall;
+    *refit = *stored_fit;
     refit->arena = arena;
     refit->sampled = SAMPLED_POSTERIOR;
-    refit->table = table_subset(recall->table, n_rows, positions);
-    struct header whole = *recall->header;
+    refit->table = table_subset(stored_fit->table, n_rows, positions);
+    struct header whole = *stored_fit->header;
     whole.arena = arena; /* other threads are reading the same header */
     struct model *model = build(
         refit, (struct model_request){.table = refit->table, .purpose = purpose, .whole = &whole},
@@ -237,8 +240,8 @@ struct model *recall_refit(struct arena *arena, const struct recall *recall, siz
     return model;
 }
 
-const double *recall_rows(struct arena *arena, const struct model *model, const struct draws *draws,
-                          struct status *status)
+const double *stored_fit_rows(struct arena *arena, const struct model *model,
+                              const struct draws *draws, struct status *status)
 {
     struct index *columns = index_new(arena);
     for (size_t j = 0; j < draws->names.count; j++)

@@ -21,8 +21,8 @@ enum sampled {
     SAMPLED_ANY = 31
 };
 
-/* Start with zeros but for the first part, call recall_open, and end with recall_close. */
-struct recall {
+/* Start with zeros but for the first part, call stored_fit_open, and end with stored_fit_close. */
+struct stored_fit {
     const char *data_path; /* from -d, or NULL */
     enum groups groups;
     struct strings priors; /* statements that replace the stored priors of the same names */
@@ -35,46 +35,48 @@ struct recall {
 };
 
 /* Fails if the draws have no model, or if what was sampled is not among `accepted`. */
-bool recall_open(struct recall *recall, struct arena *arena, const struct draws *draws,
-                 unsigned accepted, struct status *status);
-void recall_close(struct recall *recall);
+bool stored_fit_open(struct stored_fit *stored_fit, struct arena *arena, const struct draws *draws,
+                     unsigned accepted, struct status *status);
+void stored_fit_close(struct stored_fit *stored_fit);
 
 /* Fill in what the stream says of a request: the statements, family, link, kind and settings. */
 struct model_request;
-bool recall_request(const struct recall *recall, struct model_request *request,
-                    struct status *status);
+bool stored_fit_request(const struct stored_fit *stored_fit, struct model_request *request,
+                        struct status *status);
 
 /* The stored model on its own data, whose values must not have changed. */
-struct model *recall_model(struct recall *recall, enum purpose purpose, struct status *status);
+struct model *stored_fit_model(struct stored_fit *stored_fit, enum purpose purpose,
+                               struct status *status);
 
 /* Whether a model has seen the values that a header describes. */
-bool recall_has_fingerprint(const struct model *model, const struct header *header);
+bool stored_fit_has_fingerprint(const struct model *model, const struct header *header);
 
 /* The stored model for PURPOSE_SCORE, as leaving out one row at a time wants it: see
  * model->leave_out. */
-struct model *recall_left_out(struct recall *recall, struct status *status);
+struct model *stored_fit_left_out(struct stored_fit *stored_fit, struct status *status);
 
 /* Give new rows the fit's single -v values that they lack, but never its responses. */
-bool recall_add_constants(const struct recall *recall, struct table *table, struct status *status);
+bool stored_fit_add_constants(const struct stored_fit *stored_fit, struct table *table,
+                              struct status *status);
 
 /* The same model on other rows, for PURPOSE_SCORE or PURPOSE_PREDICT. It has the same variables. */
-struct model *recall_model_on(struct recall *recall, const struct table *table,
-                              enum purpose purpose, struct status *status);
+struct model *stored_fit_model_on(struct stored_fit *stored_fit, const struct table *table,
+                                  enum purpose purpose, struct status *status);
 
 /* Its posterior given other rows, with the stored priors, levels and bases. */
-struct model *recall_posterior_on(struct recall *recall, const struct table *table,
-                                  struct status *status);
+struct model *stored_fit_posterior_on(struct stored_fit *stored_fit, const struct table *table,
+                                      struct status *status);
 
-/* The same statements on some rows of recall->table (see observations.positions), with default
+/* The same statements on some rows of stored_fit->table (see observations.positions), with default
  * priors, levels and bases from those rows alone. `refit` is opened in the arena as if on draws of
- * the result, so that it can score other rows; close it even after a failure. After recall_model,
- * several threads may call this at once. */
-struct model *recall_refit(struct arena *arena, const struct recall *recall, size_t n_rows,
-                           const size_t *positions, enum purpose purpose, struct recall *refit,
-                           struct status *status);
+ * the result, so that it can score other rows; close it even after a failure. After
+ * stored_fit_model, several threads may call this at once. */
+struct model *stored_fit_refit(struct arena *arena, const struct stored_fit *stored_fit,
+                               size_t n_rows, const size_t *positions, enum purpose purpose,
+                               struct stored_fit *refit, struct status *status);
 
 /* The draws as the model's rows, one after another. Fails if one of its variables is missing. */
-const double *recall_rows(struct arena *arena, const struct model *model, const struct draws *draws,
-                          struct status *status);
+const double *stored_fit_rows(struct arena *arena, const struct model *model,
+                              const struct draws *draws, struct status *status);
 
 #endif

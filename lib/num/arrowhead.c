@@ -8,39 +8,41 @@
 enum { FEWEST = 8 };
 
 /* Where the values of rows[k] start. */
-static size_t row_at(const struct leaves *leaves, size_t k)
+static size_t row_at(const struct arrowhead *arrowhead, size_t k)
 {
-    return (k + 1) * leaves->count;
+    return (k + 1) * arrowhead->count;
 }
 
-struct leaves leaves_find(size_t n_pivots, const uint32_t *starts, const uint32_t *rows)
+struct arrowhead arrowhead_find(size_t n_pivots, const uint32_t *starts, const uint32_t *rows)
 {
     size_t count = 0, length = n_pivots ? starts[1] : 0;
     while (count < n_pivots && starts[count + 1] - starts[count] == length &&
            memcmp(rows + starts[count] + 1, rows + 1, (length - 1) * sizeof *rows) == 0)
         count++;
-    return count < FEWEST ? (struct leaves){0} : (struct leaves){count, length - 1, rows + 1};
+    return count < FEWEST ? (struct arrowhead){0} : (struct arrowhead){count, length - 1, rows + 1};
 }
 
-void leaves_multiply_transposed(const struct leaves *leaves, const double *values, const double *x,
-                                double *product)
+void arrowhead_multiply_transposed(const struct arrowhead *arrowhead, const double *values,
+                                   const double *x, double *product)
 {
-    vector_multiply(leaves->count, values, x, product);
-    for (size_t k = 0; k < leaves->n_rows; k++)
-        vector_axpy(leaves->count, x[leaves->rows[k]], values + row_at(leaves, k), product);
+    vector_multiply(arrowhead->count, values, x, product);
+    for (size_t k = 0; k < arrowhead->n_rows; k++)
+        vector_axpy(arrowhead->count, x[arrowhead->rows[k]], values + row_at(arrowhead, k),
+                    product);
 }
 
-void leaves_multiply(const struct leaves *leaves, const double *values, const double *x,
-                     double *product)
+void arrowhead_multiply(const struct arrowhead *arrowhead, const double *values, const double *x,
+                        double *product)
 {
-    leaves_multiply_transposed(leaves, values, x, product);
-    for (size_t k = 0; k < leaves->n_rows; k++)
-        product[leaves->rows[k]] += vector_dot(leaves->count, values + row_at(leaves, k), x);
+    arrowhead_multiply_transposed(arrowhead, values, x, product);
+    for (size_t k = 0; k < arrowhead->n_rows; k++)
+        product[arrowhead->rows[k]] +=
+            vector_dot(arrowhead->count, values + row_at(arrowhead, k), x);
 }
 
-bool leaves_factorize(const struct leaves *leaves, double *values, double *inverse_pivots)
+bool arrowhead_factorize(const struct arrowhead *arrowhead, double *values, double *inverse_pivots)
 {
-    size_t n = leaves->count;
+    size_t n = arrowhead->count;
     double n_bad = 0;
     SIMD_SUM(n_bad)
     for (size_t j = 0; j < n; j++) {
@@ -48,44 +50,46 @@ bool leaves_factorize(const struct leaves *leaves, double *values, double *inver
         values[j] = sqrt(values[j]);
         inverse_pivots[j] = 1 / values[j];
     }
-    for (size_t k = 0; k < leaves->n_rows; k++)
-        vector_multiply(n, values + row_at(leaves, k), inverse_pivots, values + row_at(leaves, k));
+    for (size_t k = 0; k < arrowhead->n_rows; k++)
+        vector_multiply(n, values + row_at(arrowhead, k), inverse_pivots,
+                        values + row_at(arrowhead, k));
     return n_bad == 0;
 }
 
-void leaves_update(const struct leaves *leaves, const double *values, size_t k, double *column)
+void arrowhead_update(const struct arrowhead *arrowhead, const double *values, size_t k,
+                      double *column)
 {
-    for (size_t i = k; i < leaves->n_rows; i++)
-        column[leaves->rows[i]] -=
-            vector_dot(leaves->count, values + row_at(leaves, i), values + row_at(leaves, k));
+    for (size_t i = k; i < arrowhead->n_rows; i++)
+        column[arrowhead->rows[i]] -= vector_dot(arrowhead->count, values + row_at(arrowhead, i),
+                                                 values + row_at(arrowhead, k));
 }
 
-void leaves_update_backward(const struct leaves *leaves, const double *values, size_t k,
-                            const double *column, double *partials)
+void arrowhead_update_backward(const struct arrowhead *arrowhead, const double *values, size_t k,
+                               const double *column, double *partials)
 {
-    for (size_t i = k; i < leaves->n_rows; i++) {
-        double partial = -column[leaves->rows[i]];
-        vector_axpy(leaves->count, partial, values + row_at(leaves, k),
-                    partials + row_at(leaves, i));
-        vector_axpy(leaves->count, partial, values + row_at(leaves, i),
-                    partials + row_at(leaves, k));
+    for (size_t i = k; i < arrowhead->n_rows; i++) {
+        double partial = -column[arrowhead->rows[i]];
+        vector_axpy(arrowhead->count, partial, values + row_at(arrowhead, k),
+                    partials + row_at(arrowhead, i));
+        vector_axpy(arrowhead->count, partial, values + row_at(arrowhead, i),
+                    partials + row_at(arrowhead, k));
     }
 }
 
-void leaves_solve(const struct leaves *leaves, const double *values, const double *inverse_pivots,
-                  double *x)
+void arrowhead_solve(const struct arrowhead *arrowhead, const double *values,
+                     const double *inverse_pivots, double *x)
 {
-    vector_multiply(leaves->count, x, inverse_pivots, x);
-    for (size_t k = 0; k < leaves->n_rows; k++)
-        x[leaves->rows[k]] -= vector_dot(leaves->count, values + row_at(leaves, k), x);
+    vector_multiply(arrowhead->count, x, inverse_pivots, x);
+    for (size_t k = 0; k < arrowhead->n_rows; k++)
+        x[arrowhead->rows[k]] -= vector_dot(arrowhead->count, values + row_at(arrowhead, k), x);
 }
 
-void leaves_solve_transposed(const struct leaves *leaves, const double *values,
-                             const double *inverse_pivots, double *x)
+void arrowhead_solve_transposed(const struct arrowhead *arrowhead, const double *values,
+                                const double *inverse_pivots, double *x)
 {
-    for (size_t k = 0; k < leaves->n_rows; k++)
-        vector_axpy(leaves->count, -x[leaves->rows[k]], values + row_at(leaves, k), x);
-    vector_multiply(leaves->count, x, inverse_pivots, x);
+    for (size_t k = 0; k < arrowhead->n_rows; k++)
+        vector_axpy(arrowhead->count, -x[arrowhead->rows[k]], values + row_at(arrowhead, k), x);
+    vector_multiply(arrowhead->count, x, inverse_pivots, x);
 }
 
 /* difference -= a b, element by element. */
@@ -96,22 +100,22 @@ static void subtract_products(size_t n, const double *a, const double *b, double
         difference[j] -= a[j] * b[j];
 }
 
-void leaves_subtract_outer(const struct leaves *leaves, const double *a, const double *b,
-                           double *values)
+void arrowhead_subtract_outer(const struct arrowhead *arrowhead, const double *a, const double *b,
+                              double *values)
 {
-    subtract_products(leaves->count, a, b, values);
-    for (size_t k = 0; k < leaves->n_rows; k++)
-        vector_axpy(leaves->count, -a[leaves->rows[k]], b, values + row_at(leaves, k));
+    subtract_products(arrowhead->count, a, b, values);
+    for (size_t k = 0; k < arrowhead->n_rows; k++)
+        vector_axpy(arrowhead->count, -a[arrowhead->rows[k]], b, values + row_at(arrowhead, k));
 }
 
-void leaves_factorize_backward(const struct leaves *leaves, const double *values,
-                               const double *inverse_pivots, double *partials)
+void arrowhead_factorize_backward(const struct arrowhead *arrowhead, const double *values,
+                                  const double *inverse_pivots, double *partials)
 {
-    for (size_t k = 0; k < leaves->n_rows; k++) {
-        double *row = partials + row_at(leaves, k);
-        vector_multiply(leaves->count, row, inverse_pivots, row);
-        subtract_products(leaves->count, row, values + row_at(leaves, k), partials);
+    for (size_t k = 0; k < arrowhead->n_rows; k++) {
+        double *row = partials + row_at(arrowhead, k);
+        vector_multiply(arrowhead->count, row, inverse_pivots, row);
+        subtract_products(arrowhead->count, row, values + row_at(arrowhead, k), partials);
     }
-    vector_multiply(leaves->count, partials, inverse_pivots, partials);
-    vector_scale(leaves->count, 0.5, partials);
+    vector_multiply(arrowhead->count, partials, inverse_pivots, partials);
+    vector_scale(arrowhead->count, 0.5, partials);
 }

@@ -1,4 +1,4 @@
-/* Maximisation of a smooth function of standardised, unconstrained variables. */
+/* L-BFGS: maximisation of a smooth function of standardised, unconstrained variables. */
 #ifndef NUM_LBFGS_H
 #define NUM_LBFGS_H
 

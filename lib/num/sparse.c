@@ -84,12 +84,12 @@ static void list_updates(struct arena *arena, struct sparse_pattern *pattern)
 {
     const uint32_t *starts = pattern->starts, *rows = pattern->rows;
     uint32_t *first = pattern->first_update = NEW(arena, uint32_t, pattern->order + 2);
-    for (size_t k = pattern->leaves.count; k < pattern->n_pivots; k++)
+    for (size_t k = pattern->arrowhead.count; k < pattern->n_pivots; k++)
         for (uint32_t p = starts[k] + 1; p < starts[k + 1]; p++)
             first[rows[p] + 2]++;
     accumulate(pattern->order, first);
     pattern->updates = NEW(arena, struct sparse_span, pattern->n_entries);
-    for (size_t k = pattern->leaves.count; k < pattern->n_pivots; k++)
+    for (size_t k = pattern->arrowhead.count; k < pattern->n_pivots; k++)
         for (uint32_t p = starts[k] + 1; p < starts[k + 1]; p++)
             pattern->updates[first[rows[p] + 1]++] = (struct sparse_span){p, starts[k + 1]};
 }
@@ -108,7 +108,7 @@ struct sparse_pattern *sparse_analyse(struct arena *arena, size_t order, size_t 
     arena_free(scratch);
     if (!affordable)
         return NULL;
-    pattern->leaves = leaves_find(n_pivots, pattern->starts, pattern->rows);
+    pattern->arrowhead = arrowhead_find(n_pivots, pattern->starts, pattern->rows);
     list_updates(arena, pattern);
     return pattern;
 }
@@ -124,7 +124,7 @@ uint32_t sparse_position(const struct sparse_pattern *pattern, struct sparse_pai
         else
             high = middle;
     }
-    size_t n_leaves = pattern->leaves.count;
+    size_t n_leaves = pattern->arrowhead.count;
     return column < n_leaves ? (low - pattern->starts[column]) * n_leaves + column : low;
 }
 
@@ -171,8 +171,8 @@ void sparse_multiply(const struct sparse_pattern *pattern, const double *values,
 {
     const uint32_t *starts = pattern->starts, *rows = pattern->rows;
     vector_fill(pattern->order, 0, product);
-    leaves_multiply(&pattern->leaves, values, x, product);
-    for (size_t j = pattern->leaves.count; j < pattern->order; j++) {
+    arrowhead_multiply(&pattern->arrowhead, values, x, product);
+    for (size_t j = pattern->arrowhead.count; j < pattern->order; j++) {
         product[j] += gather(rows, values, starts[j], starts[j + 1], x);
         scatter(rows, values, starts[j] + 1, starts[j + 1], x[j], product);
     }
@@ -190,14 +190,14 @@ bool sparse_factorize(struct sparse_factor *factor)
     const struct sparse_pattern *pattern = factor->pattern;
     const uint32_t *starts = pattern->starts, *rows = pattern->rows;
     double *values = factor->values, *column = factor->scratch;
-    const struct leaves *leaves = &pattern->leaves;
-    if (!leaves_factorize(leaves, values, factor->inverse_pivots))
+    const struct arrowhead *arrowhead = &pattern->arrowhead;
+    if (!arrowhead_factorize(arrowhead, values, factor->inverse_pivots))
         return false;
-    for (size_t j = leaves->count, met = 0; j < pattern->n_pivots; j++) {
+    for (size_t j = arrowhead->count, met = 0; j < pattern->n_pivots; j++) {
         for (uint32_t p = starts[j]; p < starts[j + 1]; p++)
             column[rows[p]] = values[p];
-        if (met < leaves->n_rows && leaves->rows[met] == j)
-            leaves_update(leaves, values, met++, column);
+        if (met < arrowhead->n_rows && arrowhead->rows[met] == j)
+            arrowhead_update(arrowhead, values, met++, column);
         for (uint32_t u = pattern->first_update[j]; u < pattern->first_update[j + 1]; u++) {
             struct sparse_span span = pattern->updates[u];
             scatter(rows, values, span.start, span.end, -values[span.start], column);
@@ -216,8 +216,8 @@ void sparse_multiply_transposed(const struct sparse_factor *factor, const double
                                 double *product)
 {
     const struct sparse_pattern *pattern = factor->pattern;
-    leaves_multiply_transposed(&pattern->leaves, factor->values, x, product);
-    for (size_t j = pattern->leaves.count; j < pattern->n_pivots; j++)
+    arrowhead_multiply_transposed(&pattern->arrowhead, factor->values, x, product);
+    for (size_t j = pattern->arrowhead.count; j < pattern->n_pivots; j++)
         product[j] =
             gather(pattern->rows, factor->values, pattern->starts[j], pattern->starts[j + 1], x);
 }
@@ -225,9 +225,9 @@ void sparse_multiply_transposed(const struct sparse_factor *factor, const double
 void sparse_solve(const struct sparse_factor *factor, double *x)
 {
     const uint32_t *starts = factor->pattern->starts, *rows = factor->pattern->rows;
-    const struct leaves *leaves = &factor->pattern->leaves;
-    leaves_solve(leaves, factor->values, factor->inverse_pivots, x);
-    for (size_t j = leaves->count; j < factor->pattern->n_pivots; j++) {
+    const struct arrowhead *arrowhead = &factor->pattern->arrowhead;
+    arrowhead_solve(arrowhead, factor->values, factor->inverse_pivots, x);
+    for (size_t j = arrowhead->count; j < factor->pattern->n_pivots; j++) {
         x[j] *= factor->inverse_pivots[j];
         scatter(rows, factor->values, starts[j] + 1, starts[j + 1], -x[j], x);
     }
@@ -236,18 +236,18 @@ void sparse_solve(const struct sparse_factor *factor, double *x)
 void sparse_solve_transposed(const struct sparse_factor *factor, double *x)
 {
     const uint32_t *starts = factor->pattern->starts, *rows = factor->pattern->rows;
-    const struct leaves *leaves = &factor->pattern->leaves;
-    for (size_t j = factor->pattern->n_pivots; j-- > leaves->count;)
+    const struct arrowhead *arrowhead = &factor->pattern->arrowhead;
+    for (size_t j = factor->pattern->n_pivots; j-- > arrowhead->count;)
         x[j] = (x[j] - gather(rows, factor->values, starts[j] + 1, starts[j + 1], x)) *
                factor->inverse_pivots[j];
-    leaves_solve_transposed(leaves, factor->values, factor->inverse_pivots, x);
+    arrowhead_solve_transposed(arrowhead, factor->values, factor->inverse_pivots, x);
 }
 
 void sparse_subtract_outer(const struct sparse_pattern *pattern, const double *a, const double *b,
                            double *values)
 {
-    leaves_subtract_outer(&pattern->leaves, a, b, values);
-    for (size_t j = pattern->leaves.count; j < pattern->n_pivots; j++)
+    arrowhead_subtract_outer(&pattern->arrowhead, a, b, values);
+    for (size_t j = pattern->arrowhead.count; j < pattern->n_pivots; j++)
         add_gathered(pattern->rows, values, pattern->starts[j], pattern->starts[j + 1], -b[j], a);
 }
 
@@ -257,24 +257,24 @@ void sparse_factorize_backward(struct sparse_factor *factor, double *partials)
     const uint32_t *starts = pattern->starts, *rows = pattern->rows;
     const double *values = factor->values;
     double *column = factor->scratch;
-    const struct leaves *leaves = &pattern->leaves;
-    size_t met = leaves->n_rows;
-    while (met && leaves->rows[met - 1] >= pattern->n_pivots)
+    const struct arrowhead *arrowhead = &pattern->arrowhead;
+    size_t met = arrowhead->n_rows;
+    while (met && arrowhead->rows[met - 1] >= pattern->n_pivots)
         met--;
-    for (size_t j = pattern->n_pivots; j-- > leaves->count;) {
+    for (size_t j = pattern->n_pivots; j-- > arrowhead->count;) {
         double inverse = factor->inverse_pivots[j], pivot_partial = partials[starts[j]];
         for (uint32_t p = starts[j] + 1; p < starts[j + 1]; p++) {
             column[rows[p]] = partials[p] *= inverse;
             pivot_partial -= partials[p] * values[p];
         }
         column[j] = partials[starts[j]] = pivot_partial * inverse / 2;
-        if (met && leaves->rows[met - 1] == j)
-            leaves_update_backward(leaves, values, --met, column, partials);
+        if (met && arrowhead->rows[met - 1] == j)
+            arrowhead_update_backward(arrowhead, values, --met, column, partials);
         for (uint32_t u = pattern->first_update[j]; u < pattern->first_update[j + 1]; u++) {
             struct sparse_span span = pattern->updates[u];
             partials[span.start] -= gather(rows, values, span.start, span.end, column);
             add_gathered(rows, partials, span.start, span.end, -values[span.start], column);
         }
     }
-    leaves_factorize_backward(leaves, values, factor->inverse_pivots, partials);
+    arrowhead_factorize_backward(arrowhead, values, factor->inverse_pivots, partials);
 }

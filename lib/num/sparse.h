@@ -18,7 +18,7 @@ struct sparse_pattern {
     size_t order, n_pivots, n_entries;
     uint32_t *starts, *rows;
     double cost; /* multiplications in one factorisation */
-    struct leaves leaves;
+    struct arrowhead arrowhead;
 
     /* For each pivot, the tails of the other earlier columns that update it. */
     uint32_t *first_update;
@@ -42,7 +42,7 @@ uint32_t sparse_position(const struct sparse_pattern *pattern, struct sparse_pai
 
 static inline size_t sparse_diagonal(const struct sparse_pattern *pattern, size_t j)
 {
-    return j < pattern->leaves.count ? j : pattern->starts[j];
+    return j < pattern->arrowhead.count ? j : pattern->starts[j];
 }
 
 /* product = A x, for a symmetric matrix stored in the pattern. */

@@ -9,20 +9,21 @@
 enum { MOST_CENTRES = 60 }; /* more would hide the data */
 
 /* An item for each row. A band has a lower and an upper end; the first is the wider. */
-struct fitted {
+struct fitted_draws {
     const double *x, *y; /* y may be NULL */
     const char *centre_name, *band_names[2];
     double *centre, *ends[2][2];
     size_t n_bands;
 };
 
-static struct fitted summarise(struct plot *plot, const struct replicate_set *set, size_t n_rows)
+static struct fitted_draws summarise(struct plot *plot, const struct replicate_set *set,
+                                     size_t n_rows)
 {
-    struct fitted fitted = {.y = set->y,
-                            .centre_name = "mean",
-                            .band_names = {plot_percent(plot, plot->level), "50%"},
-                            .centre = NEW(plot->arena, double, n_rows),
-                            .n_bands = plot->level > 0.5 ? 2 : 1};
+    struct fitted_draws fitted = {.y = set->y,
+                                  .centre_name = "mean",
+                                  .band_names = {plot_percent(plot, plot->level), "50%"},
+                                  .centre = NEW(plot->arena, double, n_rows),
+                                  .n_bands = plot->level > 0.5 ? 2 : 1};
     const double tails[] = {(1 - plot->level) / 2, 0.25};
     for (size_t k = 0; k < 4; k++)
         fitted.ends[k / 2][k % 2] = NEW(plot->arena, double, n_rows);
@@ -42,7 +43,7 @@ static struct fitted summarise(struct plot *plot, const struct replicate_set *se
 }
 
 /* Where other predictors vary, one curve through the rows would be a zigzag. */
-static bool is_one_curve(const struct group *group, const struct fitted *fitted)
+static bool is_one_curve(const struct group *group, const struct fitted_draws *fitted)
 {
     size_t n_turns = 0;
     double slope = 0;
@@ -60,7 +61,7 @@ static bool is_one_curve(const struct group *group, const struct fitted *fitted)
 }
 
 /* As a curve with bands, or else as a point with intervals for each row. */
-static void add_fitted(struct panel *panel, struct group *group, const struct fitted *fitted,
+static void add_fitted(struct panel *panel, struct group *group, const struct fitted_draws *fitted,
                        bool joined)
 {
     group_sort(group, fitted->x);
@@ -126,12 +127,14 @@ static void add_fitted_rows(struct plot *plot, const char *x_name, const char *b
     struct status aside = {.quiet = true};
     struct plot attempt = *plot;
     attempt.status = &aside;
-    struct recall recall = {0};
-    const struct model *model = recall_open(&recall, plot->arena, &plot->draws, SAMPLED_ANY, &aside)
-                                    ? recall_model(&recall, PURPOSE_SCORE, &aside)
-                                    : NULL;
+    struct stored_fit stored_fit = {0};
+    const struct model *model =
+        stored_fit_open(&stored_fit, plot->arena, &plot->draws, SAMPLED_ANY, &aside)
+            ? stored_fit_model(&stored_fit, PURPOSE_SCORE, &aside)
+            : NULL;
     const struct observations *seen = model ? &model->observations : NULL;
-    struct table *rows = seen ? table_subset(recall.table, seen->n_rows, seen->positions) : NULL;
+    struct table *rows =
+        seen ? table_subset(stored_fit.table, seen->n_rows, seen->positions) : NULL;
     size_t n_groups = 0;
     const double *x = rows ? plot_positions(&attempt, rows, x_name, &(struct axis){0}) : NULL;
     const struct group *groups = x ? plot_groups(&attempt, rows, by, &n_groups) : NULL;
@@ -145,7 +148,7 @@ static void add_fitted_rows(struct plot *plot, const char *x_name, const char *b
                             seen->y, seen->y);
         }
     table_free(rows);
-    recall_close(&recall);
+    stored_fit_close(&stored_fit);
 }
 
 static bool add_rows(struct plot *plot, struct replicates *replicates, const char *x_name,
@@ -169,7 +172,7 @@ static bool add_rows(struct plot *plot, struct replicates *replicates, const cha
     for (size_t s = 0; s < replicates->n_sets; s++) {
         struct replicate_set *set = &replicates->sets[s];
         struct panel *panel = figure_panel(&plot->figure, set->title, NULL, set->response);
-        struct fitted fitted = summarise(plot, set, seen->n_rows);
+        struct fitted_draws fitted = summarise(plot, set, seen->n_rows);
         panel->x = axis;
         fitted.x = x;
         add_fitted(panel, &set->group, &fitted, joined && !axis.categories.count);
@@ -214,7 +217,7 @@ bool plot_ppc_scatter(struct plot *plot)
 }
 
 /* The widest and the narrowest pair such as q5 and q95, or else lower and upper. */
-static bool find_bands(struct plot *plot, struct fitted *fitted)
+static bool find_bands(struct plot *plot, struct fitted_draws *fitted)
 {
     const struct strings *names = &plot->table->names;
     const char *found[2][2] = {{"lower", "upper"}};
@@ -245,7 +248,7 @@ static bool find_bands(struct plot *plot, struct fitted *fitted)
 static bool ribbon_of_table(struct plot *plot)
 {
     const struct table *table = plot->table;
-    struct fitted fitted = {.centre_name = plot_first_of(plot, "mean,median,q50")};
+    struct fitted_draws fitted = {.centre_name = plot_first_of(plot, "mean,median,q50")};
     if (!fitted.centre_name)
         return FAIL(plot->status, "%s: a ribbon needs a column mean or median", table->name);
     const char *y_name = plot_operand(plot, 1, plot_first_of(plot, "observed"));

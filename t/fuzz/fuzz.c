@@ -86,16 +86,16 @@ static void predict(struct input *input, const struct model *model, const double
 static void read_stream(struct input *input)
 {
     struct draws draws = {0};
-    struct recall recall = {0};
+    struct stored_fit stored_fit = {0};
     struct status *status = &input->status;
     if (!draws_read(input->arena, &(struct strings){1, &input->path}, NULL, &draws, status) ||
-        !recall_open(&recall, input->arena, &draws, SAMPLED_ANY, status))
+        !stored_fit_open(&stored_fit, input->arena, &draws, SAMPLED_ANY, status))
         return;
-    const struct model *model = recall_model(&recall, PURPOSE_SCORE, status);
-    const double *rows = model ? recall_rows(input->arena, model, &draws, status) : NULL;
+    const struct model *model = stored_fit_model(&stored_fit, PURPOSE_SCORE, status);
+    const double *rows = model ? stored_fit_rows(input->arena, model, &draws, status) : NULL;
     if (rows)
         predict(input, model, rows);
-    recall_close(&recall);
+    stored_fit_close(&stored_fit);
 }
 
 static void read_expression(struct input *input)

@@ -100,12 +100,12 @@ struct target known_target(struct arena *arena, const struct known *known)
 {
     double *spread = NEW(arena, double, known->dimension);
     vector_fill(known->dimension, 2, spread);
-    struct strand *all = NEW(arena, struct strand, 1);
-    *all = (struct strand){0, 1, known->dimension};
+    struct independent_block *all = NEW(arena, struct independent_block, 1);
+    *all = (struct independent_block){0, 1, known->dimension};
     return (struct target){.dimension = known->dimension,
-                           .n_unscaled = known->is_strand ? 0 : known->dimension,
-                           .n_strands = known->is_strand,
-                           .strands = all,
+                           .n_unscaled = known->is_independent_block ? 0 : known->dimension,
+                           .n_independent_blocks = known->is_independent_block,
+                           .independent_blocks = all,
                            .centre = NEW(arena, double, known->dimension),
                            .spread = spread,
                            .model = known,

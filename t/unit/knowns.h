@@ -10,9 +10,9 @@ struct known {
     const char *name;
     size_t dimension;
     double (*log_density)(size_t dimension, const double *x, double *gradient);
-    double (*first_cdf)(double x); /* of coordinate 0 */
-    double least_ess, most_leaps;  /* for each draw of NUTS */
-    bool is_strand;                /* its coordinates are independent, and the target says so */
+    double (*first_cdf)(double x);    /* of coordinate 0 */
+    double least_ess, most_leapfrogs; /* for each draw of NUTS */
+    bool is_independent_block;        /* its coordinates are independent, and the target says so */
 };
 
 enum { N_KNOWNS = 5 };

@@ -25,15 +25,15 @@ static double two_hills(void *workspace, const double *x, double *kept)
 static void a_hill_that_was_missed_is_found(struct trial *t)
 {
     struct mode_set near = modes_at_centre(t->arena, &(struct target){D, .centre = (double[D]){0}});
-    struct adaptive_job job = {&(struct target){.dimension = D, .workspace_new = no_workspace},
-                               two_hills,
-                               1,
-                               &near,
-                               3500,
-                               8,
-                               1};
-    struct adaptive_sample sample;
-    REQUIRE(t, adaptive_run(t->arena, &job, &t->random, &sample, &t->status));
+    struct amis_job job = {&(struct target){.dimension = D, .workspace_new = no_workspace},
+                           two_hills,
+                           1,
+                           &near,
+                           3500,
+                           8,
+                           1};
+    struct amis_sample sample;
+    REQUIRE(t, amis_run(t->arena, &job, &t->random, &sample, &t->status));
     EXPECT_NEAR(t, sample.log_mass, 0, 0.03);
     EXPECT_NEAR(t, vector_dot(sample.count, sample.weights, sample.kept), 0.8 * 3.5, 0.08);
     EXPECT(t, (double)sample.count < 4 * job.wanted_ess);

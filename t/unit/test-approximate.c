@@ -122,12 +122,12 @@ static void grids_integrate_every_shape(struct trial *t)
         t->subject = shape->name;
         struct target target = target_of(shape);
         struct mode_set modes = laplace_modes(t->arena, &target, RANK_BY_MASS, &t->random);
-        struct mesh *mesh = mesh_new(t->arena, &target, &modes, 0, 1, &t->status);
-        REQUIRE(t, mesh);
-        EXPECT_NEAR(t, mesh_log_mass(mesh), 0, 1e-4);
+        struct grid *grid = grid_new(t->arena, &target, &modes, 0, 1, &t->status);
+        REQUIRE(t, grid);
+        EXPECT_NEAR(t, grid_log_mass(grid), 0, 1e-4);
         double x[MOST], n = 20000, below = 0;
         for (int i = 0; i < n; i++) {
-            mesh_draw(mesh, (i + 0.5) / n, &t->random, x);
+            grid_draw(grid, (i + 0.5) / n, &t->random, x);
             below += x[0] < shape->q90;
         }
         EXPECT_NEAR(t, below / n, 0.9, shape->d == 1 ? 2e-4 : 0.007);
@@ -145,23 +145,24 @@ static void laplace_is_exact_for_normals(struct trial *t)
 }
 
 /* If draws follow the stated density, the weights' mean is the target's integral. */
-static void bells_draw_from_their_densities(struct trial *t)
+static void mvts_draw_from_their_densities(struct trial *t)
 {
     struct target target = target_of(&shapes[0]);
-    struct bell bells[3];
-    for (size_t k = 0; k < LENGTH(bells); k++) {
-        bells[k] = bell_new(t->arena, 2, (double[]){1.2, 0.7});
-        REQUIRE(t, bell_set_axes(&bells[k], (double[]){1.2, 1, 0.1, 0.7}));
+    struct mvt mvts[3];
+    for (size_t k = 0; k < LENGTH(mvts); k++) {
+        mvts[k] = mvt_new(t->arena, 2, (double[]){1.2, 0.7});
+        REQUIRE(t, mvt_set_axes(&mvts[k], (double[]){1.2, 1, 0.1, 0.7}));
     }
-    bells[1].df = bells[2].df = 3;
-    bells[2].split = (double[][2]){{0.8, 1.5}, {1.3, 1}};
-    const struct blend blends[] = {{1, bells}, {1, bells + 1}, {1, bells + 2}, {3, bells}};
-    for (size_t k = 0; k < LENGTH(blends); k++) {
-        struct proposals proposals = {.arena = t->arena, .target = &target, .mixture = blends[k]};
+    mvts[1].df = mvts[2].df = 3;
+    mvts[2].split = (double[][2]){{0.8, 1.5}, {1.3, 1}};
+    const struct mvt_mixture mvt_mixtures[] = {{1, mvts}, {1, mvts + 1}, {1, mvts + 2}, {3, mvts}};
+    for (size_t k = 0; k < LENGTH(mvt_mixtures); k++) {
+        struct proposals proposals = {
+            .arena = t->arena, .target = &target, .mixture = mvt_mixtures[k]};
         proposals_draw(&proposals, 20000, &t->random);
         proposals_weigh(&proposals, 20000);
         EXPECT_NEAR(t, proposals_judge(&proposals).log_mass, 0, 0.025);
-        EXPECT_NEAR(t, blend_log_density(&blends[k], proposals.points, (double[2]){0}),
+        EXPECT_NEAR(t, mvt_mixture_log_density(&mvt_mixtures[k], proposals.points, (double[2]){0}),
                     proposals.log_q[0], 1e-10);
     }
 }
@@ -171,12 +172,12 @@ static void variational_fits_reach_the_optimum(struct trial *t)
 {
     struct target target = target_of(&shapes[0]);
     for (int kind = 0; kind < 4; kind++) {
-        struct variational_options options = {kind % 2, kind / 2, 1};
-        struct bell bell = bell_new(t->arena, 2, (double[]){-2, 3});
+        struct advi_options options = {kind % 2, kind / 2, 1};
+        struct mvt mvt = mvt_new(t->arena, 2, (double[]){-2, 3});
         double elbo, within = options.by_score ? 0.02 : 1e-4, sd = options.full ? 1 : sqrt(0.19);
-        REQUIRE(t, variational_fit(&target, &options, &t->random, &bell, &elbo, &t->status));
-        EXPECT_NEAR(t, bell.centre[0], 1, within);
-        EXPECT_NEAR(t, bell.metric.scales[1], sd, within);
+        REQUIRE(t, advi_fit(&target, &options, &t->random, &mvt, &elbo, &t->status));
+        EXPECT_NEAR(t, mvt.centre[0], 1, within);
+        EXPECT_NEAR(t, mvt.metric.scales[1], sd, within);
         EXPECT_NEAR(t, elbo, log(sd), within);
     }
 }
@@ -274,7 +275,7 @@ static void the_default_is_right_or_refuses(struct trial *t)
 
 const struct test tests[] = {
     TEST(grids_integrate_every_shape),     TEST(laplace_is_exact_for_normals),
-    TEST(bells_draw_from_their_densities), TEST(variational_fits_reach_the_optimum),
+    TEST(mvts_draw_from_their_densities),  TEST(variational_fits_reach_the_optimum),
     TEST(pathfinder_comes_near_a_normal),  TEST(ep_is_exact_for_single_sites),
     TEST(the_default_is_right_or_refuses), {0},
 };

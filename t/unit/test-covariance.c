@@ -30,15 +30,16 @@ static void shapes_have_their_closed_forms(struct trial *t)
     vector_fill(MOST_PARAMETERS, 2, parameters);
     for (size_t c = 0; c < LENGTH(cases); c++) {
         t->subject = cases[c].text;
-        struct covariance covariance = {kernel_parse(t->arena, t->subject, &inputs, &t->status),
-                                        parameters, (const double[]){1, 0.4, 2, 1.2}, 2};
+        struct covariance_function covariance = {
+            kernel_parse(t->arena, t->subject, &inputs, &t->status), parameters,
+            (const double[]){1, 0.4, 2, 1.2}, 2};
         REQUIRE(t, covariance.kernel);
         covariance_column(&covariance, 0, 1, 1, &value);
         EXPECT_NEAR(t, value, 4 * cases[c].value, 1e-14);
     }
 }
 
-static double weighted_sum(const struct covariance *covariance, const double *weights)
+static double weighted_sum(const struct covariance_function *covariance, const double *weights)
 {
     double column[N_POINTS], diagonal[N_POINTS];
     covariance_column(covariance, 5, 0, N_POINTS, column);
@@ -58,8 +59,8 @@ static void partials_match_differences(struct trial *t)
     random_normals(&t->random, N_POINTS, weights);
     for (size_t c = 0; c < LENGTH(texts); c++) {
         t->subject = texts[c];
-        struct covariance covariance = {kernel_parse(t->arena, texts[c], &inputs, &t->status),
-                                        parameters, points, N_POINTS};
+        struct covariance_function covariance = {
+            kernel_parse(t->arena, texts[c], &inputs, &t->status), parameters, points, N_POINTS};
         REQUIRE(t, covariance.kernel);
         double partials[MOST_PARAMETERS] = {0};
         for (size_t p = 0; p < MOST_PARAMETERS; p++)

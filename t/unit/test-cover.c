@@ -15,9 +15,10 @@ static const struct example {
     {COVER_POISSON, "wald;score;garwood;mid-p;jeffreys;gamma(2,1);pinned-uniform;hpd-jeffreys"},
 };
 
-typedef void method_check(struct trial *t, const struct study *study, const struct method *method);
+typedef void method_check(struct trial *t, const struct coverage_study *study,
+                          const struct method *method);
 
-static void check_methods(struct trial *t, struct study study, const char *list,
+static void check_methods(struct trial *t, struct coverage_study study, const char *list,
                           method_check *check)
 {
     struct strings names = text_split(t->arena, list, ';');
@@ -36,24 +37,24 @@ static void check_examples(struct trial *t, double n, double level, enum cover_s
                            method_check *check)
 {
     for (size_t i = 0; i < LENGTH(examples); i++)
-        check_methods(t, (struct study){examples[i].model, n, NAN, NAN, level, side},
+        check_methods(t, (struct coverage_study){examples[i].model, n, NAN, NAN, level, side},
                       examples[i].methods, check);
 }
 
-static double mass(const struct study *study, double k, double theta)
+static double mass(const struct coverage_study *study, double k, double theta)
 {
     return study->model == COVER_POISSON ? dpois(k, study->n * theta, false)
                                          : dbinom(k, study->n, theta, false);
 }
 
-static double at_most(const struct study *study, double k, double theta)
+static double at_most(const struct coverage_study *study, double k, double theta)
 {
     return study->model == COVER_POISSON ? ppois(k, study->n * theta, true, false)
                                          : pbinom(k, study->n, theta, true, false);
 }
 
-static double posterior(const struct study *study, const struct method *method, double k, double x,
-                        bool density)
+static double posterior(const struct coverage_study *study, const struct method *method, double k,
+                        double x, bool density)
 {
     double a = k + method->prior[0], b = study->n + method->prior[1];
     if (study->model == COVER_POISSON)
@@ -61,7 +62,7 @@ static double posterior(const struct study *study, const struct method *method, 
     return density ? dbeta(x, a, b - k, false) : pbeta(x, a, b - k, true, false);
 }
 
-static void check_definition(struct trial *t, const struct study *study,
+static void check_definition(struct trial *t, const struct coverage_study *study,
                              const struct method *method, double k, struct interval x)
 {
     double tail = (1 - study->level) / 2, within = 1e-8 * tail + 1e-13, z = qnorm(tail, 0, 1, 0, 0);
@@ -89,7 +90,8 @@ static void check_definition(struct trial *t, const struct study *study,
     }
 }
 
-static void check_limits(struct trial *t, const struct study *study, const struct method *method)
+static void check_limits(struct trial *t, const struct coverage_study *study,
+                         const struct method *method)
 {
     size_t count = (size_t)study->n + 1;
     struct interval *limits = NEW(t->arena, struct interval, count);
@@ -115,7 +117,7 @@ static void limits_meet_their_definitions(struct trial *t)
 }
 
 struct brute {
-    const struct study *study;
+    const struct coverage_study *study;
     size_t count;
     struct interval *limits;
     size_t k;
@@ -175,7 +177,8 @@ static void check_range(struct trial *t, struct brute *brute, const struct metho
     EXPECT_NEAR(t, fmin(brute_coverage(brute, left), brute_coverage(brute, right)), least, 1e-8);
 }
 
-static void check_summary(struct trial *t, const struct study *study, const struct method *method)
+static void check_summary(struct trial *t, const struct coverage_study *study,
+                          const struct method *method)
 {
     size_t count = study->model == COVER_POISSON ? 30 + 2 * (size_t)study->n : (size_t)study->n + 1;
     struct brute brute = {study, count, .limits = NEW(t->arena, struct interval, count)};
@@ -199,7 +202,7 @@ static void uniform_intervals_average_their_level(struct trial *t)
 {
     for (size_t n = 1; n <= 100000; n *= 10)
         for (enum cover_side side = SIDE_BOTH; side <= SIDE_UPPER; side++) {
-            struct study study = {COVER_BINOMIAL, n, NAN, NAN, 0.95, side};
+            struct coverage_study study = {COVER_BINOMIAL, n, NAN, NAN, 0.95, side};
             struct method method = {"", side ? METHOD_CENTRAL : METHOD_HPD, {1, 1}};
             struct region whole = {.range = {0, 1}};
             EXPECT_NEAR(t, cover_summarise(&study, &method, &whole).mean_coverage, 0.95, 1e-11);
@@ -234,8 +237,8 @@ static void gaps_of_betas_match_quadrature(struct trial *t)
         }
 }
 
-static double pair_coverage(const struct study *study, const struct interval *limits, double theta,
-                            double baseline)
+static double pair_coverage(const struct coverage_study *study, const struct interval *limits,
+                            double theta, double baseline)
 {
     double total = 0, p = fmin(fmax(baseline + theta, 0), 1);
     for (int i = 0; i <= study->n; i++)
@@ -245,7 +248,7 @@ static double pair_coverage(const struct study *study, const struct interval *li
     return total;
 }
 
-static void check_difference(struct trial *t, const struct study *study,
+static void check_difference(struct trial *t, const struct coverage_study *study,
                              const struct method *method)
 {
     enum { STEPS = 40, DRAWS = 20000 };
@@ -287,11 +290,11 @@ static void check_difference(struct trial *t, const struct study *study,
 static void differences_match_brute_force(struct trial *t)
 {
     const char *methods = "wald;newcombe;agresti-caffo;jeffreys";
-    check_methods(t, (struct study){COVER_DIFFERENCE, 3, 3, NAN, 0.95, SIDE_BOTH}, methods,
+    check_methods(t, (struct coverage_study){COVER_DIFFERENCE, 3, 3, NAN, 0.95, SIDE_BOTH}, methods,
                   check_difference);
-    check_methods(t, (struct study){COVER_DIFFERENCE, 5, 2, NAN, 0.9, SIDE_LOWER}, methods,
+    check_methods(t, (struct coverage_study){COVER_DIFFERENCE, 5, 2, NAN, 0.9, SIDE_LOWER}, methods,
                   check_difference);
-    check_methods(t, (struct study){COVER_DIFFERENCE, 2, 4, 0.35, 0.9, SIDE_BOTH}, methods,
+    check_methods(t, (struct coverage_study){COVER_DIFFERENCE, 2, 4, 0.35, 0.9, SIDE_BOTH}, methods,
                   check_difference);
 }
 

@@ -10,7 +10,7 @@
 /* The inputs are the scalars a, b and c, three values of u by group, and a v for each row. */
 enum { N_ROWS = 2 * BLOCK + 5, SLOT_U = 3, SLOT_V = 6, N_INPUTS = SLOT_V + N_ROWS };
 
-struct world {
+struct scenario {
     struct statements definitions;
     double x[N_ROWS], inputs[N_INPUTS];
     uint32_t group[N_ROWS];
@@ -20,45 +20,45 @@ static bool resolve(void *context, const struct node *node, struct binding *bind
                     struct status *status)
 {
     (void)status;
-    struct world *world = context;
-    for (size_t i = 0; i < world->definitions.count; i++)
-        if (node_is(node, NODE_NAME, world->definitions.items[i].left->text))
+    struct scenario *scenario = context;
+    for (size_t i = 0; i < scenario->definitions.count; i++)
+        if (node_is(node, NODE_NAME, scenario->definitions.items[i].left->text))
             *binding = (struct binding){.kind = BINDING_EXPRESSION,
-                                        .expression = world->definitions.items[i].right};
+                                        .expression = scenario->definitions.items[i].right};
     if (node->kind != NODE_NAME || node->text[1])
         return true;
     if (strchr("abc", *node->text))
         *binding = (struct binding){.kind = BINDING_SCALAR, .slot = *node->text - 'a'};
     if (*node->text == 'x')
-        *binding = (struct binding){.kind = BINDING_DATA, .data = world->x, .n_rows = N_ROWS};
+        *binding = (struct binding){.kind = BINDING_DATA, .data = scenario->x, .n_rows = N_ROWS};
     if (*node->text == 'u')
         *binding = (struct binding){
-            .kind = BINDING_ROWS, .slot = SLOT_U, .index = world->group, .n_rows = N_ROWS};
+            .kind = BINDING_ROWS, .slot = SLOT_U, .index = scenario->group, .n_rows = N_ROWS};
     if (*node->text == 'v')
         *binding = (struct binding){.kind = BINDING_ROWS, .slot = SLOT_V, .n_rows = N_ROWS};
     return true;
 }
 
-static struct world *world_new(struct trial *t)
+static struct scenario *scenario_new(struct trial *t)
 {
-    struct world *world = NEW(t->arena, struct world, 1);
+    struct scenario *scenario = NEW(t->arena, struct scenario, 1);
     for (size_t i = 0; i < N_INPUTS; i++)
-        world->inputs[i] = 0.1 + 0.8 * random_uniform(&t->random);
+        scenario->inputs[i] = 0.1 + 0.8 * random_uniform(&t->random);
     for (size_t i = 0; i < N_ROWS; i++) {
-        world->x[i] = i % 7;
-        world->group[i] = random_below(&t->random, 3);
+        scenario->x[i] = i % 7;
+        scenario->group[i] = random_below(&t->random, 3);
     }
-    return world;
+    return scenario;
 }
 
-static const struct program *compile(struct trial *t, struct world *world, const char *text)
+static const struct program *compile(struct trial *t, struct scenario *scenario, const char *text)
 {
     const struct node *node = parse_expression(t->arena, t->subject = text, NULL, &t->status);
     if (!node)
         return NULL;
     bool several = node->kind == NODE_TUPLE;
     return program_compile(t->arena, several ? node->n_children : 1,
-                           several ? node->children : &node, &(struct scope){resolve, world},
+                           several ? node->children : &node, &(struct scope){resolve, scenario},
                            &t->status);
 }
 
@@ -84,21 +84,22 @@ static double total(const struct program *program, struct machine *machine, size
     return sum;
 }
 
-static void check_gradient(struct trial *t, struct world *world, const char *text, size_t count)
+static void check_gradient(struct trial *t, struct scenario *scenario, const char *text,
+                           size_t count)
 {
-    const struct program *program = compile(t, world, text);
+    const struct program *program = compile(t, scenario, text);
     REQUIRE(t, program);
     struct machine *machine = machine_new(t->arena, program);
     double stale[N_INPUTS] = {0}, gradient[N_INPUTS] = {0}, step = 1e-6;
-    total(program, machine, count, world->inputs, stale);
-    total(program, machine, count, world->inputs, gradient);
+    total(program, machine, count, scenario->inputs, stale);
+    total(program, machine, count, scenario->inputs, gradient);
     for (size_t i = 0; i < N_INPUTS; i += i < SLOT_V ? 1 : 65) {
-        double kept = world->inputs[i];
-        world->inputs[i] = kept + step;
-        double above = total(program, machine, count, world->inputs, NULL);
-        world->inputs[i] = kept - step;
-        double below = total(program, machine, count, world->inputs, NULL);
-        world->inputs[i] = kept;
+        double kept = scenario->inputs[i];
+        scenario->inputs[i] = kept + step;
+        double above = total(program, machine, count, scenario->inputs, NULL);
+        scenario->inputs[i] = kept - step;
+        double below = total(program, machine, count, scenario->inputs, NULL);
+        scenario->inputs[i] = kept;
         EXPECT_NEAR(t, gradient[i], (above - below) / (2 * step), 1e-6 * (1 + fabs(gradient[i])));
     }
 }
@@ -106,7 +107,7 @@ static void check_gradient(struct trial *t, struct world *world, const char *tex
 static void every_function_has_its_gradient(struct trial *t)
 {
     static const char *const operands[][3] = {{"a", "b", "c"}, {"v", "a", "u"}, {"a", "u", "v"}};
-    struct world *world = world_new(t);
+    struct scenario *scenario = scenario_new(t);
     for (const struct function *f = functions; f->name; f++) {
         for (size_t i = 0; i < LENGTH(operands); i++) {
             struct strings list = {f->n_arguments, (const char **)operands[i]};
@@ -114,7 +115,8 @@ static void every_function_has_its_gradient(struct trial *t)
             const char *joined = strings_join(t->arena, &list, infix ? f->name : ",", list.count);
             const char *name =
                 name_length(f->name) ? text_format(t->arena, "`%s`", f->name) : f->name;
-            check_gradient(t, world, text_format(t->arena, "%s(%s)", infix ? "" : name, joined), 1);
+            check_gradient(t, scenario, text_format(t->arena, "%s(%s)", infix ? "" : name, joined),
+                           1);
         }
     }
 }
@@ -126,25 +128,25 @@ static void compound_gradients(struct trial *t)
         "(x / a)^b",       "(v - 2)^5 + (a - 3)^3 + u^2",     "ifelse(x > 0, a * log(x * b), c)",
         "(v * (x > 2))^1", "min(u, v, a, 0.5) + abs(v - a)",  "lgamma(v / 9) + lgamma(40 * a)",
     };
-    struct world *world = world_new(t);
+    struct scenario *scenario = scenario_new(t);
     for (size_t i = 0; i < LENGTH(cases); i++)
-        check_gradient(t, world, cases[i], 1);
-    check_gradient(t, world, "(a * b * x, a * b, a * b * x)", 3);
-    check_gradient(t, world, "(log1p(x), 3, u)", 3);
+        check_gradient(t, scenario, cases[i], 1);
+    check_gradient(t, scenario, "(a * b * x, a * b, a * b * x)", 3);
+    check_gradient(t, scenario, "(log1p(x), 3, u)", 3);
 }
 
 static void rows_have_their_values(struct trial *t)
 {
-    struct world *world = world_new(t);
-    const struct program *program = compile(t, world, "(a - u * v^x + sqrt(x), x^2 + 1, b / 2)");
+    struct scenario *scenario = scenario_new(t);
+    const struct program *program = compile(t, scenario, "(a - u * v^x + sqrt(x), x^2 + 1, b / 2)");
     REQUIRE(t, program && program_rows(program) == N_ROWS);
     EXPECT(t, program_uses_inputs(program, 0) && !program_uses_inputs(program, 1));
     struct machine *machine = machine_new(t->arena, program);
-    const double *in = world->inputs;
+    const double *in = scenario->inputs;
     machine_start(machine, in);
     for (size_t row = 0; row < N_ROWS; row++) {
         const double *const *values = machine_forward(machine, row, 1);
-        double x = world->x[row], u = in[SLOT_U + world->group[row]], v = in[SLOT_V + row];
+        double x = scenario->x[row], u = in[SLOT_U + scenario->group[row]], v = in[SLOT_V + row];
         EXPECT_NEAR(t, values[0][0], in[0] - u * pow(v, x) + sqrt(x), 1e-14);
         EXPECT(t, values[1][0] == x * x + 1 && program_fixed_values(program, 1)[row] == x * x + 1);
         EXPECT(t, values[2][0] == in[1] / 2);
@@ -217,13 +219,13 @@ static void nonsense_is_refused(struct trial *t)
         {"1:3", "has no value"},
         {"p", "in terms of itself"},
     };
-    struct world *world = world_new(t);
-    REQUIRE(t, parse_statements(t->arena, NULL, "p = q; q = p + 1", NULL, &world->definitions,
+    struct scenario *scenario = scenario_new(t);
+    REQUIRE(t, parse_statements(t->arena, NULL, "p = q; q = p + 1", NULL, &scenario->definitions,
                                 &t->status));
     for (size_t i = 0; i < LENGTH(cases); i++) {
         const struct node *node =
             parse_expression(t->arena, t->subject = cases[i][0], NULL, &t->status);
-        REQUIRE(t, node && !constant_array(t->arena, node, &(struct scope){resolve, world},
+        REQUIRE(t, node && !constant_array(t->arena, node, &(struct scope){resolve, scenario},
                                            &(struct array){0}, &t->status));
         EXPECT(t, strstr(t->status.message, cases[i][1]));
     }
@@ -231,12 +233,13 @@ static void nonsense_is_refused(struct trial *t)
 
 static void definitions_are_compiled_once(struct trial *t)
 {
-    struct world *world = world_new(t);
+    struct scenario *scenario = scenario_new(t);
     for (int i = 0; i <= 200; i++) {
         const char *text = i ? text_format(t->arena, "d%d = d%d + d%d", i, i - 1, i - 1) : "d0 = 1";
-        REQUIRE(t, parse_statements(t->arena, NULL, text, NULL, &world->definitions, &t->status));
+        REQUIRE(t,
+                parse_statements(t->arena, NULL, text, NULL, &scenario->definitions, &t->status));
     }
-    const struct program *program = compile(t, world, "d200");
+    const struct program *program = compile(t, scenario, "d200");
     REQUIRE(t, program);
     EXPECT(t, program_fixed_values(program, 0)[0] == 0x1p200);
 }

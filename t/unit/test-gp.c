@@ -52,18 +52,18 @@ static struct gp *build(struct trial *t, const struct gp_case *c, size_t n, enum
 static const struct gp_case regressions[] = {
     {"y ~ x + z" MEAN, "kernel=matern32", .way = &dense_methods},
     {"y ~ 0 + x + z", "kernel=se(x) * rq(z) + arccos(depth = 2)", .way = &dense_methods},
-    {"y ~ x; lengthscale ~ lognormal(1, 0.1)" MEAN, "kernel=se", .way = &thin_methods},
+    {"y ~ x; lengthscale ~ lognormal(1, 0.1)" MEAN, "kernel=se", .way = &low_rank_methods},
     {"y ~ g + z; Intercept ~ constant(1)", "kernel=linear(g) * linear(z) + linear",
-     .way = &thin_methods},
-    {"y ~ x + z" MEAN, "kernel=matern52;inducing=9", .way = &thin_methods},
+     .way = &low_rank_methods},
+    {"y ~ x + z" MEAN, "kernel=matern52;inducing=9", .way = &low_rank_methods},
 };
 
 static const struct gp_case others[] = {
     {"y ~ x; Intercept ~ flat; sigma ~ uniform(0.1, 2)", "kernel=periodic", .way = NULL},
     {"b ~ x + z", "latent=laplace", "bernoulli", .way = &dense_methods},
-    {"b ~ x + z", "latent=laplace;inducing=7", "bernoulli", "probit", &thin_methods},
+    {"b ~ x + z", "latent=laplace;inducing=7", "bernoulli", "probit", &low_rank_methods},
     {"b ~ x + z", "latent=ep", "bernoulli", "probit", &dense_methods},
-    {"b ~ 0 + g", "latent=ep", "bernoulli", .way = &thin_methods},
+    {"b ~ 0 + g", "latent=ep", "bernoulli", .way = &low_rank_methods},
 };
 
 static void check_gradient(struct trial *t, const struct gp_case *c)

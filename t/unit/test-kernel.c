@@ -130,7 +130,7 @@ static void three_samplers_compare_as_is_known(struct trial *t)
         double acceptance, ess; /* of the widest coordinate, in 1000 steps */
     } cases[] = {{&kernel_metropolis, {.step = 0.1}, 30000, 0.264, 0.65},
                  {&kernel_mala, {.step = 0.16}, 30000, 0.556, 3.4},
-                 {&kernel_hmc, {.step = 0.08, .n_leaps = 20}, 8000, 0.926, 918}};
+                 {&kernel_hmc, {.step = 0.08, .n_leapfrogs = 20}, 8000, 0.926, 918}};
     struct known known = {.dimension = 50, .log_density = graded};
     struct target target = known_target(t->arena, &known);
     for (size_t i = 0; i < LENGTH(cases); i++) {
@@ -194,13 +194,14 @@ static void sgld_is_biased_by_its_step_and_its_noise(struct trial *t)
 {
     enum { N = 60000 };
     struct target target = pulled_target(t->arena);
-    struct bell off_centre = bell_new(t->arena, 1, (double[]){0.5});
-    const struct control *control = control_new(t->arena, &target, &off_centre, N_BLOCKS, 1, 1);
+    struct mvt off_centre = mvt_new(t->arena, 1, (double[]){0.5});
+    const struct control_variates *control_variates =
+        control_variates_new(t->arena, &target, &off_centre, N_BLOCKS, 1, 1);
     for (size_t i = 0; i < 2 * LENGTH(shrinking_steps); i++) {
         struct kernel_options options = {shrinking_steps[i / 2], .batch = BLOCK,
-                                         .control = i % 2 ? control : NULL};
+                                         .control_variates = i % 2 ? control_variates : NULL};
         expect_langevin_variance(t, N, draw_first(t, &kernel_sgld, &target, options, N, NULL),
-                                 options.step, options.control ? 0 : PULL * PULL);
+                                 options.step, options.control_variates ? 0 : PULL * PULL);
     }
 }
 

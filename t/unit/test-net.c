@@ -167,7 +167,8 @@ static void a_wide_prior_has_the_arc_cosine_kernel(struct trial *t)
         }
         for (size_t i = 0; i < LENGTH(points); i++)
             points[i] = net->inputs[i];
-        struct covariance truth = {kernel, (const double[]){M_SQRT2, M_SQRT2, 1}, points, N};
+        struct covariance_function truth = {kernel, (const double[]){M_SQRT2, M_SQRT2, 1}, points,
+                                            N};
         covariance_diagonal(&truth, N, own);
         for (size_t i = 0; i < N; i++) {
             covariance_column(&truth, i, 0, N, column);

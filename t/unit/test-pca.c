@@ -288,15 +288,15 @@ static void likelihoods_are_multivariate_normal(struct trial *t)
     }
 }
 
-static void strays_gain_as_patterns_do(struct trial *t)
+static void rare_patterns_gain_as_patterns_do(struct trial *t)
 {
     struct planted planted;
     REQUIRE(t, plant(t, (struct plan){"two chunks", 37, 20, 7, 2, 0.2}, "factors=7", 1, &planted));
     const struct pca_pilot *pilot = &planted.pca->pilot;
     struct pca_summary plain = planted.pca->summary;
-    EXPECT(t, plain.n_strays > 32);
+    EXPECT(t, plain.n_rare_patterns > 32);
     plain.n_common = plain.n_patterns;
-    plain.n_strays = 0;
+    plain.n_rare_patterns = 0;
     struct pca_chain *chains[] = {
         pca_chain_new(t->arena, &pilot->posterior),
         pca_chain_new(t->arena, &(struct pca_posterior){&plain, .prior = pilot->posterior.prior})};
@@ -355,7 +355,7 @@ const struct test tests[] = {TEST(sweeps_keep_the_joint_distribution),
                              TEST(planted_ranks_are_recovered),
                              TEST(imputations_are_calibrated),
                              TEST(likelihoods_are_multivariate_normal),
-                             TEST(strays_gain_as_patterns_do),
+                             TEST(rare_patterns_gain_as_patterns_do),
                              TEST(the_maximum_has_no_slope),
                              TEST(loadings_are_aligned),
                              {0}};

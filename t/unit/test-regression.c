@@ -99,26 +99,26 @@ static void for_each_example(struct trial *t, checker *check)
         check_example(t, example, PURPOSE_POSTERIOR, check);
 }
 
-/* Moving one coordinate of a strand leaves the others' slopes as they were. */
-static void expect_independent_strands(struct trial *t, const struct target *target)
+/* Moving one coordinate of an independent block leaves the others' slopes as they were. */
+static void expect_independent_independent_blocks(struct trial *t, const struct target *target)
 {
     void *workspace = target->workspace_new(target->model, t->arena);
     double *x = near_centre(t, target), *before = NEW(t->arena, double, target->dimension);
     double *after = NEW(t->arena, double, target->dimension);
-    for (size_t s = 0; s < target->n_strands; s++) {
-        struct strand strand = target->strands[s];
+    for (size_t s = 0; s < target->n_independent_blocks; s++) {
+        struct independent_block independent_block = target->independent_blocks[s];
         target->log_density(workspace, x, before);
-        x[strand.first] += 0.5;
+        x[independent_block.first] += 0.5;
         target->log_density(workspace, x, after);
-        for (size_t i = 1, j = strand.first + strand.stride; i < strand.count;
-             i++, j += strand.stride)
+        for (size_t i = 1, j = independent_block.first + independent_block.stride;
+             i < independent_block.count; i++, j += independent_block.stride)
             EXPECT_NEAR(t, after[j], before[j], 1e-12);
     }
 }
 
 static void check_gradients(struct trial *t, const struct model *fast, const struct model *plain)
 {
-    expect_independent_strands(t, &fast->target);
+    expect_independent_independent_blocks(t, &fast->target);
     expect_gradient(t, fast);
     expect_gradient(t, plain);
 }

@@ -20,9 +20,9 @@ static void expect_few_gradients(struct trial *t, const struct known *known)
     t->subject = known->name;
     struct trace *traces = known_sample(t, known, &options);
     REQUIRE(t, traces);
-    double leaps =
+    double leapfrogs =
         vector_mean(options.n_chains * options.n_draws, traces->columns[SAMPLER_N_LEAPFROG]);
-    EXPECT_NEAR(t, leaps, 0, known->most_leaps);
+    EXPECT_NEAR(t, leapfrogs, 0, known->most_leapfrogs);
 }
 
 static void draws_take_few_gradients(struct trial *t)
@@ -31,46 +31,47 @@ static void draws_take_few_gradients(struct trial *t)
         expect_few_gradients(t, &knowns[i]);
 }
 
-static void a_strand_costs_no_more_leaps_for_being_long(struct trial *t)
+static void a_independent_block_costs_no_more_leapfrogs_for_being_long(struct trial *t)
 {
     struct sampler_options options = sampler_defaults();
     struct known skewed = knowns[1];
     skewed.dimension = 100;
-    skewed.is_strand = true;
+    skewed.is_independent_block = true;
     expect_few_gradients(t, &skewed);
     expect_distribution(t, &skewed, &options, skewed.least_ess);
 }
 
-static void expect_exact_chart(struct trial *t, const struct known *known)
+static void expect_exact_reparam(struct trial *t, const struct known *known)
 {
     enum { MOST = 8 };
     const double step = 1e-6;
     struct target target = known_target(t->arena, known);
-    struct chart *chart = chart_new(t->arena, &target, target.workspace_new(known, t->arena),
-                                    target.centre, METRIC_AUTO);
+    struct reparam *reparam = reparam_new(t->arena, &target, target.workspace_new(known, t->arena),
+                                          target.centre, METRIC_AUTO);
     double y[MOST], x[MOST], back[MOST], gradient[MOST], unused[MOST];
     REQUIRE(t, known->dimension <= MOST);
     random_normals(&t->random, known->dimension, y);
-    chart_to_target(chart, y, x);
-    chart_from_target(chart, x, back);
-    double height = chart_log_density(chart, y, gradient);
+    reparam_to_target(reparam, y, x);
+    reparam_from_target(reparam, x, back);
+    double height = reparam_log_density(reparam, y, gradient);
     for (size_t i = 0; i < known->dimension; i++) {
         EXPECT_NEAR(t, back[i], y[i], 1e-9);
         y[i] += step;
-        EXPECT_NEAR(t, (chart_log_density(chart, y, unused) - height) / step, gradient[i], 1e-4);
+        EXPECT_NEAR(t, (reparam_log_density(reparam, y, unused) - height) / step, gradient[i],
+                    1e-4);
         y[i] -= step;
     }
 }
 
-static void charts_have_inverses_and_gradients(struct trial *t)
+static void reparams_have_inverses_and_gradients(struct trial *t)
 {
     for (size_t i = 0; i < LENGTH(knowns); i++) {
         t->subject = knowns[i].name;
-        expect_exact_chart(t, &knowns[i]);
+        expect_exact_reparam(t, &knowns[i]);
     }
-    struct known strand = knowns[1];
-    strand.is_strand = true;
-    expect_exact_chart(t, &strand);
+    struct known independent_block = knowns[1];
+    independent_block.is_independent_block = true;
+    expect_exact_reparam(t, &independent_block);
 }
 
 static double log_of_half_normal(void *context, double x)
@@ -167,7 +168,7 @@ static void rounding_makes_no_mode(struct trial *t)
                             .log_density = noisy_tail};
     struct mode_set modes = modes_find(t->arena, &target, 0, NULL, &t->random);
     REQUIRE(t, modes.count == 1);
-    EXPECT_NEAR(t, modes.items->bell.centre[0], 0, 0.2);
+    EXPECT_NEAR(t, modes.items->mvt.centre[0], 0, 0.2);
 }
 
 const struct test tests[] = {
@@ -175,9 +176,9 @@ const struct test tests[] = {
     TEST(draws_take_few_gradients),
     TEST(every_metric_is_right),
     TEST(metric_fit_recovers_a_normal),
-    TEST(a_strand_costs_no_more_leaps_for_being_long),
+    TEST(a_independent_block_costs_no_more_leapfrogs_for_being_long),
     TEST(a_warp_gives_quantiles_and_has_an_inverse),
-    TEST(charts_have_inverses_and_gradients),
+    TEST(reparams_have_inverses_and_gradients),
     TEST(a_chain_alone_is_the_same_chain),
     TEST(rounding_makes_no_mode),
     {0},

@@ -100,7 +100,7 @@ static void factors_match_dense_algebra(struct trial *t)
     for (int kind = 0; kind < 4; kind++) {
         struct problem *p = NEW(t->arena, struct problem, 1);
         pose(t, p, kind % 2, kind < 2 ? ORDER : ORDER - 6);
-        EXPECT(t, (p->factor.pattern->leaves.count >= ORDER - TAIL) == kind % 2);
+        EXPECT(t, (p->factor.pattern->arrowhead.count >= ORDER - TAIL) == kind % 2);
         expect_solutions(t, p);
         expect_partials(t, p);
     }

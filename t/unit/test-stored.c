@@ -12,7 +12,7 @@
 struct rebuilt {
     struct simulation simulation;
     struct model *plain, *model;
-    struct recall recall;
+    struct stored_fit stored_fit;
     void *workspace;
     size_t n;
 };
@@ -55,9 +55,9 @@ static bool rebuild(struct trial *t, const struct example *example, struct rebui
     r->plain = simulation_model(t, t->arena, &r->simulation, PURPOSE_PLAIN_POSTERIOR);
     if (!r->plain)
         return false;
-    r->recall = (struct recall){
+    r->stored_fit = (struct stored_fit){
         .arena = t->arena, .header = &r->plain->description, .table = r->simulation.table};
-    r->model = recall_model(&r->recall, PURPOSE_SCORE, &t->status);
+    r->model = stored_fit_model(&r->stored_fit, PURPOSE_SCORE, &t->status);
     r->workspace = r->model ? workspace_of(t, r->model) : NULL;
     r->n = r->simulation.table->n_rows;
     return r->model;
@@ -79,7 +79,7 @@ static void for_each_example(struct trial *t, void (*check)(struct trial *t, str
         r.plain->methods->complete(workspace, x, &t->random, row);
         r.model->methods->load(r.workspace, row, 1);
         check(t, &r, x, row);
-        recall_close(&r.recall);
+        stored_fit_close(&r.stored_fit);
     }
 }
 
@@ -97,7 +97,8 @@ static double plain_density(struct trial *t, const struct model *plain, const do
     for (size_t k = 0; k < regression->n_terms; k++)
         if (regression->terms[k].centring) /* t/priors.bats has the truth of this one */
             density += centring_log_jacobian(&regression->terms[k], work->values);
-    return density - field_unwhiten(work->field, x + regression->field_z, NULL, work->values);
+    return density - latent_gaussian_unwhiten(work->latent, x + regression->latent_gaussian_z, NULL,
+                                              work->values);
 }
 
 static void check_sum(struct trial *t, struct rebuilt *r, const double *x, const double *row)
@@ -122,8 +123,9 @@ static void check_alone(struct trial *t, struct rebuilt *r, const double *x, con
 {
     (void)x;
     size_t which = 17, width = model_width(r->model, QUANTITY_MEAN);
-    struct table *table = table_subset(r->recall.table, 1, &which);
-    const struct model *alone = recall_model_on(&r->recall, table, PURPOSE_PREDICT, &t->status);
+    struct table *table = table_subset(r->stored_fit.table, 1, &which);
+    const struct model *alone =
+        stored_fit_model_on(&r->stored_fit, table, PURPOSE_PREDICT, &t->status);
     table_free(table);
     REQUIRE(t, alone && alone->variables.count == r->model->variables.count);
     void *workspace = workspace_of(t, alone);
@@ -211,16 +213,17 @@ static void defaults_are_recalled_but_refitted(struct trial *t)
     for (size_t i = 0; i < stored->count; i++)
         if (text_starts(stored->entries[i].value, "b_x"))
             stored->entries[i].value = "b_x ~ normal(0, 7)";
-    const struct model *again = recall_model(&r.recall, PURPOSE_POSTERIOR, &t->status);
-    struct recall refit;
-    const struct model *part = recall_refit(t->arena, &r.recall, 5, (size_t[]){1, 3, 5, 7, 9},
-                                            PURPOSE_POSTERIOR, &refit, &t->status);
+    const struct model *again = stored_fit_model(&r.stored_fit, PURPOSE_POSTERIOR, &t->status);
+    struct stored_fit refit;
+    const struct model *part =
+        stored_fit_refit(t->arena, &r.stored_fit, 5, (size_t[]){1, 3, 5, 7, 9}, PURPOSE_POSTERIOR,
+                         &refit, &t->status);
     const struct model *rest =
-        part ? recall_model_on(&refit, r.recall.table, PURPOSE_SCORE, &t->status) : NULL;
-    r.recall.priors = (struct strings){1, (const char *[]){"sigma ~ exponential(5)"}};
-    const struct model *other = recall_model(&r.recall, PURPOSE_SCORE, &t->status);
-    recall_close(&refit);
-    recall_close(&r.recall);
+        part ? stored_fit_model_on(&refit, r.stored_fit.table, PURPOSE_SCORE, &t->status) : NULL;
+    r.stored_fit.priors = (struct strings){1, (const char *[]){"sigma ~ exponential(5)"}};
+    const struct model *other = stored_fit_model(&r.stored_fit, PURPOSE_SCORE, &t->status);
+    stored_fit_close(&refit);
+    stored_fit_close(&r.stored_fit);
     REQUIRE(t, again && rest && other);
     EXPECT(t, text_equal(prior_of_slope(again), "b_x ~ normal(0, 7)"));
     EXPECT(t, !text_equal(prior_of_slope(part), prior_of_slope(again)) &&
@@ -270,8 +273,9 @@ static void predictions_find_their_rows_again(struct trial *t)
 {
     struct rebuilt r;
     REQUIRE(t, rebuild(t, &(struct example){"gaussian", NULL, "y ~ x + (1 | g)"}, &r));
-    struct table *rows = table_subset(r.recall.table, 2, (size_t[]){40, 6});
-    const struct model *model = recall_model_on(&r.recall, rows, PURPOSE_PREDICT, &t->status);
+    struct table *rows = table_subset(r.stored_fit.table, 2, (size_t[]){40, 6});
+    const struct model *model =
+        stored_fit_model_on(&r.stored_fit, rows, PURPOSE_PREDICT, &t->status);
     struct draws draws = {"draws",
                           r.plain->description,
                           {2, (const char *[]){"mu[7]", "mu[41]"}},
@@ -282,7 +286,7 @@ static void predictions_find_their_rows_again(struct trial *t)
     if (model)
         predictions_record(rows, model, true, &draws.header);
     table_free(rows);
-    recall_close(&r.recall);
+    stored_fit_close(&r.stored_fit);
     struct predictions found;
     REQUIRE(t, predictions_recall(t->arena, &draws, NULL, &found, &t->status));
     EXPECT(t, found.quantity == QUANTITY_MEAN && found.draws[0][0] == 41);

@@ -13,8 +13,8 @@ static struct topic_prior prior_for(size_t n_topics, enum weighting weighting)
     struct topic_prior prior = {n_topics, .weighting = weighting};
     struct prior each = prior_of("gamma", 4, 4, 0);
     for (size_t i = 0; i < N_CONCENTRATIONS; i++)
-        marginal_new(&prior.concentrations[i], &each, "x", (struct interval){1e-8, 1e8},
-                     &(struct status){0});
+        scalar_prior_new(&prior.concentrations[i], &each, "x", (struct interval){1e-8, 1e8},
+                         &(struct status){0});
     return prior;
 }
 
@@ -28,7 +28,7 @@ static size_t pick(size_t n, const double *weights, struct random *random)
 }
 
 /* A tiny corpus with all its parameters. */
-struct world {
+struct scenario {
     struct topic_prior prior;
     double concentrations[N_CONCENTRATIONS], weights[ROOM];
     int32_t spare;
@@ -39,11 +39,11 @@ struct world {
 /* Break the stick all the way, then put what no token took back together. */
 static void draw_parameters(void *context, struct random *random)
 {
-    struct world *w = context;
+    struct scenario *w = context;
     size_t n = w->prior.n_topics;
     bool stick = w->prior.weighting == WEIGHTS_STICK;
     for (size_t i = 0; i < N_CONCENTRATIONS; i++)
-        w->concentrations[i] = marginal_draw(&w->prior.concentrations[i], random);
+        w->concentrations[i] = scalar_prior_draw(&w->prior.concentrations[i], random);
     double left = 1, used[ROOM] = {0};
     for (size_t k = 0; k < n; k++) {
         double b = stick ? w->concentrations[GAMMA] : (double)(n - 1 - k);
@@ -75,7 +75,7 @@ static void draw_parameters(void *context, struct random *random)
 
 static void draw_words(void *context, struct random *random)
 {
-    struct world *w = context;
+    struct scenario *w = context;
     double urns[ROOM * N_WORDS];
     vector_fill(LENGTH(urns), w->concentrations[BETA], urns);
     for (size_t i = 0; i < N_TOKENS; i++) {
@@ -84,34 +84,34 @@ static void draw_words(void *context, struct random *random)
     }
 }
 
-static struct seating *seat(struct arena *arena, const struct world *w)
+static struct assignments *seat(struct arena *arena, const struct scenario *w)
 {
     uint32_t *totals = NEW(arena, uint32_t, N_WORDS);
     for (size_t i = 0; i < N_TOKENS; i++)
         totals[w->tokens[i]]++;
     struct corpus corpus = {N_DOCUMENTS, N_TOKENS, STARTS, w->tokens};
     struct vocabulary vocabulary = {{N_WORDS, NULL}, totals};
-    struct seating *seating =
-        seating_new(arena, COPY(arena, struct corpus, &corpus, 1),
-                    COPY(arena, struct vocabulary, &vocabulary, 1), &w->prior, w->prior.n_topics);
-    vector_copy(N_CONCENTRATIONS, w->concentrations, seating->concentrations);
-    vector_copy(w->prior.n_topics, w->weights, seating->weights);
-    seating->spare = w->spare;
-    memcpy(seating->topics, w->topics, sizeof w->topics);
-    seating_recount(seating);
-    return seating;
+    struct assignments *assignments = assignments_new(
+        arena, COPY(arena, struct corpus, &corpus, 1),
+        COPY(arena, struct vocabulary, &vocabulary, 1), &w->prior, w->prior.n_topics);
+    vector_copy(N_CONCENTRATIONS, w->concentrations, assignments->concentrations);
+    vector_copy(w->prior.n_topics, w->weights, assignments->weights);
+    assignments->spare = w->spare;
+    memcpy(assignments->topics, w->topics, sizeof w->topics);
+    assignments_recount(assignments);
+    return assignments;
 }
 
 static void sweep(void *context, struct random *random)
 {
-    struct world *w = context;
+    struct scenario *w = context;
     struct arena *scratch = arena_new();
-    struct seating *seating = seat(scratch, w);
-    topics_by_gibbs.advance(seating, 2, random);
-    vector_copy(N_CONCENTRATIONS, seating->concentrations, w->concentrations);
-    vector_copy(w->prior.n_topics, seating->weights, w->weights);
-    w->spare = seating->spare;
-    memcpy(w->topics, seating->topics, sizeof w->topics);
+    struct assignments *assignments = seat(scratch, w);
+    topics_by_gibbs.advance(assignments, 2, random);
+    vector_copy(N_CONCENTRATIONS, assignments->concentrations, w->concentrations);
+    vector_copy(w->prior.n_topics, assignments->weights, w->weights);
+    w->spare = assignments->spare;
+    memcpy(w->topics, assignments->topics, sizeof w->topics);
     arena_free(scratch);
 }
 
@@ -127,7 +127,7 @@ static const char *const STATISTICS[] = {"alpha",
 
 static void measure(void *context, double *out)
 {
-    const struct world *w = context;
+    const struct scenario *w = context;
     vector_fill(LENGTH(STATISTICS) - 1, 0, out);
     vector_copy(N_CONCENTRATIONS, w->concentrations, out);
     out[3] = w->topics[0] == w->topics[1] ? 0 : w->weights[w->topics[0]];
@@ -154,15 +154,15 @@ static void gibbs_keeps_the_joint_distribution(struct trial *t)
                  {"hdp", ROOM, WEIGHTS_STICK}};
     for (size_t i = 0; i < LENGTH(cases); i++) {
         t->subject = cases[i].name;
-        struct world world = {.prior = prior_for(cases[i].n_topics, cases[i].weighting)};
+        struct scenario scenario = {.prior = prior_for(cases[i].n_topics, cases[i].weighting)};
         geweke_expect(t, &(struct geweke){150, 20, STATISTICS, draw_parameters, draw_words, sweep,
-                                          measure, &world});
+                                          measure, &scenario});
     }
 }
 
 static void log_density_is_that_of_the_urns(struct trial *t)
 {
-    struct world w = {.prior = prior_for(5, WEIGHTS_UNIFORM)};
+    struct scenario w = {.prior = prior_for(5, WEIGHTS_UNIFORM)};
     draw_parameters(&w, &t->random);
     draw_words(&w, &t->random);
     double alpha = w.concentrations[ALPHA], beta = w.concentrations[BETA], want = 0;
@@ -178,7 +178,7 @@ static void log_density_is_that_of_the_urns(struct trial *t)
                     ((double)(i % LENGTH_OF_EACH) + alpha) * (of_word + beta) /
                     (in_topic + N_WORDS * beta));
     }
-    EXPECT_NEAR(t, seating_log_density(seat(t->arena, &w)), want, 1e-10);
+    EXPECT_NEAR(t, assignments_log_density(seat(t->arena, &w)), want, 1e-10);
 }
 
 /* Evenly spaced uniforms must fall on each topic in proportion to its weight. */
@@ -208,7 +208,7 @@ static void a_document_has_its_exact_posterior(struct trial *t)
     enum { N = 3, DRAWS = 20000 };
     static const float rows[2 * LANES] = {5, 1, [LANES] = 1, 2};
     static const uint32_t words[N] = {0, 1, 1};
-    struct fold fold = {LANES, rows, 0.5F, {0.1F, 0.3F}, .prior = {0.7F, 0.2F}};
+    struct fold_in fold = {LANES, rows, 0.5F, {0.1F, 0.3F}, .prior = {0.7F, 0.2F}};
     double exact[N + 1] = {0}, seen[N + 1] = {0};
     for (unsigned ways = 0; ways < 1 << N; ways++) {
         double counts[2] = {0}, product = 1;
@@ -231,23 +231,23 @@ static void a_document_has_its_exact_posterior(struct trial *t)
 }
 
 /* Spread at random, or all in the last topic or the first, which make the longest codes. */
-static struct tally *fill_tally(struct trial *t, const struct vocabulary *vocabulary, size_t n,
-                                size_t style)
+static struct topic_counts *fill_topic_counts(struct trial *t, const struct vocabulary *vocabulary,
+                                              size_t n, size_t style)
 {
-    struct tally *tally = tally_new(t->arena, vocabulary, n);
-    tally_clear(tally);
-    for (size_t w = 0; w < tally->n_words; w++) {
+    struct topic_counts *topic_counts = topic_counts_new(t->arena, vocabulary, n);
+    topic_counts_clear(topic_counts);
+    for (size_t w = 0; w < topic_counts->n_words; w++) {
         for (uint32_t left = vocabulary->totals[w], some; left; left -= some) {
             some = 1 + (uint32_t)random_below(&t->random, (left + 7) / 8);
-            tally_add(tally,
-                      style == 0   ? random_below(&t->random, n)
-                      : style == 1 ? n - 1
-                                   : 0,
-                      some);
+            topic_counts_add(topic_counts,
+                             style == 0   ? random_below(&t->random, n)
+                             : style == 1 ? n - 1
+                                          : 0,
+                             some);
         }
-        tally_close_word(tally);
+        topic_counts_close_word(topic_counts);
     }
-    return tally;
+    return topic_counts;
 }
 
 static const uint32_t TOTALS[] = {MOST_OF_A_WORD, 5000, 300, 64, 63, 17, 8, 3, 2, 1};
@@ -257,16 +257,16 @@ static void tallies_survive_packing(struct trial *t)
 {
     static const size_t sizes[] = {1, 2, 3, 17, 64, MOST_TOPICS};
     for (size_t i = 0; i < 3 * LENGTH(sizes); i++) {
-        size_t n = sizes[i / 3], size = tally_packed_size(&VOCABULARY, n);
-        struct tally *tally = fill_tally(t, &VOCABULARY, n, i % 3);
-        struct tally *back = tally_new(t->arena, &VOCABULARY, n);
+        size_t n = sizes[i / 3], size = topic_counts_packed_size(&VOCABULARY, n);
+        struct topic_counts *topic_counts = fill_topic_counts(t, &VOCABULARY, n, i % 3);
+        struct topic_counts *back = topic_counts_new(t->arena, &VOCABULARY, n);
         double *numbers = NEW(t->arena, double, size + 1), *overlaps = NEW(t->arena, double, n);
-        tally_pack(tally, numbers);
-        REQUIRE(t, numbers[size] == 0 && tally_unpack(back, size, numbers));
-        tally_add_overlaps(tally, back, overlaps);
-        EXPECT(t, vector_sum(n, overlaps) == vector_sum(n, tally->totals));
+        topic_counts_pack(topic_counts, numbers);
+        REQUIRE(t, numbers[size] == 0 && topic_counts_unpack(back, size, numbers));
+        topic_counts_add_overlaps(topic_counts, back, overlaps);
+        EXPECT(t, vector_sum(n, overlaps) == vector_sum(n, topic_counts->totals));
         numbers[0] = 0.5;
-        EXPECT(t, n == 1 || !tally_unpack(back, size, numbers));
+        EXPECT(t, n == 1 || !topic_counts_unpack(back, size, numbers));
     }
 }
 
@@ -274,14 +274,14 @@ static void matching_undoes_a_permutation(struct trial *t)
 {
     enum { N = 9 };
     struct random start = t->random;
-    struct tally *reference = fill_tally(t, &VOCABULARY, N, 0);
+    struct topic_counts *reference = fill_topic_counts(t, &VOCABULARY, N, 0);
     t->random = start;
-    struct tally *tally = fill_tally(t, &VOCABULARY, N, 0);
+    struct topic_counts *topic_counts = fill_topic_counts(t, &VOCABULARY, N, 0);
     size_t shuffled[N], labels[N];
     for (size_t k = 0; k < N; k++)
         shuffled[k] = (4 * k + 2) % N;
-    tally_relabel(tally, shuffled);
-    tally_match(tally, reference, labels);
+    topic_counts_relabel(topic_counts, shuffled);
+    topic_counts_match(topic_counts, reference, labels);
     for (size_t k = 0; k < N; k++)
         EXPECT(t, labels[shuffled[k]] == k);
 }

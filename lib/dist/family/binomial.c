@@ -28,7 +28,7 @@ static double unweighted_bernoulli(size_t count, const double *y, const double *
     return sum - log(product);
 }
 
-static double logit_fused(const struct rows *rows, double *partials)
+static double logit_fused(const struct family_rows *rows, double *partials)
 {
     const struct likelihood *l = rows->likelihood;
     const double *y = rows_of(rows, l->y), *eta = rows->operands->values;

@@ -18,7 +18,7 @@ static const double *cache_base(struct arena *arena, const struct likelihood *l,
     const struct dist *dist = l->family->methods->dist;
     double *base = arena_vector(arena, l->n_rows);
     for (size_t first = 0; first < l->n_rows; first += BLOCK) {
-        struct rows rows = {l, first, MIN(BLOCK, l->n_rows - first), NULL};
+        struct family_rows rows = {l, first, MIN(BLOCK, l->n_rows - first), NULL};
         struct lanes lanes;
         struct densities densities;
         lanes_start(&lanes, dist, rows.count);
@@ -51,7 +51,7 @@ static const double *cache_fused_constant(struct arena *arena, const struct like
     return constants;
 }
 
-static struct tally tally_rows(struct arena *arena, const struct likelihood *l, size_t first)
+static struct family_tally tally_rows(struct arena *arena, const struct likelihood *l, size_t first)
 {
     enum { WIDEST_VECTOR = 8 };
     double y[BLOCK] = {0}, weights[BLOCK] = {0};
@@ -65,13 +65,13 @@ static struct tally tally_rows(struct arena *arena, const struct likelihood *l, 
         weights[at] += likelihood_weight(l, row);
     }
     count += -count % WIDEST_VECTOR;
-    return (struct tally){count, COPY(arena, double, y, count),
-                          COPY(arena, double, weights, count)};
+    return (struct family_tally){count, COPY(arena, double, y, count),
+                                 COPY(arena, double, weights, count)};
 }
 
-static const struct tally *cache_tallies(struct arena *arena, const struct likelihood *l)
+static const struct family_tally *cache_tallies(struct arena *arena, const struct likelihood *l)
 {
-    struct tally *tallies = NEW(arena, struct tally, l->n_rows / BLOCK + 1);
+    struct family_tally *tallies = NEW(arena, struct family_tally, l->n_rows / BLOCK + 1);
     for (size_t first = 0; first < l->n_rows; first += BLOCK)
         tallies[first / BLOCK] = tally_rows(arena, l, first);
     return tallies;

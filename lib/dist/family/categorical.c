@@ -5,7 +5,7 @@
 #include "dist/variate.h"
 #include "num/vector.h"
 
-static void load_predictors(const struct rows *rows, size_t category, double *out)
+static void load_predictors(const struct family_rows *rows, size_t category, double *out)
 {
     const struct operand *operand = category ? &rows->operands[category - 1] : NULL;
     if (operand && operand->per_row)
@@ -15,7 +15,7 @@ static void load_predictors(const struct rows *rows, size_t category, double *ou
 }
 
 /* The probability of each category in each row, and its log. */
-static void softmax(const struct rows *rows, double (*p)[BLOCK], double (*log_p)[BLOCK])
+static void softmax(const struct family_rows *rows, double (*p)[BLOCK], double (*log_p)[BLOCK])
 {
     size_t count = rows->count, n_categories = rows->likelihood->n_categories;
     _Alignas(64) double largest[BLOCK] = {0}, total[BLOCK] = {0};
@@ -45,7 +45,7 @@ static void softmax(const struct rows *rows, double (*p)[BLOCK], double (*log_p)
     }
 }
 
-static double categorical_evaluate(const struct rows *rows, double *pointwise)
+static double categorical_evaluate(const struct family_rows *rows, double *pointwise)
 {
     const struct likelihood *l = rows->likelihood;
     const double *y = rows_of(rows, l->y), *weights = rows_of(rows, l->weights);
@@ -65,7 +65,7 @@ static double categorical_evaluate(const struct rows *rows, double *pointwise)
 }
 
 /* Also the multinomial's, which has trials. */
-static void categorical_mean(const struct rows *rows, double *out)
+static void categorical_mean(const struct family_rows *rows, double *out)
 {
     const struct likelihood *l = rows->likelihood;
     double p[l->n_categories][BLOCK], log_p[l->n_categories][BLOCK];
@@ -75,7 +75,7 @@ static void categorical_mean(const struct rows *rows, double *out)
                         out + k * rows->count);
 }
 
-void categories_simulate(const struct rows *rows, struct random *random, double *out)
+void categories_simulate(const struct family_rows *rows, struct random *random, double *out)
 {
     size_t n_categories = rows->likelihood->n_categories;
     const double *scores = rows->likelihood->scores;
@@ -98,7 +98,7 @@ static void categorical_guess(const struct likelihood *likelihood, struct guess 
 }
 
 /* As for the binomial, the density is a base measure less the deviance of each count. */
-static double multinomial_evaluate(const struct rows *rows, double *pointwise)
+static double multinomial_evaluate(const struct family_rows *rows, double *pointwise)
 {
     const struct likelihood *l = rows->likelihood;
     const double *n = rows_of(rows, l->cache->trials), *weights = rows_of(rows, l->weights);
@@ -121,7 +121,7 @@ static double multinomial_evaluate(const struct rows *rows, double *pointwise)
 }
 
 /* Each count is binomial, given those after it. */
-static void multinomial_simulate(const struct rows *rows, struct random *random, double *out)
+static void multinomial_simulate(const struct family_rows *rows, struct random *random, double *out)
 {
     const struct likelihood *l = rows->likelihood;
     double p[l->n_categories][BLOCK], log_p[l->n_categories][BLOCK], up_to[l->n_categories];

@@ -9,7 +9,7 @@ struct cut {
     _Alignas(64) double log_odds[BLOCK], slopes[BLOCK];
 };
 
-static bool is_ordered(const struct rows *rows)
+static bool is_ordered(const struct family_rows *rows)
 {
     for (size_t k = 2; k < rows->likelihood->n_categories; k++)
         if (!(rows->operands[k - 1].values[0] <= rows->operands[k].values[0]))
@@ -18,7 +18,8 @@ static bool is_ordered(const struct rows *rows)
 }
 
 /* The cut above category labels[i] + shift; it is infinite below the first and above the last. */
-static void cut_set(struct cut *cut, const struct rows *rows, const double *labels, int shift)
+static void cut_set(struct cut *cut, const struct family_rows *rows, const double *labels,
+                    int shift)
 {
     const struct operand *mu = rows->operands;
     int last = (int)rows->likelihood->n_categories;
@@ -50,8 +51,8 @@ INLINE double between_row(struct cut *below, struct cut *above, size_t i)
     return high.log_p + low.log_q + log(apart);
 }
 
-static void log_probabilities(const struct rows *rows, const double *labels, struct cut *below,
-                              struct cut *above, double *out)
+static void log_probabilities(const struct family_rows *rows, const double *labels,
+                              struct cut *below, struct cut *above, double *out)
 {
     size_t count = rows->count;
     cut_set(below, rows, labels, -1);
@@ -61,7 +62,7 @@ static void log_probabilities(const struct rows *rows, const double *labels, str
         out[i] = between_row(below, above, i);
 }
 
-static double cumulative_evaluate(const struct rows *rows, double *pointwise)
+static double cumulative_evaluate(const struct family_rows *rows, double *pointwise)
 {
     const struct likelihood *l = rows->likelihood;
     const double *y = rows_of(rows, l->y), *weights = rows_of(rows, l->weights);
@@ -84,7 +85,7 @@ static double cumulative_evaluate(const struct rows *rows, double *pointwise)
     return rows_total(rows->count, values, weights, pointwise);
 }
 
-static void cumulative_mean(const struct rows *rows, double *out)
+static void cumulative_mean(const struct family_rows *rows, double *out)
 {
     for (size_t k = 1; k <= rows->likelihood->n_categories; k++, out += rows->count) {
         struct cut below, above;
@@ -110,7 +111,7 @@ static double count_up_to(const struct likelihood *l, double value)
     return (double)count;
 }
 
-static void cumulative_cdf(const struct rows *rows, const double *at, double *out)
+static void cumulative_cdf(const struct family_rows *rows, const double *at, double *out)
 {
     struct cut cut;
     double labels[BLOCK];

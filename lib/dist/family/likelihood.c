@@ -74,7 +74,7 @@ void likelihood_fill_cache(struct arena *arena, struct likelihood *likelihood)
     likelihood->cache = cache;
 }
 
-const double *rows_or_ones(const struct rows *rows, const double *array)
+const double *rows_or_ones(const struct family_rows *rows, const double *array)
 {
     static const double ones[BLOCK] = {[0 ... BLOCK - 1] = 1};
     return array ? rows_of(rows, array) : ones;
@@ -95,8 +95,8 @@ static void void_negatives(size_t count, double *values)
         values[i] = values[i] < 0 ? NAN : values[i];
 }
 
-void parameter_rows_set(struct parameter_rows *out, const struct rows *rows, size_t parameter,
-                        const struct operand *operand)
+void parameter_rows_set(struct parameter_rows *out, const struct family_rows *rows,
+                        size_t parameter, const struct operand *operand)
 {
     enum parameter_support support = rows->likelihood->family->parameters[parameter].support;
     enum link link =
@@ -124,28 +124,28 @@ void parameter_rows_set(struct parameter_rows *out, const struct rows *rows, siz
 double likelihood_evaluate(const struct likelihood *likelihood, size_t first_row, size_t count,
                            const struct operand *operands, double *pointwise)
 {
-    struct rows rows = {likelihood, first_row, count, operands};
+    struct family_rows rows = {likelihood, first_row, count, operands};
     return likelihood->family->methods->evaluate(&rows, pointwise);
 }
 
 void likelihood_simulate(const struct likelihood *likelihood, size_t first_row, size_t count,
                          const struct operand *operands, struct random *random, double *out)
 {
-    struct rows rows = {likelihood, first_row, count, operands};
+    struct family_rows rows = {likelihood, first_row, count, operands};
     likelihood->family->methods->simulate(&rows, random, out);
 }
 
 void likelihood_mean(const struct likelihood *likelihood, size_t first_row, size_t count,
                      const struct operand *operands, double *out)
 {
-    struct rows rows = {likelihood, first_row, count, operands};
+    struct family_rows rows = {likelihood, first_row, count, operands};
     likelihood->family->methods->mean(&rows, out);
 }
 
 void likelihood_cdf(const struct likelihood *likelihood, size_t first_row, size_t count,
                     const struct operand *operands, const double *at, double *out)
 {
-    struct rows rows = {likelihood, first_row, count, operands};
+    struct family_rows rows = {likelihood, first_row, count, operands};
     likelihood->family->methods->cdf(&rows, at, out);
 }
 

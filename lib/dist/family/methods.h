@@ -7,23 +7,23 @@
 #include "dist/family/family.h"
 
 /* The rows of one call. */
-struct rows {
+struct family_rows {
     const struct likelihood *likelihood;
     size_t first, count;
     const struct operand *operands;
 };
 
 /* These rows' part of one of the likelihood's arrays, which may be NULL. */
-static inline const double *rows_of(const struct rows *rows, const double *array)
+static inline const double *rows_of(const struct family_rows *rows, const double *array)
 {
     return array ? array + rows->first : NULL;
 }
 
 /* The same, but ones for NULL. */
-const double *rows_or_ones(const struct rows *rows, const double *array);
+const double *rows_or_ones(const struct family_rows *rows, const double *array);
 
 /* The distinct responses in one BLOCK of rows with their total weights, padded to whole vectors. */
-struct tally {
+struct family_tally {
     size_t count;
     double *y, *weights;
 };
@@ -34,7 +34,7 @@ struct likelihood_cache {
     const double *trials;         /* of a multinomial */
     bool fusable;                 /* the data suit the family's fused kernel */
     const double *fused_constant; /* weighted */
-    const struct tally *tallies;
+    const struct family_tally *tallies;
 };
 
 /* A parameter over some rows, with its derivatives in its operand. A probability is held as its log
@@ -44,8 +44,8 @@ struct parameter_rows {
     bool per_row;
 };
 
-void parameter_rows_set(struct parameter_rows *out, const struct rows *rows, size_t parameter,
-                        const struct operand *operand);
+void parameter_rows_set(struct parameter_rows *out, const struct family_rows *rows,
+                        size_t parameter, const struct operand *operand);
 
 /* Derivatives of the first parameter's values in the second's operand, and the other way round. */
 struct cross_slopes {
@@ -53,10 +53,10 @@ struct cross_slopes {
 };
 
 struct family_methods {
-    double (*evaluate)(const struct rows *rows, double *pointwise);
-    void (*simulate)(const struct rows *rows, struct random *random, double *out);
-    void (*mean)(const struct rows *rows, double *out);
-    void (*cdf)(const struct rows *rows, const double *at, double *out); /* or NULL */
+    double (*evaluate)(const struct family_rows *rows, double *pointwise);
+    void (*simulate)(const struct family_rows *rows, struct random *random, double *out);
+    void (*mean)(const struct family_rows *rows, double *out);
+    void (*cdf)(const struct family_rows *rows, const double *at, double *out); /* or NULL */
     void (*guess)(const struct likelihood *likelihood, struct guess *guesses);
     void (*prepare)(struct arena *arena, const struct likelihood *likelihood,
                     struct likelihood_cache *cache); /* or NULL */
@@ -77,15 +77,15 @@ struct family_methods {
 
     /* Optional: the sum and its partials in one pass, for a predictor under the default link and
      * modest counts, less each row's fused_constant (if there is one). */
-    double (*fused)(const struct rows *rows, double *partials);
+    double (*fused)(const struct family_rows *rows, double *partials);
     double (*fused_constant)(double y, double trials);
     bool fused_by_tally; /* it also wants a scalar shape, and the rows of one tally */
 };
 
-double univariate_evaluate(const struct rows *rows, double *pointwise);
-void univariate_simulate(const struct rows *rows, struct random *random, double *out);
-void univariate_mean(const struct rows *rows, double *out);
-void univariate_cdf(const struct rows *rows, const double *at, double *out);
+double univariate_evaluate(const struct family_rows *rows, double *pointwise);
+void univariate_simulate(const struct family_rows *rows, struct random *random, double *out);
+void univariate_mean(const struct family_rows *rows, double *out);
+void univariate_cdf(const struct family_rows *rows, const double *at, double *out);
 void univariate_guess(const struct likelihood *likelihood, struct guess *guesses);
 void univariate_prepare(struct arena *arena, const struct likelihood *likelihood,
                         struct likelihood_cache *cache);
@@ -114,7 +114,7 @@ struct guess guess_column(const struct likelihood *likelihood, const double *col
 void guess_category_counts(const struct likelihood *likelihood, double *counts);
 
 /* Each row's category, as its score or from 1, drawn by the family's means. */
-void categories_simulate(const struct rows *rows, struct random *random, double *out);
+void categories_simulate(const struct family_rows *rows, struct random *random, double *out);
 
 #define LINK_BIT(name) (1U << LINK_##name)
 enum {

@@ -15,7 +15,7 @@ struct pattern {
 };
 
 struct block {
-    const struct rows *rows;
+    const struct family_rows *rows;
     size_t k;
     struct parameter_rows *mu, *sigma;
     double *values;
@@ -100,7 +100,7 @@ static void pattern_finish(const struct pattern *pattern, const struct block *bl
 
 static void store_partials(const struct block *block)
 {
-    const struct rows *rows = block->rows;
+    const struct family_rows *rows = block->rows;
     for (size_t j = 0; j < 2 * block->k; j++)
         rows_store_partials(rows->count, block->partials + j * BLOCK,
                             rows_of(rows, rows->likelihood->weights), &rows->operands[j]);
@@ -110,7 +110,7 @@ static void store_partials(const struct block *block)
                                 factor_entry(rows, j, m));
 }
 
-void incomplete_evaluate(const struct rows *rows, double *values)
+void incomplete_evaluate(const struct family_rows *rows, double *values)
 {
     size_t k = rows->likelihood->n_categories, seen[k];
     struct parameter_rows parameters[2 * k];

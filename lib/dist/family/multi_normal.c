@@ -6,7 +6,8 @@
 
 enum { MU, SIGMAS };
 
-static void load(struct parameter_rows *out, const struct rows *rows, size_t parameter, size_t k)
+static void load(struct parameter_rows *out, const struct family_rows *rows, size_t parameter,
+                 size_t k)
 {
     parameter_rows_set(out, rows, parameter,
                        &rows->operands[parameter * rows->likelihood->n_categories + k]);
@@ -19,7 +20,7 @@ struct response_rows {
 };
 
 /* Find z and u for response k, given the earlier ones, and add its part of the log density. */
-static void whiten(const struct rows *rows, struct response_rows *responses, size_t k,
+static void whiten(const struct family_rows *rows, struct response_rows *responses, size_t k,
                    double *values)
 {
     const struct likelihood *l = rows->likelihood;
@@ -46,7 +47,7 @@ static void whiten(const struct rows *rows, struct response_rows *responses, siz
 }
 
 /* Find v for response k, given the later ones, and store the partials that it settles. */
-static void differentiate(const struct rows *rows, struct response_rows *responses, size_t k)
+static void differentiate(const struct family_rows *rows, struct response_rows *responses, size_t k)
 {
     const double *weights = rows_of(rows, rows->likelihood->weights);
     size_t count = rows->count, n_responses = rows->likelihood->n_categories;
@@ -72,7 +73,7 @@ static void differentiate(const struct rows *rows, struct response_rows *respons
     }
 }
 
-static void complete_evaluate(const struct rows *rows, double *values)
+static void complete_evaluate(const struct family_rows *rows, double *values)
 {
     size_t n_responses = rows->likelihood->n_categories;
     struct response_rows responses[n_responses];
@@ -82,7 +83,7 @@ static void complete_evaluate(const struct rows *rows, double *values)
         differentiate(rows, responses, k);
 }
 
-static double multi_normal_evaluate(const struct rows *rows, double *pointwise)
+static double multi_normal_evaluate(const struct family_rows *rows, double *pointwise)
 {
     const struct likelihood *l = rows->likelihood;
     bool complete = true;
@@ -93,7 +94,7 @@ static double multi_normal_evaluate(const struct rows *rows, double *pointwise)
     return rows_total(rows->count, values, rows_of(rows, rows->likelihood->weights), pointwise);
 }
 
-static void multi_normal_mean(const struct rows *rows, double *out)
+static void multi_normal_mean(const struct family_rows *rows, double *out)
 {
     for (size_t k = 0; k < rows->likelihood->n_categories; k++) {
         struct parameter_rows mu;
@@ -102,7 +103,8 @@ static void multi_normal_mean(const struct rows *rows, double *out)
     }
 }
 
-static void multi_normal_simulate(const struct rows *rows, struct random *random, double *out)
+static void multi_normal_simulate(const struct family_rows *rows, struct random *random,
+                                  double *out)
 {
     size_t count = rows->count, n_responses = rows->likelihood->n_categories;
     double u[n_responses][BLOCK];

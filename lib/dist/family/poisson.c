@@ -3,7 +3,7 @@
 #include "dist/family/methods.h"
 #include "num/vector.h"
 
-static double poisson_fused(const struct rows *rows, double *partials)
+static double poisson_fused(const struct family_rows *rows, double *partials)
 {
     const double *y = rows_of(rows, rows->likelihood->y), *eta = rows->operands->values;
     const double *weights = rows_or_ones(rows, rows->likelihood->weights);
@@ -28,7 +28,7 @@ INLINE double rising_excess(double y, double shape, double rest, double rest_slo
 }
 
 /* The gamma functions depend only on y and the shape, so each distinct y needs them once. */
-static double tally_sum(const struct tally *tally, double shape, double *by_shape)
+static double tally_sum(const struct family_tally *tally, double shape, double *by_shape)
 {
     double rest_slope, rest = log_gamma_rest(shape, &rest_slope), values[BLOCK], slopes[BLOCK];
     size_t count = tally->count;
@@ -39,7 +39,7 @@ static double tally_sum(const struct tally *tally, double shape, double *by_shap
     return vector_dot(count, tally->weights, values);
 }
 
-static double negbinomial_fused(const struct rows *rows, double *partials)
+static double negbinomial_fused(const struct family_rows *rows, double *partials)
 {
     const struct likelihood *l = rows->likelihood;
     const double *y = rows_of(rows, l->y), *weights = rows_or_ones(rows, l->weights);

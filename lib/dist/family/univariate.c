@@ -11,7 +11,7 @@ struct block {
     struct parameter_rows parameters[FAMILY_PARAMETERS];
     struct cross_slopes cross;
     struct densities positive; /* log P(Y > 0) under the distribution, for a hurdle */
-    const struct rows *rows;
+    const struct family_rows *rows;
     const struct family_methods *methods;
     const struct operand *operands[FAMILY_PARAMETERS]; /* NULL for a sigma that se() replaces */
     const double *zero_log_odds;                       /* of an extra zero, or NULL */
@@ -59,7 +59,7 @@ static void complement(size_t count, size_t n_arguments, struct densities *zero)
 
 static void set_parameters(struct block *block)
 {
-    const struct rows *rows = block->rows;
+    const struct family_rows *rows = block->rows;
     const struct likelihood *l = rows->likelihood;
     const struct operand *next = rows->operands;
     for (size_t p = 0; p < l->family->n_parameters; p++) {
@@ -76,7 +76,7 @@ static void set_parameters(struct block *block)
         block->methods->convert(rows->count, block->parameters, &block->cross);
 }
 
-static void block_start(struct block *block, const struct rows *rows)
+static void block_start(struct block *block, const struct family_rows *rows)
 {
     const struct likelihood *l = rows->likelihood;
     const struct family_methods *methods = l->family->methods;
@@ -172,7 +172,7 @@ static void mark_zeros(size_t count, const double *y, bool hurdle, struct events
 /* Each row's observation, exact or censored. */
 static void observed_events(struct block *block, struct events *events)
 {
-    const struct rows *rows = block->rows;
+    const struct family_rows *rows = block->rows;
     const struct likelihood *l = rows->likelihood;
     lanes_set_rows(&block->lanes, 0, rows_of(rows, l->y), rows_of(rows, l->cache->log_y));
     block->lanes.base = rows_of(rows, l->cache->base);
@@ -188,7 +188,7 @@ static void observed_events(struct block *block, struct events *events)
 /* Each row's being within its truncation bounds, and at most at[i] if `at` is given. */
 static void bounded_events(const struct block *block, const double *at, struct events *events)
 {
-    const struct rows *rows = block->rows;
+    const struct family_rows *rows = block->rows;
     for (size_t i = 0; i < rows->count; i++) {
         struct interval range = likelihood_bounds(rows->likelihood, rows->first + i);
         range.upper = fmin(range.upper, at ? at[i] : INFINITY);
@@ -222,7 +222,7 @@ static void store_partials(const struct block *block, const struct densities *lo
     }
 }
 
-static double evaluate_in_steps(const struct rows *rows, double *pointwise)
+static double evaluate_in_steps(const struct family_rows *rows, double *pointwise)
 {
     const double *weights = rows_of(rows, rows->likelihood->weights);
     struct block block;
@@ -237,7 +237,7 @@ static double evaluate_in_steps(const struct rows *rows, double *pointwise)
     return rows_total(rows->count, observed.log.values, weights, pointwise);
 }
 
-static bool can_fuse(const struct rows *rows)
+static bool can_fuse(const struct family_rows *rows)
 {
     const struct likelihood *l = rows->likelihood;
     if (!l->cache->fusable || !rows->operands[0].per_row ||
@@ -247,7 +247,7 @@ static bool can_fuse(const struct rows *rows)
                                   rows->count == MIN(BLOCK, l->n_rows - rows->first));
 }
 
-double univariate_evaluate(const struct rows *rows, double *pointwise)
+double univariate_evaluate(const struct family_rows *rows, double *pointwise)
 {
     const struct likelihood *l = rows->likelihood;
     const struct operand *mu = rows->operands;
@@ -344,7 +344,7 @@ static void cdf_plainly(const struct block *block, const double *at, double *out
     }
 }
 
-static void predict(const struct rows *rows, struct random *random, double *out)
+static void predict(const struct family_rows *rows, struct random *random, double *out)
 {
     struct block block;
     struct events bounded;
@@ -361,17 +361,17 @@ static void predict(const struct rows *rows, struct random *random, double *out)
         out[i] = predict_row(&block, i, bounded.shares[i], random);
 }
 
-void univariate_simulate(const struct rows *rows, struct random *random, double *out)
+void univariate_simulate(const struct family_rows *rows, struct random *random, double *out)
 {
     predict(rows, random, out);
 }
 
-void univariate_mean(const struct rows *rows, double *out)
+void univariate_mean(const struct family_rows *rows, double *out)
 {
     predict(rows, NULL, out);
 }
 
-void univariate_cdf(const struct rows *rows, const double *at, double *out)
+void univariate_cdf(const struct family_rows *rows, const double *at, double *out)
 {
     struct block block;
     block_start(&block, rows);

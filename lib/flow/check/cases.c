@@ -4,7 +4,7 @@
 
 static bool count_copies(struct cases *cases, struct status *status)
 {
-    const struct observations *seen = &cases->replay->model->observations;
+    const struct observations *seen = &cases->fitted->model->observations;
     bool whole = seen->weights;
     double most = 1;
     for (size_t i = 0; seen->weights && i < seen->n_rows; i++) {
@@ -23,7 +23,7 @@ static bool count_copies(struct cases *cases, struct status *status)
 
 static size_t copies_of(const struct cases *cases, size_t observation)
 {
-    const double *weights = cases->replay->model->observations.weights;
+    const double *weights = cases->fitted->model->observations.weights;
     return !weights                ? 1
            : cases->rows_are_cases ? weights[observation] > 0
                                    : (size_t)weights[observation];
@@ -32,7 +32,7 @@ static size_t copies_of(const struct cases *cases, size_t observation)
 /* A counting sort, in which rows without a label come last. Empty groups are dropped. */
 static void sort_cases(struct arena *arena, const struct labels *labels, struct cases *cases)
 {
-    const struct observations *seen = &cases->replay->model->observations;
+    const struct observations *seen = &cases->fitted->model->observations;
     size_t n_levels = labels->levels.count, *next = NEW(arena, size_t, n_levels + 1);
     size_t *levels = NEW(arena, size_t, seen->n_rows);
     for (size_t i = 0; i < seen->n_rows; i++) {
@@ -54,12 +54,12 @@ static void sort_cases(struct arena *arena, const struct labels *labels, struct 
             cases->items[next[levels[i]]++] = (struct one_case){i, copy};
 }
 
-bool cases_find(struct arena *arena, const struct replay *replay, const char *by,
+bool cases_find(struct arena *arena, const struct fitted_draws *fitted, const char *by,
                 struct cases *cases, struct status *status)
 {
-    const struct table *table = replay->recall.table;
+    const struct table *table = fitted->stored_fit.table;
     struct labels labels = {0};
-    *cases = (struct cases){replay, .by = by};
+    *cases = (struct cases){fitted, .by = by};
     ptrdiff_t column = by ? table_require(table, by, status) : 0;
     if (column < 0 || (by && !table_groups(arena, table, (size_t)column, &labels, status)) ||
         !count_copies(cases, status))
@@ -68,10 +68,11 @@ bool cases_find(struct arena *arena, const struct replay *replay, const char *by
     return cases->count || FAIL(status, "no row has any weight, so there is nothing to check");
 }
 
-double *cases_read_column(struct arena *arena, const struct replay *replay, size_t column)
+double *cases_read_column(struct arena *arena, const struct fitted_draws *fitted, size_t column)
 {
-    const struct observations *seen = &replay->model->observations;
-    const double *cells = table_numbers(arena, replay->recall.table, column, &(struct status){0});
+    const struct observations *seen = &fitted->model->observations;
+    const double *cells =
+        table_numbers(arena, fitted->stored_fit.table, column, &(struct status){0});
     double *values = cells ? NEW(arena, double, seen->n_rows) : NULL;
     for (size_t i = 0; cells && i < seen->n_rows; i++)
         values[i] = cells[seen->positions[i]];

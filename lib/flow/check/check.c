@@ -108,7 +108,7 @@ static bool run_tests(const struct cases *cases, struct tests *tests, enum subje
                       struct report *report, struct status *status)
 {
     struct arena *arena = report->arena;
-    const struct draws *draws = &cases->replay->draws;
+    const struct draws *draws = &cases->fitted->draws;
     struct statistics summary;
     if (!statistics_parse(arena, SUMMARY, &summary, status) ||
         !discrepancies_find(arena, cases, subject != OF_DATA, &tests->found, status))
@@ -140,7 +140,7 @@ static bool run_tests(const struct cases *cases, struct tests *tests, enum subje
 bool check_statistics(const struct cases *cases, const struct strings *statistics,
                       struct report *report, struct status *status)
 {
-    const struct model *model = cases->replay->model;
+    const struct model *model = cases->fitted->model;
     struct tests tests = {.arena = report->arena};
     struct strings items = selection_new(tests.arena, statistics).patterns;
     for (size_t j = 0; j < items.count; j++)
@@ -153,7 +153,7 @@ bool check_statistics(const struct cases *cases, const struct strings *statistic
 
 bool check_r2(const struct cases *cases, struct report *report, struct status *status)
 {
-    const struct model *model = cases->replay->model;
+    const struct model *model = cases->fitted->model;
     const struct strings *names = &model->observations.names;
     struct tests tests = {.arena = report->arena};
     if (model_width(model, QUANTITY_MEAN) != names->count)
@@ -163,6 +163,6 @@ bool check_r2(const struct cases *cases, struct report *report, struct status *s
                  names->count > 1 ? text_format(tests.arena, "r2(%s)", names->items[k]) : "r2",
                  r2_expression(tests.arena, cases, k, &tests.found));
     cases_name_columns(cases, "statistic," SUMMARY, report);
-    bool before_data = cases->replay->recall.sampled == SAMPLED_PRIOR;
+    bool before_data = cases->fitted->stored_fit.sampled == SAMPLED_PRIOR;
     return run_tests(cases, &tests, before_data ? OF_REPLICATES : OF_DATA, report, status);
 }

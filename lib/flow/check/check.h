@@ -2,14 +2,14 @@
 #ifndef FLOW_CHECK_CHECK_H
 #define FLOW_CHECK_CHECK_H
 
-#include "flow/replay.h"
+#include "flow/fitted-draws.h"
 #include "io/report.h"
 
 enum { CHECK_MOST_REPEATS = 1 << 20 }; /* rows times the largest weight */
 
 /* The cases that are checked, group by group. A row with a whole weight is that many cases. */
 struct cases {
-    const struct replay *replay;
+    const struct fitted_draws *fitted;
     size_t count, most_copies;
     struct one_case {
         size_t observation, copy;
@@ -21,11 +21,11 @@ struct cases {
     size_t *starts; /* of each group's cases, and their end */
 };
 
-bool cases_find(struct arena *arena, const struct replay *replay, const char *by,
+bool cases_find(struct arena *arena, const struct fitted_draws *fitted, const char *by,
                 struct cases *cases, struct status *status);
 
 /* A column of the data, with a value for each observation; NULL unless it holds numbers. */
-double *cases_read_column(struct arena *arena, const struct replay *replay, size_t column);
+double *cases_read_column(struct arena *arena, const struct fitted_draws *fitted, size_t column);
 
 /* Name a report's columns: `group` if there are groups, then a list such as "n,mean". */
 void cases_name_columns(const struct cases *cases, const char *list, struct report *report);

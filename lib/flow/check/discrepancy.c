@@ -115,7 +115,7 @@ static void choose_names(struct comparison *comparison)
     struct arena *arena = comparison->arena;
     const struct model *model = comparison->model;
     const struct observations *seen = &model->observations;
-    const struct table *table = comparison->cases->replay->recall.table;
+    const struct table *table = comparison->cases->fitted->stored_fit.table;
     for (size_t k = 0; k < seen->names.count; k++)
         offer(comparison, (struct vector){discrepancy_response_name(arena, model, k), FROM_RESPONSE,
                                           .column = k});
@@ -133,7 +133,7 @@ static void choose_names(struct comparison *comparison)
         const char *name = table->names.items[j];
         const double *data =
             is_wanted(comparison, name) && !column_is_among(table, j, &seen->sources)
-                ? cases_read_column(arena, comparison->cases->replay, j)
+                ? cases_read_column(arena, comparison->cases->fitted, j)
                 : NULL;
         if (data)
             offer_data(comparison, name, data, NULL);
@@ -273,7 +273,7 @@ static void calculate(const struct comparison *comparison, const struct checker 
             row[j] = checker->values[inputs->places[j]];
         calculation_run(calculation);
         for (size_t e = 0; e < n_expressions; e++)
-            out[(g * n_expressions + e) * cases->replay->draws.n_draws + draw] = row[slots[e]];
+            out[(g * n_expressions + e) * cases->fitted->draws.n_draws + draw] = row[slots[e]];
     }
 }
 
@@ -289,13 +289,13 @@ static void compare_draws(void *context, size_t job, size_t worker)
 {
     struct comparison *comparison = context;
     const struct checker *checker = &comparison->checkers[worker];
-    const struct replay *replay = comparison->cases->replay;
+    const struct fitted_draws *fitted = comparison->cases->fitted;
     const struct model *model = comparison->model;
-    size_t end = MIN((job + 1) * DRAWS_A_JOB, replay->draws.n_draws),
+    size_t end = MIN((job + 1) * DRAWS_A_JOB, fitted->draws.n_draws),
            width = model->variables.count;
     for (size_t draw = job * DRAWS_A_JOB; draw < end; draw++) {
-        struct random random = replay_load(replay, checker->workspace, draw, 0);
-        vector_copy(width, replay->rows + draw * width, checker->values);
+        struct random random = fitted_draws_load(fitted, checker->workspace, draw, 0);
+        vector_copy(width, fitted->rows + draw * width, checker->values);
         if (comparison->uses_means)
             model->methods->evaluate(checker->workspace, QUANTITY_MEAN, 0,
                                      model->observations.n_rows, &random, checker->values + width);
@@ -314,17 +314,17 @@ static void compare_draws(void *context, size_t job, size_t worker)
 bool discrepancies_find(struct arena *arena, const struct cases *cases, bool replicate,
                         struct discrepancies *result, struct status *status)
 {
-    const struct replay *replay = cases->replay;
-    size_t n_draws = replay->draws.n_draws, n_jobs = (n_draws + DRAWS_A_JOB - 1) / DRAWS_A_JOB;
+    const struct fitted_draws *fitted = cases->fitted;
+    size_t n_draws = fitted->draws.n_draws, n_jobs = (n_draws + DRAWS_A_JOB - 1) / DRAWS_A_JOB;
     size_t n_values = cases->groups.count * result->expressions.count * n_draws;
     if (n_values > MOST_VALUES)
         return FAIL(status,
                     "groups times statistics times draws are limited to %d\nuse fewer of one",
                     MOST_VALUES);
-    size_t n_workers = parallel_workers(n_jobs, replay->threads);
+    size_t n_workers = parallel_workers(n_jobs, fitted->threads);
     struct comparison comparison = {arena,
                                     cases,
-                                    replay->model,
+                                    fitted->model,
                                     result,
                                     index_new(arena),
                                     .inputs = NEW(arena, struct inputs, cases->groups.count),

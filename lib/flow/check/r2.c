@@ -13,7 +13,7 @@
 /* A response y is compared as (y - shift) / size. */
 struct baseline {
     struct arena *arena;
-    const struct replay *replay;
+    const struct fitted_draws *fitted;
     double *shifts, *sizes; /* for each observation */
 };
 
@@ -21,14 +21,14 @@ struct baseline {
 static double *evaluate(const struct baseline *baseline, const struct node *node)
 {
     struct arena *arena = baseline->arena;
-    const struct table *table = baseline->replay->recall.table;
-    size_t n = baseline->replay->model->observations.n_rows;
+    const struct table *table = baseline->fitted->stored_fit.table;
+    size_t n = baseline->fitted->model->observations.n_rows;
     const char *text = node_text(arena, node);
     struct draws rows = {.n_draws = n};
     for (size_t j = 0; j < table->names.count; j++) {
         const char *name = table->names.items[j];
         const double *column =
-            strstr(text, name) ? cases_read_column(arena, baseline->replay, j) : NULL;
+            strstr(text, name) ? cases_read_column(arena, baseline->fitted, j) : NULL;
         if (!column)
             continue;
         rows.values = arena_resize(arena, rows.values, (rows.names.count + 1) * n, sizeof *column);
@@ -40,7 +40,7 @@ static double *evaluate(const struct baseline *baseline, const struct node *node
 
 static void take_trials(const struct baseline *baseline, const struct node *node)
 {
-    size_t n = baseline->replay->model->observations.n_rows;
+    size_t n = baseline->fitted->model->observations.n_rows;
     const double *trials = evaluate(baseline, node->children[0]);
     const double *failures =
         text_equal(node->text, "cbind") ? evaluate(baseline, node->children[1]) : NULL;
@@ -56,7 +56,7 @@ static void take_offset(const struct baseline *baseline, const struct node *node
     bool multiplies = identity ? request->family && strstr(request->family, "lognormal")
                                : text_equal(request->link, "log");
     const double *offsets = evaluate(baseline, node->children[0]);
-    for (size_t i = 0; offsets && i < baseline->replay->model->observations.n_rows; i++)
+    for (size_t i = 0; offsets && i < baseline->fitted->model->observations.n_rows; i++)
         if (multiplies)
             baseline->sizes[i] *= exp(offsets[i]);
         else if (identity)
@@ -67,7 +67,7 @@ static void take_terms(const struct baseline *baseline, const struct node *node,
                        const struct model_request *request)
 {
     if (node_is(node, NODE_CALL, "trials") ||
-        (node_is(node, NODE_CALL, "cbind") && baseline->replay->model->observations.discrete))
+        (node_is(node, NODE_CALL, "cbind") && baseline->fitted->model->observations.discrete))
         take_trials(baseline, node);
     else if (node_is(node, NODE_CALL, "offset"))
         take_offset(baseline, node, request);
@@ -79,7 +79,8 @@ static void take_terms(const struct baseline *baseline, const struct node *node,
 static void read_model(const struct baseline *baseline, const char *response)
 {
     struct model_request request = {0};
-    if (!recall_request(&baseline->replay->recall, &request, &(struct status){.quiet = true}))
+    if (!stored_fit_request(&baseline->fitted->stored_fit, &request,
+                            &(struct status){.quiet = true}))
         return;
     for (size_t i = 0; i < request.statements.count; i++) {
         const struct statement *statement = &request.statements.items[i];
@@ -122,10 +123,10 @@ static const char *variance_text(struct arena *arena, const char *x, const char 
 const char *r2_expression(struct arena *arena, const struct cases *cases, size_t response,
                           struct discrepancies *discrepancies)
 {
-    const struct model *model = cases->replay->model;
+    const struct model *model = cases->fitted->model;
     const struct observations *seen = &model->observations;
     size_t n = seen->n_rows;
-    struct baseline baseline = {arena, cases->replay, NEW(arena, double, n), NEW(arena, double, n)};
+    struct baseline baseline = {arena, cases->fitted, NEW(arena, double, n), NEW(arena, double, n)};
     vector_fill(n, 1, baseline.sizes);
     read_model(&baseline, seen->names.items[response]);
     double *weights = NEW(arena, double, n);

@@ -1,4 +1,4 @@
-/* The methods that fit bells, and leave the rest to fit_correct. */
+/* The methods that fit mvts, and leave the rest to fit_correct. */
 #include "flow/fit/approximate.h"
 
 #include "flow/fit/psis-correct.h"
@@ -42,28 +42,28 @@ static enum fit_outcome prepare(struct fit_job *job, enum purpose purpose, size_
     return fit_modes(job, purpose, status) ? FIT_DONE : FIT_FAILED;
 }
 
-static enum fit_outcome correct_bell(struct fit_job *job, enum purpose purpose,
-                                     const struct bell *bell, const char *method, struct fit *fit,
-                                     struct status *status)
+static enum fit_outcome correct_mvt(struct fit_job *job, enum purpose purpose,
+                                    const struct mvt *mvt, const char *method, struct fit *fit,
+                                    struct status *status)
 {
     struct random random = fit_random(job, fit->model, method);
-    struct blend alone = {1, COPY(job->arena, struct bell, bell, 1)};
+    struct mvt_mixture alone = {1, COPY(job->arena, struct mvt, mvt, 1)};
     return fit_correct(job, alone, job->modes[purpose], &random, fit, status);
 }
 
 static enum fit_outcome laplace(struct fit_job *job, double df, bool split, struct fit *fit,
                                 struct status *status)
 {
-    enum fit_outcome outcome = prepare(job, PURPOSE_POSTERIOR, BELL_MOST_DENSE, fit, status);
+    enum fit_outcome outcome = prepare(job, PURPOSE_POSTERIOR, MVT_MOST_DENSE, fit, status);
     if (outcome != FIT_DONE)
         return outcome;
     const struct mode_set *modes = job->modes[PURPOSE_POSTERIOR];
-    struct blend mixture = modes_blend(job->arena, modes, df);
+    struct mvt_mixture mixture = modes_mvt_mixture(job->arena, modes, df);
     for (size_t k = 0; k < modes->count; k++) {
         if (!modes->items[k].smooth)
             return UNSUITED(status, "the posterior has no smooth peak");
         if (split)
-            laplace_split(job->arena, &fit->model->target, (struct bell *)mixture.bells + k);
+            laplace_split(job->arena, &fit->model->target, (struct mvt *)mixture.mvts + k);
     }
     if (isfinite(df))
         header_add(&fit->comments, "df", "%s", number_text(job->arena, df));
@@ -71,7 +71,7 @@ static enum fit_outcome laplace(struct fit_job *job, double df, bool split, stru
         header_add(&fit->comments, "split", "yes");
     if (modes->count > 1)
         header_add(&fit->comments, "modes", "%zu", modes->count);
-    fit->log_evidence = mode_log_mass(modes->items) - blend_log_weight(&mixture, 0);
+    fit->log_evidence = mode_log_mass(modes->items) - mvt_mixture_log_weight(&mixture, 0);
     struct random random = fit_random(job, fit->model, "laplace");
     return fit_correct(job, mixture, modes, &random, fit, status);
 }
@@ -84,7 +84,7 @@ enum fit_outcome fit_laplace(struct fit_job *job, struct fit *fit, struct status
 enum fit_outcome fit_split_student(struct fit_job *job, struct fit *fit, struct status *status)
 {
     const struct model *model = fit_model(job, PURPOSE_POSTERIOR, status);
-    return model ? laplace(job, bell_heavy_df(model->target.dimension), true, fit, status)
+    return model ? laplace(job, mvt_heavy_df(model->target.dimension), true, fit, status)
                  : FIT_FAILED;
 }
 
@@ -125,7 +125,7 @@ enum fit_outcome fit_laplace_and_bic(struct fit_job *job, struct fit *fit, struc
     if (outcome != FIT_DONE || job->options.evidence_only || job->options.summary ||
         model->n_main < model->variables.count)
         return outcome;
-    const double *start = job->modes[PURPOSE_POSTERIOR]->items->bell.centre;
+    const double *start = job->modes[PURPOSE_POSTERIOR]->items->mvt.centre;
     if (!model->target.batch_density) {
         if (!(model = fit_model(job, PURPOSE_PLAIN_POSTERIOR, status)))
             return FIT_FAILED;
@@ -143,7 +143,7 @@ enum fit_outcome fit_pathfinder(struct fit_job *job, struct fit *fit, struct sta
     if (outcome != FIT_DONE)
         return outcome;
     struct random random = fit_random(job, fit->model, "pathfinder");
-    struct blend mixture =
+    struct mvt_mixture mixture =
         pathfinder(job->arena, &fit->model->target, job->options.n_paths, &random, &fit->elbo);
     if (!mixture.count)
         return UNSUITED(status, "no path found a normal whose draws all have a density");
@@ -154,25 +154,25 @@ enum fit_outcome fit_pathfinder(struct fit_job *job, struct fit *fit, struct sta
 }
 
 /* The best normal of its kind for a normal target; or without a peak, a narrow one. */
-static struct bell first_bell(struct arena *arena, const struct target *target,
-                              const struct mode *peak, bool full)
+static struct mvt first_mvt(struct arena *arena, const struct target *target,
+                            const struct mode *peak, bool full)
 {
     size_t d = target->dimension;
-    struct bell bell = bell_new(arena, d, peak->smooth ? peak->bell.centre : target->centre);
+    struct mvt mvt = mvt_new(arena, d, peak->smooth ? peak->mvt.centre : target->centre);
     if (!peak->smooth) {
-        vector_scale(d, 0.3, bell.metric.scales);
-        return bell;
+        vector_scale(d, 0.3, mvt.metric.scales);
+        return mvt;
     }
     double *axes = arena_vector(arena, d * d);
     for (size_t i = 0; i < d; i++) {
         double *axis = axes + i * d;
         axis[i] = 1;
-        (full ? metric_apply : metric_invert)(&peak->bell.metric, axis);
-        bell.metric.scales[i] = 1 / sqrt(vector_dot(d, axis, axis));
+        (full ? metric_apply : metric_invert)(&peak->mvt.metric, axis);
+        mvt.metric.scales[i] = 1 / sqrt(vector_dot(d, axis, axis));
     }
     if (full)
-        bell_set_axes(&bell, axes);
-    return bell;
+        mvt_set_axes(&mvt, axes);
+    return mvt;
 }
 
 static enum fit_outcome variational(struct fit_job *job, bool full, struct fit *fit,
@@ -187,20 +187,20 @@ static enum fit_outcome variational(struct fit_job *job, bool full, struct fit *
     const struct target *target = &fit->model->target;
     if (batch && !target->batch_density)
         return UNSUITED(status, "the rows of this model cannot be taken in batches");
-    struct variational_options options = {full, job->options.by_score,
-                                          batch ? target->n_rows / MAX(batch, BLOCK) : 1};
+    struct advi_options options = {full, job->options.by_score,
+                                   batch ? target->n_rows / MAX(batch, BLOCK) : 1};
     if (batch && options.n_batches < 2)
         return UNSUITED(status, "%zu rows do not make two batches of %zu\nleave out --batch",
                         target->n_rows, MAX(batch, BLOCK));
 
-    struct bell bell = first_bell(job->arena, target, job->modes[purpose]->items, full);
+    struct mvt mvt = first_mvt(job->arena, target, job->modes[purpose]->items, full);
     struct random random = fit_random(job, fit->model, "elbo");
-    if (!variational_fit(target, &options, &random, &bell, &fit->elbo, status))
+    if (!advi_fit(target, &options, &random, &mvt, &fit->elbo, status))
         return FIT_UNSUITED;
     header_add(&fit->comments, "gradient", options.by_score ? "score" : "reparameterised");
     if (batch)
         header_add(&fit->comments, "batches", "%zu", options.n_batches);
-    return correct_bell(job, purpose, &bell, full ? "fullrank" : "meanfield", fit, status);
+    return correct_mvt(job, purpose, &mvt, full ? "fullrank" : "meanfield", fit, status);
 }
 
 enum fit_outcome fit_meanfield(struct fit_job *job, struct fit *fit, struct status *status)
@@ -221,13 +221,13 @@ enum fit_outcome fit_ep(struct fit_job *job, struct fit *fit, struct status *sta
     if (!model->target.binary_rows)
         return UNSUITED(status, "it needs a logit or probit formula, with normal or flat priors "
                                 "and no unknown scales");
-    enum fit_outcome outcome = prepare(job, PURPOSE_POSTERIOR, BELL_MOST_DENSE, fit, status);
+    enum fit_outcome outcome = prepare(job, PURPOSE_POSTERIOR, MVT_MOST_DENSE, fit, status);
     if (outcome != FIT_DONE)
         return outcome;
-    struct bell bell;
+    struct mvt mvt;
     fit->log_evidence =
-        ep_fit(job->arena, &model->target, &job->modes[PURPOSE_POSTERIOR]->items->bell, &bell);
+        ep_fit(job->arena, &model->target, &job->modes[PURPOSE_POSTERIOR]->items->mvt, &mvt);
     if (isnan(fit->log_evidence))
         return UNSUITED(status, "its sites do not settle");
-    return correct_bell(job, PURPOSE_POSTERIOR, &bell, "ep", fit, status);
+    return correct_mvt(job, PURPOSE_POSTERIOR, &mvt, "ep", fit, status);
 }

@@ -5,7 +5,7 @@
 
 #include "dist/variate.h"
 #include "model/regression/reweigh.h"
-#include "model/written/outline.h"
+#include "model/written/symbols.h"
 #include "num/lbfgs.h"
 #include "num/linalg.h"
 #include "num/vector.h"

@@ -3,7 +3,7 @@
 
 #include "flow/fit/psis-correct.h"
 #include "model/exact/recognise.h"
-#include "model/written/outline.h"
+#include "model/written/symbols.h"
 #include "num/special.h"
 #include "stats/psis.h"
 
@@ -11,7 +11,7 @@ enum { LEAST_WEIGHED = 4000, WEIGHED_PER_DRAW = 4 };
 
 struct pieced {
     const struct model *model;
-    struct solution solution;
+    struct exact_solution solution;
     struct owner {
         const struct piece *piece; /* NULL for a variable that follows from the others */
         size_t index;
@@ -123,7 +123,7 @@ static enum fit_outcome fit_pieces(struct fit_job *job, bool factored, struct pi
         fit_model(job, model_is_written(statements) ? PURPOSE_SCORE : PURPOSE_POSTERIOR, status);
     if (!model)
         return FIT_FAILED;
-    struct solution *solution = &pieced->solution;
+    struct exact_solution *solution = &pieced->solution;
     solution->comments = &fit->comments;
     if (!recognise(&job->request, model, factored, solution, status))
         return solution->is_hopeless || text_starts(status->message, IMPROPER_CAUSE) ? FIT_FAILED

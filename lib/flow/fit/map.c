@@ -71,7 +71,7 @@ static const char *runaway(struct arena *arena, const struct model *model, const
 {
     size_t d = model->target.dimension, n = model->variables.count;
     struct natural *natural = natural_new(&model->target, arena);
-    double *x = COPY(arena, double, peak->bell.centre, d), *gradient = NEW(arena, double, d);
+    double *x = COPY(arena, double, peak->mvt.centre, d), *gradient = NEW(arena, double, d);
     double *first = NEW(arena, double, n), *further = NEW(arena, double, n);
     vector_scale(d, 1.1, x);
     vector_axpy(d, -0.1, model->target.centre, x);
@@ -85,11 +85,11 @@ static const char *runaway(struct arena *arena, const struct model *model, const
     return NULL;
 }
 
-static void find_sds(struct arena *arena, const struct model *model, const struct bell *bell,
+static void find_sds(struct arena *arena, const struct model *model, const struct mvt *mvt,
                      double *sds)
 {
-    const struct marginals *marginals = marginals_new(arena, model, bell);
-    const double *hidden = conditional_variances(arena, model, bell->centre, HIDDEN_DRAWS);
+    const struct marginals *marginals = marginals_new(arena, model, mvt);
+    const double *hidden = conditional_variances(arena, model, mvt->centre, HIDDEN_DRAWS);
     for (size_t i = 0; i < model->variables.count; i++)
         sds[i] = hypot(marginals_rough_sd(marginals, i), sqrt(hidden[i]));
 }
@@ -124,7 +124,7 @@ enum fit_outcome fit_map(struct fit_job *job, struct fit *fit, struct status *st
     size_t n = model->variables.count;
     struct map map = {NEW(job->arena, double, n), NEW(job->arena, double, n), n};
     model->methods->complete(model->target.workspace_new(model->target.model, job->arena),
-                             peak->bell.centre, NULL, map.row);
+                             peak->mvt.centre, NULL, map.row);
     const char *endless = peak->smooth ? NULL : runaway(job->arena, model, peak, map.row);
     if (endless)
         return UNSUITED(status, "there is no mode: nothing bounds %s\ngive it a proper prior",
@@ -133,7 +133,7 @@ enum fit_outcome fit_map(struct fit_job *job, struct fit *fit, struct status *st
         note(status, "this is the highest of %zu modes that were found", modes.count);
     vector_fill(n, NAN, map.sds);
     if (job->options.summary && peak->smooth)
-        find_sds(job->arena, model, &peak->bell, map.sds);
+        find_sds(job->arena, model, &peak->mvt, map.sds);
     fit->state = COPY(job->arena, struct map, &map, 1);
     fit->draw = draw;
     fit->summarize = summarize;

@@ -11,7 +11,7 @@ static const double NODE_STEP = 0.25;
 
 struct marginals {
     const struct model *model;
-    const struct bell *bell;
+    const struct mvt *mvt;
     void *workspace;
     double *slopes; /* for each variable, in each z */
     double *hidden; /* conditional variances */
@@ -41,24 +41,24 @@ double *conditional_variances(struct arena *arena, const struct model *model, co
 /* The row at the z that is in marginals->x. */
 static void complete(struct marginals *marginals, double *row)
 {
-    bell_place(marginals->bell, marginals->x);
+    mvt_place(marginals->mvt, marginals->x);
     marginals->model->methods->complete(marginals->workspace, marginals->x, NULL, row);
 }
 
 struct marginals *marginals_new(struct arena *arena, const struct model *model,
-                                const struct bell *bell)
+                                const struct mvt *mvt)
 {
     const double step = 1e-3;
     size_t d = model->target.dimension, n = model->variables.count;
-    if (d > BELL_MOST_DENSE)
+    if (d > MVT_MOST_DENSE)
         return NULL;
     struct marginals *marginals = NEW(arena, struct marginals, 1);
     *marginals =
         (struct marginals){.model = model,
-                           .bell = bell,
+                           .mvt = mvt,
                            .workspace = model->target.workspace_new(model->target.model, arena),
                            .slopes = NEW(arena, double, n *d),
-                           .hidden = conditional_variances(arena, model, bell->centre, 1),
+                           .hidden = conditional_variances(arena, model, mvt->centre, 1),
                            .trials = NEW(arena, double, N_TRIALS *d),
                            .trial_rows = NEW(arena, double, N_TRIALS *n),
                            .direction = NEW(arena, double, d),

@@ -10,9 +10,9 @@
 double *conditional_variances(struct arena *arena, const struct model *model, const double *x,
                               size_t n_draws);
 
-/* It belongs to one thread. NULL if the bell has more than BELL_MOST_DENSE dimensions. */
+/* It belongs to one thread. NULL if the mvt has more than MVT_MOST_DENSE dimensions. */
 struct marginals *marginals_new(struct arena *arena, const struct model *model,
-                                const struct bell *bell);
+                                const struct mvt *mvt);
 
 /* By the delta method. */
 double marginals_rough_sd(const struct marginals *marginals, size_t variable);

@@ -62,16 +62,16 @@ static bool misses_a_mode(const struct proposals *proposals, const struct mode_s
     double least = INFINITY, most = -INFINITY;
     for (const struct mode *mode = modes->items; mode < modes->items + modes->count; mode++) {
         double ratio =
-            mode->height - blend_log_density(&proposals->mixture, mode->bell.centre, scratch);
+            mode->height - mvt_mixture_log_density(&proposals->mixture, mode->mvt.centre, scratch);
         least = fmin(least, ratio);
         most = fmax(most, ratio);
     }
     return most > fmax(least, log_mass) + 3;
 }
 
-static bool has_normal_tails(struct blend mixture)
+static bool has_normal_tails(struct mvt_mixture mixture)
 {
-    return isinf(mixture.bells[mixture.count - 1].df);
+    return isinf(mixture.mvts[mixture.count - 1].df);
 }
 
 /* Normal tails hide what lies beyond them, so the default asks that the weights have a variance. */
@@ -146,7 +146,7 @@ static size_t count_heavier(const void *context, struct arena *scratch, const st
     for (size_t i = 0; i < n_points; i++)
         count += trace->columns[SAMPLER_LP][i] >
                  heaviest->log_weight +
-                     blend_log_density(&proposals->mixture, trace->points + i * d, room);
+                     mvt_mixture_log_density(&proposals->mixture, trace->points + i * d, room);
     return count;
 }
 
@@ -174,32 +174,32 @@ static const char *weigh(const struct fit_job *job, struct proposals *proposals,
                               &(struct scout){proposals->target, count_heavier, &heaviest}, random);
 }
 
-/* Each bell, and a copy with Student's tails (Hesterberg 1995). */
-static struct blend defend(struct arena *arena, struct blend mixture)
+/* Each mvt, and a copy with Student's tails (Hesterberg 1995). */
+static struct mvt_mixture defend(struct arena *arena, struct mvt_mixture mixture)
 {
-    struct bell *bells = NEW(arena, struct bell, 2 * mixture.count);
+    struct mvt *mvts = NEW(arena, struct mvt, 2 * mixture.count);
     for (size_t k = 0; k < mixture.count; k++) {
-        bells[k] = bells[mixture.count + k] = mixture.bells[k];
-        bells[mixture.count + k].df = bell_heavy_df(bells[k].metric.dimension);
+        mvts[k] = mvts[mixture.count + k] = mixture.mvts[k];
+        mvts[mixture.count + k].df = mvt_heavy_df(mvts[k].metric.dimension);
     }
-    return (struct blend){2 * mixture.count, bells};
+    return (struct mvt_mixture){2 * mixture.count, mvts};
 }
 
 /* Other proposals to try after a flaw, or none. Where only the tails are in doubt, wider ones look
  * into them. The default also lets a t learn from its weights. */
-static struct blend next_attempt(const struct fit_job *job, const struct proposals *proposals,
-                                 const struct weighing *weighing)
+static struct mvt_mixture next_attempt(const struct fit_job *job, const struct proposals *proposals,
+                                       const struct weighing *weighing)
 {
-    struct blend last = proposals->mixture;
+    struct mvt_mixture last = proposals->mixture;
     bool promising = weighing->ess >= CLOSE_SHARE * (double)proposals->n_weighed ||
                      weighing->pareto_k <= psis_threshold(proposals->n_weighed);
     if (has_normal_tails(last))
-        return promising ? defend(job->arena, last) : (struct blend){0};
-    struct bell *bells = NEW(job->arena, struct bell, 2);
-    bells[0] = last.bells[last.count - 1];
-    bells[0].log_weight = 0;
-    bool learnt = job->options.strict && proposals_match(proposals, weighing, &bells[1]);
-    return (struct blend){learnt ? 2 : 0, bells};
+        return promising ? defend(job->arena, last) : (struct mvt_mixture){0};
+    struct mvt *mvts = NEW(job->arena, struct mvt, 2);
+    mvts[0] = last.mvts[last.count - 1];
+    mvts[0].log_weight = 0;
+    bool learnt = job->options.strict && proposals_match(proposals, weighing, &mvts[1]);
+    return (struct mvt_mixture){learnt ? 2 : 0, mvts};
 }
 
 /* The proposals and their weighing are replaced only by ones without a flaw. */
@@ -211,7 +211,7 @@ static const char *weigh_or_widen(const struct fit_job *job, struct proposals *p
     struct proposals latest = *proposals;
     struct weighing judged = *weighing;
     for (int attempt = 0; flaw && attempt < MOST_WIDENINGS; attempt++) {
-        struct blend wider = next_attempt(job, &latest, &judged);
+        struct mvt_mixture wider = next_attempt(job, &latest, &judged);
         if (!wider.count)
             break;
         latest = (struct proposals){.arena = job->arena,
@@ -242,12 +242,12 @@ static double negligible_sd(const struct model *model, struct proposals *proposa
     return sd < NEGLIGIBLE_SD && weighing->largest < 1 + 5 * NEGLIGIBLE_SD ? sd : NAN;
 }
 
-static bool is_one_normal(struct blend mixture)
+static bool is_one_normal(struct mvt_mixture mixture)
 {
-    return mixture.count == 1 && isinf(mixture.bells->df) && !mixture.bells->split;
+    return mixture.count == 1 && isinf(mixture.mvts->df) && !mixture.mvts->split;
 }
 
-enum fit_outcome fit_correct(struct fit_job *job, struct blend mixture,
+enum fit_outcome fit_correct(struct fit_job *job, struct mvt_mixture mixture,
                              const struct mode_set *modes, struct random *random, struct fit *fit,
                              struct status *status)
 {
@@ -289,7 +289,7 @@ enum fit_outcome fit_correct(struct fit_job *job, struct blend mixture,
         header_add(&fit->comments, "correction", "none");
     }
     if (options->summary && !corrected->picks && is_one_normal(mixture)) {
-        corrected->marginals = marginals_new(job->arena, fit->model, mixture.bells);
+        corrected->marginals = marginals_new(job->arena, fit->model, mixture.mvts);
         fit->summarize = summarize;
         fit->quantile = quantile;
     }

@@ -10,7 +10,7 @@
  * are corrected, and the evidence is replaced by the weights' estimate. If that cannot be trusted
  * they stay raw, with a note; or under `strict` the outcome is FIT_UNSUITED. An infinite
  * ELBO asks for the draws' estimate. */
-enum fit_outcome fit_correct(struct fit_job *job, struct blend mixture,
+enum fit_outcome fit_correct(struct fit_job *job, struct mvt_mixture mixture,
                              const struct mode_set *modes, struct random *random, struct fit *fit,
                              struct status *status);
 

@@ -21,7 +21,7 @@ struct study {
     struct simulator simulator;
     size_t n_simulations;
     struct random random;
-    struct blend proposal; /* without bells, the prior */
+    struct mvt_mixture proposal; /* without mvts, the prior */
 };
 
 /* Each array has an item for each draw. */
@@ -53,7 +53,7 @@ static void propose(struct arena *arena, struct study *study, struct round *roun
             continue;
         }
         do {
-            double log_proposal = blend_draw(&study->proposal, &study->random, x, scratch);
+            double log_proposal = mvt_mixture_draw(&study->proposal, &study->random, x, scratch);
             round->log_weights[i] = model->target.log_density(workspace, x, scratch) - log_proposal;
         } while (!isfinite(round->log_weights[i]));
         model->methods->complete(workspace, x, NULL, row);
@@ -150,12 +150,12 @@ static void refit_proposal(struct arena *arena, struct study *study, size_t n,
             return;
     weights_from_logs(n, kept->log_weights, weighing.weights);
     weighing.ess = weights_ess(n, weighing.weights);
-    struct bell *bell = NEW(arena, struct bell, 1);
-    if (!proposals_match(&points, &weighing, bell))
+    struct mvt *mvt = NEW(arena, struct mvt, 1);
+    if (!proposals_match(&points, &weighing, mvt))
         return;
-    bell->df = 3;
-    vector_scale(d, WIDENING, bell->metric.scales);
-    study->proposal = (struct blend){1, bell};
+    mvt->df = 3;
+    vector_scale(d, WIDENING, mvt->metric.scales);
+    study->proposal = (struct mvt_mixture){1, mvt};
 }
 
 static bool study_start(struct arena *arena, const struct sample_request *request,

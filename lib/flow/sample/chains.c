@@ -54,7 +54,7 @@ static void describe_tuning(const struct sample_request *request, struct header 
         double value;
     } numbers[] = {{"step", tuning->step},
                    {"adapt-delta", tuning->acceptance},
-                   {"leaps", (double)tuning->n_leaps},
+                   {"leaps", (double)tuning->n_leapfrogs},
                    {"batch", (double)tuning->batch},
                    {"decay", tuning->decay}};
     for (size_t i = 0; i < LENGTH(numbers); i++)

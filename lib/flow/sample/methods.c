@@ -63,11 +63,11 @@ const struct model *sample_rebuild(struct arena *arena, const struct sample_requ
                    "this method needs the model's data, which were not kept");
         return NULL;
     }
-    struct recall recall = {.arena = arena,
-                            .name = "the model",
-                            .header = &request->model->description,
-                            .table = (struct table *)request->table};
-    return recall_model(&recall, purpose, status);
+    struct stored_fit stored_fit = {.arena = arena,
+                                    .name = "the model",
+                                    .header = &request->model->description,
+                                    .table = (struct table *)request->table};
+    return stored_fit_model(&stored_fit, purpose, status);
 }
 
 static bool sample_by_model(struct arena *arena, const struct sample_request *request,

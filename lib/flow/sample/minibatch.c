@@ -35,7 +35,8 @@ static double meter_density(void *workspace, const double *x, double *gradient)
     return meter_batch(workspace, ALL_ROWS, x, gradient);
 }
 
-/* The model has put the centre at its mode, or near a false one, so no chart need climb. */
+/* The model has put the centre at its mode, or near a false one, so no reparameterisation need
+ * climb. */
 static struct target metered(const struct meter *meter)
 {
     struct target target = target_like(meter->inner);
@@ -48,17 +49,17 @@ static struct target metered(const struct meter *meter)
     return target;
 }
 
-static const double *scatter_starts(struct arena *arena, const struct bell *bell,
+static const double *scatter_starts(struct arena *arena, const struct mvt *mvt,
                                     const struct sampler_options *options)
 {
-    size_t d = bell->metric.dimension;
+    size_t d = mvt->metric.dimension;
     double *starts = arena_vector(arena, options->n_chains * d);
     for (size_t k = 0; k < options->n_chains; k++) {
         struct random random =
             random_stream(hash_text(options->key, "starts"), options->first_chain + k);
         random_normals(&random, d, starts + k * d);
         vector_scale(d, 1.5 * options->spread, starts + k * d);
-        bell_place(bell, starts + k * d);
+        mvt_place(mvt, starts + k * d);
     }
     return starts;
 }
@@ -86,15 +87,15 @@ static bool sample_tall(struct arena *arena, const struct sample_request *asked,
     struct target target = metered(&meter);
     struct sample_request request = *asked;
     struct sampler_options *options = &request.sampler;
-    struct bell bell = chart_bell(chart_new(arena, &target, meter_workspace(&meter, arena),
-                                            target.centre, options->warmup.metric));
-    options->tuning.metric = &bell.metric;
+    struct mvt mvt = reparam_mvt(reparam_new(arena, &target, meter_workspace(&meter, arena),
+                                             target.centre, options->warmup.metric));
+    options->tuning.metric = &mvt.metric;
     if (!options->starts)
-        options->starts = scatter_starts(arena, &bell, options);
+        options->starts = scatter_starts(arena, &mvt, options);
     if (order)
-        options->tuning.control = control_new(arena, &target, &bell, batches_count(&target, batch),
-                                              order, options->threads);
-    if (order && !options->tuning.control)
+        options->tuning.control_variates = control_variates_new(
+            arena, &target, &mvt, batches_count(&target, batch), order, options->threads);
+    if (order && !options->tuning.control_variates)
         return FAIL(status,
                     "-m %s has no control variates for this model, which has too many parameters "
                     "or is not smooth at its mode\nuse -m nuts",

@@ -48,7 +48,7 @@ static bool guess_parameters(struct arena *arena, const struct sample_request *r
                     "the particle filter is limited to %d parameters beside the series, and here "
                     "there are %zu\nuse -m nuts",
                     MOST_PARAMETERS, parameters.dimension);
-    pmmh->guess = bell_new(arena, 0, plain->target.centre);
+    pmmh->guess = mvt_new(arena, 0, plain->target.centre);
     if (!parameters.dimension)
         return true;
     struct proposals pilot = {arena, .target = &parameters};

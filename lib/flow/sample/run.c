@@ -137,8 +137,8 @@ static double work_of(const struct sample_request *request, const struct sample 
         return sample->work;
     const struct model *model = request->model;
     size_t total = sample->n_chains * sample->n_draws;
-    const double *leaps = chain_column(sample, SAMPLER_N_LEAPFROG, 0);
-    return (leaps ? vector_sum(total, leaps) : (double)(total * request->sampler.thin)) *
+    const double *leapfrogs = chain_column(sample, SAMPLER_N_LEAPFROG, 0);
+    return (leapfrogs ? vector_sum(total, leapfrogs) : (double)(total * request->sampler.thin)) *
            target_cost(&model->target, model->n_responses);
 }
 

@@ -102,18 +102,17 @@ static double *find_axes(struct arena *arena, size_t d, const struct choice *cho
     return axes;
 }
 
-static bool shape_bell(struct arena *scratch, const struct model *model,
-                       const struct strings *items, struct bell *bell, struct status *status)
+static bool shape_mvt(struct arena *scratch, const struct model *model, const struct strings *items,
+                      struct mvt *mvt, struct status *status)
 {
     size_t d = model->target.dimension;
-    if (d > BELL_MOST_DENSE)
-        return FAIL(status, "the limit is %d parameters, and the model has %zu", BELL_MOST_DENSE,
-                    d);
+    if (d > MVT_MOST_DENSE)
+        return FAIL(status, "the limit is %d parameters, and the model has %zu", MVT_MOST_DENSE, d);
     const double *sds = read_sds(scratch, model, items, status);
     struct choice choice = {0, arena_vector(scratch, d), arena_vector(scratch, d * d),
                             arena_vector(scratch, d * d)};
     return sds && choose_all(&choice, model, find_slopes(scratch, model), sds, status) &&
-           (bell_set_axes(bell, find_axes(scratch, d, &choice)) ||
+           (mvt_set_axes(mvt, find_axes(scratch, d, &choice)) ||
             FAIL(status, "the scales are too unlike those of the posterior"));
 }
 
@@ -121,10 +120,10 @@ const struct metric *scales_as_metric(struct arena *arena, const struct model *m
                                       const struct strings *items, struct status *status)
 {
     struct arena *scratch = arena_new();
-    struct bell bell = bell_new(arena, model->target.dimension, model->target.centre);
-    bool done = shape_bell(scratch, model, items, &bell, status);
+    struct mvt mvt = mvt_new(arena, model->target.dimension, model->target.centre);
+    bool done = shape_mvt(scratch, model, items, &mvt, status);
     arena_free(scratch);
     if (!done)
         status_prefix(status, "--scale");
-    return done ? COPY(arena, struct metric, &bell.metric, 1) : NULL;
+    return done ? COPY(arena, struct metric, &mvt.metric, 1) : NULL;
 }

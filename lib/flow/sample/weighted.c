@@ -40,9 +40,9 @@ static void run_chain(void *context, size_t chain, size_t worker)
     struct random random = random_stream(job->options->key, job->options->first_chain + chain);
     double *points = job->points + chain * n * job->plan.origin->target->dimension;
     if (job->log_weights)
-        anneal_weighing(&job->plan, n, &random, points, job->log_weights + chain * n);
+        smc_weighing(&job->plan, n, &random, points, job->log_weights + chain * n);
     else
-        job->masses[chain] = anneal_resampling(&job->plan, n, &random, points);
+        job->masses[chain] = smc_resampling(&job->plan, n, &random, points);
     progress_advance(&job->progress, 1);
 }
 
@@ -77,15 +77,16 @@ static bool job_start(struct arena *arena, const struct sample_request *request,
         return true;
     struct random random = random_stream(request->sampler.key, 0);
     size_t n_pilot = MIN(MAX(sample->n_draws / 4, LEAST_PILOT), MOST_PILOT);
-    return anneal_plan(arena, &job->plan, n_pilot, &random, status);
+    return smc_plan(arena, &job->plan, n_pilot, &random, status);
 }
 
-static void describe_ladder(struct arena *arena, const struct plan *plan, struct sample *sample)
+static void describe_tempering_path(struct arena *arena, const struct plan *plan,
+                                    struct sample *sample)
 {
-    double *powers = NEW(arena, double, plan->n_rungs);
-    for (size_t r = 0; r < plan->n_rungs; r++)
-        powers[r] = plan->rungs[r].power;
-    header_add_numbers(&sample->comments, "ladder", plan->n_rungs, powers);
+    double *powers = NEW(arena, double, plan->n_temperatures);
+    for (size_t r = 0; r < plan->n_temperatures; r++)
+        powers[r] = plan->temperatures[r].power;
+    header_add_numbers(&sample->comments, "ladder", plan->n_temperatures, powers);
 }
 
 bool sample_weigh(struct arena *arena, struct sample *sample, double *log_weights,
@@ -132,8 +133,8 @@ bool sample_by_importance(struct arena *arena, const struct sample_request *requ
            weigh(arena, request, &job, "use -m smc", sample, status);
 }
 
-/* Without resampling, the rungs' variances add up. With as many more between each pair as there are
- * rungs, the sum is about that of one. */
+/* Without resampling, the temperatures' variances add up. With as many more between each pair as
+ * there are temperatures, the sum is about that of one. */
 static bool run_ais(struct arena *arena, const struct sample_request *request,
                     struct sample *sample, struct status *status)
 {
@@ -143,10 +144,10 @@ static bool run_ais(struct arena *arena, const struct sample_request *request,
     size_t count = request->population.refinement;
     if (count > MOST_REFINEMENT)
         return MISUSE(status, "--refine is limited to %d", MOST_REFINEMENT);
-    count = count ? count : MIN(job.plan.n_rungs + 1, MOST_REFINEMENT);
-    describe_ladder(arena, &job.plan, sample);
+    count = count ? count : MIN(job.plan.n_temperatures + 1, MOST_REFINEMENT);
+    describe_tempering_path(arena, &job.plan, sample);
     header_add(&sample->comments, "refine", "%zu", count);
-    anneal_refine(arena, &job.plan, count);
+    smc_refine(arena, &job.plan, count);
     return weigh(arena, request, &job, "raise --refine or --moves, or use -m smc", sample, status);
 }
 
@@ -174,7 +175,7 @@ static bool run_smc(struct arena *arena, const struct sample_request *request,
     for (size_t k = 0; k < sample->n_chains; k++)
         if (!isfinite(job.masses[k].log))
             return FAIL(status, "a population has no point with a posterior density\nraise -n");
-    describe_ladder(arena, &job.plan, sample);
+    describe_tempering_path(arena, &job.plan, sample);
     pool_masses(arena, job.masses, sample);
     if (sample->evidence_error > LARGE_ERROR)
         note(status,
@@ -184,8 +185,8 @@ static bool run_smc(struct arena *arena, const struct sample_request *request,
     return true;
 }
 
-/* A ladder from a vague prior can pass by a narrow neck without any sign. A fitted proposal can
- * only miss mass, so if it finds more, the ladder has failed. */
+/* A tempering path from a vague prior can pass by a narrow neck without any sign. A fitted proposal
+ * can only miss mass, so if it finds more, the tempering path has failed. */
 static bool run_and_check(sample_function *run, struct arena *arena,
                           const struct sample_request *request, struct sample *sample,
                           struct status *status)

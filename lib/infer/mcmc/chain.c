@@ -4,21 +4,22 @@
 
 double chain_show(struct chain *chain)
 {
-    return chain->state.log_density -
-           chart_to_target(chain->dynamics.chart, chain->state.position, chain->section->point);
+    return chain->state.log_density - reparam_to_target(chain->dynamics.reparam,
+                                                        chain->state.position,
+                                                        chain->subtarget->point);
 }
 
 void chain_take_point(struct chain *chain)
 {
-    chart_from_target(chain->dynamics.chart, chain->section->point, chain->state.position);
+    reparam_from_target(chain->dynamics.reparam, chain->subtarget->point, chain->state.position);
     dynamics_evaluate(&chain->dynamics, &chain->state);
 }
 
 static struct transition move(struct chain *chain)
 {
-    if (section_has_jumps(chain->section)) {
+    if (subtarget_has_jumps(chain->subtarget)) {
         chain_show(chain);
-        section_jump(chain->section, &chain->random);
+        subtarget_jump(chain->subtarget, &chain->random);
         chain_take_point(chain);
     }
     double step = chain->step;
@@ -35,7 +36,7 @@ static struct transition move(struct chain *chain)
 
 struct transition transition_after(struct transition before, struct transition last)
 {
-    last.n_leaps += before.n_leaps;
+    last.n_leapfrogs += before.n_leapfrogs;
     last.worst_error = fmax(last.worst_error, before.worst_error);
     last.divergent |= before.divergent;
     last.moved |= before.moved;

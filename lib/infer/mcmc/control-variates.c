@@ -6,7 +6,7 @@
 
 enum { USUAL_BLOCKS = 2, MOST_VALUES = 1 << 24 };
 
-static const double NUDGE = 1e-3; /* in the bell's scales, for differences of the gradient */
+static const double NUDGE = 1e-3; /* in the mvt's scales, for differences of the gradient */
 
 size_t batches_count(const struct target *target, size_t rows)
 {
@@ -27,7 +27,7 @@ size_t batch_rows(const struct target *target, struct batch batch)
 struct expansion {
     const struct target *target;
     const double *scales;
-    struct control *control;
+    struct control_variates *control_variates;
     double prior, *prior_gradient, *prior_hessian;
     struct expander {
         void *workspace;
@@ -48,7 +48,7 @@ static double differentiate(const struct expansion *expansion, size_t worker, st
         double nudge = NUDGE * expansion->scales[i];
         x[i] += nudge;
         target->batch_density(expander->workspace, batch, x, hessian);
-        x[i] = expansion->control->anchor[i];
+        x[i] = expansion->control_variates->anchor[i];
         vector_axpy(d, -1, gradient, hessian);
         vector_scale(d, 1 / nudge, hessian);
     }
@@ -58,12 +58,13 @@ static double differentiate(const struct expansion *expansion, size_t worker, st
 static void expand_batch(void *context, size_t k, size_t worker)
 {
     const struct expansion *expansion = context;
-    struct control *control = expansion->control;
-    size_t d = control->dimension;
-    double *gradient = control->gradients + k * d;
-    double *hessian = control->hessians ? control->hessians + k * d * d : NULL;
-    control->values[k] =
-        differentiate(expansion, worker, batch_of(k, control->n_batches), gradient, hessian) -
+    struct control_variates *control_variates = expansion->control_variates;
+    size_t d = control_variates->dimension;
+    double *gradient = control_variates->gradients + k * d;
+    double *hessian = control_variates->hessians ? control_variates->hessians + k * d * d : NULL;
+    control_variates->values[k] =
+        differentiate(expansion, worker, batch_of(k, control_variates->n_batches), gradient,
+                      hessian) -
         expansion->prior;
     vector_axpy(d, -1, expansion->prior_gradient, gradient);
     if (hessian)
@@ -78,45 +79,51 @@ static bool add_up(size_t n, size_t size, double *items)
     return vector_finite(size, items + n * size);
 }
 
-struct control *control_new(struct arena *arena, const struct target *target,
-                            const struct bell *bell, size_t n_batches, int order, size_t threads)
+struct control_variates *control_variates_new(struct arena *arena, const struct target *target,
+                                              const struct mvt *mvt, size_t n_batches, int order,
+                                              size_t threads)
 {
     size_t d = target->dimension, curved = order > 1 ? d * d : 0;
     size_t n = MIN(n_batches, MOST_VALUES / (d + curved));
     if (!n)
         return NULL;
-    struct control *control = NEW(arena, struct control, 1);
-    *control = (struct control){d,
-                                n,
-                                bell->centre,
-                                arena_vector(arena, n + 1),
-                                arena_vector(arena, (n + 1) * d),
-                                curved ? arena_vector(arena, (n + 1) * curved) : NULL};
+    struct control_variates *control_variates = NEW(arena, struct control_variates, 1);
+    *control_variates =
+        (struct control_variates){d,
+                                  n,
+                                  mvt->centre,
+                                  arena_vector(arena, n + 1),
+                                  arena_vector(arena, (n + 1) * d),
+                                  curved ? arena_vector(arena, (n + 1) * curved) : NULL};
     struct arena *scratch = arena_new();
     size_t n_workers = parallel_workers(n, threads);
     struct expansion expansion = {target,
-                                  bell->metric.scales,
-                                  control,
+                                  mvt->metric.scales,
+                                  control_variates,
                                   .prior_gradient = arena_vector(scratch, d),
                                   .prior_hessian = curved ? arena_vector(scratch, curved) : NULL,
                                   .expanders = NEW(scratch, struct expander, n_workers)};
     for (size_t i = 0; i < n_workers; i++)
         expansion.expanders[i] = (struct expander){target->workspace_new(target->model, scratch),
-                                                   COPY(scratch, double, bell->centre, d)};
+                                                   COPY(scratch, double, mvt->centre, d)};
     expansion.prior =
         differentiate(&expansion, 0, NO_ROWS, expansion.prior_gradient, expansion.prior_hessian);
     parallel_for(n, n_workers, expand_batch, &expansion);
     arena_free(scratch);
-    bool finite = add_up(n, 1, control->values) && add_up(n, d, control->gradients) &&
-                  (!curved || add_up(n, curved, control->hessians));
-    return finite ? control : NULL;
+    bool finite = add_up(n, 1, control_variates->values) &&
+                  add_up(n, d, control_variates->gradients) &&
+                  (!curved || add_up(n, curved, control_variates->hessians));
+    return finite ? control_variates : NULL;
 }
 
-double control_value(const struct control *control, size_t index, const double *offset)
+double control_variates_value(const struct control_variates *control_variates, size_t index,
+                              const double *offset)
 {
-    size_t d = control->dimension;
-    double value = control->values[index] + vector_dot(d, control->gradients + index * d, offset);
-    for (size_t i = 0; control->hessians && i < d; i++)
-        value += offset[i] * vector_dot(d, control->hessians + (index * d + i) * d, offset) / 2;
+    size_t d = control_variates->dimension;
+    double value = control_variates->values[index] +
+                   vector_dot(d, control_variates->gradients + index * d, offset);
+    for (size_t i = 0; control_variates->hessians && i < d; i++)
+        value +=
+            offset[i] * vector_dot(d, control_variates->hessians + (index * d + i) * d, offset) / 2;
     return value;
 }

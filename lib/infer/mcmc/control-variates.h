@@ -18,19 +18,21 @@ static inline struct batch batch_of(size_t index, size_t n_batches)
 size_t batch_rows(const struct target *target, struct batch batch);
 
 /* Arrays have an item for each batch, and a last one for all the rows. */
-struct control {
+struct control_variates {
     size_t dimension, n_batches;
     const double *anchor;
     double *values, *gradients;
     double *hessians; /* or NULL */
 };
 
-/* Expand about a bell's centre, to order 1 or 2. There are fewer batches than were asked for if
+/* Expand about an mvt's centre, to order 1 or 2. There are fewer batches than were asked for if
  * they would take too much memory. NULL if even one would, or if the density is not smooth. */
-struct control *control_new(struct arena *arena, const struct target *target,
-                            const struct bell *bell, size_t n_batches, int order, size_t threads);
+struct control_variates *control_variates_new(struct arena *arena, const struct target *target,
+                                              const struct mvt *mvt, size_t n_batches, int order,
+                                              size_t threads);
 
 /* The expansion for a batch, or for the index n_batches, at anchor + offset. */
-double control_value(const struct control *control, size_t index, const double *offset);
+double control_variates_value(const struct control_variates *control_variates, size_t index,
+                              const double *offset);
 
 #endif

@@ -1,11 +1,12 @@
-/* Kernels that follow a leapfrog path. A path of one leap of h is Langevin's proposal, with noise
- * of sd h and a drift of h^2 / 2 times the gradient (Neal 2011, section 5.2). */
+/* Hamiltonian Monte Carlo, and Langevin's kernels. A path of one leapfrog step of h is Langevin's
+ * proposal, with noise of sd h and a drift of h^2 / 2 times the gradient (Neal 2011, section 5.2).
+ */
 #include "infer/mcmc/kernel.h"
 #include "num/vector.h"
 
 #include <math.h>
 
-enum { MOST_TUNED_LEAPS = 1024 };
+enum { MOST_TUNED_LEAPFROGS = 1024 };
 
 static const double DIVERGENT_ERROR = 1000;
 
@@ -24,14 +25,14 @@ static double energy(const struct kernel *kernel, const struct position *positio
 }
 
 /* Leave the trial position at the end of a path, and return the energy that was lost on it. */
-static double follow(struct kernel *kernel, const struct position *from, size_t n_leaps,
+static double follow(struct kernel *kernel, const struct position *from, size_t n_leapfrogs,
                      struct random *random, struct move *move)
 {
     size_t d = kernel->target->dimension;
     struct position *trial = &kernel->trial;
     random_normals(random, d, kernel->momentum);
     double before = energy(kernel, from);
-    for (size_t i = 0; i < n_leaps; i++, from = trial) {
+    for (size_t i = 0; i < n_leapfrogs; i++, from = trial) {
         kick(kernel, i ? move->step : move->step / 2, from->gradient);
         vector_copy(d, kernel->momentum, kernel->velocity);
         metric_apply(&kernel->metric, kernel->velocity);
@@ -104,12 +105,12 @@ static struct move step_hmc(struct kernel *kernel, struct position *position, st
     struct move move = {.step = kernel->step};
     if (!kernel->options.step)
         move.step *= 0.4 + 0.8 * random_uniform(random);
-    size_t n_leaps = kernel->options.n_leaps;
-    if (!n_leaps) {
+    size_t n_leapfrogs = kernel->options.n_leapfrogs;
+    if (!n_leapfrogs) {
         double time = M_PI_2 * kernel->reach * (0.5 + random_uniform(random));
-        n_leaps = (size_t)fmin(fmax(round(time / move.step), 1), MOST_TUNED_LEAPS);
+        n_leapfrogs = (size_t)fmin(fmax(round(time / move.step), 1), MOST_TUNED_LEAPFROGS);
     }
-    double log_ratio = follow(kernel, position, n_leaps, random, &move);
+    double log_ratio = follow(kernel, position, n_leapfrogs, random, &move);
     move.accept_stat = kernel_consider_trial(kernel, log_ratio, position, random);
     move.divergent = !(log_ratio > -DIVERGENT_ERROR);
     return move;

@@ -4,20 +4,20 @@
 
 #include "infer/transform/metric.h"
 
-enum { KERNEL_MOST_LEAPS = 1 << 20 };
+enum { KERNEL_MOST_LEAPFROGS = 1 << 20 };
 
 /* Zero leaves each of these to the kernel. */
 struct kernel_options {
     double step;                 /* in units of the metric; a given one is never tuned */
     double acceptance;           /* to tune the step for */
     const struct metric *metric; /* the identity by default */
-    size_t n_leaps;              /* hmc: in each path */
+    size_t n_leapfrogs;          /* hmc: in each path */
 
     /* For kernels that see a batch of the rows at a time. */
     size_t batch; /* rows, rounded up to whole blocks */
     double decay; /* sgld: the squared step falls as this power of the time */
-    const struct control
-        *control; /* see infer/mcmc/control-variates.h; its batches are then the ones used */
+    const struct control_variates *control_variates; /* see infer/mcmc/control-variates.h; its
+                                                        batches are then the ones used */
 };
 
 #endif

@@ -9,10 +9,10 @@ enum { MOST_HALVINGS = 5 };
 /* A change in energy this large makes a step too rough. */
 static const double ROUGH = 1.5;
 
-struct dynamics dynamics_new(struct arena *arena, size_t dimension, struct chart *chart)
+struct dynamics dynamics_new(struct arena *arena, size_t dimension, struct reparam *reparam)
 {
     return (struct dynamics){dimension,
-                             chart,
+                             reparam,
                              metric_new(arena, dimension),
                              state_new(arena, dimension),
                              state_new(arena, dimension),
@@ -35,7 +35,7 @@ void state_copy_place(size_t dimension, const struct state *from, struct state *
 
 void dynamics_evaluate(struct dynamics *dynamics, struct state *state)
 {
-    state->log_density = chart_log_density(dynamics->chart, state->position, state->gradient);
+    state->log_density = reparam_log_density(dynamics->reparam, state->position, state->gradient);
     metric_apply_transposed(&dynamics->metric, state->gradient);
 }
 
@@ -46,45 +46,46 @@ void dynamics_set_energy(const struct dynamics *dynamics, struct state *state)
     state->energy = isfinite(energy) ? energy : INFINITY;
 }
 
-struct leap leap_by(double angle)
+struct leapfrog leapfrog_by(double angle)
 {
-    return (struct leap){angle, sin(angle), tan(angle / 2)};
+    return (struct leapfrog){angle, sin(angle), tan(angle / 2)};
 }
 
-struct leap leap_reversed(struct leap leap)
+struct leapfrog leapfrog_reversed(struct leapfrog leapfrog)
 {
-    return (struct leap){-leap.angle, -leap.drift, -leap.kick};
+    return (struct leapfrog){-leapfrog.angle, -leapfrog.drift, -leapfrog.kick};
 }
 
 /* The states may be the same. */
-static void take_leap(struct dynamics *dynamics, struct leap leap, const struct state *from,
-                      struct state *to)
+static void take_leapfrog(struct dynamics *dynamics, struct leapfrog leapfrog,
+                          const struct state *from, struct state *to)
 {
     size_t d = dynamics->dimension;
-    vector_add_scaled(d, from->momentum, leap.kick, from->gradient, to->momentum);
+    vector_add_scaled(d, from->momentum, leapfrog.kick, from->gradient, to->momentum);
     vector_copy(d, to->momentum, dynamics->velocity);
     metric_apply(&dynamics->metric, dynamics->velocity);
-    vector_add_scaled(d, from->position, leap.drift, dynamics->velocity, to->position);
+    vector_add_scaled(d, from->position, leapfrog.drift, dynamics->velocity, to->position);
     dynamics_evaluate(dynamics, to);
-    vector_axpy(d, leap.kick, to->gradient, to->momentum);
+    vector_axpy(d, leapfrog.kick, to->gradient, to->momentum);
     dynamics_set_energy(dynamics, to);
 }
 
-/* Cover an angle in 2^halvings leaps, and say whether that was smooth. */
-static bool cover(struct dynamics *dynamics, struct leap whole, int halvings,
-                  const struct state *from, struct state *to, size_t *n_leaps)
+/* Cover an angle in 2^halvings leapfrog steps, and say whether that was smooth. */
+static bool cover(struct dynamics *dynamics, struct leapfrog whole, int halvings,
+                  const struct state *from, struct state *to, size_t *n_leapfrogs)
 {
-    struct leap leap = halvings ? leap_by(ldexp(whole.angle, -halvings)) : whole;
-    for (int i = 0; i < 1 << halvings && (!i || isfinite(to->energy)); i++, ++*n_leaps)
-        take_leap(dynamics, leap, i ? to : from, to);
+    struct leapfrog leapfrog = halvings ? leapfrog_by(ldexp(whole.angle, -halvings)) : whole;
+    for (int i = 0; i < 1 << halvings && (!i || isfinite(to->energy)); i++, ++*n_leapfrogs)
+        take_leapfrog(dynamics, leapfrog, i ? to : from, to);
     return fabs(to->energy - from->energy) <= ROUGH;
 }
 
-struct step dynamics_step(struct dynamics *dynamics, struct leap leap, struct state *state)
+struct step_result dynamics_step(struct dynamics *dynamics, struct leapfrog leapfrog,
+                                 struct state *state)
 {
-    struct step step = {.reversible = true};
+    struct step_result step = {.reversible = true};
     int halvings = 0;
-    while (!cover(dynamics, leap, halvings, state, &dynamics->trial, &step.n_leaps) &&
+    while (!cover(dynamics, leapfrog, halvings, state, &dynamics->trial, &step.n_leapfrogs) &&
            halvings < MOST_HALVINGS)
         halvings++;
 
@@ -93,8 +94,8 @@ struct step dynamics_step(struct dynamics *dynamics, struct leap leap, struct st
     *state = reached;
 
     /* The way back must need just as many halvings. */
-    struct leap back = leap_reversed(leap);
+    struct leapfrog back = leapfrog_reversed(leapfrog);
     for (int fewer = 0; fewer < halvings && step.reversible && isfinite(state->energy); fewer++)
-        step.reversible = !cover(dynamics, back, fewer, state, &dynamics->check, &step.n_leaps);
+        step.reversible = !cover(dynamics, back, fewer, state, &dynamics->check, &step.n_leapfrogs);
     return step;
 }

@@ -13,7 +13,7 @@ static const double EVEN_SHARE = 0.2;
 
 struct component {
     const struct target *target;
-    const struct blend *mixture;
+    const struct mvt_mixture *mixture;
     size_t k;
     void *workspace; /* these are set in the copy that each thread has */
     double *gradient, *scratch;
@@ -28,11 +28,12 @@ static void *component_workspace(const void *model, struct arena *arena)
     return own;
 }
 
-double component_log_share(const struct blend *mixture, size_t k, const double *x, double *scratch)
+double component_log_share(const struct mvt_mixture *mixture, size_t k, const double *x,
+                           double *scratch)
 {
-    return blend_log_weight(mixture, k) +
-           blend_log_density(&(struct blend){1, mixture->bells + k}, x, scratch) -
-           blend_log_density(mixture, x, scratch);
+    return mvt_mixture_log_weight(mixture, k) +
+           mvt_mixture_log_density(&(struct mvt_mixture){1, mixture->mvts + k}, x, scratch) -
+           mvt_mixture_log_density(mixture, x, scratch);
 }
 
 static double component_density(void *workspace, const double *x, double *gradient)
@@ -40,22 +41,22 @@ static double component_density(void *workspace, const double *x, double *gradie
     const struct component *own = workspace;
     size_t d = own->target->dimension;
     double sum = own->target->log_density(own->workspace, x, gradient) +
-                 blend_log_weight(own->mixture, own->k);
-    struct blend alone = {1, own->mixture->bells + own->k};
-    sum += blend_log_density_with_gradient(&alone, x, own->gradient, own->scratch);
+                 mvt_mixture_log_weight(own->mixture, own->k);
+    struct mvt_mixture alone = {1, own->mixture->mvts + own->k};
+    sum += mvt_mixture_log_density_with_gradient(&alone, x, own->gradient, own->scratch);
     vector_axpy(d, 1, own->gradient, gradient);
-    sum -= blend_log_density_with_gradient(own->mixture, x, own->gradient, own->scratch);
+    sum -= mvt_mixture_log_density_with_gradient(own->mixture, x, own->gradient, own->scratch);
     vector_axpy(d, -1, own->gradient, gradient);
     return sum;
 }
 
 const struct target *target_component(struct arena *arena, const struct target *target,
-                                      const struct blend *mixture, size_t k)
+                                      const struct mvt_mixture *mixture, size_t k)
 {
     if (mixture->count == 1)
         return target;
     struct target part = target_like(target);
-    part.n_strands = 0; /* the share ties them together */
+    part.n_independent_blocks = 0; /* the share ties them together */
     part.model = COPY(arena, struct component, &((struct component){target, mixture, .k = k}), 1);
     part.workspace_new = component_workspace;
     part.log_density = component_density;
@@ -63,10 +64,10 @@ const struct target *target_component(struct arena *arena, const struct target *
 }
 
 /* A chain's standard coordinates are those that its metric whitens, and then the hidden ones. The
- * bell says what is left to be done to those. */
+ * mvt says what is left to be done to those. */
 struct landing {
     struct chain *chain;
-    struct bell rest;
+    struct mvt rest;
     double log_volume; /* of all the linear steps */
 };
 
@@ -79,7 +80,7 @@ struct jumper {
 
 struct jumper *jumper_new(struct arena *arena, size_t count, struct chain *const *chains)
 {
-    size_t d = chains[0]->section->whole->dimension;
+    size_t d = chains[0]->subtarget->whole->dimension;
     struct jumper jumper = {count,
                             d,
                             NEW(arena, struct landing, count),
@@ -89,9 +90,9 @@ struct jumper *jumper_new(struct arena *arena, size_t count, struct chain *const
                             arena_vector(arena, d)};
     for (size_t k = 0; k < count; k++) {
         const struct dynamics *dynamics = &chains[k]->dynamics;
-        struct bell charted = chart_bell(dynamics->chart), tuned = {.metric = dynamics->metric};
-        jumper.landings[k] = (struct landing){chains[k], bell_new(arena, d, jumper.z),
-                                              bell_log_volume(&charted) + bell_log_volume(&tuned)};
+        struct mvt charted = reparam_mvt(dynamics->reparam), tuned = {.metric = dynamics->metric};
+        jumper.landings[k] = (struct landing){chains[k], mvt_new(arena, d, jumper.z),
+                                              mvt_log_volume(&charted) + mvt_log_volume(&tuned)};
     }
     return COPY(arena, struct jumper, &jumper, 1);
 }
@@ -102,10 +103,10 @@ static double from_standard(struct jumper *jumper, const struct landing *landing
 {
     const struct dynamics *dynamics = &landing->chain->dynamics;
     vector_copy(jumper->dimension, z, jumper->y);
-    bell_place(&landing->rest, jumper->y);
+    mvt_place(&landing->rest, jumper->y);
     metric_apply(&dynamics->metric, jumper->y);
     vector_copy(jumper->dimension, jumper->y, x);
-    return landing->log_volume + chart_to_target(dynamics->chart, jumper->y, x);
+    return landing->log_volume + reparam_to_target(dynamics->reparam, jumper->y, x);
 }
 
 static double to_standard(struct jumper *jumper, const struct landing *landing, const double *x,
@@ -113,16 +114,16 @@ static double to_standard(struct jumper *jumper, const struct landing *landing, 
 {
     const struct dynamics *dynamics = &landing->chain->dynamics;
     vector_copy(jumper->dimension, x, z);
-    chart_from_target(dynamics->chart, x, z);
-    double log_jacobian = chart_to_target(dynamics->chart, z, jumper->y);
+    reparam_from_target(dynamics->reparam, x, z);
+    double log_jacobian = reparam_to_target(dynamics->reparam, z, jumper->y);
     metric_invert(&dynamics->metric, z);
     vector_axpy(jumper->dimension, -1, landing->rest.centre, z);
     metric_invert(&landing->rest.metric, z);
     return landing->log_volume + log_jacobian;
 }
 
-/* A chart's origin is taken as the mean unless the draws plainly say otherwise, since their noise
- * would add up over many coordinates. */
+/* A reparameterisation's origin is taken as the mean unless the draws plainly say otherwise, since
+ * their noise would add up over many coordinates. */
 static void fit_rest(struct jumper *jumper, struct landing *landing, size_t n, const double *points)
 {
     size_t d = jumper->dimension;
@@ -140,7 +141,7 @@ static void fit_rest(struct jumper *jumper, struct landing *landing, size_t n, c
         landing->rest.centre[i] = hidden || fabs(mean) > 3 * sd / sqrt((double)n) ? mean : 0;
         landing->rest.metric.scales[i] = hidden && sd > 0 ? sd : 1;
     }
-    landing->log_volume += bell_log_volume(&landing->rest);
+    landing->log_volume += mvt_log_volume(&landing->rest);
     arena_free(scratch);
 }
 
@@ -167,14 +168,15 @@ void jumper_learn(struct jumper *jumper, size_t k, size_t n, const double *point
 size_t jumper_jump(struct jumper *jumper, size_t k, double log_density, struct random *random)
 {
     const struct landing *from = &jumper->landings[k];
-    double merit = log_density + to_standard(jumper, from, from->chain->section->point, jumper->z) -
+    double merit = log_density +
+                   to_standard(jumper, from, from->chain->subtarget->point, jumper->z) -
                    log(jumper->chances[k]);
     for (int trial = 0; trial < N_TRIALS; trial++) {
         size_t j;
         weights_resample(jumper->count, jumper->chances, 1, &j, random);
         if (j == k)
             continue;
-        struct section *to = jumper->landings[j].chain->section;
+        struct subtarget *to = jumper->landings[j].chain->subtarget;
         double offered = from_standard(jumper, &jumper->landings[j], jumper->z, to->point) -
                          log(jumper->chances[j]);
         offered += to->whole->log_density(to->workspace, to->point, to->gradient);

@@ -9,16 +9,18 @@
 
 #include "infer/mcmc/chain.h"
 
-/* The target times the share of a mixture's density that is its bell k's. Both are borrowed. */
+/* The target times the share of a mixture's density that is its mvt k's. Both are borrowed. */
 const struct target *target_component(struct arena *arena, const struct target *target,
-                                      const struct blend *mixture, size_t k);
+                                      const struct mvt_mixture *mixture, size_t k);
 
 /* The log of that share. `scratch` has room for a point. */
-double component_log_share(const struct blend *mixture, size_t k, const double *x, double *scratch);
+double component_log_share(const struct mvt_mixture *mixture, size_t k, const double *x,
+                           double *scratch);
 
 struct jumper;
 
-/* Between chains that have been tuned, and whose charts and metrics no longer change. */
+/* Between chains that have been tuned, and whose reparameterisations and metrics no longer change.
+ */
 struct jumper *jumper_new(struct arena *arena, size_t count, struct chain *const *chains);
 
 /* Learn where chain k's component lies, and its mass, from n of its points as rows and its log
@@ -26,8 +28,8 @@ struct jumper *jumper_new(struct arena *arena, size_t count, struct chain *const
 void jumper_learn(struct jumper *jumper, size_t k, size_t n, const double *points,
                   const double *log_densities);
 
-/* Try to leave chain k, whose section has its point, with this log density. Returns the chain whose
- * section has the point now. */
+/* Try to leave chain k, whose subtarget has its point, with this log density. Returns the chain
+ * whose subtarget has the point now. */
 size_t jumper_jump(struct jumper *jumper, size_t k, double log_density, struct random *random);
 
 #endif

@@ -82,15 +82,15 @@ struct nuts *nuts_new(struct arena *arena, struct dynamics *dynamics)
 
 /* Take a step, and make it the candidate in proportion to its weight. False if it cannot be used.
  */
-static bool add_state(struct nuts *nuts, struct path *path, struct state *end, struct leap leap,
-                      struct random *random)
+static bool add_state(struct nuts *nuts, struct path *path, struct state *end,
+                      struct leapfrog leapfrog, struct random *random)
 {
-    struct step step = dynamics_step(nuts->dynamics, leap, end);
+    struct step_result step = dynamics_step(nuts->dynamics, leapfrog, end);
     double error = end->energy - path->start_energy;
     double weight = exp(MIN(-error, 600)); /* leaves room to add the weights up */
     path->n_steps++;
-    path->result.n_leaps += step.n_leaps;
-    path->n_rough += step.n_leaps > 1;
+    path->result.n_leapfrogs += step.n_leapfrogs;
+    path->n_rough += step.n_leapfrogs > 1;
     path->result.accept_stat += step.reversible ? MIN(weight, 1) : 0;
     path->result.worst_error = MAX(path->result.worst_error, error);
     path->result.divergent = error > DIVERGENT_ERROR;
@@ -101,13 +101,13 @@ static bool add_state(struct nuts *nuts, struct path *path, struct state *end, s
 }
 
 /* Build the next half of the path in stack[0]. False if it diverged or turned within itself. */
-static bool build_half(struct nuts *nuts, struct path *path, struct state *end, struct leap leap,
-                       struct random *random)
+static bool build_half(struct nuts *nuts, struct path *path, struct state *end,
+                       struct leapfrog leapfrog, struct random *random)
 {
     size_t d = nuts->dynamics->dimension, height = 0;
     path->weight = 0;
     for (size_t count = 1; count <= (size_t)1 << path->result.depth; count++) {
-        if (!add_state(nuts, path, end, leap, random))
+        if (!add_state(nuts, path, end, leapfrog, random))
             return false;
         if (!nuts->stack[height].sum)
             nuts->stack[height] = run_new(nuts->arena, d);
@@ -132,7 +132,8 @@ struct transition nuts_move(struct nuts *nuts, struct state *state, double step,
     run_start(&nuts->whole, d, state->momentum);
     double old_weight = 1;
     struct path path = {.result.step = step, .start_energy = state->energy};
-    struct leap forward = leap_by(step), leaps[] = {forward, leap_reversed(forward)};
+    struct leapfrog forward = leapfrog_by(step),
+                    leapfrogs[] = {forward, leapfrog_reversed(forward)};
 
     uint64_t sides = random_bits(random);
     for (size_t last_side = 0;; sides /= 2) {
@@ -140,7 +141,7 @@ struct transition nuts_move(struct nuts *nuts, struct state *state, double step,
         if (side != last_side)
             swap(&nuts->whole.first, &nuts->whole.last);
         last_side = side;
-        if (!build_half(nuts, &path, &nuts->ends[side], leaps[side], random))
+        if (!build_half(nuts, &path, &nuts->ends[side], leapfrogs[side], random))
             break;
         /* Favouring the new half moves further, and leaves the target unchanged. */
         if (path.weight >= old_weight || random_uniform(random) * old_weight < path.weight) {

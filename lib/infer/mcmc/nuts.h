@@ -10,9 +10,9 @@ enum { NUTS_MOST_DEPTH = 20 };
 
 struct transition {
     double accept_stat, step, energy;
-    double rough_share; /* of its steps, those that needed shorter leaps */
+    double rough_share; /* of its steps, those that needed shorter leapfrog steps */
     double worst_error; /* the largest rise of the energy along the path */
-    size_t depth, n_leaps;
+    size_t depth, n_leapfrogs;
     bool divergent, moved;
 };
 

@@ -92,11 +92,12 @@ static double consider(struct walker *walker, double log_correction)
     return chance;
 }
 
-static double leap(struct walker *walker)
+static double leapfrog(struct walker *walker)
 {
-    struct blend guess = {1, &walker->pmmh->guess};
-    double there = blend_draw(&guess, walker->random, walker->trial, walker->scratch);
-    return consider(walker, blend_log_density(&guess, walker->parameters, walker->scratch) - there);
+    struct mvt_mixture guess = {1, &walker->pmmh->guess};
+    double there = mvt_mixture_draw(&guess, walker->random, walker->trial, walker->scratch);
+    return consider(walker,
+                    mvt_mixture_log_density(&guess, walker->parameters, walker->scratch) - there);
 }
 
 static double stroll(struct walker *walker)
@@ -115,7 +116,7 @@ static double advance(struct walker *walker, size_t n_iterations)
 {
     double sum = 0;
     for (size_t i = 0; i < n_iterations; i++) {
-        sum += leap(walker);
+        sum += leapfrog(walker);
         sum += stroll(walker);
     }
     return sum / (double)(2 * n_iterations);
@@ -131,7 +132,7 @@ static void run_chain(void *context, size_t chain, size_t worker)
     struct random random = random_stream(options->key, options->first_chain + chain);
     struct walker walker = walker_new(arena, pmmh, pmmh->n_particles, &random);
     for (int trial = 0; trial < START_TRIALS && isinf(walker.log_density); trial++)
-        leap(&walker);
+        leapfrog(&walker);
     if (isinf(walker.log_density))
         job->stranded = true;
     size_t warmup = options->warmup.iterations;

@@ -11,7 +11,7 @@ enum { PMMH_MOST_STATES = 1 << 25 }; /* particles times times */
 
 struct pmmh {
     const struct state_space *space;
-    struct bell guess; /* of the posterior of the coordinates that are not states */
+    struct mvt guess; /* of the posterior of the coordinates that are not states */
     size_t n_particles, row_width;
 
     /* The results, with an item for each draw, chain after chain. */

@@ -24,7 +24,7 @@ struct job {
     const struct target *target;
     const struct sampler_options *options;
     struct mode_set modes;
-    struct blend mixture; /* of their bells */
+    struct mvt_mixture mixture; /* of their mvts */
     struct trace *traces;
     struct progress progress;
     atomic_bool stranded;
@@ -63,7 +63,7 @@ static void scatter(struct chain *chain, double spread)
     double floor = state->log_density - spread * spread * (HOPELESS_DEPTH + 10 * (double)d);
     for (int trial = 0; trial < START_TRIALS; trial++, spread *= 0.8) {
         for (size_t i = 0; i < d; i++)
-            state->position[i] = spread * (i < chain->section->target.n_unscaled ? 1.5 : 1) *
+            state->position[i] = spread * (i < chain->subtarget->target.n_unscaled ? 1.5 : 1) *
                                  random_normal(&chain->random);
         dynamics_evaluate(&chain->dynamics, state);
         if (has_density(chain) && state->log_density >= floor)
@@ -75,33 +75,33 @@ static void scatter(struct chain *chain, double spread)
 static bool start_chain(struct arena *arena, struct chain *chain, const struct mode *mode,
                         const double *start, const struct sampler_options *options)
 {
-    struct section *section = chain->section;
-    size_t d = section->target.dimension, n_whole = section->whole->dimension;
-    vector_copy(n_whole, mode->bell.centre, section->point);
-    struct chart *chart =
-        chart_new(arena, &section->target, section, mode->bell.centre, options->warmup.metric);
+    struct subtarget *subtarget = chain->subtarget;
+    size_t d = subtarget->target.dimension, n_whole = subtarget->whole->dimension;
+    vector_copy(n_whole, mode->mvt.centre, subtarget->point);
+    struct reparam *reparam =
+        reparam_new(arena, &subtarget->target, subtarget, mode->mvt.centre, options->warmup.metric);
     chain->state = state_new(arena, d);
-    chain->dynamics = dynamics_new(arena, d, chart);
+    chain->dynamics = dynamics_new(arena, d, reparam);
     chain->nuts = nuts_new(arena, &chain->dynamics);
-    vector_copy(n_whole, start ? start : mode->bell.centre, section->point);
+    vector_copy(n_whole, start ? start : mode->mvt.centre, subtarget->point);
     chain_take_point(chain);
-    if (!start && chart_has_mode(chart))
+    if (!start && reparam_has_mode(reparam))
         scatter(chain, options->spread);
     return has_density(chain);
 }
 
-/* A given metric is in the target's own coordinates, so that the chart then serves at most to find
- * a start. */
+/* A given metric is in the target's own coordinates, so that the reparameterisation then serves at
+ * most to find a start. */
 static bool start_local(struct arena *arena, struct local *local, const struct mode *mode,
                         const double *start, const struct sampler_options *options)
 {
     struct chain *chain = &local->chain;
-    local->walk = (struct walk){.section = chain->section, .random = &chain->random};
+    local->walk = (struct walk){.subtarget = chain->subtarget, .random = &chain->random};
     if (options->tuning.metric && start) {
-        vector_copy(chain->section->whole->dimension, start, chain->section->point);
+        vector_copy(chain->subtarget->whole->dimension, start, chain->subtarget->point);
     } else if (start_chain(arena, chain, mode, start, options)) {
         chain_show(chain);
-        local->walk.chart = chain->dynamics.chart;
+        local->walk.reparam = chain->dynamics.reparam;
     } else {
         return false;
     }
@@ -119,7 +119,7 @@ static struct transition advance(struct local *local, size_t count)
     if (!local->walk.kernel)
         return chain_advance(&local->chain, count);
     struct move move = walk_advance(&local->walk, count);
-    return (struct transition){move.accept_stat, move.step, .n_leaps = move.n_evaluations,
+    return (struct transition){move.accept_stat, move.step, .n_leapfrogs = move.n_evaluations,
                                .divergent = move.divergent};
 }
 
@@ -159,7 +159,7 @@ static struct transition run_iterations(struct runner *runner, size_t count)
 
 static void prepare_jumps(struct arena *arena, struct runner *runner, size_t n_modes)
 {
-    size_t d = runner->locals->chain.section->whole->dimension;
+    size_t d = runner->locals->chain.subtarget->whole->dimension;
     struct chain **chains = NEW(arena, struct chain *, n_modes);
     for (size_t k = 0; k < n_modes; k++)
         chains[k] = &runner->locals[k].chain;
@@ -169,7 +169,7 @@ static void prepare_jumps(struct arena *arena, struct runner *runner, size_t n_m
         for (size_t i = 0; i < LESSON; i++) {
             advance(&runner->locals[k], 1);
             log_densities[i] = show(&runner->locals[k]);
-            vector_copy(d, chains[k]->section->point, points + i * d);
+            vector_copy(d, chains[k]->subtarget->point, points + i * d);
         }
         jumper_learn(runner->jumper, k, LESSON, points, log_densities);
     }
@@ -187,7 +187,7 @@ static bool start_runner(struct arena *arena, const struct job *job, size_t inde
     runner->current = runner->locals = NEW(arena, struct local, n_modes);
     for (size_t k = 0; k < n_modes; k++) {
         runner->locals[k].chain = (struct chain){
-            section_new(arena, target_component(arena, job->target, &job->mixture, k)),
+            subtarget_new(arena, target_component(arena, job->target, &job->mixture, k)),
             random_stream(k ? hash_integer(options->key, k) : options->key,
                           options->first_chain + index),
             .max_depth = options->max_depth};
@@ -207,7 +207,7 @@ static void record_draws(struct arena *arena, struct job *job, struct runner *ru
     for (size_t draw = 0; draw < job->options->n_draws; draw++) {
         struct transition transition = run_iterations(runner, job->options->thin);
         double log_density = show(runner->current), *point = trace->points + draw * d;
-        vector_copy(d, runner->current->chain.section->point, point);
+        vector_copy(d, runner->current->chain.subtarget->point, point);
         if (runner->jumper)
             log_density -= component_log_share(
                 &job->mixture, (size_t)(runner->current - runner->locals), point, scratch);
@@ -215,7 +215,7 @@ static void record_draws(struct arena *arena, struct job *job, struct runner *ru
         trace->columns[SAMPLER_ACCEPT_STAT][draw] = transition.accept_stat;
         trace->columns[SAMPLER_STEPSIZE][draw] = transition.step;
         trace->columns[SAMPLER_TREEDEPTH][draw] = (double)transition.depth;
-        trace->columns[SAMPLER_N_LEAPFROG][draw] = (double)transition.n_leaps;
+        trace->columns[SAMPLER_N_LEAPFROG][draw] = (double)transition.n_leapfrogs;
         trace->columns[SAMPLER_DIVERGENT][draw] = transition.divergent;
         trace->columns[SAMPLER_ENERGY][draw] = transition.energy;
         progress_advance(&job->progress, 1);
@@ -267,7 +267,7 @@ struct trace *sampler_run(struct arena *arena, const struct target *target,
     struct job job = {
         target, options, sampler_modes(arena, target, options),
         .traces = traces_new(arena, options->n_chains, options->n_draws, target->dimension)};
-    job.mixture = modes_blend(arena, &job.modes, bell_heavy_df(target->dimension));
+    job.mixture = modes_mvt_mixture(arena, &job.modes, mvt_heavy_df(target->dimension));
     progress_start(&job.progress, "sampling", options->n_chains * options->n_draws, status);
     if (job.modes.count)
         parallel_for(options->n_chains, options->threads, run_chain, &job);

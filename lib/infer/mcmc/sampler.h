@@ -49,7 +49,7 @@ struct trace {
 };
 
 /* A trace for each chain, whose arrays follow those of the one before. A kernel counts evaluations
- * as leaps, and has no depth or energy. Fails if a chain finds no point with a density. */
+ * as leapfrog steps, and has no depth or energy. Fails if a chain finds no point with a density. */
 struct trace *sampler_run(struct arena *arena, const struct target *target,
                           const struct sampler_options *options, struct status *status);
 

@@ -21,8 +21,8 @@ static void prepare(struct kernel *kernel, struct arena *arena)
 {
     const struct kernel_options *options = &kernel->options;
     size_t d = kernel->target->dimension;
-    struct sgld sgld = {options->control ? options->control->n_batches
-                                         : batches_count(kernel->target, options->batch),
+    struct sgld sgld = {options->control_variates ? options->control_variates->n_batches
+                                                  : batches_count(kernel->target, options->batch),
                         0, arena_vector(arena, d), arena_vector(arena, d)};
     kernel->own = COPY(arena, struct sgld, &sgld, 1);
     kernel->step = sqrt(4 * INFLATION);
@@ -34,18 +34,18 @@ static void prepare(struct kernel *kernel, struct arena *arena)
 static double estimate(struct kernel *kernel, const double *x, double *gradient)
 {
     const struct target *target = kernel->target;
-    const struct control *control = kernel->options.control;
+    const struct control_variates *control_variates = kernel->options.control_variates;
     struct sgld *sgld = kernel->own;
     size_t d = target->dimension, n = sgld->n_batches, k = sgld->batch;
     double prior = target->batch_density(kernel->workspace, NO_ROWS, x, sgld->prior_gradient);
     double share = target->batch_density(kernel->workspace, batch_of(k, n), x, gradient) - prior;
     vector_axpy(d, -1, sgld->prior_gradient, gradient);
-    if (control) {
-        vector_add_scaled(d, x, -1, control->anchor, sgld->offset);
-        share -= control_value(control, k, sgld->offset);
-        prior += control_value(control, n, sgld->offset);
-        vector_axpy(d, -1, control->gradients + k * d, gradient);
-        vector_axpy(d, 1, control->gradients + n * d, sgld->prior_gradient);
+    if (control_variates) {
+        vector_add_scaled(d, x, -1, control_variates->anchor, sgld->offset);
+        share -= control_variates_value(control_variates, k, sgld->offset);
+        prior += control_variates_value(control_variates, n, sgld->offset);
+        vector_axpy(d, -1, control_variates->gradients + k * d, gradient);
+        vector_axpy(d, 1, control_variates->gradients + n * d, sgld->prior_gradient);
     }
     vector_add_scaled(d, sgld->prior_gradient, (double)n, gradient, gradient);
     return prior + (double)n * share;

@@ -21,7 +21,7 @@ struct subsample {
 
 static void prepare(struct kernel *kernel, struct arena *arena)
 {
-    size_t n = kernel->options.control->n_batches;
+    size_t n = kernel->options.control_variates->n_batches;
     struct subsample subsample = {n, NEW(arena, size_t, n), arena_vector(arena, n),
                                   .offset = arena_vector(arena, kernel->target->dimension)};
     kernel->own = COPY(arena, struct subsample, &subsample, 1);
@@ -40,45 +40,49 @@ static double value_with(struct kernel *kernel, struct batch batch, const double
  */
 static double residual(struct kernel *kernel, size_t k, const double *x, double prior)
 {
-    const struct control *control = kernel->options.control;
+    const struct control_variates *control_variates = kernel->options.control_variates;
     const struct subsample *subsample = kernel->own;
-    return (double)control->n_batches * (value_with(kernel, batch_of(k, control->n_batches), x) -
-                                         prior - control_value(control, k, subsample->offset));
+    return (double)control_variates->n_batches *
+           (value_with(kernel, batch_of(k, control_variates->n_batches), x) - prior -
+            control_variates_value(control_variates, k, subsample->offset));
 }
 
 /* Taking off half the variance makes the estimate of the density itself nearly unbiased. */
 static double estimate(struct kernel *kernel, const double *x, double *gradient)
 {
     (void)gradient;
-    const struct control *control = kernel->options.control;
+    const struct control_variates *control_variates = kernel->options.control_variates;
     struct subsample *subsample = kernel->own;
     size_t m = subsample->count;
     subsample->n_rows = 0;
     subsample->variance = 0;
-    if (m == control->n_batches)
+    if (m == control_variates->n_batches)
         return value_with(kernel, ALL_ROWS, x);
-    vector_add_scaled(control->dimension, x, -1, control->anchor, subsample->offset);
+    vector_add_scaled(control_variates->dimension, x, -1, control_variates->anchor,
+                      subsample->offset);
     double prior = value_with(kernel, NO_ROWS, x);
     for (size_t j = 0; j < m; j++)
         subsample->residuals[j] = residual(kernel, subsample->batches[j], x, prior);
     subsample->variance = vector_variance(m, subsample->residuals) / (double)m;
-    return prior + control_value(control, control->n_batches, subsample->offset) +
+    return prior +
+           control_variates_value(control_variates, control_variates->n_batches,
+                                  subsample->offset) +
            vector_mean(m, subsample->residuals) - subsample->variance / 2;
 }
 
 /* The batches that it takes to reach the wanted variance, at points somewhat beyond the bulk. */
 static double needed_batches(struct kernel *kernel, struct random *random)
 {
-    const struct control *control = kernel->options.control;
+    const struct control_variates *control_variates = kernel->options.control_variates;
     struct subsample *subsample = kernel->own;
-    size_t d = control->dimension;
+    size_t d = control_variates->dimension;
     double *x = kernel->trial.x, mean_square = 0;
     for (int trial = 0; trial < N_TRIALS; trial++) {
         random_normals(random, d, subsample->offset);
         metric_apply(&kernel->metric, subsample->offset);
         vector_scale(d, 1.2, subsample->offset);
-        vector_add_scaled(d, control->anchor, 1, subsample->offset, x);
-        double miss = residual(kernel, random_below(random, control->n_batches), x,
+        vector_add_scaled(d, control_variates->anchor, 1, subsample->offset, x);
+        double miss = residual(kernel, random_below(random, control_variates->n_batches), x,
                                value_with(kernel, NO_ROWS, x));
         mean_square += miss * miss / N_TRIALS;
     }
@@ -91,7 +95,7 @@ static void plan(struct kernel *kernel, struct position *position, struct random
     struct subsample *subsample = kernel->own;
     if (kernel->n_steps)
         return;
-    size_t n = kernel->options.control->n_batches;
+    size_t n = kernel->options.control_variates->n_batches;
     double share = (double)kernel->options.batch / (double)kernel->target->n_rows;
     double count = ceil(share > 0 ? fmax(share * (double)n, 2) : needed_batches(kernel, random));
     subsample->count = 2 * count > (double)n ? n : (size_t)count;
@@ -104,7 +108,7 @@ static struct move step(struct kernel *kernel, struct position *position, struct
 {
     struct subsample *subsample = kernel->own;
     size_t *replaced = &subsample->batches[random_below(random, subsample->count)], old = *replaced;
-    *replaced = random_below(random, kernel->options.control->n_batches);
+    *replaced = random_below(random, kernel->options.control_variates->n_batches);
     struct move move = kernel_metropolis.step(kernel, position, random);
     bool accepted = position->x[0] == kernel->trial.x[0];
     if (!accepted)

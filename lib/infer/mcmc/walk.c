@@ -10,10 +10,10 @@ enum { MOST_SPACING = 40, MOST_REFITTED = 40, MOST_WINDOW_VALUES = 1 << 22 };
 
 void walk_take_point(struct walk *walk)
 {
-    if (walk->chart)
-        chart_from_target(walk->chart, walk->section->point, walk->position.x);
+    if (walk->reparam)
+        reparam_from_target(walk->reparam, walk->subtarget->point, walk->position.x);
     else
-        vector_copy(walk->section->target.dimension, walk->section->point, walk->position.x);
+        vector_copy(walk->subtarget->target.dimension, walk->subtarget->point, walk->position.x);
     kernel_evaluate(walk->kernel, &walk->position);
 }
 
@@ -26,21 +26,21 @@ static void plan(struct walk *walk)
 bool walk_start(struct arena *arena, struct walk *walk, const struct kernel_type *type,
                 const struct kernel_options *options)
 {
-    struct section *section = walk->section;
-    struct chart *chart = walk->chart;
-    size_t d = section->target.dimension;
+    struct subtarget *subtarget = walk->subtarget;
+    struct reparam *reparam = walk->reparam;
+    size_t d = subtarget->target.dimension;
     if (options->metric || type->keeps_coordinates) {
-        walk->chart = NULL;
-        walk->kernel = kernel_new(arena, type, &section->target, section, options);
+        walk->reparam = NULL;
+        walk->kernel = kernel_new(arena, type, &subtarget->target, subtarget, options);
         if (!options->metric)
-            walk->kernel->metric = chart_bell(chart).metric;
+            walk->kernel->metric = reparam_mvt(reparam).metric;
     } else {
-        walk->kernel = kernel_new(arena, type, chart_as_target(arena, chart), chart, options);
+        walk->kernel = kernel_new(arena, type, reparam_as_target(arena, reparam), reparam, options);
     }
-    /* With many coordinates, a window of draws would lose the chart's correlations among the few
-     * that lead, which are all that such a kernel uses. */
-    walk->fits_metric = !options->metric &&
-                        !(type->keeps_coordinates && d > MOST_REFITTED && chart_has_mode(chart));
+    /* With many coordinates, a window of draws would lose the reparameterisation's correlations
+     * among the few that lead, which are all that such a kernel uses. */
+    walk->fits_metric = !options->metric && !(type->keeps_coordinates && d > MOST_REFITTED &&
+                                              reparam_has_mode(reparam));
     walk->position = position_new(arena, d);
     walk_take_point(walk);
     if (isinf(walk->position.log_density))
@@ -52,21 +52,21 @@ bool walk_start(struct arena *arena, struct walk *walk, const struct kernel_type
 
 double walk_show(struct walk *walk)
 {
-    if (walk->chart)
+    if (walk->reparam)
         return walk->position.log_density -
-               chart_to_target(walk->chart, walk->position.x, walk->section->point);
-    vector_copy(walk->section->target.dimension, walk->position.x, walk->section->point);
+               reparam_to_target(walk->reparam, walk->position.x, walk->subtarget->point);
+    vector_copy(walk->subtarget->target.dimension, walk->position.x, walk->subtarget->point);
     return walk->position.log_density;
 }
 
 struct move walk_advance(struct walk *walk, size_t count)
 {
-    struct section *section = walk->section;
+    struct subtarget *subtarget = walk->subtarget;
     struct move total = {0};
     for (size_t i = 0; i < count; i++) {
-        if (section_has_jumps(section)) {
+        if (subtarget_has_jumps(subtarget)) {
             walk_show(walk);
-            section_jump(section, walk->random);
+            subtarget_jump(subtarget, walk->random);
             walk_take_point(walk);
         }
         struct move move = kernel_step(walk->kernel, &walk->position, walk->random);

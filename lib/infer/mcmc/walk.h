@@ -6,16 +6,16 @@
 #include "infer/mcmc/warmup.h"
 
 struct walk {
-    struct section *section; /* whose point is where the walk starts, and what it shows */
-    struct chart *chart;     /* the kernel's coordinates; or NULL for the section's own */
+    struct subtarget *subtarget; /* whose point is where the walk starts, and what it shows */
+    struct reparam *reparam;     /* the kernel's coordinates; or NULL for the subtarget's own */
     struct random *random;
     struct kernel *kernel;
     struct position position;
     bool fits_metric;
 };
 
-/* With the first three members set. The chart is dropped if the kernel must do without it.
- * False if there is no density at the start. */
+/* With the first three members set. The reparameterisation is dropped if the kernel must do without
+ * it. False if there is no density at the start. */
 bool walk_start(struct arena *arena, struct walk *walk, const struct kernel_type *type,
                 const struct kernel_options *options);
 
@@ -25,8 +25,8 @@ void walk_warm_up(struct walk *walk, const struct warmup_options *options);
 /* Make `count` steps, and report their mean acceptance and all their evaluations and trouble. */
 struct move walk_advance(struct walk *walk, size_t count);
 
-/* Set the section's point to where the walk is, and return the target's log density there; and the
- * reverse. */
+/* Set the subtarget's point to where the walk is, and return the target's log density there; and
+ * the reverse. */
 double walk_show(struct walk *walk);
 void walk_take_point(struct walk *walk);
 

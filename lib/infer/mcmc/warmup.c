@@ -41,7 +41,8 @@ static struct transition iterate(struct warmup *warmup)
     return chain_advance(warmup->chain, 1);
 }
 
-/* Shorter leaps keep the acceptance high under any step, so a step that needs them counts as lost.
+/* Shorter leapfrog steps keep the acceptance high under any step, so a step that needs them counts
+ * as lost.
  */
 static double ease(const struct transition *transition)
 {
@@ -178,7 +179,7 @@ static bool try_quarter_turn(struct warmup *warmup, size_t iterations)
 
 static void tune_metric_until_settled(struct warmup *warmup)
 {
-    size_t least = chart_has_mode(warmup->chain->dynamics.chart) ? 2 * FIRST_WINDOW : 100;
+    size_t least = reparam_has_mode(warmup->chain->dynamics.reparam) ? 2 * FIRST_WINDOW : 100;
     for (size_t window = FIRST_WINDOW; window <= LONGEST_WINDOW; window *= 2)
         if (tune_metric(warmup, window) < 1.5 && window >= least)
             return;

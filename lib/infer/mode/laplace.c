@@ -9,16 +9,16 @@
 
 enum { MOST_STEPS = 1000, MOST_PASSES = 12 };
 
-/* A target, seen in the coordinates z of a bell. */
+/* A target, seen in the coordinates z of an mvt. */
 struct view {
     struct climber climber;
-    struct bell *bell;
+    struct mvt *mvt;
 };
 
-static struct view view_new(struct arena *arena, const struct target *target, struct bell *bell)
+static struct view view_new(struct arena *arena, const struct target *target, struct mvt *mvt)
 {
     return (struct view){climber_new(arena, target, target->workspace_new(target->model, arena)),
-                         bell};
+                         mvt};
 }
 
 /* Leaves the gradient in z with the climber. */
@@ -27,23 +27,23 @@ static double along_axis(struct view *view, size_t axis, double distance)
     struct climber *climber = &view->climber;
     vector_fill(climber->target->dimension, 0, climber->x);
     climber->x[axis] = distance;
-    bell_place(view->bell, climber->x);
+    mvt_place(view->mvt, climber->x);
     double height = climber_slope(climber, climber->x);
-    metric_apply_transposed(&view->bell->metric, climber->gradient);
+    metric_apply_transposed(&view->mvt->metric, climber->gradient);
     return height;
 }
 
 static double climb(struct view *view)
 {
-    struct climb exact = {&view->bell->metric, 1e-12, MOST_STEPS, NULL, NULL};
-    return climber_climb(&view->climber, &exact, view->bell->centre).value;
+    struct climb exact = {&view->mvt->metric, 1e-12, MOST_STEPS, NULL, NULL};
+    return climber_climb(&view->climber, &exact, view->mvt->centre).value;
 }
 
 /* Minus the Hessian at the centre, by differences of the gradient. */
 static bool measure_curvature(struct view *view, double *curvature)
 {
     const double step = 1e-3;
-    size_t d = view->bell->metric.dimension;
+    size_t d = view->mvt->metric.dimension;
     struct arena *scratch = arena_new();
     double *points = arena_vector(scratch, 2 * d * d),
            *gradients = arena_vector(scratch, 2 * d * d);
@@ -53,24 +53,24 @@ static bool measure_curvature(struct view *view, double *curvature)
         points[(d + i) * d + i] = step;
     }
     for (size_t half = 0; half < 2 * d; half++)
-        bell_place(view->bell, points + half * d);
+        mvt_place(view->mvt, points + half * d);
     target_evaluate(view->climber.target, view->climber.workspace, 2 * d, points, heights,
                     gradients);
     vector_copy(d * d, gradients, curvature);
     vector_axpy(d * d, -1, gradients + d * d, curvature);
     vector_scale(d * d, 0.5 / step, curvature);
     for (size_t i = 0; i < d; i++)
-        metric_apply_transposed(&view->bell->metric, curvature + i * d);
+        metric_apply_transposed(&view->mvt->metric, curvature + i * d);
     bool finite = vector_finite(2 * d, heights) && vector_finite(d * d, curvature);
     arena_free(scratch);
     return finite;
 }
 
-/* Give the bell this curvature, which is overwritten, taking its size where it is negative. Sets
- * *trusted if it was positive, and near enough to the bell's own to have been measured well. */
-static bool reshape(struct arena *scratch, struct bell *bell, double *curvature, bool *trusted)
+/* Give the mvt this curvature, which is overwritten, taking its size where it is negative. Sets
+ * *trusted if it was positive, and near enough to the mvt's own to have been measured well. */
+static bool reshape(struct arena *scratch, struct mvt *mvt, double *curvature, bool *trusted)
 {
-    size_t d = bell->metric.dimension;
+    size_t d = mvt->metric.dimension;
     double *sds = NEW(scratch, double, d), *values = NEW(scratch, double, d);
     *trusted = true;
     for (size_t i = 0; i < d; i++) {
@@ -88,26 +88,26 @@ static bool reshape(struct arena *scratch, struct bell *bell, double *curvature,
         double *axis = curvature + k * d;
         vector_multiply(d, axis, sds, axis);
         vector_scale(d, 1 / sqrt(fmax(fabs(values[k]), 1e-8)), axis);
-        metric_apply(&bell->metric, axis);
+        metric_apply(&mvt->metric, axis);
     }
-    return bell_set_axes(bell, curvature);
+    return mvt_set_axes(mvt, curvature);
 }
 
 /* Newton's method, which also finishes climbs that bad scaling or rounding has stopped. */
 static bool settle(struct arena *scratch, struct view *view)
 {
-    struct bell *bell = view->bell;
-    size_t d = view->bell->metric.dimension;
+    struct mvt *mvt = view->mvt;
+    size_t d = view->mvt->metric.dimension;
     double *curvature = arena_vector(scratch, d * d);
     for (int pass = 0; pass < MOST_PASSES; pass++) {
         bool trusted;
-        if (!measure_curvature(view, curvature) || !reshape(scratch, bell, curvature, &trusted))
+        if (!measure_curvature(view, curvature) || !reshape(scratch, mvt, curvature, &trusted))
             return false;
         along_axis(view, 0, 0);
         double distance = sqrt(vector_dot(d, view->climber.gradient, view->climber.gradient));
         if (distance < 0.1) {
-            bell_place(bell, view->climber.gradient);
-            vector_copy(d, view->climber.gradient, bell->centre);
+            mvt_place(mvt, view->climber.gradient);
+            vector_copy(d, view->climber.gradient, mvt->centre);
         } else {
             climb(view);
         }
@@ -122,11 +122,11 @@ void laplace_refine(struct arena *arena, const struct target *target, struct mod
     size_t d = target->dimension;
     struct arena *scratch = arena_new();
     struct target blurred = target_blurred(target);
-    struct view view = view_new(scratch, target->has_false_mode ? &blurred : target, &mode->bell);
+    struct view view = view_new(scratch, target->has_false_mode ? &blurred : target, &mode->mvt);
     mode->height = climb(&view);
-    if (isfinite(mode->height) && d <= BELL_MOST_DENSE && !target->n_stepped) {
-        struct bell trial = bell_copy(arena, &mode->bell);
-        view.bell = &trial;
+    if (isfinite(mode->height) && d <= MVT_MOST_DENSE && !target->n_stepped) {
+        struct mvt trial = mvt_copy(arena, &mode->mvt);
+        view.mvt = &trial;
         if (settle(scratch, &view))
             *mode = (struct mode){trial, along_axis(&view, 0, 0), true};
     }
@@ -153,25 +153,25 @@ struct mode_set laplace_modes(struct arena *arena, const struct target *target, 
     return modes;
 }
 
-void laplace_split(struct arena *arena, const struct target *target, struct bell *bell)
+void laplace_split(struct arena *arena, const struct target *target, struct mvt *mvt)
 {
     static const double distances[] = {0.5, 1, 2, 3, 4.5, 6};
     size_t d = target->dimension;
     struct arena *scratch = arena_new();
-    struct view view = view_new(scratch, target, bell);
-    double top = along_axis(&view, 0, 0), df = bell->df;
-    bell->split = arena_alloc(arena, d, sizeof *bell->split);
+    struct view view = view_new(scratch, target, mvt);
+    double top = along_axis(&view, 0, 0), df = mvt->df;
+    mvt->split = arena_alloc(arena, d, sizeof *mvt->split);
     for (size_t half = 0; half < 2 * d; half++) {
         double scale = 0.1;
         for (size_t k = 0; k < LENGTH(distances); k++) {
             double fall =
                 top - along_axis(&view, half / 2, half % 2 ? distances[k] : -distances[k]);
 
-            /* The squared distance at which one coordinate of the bell has fallen as far. */
+            /* The squared distance at which one coordinate of the mvt has fallen as far. */
             double squared = isinf(df) ? 2 * fall : df * expm1(2 * fall / (df + 1));
             scale = fmax(scale, distances[k] / sqrt(squared));
         }
-        bell->split[half / 2][half % 2] = fmin(scale, 10);
+        mvt->split[half / 2][half % 2] = fmin(scale, 10);
     }
     arena_free(scratch);
 }

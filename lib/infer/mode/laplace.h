@@ -4,9 +4,9 @@
 
 #include "infer/mode/search.h"
 
-/* Finish the climb by Newton's method. Unless the mode then proves smooth, its bell is only moved
+/* Finish the climb by Newton's method. Unless the mode then proves smooth, its mvt is only moved
  * to the highest point: that is a kink, an edge or a plateau, or there are more than
- * BELL_MOST_DENSE dimensions. */
+ * MVT_MOST_DENSE dimensions. */
 void laplace_refine(struct arena *arena, const struct target *target, struct mode *mode);
 
 /* The one mode that a climb from the centre reaches, refined. */
@@ -16,8 +16,8 @@ struct mode_set laplace_mode_near_centre(struct arena *arena, const struct targe
 struct mode_set laplace_modes(struct arena *arena, const struct target *target, enum mode_rank rank,
                               struct random *random);
 
-/* Split a bell that is centred on a smooth mode, so that it falls no faster than the target does
+/* Split an mvt that is centred on a smooth mode, so that it falls no faster than the target does
  * along any half axis (Geweke 1989, section 4). */
-void laplace_split(struct arena *arena, const struct target *target, struct bell *bell);
+void laplace_split(struct arena *arena, const struct target *target, struct mvt *mvt);
 
 #endif

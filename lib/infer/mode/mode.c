@@ -16,8 +16,8 @@ static const double SMALL_GAIN = 0.05;
 
 double mode_log_mass(const struct mode *mode)
 {
-    return mode->height + bell_log_volume(&mode->bell) +
-           (double)mode->bell.metric.dimension * LOG_SQRT_2PI;
+    return mode->height + mvt_log_volume(&mode->mvt) +
+           (double)mode->mvt.metric.dimension * LOG_SQRT_2PI;
 }
 
 struct climber climber_new(struct arena *arena, const struct target *target, void *workspace)
@@ -133,7 +133,7 @@ struct optimum climber_climb(struct climber *climber, const struct climb *climb,
 static double fall_at(struct climber *climber, const struct mode *mode, size_t axis,
                       double distance)
 {
-    double *x = mode->bell.centre, centre = x[axis], falls[2];
+    double *x = mode->mvt.centre, centre = x[axis], falls[2];
     for (size_t side = 0; side < 2; side++) {
         x[axis] = side ? centre + distance : centre - distance;
         falls[side] = mode->height - climber_height(climber, x);
@@ -149,7 +149,7 @@ static double fall_at(struct climber *climber, const struct mode *mode, size_t a
  * at a kink or on steps. */
 static double conditional_sd(struct climber *climber, const struct mode *mode, size_t axis)
 {
-    double distance = mode->bell.metric.scales[axis] / 2, near = 0, far = INFINITY;
+    double distance = mode->mvt.metric.scales[axis] / 2, near = 0, far = INFINITY;
     for (int trial = 0; trial < MOST_TRIALS && far > 1.5 * near; trial++) {
         double fall = fall_at(climber, mode, axis, distance);
         if (fall > 0.05 && fall < 2)
@@ -165,41 +165,41 @@ static double conditional_sd(struct climber *climber, const struct mode *mode, s
 void mode_scale(struct climber *climber, struct mode *mode)
 {
     const struct target *target = climber->target;
-    mode->bell.metric.rank = 0;
+    mode->mvt.metric.rank = 0;
     for (size_t i = 0; i < target->dimension; i++)
-        if (mode->bell.metric.scales[i] &&
+        if (mode->mvt.metric.scales[i] &&
             (i < target->n_unscaled || i >= target->dimension - target->n_stepped))
-            mode->bell.metric.scales[i] = conditional_sd(climber, mode, i);
+            mode->mvt.metric.scales[i] = conditional_sd(climber, mode, i);
 }
 
 void mode_settle(struct climber *climber, struct mode *mode)
 {
-    struct climb climb = {&mode->bell.metric, 1e-3, STEPS_A_ROUND, NULL, NULL};
+    struct climb climb = {&mode->mvt.metric, 1e-3, STEPS_A_ROUND, NULL, NULL};
     double gain = INFINITY;
-    mode->height = climber_slope(climber, mode->bell.centre);
+    mode->height = climber_slope(climber, mode->mvt.centre);
     for (int round = 0; isfinite(mode->height) && gain > SMALL_GAIN && round < MOST_ROUNDS;
          round++) {
         mode_scale(climber, mode);
-        gain = climber_climb(climber, &climb, mode->bell.centre).value - mode->height;
+        gain = climber_climb(climber, &climb, mode->mvt.centre).value - mode->height;
         mode->height += gain;
     }
 }
 
 /* Minus the Hessian times v, both in the scaled coordinates. */
-static bool curvature_along(struct climber *climber, const struct bell *bell, const double *v,
+static bool curvature_along(struct climber *climber, const struct mvt *mvt, const double *v,
                             double *product)
 {
     const double step = 0.05;
     size_t d = climber->target->dimension;
     vector_fill(d, 0, product);
     for (int side = -1; side <= 1; side += 2) {
-        vector_multiply(d, v, bell->metric.scales, climber->x);
-        vector_add_scaled(d, bell->centre, side * step, climber->x, climber->x);
+        vector_multiply(d, v, mvt->metric.scales, climber->x);
+        vector_add_scaled(d, mvt->centre, side * step, climber->x, climber->x);
         if (isinf(climber_slope(climber, climber->x)))
             return false;
         vector_axpy(d, -side / (2 * step), climber->gradient, product);
     }
-    vector_multiply(d, product, bell->metric.scales, product);
+    vector_multiply(d, product, mvt->metric.scales, product);
     return true;
 }
 
@@ -234,7 +234,7 @@ void mode_whiten(struct climber *climber, struct mode *mode)
 
     bool finite = true;
     for (size_t i = 0; finite && i < k; i++) {
-        finite = curvature_along(climber, &mode->bell, basis + i * d, products + i * d);
+        finite = curvature_along(climber, &mode->mvt, basis + i * d, products + i * d);
         if (finite && k < most) {
             vector_copy(d, products + i * d, basis + k * d);
             k += matrix_extend_basis(k, d, basis, 0.05);
@@ -243,6 +243,6 @@ void mode_whiten(struct climber *climber, struct mode *mode)
     double *within = arena_vector(scratch, k * k);
     matrix_multiply_transposed(k, d, k, basis, products, within);
     if (k && finite && invert_curvature(scratch, k, within))
-        metric_set_covariance(&mode->bell.metric, k, basis, within, 1.02);
+        metric_set_covariance(&mode->mvt.metric, k, basis, within, 1.02);
     arena_free(scratch);
 }

@@ -7,9 +7,9 @@
 #include "num/lbfgs.h"
 
 struct mode {
-    struct bell bell; /* centred on it */
+    struct mvt mvt; /* centred on it */
     double height;
-    bool smooth; /* the bell has its exact curvature; see infer/mode/laplace.h */
+    bool smooth; /* the mvt has its exact curvature; see infer/mode/laplace.h */
 };
 
 /* Laplace's approximation to the log of the target's integral around a mode. */
@@ -47,7 +47,7 @@ struct optimum climber_climb(struct climber *climber, const struct climb *climb,
 void mode_settle(struct climber *climber, struct mode *mode);
 
 /* Set the scales of the coordinates that may have any to their sds given all the others, starting
- * from those that the bell has. */
+ * from those that the mvt has. */
 void mode_scale(struct climber *climber, struct mode *mode);
 
 /* Then add their correlations, with each other and with the rest. */

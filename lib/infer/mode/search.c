@@ -49,13 +49,13 @@ void modes_sort(size_t count, struct mode *modes, enum mode_rank rank)
 static double distance_from(const struct mode_search *search, const struct mode *mode,
                             const double *x, const double *gradient)
 {
-    size_t d = mode->bell.metric.dimension;
+    size_t d = mode->mvt.metric.dimension;
     double *z = search->scratch, *step = z + d;
-    vector_add_scaled(d, x, -1, mode->bell.centre, z);
-    metric_invert(&mode->bell.metric, z);
+    vector_add_scaled(d, x, -1, mode->mvt.centre, z);
+    metric_invert(&mode->mvt.metric, z);
     if (gradient) {
         vector_copy(d, gradient, step);
-        metric_apply_transposed(&mode->bell.metric, step);
+        metric_apply_transposed(&mode->mvt.metric, step);
         vector_axpy(d, 1, step, z);
     }
     return vector_dot(d, z, z);
@@ -118,13 +118,13 @@ static bool share_a_ridge(struct mode_search *search, const struct metric *metri
 static bool has_valley(struct mode_search *search, const struct mode *known,
                        const struct mode *mode)
 {
-    const double *a = known->bell.centre, *b = mode->bell.centre;
+    const double *a = known->mvt.centre, *b = mode->mvt.centre;
     double lower = fmin(known->height, mode->height) - 1e-12 * fabs(known->height);
     if (search->climber.target->n_stepped)
         return dips_below(search, a, b, lower - STEPPED_VALLEY);
     return dips_below(search, a, b, lower - SMOOTH_VALLEY) &&
            !(search->rank == RANK_BY_MASS &&
-             share_a_ridge(search, &known->bell.metric, a, b, lower - RIDGE_VALLEY, MOST_BENDS));
+             share_a_ridge(search, &known->mvt.metric, a, b, lower - RIDGE_VALLEY, MOST_BENDS));
 }
 
 /* The known mode that this one is, or NULL. Only the nearest is tried. */
@@ -133,7 +133,7 @@ static struct mode *find_same(struct mode_search *search, const struct mode *mod
     struct mode *nearest = NULL;
     double least = INFINITY;
     for (struct mode *known = search->modes; known < search->modes + search->count; known++) {
-        double distance = distance_from(search, mode, known->bell.centre, NULL);
+        double distance = distance_from(search, mode, known->mvt.centre, NULL);
         nearest = distance < least ? known : nearest;
         least = fmin(distance, least);
     }
@@ -149,10 +149,10 @@ static double effects_curvature(struct mode_search *search, const struct mode *m
 {
     const double step = 0.1;
     double *x = search->scratch, fall = 0;
-    vector_copy(mode->bell.metric.dimension, mode->bell.centre, x);
+    vector_copy(mode->mvt.metric.dimension, mode->mvt.centre, x);
     for (int side = -1; side <= 1; side += 2) {
         for (size_t i = first; i < first + n; i++)
-            x[i] = mode->bell.centre[i] + side * (i % 2 ? step : -step);
+            x[i] = mode->mvt.centre[i] + side * (i % 2 ? step : -step);
         fall += mode->height - climber_height(&search->climber, x);
     }
     return fall / (step * step * (double)n);
@@ -174,7 +174,7 @@ static bool scale_effects(struct mode_search *search, struct mode *mode)
         if (fabs(effects_curvature(search, mode, first + k * n / N_TRIED, 1)) < none)
             return false;
     vector_fill(n, isfinite(log(curvature)) ? 1 / sqrt(curvature) : 1,
-                mode->bell.metric.scales + first);
+                mode->mvt.metric.scales + first);
     return true;
 }
 
@@ -185,28 +185,28 @@ static bool is_noise(struct mode_search *search, const struct mode *mode)
     const double nudge = 1e-9, jump = 0.01;
     const struct target *target = search->climber.target;
     double *x = search->scratch;
-    vector_copy(target->dimension, mode->bell.centre, x);
+    vector_copy(target->dimension, mode->mvt.centre, x);
     for (int side = -1; side <= 1; side += 2) {
         for (size_t i = 0; i < target->n_unscaled; i++)
-            x[i] = mode->bell.centre[i] + side * nudge * (1 + fabs(mode->bell.centre[i]));
+            x[i] = mode->mvt.centre[i] + side * nudge * (1 + fabs(mode->mvt.centre[i]));
         if (fabs(climber_height(&search->climber, x) - mode->height) < jump)
             return false;
     }
     return true;
 }
 
-/* Give a point that a climb has reached a bell of its own, and finish the climb under that. */
+/* Give a point that a climb has reached an mvt of its own, and finish the climb under that. */
 static bool shape(struct mode_search *search, struct mode *mode)
 {
     struct climber *climber = &search->climber;
-    struct climb climb = {&mode->bell.metric, COARSE, MOST_STEPS, NULL, NULL};
+    struct climb climb = {&mode->mvt.metric, COARSE, MOST_STEPS, NULL, NULL};
     double gain = INFINITY;
     for (int round = 0; round < 4 && gain > 0.5; round++) {
         mode_scale(climber, mode);
         if (!scale_effects(search, mode) && search->count)
             return false;
         mode_whiten(climber, mode);
-        gain = climber_climb(climber, &climb, mode->bell.centre).value - mode->height;
+        gain = climber_climb(climber, &climb, mode->mvt.centre).value - mode->height;
         mode->height += gain;
     }
     return true;
@@ -227,7 +227,7 @@ static void add(struct mode_search *search, struct mode found)
 {
     if (adds_nothing(find_same(search, &found), &found))
         return;
-    struct mode mode = {bell_copy(search->arena, &found.bell), found.height, false};
+    struct mode mode = {mvt_copy(search->arena, &found.mvt), found.height, false};
     if ((search->rank == RANK_BY_MASS && !shape(search, &mode)) ||
         (search->count && is_noise(search, &mode)))
         return;
@@ -247,14 +247,14 @@ static void add(struct mode_search *search, struct mode found)
 void mode_search_climb(struct mode_search *search, const double *start, const struct metric *metric)
 {
     struct arena *scratch = arena_new();
-    struct mode found = {.bell = bell_new(scratch, search->climber.target->dimension, start)};
-    metric = metric ? metric : search->count ? &search->modes->bell.metric : search->first_metric;
-    found.bell.metric = metric ? *metric : found.bell.metric;
-    struct climb climb = {&found.bell.metric, COARSE, MOST_STEPS,
+    struct mode found = {.mvt = mvt_new(scratch, search->climber.target->dimension, start)};
+    metric = metric ? metric : search->count ? &search->modes->mvt.metric : search->first_metric;
+    found.mvt.metric = metric ? *metric : found.mvt.metric;
+    struct climb climb = {&found.mvt.metric, COARSE, MOST_STEPS,
                           search->rank == RANK_BY_MASS ? is_bound_for_known : NULL, search};
     search->n_climbs++;
     search->arrived = false;
-    struct optimum top = climber_climb(&search->climber, &climb, found.bell.centre);
+    struct optimum top = climber_climb(&search->climber, &climb, found.mvt.centre);
     found.height = top.value;
 
     /* A climb that has stalled on a slope has found no mode, unless it has found nothing better. */
@@ -322,15 +322,15 @@ static void walk_side(struct mode_search *search, const struct mode *from,
     struct climber *climber = &search->climber;
     size_t d = climber->target->dimension, axis = profile->axis;
     struct arena *scratch = arena_new();
-    double *x = COPY(scratch, double, from->bell.centre, d), *last = COPY(scratch, double, x, d);
-    struct metric across = bell_copy(scratch, &from->bell).metric;
+    double *x = COPY(scratch, double, from->mvt.centre, d), *last = COPY(scratch, double, x, d);
+    struct metric across = mvt_copy(scratch, &from->mvt).metric;
     across.scales[axis] = 0;
     struct climb climb = {&across, 1, profile->n_steps, NULL, NULL};
     double before = from->height;
     bool was_rising = false;
     for (size_t k = 0; k < profile->n_values; k++) {
         double value = profile->values[side > 0 ? k : profile->n_values - 1 - k];
-        if (side * (value - from->bell.centre[axis]) < from->bell.metric.scales[axis] / 2)
+        if (side * (value - from->mvt.centre[axis]) < from->mvt.metric.scales[axis] / 2)
             continue;
         x[axis] = value;
         double height =
@@ -354,12 +354,12 @@ size_t mode_search_profile(struct mode_search *search, const struct mode *from,
     struct arena *scratch = arena_new();
     struct mode base = *from; /* the climbs reorder the modes */
     size_t n = profile->n_climbs;
-    struct peaks peaks = {0, n, arena_vector(scratch, n * base.bell.metric.dimension),
+    struct peaks peaks = {0, n, arena_vector(scratch, n * base.mvt.metric.dimension),
                           arena_vector(scratch, n)};
     vector_fill(n, -INFINITY, peaks.heights);
     for (int side = -1; side <= 1; side += 2)
         walk_side(search, &base, profile, side, &peaks);
-    climb_highest(search, n, peaks.points, peaks.heights, n, &base.bell.metric);
+    climb_highest(search, n, peaks.points, peaks.heights, n, &base.mvt.metric);
     arena_free(scratch);
     return peaks.count;
 }
@@ -389,7 +389,7 @@ struct mode_set mode_search_result(const struct mode_search *search)
 
 struct mode_set modes_at_centre(struct arena *arena, const struct target *target)
 {
-    struct mode centre = {.bell = bell_new(arena, target->dimension, target->centre)};
+    struct mode centre = {.mvt = mvt_new(arena, target->dimension, target->centre)};
     return (struct mode_set){1, COPY(arena, struct mode, &centre, 1), false};
 }
 
@@ -408,13 +408,13 @@ struct mode_set modes_find(struct arena *arena, const struct target *target, siz
     return mode_search_result(&search);
 }
 
-struct blend modes_blend(struct arena *arena, const struct mode_set *modes, double df)
+struct mvt_mixture modes_mvt_mixture(struct arena *arena, const struct mode_set *modes, double df)
 {
-    struct bell *bells = NEW(arena, struct bell, modes->count);
+    struct mvt *mvts = NEW(arena, struct mvt, modes->count);
     for (size_t k = 0; k < modes->count; k++) {
-        bells[k] = modes->items[k].bell;
-        bells[k].df = df;
-        bells[k].log_weight = mode_log_mass(&modes->items[k]) - mode_log_mass(modes->items);
+        mvts[k] = modes->items[k].mvt;
+        mvts[k].df = df;
+        mvts[k].log_weight = mode_log_mass(&modes->items[k]) - mode_log_mass(modes->items);
     }
-    return (struct blend){modes->count, bells};
+    return (struct mvt_mixture){modes->count, mvts};
 }

@@ -24,10 +24,10 @@ struct mode_set modes_find(struct arena *arena, const struct target *target, siz
 /* The target's centre, taken for its one mode, with a standard normal and a height of 0. */
 struct mode_set modes_at_centre(struct arena *arena, const struct target *target);
 
-/* Their bells, with these degrees of freedom, weighted by their masses. */
-struct blend modes_blend(struct arena *arena, const struct mode_set *modes, double df);
+/* Their mvts, with these degrees of freedom, weighted by their masses. */
+struct mvt_mixture modes_mvt_mixture(struct arena *arena, const struct mode_set *modes, double df);
 
-/* Modes are ranked by their mass; or by their height, and then their bells are only centred. */
+/* Modes are ranked by their mass; or by their height, and then their mvts are only centred. */
 enum mode_rank { RANK_BY_MASS, RANK_BY_HEIGHT };
 
 void modes_sort(size_t count, struct mode *modes, enum mode_rank rank);
@@ -69,7 +69,7 @@ struct profile {
 size_t mode_search_profile(struct mode_search *search, const struct mode *from,
                            const struct profile *profile);
 
-/* From mode-starts.c: try starts of every kind, until new modes stop turning up or the budget of
+/* From starts.c: try starts of every kind, until new modes stop turning up or the budget of
  * evaluations is spent. */
 void mode_search_widely(struct mode_search *search, size_t budget, struct random *random);
 

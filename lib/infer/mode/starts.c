@@ -61,7 +61,7 @@ static void draw_guesses(struct round *round)
         target_scatter(target, 1 + 2 * (double)k / (double)n, round->random,
                        round->guesses + k * d);
     if (target->guesser.improve)
-        target->guesser.improve(target->guesser.model, round->base.bell.centre, n, round->random,
+        target->guesser.improve(target->guesser.model, round->base.mvt.centre, n, round->random,
                                 round->guesses);
 }
 
@@ -80,7 +80,7 @@ static void climb_pair(struct round *round, const double *middle, double *x)
 {
     size_t d = round->target->dimension;
     for (int image = 0; image < 2 && !is_spent(round); image++) {
-        mode_search_climb(round->search, x, round->search->count ? &round->base.bell.metric : NULL);
+        mode_search_climb(round->search, x, round->search->count ? &round->base.mvt.metric : NULL);
         vector_scale(d, -1, x);
         vector_axpy(d, 2, middle, x);
     }
@@ -127,8 +127,8 @@ static void try_far_starts(struct round *round)
         for (size_t i = 0; i < n; i++)
             x[n == d ? i : leading_axis(target, i)] = random_normal(round->random);
         vector_scale(d, distance(round, k, N_PAIRS) / sqrt(vector_dot(d, x, x)), x);
-        bell_place(&round->base.bell, x);
-        climb_pair(round, round->base.bell.centre, x);
+        mvt_place(&round->base.mvt, x);
+        climb_pair(round, round->base.mvt.centre, x);
     }
 }
 
@@ -136,13 +136,12 @@ static void try_far_starts(struct round *round)
 static size_t walk_axis(struct round *round, struct profile profile, size_t n_near,
                         size_t n_guessed)
 {
-    const struct bell *bell = &round->base.bell;
+    const struct mvt *mvt = &round->base.mvt;
     const double *guessed = guessed_values(round, profile.axis);
     double *values = NEW(round->arena, double, 2 * n_near + n_guessed), *next = values;
     for (size_t k = 0; k < 2 * n_near; k++)
-        *next++ = bell->centre[profile.axis] + (k % 2 ? 1 : -1) *
-                                                   bell->metric.scales[profile.axis] *
-                                                   distance(round, k / 2, n_near);
+        *next++ = mvt->centre[profile.axis] + (k % 2 ? 1 : -1) * mvt->metric.scales[profile.axis] *
+                                                  distance(round, k / 2, n_near);
     for (size_t k = 0; k < n_guessed; k++) {
         double place = (double)k / (double)(n_guessed - 1) * (double)(round->n_guesses - 1);
         size_t below = MIN((size_t)place, round->n_guesses - 2);
@@ -196,7 +195,7 @@ void mode_search_widely(struct mode_search *search, size_t budget, struct random
         double before = mode_search_log_total(search);
         round.arena = arena_new();
         round.base = search->count ? search->modes[number % mode_search_count(search)]
-                                   : (struct mode){.bell.centre = (double *)target->centre};
+                                   : (struct mode){.mvt.centre = (double *)target->centre};
         draw_guesses(&round);
         try_guesses(&round);
         bool rugged = !search->count;

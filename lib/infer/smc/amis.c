@@ -27,22 +27,22 @@ static const double LEAST_SHARE = 0.02, NEW_SHARE = 0.3, SCOUT_SHARE = 0.25, HIG
 
 struct part {
     double share, *covariance;
-    struct bell bell;
+    struct mvt mvt;
 };
 
 /* The points that one part gave in one round. */
 struct batch_of_points {
-    struct bell bell;
+    struct mvt mvt;
     size_t count;
 };
 
 struct run {
     struct arena *arena;
-    const struct adaptive_job *job;
+    const struct amis_job *job;
     size_t d, n_parts, n_batches, n_evaluated;
     struct part *parts;
     struct batch_of_points *batches;
-    struct adaptive_sample sample;
+    struct amis_sample sample;
     double *log_q; /* of each point: the sum over batches of count times density */
     double *scratch;
     size_t n_workspaces;
@@ -55,14 +55,14 @@ static bool shape_part(struct run *run, struct part *part, const double *centre,
     size_t d = run->d;
     double *lower = COPY(run->arena, double, covariance, d *d),
            *axes = NEW(run->arena, double, d *d);
-    struct bell bell = bell_new(run->arena, d, centre);
-    bell.df = bell_heavy_df(d);
+    struct mvt mvt = mvt_new(run->arena, d, centre);
+    mvt.df = mvt_heavy_df(d);
     bool definite = matrix_cholesky(d, lower);
     for (size_t i = 0; i < d * d; i++)
         axes[i] = lower[i % d * d + i / d];
-    if (!definite || !bell_set_axes(&bell, axes))
+    if (!definite || !mvt_set_axes(&mvt, axes))
         return false;
-    *part = (struct part){part->share, covariance, bell};
+    *part = (struct part){part->share, covariance, mvt};
     return true;
 }
 
@@ -73,17 +73,17 @@ static void add_part(struct run *run, double share, const double *centre, double
         *PUSH(run->arena, run->parts, run->n_parts) = part;
 }
 
-static double log_density_at(const struct run *run, const struct bell *bell, size_t point)
+static double log_density_at(const struct run *run, const struct mvt *mvt, size_t point)
 {
-    return blend_log_density(&(struct blend){1, bell}, run->sample.points + point * run->d,
-                             run->scratch);
+    return mvt_mixture_log_density(&(struct mvt_mixture){1, mvt},
+                                   run->sample.points + point * run->d, run->scratch);
 }
 
 /* Sobol's points, shifted at random. The last coordinate gives the radius of the t. */
-static void place_points(const struct bell *bell, size_t count, struct random *random, double *x)
+static void place_points(const struct mvt *mvt, size_t count, struct random *random, double *x)
 {
-    size_t d = bell->metric.dimension;
-    double shifts[ADAPTIVE_MOST_DIMENSIONS + 1], u[ADAPTIVE_MOST_DIMENSIONS + 1];
+    size_t d = mvt->metric.dimension;
+    double shifts[AMIS_MOST_DIMENSIONS + 1], u[AMIS_MOST_DIMENSIONS + 1];
     const struct dist *chi_square = dist_find("chi_square");
     gsl_qrng *sequence = gsl_qrng_alloc(gsl_qrng_sobol, (unsigned)d + 1);
     for (size_t k = 0; k <= d; k++)
@@ -92,18 +92,17 @@ static void place_points(const struct bell *bell, size_t count, struct random *r
         gsl_qrng_get(sequence, u);
         for (size_t k = 0; k <= d; k++)
             u[k] = fmax(fmod(u[k] + shifts[k], 1), 0x1p-53);
-        double radius =
-            sqrt(bell->df / dist_quantile(chi_square, log(u[d]), &bell->df, TAIL_LOWER));
+        double radius = sqrt(mvt->df / dist_quantile(chi_square, log(u[d]), &mvt->df, TAIL_LOWER));
         for (size_t k = 0; k < d; k++)
             x[k] = radius * gsl_cdf_ugaussian_Pinv(u[k]);
-        bell_place(bell, x);
+        mvt_place(mvt, x);
     }
     gsl_qrng_free(sequence);
 }
 
-static void add_batch(struct run *run, const struct bell *bell, size_t count, struct random *random)
+static void add_batch(struct run *run, const struct mvt *mvt, size_t count, struct random *random)
 {
-    struct adaptive_sample *sample = &run->sample;
+    struct amis_sample *sample = &run->sample;
     size_t old = sample->count, n = sample->count += count;
     struct {
         double **array;
@@ -116,30 +115,30 @@ static void add_batch(struct run *run, const struct bell *bell, size_t count, st
     for (size_t k = 0; k < LENGTH(arrays); k++)
         *arrays[k].array =
             arena_resize(run->arena, *arrays[k].array, n, arrays[k].width * sizeof(double));
-    place_points(bell, count, random, sample->points + old * run->d);
-    *PUSH(run->arena, run->batches, run->n_batches) = (struct batch_of_points){*bell, count};
+    place_points(mvt, count, random, sample->points + old * run->d);
+    *PUSH(run->arena, run->batches, run->n_batches) = (struct batch_of_points){*mvt, count};
     vector_fill(count, -INFINITY, run->log_q + old);
     for (size_t b = 0; b < run->n_batches; b++) {
         const struct batch_of_points *batch = &run->batches[b];
         double log_count = log((double)batch->count);
         for (size_t i = b + 1 == run->n_batches ? 0 : old; i < n; i++)
             run->log_q[i] =
-                log_add_exp(run->log_q[i], log_count + log_density_at(run, &batch->bell, i));
+                log_add_exp(run->log_q[i], log_count + log_density_at(run, &batch->mvt, i));
     }
 }
 
 /* A much wider copy finds thin arms, whose mass is too small to matter to a coarser sample. */
-static void add_scouts(struct run *run, struct bell bell, size_t count, struct random *random)
+static void add_scouts(struct run *run, struct mvt mvt, size_t count, struct random *random)
 {
-    bell.metric.scales = COPY(run->arena, double, bell.metric.scales, run->d);
-    vector_scale(run->d, 1 + 5 / sqrt((double)run->d), bell.metric.scales);
-    add_batch(run, &bell, count, random);
+    mvt.metric.scales = COPY(run->arena, double, mvt.metric.scales, run->d);
+    vector_scale(run->d, 1 + 5 / sqrt((double)run->d), mvt.metric.scales);
+    add_batch(run, &mvt, count, random);
 }
 
 static void evaluate_point(void *context, size_t job, size_t worker)
 {
     struct run *run = context;
-    struct adaptive_sample *sample = &run->sample;
+    struct amis_sample *sample = &run->sample;
     size_t i = run->n_evaluated + job;
     double value = run->job->evaluate(run->workspaces[worker], sample->points + i * run->d,
                                       sample->kept + i * run->job->n_kept);
@@ -162,12 +161,12 @@ static void evaluate_points(struct run *run, size_t count)
 
 static void add_round(struct run *run, double size, struct random *random)
 {
-    struct adaptive_sample *sample = &run->sample;
+    struct amis_sample *sample = &run->sample;
     for (const struct part *part = run->parts; part < run->parts + run->n_parts; part++) {
         double count = size * fmax(part->share, LEAST_SHARE);
-        add_batch(run, &part->bell, (size_t)ceil(count), random);
+        add_batch(run, &part->mvt, (size_t)ceil(count), random);
         if (run->job->wanted_ess > FINE_ESS)
-            add_scouts(run, part->bell, (size_t)ceil(SCOUT_SHARE * count), random);
+            add_scouts(run, part->mvt, (size_t)ceil(SCOUT_SHARE * count), random);
     }
     size_t n = sample->count;
     evaluate_points(run, n - run->n_evaluated);
@@ -193,7 +192,7 @@ static void refit_part(struct run *run, struct part *part, const double *weights
     double *centre = NEW(run->arena, double, d), *covariance = NEW(run->arena, double, d *d);
     vectors_combine(n, d, run->sample.points, d, weights, centre);
     vector_scale(d, trust / part->share, centre);
-    vector_axpy(d, 1 - trust, part->bell.centre, centre);
+    vector_axpy(d, 1 - trust, part->mvt.centre, centre);
     vector_axpy(d * d, 1 - trust, part->covariance, covariance);
     for (size_t i = 0; i < n; i++) {
         double *gap = run->scratch;
@@ -207,13 +206,13 @@ static void refit_part(struct run *run, struct part *part, const double *weights
 /* A step of EM. Then, if the weights are uneven, a new part takes the heaviest point. */
 static void refit(struct run *run)
 {
-    const struct adaptive_sample *sample = &run->sample;
+    const struct amis_sample *sample = &run->sample;
     struct arena *scratch = arena_new();
     size_t n = sample->count, n_parts = run->n_parts, heaviest = 0, owner = 0;
     double *weights = arena_vector(scratch, n_parts * n), *shares = arena_vector(scratch, n_parts);
     for (size_t i = 0; i < n; i++) {
         for (size_t p = 0; p < n_parts; p++)
-            shares[p] = log(run->parts[p].share) + log_density_at(run, &run->parts[p].bell, i);
+            shares[p] = log(run->parts[p].share) + log_density_at(run, &run->parts[p].mvt, i);
         weights_from_logs(n_parts, shares, shares);
         for (size_t p = 0; p < n_parts; p++)
             weights[p * n + i] = shares[p] * sample->weights[i];
@@ -242,10 +241,9 @@ static double *gather(struct arena *arena, size_t n, const uint32_t *order, size
 
 /* Each stretch gets a run of every batch, which is evenly spread by itself, and is then shuffled.
  */
-static struct adaptive_sample deal(struct arena *arena, const struct run *run,
-                                   struct random *random)
+static struct amis_sample deal(struct arena *arena, const struct run *run, struct random *random)
 {
-    struct adaptive_sample dealt = run->sample;
+    struct amis_sample dealt = run->sample;
     size_t n = dealt.count;
     double *keys = arena_vector(run->arena, n), *key = keys;
     uint32_t *order = NEW(run->arena, uint32_t, n);
@@ -277,33 +275,33 @@ static double *covariance_of(struct run *run, const struct metric *metric)
 
 static void start(struct run *run)
 {
-    const struct adaptive_job *job = run->job;
+    const struct amis_job *job = run->job;
     run->scratch = arena_vector(run->arena, run->d);
-    struct blend mixture = modes_blend(run->arena, job->modes, INFINITY);
+    struct mvt_mixture mixture = modes_mvt_mixture(run->arena, job->modes, INFINITY);
     for (size_t k = 0; k < mixture.count; k++)
-        add_part(run, exp(blend_log_weight(&mixture, k)), mixture.bells[k].centre,
-                 covariance_of(run, &mixture.bells[k].metric));
+        add_part(run, exp(mvt_mixture_log_weight(&mixture, k)), mixture.mvts[k].centre,
+                 covariance_of(run, &mixture.mvts[k].metric));
 }
 
 /* Nearly even weights have no tail to speak of, whatever its shape seems to be. */
-static bool is_enough(const struct adaptive_sample *sample, double wanted)
+static bool is_enough(const struct amis_sample *sample, double wanted)
 {
     return sample->ess >= wanted &&
            (!(sample->pareto_k > HIGHEST_K) || 2 * sample->ess > (double)sample->count);
 }
 
-static bool is_futile(const struct adaptive_sample *sample, double wanted)
+static bool is_futile(const struct amis_sample *sample, double wanted)
 {
     double n = (double)sample->count;
     return isnan(sample->ess) ||
            (n > FAIR_TRIAL && n > WORST_RATIO * fmin(sample->ess + wanted / 4, wanted));
 }
 
-bool adaptive_run(struct arena *arena, const struct adaptive_job *job, struct random *random,
-                  struct adaptive_sample *sample, const struct status *status)
+bool amis_run(struct arena *arena, const struct amis_job *job, struct random *random,
+              struct amis_sample *sample, const struct status *status)
 {
     struct run run = {.arena = arena_new(), .job = job, .d = job->target->dimension};
-    const struct adaptive_sample *now = &run.sample;
+    const struct amis_sample *now = &run.sample;
     double wanted = job->wanted_ess, size = fmin(wanted / 3, FIRST_ROUND);
     struct progress progress;
     progress_start(&progress, "integrating", (size_t)wanted, status);

@@ -1,4 +1,5 @@
-/* Importance sampling for a density of few dimensions that is dear to evaluate.
+/* Adaptive multiple importance sampling (AMIS), for a density of few dimensions that is dear to
+ * evaluate.
  *
  * Quasi-random points come in rounds from a mixture of Student's t, which is refitted after each
  * (Cappe, Douc, Guillin, Marin and Robert 2008) and grows where the weights are heaviest (Raftery
@@ -10,9 +11,9 @@
 #include "base/status.h"
 #include "infer/mode/search.h"
 
-enum { ADAPTIVE_MOST_DIMENSIONS = 30 };
+enum { AMIS_MOST_DIMENSIONS = 30 };
 
-struct adaptive_job {
+struct amis_job {
     const struct target *target; /* for its dimension and its workspaces */
 
     /* The log density, and n_kept other values that came with it. */
@@ -25,7 +26,7 @@ struct adaptive_job {
     size_t threads;
 };
 
-struct adaptive_sample {
+struct amis_sample {
     size_t count;
     double *points, *kept; /* a row for each */
     double *log_densities;
@@ -34,7 +35,7 @@ struct adaptive_sample {
 };
 
 /* False if the weights stay so uneven that Markov chains would be faster. */
-bool adaptive_run(struct arena *arena, const struct adaptive_job *job, struct random *random,
-                  struct adaptive_sample *sample, const struct status *status);
+bool amis_run(struct arena *arena, const struct amis_job *job, struct random *random,
+              struct amis_sample *sample, const struct status *status);
 
 #endif

@@ -15,19 +15,19 @@
 
 enum { MOST_ITERATIONS = 1000, MOST_FITTED = 8000, LEAST_FITTED = 50 };
 
-static struct bell fit_bell(struct arena *arena, const struct target *target, size_t n,
-                            double *points)
+static struct mvt fit_mvt(struct arena *arena, const struct target *target, size_t n,
+                          double *points)
 {
     size_t d = target->dimension;
-    struct bell bell = bell_new(arena, d, NEW(arena, double, d));
+    struct mvt mvt = mvt_new(arena, d, NEW(arena, double, d));
     for (size_t i = 0; i < n; i++)
-        vector_axpy(d, 1 / (double)n, points + i * d, bell.centre);
+        vector_axpy(d, 1 / (double)n, points + i * d, mvt.centre);
     n = MIN(n, MOST_FITTED);
     double *gradients = arena_vector(arena, n * d);
     target_evaluate(target, target->workspace_new(target->model, arena), n, points,
                     arena_vector(arena, n), gradients);
-    metric_fit(&bell.metric, METRIC_AUTO, n, points, gradients);
-    return bell;
+    metric_fit(&mvt.metric, METRIC_AUTO, n, points, gradients);
+    return mvt;
 }
 
 struct mirror {
@@ -51,11 +51,11 @@ static double *log_ratios(const struct proposals *proposals, size_t n, const dou
     size_t d = proposals->target->dimension;
     double *ratios = arena_vector(proposals->arena, 2 * n);
     double *scratch = arena_vector(proposals->arena, d);
-    struct mirror mirror = {d, proposals->mixture.bells->centre, points};
+    struct mirror mirror = {d, proposals->mixture.mvts->centre, points};
     target_sweep(proposals->target, 2 * n, place, &mirror, proposals->threads, ratios);
     for (size_t i = 0; i < n; i++)
         ratios[i] = log_sum_exp(2, ratios + 2 * i) - M_LN2 -
-                    blend_log_density(&proposals->mixture, points + i * d, scratch);
+                    mvt_mixture_log_density(&proposals->mixture, points + i * d, scratch);
     return ratios;
 }
 
@@ -90,7 +90,7 @@ struct deal {
     size_t *labels;
 };
 
-static size_t *deal_labels(const struct deal *deal, const struct blend *mixture,
+static size_t *deal_labels(const struct deal *deal, const struct mvt_mixture *mixture,
                            struct random *random)
 {
     size_t *labels = NEW(deal->arena, size_t, deal->n_points);
@@ -98,9 +98,9 @@ static size_t *deal_labels(const struct deal *deal, const struct blend *mixture,
     double *scratch = arena_vector(deal->arena, deal->dimension);
     for (size_t i = 0; mixture->count > 1 && i < deal->n_points; i++) {
         for (size_t k = 0; k < mixture->count; k++)
-            shares[k] = mixture->bells[k].log_weight +
-                        blend_log_density(&(struct blend){1, mixture->bells + k},
-                                          deal->points + i * deal->dimension, scratch);
+            shares[k] = mixture->mvts[k].log_weight +
+                        mvt_mixture_log_density(&(struct mvt_mixture){1, mixture->mvts + k},
+                                                deal->points + i * deal->dimension, scratch);
         weights_from_logs(mixture->count, shares, shares);
         weights_resample(mixture->count, shares, 1, labels + i, random);
     }
@@ -136,20 +136,21 @@ struct bridge bridge_estimate(const struct target *target, size_t n_chains, size
     size_t n = n_points / 2, n_proposed = 0;
     struct random random = random_stream(key, 0);
     struct mode_set modes = modes_find(scratch, target, 1, points, &random);
-    struct blend mixture = modes_blend(scratch, &modes, bell_heavy_df(target->dimension));
+    struct mvt_mixture mixture =
+        modes_mvt_mixture(scratch, &modes, mvt_heavy_df(target->dimension));
     struct deal deal = {scratch, target->dimension, n_points, n / n_chains, points, NULL};
     deal.labels = deal_labels(&deal, &mixture, &random);
     double *sampled = arena_vector(scratch, n), *proposed = arena_vector(scratch, n);
     for (size_t k = 0; k < mixture.count; k++) {
         const struct target *part = target_component(scratch, target, &mixture, k);
         struct hand fitted = take_hand(&deal, k, 0), bridged = take_hand(&deal, k, 1);
-        struct bell bell = fitted.count < LEAST_FITTED && mixture.count > 1
-                               ? mixture.bells[k]
-                               : fit_bell(scratch, part, fitted.count, fitted.points);
+        struct mvt mvt = fitted.count < LEAST_FITTED && mixture.count > 1
+                             ? mixture.mvts[k]
+                             : fit_mvt(scratch, part, fitted.count, fitted.points);
 
         /* Each normal has the weight that its component had in the first halves. */
         double log_weight = log((double)fitted.count / (double)n);
-        struct proposals proposals = {scratch, part, {1, &bell}, .threads = threads};
+        struct proposals proposals = {scratch, part, {1, &mvt}, .threads = threads};
         proposals_draw(&proposals, fitted.count, &random);
         const double *there = log_ratios(&proposals, fitted.count, proposals.points);
         const double *back = log_ratios(&proposals, bridged.count, bridged.points);

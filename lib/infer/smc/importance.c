@@ -23,7 +23,7 @@ void proposals_draw(struct proposals *proposals, size_t count, struct random *ra
     double *scratch = NEW(arena, double, d);
     for (size_t i = proposals->count; i < count; i++)
         proposals->log_q[i] =
-            blend_draw(&proposals->mixture, random, proposals->points + i * d, scratch);
+            mvt_mixture_draw(&proposals->mixture, random, proposals->points + i * d, scratch);
     proposals->count = count;
     arena_release(scratch);
 }
@@ -73,10 +73,10 @@ static double missed_along(const struct proposals *proposals, struct climber *cl
     size_t d = proposals->target->dimension;
     double missed = 0, mass = 1;
     for (double t = first; t < last && mass > MOST_MISSED / 20; t *= growth) {
-        vector_add_scaled(d, proposals->mixture.bells->centre, t, direction, climber->x);
+        vector_add_scaled(d, proposals->mixture.mvts->centre, t, direction, climber->x);
         double height = climber_height(climber, climber->x);
         double ratio =
-            height - blend_log_density(&proposals->mixture, climber->x, climber->gradient);
+            height - mvt_mixture_log_density(&proposals->mixture, climber->x, climber->gradient);
         mass = exp(height - top) * t * log(growth);
         missed += ratio > log_ratio + log(MISSED_RATIO) ? mass : 0;
     }
@@ -86,16 +86,16 @@ static double missed_along(const struct proposals *proposals, struct climber *cl
 bool proposals_miss_tails(const struct proposals *proposals)
 {
     const struct target *target = proposals->target;
-    const struct bell *bell = proposals->mixture.bells;
+    const struct mvt *mvt = proposals->mixture.mvts;
     size_t d = target->dimension;
     struct arena *scratch = arena_new();
     struct climber climber =
         climber_new(scratch, target, target->workspace_new(target->model, scratch));
-    double *direction = arena_vector(scratch, d), top = climber_height(&climber, bell->centre);
-    double log_ratio = top - blend_log_density(&proposals->mixture, bell->centre, direction);
+    double *direction = arena_vector(scratch, d), top = climber_height(&climber, mvt->centre);
+    double log_ratio = top - mvt_mixture_log_density(&proposals->mixture, mvt->centre, direction);
     bool missed = false;
     for (size_t half = 0; !missed && half < 2 * d; half++) {
-        metric_aim(&bell->metric, half / 2, direction);
+        metric_aim(&mvt->metric, half / 2, direction);
         vector_scale(d, half % 2 ? 1 : -1, direction);
         missed = missed_along(proposals, &climber, direction, top, log_ratio) >
                  MOST_MISSED * sqrt(2 * M_PI);
@@ -105,7 +105,7 @@ bool proposals_miss_tails(const struct proposals *proposals)
 }
 
 bool proposals_match(const struct proposals *proposals, const struct weighing *weighing,
-                     struct bell *bell)
+                     struct mvt *mvt)
 {
     size_t d = proposals->target->dimension, n = proposals->n_weighed;
     if (weighing->ess < 10 * (double)d)
@@ -123,9 +123,9 @@ bool proposals_match(const struct proposals *proposals, const struct weighing *w
     bool definite = matrix_cholesky(d, covariance);
     for (size_t i = 0; i < d * d; i++)
         axes[i] = covariance[i % d * d + i / d];
-    *bell = bell_new(proposals->arena, d, mean);
-    bell->df = bell_heavy_df(d / 2);
-    definite = definite && bell_set_axes(bell, axes);
+    *mvt = mvt_new(proposals->arena, d, mean);
+    mvt->df = mvt_heavy_df(d / 2);
+    definite = definite && mvt_set_axes(mvt, axes);
     arena_free(scratch);
     return definite;
 }

@@ -8,7 +8,7 @@
 struct proposals {
     struct arena *arena;
     const struct target *target;
-    struct blend mixture;
+    struct mvt_mixture mixture;
     size_t threads;
 
     size_t count, n_weighed;
@@ -35,12 +35,12 @@ struct weighing {
 struct weighing proposals_judge(const struct proposals *proposals);
 
 /* Whether the target has a tail that the draws would seldom reach. Weights cannot show that, so
- * this follows a line from the first bell's centre for each coordinate. */
+ * this follows a line from the first mvt's centre for each coordinate. */
 bool proposals_miss_tails(const struct proposals *proposals);
 
 /* Student's t with the weighted draws' mean as its centre, and their covariance as its scale. False
  * if they are too few to tell. */
 bool proposals_match(const struct proposals *proposals, const struct weighing *weighing,
-                     struct bell *bell);
+                     struct mvt *mvt);
 
 #endif

@@ -32,10 +32,11 @@ struct job {
     struct tally *tallies;
 };
 
-static double climb(struct ladder *ladder, double *x)
+static double climb(struct tempering_path *tempering_path, double *x)
 {
-    struct objective ratio = {ladder->target.dimension, ladder_log_ratio, ladder};
-    double start = ladder_log_ratio(ladder, x, NULL);
+    struct objective ratio = {tempering_path->target.dimension, tempering_path_log_ratio,
+                              tempering_path};
+    double start = tempering_path_log_ratio(tempering_path, x, NULL);
     return fmax(start, maximize(&ratio, x, 1e-4, 200).value) + MARGIN;
 }
 
@@ -43,17 +44,17 @@ static double climb(struct ladder *ladder, double *x)
 static double find_bound(struct arena *arena, const struct origin *origin, struct random *random)
 {
     size_t d = origin->target->dimension;
-    struct ladder *ladder = ladder_new(arena, origin);
+    struct tempering_path *tempering_path = tempering_path_new(arena, origin);
     double *x = arena_vector(arena, d), *best = arena_vector(arena, d), bound = -INFINITY;
     for (int search = 0; search < N_SEARCHES; search++) {
         double top = -INFINITY;
         for (int i = 0; i < SEARCH_DRAWS; i++) {
-            double log_ratio = ladder_draw(ladder, random, x);
+            double log_ratio = tempering_path_draw(tempering_path, random, x);
             if (log_ratio > top)
                 vector_copy(d, x, best);
             top = fmax(top, log_ratio);
         }
-        bound = isfinite(top) ? fmax(bound, climb(ladder, best)) : bound;
+        bound = isfinite(top) ? fmax(bound, climb(tempering_path, best)) : bound;
     }
     return bound;
 }
@@ -64,14 +65,14 @@ static void run_chain(void *context, size_t chain, size_t worker)
     const struct job *job = context;
     size_t d = job->origin->target->dimension, n = job->options->n_draws;
     struct arena *arena = arena_new();
-    struct ladder *ladder = ladder_new(arena, job->origin);
+    struct tempering_path *tempering_path = tempering_path_new(arena, job->origin);
     struct random random = random_stream(job->key, job->options->first_chain + chain);
     struct tally tally = {.log_bound = job->result->log_bound};
     for (size_t kept = 0; kept < n && !tally.starved;) {
         double *x = job->result->points + (chain * n + kept) * d;
-        double chance = exp(ladder_draw(ladder, &random, x) - tally.log_bound);
+        double chance = exp(tempering_path_draw(tempering_path, &random, x) - tally.log_bound);
         if (chance > 1) {
-            tally.log_bound = climb(ladder, x);
+            tally.log_bound = climb(tempering_path, x);
             break;
         }
         tally.sum += chance;

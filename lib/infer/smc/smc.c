@@ -13,7 +13,7 @@ static const double KEPT_SHARE = 0.6;
 /* One thread's means of moving points. */
 struct climber {
     size_t dimension;
-    struct ladder *ladder;
+    struct tempering_path *tempering_path;
     struct kernel *kernel;
     struct position position;
     struct random *random;
@@ -30,12 +30,12 @@ struct population {
 static struct climber climber_new(struct arena *arena, const struct plan *plan,
                                   struct random *random)
 {
-    struct ladder *ladder = ladder_new(arena, plan->origin);
-    size_t d = ladder->target.dimension;
-    return (struct climber){
-        d, ladder,
-        kernel_new(arena, plan->kernel, &ladder->target, ladder, &(struct kernel_options){0}),
-        position_new(arena, d), random};
+    struct tempering_path *tempering_path = tempering_path_new(arena, plan->origin);
+    size_t d = tempering_path->target.dimension;
+    return (struct climber){d, tempering_path,
+                            kernel_new(arena, plan->kernel, &tempering_path->target, tempering_path,
+                                       &(struct kernel_options){0}),
+                            position_new(arena, d), random};
 }
 
 static void set_step(struct kernel *kernel, double step)
@@ -44,11 +44,11 @@ static void set_step(struct kernel *kernel, double step)
     kernel->reach = fmin(1, LONGEST_PATH * step);
 }
 
-static void stand_on(struct climber *climber, const struct rung *rung)
+static void stand_on(struct climber *climber, const struct temperature *temperature)
 {
-    climber->ladder->power = rung->power;
-    climber->kernel->metric = rung->metric;
-    set_step(climber->kernel, rung->step);
+    climber->tempering_path->power = temperature->power;
+    climber->kernel->metric = temperature->metric;
+    set_step(climber->kernel, temperature->step);
 }
 
 /* Move a point in place, and return its new log ratio. */
@@ -65,7 +65,7 @@ static double move_point(struct climber *climber, size_t n_moves, bool tuning, d
             set_step(kernel, kernel->step);
         }
     }
-    return ladder_log_ratio(climber->ladder, x, NULL);
+    return tempering_path_log_ratio(climber->tempering_path, x, NULL);
 }
 
 static void move_all(struct climber *climber, size_t n_moves, bool tuning,
@@ -87,8 +87,8 @@ static struct population population_draw(struct arena *arena, struct climber *cl
                                     arena_vector(arena, n * d),
                                     NEW(arena, size_t, n)};
     for (size_t i = 0; i < n; i++) {
-        population.log_ratios[i] =
-            ladder_draw(climber->ladder, climber->random, population.points + i * d);
+        population.log_ratios[i] = tempering_path_draw(climber->tempering_path, climber->random,
+                                                       population.points + i * d);
         population.founders[i] = i;
     }
     return population;
@@ -151,7 +151,8 @@ static struct metric fit_metric(struct arena *arena, struct climber *climber,
     double *slopes = arena_vector(scratch, population->count * d);
     for (size_t i = 0; i < population->count; i++) {
         vector_copy(d, population->points + i * d, draws + n * d);
-        climber->ladder->target.log_density(climber->ladder, draws + n * d, slopes + n * d);
+        climber->tempering_path->target.log_density(climber->tempering_path, draws + n * d,
+                                                    slopes + n * d);
         n += vector_finite(d, slopes + n * d);
     }
     struct metric metric = metric_new(arena, d);
@@ -205,8 +206,8 @@ static size_t count_moves(struct climber *climber, size_t n_moves, struct popula
     return 2 * n_moves;
 }
 
-static struct rung tune_rung(struct arena *arena, const struct plan *plan, struct climber *climber,
-                             struct population *population)
+static struct temperature tune_temperature(struct arena *arena, const struct plan *plan,
+                                           struct climber *climber, struct population *population)
 {
     struct kernel *kernel = climber->kernel;
     kernel->metric = fit_metric(arena, climber, population);
@@ -215,44 +216,45 @@ static struct rung tune_rung(struct arena *arena, const struct plan *plan, struc
     size_t n_moves = plan->n_moves
                          ? plan->n_moves
                          : count_moves(climber, (size_t)ceil(kernel->lag / 2), population);
-    return (struct rung){climber->ladder->power, kernel->step, kernel->metric, n_moves};
+    return (struct temperature){climber->tempering_path->power, kernel->step, kernel->metric,
+                                n_moves};
 }
 
-bool anneal_plan(struct arena *arena, struct plan *plan, size_t n_particles, struct random *random,
-                 struct status *status)
+bool smc_plan(struct arena *arena, struct plan *plan, size_t n_particles, struct random *random,
+              struct status *status)
 {
     struct climber climber = climber_new(arena, plan, random);
     struct population population = population_draw(arena, &climber, n_particles);
-    while (climber.ladder->power < 1) {
-        double power = climber.ladder->power;
+    while (climber.tempering_path->power < 1) {
+        double power = climber.tempering_path->power;
         if (!isfinite(weigh(&population, 1)))
             return FAIL(status, "none of %zu draws from the proposal has any posterior density",
                         n_particles);
-        if (plan->n_rungs == ANNEAL_MOST_RUNGS)
+        if (plan->n_temperatures == SMC_MOST_TEMPERATURES)
             return FAIL(status, "the posterior is more than %d temperatures from the proposal",
-                        ANNEAL_MOST_RUNGS);
-        climber.ladder->power = next_power(&population, power);
-        weigh(&population, fmax(climber.ladder->power - power, 1e-300));
+                        SMC_MOST_TEMPERATURES);
+        climber.tempering_path->power = next_power(&population, power);
+        weigh(&population, fmax(climber.tempering_path->power - power, 1e-300));
         resample(&population, climber.dimension, random);
-        struct rung rung = tune_rung(arena, plan, &climber, &population);
-        *PUSH(arena, plan->rungs, plan->n_rungs) = rung;
+        struct temperature temperature = tune_temperature(arena, plan, &climber, &population);
+        *PUSH(arena, plan->temperatures, plan->n_temperatures) = temperature;
     }
     return true;
 }
 
-void anneal_refine(struct arena *arena, struct plan *plan, size_t count)
+void smc_refine(struct arena *arena, struct plan *plan, size_t count)
 {
-    struct rung *rungs = NEW(arena, struct rung, plan->n_rungs * count);
-    for (size_t i = 0; i < plan->n_rungs * count; i++) {
-        const struct rung *above = &plan->rungs[i / count];
+    struct temperature *temperatures = NEW(arena, struct temperature, plan->n_temperatures * count);
+    for (size_t i = 0; i < plan->n_temperatures * count; i++) {
+        const struct temperature *above = &plan->temperatures[i / count];
         double below = i < count ? 0 : above[-1].power,
                left = 1 - (double)(i % count + 1) / (double)count;
-        rungs[i] = *above;
-        rungs[i].n_moves = plan->n_moves ? plan->n_moves : above->n_moves / 2;
-        rungs[i].power *= below > 0 ? pow(below / above->power, left) : 1 - left;
+        temperatures[i] = *above;
+        temperatures[i].n_moves = plan->n_moves ? plan->n_moves : above->n_moves / 2;
+        temperatures[i].power *= below > 0 ? pow(below / above->power, left) : 1 - left;
     }
-    plan->rungs = rungs;
-    plan->n_rungs *= count;
+    plan->temperatures = temperatures;
+    plan->n_temperatures *= count;
 }
 
 /* The sum of squares of the founders' shares. Their descendants are side by side. */
@@ -269,23 +271,22 @@ static double inbreeding(const struct population *population)
 /* Each founder's descendants make a nearly independent part of the estimate, so the spread of their
  * shares gives its variance (Chan and Lai 2013), once that from resampling is taken out. It is
  * never below what perfect moves would give. */
-struct mass anneal_resampling(const struct plan *plan, size_t n, struct random *random,
-                              double *points)
+struct mass smc_resampling(const struct plan *plan, size_t n, struct random *random, double *points)
 {
     struct arena *scratch = arena_new();
     struct climber climber = climber_new(scratch, plan, random);
     struct population population = population_draw(scratch, &climber, n);
     struct mass mass = {0};
     double by_chance = 1 / (double)n;
-    for (size_t r = 0; r < plan->n_rungs; r++) {
-        const struct rung *rung = &plan->rungs[r];
-        mass.log += weigh(&population, rung->power - climber.ladder->power);
+    for (size_t r = 0; r < plan->n_temperatures; r++) {
+        const struct temperature *temperature = &plan->temperatures[r];
+        mass.log += weigh(&population, temperature->power - climber.tempering_path->power);
         if (!isfinite(mass.log))
             break;
         mass.variance += 1 / weights_ess(n, population.weights) - 1 / (double)n;
         by_chance += resample(&population, climber.dimension, random);
-        stand_on(&climber, rung);
-        move_all(&climber, rung->n_moves, false, &population);
+        stand_on(&climber, temperature);
+        move_all(&climber, temperature->n_moves, false, &population);
     }
     mass.variance = fmax(mass.variance, inbreeding(&population) - by_chance);
     vector_copy(n * climber.dimension, population.points, points);
@@ -293,19 +294,19 @@ struct mass anneal_resampling(const struct plan *plan, size_t n, struct random *
     return mass;
 }
 
-void anneal_weighing(const struct plan *plan, size_t n, struct random *random, double *points,
-                     double *log_weights)
+void smc_weighing(const struct plan *plan, size_t n, struct random *random, double *points,
+                  double *log_weights)
 {
     struct arena *scratch = arena_new();
     struct climber climber = climber_new(scratch, plan, random);
     for (size_t i = 0; i < n; i++) {
         double *x = points + i * climber.dimension, power = 0, sum = 0;
-        double log_ratio = ladder_draw(climber.ladder, random, x);
-        for (size_t r = 0; r < plan->n_rungs && isfinite(log_ratio); r++) {
-            sum += (plan->rungs[r].power - power) * log_ratio;
-            power = plan->rungs[r].power;
-            stand_on(&climber, &plan->rungs[r]);
-            log_ratio = move_point(&climber, plan->rungs[r].n_moves, false, x);
+        double log_ratio = tempering_path_draw(climber.tempering_path, random, x);
+        for (size_t r = 0; r < plan->n_temperatures && isfinite(log_ratio); r++) {
+            sum += (plan->temperatures[r].power - power) * log_ratio;
+            power = plan->temperatures[r].power;
+            stand_on(&climber, &plan->temperatures[r]);
+            log_ratio = move_point(&climber, plan->temperatures[r].n_moves, false, x);
         }
         log_weights[i] = sum + (1 - power) * log_ratio;
     }

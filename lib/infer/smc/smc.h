@@ -1,8 +1,8 @@
-/* Populations of points that climb a ladder from its origin to its target: sequential Monte Carlo
- * (Del Moral, Doucet and Jasra 2006) and annealed importance sampling (Neal 2001).
+/* Populations of points that climb a tempering path from its origin to its target: sequential Monte
+ * Carlo (Del Moral, Doucet and Jasra 2006) and annealed importance sampling (Neal 2001).
  *
- * A pilot population chooses the rungs and tunes the moves. The others then follow a fixed plan, so
- * their estimates of the target's mass are unbiased. */
+ * A pilot population chooses the temperatures and tunes the moves. The others then follow a fixed
+ * plan, so their estimates of the target's mass are unbiased. */
 #ifndef INFER_SMC_SMC_H
 #define INFER_SMC_SMC_H
 
@@ -10,44 +10,45 @@
 #include "infer/mcmc/kernel.h"
 #include "infer/smc/tempering-path.h"
 
-enum { ANNEAL_MOST_RUNGS = 2000 };
+enum { SMC_MOST_TEMPERATURES = 2000 };
 
-struct rung {
+struct temperature {
     double power, step;
     struct metric metric;
     size_t n_moves;
 };
 
-/* Start with the first three members. Left without rungs, it is plain importance sampling. */
+/* Start with the first three members. Left without any, it is plain importance sampling. */
 struct plan {
     const struct origin *origin;
     const struct kernel_type *kernel;
-    size_t n_moves; /* on each rung; or 0 for as many as it takes */
+    size_t n_moves; /* at each temperature; or 0 for as many as it takes */
 
-    size_t n_rungs;
-    struct rung *rungs;
+    size_t n_temperatures;
+    struct temperature *temperatures;
 };
 
-/* Space the rungs so that each costs the same share of the effective sample size. */
-bool anneal_plan(struct arena *arena, struct plan *plan, size_t n_particles, struct random *random,
-                 struct status *status);
+/* Space the temperatures so that each costs the same share of the effective sample size. */
+bool smc_plan(struct arena *arena, struct plan *plan, size_t n_particles, struct random *random,
+              struct status *status);
 
-/* Put count - 1 more rungs before each. Being closer, they get fewer moves, unless those were
- * given. */
-void anneal_refine(struct arena *arena, struct plan *plan, size_t count);
+/* Put count - 1 more temperatures before each. Being closer, they get fewer moves, unless those
+ * were given. */
+void smc_refine(struct arena *arena, struct plan *plan, size_t count);
 
 /* The target's mass, and the variance of its log. */
 struct mass {
     double log, variance;
 };
 
-/* Resample on each rung, and leave n equally weighted points as rows. The log mass is minus
+/* Resample at each temperature, and leave n equally weighted points as rows. The log mass is minus
  * infinity if all were lost. */
-struct mass anneal_resampling(const struct plan *plan, size_t n, struct random *random,
-                              double *points);
+struct mass smc_resampling(const struct plan *plan, size_t n, struct random *random,
+                           double *points);
 
-/* Take n points up the ladder independently. The weights have the target's mass as their mean. */
-void anneal_weighing(const struct plan *plan, size_t n, struct random *random, double *points,
-                     double *log_weights);
+/* Take n points up the tempering path independently. The weights have the target's mass as their
+ * mean. */
+void smc_weighing(const struct plan *plan, size_t n, struct random *random, double *points,
+                  double *log_weights);
 
 #endif

@@ -5,10 +5,10 @@
 
 #include "infer/mvt.h"
 
-/* A mixture; or, if that has no bells, the target's prior, which needs its batch_density. */
+/* A mixture; or, if that has no mvts, the target's prior, which needs its batch_density. */
 struct origin {
     const struct target *target;
-    struct blend mixture;
+    struct mvt_mixture mixture;
 
     /* For the prior. A draw is false if it lies outside the target's coordinates. */
     const void *context;
@@ -17,12 +17,12 @@ struct origin {
 };
 
 /* Student's t at each mode that a search finds, or one with the target's moments if that is better.
- * It has no bells if no point with a density was found. */
-struct blend origin_fit(struct arena *arena, const struct target *target, size_t threads,
-                        struct random *random);
+ * It has no mvts if no point with a density was found. */
+struct mvt_mixture origin_fit(struct arena *arena, const struct target *target, size_t threads,
+                              struct random *random);
 
 /* It is its own target's workspace, and so belongs to one thread. */
-struct ladder {
+struct tempering_path {
     struct target target; /* the density at this power */
     double power;
 
@@ -33,13 +33,13 @@ struct ladder {
     double *x, base, *base_gradient, whole, *whole_gradient, *scratch;
 };
 
-struct ladder *ladder_new(struct arena *arena, const struct origin *origin);
+struct tempering_path *tempering_path_new(struct arena *arena, const struct origin *origin);
 
 /* The log of the target over the origin: minus infinity if either has no density. The gradient may
  * be NULL. */
-double ladder_log_ratio(void *ladder, const double *x, double *gradient);
+double tempering_path_log_ratio(void *tempering_path, const double *x, double *gradient);
 
 /* Draw from the origin, and return the log ratio there. */
-double ladder_draw(struct ladder *ladder, struct random *random, double *x);
+double tempering_path_draw(struct tempering_path *tempering_path, struct random *random, double *x);
 
 #endif

@@ -14,10 +14,10 @@ _Static_assert(PROBES *PARTS <= WARP_MOST_POINTS, "a profile must fit");
 /* Probes are this many local sds apart, and end when the log density has fallen this far. */
 static const double STRIDE = 0.6, DEPTH = 14;
 
-/* A strand that is less rough than this allows long leaps as it is. */
+/* An independent block that is less rough than this allows long leapfrog steps as it is. */
 static const double LEAST_ROUGHNESS = 0.3;
 
-struct comb {
+struct effect_warp {
     const struct target *target;
     void *workspace;
     size_t count;
@@ -37,31 +37,35 @@ struct probes {
     double height, at[PROBES], slopes[PROBES];
 };
 
-static size_t coordinate_of(struct strand strand, size_t i)
+static size_t coordinate_of(struct independent_block independent_block, size_t i)
 {
-    return strand.first + i * strand.stride;
+    return independent_block.first + i * independent_block.stride;
 }
 
-static bool evaluate(struct comb *comb)
+static bool evaluate(struct effect_warp *effect_warp)
 {
-    return isfinite(comb->target->log_density(comb->workspace, comb->point, comb->gradient)) &&
-           vector_finite(comb->target->dimension, comb->gradient);
+    return isfinite(effect_warp->target->log_density(effect_warp->workspace, effect_warp->point,
+                                                     effect_warp->gradient)) &&
+           vector_finite(effect_warp->target->dimension, effect_warp->gradient);
 }
 
 /* The summed squares by which the slopes miss those of a standard normal about x, on either side.
  */
-static double roughness(struct comb *comb, struct strand strand, const double *x)
+static double roughness(struct effect_warp *effect_warp, struct independent_block independent_block,
+                        const double *x)
 {
     const double distance = 1.5;
     double sum = 0;
     for (int side = -1; side <= 1; side += 2) {
-        vector_copy(comb->target->dimension, x, comb->point);
-        for (size_t i = 0; i < strand.count; i++)
-            comb->point[coordinate_of(strand, i)] += side * distance;
-        if (!evaluate(comb))
+        vector_copy(effect_warp->target->dimension, x, effect_warp->point);
+        for (size_t i = 0; i < independent_block.count; i++)
+            effect_warp->point[coordinate_of(independent_block, i)] += side * distance;
+        if (!evaluate(effect_warp))
             return 0;
-        for (size_t i = 0; i < strand.count; i++)
-            sum += pow(comb->gradient[coordinate_of(strand, i)] + side * distance, 2) / 2;
+        for (size_t i = 0; i < independent_block.count; i++)
+            sum += pow(effect_warp->gradient[coordinate_of(independent_block, i)] + side * distance,
+                       2) /
+                   2;
     }
     return sum;
 }
@@ -83,19 +87,21 @@ static double advance(struct probes *probes, int k, int side, double at, double 
     return probes->open ? at + side * fmin(STRIDE / sqrt(curvature), 1.5 * fabs(step)) : at;
 }
 
-/* Walk all the strand's coordinates outwards together. False unless every density falls away. */
-static bool probe_side(struct comb *comb, struct strand strand, const double *x, int side,
-                       struct probes *probes)
+/* Walk all the independent block's coordinates outwards together. False unless every density falls
+ * away. */
+static bool probe_side(struct effect_warp *effect_warp, struct independent_block independent_block,
+                       const double *x, int side, struct probes *probes)
 {
-    vector_copy(comb->target->dimension, x, comb->point);
-    size_t n_open = strand.count;
-    for (int k = SIDE_PROBES; n_open && k >= 0 && k < PROBES && evaluate(comb); k += side) {
-        for (size_t i = 0; i < strand.count; i++) {
-            size_t j = coordinate_of(strand, i);
+    vector_copy(effect_warp->target->dimension, x, effect_warp->point);
+    size_t n_open = independent_block.count;
+    for (int k = SIDE_PROBES; n_open && k >= 0 && k < PROBES && evaluate(effect_warp); k += side) {
+        for (size_t i = 0; i < independent_block.count; i++) {
+            size_t j = coordinate_of(independent_block, i);
             probes[i].open |= k == SIDE_PROBES;
             if (!probes[i].open)
                 continue;
-            comb->point[j] = advance(&probes[i], k, side, comb->point[j], comb->gradient[j]);
+            effect_warp->point[j] =
+                advance(&probes[i], k, side, effect_warp->point[j], effect_warp->gradient[j]);
             n_open -= !probes[i].open;
         }
     }
@@ -124,80 +130,84 @@ static struct warp warp_from_probes(const struct probes *probes)
     return warp_from_profile(n, at, heights);
 }
 
-static void comb_strand(struct arena *arena, struct comb *comb, struct strand strand,
-                        const double *x)
+static void effect_warp_independent_block(struct arena *arena, struct effect_warp *effect_warp,
+                                          struct independent_block independent_block,
+                                          const double *x)
 {
-    struct probes *probes = NEW(arena, struct probes, strand.count);
-    if (probe_side(comb, strand, x, -1, probes) && probe_side(comb, strand, x, 1, probes))
-        for (size_t i = 0; i < strand.count; i++)
-            *PUSH(arena, comb->teeth, comb->count) =
-                (struct tooth){coordinate_of(strand, i), warp_from_probes(&probes[i])};
+    struct probes *probes = NEW(arena, struct probes, independent_block.count);
+    if (probe_side(effect_warp, independent_block, x, -1, probes) &&
+        probe_side(effect_warp, independent_block, x, 1, probes))
+        for (size_t i = 0; i < independent_block.count; i++)
+            *PUSH(arena, effect_warp->teeth, effect_warp->count) =
+                (struct tooth){coordinate_of(independent_block, i), warp_from_probes(&probes[i])};
     arena_release(probes);
 }
 
-struct comb *comb_new(struct arena *arena, const struct target *target, void *workspace, double *x)
+struct effect_warp *effect_warp_new(struct arena *arena, const struct target *target,
+                                    void *workspace, double *x)
 {
     size_t d = target->dimension;
-    if (!target->n_strands)
+    if (!target->n_independent_blocks)
         return NULL;
-    struct comb comb = {target, workspace, .point = arena_vector(arena, d),
-                        .gradient = arena_vector(arena, d)};
-    for (size_t s = 0; s < target->n_strands; s++)
-        if (roughness(&comb, target->strands[s], x) > LEAST_ROUGHNESS)
-            comb_strand(arena, &comb, target->strands[s], x);
-    if (!comb.count)
+    struct effect_warp effect_warp = {target, workspace, .point = arena_vector(arena, d),
+                                      .gradient = arena_vector(arena, d)};
+    for (size_t s = 0; s < target->n_independent_blocks; s++)
+        if (roughness(&effect_warp, target->independent_blocks[s], x) > LEAST_ROUGHNESS)
+            effect_warp_independent_block(arena, &effect_warp, target->independent_blocks[s], x);
+    if (!effect_warp.count)
         return NULL;
-    comb.slopes = arena_vector(arena, comb.count);
-    comb.bends = arena_vector(arena, comb.count);
-    comb.blur = arena_vector(arena, d);
+    effect_warp.slopes = arena_vector(arena, effect_warp.count);
+    effect_warp.bends = arena_vector(arena, effect_warp.count);
+    effect_warp.blur = arena_vector(arena, d);
     struct random random = random_stream(0, 0);
-    for (size_t k = 0; k < comb.count; k++) {
-        x[comb.teeth[k].coordinate] = 0;
-        comb.blur[comb.teeth[k].coordinate] = random_bits(&random) % 2 ? 1 : -1;
+    for (size_t k = 0; k < effect_warp.count; k++) {
+        x[effect_warp.teeth[k].coordinate] = 0;
+        effect_warp.blur[effect_warp.teeth[k].coordinate] = random_bits(&random) % 2 ? 1 : -1;
     }
-    return COPY(arena, struct comb, &comb, 1);
+    return COPY(arena, struct effect_warp, &effect_warp, 1);
 }
 
-double comb_apply(struct comb *comb, double *x)
+double effect_warp_apply(struct effect_warp *effect_warp, double *x)
 {
-    for (size_t k = 0; k < comb->count; k++) {
-        const struct tooth *tooth = &comb->teeth[k];
+    for (size_t k = 0; k < effect_warp->count; k++) {
+        const struct tooth *tooth = &effect_warp->teeth[k];
         struct warped warped = warp_apply(&tooth->warp, x[tooth->coordinate]);
         x[tooth->coordinate] = warped.value;
-        comb->slopes[k] = warped.slope;
-        comb->bends[k] = warped.bend;
+        effect_warp->slopes[k] = warped.slope;
+        effect_warp->bends[k] = warped.bend;
     }
-    return vector_sum_logs(comb->count, comb->slopes);
+    return vector_sum_logs(effect_warp->count, effect_warp->slopes);
 }
 
-void comb_invert(const struct comb *comb, double *x)
+void effect_warp_invert(const struct effect_warp *effect_warp, double *x)
 {
-    for (size_t k = 0; k < comb->count; k++) {
-        const struct tooth *tooth = &comb->teeth[k];
+    for (size_t k = 0; k < effect_warp->count; k++) {
+        const struct tooth *tooth = &effect_warp->teeth[k];
         x[tooth->coordinate] = warp_invert(&tooth->warp, x[tooth->coordinate]);
     }
 }
 
-void comb_pull_back(const struct comb *comb, double *gradient)
+void effect_warp_pull_back(const struct effect_warp *effect_warp, double *gradient)
 {
-    for (size_t k = 0; k < comb->count; k++) {
-        double *partial = &gradient[comb->teeth[k].coordinate];
-        *partial = *partial * comb->slopes[k] + comb->bends[k];
+    for (size_t k = 0; k < effect_warp->count; k++) {
+        double *partial = &gradient[effect_warp->teeth[k].coordinate];
+        *partial = *partial * effect_warp->slopes[k] + effect_warp->bends[k];
     }
 }
 
-double comb_blur(void *context, const double *x, double *gradient)
+double effect_warp_blur(void *context, const double *x, double *gradient)
 {
-    struct comb *comb = context;
-    size_t d = comb->target->dimension;
+    struct effect_warp *effect_warp = context;
+    size_t d = effect_warp->target->dimension;
     double sum = 0;
     vector_fill(d, 0, gradient);
     for (int side = -1; side <= 1; side += 2) {
-        vector_add_scaled(d, x, side, comb->blur, comb->point);
-        sum += comb_apply(comb, comb->point);
-        sum += comb->target->log_density(comb->workspace, comb->point, comb->gradient);
-        comb_pull_back(comb, comb->gradient);
-        vector_axpy(d, 0.5, comb->gradient, gradient);
+        vector_add_scaled(d, x, side, effect_warp->blur, effect_warp->point);
+        sum += effect_warp_apply(effect_warp, effect_warp->point);
+        sum += effect_warp->target->log_density(effect_warp->workspace, effect_warp->point,
+                                                effect_warp->gradient);
+        effect_warp_pull_back(effect_warp, effect_warp->gradient);
+        vector_axpy(d, 0.5, effect_warp->gradient, gradient);
     }
     return sum / 2;
 }

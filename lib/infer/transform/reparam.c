@@ -19,11 +19,12 @@ struct skew {
     struct warped last; /* at the last point */
 };
 
-struct chart {
+struct reparam {
     const struct target *target;
     void *workspace;
-    struct objective guide; /* what the chart is fitted to: the target, or its comb's blur */
-    struct comb *comb;      /* or NULL */
+    struct objective
+        guide; /* what the reparameterisation is fitted to: the target, or its effect warp's blur */
+    struct effect_warp *effect_warp; /* or NULL */
     bool has_mode;
     double *origin;
     struct metric metric;
@@ -34,41 +35,42 @@ struct chart {
     double *x, *gradient, *direction;       /* scratch */
 };
 
-/* The log density at origin + t direction; its gradient is left in the chart. */
+/* The log density at origin + t direction; its gradient is left in the reparameterisation. */
 static double along(void *context, double t)
 {
-    struct chart *chart = context;
-    size_t d = chart->target->dimension;
-    vector_add_scaled(d, chart->origin, t, chart->direction, chart->x);
-    return chart->guide.evaluate(chart->guide.context, chart->x, chart->gradient);
+    struct reparam *reparam = context;
+    size_t d = reparam->target->dimension;
+    vector_add_scaled(d, reparam->origin, t, reparam->direction, reparam->x);
+    return reparam->guide.evaluate(reparam->guide.context, reparam->x, reparam->gradient);
 }
 
-static void fit_metric(struct arena *arena, struct chart *chart, double top, enum metric_kind kind)
+static void fit_metric(struct arena *arena, struct reparam *reparam, double top,
+                       enum metric_kind kind)
 {
-    struct target guide = target_like(chart->target);
-    guide.log_density = chart->guide.evaluate;
-    struct climber climber = climber_new(arena, &guide, chart->guide.context);
+    struct target guide = target_like(reparam->target);
+    guide.log_density = reparam->guide.evaluate;
+    struct climber climber = climber_new(arena, &guide, reparam->guide.context);
     for (size_t i = 0; i < guide.n_unscaled; i++)
-        chart->metric.scales[i] = 0.2 * guide.spread[i];
-    struct mode mode = {chart_bell(chart), top, false};
+        reparam->metric.scales[i] = 0.2 * guide.spread[i];
+    struct mode mode = {reparam_mvt(reparam), top, false};
     mode_scale(&climber, &mode);
     if (kind != METRIC_DIAGONAL)
         mode_whiten(&climber, &mode);
-    chart->metric = mode.bell.metric;
+    reparam->metric = mode.mvt.metric;
 }
 
-static struct line aim(struct chart *chart, size_t coordinate)
+static struct ridge_line aim(struct reparam *reparam, size_t coordinate)
 {
-    metric_aim(&chart->metric, coordinate, chart->direction);
-    return (struct line){&chart->guide, &chart->metric, chart->origin, chart->direction,
-                         coordinate};
+    metric_aim(&reparam->metric, coordinate, reparam->direction);
+    return (struct ridge_line){&reparam->guide, &reparam->metric, reparam->origin,
+                               reparam->direction, coordinate};
 }
 
-static void fit_skew(struct arena *arena, struct chart *chart, size_t coordinate)
+static void fit_skew(struct arena *arena, struct reparam *reparam, size_t coordinate)
 {
-    struct skew skew = {coordinate, .sd = aim(chart, coordinate).direction[coordinate]};
-    if (warp_fit(&skew.warp, along, chart) && warp_is_worthwhile(&skew.warp))
-        *PUSH(arena, chart->skews, chart->n_skews) = skew;
+    struct skew skew = {coordinate, .sd = aim(reparam, coordinate).direction[coordinate]};
+    if (warp_fit(&skew.warp, along, reparam) && warp_is_worthwhile(&skew.warp))
+        *PUSH(arena, reparam->skews, reparam->n_skews) = skew;
 }
 
 static double reach(const struct warp *warp)
@@ -77,182 +79,188 @@ static double reach(const struct warp *warp)
 }
 
 /* Follow the ridge that reaches furthest beyond its straight line, if any does by much. */
-static void fit_ridge(struct arena *arena, struct chart *chart)
+static void fit_ridge(struct arena *arena, struct reparam *reparam)
 {
-    size_t d = chart->target->dimension;
+    size_t d = reparam->target->dimension;
     double furthest = LEAST_FURTHER;
-    for (size_t i = 0; d <= MOST_ACROSS_RIDGE && i < chart->target->n_unscaled; i++) {
-        struct line line = aim(chart, i);
+    for (size_t i = 0; d <= MOST_ACROSS_RIDGE && i < reparam->target->n_unscaled; i++) {
+        struct ridge_line line = aim(reparam, i);
         struct skew skew = {i, .sd = line.direction[i]};
         struct warp straight, drifts[MOST_ACROSS_RIDGE];
-        if (!(ridge_promise(&line) > LEAST_PROMISE) || !warp_fit(&straight, along, chart) ||
+        if (!(ridge_promise(&line) > LEAST_PROMISE) || !warp_fit(&straight, along, reparam) ||
             !ridge_fit(&line, &skew.warp, drifts))
             continue;
         if (!(reach(&skew.warp) > furthest * reach(&straight)))
             continue;
         furthest = reach(&skew.warp) / reach(&straight);
-        chart->n_skews = 1;
-        chart->skews = COPY(arena, struct skew, &skew, 1);
-        chart->drifts = COPY(arena, struct warp, drifts, d);
+        reparam->n_skews = 1;
+        reparam->skews = COPY(arena, struct skew, &skew, 1);
+        reparam->drifts = COPY(arena, struct warp, drifts, d);
     }
 }
 
 /* Scale the leading coordinates by their slopes, which is all that one point can tell. */
-static void scale_by_slopes(struct chart *chart)
+static void scale_by_slopes(struct reparam *reparam)
 {
-    chart->target->log_density(chart->workspace, chart->origin, chart->gradient);
-    for (size_t i = 0; i < chart->target->n_unscaled; i++)
-        chart->metric.scales[i] =
-            fmin(chart->target->spread[i], 1 / sqrt(fabs(chart->gradient[i])));
+    reparam->target->log_density(reparam->workspace, reparam->origin, reparam->gradient);
+    for (size_t i = 0; i < reparam->target->n_unscaled; i++)
+        reparam->metric.scales[i] =
+            fmin(reparam->target->spread[i], 1 / sqrt(fabs(reparam->gradient[i])));
 }
 
-/* Warp the target's strands if they need it. That moves the mode, and so their shapes. */
-static void comb_strands(struct arena *arena, struct chart *chart, double *top)
+/* Warp the target's independent blocks if they need it. That moves the mode, and so their shapes.
+ */
+static void effect_warp_independent_blocks(struct arena *arena, struct reparam *reparam,
+                                           double *top)
 {
-    size_t d = chart->target->dimension;
+    size_t d = reparam->target->dimension;
     for (int round = 0; round < COMBINGS; round++) {
-        vector_copy(d, chart->origin, chart->x);
-        if (chart->comb)
-            comb_apply(chart->comb, chart->x);
-        struct comb *comb = comb_new(arena, chart->target, chart->workspace, chart->x);
-        if (!comb)
+        vector_copy(d, reparam->origin, reparam->x);
+        if (reparam->effect_warp)
+            effect_warp_apply(reparam->effect_warp, reparam->x);
+        struct effect_warp *effect_warp =
+            effect_warp_new(arena, reparam->target, reparam->workspace, reparam->x);
+        if (!effect_warp)
             return;
-        struct objective blur = {d, comb_blur, comb};
-        struct optimum mode = maximize(&blur, chart->x, 1e-3, MOST_CLIMBING_STEPS);
+        struct objective blur = {d, effect_warp_blur, effect_warp};
+        struct optimum mode = maximize(&blur, reparam->x, 1e-3, MOST_CLIMBING_STEPS);
         if (!mode.converged)
             return;
-        chart->comb = comb;
-        chart->guide = blur;
-        vector_copy(d, chart->x, chart->origin);
+        reparam->effect_warp = effect_warp;
+        reparam->guide = blur;
+        vector_copy(d, reparam->x, reparam->origin);
         *top = mode.value;
     }
 }
 
-struct chart *chart_new(struct arena *arena, const struct target *target, void *workspace,
-                        const double *start, enum metric_kind kind)
+struct reparam *reparam_new(struct arena *arena, const struct target *target, void *workspace,
+                            const double *start, enum metric_kind kind)
 {
     size_t d = target->dimension;
-    struct chart *chart = NEW(arena, struct chart, 1);
-    *chart = (struct chart){.target = target,
-                            .workspace = workspace,
-                            .guide = {d, target->log_density, workspace},
-                            .origin = COPY(arena, double, start, d),
-                            .metric = metric_new(arena, d),
-                            .x = arena_vector(arena, d),
-                            .gradient = arena_vector(arena, d),
-                            .direction = arena_vector(arena, d)};
-    struct optimum mode = maximize(&chart->guide, chart->origin, 1e-4,
+    struct reparam *reparam = NEW(arena, struct reparam, 1);
+    *reparam = (struct reparam){.target = target,
+                                .workspace = workspace,
+                                .guide = {d, target->log_density, workspace},
+                                .origin = COPY(arena, double, start, d),
+                                .metric = metric_new(arena, d),
+                                .x = arena_vector(arena, d),
+                                .gradient = arena_vector(arena, d),
+                                .direction = arena_vector(arena, d)};
+    struct optimum mode = maximize(&reparam->guide, reparam->origin, 1e-4,
                                    target->has_false_mode ? 0 : MOST_CLIMBING_STEPS);
-    chart->has_mode = mode.converged || target->has_false_mode;
-    if (!chart->has_mode) {
-        vector_copy(d, start, chart->origin);
-        scale_by_slopes(chart);
-        return chart;
+    reparam->has_mode = mode.converged || target->has_false_mode;
+    if (!reparam->has_mode) {
+        vector_copy(d, start, reparam->origin);
+        scale_by_slopes(reparam);
+        return reparam;
     }
     if (!target->has_false_mode)
-        comb_strands(arena, chart, &mode.value);
-    fit_metric(arena, chart, mode.value, kind);
+        effect_warp_independent_blocks(arena, reparam, &mode.value);
+    fit_metric(arena, reparam, mode.value, kind);
     if (kind != METRIC_DIAGONAL && !target->has_false_mode)
-        fit_ridge(arena, chart);
-    for (size_t i = 0; !chart->drifts && i < MIN(target->n_unscaled, MOST_WARPS); i++)
-        fit_skew(arena, chart, i);
-    return chart;
+        fit_ridge(arena, reparam);
+    for (size_t i = 0; !reparam->drifts && i < MIN(target->n_unscaled, MOST_WARPS); i++)
+        fit_skew(arena, reparam, i);
+    return reparam;
 }
 
-bool chart_has_mode(const struct chart *chart)
+bool reparam_has_mode(const struct reparam *reparam)
 {
-    return chart->has_mode;
+    return reparam->has_mode;
 }
 
-struct bell chart_bell(const struct chart *chart)
+struct mvt reparam_mvt(const struct reparam *reparam)
 {
-    return (struct bell){chart->origin, chart->metric, INFINITY, NULL, 0};
+    return (struct mvt){reparam->origin, reparam->metric, INFINITY, NULL, 0};
 }
 
-static struct warped drift_at(const struct chart *chart, size_t i, const double *unwarped)
+static struct warped drift_at(const struct reparam *reparam, size_t i, const double *unwarped)
 {
-    return warp_apply(&chart->drifts[i], unwarped[chart->skews->coordinate] / chart->skews->sd);
+    return warp_apply(&reparam->drifts[i],
+                      unwarped[reparam->skews->coordinate] / reparam->skews->sd);
 }
 
-double chart_to_target(struct chart *chart, const double *y, double *x)
+double reparam_to_target(struct reparam *reparam, const double *y, double *x)
 {
-    size_t d = chart->target->dimension;
+    size_t d = reparam->target->dimension;
     double log_jacobian = 0;
     vector_copy(d, y, x);
-    metric_apply(&chart->metric, x);
-    for (size_t i = 0; chart->drifts && i < d; i++) {
-        struct warped drift = drift_at(chart, i, x);
+    metric_apply(&reparam->metric, x);
+    for (size_t i = 0; reparam->drifts && i < d; i++) {
+        struct warped drift = drift_at(reparam, i, x);
         x[i] += drift.value;
-        chart->drift_slopes[i] = drift.slope;
+        reparam->drift_slopes[i] = drift.slope;
     }
-    for (size_t k = 0; k < chart->n_skews; k++) {
-        struct skew *skew = &chart->skews[k];
+    for (size_t k = 0; k < reparam->n_skews; k++) {
+        struct skew *skew = &reparam->skews[k];
         skew->last = warp_apply(&skew->warp, x[skew->coordinate] / skew->sd);
         x[skew->coordinate] = skew->sd * skew->last.value;
         log_jacobian += log(skew->last.slope);
     }
-    vector_axpy(d, 1, chart->origin, x);
-    return log_jacobian + (chart->comb ? comb_apply(chart->comb, x) : 0);
+    vector_axpy(d, 1, reparam->origin, x);
+    return log_jacobian + (reparam->effect_warp ? effect_warp_apply(reparam->effect_warp, x) : 0);
 }
 
-void chart_from_target(const struct chart *chart, const double *x, double *y)
+void reparam_from_target(const struct reparam *reparam, const double *x, double *y)
 {
-    size_t d = chart->target->dimension;
+    size_t d = reparam->target->dimension;
     vector_copy(d, x, y);
-    if (chart->comb)
-        comb_invert(chart->comb, y);
-    vector_axpy(d, -1, chart->origin, y);
-    for (size_t k = 0; k < chart->n_skews; k++) {
-        const struct skew *skew = &chart->skews[k];
+    if (reparam->effect_warp)
+        effect_warp_invert(reparam->effect_warp, y);
+    vector_axpy(d, -1, reparam->origin, y);
+    for (size_t k = 0; k < reparam->n_skews; k++) {
+        const struct skew *skew = &reparam->skews[k];
         y[skew->coordinate] = skew->sd * warp_invert(&skew->warp, y[skew->coordinate] / skew->sd);
     }
-    for (size_t i = 0; chart->drifts && i < d; i++)
-        y[i] -= drift_at(chart, i, y).value;
-    metric_invert(&chart->metric, y);
+    for (size_t i = 0; reparam->drifts && i < d; i++)
+        y[i] -= drift_at(reparam, i, y).value;
+    metric_invert(&reparam->metric, y);
 }
 
 /* Carry a gradient at the last point back to y, and add the Jacobian's. */
-static inline void pull_back(const struct chart *chart, double *gradient)
+static inline void pull_back(const struct reparam *reparam, double *gradient)
 {
-    if (chart->comb)
-        comb_pull_back(chart->comb, gradient);
-    for (size_t k = 0; k < chart->n_skews; k++) {
-        const struct skew *skew = &chart->skews[k];
+    if (reparam->effect_warp)
+        effect_warp_pull_back(reparam->effect_warp, gradient);
+    for (size_t k = 0; k < reparam->n_skews; k++) {
+        const struct skew *skew = &reparam->skews[k];
         double *partial = &gradient[skew->coordinate];
         *partial = *partial * skew->last.slope + skew->last.bend / skew->sd;
     }
-    if (chart->drifts)
-        gradient[chart->skews->coordinate] +=
-            vector_dot(chart->target->dimension, chart->drift_slopes, gradient) / chart->skews->sd;
-    metric_apply_transposed(&chart->metric, gradient);
+    if (reparam->drifts)
+        gradient[reparam->skews->coordinate] +=
+            vector_dot(reparam->target->dimension, reparam->drift_slopes, gradient) /
+            reparam->skews->sd;
+    metric_apply_transposed(&reparam->metric, gradient);
 }
 
-double chart_log_density(struct chart *chart, const double *y, double *gradient)
+double reparam_log_density(struct reparam *reparam, const double *y, double *gradient)
 {
-    double log_jacobian = chart_to_target(chart, y, chart->x);
-    double log_density = chart->target->log_density(chart->workspace, chart->x, gradient);
-    pull_back(chart, gradient);
+    double log_jacobian = reparam_to_target(reparam, y, reparam->x);
+    double log_density = reparam->target->log_density(reparam->workspace, reparam->x, gradient);
+    pull_back(reparam, gradient);
     return log_density + log_jacobian;
 }
 
-static double whole_density(void *chart, const double *y, double *gradient)
+static double whole_density(void *reparam, const double *y, double *gradient)
 {
-    return chart_log_density(chart, y, gradient);
+    return reparam_log_density(reparam, y, gradient);
 }
 
 static double batch_density(void *workspace, struct batch batch, const double *y, double *gradient)
 {
-    struct chart *chart = workspace;
-    double log_jacobian = chart_to_target(chart, y, chart->x);
-    double log_density = chart->target->batch_density(chart->workspace, batch, chart->x, gradient);
+    struct reparam *reparam = workspace;
+    double log_jacobian = reparam_to_target(reparam, y, reparam->x);
+    double log_density =
+        reparam->target->batch_density(reparam->workspace, batch, reparam->x, gradient);
     if (!batch.value_only)
-        pull_back(chart, gradient);
+        pull_back(reparam, gradient);
     return log_density + log_jacobian;
 }
 
-const struct target *chart_as_target(struct arena *arena, const struct chart *chart)
+const struct target *reparam_as_target(struct arena *arena, const struct reparam *reparam)
 {
-    const struct target *under = chart->target;
+    const struct target *under = reparam->target;
     struct target target = {.dimension = under->dimension,
                             .n_unscaled = under->n_unscaled,
                             .n_coupled = under->n_coupled,

@@ -13,14 +13,14 @@ struct crest {
 };
 
 struct tracer {
-    const struct line *line;
+    const struct ridge_line *line;
     struct arena *arena;
     size_t dimension, n_crests;
     struct crest *crests;
     double *base, *x;
 };
 
-static struct tracer tracer_new(const struct line *line)
+static struct tracer tracer_new(const struct ridge_line *line)
 {
     struct arena *arena = arena_new();
     size_t d = line->density->dimension;
@@ -32,7 +32,7 @@ static struct tracer tracer_new(const struct line *line)
 static double across(void *context, const double *step, double *gradient)
 {
     const struct tracer *tracer = context;
-    const struct line *line = tracer->line;
+    const struct ridge_line *line = tracer->line;
     size_t d = tracer->dimension, k = line->coordinate;
     double *x = tracer->x;
     vector_copy(d, step, x);
@@ -76,7 +76,7 @@ static double climb_to_crest(void *context, double t)
     return height;
 }
 
-double ridge_promise(const struct line *line)
+double ridge_promise(const struct ridge_line *line)
 {
     struct tracer tracer = tracer_new(line);
     size_t d = tracer.dimension;
@@ -94,7 +94,7 @@ double ridge_promise(const struct line *line)
     return promise;
 }
 
-bool ridge_fit(const struct line *line, struct warp *warp, struct warp *drifts)
+bool ridge_fit(const struct ridge_line *line, struct warp *warp, struct warp *drifts)
 {
     struct tracer tracer = tracer_new(line);
     bool falls = warp_fit(warp, climb_to_crest, &tracer);

@@ -9,7 +9,7 @@
 
 /* mode + t direction, on which one coordinate leads and the others are at their conditional means
  * under the metric. */
-struct line {
+struct ridge_line {
     const struct objective *density;
     const struct metric *metric;
     const double *mode, *direction;
@@ -17,10 +17,10 @@ struct line {
 };
 
 /* Roughly how far the ridge is above the line, some way out. */
-double ridge_promise(const struct line *line);
+double ridge_promise(const struct ridge_line *line);
 
 /* Fit a warp to the density along the ridge, and for each coordinate a spline that carries
  * mode + y direction on to it; the leader's is zero. False if the density does not fall away. */
-bool ridge_fit(const struct line *line, struct warp *warp, struct warp *drifts);
+bool ridge_fit(const struct ridge_line *line, struct warp *warp, struct warp *drifts);
 
 #endif

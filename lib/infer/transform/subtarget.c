@@ -7,52 +7,52 @@
 
 static double log_density(void *workspace, const double *x, double *gradient)
 {
-    struct section *section = workspace;
-    if (section->target.dimension == section->whole->dimension)
-        return section->whole->log_density(section->workspace, x, gradient);
-    vector_copy(section->target.dimension, x, section->point);
+    struct subtarget *subtarget = workspace;
+    if (subtarget->target.dimension == subtarget->whole->dimension)
+        return subtarget->whole->log_density(subtarget->workspace, x, gradient);
+    vector_copy(subtarget->target.dimension, x, subtarget->point);
     double value =
-        section->whole->log_density(section->workspace, section->point, section->gradient);
-    vector_copy(section->target.dimension, section->gradient, gradient);
+        subtarget->whole->log_density(subtarget->workspace, subtarget->point, subtarget->gradient);
+    vector_copy(subtarget->target.dimension, subtarget->gradient, gradient);
     return value;
 }
 
 static double batch_density(void *workspace, struct batch batch, const double *x, double *gradient)
 {
-    struct section *section = workspace;
-    return section->whole->batch_density(section->workspace, batch, x, gradient);
+    struct subtarget *subtarget = workspace;
+    return subtarget->whole->batch_density(subtarget->workspace, batch, x, gradient);
 }
 
-struct section *section_new(struct arena *arena, const struct target *whole)
+struct subtarget *subtarget_new(struct arena *arena, const struct target *whole)
 {
-    struct section *section = NEW(arena, struct section, 1);
+    struct subtarget *subtarget = NEW(arena, struct subtarget, 1);
     size_t n_hidden = whole->n_jumped + whole->n_stepped;
-    *section =
-        (struct section){target_like(whole), whole, whole->workspace_new(whole->model, arena),
-                         .point = arena_vector(arena, whole->dimension),
-                         .gradient = arena_vector(arena, whole->dimension)};
-    section->target.dimension -= n_hidden;
-    section->target.n_stepped = 0;
-    section->target.log_density = log_density;
-    section->target.batch_density = whole->batch_density && !n_hidden ? batch_density : NULL;
+    *subtarget =
+        (struct subtarget){target_like(whole), whole, whole->workspace_new(whole->model, arena),
+                           .point = arena_vector(arena, whole->dimension),
+                           .gradient = arena_vector(arena, whole->dimension)};
+    subtarget->target.dimension -= n_hidden;
+    subtarget->target.n_stepped = 0;
+    subtarget->target.log_density = log_density;
+    subtarget->target.batch_density = whole->batch_density && !n_hidden ? batch_density : NULL;
     if (whole->n_stepped)
-        section->slicer = kernel_new(arena, &kernel_slice, whole, section->workspace,
-                                     &(struct kernel_options){0});
-    return section;
+        subtarget->slicer = kernel_new(arena, &kernel_slice, whole, subtarget->workspace,
+                                       &(struct kernel_options){0});
+    return subtarget;
 }
 
 /* A slice starts as wide as the prior, so that it can reach any place that is likely. */
-void section_jump(struct section *section, struct random *random)
+void subtarget_jump(struct subtarget *subtarget, struct random *random)
 {
-    const struct target *whole = section->whole;
-    struct kernel *slicer = section->slicer;
+    const struct target *whole = subtarget->whole;
+    struct kernel *slicer = subtarget->slicer;
     if (!slicer) {
-        whole->jump(section->workspace, section->point, random);
+        whole->jump(subtarget->workspace, subtarget->point, random);
         return;
     }
-    struct position position = {section->point, section->gradient, NAN};
+    struct position position = {subtarget->point, subtarget->gradient, NAN};
     kernel_evaluate(slicer, &position);
-    for (size_t i = section->target.dimension; i < whole->dimension; i++) {
+    for (size_t i = subtarget->target.dimension; i < whole->dimension; i++) {
         slicer->velocity[i] = whole->spread[i];
         slice_line(slicer, &position, random, &(struct slicing){0});
         slicer->velocity[i] = 0;

@@ -6,7 +6,7 @@
 #include "infer/target.h"
 
 /* It is its own target's workspace, and so belongs to one thread. */
-struct section {
+struct subtarget {
     struct target target;
     const struct target *whole;
     void *workspace;          /* the whole's */
@@ -14,15 +14,15 @@ struct section {
     struct kernel *slicer;    /* for stepped coordinates; or NULL */
 };
 
-struct section *section_new(struct arena *arena, const struct target *whole);
+struct subtarget *subtarget_new(struct arena *arena, const struct target *whole);
 
 /* Move the point as no path can: by the model's jump, or by a slice step in each stepped
- * coordinate. Only for a section that has jumps. */
-void section_jump(struct section *section, struct random *random);
+ * coordinate. Only for a subtarget that has jumps. */
+void subtarget_jump(struct subtarget *subtarget, struct random *random);
 
-static inline bool section_has_jumps(const struct section *section)
+static inline bool subtarget_has_jumps(const struct subtarget *subtarget)
 {
-    return section->whole->jump || section->slicer;
+    return subtarget->whole->jump || subtarget->slicer;
 }
 
 #endif

@@ -14,8 +14,8 @@ static void *workspace_new(const void *model, struct arena *arena)
     return work;
 }
 
-double tempered_blend(size_t dimension, double power, double base, const double *base_gradient,
-                      double whole, double *gradient)
+double tempered_mvt_mixture(size_t dimension, double power, double base,
+                            const double *base_gradient, double whole, double *gradient)
 {
     vector_scale(dimension, power, gradient);
     vector_axpy(dimension, 1 - power, base_gradient, gradient);
@@ -36,8 +36,8 @@ static double temper(struct tempered *work, const double *x, double whole, doubl
                       ? target->batch_density(work->inner, NO_ROWS, x, work->base_gradient)
                   : target->log_jacobian ? log_jacobian(work, x, work->base_gradient)
                                          : 0;
-    return tempered_blend(target->dimension, work->power, base, work->base_gradient, whole,
-                          gradient);
+    return tempered_mvt_mixture(target->dimension, work->power, base, work->base_gradient, whole,
+                                gradient);
 }
 
 static double log_density(void *workspace, const double *x, double *gradient)

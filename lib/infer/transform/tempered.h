@@ -25,7 +25,7 @@ struct tempered {
 };
 
 /* base^(1 - power) x whole^power, for a gradient that holds the whole's and gets the result's. */
-double tempered_blend(size_t dimension, double power, double base, const double *base_gradient,
-                      double whole, double *gradient);
+double tempered_mvt_mixture(size_t dimension, double power, double base,
+                            const double *base_gradient, double whole, double *gradient);
 
 #endif

@@ -11,12 +11,12 @@ enum { SCORE_STEPS = 200, MOST_SHRINKINGS = 20 };
 /* What a round may still gain for each parameter: as much as moving it by 0.03 sd. */
 static const double CALM = 5e-4;
 
-/* A round moves the bell's z to shift + T z, where T is lower triangular. Its parameters are the
+/* A round moves the mvt's z to shift + T z, where T is lower triangular. Its parameters are the
  * shift, the logs of T's diagonal, and if `full` a square whose lower part is the rest of T. */
 struct round {
     const struct target *target;
-    const struct variational_options *options;
-    struct bell *bell;
+    const struct advi_options *options;
+    struct mvt *mvt;
     void *workspace;
     size_t d, size, n_pairs;
     double *noise; /* a row for each pair of draws, z and -z */
@@ -57,7 +57,7 @@ static double draw_density(struct round *round, const double *theta, size_t s)
     vector_axpy(d, 1, theta, round->x);
     if (round->options->full)
         vectors_project(d, d, theta + 2 * d, d, round->z, round->x);
-    bell_place(round->bell, round->x);
+    mvt_place(round->mvt, round->x);
     return batch_estimate(round, s / 2);
 }
 
@@ -72,7 +72,7 @@ static void add_partials(const struct round *round, const double *v, double *par
         vector_axpy(i, v[i], round->z, partials + (2 + i) * d);
 }
 
-/* The ELBO on the round's draws, less the entropy of its bell. */
+/* The ELBO on the round's draws, less the entropy of its mvt. */
 static double bound(void *context, const double *theta, double *partials)
 {
     struct round *round = context;
@@ -84,7 +84,7 @@ static double bound(void *context, const double *theta, double *partials)
         double log_density = draw_density(round, theta, s);
         first = s ? first : log_density;
         sum += log_density - first;
-        metric_apply_transposed(&round->bell->metric, round->gradient);
+        metric_apply_transposed(&round->mvt->metric, round->gradient);
         add_partials(round, round->gradient, partials);
     }
     vector_scale(round->size, 1 / (double)n, partials);
@@ -164,25 +164,25 @@ static void ascend_by_score(struct arena *scratch, struct round *round, struct r
     }
 }
 
-static bool move_bell(struct arena *scratch, struct round *round, const double *theta)
+static bool move_mvt(struct arena *scratch, struct round *round, const double *theta)
 {
     size_t d = round->d;
-    struct bell *bell = round->bell;
+    struct mvt *mvt = round->mvt;
     set_scales(round, theta);
     vector_copy(d, theta, round->x);
-    bell_place(bell, round->x);
-    vector_copy(d, round->x, bell->centre);
+    mvt_place(mvt, round->x);
+    vector_copy(d, round->x, mvt->centre);
     if (!round->options->full) {
-        vector_multiply(d, bell->metric.scales, round->scales, bell->metric.scales);
+        vector_multiply(d, mvt->metric.scales, round->scales, mvt->metric.scales);
         return true;
     }
     double *axes = arena_vector(scratch, d * d);
     for (size_t k = 0; k < d; k++) {
         for (size_t i = k; i < d; i++)
             axes[k * d + i] = i == k ? round->scales[k] : theta[(2 + i) * d + k];
-        metric_apply(&bell->metric, axes + k * d);
+        metric_apply(&mvt->metric, axes + k * d);
     }
-    return bell_set_axes(bell, axes);
+    return mvt_set_axes(mvt, axes);
 }
 
 /* Returns what the round gained; NaN if the bound is not finite. */
@@ -197,7 +197,7 @@ static double play(struct round *round, double tolerance, struct random *random,
         ascend_by_score(scratch, round, random, theta);
     draw_noise(round, random);
     for (int i = 0; !isfinite(before = bound(round, still, partials)) && i < MOST_SHRINKINGS; i++)
-        vector_scale(d, 0.5, round->bell->metric.scales);
+        vector_scale(d, 0.5, round->mvt->metric.scales);
 
     struct objective objective = {round->size, bound, round};
     double gain;
@@ -208,21 +208,21 @@ static double play(struct round *round, double tolerance, struct random *random,
         after = maximize(&objective, theta, tolerance / 100, MOST_STEPS).value;
         gain = after - before;
     }
-    *elbo = after + bell_log_volume(round->bell) + (double)d * (0.5 + LOG_SQRT_2PI);
-    bool moved = isfinite(after) && move_bell(scratch, round, theta);
+    *elbo = after + mvt_log_volume(round->mvt) + (double)d * (0.5 + LOG_SQRT_2PI);
+    bool moved = isfinite(after) && move_mvt(scratch, round, theta);
     arena_free(scratch);
     return moved ? gain : NAN;
 }
 
-bool variational_fit(const struct target *target, const struct variational_options *options,
-                     struct random *random, struct bell *bell, double *elbo, struct status *status)
+bool advi_fit(const struct target *target, const struct advi_options *options,
+              struct random *random, struct mvt *mvt, double *elbo, struct status *status)
 {
     size_t d = target->dimension, n_batches = options->n_batches;
     size_t least = MAX(FIRST_PAIRS, d <= VARIATIONAL_MOST_FULL ? 2 * d : 0);
     struct arena *scratch = arena_new();
     struct round round = {.target = target,
                           .options = options,
-                          .bell = bell,
+                          .mvt = mvt,
                           .workspace = target->workspace_new(target->model, scratch),
                           .d = d,
                           .size = d * (options->full ? 2 + d : 2),

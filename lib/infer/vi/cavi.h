@@ -5,13 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct ascent {
+struct cavi {
     double elbo;
     size_t n_sweeps;
     bool converged;
 };
 
 /* Call `sweep`, which updates every factor and returns the ELBO, until there is no more to gain. */
-struct ascent ascend(double (*sweep)(void *context), void *context, size_t most_sweeps);
+struct cavi ascend(double (*sweep)(void *context), void *context, size_t most_sweeps);
 
 #endif

@@ -107,8 +107,8 @@ static double start_sites(struct arena *scratch, const struct linear *linear, co
     return sum;
 }
 
-double ep_fit(struct arena *arena, const struct target *target, const struct bell *peak,
-              struct bell *bell)
+double ep_fit(struct arena *arena, const struct target *target, const struct mvt *peak,
+              struct mvt *mvt)
 {
     size_t d = target->dimension;
     struct arena *scratch = arena_new();
@@ -134,8 +134,8 @@ double ep_fit(struct arena *arena, const struct target *target, const struct bel
         roots[k * d + k] = 1;
         matrix_solve_lower_transposed(d, linear.factor, roots + k * d);
     }
-    *bell = bell_new(arena, d, linear.mean);
-    bool formed = !isnan(log_evidence) && bell_set_axes(bell, roots);
+    *mvt = mvt_new(arena, d, linear.mean);
+    bool formed = !isnan(log_evidence) && mvt_set_axes(mvt, roots);
     arena_free(scratch);
     return formed ? log_evidence + binomial_coefficients : NAN;
 }

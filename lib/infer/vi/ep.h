@@ -41,7 +41,7 @@ struct binary_rows {
 
 /* The normal approximation to a target that has binary_rows, starting from its peak. Returns the
  * log evidence, or NaN. */
-double ep_fit(struct arena *arena, const struct target *target, const struct bell *peak,
-              struct bell *bell);
+double ep_fit(struct arena *arena, const struct target *target, const struct mvt *peak,
+              struct mvt *mvt);
 
 #endif

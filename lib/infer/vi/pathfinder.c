@@ -17,7 +17,7 @@ struct path {
     double *steps, *falls; /* pair i is row i % HISTORY */
     double *variances;     /* the diagonal that the pairs correct */
     double *basis, *point, *scratch;
-    struct bell candidate, best;
+    struct mvt candidate, best;
     double elbo;
 };
 
@@ -74,10 +74,10 @@ static void shape_candidate(struct path *path)
 {
     size_t d = path->target->dimension, k = 0;
     size_t oldest = path->n_pairs - MIN(path->n_pairs, HISTORY);
-    struct bell *bell = &path->candidate;
+    struct mvt *mvt = &path->candidate;
     double *pair[2] = {path->point, path->scratch}, covariance[SPAN * SPAN] = {0};
     for (size_t j = 0; j < d; j++)
-        bell->metric.scales[j] = sqrt(path->variances[j]);
+        mvt->metric.scales[j] = sqrt(path->variances[j]);
     for (size_t i = oldest; i < path->n_pairs; i++) {
         scaled_pair(path, i, pair[0], pair[1]);
         for (size_t half = 0; half < 2 && k < d; half++) {
@@ -94,20 +94,20 @@ static void shape_candidate(struct path *path)
         vectors_project(k, d, path->basis, d, pair[1], fall);
         update_by_bfgs(k, step, fall, covariance);
     }
-    metric_set_covariance(&bell->metric, k, path->basis, covariance, 1);
-    vector_copy(d, path->gradient, bell->centre);
-    metric_apply_transposed(&bell->metric, bell->centre);
-    metric_apply(&bell->metric, bell->centre);
-    vector_axpy(d, 1, path->x, bell->centre);
+    metric_set_covariance(&mvt->metric, k, path->basis, covariance, 1);
+    vector_copy(d, path->gradient, mvt->centre);
+    metric_apply_transposed(&mvt->metric, mvt->centre);
+    metric_apply(&mvt->metric, mvt->centre);
+    vector_axpy(d, 1, path->x, mvt->centre);
 }
 
 static double candidate_elbo(struct path *path)
 {
     struct random random = path->noise;
-    struct blend alone = {1, &path->candidate};
+    struct mvt_mixture alone = {1, &path->candidate};
     double sum = 0;
     for (size_t i = 0; i < ELBO_DRAWS && isfinite(sum); i++) {
-        sum -= blend_draw(&alone, &random, path->point, NULL);
+        sum -= mvt_mixture_draw(&alone, &random, path->point, NULL);
         sum += path_density(path, path->point, path->scratch);
     }
     return sum / ELBO_DRAWS;
@@ -129,7 +129,7 @@ static bool visit(void *context, const double *x, const double *gradient)
     shape_candidate(path);
     double elbo = candidate_elbo(path);
     if (isfinite(elbo) && elbo > path->elbo) {
-        struct bell old = path->best;
+        struct mvt old = path->best;
         path->best = path->candidate;
         path->candidate = old;
         path->elbo = elbo;
@@ -137,9 +137,9 @@ static bool visit(void *context, const double *x, const double *gradient)
     return false;
 }
 
-/* Returns the ELBO of the best bell, or minus infinity. */
+/* Returns the ELBO of the best mvt, or minus infinity. */
 static double follow(struct arena *arena, const struct target *target, struct random *random,
-                     struct bell *bell)
+                     struct mvt *mvt)
 {
     size_t d = target->dimension;
     struct arena *scratch = arena_new();
@@ -154,8 +154,8 @@ static double follow(struct arena *arena, const struct target *target, struct ra
                         .basis = arena_vector(scratch, SPAN * d),
                         .point = arena_vector(scratch, d),
                         .scratch = arena_vector(scratch, d),
-                        .candidate = bell_new(arena, d, target->centre),
-                        .best = bell_new(arena, d, target->centre),
+                        .candidate = mvt_new(arena, d, target->centre),
+                        .best = mvt_new(arena, d, target->centre),
                         .elbo = -INFINITY};
     vector_fill(d, 1, path.variances);
     double *start = arena_vector(scratch, d);
@@ -165,20 +165,20 @@ static double follow(struct arena *arena, const struct target *target, struct ra
         maximize_watched(&objective, visit, start, 1e-8, MOST_STEPS);
     }
     arena_free(scratch);
-    *bell = path.best;
+    *mvt = path.best;
     return path.elbo;
 }
 
-struct blend pathfinder(struct arena *arena, const struct target *target, size_t n_paths,
-                        struct random *random, double *elbo)
+struct mvt_mixture pathfinder(struct arena *arena, const struct target *target, size_t n_paths,
+                              struct random *random, double *elbo)
 {
-    struct bell *bells = NEW(arena, struct bell, n_paths);
+    struct mvt *mvts = NEW(arena, struct mvt, n_paths);
     size_t count = 0;
     *elbo = -INFINITY;
     for (size_t k = 0; k < n_paths; k++) {
-        double found = follow(arena, target, random, &bells[count]);
+        double found = follow(arena, target, random, &mvts[count]);
         count += isfinite(found) ? 1 : 0;
         *elbo = fmax(*elbo, found);
     }
-    return (struct blend){count, bells};
+    return (struct mvt_mixture){count, mvts};
 }

@@ -6,7 +6,7 @@
 
 /* The normal with the highest ELBO from each of these paths from random starts. A path that finds
  * none is left out. *elbo gets the best of them. */
-struct blend pathfinder(struct arena *arena, const struct target *target, size_t n_paths,
-                        struct random *random, double *elbo);
+struct mvt_mixture pathfinder(struct arena *arena, const struct target *target, size_t n_paths,
+                              struct random *random, double *elbo);
 
 #endif

@@ -71,7 +71,7 @@ double gp_log_density(void *workspace, const double *x, double *gradient)
             continue;
         struct constrained at = gp_value(hyper, x);
         double slope;
-        sum += marginal_log_density(&hyper->prior, at.value, &slope) +
+        sum += scalar_prior_log_density(&hyper->prior, at.value, &slope) +
                jacobian * (at.log_jacobian + log(hyper->unit));
         if (gradient)
             gradient[hyper->coordinate] =

@@ -57,16 +57,16 @@ static bool draw_by_importance(struct fitting *fitting, const struct status *sta
 {
     const struct gp *gp = fitting->gp;
     size_t d = gp->model.target.dimension, n = fitting->n_draws;
-    struct adaptive_job job = {&gp->model.target,
-                               evaluate,
-                               2,
-                               &fitting->modes,
-                               fmax(fitting->share * (double)n, LEAST_EFFECTIVE),
-                               2 * fitting->draws->n_chains,
-                               fitting->options->threads};
-    struct adaptive_sample sample;
-    if (d > ADAPTIVE_MOST_DIMENSIONS ||
-        !adaptive_run(fitting->arena, &job, &fitting->random, &sample, status))
+    struct amis_job job = {&gp->model.target,
+                           evaluate,
+                           2,
+                           &fitting->modes,
+                           fmax(fitting->share * (double)n, LEAST_EFFECTIVE),
+                           2 * fitting->draws->n_chains,
+                           fitting->options->threads};
+    struct amis_sample sample;
+    if (d > AMIS_MOST_DIMENSIONS ||
+        !amis_run(fitting->arena, &job, &fitting->random, &sample, status))
         return false;
     size_t *picks = NEW(fitting->arena, size_t, n);
     weights_resample(sample.count, sample.weights, n, picks, &fitting->random);
@@ -173,7 +173,7 @@ bool gp_sample(const struct model *model, struct arena *arena,
     if (model->target.dimension)
         fitting.modes = gp_find_modes(fitting.arena, gp, &fitting.random);
     const double *mode =
-        fitting.modes.count ? fitting.modes.items->bell.centre : model->target.centre;
+        fitting.modes.count ? fitting.modes.items->mvt.centre : model->target.centre;
     struct gp_workspace *work = gp_workspace_new(gp, fitting.arena);
     work->latent.solver.work = 1;
     bool done = isfinite(gp_log_density(work, mode, NULL)) ||

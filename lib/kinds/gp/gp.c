@@ -110,7 +110,8 @@ static bool find_fitted(struct arena *arena, struct gp *gp, const struct model_r
         gp->fitted = gp->own;
     if (of_prior || !request->new_to)
         return choose_inducing(arena, gp, request, status);
-    const struct gp *fit = (const struct gp *)recall_model(request->new_to, PURPOSE_SCORE, status);
+    const struct gp *fit =
+        (const struct gp *)stored_fit_model(request->new_to, PURPOSE_SCORE, status);
     if (!fit) {
         status_prefix(status, "a Gaussian process predicts from the fitted rows");
         return false;

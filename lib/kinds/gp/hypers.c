@@ -41,7 +41,7 @@ static double input_scale(const struct gp *gp, const struct kernel_parameter *pa
 
 double gp_plausible(const struct gp_hyper *hyper, double value)
 {
-    const struct marginal *prior = &hyper->prior;
+    const struct scalar_prior *prior = &hyper->prior;
     if (prior->kind != PRIOR_DISTRIBUTION)
         return prior->kind == PRIOR_CONSTANT
                    ? prior->median
@@ -69,7 +69,7 @@ struct constrained gp_value(const struct gp_hyper *hyper, const double *x)
 static bool take_prior(const struct builder *builder, struct gp_hyper *hyper,
                        const struct prior *prior, const char *name, struct interval support)
 {
-    if (!prior || !marginal_new(&hyper->prior, prior, name, support, builder->status))
+    if (!prior || !scalar_prior_new(&hyper->prior, prior, name, support, builder->status))
         return false;
     hyper->statement = priors_position(builder->priors, prior->statement);
     strings_add(builder->arena, &builder->gp->model.variables, name);
@@ -89,7 +89,7 @@ static bool add_hyper(const struct builder *builder, const char *const *names, c
     if (!take_prior(builder, hyper, prior, names[0],
                     (struct interval){may_be_zero ? -DBL_MIN : 0, INFINITY}))
         return false;
-    if (builder->must_be_proper && !marginal_is_proper(&hyper->prior))
+    if (builder->must_be_proper && !scalar_prior_is_proper(&hyper->prior))
         return FAIL_AT(prior->statement, builder->status,
                        "%s needs a proper prior, since the data cannot rule out its extremes\n"
                        "give it one, or maximise with -m map",
@@ -136,17 +136,17 @@ static bool add_mean(const struct builder *builder, double centre, enum purpose 
         builder->status);
     if (!take_prior(builder, &gp->mean, prior, "b_Intercept", WHOLE_LINE))
         return false;
-    if (prior->kind != PRIOR_CONSTANT && !marginal_is_normal(&gp->mean.prior))
+    if (prior->kind != PRIOR_CONSTANT && !scalar_prior_is_normal(&gp->mean.prior))
         return FAIL_AT(prior->statement, builder->status,
                        "the mean is integrated out, so its prior must be normal, flat or constant");
-    return marginal_is_proper(&gp->mean.prior) || (!gp->latent && purpose != PURPOSE_PRIOR) ||
+    return scalar_prior_is_proper(&gp->mean.prior) || (!gp->latent && purpose != PURPOSE_PRIOR) ||
            FAIL_AT(prior->statement, builder->status,
                    "here the mean needs a proper prior\nuse normal or constant");
 }
 
 struct normal gp_mean_prior(const struct gp *gp)
 {
-    const struct marginal *prior = &gp->mean.prior;
+    const struct scalar_prior *prior = &gp->mean.prior;
     if (!gp->has_mean)
         return (struct normal){0, 0};
     if (prior->kind == PRIOR_DISTRIBUTION)

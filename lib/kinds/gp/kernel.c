@@ -7,7 +7,7 @@
 
 /* Point j against a block of others. */
 struct pairs {
-    const struct covariance *covariance;
+    const struct covariance_function *covariance;
     size_t j, first, count;
 };
 
@@ -28,7 +28,7 @@ struct axis {
 
 static struct axis axis_of(const struct pairs *pairs, const struct kernel_factor *factor, size_t k)
 {
-    const struct covariance *covariance = pairs->covariance;
+    const struct covariance_function *covariance = pairs->covariance;
     const double *input = covariance->points + factor->inputs[k] * covariance->stride;
     size_t length = factor->lengthscales + (factor->shared ? 0 : k), period = factor->periods + k;
     double turn = factor->shape == SHAPE_PERIODIC ? M_PI / covariance->parameters[period] : 0;
@@ -73,7 +73,7 @@ INLINE double decay(double x)
     return x > 80 ? 0 : value;
 }
 
-static void shape_bell(size_t n, const double *s, struct profile *out)
+static void shape_mvt(size_t n, const double *s, struct profile *out)
 {
     SIMD
     for (size_t i = 0; i < n; i++) {
@@ -151,7 +151,7 @@ static void shape_factors(const struct pairs *pairs, struct profile *profiles)
             vector_copy(n, s, profiles[f].values);
             vector_fill(n, 1, profiles[f].slopes);
         } else if (factor->shape == SHAPE_SE || factor->shape == SHAPE_PERIODIC) {
-            shape_bell(n, s, &profiles[f]);
+            shape_mvt(n, s, &profiles[f]);
         } else {
             shape_matern(factor->shape - SHAPE_MATERN12, n, s, &profiles[f]);
         }
@@ -183,8 +183,8 @@ static void sum_products(const struct pairs *pairs, const struct profile *profil
     }
 }
 
-void covariance_column(const struct covariance *covariance, size_t j, size_t first, size_t count,
-                       double *out)
+void covariance_column(const struct covariance_function *covariance, size_t j, size_t first,
+                       size_t count, double *out)
 {
     struct profile profiles[KERNEL_MOST_FACTORS];
     for (size_t done = 0; done < count; done += BLOCK) {
@@ -227,8 +227,8 @@ static void factor_backward(const struct pairs *pairs, const struct kernel_facto
     }
 }
 
-void covariance_column_backward(const struct covariance *covariance, size_t j, size_t first,
-                                size_t count, const double *weights, double *partials)
+void covariance_column_backward(const struct covariance_function *covariance, size_t j,
+                                size_t first, size_t count, const double *weights, double *partials)
 {
     const struct gp_kernel *kernel = covariance->kernel;
     struct profile profiles[KERNEL_MOST_FACTORS];
@@ -256,7 +256,7 @@ static bool is_stationary(const struct gp_kernel *kernel)
     return true;
 }
 
-void covariance_diagonal(const struct covariance *covariance, size_t count, double *out)
+void covariance_diagonal(const struct covariance_function *covariance, size_t count, double *out)
 {
     size_t n_distinct = is_stationary(covariance->kernel) ? MIN(count, 1) : count;
     for (size_t i = 0; i < n_distinct; i++)
@@ -265,7 +265,7 @@ void covariance_diagonal(const struct covariance *covariance, size_t count, doub
         out[i] = out[0];
 }
 
-void covariance_diagonal_backward(const struct covariance *covariance, size_t count,
+void covariance_diagonal_backward(const struct covariance_function *covariance, size_t count,
                                   const double *weights, double *partials)
 {
     if (count && is_stationary(covariance->kernel))

@@ -65,7 +65,7 @@ struct gp_kernel *kernel_parse(struct arena *arena, const char *text, const stru
                                struct status *status);
 
 /* A kernel with values for its parameters, on some points. */
-struct covariance {
+struct covariance_function {
     const struct gp_kernel *kernel;
     const double *parameters;
     const double *points; /* input k starts at points + k * stride */
@@ -73,14 +73,15 @@ struct covariance {
 };
 
 /* Between point j and each of `count` points from `first` on; and of each with itself. */
-void covariance_column(const struct covariance *covariance, size_t j, size_t first, size_t count,
-                       double *out);
-void covariance_diagonal(const struct covariance *covariance, size_t count, double *out);
+void covariance_column(const struct covariance_function *covariance, size_t j, size_t first,
+                       size_t count, double *out);
+void covariance_diagonal(const struct covariance_function *covariance, size_t count, double *out);
 
 /* Add the partials of a weighted sum of those values, in the logs of the parameters. */
-void covariance_column_backward(const struct covariance *covariance, size_t j, size_t first,
-                                size_t count, const double *weights, double *partials);
-void covariance_diagonal_backward(const struct covariance *covariance, size_t count,
+void covariance_column_backward(const struct covariance_function *covariance, size_t j,
+                                size_t first, size_t count, const double *weights,
+                                double *partials);
+void covariance_diagonal_backward(const struct covariance_function *covariance, size_t count,
                                   const double *weights, double *partials);
 
 #endif

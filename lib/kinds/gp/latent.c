@@ -250,7 +250,7 @@ double latent_backward(struct latent *latent, double *partials)
         return 0;
     double by_square = vector_sum(n, noise_partials) / latent->noise; /* of noise^2 / 2 */
     if (latent->nugget > 1e-5 * latent->noise) {
-        struct covariance fitted = solver->covariance;
+        struct covariance_function fitted = solver->covariance;
         fitted.points += m;
         vector_fill(n, by_square * latent->nugget * NUGGET_OF_KERNEL / (double)n, vectors);
         covariance_diagonal_backward(&fitted, n, vectors, partials);

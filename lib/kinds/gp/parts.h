@@ -20,7 +20,7 @@ struct gp_rows {
 
 /* Unless it is constant, its value is constrain(origin + unit x) for a coordinate x. */
 struct gp_hyper {
-    struct marginal prior;
+    struct scalar_prior prior;
     ptrdiff_t statement; /* among the model's priors */
     double guess, origin, unit;
     size_t coordinate;

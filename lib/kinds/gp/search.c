@@ -115,7 +115,7 @@ static void profile_length(struct search *search, const struct gp_hyper *hyper)
 {
     const double longest = 5; /* times its guess, past which the function is all but straight */
     const struct mode *best = search->modes.modes;
-    double *values = NULL, own = gp_value(hyper, best->bell.centre).value / hyper->guess;
+    double *values = NULL, own = gp_value(hyper, best->mvt.centre).value / hyper->guess;
     struct profile profile = {hyper->coordinate, .n_steps = PROFILE_STEPS, .n_climbs = 2};
     for (int side = -1; side <= 1; side += 2) {
         double stretch = own, step = FIRST_STEP;
@@ -138,9 +138,9 @@ static void profile_lengths(struct search *search)
     const struct gp *gp = search->gp;
     const double *last = NULL;
     for (int round = 0;
-         round < MOST_PROFILES && search->modes.count && search->modes.modes->bell.centre != last;
+         round < MOST_PROFILES && search->modes.count && search->modes.modes->mvt.centre != last;
          round++) {
-        last = search->modes.modes->bell.centre;
+        last = search->modes.modes->mvt.centre;
         for (size_t h = 0; h < gp->kernel->n_parameters; h++) {
             const struct kernel_parameter *parameter = &gp->kernel->parameters[h];
             if (has_role(gp, h, ROLE_LENGTHSCALE) &&
@@ -207,7 +207,7 @@ static void climb_from_pilot(struct search *search, struct random *random)
     struct mode_search found = search_rows(search->arena, pilot, RANK_BY_MASS, random).modes;
     if (!found.count)
         return;
-    struct metric *metric = &found.modes->bell.metric;
+    struct metric *metric = &found.modes->mvt.metric;
     for (size_t h = 0; h < pilot->n_hypers; h++) {
         const struct gp_hyper *hyper = &pilot->hypers[h];
         if (hyper->prior.kind != PRIOR_CONSTANT)
@@ -216,9 +216,9 @@ static void climb_from_pilot(struct search *search, struct random *random)
     }
     search->modes.first_metric = metric;
     for (size_t k = 0; k < found.count; k++)
-        shorten(pilot, LONGEST, add_start(search, found.modes[k].bell.centre));
+        shorten(pilot, LONGEST, add_start(search, found.modes[k].mvt.centre));
     climb_best(search, MIN(mode_search_count(&found), pilot->kernel->n_factors + 1), -INFINITY);
-    double *x = COPY(search->arena, double, found.modes->bell.centre, search->d);
+    double *x = COPY(search->arena, double, found.modes->mvt.centre, search->d);
     if (shorten(pilot, 1, x) > 2)
         mode_search_climb(&search->modes, x, metric);
 }
@@ -231,9 +231,9 @@ static void probe_noise(struct search *search)
     const struct mode *best = search->modes.modes;
     if (!search->modes.count || gp->latent || sigma->prior.kind == PRIOR_CONSTANT)
         return;
-    double noise = gp_value(sigma, best->bell.centre).value;
+    double noise = gp_value(sigma, best->mvt.centre).value;
     for (double stretch = 0.1; spans_rows(gp, stretch / 2); stretch /= 4) {
-        double *x = add_stretched(search, best->bell.centre, stretch);
+        double *x = add_stretched(search, best->mvt.centre, stretch);
         set_value(sigma, 0.85 * noise, x);
         for (size_t h = 0; h < gp->n_hypers; h++)
             if (has_role(gp, h, ROLE_AMPLITUDE))
@@ -287,13 +287,13 @@ struct mode_set gp_find_modes(struct arena *arena, const struct gp *gp, struct r
     struct search search =
         search_rows(scratch, gp, maximize ? RANK_BY_HEIGHT : RANK_BY_MASS, random);
     struct mode_set modes = mode_search_result(&search.modes);
-    if (maximize && modes.count && cost_at(&search, modes.items->bell.centre) < DEAR) {
-        struct climb exact = {&modes.items->bell.metric, gp->latent ? 1e-4 : 1e-8, 300, NULL, NULL};
-        climber_climb(&search.modes.climber, &exact, modes.items->bell.centre);
+    if (maximize && modes.count && cost_at(&search, modes.items->mvt.centre) < DEAR) {
+        struct climb exact = {&modes.items->mvt.metric, gp->latent ? 1e-4 : 1e-8, 300, NULL, NULL};
+        climber_climb(&search.modes.climber, &exact, modes.items->mvt.centre);
     }
     modes.items = COPY(arena, struct mode, modes.items, modes.count);
     for (size_t k = 0; k < modes.count; k++)
-        modes.items[k].bell = bell_copy(arena, &modes.items[k].bell);
+        modes.items[k].mvt = mvt_copy(arena, &modes.items[k].mvt);
     arena_free(scratch);
     return modes;
 }

@@ -10,14 +10,14 @@ void solver_allocate(struct arena *arena, struct solver *solver)
     solver->noise = arena_vector(arena, solver->n_fitted);
     solver->variances = arena_vector(arena, solver->n_inducing + solver->n_fitted + solver->n_new);
     solver->dense = solver->n_inducing ? NULL : dense_new(arena, solver);
-    solver->thin = thin_new(arena, solver);
+    solver->low_rank = low_rank_new(arena, solver);
 }
 
 void solver_prepare(struct solver *solver, double least_noise)
 {
     covariance_diagonal(&solver->covariance, solver->n_inducing + solver->n_fitted + solver->n_new,
                         solver->variances);
-    solver->methods = thin_prepare(solver, least_noise) ? &thin_methods : &dense_methods;
+    solver->methods = low_rank_prepare(solver, least_noise) ? &low_rank_methods : &dense_methods;
 }
 
 void solver_column(struct solver *solver, size_t j, size_t first, size_t count, double *out)

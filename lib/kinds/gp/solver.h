@@ -51,7 +51,7 @@ struct solver_methods {
 
 /* The points are the inducing ones, then the fitted ones, then the new ones. */
 struct solver {
-    struct covariance covariance;
+    struct covariance_function covariance;
     size_t n_inducing, n_fitted, n_new;
     double *noise;
     double *variances; /* of every point */
@@ -59,7 +59,7 @@ struct solver {
 
     const struct solver_methods *methods;
     struct dense *dense;
-    struct thin *thin;
+    struct low_rank *low_rank;
 };
 
 /* Start with the first four members, and n_new as large as it will be. */
@@ -70,12 +70,12 @@ void solver_allocate(struct arena *arena, struct solver *solver);
 void solver_prepare(struct solver *solver, double least_noise);
 
 /* What the two ways share. */
-extern const struct solver_methods dense_methods, thin_methods;
+extern const struct solver_methods dense_methods, low_rank_methods;
 struct dense *dense_new(struct arena *arena, const struct solver *solver);
-struct thin *thin_new(struct arena *arena, const struct solver *solver);
+struct low_rank *low_rank_new(struct arena *arena, const struct solver *solver);
 
 /* Find F. False if the dense way would be faster. */
-bool thin_prepare(struct solver *solver, double least_noise);
+bool low_rank_prepare(struct solver *solver, double least_noise);
 
 /* covariance_column, counted as work. */
 void solver_column(struct solver *solver, size_t j, size_t first, size_t count, double *out);

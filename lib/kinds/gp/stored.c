@@ -171,7 +171,7 @@ static double mean_log_prior(const struct loaded *loaded)
 {
     const struct gp *gp = loaded->work.gp;
     double slope;
-    return gp->has_mean ? marginal_log_density(&gp->mean.prior, loaded->level, &slope) : 0;
+    return gp->has_mean ? scalar_prior_log_density(&gp->mean.prior, loaded->level, &slope) : 0;
 }
 
 /* The fitted rows have no order, so they get equal shares of their likelihood, given the level. */
@@ -264,7 +264,7 @@ static double log_prior(void *workspace, double *parts)
     vector_fill(gp->model.priors.count, 0, parts);
     for (size_t h = 0; h < gp->n_hypers; h++)
         parts[gp->hypers[h].statement] +=
-            marginal_log_density(&gp->hypers[h].prior, loaded->work.values[h], &(double){0});
+            scalar_prior_log_density(&gp->hypers[h].prior, loaded->work.values[h], &(double){0});
     if (gp->has_mean)
         parts[gp->mean.statement] += mean_log_prior(loaded);
     return vector_sum(gp->model.priors.count, parts);
@@ -275,7 +275,7 @@ static void draw_given(void *workspace, const double *given, struct random *rand
     const struct gp *gp = ((const struct gp_workspace *)workspace)->gp;
     for (size_t v = 0; v < gp->model.variables.count; v++) {
         const struct gp_hyper *hyper = v < gp->n_hypers ? &gp->hypers[v] : &gp->mean;
-        row[v] = given && !isnan(given[v]) ? given[v] : marginal_draw(&hyper->prior, random);
+        row[v] = given && !isnan(given[v]) ? given[v] : scalar_prior_draw(&hyper->prior, random);
     }
 }
 

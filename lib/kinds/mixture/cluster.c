@@ -29,8 +29,8 @@ void cluster_clear(const struct mixture *mixture, struct cluster *cluster)
         memset(cluster->cells + facet->offset, 0, facet->n_statistics * sizeof(double));
 }
 
-void cluster_gather(const struct mixture *mixture, struct cluster *cluster, struct points points,
-                    const double *weights)
+void cluster_gather(const struct mixture *mixture, struct cluster *cluster,
+                    struct data_points points, const double *weights)
 {
     EACH_FACET(mixture)
         facet->methods->gather(facet, cluster->cells + facet->offset, facet_columns(facet, points),
@@ -76,7 +76,7 @@ double cluster_log_ratio(const struct mixture *mixture, const struct cluster *so
 }
 
 void cluster_densities(const struct mixture *mixture, const struct cluster *cluster,
-                       struct points points, double *out)
+                       struct data_points points, double *out)
 {
     vector_fill(points.count, cluster->log_weight, out);
     EACH_FACET(mixture)
@@ -104,7 +104,7 @@ void clusters_propose(const struct mixture *mixture, size_t n, struct cluster *c
  * whole vectors, since exp costs several times as much in a remainder. Returns how many they are.
  */
 INLINE size_t find_logs(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
-                        struct points points, double *logs, double *top)
+                        struct data_points points, double *logs, double *top)
 {
     enum { LANES = 8 };
     size_t padded = (points.count + LANES - 1) / LANES * LANES;
@@ -121,7 +121,7 @@ INLINE size_t find_logs(const struct mixture *mixture, size_t n, struct cluster 
 }
 
 void clusters_share(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
-                    struct points points, double *shares, double *log_densities)
+                    struct data_points points, double *shares, double *log_densities)
 {
     _Alignas(64) double top[BLOCK], total[BLOCK];
     size_t padded = find_logs(mixture, n, clusters, points, shares, top);
@@ -148,7 +148,7 @@ void clusters_share(const struct mixture *mixture, size_t n, struct cluster *con
 }
 
 void clusters_score(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
-                    struct points points, double *room, double *log_densities)
+                    struct data_points points, double *room, double *log_densities)
 {
     for (size_t first = 0; first < points.count; first += BLOCK)
         clusters_share(mixture, n, clusters, points_part(points, first, BLOCK), room,
@@ -157,7 +157,7 @@ void clusters_score(const struct mixture *mixture, size_t n, struct cluster *con
 
 /* Once the greatest log is taken away, floats resolve any chance that matters. */
 void clusters_draw(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
-                   struct points points, double *room, struct random *random, uint32_t *chosen)
+                   struct data_points points, double *room, struct random *random, uint32_t *chosen)
 {
     _Alignas(64) double top[BLOCK];
     _Alignas(64) float total[BLOCK], uniforms[BLOCK];

@@ -8,7 +8,7 @@
 #include "kinds/mixture/measure.h"
 
 /* Some rows, in the samplers' units. Column j starts at x + j * stride. */
-struct points {
+struct data_points {
     size_t count;
     const double *x;
     size_t stride;
@@ -43,9 +43,10 @@ struct facet {
     double log_constant; /* of its density */
 };
 
-static inline struct points facet_columns(const struct facet *facet, struct points points)
+static inline struct data_points facet_columns(const struct facet *facet, struct data_points points)
 {
-    return (struct points){points.count, points.x + facet->first * points.stride, points.stride};
+    return (struct data_points){points.count, points.x + facet->first * points.stride,
+                                points.stride};
 }
 
 /* Points start at the facet's first column, and are at most BLOCK. */
@@ -57,14 +58,14 @@ struct facet_methods {
 
     /* Add rows to the statistics, with weights unless those are NULL; and replace the statistics by
      * `keep` times themselves and `share` times another cell's. */
-    void (*gather)(const struct facet *facet, double *cell, struct points points,
+    void (*gather)(const struct facet *facet, double *cell, struct data_points points,
                    const double *weights);
     void (*blend)(const struct facet *facet, double *cell, double keep, const double *other,
                   double share);
 
     /* Add each row's log density to `out`; and the total for the rows in the statistics. Both leave
      * out the terms that no parameter affects, if those vary by row. */
-    void (*add_densities)(const struct facet *facet, const double *cell, struct points points,
+    void (*add_densities)(const struct facet *facet, const double *cell, struct data_points points,
                           double *out);
     double (*log_likelihood)(const struct facet *facet, const double *cell);
 

@@ -8,136 +8,144 @@
 /* Of the weight that a process leaves, so little is not worth breaking further. */
 static const double LOG_CRUMB = -6;
 
-struct atoms *atoms_new(struct arena *arena, const struct mixture *mixture)
+struct components *components_new(struct arena *arena, const struct mixture *mixture)
 {
     size_t most = mixture->layout.n_slots + (mixture_is_finite(mixture) ? 1 : MOST_PIECES);
-    struct atoms *atoms = NEW(arena, struct atoms, 1);
-    *atoms = (struct atoms){mixture,
+    struct components *components = NEW(arena, struct components, 1);
+    *components =
+        (struct components){mixture,
                             .clusters = clusters_new(arena, mixture, most),
                             .row = arena_vector(arena, mixture->model.variables.count),
                             .weights = arena_vector(arena, most),
                             .shares = arena_vector(arena, most * BLOCK),
                             .arguments = arena_vector(arena, most * 2 * mixture->n_measures)};
-    return atoms;
+    return components;
 }
 
-static void break_rest(struct atoms *atoms, double rest, size_t n_pieces, struct random *random)
+static void break_rest(struct components *components, double rest, size_t n_pieces,
+                       struct random *random)
 {
-    const struct mixture *mixture = atoms->mixture;
-    struct process process = urn_process(&atoms->urn);
+    const struct mixture *mixture = components->mixture;
+    struct process process = urn_process(&components->urn);
     double log_left = 0;
     for (size_t piece = 1;; piece++) {
-        struct cluster *atom = atoms->clusters[atoms->count++];
-        cluster_copy(mixture, atoms->clusters[0], atom); /* for what they share */
-        cluster_propose(mixture, atom, random);
-        atom->log_weight = log(rest) + log_left;
-        double later = process.concentration + process.discount * (double)atoms->count;
+        struct cluster *component = components->clusters[components->count++];
+        cluster_copy(mixture, components->clusters[0], component); /* for what they share */
+        cluster_propose(mixture, component, random);
+        component->log_weight = log(rest) + log_left;
+        double later = process.concentration + process.discount * (double)components->count;
         if (piece == n_pieces || log_left < LOG_CRUMB || !(later > 0)) {
             EACH_FACET(mixture)
                 if (facet->methods->widen)
-                    facet->methods->widen(facet, atom->cells + facet->offset);
+                    facet->methods->widen(facet, component->cells + facet->offset);
             return;
         }
         struct chance stick =
             chance_from_logit(variate_beta_logit(1 - process.discount, later, random));
-        atom->log_weight += stick.log_p;
+        component->log_weight += stick.log_p;
         log_left += stick.log_q;
     }
 }
 
-/* The atoms describe values as they were recorded. */
-static void blur(const struct atoms *atoms)
+/* The components describe values as they were recorded. */
+static void blur(const struct components *components)
 {
-    EACH_FACET(atoms->mixture)
-        for (size_t k = 0; facet_is_rounded(facet) && k < atoms->count; k++)
-            normal_blur(facet, atoms->clusters[k]->cells + facet->offset);
+    EACH_FACET(components->mixture)
+        for (size_t k = 0; facet_is_rounded(facet) && k < components->count; k++)
+            normal_blur(facet, components->clusters[k]->cells + facet->offset);
 }
 
-void atoms_load(struct atoms *atoms, const double *row, size_t n_pieces, uint64_t key)
+void components_load(struct components *components, const double *row, size_t n_pieces,
+                     uint64_t key)
 {
-    const struct mixture *mixture = atoms->mixture;
+    const struct mixture *mixture = components->mixture;
     struct random random = random_stream(key, 0);
-    atoms->count = atoms->n_stored = row_read(mixture, row, &atoms->urn, atoms->clusters);
+    components->count = components->n_stored =
+        row_read(mixture, row, &components->urn, components->clusters);
     if (!mixture_is_finite(mixture) && row[mixture->layout.rest] > 0)
-        break_rest(atoms, row[mixture->layout.rest], n_pieces, &random);
-    blur(atoms);
-    vector_copy(mixture->model.variables.count, row, atoms->row);
-    for (size_t k = 0; k < atoms->count; k++) {
-        atoms->weights[k] = exp(atoms->clusters[k]->log_weight);
+        break_rest(components, row[mixture->layout.rest], n_pieces, &random);
+    blur(components);
+    vector_copy(mixture->model.variables.count, row, components->row);
+    for (size_t k = 0; k < components->count; k++) {
+        components->weights[k] = exp(components->clusters[k]->log_weight);
         EACH_FACET(mixture)
             for (size_t j = 0; j < facet->d; j++)
-                facet->methods->arguments(facet, atoms->clusters[k]->cells + facet->offset, j,
-                                          atoms_arguments(atoms, k, facet->first + j));
+                facet->methods->arguments(facet, components->clusters[k]->cells + facet->offset, j,
+                                          components_arguments(components, k, facet->first + j));
     }
 }
 
-static void simulate_row(const struct atoms *atoms, size_t atom, struct random *random,
-                         double *values, size_t stride)
+static void simulate_row(const struct components *components, size_t component,
+                         struct random *random, double *values, size_t stride)
 {
-    EACH_FACET(atoms->mixture)
-        facet->methods->simulate(facet, atoms->clusters[atom]->cells + facet->offset, random,
-                                 values + facet->first * stride, stride);
+    EACH_FACET(components->mixture)
+        facet->methods->simulate(facet, components->clusters[component]->cells + facet->offset,
+                                 random, values + facet->first * stride, stride);
 }
 
-static void score_rows(const struct atoms *atoms, size_t first, size_t count, double *out)
+static void score_rows(const struct components *components, size_t first, size_t count, double *out)
 {
-    const struct mixture *mixture = atoms->mixture;
-    clusters_score(mixture, atoms->count, atoms->clusters, points_part(mixture->data, first, count),
-                   atoms->shares, out);
+    const struct mixture *mixture = components->mixture;
+    clusters_score(mixture, components->count, components->clusters,
+                   points_part(mixture->data, first, count), components->shares, out);
     if (mixture->log_bases)
         vector_axpy(count, 1, mixture->log_bases + first, out);
 }
 
-void atoms_evaluate(void *workspace, enum quantity quantity, size_t first, size_t count,
-                    struct random *random, double *out)
+void components_evaluate(void *workspace, enum quantity quantity, size_t first, size_t count,
+                         struct random *random, double *out)
 {
-    const struct atoms *atoms = workspace;
+    const struct components *components = workspace;
     if (quantity >= QUANTITY_LOG_LIK) {
-        score_rows(atoms, first, count, out);
+        score_rows(components, first, count, out);
     } else if (quantity == QUANTITY_RESPONSE) {
         for (size_t i = 0; i < count; i++)
-            simulate_row(atoms, variate_category(atoms->count, atoms->weights, random), random,
+            simulate_row(components,
+                         variate_category(components->count, components->weights, random), random,
                          out + i, count);
     } else {
-        for (size_t j = 0; j < atoms->mixture->n_measures; j++) {
+        for (size_t j = 0; j < components->mixture->n_measures; j++) {
             double mean = 0;
-            for (size_t k = 0; k < atoms->count; k++)
-                mean += atoms->weights[k] * *atoms_arguments(atoms, k, j);
-            vector_fill(count, mean / vector_sum(atoms->count, atoms->weights), out + j * count);
+            for (size_t k = 0; k < components->count; k++)
+                mean += components->weights[k] * *components_arguments(components, k, j);
+            vector_fill(count, mean / vector_sum(components->count, components->weights),
+                        out + j * count);
         }
     }
 }
 
-void atoms_cdf(void *workspace, size_t first, size_t count, const double *at, double *out)
+void components_cdf(void *workspace, size_t first, size_t count, const double *at, double *out)
 {
     (void)first;
-    const struct atoms *atoms = workspace;
+    const struct components *components = workspace;
     for (size_t i = 0; i < count; i++) {
         double sum = 0;
-        for (size_t k = 0; k < atoms->count; k++)
-            sum += atoms->weights[k] * exp(dist_log_cdf(atoms->mixture->margin, at[i],
-                                                        atoms_arguments(atoms, k, 0), TAIL_LOWER));
+        for (size_t k = 0; k < components->count; k++)
+            sum += components->weights[k] *
+                   exp(dist_log_cdf(components->mixture->margin, at[i],
+                                    components_arguments(components, k, 0), TAIL_LOWER));
         out[i] = sum > 1 ? 1 : sum;
     }
 }
 
-double atoms_log_prior(void *workspace, double *parts)
+double components_log_prior(void *workspace, double *parts)
 {
-    struct atoms *atoms = workspace;
-    const struct mixture *mixture = atoms->mixture;
-    row_read(mixture, atoms->row, &atoms->urn, atoms->clusters); /* as they were before the blur */
-    double alpha = atoms->urn.alpha, slope;
+    struct components *components = workspace;
+    const struct mixture *mixture = components->mixture;
+    row_read(mixture, components->row, &components->urn,
+             components->clusters); /* as they were before the blur */
+    double alpha = components->urn.alpha, slope;
     vector_fill(mixture->model.priors.count, 0, parts);
     double sum = stated_log_density(&mixture->urn.alpha, alpha, parts) +
-                 log_gamma((double)atoms->count * alpha, &slope);
-    for (size_t k = 0; k < atoms->count; k++) {
-        sum += (alpha - 1) * fmax(atoms->clusters[k]->log_weight, -exp_bound) -
+                 log_gamma((double)components->count * alpha, &slope);
+    for (size_t k = 0; k < components->count; k++) {
+        sum += (alpha - 1) * fmax(components->clusters[k]->log_weight, -exp_bound) -
                log_gamma(alpha, &slope);
         EACH_FACET(mixture)
-            sum += facet->methods->log_prior(facet, atoms->clusters[k]->cells + facet->offset, !k,
-                                             parts);
+            sum += facet->methods->log_prior(facet, components->clusters[k]->cells + facet->offset,
+                                             !k, parts);
     }
-    blur(atoms);
+    blur(components);
     return sum;
 }
 
@@ -157,17 +165,17 @@ static size_t draw_sizes(const struct urn *urn, size_t n_slots, double *weights,
     return n;
 }
 
-void atoms_draw_prior(void *workspace, struct random *random, double *row)
+void components_draw_prior(void *workspace, struct random *random, double *row)
 {
-    struct atoms *atoms = workspace;
-    const struct mixture *mixture = atoms->mixture;
-    struct cluster **clusters = atoms->clusters;
+    struct components *components = workspace;
+    const struct mixture *mixture = components->mixture;
+    struct cluster **clusters = components->clusters;
     struct urn urn = urn_start(&mixture->urn, mixture->data.count, random);
-    size_t n_occupied = draw_sizes(&urn, mixture->layout.n_slots, atoms->weights, random);
+    size_t n_occupied = draw_sizes(&urn, mixture->layout.n_slots, components->weights, random);
     size_t n = mixture_is_finite(mixture) ? urn.k : n_occupied;
     clusters_propose(mixture, n, clusters, random);
     for (size_t k = 0; k < n_occupied; k++)
-        clusters[k]->cells[0] = round(atoms->weights[k] - urn_bonus(&urn));
+        clusters[k]->cells[0] = round(components->weights[k] - urn_bonus(&urn));
     double rest = urn_draw_weights(&urn, n, clusters, random);
     struct cluster *list[MIXTURE_MOST_CLUSTERS];
     for (size_t k = 0; k < n; k++)
@@ -182,15 +190,16 @@ void atoms_draw_prior(void *workspace, struct random *random, double *row)
 }
 
 /* The clusters get exactly the sizes in the row. */
-void atoms_simulate(void *workspace, const double *row, struct random *random, double *response)
+void components_simulate(void *workspace, const double *row, struct random *random,
+                         double *response)
 {
-    struct atoms *atoms = workspace;
-    const struct mixture *mixture = atoms->mixture;
-    size_t n = row_read(mixture, row, &atoms->urn, atoms->clusters);
-    vector_copy(n, row + mixture->layout.sizes, atoms->weights);
+    struct components *components = workspace;
+    const struct mixture *mixture = components->mixture;
+    size_t n = row_read(mixture, row, &components->urn, components->clusters);
+    vector_copy(n, row + mixture->layout.sizes, components->weights);
     for (size_t i = 0; i < mixture->data.count; i++) {
-        size_t k = variate_category(n, atoms->weights, random);
-        atoms->weights[k]--;
-        simulate_row(atoms, k, random, response + i, mixture->data.count);
+        size_t k = variate_category(n, components->weights, random);
+        components->weights[k]--;
+        simulate_row(components, k, random, response + i, mixture->data.count);
     }
 }

@@ -40,7 +40,7 @@ static void set_slope(const struct facet *facet, double *cell, double slope)
     cell[LEVEL] = is_poisson(facet) ? -cell[MEAN] : -log_1p_exp(slope);
 }
 
-static void gather(const struct facet *facet, double *cell, struct points points,
+static void gather(const struct facet *facet, double *cell, struct data_points points,
                    const double *weights)
 {
     (void)facet;
@@ -57,7 +57,7 @@ static void blend(const struct facet *facet, double *cell, double keep, const do
         cell[i] = keep * cell[i] + share * other[i];
 }
 
-static void add_densities(const struct facet *facet, const double *cell, struct points points,
+static void add_densities(const struct facet *facet, const double *cell, struct data_points points,
                           double *out)
 {
     (void)facet;

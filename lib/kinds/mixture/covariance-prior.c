@@ -47,8 +47,8 @@ static bool fix_matrix(const struct choosing *choosing, struct covariance_prior 
                                "with constant sds, the correlations must be constant too");
             matrix[j * d + k] = matrix[k * d + j] =
                 (given ? given->arguments[0] : j == k) *
-                (measures[j].sd.marginal.median / measures[j].unit) *
-                (measures[k].sd.marginal.median / measures[k].unit);
+                (measures[j].sd.scalar_prior.median / measures[j].unit) *
+                (measures[k].sd.scalar_prior.median / measures[k].unit);
         }
     }
     return matrix_cholesky(d, COPY(choosing->arena, double, matrix, d *d)) ||
@@ -85,13 +85,13 @@ static void choose_stand_in(struct covariance_prior *prior)
 {
     double shape = prior->d > 1 ? 2 : INFINITY;
     for (size_t j = 0; j < prior->d; j++) {
-        const struct marginal *sd = &prior->measures[j].sd.marginal;
+        const struct scalar_prior *sd = &prior->measures[j].sd.scalar_prior;
         shape = fmin(shape, fmax(pow(sd->median / sd->spread, 2), 1) / 4);
     }
     struct wishart *term = covariance_add_term(prior, 2 * shape + (double)prior->d - 1);
     for (size_t j = 0; j < prior->d; j++)
         term->scale[j * prior->d + j] =
-            2 * shape * pow(prior->measures[j].sd.marginal.median / prior->measures[j].unit, 2);
+            2 * shape * pow(prior->measures[j].sd.scalar_prior.median / prior->measures[j].unit, 2);
 }
 
 static bool choose_lkj(const struct choosing *choosing, struct covariance_prior *prior)
@@ -118,9 +118,9 @@ static bool choose_lkj(const struct choosing *choosing, struct covariance_prior 
 static bool choose_kind(const struct choosing *choosing, struct covariance_prior *prior)
 {
     const struct measure *measures = prior->measures;
-    bool constant = measures->sd.marginal.kind == PRIOR_CONSTANT;
+    bool constant = measures->sd.scalar_prior.kind == PRIOR_CONSTANT;
     for (size_t j = 0; j < prior->d; j++)
-        if ((measures[j].sd.marginal.kind == PRIOR_CONSTANT) != constant)
+        if ((measures[j].sd.scalar_prior.kind == PRIOR_CONSTANT) != constant)
             return FAIL(choosing->status, "some sds are constant and others are not\n"
                                           "fix all or none, or use --covariance diagonal");
     if (constant)

@@ -40,15 +40,15 @@ static void update_sd(const struct covariance_prior *prior, struct scatter scatt
                       struct random *random, double *matrix, double *p)
 {
     size_t d = prior->d;
-    const struct marginal *marginal = &prior->measures[j].sd.marginal;
+    const struct scalar_prior *scalar_prior = &prior->measures[j].sd.scalar_prior;
     struct stretch stretch = {scatter.count, sqrt(matrix[j * d + j]) * prior->measures[j].unit, 0,
                               0};
     for (size_t k = 0; k < d; k++)
         *(k == j ? &stretch.own : &stretch.others) += p[j * d + k] * scatter.squares[j * d + k];
     /* A chain starts from a proposal, which the prior may not allow. */
-    bool allowed = stretch.sd > marginal->range.lower && stretch.sd < marginal->range.upper;
+    bool allowed = stretch.sd > scalar_prior->range.lower && stretch.sd < scalar_prior->range.upper;
     double sd =
-        concentration_update(marginal, allowed ? stretch.sd : marginal->median,
+        concentration_update(scalar_prior, allowed ? stretch.sd : scalar_prior->median,
                              (struct scalar_function){stretch_log_likelihood, &stretch}, random);
     covariance_stretch(d, j, sd / stretch.sd, matrix);
     covariance_stretch(d, j, stretch.sd / sd, p);
@@ -95,7 +95,7 @@ static void update_correlation(const struct covariance_prior *prior, struct scat
         pair.psp[2] += v[i] * vector_dot(d, scatter.squares + i * d, v);
     }
     double both = sqrt(u[j]) * sqrt(v[k]);
-    struct marginal definite = {PRIOR_FLAT, .range = {-1 / (both + u[k]), 1 / (both - u[k])}};
+    struct scalar_prior definite = {PRIOR_FLAT, .range = {-1 / (both + u[k]), 1 / (both - u[k])}};
     double shift = concentration_update(
         &definite, 0, (struct scalar_function){shift_log_likelihood, &pair}, random);
     matrix[j * d + k] = matrix[k * d + j] += shift;

@@ -195,7 +195,8 @@ static void draw_separated(const struct covariance_prior *prior, struct random *
     correlation_factor(d, shares, root);
     for (size_t j = 0; j < d; j++) {
         const struct measure *measure = &prior->measures[j];
-        vector_scale(d, bounded(marginal_draw(&measure->sd.marginal, random) / measure->unit),
+        vector_scale(d,
+                     bounded(scalar_prior_draw(&measure->sd.scalar_prior, random) / measure->unit),
                      root + j * d);
     }
     multiply_by_transpose(root, covariance);

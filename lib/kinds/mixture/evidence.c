@@ -106,7 +106,7 @@ static void weigh_point(void *context, size_t i, size_t worker)
     _Alignas(64) double shares[MOST_COMPONENTS * BLOCK], log_densities[BLOCK];
     double sum = mixture->log_base, log_proposal = -INFINITY;
     for (size_t first = 0; first < mixture->data.count; first += BLOCK) {
-        struct points points = points_part(mixture->data, first, BLOCK);
+        struct data_points points = points_part(mixture->data, first, BLOCK);
         clusters_share(mixture, k, point, points, shares, log_densities);
         sum += vector_sum(points.count, log_densities);
     }

@@ -11,16 +11,17 @@
 
 enum { N_CANDIDATES = 3, LLOYD_STEPS = 6, N_CROWDS = 2 * BLOCK, FEW_NEIGHBOURS = 8 };
 
-struct points points_pick(const struct mixture *mixture, struct points from, size_t count,
-                          const uint32_t *rows, double *room)
+struct data_points points_pick(const struct mixture *mixture, struct data_points from, size_t count,
+                               const uint32_t *rows, double *room)
 {
     for (size_t j = 0; j < mixture->n_measures; j++)
         for (size_t i = 0; i < count; i++)
             room[j * count + i] = from.x[j * from.stride + rows[i]];
-    return (struct points){count, room, count};
+    return (struct data_points){count, room, count};
 }
 
-struct points points_whiten(struct arena *arena, const struct mixture *mixture, struct points from)
+struct data_points points_whiten(struct arena *arena, const struct mixture *mixture,
+                                 struct data_points from)
 {
     size_t n = from.count;
     double *x = arena_vector(arena, n * mixture->n_measures), *column = x;
@@ -31,11 +32,11 @@ struct points points_whiten(struct arena *arena, const struct mixture *mixture, 
         if (!matrix_extend_basis(j, n, x, 1e-8))
             vector_fill(n, 0, column);
     }
-    return (struct points){n, x, n};
+    return (struct data_points){n, x, n};
 }
 
 struct ruler {
-    struct points points;
+    struct data_points points;
     size_t d;
     double *precisions;
     double *distances; /* squared, as last measured */
@@ -43,7 +44,7 @@ struct ruler {
 
 /* A column's unit is its sd, or else its spread, which gaps and outliers do not widen. */
 static struct ruler ruler_new(struct arena *arena, const struct mixture *mixture,
-                              struct points points, bool by_spread)
+                              struct data_points points, bool by_spread)
 {
     size_t d = mixture->n_measures;
     struct ruler ruler = {points, d, arena_vector(arena, d), arena_vector(arena, points.count)};
@@ -107,7 +108,7 @@ static void claim(const struct ruler *ruler, uint32_t group, double *nearest, ui
 static void lloyd_step(const struct ruler *ruler, size_t k, double *sums, double *nearest,
                        uint32_t *groups)
 {
-    struct points points = ruler->points;
+    struct data_points points = ruler->points;
     double *totals = sums + k;
     vector_fill(k * (ruler->d + 1), 0, sums);
     for (size_t i = 0; i < points.count; i++)
@@ -121,8 +122,8 @@ static void lloyd_step(const struct ruler *ruler, size_t k, double *sums, double
     }
 }
 
-void points_group(const struct mixture *mixture, struct points points, size_t k, size_t attempt,
-                  struct random *random, uint32_t *groups)
+void points_group(const struct mixture *mixture, struct data_points points, size_t k,
+                  size_t attempt, struct random *random, uint32_t *groups)
 {
     struct arena *scratch = arena_new();
     bool halo = attempt % 4 == 2 && k > 1;
@@ -146,7 +147,7 @@ void points_group(const struct mixture *mixture, struct points points, size_t k,
 struct crowds {
     const struct mixture *mixture;
     struct ruler ruler;
-    struct points centres;
+    struct data_points centres;
     uint32_t rows[N_CROWDS];
     double log_thicknesses[N_CROWDS], excesses[N_CROWDS];
 
@@ -172,7 +173,8 @@ static double reach_of_few(const struct ruler *ruler)
     return least[FEW_NEIGHBOURS - 1];
 }
 
-struct crowds *crowds_new(struct arena *arena, const struct mixture *mixture, struct points points)
+struct crowds *crowds_new(struct arena *arena, const struct mixture *mixture,
+                          struct data_points points)
 {
     size_t n = points.count, d = mixture->n_measures, count = MIN(n, N_CROWDS);
     struct crowds *crowds = NEW(arena, struct crowds, 1);
@@ -201,7 +203,7 @@ void crowds_rank(struct crowds *crowds, size_t n, struct cluster *const *cluster
     arena_free(scratch);
 }
 
-struct points crowds_next(struct crowds *crowds, size_t count)
+struct data_points crowds_next(struct crowds *crowds, size_t count)
 {
     const struct ruler *ruler = &crowds->ruler;
     size_t n = ruler->points.count, best = 0;

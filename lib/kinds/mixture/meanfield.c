@@ -16,7 +16,7 @@ static const double CELL_WIDTH = 0.125;
 static const double LEAST_LIVE_SIZE = 0.01;
 
 struct shift {
-    struct points points;
+    struct data_points points;
     struct cluster **tallies;
     double *shares;
     double log_likelihood, lowest;
@@ -53,7 +53,7 @@ struct stepper *stepper_new(struct arena *arena, const struct mixture *mixture, 
     const struct stated *alpha = &mixture->urn.alpha;
     *stepper = (struct stepper){
         arena,    mixture, n_slots,
-        learning, threads, .n_cells = alpha->marginal.kind == PRIOR_CONSTANT ? 1 : N_CELLS};
+        learning, threads, .n_cells = alpha->scalar_prior.kind == PRIOR_CONSTANT ? 1 : N_CELLS};
     for (size_t s = 0; s < N_SHIFTS; s++)
         stepper->shifts[s] = (struct shift){.tallies = clusters_new(arena, mixture, n_slots),
                                             .shares = arena_vector(arena, n_slots * BLOCK)};
@@ -129,7 +129,7 @@ static double weigh_alphas(const struct stepper *stepper, const struct meanfield
 static double fit_weights(const struct stepper *stepper, struct meanfield *field)
 {
     const struct urn_prior *urn = &stepper->mixture->urn;
-    double alpha = urn->alpha.marginal.median, masses[N_CELLS], divergence = 0;
+    double alpha = urn->alpha.scalar_prior.median, masses[N_CELLS], divergence = 0;
     for (int round = 0; round < (stepper->n_cells > 1 ? ALPHA_ROUNDS : 1); round++) {
         divergence = urn->k ? -weigh_components(field, stepper->n_slots, alpha)
                             : -weigh_sticks(field, alpha);
@@ -174,7 +174,7 @@ static void work_shift(void *context, size_t job, size_t worker)
     for (size_t k = 0; k < field->n_live; k++)
         cluster_clear(mixture, shift->tallies[k]);
     for (size_t first = 0; first < shift->points.count; first += BLOCK) {
-        struct points points = points_part(shift->points, first, BLOCK);
+        struct data_points points = points_part(shift->points, first, BLOCK);
         double log_densities[BLOCK];
         clusters_share(mixture, field->n_live, field->clusters, points, shift->shares,
                        log_densities);
@@ -190,7 +190,7 @@ static void work_shift(void *context, size_t job, size_t worker)
     }
 }
 
-void meanfield_step(struct stepper *stepper, struct meanfield *field, struct points points,
+void meanfield_step(struct stepper *stepper, struct meanfield *field, struct data_points points,
                     double scale, double rate)
 {
     size_t length = MAX(LEAST_SHIFT, (points.count / N_SHIFTS / BLOCK + 1) * BLOCK);

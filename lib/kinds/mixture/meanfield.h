@@ -29,7 +29,7 @@ void meanfield_refresh(struct stepper *stepper, struct meanfield *field);
 /* Share out the points, each of which counts `scale` times, and move the statistics towards theirs.
  * At a rate of 1 that is a step of coordinate ascent; at less, a natural gradient step (Hoffman,
  * Blei, Wang and Paisley 2013). */
-void meanfield_step(struct stepper *stepper, struct meanfield *field, struct points points,
+void meanfield_step(struct stepper *stepper, struct meanfield *field, struct data_points points,
                     double scale, double rate);
 
 /* Fill in the rows of `draws` with independent draws. */

@@ -11,11 +11,11 @@ bool stated_choose(struct stated *stated, const struct choosing *choosing, const
     const char *name = text_format(choosing->arena, "%s%s", stem, suffix);
     const struct prior *prior =
         priors_choose(choosing->priors, NAMES(name, stem), fallback, choosing->status);
-    if (!prior || !marginal_new(&stated->marginal, prior, name, support, choosing->status))
+    if (!prior || !scalar_prior_new(&stated->scalar_prior, prior, name, support, choosing->status))
         return false;
     stated->statement = prior->statement;
     stated->position = (size_t)priors_position(choosing->priors, prior->statement);
-    return marginal_is_proper(&stated->marginal) ||
+    return scalar_prior_is_proper(&stated->scalar_prior) ||
            FAIL_AT(prior->statement, choosing->status,
                    "a component can be empty, so an improper prior for %s makes the posterior "
                    "improper\ngive a proper one, or leave the default",
@@ -24,16 +24,17 @@ bool stated_choose(struct stated *stated, const struct choosing *choosing, const
 
 bool stated_is(const struct stated *stated, const char *name)
 {
-    const struct marginal *marginal = &stated->marginal;
-    if (marginal->kind != PRIOR_DISTRIBUTION || !text_equal(marginal->fixed.dist->name, name))
+    const struct scalar_prior *scalar_prior = &stated->scalar_prior;
+    if (scalar_prior->kind != PRIOR_DISTRIBUTION ||
+        !text_equal(scalar_prior->fixed.dist->name, name))
         return false;
-    struct interval support = dist_support(marginal->fixed.dist, stated_arguments(stated));
-    return marginal->range.lower == support.lower && marginal->range.upper == support.upper;
+    struct interval support = dist_support(scalar_prior->fixed.dist, stated_arguments(stated));
+    return scalar_prior->range.lower == support.lower && scalar_prior->range.upper == support.upper;
 }
 
 double stated_log_density(const struct stated *stated, double x, double *shares)
 {
-    double slope, log_density = marginal_log_density(&stated->marginal, x, &slope);
+    double slope, log_density = scalar_prior_log_density(&stated->scalar_prior, x, &slope);
     if (shares)
         shares[stated->position] += log_density;
     return log_density;
@@ -41,10 +42,10 @@ double stated_log_density(const struct stated *stated, double x, double *shares)
 
 double stated_quantile(const struct stated *stated, double p)
 {
-    const struct marginal *marginal = &stated->marginal;
-    return marginal->kind == PRIOR_CONSTANT
-               ? marginal->median
-               : dist_truncated_quantile(marginal->fixed.dist, p, marginal->range,
+    const struct scalar_prior *scalar_prior = &stated->scalar_prior;
+    return scalar_prior->kind == PRIOR_CONSTANT
+               ? scalar_prior->median
+               : dist_truncated_quantile(scalar_prior->fixed.dist, p, scalar_prior->range,
                                          stated_arguments(stated));
 }
 
@@ -63,13 +64,13 @@ static double local_spread(size_t n, const double *sorted)
            density_at_quartile;
 }
 
-struct span measure_span(const struct measure *measure)
+struct value_span measure_span(const struct measure *measure)
 {
     struct arena *scratch = arena_new();
     size_t n = measure->n_rows;
     double *sorted = COPY(scratch, double, measure->values, n);
     sort_doubles(n, sorted);
-    struct span span = {sorted[0], sorted[n - 1], .spread = sorted[0] ? fabs(sorted[0]) : 1};
+    struct value_span span = {sorted[0], sorted[n - 1], .spread = sorted[0] ? fabs(sorted[0]) : 1};
     if (span.least < span.greatest) {
         double sd = sqrt(vector_variance(n, sorted)), local = local_spread(n, sorted);
         span.spread = local > 0 ? fmin(local, sd) : sd;

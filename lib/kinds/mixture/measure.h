@@ -7,12 +7,12 @@
 
 /* A prior, and the position of its statement among the model's priors. */
 struct stated {
-    struct marginal marginal;
+    struct scalar_prior scalar_prior;
     const struct statement *statement;
     size_t position;
 };
 
-struct span {
+struct value_span {
     double least, greatest;
     double spread; /* an sd that leaves out the gaps between clusters; always positive */
     double finest; /* the least gap between values that differ; always positive */
@@ -24,8 +24,8 @@ struct measure {
     const char *name;   /* in the data */
     const char *suffix; /* of its parameters: "_name", or "" if it is the only column */
     size_t n_rows;
-    const double *values; /* NaN where missing, which only predictions allow */
-    struct span span;     /* of the values, if they are to be fitted or to choose the priors */
+    const double *values;   /* NaN where missing, which only predictions allow */
+    struct value_span span; /* of the values, if they are to be fitted or to choose the priors */
     struct stated mean, sd;
     double origin, unit;
     double step; /* as grid_find gives it, if the model takes the values as rounded; or 0 */
@@ -55,9 +55,9 @@ double stated_quantile(const struct stated *stated, double p);
 
 static inline const double *stated_arguments(const struct stated *stated)
 {
-    return stated->marginal.fixed.operands + 1;
+    return stated->scalar_prior.fixed.operands + 1;
 }
 
-struct span measure_span(const struct measure *measure);
+struct value_span measure_span(const struct measure *measure);
 
 #endif

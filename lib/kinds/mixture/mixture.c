@@ -36,21 +36,23 @@ static bool sample(const struct model *model, struct arena *arena,
 
 static void *workspace_new(const void *mixture, struct arena *arena)
 {
-    return atoms_new(arena, mixture);
+    return components_new(arena, mixture);
 }
 
 static void load(void *workspace, const double *row, uint64_t key)
 {
-    atoms_load(workspace, row, 1, key);
+    components_load(workspace, row, 1, key);
 }
 
 #define MIXTURE_METHODS                                                                            \
-    .sample = sample, .evidence = mixture_evidence, .draw_prior = atoms_draw_prior,                \
-    .simulate = atoms_simulate, .load = load, .evaluate = atoms_evaluate, .cdf = atoms_cdf
+    .sample = sample, .evidence = mixture_evidence, .draw_prior = components_draw_prior,           \
+    .simulate = components_simulate, .load = load, .evaluate = components_evaluate,                \
+    .cdf = components_cdf
 
 /* The draws of a process differ in dimension, so they have no common prior density. */
 static const struct model_methods process_methods = {MIXTURE_METHODS};
-static const struct model_methods finite_methods = {MIXTURE_METHODS, .log_prior = atoms_log_prior};
+static const struct model_methods finite_methods = {MIXTURE_METHODS,
+                                                    .log_prior = components_log_prior};
 
 static bool check_covariance(const struct mixture *mixture, const struct model_request *request,
                              const struct covariance_prior *prior, struct status *status)
@@ -103,7 +105,7 @@ static bool choose_priors(struct arena *arena, const struct model_request *reque
                                 status};
     bool measured = !request->stored || request->purpose < PURPOSE_PRIOR;
     for (struct measure *m = mixture->measures; m < mixture->measures + mixture->n_measures; m++)
-        m->span = measured ? measure_span(m) : (struct span){0, 1, 1, 1};
+        m->span = measured ? measure_span(m) : (struct value_span){0, 1, 1, 1};
     if (!choosing.priors || !add_facets(mixture, request, &choosing) ||
         !urn_prior_choose(&mixture->urn, &choosing) || !priors_all_used(choosing.priors, status))
         return false;
@@ -116,7 +118,7 @@ static bool standardise(struct arena *arena, struct mixture *mixture, struct sta
 {
     size_t n = mixture->model.observations.n_rows;
     double *x = arena_vector(arena, n * mixture->n_measures);
-    mixture->data = (struct points){n, x, n};
+    mixture->data = (struct data_points){n, x, n};
     if (mixture->settings.family == &facet_poisson)
         mixture->log_bases = arena_vector(arena, n);
     for (size_t j = 0; j < mixture->n_measures; j++) {

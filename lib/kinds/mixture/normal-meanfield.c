@@ -20,7 +20,7 @@ static double ascend_group(const struct facet *facet, size_t n, struct cluster *
     double divergence =
         covariance_log_ratio(facet->covariance, scatter, covariance) - scatter.count * excess / 2;
     for (size_t k = 0; k < n; k++) {
-        struct bell_cell cell = view_of(facet, group[k]);
+        struct normal_cell cell = view_of(facet, group[k]);
         normal_settle(facet, cell);
         *cell.log_height -= excess / 2;
         for (size_t a = 0; a < cell.d; a++) {

@@ -32,7 +32,7 @@ static void move_value(struct intervals intervals, size_t at, double mean, doubl
 void normal_impute(const struct facet *facet, const double *cells, struct intervals intervals,
                    size_t count, const uint32_t *rows, struct random *random)
 {
-    struct bell_cell cell = view(facet, cells);
+    struct normal_cell cell = view(facet, cells);
     size_t d = cell.d;
     double precisions[MOST_JOINT];
     for (size_t j = 0; j < d; j++) {
@@ -54,7 +54,7 @@ void normal_impute(const struct facet *facet, const double *cells, struct interv
 /* One column of a cluster. */
 struct column {
     const struct facet *facet;
-    struct bell_cell cell;
+    struct normal_cell cell;
     size_t j;
     struct intervals intervals; /* of that column alone */
     size_t count;
@@ -111,7 +111,7 @@ void normal_loosen(const struct facet *facet, double *cells, struct intervals in
 /* Sheppard's correction, the other way round. */
 void normal_blur(const struct facet *facet, double *cells)
 {
-    struct bell_cell cell = view(facet, cells);
+    struct normal_cell cell = view(facet, cells);
     for (size_t j = 0; j < cell.d; j++) {
         double step = fmax(facet->measures[j].step, 0) / facet->measures[j].unit;
         cell.covariance.matrix[j * cell.d + j] += step * step / 12;

@@ -5,7 +5,7 @@
 
 void normal_arguments(const struct facet *facet, const double *cells, size_t j, double *arguments)
 {
-    struct bell_cell cell = view(facet, cells);
+    struct normal_cell cell = view(facet, cells);
     const struct measure *measure = &facet->measures[j];
     arguments[0] = measure->origin + measure->unit * cell.mean[j];
     arguments[1] = measure->unit * sqrt(cell.covariance.matrix[j * cell.d + j]);
@@ -28,7 +28,7 @@ void normal_write(const struct facet *facet, const double *cells, double *values
 
 void normal_read(const struct facet *facet, double *cells, const double *values, size_t stride)
 {
-    struct bell_cell cell = view(facet, cells);
+    struct normal_cell cell = view(facet, cells);
     size_t d = cell.d, v = 2 * d;
     double sds[MOST_JOINT], *matrix = cell.covariance.matrix;
     for (size_t j = 0; j < d; j++) {
@@ -47,7 +47,7 @@ void normal_read(const struct facet *facet, double *cells, const double *values,
 void normal_simulate(const struct facet *facet, const double *cells, struct random *random,
                      double *values, size_t stride)
 {
-    struct bell_cell cell = view(facet, cells);
+    struct normal_cell cell = view(facet, cells);
     double scores[MOST_JOINT];
     for (size_t a = 0; a < cell.d; a++)
         scores[a] = sqrt(cell.covariance.variances[a]) * random_normal(random);
@@ -62,7 +62,7 @@ void normal_simulate(const struct facet *facet, const double *cells, struct rand
 /* Integrate the mean out. */
 void normal_widen(const struct facet *facet, double *cells)
 {
-    struct bell_cell cell = view(facet, cells);
+    struct normal_cell cell = view(facet, cells);
     for (size_t j = 0; j < cell.d; j++) {
         cell.mean[j] = 0;
         cell.covariance.matrix[j * cell.d + j]++;
@@ -87,7 +87,7 @@ double normal_log_prior(const struct facet *facet, const double *cells, bool fir
 
 static bool choose_mean(struct measure *measure, const struct choosing *choosing)
 {
-    struct span span = measure->span;
+    struct value_span span = measure->span;
     double reach = fmax((span.greatest - span.least) / 2, span.spread);
     if (!stated_choose(&measure->mean, choosing, "mu", measure->suffix,
                        default_normal(choosing->arena, span.least / 2 + span.greatest / 2, reach),

@@ -6,7 +6,7 @@
 
 #include <float.h>
 
-void normal_settle(const struct facet *facet, struct bell_cell cell)
+void normal_settle(const struct facet *facet, struct normal_cell cell)
 {
     *cell.log_height = facet->log_constant;
     for (size_t a = 0; a < cell.d; a++) {
@@ -16,7 +16,7 @@ void normal_settle(const struct facet *facet, struct bell_cell cell)
     }
 }
 
-void normal_place_mean(struct bell_cell cell, struct random *random)
+void normal_place_mean(struct normal_cell cell, struct random *random)
 {
     for (size_t j = 0; j < cell.d; j++)
         cell.mean[j] = 0;
@@ -39,7 +39,7 @@ static void add_outer(size_t d, double weight, const double *x, double *squares)
 static void blend(const struct facet *facet, double *cells, double keep, const double *others,
                   double share)
 {
-    struct bell_cell cell = view(facet, cells), other = view(facet, others);
+    struct normal_cell cell = view(facet, cells), other = view(facet, others);
     double kept = keep * *cell.count, added = share * *other.count, gap[MOST_JOINT];
     double part = added > 0 ? added / (kept + added) : 0;
     *cell.count = kept + added;
@@ -59,7 +59,7 @@ static void subtract(size_t n, const double *x, double centre, double *deviation
         deviations[i] = x[i] - centre;
 }
 
-static void gather(const struct facet *facet, double *cell, struct points points,
+static void gather(const struct facet *facet, double *cell, struct data_points points,
                    const double *weights)
 {
     size_t d = facet->d, n = points.count;
@@ -90,7 +90,7 @@ static void gather(const struct facet *facet, double *cell, struct points points
 INLINE double log_density(const struct facet *facet, const double *cells, const double *x,
                           size_t stride)
 {
-    struct bell_cell cell = view(facet, cells);
+    struct normal_cell cell = view(facet, cells);
     double squares = 0;
     for (size_t a = 0; a < cell.d; a++) {
         double gap = along(cell.covariance, a, x, stride) - cell.peak[a];
@@ -103,11 +103,11 @@ typedef double lanes
     __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double)), may_alias));
 
 /* Four vectors of points at a time, whose places along an axis then stay in registers. */
-static void add_densities(const struct facet *facet, const double *cells, struct points points,
+static void add_densities(const struct facet *facet, const double *cells, struct data_points points,
                           double *out)
 {
     enum { GROUP = 4 * sizeof(lanes) / sizeof(double) };
-    struct bell_cell cell = view(facet, cells);
+    struct normal_cell cell = view(facet, cells);
     size_t d = cell.d, first = 0;
     for (; first + GROUP <= points.count; first += GROUP) {
         lanes *total = (lanes *)(out + first), s0 = {0}, s1 = {0}, s2 = {0}, s3 = {0};
@@ -131,7 +131,7 @@ static void add_densities(const struct facet *facet, const double *cells, struct
 
 static double log_likelihood(const struct facet *facet, const double *cells)
 {
-    struct bell_cell cell = view(facet, cells);
+    struct normal_cell cell = view(facet, cells);
     double sum = *cell.count * log_density(facet, cells, cell.centre, 1);
     for (size_t a = 0; a < cell.d; a++)
         sum -= cell.precisions[a] * covariance_project(cell.covariance, a, cell.squares) / 2;
@@ -148,7 +148,7 @@ static void add_predictives(const struct facet *facet, size_t n, struct cluster 
 static void seat(const struct facet *facet, double *cells, const double *x, size_t stride,
                  double sign)
 {
-    struct bell_cell cell = view(facet, cells);
+    struct normal_cell cell = view(facet, cells);
     *cell.count += sign;
     double pull = *cell.count > 0 ? sign / *cell.count : 0;
     for (size_t j = 0; sign && j < cell.d; j++)
@@ -165,7 +165,7 @@ static void seat(const struct facet *facet, double *cells, const double *x, size
 
 static void estimate(const struct facet *facet, double *cells)
 {
-    struct bell_cell cell = view(facet, cells);
+    struct normal_cell cell = view(facet, cells);
     if (!facet->shared)
         covariance_sketch(facet->covariance, scatter_about_centre(cell), cell.covariance);
     seat(facet, cells, cell.centre, 1, 0);
@@ -173,7 +173,7 @@ static void estimate(const struct facet *facet, double *cells)
 
 static void propose(const struct facet *facet, double *cells, struct random *random)
 {
-    struct bell_cell cell = view(facet, cells);
+    struct normal_cell cell = view(facet, cells);
     if (!facet->shared)
         covariance_propose(facet->covariance, scatter_about_centre(cell), random, cell.covariance);
     normal_place_mean(cell, random);
@@ -182,7 +182,7 @@ static void propose(const struct facet *facet, double *cells, struct random *ran
 
 static double log_ratio(const struct facet *facet, const double *sources, const double *cells)
 {
-    struct bell_cell source = view(facet, sources), cell = view(facet, cells);
+    struct normal_cell source = view(facet, sources), cell = view(facet, cells);
     double sum = facet->shared
                      ? 0
                      : covariance_log_ratio(facet->covariance, scatter_about_centre(source),
@@ -202,7 +202,7 @@ struct scatter normal_pool(const struct facet *facet, size_t n, struct cluster *
     double count = 0, gap[MOST_JOINT];
     vector_fill(d * d, 0, squares);
     for (size_t k = 0; k < n; k++) {
-        struct bell_cell cell = view_of(facet, clusters[k]);
+        struct normal_cell cell = view_of(facet, clusters[k]);
         vector_axpy(d * d, 1, cell.squares, squares);
         count += about == ABOUT_CENTRES ? scatter_about_centre(cell).count : *cell.count;
         if (about == ABOUT_CENTRES)
@@ -243,7 +243,7 @@ static double shared_log_ratio(const struct facet *facet, size_t n, struct clust
 
 /* A prior that lets an sd approach 0 has no posterior if enough values are tied. The sd then falls
  * until it is lost in rounding. */
-static bool has_collapsed(const struct facet *facet, struct bell_cell cell)
+static bool has_collapsed(const struct facet *facet, struct normal_cell cell)
 {
     const double lost = 64 * DBL_EPSILON;
     if (facet->covariance->kind != COVARIANCE_SEPARATED || *cell.count < 2)

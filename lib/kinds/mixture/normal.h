@@ -8,7 +8,7 @@
 #include "kinds/mixture/grid.h"
 
 /* A view of a cell. */
-struct bell_cell {
+struct normal_cell {
     size_t d;
     double *count, *centre, *squares; /* the squares are about the centre */
     double *mean;
@@ -16,17 +16,17 @@ struct bell_cell {
     double *peak, *precisions, *log_height; /* of the density, along the axes */
 };
 
-INLINE struct bell_cell view(const struct facet *facet, const double *cell)
+INLINE struct normal_cell view(const struct facet *facet, const double *cell)
 {
     size_t d = facet->d;
     double *count = (double *)cell, *mean = count + 1 + d + d * d;
     double *peak = mean + d + covariance_size(d);
-    return (struct bell_cell){
+    return (struct normal_cell){
         d,    count,    count + 1,   count + 1 + d, mean, covariance_at(d, mean + d),
         peak, peak + d, peak + 2 * d};
 }
 
-INLINE struct bell_cell view_of(const struct facet *facet, const struct cluster *cluster)
+INLINE struct normal_cell view_of(const struct facet *facet, const struct cluster *cluster)
 {
     return view(facet, cluster->cells + facet->offset);
 }
@@ -40,7 +40,7 @@ INLINE double along(struct covariance covariance, size_t axis, const double *x, 
 }
 
 /* The posterior of the mean along an axis, given the covariance and the rows of a cell. */
-INLINE struct moments locate(struct bell_cell rows, struct covariance covariance, size_t axis)
+INLINE struct moments locate(struct normal_cell rows, struct covariance covariance, size_t axis)
 {
     double variance = covariance.variances[axis], per_total = 1 / (variance + *rows.count);
     return (struct moments){*rows.count * per_total * along(covariance, axis, rows.centre, 1),
@@ -48,7 +48,7 @@ INLINE struct moments locate(struct bell_cell rows, struct covariance covariance
 }
 
 /* The centre has used up one of the rows. */
-static inline struct scatter scatter_about_centre(struct bell_cell cell)
+static inline struct scatter scatter_about_centre(struct normal_cell cell)
 {
     return (struct scatter){*cell.count > 1 ? *cell.count - 1 : 0, cell.squares};
 }
@@ -62,10 +62,10 @@ static inline size_t group_size(const struct facet *facet, size_t n)
 /* From normal.c. */
 
 /* Make the density that of the cell's mean and covariance. */
-void normal_settle(const struct facet *facet, struct bell_cell cell);
+void normal_settle(const struct facet *facet, struct normal_cell cell);
 
 /* A draw from the mean's posterior; or without a random stream, its centre. */
-void normal_place_mean(struct bell_cell cell, struct random *random);
+void normal_place_mean(struct normal_cell cell, struct random *random);
 
 enum about { ABOUT_CENTRES, ABOUT_MEANS, ABOUT_UNCERTAIN_MEANS };
 

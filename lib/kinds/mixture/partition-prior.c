@@ -37,7 +37,7 @@ static bool choose_components(struct urn_prior *prior, const struct choosing *ch
 bool urn_prior_choose(struct urn_prior *prior, const struct choosing *choosing)
 {
     bool unbounded = prior->kind == URN_DP || prior->kind == URN_PY;
-    prior->discount.marginal.kind = PRIOR_CONSTANT;
+    prior->discount.scalar_prior.kind = PRIOR_CONSTANT;
     return stated_choose(&prior->alpha, choosing, "alpha", "",
                          unbounded ? "gamma(2, 2)" : "constant(1)",
                          (struct interval){0, INFINITY}) &&
@@ -72,12 +72,12 @@ static size_t choose_by_logs(size_t n, double *logs, struct random *random)
 
 struct urn urn_start(const struct urn_prior *prior, size_t n_rows, struct random *random)
 {
-    struct urn urn = {prior, n_rows, prior->alpha.marginal.median, prior->discount.marginal.median,
-                      .k = prior->k};
+    struct urn urn = {prior, n_rows, prior->alpha.scalar_prior.median,
+                      prior->discount.scalar_prior.median, .k = prior->k};
     if (!random)
         return urn;
-    urn.alpha = marginal_draw(&prior->alpha.marginal, random);
-    urn.discount = marginal_draw(&prior->discount.marginal, random);
+    urn.alpha = scalar_prior_draw(&prior->alpha.scalar_prior, random);
+    urn.discount = scalar_prior_draw(&prior->discount.scalar_prior, random);
     if (prior->kind == URN_MFM) {
         double logs[MFM_MOST_COMPONENTS + 1];
         vector_copy(LENGTH(logs), prior->log_masses, logs);
@@ -178,10 +178,10 @@ void urn_update(struct urn *urn, size_t n, struct cluster *const *clusters, stru
     }
     struct trying trying = {urn, &urn->alpha, n, clusters};
     struct scalar_function likelihood = {log_probability_at, &trying};
-    urn->alpha = concentration_update(&prior->alpha.marginal, urn->alpha, likelihood, random);
+    urn->alpha = concentration_update(&prior->alpha.scalar_prior, urn->alpha, likelihood, random);
     trying.parameter = &urn->discount;
     urn->discount =
-        concentration_update(&prior->discount.marginal, urn->discount, likelihood, random);
+        concentration_update(&prior->discount.scalar_prior, urn->discount, likelihood, random);
 }
 
 double urn_draw_weights(const struct urn *urn, size_t n, struct cluster *const *clusters,

@@ -136,7 +136,7 @@ static void allocate(struct partition *partition, size_t n, struct cluster *cons
     const struct mixture *mixture = partition->mixture;
     struct cluster **clusters = partition->clusters, **homes = partition->homes;
     for (size_t first = 0; first < mixture->data.count; first += BLOCK) {
-        struct points points = points_part(partition->data, first, BLOCK);
+        struct data_points points = points_part(partition->data, first, BLOCK);
         uint32_t chosen[BLOCK];
         clusters_draw(mixture, n, sources, points, partition->shares, partition->random, chosen);
         for (size_t i = 0; i < points.count; i++)

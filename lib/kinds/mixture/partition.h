@@ -10,7 +10,7 @@ struct partition {
     const struct mixture *mixture;
     struct random *random;
     struct urn urn;
-    struct points data;          /* the mixture's, or a copy if they are rounded */
+    struct data_points data;     /* the mixture's, or a copy if they are rounded */
     struct intervals intervals;  /* likewise */
     size_t capacity, n_occupied; /* the list has one more than the capacity */
     struct cluster **clusters;

@@ -33,7 +33,7 @@ struct mixture {
     struct model model; /* first, so that mixture_of can find the rest */
     struct mixture_settings settings;
     struct urn_prior urn;
-    struct points data;
+    struct data_points data;
     struct intervals intervals; /* in a fit with rounded values, whose x is the data's; or zeros */
     double *log_bases; /* each row's part of a log density that the facets leave out; or NULL */
     double log_base;   /* their sum */
@@ -75,9 +75,9 @@ static inline bool facet_is_rounded(const struct facet *facet)
          facet < (mixture)->facets + (mixture)->n_facets; facet++)
 
 /* Up to `most` points, from the one numbered `first`. */
-static inline struct points points_part(struct points points, size_t first, size_t most)
+static inline struct data_points points_part(struct data_points points, size_t first, size_t most)
 {
-    return (struct points){MIN(most, points.count - first), points.x + first, points.stride};
+    return (struct data_points){MIN(most, points.count - first), points.x + first, points.stride};
 }
 
 /* From cluster.c: the facets' methods, for all facets. */
@@ -87,8 +87,8 @@ struct cluster **clusters_new(struct arena *arena, const struct mixture *mixture
 
 void cluster_copy(const struct mixture *mixture, const struct cluster *from, struct cluster *to);
 void cluster_clear(const struct mixture *mixture, struct cluster *cluster); /* its statistics */
-void cluster_gather(const struct mixture *mixture, struct cluster *cluster, struct points points,
-                    const double *weights);
+void cluster_gather(const struct mixture *mixture, struct cluster *cluster,
+                    struct data_points points, const double *weights);
 void cluster_blend(const struct mixture *mixture, struct cluster *cluster, double keep,
                    const struct cluster *other, double share);
 void cluster_estimate(const struct mixture *mixture, struct cluster *cluster);
@@ -99,7 +99,7 @@ double cluster_log_ratio(const struct mixture *mixture, const struct cluster *so
 
 /* The log of the cluster's weight times its density at each point. */
 void cluster_densities(const struct mixture *mixture, const struct cluster *cluster,
-                       struct points points, double *out);
+                       struct data_points points, double *out);
 
 /* Of its distribution in the first column, the mean first. */
 void cluster_arguments(const struct mixture *mixture, const struct cluster *cluster,
@@ -112,15 +112,16 @@ void clusters_propose(const struct mixture *mixture, size_t n, struct cluster *c
 /* For at most BLOCK points, each cluster's probability, starting at shares + k * BLOCK; and unless
  * it is NULL, each point's log density under the mixture. */
 void clusters_share(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
-                    struct points points, double *shares, double *log_densities);
+                    struct data_points points, double *shares, double *log_densities);
 
 /* The log densities alone, of any number of points. `room` is as large as the shares. */
 void clusters_score(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
-                    struct points points, double *room, double *log_densities);
+                    struct data_points points, double *room, double *log_densities);
 
 /* Draw the position of a cluster for each of at most BLOCK points. */
 void clusters_draw(const struct mixture *mixture, size_t n, struct cluster *const *clusters,
-                   struct points points, double *room, struct random *random, uint32_t *chosen);
+                   struct data_points points, double *room, struct random *random,
+                   uint32_t *chosen);
 
 /* By increasing key, keeping ties in order; by decreasing size; and by increasing mean of the first
  * column. Positions are left alone. */
@@ -128,11 +129,11 @@ void clusters_sort(size_t n, struct cluster **clusters);
 void clusters_sort_by_size(size_t n, struct cluster **clusters);
 void clusters_sort_by_mean(const struct mixture *mixture, size_t n, struct cluster **clusters);
 
-/* From seed.c. */
+/* From kmeans.c. */
 
 /* Copy the rows with these numbers to `room`, whose stride is their count. */
-struct points points_pick(const struct mixture *mixture, struct points from, size_t count,
-                          const uint32_t *rows, double *room);
+struct data_points points_pick(const struct mixture *mixture, struct data_points from, size_t count,
+                               const uint32_t *rows, double *room);
 
 /* From row.c. */
 

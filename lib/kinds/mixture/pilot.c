@@ -41,7 +41,7 @@ static size_t count_slots(const struct mixture *mixture)
 
 /* Stochastic EM for the interval likelihood. Its last values are those that the variational methods
  * fit. */
-static void impute(struct search *search, struct meanfield *field)
+static void impute(struct mixture_search *search, struct meanfield *field)
 {
     const struct mixture *mixture = search->mixture;
     for (int round = 0; round < IMPUTATIONS; round++) {
@@ -56,7 +56,7 @@ static void run_pilot(struct arena *arena, struct mixture *mixture, bool stored)
 {
     struct arena *scratch = arena_new();
     rounding_start(arena, mixture, stored);
-    struct search search = search_new(scratch, mixture, count_slots(mixture), !stored, 1);
+    struct mixture_search search = search_new(scratch, mixture, count_slots(mixture), !stored, 1);
     search_sample(&search);
     struct meanfield best = search_widely(&search);
     rounding_review(mixture, best.n_live, best.clusters, stored);

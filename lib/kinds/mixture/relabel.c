@@ -12,12 +12,12 @@ static const double LEAST_SHARE = 1e-9;
 struct reference {
     const struct mixture *mixture;
     size_t k;
-    struct points probes;
+    struct data_points probes;
     double *logs; /* of the probabilities, laid out as shares */
 };
 
 /* Equally many rows of each cluster, so that small clusters are told apart too. */
-static struct points choose_probes(struct arena *arena, const struct partition *partition)
+static struct data_points choose_probes(struct arena *arena, const struct partition *partition)
 {
     const struct mixture *mixture = partition->mixture;
     size_t left[MIXTURE_MOST_COMPONENTS], wanted[MIXTURE_MOST_COMPONENTS], count = 0;
@@ -68,7 +68,7 @@ struct pilot {
 };
 
 static struct pilot run_pilot(struct arena *arena, struct partition *partition,
-                              struct points probes)
+                              struct data_points probes)
 {
     size_t k = partition->capacity, n = PILOT_DRAWS * k;
     struct pilot pilot = {arena_vector(arena, n * BLOCK), arena_vector(arena, n),

@@ -124,7 +124,7 @@ void rounding_impute(const struct mixture *mixture, size_t n, struct cluster *co
     struct arena *scratch = arena_new();
     double *room = arena_vector(scratch, n * BLOCK);
     for (size_t first = 0; first < mixture->data.count; first += BLOCK) {
-        struct points points = points_part(mixture->data, first, BLOCK);
+        struct data_points points = points_part(mixture->data, first, BLOCK);
         uint32_t chosen[BLOCK], rows[BLOCK];
         clusters_draw(mixture, n, clusters, points, room, random, chosen);
         for (size_t k = 0; k < n; k++) {

@@ -20,29 +20,29 @@ static const double ROUGH = 1e-4, LEAST_GAIN = 1e-3;
 /* A move is given up when this many more steps like its last would not pay for it. */
 static const double PATIENCE = 8;
 
-struct meanfield search_field(const struct search *search)
+struct meanfield search_field(const struct mixture_search *search)
 {
     return (struct meanfield){.clusters =
                                   clusters_new(search->arena, search->mixture, search->n_slots),
                               .elbo = -INFINITY};
 }
 
-struct search search_new(struct arena *arena, const struct mixture *mixture, size_t n_slots,
-                         bool learning, size_t threads)
+struct mixture_search search_new(struct arena *arena, const struct mixture *mixture, size_t n_slots,
+                                 bool learning, size_t threads)
 {
-    struct search search = {arena,
-                            mixture,
-                            n_slots,
-                            learning,
-                            stepper_new(arena, mixture, n_slots, learning, threads),
-                            random_stream(0, 0),
-                            mixture->data,
-                            .scale = 1};
+    struct mixture_search search = {arena,
+                                    mixture,
+                                    n_slots,
+                                    learning,
+                                    stepper_new(arena, mixture, n_slots, learning, threads),
+                                    random_stream(0, 0),
+                                    mixture->data,
+                                    .scale = 1};
     search.trial = search_field(&search);
     return search;
 }
 
-void search_adopt(struct search *search, struct meanfield *field, size_t n,
+void search_adopt(struct mixture_search *search, struct meanfield *field, size_t n,
                   struct cluster *const *clusters)
 {
     for (size_t k = 0; k < search->n_slots; k++) {
@@ -61,14 +61,14 @@ static void swap_fields(struct meanfield *a, struct meanfield *b)
     *b = other;
 }
 
-static double least_gain(const struct search *search, double per_row)
+static double least_gain(const struct mixture_search *search, double per_row)
 {
     return fmax(per_row * search->scale * (double)search->points.count, LEAST_GAIN);
 }
 
 /* It also stops once the goal is out of reach. */
-static bool climb(struct search *search, struct meanfield *field, double per_row, size_t most_steps,
-                  double goal)
+static bool climb(struct mixture_search *search, struct meanfield *field, double per_row,
+                  size_t most_steps, double goal)
 {
     double last = -INFINITY;
     for (size_t step = 0; step < most_steps; step++) {
@@ -81,14 +81,15 @@ static bool climb(struct search *search, struct meanfield *field, double per_row
     return false;
 }
 
-bool search_climb(struct search *search, struct meanfield *field, double per_row, size_t most_steps)
+bool search_climb(struct mixture_search *search, struct meanfield *field, double per_row,
+                  size_t most_steps)
 {
     return climb(search, field, per_row, most_steps, -INFINITY);
 }
 
 /* Make the trial a copy in which one cluster has just these points, and climb. Returns the gain. */
-static double try_move(struct search *search, const struct meanfield *field, size_t which,
-                       struct points points)
+static double try_move(struct mixture_search *search, const struct meanfield *field, size_t which,
+                       struct data_points points)
 {
     const struct mixture *mixture = search->mixture;
     struct meanfield *trial = &search->trial;
@@ -102,7 +103,7 @@ static double try_move(struct search *search, const struct meanfield *field, siz
 }
 
 /* Returns the one of those that remain which would be least missed. */
-static size_t drop_clusters(struct search *search, struct meanfield *field)
+static size_t drop_clusters(struct mixture_search *search, struct meanfield *field)
 {
     size_t weakest = 0;
     for (size_t before = SIZE_MAX; field->n_live < before;) {
@@ -122,8 +123,8 @@ static size_t drop_clusters(struct search *search, struct meanfield *field)
 }
 
 /* A newcomer must last, and gain more than the steps alone would have. */
-static bool try_birth(struct search *search, struct meanfield *field, size_t weakest,
-                      struct points points)
+static bool try_birth(struct mixture_search *search, struct meanfield *field, size_t weakest,
+                      struct data_points points)
 {
     bool full = field->n_live == search->n_slots;
     double gain = try_move(search, field, full ? weakest : field->n_live, points);
@@ -136,7 +137,7 @@ static bool try_birth(struct search *search, struct meanfield *field, size_t wea
 
 /* At the point that fits worst, which finds outliers; and where points lie thicker than the fit
  * expects, both a few and many of them, which finds tight clusters and fused ones. */
-static bool add_cluster(struct search *search, struct meanfield *field, size_t weakest,
+static bool add_cluster(struct mixture_search *search, struct meanfield *field, size_t weakest,
                         struct crowds *crowds)
 {
     if (try_birth(search, field, weakest, points_part(search->points, field->worst, 1)))
@@ -150,7 +151,7 @@ static bool add_cluster(struct search *search, struct meanfield *field, size_t w
     return false;
 }
 
-static void improve(struct search *search, struct meanfield *field, struct crowds *crowds)
+static void improve(struct mixture_search *search, struct meanfield *field, struct crowds *crowds)
 {
     search_climb(search, field, ROUGH, SEARCH_STEPS);
     size_t weakest = drop_clusters(search, field);
@@ -163,21 +164,21 @@ static void improve(struct search *search, struct meanfield *field, struct crowd
     }
 }
 
-void search_improve(struct search *search, struct meanfield *field)
+void search_improve(struct mixture_search *search, struct meanfield *field)
 {
     improve(search, field, crowds_new(search->arena, search->mixture, search->points));
 }
 
 /* From n groups of the points, by k-means on their places. */
-static void start(struct search *search, struct meanfield *field, size_t n, size_t attempt,
-                  struct points placed, uint32_t *groups)
+static void start(struct mixture_search *search, struct meanfield *field, size_t n, size_t attempt,
+                  struct data_points placed, uint32_t *groups)
 {
     const struct mixture *mixture = search->mixture;
     points_group(mixture, placed, n, attempt, &search->random, groups);
     for (size_t k = 0; k < search->n_slots; k++) {
         cluster_clear(mixture, field->clusters[k]);
         for (size_t first = 0; k < n && first < search->points.count; first += BLOCK) {
-            struct points points = points_part(search->points, first, BLOCK);
+            struct data_points points = points_part(search->points, first, BLOCK);
             double weights[BLOCK];
             for (size_t i = 0; i < points.count; i++)
                 weights[i] = groups[first + i] == k ? search->scale : 0;
@@ -190,11 +191,12 @@ static void start(struct search *search, struct meanfield *field, size_t n, size
 
 /* Clusters that k-means would cut across, such as long ones side by side, take shape if there are
  * components to spare and the columns are made uncorrelated. The largest are then kept. */
-static void start_from_more(struct search *search, struct meanfield *field, struct crowds *crowds,
-                            uint32_t *groups)
+static void start_from_more(struct mixture_search *search, struct meanfield *field,
+                            struct crowds *crowds, uint32_t *groups)
 {
     size_t n = MIN(search->n_slots + SPARE_SLOTS, MIXTURE_MOST_COMPONENTS);
-    struct search roomy = search_new(search->arena, search->mixture, n, search->learning, 1);
+    struct mixture_search roomy =
+        search_new(search->arena, search->mixture, n, search->learning, 1);
     struct meanfield many = search_field(&roomy);
     roomy.points = search->points;
     roomy.scale = search->scale;
@@ -204,7 +206,7 @@ static void start_from_more(struct search *search, struct meanfield *field, stru
     search_adopt(search, field, many.n_live, many.clusters);
 }
 
-void search_sample(struct search *search)
+void search_sample(struct mixture_search *search)
 {
     const struct mixture *mixture = search->mixture;
     size_t n = mixture->data.count, count = MIN(n, MAX(LEAST_SAMPLE, n / SAMPLE_SHARE));
@@ -218,7 +220,7 @@ void search_sample(struct search *search)
     search->scale = fmin((double)n / (double)count, MOST_SCALE);
 }
 
-struct meanfield search_widely(struct search *search)
+struct meanfield search_widely(struct mixture_search *search)
 {
     const struct mixture *mixture = search->mixture;
     uint32_t *groups = NEW(search->arena, uint32_t, search->points.count);

@@ -65,7 +65,7 @@ static double deal_batch(struct deal *deal, size_t first, size_t count)
     uint32_t *rows = partition->rows;
     for (size_t i = first; i < first + count; i++)
         swap_rows(rows, i, i + random_below(partition->random, deal->count - i));
-    struct points points =
+    struct data_points points =
         points_pick(mixture, partition->data, count, rows + first, partition->block);
     for (size_t s = 0; s < 2; s++) {
         cluster_estimate(mixture, deal->sides[s]);

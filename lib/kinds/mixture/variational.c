@@ -11,7 +11,8 @@ static const double FINE = 1e-7; /* a gain in the ELBO, for each row, too small 
 static const double FORGETTING = 0.7;
 
 /* Rows drawn with replacement. */
-static struct points draw_points(struct search *search, size_t count, uint32_t *rows, double *room)
+static struct data_points draw_points(struct mixture_search *search, size_t count, uint32_t *rows,
+                                      double *room)
 {
     const struct mixture *mixture = search->mixture;
     for (size_t i = 0; i < count; i++)
@@ -20,7 +21,7 @@ static struct points draw_points(struct search *search, size_t count, uint32_t *
 }
 
 /* The last step is over all rows, which removes most of the batches' noise and gives the ELBO. */
-static void climb_by_batches(struct search *search, struct meanfield *field)
+static void climb_by_batches(struct mixture_search *search, struct meanfield *field)
 {
     const struct mixture *mixture = search->mixture;
     size_t batch = MIN(mixture->settings.batch, mixture->data.count);
@@ -34,7 +35,7 @@ static void climb_by_batches(struct search *search, struct meanfield *field)
     meanfield_step(search->stepper, field, mixture->data, 1, 1);
 }
 
-static void climb_by_all(struct search *search, struct meanfield *field,
+static void climb_by_all(struct mixture_search *search, struct meanfield *field,
                          const struct status *status)
 {
     if (search->mixture->pilot.n_rows < search->points.count)
@@ -47,7 +48,7 @@ bool mixture_approximate(const struct mixture *mixture, struct arena *arena,
                          const struct sampler_options *options, struct model_draws *draws,
                          struct status *status)
 {
-    struct search search =
+    struct mixture_search search =
         search_new(arena, mixture, mixture->layout.n_slots, false, options->threads);
     search.random = random_stream(options->key, 0);
     struct meanfield field = search_field(&search);

@@ -27,12 +27,12 @@ void *net_work_new(const void *model, struct arena *arena)
     return work;
 }
 
-struct span span_take(const struct net *net, struct span *span)
+struct row_span span_take(const struct net *net, struct row_span *span)
 {
     size_t n_rows = net->likelihood.n_rows, first = span->first % n_rows;
     size_t count = MIN(MIN(BLOCK, span->count), n_rows - first);
-    *span = (struct span){first + count, span->count - count};
-    return (struct span){first, count};
+    *span = (struct row_span){first + count, span->count - count};
+    return (struct row_span){first, count};
 }
 
 double net_set_hypers(struct net_work *work, const double *x)
@@ -48,7 +48,7 @@ double net_set_hypers(struct net_work *work, const double *x)
                         hyper->prior.range.upper);
         at->log_jacobian += log(HYPER_UNIT);
         sum += at->log_jacobian +
-               marginal_log_density(&hyper->prior, at->value, &work->hyper_partials[h]);
+               scalar_prior_log_density(&hyper->prior, at->value, &work->hyper_partials[h]);
     }
     return sum;
 }
@@ -104,7 +104,7 @@ INLINE struct net_operand operand_in_force(const struct net_work *work, size_t k
     return operand;
 }
 
-void net_predict(struct net_work *work, struct span block, bool shifted)
+void net_predict(struct net_work *work, struct row_span block, bool shifted)
 {
     const struct net *net = work->net;
     struct pass *pass = &work->pass;
@@ -128,7 +128,7 @@ void net_predict(struct net_work *work, struct span block, bool shifted)
     }
 }
 
-double net_score(struct net_work *work, struct span block, double power)
+double net_score(struct net_work *work, struct row_span block, double power)
 {
     const struct net *net = work->net;
     set_scalars(work);
@@ -188,7 +188,7 @@ static double finish_scores(struct net_work *work, double power, const double *s
 }
 
 /* `skip` rows are passed over after each block. */
-static double sum_density(struct net_work *work, struct span rows, size_t skip, double power,
+static double sum_density(struct net_work *work, struct row_span rows, size_t skip, double power,
                           const double *x, double *gradient)
 {
     const struct net *net = work->net;
@@ -197,8 +197,8 @@ static double sum_density(struct net_work *work, struct span rows, size_t skip, 
         net_set_weights(work, x);
     memset(work->weight_partials, 0, net->n_weights * sizeof *work->weight_partials);
     while (rows.count) {
-        struct span block = span_take(net, &rows);
-        rows = (struct span){rows.first + skip, rows.count - MIN(skip, rows.count)};
+        struct row_span block = span_take(net, &rows);
+        rows = (struct row_span){rows.first + skip, rows.count - MIN(skip, rows.count)};
         net_predict(work, block, false);
         sum += power * net_score(work, block, power);
         net_seed(work, block.count);
@@ -209,7 +209,7 @@ static double sum_density(struct net_work *work, struct span rows, size_t skip, 
     return sum;
 }
 
-double net_density(struct net_work *work, struct span rows, double power, const double *x,
+double net_density(struct net_work *work, struct row_span rows, double power, const double *x,
                    double *gradient)
 {
     return sum_density(work, rows, 0, power, x, gradient);
@@ -219,7 +219,7 @@ static double batch_density(void *workspace, struct batch batch, const double *x
 {
     struct net_work *work = workspace;
     size_t n_rows = work->net->likelihood.n_rows, first = MIN(batch.first * BLOCK, n_rows);
-    return sum_density(work, (struct span){first, n_rows - first}, batch.skip * BLOCK, 1, x,
+    return sum_density(work, (struct row_span){first, n_rows - first}, batch.skip * BLOCK, 1, x,
                        gradient);
 }
 

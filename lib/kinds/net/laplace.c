@@ -42,7 +42,7 @@ bool laplace_check_size(const struct net *net, size_t lowest, struct status *sta
 
 /* Each row's curvature in its predictors, by differences of their partials. Only those of mu are
  * coupled, as in the Fisher information of a location and a scale. */
-static void find_curvatures(const struct curvature *c, struct span block)
+static void find_curvatures(const struct curvature *c, struct row_span block)
 {
     struct net_work *work = c->member->work;
     const struct net *net = work->net;
@@ -107,7 +107,7 @@ static void write_columns(const struct curvature *c, size_t count, double *out, 
     }
 }
 
-static void add_block(const struct curvature *c, struct span block, size_t *n_done)
+static void add_block(const struct curvature *c, struct row_span block, size_t *n_done)
 {
     struct net_work *work = c->member->work;
     const struct net *net = work->net;
@@ -138,7 +138,7 @@ static bool factorize(const struct curvature *c)
     net_set_hypers(member->work, member->x);
     net_set_weights(member->work, member->x);
     vector_fill(n * n, 0, c->factor);
-    for (struct span rows = {0, member->rows.count}; rows.count;)
+    for (struct row_span rows = {0, member->rows.count}; rows.count;)
         add_block(c, span_take(member->net, &rows), &n_done);
     if (c->dual)
         blas_square(TRANSPOSED, n, c->n_weights, 1, c->columns, n, 0, c->factor, n);
@@ -238,8 +238,8 @@ static double mean_fit(const struct curvature *c, size_t count, const double *of
             for (size_t w = net->layers.starts[l]; w < net->layers.starts[l + 1]; w++)
                 work->shifts[w] = (float)(factor * work->hypers[net->n_scalars + l].value *
                                           net->units[w] * offsets[i * c->n_weights + w - c->first]);
-        for (struct span rows = {0, member->rows.count}; rows.count;) {
-            struct span block = span_take(net, &rows);
+        for (struct row_span rows = {0, member->rows.count}; rows.count;) {
+            struct row_span block = span_take(net, &rows);
             net_predict(work, block, true);
             sum += net_score(work, block, 0);
         }

@@ -38,7 +38,7 @@ static double estimate(void *context, const double *x, double *gradient)
     struct member *member = context;
     size_t n = member->rows.count, n_batches = member_n_batches(member);
     size_t k = member->n_estimates++ % n_batches, start = k * n / n_batches;
-    struct span batch = {member->rows.first + start, (k + 1) * n / n_batches - start};
+    struct row_span batch = {member->rows.first + start, (k + 1) * n / n_batches - start};
     member->work->pass.dropout = member->net->settings.dropout;
     double value = net_density(member->work, batch, (double)n_batches, x, gradient);
     member->work->pass.dropout = 0;
@@ -80,8 +80,8 @@ void member_cool(struct member *member, size_t n_steps)
 
 /* The mean of the points of a leg has far less of the batches' noise than any one of them. Returns
  * its score on the judging rows. */
-static double run_leg(struct member *member, struct adam *adam, size_t n_steps, struct span judges,
-                      double *mean)
+static double run_leg(struct member *member, struct adam *adam, size_t n_steps,
+                      struct row_span judges, double *mean)
 {
     size_t d = adam->objective.dimension;
     double rate = member_rate(member);
@@ -102,7 +102,8 @@ struct best {
 /* Climb for n_wanted steps, or if that is 0 for as long as there is a gain. Ends at the best point
  * so far, and says whether that is a new one. After an earlier search, the first points are not
  * judged, since they owe more to the earlier prior. */
-static bool search(struct member *member, struct span judges, size_t n_wanted, struct best *best)
+static bool search(struct member *member, struct row_span judges, size_t n_wanted,
+                   struct best *best)
 {
     struct arena *scratch = arena_new();
     struct adam adam = adam_new(scratch, member_objective(member));
@@ -131,17 +132,17 @@ static bool search(struct member *member, struct span judges, size_t n_wanted, s
 }
 
 /* To judge by, where none are held out. */
-static struct span some_rows(const struct member *member)
+static struct row_span some_rows(const struct member *member)
 {
-    return (struct span){member->rows.first, MIN(member->rows.count, MOST_JUDGES)};
+    return (struct row_span){member->rows.first, MIN(member->rows.count, MOST_JUDGES)};
 }
 
 /* A network that learns its noise from the start calls all that it has yet to fit noise, and then
  * never fits it (Seitzer and others 2022). So the means come first. */
-static void search_all(struct member *member, struct span held_out, size_t n_wanted)
+static void search_all(struct member *member, struct row_span held_out, size_t n_wanted)
 {
     const struct net *net = member->net;
-    struct span judges = held_out.count ? held_out : some_rows(member);
+    struct row_span judges = held_out.count ? held_out : some_rows(member);
     struct best best = {-INFINITY,
                         COPY(member->arena, double, member->x, net->model.target.dimension)};
     if (net->n_operands > net->n_means + net->n_scalars && n_wanted != 1) {
@@ -178,8 +179,8 @@ struct member *member_train(struct arena *arena, const struct net *net, uint64_t
     size_t n_wanted = (size_t)net->settings.epochs * member_n_batches(member);
     size_t n_out = MIN((size_t)(net->settings.holdout * (double)n), MOST_JUDGES);
     n_out += !n_out && n > 1 && net->settings.holdout;
-    struct span held_out = {key % n + index * n_out, n_out};
-    member->rows = (struct span){held_out.first + n_out, n - n_out};
+    struct row_span held_out = {key % n + index * n_out, n_out};
+    member->rows = (struct row_span){held_out.first + n_out, n - n_out};
     search_all(member, held_out, n_wanted - n_wanted / 3);
     member->rows.count = n;
     size_t least = MAX(member_n_batches(member), SHORTEST_LEG);

@@ -11,10 +11,10 @@ struct member {
     struct random random;
     double *x;
 
-    struct span rows;   /* that it learns from */
-    size_t n_estimates; /* made so far; each takes the next batch */
-    size_t n_held;      /* the leading coordinates, which get no gradient */
-    size_t n_steps;     /* that its training took to reach its best */
+    struct row_span rows; /* that it learns from */
+    size_t n_estimates;   /* made so far; each takes the next batch */
+    size_t n_held;        /* the leading coordinates, which get no gradient */
+    size_t n_steps;       /* that its training took to reach its best */
 };
 
 /* Train member `index` of those that share a key, from a random start. It stops when the rows that
@@ -39,7 +39,7 @@ void member_cool(struct member *member, size_t n_steps);
 bool member_move_scales(struct member *member, double p);
 
 /* Fit the family's scalars in x to these rows, and return their log likelihood. */
-double member_tune_scalars(struct member *member, double *x, struct span rows);
+double member_tune_scalars(struct member *member, double *x, struct row_span rows);
 
 /* Maximise the evidence over the hyperparameters from `first` on, knowing the
  * effective number of weights in each layer. */

@@ -124,9 +124,9 @@ static bool add_hyper(const struct builder *b, const char *const *names, const c
     struct net *net = b->net;
     struct net_hyper *hyper = &net->hypers[net->n_hypers++];
     const struct prior *prior = priors_choose(b->priors, names, fallback, b->status);
-    if (!prior || !marginal_new(&hyper->prior, prior, names[0], support, b->status))
+    if (!prior || !scalar_prior_new(&hyper->prior, prior, names[0], support, b->status))
         return false;
-    if (!marginal_is_proper(&hyper->prior))
+    if (!scalar_prior_is_proper(&hyper->prior))
         return FAIL_AT(prior->statement, b->status, "%s needs a proper prior", names[0]);
     struct interval range = hyper->prior.range;
     bool plausible = guess > range.lower && guess < range.upper &&

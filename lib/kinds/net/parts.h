@@ -22,7 +22,7 @@ enum { MOST_HYPERS = MOST_LAYERS + FAMILY_PARAMETERS };
 
 /* A scalar of the family, or the scale of a layer. */
 struct net_hyper {
-    struct marginal prior;
+    struct scalar_prior prior;
     size_t statement;  /* among the model's priors */
     size_t coordinate; /* NOWHERE if it is constant */
     double origin;     /* its unconstrained value where the coordinate is 0 */
@@ -75,12 +75,12 @@ struct net_work {
 };
 
 /* Rows first, first + 1, ..., which go round from the last to row 0. */
-struct span {
+struct row_span {
     size_t first, count;
 };
 
 /* Take a block from the front of a span; the result is empty once the span is. */
-struct span span_take(const struct net *net, struct span *span);
+struct row_span span_take(const struct net *net, struct row_span *span);
 
 /* From density.c. */
 
@@ -98,16 +98,16 @@ void net_set_weights(struct net_work *work, const double *x);
 
 /* Set the predictors of a block; and with `shifted`, of the network linearised about its weights.
  */
-void net_predict(struct net_work *work, struct span block, bool shifted);
+void net_predict(struct net_work *work, struct row_span block, bool shifted);
 
 /* The block's log likelihood at its predictors. Adds `power` times the scalars' partials. */
-double net_score(struct net_work *work, struct span block, double power);
+double net_score(struct net_work *work, struct row_span block, double power);
 
 /* Set the outputs' partials from those of the predictors. */
 void net_seed(struct net_work *work, size_t count);
 
 /* The log prior, plus `power` times the log likelihood of a span. */
-double net_density(struct net_work *work, struct span rows, double power, const double *x,
+double net_density(struct net_work *work, struct row_span rows, double power, const double *x,
                    double *gradient);
 
 void net_start_target(struct arena *arena, struct net *net);

@@ -85,8 +85,8 @@ void residual_measure(struct net_work *work, double *squares)
     double *slopes = arena_vector(scratch, p * n), *values = arena_vector(scratch, n);
     vector_fill(p, 0, squares);
     for (size_t k = 0; k < net->n_means; k++) {
-        for (struct span rows = {0, n}; rows.count;) {
-            struct span block = span_take(net, &rows);
+        for (struct row_span rows = {0, n}; rows.count;) {
+            struct row_span block = span_take(net, &rows);
             net_predict(work, block, false);
             for (size_t i = 0, at = block.first; i < block.count; i++, at++)
                 values[at] =
@@ -213,7 +213,7 @@ bool residual_recall(struct arena *arena, struct net *net, const struct header *
 }
 
 /* A sum of waves with random directions, phases and heights (Rahimi and Recht 2007). */
-void residual_add(struct net_work *work, struct span block)
+void residual_add(struct net_work *work, struct row_span block)
 {
     const struct net *net = work->net;
     const double *sds = net->residual->sds + block.first;

@@ -23,6 +23,6 @@ bool residual_recall(struct arena *arena, struct net *net, const struct header *
 
 /* Add to a block's predictors the function that a draw's seed gives. A seed of 0 gives none, and
  * seeds of opposite signs give mirror images. */
-void residual_add(struct net_work *work, struct span block);
+void residual_add(struct net_work *work, struct row_span block);
 
 #endif

@@ -67,7 +67,7 @@ static void draw_prior(void *workspace, struct random *random, double *row)
 {
     const struct net *net = ((struct net_work *)workspace)->net;
     for (size_t h = 0; h < net->n_hypers; h++)
-        row[h] = marginal_draw(&net->hypers[h].prior, random);
+        row[h] = scalar_prior_draw(&net->hypers[h].prior, random);
     random_normals(random, net->n_weights, row + net->n_hypers);
     finish_row(net, row + net->n_hypers, row);
 }
@@ -86,14 +86,14 @@ static void load(void *workspace, const double *row, uint64_t key)
         work->shifts[i] = (float)*row++;
 }
 
-static void predict(struct net_work *work, struct span block)
+static void predict(struct net_work *work, struct row_span block)
 {
     net_predict(work, block, is_linearised(work->net));
     if (work->net->residual)
         residual_add(work, block);
 }
 
-static void evaluate_block(struct net_work *work, enum quantity quantity, struct span block,
+static void evaluate_block(struct net_work *work, enum quantity quantity, struct row_span block,
                            struct random *random, double *out)
 {
     const struct likelihood *likelihood = &work->net->likelihood;
@@ -113,8 +113,8 @@ static void evaluate(void *workspace, enum quantity quantity, size_t first, size
                      struct random *random, double *out)
 {
     struct net_work *work = workspace;
-    for (struct span rows = {first, count}; rows.count;) {
-        struct span block = span_take(work->net, &rows);
+    for (struct row_span rows = {first, count}; rows.count;) {
+        struct row_span block = span_take(work->net, &rows);
         evaluate_block(work, quantity, block, random, work->block);
         for (size_t k = 0; k < model_width(&work->net->model, quantity); k++)
             vector_copy(block.count, work->block + k * block.count,
@@ -125,8 +125,8 @@ static void evaluate(void *workspace, enum quantity quantity, size_t first, size
 static void cdf(void *workspace, size_t first, size_t count, const double *at, double *out)
 {
     struct net_work *work = workspace;
-    for (struct span rows = {first, count}; rows.count;) {
-        struct span block = span_take(work->net, &rows);
+    for (struct row_span rows = {first, count}; rows.count;) {
+        struct row_span block = span_take(work->net, &rows);
         predict(work, block);
         likelihood_cdf(&work->net->likelihood, block.first, block.count, work->operands,
                        at + block.first - first, out + block.first - first);
@@ -148,7 +148,7 @@ static double log_prior(void *workspace, double *parts)
     vector_fill(net->model.priors.count, 0, parts);
     for (size_t h = 0; h < net->n_hypers; h++)
         parts[net->hypers[h].statement] +=
-            marginal_log_density(&net->hypers[h].prior, work->hypers[h].value, &slope);
+            scalar_prior_log_density(&net->hypers[h].prior, work->hypers[h].value, &slope);
     double sum = vector_sum(net->model.priors.count, parts);
     for (size_t l = 0; l < net->layers.count; l++) {
         for (size_t i = net->layers.starts[l]; i < net->layers.starts[l + 1]; i++) {

@@ -5,7 +5,7 @@
 
 struct tuning {
     struct net_work *work;
-    struct span rows;
+    struct row_span rows;
     size_t first, end;           /* the hyperparameters that may move */
     const double *n_effective;   /* NULL unless the aim is the evidence */
     double *predictors;          /* those of each block in turn */
@@ -58,7 +58,7 @@ static double tuning_density(void *context, const double *x, double *gradient)
     size_t size = net->n_operands * BLOCK;
     double sum = net_set_hypers(work, x);
     const double *predictors = tuning->predictors;
-    for (struct span rows = tuning->rows; rows.count; predictors += size) {
+    for (struct row_span rows = tuning->rows; rows.count; predictors += size) {
         vector_copy(size, predictors, work->predictors);
         sum += net_score(work, span_take(net, &rows), 1);
     }
@@ -94,7 +94,7 @@ static double tune(struct tuning tuning, double *x)
         arena_vector(scratch, (tuning.rows.count / BLOCK + 2) * size);
     net_set_hypers(work, x);
     net_set_weights(work, x);
-    for (struct span rows = tuning.rows; rows.count; next += size) {
+    for (struct row_span rows = tuning.rows; rows.count; next += size) {
         net_predict(work, span_take(net, &rows), false);
         vector_copy(size, work->predictors, next);
     }
@@ -104,7 +104,7 @@ static double tune(struct tuning tuning, double *x)
     return best - net_set_hypers(work, x);
 }
 
-double member_tune_scalars(struct member *member, double *x, struct span rows)
+double member_tune_scalars(struct member *member, double *x, struct row_span rows)
 {
     return tune((struct tuning){member->work, rows, .end = member->net->n_scalars}, x);
 }

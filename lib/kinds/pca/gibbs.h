@@ -33,7 +33,7 @@ struct pca_pattern {
 };
 
 /* A row of a pattern that has gaps and few cases. */
-struct pca_stray {
+struct pca_rare_pattern {
     size_t row;
     struct pca_gaps gaps;
 };
@@ -41,8 +41,9 @@ struct pca_stray {
 struct pca_summary {
     size_t n_columns, n_cases, n_cells, n_rows, n_patterns;
     struct pca_pattern *patterns;
-    size_t n_common, n_strays; /* the patterns that come first; and the rows of all the others */
-    struct pca_stray *strays;
+    size_t n_common,
+        n_rare_patterns; /* the patterns that come first; and the rows of all the others */
+    struct pca_rare_pattern *rare_patterns;
     double *rows;          /* with zeros in the gaps */
     double *ones;          /* what the rotation makes of a column of ones */
     double squares;        /* the sum of them all */
@@ -164,7 +165,7 @@ struct pca_chain {
     double *scores, *products; /* Z; and X'Z, a row for each column */
     double *gram, **lacking;   /* Z'Z; and what each column with gaps lacks of it */
     double *part, *envelope, *spare;
-    struct pca_lanes *lanes; /* NULL without strays */
+    struct pca_lanes *lanes; /* NULL without rare patterns */
 };
 
 /* Its point is for the caller to set. */
@@ -178,11 +179,12 @@ void pca_jump(struct pca_chain *chain, struct random *random);
  */
 double pca_log_gain(struct pca_chain *chain, size_t first);
 
-/* From strays.c: those rows' part of pca_log_gain and of a draw of the scores, after pca_project.
+/* From rare-patterns.c: those rows' part of pca_log_gain and of a draw of the scores, after
+ * pca_project.
  */
 struct pca_lanes *pca_lanes_new(struct arena *arena, size_t n_columns, size_t most);
-double pca_strays_gain(struct pca_chain *chain, size_t first);
-void pca_strays_draw(struct pca_chain *chain, struct random *random);
+double pca_rare_patterns_gain(struct pca_chain *chain, size_t first);
+void pca_rare_patterns_draw(struct pca_chain *chain, struct random *random);
 
 /* A step of EM, towards the greatest likelihood for the number of factors. */
 void pca_climb(struct pca_chain *chain);

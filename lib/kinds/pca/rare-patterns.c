@@ -89,16 +89,17 @@ INLINE void omit(const struct pca_lanes *lanes, size_t size, struct pca_gaps gap
 }
 
 /* As pca_scorer_omit and pca_scorer_whiten. Spare lanes repeat the last row. */
-static void whiten(struct pca_chain *chain, const struct pca_stray *strays, size_t count)
+static void whiten(struct pca_chain *chain, const struct pca_rare_pattern *rare_patterns,
+                   size_t count)
 {
     size_t q = chain->point.n_factors;
     double(*lower)[LANES] = chain->lanes->lower, (*z)[LANES] = chain->lanes->z;
     double precision = 1 / chain->point.variance;
     for (size_t lane = 0; lane < LANES; lane++) {
-        const struct pca_stray *stray = &strays[MIN(lane, count - 1)];
-        omit(chain->lanes, packed_size(q), stray->gaps, lane);
+        const struct pca_rare_pattern *rare_pattern = &rare_patterns[MIN(lane, count - 1)];
+        omit(chain->lanes, packed_size(q), rare_pattern->gaps, lane);
         for (size_t k = 1; k <= q; k++)
-            z[k][lane] = precision * chain->scores[stray->row * (q + 1) + k];
+            z[k][lane] = precision * chain->scores[rare_pattern->row * (q + 1) + k];
     }
     for (size_t k = 1; k <= q; k++) {
         double(*row)[LANES] = lower + at(k, 0);
@@ -116,15 +117,15 @@ static void whiten(struct pca_chain *chain, const struct pca_stray *strays, size
     chain->scorer.failed |= q && !vector_finite(LANES, z[q]);
 }
 
-double pca_strays_gain(struct pca_chain *chain, size_t first)
+double pca_rare_patterns_gain(struct pca_chain *chain, size_t first)
 {
     const struct pca_summary *summary = chain->posterior->summary;
     const struct pca_lanes *lanes = chain->lanes;
     double sum = 0;
     load(chain);
-    for (size_t done = 0; done < summary->n_strays; done += LANES) {
-        size_t count = MIN(LANES, summary->n_strays - done);
-        whiten(chain, summary->strays + done, count);
+    for (size_t done = 0; done < summary->n_rare_patterns; done += LANES) {
+        size_t count = MIN(LANES, summary->n_rare_patterns - done);
+        whiten(chain, summary->rare_patterns + done, count);
         for (size_t k = first + 1; k <= chain->point.n_factors; k++)
             sum += vector_sum_logs(count, lanes->lower[at(k, k)]) +
                    vector_dot(count, lanes->z[k], lanes->z[k]) / 2;
@@ -147,12 +148,13 @@ static void colour(const struct pca_lanes *lanes, size_t q)
             EACH_LANE products[at(k, l)][lane] += z[k][lane] * z[l][lane];
 }
 
-static void tally(const struct pca_chain *chain, const struct pca_stray *strays, size_t count)
+static void tally(const struct pca_chain *chain, const struct pca_rare_pattern *rare_patterns,
+                  size_t count)
 {
     const struct pca_lanes *lanes = chain->lanes;
     size_t d = chain->point.n_columns, size = packed_size(chain->point.n_factors);
     for (size_t lane = 0; lane < count; lane++) {
-        struct pca_gaps gaps = strays[lane].gaps;
+        struct pca_gaps gaps = rare_patterns[lane].gaps;
         for (size_t first = 0; first < size; first += CHUNK) {
             union chunk part;
             EACH_ITEM part.items[i] = lanes->products[first + i][lane];
@@ -167,13 +169,13 @@ static void tally(const struct pca_chain *chain, const struct pca_stray *strays,
 }
 
 /* For EM, the products also get the scores' covariance. */
-static void draw_lanes(struct pca_chain *chain, const struct pca_stray *strays, size_t count,
-                       struct random *random)
+static void draw_lanes(struct pca_chain *chain, const struct pca_rare_pattern *rare_patterns,
+                       size_t count, struct random *random)
 {
     const struct pca_lanes *lanes = chain->lanes;
     size_t q = chain->point.n_factors;
     double noise[LANES];
-    whiten(chain, strays, count);
+    whiten(chain, rare_patterns, count);
     vector_fill(LANES, 1, lanes->z[0]);
     for (size_t k = 1; random && k <= q; k++) {
         random_normals(random, count, noise);
@@ -183,13 +185,13 @@ static void draw_lanes(struct pca_chain *chain, const struct pca_stray *strays, 
     colour(lanes, q);
     for (size_t lane = 0; lane < count; lane++)
         for (size_t k = 1; k <= q; k++)
-            chain->scores[strays[lane].row * (q + 1) + k] = lanes->z[k][lane];
+            chain->scores[rare_patterns[lane].row * (q + 1) + k] = lanes->z[k][lane];
     for (size_t k = 1; !random && k <= q; k++) {
         vector_fill((q + 1) * LANES, 0, (double *)lanes->z);
         vector_fill(LANES, 1, lanes->z[k]);
         colour(lanes, q);
     }
-    tally(chain, strays, count);
+    tally(chain, rare_patterns, count);
 }
 
 /* Add a packed matrix to the lower triangle of a square one, mirror that, and clear the first. */
@@ -201,13 +203,14 @@ static void unpack(size_t width, double *packed, double *square)
     vector_fill(packed_size(width - 1), 0, packed);
 }
 
-void pca_strays_draw(struct pca_chain *chain, struct random *random)
+void pca_rare_patterns_draw(struct pca_chain *chain, struct random *random)
 {
     const struct pca_summary *summary = chain->posterior->summary;
     size_t d = summary->n_columns, q = chain->point.n_factors;
     load(chain);
-    for (size_t done = 0; done < summary->n_strays; done += LANES)
-        draw_lanes(chain, summary->strays + done, MIN(LANES, summary->n_strays - done), random);
+    for (size_t done = 0; done < summary->n_rare_patterns; done += LANES)
+        draw_lanes(chain, summary->rare_patterns + done,
+                   MIN(LANES, summary->n_rare_patterns - done), random);
     for (size_t j = 0; j <= d; j++)
         if (j == d || chain->lacking[j])
             unpack(q + 1, chain->lanes->sums + j * packed_size(q),

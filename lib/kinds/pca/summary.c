@@ -10,7 +10,8 @@
 
 enum {
     AT_ONCE = 256, /* cases that join the cross-products together */
-    FEW_CASES = 64 /* of a pattern: fewer are quicker as strays, unless they can be compressed */
+    FEW_CASES =
+        64 /* of a pattern: fewer are quicker as rare patterns, unless they can be compressed */
 };
 
 void pca_read_row(const struct pca_data *data, size_t row, double *x, struct pca_gaps *gaps)
@@ -141,8 +142,8 @@ struct pca_summary pca_summarise(struct arena *arena, const struct pca_data *dat
             is_compressed(pattern, d) ? 1 + d - pattern->gaps.count : pattern->n_cases;
         for (size_t i = 0; pattern >= summary.patterns + summary.n_common && i < pattern->n_rows;
              i++)
-            *PUSH(arena, summary.strays, summary.n_strays) =
-                (struct pca_stray){summary.n_rows + i, pattern->gaps};
+            *PUSH(arena, summary.rare_patterns, summary.n_rare_patterns) =
+                (struct pca_rare_pattern){summary.n_rows + i, pattern->gaps};
         summary.n_rows += pattern->n_rows;
     }
     summary.rows = arena_vector(arena, summary.n_rows * d);

@@ -35,7 +35,7 @@ struct pca_chain *pca_chain_new(struct arena *arena, const struct pca_posterior 
     for (size_t j = 0; j < d; j++)
         if (pca_has_gaps(summary, j))
             chain->lacking[j] = arena_vector(arena, width * width);
-    chain->lanes = summary->n_strays ? pca_lanes_new(arena, d, most) : NULL;
+    chain->lanes = summary->n_rare_patterns ? pca_lanes_new(arena, d, most) : NULL;
     return chain;
 }
 
@@ -106,7 +106,7 @@ double pca_log_gain(struct pca_chain *chain, size_t first)
             for (size_t k = first + 1; k <= q; k++)
                 sum += row[k] * row[k] / 2;
     }
-    return chain->lanes ? sum + pca_strays_gain(chain, first) : sum;
+    return chain->lanes ? sum + pca_rare_patterns_gain(chain, first) : sum;
 }
 
 /* The squares of the cells about mu. */
@@ -194,7 +194,7 @@ static void draw_scores(struct pca_chain *chain, struct random *random)
     for (size_t p = 0; p < summary->n_common; p++)
         draw_pattern(chain, &summary->patterns[p], random);
     if (chain->lanes)
-        pca_strays_draw(chain, random);
+        pca_rare_patterns_draw(chain, random);
     blas_multiply(TRANSPOSED, AS_IS, d, width, summary->n_rows, 1, summary->rows, d, chain->scores,
                   width, 0, chain->products, width);
 }

@@ -17,10 +17,10 @@ enum { NO_TOPIC = -1 };
 struct topic_prior {
     size_t n_topics; /* for a stick, the most that there is room for */
     enum weighting weighting;
-    struct marginal concentrations[N_CONCENTRATIONS]; /* gamma is only for a stick */
+    struct scalar_prior concentrations[N_CONCENTRATIONS]; /* gamma is only for a stick */
 };
 
-struct seating {
+struct assignments {
     const struct corpus *corpus;
     const struct vocabulary *vocabulary;
     const struct topic_prior *prior;
@@ -36,37 +36,38 @@ struct seating {
     float *counts;
     size_t *list_starts; /* from the first rare word on */
     uint16_t *lists;
-    int32_t *totals;     /* of each topic */
-    struct tally *tally; /* only as of the last seating_tally */
+    int32_t *totals;                   /* of each topic */
+    struct topic_counts *topic_counts; /* only as of the last assignments_topic_counts */
 };
 
 /* It starts with weights and concentrations, but its tokens must be given topics. */
-struct seating *seating_new(struct arena *arena, const struct corpus *corpus,
-                            const struct vocabulary *vocabulary, const struct topic_prior *prior,
-                            size_t n_topics);
+struct assignments *assignments_new(struct arena *arena, const struct corpus *corpus,
+                                    const struct vocabulary *vocabulary,
+                                    const struct topic_prior *prior, size_t n_topics);
 
 /* To another with as many topics, and as many tokens. */
-void seating_copy(const struct seating *from, struct seating *to);
+void assignments_copy(const struct assignments *from, struct assignments *to);
 
 /* Call this after setting the tokens' topics. */
-void seating_recount(struct seating *seating);
+void assignments_recount(struct assignments *assignments);
 
 /* Those of one word, in the first `width` topics, which must hold all its tokens. */
-void seating_get_counts(const struct seating *seating, size_t word, size_t width, float *counts);
+void assignments_get_counts(const struct assignments *assignments, size_t word, size_t width,
+                            float *counts);
 
-struct tally *seating_tally(struct seating *seating);
+struct topic_counts *assignments_topic_counts(struct assignments *assignments);
 
 /* The padded number of topics, up to the last that is in use. */
-size_t seating_width(const struct seating *seating);
+size_t assignments_width(const struct assignments *assignments);
 
-/* log p(words, topics | weights, alpha, beta). It makes the tally. */
-double seating_log_density(struct seating *seating);
+/* log p(words, topics | weights, alpha, beta). It makes the table of counts. */
+double assignments_log_density(struct assignments *assignments);
 
 /* Draw each token's topic given all the others' (Griffiths and Steyvers 2004; for a stick, the
  * direct assignment of Teh, Jordan, Beal and Blei 2006, section 5.3). */
-void seating_sweep(struct seating *seating, struct random *random);
+void assignments_sweep(struct assignments *assignments, struct random *random);
 
 /* Draw the weights and the concentrations given the topics. */
-void seating_update_prior(struct seating *seating, struct random *random);
+void assignments_update_prior(struct assignments *assignments, struct random *random);
 
 #endif

@@ -4,52 +4,54 @@
 #include "num/sort.h"
 #include "num/vector.h"
 
-struct tally *tally_new(struct arena *arena, const struct vocabulary *vocabulary, size_t n_topics)
+struct topic_counts *topic_counts_new(struct arena *arena, const struct vocabulary *vocabulary,
+                                      size_t n_topics)
 {
     size_t n_words = vocabulary->words.count, room = 0;
     for (size_t w = 0; w < n_words; w++)
         room += MIN(vocabulary->totals[w], n_topics);
-    struct tally *tally = NEW(arena, struct tally, 1);
-    *tally = (struct tally){vocabulary,
-                            n_words,
-                            n_topics,
-                            NEW(arena, size_t, n_words + 2),
-                            NEW(arena, struct tally_cell, room),
-                            NEW(arena, double, n_topics),
-                            .pending = NEW(arena, uint32_t, n_topics)};
-    return tally;
+    struct topic_counts *topic_counts = NEW(arena, struct topic_counts, 1);
+    *topic_counts = (struct topic_counts){vocabulary,
+                                          n_words,
+                                          n_topics,
+                                          NEW(arena, size_t, n_words + 2),
+                                          NEW(arena, struct topic_counts_cell, room),
+                                          NEW(arena, double, n_topics),
+                                          .pending = NEW(arena, uint32_t, n_topics)};
+    return topic_counts;
 }
 
-void tally_clear(struct tally *tally)
+void topic_counts_clear(struct topic_counts *topic_counts)
 {
-    tally->n_filled = tally->starts[1] = 0;
-    vector_fill(tally->n_topics, 0, tally->totals);
+    topic_counts->n_filled = topic_counts->starts[1] = 0;
+    vector_fill(topic_counts->n_topics, 0, topic_counts->totals);
 }
 
-void tally_add(struct tally *tally, size_t topic, uint32_t count)
+void topic_counts_add(struct topic_counts *topic_counts, size_t topic, uint32_t count)
 {
-    if (count && !tally->pending[topic])
-        tally->cells[tally->starts[tally->n_filled + 1]++].topic = (uint32_t)topic;
-    tally->pending[topic] += count;
+    if (count && !topic_counts->pending[topic])
+        topic_counts->cells[topic_counts->starts[topic_counts->n_filled + 1]++].topic =
+            (uint32_t)topic;
+    topic_counts->pending[topic] += count;
 }
 
-void tally_close_word(struct tally *tally)
+void topic_counts_close_word(struct topic_counts *topic_counts)
 {
-    size_t *start = &tally->starts[tally->n_filled++];
-    for (struct tally_cell *cell = tally->cells + start[0]; cell < tally->cells + start[1];
-         cell++) {
-        cell->count = tally->pending[cell->topic];
-        tally->totals[cell->topic] += cell->count;
-        tally->pending[cell->topic] = 0;
+    size_t *start = &topic_counts->starts[topic_counts->n_filled++];
+    for (struct topic_counts_cell *cell = topic_counts->cells + start[0];
+         cell < topic_counts->cells + start[1]; cell++) {
+        cell->count = topic_counts->pending[cell->topic];
+        topic_counts->totals[cell->topic] += cell->count;
+        topic_counts->pending[cell->topic] = 0;
     }
     start[2] = start[1];
 }
 
-uint32_t tally_count(const struct tally *tally, size_t word, size_t topic)
+uint32_t topic_counts_count(const struct topic_counts *topic_counts, size_t word, size_t topic)
 {
-    for (size_t i = tally->starts[word]; i < tally->starts[word + 1]; i++)
-        if (tally->cells[i].topic == topic)
-            return tally->cells[i].count;
+    for (size_t i = topic_counts->starts[word]; i < topic_counts->starts[word + 1]; i++)
+        if (topic_counts->cells[i].topic == topic)
+            return topic_counts->cells[i].count;
     return 0;
 }
 
@@ -86,8 +88,8 @@ static void offer(size_t n, uint32_t *words, double *scores, size_t word, double
     }
 }
 
-uint32_t *tallies_top_words(struct arena *arena, size_t n_tallies, struct tally *const *tallies,
-                            size_t n_top)
+uint32_t *tallies_top_words(struct arena *arena, size_t n_tallies,
+                            struct topic_counts *const *tallies, size_t n_top)
 {
     size_t n = tallies[0]->n_topics;
     uint32_t *words = NEW(arena, uint32_t, n * n_top);
@@ -104,26 +106,27 @@ uint32_t *tallies_top_words(struct arena *arena, size_t n_tallies, struct tally 
     return words;
 }
 
-void tally_relabel(struct tally *tally, const size_t *labels)
+void topic_counts_relabel(struct topic_counts *topic_counts, const size_t *labels)
 {
-    vector_fill(tally->n_topics, 0, tally->totals);
-    for (size_t i = 0; i < tally->starts[tally->n_words]; i++) {
-        struct tally_cell *cell = &tally->cells[i];
+    vector_fill(topic_counts->n_topics, 0, topic_counts->totals);
+    for (size_t i = 0; i < topic_counts->starts[topic_counts->n_words]; i++) {
+        struct topic_counts_cell *cell = &topic_counts->cells[i];
         cell->topic = (uint32_t)labels[cell->topic];
-        tally->totals[cell->topic] += cell->count;
+        topic_counts->totals[cell->topic] += cell->count;
     }
 }
 
-void tally_match(const struct tally *tally, const struct tally *reference, size_t *labels)
+void topic_counts_match(const struct topic_counts *topic_counts,
+                        const struct topic_counts *reference, size_t *labels)
 {
     struct arena *scratch = arena_new();
-    size_t n = tally->n_topics;
+    size_t n = topic_counts->n_topics;
     double *costs = NEW(scratch, double, n *n);
-    for (size_t w = 0; w < tally->n_words; w++) {
-        for (size_t i = tally->starts[w]; i < tally->starts[w + 1]; i++) {
-            struct tally_cell own = tally->cells[i];
+    for (size_t w = 0; w < topic_counts->n_words; w++) {
+        for (size_t i = topic_counts->starts[w]; i < topic_counts->starts[w + 1]; i++) {
+            struct topic_counts_cell own = topic_counts->cells[i];
             for (size_t j = reference->starts[w]; j < reference->starts[w + 1]; j++) {
-                struct tally_cell other = reference->cells[j];
+                struct topic_counts_cell other = reference->cells[j];
                 costs[own.topic * n + other.topic] -= MIN(own.count, other.count);
             }
         }
@@ -132,21 +135,22 @@ void tally_match(const struct tally *tally, const struct tally *reference, size_
     arena_free(scratch);
 }
 
-void tally_spread(const struct tally *tally, size_t word, float *counts)
+void topic_counts_spread(const struct topic_counts *topic_counts, size_t word, float *counts)
 {
-    for (size_t i = tally->starts[word]; i < tally->starts[word + 1]; i++)
-        counts[tally->cells[i].topic] = (float)tally->cells[i].count;
+    for (size_t i = topic_counts->starts[word]; i < topic_counts->starts[word + 1]; i++)
+        counts[topic_counts->cells[i].topic] = (float)topic_counts->cells[i].count;
 }
 
-void tally_add_overlaps(const struct tally *tally, const struct tally *other, double *overlaps)
+void topic_counts_add_overlaps(const struct topic_counts *topic_counts,
+                               const struct topic_counts *other, double *overlaps)
 {
     struct arena *scratch = arena_new();
-    uint32_t *counts = NEW(scratch, uint32_t, tally->n_topics);
-    for (size_t w = 0; w < tally->n_words; w++) {
+    uint32_t *counts = NEW(scratch, uint32_t, topic_counts->n_topics);
+    for (size_t w = 0; w < topic_counts->n_words; w++) {
         for (size_t i = other->starts[w]; i < other->starts[w + 1]; i++)
             counts[other->cells[i].topic] = other->cells[i].count;
-        for (size_t i = tally->starts[w]; i < tally->starts[w + 1]; i++) {
-            struct tally_cell own = tally->cells[i];
+        for (size_t i = topic_counts->starts[w]; i < topic_counts->starts[w + 1]; i++) {
+            struct topic_counts_cell own = topic_counts->cells[i];
             overlaps[own.topic] += MIN(own.count, counts[own.topic]);
         }
         for (size_t i = other->starts[w]; i < other->starts[w + 1]; i++)

@@ -12,7 +12,7 @@ enum {
     NUMBERS_A_CHAIN = 200000, /* by default; about 2 MB of a stream */
     FEWEST_DRAWS = 6,         /* as R-hat needs */
     MOST_DRAWS = 250,
-    TOKEN_WORK = 6, /* seating a token takes as long as so many rows of a gradient */
+    TOKEN_WORK = 6, /* assigning a token takes as long as so many rows of a gradient */
     MOST_NUMBERS = 1 << 29
 };
 
@@ -23,23 +23,24 @@ struct run {
     size_t thin, n_warmup;
     struct progress progress;
 
-    struct tally *reference;
+    struct topic_counts *reference;
     size_t n_shown, n_top; /* topics, and words of each */
     uint32_t *top_words;
 };
 
 /* Returns the log density. */
-static double write_row(const struct topics *topics, struct seating *seating, double *row)
+static double write_row(const struct topics *topics, struct assignments *assignments, double *row)
 {
-    double log_density = seating_log_density(seating);
-    vector_copy(topics_n_concentrations(topics), seating->concentrations, row);
+    double log_density = assignments_log_density(assignments);
+    vector_copy(topics_n_concentrations(topics), assignments->concentrations, row);
     if (topics->prior.weighting == WEIGHTS_STICK) {
-        row[N_TOPICS] = (double)topics_in_bulk(topics->prior.n_topics, seating->tally->totals);
+        row[N_TOPICS] =
+            (double)topics_in_bulk(topics->prior.n_topics, assignments->topic_counts->totals);
         for (size_t k = 0; k < topics->prior.n_topics; k++)
-            row[N_OCCUPIED] += seating->totals[k] > 0;
+            row[N_OCCUPIED] += assignments->totals[k] > 0;
     }
-    vector_copy(topics->prior.n_topics, seating->weights, row + topics->weights_at);
-    tally_pack(seating->tally, row + topics->packed_at);
+    vector_copy(topics->prior.n_topics, assignments->weights, row + topics->weights_at);
+    topic_counts_pack(assignments->topic_counts, row + topics->packed_at);
     return log_density;
 }
 
@@ -54,24 +55,28 @@ static void run_chain(void *context, size_t job, size_t worker)
     bool wanted = job < draws->n_chains;
     struct random random =
         random_stream(run->options->key, wanted ? run->options->first_chain + job : 1);
-    struct seating *seating = seating_new(scratch, &topics->corpus, &topics->mentions.vocabulary,
-                                          &topics->prior, topics->prior.n_topics);
-    void *mover = topics->method->warm_up(scratch, seating, run->n_warmup, &random, &run->progress);
+    struct assignments *assignments =
+        assignments_new(scratch, &topics->corpus, &topics->mentions.vocabulary, &topics->prior,
+                        topics->prior.n_topics);
+    void *mover =
+        topics->method->warm_up(scratch, assignments, run->n_warmup, &random, &run->progress);
     for (size_t i = 0; i < (wanted ? draws->n_draws : 1); i++) {
         size_t draw = job * draws->n_draws + i;
         topics->method->advance(mover, run->thin, &random);
         draws->log_densities[draw] =
-            write_row(topics, seating, draws->rows + draw * topics->model.variables.count);
+            write_row(topics, assignments, draws->rows + draw * topics->model.variables.count);
         progress_advance(&run->progress, run->thin);
     }
     arena_free(scratch);
 }
 
-static struct tally *unpack(struct arena *arena, const struct topics *topics, const double *row)
+static struct topic_counts *unpack(struct arena *arena, const struct topics *topics,
+                                   const double *row)
 {
-    struct tally *tally = tally_new(arena, &topics->mentions.vocabulary, topics->prior.n_topics);
-    tally_unpack(tally, topics->packed_size, row + topics->packed_at);
-    return tally;
+    struct topic_counts *topic_counts =
+        topic_counts_new(arena, &topics->mentions.vocabulary, topics->prior.n_topics);
+    topic_counts_unpack(topic_counts, topics->packed_size, row + topics->packed_at);
+    return topic_counts;
 }
 
 /* Choose the reference, and by it the columns that show the topics. */
@@ -79,12 +84,12 @@ static void choose_columns(struct arena *arena, struct run *run, const double *r
 {
     const struct topics *topics = run->topics;
     const struct strings *words = &topics->mentions.vocabulary.words;
-    struct tally *reference = run->reference = unpack(arena, topics, row);
+    struct topic_counts *reference = run->reference = unpack(arena, topics, row);
     size_t n = reference->n_topics, *labels = NEW(arena, size_t, n);
     const uint32_t *order = topics_by_size(arena, n, reference->totals);
     for (size_t rank = 0; rank < n; rank++)
         labels[order[rank]] = rank;
-    tally_relabel(reference, labels);
+    topic_counts_relabel(reference, labels);
 
     run->n_shown =
         topics->prior.weighting == WEIGHTS_STICK ? topics_in_bulk(n, reference->totals) : n;
@@ -99,17 +104,17 @@ static void choose_columns(struct arena *arena, struct run *run, const double *r
 }
 
 /* The probabilities of a topic's top words, and of all the rest together, are Dirichlet. */
-static void draw_top_words(const struct run *run, const struct tally *tally, size_t topic,
-                           double beta, struct random *random, double *probabilities)
+static void draw_top_words(const struct run *run, const struct topic_counts *topic_counts,
+                           size_t topic, double beta, struct random *random, double *probabilities)
 {
     size_t n = run->n_top;
-    double others = tally->totals[topic];
+    double others = topic_counts->totals[topic];
     for (size_t j = 0; j < n; j++) {
-        double count = tally_count(tally, run->top_words[topic * n + j], topic);
+        double count = topic_counts_count(topic_counts, run->top_words[topic * n + j], topic);
         others -= count;
         probabilities[j] = variate_log_gamma(count + beta, random);
     }
-    others += beta * (double)(tally->n_words - n);
+    others += beta * (double)(topic_counts->n_words - n);
     double log_total = log_add_exp(log_sum_exp(n, probabilities),
                                    others ? variate_log_gamma(others, random) : -INFINITY);
     for (size_t j = 0; j < n; j++)
@@ -124,12 +129,12 @@ static void finish_draw(void *context, size_t draw, size_t worker)
     const struct model_draws *draws = run->draws;
     struct arena *scratch = arena_new();
     double *row = draws->rows + draw * topics->model.variables.count;
-    struct tally *tally = unpack(scratch, topics, row);
-    size_t n = tally->n_topics, *labels = NEW(scratch, size_t, n);
+    struct topic_counts *topic_counts = unpack(scratch, topics, row);
+    size_t n = topic_counts->n_topics, *labels = NEW(scratch, size_t, n);
     const double *weights = COPY(scratch, double, row + topics->weights_at, n);
-    tally_match(tally, run->reference, labels);
-    tally_relabel(tally, labels);
-    tally_pack(tally, row + topics->packed_at);
+    topic_counts_match(topic_counts, run->reference, labels);
+    topic_counts_relabel(topic_counts, labels);
+    topic_counts_pack(topic_counts, row + topics->packed_at);
     for (size_t k = 0; k < n; k++)
         row[topics->weights_at + labels[k]] = weights[k];
 
@@ -138,8 +143,9 @@ static void finish_draw(void *context, size_t draw, size_t worker)
         random_stream(hash_integer(run->options->key, chain), draw % draws->n_draws);
     double *shown = NEW(scratch, double, draws->shown_names.count);
     for (size_t k = 0; k < run->n_shown; k++) {
-        shown[k] = tally->totals[k] / (double)topics->corpus.n_tokens;
-        draw_top_words(run, tally, k, row[BETA], &random, shown + run->n_shown + k * run->n_top);
+        shown[k] = topic_counts->totals[k] / (double)topics->corpus.n_tokens;
+        draw_top_words(run, topic_counts, k, row[BETA], &random,
+                       shown + run->n_shown + k * run->n_top);
     }
     for (size_t j = 0; j < draws->shown_names.count; j++)
         draws->shown[j * draws->n_chains * draws->n_draws + draw] = shown[j];

@@ -2,18 +2,18 @@
 
 #include "base/simd.h"
 
-INLINE float factor(const struct fold *fold, size_t k, float less)
+INLINE float factor(const struct fold_in *fold, size_t k, float less)
 {
     return (fold->counts[k] - less + fold->prior[k]) * fold->scales[k];
 }
 
-INLINE void add_to_topic(struct fold *fold, float *factors, size_t k, float change)
+INLINE void add_to_topic(struct fold_in *fold, float *factors, size_t k, float change)
 {
     fold->counts[k] += change;
     factors[k] = factor(fold, k, 0);
 }
 
-void fold_sweep(struct fold *fold, size_t n_tokens, const uint32_t *words, uint16_t *topics,
+void fold_sweep(struct fold_in *fold, size_t n_tokens, const uint32_t *words, uint16_t *topics,
                 bool fresh, size_t n_sweeps, struct random *random)
 {
     float factors[MOST_TOPICS];
@@ -42,7 +42,7 @@ void fold_sweep(struct fold *fold, size_t n_tokens, const uint32_t *words, uint1
     }
 }
 
-double fold_probability(const struct fold *fold, const double *proportions, const float *row)
+double fold_probability(const struct fold_in *fold, const double *proportions, const float *row)
 {
     double sum = 0;
     for (size_t k = 0; k < fold->width; k++)

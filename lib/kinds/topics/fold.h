@@ -6,7 +6,7 @@
 #include "kinds/topics/choice.h"
 
 /* Topic k gives word w the probability (rows[w width + k] + offset) scales[k]. */
-struct fold {
+struct fold_in {
     size_t width; /* padded */
     const float *rows;
     float offset;
@@ -16,11 +16,11 @@ struct fold {
 };
 
 /* Gibbs sweeps over the tokens' topics. If `fresh`, the first sweep gives them topics in turn. */
-void fold_sweep(struct fold *fold, size_t n_tokens, const uint32_t *words, uint16_t *topics,
+void fold_sweep(struct fold_in *fold, size_t n_tokens, const uint32_t *words, uint16_t *topics,
                 bool fresh, size_t n_sweeps, struct random *random);
 
 /* Of the word that has this row, in a document with these proportions. */
-double fold_probability(const struct fold *fold, const double *proportions, const float *row);
+double fold_probability(const struct fold_in *fold, const double *proportions, const float *row);
 
 /* A document with its words numbered afresh, so that a fold needs rows only for those. */
 struct page {

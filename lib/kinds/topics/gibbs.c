@@ -22,58 +22,58 @@ static struct passes usual_passes(size_t n_tokens)
 static void advance(void *context, size_t n_passes, struct random *random)
 {
     for (size_t left = n_passes; left--;) {
-        seating_sweep(context, random);
+        assignments_sweep(context, random);
         if (left % PRIOR_PERIOD == 0)
-            seating_update_prior(context, random);
+            assignments_update_prior(context, random);
     }
 }
 
 /* Merge a share of the surplus topics; or for a stick, all that are better merged. */
-static void thin_out(struct seating *seating, size_t stages_left)
+static void thin_out(struct assignments *assignments, size_t stages_left)
 {
-    size_t n_wanted = seating->prior->n_topics;
-    if (seating->prior->weighting == WEIGHTS_STICK) {
-        seating_merge(seating, 1, n_wanted);
+    size_t n_wanted = assignments->prior->n_topics;
+    if (assignments->prior->weighting == WEIGHTS_STICK) {
+        assignments_merge(assignments, 1, n_wanted);
         return;
     }
-    size_t most = n_wanted + (seating->n_topics - n_wanted) * stages_left / (stages_left + 1);
-    while (seating->n_topics > most)
-        seating->n_topics = MAX(n_wanted, seating_merge(seating, n_wanted, most));
+    size_t most = n_wanted + (assignments->n_topics - n_wanted) * stages_left / (stages_left + 1);
+    while (assignments->n_topics > most)
+        assignments->n_topics = MAX(n_wanted, assignments_merge(assignments, n_wanted, most));
 }
 
-static void *warm_up(struct arena *arena, struct seating *seating, size_t n_passes,
+static void *warm_up(struct arena *arena, struct assignments *assignments, size_t n_passes,
                      struct random *random, struct progress *progress)
 {
     (void)arena;
     struct arena *scratch = arena_new();
-    size_t n = seating->n_topics;
-    bool stick = seating->prior->weighting == WEIGHTS_STICK;
+    size_t n = assignments->n_topics;
+    bool stick = assignments->prior->weighting == WEIGHTS_STICK;
     if (!stick)
         n = MIN(MOST_TOPICS, n + n / 2 + 2);
-    struct seating *roomy =
-        seating_new(scratch, seating->corpus, seating->vocabulary, seating->prior, n);
-    for (size_t i = 0; i < seating->corpus->n_tokens; i++)
+    struct assignments *roomy = assignments_new(scratch, assignments->corpus,
+                                                assignments->vocabulary, assignments->prior, n);
+    for (size_t i = 0; i < assignments->corpus->n_tokens; i++)
         roomy->topics[i] = (uint16_t)random_below(random, n);
-    seating_recount(roomy);
+    assignments_recount(roomy);
 
     /* A round of mergers costs about two passes. A stick needs every round, as each at most halves
      * it. */
     size_t period = stick || n_passes >= MANY_PASSES ? 1 : 3;
     for (size_t stage = 1, pass = 0; stage <= N_STAGES; stage++) {
         for (; pass < n_passes * stage / N_STAGES; pass++) {
-            seating_sweep(roomy, random);
+            assignments_sweep(roomy, random);
             if (stage >= FIRST_UPDATE && pass % PRIOR_PERIOD == 0)
-                seating_update_prior(roomy, random);
+                assignments_update_prior(roomy, random);
             progress_advance(progress, 1);
         }
         if (stage >= FIRST_MERGER && stage <= LAST_MERGER && (LAST_MERGER - stage) % period == 0) {
             thin_out(roomy, (LAST_MERGER - stage) / period);
-            seating_update_prior(roomy, random);
+            assignments_update_prior(roomy, random);
         }
     }
-    seating_copy(roomy, seating);
+    assignments_copy(roomy, assignments);
     arena_free(scratch);
-    return seating;
+    return assignments;
 }
 
 const struct topic_method topics_by_gibbs = {"gibbs", false, usual_passes, warm_up, advance};

@@ -50,66 +50,69 @@ static void add_token(struct survey *s, size_t own)
         take_logs(s, own);
 }
 
-static void add_document(struct survey *s, const struct seating *seating, size_t document)
+static void add_document(struct survey *s, const struct assignments *assignments, size_t document)
 {
-    const uint32_t *tokens = seating->corpus->tokens;
-    size_t first = seating->corpus->starts[document], end = seating->corpus->starts[document + 1];
+    const uint32_t *tokens = assignments->corpus->tokens;
+    size_t first = assignments->corpus->starts[document],
+           end = assignments->corpus->starts[document + 1];
     memset(s->in_document, 0, s->width * sizeof(float));
     memset(s->before, 0, s->width * sizeof(float));
     for (size_t i = first; i < end; i++)
-        s->in_document[seating->topics[i]]++;
+        s->in_document[assignments->topics[i]]++;
     for (size_t i = first; i < end; i++) {
         if (i == first || tokens[i] != tokens[i - 1])
-            seating_get_counts(seating, tokens[i], s->width, s->in_word);
-        add_token(s, seating->topics[i]);
+            assignments_get_counts(assignments, tokens[i], s->width, s->in_word);
+        add_token(s, assignments->topics[i]);
     }
 }
 
 /* What merging does to log p(words | topics). */
-static void add_words(struct arena *arena, const struct tally *tally, double beta, size_t width,
-                      double *gains)
+static void add_words(struct arena *arena, const struct topic_counts *topic_counts, double beta,
+                      size_t width, double *gains)
 {
     size_t most = 0;
-    for (size_t i = 0; i < tally->starts[tally->n_words]; i++)
-        most = MAX(most, tally->cells[i].count);
+    for (size_t i = 0; i < topic_counts->starts[topic_counts->n_words]; i++)
+        most = MAX(most, topic_counts->cells[i].count);
     double *risings = NEW(arena, double, 2 * most + 1);
     for (size_t n = 0; n < 2 * most; n++)
         risings[n + 1] = risings[n] + log(beta + (double)n);
-    for (size_t w = 0; w < tally->n_words; w++) {
-        const struct tally_cell *first = tally->cells + tally->starts[w];
-        for (const struct tally_cell *a = first; a < tally->cells + tally->starts[w + 1]; a++)
-            for (const struct tally_cell *b = first; b < a; b++)
+    for (size_t w = 0; w < topic_counts->n_words; w++) {
+        const struct topic_counts_cell *first = topic_counts->cells + topic_counts->starts[w];
+        for (const struct topic_counts_cell *a = first;
+             a < topic_counts->cells + topic_counts->starts[w + 1]; a++)
+            for (const struct topic_counts_cell *b = first; b < a; b++)
                 gains[a->topic * width + b->topic] +=
                     risings[a->count + b->count] - risings[a->count] - risings[b->count];
     }
-    double all_betas = beta * (double)tally->n_words;
-    for (size_t a = 0; a < MIN(width, tally->n_topics); a++)
+    double all_betas = beta * (double)topic_counts->n_words;
+    for (size_t a = 0; a < MIN(width, topic_counts->n_topics); a++)
         for (size_t b = 0; b < a; b++)
-            gains[a * width + b] -= log_rising(all_betas + tally->totals[a], tally->totals[b]) -
-                                    log_rising(all_betas, tally->totals[b]);
+            gains[a * width + b] -=
+                log_rising(all_betas + topic_counts->totals[a], topic_counts->totals[b]) -
+                log_rising(all_betas, topic_counts->totals[b]);
 }
 
 /* The gain from merging two topics is the sum of their two items in the result. */
-static double *find_gains(struct arena *arena, struct seating *seating, size_t width)
+static double *find_gains(struct arena *arena, struct assignments *assignments, size_t width)
 {
-    double beta = seating->concentrations[BETA];
-    const struct tally *tally = seating_tally(seating);
+    double beta = assignments->concentrations[BETA];
+    const struct topic_counts *topic_counts = assignments_topic_counts(assignments);
     struct survey s = {width,
                        arena_vector(arena, width * width),
                        arena_vector(arena, width * width),
                        NEW(arena, size_t, width),
                        (float)beta,
-                       .all_betas = (float)(beta * (double)tally->n_words)};
+                       .all_betas = (float)(beta * (double)topic_counts->n_words)};
     vector_fill(width * width, 1, s.products);
     for (size_t k = 0; k < width; k++) {
-        s.prior[k] = (float)(seating->concentrations[ALPHA] * seating->weights[k]);
-        s.totals[k] = (float)seating->totals[k];
+        s.prior[k] = (float)(assignments->concentrations[ALPHA] * assignments->weights[k]);
+        s.totals[k] = (float)assignments->totals[k];
     }
-    for (size_t d = 0; d < seating->corpus->n_documents; d++)
-        add_document(&s, seating, d);
+    for (size_t d = 0; d < assignments->corpus->n_documents; d++)
+        add_document(&s, assignments, d);
     for (size_t k = 0; k < width; k++)
         take_logs(&s, k);
-    add_words(arena, tally, beta, width, s.gains);
+    add_words(arena, topic_counts, beta, width, s.gains);
     return s.gains;
 }
 
@@ -131,32 +134,34 @@ static struct merger best_merger(size_t width, const double *gains, const bool *
 }
 
 /* Move each topic's tokens and weight to its heir, and close the gaps. */
-static void inherit(struct arena *arena, struct seating *seating, size_t width, const size_t *heirs)
+static void inherit(struct arena *arena, struct assignments *assignments, size_t width,
+                    const size_t *heirs)
 {
     uint16_t *labels = NEW(arena, uint16_t, width), n_labels = 0;
-    const double *weights = COPY(arena, double, seating->weights, width);
-    vector_fill(width, 0, seating->weights);
+    const double *weights = COPY(arena, double, assignments->weights, width);
+    vector_fill(width, 0, assignments->weights);
     for (size_t k = 0; k < width; k++) {
-        if (!seating->totals[k])
+        if (!assignments->totals[k])
             continue;
         labels[k] = heirs[k] == k ? n_labels++ : labels[heirs[k]];
-        seating->weights[labels[k]] += weights[k];
+        assignments->weights[labels[k]] += weights[k];
     }
-    seating->spare = NO_TOPIC;
-    for (size_t i = 0; i < seating->corpus->n_tokens; i++)
-        seating->topics[i] = labels[seating->topics[i]];
-    seating_recount(seating);
+    assignments->spare = NO_TOPIC;
+    for (size_t i = 0; i < assignments->corpus->n_tokens; i++)
+        assignments->topics[i] = labels[assignments->topics[i]];
+    assignments_recount(assignments);
 }
 
-size_t seating_merge(struct seating *seating, size_t least, size_t most)
+size_t assignments_merge(struct assignments *assignments, size_t least, size_t most)
 {
     struct arena *scratch = arena_new();
-    size_t width = seating_width(seating), n_topics = 0, *heirs = NEW(scratch, size_t, width);
-    const double *gains = find_gains(scratch, seating, width);
+    size_t width = assignments_width(assignments), n_topics = 0,
+           *heirs = NEW(scratch, size_t, width);
+    const double *gains = find_gains(scratch, assignments, width);
     bool *free_to_merge = NEW(scratch, bool, width);
     for (size_t k = 0; k < width; k++) {
         heirs[k] = k;
-        n_topics += free_to_merge[k] = seating->totals[k] > 0;
+        n_topics += free_to_merge[k] = assignments->totals[k] > 0;
     }
     for (; n_topics > least; n_topics--) {
         struct merger merger = best_merger(width, gains, free_to_merge);
@@ -165,7 +170,7 @@ size_t seating_merge(struct seating *seating, size_t least, size_t most)
         heirs[merger.absorbed] = merger.kept;
         free_to_merge[merger.kept] = free_to_merge[merger.absorbed] = false;
     }
-    inherit(scratch, seating, width, heirs);
+    inherit(scratch, assignments, width, heirs);
     arena_free(scratch);
     return n_topics;
 }

@@ -16,11 +16,12 @@ struct topic_method {
 
     struct passes (*usual_passes)(size_t n_tokens);
 
-    /* Give a new seating its topics, and return whatever `advance` needs. Each pass is progress. */
-    void *(*warm_up)(struct arena *arena, struct seating *seating, size_t n_passes,
+    /* Give new assignments their topics, and return whatever `advance` needs. Each pass is
+     * progress. */
+    void *(*warm_up)(struct arena *arena, struct assignments *assignments, size_t n_passes,
                      struct random *random, struct progress *progress);
 
-    /* Move the seating to the next draw. */
+    /* Move the assignments to the next draw. */
     void (*advance)(void *context, size_t n_passes, struct random *random);
 };
 
@@ -29,6 +30,6 @@ extern const struct topic_method topics_by_gibbs, topics_by_svi;
 /* A search for better modes, which is no Markov move. Merge disjoint pairs of topics, best first:
  * those that gain by it while more than `least` hold tokens, and any while more than `most` do.
  * Those that remain come first. Returns how many they are. The prior must be updated next. */
-size_t seating_merge(struct seating *seating, size_t least, size_t most);
+size_t assignments_merge(struct assignments *assignments, size_t least, size_t most);
 
 #endif

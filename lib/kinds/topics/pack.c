@@ -1,7 +1,7 @@
-/* A tally in few columns. A word with fewer tokens than there are topics is written as the gaps
- * between its tokens' sorted topics, and any other as its counts but the last. Either way that is a
- * known number of values with a known bound on their sum, so a Rice code of them has a known
- * greatest length, which is within a bit a value of the least possible. */
+/* A table of counts in few columns. A word with fewer tokens than there are topics is written as
+ * the gaps between its tokens' sorted topics, and any other as its counts but the last. Either way
+ * that is a known number of values with a known bound on their sum, so a Rice code of them has a
+ * known greatest length, which is within a bit a value of the least possible. */
 #include "kinds/topics/counts.h"
 
 #include <math.h>
@@ -31,7 +31,7 @@ static struct code code_for(size_t n_tokens, size_t n_topics)
     return code;
 }
 
-size_t tally_packed_size(const struct vocabulary *vocabulary, size_t n_topics)
+size_t topic_counts_packed_size(const struct vocabulary *vocabulary, size_t n_topics)
 {
     size_t n_bits = 0;
     for (size_t w = 0; n_topics > 1 && w < vocabulary->words.count; w++) {
@@ -61,15 +61,15 @@ static void put_value(struct bits *bits, size_t value, unsigned low_bits)
     put_bits(bits, value, low_bits);
 }
 
-void tally_pack(struct tally *tally, double *numbers)
+void topic_counts_pack(struct topic_counts *topic_counts, double *numbers)
 {
     struct bits bits = {.next = numbers};
-    uint32_t *counts = tally->pending;
-    for (size_t w = 0; w < tally->n_words; w++) {
-        struct code code = code_for(tally->vocabulary->totals[w], tally->n_topics);
-        for (size_t i = tally->starts[w]; i < tally->starts[w + 1]; i++)
-            counts[tally->cells[i].topic] = tally->cells[i].count;
-        for (size_t k = 0, previous = 0; k < tally->n_topics; counts[k++] = 0) {
+    uint32_t *counts = topic_counts->pending;
+    for (size_t w = 0; w < topic_counts->n_words; w++) {
+        struct code code = code_for(topic_counts->vocabulary->totals[w], topic_counts->n_topics);
+        for (size_t i = topic_counts->starts[w]; i < topic_counts->starts[w + 1]; i++)
+            counts[topic_counts->cells[i].topic] = topic_counts->cells[i].count;
+        for (size_t k = 0, previous = 0; k < topic_counts->n_topics; counts[k++] = 0) {
             if (!code.by_token && k < code.n_values)
                 put_value(&bits, counts[k], code.low_bits);
             for (size_t i = 0; code.by_token && i < counts[k]; i++, previous = k)
@@ -78,7 +78,8 @@ void tally_pack(struct tally *tally, double *numbers)
     }
     if (bits.n_held)
         *bits.next++ = (double)bits.held;
-    for (double *end = numbers + tally_packed_size(tally->vocabulary, tally->n_topics);
+    for (double *end =
+             numbers + topic_counts_packed_size(topic_counts->vocabulary, topic_counts->n_topics);
          bits.next < end;)
         *bits.next++ = NAN;
 }
@@ -105,23 +106,24 @@ static size_t get_value(struct bits *bits, unsigned low_bits)
     return high << low_bits | get_bits(bits, low_bits);
 }
 
-bool tally_unpack(struct tally *tally, size_t size, const double *numbers)
+bool topic_counts_unpack(struct topic_counts *topic_counts, size_t size, const double *numbers)
 {
     struct bits bits = {(double *)numbers, .end = numbers + size};
-    tally_clear(tally);
-    for (size_t w = 0; w < tally->n_words; w++) {
-        struct code code = code_for(tally->vocabulary->totals[w], tally->n_topics);
+    topic_counts_clear(topic_counts);
+    for (size_t w = 0; w < topic_counts->n_words; w++) {
+        struct code code = code_for(topic_counts->vocabulary->totals[w], topic_counts->n_topics);
         size_t sum = 0;
         for (size_t i = 0; i < code.n_values; i++) {
             size_t value = get_value(&bits, code.low_bits);
             bits.damaged |= value > code.most_sum - sum;
             value = bits.damaged ? 0 : value;
             sum += value;
-            tally_add(tally, code.by_token ? sum : i, code.by_token ? 1 : (uint32_t)value);
+            topic_counts_add(topic_counts, code.by_token ? sum : i,
+                             code.by_token ? 1 : (uint32_t)value);
         }
         if (!code.by_token)
-            tally_add(tally, code.n_values, (uint32_t)(code.most_sum - sum));
-        tally_close_word(tally);
+            topic_counts_add(topic_counts, code.n_values, (uint32_t)(code.most_sum - sum));
+        topic_counts_close_word(topic_counts);
     }
     return !bits.damaged;
 }

@@ -43,9 +43,9 @@ void topics_evaluate(void *workspace, enum quantity quantity, size_t first, size
                      struct random *random, double *out);
 double topics_log_prior(void *workspace, double *parts);
 
-/* Read a row's tally, and set a fold to its topics' means, for rows of the tally's counts. False if
- * the row is damaged. */
-bool topics_read_row(const struct topics *topics, const double *row, struct tally *tally,
-                     struct fold *fold);
+/* Read a row's table of counts, and set a fold to its topics' means, for rows of those counts.
+ * False if the row is damaged. */
+bool topics_read_row(const struct topics *topics, const double *row,
+                     struct topic_counts *topic_counts, struct fold_in *fold);
 
 #endif

@@ -17,8 +17,8 @@ struct workspace {
     const double *row;
     uint64_t row_key, key;
     bool sound;
-    struct tally *tally;
-    struct fold fold;
+    struct topic_counts *topic_counts;
+    struct fold_in fold;
     struct page page;
 
     /* A topic's probabilities are gamma variates over their sum, which is worth remembering. */
@@ -31,19 +31,20 @@ struct workspace {
     double *probabilities;           /* of every word */
 };
 
-bool topics_read_row(const struct topics *topics, const double *row, struct tally *tally,
-                     struct fold *fold)
+bool topics_read_row(const struct topics *topics, const double *row,
+                     struct topic_counts *topic_counts, struct fold_in *fold)
 {
-    size_t n = tally->n_topics, used = 1;
+    size_t n = topic_counts->n_topics, used = 1;
     const double *weights = row + topics->weights_at;
-    bool sound = tally_unpack(tally, topics->packed_size, row + topics->packed_at) &&
+    bool sound = topic_counts_unpack(topic_counts, topics->packed_size, row + topics->packed_at) &&
                  row[ALPHA] > 0 && row[BETA] > 0 && vector_finite(topics->packed_at, row);
     fold->offset = (float)row[BETA];
     for (size_t k = 0; k < n; k++) {
         sound &= weights[k] >= 0;
-        used = weights[k] || tally->totals[k] ? k + 1 : used;
+        used = weights[k] || topic_counts->totals[k] ? k + 1 : used;
         fold->prior[k] = (float)(row[ALPHA] * weights[k]);
-        fold->scales[k] = (float)(1 / (tally->totals[k] + row[BETA] * (double)tally->n_words));
+        fold->scales[k] =
+            (float)(1 / (topic_counts->totals[k] + row[BETA] * (double)topic_counts->n_words));
     }
     fold->width = padded(used);
     return sound && vector_sum(n, weights) > 0;
@@ -54,18 +55,20 @@ void *topics_workspace_new(const void *model, struct arena *arena)
     const struct topics *topics = model;
     struct workspace *work = NEW(arena, struct workspace, 1);
     work->topics = topics;
-    work->tally = tally_new(arena, &topics->mentions.vocabulary, topics->prior.n_topics);
+    work->topic_counts =
+        topic_counts_new(arena, &topics->mentions.vocabulary, topics->prior.n_topics);
     size_t stride = padded(topics->prior.n_topics);
-    work->page = page_new(arena, corpus_longest(&topics->corpus), work->tally->n_words, stride);
+    work->page =
+        page_new(arena, corpus_longest(&topics->corpus), work->topic_counts->n_words, stride);
     work->scales = NEW(arena, float, MEMORIES *stride);
-    work->probabilities = NEW(arena, double, work->tally->n_words);
+    work->probabilities = NEW(arena, double, work->topic_counts->n_words);
     return work;
 }
 
 /* A word's row of the fold, into zeros. */
 static void find_masses(const struct workspace *work, size_t word, float *masses)
 {
-    tally_spread(work->tally, word, masses);
+    topic_counts_spread(work->topic_counts, word, masses);
     if (work->topics->fitted)
         return;
     struct random random = random_stream(work->row_key, word);
@@ -85,7 +88,7 @@ static void find_scales(struct workspace *work, float *scales)
 {
     size_t width = work->fold.width;
     double sums[MOST_TOPICS] = {0};
-    for (size_t w = 0; w < work->tally->n_words; w++) {
+    for (size_t w = 0; w < work->topic_counts->n_words; w++) {
         const float *masses = masses_of(work, w);
         for (size_t k = 0; k < width; k++)
             sums[k] += masses[k];
@@ -102,7 +105,7 @@ void topics_load(void *workspace, const double *row, uint64_t key)
     work->key = key;
     work->row_key = hash_bytes(0, row, topics->model.variables.count * sizeof *row);
     work->document = SIZE_MAX;
-    work->sound = topics_read_row(topics, row, work->tally, &work->fold);
+    work->sound = topics_read_row(topics, row, work->topic_counts, &work->fold);
     if (!work->sound || topics->fitted)
         return;
     size_t place = work->row_key % MEMORIES;
@@ -118,7 +121,7 @@ static void draw_proportions(struct workspace *work, size_t document)
 {
     const struct topics *topics = work->topics;
     const struct corpus *corpus = &topics->corpus;
-    struct fold *fold = &work->fold;
+    struct fold_in *fold = &work->fold;
     struct page *page = &work->page;
     ptrdiff_t fitted = topics->fitted ? topics->fitted[document] : (ptrdiff_t)document;
     const char *label = topics->mentions.documents.items[document];
@@ -150,7 +153,7 @@ static double probability_of(struct workspace *work, size_t word)
 static double draw_word(const struct workspace *work, struct random *random)
 {
     size_t word = 0;
-    for (double left = random_uniform(random); word + 1 < work->tally->n_words; word++)
+    for (double left = random_uniform(random); word + 1 < work->topic_counts->n_words; word++)
         if ((left -= work->probabilities[word]) < 0)
             break;
     return (double)word + 1;
@@ -161,7 +164,7 @@ void topics_evaluate(void *workspace, enum quantity quantity, size_t first, size
 {
     struct workspace *work = workspace;
     const struct mentions *mentions = &work->topics->mentions;
-    size_t n_words = work->tally->n_words, described = SIZE_MAX;
+    size_t n_words = work->topic_counts->n_words, described = SIZE_MAX;
     vector_fill(count * model_width(&work->topics->model, quantity), NAN, out);
     for (size_t i = 0; work->sound && i < count; i++) {
         size_t document = mentions->of_document[first + i];
@@ -188,6 +191,6 @@ double topics_log_prior(void *workspace, double *parts)
     double sum = 0, slope;
     for (size_t i = 0; i < topics_n_concentrations(topics); i++)
         sum += parts[topics->prior_positions[i]] =
-            marginal_log_density(&topics->prior.concentrations[i], work->row[i], &slope);
+            scalar_prior_log_density(&topics->prior.concentrations[i], work->row[i], &slope);
     return sum;
 }

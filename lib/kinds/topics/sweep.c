@@ -9,7 +9,7 @@ enum { LOOKAHEAD = 4, LINE_FLOATS = 16, MOST_PREFETCHED = 8 * LINE_FLOATS };
 /* A token of word w in document d takes topic k in proportion to
  * (n_wk + beta) (n_dk + alpha weight_k) / (n_k + V beta). The factors hold all but the first. */
 struct sweeper {
-    struct seating *seating;
+    struct assignments *assignments;
     struct uniforms uniforms;
     size_t width;
     float beta, all_betas;
@@ -21,12 +21,12 @@ struct sweeper {
 INLINE float factor(const struct sweeper *s, size_t k, int32_t less)
 {
     return ((float)(s->in_document[k] - less) + s->prior[k]) /
-           ((float)(s->seating->totals[k] - less) + s->all_betas);
+           ((float)(s->assignments->totals[k] - less) + s->all_betas);
 }
 
 static void set_prior(struct sweeper *s, size_t k)
 {
-    s->prior[k] = (float)(s->seating->concentrations[ALPHA] * s->seating->weights[k]);
+    s->prior[k] = (float)(s->assignments->concentrations[ALPHA] * s->assignments->weights[k]);
     s->factors[k] = factor(s, k, 0);
 }
 
@@ -34,17 +34,18 @@ static void set_prior(struct sweeper *s, size_t k)
  * spare. If there is no room for one, it keeps all. */
 static void break_stick(struct sweeper *s)
 {
-    struct seating *seating = s->seating;
-    size_t taken = (size_t)seating->spare, next = 0;
-    while (next < seating->n_topics && (seating->weights[next] || seating->totals[next]))
+    struct assignments *assignments = s->assignments;
+    size_t taken = (size_t)assignments->spare, next = 0;
+    while (next < assignments->n_topics &&
+           (assignments->weights[next] || assignments->totals[next]))
         next++;
-    seating->spare = next < seating->n_topics ? (int32_t)next : NO_TOPIC;
-    if (seating->spare == NO_TOPIC)
+    assignments->spare = next < assignments->n_topics ? (int32_t)next : NO_TOPIC;
+    if (assignments->spare == NO_TOPIC)
         return;
     struct chance share = chance_from_logit(
-        variate_beta_logit(1, seating->concentrations[GAMMA], s->uniforms.random));
-    seating->weights[next] = seating->weights[taken] * share.q;
-    seating->weights[taken] *= share.p;
+        variate_beta_logit(1, assignments->concentrations[GAMMA], s->uniforms.random));
+    assignments->weights[next] = assignments->weights[taken] * share.q;
+    assignments->weights[taken] *= share.p;
     set_prior(s, taken);
     set_prior(s, next);
     s->width = MAX(s->width, padded(next + 1));
@@ -53,7 +54,7 @@ static void break_stick(struct sweeper *s)
 INLINE void add_to_topic(struct sweeper *s, size_t k, int32_t change)
 {
     s->in_document[k] += change;
-    s->seating->totals[k] += change;
+    s->assignments->totals[k] += change;
     s->factors[k] = factor(s, k, 0);
 }
 
@@ -68,7 +69,7 @@ INLINE uint16_t move_token(struct sweeper *s, float *counts, uint16_t old)
         counts[topic]++;
         add_to_topic(s, old, -1);
         add_to_topic(s, topic, 1);
-        if (topic == s->seating->spare)
+        if (topic == s->assignments->spare)
             break_stick(s);
     }
     return topic;
@@ -76,9 +77,10 @@ INLINE uint16_t move_token(struct sweeper *s, float *counts, uint16_t old)
 
 INLINE uint16_t move_rare_token(struct sweeper *s, size_t word, uint16_t old)
 {
-    const struct seating *seating = s->seating;
-    const size_t *start = &seating->list_starts[word - seating->n_common];
-    uint16_t *first = seating->lists + start[0], *end = seating->lists + start[1], *own = first;
+    const struct assignments *assignments = s->assignments;
+    const size_t *start = &assignments->list_starts[word - assignments->n_common];
+    uint16_t *first = assignments->lists + start[0], *end = assignments->lists + start[1],
+             *own = first;
     for (uint16_t *item = first; item < end; item++) {
         s->rare_counts[*item]++;
         own = *item == old ? item : own;
@@ -91,20 +93,21 @@ INLINE uint16_t move_rare_token(struct sweeper *s, size_t word, uint16_t old)
 
 INLINE void prefetch_word(const struct sweeper *s, size_t word)
 {
-    const struct seating *seating = s->seating;
-    if (word >= seating->n_common)
-        __builtin_prefetch(seating->lists + seating->list_starts[word - seating->n_common]);
+    const struct assignments *assignments = s->assignments;
+    if (word >= assignments->n_common)
+        __builtin_prefetch(assignments->lists +
+                           assignments->list_starts[word - assignments->n_common]);
     else
         for (size_t k = 0; k < MIN(s->width, MOST_PREFETCHED); k += LINE_FLOATS)
-            __builtin_prefetch(seating->counts + word * seating->stride + k);
+            __builtin_prefetch(assignments->counts + word * assignments->stride + k);
 }
 
 static void sweep_document(struct sweeper *s, size_t first, size_t end)
 {
-    const struct seating *seating = s->seating;
-    const uint32_t *tokens = seating->corpus->tokens;
-    size_t last = seating->corpus->n_tokens - 1, width = s->width;
-    uint16_t *topics = seating->topics;
+    const struct assignments *assignments = s->assignments;
+    const uint32_t *tokens = assignments->corpus->tokens;
+    size_t last = assignments->corpus->n_tokens - 1, width = s->width;
+    uint16_t *topics = assignments->topics;
     memset(s->in_document, 0, width * sizeof(int32_t));
     for (size_t i = first; i < end; i++)
         s->in_document[topics[i]]++;
@@ -114,23 +117,24 @@ static void sweep_document(struct sweeper *s, size_t first, size_t end)
 
     for (size_t i = first; i < end; i++) {
         prefetch_word(s, tokens[MIN(i + LOOKAHEAD, last)]);
-        topics[i] = tokens[i] < seating->n_common
-                        ? move_token(s, seating->counts + tokens[i] * seating->stride, topics[i])
-                        : move_rare_token(s, tokens[i], topics[i]);
+        topics[i] =
+            tokens[i] < assignments->n_common
+                ? move_token(s, assignments->counts + tokens[i] * assignments->stride, topics[i])
+                : move_rare_token(s, tokens[i], topics[i]);
     }
 }
 
-void seating_sweep(struct seating *seating, struct random *random)
+void assignments_sweep(struct assignments *assignments, struct random *random)
 {
-    double beta = seating->concentrations[BETA];
-    struct sweeper s = {seating,
+    double beta = assignments->concentrations[BETA];
+    struct sweeper s = {assignments,
                         {.random = random},
-                        seating_width(seating),
+                        assignments_width(assignments),
                         (float)beta,
-                        .all_betas = (float)(beta * (double)seating->tally->n_words)};
+                        .all_betas = (float)(beta * (double)assignments->topic_counts->n_words)};
     for (size_t k = 0; k < s.width; k++)
         set_prior(&s, k);
-    const size_t *starts = seating->corpus->starts;
-    for (size_t d = 0; d < seating->corpus->n_documents; d++)
+    const size_t *starts = assignments->corpus->starts;
+    for (size_t d = 0; d < assignments->corpus->n_documents; d++)
         sweep_document(&s, starts[d], starts[d + 1]);
 }

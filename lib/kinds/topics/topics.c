@@ -50,9 +50,9 @@ static bool read_priors(struct topics *topics, struct arena *arena,
     priors_recall(priors, request->stored);
     for (size_t i = 0; i < topics_n_concentrations(topics); i++) {
         const char *name = concentration_names[i];
-        struct marginal *marginal = &topics->prior.concentrations[i];
+        struct scalar_prior *scalar_prior = &topics->prior.concentrations[i];
         const struct prior *prior = priors_choose(priors, NAMES(name), defaults[i], status);
-        if (!prior || !marginal_new(marginal, prior, name, support, status))
+        if (!prior || !scalar_prior_new(scalar_prior, prior, name, support, status))
             return false;
         if (prior->kind == PRIOR_FLAT || prior->kind == PRIOR_JEFFREYS)
             return FAIL(status,
@@ -69,7 +69,7 @@ static bool list_variables(struct topics *topics, struct arena *arena, struct st
 {
     struct model *model = &topics->model;
     size_t n_topics = topics->prior.n_topics;
-    topics->packed_size = tally_packed_size(&topics->mentions.vocabulary, n_topics);
+    topics->packed_size = topic_counts_packed_size(&topics->mentions.vocabulary, n_topics);
     if (topics->packed_size + n_topics * (topics->n_top + 3) + N_STICK_VARIABLES > MOST_COLUMNS)
         return FAIL(status,
                     "%zu topics over %zu words need more than the %d columns of a stream\n"
@@ -118,10 +118,10 @@ static void observe(struct topics *topics, struct arena *arena, const struct tab
 }
 
 /* New rows share the proportions of the fitted document that has their label. */
-static bool find_fitted(struct topics *topics, struct arena *arena, struct recall *recall,
+static bool find_fitted(struct topics *topics, struct arena *arena, struct stored_fit *stored_fit,
                         struct status *status)
 {
-    const struct model *model = recall_model(recall, PURPOSE_SCORE, status);
+    const struct model *model = stored_fit_model(stored_fit, PURPOSE_SCORE, status);
     if (!model)
         return false;
     const struct topics *fit = model->target.model;

@@ -50,17 +50,18 @@ static double urns_log_likelihood(double x, void *context)
            log_risings(&urns->urns, urns->n_colours * x);
 }
 
-static struct urns urns_of_words(struct arena *arena, const struct tally *tally)
+static struct urns urns_of_words(struct arena *arena, const struct topic_counts *topic_counts)
 {
-    size_t n_cells = tally->starts[tally->n_words], most = 0;
+    size_t n_cells = topic_counts->starts[topic_counts->n_words], most = 0;
     for (size_t i = 0; i < n_cells; i++)
-        most = MAX(most, tally->cells[i].count);
+        most = MAX(most, topic_counts->cells[i].count);
     uint32_t *times = NEW(arena, uint32_t, most + 1);
     for (size_t i = 0; i < n_cells; i++)
-        times[tally->cells[i].count]++;
-    struct urns urns = {0, (double)tally->n_words, .cells = histogram_of(arena, most, times)};
-    for (size_t k = 0; k < tally->n_topics; k++)
-        add_bin(arena, &urns.urns, tally->totals[k], 1);
+        times[topic_counts->cells[i].count]++;
+    struct urns urns = {0, (double)topic_counts->n_words,
+                        .cells = histogram_of(arena, most, times)};
+    for (size_t k = 0; k < topic_counts->n_topics; k++)
+        add_bin(arena, &urns.urns, topic_counts->totals[k], 1);
     return urns;
 }
 
@@ -74,20 +75,20 @@ static struct urns urns_of_documents(struct arena *arena, const struct corpus *c
     return (struct urns){n_tables, 1, .urns = histogram_of(arena, longest, times)};
 }
 
-double seating_log_density(struct seating *seating)
+double assignments_log_density(struct assignments *assignments)
 {
     struct arena *scratch = arena_new();
-    const struct corpus *corpus = seating->corpus;
-    struct urns words = urns_of_words(scratch, seating_tally(seating));
+    const struct corpus *corpus = assignments->corpus;
+    struct urns words = urns_of_words(scratch, assignments_topic_counts(assignments));
     struct urns documents = urns_of_documents(scratch, corpus, 0);
-    double alpha = seating->concentrations[ALPHA];
-    double sum = urns_log_likelihood(seating->concentrations[BETA], &words) +
+    double alpha = assignments->concentrations[ALPHA];
+    double sum = urns_log_likelihood(assignments->concentrations[BETA], &words) +
                  urns_log_likelihood(alpha, &documents);
-    double *seated = NEW(scratch, double, seating->stride), product = 1;
+    double *seated = NEW(scratch, double, assignments->stride), product = 1;
     for (size_t d = 0; d < corpus->n_documents; d++) {
-        const uint16_t *topics = seating->topics + corpus->starts[d];
+        const uint16_t *topics = assignments->topics + corpus->starts[d];
         for (size_t i = 0; i < corpus_length(corpus, d); i++) {
-            product *= alpha * seating->weights[topics[i]] + seated[topics[i]]++;
+            product *= alpha * assignments->weights[topics[i]] + seated[topics[i]]++;
             if (product > 1e100 || product < 1e-100) { /* one log for many tokens */
                 sum += log(product);
                 product = 1;
@@ -101,17 +102,17 @@ double seating_log_density(struct seating *seating)
 }
 
 /* Seat each document's tokens afresh, and count the tables that serve each topic. */
-static double *draw_tables(struct arena *arena, const struct seating *seating,
+static double *draw_tables(struct arena *arena, const struct assignments *assignments,
                            struct random *random)
 {
-    const struct corpus *corpus = seating->corpus;
-    double *tables = NEW(arena, double, seating->stride),
-           *seated = NEW(arena, double, seating->stride);
+    const struct corpus *corpus = assignments->corpus;
+    double *tables = NEW(arena, double, assignments->stride),
+           *seated = NEW(arena, double, assignments->stride);
     struct uniforms uniforms = {.random = random};
     for (size_t d = 0; d < corpus->n_documents; d++) {
-        const uint16_t *topics = seating->topics + corpus->starts[d];
+        const uint16_t *topics = assignments->topics + corpus->starts[d];
         for (size_t i = 0; i < corpus_length(corpus, d); i++) {
-            double mass = seating->concentrations[ALPHA] * seating->weights[topics[i]];
+            double mass = assignments->concentrations[ALPHA] * assignments->weights[topics[i]];
             tables[topics[i]] += uniforms_next(&uniforms) * (mass + seated[topics[i]]++) <= mass;
         }
         for (size_t i = 0; i < corpus_length(corpus, d); i++)
@@ -120,55 +121,59 @@ static double *draw_tables(struct arena *arena, const struct seating *seating,
     return tables;
 }
 
-static void update(struct seating *seating, size_t which, struct urns urns, struct random *random)
+static void update(struct assignments *assignments, size_t which, struct urns urns,
+                   struct random *random)
 {
-    seating->concentrations[which] =
-        concentration_update(&seating->prior->concentrations[which], seating->concentrations[which],
-                             (struct scalar_function){urns_log_likelihood, &urns}, random);
+    assignments->concentrations[which] = concentration_update(
+        &assignments->prior->concentrations[which], assignments->concentrations[which],
+        (struct scalar_function){urns_log_likelihood, &urns}, random);
 }
 
-static void draw_weights(struct seating *seating, const double *shapes, struct random *random)
+static void draw_weights(struct assignments *assignments, const double *shapes,
+                         struct random *random)
 {
-    size_t n = seating->n_topics;
+    size_t n = assignments->n_topics;
     for (size_t k = 0; k < n; k++)
-        seating->weights[k] = shapes[k] ? variate_gamma(shapes[k], random) : 0;
-    vector_scale(n, 1 / vector_sum(n, seating->weights), seating->weights);
+        assignments->weights[k] = shapes[k] ? variate_gamma(shapes[k], random) : 0;
+    vector_scale(n, 1 / vector_sum(n, assignments->weights), assignments->weights);
 }
 
 /* Gamma with the weights integrated out, then those. Empty topics go back into the spare one. */
-static void update_stick(struct seating *seating, double *tables, struct random *random)
+static void update_stick(struct assignments *assignments, double *tables, struct random *random)
 {
-    size_t n = seating->n_topics;
+    size_t n = assignments->n_topics;
     struct urns urns = {0, 1, .urns = {1, &(struct bin){vector_sum(n, tables), 1}}};
-    seating->spare = NO_TOPIC;
+    assignments->spare = NO_TOPIC;
     for (size_t k = n; k--;) {
         urns.n_tables += tables[k] > 0;
-        seating->spare = tables[k] ? seating->spare : (int32_t)k;
+        assignments->spare = tables[k] ? assignments->spare : (int32_t)k;
     }
-    update(seating, GAMMA, urns, random);
-    if (seating->spare != NO_TOPIC)
-        tables[seating->spare] = seating->concentrations[GAMMA];
-    draw_weights(seating, tables, random);
+    update(assignments, GAMMA, urns, random);
+    if (assignments->spare != NO_TOPIC)
+        tables[assignments->spare] = assignments->concentrations[GAMMA];
+    draw_weights(assignments, tables, random);
 }
 
-void seating_update_prior(struct seating *seating, struct random *random)
+void assignments_update_prior(struct assignments *assignments, struct random *random)
 {
     struct arena *scratch = arena_new();
-    const struct topic_prior *prior = seating->prior;
-    double *tables = draw_tables(scratch, seating, random);
-    update(seating, ALPHA,
-           urns_of_documents(scratch, seating->corpus, vector_sum(seating->n_topics, tables)),
-           random);
+    const struct topic_prior *prior = assignments->prior;
+    double *tables = draw_tables(scratch, assignments, random);
+    update(
+        assignments, ALPHA,
+        urns_of_documents(scratch, assignments->corpus, vector_sum(assignments->n_topics, tables)),
+        random);
     if (prior->concentrations[BETA].kind != PRIOR_CONSTANT)
-        update(seating, BETA, urns_of_words(scratch, seating_tally(seating)), random);
+        update(assignments, BETA, urns_of_words(scratch, assignments_topic_counts(assignments)),
+               random);
     if (prior->weighting == WEIGHTS_STICK) {
-        update_stick(seating, tables, random);
+        update_stick(assignments, tables, random);
     } else if (prior->weighting == WEIGHTS_UNIFORM) {
-        for (size_t k = 0; k < seating->n_topics; k++)
+        for (size_t k = 0; k < assignments->n_topics; k++)
             tables[k]++;
-        draw_weights(seating, tables, random);
+        draw_weights(assignments, tables, random);
     } else {
-        vector_fill(seating->n_topics, 1 / (double)seating->n_topics, seating->weights);
+        vector_fill(assignments->n_topics, 1 / (double)assignments->n_topics, assignments->weights);
     }
     arena_free(scratch);
 }

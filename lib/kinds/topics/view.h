@@ -10,8 +10,8 @@ struct viewer {
     const struct topics_query *query;
     struct arena *arena;
     size_t n_draws, n_topics, n_shown;
-    struct tally **tallies;
-    struct fold *folds;
+    struct topic_counts **tallies;
+    struct fold_in *folds;
     double *shares; /* of the tokens, on average */
 };
 

@@ -7,53 +7,55 @@
 
 #include <string.h>
 
-static size_t find_variable(const struct reading *reading, const char *name)
+static size_t find_variable(const struct affine_reader *affine_reader, const char *name)
 {
-    return (size_t)index_find(reading->variables, name, strlen(name));
+    return (size_t)index_find(affine_reader->variables, name, strlen(name));
 }
 
-struct reading reading_new(struct arena *arena, const struct outline *outline,
-                           const struct model *model, const struct table *table)
+struct affine_reader affine_reader_new(struct arena *arena, const struct symbol_table *symbol_table,
+                                       const struct model *model, const struct table *table)
 {
     size_t n = model->variables.count;
-    struct reading r = {arena,
-                        outline,
-                        model,
-                        table,
-                        model->observations.n_rows,
-                        index_new(arena),
-                        NEW(arena, const struct symbol *, n),
-                        NEW(arena, size_t, n),
-                        NEW(arena, struct elements, outline->n_symbols),
-                        NEW(arena, const double *, table->names.count)};
+    struct affine_reader r = {arena,
+                              symbol_table,
+                              model,
+                              table,
+                              model->observations.n_rows,
+                              index_new(arena),
+                              NEW(arena, const struct symbol *, n),
+                              NEW(arena, size_t, n),
+                              NEW(arena, struct elements, symbol_table->n_symbols),
+                              NEW(arena, const double *, table->names.count)};
     for (size_t v = 0; v < n; v++) {
         const char *name = model->variables.items[v];
         index_add(r.variables, name, strlen(name));
-        ptrdiff_t s = index_find(outline->names, name, strlen(name));
+        ptrdiff_t s = index_find(symbol_table->names, name, strlen(name));
         if (s < 0)
-            s = index_find(outline->names, name, strcspn(name, "["));
+            s = index_find(symbol_table->names, name, strcspn(name, "["));
         r.first_row[v] = SIZE_MAX;
         if (s >= 0) {
-            r.symbol_of[v] = &outline->symbols[s];
+            r.symbol_of[v] = &symbol_table->symbols[s];
             *PUSH(arena, r.elements[s].variables, r.elements[s].count) = v;
         }
     }
     return r;
 }
 
-struct elements *reading_elements(const struct reading *reading, const struct symbol *symbol)
+struct elements *affine_reader_elements(const struct affine_reader *affine_reader,
+                                        const struct symbol *symbol)
 {
-    return &reading->elements[symbol - reading->outline->symbols];
+    return &affine_reader->elements[symbol - affine_reader->symbol_table->symbols];
 }
 
-static const struct symbol *symbol_at(const struct reading *r, const struct node *node)
+static const struct symbol *symbol_at(const struct affine_reader *r, const struct node *node)
 {
     size_t variable = node->kind == NODE_NAME ? find_variable(r, node->text) : NO_VARIABLE;
-    return variable != NO_VARIABLE ? r->symbol_of[variable] : outline_find(r->outline, node);
+    return variable != NO_VARIABLE ? r->symbol_of[variable]
+                                   : symbol_table_find(r->symbol_table, node);
 }
 
 /* What a name stands for, if it is a quantity, as it was defined, or a parameter that is fixed. */
-static const struct node *definition(const struct reading *r, const struct node *node)
+static const struct node *definition(const struct affine_reader *r, const struct node *node)
 {
     const struct symbol *symbol = symbol_at(r, node);
     if (!symbol)
@@ -67,11 +69,11 @@ static const struct node *definition(const struct reading *r, const struct node 
                : NULL;
 }
 
-static bool depends(const struct reading *r, const struct node *node)
+static bool depends(const struct affine_reader *r, const struct node *node)
 {
     const struct node *defined = definition(r, node);
     if (defined) { /* followed once, or a recurrence would take exponential time */
-        struct elements *own = reading_elements(r, symbol_at(r, node));
+        struct elements *own = affine_reader_elements(r, symbol_at(r, node));
         if (own->fixity == FIXITY_UNSEEN)
             own->fixity = depends(r, defined) ? FIXITY_FREE : FIXITY_KNOWN;
         return own->fixity == FIXITY_FREE;
@@ -86,7 +88,7 @@ static bool depends(const struct reading *r, const struct node *node)
 
 /* One parameter, as it is spelt, takes a value; the others are zero. */
 struct holding {
-    struct reading *reading;
+    struct affine_reader *affine_reader;
     const char *spelling;
     double value;
 };
@@ -95,14 +97,14 @@ static bool resolve(void *context, const struct node *node, struct binding *bind
                     struct status *status)
 {
     const struct holding *holding = context;
-    struct reading *r = holding->reading;
+    struct affine_reader *r = holding->affine_reader;
     if (symbol_at(r, node)) {
         bool held = holding->spelling && text_equal(holding->spelling, node_text(r->arena, node));
         *binding = (struct binding){definition(r, node) ? BINDING_EXPRESSION : BINDING_CONSTANT,
                                     held ? holding->value : 0, .expression = definition(r, node)};
         return true;
     }
-    if (node->kind != NODE_NAME || strings_find(&r->outline->data, node->text) < 0)
+    if (node->kind != NODE_NAME || strings_find(&r->symbol_table->data, node->text) < 0)
         return true;
     size_t column = (size_t)table_find(r->table, node->text);
     if (!r->columns[column]) {
@@ -122,41 +124,42 @@ static bool resolve(void *context, const struct node *node, struct binding *bind
 static bool evaluate(struct holding holding, const struct node *node, struct numbers *numbers,
                      struct status *status)
 {
-    const struct program *program = program_compile(holding.reading->arena, 1, &node,
+    const struct program *program = program_compile(holding.affine_reader->arena, 1, &node,
                                                     &(struct scope){resolve, &holding}, status);
     if (!program)
         return false;
     *numbers = (struct numbers){program_fixed_values(program, 0), program_by_row(program, 0)};
-    return !numbers->stride || program_rows(program) == holding.reading->n_rows ||
+    return !numbers->stride || program_rows(program) == holding.affine_reader->n_rows ||
            FAIL_AT(node, status, "this is a vector");
 }
 
-static bool check_known(const struct reading *reading, const struct node *node,
+static bool check_known(const struct affine_reader *affine_reader, const struct node *node,
                         struct status *status)
 {
-    return !depends(reading, node) || FAIL_AT(node, status, "this depends on a parameter");
+    return !depends(affine_reader, node) || FAIL_AT(node, status, "this depends on a parameter");
 }
 
-bool read_known(struct reading *reading, const struct node *node, struct numbers *numbers,
-                struct status *status)
+bool read_known(struct affine_reader *affine_reader, const struct node *node,
+                struct numbers *numbers, struct status *status)
 {
-    return check_known(reading, node, status) &&
-           evaluate((struct holding){.reading = reading}, node, numbers, status);
+    return check_known(affine_reader, node, status) &&
+           evaluate((struct holding){.affine_reader = affine_reader}, node, numbers, status);
 }
 
-bool read_array(struct reading *reading, const struct node *node, struct array *array,
+bool read_array(struct affine_reader *affine_reader, const struct node *node, struct array *array,
                 struct status *status)
 {
-    struct scope scope = {resolve, &(struct holding){.reading = reading}};
-    while (definition(reading, node))
-        node = definition(reading, node);
-    return check_known(reading, node, status) &&
-           constant_array(reading->arena, node, &scope, array, status);
+    struct scope scope = {resolve, &(struct holding){.affine_reader = affine_reader}};
+    while (definition(affine_reader, node))
+        node = definition(affine_reader, node);
+    return check_known(affine_reader, node, status) &&
+           constant_array(affine_reader->arena, node, &scope, array, status);
 }
 
 /* The variable that each row takes from a parameter indexed by columns. */
-static bool place_by_labels(struct reading *r, const struct node *node, const struct symbol *symbol,
-                            struct places *places, struct status *status)
+static bool place_by_labels(struct affine_reader *r, const struct node *node,
+                            const struct symbol *symbol, struct places *places,
+                            struct status *status)
 {
     size_t n = node->kind == NODE_INDEX ? node->n_children - 1 : symbol->n_indices;
     const struct node *const *indices =
@@ -194,23 +197,23 @@ static bool place_by_labels(struct reading *r, const struct node *node, const st
     return true;
 }
 
-static bool place(struct reading *r, const struct node *node, struct places *places,
+static bool place(struct affine_reader *r, const struct node *node, struct places *places,
                   struct status *status)
 {
     const struct symbol *symbol = symbol_at(r, node);
     if (symbol->clause->role != ROLE_PRIOR)
         return FAIL_AT(node, status, "this quantity is used with other indices than its own");
     bool by_column = node->n_children > 1 && node->children[1]->kind == NODE_NAME &&
-                     strings_find(&r->outline->data, node->children[1]->text) >= 0;
+                     strings_find(&r->symbol_table->data, node->children[1]->text) >= 0;
     size_t variable = by_column ? NO_VARIABLE : find_variable(r, node_name(r->arena, node));
     *places = (struct places){COPY(r->arena, size_t, &variable, 1), 0};
     return variable != NO_VARIABLE || place_by_labels(r, node, symbol, places, status);
 }
 
-bool reading_use(struct reading *reading, const struct symbol *symbol, struct use use,
-                 struct status *status)
+bool affine_reader_use(struct affine_reader *affine_reader, const struct symbol *symbol,
+                       struct use use, struct status *status)
 {
-    struct use *before = &reading_elements(reading, symbol)->use;
+    struct use *before = &affine_reader_elements(affine_reader, symbol)->use;
     if (before->kind != USE_NONE && (before->kind != use.kind || before->power != use.power))
         return FAIL(status, "%s is used in two different ways", symbol->name);
     use.directly |= before->directly;
@@ -224,13 +227,13 @@ struct references {
     bool *followed; /* for each symbol */
 };
 
-static bool gather_linear(const struct reading *r, const struct node *node,
+static bool gather_linear(const struct affine_reader *r, const struct node *node,
                           struct references *found)
 {
     if (!depends(r, node))
         return true;
     if (definition(r, node)) {
-        bool *followed = &found->followed[symbol_at(r, node) - r->outline->symbols];
+        bool *followed = &found->followed[symbol_at(r, node) - r->symbol_table->symbols];
         return *followed || (*followed = gather_linear(r, definition(r, node), found));
     }
     if (symbol_at(r, node)) {
@@ -250,27 +253,28 @@ static bool gather_linear(const struct reading *r, const struct node *node,
     return linear && gather_linear(r, a, found) && (a == b || gather_linear(r, b, found));
 }
 
-bool read_affine(struct reading *reading, const struct node *node, struct affine *affine,
-                 struct status *status)
+bool read_affine(struct affine_reader *affine_reader, const struct node *node,
+                 struct affine *affine, struct status *status)
 {
     const double reach = 0x1p200; /* so that the offset takes no digits from a weight */
-    struct references found = {.followed = NEW(reading->arena, bool, reading->outline->n_symbols)};
-    if (!gather_linear(reading, node, &found))
+    struct references found = {
+        .followed = NEW(affine_reader->arena, bool, affine_reader->symbol_table->n_symbols)};
+    if (!gather_linear(affine_reader, node, &found))
         return FAIL_AT(node, status, "this is not linear in the parameters");
     affine->count = found.spellings.count;
-    affine->terms = NEW(reading->arena, struct affine_term, affine->count);
-    if (!evaluate((struct holding){.reading = reading}, node, &affine->offset, status))
+    affine->terms = NEW(affine_reader->arena, struct affine_term, affine->count);
+    if (!evaluate((struct holding){.affine_reader = affine_reader}, node, &affine->offset, status))
         return false;
     for (size_t j = 0; j < affine->count; j++) {
         struct numbers far;
-        if (!place(reading, found.nodes[j], &affine->terms[j].variables, status) ||
-            !reading_use(reading, symbol_at(reading, found.nodes[j]),
-                         (struct use){.kind = USE_LOCATION}, status) ||
-            !evaluate((struct holding){reading, found.spellings.items[j], reach}, node, &far,
+        if (!place(affine_reader, found.nodes[j], &affine->terms[j].variables, status) ||
+            !affine_reader_use(affine_reader, symbol_at(affine_reader, found.nodes[j]),
+                               (struct use){.kind = USE_LOCATION}, status) ||
+            !evaluate((struct holding){affine_reader, found.spellings.items[j], reach}, node, &far,
                       status))
             return false;
-        size_t count = far.stride ? reading->n_rows : 1;
-        double *weights = NEW(reading->arena, double, count);
+        size_t count = far.stride ? affine_reader->n_rows : 1;
+        double *weights = NEW(affine_reader->arena, double, count);
         for (size_t i = 0; i < count; i++)
             weights[i] = (AT(far, i) - AT(affine->offset, i)) / reach;
         affine->terms[j].weights = (struct numbers){weights, far.stride};
@@ -284,7 +288,7 @@ struct powers {
 };
 
 /* Multiply the powers by a node raised to an exponent. */
-static bool gather_powers(struct reading *r, const struct node *node, double exponent,
+static bool gather_powers(struct affine_reader *r, const struct node *node, double exponent,
                           struct powers *powers)
 {
     if (!depends(r, node))
@@ -312,49 +316,50 @@ static bool gather_powers(struct reading *r, const struct node *node, double exp
            symbol_at(r, b) && !definition(r, b) && gather_powers(r, b, 0, powers);
 }
 
-bool read_monomial(struct reading *reading, const struct node *node, struct monomial *monomial,
-                   struct status *status)
+bool read_monomial(struct affine_reader *affine_reader, const struct node *node,
+                   struct monomial *monomial, struct status *status)
 {
-    const struct node *whole = outline_expand(reading->outline, node);
+    const struct node *whole = symbol_table_expand(affine_reader->symbol_table, node);
     struct powers powers = {0};
     *monomial = (struct monomial){0};
-    if (!gather_powers(reading, node, 1, &powers))
+    if (!gather_powers(affine_reader, node, 1, &powers))
         return FAIL_AT(node, status, "this is not a power of one parameter");
     if (!powers.x)
-        return read_known(reading, node, &monomial->factor, status);
-    *monomial = (struct monomial){symbol_at(reading, powers.x), .power = powers.of_x,
+        return read_known(affine_reader, node, &monomial->factor, status);
+    *monomial = (struct monomial){symbol_at(affine_reader, powers.x), .power = powers.of_x,
                                   .other_power = powers.of_rest, .bare = powers.x == whole};
     monomial->narrows =
         monomial->bare || (node_is(whole, NODE_CALL, "sqrt") && powers.x == whole->children[0]);
     /* At 1 any power of x is 1, and at a half so are the odds. */
     bool odds = powers.of_rest != 0 && powers.of_x == -powers.of_rest;
-    struct holding holding = {reading, node_text(reading->arena, powers.x),
+    struct holding holding = {affine_reader, node_text(affine_reader->arena, powers.x),
                               odds ? 0.5 : powers.of_rest == 0};
     if (!odds && powers.of_x != 0 && powers.of_rest != 0)
         return FAIL_AT(node, status, "this is not a power of one parameter");
-    return place(reading, powers.x, &monomial->variables, status) &&
+    return place(affine_reader, powers.x, &monomial->variables, status) &&
            evaluate(holding, node, &monomial->factor, status);
 }
 
-static bool read_single(struct reading *reading, const struct node *node, double *value,
+static bool read_single(struct affine_reader *affine_reader, const struct node *node, double *value,
                         struct status *status)
 {
     struct numbers numbers;
-    if (!read_known(reading, node, &numbers, status))
+    if (!read_known(affine_reader, node, &numbers, status))
         return false;
     *value = numbers.items[0];
     return !numbers.stride || FAIL_AT(node, status, "this differs from row to row");
 }
 
-bool read_prior(struct reading *reading, const struct clause *clause, struct prior *prior,
-                struct status *status)
+bool read_prior(struct affine_reader *affine_reader, const struct clause *clause,
+                struct prior *prior, struct status *status)
 {
     const struct statement *statement = clause->statement;
     const struct node *arguments[DIST_ARGUMENTS];
     *prior = (struct prior){.statement = statement, .range = WHOLE_LINE};
     if ((statement->lower &&
-         !read_single(reading, statement->lower, &prior->range.lower, status)) ||
-        (statement->upper && !read_single(reading, statement->upper, &prior->range.upper, status)))
+         !read_single(affine_reader, statement->lower, &prior->range.lower, status)) ||
+        (statement->upper &&
+         !read_single(affine_reader, statement->upper, &prior->range.upper, status)))
         return false;
     if (text_equal(statement->right->text, "flat") ||
         text_equal(statement->right->text, "jeffreys")) {
@@ -366,7 +371,7 @@ bool read_prior(struct reading *reading, const struct clause *clause, struct pri
     if (!(prior->dist = distribution_parse(statement->right, arguments, status)))
         return false;
     for (size_t j = 0; j < prior->dist->n_arguments; j++)
-        if (!read_single(reading, arguments[j], &prior->arguments[j], status))
+        if (!read_single(affine_reader, arguments[j], &prior->arguments[j], status))
             return false;
     prior->range = interval_meet(prior->range, dist_support(prior->dist, prior->arguments));
     return true;

@@ -5,7 +5,7 @@
 
 #include "lang/constant.h"
 #include "model/exact/piece.h"
-#include "model/written/outline.h"
+#include "model/written/symbols.h"
 
 #define NO_VARIABLE SIZE_MAX
 
@@ -16,9 +16,9 @@ struct use {
     bool directly; /* in a way that narrows its prior */
 };
 
-struct reading {
+struct affine_reader {
     struct arena *arena;
-    const struct outline *outline;
+    const struct symbol_table *symbol_table;
     const struct model *model;
     const struct table *table;
     size_t n_rows;
@@ -33,10 +33,11 @@ struct reading {
     const double **columns; /* of the table, on the model's rows; found when first wanted */
 };
 
-struct reading reading_new(struct arena *arena, const struct outline *outline,
-                           const struct model *model, const struct table *table);
+struct affine_reader affine_reader_new(struct arena *arena, const struct symbol_table *symbol_table,
+                                       const struct model *model, const struct table *table);
 
-struct elements *reading_elements(const struct reading *reading, const struct symbol *symbol);
+struct elements *affine_reader_elements(const struct affine_reader *affine_reader,
+                                        const struct symbol *symbol);
 
 /* Numbers, or variables, for each row; one for all if the stride is 0. */
 struct numbers {
@@ -52,11 +53,11 @@ struct places {
 #define AT(by_row, row) ((by_row).items[(row) * (by_row).stride])
 
 /* An expression that depends on no parameter. */
-bool read_known(struct reading *reading, const struct node *node, struct numbers *numbers,
-                struct status *status);
+bool read_known(struct affine_reader *affine_reader, const struct node *node,
+                struct numbers *numbers, struct status *status);
 
 /* The same, if it is one number or matrix for all rows. */
-bool read_array(struct reading *reading, const struct node *node, struct array *array,
+bool read_array(struct affine_reader *affine_reader, const struct node *node, struct array *array,
                 struct status *status);
 
 /* offset + the sum of weights times variables, each of which becomes a location. */
@@ -69,8 +70,8 @@ struct affine {
     } * terms;
 };
 
-bool read_affine(struct reading *reading, const struct node *node, struct affine *affine,
-                 struct status *status);
+bool read_affine(struct affine_reader *affine_reader, const struct node *node,
+                 struct affine *affine, struct status *status);
 
 /* factor x^power (1 - x)^other_power. There is no x if its symbol is NULL. */
 struct monomial {
@@ -82,15 +83,15 @@ struct monomial {
     bool narrows; /* that, or its square root: the model keeps x to values that suit */
 };
 
-bool read_monomial(struct reading *reading, const struct node *node, struct monomial *monomial,
-                   struct status *status);
+bool read_monomial(struct affine_reader *affine_reader, const struct node *node,
+                   struct monomial *monomial, struct status *status);
 
 /* Fails if the parameter is already used in another way. */
-bool reading_use(struct reading *reading, const struct symbol *symbol, struct use use,
-                 struct status *status);
+bool affine_reader_use(struct affine_reader *affine_reader, const struct symbol *symbol,
+                       struct use use, struct status *status);
 
 /* A prior whose arguments are single constants, before anything narrows it. Shapes may be zero. */
-bool read_prior(struct reading *reading, const struct clause *clause, struct prior *prior,
-                struct status *status);
+bool read_prior(struct affine_reader *affine_reader, const struct clause *clause,
+                struct prior *prior, struct status *status);
 
 #endif

@@ -100,7 +100,7 @@ struct distribution gamma_kernel_distribution(struct gamma_kernel kernel, double
 }
 
 struct integrand {
-    const struct marginal *prior;
+    const struct scalar_prior *prior;
     double (*log_likelihood)(void *context, double value);
     void *context;
 };
@@ -113,7 +113,7 @@ static double scale_log_density(void *context, double x)
     double slope;
     if (!(point.value > range.lower && point.value < range.upper))
         return NAN;
-    return marginal_log_density(f->prior, point.value, &slope) + point.log_jacobian +
+    return scalar_prior_log_density(f->prior, point.value, &slope) + point.log_jacobian +
            f->log_likelihood(f->context, point.value);
 }
 

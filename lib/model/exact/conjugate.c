@@ -75,20 +75,21 @@ struct observed {
 };
 
 struct pairs {
-    struct reading *reading;
-    struct solution *solution;
+    struct affine_reader *affine_reader;
+    struct exact_solution *solution;
     size_t count;
     struct observed *observed;
     struct tally *tallies; /* of each variable */
     double *points;        /* for each variable, a value that its posterior finds likely */
 };
 
-struct pairs *pairs_new(struct reading *reading, struct solution *solution)
+struct pairs *pairs_new(struct affine_reader *affine_reader, struct exact_solution *solution)
 {
-    size_t n = reading->model->variables.count;
-    struct pairs pairs = {reading, solution, .tallies = NEW(reading->arena, struct tally, n),
-                          .points = NEW(reading->arena, double, n)};
-    return COPY(reading->arena, struct pairs, &pairs, 1);
+    size_t n = affine_reader->model->variables.count;
+    struct pairs pairs = {affine_reader, solution,
+                          .tallies = NEW(affine_reader->arena, struct tally, n),
+                          .points = NEW(affine_reader->arena, double, n)};
+    return COPY(affine_reader->arena, struct pairs, &pairs, 1);
 }
 
 static struct tally oriented(const struct observed *o, struct tally tally)
@@ -117,7 +118,7 @@ static bool fits_pair(struct observed *o)
 
 bool pairs_add_likelihood(struct pairs *pairs, const struct clause *clause, struct status *status)
 {
-    struct reading *reading = pairs->reading;
+    struct affine_reader *affine_reader = pairs->affine_reader;
     const struct node *arguments[DIST_ARGUMENTS];
     struct observed o = {.dist = distribution_parse(clause->statement->right, arguments, status)};
     for (size_t i = 0; o.dist && i < LENGTH(pair_table); i++)
@@ -127,14 +128,14 @@ bool pairs_add_likelihood(struct pairs *pairs, const struct clause *clause, stru
         return FAIL_AT(clause->statement->right, status, "this likelihood has no conjugate prior");
     size_t last = o.dist->n_arguments - 1;
     for (size_t j = 0; j < last; j++)
-        if (!read_known(reading, arguments[j], &o.known[j], status))
+        if (!read_known(affine_reader, arguments[j], &o.known[j], status))
             return false;
-    if (!read_known(reading, clause->members[0], &o.y, status) ||
-        !read_monomial(reading, arguments[last], &o.unknown, status))
+    if (!read_known(affine_reader, clause->members[0], &o.y, status) ||
+        !read_monomial(affine_reader, arguments[last], &o.unknown, status))
         return false;
     bool by_row =
         o.y.stride || o.known[0].stride || o.unknown.factor.stride || o.unknown.variables.stride;
-    o.n_rows = by_row ? reading->n_rows : 1;
+    o.n_rows = by_row ? affine_reader->n_rows : 1;
     if (!o.unknown.symbol || !fits_pair(&o))
         return FAIL_AT(arguments[last], status, "no prior is conjugate to this");
     struct use use = {o.pair->kind, o.pair->kind == USE_RATE ? o.unknown.power : 0,
@@ -149,8 +150,8 @@ bool pairs_add_likelihood(struct pairs *pairs, const struct clause *clause, stru
         pairs->tallies[AT(o.unknown.variables, row)].a += more.a;
         pairs->tallies[AT(o.unknown.variables, row)].b += more.b;
     }
-    *PUSH(reading->arena, pairs->observed, pairs->count) = o;
-    return reading_use(reading, o.unknown.symbol, use, status);
+    *PUSH(affine_reader->arena, pairs->observed, pairs->count) = o;
+    return affine_reader_use(affine_reader, o.unknown.symbol, use, status);
 }
 
 static bool jeffreys_tally(const struct pairs *pairs, const struct symbol *symbol,
@@ -172,7 +173,7 @@ static bool jeffreys_tally(const struct pairs *pairs, const struct symbol *symbo
 static bool prior_tally(const struct pairs *pairs, const struct symbol *symbol,
                         const struct prior *prior, struct tally *tally)
 {
-    struct use use = reading_elements(pairs->reading, symbol)->use;
+    struct use use = affine_reader_elements(pairs->affine_reader, symbol)->use;
     if (use.kind == USE_RATE) {
         struct gamma_kernel kernel;
         if (!gamma_kernel_of(prior->kind, prior->dist, prior->arguments, use.power, &kernel))
@@ -215,10 +216,10 @@ static double log_likelihood_at_points(const struct pairs *pairs, const struct o
 
 static void add_piece(struct pairs *pairs, size_t variable, const struct distribution *posterior)
 {
-    struct solution *solution = pairs->solution;
-    struct arena *arena = pairs->reading->arena;
+    struct exact_solution *solution = pairs->solution;
+    struct arena *arena = pairs->affine_reader->arena;
     *PUSH(arena, solution->pieces, solution->count) = piece_single(arena, variable, posterior);
-    closed_describe(solution->comments, pairs->reading->model->variables.items[variable],
+    closed_describe(solution->comments, pairs->affine_reader->model->variables.items[variable],
                     posterior);
 }
 
@@ -227,13 +228,13 @@ static void add_piece(struct pairs *pairs, size_t variable, const struct distrib
 static bool update(struct pairs *pairs, const struct symbol *symbol, struct tally start,
                    const struct distribution *prior, struct status *status)
 {
-    const struct elements *elements = reading_elements(pairs->reading, symbol);
+    const struct elements *elements = affine_reader_elements(pairs->affine_reader, symbol);
     struct use use = elements->use;
     for (size_t i = 0; i < elements->count; i++) {
         size_t v = elements->variables[i];
         struct tally sum = {start.a + pairs->tallies[v].a, start.b + pairs->tallies[v].b};
         struct distribution posterior = conjugate(use, sum, prior->range);
-        const char *name = pairs->reading->model->variables.items[v];
+        const char *name = pairs->affine_reader->model->variables.items[v];
         if (!distribution_is_valid(&posterior))
             return isinf(posterior.range.lower) && isinf(posterior.range.upper)
                        ? IMPROPER(status, name)
@@ -255,10 +256,10 @@ static bool update(struct pairs *pairs, const struct symbol *symbol, struct tall
 
 bool pairs_add_prior(struct pairs *pairs, const struct clause *clause, struct status *status)
 {
-    const struct elements *elements = reading_elements(pairs->reading, clause->symbols);
+    const struct elements *elements = affine_reader_elements(pairs->affine_reader, clause->symbols);
     struct use use = elements->use;
     struct prior prior;
-    if (!read_prior(pairs->reading, clause, &prior, status))
+    if (!read_prior(pairs->affine_reader, clause, &prior, status))
         return false;
     struct distribution given = {prior.dist, .range = prior.range};
     for (size_t j = 0; j < DIST_ARGUMENTS; j++)

@@ -8,7 +8,7 @@
 
 struct pairs;
 
-struct pairs *pairs_new(struct reading *reading, struct solution *solution);
+struct pairs *pairs_new(struct affine_reader *affine_reader, struct exact_solution *solution);
 bool pairs_add_likelihood(struct pairs *pairs, const struct clause *clause, struct status *status);
 
 /* Add a piece for each of the prior's variables. One that no likelihood used keeps its prior. */

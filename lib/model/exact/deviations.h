@@ -19,30 +19,31 @@ struct deviations {
         size_t variable;
         double weight;
     } * terms;
-    double log_constant;            /* of their densities, beyond the scales' share */
-    const struct marginal **priors; /* of each variable that is a scale */
+    double log_constant;                /* of their densities, beyond the scales' share */
+    const struct scalar_prior **priors; /* of each variable that is a scale */
 };
 
 bool statement_is_normal(const struct statement *statement);
 
 /* Add such a likelihood or prior. */
-bool deviations_add(struct deviations *deviations, struct reading *reading,
+bool deviations_add(struct deviations *deviations, struct affine_reader *affine_reader,
                     const struct clause *clause, struct status *status);
 
 /* Some of the variables, and all the deviations that hold them. */
-struct block {
+struct deviation_block {
     size_t n_variables, n_deviations;
     size_t *variables, *deviations;
 };
 
 /* Divide the locations and scales into blocks that share no deviation. */
-struct block *deviations_blocks(const struct deviations *deviations, const struct reading *reading,
-                                size_t *n_blocks);
+struct deviation_block *deviations_blocks(const struct deviations *deviations,
+                                          const struct affine_reader *affine_reader,
+                                          size_t *n_blocks);
 
 /* system.c. `room` has an item for each of the model's variables. */
-const struct gaussian *block_as_gaussian(const struct block *block,
+const struct gaussian *block_as_gaussian(const struct deviation_block *block,
                                          const struct deviations *deviations,
-                                         const struct reading *reading, size_t *room,
+                                         const struct affine_reader *affine_reader, size_t *room,
                                          struct status *status);
 
 #endif

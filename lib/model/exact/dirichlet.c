@@ -18,28 +18,29 @@ struct simplex {
     double *alpha, total;
 };
 
-static bool read_chances(struct reading *reading, const struct node *argument,
+static bool read_chances(struct affine_reader *affine_reader, const struct node *argument,
                          struct counted *counted, struct status *status)
 {
-    argument = outline_expand(reading->outline, argument);
+    argument = symbol_table_expand(affine_reader->symbol_table, argument);
     bool list = argument->kind == NODE_VECTOR;
     const struct symbol *first =
-        outline_find(reading->outline, list ? argument->children[0] : argument);
+        symbol_table_find(affine_reader->symbol_table, list ? argument->children[0] : argument);
     if (!first || first->clause->role != ROLE_PRIOR ||
         first->clause->n_members != (list ? argument->n_children : 1))
         return FAIL_AT(argument, status, "these are not the members of one prior");
     counted->prior = first->clause;
-    counted->k = list ? argument->n_children : reading_elements(reading, first)->count;
-    counted->chances = NEW(reading->arena, struct places, counted->k);
+    counted->k = list ? argument->n_children : affine_reader_elements(affine_reader, first)->count;
+    counted->chances = NEW(affine_reader->arena, struct places, counted->k);
     for (size_t j = 0; j < counted->k; j++) {
         const struct symbol *symbol = first->clause->symbols + (list ? j : 0);
         struct monomial chance = {
-            .variables = {reading_elements(reading, symbol)->variables + (list ? 0 : j), 0}};
-        if (list && !text_equal(node_text(reading->arena, argument->children[j]),
-                                node_text(reading->arena, symbol->left)))
+            .variables = {affine_reader_elements(affine_reader, symbol)->variables + (list ? 0 : j),
+                          0}};
+        if (list && !text_equal(node_text(affine_reader->arena, argument->children[j]),
+                                node_text(affine_reader->arena, symbol->left)))
             return FAIL_AT(argument, status, "these are not the members of one prior, in order");
-        if ((list && !read_monomial(reading, symbol->left, &chance, status)) ||
-            !reading_use(reading, symbol, (struct use){.kind = USE_SIMPLEX}, status))
+        if ((list && !read_monomial(affine_reader, symbol->left, &chance, status)) ||
+            !affine_reader_use(affine_reader, symbol, (struct use){.kind = USE_SIMPLEX}, status))
             return false;
         counted->chances[j] = chance.variables;
     }
@@ -47,39 +48,39 @@ static bool read_chances(struct reading *reading, const struct node *argument,
 }
 
 /* A count of 1 for each row's label. */
-static bool read_labels(struct reading *reading, const struct node *column, struct counted *counted,
-                        struct status *status)
+static bool read_labels(struct affine_reader *affine_reader, const struct node *column,
+                        struct counted *counted, struct status *status)
 {
-    const struct observations *seen = &reading->model->observations;
+    const struct observations *seen = &affine_reader->model->observations;
     struct labels labels;
-    if (!table_labels(reading->arena, reading->table,
-                      (size_t)table_find(reading->table, column->text), &labels, status))
+    if (!table_labels(affine_reader->arena, affine_reader->table,
+                      (size_t)table_find(affine_reader->table, column->text), &labels, status))
         return false;
     if (seen->names.count != 1 || seen->labels.count != counted->k)
         return FAIL_AT(column, status, "categories must be the only response");
     for (size_t j = 0; j < counted->k; j++) {
-        double *counts = NEW(reading->arena, double, reading->n_rows);
+        double *counts = NEW(affine_reader->arena, double, affine_reader->n_rows);
         ptrdiff_t code = strings_find(&labels.levels, seen->labels.items[j]);
-        for (size_t row = 0; row < reading->n_rows && code >= 0; row++)
+        for (size_t row = 0; row < affine_reader->n_rows && code >= 0; row++)
             counts[row] = labels.codes[seen->positions[row]] == code;
         counted->counts[j] = (struct numbers){counts, 1};
     }
     return true;
 }
 
-bool dirichlet_add_likelihood(struct tallies *tallies, struct reading *reading,
+bool dirichlet_add_likelihood(struct tallies *tallies, struct affine_reader *affine_reader,
                               const struct clause *clause, struct status *status)
 {
     const struct node *right = clause->statement->right;
-    struct counted *counted = PUSH(reading->arena, tallies->items, tallies->count);
-    if (!read_chances(reading, right->children[0], counted, status))
+    struct counted *counted = PUSH(affine_reader->arena, tallies->items, tallies->count);
+    if (!read_chances(affine_reader, right->children[0], counted, status))
         return false;
-    counted->counts = NEW(reading->arena, struct numbers, counted->k);
-    counted->n_rows = reading->n_rows;
+    counted->counts = NEW(affine_reader->arena, struct numbers, counted->k);
+    counted->n_rows = affine_reader->n_rows;
     if (text_equal(right->text, "categorical"))
-        return read_labels(reading, clause->members[0], counted, status);
+        return read_labels(affine_reader, clause->members[0], counted, status);
     for (size_t j = 0; j < clause->n_members; j++)
-        if (!read_known(reading, clause->members[j], &counted->counts[j], status))
+        if (!read_known(affine_reader, clause->members[j], &counted->counts[j], status))
             return false;
     if (clause->n_members == 1) { /* the rows are the categories */
         counted->n_rows = 1;
@@ -137,13 +138,13 @@ static double multinomial_log_mass(const struct counted *counted, const double *
     return sum;
 }
 
-static double *read_alpha(struct reading *reading, const struct node *right, size_t k,
+static double *read_alpha(struct affine_reader *affine_reader, const struct node *right, size_t k,
                           struct status *status)
 {
-    double *alpha = NEW(reading->arena, double, k);
+    double *alpha = NEW(affine_reader->arena, double, k);
     struct array given = {.n_columns = 1,
                           .values = (double[]){text_equal(right->text, "flat") ? 1 : 0.5}};
-    if (right->n_children && !read_array(reading, right->children[0], &given, status))
+    if (right->n_children && !read_array(affine_reader, right->children[0], &given, status))
         return NULL;
     if (given.n_columns != 1 && given.n_columns != k) {
         place_fail(&right->place, status, "this differs from row to row");
@@ -155,15 +156,15 @@ static double *read_alpha(struct reading *reading, const struct node *right, siz
 }
 
 /* `sums` has each variable's count, and gets its posterior mean. */
-static void add_simplex(struct reading *reading, size_t k, const size_t *variables,
-                        const double *alpha, double *sums, struct solution *solution)
+static void add_simplex(struct affine_reader *affine_reader, size_t k, const size_t *variables,
+                        const double *alpha, double *sums, struct exact_solution *solution)
 {
-    struct arena *arena = reading->arena;
+    struct arena *arena = affine_reader->arena;
     struct simplex simplex = {k, NEW(arena, double, k), 0};
     struct strings names = {0};
     for (size_t j = 0; j < k; j++) {
         simplex.total += simplex.alpha[j] = alpha[j] + sums[variables[j]];
-        strings_add(arena, &names, reading->model->variables.items[variables[j]]);
+        strings_add(arena, &names, affine_reader->model->variables.items[variables[j]]);
     }
     for (size_t j = 0; j < k; j++)
         sums[variables[j]] = simplex.alpha[j] / simplex.total;
@@ -175,8 +176,8 @@ static void add_simplex(struct reading *reading, size_t k, const size_t *variabl
                strings_join(arena, &names, ", ", k), closed_array_text(arena, 1, k, simplex.alpha));
 }
 
-bool dirichlet_add_prior(const struct tallies *tallies, struct reading *reading,
-                         const struct clause *clause, struct solution *solution,
+bool dirichlet_add_prior(const struct tallies *tallies, struct affine_reader *affine_reader,
+                         const struct clause *clause, struct exact_solution *solution,
                          struct status *status)
 {
     const struct node *right = clause->statement->right;
@@ -184,25 +185,26 @@ bool dirichlet_add_prior(const struct tallies *tallies, struct reading *reading,
         (right->kind != NODE_NAME || clause->n_members > 1))
         return FAIL_AT(right, status, "this prior is not conjugate to its likelihood");
     for (size_t j = 0; j < clause->n_members; j++)
-        if (!reading_use(reading, &clause->symbols[j], (struct use){.kind = USE_SIMPLEX}, status))
+        if (!affine_reader_use(affine_reader, &clause->symbols[j],
+                               (struct use){.kind = USE_SIMPLEX}, status))
             return false;
-    const struct elements *first = reading_elements(reading, clause->symbols);
+    const struct elements *first = affine_reader_elements(affine_reader, clause->symbols);
     bool tuple = clause->n_members > 1;
     size_t k = tuple ? clause->n_members : first->count;
-    const double *alpha = read_alpha(reading, right, k, status);
+    const double *alpha = read_alpha(affine_reader, right, k, status);
     if (!alpha)
         return false;
 
-    double *sums = NEW(reading->arena, double, reading->model->variables.count);
+    double *sums = NEW(affine_reader->arena, double, affine_reader->model->variables.count);
     const struct counted *end = tallies->items + tallies->count;
     for (const struct counted *c = tallies->items; c < end; c++)
         for (size_t i = 0; c->prior == clause && i < k * c->n_rows; i++)
             sums[AT(c->chances[i % k], i / k)] += AT(c->counts[i % k], i / k);
     for (size_t group = 0; group < (tuple ? first->count : 1); group++) {
-        size_t *variables = NEW(reading->arena, size_t, k);
+        size_t *variables = NEW(affine_reader->arena, size_t, k);
         for (size_t j = 0; j < k; j++)
             variables[j] = tuple ? first[j].variables[group] : first->variables[j];
-        add_simplex(reading, k, variables, alpha, sums, solution);
+        add_simplex(affine_reader, k, variables, alpha, sums, solution);
     }
     for (const struct counted *c = tallies->items; c < end; c++)
         solution->log_evidence += c->prior == clause ? multinomial_log_mass(c, sums) : 0;

@@ -11,12 +11,12 @@ struct tallies {
     struct counted *items;
 };
 
-bool dirichlet_add_likelihood(struct tallies *tallies, struct reading *reading,
+bool dirichlet_add_likelihood(struct tallies *tallies, struct affine_reader *affine_reader,
                               const struct clause *clause, struct status *status);
 
 /* Add a piece for each simplex. */
-bool dirichlet_add_prior(const struct tallies *tallies, struct reading *reading,
-                         const struct clause *clause, struct solution *solution,
+bool dirichlet_add_prior(const struct tallies *tallies, struct affine_reader *affine_reader,
+                         const struct clause *clause, struct exact_solution *solution,
                          struct status *status);
 
 #endif

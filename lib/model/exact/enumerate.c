@@ -52,25 +52,26 @@ static bool summarize(const void *state, size_t index, double p, struct closed_s
     return true;
 }
 
-static bool read_priors(const struct reading *reading, struct joint *joint, struct status *status)
+static bool read_priors(const struct affine_reader *affine_reader, struct joint *joint,
+                        struct status *status)
 {
-    const struct outline *outline = reading->outline;
+    const struct symbol_table *symbol_table = affine_reader->symbol_table;
     double n_cells = 1;
-    joint->variables = NEW(reading->arena, size_t, outline->n_symbols);
-    for (const struct symbol *s = outline->symbols; s < outline->symbols + outline->n_symbols;
-         s++) {
+    joint->variables = NEW(affine_reader->arena, size_t, symbol_table->n_symbols);
+    for (const struct symbol *s = symbol_table->symbols;
+         s < symbol_table->symbols + symbol_table->n_symbols; s++) {
         const struct statement *statement = s->clause->statement;
         if (s->clause->role != ROLE_PRIOR || node_is(statement->right, NODE_CALL, "constant"))
             continue;
         if (!statement_is_discrete(statement))
             return FAIL_AT(statement, status, "if one prior is discrete, all must be");
-        joint->variables[joint->count] = reading_elements(reading, s)->variables[0];
-        struct discrete *margin = PUSH(reading->arena, joint->margins, joint->count);
-        if (!discrete_parse(reading->arena, statement, margin, status))
+        joint->variables[joint->count] = affine_reader_elements(affine_reader, s)->variables[0];
+        struct discrete *margin = PUSH(affine_reader->arena, joint->margins, joint->count);
+        if (!discrete_parse(affine_reader->arena, statement, margin, status))
             return false;
         n_cells *= margin->count;
     }
-    if (n_cells > MOST_CELLS || n_cells * reading->n_rows > MOST_TERMS)
+    if (n_cells > MOST_CELLS || n_cells * affine_reader->n_rows > MOST_TERMS)
         return FAIL(
             status,
             "there may be %g combinations of values, and %g of those times rows\nuse fewer values",
@@ -79,32 +80,35 @@ static bool read_priors(const struct reading *reading, struct joint *joint, stru
     return true;
 }
 
-static void score_cells(const struct reading *reading, const struct joint *joint, double *logs)
+static void score_cells(const struct affine_reader *affine_reader, const struct joint *joint,
+                        double *logs)
 {
-    const struct model *model = reading->model;
-    void *workspace = model->target.workspace_new(model->target.model, reading->arena);
-    double *values = NEW(reading->arena, double, joint->count);
-    double *row = NEW(reading->arena, double, model->variables.count);
-    double *terms = NEW(reading->arena, double, reading->n_rows);
+    const struct model *model = affine_reader->model;
+    void *workspace = model->target.workspace_new(model->target.model, affine_reader->arena);
+    double *values = NEW(affine_reader->arena, double, joint->count);
+    double *row = NEW(affine_reader->arena, double, model->variables.count);
+    double *terms = NEW(affine_reader->arena, double, affine_reader->n_rows);
     for (size_t cell = 0; cell < joint->n_cells; cell++) {
         logs[cell] = open_cell(joint, cell, values);
         for (size_t j = 0; j < joint->count; j++)
             row[joint->variables[j]] = values[j];
         model->methods->derive(workspace, row);
         model->methods->load(workspace, row, 0);
-        model->methods->evaluate(workspace, QUANTITY_LOG_LIK, 0, reading->n_rows, NULL, terms);
-        logs[cell] = fmax(logs[cell] + vector_sum(reading->n_rows, terms), -INFINITY);
+        model->methods->evaluate(workspace, QUANTITY_LOG_LIK, 0, affine_reader->n_rows, NULL,
+                                 terms);
+        logs[cell] = fmax(logs[cell] + vector_sum(affine_reader->n_rows, terms), -INFINITY);
     }
 }
 
-bool enumerate(const struct reading *reading, struct solution *solution, struct status *status)
+bool enumerate(const struct affine_reader *affine_reader, struct exact_solution *solution,
+               struct status *status)
 {
-    struct arena *arena = reading->arena;
+    struct arena *arena = affine_reader->arena;
     struct joint *joint = NEW(arena, struct joint, 1);
-    if (!read_priors(reading, joint, status))
+    if (!read_priors(affine_reader, joint, status))
         return false;
     double *masses = joint->cumulative = NEW(arena, double, joint->n_cells);
-    score_cells(reading, joint, masses);
+    score_cells(affine_reader, joint, masses);
     double log_evidence = weights_from_logs(joint->n_cells, masses, masses);
     if (!isfinite(log_evidence))
         return FAIL(status, "the likelihood is zero, or infinite, under the values of the prior");
@@ -114,7 +118,7 @@ bool enumerate(const struct reading *reading, struct solution *solution, struct 
         for (size_t cell = 0; cell < joint->n_cells; cell++)
             margin->masses[cell / stride % margin->count] += masses[cell];
         header_add(solution->comments, "posterior", "%s ~ discrete(%s, %s)",
-                   reading->model->variables.items[joint->variables[j]],
+                   affine_reader->model->variables.items[joint->variables[j]],
                    closed_array_text(arena, 1, margin->count, margin->values),
                    closed_array_text(arena, 1, margin->count, margin->masses));
     }

@@ -5,6 +5,7 @@
 #include "model/exact/recognise.h"
 
 /* Under discrete priors: one piece, from the model's likelihood at every combination of values. */
-bool enumerate(const struct reading *reading, struct solution *solution, struct status *status);
+bool enumerate(const struct affine_reader *affine_reader, struct exact_solution *solution,
+               struct status *status);
 
 #endif

@@ -140,10 +140,10 @@ bool piece_factored(struct arena *arena, const struct gaussian *gaussian, struct
     for (size_t k = 0; k < gaussian->n_scales; k++)
         f->factors[k].scale = gaussian->scales[k];
     update_normal(f);
-    struct ascent ascent = ascend(sweep, f, MOST_SWEEPS);
+    struct cavi cavi = ascend(sweep, f, MOST_SWEEPS);
     arena_adopt(arena, f->tables);
-    *piece = (struct piece){n, gaussian->variables, ascent.elbo, f, work_new, draw, summarize};
-    return ascent.converged ||
+    *piece = (struct piece){n, gaussian->variables, cavi.elbo, f, work_new, draw, summarize};
+    return cavi.converged ||
            FAIL(status, "coordinate ascent had not converged after %zu sweeps\nuse bdasample",
-                ascent.n_sweeps);
+                cavi.n_sweeps);
 }

@@ -106,8 +106,8 @@ static bool summarize(const void *state, size_t variable, double p, struct close
     } else if (exact->form == FORM_MIXTURE) {
         *summary = mixture_summarize(&exact->scale.table, means, sds, p);
     } else {
-        struct distribution marginal = marginal_of(exact, variable);
-        *summary = closed_summarize(&marginal, p);
+        struct distribution scalar_prior = marginal_of(exact, variable);
+        *summary = closed_summarize(&scalar_prior, p);
     }
     return true;
 }
@@ -144,8 +144,8 @@ static void describe(const struct exact *exact, struct header *comments)
         return;
     }
     for (size_t i = 0; i < count; i++) {
-        struct distribution marginal = marginal_of(exact, varying[i]);
-        closed_describe(comments, names[varying[i]], &marginal);
+        struct distribution scalar_prior = marginal_of(exact, varying[i]);
+        closed_describe(comments, names[varying[i]], &scalar_prior);
     }
 }
 
@@ -166,7 +166,7 @@ static bool find_student(struct exact *exact, struct gamma_kernel prior, struct 
     exact->df = 2 * precision.shape;
     exact->unit = pow(precision.shape / precision.rate, 1 / scale->power);
     piece->log_evidence = log_likelihood +
-                          marginal_log_density(&scale->prior, scale->start, &slope) -
+                          scalar_prior_log_density(&scale->prior, scale->start, &slope) -
                           distribution_log_density(&exact->conjugate, scale->start);
     return distribution_is_valid(&exact->conjugate);
 }

@@ -7,7 +7,7 @@
 #include "model/request.h"
 
 /* Start with the comments, whose arena holds the rest. */
-struct solution {
+struct exact_solution {
     struct header *comments; /* gets the closed forms */
     size_t count;
     struct piece *pieces;
@@ -19,6 +19,6 @@ struct solution {
  * PURPOSE_POSTERIOR. Cover every parameter with pieces. They are exact, unless `factored` asks for
  * the normal part of the model to be fitted by coordinate ascent. */
 bool recognise(const struct model_request *request, const struct model *model, bool factored,
-               struct solution *solution, struct status *status);
+               struct exact_solution *solution, struct status *status);
 
 #endif

@@ -164,27 +164,28 @@ static void fill(void *context, const double *z, const double *scales, double *r
 struct builder {
     struct arena *arena;
     struct system *system;
-    const struct block *block;
+    const struct deviation_block *block;
     const struct deviations *all;
     size_t *slots; /* of each of the model's variables, among the locations or the scales */
 };
 
 /* Indexed locations are eliminated first, which leaves little fill. */
-static void list_variables(struct builder *b, const struct reading *reading)
+static void list_variables(struct builder *b, const struct affine_reader *affine_reader)
 {
     struct gaussian *gaussian = &b->system->gaussian;
     for (int indexed = 1; indexed >= 0; indexed--)
         for (size_t i = 0; i < b->block->n_variables; i++) {
             size_t v = b->block->variables[i];
-            const struct symbol *symbol = reading->symbol_of[v];
+            const struct symbol *symbol = affine_reader->symbol_of[v];
             if (indexed)
-                strings_add(b->arena, &gaussian->names, reading->model->variables.items[v]);
+                strings_add(b->arena, &gaussian->names, affine_reader->model->variables.items[v]);
             if ((symbol->shape == SHAPE_INDEXED) != indexed)
                 continue;
             b->slots[v] = b->all->priors[v] ? gaussian->n_scales : gaussian->dimension;
             if (b->all->priors[v])
                 *PUSH(b->arena, gaussian->scales, gaussian->n_scales) = (struct gaussian_scale){
-                    i, 0, reading_elements(reading, symbol)->use.power, *b->all->priors[v], NAN};
+                    i, 0, affine_reader_elements(affine_reader, symbol)->use.power,
+                    *b->all->priors[v], NAN};
             else
                 *PUSH(b->arena, b->system->locations, gaussian->dimension) = i;
         }
@@ -276,8 +277,8 @@ static double plausible_scale(const struct gaussian_scale *scale, double squares
     struct interval range = scale->prior.range;
     double value = pow(scale->count / squares, 1 / scale->power);
     return value > range.lower && value < range.upper ? value
-           : marginal_is_proper(&scale->prior)        ? scale->prior.median
-                                               : constrain(0, range.lower, range.upper).value;
+           : scalar_prior_is_proper(&scale->prior)    ? scale->prior.median
+                                                   : constrain(0, range.lower, range.upper).value;
 }
 
 /* Whether a location's pivot has kept enough of its digits. */
@@ -321,13 +322,13 @@ static bool settle(struct builder *b, struct status *status)
     return true;
 }
 
-const struct gaussian *block_as_gaussian(const struct block *block,
+const struct gaussian *block_as_gaussian(const struct deviation_block *block,
                                          const struct deviations *deviations,
-                                         const struct reading *reading, size_t *room,
+                                         const struct affine_reader *affine_reader, size_t *room,
                                          struct status *status)
 {
-    struct system *system = NEW(reading->arena, struct system, 1);
-    struct builder builder = {reading->arena, system, block, deviations, room};
+    struct system *system = NEW(affine_reader->arena, struct system, 1);
+    struct builder builder = {affine_reader->arena, system, block, deviations, room};
     system->gaussian = (struct gaussian){.n_main = block->n_variables,
                                          .variables = block->variables,
                                          .is_scale_free = true,
@@ -335,7 +336,7 @@ const struct gaussian *block_as_gaussian(const struct block *block,
                                          .condition = condition,
                                          .log_evidence = log_evidence,
                                          .fill = fill};
-    list_variables(&builder, reading);
+    list_variables(&builder, affine_reader);
     if (!find_pattern(&builder)) {
         status_set(status, STATUS_FAILED, "the model has too many linked parameters");
         return NULL;

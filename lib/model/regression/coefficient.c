@@ -19,9 +19,9 @@ static bool add_form_prior(struct regression *regression, const struct coefficie
 {
     struct form_prior added = {coefficient->form, .pivot = coefficient->pivot, .turn = turn,
                                .statement = priors_position(regression->priors, prior->statement)};
-    if (!marginal_new(&added.prior, prior, coefficient->name, WHOLE_LINE, status))
+    if (!scalar_prior_new(&added.prior, prior, coefficient->name, WHOLE_LINE, status))
         return false;
-    if (marginal_is_proper(&added.prior))
+    if (scalar_prior_is_proper(&added.prior))
         *PUSH(regression->arena, regression->form_priors, regression->n_form_priors) = added;
     else
         regression->flat_coefficient = coefficient->name;

@@ -19,9 +19,10 @@ bool is_unbounded_scalar(const struct prior *prior, const char *name, struct sta
 /* Call this once all coefficients exist. */
 bool add_joint_priors(struct regression *regression, struct status *status);
 
-/* The likelihood sees an intercept and cut points that start at zero, so that the field can shift
- * all thresholds together with any group effects. A threshold is a cut point less the intercept,
- * as reported or at the predictors' means. name_thresholds adds the coefficients from `first` on.
+/* The likelihood sees an intercept and cut points that start at zero, so that the latent Gaussian
+ * can shift all thresholds together with any group effects. A threshold is a cut point less the
+ * intercept, as reported or at the predictors' means. name_thresholds adds the coefficients from
+ * `first` on.
  */
 void name_thresholds(struct regression *regression);
 bool add_thresholds(struct regression *regression, size_t first, const struct form *reported,

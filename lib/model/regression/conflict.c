@@ -37,9 +37,9 @@ struct rung {
 struct bet {
     const struct prior *prior;
     size_t statement;
-    struct marginal *marginal; /* in the probe */
-    const struct form *form;   /* of a coefficient; otherwise NULL, ... */
-    size_t scale;              /* ... and this is the value */
+    struct scalar_prior *scalar_prior; /* in the probe */
+    const struct form *form;           /* of a coefficient; otherwise NULL, ... */
+    size_t scale;                      /* ... and this is the value */
     bool is_slope;
     size_t operand; /* of a coefficient */
     size_t needed;  /* the rung that a coefficient needs */
@@ -88,36 +88,36 @@ static bool ladder_start(struct ladder *ladder, struct arena *arena, const struc
     for (struct form_prior *p = probe->form_priors; p < probe->form_priors + from->n_form_priors;
          p++)
         add_bet(ladder, p->statement,
-                (struct bet){.marginal = &p->prior,
+                (struct bet){.scalar_prior = &p->prior,
                              .form = &p->form,
                              .is_slope = p->turn == SOLVE_SLOPE,
                              .operand = operand_of(from, p->pivot)});
     for (struct hyper *h = probe->hypers; h < probe->hypers + from->n_hypers; h++)
-        add_bet(ladder, h->statement, (struct bet){.marginal = &h->prior, .scale = h->first});
+        add_bet(ladder, h->statement, (struct bet){.scalar_prior = &h->prior, .scale = h->first});
     if (ladder->n_bets && from->purpose != PURPOSE_POSTERIOR) {
         probe->terms = COPY(arena, struct term, from->terms, from->n_terms);
-        probe->field = NULL;
+        probe->latent = NULL;
         regression_linearise(arena, probe);
     }
     return ladder->n_bets;
 }
 
-static struct marginal widened(const struct bet *bet, double width)
+static struct scalar_prior widened(const struct bet *bet, double width)
 {
     struct prior prior = prior_widen(bet->prior, width);
-    struct marginal marginal;
-    marginal_new(&marginal, &prior, "", bet->marginal->range, &(struct status){0});
-    return marginal;
+    struct scalar_prior scalar_prior;
+    scalar_prior_new(&scalar_prior, &prior, "", bet->scalar_prior->range, &(struct status){0});
+    return scalar_prior;
 }
 
 /* The slope of the log prior at a value, in the log of its width. For a normal it is z^2 - 1. */
 static double strain(const struct bet *bet, double width, double value)
 {
     const double step = 1e-4;
-    struct marginal before = widened(bet, width), after = widened(bet, width * (1 + step));
+    struct scalar_prior before = widened(bet, width), after = widened(bet, width * (1 + step));
     double slope;
-    return (marginal_log_density(&after, value, &slope) -
-            marginal_log_density(&before, value, &slope)) /
+    return (scalar_prior_log_density(&after, value, &slope) -
+            scalar_prior_log_density(&before, value, &slope)) /
            step;
 }
 
@@ -125,7 +125,7 @@ static bool coefficient_is_open(const struct ladder *ladder, const struct bet *b
 {
     const double least_bias = 0.2, most_z2 = 2, most_growth = 1.2;
     const struct rung *rung = &bet->rungs[ladder->n_rungs - 1];
-    double share = rung->variance / pow(bet->marginal->spread, 2);
+    double share = rung->variance / pow(bet->scalar_prior->spread, 2);
     bool costly = rung->z2 > 2 * COST_IF_CLEAR * (1 - share);
     /* The variance is given the scales, so a large z counts however small the bias seems. */
     if (costly && (rung->z2 * share > least_bias * least_bias || rung->z2 > most_z2))
@@ -156,9 +156,9 @@ static bool measure(struct ladder *ladder)
         }
         vector_fill(ladder->probe.n_values, 0, work->partials);
         form_backward(bet->form, 1, work->partials);
-        rung->variance = field_variance(work->field, work->partials);
+        rung->variance = latent_gaussian_variance(work->latent, work->partials);
         rung->value = form_value(bet->form, work->values);
-        rung->z2 = pow((rung->value - bet->marginal->median) / bet->marginal->spread, 2);
+        rung->z2 = pow((rung->value - bet->scalar_prior->median) / bet->scalar_prior->spread, 2);
         bet->open = coefficient_is_open(ladder, bet);
     }
     arena_free(scratch);
@@ -187,7 +187,7 @@ static bool ascend(struct ladder *ladder)
         struct rung *rung = &bet->rungs[ladder->n_rungs - 1];
         bool follows = !bet->form && strain(bet, rung->width, rung->value) > SCALE_FOLLOWS;
         rung[1].width = rung->width * (bet->open || follows ? step : 1);
-        *bet->marginal = widened(bet, rung[1].width);
+        *bet->scalar_prior = widened(bet, rung[1].width);
     }
     return step && regression_climb(&ladder->probe) && measure(ladder);
 }
@@ -204,7 +204,7 @@ static double gain_from(const struct ladder *ladder, size_t rung)
 /* Whether a coefficient went far on after the likelihood had stopped rising. */
 static bool runs_away(const struct ladder *ladder, const struct bet *bet)
 {
-    const double little = 0.5, far = 4, centre = bet->marginal->median;
+    const double little = 0.5, far = 4, centre = bet->scalar_prior->median;
     size_t rung = 0, top = ladder->n_rungs - 1;
     while (rung < top && !(gain_from(ladder, rung) < little))
         rung++;
@@ -230,7 +230,7 @@ static double cost_at(const struct ladder *ladder, const struct bet *bet, size_t
 /* The Wald statistic of a coefficient against its prior's mean. */
 static double wald(const struct bet *bet, size_t rung)
 {
-    return pow(bet->rungs[rung].value - bet->marginal->median, 2) / bet->rungs[rung].variance;
+    return pow(bet->rungs[rung].value - bet->scalar_prior->median, 2) / bet->rungs[rung].variance;
 }
 
 /* Under separation the standard error outgrows the estimate (Hauck and Donner 1977). */

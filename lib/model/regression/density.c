@@ -32,9 +32,10 @@ void *workspace_new(const void *model, struct arena *arena)
         work->information = arena_vector(arena, jeffreys_room(regression));
     correlations_forward(regression, work->values);
     set_slots(work);
-    if (regression->field) {
-        work->field = field_state_new(arena, regression->field);
-        work->singular = !field_factorize(work->field, expected_power(regression), work->slots);
+    if (regression->latent) {
+        work->latent = latent_gaussian_state_new(arena, regression->latent);
+        work->singular =
+            !latent_gaussian_factorize(work->latent, expected_power(regression), work->slots);
     }
     return work;
 }
@@ -76,11 +77,11 @@ static void data_precision_backward(struct workspace *work, double partial)
         work->partials[sigma] -= 2 * partial * data_precision(work) / work->values[sigma];
 }
 
-bool move_field(struct workspace *work)
+bool move_latent_gaussian(struct workspace *work)
 {
     if (work->regression->moving)
-        work->singular = !field_factorize(
-            work->field, expected_power(work->regression) * data_precision(work), work->slots);
+        work->singular = !latent_gaussian_factorize(
+            work->latent, expected_power(work->regression) * data_precision(work), work->slots);
     return !work->singular;
 }
 
@@ -88,20 +89,21 @@ static bool set_scales(struct workspace *work, const double *x)
 {
     hypers_forward(work, x, work->unused_gradient);
     set_slots(work);
-    return move_field(work);
+    return move_latent_gaussian(work);
 }
 
 void values_from_point(struct workspace *work, const double *x, struct random *random)
 {
     set_scales(work, x);
-    field_unwhiten(work->field, x + work->regression->field_z, random, work->values);
+    latent_gaussian_unwhiten(work->latent, x + work->regression->latent_gaussian_z, random,
+                             work->values);
 }
 
 bool point_from_values(struct workspace *work, double *x)
 {
     if (hypers_locate(work->regression, work->values, x) || !set_scales(work, x))
         return false;
-    field_whiten(work->field, work->values, x + work->regression->field_z);
+    latent_gaussian_whiten(work->latent, work->values, x + work->regression->latent_gaussian_z);
     return true;
 }
 
@@ -112,18 +114,20 @@ static double form_priors(struct workspace *work)
     for (size_t i = 0; i < regression->n_form_priors; i++) {
         const struct form_prior *prior = &regression->form_priors[i];
         double slope;
-        sum += marginal_log_density(&prior->prior, form_value(&prior->form, work->values), &slope);
+        sum +=
+            scalar_prior_log_density(&prior->prior, form_value(&prior->form, work->values), &slope);
         form_backward(&prior->form, slope, work->partials);
     }
     return sum;
 }
 
-/* A normal likelihood, from its value and its sum of squares where the field was built. */
+/* A normal likelihood, from its value and its sum of squares where the latent Gaussian was built.
+ */
 static double sufficient_log_likelihood(struct workspace *work)
 {
     const struct regression *regression = work->regression;
     double precision = data_precision(work), n = regression->total_weight;
-    double gain = field_stand_in(work->field, precision, work->partials);
+    double gain = latent_gaussian_gaussian_approx(work->latent, precision, work->partials);
     if (regression->sigma == NONE)
         return regression->at_start.log_likelihood + gain;
     /* Rounding must not make a sum of squares negative. */
@@ -142,25 +146,27 @@ double regression_log_density(void *workspace, const double *x, double *gradient
 
     double sum = regression->constant + hypers_forward(work, x, gradient);
     sum += set_slots(work);
-    if (!isfinite(sum) || !move_field(work))
+    if (!isfinite(sum) || !move_latent_gaussian(work))
         return -INFINITY;
-    sum += field_unwhiten(work->field, x + regression->field_z, NULL, work->values);
-    sum += field_prior(work->field, work->slots, work->partials, work->slot_partials);
+    sum += latent_gaussian_unwhiten(work->latent, x + regression->latent_gaussian_z, NULL,
+                                    work->values);
+    sum += latent_gaussian_prior(work->latent, work->slots, work->partials, work->slot_partials);
     sum += form_priors(work);
     if (regression->jeffreys)
         sum += jeffreys_log_density(work);
     if (regression->evaluation == BY_ROWS)
         sum += rows_log_likelihood(work);
-    else if (regression->evaluation == BY_STAND_IN && !work->batch.first)
+    else if (regression->evaluation == BY_GAUSSIAN_APPROX && !work->batch.first)
         sum += sufficient_log_likelihood(work);
 
     if (work->batch.value_only)
         return sum;
-    field_unwhiten_backward(work->field, work->partials, gradient + regression->field_z);
+    latent_gaussian_unwhiten_backward(work->latent, work->partials,
+                                      gradient + regression->latent_gaussian_z);
     if (regression->moving)
-        data_precision_backward(work,
-                                expected_power(regression) *
-                                    field_factorize_backward(work->field, work->slot_partials));
+        data_precision_backward(
+            work, expected_power(regression) *
+                      latent_gaussian_factorize_backward(work->latent, work->slot_partials));
     slots_backward(work);
     hypers_backward(work, gradient);
     return sum;

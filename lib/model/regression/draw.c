@@ -102,7 +102,7 @@ static void solve_priors(struct workspace *work, enum turn turn, struct random *
     size_t count = 0;
     for (size_t i = 0; i < regression->n_form_priors; i++)
         if (priors[i].turn == turn)
-            draws[count++] = marginal_draw(&priors[i].prior, random);
+            draws[count++] = scalar_prior_draw(&priors[i].prior, random);
     if (turn == SOLVE_SORTED)
         gsl_sort(draws, 1, count);
     /* A slope's form depends on later slopes, and the others' on earlier members. */
@@ -117,7 +117,7 @@ static void solve_priors(struct workspace *work, enum turn turn, struct random *
 
 static void draw_coefficients(struct workspace *work, struct random *random, double *row)
 {
-    field_unwhiten(work->field, NULL, random, work->values);
+    latent_gaussian_unwhiten(work->latent, NULL, random, work->values);
     for (enum turn turn = SOLVE_JOINT; turn <= SOLVE_SORTED; turn++)
         solve_priors(work, turn, random);
     report_values(work, row);
@@ -132,11 +132,11 @@ static void draw_prior(void *workspace, struct random *random, double *row)
         for (size_t i = 0; i < regression->n_hypers; i++) {
             const struct hyper *hyper = &regression->hypers[i];
             for (size_t j = 0; !hyper->implied && j < hyper->count; j++)
-                work->values[hyper->first + j] = marginal_draw(&hyper->prior, random);
+                work->values[hyper->first + j] = scalar_prior_draw(&hyper->prior, random);
         }
         correlations_forward(regression, work->values);
         set_slots(work);
-        move_field(work);
+        move_latent_gaussian(work);
     }
     draw_coefficients(work, random, row);
 }
@@ -158,7 +158,7 @@ static void draw_given(void *workspace, const double *given, struct random *rand
         return;
     }
     set_slots(work);
-    move_field(work);
+    move_latent_gaussian(work);
     draw_coefficients(work, random, row);
     impose(work, given, row);
     report_values(work, row);

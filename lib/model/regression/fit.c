@@ -12,7 +12,7 @@ enum { MOST_ROUNDS = 30, MOST_STEPS = 300 };
 
 enum outcome_of_search { FOUND, NO_DENSITY, SINGULAR, UNBOUNDED, EXACT_FIT };
 
-/* The field around the starting values, and those values as a point of the target. */
+/* The latent Gaussian around the starting values, and those values as a point of the target. */
 struct round {
     struct arena *arena;
     struct workspace *work;
@@ -24,18 +24,19 @@ struct round {
 static struct round round_new(struct regression *regression, struct arena *arena)
 {
     regression_linearise(arena, regression);
-    assign_coordinates(regression, field_dimension(regression->field));
+    assign_coordinates(regression, latent_gaussian_dimension(regression->latent));
     size_t d = regression->model.target.dimension;
     struct round round = {.arena = arena,
                           .work = workspace_new(regression, arena),
                           .x = NEW(arena, double, d),
                           .gradient = NEW(arena, double, d),
-                          .n_pivots = field_size(regression->field)};
+                          .n_pivots = latent_gaussian_size(regression->latent)};
     round.pivots = NEW(arena, double, round.n_pivots);
     hypers_locate(regression, regression->start, round.x);
     if (!round.work->singular) {
-        field_whiten(round.work->field, regression->start, round.x + regression->field_z);
-        field_log_pivots(round.work->field, round.pivots);
+        latent_gaussian_whiten(round.work->latent, regression->start,
+                               round.x + regression->latent_gaussian_z);
+        latent_gaussian_log_pivots(round.work->latent, round.pivots);
     }
     return round;
 }
@@ -52,8 +53,8 @@ static bool has_settled(const struct round *before, const struct round *now)
     return total <= 0.02 * (double)now->n_pivots && largest < 0.2;
 }
 
-/* Whether coefficients can fit every row while nothing makes the field follow the noise. The joint
- * density then has a spike where the noise vanishes. */
+/* Whether coefficients can fit every row while nothing makes the latent Gaussian follow the noise.
+ * The joint density then has a spike where the noise vanishes. */
 static bool is_saturated(const struct regression *regression)
 {
     size_t reach = 0; /* unequal groups can interpolate some of the rows long before all */
@@ -82,7 +83,7 @@ static bool runs_away(const struct round *round, const double *from, size_t d, d
     return moved > 0 && density_at(round, far) > top - 1e-3;
 }
 
-/* Climb to the mode under this round's field, and make that the start of the next. */
+/* Climb to the mode under this round's latent Gaussian, and make that the start of the next. */
 static enum outcome_of_search climb(struct regression *regression, struct round *round, bool *flat)
 {
     size_t d = regression->model.target.dimension, sigma = regression->sigma;
@@ -98,7 +99,7 @@ static enum outcome_of_search climb(struct regression *regression, struct round 
         return NO_DENSITY;
     *flat = regression->flat_coefficient && runs_away(round, from, d, top);
     density_at(round, round->x);
-    field_log_pivots(round->work->field, round->pivots);
+    latent_gaussian_log_pivots(round->work->latent, round->pivots);
 
     /* A sum of squares that has shrunk this much has lost its digits, and must be taken again. */
     const double *values = round->work->values;
@@ -110,7 +111,8 @@ static enum outcome_of_search climb(struct regression *regression, struct round 
     return exact ? EXACT_FIT : FOUND;
 }
 
-/* Alternate between building the field and climbing under it. Leaves the last round in *last. */
+/* Alternate between building the latent Gaussian and climbing under it. Leaves the last round in
+ * *last. */
 static enum outcome_of_search search(struct regression *regression, struct round *last)
 {
     struct round before = {0};
@@ -182,7 +184,7 @@ static bool check_tails(const struct regression *regression, const struct round 
         const struct hyper *hyper = &regression->hypers[i];
         if (hyper->coordinate == NONE || (hyper->implied && !regression->flat_coefficient))
             continue;
-        if (!marginal_is_proper(&hyper->prior)) {
+        if (!scalar_prior_is_proper(&hyper->prior)) {
             if (has_endless_tail(round, hyper, d, 1) || has_endless_tail(round, hyper, d, -1))
                 return FAIL(status,
                             "the posterior is improper: the data do not bound %s\n"
@@ -221,7 +223,7 @@ static void set_starts(struct regression *regression, const double *mode)
     vector_fill(target->n_unscaled, 1.5, spread);
     vector_fill(target->n_coupled,
                 2 + 0.5 * sqrt(regression->total_weight / (double)MAX(target->n_coupled, 1)),
-                spread + regression->field_z);
+                spread + regression->latent_gaussian_z);
     target->centre = COPY(regression->arena, double, mode, target->dimension);
     target->spread = spread;
     target->guesser = subsets_guesser(regression);
@@ -229,17 +231,19 @@ static void set_starts(struct regression *regression, const double *mode)
         is_saturated(regression) ||
         (regression->purpose == PURPOSE_PLAIN_POSTERIOR && regression->n_slots);
 
-    /* With one predictor and no loose term, the field has already whitened the coefficients. */
+    /* With one predictor and no loose term, the latent Gaussian has already whitened the
+     * coefficients. */
     bool whitened = (regression->n_operands == 1 || !regression->operands[1].predictor) &&
                     !has_loose_term(regression);
     for (size_t i = 0; i < regression->n_form_priors; i++)
-        whitened &= regression->evaluation == BY_STAND_IN ||
-                    marginal_is_normal(&regression->form_priors[i].prior);
+        whitened &= regression->evaluation == BY_GAUSSIAN_APPROX ||
+                    scalar_prior_is_normal(&regression->form_priors[i].prior);
     if (whitened)
         target->n_coupled = 0;
 }
 
-/* A field suits only the mode that it was built at, so start again from any with more mass. */
+/* A latent Gaussian suits only the mode that it was built at, so start again from any with more
+ * mass. */
 static bool find_better_start(struct regression *regression, const struct round *round)
 {
     const struct target *target = &regression->model.target;
@@ -252,7 +256,7 @@ static bool find_better_start(struct regression *regression, const struct round 
     mode_search_widely(&modes, PILOT_BUDGET, &random);
     if (modes.count < 2)
         return false;
-    values_from_point(round->work, modes.modes->bell.centre, NULL);
+    values_from_point(round->work, modes.modes->mvt.centre, NULL);
     vector_copy(regression->n_values, round->work->values, regression->start);
     return true;
 }
@@ -275,16 +279,17 @@ static bool find_mode(struct regression *regression, struct round *last, struct 
         note(status, "the data alone do not bound every coefficient (too few rows, or outcomes "
                      "that the predictors separate)\nthe prior decides how large those can be");
     regression->log_mass =
-        density_at(last, last->x) + (double)field_dimension(regression->field) * log(2 * M_PI) / 2;
+        density_at(last, last->x) +
+        (double)latent_gaussian_dimension(regression->latent) * log(2 * M_PI) / 2;
     return true;
 }
 
-/* A field that follows the noise must be whole. */
+/* A latent Gaussian that follows the noise must be whole. */
 static void try_following_noise(struct regression *regression)
 {
     struct arena *scratch = arena_new();
     regression_linearise(scratch, regression);
-    regression->field = NULL;
+    regression->latent = NULL;
     arena_free(scratch);
     if (has_loose_term(regression))
         return;
@@ -310,7 +315,7 @@ bool regression_fit(struct regression *regression, struct status *status)
         return false;
     regression->purpose = purpose;
     if (purpose != PURPOSE_POSTERIOR) {
-        regression->field = NULL;
+        regression->latent = NULL;
         regression->evaluation = BY_ROWS;
         last = round_new(regression, regression->arena);
     }
@@ -330,6 +335,6 @@ bool regression_prepare_prior(struct regression *regression, struct status *stat
     if (improper)
         return FAIL(status, "the prior of %s is improper, so it cannot be drawn from", improper);
     regression->rows = rows_new(regression, false);
-    regression_prior_field(regression);
+    regression_prior_latent_gaussian(regression);
     return true;
 }

@@ -13,7 +13,7 @@ struct noise {
     size_t one; /* the value that multiplies the response */
 };
 
-/* The slots only shape the field, and add nothing to the density. */
+/* The slots only shape the latent Gaussian, and add nothing to the density. */
 static double row_precisions(const struct term *own, const double *values, double *slots)
 {
     const struct regression *regression = ((const struct noise *)own->detail)->regression;

@@ -1,6 +1,6 @@
 /* A normal likelihood whose sigma has a formula, beside effects that could interpolate the rows.
- * Any row's noise may then vanish and pin its effects, so the field must follow each row's own
- * precision. It is then exact, and integrates the effects out. */
+ * Any row's noise may then vanish and pin its effects, so the latent Gaussian must follow each
+ * row's own precision. It is then exact, and integrates the effects out. */
 #ifndef MODEL_REGRESSION_HETEROSCEDASTIC_H
 #define MODEL_REGRESSION_HETEROSCEDASTIC_H
 

@@ -6,7 +6,7 @@
 #include "num/vector.h"
 
 /* A start well inside the prior's range, and as near to the guess as the prior makes sensible. */
-static double plausible_value(const struct marginal *prior, double guess, double scale)
+static double plausible_value(const struct scalar_prior *prior, double guess, double scale)
 {
     struct interval range = prior->range;
     double margin = fmin(scale / 10, fmin(prior->spread, (range.upper - range.lower) / 4));
@@ -14,7 +14,7 @@ static double plausible_value(const struct marginal *prior, double guess, double
         guess = range.lower + margin;
     if (!(guess < range.upper))
         guess = range.upper - margin;
-    if (marginal_is_proper(prior) && !(fabs(guess - prior->median) < 10 * prior->spread) &&
+    if (scalar_prior_is_proper(prior) && !(fabs(guess - prior->median) < 10 * prior->spread) &&
         prior->median > range.lower + 1e-6 * fabs(guess - range.lower))
         return prior->median;
     return prior->kind == PRIOR_CONSTANT ? prior->median : guess;
@@ -33,7 +33,7 @@ static void fit_tails(struct hyper *hyper)
             dist_truncated_quantile(fixed->dist, p, fixed->range, fixed->operands + 1);
         reaches[side] = fmin(fabs(log(quantile) - hyper->origin), 100) / 3;
     }
-    double density = median * exp(marginal_log_density(&hyper->prior, median, &slope));
+    double density = median * exp(scalar_prior_log_density(&hyper->prior, median, &slope));
     hyper->unit = fmin(1 / (sqrt(2 * M_PI) * density), 1.5 * fmin(reaches[0], reaches[1]));
     for (size_t side = 0; side < 2; side++)
         hyper->tails[side] = fmax(pow(reaches[side] / hyper->unit, 2) - 1, 0) / 9;
@@ -44,7 +44,7 @@ struct hyper *add_hyper(struct regression *regression, struct hyper_request requ
 {
     struct hyper *hyper = PUSH(regression->arena, regression->hypers, regression->n_hypers);
     *hyper = (struct hyper){request.name, request.first, MAX(request.count, 1), .coordinate = NONE};
-    if (!prior || !marginal_new(&hyper->prior, prior, request.name, request.support, status))
+    if (!prior || !scalar_prior_new(&hyper->prior, prior, request.name, request.support, status))
         return NULL;
     hyper->statement = priors_position(regression->priors, prior->statement);
     struct interval range = hyper->prior.range;
@@ -106,7 +106,7 @@ const struct correlation *add_correlation(struct regression *regression, enum sh
     return &regression->correlations[regression->n_correlations - 1];
 }
 
-void assign_coordinates(struct regression *regression, size_t n_field)
+void assign_coordinates(struct regression *regression, size_t n_latent_gaussian)
 {
     size_t next = 0;
     for (size_t i = 0; i < regression->n_hypers; i++) {
@@ -114,8 +114,8 @@ void assign_coordinates(struct regression *regression, size_t n_field)
         if (hyper->count == 1 && hyper->prior.kind != PRIOR_CONSTANT)
             hyper->coordinate = next++;
     }
-    regression->model.target.n_unscaled = regression->field_z = next;
-    next += n_field;
+    regression->model.target.n_unscaled = regression->latent_gaussian_z = next;
+    next += n_latent_gaussian;
     for (size_t i = 0; i < regression->n_hypers; i++) {
         struct hyper *hyper = &regression->hypers[i];
         if (hyper->count > 1) {
@@ -134,7 +134,7 @@ static double global_forward(struct workspace *work, const struct hyper *hyper, 
     work->values[hyper->first] = point.value;
     work->slopes[hyper->first] = point.slope * hyper->unit;
     *gradient = point.jacobian_slope * hyper->unit;
-    return marginal_log_density(&hyper->prior, point.value, &work->partials[hyper->first]) +
+    return scalar_prior_log_density(&hyper->prior, point.value, &work->partials[hyper->first]) +
            point.log_jacobian + log(hyper->unit);
 }
 
@@ -156,7 +156,7 @@ static double locals_forward(struct workspace *work, const struct hyper *hyper, 
         log_jacobian += log(slopes[i]);
     }
     return log_jacobian +
-           marginal_log_densities(&hyper->prior, n, values, work->partials + hyper->first);
+           scalar_prior_log_densities(&hyper->prior, n, values, work->partials + hyper->first);
 }
 
 void correlations_forward(const struct regression *regression, double *values)

@@ -1,6 +1,6 @@
-/* Under a normal likelihood and normal priors, the field is the exact conditional posterior. The
- * density at its centre is then the marginal likelihood, and the slope of that in a scale gives an
- * expected sum of squares (Fisher's identity). */
+/* Under a normal likelihood and normal priors, the latent Gaussian is the exact conditional
+ * posterior. The density at its centre is then the marginal likelihood, and the slope of that in a
+ * scale gives an expected sum of squares (Fisher's identity). */
 #include "model/regression/linear.h"
 
 #include "model/regression/parts.h"
@@ -39,7 +39,7 @@ static void set_point(struct linear_state *w, const struct regression *regressio
         w->work->values[w->linear->values[k]] = scales[k];
     hypers_locate(regression, w->work->values, w->x);
     for (size_t i = 0; i < gaussian->dimension; i++)
-        w->x[regression->field_z + i] = z ? z[i] : 0;
+        w->x[regression->latent_gaussian_z + i] = z ? z[i] : 0;
 }
 
 static void condition(void *state, const double *scales)
@@ -51,7 +51,7 @@ static void condition(void *state, const double *scales)
     vector_copy(n, scales, w->scales);
     set_point(w, &w->linear->moving, scales, NULL);
     set_slots(w->work);
-    move_field(w->work);
+    move_latent_gaussian(w->work);
 }
 
 /* The log density at the point, less the scales' priors. */
@@ -62,7 +62,7 @@ static double evaluate(struct linear_state *w, double *squares)
     for (size_t k = 0; k < gaussian->n_scales; k++) {
         size_t value = w->linear->values[k];
         double sd = w->work->values[value], prior_slope;
-        marginal_log_density(&gaussian->scales[k].prior, sd, &prior_slope);
+        scalar_prior_log_density(&gaussian->scales[k].prior, sd, &prior_slope);
         squares[k] =
             sd * sd * (gaussian->scales[k].count + sd * (w->work->partials[value] - prior_slope));
     }
@@ -121,10 +121,10 @@ static bool check_normal(const struct regression *regression, struct status *sta
 {
     if (!is_plainly_normal(regression) || regression->residuals)
         return FAIL(status, "the likelihood is not plainly normal");
-    if (regression->evaluation != BY_STAND_IN)
+    if (regression->evaluation != BY_GAUSSIAN_APPROX)
         return FAIL(status, "the model has too many crossed effects");
     for (size_t i = 0; i < regression->n_form_priors; i++)
-        if (!marginal_is_normal(&regression->form_priors[i].prior))
+        if (!scalar_prior_is_normal(&regression->form_priors[i].prior))
             return FAIL(status, "a coefficient's prior is neither normal nor flat");
     return true;
 }
@@ -138,8 +138,8 @@ const struct gaussian *regression_as_gaussian(struct arena *arena, const struct 
     *still = *regression;
     linear->gaussian = (struct gaussian){.names = model->variables,
                                          .n_main = model->n_main,
-                                         .dimension = field_size(still->field),
-                                         .cost = field_cost(still->field),
+                                         .dimension = latent_gaussian_size(still->latent),
+                                         .cost = latent_gaussian_cost(still->latent),
 
                                          .is_scale_free = !still->n_form_priors && !still->n_slots,
                                          .state_new = state_new,
@@ -149,11 +149,12 @@ const struct gaussian *regression_as_gaussian(struct arena *arena, const struct 
     if (!check_normal(regression, status) || !list_scales(arena, linear, status))
         return NULL;
 
-    /* A field that does not move integrates nothing out, so every coefficient has a score. */
+    /* A latent Gaussian that does not move integrates nothing out, so every coefficient has a
+     * score. */
     still->moving = false;
-    if (field_dimension(still->field) < field_size(still->field)) {
+    if (latent_gaussian_dimension(still->latent) < latent_gaussian_size(still->latent)) {
         regression_linearise(arena, still);
-        assign_coordinates(still, field_dimension(still->field));
+        assign_coordinates(still, latent_gaussian_dimension(still->latent));
     }
     linear->moving = *still;
     linear->moving.moving = true;

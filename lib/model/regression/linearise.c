@@ -1,4 +1,5 @@
-/* The normal stand-ins from which the field is built, and how much of their structure to keep. */
+/* The Gaussian approximations from which the latent Gaussian is built, and how much of their
+ * structure to keep. */
 #include "model/regression/autoregression.h"
 #include "model/regression/cross.h"
 #include "model/regression/heteroscedastic.h"
@@ -22,7 +23,7 @@ struct builder {
     struct workspace *work;
     struct term **order; /* of elimination */
     double **weights;    /* each operand's curvature, by row */
-    struct field_plan plan;
+    struct latent_gaussian_plan plan;
 };
 
 static int stage(const struct term *term)
@@ -45,7 +46,7 @@ static int compare_terms(const void *a, const void *b)
 static size_t sort_values(struct builder *builder)
 {
     struct regression *regression = builder->regression;
-    struct field_plan *plan = &builder->plan;
+    struct latent_gaussian_plan *plan = &builder->plan;
     builder->order = NEW(builder->scratch, struct term *, regression->n_terms);
     for (size_t t = 0; t < regression->n_terms; t++)
         builder->order[t] = &regression->terms[t];
@@ -144,9 +145,9 @@ static void cross_likelihood(struct builder *builder, struct arena *arena)
 }
 
 /* Exact for a normal. For heavier tails, the precision that a scale mixture would have there. */
-static double prior_precision(const struct marginal *prior, double value)
+static double prior_precision(const struct scalar_prior *prior, double value)
 {
-    if (marginal_is_normal(prior))
+    if (scalar_prior_is_normal(prior))
         return pow(prior->fixed.operands[2], -2);
     return 1 / (prior->spread * prior->spread + pow(value - prior->median, 2));
 }
@@ -163,7 +164,7 @@ static void approximate_form_prior(struct builder *builder, struct arena *arena,
     const struct summand *items = prior->form.items;
     double value = form_value(&prior->form, start), slope;
     double precision = prior_precision(&prior->prior, value);
-    marginal_log_density(&prior->prior, value, &slope);
+    scalar_prior_log_density(&prior->prior, value, &slope);
     for (size_t i = 0; i < prior->form.count; i++) {
         size_t row = items[i].value;
         if (reach[row] == REACH_NONE)
@@ -202,22 +203,23 @@ static void approximate_form_priors(struct builder *builder, struct arena *arena
         approximate_form_prior(builder, arena, &regression->form_priors[p], reach, slopes);
 }
 
-static struct field *build_field(struct builder *builder, struct arena *arena, double most_cost)
+static struct latent_gaussian *build_latent_gaussian(struct builder *builder, struct arena *arena,
+                                                     double most_cost)
 {
     struct arena *entries = arena_new();
     if (builder->weights)
         cross_likelihood(builder, entries);
     approximate_form_priors(builder, entries);
-    struct field *field = field_new(arena, &builder->plan, most_cost);
+    struct latent_gaussian *latent = latent_gaussian_new(arena, &builder->plan, most_cost);
     arena_free(entries);
-    return field;
+    return latent;
 }
 
 /* With the terms as loose as they now are. */
 static bool is_affordable(struct builder *builder, double budget)
 {
     struct arena *trial = arena_new();
-    bool affordable = build_field(builder, trial, budget);
+    bool affordable = build_latent_gaussian(builder, trial, budget);
     arena_free(trial);
     return affordable;
 }
@@ -273,7 +275,7 @@ static void choose_method(struct builder *builder)
     if (regression->residuals)
         regression->evaluation = BY_PRIOR;
     else if (fast && !regression->noise && !loosen(builder) && is_plainly_normal(regression))
-        regression->evaluation = BY_STAND_IN;
+        regression->evaluation = BY_GAUSSIAN_APPROX;
 
     /* With few rows for each coefficient, sigma and the coefficients make a funnel too. With
      * too few, it ends in a spike, and no cost is too high. */
@@ -285,8 +287,8 @@ static void choose_method(struct builder *builder)
         regression->n_slots || (regression->purpose == PURPOSE_POSTERIOR && follows_sigma);
 }
 
-/* Coefficients whose conditional distribution is exactly the field's need not be sampled: those
- * that are eliminated before any with a prior that is not normal. */
+/* Coefficients whose conditional distribution is exactly the latent Gaussian's need not be sampled:
+ * those that are eliminated before any with a prior that is not normal. */
 static size_t count_integrated(const struct builder *builder)
 {
     const struct regression *regression = builder->regression;
@@ -297,7 +299,7 @@ static size_t count_integrated(const struct builder *builder)
     bool *has_prior = NEW(builder->scratch, bool, regression->n_values);
     for (size_t p = 0; p < regression->n_form_priors; p++) {
         const struct form_prior *prior = &regression->form_priors[p];
-        for (size_t i = 0; !marginal_is_normal(&prior->prior) && i < prior->form.count; i++)
+        for (size_t i = 0; !scalar_prior_is_normal(&prior->prior) && i < prior->form.count; i++)
             has_prior[prior->form.items[i].value] = true;
     }
     size_t count = 0;
@@ -308,8 +310,8 @@ static size_t count_integrated(const struct builder *builder)
 
 void regression_linearise(struct arena *arena, struct regression *regression)
 {
-    bool first_call = !regression->field;
-    regression->field = NULL;
+    bool first_call = !regression->latent;
+    regression->latent = NULL;
     struct builder builder = {
         .scratch = arena_new(), .regression = regression, .plan.prior = regression->precision};
     size_t n_hierarchical = sort_values(&builder);
@@ -324,19 +326,19 @@ void regression_linearise(struct arena *arena, struct regression *regression)
         sort_values(&builder); /* which depends on what is loose */
     }
     builder.plan.n_integrated = count_integrated(&builder);
-    regression->field = build_field(&builder, arena, INFINITY);
+    regression->latent = build_latent_gaussian(&builder, arena, INFINITY);
     regression->model.target.n_coupled =
         builder.plan.n_free - MAX(n_hierarchical, builder.plan.n_integrated);
     arena_free(builder.scratch);
 }
 
-void regression_prior_field(struct regression *regression)
+void regression_prior_latent_gaussian(struct regression *regression)
 {
     struct builder builder = {
         .scratch = arena_new(), .regression = regression, .plan.prior = regression->precision};
     size_t n_hierarchical = sort_values(&builder);
     builder.plan.n_integrated = builder.plan.n_free = n_hierarchical;
-    regression->field = field_new(regression->arena, &builder.plan, INFINITY);
+    regression->latent = latent_gaussian_new(regression->arena, &builder.plan, INFINITY);
     regression->moving = true;
     arena_free(builder.scratch);
 }

@@ -9,7 +9,7 @@ static double hyper_log_prior(const struct hyper *hyper, const double *values, d
 {
     double sum = 0, slope;
     for (size_t j = 0; hyper->prior.kind != PRIOR_CONSTANT && j < hyper->count; j++)
-        sum += marginal_log_density(&hyper->prior, values[hyper->first + j], &slope);
+        sum += scalar_prior_log_density(&hyper->prior, values[hyper->first + j], &slope);
     if (hyper->statement >= 0)
         parts[hyper->statement] += sum;
     return sum;
@@ -62,7 +62,7 @@ double regression_log_prior(void *workspace, double *parts)
     for (size_t i = 0; i < regression->n_form_priors; i++) {
         const struct form_prior *prior = &regression->form_priors[i];
         double part =
-            marginal_log_density(&prior->prior, form_value(&prior->form, work->values), &slope);
+            scalar_prior_log_density(&prior->prior, form_value(&prior->form, work->values), &slope);
         parts[prior->statement] += part;
         sum += part;
     }

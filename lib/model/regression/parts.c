@@ -145,7 +145,7 @@ bool has_loose_term(const struct regression *regression)
 const char *improper_parameter(const struct regression *regression)
 {
     for (size_t i = 0; i < regression->n_hypers; i++)
-        if (!regression->hypers[i].implied && !marginal_is_proper(&regression->hypers[i].prior))
+        if (!regression->hypers[i].implied && !scalar_prior_is_proper(&regression->hypers[i].prior))
             return regression->hypers[i].name;
     return regression->flat_coefficient;
 }

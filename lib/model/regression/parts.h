@@ -1,8 +1,9 @@
 /* The parts of a regression, shared by the files of this folder.
  *
  * Every number that the model knows lies in one array of values, and the parts refer to it by
- * index. Coefficients belong to terms, and are set together by a field (model/latent-gaussian.h).
- * All other parameters are hyperparameters, each with a coordinate of its own. */
+ * index. Coefficients belong to terms, and are set together by a latent Gaussian
+ * (model/latent-gaussian.h). All other parameters are hyperparameters, each with a coordinate of
+ * its own. */
 #ifndef MODEL_REGRESSION_PARTS_H
 #define MODEL_REGRESSION_PARTS_H
 
@@ -30,7 +31,7 @@ struct form {
 struct hyper {
     const char *name;
     size_t first, count;
-    struct marginal prior;
+    struct scalar_prior prior;
     bool implied;        /* its real prior comes from form_priors */
     double origin, unit; /* the unconstrained value is origin + unit x */
     double tails[2];     /* locals bend that line, below and above, to make their prior normal */
@@ -42,7 +43,7 @@ struct hyper {
 /* A prior on a form. Prior draws solve these in order, each for its pivot. */
 struct form_prior {
     struct form form;
-    struct marginal prior;
+    struct scalar_prior prior;
     size_t pivot;
     enum turn { SOLVE_JOINT, SOLVE_SLOPE, SOLVE_INTERCEPT, SOLVE_SORTED } turn;
     ptrdiff_t statement; /* as for a hyperparameter */
@@ -92,7 +93,8 @@ struct term {
     size_t first_hyper, first_slot, n_slots;
     const void *detail; /* the effect's own */
 
-    bool loose; /* the field ignores its correlation with other terms, which would cost too much */
+    bool loose; /* the latent Gaussian ignores its correlation with other terms, which would cost
+                   too much */
 
     /* The design's part, if it is of one of these kinds. */
     const struct group_term *group;
@@ -140,8 +142,10 @@ struct smooth_use {
 /* Where the likelihood comes from. */
 enum evaluation {
     BY_ROWS,
-    BY_STAND_IN, /* it is Gaussian, so the field's stand-in holds sufficient statistics */
-    BY_PRIOR /* the residuals are autoregressive, and their density is part of the field's prior */
+    BY_GAUSSIAN_APPROX, /* it is Gaussian, so its approximation is exact, and holds sufficient
+                           statistics */
+    BY_PRIOR /* the residuals are autoregressive, and their density is part of the latent Gaussian's
+                prior */
 };
 
 struct regression {
@@ -172,7 +176,8 @@ struct regression {
     struct smooth_use *smooths;
     struct entries precision; /* of all effects */
     const struct autoregression *residuals;
-    const struct term *noise; /* whose slots are the rows' precisions, if the field follows those */
+    const struct term
+        *noise; /* whose slots are the rows' precisions, if the latent Gaussian follows those */
     const struct jeffreys *jeffreys; /* or NULL; its coefficients count as flat too */
     const char *flat_coefficient;    /* the name of one, if there is any */
     bool has_aliases;
@@ -183,12 +188,15 @@ struct regression {
     /* Set by regression_fit. */
     struct rows *rows;
     enum evaluation evaluation;
-    const struct field *field;
+    const struct latent_gaussian *latent;
     const struct jumps *jumps;
-    double log_mass; /* the density at the mode, with the field integrated out by Laplace */
-    bool moving;     /* the field follows the hyperparameters, instead of staying as at the mode */
-    double expected_power; /* of the likelihood, by which the field multiplies its stand-in; or 0 */
-    size_t field_z;        /* the first of the field's coordinates */
+    double
+        log_mass; /* the density at the mode, with the latent Gaussian integrated out by Laplace */
+    bool moving;  /* the latent Gaussian follows the hyperparameters, instead of staying as at the
+                     mode */
+    double expected_power;    /* of the likelihood, by which the latent Gaussian multiplies its
+                                 Gaussian approximation; or 0 */
+    size_t latent_gaussian_z; /* the first of the latent Gaussian's coordinates */
     struct {
         double log_likelihood, squares; /* the second is of the standardised residuals */
     } at_start;
@@ -201,7 +209,7 @@ struct workspace {
     double *slots, *slot_partials;
     double *slopes;          /* of each hyperparameter in its coordinate */
     double *unused_gradient; /* for those who want only the values */
-    struct field_state *field;
+    struct latent_gaussian_state *latent;
     bool singular;      /* its last factorisation failed */
     struct batch batch; /* the rows whose likelihood counts */
     struct operand *operands;
@@ -219,7 +227,7 @@ const char *centred_name(const struct regression *regression, const char *name);
 /* Give the term values, and return it; the pointer lasts until the next call. */
 struct term *add_term(struct regression *regression, struct term term);
 
-/* A given value of 1, through which a response can enter the field. Returns its index. */
+/* A given value of 1, through which a response can enter the latent Gaussian. Returns its index. */
 size_t add_constant_one(struct regression *regression);
 
 /* Give it an effect, with slots, and count the constant of a normal density of this dimension. */
@@ -272,8 +280,9 @@ const struct correlation *add_correlation(struct regression *regression, enum sh
                                           const char *const *names, const struct strings *labels,
                                           struct status *status);
 
-/* Number the coordinates: global hyperparameters, then n_field for the field, then the local. */
-void assign_coordinates(struct regression *regression, size_t n_field);
+/* Number the coordinates: global hyperparameters, then n_latent_gaussian for the latent Gaussian,
+ * then the local. */
+void assign_coordinates(struct regression *regression, size_t n_latent_gaussian);
 
 /* Set their values, and return their log prior with its Jacobian. Adds partials. */
 double hypers_forward(struct workspace *work, const double *x, double *gradient);
@@ -314,18 +323,20 @@ extern const struct effect scaled_effect;
 /* Show a term's coefficients as the hidden NAME__[1], NAME__[2], ... */
 void show_latent(struct regression *regression, const char *name, size_t first, size_t count);
 
-/* linearise.c: build the field, in this arena, around the starting values. The first call also
- * chooses which terms are loose, how the likelihood is evaluated, and whether the field moves. */
+/* linearise.c: build the latent Gaussian, in this arena, around the starting values. The first call
+ * also chooses which terms are loose, how the likelihood is evaluated, and whether the latent
+ * Gaussian moves. */
 void regression_linearise(struct arena *arena, struct regression *regression);
 
-/* For prior draws: a field whose free values are the hierarchical terms'. */
-void regression_prior_field(struct regression *regression);
+/* For prior draws: a latent Gaussian whose free values are the hierarchical terms'. */
+void regression_prior_latent_gaussian(struct regression *regression);
 
-/* fit.c: find the mode, and build the field and the target around it. */
+/* fit.c: find the mode, and build the latent Gaussian and the target around it. */
 bool regression_fit(struct regression *regression, struct status *status);
 bool regression_prepare_prior(struct regression *regression, struct status *status);
 
-/* Move the starting values and the field to the nearest mode, as after a change of priors. */
+/* Move the starting values and the latent Gaussian to the nearest mode, as after a change of
+ * priors. */
 bool regression_climb(struct regression *regression);
 
 /* density.c */
@@ -335,10 +346,10 @@ double regression_log_density(void *workspace, const double *x, double *gradient
 /* Set the slots from the values, and return the effects' log determinants. */
 double set_slots(struct workspace *work);
 
-/* Factorise the field for the values, if it moves. */
-bool move_field(struct workspace *work);
+/* Factorise the latent Gaussian for the values, if it moves. */
+bool move_latent_gaussian(struct workspace *work);
 
-/* The precision of the data, beside what it was where the field was built. */
+/* The precision of the data, beside what it was where the latent Gaussian was built. */
 double data_precision(const struct workspace *work);
 
 /* Between the workspace's values and a point of the target. Integrated coefficients are drawn, or

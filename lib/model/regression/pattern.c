@@ -17,7 +17,7 @@ static double *find_scores(struct arena *arena, const struct regression *fitted,
     struct regression regression = *fitted;
     size_t n = regression.design->n_rows;
     regression.arena = arena;
-    regression.field = NULL;
+    regression.latent = NULL;
     if (regression.rows->likelihood.n_rows != n)
         regression.rows = rows_new(&regression, false);
     struct workspace *work = workspace_new(&regression, arena);

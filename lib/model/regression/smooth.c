@@ -39,7 +39,7 @@ bool add_smooth(struct regression *regression, size_t operand, struct smooth *sm
 
     /* The search starts where half the columns are free to wiggle, or it might not see that they
      * do. */
-    const struct marginal *prior = &regression->hypers[regression->n_hypers - 1].prior;
+    const struct scalar_prior *prior = &regression->hypers[regression->n_hypers - 1].prior;
     if (regression->purpose < PURPOSE_PRIOR && prior->kind != PRIOR_CONSTANT &&
         isinf(prior->range.upper)) {
         double size = column_rms(regression, smooth->columns[smooth->n_columns / 2], 0);

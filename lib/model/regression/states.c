@@ -169,9 +169,9 @@ const struct state_space *regression_state_space(struct arena *arena, const stru
     if (!term)
         return NULL;
     bool *is_state = NEW(arena, bool, model->target.dimension);
-    for (size_t item = 0; item < field_dimension(regression->field); item++) {
-        size_t value = field_value(regression->field, item);
-        is_state[regression->field_z + item] =
+    for (size_t item = 0; item < latent_gaussian_dimension(regression->latent); item++) {
+        size_t value = latent_gaussian_value(regression->latent, item);
+        is_state[regression->latent_gaussian_z + item] =
             value >= term->first && value < term->first + term->n_levels;
     }
     struct states *states = NEW(arena, struct states, 1);

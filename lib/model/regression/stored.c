@@ -68,7 +68,7 @@ static void *loaded_new(const void *model, struct arena *arena)
     return loaded;
 }
 
-bool stored_prepare(struct regression *regression, struct recall *new_to, struct status *status)
+bool stored_prepare(struct regression *regression, struct stored_fit *new_to, struct status *status)
 {
     size_t n_averaged = 0;
     for (size_t k = 0; k < regression->n_operands; k++)
@@ -84,7 +84,7 @@ bool stored_prepare(struct regression *regression, struct recall *new_to, struct
     if (!new_to || !regression->residuals || new_to->sampled == SAMPLED_PRIOR)
         return true;
     new_to->groups = GROUPS_KEEP;
-    regression->fitted = (const struct regression *)recall_model(new_to, PURPOSE_SCORE, status);
+    regression->fitted = (const struct regression *)stored_fit_model(new_to, PURPOSE_SCORE, status);
     new_to->groups = regression->groups;
     if (!regression->fitted)
         status_prefix(status, "ar() forecasts from the fitted rows");

@@ -6,7 +6,8 @@
 #include "model/stored-fit.h"
 
 /* In place of a fit. new_to is the request's. */
-bool stored_prepare(struct regression *regression, struct recall *new_to, struct status *status);
+bool stored_prepare(struct regression *regression, struct stored_fit *new_to,
+                    struct status *status);
 
 /* The methods of the same names in model/model.h. */
 void stored_load(void *workspace, const double *row, uint64_t key);

@@ -74,21 +74,23 @@ static bool is_generalised_linear(const struct regression *regression)
     for (size_t i = 0; i < regression->n_hypers; i++)
         plain &= regression->hypers[i].coordinate == NONE;
     for (size_t i = 0; i < regression->n_form_priors; i++)
-        plain &= marginal_is_normal(&regression->form_priors[i].prior);
+        plain &= scalar_prior_is_normal(&regression->form_priors[i].prior);
     return plain;
 }
 
-/* A group's coordinate also moves the coefficients that the field eliminates before it, and so ties
- * it to other groups. But there are none if its term is loose, or comes first in its predictor. */
-static void find_strands(struct regression *regression)
+/* A group's coordinate also moves the coefficients that the latent Gaussian eliminates before it,
+ * and so ties it to other groups. But there are none if its term is loose, or comes first in its
+ * predictor. */
+static void find_independent_blocks(struct regression *regression)
 {
     struct target *target = &regression->model.target;
     struct arena *scratch = arena_new();
-    size_t n = field_dimension(regression->field);
+    size_t n = latent_gaussian_dimension(regression->latent);
     size_t *coordinates = NEW(scratch, size_t, regression->n_values);
     for (size_t i = 0; i < n; i++)
-        coordinates[field_value(regression->field, i)] = regression->field_z + i;
-    struct strand *strands = NULL;
+        coordinates[latent_gaussian_value(regression->latent, i)] =
+            regression->latent_gaussian_z + i;
+    struct independent_block *independent_blocks = NULL;
     for (size_t t = 0; t < regression->n_terms; t++) {
         const struct term *term = &regression->terms[t];
         bool first = true;
@@ -98,11 +100,12 @@ static void find_strands(struct regression *regression)
                      coordinates[other->first] <= coordinates[term->first];
         }
         for (size_t e = 0; term->group && (first || term->loose) && e < term->width; e++)
-            *PUSH(regression->arena, strands, target->n_strands) =
-                (struct strand){coordinates[term->first + (term->n_levels - 1) * term->width + e],
-                                term->width, term->n_levels};
+            *PUSH(regression->arena, independent_blocks, target->n_independent_blocks) =
+                (struct independent_block){
+                    coordinates[term->first + (term->n_levels - 1) * term->width + e], term->width,
+                    term->n_levels};
     }
-    target->strands = strands;
+    target->independent_blocks = independent_blocks;
     arena_free(scratch);
 }
 
@@ -111,7 +114,8 @@ void regression_offer_structure(struct regression *regression)
     struct target *target = &regression->model.target;
     target->log_jacobian = log_jacobian;
     target->has_effects = regression->n_slots;
-    if (regression->evaluation == BY_STAND_IN && regression->purpose == PURPOSE_SPLIT_POSTERIOR) {
+    if (regression->evaluation == BY_GAUSSIAN_APPROX &&
+        regression->purpose == PURPOSE_SPLIT_POSTERIOR) {
         target->batch_density = batch_density;
         target->n_rows = 1; /* of sufficient statistics */
     }
@@ -120,7 +124,7 @@ void regression_offer_structure(struct regression *regression)
     target->batch_density = batch_density;
     target->n_rows = regression->rows->likelihood.n_rows;
     if (regression->purpose != PURPOSE_PLAIN_POSTERIOR && !target->n_jumped)
-        find_strands(regression);
+        find_independent_blocks(regression);
 
     const char *family = regression->likelihood.family->name;
     enum link link = regression->likelihood.link;

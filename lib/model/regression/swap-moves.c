@@ -135,11 +135,12 @@ void jumps_offer(struct regression *regression)
     rows_curvature(workspace_new(regression, arena), jumps->term->operand, row_precisions);
     const double *column_precisions = find_pairs(arena, jumps, row_precisions);
 
-    /* Where the field is too large to be exact, paths move the local scales slowly, so sweeps take
-     * them over, with the coefficients. These are the target's last coordinates. */
+    /* Where the latent Gaussian is too large to be exact, paths move the local scales slowly, so
+     * sweeps take them over, with the coefficients. These are the target's last coordinates. */
     struct target *target = &regression->model.target;
     if (jumps->term->loose && is_horseshoe(jumps->term) && is_plainly_normal(regression) &&
-        target->dimension - regression->field_z - field_dimension(regression->field) ==
+        target->dimension - regression->latent_gaussian_z -
+                latent_gaussian_dimension(regression->latent) ==
             jumps->term->width) {
         jumps->sweeps = (struct sweeps){jumps->packed, row_precisions, column_precisions};
         target->n_jumped = 2 * jumps->term->width;

@@ -251,9 +251,9 @@ static const struct node *bind_vector(struct written *written, const struct node
 
 static bool is_reduction(const struct written *written, const struct node *node)
 {
-    return node->n_children == 1 &&
-           (node_is(node, NODE_CALL, "sum") ||
-            (node_is(node, NODE_CALL, "mean") && outline_depends(written->outline, node, NULL)));
+    return node->n_children == 1 && (node_is(node, NODE_CALL, "sum") ||
+                                     (node_is(node, NODE_CALL, "mean") &&
+                                      symbol_table_depends(written->symbol_table, node, NULL)));
 }
 
 static const struct node *bind_reduction(struct written *written, const struct node *call)
@@ -291,7 +291,7 @@ static bool is_vector(const struct node *node)
 
 const struct node *bind_node(struct written *written, const struct node *node, struct extent extent)
 {
-    const struct symbol *symbol = outline_find(written->outline, node);
+    const struct symbol *symbol = symbol_table_find(written->symbol_table, node);
     if (symbol)
         return bind_symbol(written, node, symbol, extent);
     if (is_vector(node))
@@ -326,7 +326,7 @@ static struct extent join(const struct written *written, struct extent a, struct
 
 struct extent natural_extent(struct written *written, const struct node *node)
 {
-    const struct symbol *symbol = outline_find(written->outline, node);
+    const struct symbol *symbol = symbol_table_find(written->symbol_table, node);
     const struct block *block = symbol ? block_of(written, symbol) : NULL;
     if (block && node->kind == NODE_INDEX) {
         if (!names_columns(written, node))
@@ -350,7 +350,7 @@ struct extent natural_extent(struct written *written, const struct node *node)
 
 size_t vector_length(struct written *written, const struct node *node, struct extent extent)
 {
-    node = outline_expand(written->outline, node);
+    node = symbol_table_expand(written->symbol_table, node);
     if (is_vector(node))
         return node->n_children;
     if (node->n_children && node->kind != NODE_INDEX && function_of(node)) {

@@ -44,10 +44,11 @@ static bool shape_implied(struct written *written, struct block *block)
         struct strings levels = {0};
         const char *name = text_format(written->arena, "elements of %s", symbol->name);
         if (written->frame->fitting && group_elements(written, block, 1, counted->members))
-            memo_keep(written->frame->memo, name, block->labels);
+            fitted_constants_keep(written->frame->fitted_constants, name, block->labels);
         else if (written->frame->fitting)
             return false;
-        bool known = memo_recall(written->frame->memo, name, &levels, written->status);
+        bool known = fitted_constants_recall(written->frame->fitted_constants, name, &levels,
+                                             written->status);
         *block = (struct block){symbol, levels, .n_fitted = levels.count};
         return known;
     }

@@ -1,6 +1,6 @@
-/* The coordinates of a parameter. Whatever the stand-in holds, they are an exact change of
+/* The coordinates of a parameter. Whatever the pseudo-likelihood holds, they are an exact change of
  * variables. Where it has no weight they are non-centred, and where it outweighs the prior they are
- * centred and standardised: see enum stand_in. */
+ * centred and standardised: see enum pseudo_likelihood. */
 #include "model/written/parts.h"
 #include "num/vector.h"
 
@@ -58,28 +58,28 @@ static struct placing place_normal(const struct builder *b, const struct recipe 
 /* The shape and the rate, or scale, of the priors that are gammas or their inverses. */
 static const struct {
     const char *name;
-    enum stand_in stand_in;
+    enum pseudo_likelihood pseudo_likelihood;
     const char *shape, *rate; /* in terms of the arguments */
 } gammas[] = {
-    {"gamma", STAND_IN_GAMMA, "a", "b"},
-    {"exponential", STAND_IN_GAMMA, "1", "a"},
-    {"chi_square", STAND_IN_GAMMA, "a / 2", "0.5"},
-    {"inv_gamma", STAND_IN_INV_GAMMA, "a", "b"},
-    {"inv_chi_square", STAND_IN_INV_GAMMA, "a / 2", "0.5"},
-    {"scaled_inv_chi_square", STAND_IN_INV_GAMMA, "a / 2", "a * b^2 / 2"},
+    {"gamma", PSEUDO_LIKELIHOOD_GAMMA, "a", "b"},
+    {"exponential", PSEUDO_LIKELIHOOD_GAMMA, "1", "a"},
+    {"chi_square", PSEUDO_LIKELIHOOD_GAMMA, "a / 2", "0.5"},
+    {"inv_gamma", PSEUDO_LIKELIHOOD_INV_GAMMA, "a", "b"},
+    {"inv_chi_square", PSEUDO_LIKELIHOOD_INV_GAMMA, "a / 2", "0.5"},
+    {"scaled_inv_chi_square", PSEUDO_LIKELIHOOD_INV_GAMMA, "a / 2", "a * b^2 / 2"},
 };
 
 static struct placing place(struct written *written, struct part *part, const struct recipe *recipe)
 {
     const struct builder *b = &written->builder;
     const struct node *const *arguments = recipe->results + 1;
-    size_t n = recipe->count, slot = part->stand_in_slot = slots_allot(written, 2 * n);
+    size_t n = recipe->count, slot = part->pseudo_likelihood_slot = slots_allot(written, 2 * n);
     const struct node *first = slots_leaf(written, slot, n),
                       *second = slots_leaf(written, slot + n, n);
     if (recipe->dist == &dist_logit_beta) {
         const struct node *shapes[] = {BUILD(b, "a + b", arguments[0], first),
                                        BUILD(b, "a + b", arguments[1], second)};
-        part->stand_in = STAND_IN_BETA;
+        part->pseudo_likelihood = PSEUDO_LIKELIHOOD_BETA;
         return (struct placing){build_formula(b, "`mean of logit beta`(a, b)", shapes),
                                 build_formula(b, "`sd of logit beta`(a, b)", shapes)};
     }
@@ -90,11 +90,12 @@ static struct placing place(struct written *written, struct part *part, const st
             BUILD(b, "a + b", build_formula(b, gammas[i].shape, arguments), first),
             BUILD(b, "a + b", build_formula(b, gammas[i].rate, arguments), second)};
         const struct node *mean = build_formula(b, "`mean of log gamma`(a, b)", both);
-        part->stand_in = gammas[i].stand_in;
-        return (struct placing){part->stand_in == STAND_IN_GAMMA ? mean : BUILD(b, "-a", mean),
-                                build_formula(b, "`sd of log gamma`(a)", both)};
+        part->pseudo_likelihood = gammas[i].pseudo_likelihood;
+        return (struct placing){
+            part->pseudo_likelihood == PSEUDO_LIKELIHOOD_GAMMA ? mean : BUILD(b, "-a", mean),
+            build_formula(b, "`sd of log gamma`(a)", both)};
     }
-    part->stand_in = STAND_IN_NORMAL;
+    part->pseudo_likelihood = PSEUDO_LIKELIHOOD_NORMAL;
     vector_fill(n, recipe->dist ? 0 : 1, written->blank + slot);
     return place_normal(b, recipe, first, second);
 }

@@ -7,11 +7,12 @@
 void *written_workspace_new(const void *model, struct arena *arena)
 {
     const struct written *written = model;
-    struct workspace *workspace = NEW(arena, struct workspace, 1);
-    *workspace = (struct workspace){written, NEW(arena, struct runner, written->n_parts),
-                                    COPY(arena, double, written->blank, written->n_slots),
-                                    arena_vector(arena, written->n_slots),
-                                    .points = NEW(arena, struct constrained, written->n_parts)};
+    struct written_workspace *workspace = NEW(arena, struct written_workspace, 1);
+    *workspace =
+        (struct written_workspace){written, NEW(arena, struct runner, written->n_parts),
+                                   COPY(arena, double, written->blank, written->n_slots),
+                                   arena_vector(arena, written->n_slots),
+                                   .points = NEW(arena, struct constrained, written->n_parts)};
     for (size_t i = 0; i < written->n_parts; i++) {
         const struct stage *stage = &written->parts[i].stage;
         workspace->runners[i] =
@@ -22,7 +23,7 @@ void *written_workspace_new(const void *model, struct arena *arena)
 
 /* While a member of a multi_normal is ignored, the later ones keep their values. What they would
  * pass back to it depends on their correlation, and would hold a search wherever that stood. */
-static bool is_held(const struct workspace *workspace, const struct part *part)
+static bool is_held(const struct written_workspace *workspace, const struct part *part)
 {
     const struct part *ignored = workspace->ignored;
     return ignored && part > ignored && part->clause == ignored->clause && !part->on_simplex;
@@ -43,7 +44,8 @@ static double score_direct(const struct part *part, const struct constrained *po
     return density + point->log_jacobian;
 }
 
-void slots_from_point(struct workspace *workspace, struct affine affine, const double *x, bool all)
+void slots_from_point(struct written_workspace *workspace, struct standardisation affine,
+                      const double *x, bool all)
 {
     const struct written *written = workspace->written;
     for (size_t i = 0; i < written->model.target.dimension; i++)
@@ -57,8 +59,8 @@ void slots_from_point(struct workspace *workspace, struct affine affine, const d
     }
 }
 
-double density_under(struct workspace *workspace, struct affine affine, const double *x,
-                     double *gradient)
+double density_under(struct written_workspace *workspace, struct standardisation affine,
+                     const double *x, double *gradient)
 {
     const struct written *written = workspace->written;
     slots_from_point(workspace, affine, x, false);
@@ -79,11 +81,11 @@ double density_under(struct workspace *workspace, struct affine affine, const do
 
 double written_log_density(void *workspace, const double *x, double *gradient)
 {
-    const struct written *written = ((struct workspace *)workspace)->written;
+    const struct written *written = ((struct written_workspace *)workspace)->written;
     return density_under(workspace, written->affine, x, gradient) + written->log_units;
 }
 
-void row_from_slots(const struct workspace *workspace, double *row)
+void row_from_slots(const struct written_workspace *workspace, double *row)
 {
     const struct written *written = workspace->written;
     for (size_t v = 0; v < written->model.variables.count; v++)
@@ -92,7 +94,7 @@ void row_from_slots(const struct workspace *workspace, double *row)
 
 static void complete(void *context, const double *x, struct random *random, double *row)
 {
-    struct workspace *workspace = context;
+    struct written_workspace *workspace = context;
     (void)random;
     slots_from_point(workspace, workspace->written->affine, x, true);
     row_from_slots(workspace, row);
@@ -101,7 +103,7 @@ static void complete(void *context, const double *x, struct random *random, doub
 /* The last member of a simplex is kept, since its own value has more digits than what is left. */
 static void derive(void *context, double *row)
 {
-    struct workspace *workspace = context;
+    struct written_workspace *workspace = context;
     const struct written *written = workspace->written;
     for (size_t v = 0; v < written->model.variables.count; v++)
         workspace->slots[written->shown[v]] = row[v];
@@ -112,7 +114,7 @@ static void derive(void *context, double *row)
 }
 
 /* A free value is linear in its z, so its values at 0 and 1 show the z that is wanted. */
-bool part_place(struct workspace *workspace, const struct part *part,
+bool part_place(struct written_workspace *workspace, const struct part *part,
                 double (*wanted)(void *context, const struct part *part,
                                  const struct runner *runner, size_t item),
                 void *context, double *x)
@@ -169,7 +171,7 @@ static double free_value(void *context, const struct part *part, const struct ru
 
 static bool locate(void *context, const double *row, double *x, struct status *status)
 {
-    struct workspace *workspace = context;
+    struct written_workspace *workspace = context;
     const struct written *written = workspace->written;
     struct locating locating = {workspace->partials, NAN};
     for (size_t v = 0; v < written->model.variables.count; v++)
@@ -184,8 +186,9 @@ static void expect_power(struct model *model, double power)
 {
     struct written *written = (struct written *)model;
     for (const struct part *part = written->parts; part < written->parts + written->n_parts; part++)
-        if (part->stand_in)
-            vector_scale(2 * part->stage.count, power, written->blank + part->stand_in_slot);
+        if (part->pseudo_likelihood)
+            vector_scale(2 * part->stage.count, power,
+                         written->blank + part->pseudo_likelihood_slot);
 }
 
 const struct model_methods written_methods = {.complete = complete,

@@ -1,4 +1,4 @@
-/* The part of the search that concerns parameters with stand-ins. */
+/* The part of the search that concerns parameters with pseudo-likelihoods. */
 #include "model/written/pilot.h"
 
 #include "infer/mode/blur.h"
@@ -10,20 +10,20 @@ enum { MOST_COLOURS = 16, MOST_BLURRED_ROUNDS = 20 };
 /* In the bound on the log evidence: a round's gain that is small, and a lead that is clear. */
 static const double SMALL_GAIN = 0.05, CLEAR_LEAD = 3;
 
-/* Match a stand-in to a slope and a curvature at the free value u. */
-static void match_stand_in(enum stand_in kind, double u, double slope, double curvature,
-                           double *first, double *second)
+/* Match a pseudo-likelihood to a slope and a curvature at the free value u. */
+static void match_pseudo_likelihood(enum pseudo_likelihood kind, double u, double slope,
+                                    double curvature, double *first, double *second)
 {
     if (!(curvature > 0 && isfinite(curvature + slope)))
         return;
-    if (kind == STAND_IN_NORMAL) {
+    if (kind == PSEUDO_LIKELIHOOD_NORMAL) {
         *first = curvature;
         *second = slope + curvature * u;
-    } else if (kind == STAND_IN_BETA) {
+    } else if (kind == PSEUDO_LIKELIHOOD_BETA) {
         *first = fmax(curvature / inv_logit(-u) + slope, 0);
         *second = fmax(curvature / inv_logit(u) - slope, 0);
     } else {
-        double sign = kind == STAND_IN_GAMMA ? 1 : -1;
+        double sign = kind == PSEUDO_LIKELIHOOD_GAMMA ? 1 : -1;
         *first = fmax(curvature + sign * slope, 0);
         *second = curvature * exp(-sign * u);
     }
@@ -31,9 +31,9 @@ static void match_stand_in(enum stand_in kind, double u, double slope, double cu
 
 /* Measure how all that depends on a parameter pulls on its elements. Neighbours are moved at
  * different times, since the likelihood may see only their differences. */
-static void fit_stand_in(struct pilot *pilot, const struct part *part, double step)
+static void fit_pseudo_likelihood(struct pilot *pilot, const struct part *part, double step)
 {
-    struct workspace *workspace = pilot->workspace;
+    struct written_workspace *workspace = pilot->workspace;
     struct arena *scratch = arena_new();
     size_t n = part->stage.count, colours = MIN(n, MOST_COLOURS);
     const double *u = workspace->slots + part->stage.slots[RESULT_FREE];
@@ -56,24 +56,26 @@ static void fit_stand_in(struct pilot *pilot, const struct part *part, double st
     double widest = 0;
     for (size_t j = 0; j < n; j++)
         widest = fmax(widest, seen[j][1][0] - seen[j][0][0]);
-    /* Under a tiny shape, a step in z is a leap in u, over which the stand-in is far from linear.
+    /* Under a tiny shape, a step in z is a leap in u, over which the pseudo-likelihood is far from
+     * linear.
      */
-    if (part->stand_in != STAND_IN_NORMAL && widest > 1 && isfinite(widest)) {
+    if (part->pseudo_likelihood != PSEUDO_LIKELIHOOD_NORMAL && widest > 1 && isfinite(widest)) {
         arena_free(scratch);
-        fit_stand_in(pilot, part, step * 0.1 / widest);
+        fit_pseudo_likelihood(pilot, part, step * 0.1 / widest);
         return;
     }
-    double *stand_in = workspace->slots + part->stand_in_slot;
+    double *pseudo_likelihood = workspace->slots + part->pseudo_likelihood_slot;
     for (size_t j = 0; j < n; j++) {
         const double *low = seen[j][0], *high = seen[j][1];
         double scale = (high[0] - low[0]) / (2 * step);
-        match_stand_in(part->stand_in, (low[0] + high[0]) / 2, (low[1] + high[1]) / (2 * scale),
-                       (low[1] - high[1]) / (2 * step * scale * scale), stand_in + j,
-                       stand_in + n + j);
-        pilot->mode.bell.centre[part->first_coordinate + j] = 0;
-        pilot->mode.bell.metric.scales[part->first_coordinate + j] = 1;
+        match_pseudo_likelihood(part->pseudo_likelihood, (low[0] + high[0]) / 2,
+                                (low[1] + high[1]) / (2 * scale),
+                                (low[1] - high[1]) / (2 * step * scale * scale),
+                                pseudo_likelihood + j, pseudo_likelihood + n + j);
+        pilot->mode.mvt.centre[part->first_coordinate + j] = 0;
+        pilot->mode.mvt.metric.scales[part->first_coordinate + j] = 1;
     }
-    vector_copy(2 * n, stand_in, pilot->written->blank + part->stand_in_slot);
+    vector_copy(2 * n, pseudo_likelihood, pilot->written->blank + part->pseudo_likelihood_slot);
     arena_free(scratch);
 }
 
@@ -84,9 +86,9 @@ void pilot_refit(struct pilot *pilot)
     struct station before = pilot_station(scratch, pilot);
     bool any = false;
     for (size_t i = written->n_parts; i--;) {
-        any |= written->parts[i].stand_in != STAND_IN_NONE;
-        if (written->parts[i].stand_in)
-            fit_stand_in(pilot, &written->parts[i], 0.05);
+        any |= written->parts[i].pseudo_likelihood != PSEUDO_LIKELIHOOD_NONE;
+        if (written->parts[i].pseudo_likelihood)
+            fit_pseudo_likelihood(pilot, &written->parts[i], 0.05);
     }
     if (any && !isfinite(pilot_climb(pilot)))
         pilot_return(pilot, &before);
@@ -96,7 +98,7 @@ void pilot_refit(struct pilot *pilot)
 static bool has_hierarchy(const struct written *written)
 {
     for (const struct part *part = written->parts; part < written->parts + written->n_parts; part++)
-        if (part->stand_in && part->stage.count > 1 && part->block->symbol->hierarchical)
+        if (part->pseudo_likelihood && part->stage.count > 1 && part->block->symbol->hierarchical)
             return true;
     return false;
 }
@@ -105,13 +107,14 @@ static bool has_hierarchy(const struct written *written)
 static void pool(struct pilot *pilot)
 {
     size_t n_effects = pilot->dimension - pilot->n_leading - pilot->written->model.target.n_stepped;
-    vector_fill(n_effects, 0, pilot->mode.bell.metric.scales + pilot->n_leading);
+    vector_fill(n_effects, 0, pilot->mode.mvt.metric.scales + pilot->n_leading);
     pilot_climb(pilot);
-    vector_fill(n_effects, 1, pilot->mode.bell.metric.scales + pilot->n_leading);
+    vector_fill(n_effects, 1, pilot->mode.mvt.metric.scales + pilot->n_leading);
 }
 
 /* Refits and climbs of the blur are the two steps of variational EM, which brings the noise down
- * from the pooled fit. The blur's height is the bound on the evidence, whatever the stand-ins. */
+ * from the pooled fit. The blur's height is the bound on the evidence, whatever the
+ * pseudo-likelihoods. */
 void pilot_blur(struct arena *arena, struct pilot *pilot, const struct station *start)
 {
     struct target *target = &pilot->written->model.target;
@@ -122,7 +125,7 @@ void pilot_blur(struct arena *arena, struct pilot *pilot, const struct station *
         climber_new(arena, COPY(arena, struct target, (struct target[]){target_blurred(target)}, 1),
                     blur_workspace(arena, target, pilot->workspace));
     struct station joint = pilot_station(arena, pilot);
-    double to_beat = climber_height(&blurred, joint.mode.bell.centre) + pilot_log_volume(pilot);
+    double to_beat = climber_height(&blurred, joint.mode.mvt.centre) + pilot_log_volume(pilot);
     pilot_return(pilot, start);
     pool(pilot);
     pilot->climber = blurred;
@@ -130,7 +133,7 @@ void pilot_blur(struct arena *arena, struct pilot *pilot, const struct station *
     for (int round = 0; round < MOST_BLURRED_ROUNDS && !(fabs(gain) < SMALL_GAIN); round++) {
         pilot_refit(pilot);
         double before = bound;
-        bound = climber_height(&pilot->climber, pilot->mode.bell.centre) + pilot_log_volume(pilot);
+        bound = climber_height(&pilot->climber, pilot->mode.mvt.centre) + pilot_log_volume(pilot);
         gain = bound - before;
     }
     target->has_false_mode = bound > to_beat + CLEAR_LEAD;

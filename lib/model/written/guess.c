@@ -32,7 +32,7 @@ static double guess_free_value(void *context, const struct part *part, const str
 {
     const struct guessing *guessing = context;
     struct random *random = guessing->random;
-    if (guessing->near && part->stand_in && part->block->symbol->hierarchical)
+    if (guessing->near && part->pseudo_likelihood && part->block->symbol->hierarchical)
         return NAN;
     bool bounded = is_bounded(part);
     if (part->stage.dist && !(guessing->near && random_bits(random) % 2)) {
@@ -51,7 +51,7 @@ void written_guess(const void *model, const double *mode, size_t n, struct rando
     const struct written *written = model;
     size_t d = written->model.target.dimension;
     struct arena *scratch = arena_new();
-    struct workspace *workspace = written_workspace_new(written, scratch);
+    struct written_workspace *workspace = written_workspace_new(written, scratch);
     slots_from_point(workspace, written->affine, mode, false);
     struct guessing guessing = {random, COPY(scratch, double, workspace->slots, written->n_slots),
                                 false};

@@ -17,11 +17,11 @@ static bool falls_away(struct pilot *pilot, const struct part *part, size_t i, i
     struct arena *scratch = arena_new();
     size_t d = pilot->dimension;
     struct station home = pilot_station(scratch, pilot);
-    const double *origin = home.mode.bell.centre;
-    double *x = pilot->mode.bell.centre, *last = NEW(scratch, double, d);
-    pilot->mode.bell.metric.scales[i] = 0;
+    const double *origin = home.mode.mvt.centre;
+    double *x = pilot->mode.mvt.centre, *last = NEW(scratch, double, d);
+    pilot->mode.mvt.metric.scales[i] = 0;
     if (pilot->spiking != NO_SLOT)
-        pilot->mode.bell.metric.scales[pilot->spiking] = 0;
+        pilot->mode.mvt.metric.scales[pilot->spiking] = 0;
     bool logarithmic = is_bounded(part) && i < pilot->n_leading;
     metric_aim(metric, i, last);
     double sd = last[i], growth = logarithmic ? 2 : 10, distance = logarithmic ? 0.75 : 3 * sd;
@@ -85,33 +85,33 @@ static bool has_run_off(const struct pilot *pilot, const struct part *part)
 {
     size_t i = part->first_coordinate;
     return is_bounded(part) && i < pilot->n_leading &&
-           pilot->mode.bell.metric.scales[i] > NEGLIGIBLE / 3;
+           pilot->mode.mvt.metric.scales[i] > NEGLIGIBLE / 3;
 }
 
-static bool is_confined(struct pilot *pilot, const struct part *part, const struct bell *bell)
+static bool is_confined(struct pilot *pilot, const struct part *part, const struct mvt *mvt)
 {
     bool confined = !has_run_off(pilot, part),
          walks_suffice = part->stage.count == 1 && !is_between_bounds(part);
     for (int side = -1; side <= 1; side += 2) {
         confined = confined && (walks_suffice || is_pulled_back(pilot, part, side));
         for (size_t j = 0; j < MIN(part->stage.count, MOST_WALKED); j++)
-            confined = confined &&
-                       falls_away(pilot, part, part->first_coordinate + j, side, &bell->metric);
+            confined =
+                confined && falls_away(pilot, part, part->first_coordinate + j, side, &mvt->metric);
     }
     return confined;
 }
 
 /* Predictors far from zero make ridges too long for a walk that knows only conditional sds. So move
  * to the top by Newton's method, if there is one, and take its normal as the guide. */
-static bool find_ridges(struct arena *arena, struct pilot *pilot, struct bell *bell)
+static bool find_ridges(struct arena *arena, struct pilot *pilot, struct mvt *mvt)
 {
     if (pilot->dimension > MOST_CURVED || pilot->spiking != NO_SLOT)
         return false;
     struct mode top = pilot_station(arena, pilot).mode;
     laplace_refine(arena, &pilot->written->model.target, &top);
     if (top.smooth)
-        vector_copy(pilot->dimension, top.bell.centre, pilot->mode.bell.centre);
-    *bell = top.bell;
+        vector_copy(pilot->dimension, top.mvt.centre, pilot->mode.mvt.centre);
+    *mvt = top.mvt;
     return top.smooth;
 }
 
@@ -119,12 +119,12 @@ bool pilot_check_proper(struct pilot *pilot, struct status *status)
 {
     const struct written *written = pilot->written;
     struct arena *scratch = arena_new();
-    struct bell bell = bell_copy(scratch, &pilot->mode.bell);
+    struct mvt mvt = mvt_copy(scratch, &pilot->mode.mvt);
     bool proper = true;
     for (size_t i = 0; proper && i < written->n_parts; i++) {
         const struct part *part = &written->parts[i];
-        if (part->improper && !is_confined(pilot, part, &bell) &&
-            !(find_ridges(scratch, pilot, &bell) && is_confined(pilot, part, &bell)))
+        if (part->improper && !is_confined(pilot, part, &mvt) &&
+            !(find_ridges(scratch, pilot, &mvt) && is_confined(pilot, part, &mvt)))
             proper =
                 FAIL_AT(part->clause->statement, status,
                         "the posterior is improper: neither this prior nor the data confine %s\n"

@@ -52,7 +52,7 @@ static const double *read_member(struct written *written, const struct node *mem
 {
     struct frame *frame = written->frame;
     struct observations *seen = &written->model.observations;
-    if (outline_depends(written->outline, member, NULL)) {
+    if (symbol_table_depends(written->symbol_table, member, NULL)) {
         place_fail(&member->place, written->status, "a response cannot depend on a parameter");
         return NULL;
     }
@@ -287,8 +287,8 @@ static bool find_categories(struct written *written, const struct node *member,
     struct frame *frame = written->frame;
     const char *name = text_format(written->arena, "categories of %s", member->text);
     if (!frame->fitting)
-        return memo_recall(frame->memo, name, categories, written->status);
-    const struct symbol *symbol = outline_find(written->outline, argument);
+        return fitted_constants_recall(frame->fitted_constants, name, categories, written->status);
+    const struct symbol *symbol = symbol_table_find(written->symbol_table, argument);
     size_t k = vector_length(written, argument, extent_of_rows(written));
     if (symbol && block_of(written, symbol)->labels.count)
         *categories = block_of(written, symbol)->labels;
@@ -301,7 +301,7 @@ static bool find_categories(struct written *written, const struct node *member,
     for (size_t i = 0; i < seen.levels.count; i++)
         if (strings_find(categories, seen.levels.items[i]) < 0)
             *categories = seen.levels;
-    memo_keep(frame->memo, name, *categories);
+    fitted_constants_keep(frame->fitted_constants, name, *categories);
     return categories->count == k ||
            FAIL_AT(argument, written->status,
                    "wanted %zu probabilities, for %s\n--levels declares the labels",

@@ -10,7 +10,8 @@ struct inquiry {
 
 static bool depends(const struct inquiry *inquiry, const struct node *node)
 {
-    return node && outline_depends(inquiry->written->outline, node, inquiry->block->symbol);
+    return node &&
+           symbol_table_depends(inquiry->written->symbol_table, node, inquiry->block->symbol);
 }
 
 static bool has_same_labels(const struct block *a, const struct block *b)
@@ -35,17 +36,17 @@ static bool takes_own_element(const struct inquiry *inquiry, const struct node *
 
 static bool stays_local(const struct inquiry *inquiry, const struct node *node)
 {
-    const struct outline *outline = inquiry->written->outline;
+    const struct symbol_table *symbol_table = inquiry->written->symbol_table;
     if (!depends(inquiry, node))
         return true;
-    const struct symbol *symbol = outline_find(outline, node);
+    const struct symbol *symbol = symbol_table_find(symbol_table, node);
     if (!symbol) {
         for (size_t i = 0; i < node->n_children; i++)
             if (!stays_local(inquiry, node->children[i]))
                 return false;
         return !node_is(node, NODE_CALL, "sum") && !node_is(node, NODE_CALL, "mean");
     }
-    bool *cleared = &inquiry->cleared[symbol - outline->symbols];
+    bool *cleared = &inquiry->cleared[symbol - symbol_table->symbols];
     return takes_own_element(inquiry, node, block_of(inquiry->written, symbol)) &&
            (symbol == inquiry->block->symbol || *cleared ||
             (*cleared = stays_local(inquiry, symbol->clause->statement->right)));
@@ -76,7 +77,7 @@ static bool is_local(const struct written *written, const struct part *part,
 {
     struct arena *scratch = arena_new();
     struct inquiry inquiry = {written, part->block,
-                              .cleared = NEW(scratch, bool, written->outline->n_symbols)};
+                              .cleared = NEW(scratch, bool, written->symbol_table->n_symbols)};
     bool local = true;
     for (size_t i = 0; local && i < written->n_parts; i++) {
         bool is_taken = false;
@@ -127,6 +128,6 @@ bool quantity_follows(const struct written *written, const struct part *part,
 {
     return part->clause->role == ROLE_QUANTITY && !part->only_reported &&
            has_same_labels(part->block, parameter->block) &&
-           outline_depends(written->outline, part->clause->statement->right,
-                           parameter->block->symbol);
+           symbol_table_depends(written->symbol_table, part->clause->statement->right,
+                                parameter->block->symbol);
 }

@@ -27,7 +27,7 @@ struct own {
 };
 
 struct own_workspace {
-    struct workspace workspace; /* first, so that this is one */
+    struct written_workspace workspace; /* first, so that this is one */
     const struct own *own;
     struct runner *runners; /* of the steps */
     double *drawn;          /* for each dimension and item, the value that the draw had */
@@ -41,8 +41,8 @@ static void *own_workspace_new(const void *model, struct arena *arena)
 {
     const struct own *own = (const struct own *)((const struct model *)model)->methods;
     struct own_workspace *work = NEW(arena, struct own_workspace, 1);
-    *work = (struct own_workspace){*(struct workspace *)written_workspace_new(model, arena), own,
-                                   NEW(arena, struct runner, own->n_steps),
+    *work = (struct own_workspace){*(struct written_workspace *)written_workspace_new(model, arena),
+                                   own, NEW(arena, struct runner, own->n_steps),
                                    .drawn = NEW(arena, double, own->dimension * own->n_items)};
     for (size_t s = 0; s < own->n_steps; s++) {
         const struct stage *stage = &own->steps[s].stage;

@@ -66,7 +66,7 @@ static bool check_range(struct written *written, const struct part *part)
 static void make_direct(struct part *part)
 {
     const struct stage *stage = &part->stage;
-    part->is_direct = stage->fixed && !part->stand_in && has_fixed_range(part);
+    part->is_direct = stage->fixed && !part->pseudo_likelihood && has_fixed_range(part);
     if (part->is_direct)
         part->range = (struct interval){stage_fixed(stage, RESULT_FLOOR, 0),
                                         stage_fixed(stage, RESULT_CEILING, 0)};

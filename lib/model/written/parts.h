@@ -6,8 +6,8 @@
 #define MODEL_WRITTEN_PARTS_H
 
 #include "formula/frame.h"
-#include "model/written/outline.h"
 #include "model/written/stage.h"
+#include "model/written/symbols.h"
 #include "num/transform.h"
 
 enum { MOST_ELEMENTS = 1000000, MOST_SIMPLEX = 500, MOST_MULTI_NORMAL = 40 };
@@ -42,14 +42,14 @@ struct block {
 };
 
 /* How the coordinates z of a parameter give its free values, m + s z. The location m and scale s
- * are those of the prior times a stand-in for all that depends on the parameter. The stand-in has
- * two numbers for each element, and is conjugate to the prior. */
-enum stand_in {
-    STAND_IN_NONE,     /* z is the free value */
-    STAND_IN_NORMAL,   /* precision, and precision times mean */
-    STAND_IN_BETA,     /* successes and failures */
-    STAND_IN_GAMMA,    /* shape and rate */
-    STAND_IN_INV_GAMMA /* shape and scale */
+ * are those of the prior times a pseudo-likelihood for all that depends on the parameter. The
+ * pseudo-likelihood has two numbers for each element, and is conjugate to the prior. */
+enum pseudo_likelihood {
+    PSEUDO_LIKELIHOOD_NONE,     /* z is the free value */
+    PSEUDO_LIKELIHOOD_NORMAL,   /* precision, and precision times mean */
+    PSEUDO_LIKELIHOOD_BETA,     /* successes and failures */
+    PSEUDO_LIKELIHOOD_GAMMA,    /* shape and rate */
+    PSEUDO_LIKELIHOOD_INV_GAMMA /* shape and scale */
 };
 
 enum part_kind { PART_PARAMETER, PART_QUANTITY, PART_LIKELIHOOD, PART_TARGET, PART_LOSS };
@@ -64,8 +64,8 @@ struct part {
     bool only_reported;
 
     size_t z_slot, first_coordinate;
-    enum stand_in stand_in;
-    size_t stand_in_slot;
+    enum pseudo_likelihood pseudo_likelihood;
+    size_t pseudo_likelihood_slot;
     size_t prior; /* its place among the model's priors, or NO_SLOT */
     bool improper, on_simplex;
     bool is_direct; /* one number with a fixed prior and this range, so it needs no machine */
@@ -78,14 +78,14 @@ struct part {
 };
 
 /* Coordinates x stand for origin + unit x. */
-struct affine {
+struct standardisation {
     double *origin, *unit;
 };
 
 struct written {
     struct model model;
     struct arena *arena;
-    const struct outline *outline;
+    const struct symbol_table *symbol_table;
     enum purpose purpose;
     enum groups groups;
     struct block *blocks;               /* one for each symbol */
@@ -94,7 +94,7 @@ struct written {
     size_t *shown;  /* the slot of each variable */
     size_t *inputs; /* and of each coordinate */
     double *blank;  /* the slots of a new workspace */
-    struct affine affine;
+    struct standardisation affine;
     double log_units;
 
     /* Only while it is being built. */
@@ -104,7 +104,7 @@ struct written {
     struct status *status;
 };
 
-struct workspace {
+struct written_workspace {
     const struct written *written;
     struct runner *runners; /* one for each part */
     double *slots, *partials;
@@ -136,7 +136,7 @@ static inline bool has_fixed_range(const struct part *part)
 
 static inline struct block *block_of(const struct written *written, const struct symbol *symbol)
 {
-    return &written->blocks[symbol - written->outline->symbols];
+    return &written->blocks[symbol - written->symbol_table->symbols];
 }
 
 /* bind.c. Those that return nodes give NULL on failure. */
@@ -174,7 +174,7 @@ struct recipe *multi_normal_chain(struct written *written, const struct statemen
 /* Compile a part, check its fixed arguments, and append it. Valid until the next is added. */
 struct part *part_add(struct written *written, struct part part, const struct recipe *recipe);
 
-/* usage.c: what follows for a parameter from the places where it is used. */
+/* support.c: what follows for a parameter from the places where it is used. */
 enum jeffreys {
     JEFFREYS_UNKNOWN,
     JEFFREYS_FLAT,
@@ -214,21 +214,22 @@ extern const struct model_methods written_methods;
 void *written_workspace_new(const void *model, struct arena *arena);
 
 /* Unless `all`, quantities that are only reported are left as they were. */
-void slots_from_point(struct workspace *workspace, struct affine affine, const double *x, bool all);
-void row_from_slots(const struct workspace *workspace, double *row);
+void slots_from_point(struct written_workspace *workspace, struct standardisation affine,
+                      const double *x, bool all);
+void row_from_slots(const struct written_workspace *workspace, double *row);
 double written_log_density(void *workspace, const double *x, double *gradient);
-double density_under(struct workspace *workspace, struct affine affine, const double *x,
-                     double *gradient);
+double density_under(struct written_workspace *workspace, struct standardisation affine,
+                     const double *x, double *gradient);
 
 /* Set the coordinates of a part, and its slots, to the free values that `wanted` gives for each
  * item; or where that is NaN, as x has them. False if one is infinite. */
-bool part_place(struct workspace *workspace, const struct part *part,
+bool part_place(struct written_workspace *workspace, const struct part *part,
                 double (*wanted)(void *context, const struct part *part,
                                  const struct runner *runner, size_t item),
                 void *context, double *x);
 
-/* pilot.c: set the stand-ins and the affine map, and refuse an improper posterior. `guide` is NULL,
- * or a row to start from in place of any search. */
+/* pilot.c: set the pseudo-likelihoods and the affine map, and refuse an improper posterior. `guide`
+ * is NULL, or a row to start from in place of any search. */
 bool pilot_run(struct written *written, const double *guide, struct status *status);
 
 /* guess.c. The free value at a quantile of item i's prior, in the runner's last block. */
@@ -239,7 +240,7 @@ void written_guess(const void *model, const double *mode, size_t n, struct rando
                    double *points);
 
 /* steps.c: whether the text lets the density have steps in a parameter. */
-bool may_be_stepped(const struct outline *outline, const struct symbol *symbol);
+bool may_be_stepped(const struct symbol_table *symbol_table, const struct symbol *symbol);
 
 /* Of the parameters that a finished model takes as stepped, find those that are smooth after all
  * near its mode, and clear their flags. There is one for each symbol. Returns whether any was. */

@@ -13,7 +13,7 @@ static const double VAGUE_WIDTH = 5, USUAL_SPREAD = 2;
 
 double pilot_density(struct pilot *pilot)
 {
-    struct affine map = {pilot->mode.bell.centre, pilot->mode.bell.metric.scales};
+    struct standardisation map = {pilot->mode.mvt.centre, pilot->mode.mvt.metric.scales};
     double density = density_under(pilot->workspace, map, pilot->x, pilot->gradient);
     return vector_finite(pilot->dimension, pilot->gradient) ? density : -INFINITY;
 }
@@ -26,7 +26,7 @@ double pilot_climb(struct pilot *pilot)
 
 double pilot_log_volume(const struct pilot *pilot)
 {
-    const double *scales = pilot->mode.bell.metric.scales;
+    const double *scales = pilot->mode.mvt.metric.scales;
     double sum = 0;
     for (size_t i = 0; i < pilot->n_leading; i++)
         sum += scales[i] ? log(scales[i]) : 0;
@@ -35,14 +35,14 @@ double pilot_log_volume(const struct pilot *pilot)
 
 struct station pilot_station(struct arena *arena, const struct pilot *pilot)
 {
-    return (struct station){{bell_copy(arena, &pilot->mode.bell), pilot->mode.height, false},
+    return (struct station){{mvt_copy(arena, &pilot->mode.mvt), pilot->mode.height, false},
                             COPY(arena, double, pilot->written->blank, pilot->written->n_slots)};
 }
 
 static void move_to(struct pilot *pilot, const struct mode *mode)
 {
-    vector_copy(pilot->dimension, mode->bell.centre, pilot->mode.bell.centre);
-    vector_copy(pilot->dimension, mode->bell.metric.scales, pilot->mode.bell.metric.scales);
+    vector_copy(pilot->dimension, mode->mvt.centre, pilot->mode.mvt.centre);
+    vector_copy(pilot->dimension, mode->mvt.metric.scales, pilot->mode.mvt.metric.scales);
     pilot->mode.height = mode->height;
 }
 
@@ -70,13 +70,13 @@ static void start_part(struct pilot *pilot, const struct part *part, double *cen
     }
 }
 
-/* Stand-ins begin at the priors, and so need nothing. */
+/* Pseudo-likelihoods begin at the priors, and so need nothing. */
 static void start_at_priors(struct pilot *pilot, double *centre, double *spread)
 {
     const struct written *written = pilot->written;
     for (size_t k = 0; k < written->n_parts; k++) {
         const struct part *part = &written->parts[k];
-        if (part->kind == PART_PARAMETER && !part->stand_in && part->stage.dist)
+        if (part->kind == PART_PARAMETER && !part->pseudo_likelihood && part->stage.dist)
             start_part(pilot, part, centre, spread);
         if (part->stage.stores)
             runner_store(&pilot->workspace->runners[k], pilot->workspace->slots, 0);
@@ -89,35 +89,35 @@ static bool find_density(struct pilot *pilot)
 {
     const struct target *target = &pilot->written->model.target;
     struct random random = random_stream(0, 0);
-    vector_copy(pilot->n_leading, target->spread, pilot->mode.bell.metric.scales);
-    vector_scale(pilot->n_leading, 0.5, pilot->mode.bell.metric.scales);
+    vector_copy(pilot->n_leading, target->spread, pilot->mode.mvt.metric.scales);
+    vector_scale(pilot->n_leading, 0.5, pilot->mode.mvt.metric.scales);
     for (int trial = 0; trial < MOST_TRIALS; trial++) {
         double spread = trial ? pow(1.1, trial % 2 ? trial / 2 : -trial / 2) : 0.01;
-        target_scatter(target, spread, &random, pilot->mode.bell.centre);
+        target_scatter(target, spread, &random, pilot->mode.mvt.centre);
         if (isfinite(pilot_density(pilot)))
             return true;
     }
     return false;
 }
 
-/* Move to the mode with the most mass, so that the stand-ins are fitted there. */
+/* Move to the mode with the most mass, so that the pseudo-likelihoods are fitted there. */
 static void explore(struct pilot *pilot, size_t budget)
 {
     struct arena *scratch = arena_new();
     struct random random = random_stream(0, 1);
     struct mode_search search =
         mode_search_new(scratch, &pilot->written->model.target, RANK_BY_MASS);
-    mode_search_climb(&search, pilot->mode.bell.centre, &pilot->mode.bell.metric);
+    mode_search_climb(&search, pilot->mode.mvt.centre, &pilot->mode.mvt.metric);
     mode_search_widely(&search, budget, &random);
     if (search.count)
         move_to(pilot, search.modes);
     arena_free(scratch);
 }
 
-static bool has_stand_ins(const struct written *written)
+static bool has_pseudo_likelihoods(const struct written *written)
 {
     for (size_t i = 0; i < written->n_parts; i++)
-        if (written->parts[i].stand_in)
+        if (written->parts[i].pseudo_likelihood)
             return true;
     return false;
 }
@@ -128,13 +128,13 @@ static bool search(struct pilot *pilot, struct arena *scratch, struct status *st
     if (!find_density(pilot)) {
         explore(pilot, mode_search_budget(target));
         if (!isfinite(pilot_density(pilot))) {
-            vector_copy(pilot->dimension, target->centre, pilot->mode.bell.centre);
+            vector_copy(pilot->dimension, target->centre, pilot->mode.mvt.centre);
             return true; /* the user may yet know where to start */
         }
     }
     struct station start = pilot_station(scratch, pilot);
     pilot_climb(pilot);
-    if (has_stand_ins(pilot->written)) {
+    if (has_pseudo_likelihoods(pilot->written)) {
         pilot_refit(pilot);
         explore(pilot, PILOT_BUDGET);
         for (int i = 1; i < N_REFITS; i++)
@@ -147,7 +147,7 @@ static bool search(struct pilot *pilot, struct arena *scratch, struct status *st
 
 static bool follow(struct pilot *pilot, const double *guide, struct status *status)
 {
-    if (!written_methods.locate(pilot->workspace, guide, pilot->mode.bell.centre, status))
+    if (!written_methods.locate(pilot->workspace, guide, pilot->mode.mvt.centre, status))
         return false;
     struct target first = pilot->written->model.target;
     first.n_unscaled = MIN(first.n_unscaled, MOST_SIMPLEX); /* each costs a few densities */
@@ -163,8 +163,8 @@ static void adopt(const struct pilot *pilot, double *centre, double *spread)
 {
     struct written *written = pilot->written;
     size_t d = pilot->dimension, first_stepped = d - written->model.target.n_stepped;
-    const double *scales = pilot->mode.bell.metric.scales;
-    vector_copy(d, pilot->mode.bell.centre, written->affine.origin);
+    const double *scales = pilot->mode.mvt.metric.scales;
+    vector_copy(d, pilot->mode.mvt.centre, written->affine.origin);
     vector_copy(d, scales, written->affine.unit);
     written->log_units = vector_sum_logs(d, scales);
     vector_fill(d, 0, centre);
@@ -180,20 +180,20 @@ bool pilot_run(struct written *written, const double *guide, struct status *stat
     struct target *target = &written->model.target;
     size_t d = target->dimension;
     written->affine =
-        (struct affine){NEW(written->arena, double, d), NEW(written->arena, double, d)};
+        (struct standardisation){NEW(written->arena, double, d), NEW(written->arena, double, d)};
     double *centre = NEW(written->arena, double, d), *spread = NEW(written->arena, double, d);
     vector_fill(d, 1, written->affine.unit);
     vector_fill(d, 1, spread);
     vector_fill(written->n_scalars, USUAL_SPREAD, spread);
     target->centre = centre;
     target->spread = spread;
-    struct workspace *workspace = written_workspace_new(written, scratch);
+    struct written_workspace *workspace = written_workspace_new(written, scratch);
     struct pilot pilot = {written,
                           workspace,
                           d,
                           written->n_scalars,
                           climber_new(scratch, target, workspace),
-                          {.bell = bell_new(scratch, d, centre)},
+                          {.mvt = mvt_new(scratch, d, centre)},
                           NO_SLOT,
                           arena_vector(scratch, d),
                           arena_vector(scratch, d)};

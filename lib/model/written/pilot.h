@@ -9,7 +9,7 @@
  * the identity until the search ends. */
 struct pilot {
     struct written *written;
-    struct workspace *workspace;
+    struct written_workspace *workspace;
     size_t dimension, n_leading;
     struct climber climber; /* on the target, or on its blur */
     struct mode mode;
@@ -26,7 +26,7 @@ double pilot_climb(struct pilot *pilot);
 /* The log of the product of the leading scales, but for those that are held. */
 double pilot_log_volume(const struct pilot *pilot);
 
-/* Where a search stands, with the stand-ins that give its coordinates their meaning. */
+/* Where a search stands, with the pseudo-likelihoods that give its coordinates their meaning. */
 struct station {
     struct mode mode;
     double *slots;
@@ -35,8 +35,8 @@ struct station {
 struct station pilot_station(struct arena *arena, const struct pilot *pilot);
 void pilot_return(struct pilot *pilot, const struct station *station);
 
-/* From effects.c. Fit the stand-ins, the lowest level first, and climb again; or go back if that
- * loses the way. */
+/* From effects.c. Fit the pseudo-likelihoods, the lowest level first, and climb again; or go back
+ * if that loses the way. */
 void pilot_refit(struct pilot *pilot);
 
 /* If the model has effects, find the mode of its blur from the start. Stay there if that describes

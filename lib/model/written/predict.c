@@ -8,7 +8,7 @@
 
 /* Without a stream, a value is set to the quantile of its normal score, or else to its median; and
  * with a key, it is drawn from a stream that depends only on which element it is. */
-static void draw_part(struct workspace *workspace, size_t number, size_t from,
+static void draw_part(struct written_workspace *workspace, size_t number, size_t from,
                       struct random *random, const uint64_t *key, const double *scores)
 {
     const struct part *part = &workspace->written->parts[number];
@@ -35,7 +35,8 @@ static void draw_part(struct workspace *workspace, size_t number, size_t from,
     }
 }
 
-static void impose(struct workspace *workspace, const struct part *part, const double *given)
+static void impose(struct written_workspace *workspace, const struct part *part,
+                   const double *given)
 {
     const struct written *written = workspace->written;
     double *slots = workspace->slots;
@@ -51,7 +52,7 @@ static void impose(struct workspace *workspace, const struct part *part, const d
 
 void written_draw_given(void *context, const double *given, struct random *random, double *row)
 {
-    struct workspace *workspace = context;
+    struct written_workspace *workspace = context;
     const struct written *written = workspace->written;
     for (size_t i = 0; i < written->n_parts; i++) {
         if (written->parts[i].kind == PART_PARAMETER) {
@@ -70,7 +71,8 @@ void written_draw_prior(void *workspace, struct random *random, double *row)
 }
 
 /* Set what the fit lacks, as draw_part does, and return how many parameters that is. */
-static size_t draw_fresh(struct workspace *workspace, const uint64_t *key, const double *scores)
+static size_t draw_fresh(struct written_workspace *workspace, const uint64_t *key,
+                         const double *scores)
 {
     const struct written *written = workspace->written;
     size_t count = 0;
@@ -97,7 +99,7 @@ static size_t draw_fresh(struct workspace *workspace, const uint64_t *key, const
 
 void written_load(void *context, const double *row, uint64_t key)
 {
-    struct workspace *workspace = context;
+    struct written_workspace *workspace = context;
     const struct written *written = workspace->written;
     for (size_t v = 0; v < written->model.variables.count; v++)
         workspace->slots[written->shown[v]] = row[v];
@@ -124,8 +126,9 @@ static double item_value(const struct part *part, const struct runner *runner, s
 }
 
 /* One block. A simulated response stays in its slots, for the columns after it to depend on. */
-static void evaluate_block(struct workspace *workspace, enum quantity quantity, size_t first,
-                           size_t count, size_t stride, struct random *random, double *out)
+static void evaluate_block(struct written_workspace *workspace, enum quantity quantity,
+                           size_t first, size_t count, size_t stride, struct random *random,
+                           double *out)
 {
     const struct written *written = workspace->written;
     bool scoring = quantity >= QUANTITY_LOG_LIK, drawing = quantity == QUANTITY_RESPONSE;
@@ -159,7 +162,7 @@ static void evaluate_block(struct workspace *workspace, enum quantity quantity, 
 void written_evaluate(void *context, enum quantity quantity, size_t first, size_t count,
                       struct random *random, double *out)
 {
-    struct workspace *workspace = context;
+    struct written_workspace *workspace = context;
     const struct written *written = workspace->written;
     for (size_t done = 0; done < count; done += BLOCK)
         evaluate_block(workspace, quantity, first + done, MIN(BLOCK, count - done), count, random,
@@ -174,14 +177,14 @@ void written_evaluate(void *context, enum quantity quantity, size_t first, size_
 
 void written_simulate(void *workspace, const double *row, struct random *random, double *response)
 {
-    const struct model *model = &((struct workspace *)workspace)->written->model;
+    const struct model *model = &((struct written_workspace *)workspace)->written->model;
     written_load(workspace, row, 0);
     written_evaluate(workspace, QUANTITY_RESPONSE, 0, model->observations.n_rows, random, response);
 }
 
 void written_cdf(void *context, size_t first, size_t count, const double *at, double *out)
 {
-    struct workspace *workspace = context;
+    struct written_workspace *workspace = context;
     struct runner *runner = workspace->runners;
     while (workspace->written->parts[runner - workspace->runners].kind != PART_LIKELIHOOD)
         runner++;
@@ -203,7 +206,7 @@ void written_cdf(void *context, size_t first, size_t count, const double *at, do
 
 double written_log_prior(void *context, double *parts)
 {
-    struct workspace *workspace = context;
+    struct written_workspace *workspace = context;
     const struct written *written = workspace->written;
     double total = 0;
     vector_fill(written->model.priors.count, 0, parts);

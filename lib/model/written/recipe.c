@@ -30,7 +30,7 @@ bool recipe_bind(struct written *written, const struct statement *statement, str
         (struct recipe){.dist = distribution_parse(statement->right, arguments, written->status)};
     for (size_t k = 0; recipe->dist && k < recipe->dist->n_arguments; k++) {
         if (recipe->dist->arguments[k].domain == DOMAIN_COUNT && written->purpose < PURPOSE_SCORE &&
-            outline_depends(written->outline, arguments[k], NULL))
+            symbol_table_depends(written->symbol_table, arguments[k], NULL))
             return FAIL_AT(arguments[k], written->status, "a count cannot depend on a parameter");
         if (!(recipe->results[k + 1] = bind_node(written, arguments[k], extent)))
             return false;
@@ -97,8 +97,8 @@ struct recipe *multi_normal_chain(struct written *written, const struct statemen
     }
     if (!joint_arguments(written, statement, arguments) ||
         !(means = vector_bind(written, arguments[0], extent, k)) ||
-        !(rows =
-              covariance_bind(written, outline_expand(written->outline, arguments[1]), extent, k)))
+        !(rows = covariance_bind(written, symbol_table_expand(written->symbol_table, arguments[1]),
+                                 extent, k)))
         return NULL;
     struct recipe *chain = NEW(written->arena, struct recipe, k);
     for (size_t j = 0; j < k; j++)

@@ -4,24 +4,25 @@
 #include "num/vector.h"
 
 /* Where there are several independent responses, a row may lack some: samples differ in size. */
-static void mark_needs(const struct outline *outline, struct marks *needs)
+static void mark_needs(const struct symbol_table *symbol_table, struct marks *needs)
 {
     size_t n_responses = 0;
-    for (size_t i = 0; i < outline->n_clauses; i++)
-        n_responses +=
-            outline->clauses[i].role == ROLE_LIKELIHOOD ? outline->clauses[i].n_members : 0;
-    for (size_t i = 0; i < outline->n_clauses; i++) {
-        const struct clause *clause = &outline->clauses[i];
+    for (size_t i = 0; i < symbol_table->n_clauses; i++)
+        n_responses += symbol_table->clauses[i].role == ROLE_LIKELIHOOD
+                           ? symbol_table->clauses[i].n_members
+                           : 0;
+    for (size_t i = 0; i < symbol_table->n_clauses; i++) {
+        const struct clause *clause = &symbol_table->clauses[i];
         struct statement needed = *clause->statement;
         if (clause->role == ROLE_LIKELIHOOD && n_responses > 1 &&
             !distribution_is_joint(needed.right))
             needed.left = NULL;
         statement_visit_names(&needed, frame_mark, needs);
     }
-    for (size_t i = 0; i < outline->n_symbols; i++) {
-        ptrdiff_t column = table_find(needs->frame->table, outline->symbols[i].name);
+    for (size_t i = 0; i < symbol_table->n_symbols; i++) {
+        ptrdiff_t column = table_find(needs->frame->table, symbol_table->symbols[i].name);
         if (column >= 0 &&
-            strings_find(&outline->data, needs->frame->table->names.items[column]) < 0)
+            strings_find(&symbol_table->data, needs->frame->table->names.items[column]) < 0)
             needs->named[column] = false;
     }
 }
@@ -34,7 +35,7 @@ struct frame *rows_choose(struct written *written, const struct model_request *r
     frame->predicting = request->purpose == PURPOSE_PREDICT;
     struct marks needs = frame_marks(frame);
     if (!frame->predicting)
-        mark_needs(written->outline, &needs);
+        mark_needs(written->symbol_table, &needs);
     return frame_choose_rows(frame, &needs, &written->model.observations.fingerprint) ? frame
                                                                                       : NULL;
 }
@@ -81,7 +82,7 @@ void observations_describe(struct written *written)
     seen->link_labels = seen->mean_labels;
     seen->positions = frame->rows;
     seen->numbers = frame->numbers;
-    for (size_t i = 0; i < written->outline->n_symbols; i++) {
+    for (size_t i = 0; i < written->symbol_table->n_symbols; i++) {
         const struct block *block = &written->blocks[i];
         if (block->grouping.level && block->symbol->hierarchical &&
             strings_find(&seen->groupings, block->grouping.name) < 0)

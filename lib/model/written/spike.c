@@ -9,7 +9,7 @@ static const double STEP = 1.5;     /* on the scale's log */
 static const double CLEAR_FALL = 2; /* in log mass */
 
 /* One whose climb has ended only where doubles do; or NULL. */
-static const struct part *find_collapsed(const struct pilot *pilot, const struct bell *end)
+static const struct part *find_collapsed(const struct pilot *pilot, const struct mvt *end)
 {
     const struct written *written = pilot->written;
     for (const struct part *part = written->parts; part < written->parts + written->n_parts;
@@ -34,7 +34,7 @@ static const struct part *find_scale(const struct pilot *pilot, const double *fr
          part++) {
         size_t i = part->first_coordinate;
         if (part->kind == PART_PARAMETER && i < pilot->n_leading && is_bounded(part) &&
-            !part->stand_in && fabs(to[i] - from[i]) > furthest) {
+            !part->pseudo_likelihood && fabs(to[i] - from[i]) > furthest) {
             furthest = fabs(to[i] - from[i]);
             found = part;
         }
@@ -44,13 +44,13 @@ static const struct part *find_scale(const struct pilot *pilot, const double *fr
 
 static double log_mass_across(struct pilot *pilot, size_t i)
 {
-    pilot->mode.bell.metric.scales[i] = 0;
+    pilot->mode.mvt.metric.scales[i] = 0;
     pilot_climb(pilot);
     pilot_refit(pilot);
     struct arena *scratch = arena_new();
     struct mode whitened = pilot_station(scratch, pilot).mode;
     mode_whiten(&pilot->climber, &whitened);
-    whitened.bell.metric.scales[i] = pilot->mode.bell.metric.scales[i] = 1;
+    whitened.mvt.metric.scales[i] = pilot->mode.mvt.metric.scales[i] = 1;
     double log_mass = mode_log_mass(&whitened);
     arena_free(scratch);
     return log_mass;
@@ -65,7 +65,7 @@ struct walk {
 /* Returns whether the mass fell away. */
 static bool walk_on(struct pilot *pilot, size_t i, double step, int most_steps, struct walk *walk)
 {
-    for (int k = 0; k < most_steps; k++, pilot->mode.bell.centre[i] += step) {
+    for (int k = 0; k < most_steps; k++, pilot->mode.mvt.centre[i] += step) {
         double log_mass = log_mass_across(pilot, i);
         if (log_mass > walk->most)
             *walk = (struct walk){walk->arena, pilot_station(walk->arena, pilot), log_mass};
@@ -86,8 +86,8 @@ bool pilot_check_spike(struct pilot *pilot, const struct station *start, const s
                        struct status *status)
 {
     struct model *model = &pilot->written->model;
-    const double *from = start->mode.bell.centre, *to = end->mode.bell.centre;
-    const struct part *collapsed = find_collapsed(pilot, &end->mode.bell);
+    const double *from = start->mode.mvt.centre, *to = end->mode.mvt.centre;
+    const struct part *collapsed = find_collapsed(pilot, &end->mode.mvt);
     const struct part *scale = find_scale(pilot, from, to);
     bool blurred = model->target.has_false_mode;
     if (!collapsed && (blurred || !model->n_responses || pilot->dimension <= model->n_responses))
@@ -104,7 +104,7 @@ bool pilot_check_spike(struct pilot *pilot, const struct station *start, const s
     walk_on(pilot, i, -inwards, MOST_STEPS_OUT, &walk);
     pilot_return(pilot, &walk.best);
     bool falls = walk_on(pilot, i, inwards, MOST_STEPS_IN, &walk);
-    bool moves = falls && !blurred && fabs(walk.best.mode.bell.centre[i] - to[i]) > STEP;
+    bool moves = falls && !blurred && fabs(walk.best.mode.mvt.centre[i] - to[i]) > STEP;
     pilot_return(pilot, moves ? &walk.best : &here);
     arena_free(scratch);
     model->target.has_false_mode |= moves;

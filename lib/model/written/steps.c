@@ -12,19 +12,20 @@ static const double REACH = 8;         /* from the mode, in its sds */
 static const double LEAST_STEP = 1e-3; /* in log density: smaller ones cannot upset a path */
 
 /* Whether the symbol passes through a function that has no slope in it. */
-static bool passes_a_step(const struct outline *outline, const struct node *node,
+static bool passes_a_step(const struct symbol_table *symbol_table, const struct node *node,
                           const struct symbol *symbol)
 {
     bool applies = node->kind == NODE_OPERATOR || node->kind == NODE_CALL;
     const struct function *function = applies ? function_find(node->text, node->n_children) : NULL;
     for (size_t i = 0; i < node->n_children; i++)
-        if (function && !function->derive[i] ? outline_depends(outline, node->children[i], symbol)
-                                             : passes_a_step(outline, node->children[i], symbol))
+        if (function && !function->derive[i]
+                ? symbol_table_depends(symbol_table, node->children[i], symbol)
+                : passes_a_step(symbol_table, node->children[i], symbol))
             return true;
     return false;
 }
 
-static bool moves_an_end(const struct outline *outline, const struct statement *statement,
+static bool moves_an_end(const struct symbol_table *symbol_table, const struct statement *statement,
                          const struct symbol *symbol)
 {
     const struct node *arguments[DIST_ARGUMENTS];
@@ -34,19 +35,20 @@ static bool moves_an_end(const struct outline *outline, const struct statement *
         dist && dist->lower_operand ? arguments[dist->lower_operand - 1] : NULL,
         dist && dist->upper_operand ? arguments[dist->upper_operand - 1] : NULL};
     for (size_t i = 0; i < LENGTH(ends); i++)
-        if (ends[i] && outline_depends(outline, ends[i], symbol))
+        if (ends[i] && symbol_table_depends(symbol_table, ends[i], symbol))
             return true;
     return false;
 }
 
-bool may_be_stepped(const struct outline *outline, const struct symbol *symbol)
+bool may_be_stepped(const struct symbol_table *symbol_table, const struct symbol *symbol)
 {
-    for (size_t i = 0; symbol->clause->role == ROLE_PRIOR && i < outline->n_clauses; i++) {
-        const struct clause *clause = &outline->clauses[i];
+    for (size_t i = 0; symbol->clause->role == ROLE_PRIOR && i < symbol_table->n_clauses; i++) {
+        const struct clause *clause = &symbol_table->clauses[i];
         if (clause->role == ROLE_DATA || (clause->role == ROLE_QUANTITY && !clause->symbols->used))
             continue;
-        if (passes_a_step(outline, clause->statement->right, symbol) ||
-            (clause->role == ROLE_LIKELIHOOD && moves_an_end(outline, clause->statement, symbol)))
+        if (passes_a_step(symbol_table, clause->statement->right, symbol) ||
+            (clause->role == ROLE_LIKELIHOOD &&
+             moves_an_end(symbol_table, clause->statement, symbol)))
             return true;
     }
     return false;
@@ -106,7 +108,7 @@ static bool has_steps(const struct line *line)
 bool clear_false_steps(const struct written *written, bool *stepped)
 {
     struct arena *scratch = arena_new();
-    size_t d = written->model.target.dimension, n_symbols = written->outline->n_symbols;
+    size_t d = written->model.target.dimension, n_symbols = written->symbol_table->n_symbols;
     struct line line = {written_workspace_new(written, scratch), 0, arena_vector(scratch, d),
                         arena_vector(scratch, d)};
     /* Off the mode, where the two sides of a change may happen to be equal. */

@@ -5,7 +5,7 @@
 
 /* That of the parameters whose coordinates are their free values; the others are effects. The
  * gradient takes their bounds as fixed. */
-static double sum_jacobians(struct workspace *workspace, const double *x, double *gradient)
+static double sum_jacobians(struct written_workspace *workspace, const double *x, double *gradient)
 {
     const struct written *written = workspace->written;
     double sum = 0;
@@ -14,7 +14,7 @@ static double sum_jacobians(struct workspace *workspace, const double *x, double
     for (size_t p = 0; p < written->n_parts; p++) {
         const struct part *part = &written->parts[p];
         struct runner *runner = &workspace->runners[p];
-        if (part->kind != PART_PARAMETER || part->stand_in != STAND_IN_NONE)
+        if (part->kind != PART_PARAMETER || part->pseudo_likelihood != PSEUDO_LIKELIHOOD_NONE)
             continue;
         for (size_t item = 0; item < part->stage.count; item++) {
             size_t i = item % BLOCK, k = part->first_coordinate + item;
@@ -34,7 +34,7 @@ static double sum_jacobians(struct workspace *workspace, const double *x, double
 static double differenced_jacobian(void *context, const double *x, double *gradient)
 {
     const double step = 1e-4;
-    struct workspace *workspace = context;
+    struct written_workspace *workspace = context;
     size_t d = workspace->written->model.target.dimension;
     struct arena *scratch = arena_new();
     double *moved = COPY(scratch, double, x, d), *unused = NEW(scratch, double, d);
@@ -59,7 +59,7 @@ static bool is_of_the_data(const struct part *part)
     return part->kind == PART_LIKELIHOOD || part->kind == PART_LOSS;
 }
 
-static void set_batch(struct workspace *workspace, struct batch batch)
+static void set_batch(struct written_workspace *workspace, struct batch batch)
 {
     for (size_t p = 0; p < workspace->written->n_parts; p++)
         if (is_of_the_data(&workspace->written->parts[p]))

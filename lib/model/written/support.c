@@ -11,15 +11,15 @@ struct inquiry {
 
 static bool depends(const struct inquiry *inquiry, const struct node *node)
 {
-    return outline_depends(inquiry->written->outline, node, inquiry->symbol);
+    return symbol_table_depends(inquiry->written->symbol_table, node, inquiry->symbol);
 }
 
 /* Whether a node is the symbol, and not just one of its elements. */
 static bool is_symbol(const struct inquiry *inquiry, const struct node *node)
 {
     const struct symbol *symbol = inquiry->symbol;
-    node = outline_expand(inquiry->written->outline, node);
-    return outline_find(inquiry->written->outline, node) == symbol &&
+    node = symbol_table_expand(inquiry->written->symbol_table, node);
+    return symbol_table_find(inquiry->written->symbol_table, node) == symbol &&
            (node->kind == NODE_NAME || symbol->shape == SHAPE_SCALAR ||
             (node->n_children > 1 && node->children[1]->kind != NODE_NUMBER &&
              node->children[1]->kind != NODE_STRING));
@@ -27,7 +27,7 @@ static bool is_symbol(const struct inquiry *inquiry, const struct node *node)
 
 static bool is_root(const struct inquiry *inquiry, const struct node *node)
 {
-    node = outline_expand(inquiry->written->outline, node);
+    node = symbol_table_expand(inquiry->written->symbol_table, node);
     return node_is(node, NODE_CALL, "sqrt") && node->n_children == 1 &&
            is_symbol(inquiry, node->children[0]);
 }
@@ -36,13 +36,13 @@ static bool is_root(const struct inquiry *inquiry, const struct node *node)
 static bool stays_linear(const struct inquiry *inquiry, const struct node *node, bool sums,
                          bool *seen)
 {
-    const struct outline *outline = inquiry->written->outline;
-    const struct node *expanded = outline_expand(outline, node);
+    const struct symbol_table *symbol_table = inquiry->written->symbol_table;
+    const struct node *expanded = symbol_table_expand(symbol_table, node);
     if (expanded != node) {
-        bool *known = &seen[outline_find(outline, node) - outline->symbols];
+        bool *known = &seen[symbol_table_find(symbol_table, node) - symbol_table->symbols];
         return *known || (*known = stays_linear(inquiry, expanded, sums, seen));
     }
-    if (outline_find(outline, node) == inquiry->symbol)
+    if (symbol_table_find(symbol_table, node) == inquiry->symbol)
         return true;
     bool sum = sums && (node_is(node, NODE_OPERATOR, "+") || node_is(node, NODE_OPERATOR, "-") ||
                         node->kind == NODE_VECTOR);
@@ -52,8 +52,8 @@ static bool stays_linear(const struct inquiry *inquiry, const struct node *node,
         const struct node *child = node->children[i];
         if (!depends(inquiry, child))
             continue;
-        if (!sum &&
-            ((i && *node->text == '/') || outline_depends(outline, node->children[!i], NULL)))
+        if (!sum && ((i && *node->text == '/') ||
+                     symbol_table_depends(symbol_table, node->children[!i], NULL)))
             return false;
         if (!stays_linear(inquiry, child, sums, seen))
             return false;
@@ -65,8 +65,8 @@ static bool stays_linear(const struct inquiry *inquiry, const struct node *node,
 static bool is_linear(const struct inquiry *inquiry, const struct node *node, bool sums)
 {
     struct arena *scratch = arena_new();
-    bool linear =
-        stays_linear(inquiry, node, sums, NEW(scratch, bool, inquiry->written->outline->n_symbols));
+    bool linear = stays_linear(inquiry, node, sums,
+                               NEW(scratch, bool, inquiry->written->symbol_table->n_symbols));
     arena_free(scratch);
     return linear;
 }
@@ -74,10 +74,10 @@ static bool is_linear(const struct inquiry *inquiry, const struct node *node, bo
 /* Whether a node is data times a power of the symbol. */
 static bool is_power(const struct inquiry *inquiry, const struct node *node)
 {
-    const struct outline *outline = inquiry->written->outline;
-    node = outline_expand(outline, node);
-    if (outline_find(outline, node))
-        return outline_find(outline, node) == inquiry->symbol;
+    const struct symbol_table *symbol_table = inquiry->written->symbol_table;
+    node = symbol_table_expand(symbol_table, node);
+    if (symbol_table_find(symbol_table, node))
+        return symbol_table_find(symbol_table, node) == inquiry->symbol;
     if (node_is(node, NODE_CALL, "sqrt"))
         return node->n_children == 1 && is_power(inquiry, node->children[0]);
     bool product = node_is(node, NODE_OPERATOR, "*") || node_is(node, NODE_OPERATOR, "/");
@@ -85,13 +85,13 @@ static bool is_power(const struct inquiry *inquiry, const struct node *node)
         return false;
     bool second = product && depends(inquiry, node->children[1]);
     return is_power(inquiry, node->children[second]) &&
-           !outline_depends(outline, node->children[!second], NULL);
+           !symbol_table_depends(symbol_table, node->children[!second], NULL);
 }
 
 /* Whether a node is 1 less the symbol. */
 static bool is_complement(const struct inquiry *inquiry, const struct node *node)
 {
-    node = outline_expand(inquiry->written->outline, node);
+    node = symbol_table_expand(inquiry->written->symbol_table, node);
     return node_is(node, NODE_OPERATOR, "-") && node->n_children == 2 &&
            node->children[0]->number == 1 && is_symbol(inquiry, node->children[1]);
 }
@@ -146,7 +146,8 @@ static void inspect_joint(struct inquiry *inquiry, const struct clause *clause)
     const struct node *call = clause->statement->right;
     if (!call->n_children)
         return;
-    const struct node *first = outline_expand(inquiry->written->outline, call->children[0]);
+    const struct node *first =
+        symbol_table_expand(inquiry->written->symbol_table, call->children[0]);
     bool normal = text_equal(call->text, "multi_normal"), direct = is_symbol(inquiry, first);
     if (direct && !normal && clause->role == ROLE_LIKELIHOOD)
         inquiry->usage.counted = clause;
@@ -187,7 +188,8 @@ static void inspect(struct inquiry *inquiry, const struct clause *clause)
     }
     const struct dist *dist = distribution_parse(statement->right, arguments, &(struct status){0});
     for (size_t k = 0; dist && k < dist->n_arguments; k++) {
-        const struct node *argument = outline_expand(inquiry->written->outline, arguments[k]);
+        const struct node *argument =
+            symbol_table_expand(inquiry->written->symbol_table, arguments[k]);
         if (k + 1 == dist->lower_operand || k + 1 == dist->upper_operand)
             add_wall(inquiry, clause, argument, k + 1 == dist->upper_operand);
         bool vector = argument->kind == NODE_VECTOR;
@@ -200,9 +202,9 @@ static void inspect(struct inquiry *inquiry, const struct clause *clause)
 struct usage usage_of(struct written *written, const struct symbol *symbol)
 {
     struct inquiry inquiry = {written, symbol, .usage = {WHOLE_LINE, .wall = WHOLE_LINE}};
-    const struct outline *outline = written->outline;
-    for (size_t i = 0; i < outline->n_clauses; i++)
-        if (outline->clauses[i].statement->kind == STATEMENT_TILDE)
-            inspect(&inquiry, &outline->clauses[i]);
+    const struct symbol_table *symbol_table = written->symbol_table;
+    for (size_t i = 0; i < symbol_table->n_clauses; i++)
+        if (symbol_table->clauses[i].statement->kind == STATEMENT_TILDE)
+            inspect(&inquiry, &symbol_table->clauses[i]);
     return inquiry.usage;
 }

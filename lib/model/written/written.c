@@ -1,4 +1,4 @@
-/* Puts a written-out model together from its outline. */
+/* Puts a written-out model together from its symbol table. */
 #include "model/written/written.h"
 
 #include "model/written/parts.h"
@@ -15,7 +15,7 @@ static void look_for_column(void *context, const struct node *name)
 {
     struct reading *reading = context;
     const struct written *written = reading->written;
-    const struct symbol *symbol = outline_find(written->outline, name);
+    const struct symbol *symbol = symbol_table_find(written->symbol_table, name);
     ptrdiff_t column = symbol ? -1 : frame_find(written->frame, name);
     reading->found |=
         symbol ? block_of(written, symbol)->from_data
@@ -45,7 +45,7 @@ static bool add_target(struct written *written, const struct clause *clause)
     if (written->purpose > PURPOSE_PRIOR && reads_data(written, statement->right))
         return FAIL_AT(statement, written->status,
                        "this term uses data, so the model cannot predict or be scored by rows");
-    if (!outline_depends(written->outline, statement->right, NULL))
+    if (!symbol_table_depends(written->symbol_table, statement->right, NULL))
         return FAIL_AT(statement, written->status,
                        "this depends on no parameter, and has no effect");
     struct extent extent = natural_extent(written, statement->right);
@@ -88,7 +88,7 @@ static void list_variables(struct written *written)
     struct model *model = &written->model;
     size_t count = 0;
     for (int effects = 0; effects <= 1; effects++) {
-        for (size_t i = 0; i < written->outline->n_symbols; i++) {
+        for (size_t i = 0; i < written->symbol_table->n_symbols; i++) {
             const struct block *block = &written->blocks[i];
             const struct symbol *symbol = block->symbol;
             if (block->slot == NO_SLOT || (symbol->hierarchical && block->labels.count) != effects)
@@ -141,7 +141,7 @@ static void list_coordinates(struct written *written)
 static bool is_scaled_to_data(const struct written *written, const struct node *node)
 {
     const struct strings *responses = &written->model.observations.sources;
-    const struct symbol *symbol = outline_find(written->outline, node);
+    const struct symbol *symbol = symbol_table_find(written->symbol_table, node);
     if (symbol)
         return block_of(written, symbol)->from_data && symbol->shape == SHAPE_SCALAR &&
                !symbol->hierarchical;
@@ -196,7 +196,7 @@ static void describe(struct written *written, const struct model_request *reques
     for (size_t i = 0; i < request->statements.count; i++)
         header_add(&model->description, i < request->n_own ? "model" : "prior", "%s",
                    statement_text(written->arena, &request->statements.items[i]));
-    memo_save(written->frame->memo, &model->description);
+    fitted_constants_save(written->frame->fitted_constants, &model->description);
     header_add(&model->description, "data-fingerprint", "%016" PRIx64,
                frame_fingerprint(written->frame, &model->columns));
     header_add(&model->description, "response-fingerprint", "%016" PRIx64,
@@ -247,7 +247,7 @@ static bool check_request(const struct model_request *request, struct status *st
 }
 
 static struct written *build(struct arena *arena, const struct model_request *request,
-                             const struct outline *outline, const bool *stepped,
+                             const struct symbol_table *symbol_table, const bool *stepped,
                              struct status *status)
 {
     struct written *written = NEW(arena, struct written, 1);
@@ -257,18 +257,18 @@ static struct written *build(struct arena *arena, const struct model_request *re
                                             .workspace_new = written_workspace_new,
                                             .log_density = written_log_density}},
                                 arena,
-                                outline,
+                                symbol_table,
                                 request->purpose,
                                 request->groups,
-                                NEW(arena, struct block, outline->n_symbols),
+                                NEW(arena, struct block, symbol_table->n_symbols),
                                 .builder.arena = arena,
                                 .status = status};
-    for (size_t i = 0; i < outline->n_symbols; i++)
-        written->blocks[i] = (struct block){&outline->symbols[i], .stepped = stepped[i]};
+    for (size_t i = 0; i < symbol_table->n_symbols; i++)
+        written->blocks[i] = (struct block){&symbol_table->symbols[i], .stepped = stepped[i]};
     if (!(written->frame = rows_choose(written, request)))
         return NULL;
-    for (size_t i = 0; i < outline->n_clauses; i++)
-        if (!add_clause(written, &outline->clauses[outline->order[i]]))
+    for (size_t i = 0; i < symbol_table->n_clauses; i++)
+        if (!add_clause(written, &symbol_table->clauses[symbol_table->order[i]]))
             return NULL;
     observations_describe(written);
     list_variables(written);
@@ -281,17 +281,18 @@ static struct written *build(struct arena *arena, const struct model_request *re
 struct model *written_new(struct arena *arena, const struct model_request *request,
                           struct status *status)
 {
-    const struct outline *outline = outline_new(arena, request, status);
-    if (!outline || !check_request(request, status) ||
-        (request->purpose != PURPOSE_PREDICT && !outline_check_table(outline, request, status)))
+    const struct symbol_table *symbol_table = symbol_table_new(arena, request, status);
+    if (!symbol_table || !check_request(request, status) ||
+        (request->purpose != PURPOSE_PREDICT &&
+         !symbol_table_check_table(symbol_table, request, status)))
         return NULL;
-    bool *stepped = NEW(arena, bool, outline->n_symbols), quiet = status->quiet;
-    for (size_t i = 0; request->purpose < PURPOSE_PRIOR && i < outline->n_symbols; i++)
-        stepped[i] = may_be_stepped(outline, &outline->symbols[i]);
-    struct written *written = build(arena, request, outline, stepped, status);
+    bool *stepped = NEW(arena, bool, symbol_table->n_symbols), quiet = status->quiet;
+    for (size_t i = 0; request->purpose < PURPOSE_PRIOR && i < symbol_table->n_symbols; i++)
+        stepped[i] = may_be_stepped(symbol_table, &symbol_table->symbols[i]);
+    struct written *written = build(arena, request, symbol_table, stepped, status);
     if (written && written->model.target.n_stepped && clear_false_steps(written, stepped)) {
         status->quiet = true; /* the notes would be the same again */
-        written = build(arena, request, outline, stepped, status);
+        written = build(arena, request, symbol_table, stepped, status);
         status->quiet = quiet;
     }
     return written ? &written->model : NULL;

@@ -1,4 +1,4 @@
-#include "model/written/outline.h"
+#include "model/written/symbols.h"
 
 #include "base/hash.h"
 #include "lang/constant.h"
@@ -27,10 +27,10 @@ bool model_is_written(const struct statements *statements)
     return any;
 }
 
-static const struct symbol *find_name(const struct outline *outline, const char *name)
+static const struct symbol *find_name(const struct symbol_table *symbol_table, const char *name)
 {
-    ptrdiff_t number = index_find(outline->names, name, strlen(name));
-    return number < 0 ? NULL : &outline->symbols[number];
+    ptrdiff_t number = index_find(symbol_table->names, name, strlen(name));
+    return number < 0 ? NULL : &symbol_table->symbols[number];
 }
 
 static const char *element_name(struct arena *arena, const struct node *node)
@@ -38,54 +38,57 @@ static const char *element_name(struct arena *arena, const struct node *node)
     return node->kind == NODE_INDEX ? node_name(arena, node) : node->text;
 }
 
-const struct symbol *outline_find(const struct outline *outline, const struct node *node)
+const struct symbol *symbol_table_find(const struct symbol_table *symbol_table,
+                                       const struct node *node)
 {
     if (node->kind != NODE_INDEX)
-        return node->kind == NODE_NAME ? find_name(outline, node->text) : NULL;
+        return node->kind == NODE_NAME ? find_name(symbol_table, node->text) : NULL;
     struct arena *scratch = arena_new();
-    const struct symbol *element = find_name(outline, element_name(scratch, node));
+    const struct symbol *element = find_name(symbol_table, element_name(scratch, node));
     arena_free(scratch);
-    return element ? element : outline_find(outline, node->children[0]);
+    return element ? element : symbol_table_find(symbol_table, node->children[0]);
 }
 
-const struct node *outline_expand(const struct outline *outline, const struct node *node)
+const struct node *symbol_table_expand(const struct symbol_table *symbol_table,
+                                       const struct node *node)
 {
     const struct symbol *symbol;
-    while ((symbol = outline_find(outline, node)) && symbol->clause->role == ROLE_QUANTITY &&
-           symbol->shape == SHAPE_SCALAR && node->kind == symbol->left->kind)
+    while ((symbol = symbol_table_find(symbol_table, node)) &&
+           symbol->clause->role == ROLE_QUANTITY && symbol->shape == SHAPE_SCALAR &&
+           node->kind == symbol->left->kind)
         node = symbol->clause->statement->right;
     return node;
 }
 
-static bool depends(const struct outline *outline, const struct node *node,
+static bool depends(const struct symbol_table *symbol_table, const struct node *node,
                     const struct symbol *wanted, bool *seen)
 {
-    const struct symbol *symbol = outline_find(outline, node);
+    const struct symbol *symbol = symbol_table_find(symbol_table, node);
     if (symbol && (wanted ? symbol == wanted : symbol->clause->role == ROLE_PRIOR))
         return true;
     if (symbol) {
-        bool fresh = symbol->clause->role == ROLE_QUANTITY && !seen[symbol - outline->symbols];
-        seen[symbol - outline->symbols] = true;
-        return fresh && depends(outline, symbol->clause->statement->right, wanted, seen);
+        bool fresh = symbol->clause->role == ROLE_QUANTITY && !seen[symbol - symbol_table->symbols];
+        seen[symbol - symbol_table->symbols] = true;
+        return fresh && depends(symbol_table, symbol->clause->statement->right, wanted, seen);
     }
     for (size_t i = 0; i < node->n_children; i++)
-        if (depends(outline, node->children[i], wanted, seen))
+        if (depends(symbol_table, node->children[i], wanted, seen))
             return true;
     return false;
 }
 
-bool outline_depends(const struct outline *outline, const struct node *node,
-                     const struct symbol *symbol)
+bool symbol_table_depends(const struct symbol_table *symbol_table, const struct node *node,
+                          const struct symbol *symbol)
 {
     struct arena *scratch = arena_new();
-    bool found = depends(outline, node, symbol, NEW(scratch, bool, outline->n_symbols));
+    bool found = depends(symbol_table, node, symbol, NEW(scratch, bool, symbol_table->n_symbols));
     arena_free(scratch);
     return found;
 }
 
 struct reader {
     struct arena *arena;
-    struct outline *outline;
+    struct symbol_table *symbol_table;
     struct index *declared; /* by `data` */
     struct index *read;     /* the names on right sides */
     enum { UNSEEN, OPEN, PLACED } * states;
@@ -168,8 +171,8 @@ static void set_shape(struct symbol *symbol)
 
 static bool define(struct reader *reader, struct clause *clause)
 {
-    struct outline *outline = reader->outline;
-    clause->symbols = &outline->symbols[outline->n_symbols];
+    struct symbol_table *symbol_table = reader->symbol_table;
+    clause->symbols = &symbol_table->symbols[symbol_table->n_symbols];
     if (clause->role == ROLE_QUANTITY && clause->n_members > 1)
         return FAIL_AT(clause->statement->left, reader->status, "define one name at a time");
     for (size_t i = 0; i < clause->n_members; i++) {
@@ -179,9 +182,9 @@ static bool define(struct reader *reader, struct clause *clause)
             return FAIL_AT(left, reader->status, "expected a name, such as mu or theta[school]");
         if (has(reader->declared, name))
             return FAIL_AT(left, reader->status, "%s is declared to be data", name);
-        if (index_add(outline->names, name, strlen(name)) < outline->n_symbols)
+        if (index_add(symbol_table->names, name, strlen(name)) < symbol_table->n_symbols)
             return FAIL_AT(left, reader->status, "%s is defined twice", name);
-        struct symbol *symbol = &outline->symbols[outline->n_symbols++];
+        struct symbol *symbol = &symbol_table->symbols[symbol_table->n_symbols++];
         *symbol = (struct symbol){.name = name, .left = left, .clause = clause};
         set_shape(symbol);
     }
@@ -193,25 +196,25 @@ static bool place_clause(struct reader *reader, size_t number);
 /* Follow the names in a node of a clause: place the clauses that define them, and list the data. */
 static bool follow(struct reader *reader, const struct clause *clause, const struct node *node)
 {
-    struct outline *outline = reader->outline;
-    const struct symbol *found = node ? outline_find(outline, node) : NULL;
+    struct symbol_table *symbol_table = reader->symbol_table;
+    const struct symbol *found = node ? symbol_table_find(symbol_table, node) : NULL;
     if (found) {
-        size_t number = (size_t)(found->clause - outline->clauses);
+        size_t number = (size_t)(found->clause - symbol_table->clauses);
         if (reader->states[number] == OPEN)
             return FAIL_AT(node, reader->status,
                            "%s is defined in terms of itself\nif it is a column, add 'data %s'",
                            found->name, found->name);
         if (!place_clause(reader, number))
             return false;
-        outline->symbols[found - outline->symbols].used = true;
+        symbol_table->symbols[found - symbol_table->symbols].used = true;
         for (size_t i = 0; clause->symbols && i < clause->n_members; i++)
             clause->symbols[i].hierarchical |=
                 found->hierarchical || found->clause->role == ROLE_PRIOR;
         return true;
     }
-    if (node && node->kind == NODE_NAME && strings_find(&outline->data, node->text) < 0 &&
+    if (node && node->kind == NODE_NAME && strings_find(&symbol_table->data, node->text) < 0 &&
         !constant_number(node, NULL, &(double){0}, &(struct status){0}))
-        strings_add(reader->arena, &outline->data, node->text);
+        strings_add(reader->arena, &symbol_table->data, node->text);
     for (size_t i = 0; node && i < (node->kind == NODE_INDEX ? 1 : node->n_children); i++)
         if (!follow(reader, clause, node->children[i]))
             return false;
@@ -223,7 +226,7 @@ static bool place_clause(struct reader *reader, size_t number)
     if (reader->states[number] == PLACED)
         return true;
     reader->states[number] = OPEN;
-    const struct clause *clause = &reader->outline->clauses[number];
+    const struct clause *clause = &reader->symbol_table->clauses[number];
     const struct statement *statement = clause->statement;
     bool done = true, is_word = statement->kind == STATEMENT_TILDE &&
                                 statement->right->kind == NODE_NAME; /* flat, jeffreys */
@@ -237,7 +240,7 @@ static bool place_clause(struct reader *reader, size_t number)
         !follow(reader, clause, statement->lower) || !follow(reader, clause, statement->upper))
         return false;
     reader->states[number] = PLACED;
-    reader->outline->order[reader->n_placed++] = number;
+    reader->symbol_table->order[reader->n_placed++] = number;
     return true;
 }
 
@@ -256,26 +259,28 @@ static size_t start_clause(struct reader *reader, struct clause *clause,
     return clause->n_members;
 }
 
-const struct outline *outline_new(struct arena *arena, const struct model_request *request,
-                                  struct status *status)
+const struct symbol_table *
+symbol_table_new(struct arena *arena, const struct model_request *request, struct status *status)
 {
     size_t count = request->statements.count, n_members = 0;
     if (count > MOST_STATEMENTS) {
         status_set(status, STATUS_FAILED, "a model is limited to %d statements", MOST_STATEMENTS);
         return NULL;
     }
-    struct outline *outline = NEW(arena, struct outline, 1);
-    *outline = (struct outline){.n_clauses = count,
-                                .clauses = NEW(arena, struct clause, count),
-                                .order = NEW(arena, size_t, count),
-                                .names = index_new(arena)};
-    struct reader reader = {arena, outline, index_new(arena), index_new(arena), .status = status};
+    struct symbol_table *symbol_table = NEW(arena, struct symbol_table, 1);
+    *symbol_table = (struct symbol_table){.n_clauses = count,
+                                          .clauses = NEW(arena, struct clause, count),
+                                          .order = NEW(arena, size_t, count),
+                                          .names = index_new(arena)};
+    struct reader reader = {arena, symbol_table, index_new(arena), index_new(arena),
+                            .status = status};
     reader.states = arena_alloc(arena, count, sizeof *reader.states);
     for (size_t i = 0; i < count; i++)
-        n_members += start_clause(&reader, &outline->clauses[i], &request->statements.items[i]);
-    outline->symbols = NEW(arena, struct symbol, n_members);
+        n_members +=
+            start_clause(&reader, &symbol_table->clauses[i], &request->statements.items[i]);
+    symbol_table->symbols = NEW(arena, struct symbol, n_members);
     for (size_t i = 0; i < count; i++) {
-        struct clause *clause = &outline->clauses[i];
+        struct clause *clause = &symbol_table->clauses[i];
         clause->role = role_of(&reader, clause, i >= request->n_own);
         if ((clause->role == ROLE_PRIOR || clause->role == ROLE_QUANTITY) &&
             !define(&reader, clause))
@@ -284,7 +289,7 @@ const struct outline *outline_new(struct arena *arena, const struct model_reques
     for (size_t i = 0; i < count; i++)
         if (!place_clause(&reader, i))
             return NULL;
-    return outline;
+    return symbol_table;
 }
 
 struct search {
@@ -299,13 +304,13 @@ static void find_first(void *context, const struct node *name)
         search->found = name;
 }
 
-static bool refuse_unknown(const struct outline *outline, const struct table *table,
+static bool refuse_unknown(const struct symbol_table *symbol_table, const struct table *table,
                            const char *name, struct status *status)
 {
     struct search search = {name, NULL};
     bool is_response = false;
     for (size_t i = 0; !search.found; i++) {
-        const struct clause *clause = &outline->clauses[i];
+        const struct clause *clause = &symbol_table->clauses[i];
         statement_visit_names(clause->statement, find_first, &search);
         is_response = search.found && clause->role == ROLE_LIKELIHOOD &&
                       search.found->place.start < clause->statement->left->place.end;
@@ -313,8 +318,8 @@ static bool refuse_unknown(const struct outline *outline, const struct table *ta
     struct suggestion nearest = {.wanted = name};
     for (size_t i = 0; i < table->names.count; i++)
         suggestion_offer(&nearest, table->names.items[i]);
-    for (size_t i = 0; i < outline->n_symbols; i++)
-        suggestion_offer(&nearest, outline->symbols[i].name);
+    for (size_t i = 0; i < symbol_table->n_symbols; i++)
+        suggestion_offer(&nearest, symbol_table->symbols[i].name);
     if (is_response)
         return FAIL_AT(search.found, status,
                        "nothing depends on '%s', so it is a response, but the data lack it\n"
@@ -326,17 +331,17 @@ static bool refuse_unknown(const struct outline *outline, const struct table *ta
                    name, suggestion_text(&nearest));
 }
 
-bool outline_check_table(const struct outline *outline, const struct model_request *request,
-                         struct status *status)
+bool symbol_table_check_table(const struct symbol_table *symbol_table,
+                              const struct model_request *request, struct status *status)
 {
     const struct table *table = request->table;
-    for (size_t i = 0; i < outline->data.count; i++)
-        if (table_find(table, outline->data.items[i]) < 0)
-            return refuse_unknown(outline, table, outline->data.items[i], status);
-    for (size_t i = 0; !request->stored && i < outline->n_symbols; i++) {
-        const struct symbol *symbol = &outline->symbols[i];
+    for (size_t i = 0; i < symbol_table->data.count; i++)
+        if (table_find(table, symbol_table->data.items[i]) < 0)
+            return refuse_unknown(symbol_table, table, symbol_table->data.items[i], status);
+    for (size_t i = 0; !request->stored && i < symbol_table->n_symbols; i++) {
+        const struct symbol *symbol = &symbol_table->symbols[i];
         if (symbol->clause->role == ROLE_PRIOR &&
-            (size_t)(symbol->clause - outline->clauses) < request->n_own &&
+            (size_t)(symbol->clause - symbol_table->clauses) < request->n_own &&
             strings_find(&table->names, symbol->name) >= 0)
             return FAIL_AT(symbol->left, status,
                            "%s is a parameter here, but the data have a column of that name\n"

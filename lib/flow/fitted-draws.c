@@ -1,4 +1,4 @@
-#include "flow/replay.h"
+#include "flow/fitted-draws.h"
 
 #include "base/hash.h"
 #include "base/parallel.h"
@@ -7,9 +7,10 @@
 
 enum { TILE = 8 }; /* draws that are turned from rows into columns together: one cache line */
 
-bool replay_require_kind(const struct replay *replay, const char *kind, struct status *status)
+bool fitted_draws_require_kind(const struct fitted_draws *fitted, const char *kind,
+                               struct status *status)
 {
-    const struct draws *draws = &replay->draws;
+    const struct draws *draws = &fitted->draws;
     const char *found = header_get(&draws->header, "kind");
     if (!found || !text_equal(found, kind))
         return FAIL(status, "%s: these draws are not of a %s model", draws->name, kind);
@@ -17,9 +18,9 @@ bool replay_require_kind(const struct replay *replay, const char *kind, struct s
            FAIL(status, "%s: these draws have weights\nresample them with bdadraws", draws->name);
 }
 
-void replay_note_target(const struct replay *replay, const struct status *status)
+void fitted_draws_note_target(const struct fitted_draws *fitted, const struct status *status)
 {
-    enum sampled sampled = replay->recall.sampled;
+    enum sampled sampled = fitted->stored_fit.sampled;
     if (sampled != SAMPLED_POSTERIOR)
         note(status, "these results are for %s",
              sampled == SAMPLED_PRIOR           ? "the prior, before the data"
@@ -28,27 +29,28 @@ void replay_note_target(const struct replay *replay, const struct status *status
                                                 : "draws that a filter has altered");
 }
 
-bool replay_use(struct replay *replay, const struct model *model, struct status *status)
+bool fitted_draws_use(struct fitted_draws *fitted, const struct model *model, struct status *status)
 {
-    replay->model = model;
-    replay->rows = model ? recall_rows(replay->recall.arena, model, &replay->draws, status) : NULL;
-    return replay->rows;
+    fitted->model = model;
+    fitted->rows =
+        model ? stored_fit_rows(fitted->stored_fit.arena, model, &fitted->draws, status) : NULL;
+    return fitted->rows;
 }
 
-bool replay_has_response(const struct replay *replay, struct status *status)
+bool fitted_draws_has_response(const struct fitted_draws *fitted, struct status *status)
 {
-    return replay->model->observations.n_rows ||
+    return fitted->model->observations.n_rows ||
            FAIL(status, "%s: the model has no response\nfit one that has data on the left of a ~",
-                replay->draws.name);
+                fitted->draws.name);
 }
 
-double replay_log_jacobian(const struct observations *seen, size_t row)
+double fitted_draws_log_jacobian(const struct observations *seen, size_t row)
 {
     return seen->log_jacobian ? (seen->weights ? seen->weights[row] : 1) * seen->log_jacobian[row]
                               : 0;
 }
 
-void replay_weigh(const struct model *model, size_t first, size_t count, double *log_lik)
+void fitted_draws_weigh(const struct model *model, size_t first, size_t count, double *log_lik)
 {
     const struct observations *seen = &model->observations;
     if (seen->log_jacobian)
@@ -57,14 +59,15 @@ void replay_weigh(const struct model *model, size_t first, size_t count, double 
         log_lik[i] = seen->weights[first + i] > 0 ? seen->weights[first + i] * log_lik[i] : 0;
 }
 
-void replay_log_lik(const struct model *model, void *workspace, enum quantity quantity, double *out)
+void fitted_draws_log_lik(const struct model *model, void *workspace, enum quantity quantity,
+                          double *out)
 {
     model->methods->evaluate(workspace, quantity, 0, model->observations.n_rows, NULL, out);
-    replay_weigh(model, 0, model->observations.n_rows, out);
+    fitted_draws_weigh(model, 0, model->observations.n_rows, out);
 }
 
-void replay_evaluate_row(const struct model *model, void *workspace, enum quantity quantity,
-                         size_t row, double *block, double *out)
+void fitted_draws_evaluate_row(const struct model *model, void *workspace, enum quantity quantity,
+                               size_t row, double *block, double *out)
 {
     size_t place = row % BLOCK, count = place + 1;
     if (quantity == QUANTITY_MEAN && model->methods->expect)
@@ -75,21 +78,22 @@ void replay_evaluate_row(const struct model *model, void *workspace, enum quanti
         out[k] = block[k * count + place];
 }
 
-struct random replay_load(const struct replay *replay, void *workspace, size_t draw, size_t part)
+struct random fitted_draws_load(const struct fitted_draws *fitted, void *workspace, size_t draw,
+                                size_t part)
 {
-    size_t low = 0, high = replay->draws.n_chains;
+    size_t low = 0, high = fitted->draws.n_chains;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        *(replay->draws.chains[middle].start <= draw ? &low : &high) = middle;
+        *(fitted->draws.chains[middle].start <= draw ? &low : &high) = middle;
     }
     /* So a chain gives the same results alone as among others. */
-    const struct draws_chain *chain = &replay->draws.chains[low];
-    uint64_t key = hash_integer(hash_integer(replay->key, chain->id), draw - chain->start);
-    const struct model *model = replay->model;
+    const struct draws_chain *chain = &fitted->draws.chains[low];
+    uint64_t key = hash_integer(hash_integer(fitted->key, chain->id), draw - chain->start);
+    const struct model *model = fitted->model;
     /* A new label has one effect in every prediction, unless each row is to have its own. */
-    model->methods->load(workspace, replay->rows + draw * model->variables.count,
-                         replay->recall.groups == GROUPS_AVERAGE ? key ^ replay->noise : key);
-    return random_stream(hash_text(key, "replay") ^ replay->noise, part);
+    model->methods->load(workspace, fitted->rows + draw * model->variables.count,
+                         fitted->stored_fit.groups == GROUPS_AVERAGE ? key ^ fitted->noise : key);
+    return random_stream(hash_text(key, "replay") ^ fitted->noise, part);
 }
 
 struct sweeper {
@@ -99,7 +103,7 @@ struct sweeper {
 };
 
 struct pass {
-    const struct replay *replay;
+    const struct fitted_draws *fitted;
     const struct sweep *sweep;
     size_t block_rows;
     struct sweeper *sweepers;
@@ -111,13 +115,14 @@ static void sweep_block(void *context, size_t block, size_t worker)
     struct pass *pass = context;
     const struct sweep *sweep = pass->sweep;
     const struct sweeper *own = &pass->sweepers[worker];
-    size_t n_draws = pass->replay->draws.n_draws, first = block * pass->block_rows;
-    size_t count = MIN(pass->block_rows, pass->replay->model->observations.n_rows - first);
+    size_t n_draws = pass->fitted->draws.n_draws, first = block * pass->block_rows;
+    size_t count = MIN(pass->block_rows, pass->fitted->model->observations.n_rows - first);
     size_t width = sweep->width, n_cells = width * count;
     for (size_t start = 0; start < n_draws; start += TILE) {
         size_t n = MIN(TILE, n_draws - start);
         for (size_t d = 0; d < n; d++) {
-            struct random random = replay_load(pass->replay, own->workspace, start + d, block);
+            struct random random =
+                fitted_draws_load(pass->fitted, own->workspace, start + d, block);
             sweep->fill(sweep->context, own->workspace, first, count, &random,
                         own->tile + d * n_cells);
         }
@@ -132,17 +137,17 @@ static void sweep_block(void *context, size_t block, size_t worker)
     progress_advance(&pass->progress, 1);
 }
 
-void replay_sweep(const struct replay *replay, const struct sweep *sweep,
-                  const struct status *status)
+void fitted_draws_sweep(const struct fitted_draws *fitted, const struct sweep *sweep,
+                        const struct status *status)
 {
-    const struct model *model = replay->model;
+    const struct model *model = fitted->model;
     size_t n_rows = model->observations.n_rows;
     /* Each block loads every draw, so blocks are longer where that is dear. */
     bool dear = model->observations.dependent || model->variables.count > BLOCK;
     size_t length = model->observations.whole ? 80 : dear ? 8 : 1;
-    struct pass pass = {replay, sweep, .block_rows = length * BLOCK};
+    struct pass pass = {fitted, sweep, .block_rows = length * BLOCK};
     size_t n_blocks = (n_rows + pass.block_rows - 1) / pass.block_rows;
-    size_t n_workers = parallel_workers(n_blocks, replay->threads);
+    size_t n_workers = parallel_workers(n_blocks, fitted->threads);
     size_t n_cells = sweep->width * MIN(pass.block_rows, n_rows);
     struct arena *scratch = arena_new();
     pass.sweepers = NEW(scratch, struct sweeper, n_workers);
@@ -151,7 +156,7 @@ void replay_sweep(const struct replay *replay, const struct sweep *sweep,
         pass.sweepers[i] = (struct sweeper){
             model->target.workspace_new(model->target.model, own),
             sweep->state_new(sweep->context, own), arena_vector(own, TILE * n_cells),
-            arena_vector(own, replay->draws.n_draws * n_cells), own};
+            arena_vector(own, fitted->draws.n_draws * n_cells), own};
     }
     progress_start(&pass.progress, "rows", n_blocks, status);
     parallel_for(n_blocks, n_workers, sweep_block, &pass);

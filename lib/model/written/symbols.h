@@ -3,8 +3,8 @@
  * The left of a ~ is a parameter if -p gave it or another statement depends on it, unless a `data`
  * statement names it; otherwise it is a response. The left of an = is a named quantity. All other
  * names are data. Distributions and their arguments are not checked here. */
-#ifndef MODEL_WRITTEN_OUTLINE_H
-#define MODEL_WRITTEN_OUTLINE_H
+#ifndef MODEL_WRITTEN_SYMBOLS_H
+#define MODEL_WRITTEN_SYMBOLS_H
 
 #include "model/request.h"
 
@@ -37,7 +37,7 @@ struct symbol {
     bool hierarchical;                 /* its statement depends on a parameter */
 };
 
-struct outline {
+struct symbol_table {
     size_t n_clauses, n_symbols;
     struct clause *clauses; /* in the order of the text */
     struct symbol *symbols; /* likewise */
@@ -51,23 +51,25 @@ bool model_is_written(const struct statements *statements);
 
 /* Reads only the request's statements and n_own, and borrows them. Refuses a name that is defined
  * twice, or in terms of itself. */
-const struct outline *outline_new(struct arena *arena, const struct model_request *request,
-                                  struct status *status);
+const struct symbol_table *
+symbol_table_new(struct arena *arena, const struct model_request *request, struct status *status);
 
 /* Refuse data that the request's table lacks, and symbols that are named exactly like a column. */
-bool outline_check_table(const struct outline *outline, const struct model_request *request,
-                         struct status *status);
+bool symbol_table_check_table(const struct symbol_table *symbol_table,
+                              const struct model_request *request, struct status *status);
 
 /* The symbol that a name or an indexed name stands for, or NULL. */
-const struct symbol *outline_find(const struct outline *outline, const struct node *node);
+const struct symbol *symbol_table_find(const struct symbol_table *symbol_table,
+                                       const struct node *node);
 
 /* The node, or what it is defined as if it names a scalar quantity. */
-const struct node *outline_expand(const struct outline *outline, const struct node *node);
+const struct node *symbol_table_expand(const struct symbol_table *symbol_table,
+                                       const struct node *node);
 
 /* Whether a node depends on this symbol, or with NULL on any parameter, directly or through named
  * quantities. */
-bool outline_depends(const struct outline *outline, const struct node *node,
-                     const struct symbol *symbol);
+bool symbol_table_depends(const struct symbol_table *symbol_table, const struct node *node,
+                          const struct symbol *symbol);
 
 /* Whether the right side of a ~ is multi_normal, dirichlet, multinomial or categorical. */
 bool distribution_is_joint(const struct node *right);
