@@ -105,7 +105,7 @@ static size_t find_places(const struct quadrature *quadrature, size_t n_breaks,
     for (size_t i = 0; i < n_breaks; i++) {
         double place = place_of(quadrature, breaks[i].x), reach = WIDEST_GRADE;
         count = add_place(places, count, place);
-        if (breaks[i].kind != BREAK_CENTRE || count + 2 * GRADES > MOST_PLACES - n_breaks)
+        if (breaks[i].kind != BREAK_CENTRE || count + 2 * (size_t)GRADES > MOST_PLACES - n_breaks)
             continue;
         for (int grade = 0; grade < GRADES; grade++, reach *= GRADE_RATIO)
             count = add_place(places, add_place(places, count, place - reach), place + reach);

@@ -188,8 +188,9 @@ static double expected_written(const struct loss *loss, const struct belief *bel
         vector_insert(&cuts.count, places,
                       within_support(belief, fmin(fmax(usual[i], mean - far), mean + far)));
     double first = places[0], last = places[cuts.count - 1];
+    const size_t n_steps = LENGTH(grid) - 1;
     for (size_t i = 0; i < LENGTH(grid); i++)
-        grid[i] = first + (last - first) * i / (LENGTH(grid) - 1);
+        grid[i] = first + (last - first) * (double)i / (double)n_steps;
     loss_add_breaks(loss, NULL, &a, (struct points){LENGTH(grid), grid}, MOST_CUTS, &cuts);
 
     /* A shape below 1 gives the density a pole, which is tamed if the loss is made 0 there. */

@@ -12,9 +12,9 @@ enum rounding { AS_MEAN, AS_QUANTILE, AS_ERROR, AS_RHAT, AS_COUNT, AS_SHARE };
 struct kind {
     const char *name;
     enum rounding rounding;
+    unsigned n_moments; /* that the variable must have */
     double (*of)(struct series *series);
     double (*at)(struct series *series, double p);
-    unsigned n_moments; /* that the variable must have */
 };
 
 struct statistic {

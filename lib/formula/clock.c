@@ -68,8 +68,12 @@ static double common_divisor(struct gaps gaps)
 {
     double divisor = 0;
     for (size_t i = 0; i < gaps.count; i++) {
-        for (double other = round(gaps.items[i]), rest; other > 0; divisor = other, other = rest)
-            rest = fmod(divisor, other);
+        double other = round(gaps.items[i]);
+        while (other > 0) {
+            double rest = fmod(divisor, other);
+            divisor = other;
+            other = rest;
+        }
     }
     return fmax(divisor, 1);
 }

@@ -348,6 +348,6 @@ char *number_print_exact(char *out, double value)
 
 char *number_text(struct arena *arena, double value)
 {
-    char text[NUMBER_SIZE];
+    char text[NUMBER_SIZE] = {0};
     return text_copy(arena, text, (size_t)(number_print_exact(text, value) - text));
 }

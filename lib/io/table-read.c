@@ -223,7 +223,7 @@ static bool tidy_column(struct table *table, struct column *column, struct statu
         tidy = cell;
         if (!text_is_ascii(cell)) {
             size_t number = index_add(seen, cell, strlen(cell));
-            if (number == tidied.count)
+            while (tidied.count <= number)
                 strings_add(scratch, &tidied, table_tidy(scratch, table, cell));
             if (!(tidy = tidied.items[number]))
                 break;

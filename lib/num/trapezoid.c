@@ -231,6 +231,7 @@ void trapezoid_integrate(const struct integrands *integrands, double *x, double 
                                 room + 3 * n,
                                 room + 4 * n};
     }
-    integrate(axes, logs);
+    if (integrands->dimension)
+        integrate(axes, logs);
     arena_free(scratch);
 }

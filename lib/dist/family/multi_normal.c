@@ -76,7 +76,7 @@ static void differentiate(const struct family_rows *rows, struct response_rows *
 static void complete_evaluate(const struct family_rows *rows, double *values)
 {
     size_t n_responses = rows->likelihood->n_categories;
-    struct response_rows responses[n_responses];
+    struct response_rows responses[MAX(n_responses, 1)];
     for (size_t k = 0; k < n_responses; k++)
         whiten(rows, responses, k, values);
     for (size_t k = n_responses; k-- > 0;)

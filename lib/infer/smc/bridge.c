@@ -138,7 +138,7 @@ struct bridge bridge_estimate(const struct target *target, size_t n_chains, size
     struct mode_set modes = modes_find(scratch, target, 1, points, &random);
     struct mvt_mixture mixture =
         modes_mvt_mixture(scratch, &modes, mvt_heavy_df(target->dimension));
-    struct deal deal = {scratch, target->dimension, n_points, n / n_chains, points, NULL};
+    struct deal deal = {scratch, target->dimension, n_points, MAX(n / n_chains, 1), points, NULL};
     deal.labels = deal_labels(&deal, &mixture, &random);
     double *sampled = arena_vector(scratch, n), *proposed = arena_vector(scratch, n);
     for (size_t k = 0; k < mixture.count; k++) {

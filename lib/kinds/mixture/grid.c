@@ -81,8 +81,9 @@ static size_t least_heap(size_t n, const struct heap *heaps)
     for (size_t h = 0; h < n; h++)
         rate += (nearer_gap(n, heaps, h) < 1.5 * least) / n_rows;
     size_t size = 1;
-    for (double expected = (double)n; expected > 0.5; expected *= rate / (double)size)
-        size++;
+    double expected = (double)n;
+    while (expected > 0.5)
+        expected *= rate / (double)++size;
     return MAX(size, LEAST_HEAP);
 }
 

@@ -144,7 +144,7 @@ static bool add_cluster(struct mixture_search *search, struct meanfield *field, 
         return true;
     crowds_rank(crowds, field->n_live, field->clusters);
     for (int i = 0; i < MOST_FAILURES; i++) {
-        size_t many = search->points.count / (2 * (field->n_live + 1));
+        size_t many = search->points.count / 2 / MAX(field->n_live + 1, 1);
         if (try_birth(search, field, weakest, crowds_next(crowds, i % 2 ? many : 0)))
             return true;
     }

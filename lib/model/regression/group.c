@@ -154,7 +154,7 @@ static bool choose_centred(struct varying *varying)
 {
     const struct group_term *group = varying->group;
     size_t k = group->n_effects, first = group->has_intercept;
-    if (first && (group->correlated || group->origins))
+    if (first && k && (group->correlated || group->origins))
         varying->columns[0].is_centred = prefers_centred(varying, 0);
     bool has_product = false,
          free = group->correlated && (!first || varying->columns[0].is_centred);

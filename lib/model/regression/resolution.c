@@ -124,9 +124,11 @@ struct regression *size_bases(struct regression *regression, assembler *assemble
                               const struct assembly *assembly, struct status *status)
 {
     struct regression *best = regression, *last = regression;
-    for (int i = 0; i < MOST_RESIZES && last && refine(last); i++) {
+    for (int i = 0; i < MOST_RESIZES && refine(last); i++) {
         last = assemble(assembly, &(struct status){.quiet = true});
-        best = last && improves(last, best) ? last : best;
+        if (!last)
+            break;
+        best = improves(last, best) ? last : best;
     }
     if (best == last)
         note_limits(regression, best, status);

@@ -140,7 +140,7 @@ static void start(struct own_workspace *work, size_t d, double *x)
 static void integrate(struct own_workspace *work, double *logs)
 {
     const struct own *own = work->own;
-    double x[TRAPEZOID_MOST_DIMENSIONS * BLOCK], fresh[TRAPEZOID_MOST_DIMENSIONS][BLOCK];
+    double x[TRAPEZOID_MOST_DIMENSIONS * BLOCK], fresh[TRAPEZOID_MOST_DIMENSIONS][BLOCK] = {{0}};
     for (size_t d = 0; d < own->dimension; d++) {
         start(work, d, x + d * work->count);
         for (size_t i = 0; i < work->count; i++)
