@@ -5,7 +5,7 @@ load helpers
 
 copy_analysis() {
     cp -r "$DATA/roaches" "$DATA/roaches.csv" .
-    cd roaches
+    cd roaches || return
     rm -rf out
 }
 

@@ -5,7 +5,7 @@ load helpers
 QUICK=(--seed 1 -c 2 -n 10 --thin 2 --warmup 64)
 
 setup_file() {
-    cd "$BATS_FILE_TMPDIR"
+    cd "$BATS_FILE_TMPDIR" || return
     cp "$DATA/news.csv" .
     bdatopics -k 4 "${QUICK[@]}" news.csv >fit 2>/dev/null
 }

@@ -5,7 +5,7 @@
 load helpers
 
 setup_file() {
-    cd "$BATS_FILE_TMPDIR"
+    cd "$BATS_FILE_TMPDIR" || return
     cp "$DATA"/*.csv .
     bdasample --seed 1 -n 200 'weight ~ group' plants.csv >fit 2>/dev/null
     bdapredict fit >predictions

@@ -116,6 +116,7 @@ load helpers
     bdatopics --seed 1 -k 2 --thin 1 --text text d.csv >fit.draws
     bdatopics --show documents fit.draws | cut -d, -f1 |
         same - <(bdatopics --seed 1 -k 2 --thin 1 --show documents lines | cut -d, -f1)
+    # shellcheck disable=SC2094 # the file is only read
     bdatopics --show words fit.draws >words
     grep -w rain words
     [[ $(grep -cw 2020 words) == 0 ]]

@@ -37,6 +37,7 @@ joined() {
     bdadraws --join weighted <(bdacalc 'twice = 2 * sigma' weighted) >joined
     same <(bdadiag -V sigma,b_Days joined) <(bdadiag -V sigma,b_Days weighted)
     bdasample --seed 1 -n 250 'Reaction ~ Days; b ~ normal(0, 99)' "$DATA/sleep.csv" >other
+    # shellcheck disable=SC2094 # the file is only read
     bdapredict -t mean -v Days=0 fit >mean
     bdadraws --join --as a,b,c other fit mean |
         bdacalc 'apart = b_Days_a - b_Days_b' 'alike = abs(mu_c[1] - b_Intercept_b)' | bdadiag >out

@@ -97,6 +97,7 @@ agrees() {
 @test "Jeffreys's prior is the joint one" {
     # Each group's rate is then gamma(sum + 1/2, rows), and each chance beta(k + 1/2, n - k + 1/2).
     rows 'y,g/1,a/0,a/3,b/4,b' >d.csv
+    # shellcheck disable=SC2016 # the back quotes are the model's
     fit -f poisson 'y ~ g; b ~ jeffreys; a = exp(b_Intercept); r = exp(b_Intercept + `b_g[b]`)' >/dev/null
     near "$(of mean a <fit.draws)" 0.75 0.04
     near "$(of mean r <fit.draws)" 3.75 0.09

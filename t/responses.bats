@@ -25,6 +25,7 @@ coefficients() {
     simulate 90 x,y,k 'u, (u + v < -0.5 ? -10 : u + v < 0.8 ? 0.5 : 50), (u + v < -0.5 ? 1 : u + v < 0.8 ? 2 : 3)' >d.csv
     mean=$(awk -F, 'NR > 1 { sum += $2 } END { print sum / 90 }' d.csv)
     for family in cumulative categorical; do
+        # shellcheck disable=SC2094 # the file is only read
         fit -f $family 'y ~ x' d.csv >$family
         fit -f $family 'k ~ x' d.csv >numbered
         [[ $(bdapredict $family | grep '^[0-9]' | cut -d, -f3 | sort -nu | xargs) == '-10 0.5 50' ]]
@@ -68,6 +69,7 @@ incomplete() {
     bdasample --seed 1 -c 1 -n 1 'mvbind(a, b, log(c)) ~ 1' d.csv >f 2>/dev/null
     rows 'a,b,c/1,NA,NA/0.5,NA,2' >new.csv
     bdapredict -t log_lik --new new.csv --summary -s mean f >got
+    # shellcheck disable=SC2016 # the back quotes are the model's
     bdacalc 'x = (0.5 - b_a_Intercept) / sigma_a' 'z = (log(2) - `b_log(c)_Intercept`) / `sigma_log(c)`' \
         'r = `rescor__a__log(c)`' 'one = normal_lpdf(1, b_a_Intercept, sigma_a)' \
         'two = normal_lpdf(x, 0, 1) + normal_lpdf(z, r * x, sqrt(1 - r^2)) - log(2 * sigma_a * `sigma_log(c)`)' <f |

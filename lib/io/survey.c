@@ -10,7 +10,7 @@
 
 #define DIGITS "0123456789"
 
-const char separators[N_SEPARATORS] = {'\t', ';', ',', ' '};
+const char separators[N_SEPARATORS] = {'\t', ';', ',', '|', ' '};
 
 static bool is_digits(struct cell cell)
 {
@@ -115,7 +115,7 @@ static enum separator evident_separator(const struct survey *survey, size_t i)
 }
 
 /* Rows that are one cell too long might instead hold a separator that lacks its quotes. So their
- * first cells must be quoted, or count up, or be words. Where commas separate, or one column
+ * first cells must be quoted, or be whole numbers, or words. Where commas separate, or one column
  * could hold all of a line, only quotes will do if a number may have been cut. */
 bool survey_has_row_names(const struct survey *survey, size_t header, enum separator s)
 {
@@ -129,8 +129,7 @@ bool survey_has_row_names(const struct survey *survey, size_t header, enum separ
             break;
         reached |= row->used == row->width;
         quoted &= row->quoted;
-        counted &= row->first == floor(row->first) && (head->width > 1 || !row->words) &&
-                   (i == header + 1 || row->first > shape_of(survey, i - 1, s)->first);
+        counted &= row->first == floor(row->first) && (head->width > 1 || !row->words);
         worded &= isnan(row->first);
         cut &= row->may_be_cut;
     }
@@ -142,8 +141,8 @@ bool survey_has_row_names(const struct survey *survey, size_t header, enum separ
 static bool could_head(const struct survey *survey, size_t i, enum separator s)
 {
     const struct shape *head = shape_of(survey, i, s), *next = shape_of(survey, i + 1, s);
-    if (s == BLANKS &&
-        (evident_separator(survey, i) != BLANKS || evident_separator(survey, i + 1) != BLANKS))
+    if (s == BLANKS && (evident_separator(survey, i) != BLANKS ||
+                        (evident_separator(survey, i + 1) != BLANKS && !next->commas)))
         return false;
     return (head->used > 1 && next->width >= head->used && next->used <= head->width) ||
            survey_has_row_names(survey, i, s);

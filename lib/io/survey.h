@@ -4,7 +4,7 @@
 
 #include "io/record.h"
 
-enum separator { TAB, SEMICOLON, COMMA, BLANKS, N_SEPARATORS };
+enum separator { TAB, SEMICOLON, COMMA, BAR, BLANKS, N_SEPARATORS };
 extern const char separators[N_SEPARATORS];
 
 enum { SURVEYED_LINES = 32 };

@@ -81,6 +81,8 @@ static void layout_changes_nothing(struct trial *t)
         "x,g\n1,1.5,a\n2,2,b\n",
         "\"x\"\t\"g\"\n1,5\t\"a\"\n2\t\"b\"\n",
         "\"x\" \"g\"\n\"1\" 1,5 \"a\"\n\"2\" 2 \"b\"\n",
+        "x g\n9 1,5 a\n4 2 b\n",
+        "x|g\n1.5|a\n2|b\n",
         "# x,g\n1.5,a\n2,b\n",
         "# made today\n#x g\n1.5 a\n2 b\n",
         "x,g\n1.5,a\n# 7,c\n# dropped, see notes\n2,b\n",
