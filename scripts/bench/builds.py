@@ -48,7 +48,7 @@ def write_data(random: Random) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", nargs="+", type=lambda folder: Path(folder).resolve() / "bin")
-    builds = parser.parse_args().build
+    builds: list[Path] = parser.parse_args().build
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         write_data(Random(1))
@@ -56,7 +56,7 @@ def main() -> None:
         run(f"{builds[0]}/{SAMPLE} 'y ~ x' small.csv | {builds[0]}/bdapredict > wide.draws")
         for name, command in JOBS.items():
             rounds = [[run(f"{build}/{command} >/dev/null 2>&1").seconds for build in builds] for _ in range(3)]
-            first, *others = map(min, zip(*rounds))
+            first, *others = (min(times) for times in zip(*rounds))
             print(f"{name:20} {first:6.3f} s", *(f"{seconds / first:5.2f}" for seconds in others), flush=True)
 
 
