@@ -32,7 +32,7 @@ gap() {
     gap 80 | awk -F, -v OFS=, 'NR > 1 { $2 += sin(3 * $1) - sin($1) } 1' >d.csv
     fit 'y ~ x' --hidden 20,20 --members 4 -n 50 d.csv >f
     awk 'BEGIN { print "x,y"; for (x = -0.9; x < 1; x += 0.1) print x "," sin(3 * x) }' >between.csv
-    near "$(bdapredict f --new between.csv | bdascore | cell coverage estimate)" 0.95 0.05
+    bdapredict f --new between.csv | bdascore | cell coverage estimate | grep -qE '^(1$|0[.]9)'
     near "$(bdapredict f -v x=2.5 --split | cell 1 sd)" 0.13 0.05
     refuses 1 design-landmarks bdapredict <(sed 's/^# design-landmarks: .*/# design-landmarks: x/' f)
 }

@@ -3,6 +3,7 @@
 #include "bdadecide/law.h"
 #include "bdadecide/search.h"
 #include "calc/distribution.h"
+#include "calc/loss.h"
 #include "calc/statistic.h"
 #include "calc/written.h"
 #include "dist/domain.h"
@@ -105,8 +106,7 @@ static bool add_summaries(const struct aim *aim, const struct scenarios *scenari
                       "write it out, as in '(a - theta)^2'",
                       aim->text);
     if (written_is_call(aim->text, "quantile") &&
-        !(written_arguments(scenarios->arena, aim->text, "quantile", 1, &p, status) &&
-          ((p > 0 && p < 1) || MISUSE(status, "%s: expected a number between 0 and 1", aim->text))))
+        !loss_quantile(scenarios->arena, aim->text, &p, status))
         return false;
     size_t count, *columns = choose_variables(aim, scenarios, &count, status);
     struct withheld withheld = {.arena = scenarios->arena};
@@ -137,20 +137,18 @@ static bool prepare(struct search *search, const struct aim *aim, const char *ac
                     struct status *status)
 {
     const struct strings *names = &search->scenarios.draws.names;
-    bool weighted = written_is_call(aim->text, "weighted");
     const char *text = search->text =
-        weighted ? text_format(search->scenarios.arena, "%s * (%s - theta)^2",
-                               aim->text + strlen("weighted"), action)
-                 : aim->text;
+        loss_expression(search->scenarios.arena, aim->text, action, status);
+    if (!text)
+        return false;
     if (has_stem(names, action) || text_equal(action, "theta"))
         return MISUSE(status, "'%s' is a variable\ngive the action another name with --action",
                       action);
-    bool in_turn = aim->variables.count || weighted || !has_stem(names, "theta");
+    bool in_turn = aim->variables.count || text != aim->text || !has_stem(names, "theta");
     search->names = (struct formula_names){action, .alias = in_turn ? "theta" : NULL};
     if (!formula_compile(&search->formula, &search->scenarios, text, &search->names, status)) {
         if (name_length(text) == strlen(text))
-            status_prefix(status,
-                          "expected squared, absolute, quantile(P), weighted(W) or an expression");
+            status_prefix(status, "expected " NAMED_LOSSES " or an expression");
         return false;
     }
     if (!search->formula.input)

@@ -1,6 +1,7 @@
 #include "bdarisk/loss.h"
 
 #include "base/simd.h"
+#include "calc/loss.h"
 #include "dist/entry.h"
 #include "num/scalar.h"
 #include "num/sort.h"
@@ -13,13 +14,11 @@ bool loss_parse(struct arena *arena, const char *text, struct loss *loss, struct
         if (text_equal(text, names[loss->kind]))
             return true;
     if (written_is_call(text, "zero_one"))
-        return written_arguments(arena, text, "zero_one", 1, &loss->tolerance, status) &&
-               (loss->tolerance > 0 || MISUSE(status, "%s: the tolerance must be positive", text));
-    if (text_equal(text, "0-1") || text_starts(text, "zero"))
-        return MISUSE(status, "for the 0-1 loss, say how near is right, as in 'zero_one(0.05)'");
+        return loss_tolerance(arena, text, &loss->tolerance, status);
     loss->kind = LOSS_WRITTEN;
     const char *list = "theta,a";
-    if (!written_compile(arena, text, list, "squared,weighted,absolute,zero_one(E)", status))
+    if (!(text = loss_expression(arena, text, "a", status)) ||
+        !written_compile(arena, text, list, NAMED_LOSSES ",weighted", status))
         return false;
     struct strings inputs = text_split(arena, list, ',');
     if (!(loss->written = batch_new(arena, &inputs, text, status)))

@@ -1,5 +1,5 @@
 /* From expressions to stages. The rows of a program are the elements of its indexed variables. A
- * call that the language lacks becomes an earlier stage, whose result the program reads. */
+ * reduction becomes an earlier stage, whose result the program reads. */
 #include "calc/calculation-private.h"
 #include "io/number.h"
 #include "lang/constant.h"
@@ -113,47 +113,6 @@ static bool add_reduction(struct calculation *calculation, const struct node *ca
     return true;
 }
 
-static bool resolve(void *context, const struct node *node, struct binding *binding,
-                    struct status *status);
-
-static bool add_program(struct calculation *calculation, struct calculation_stage stage,
-                        size_t n_expressions, const struct node *const *expressions,
-                        struct derived *result, struct status *status)
-{
-    struct arena *arena = calculation->arena;
-    struct frame frame = {.calculation = calculation};
-    stage.program = program_compile(arena, n_expressions, expressions,
-                                    &(struct scope){resolve, &frame}, status);
-    if (!stage.program)
-        return false;
-    size_t n = program_rows(stage.program);
-    stage.machine = machine_new(arena, stage.program);
-    stage.count = MAX(n, 1);
-    const char **labels = frame.leader.labels || !n ? frame.leader.labels : count_up(arena, n);
-    *result = calculation_push(calculation, stage, labels);
-    return true;
-}
-
-/* Whether a function is such as normal_lpdf; if so, the stage says which. */
-static bool find_density(struct arena *arena, const char *name, struct calculation_stage *stage)
-{
-    static const struct {
-        const char *suffix;
-        enum density_kind kind;
-    } kinds[] = {{"_lpdf", DENSITY_LOG},
-                 {"_lpmf", DENSITY_LOG},
-                 {"_cdf", DENSITY_CDF},
-                 {"_lcdf", DENSITY_LOG_CDF},
-                 {"_lccdf", DENSITY_LOG_UPPER}};
-    const char *suffix = strrchr(name, '_');
-    for (size_t i = 0; suffix && i < LENGTH(kinds); i++)
-        if (text_equal(suffix, kinds[i].suffix)) {
-            stage->dist = dist_find(text_copy(arena, name, (size_t)(suffix - name)));
-            stage->density = kinds[i].kind;
-        }
-    return stage->dist;
-}
-
 /* The result stays empty if the function is unknown. */
 static bool add_call(struct calculation *calculation, const struct node *call,
                      struct suggestion *nearest, struct derived *result, struct status *status)
@@ -161,19 +120,13 @@ static bool add_call(struct calculation *calculation, const struct node *call,
     const struct reduction *reduction = reductions;
     for (; reduction->name && !text_equal(reduction->name, call->text); reduction++)
         suggestion_offer(nearest, reduction->name);
-    struct calculation_stage stage = {0};
-    if (!reduction->name && !find_density(calculation->arena, call->text, &stage))
+    if (!reduction->name)
         return true;
     for (size_t k = 0; k < call->n_children; k++)
         if (call->children[k]->label)
             return FAIL_AT(call->children[k], status, "%s() takes its arguments in order, unnamed",
                            call->text);
-    if (reduction->name)
-        return add_reduction(calculation, call, reduction, result, status);
-    if (call->n_children != stage.dist->n_arguments + 1)
-        return FAIL_AT(call, status, "%s() takes a value and then %zu more", call->text,
-                       stage.dist->n_arguments);
-    return add_program(calculation, stage, call->n_children, call->children, result, status);
+    return add_reduction(calculation, call, reduction, result, status);
 }
 
 static bool resolve(void *context, const struct node *node, struct binding *binding,
@@ -202,6 +155,16 @@ static bool resolve(void *context, const struct node *node, struct binding *bind
 bool calculation_add(struct calculation *calculation, const struct node *expression,
                      struct derived *quantity, struct status *status)
 {
-    return add_program(calculation, (struct calculation_stage){0}, 1, &expression, quantity,
-                       status);
+    struct arena *arena = calculation->arena;
+    struct frame frame = {.calculation = calculation};
+    const struct program *program =
+        program_compile(arena, 1, &expression, &(struct scope){resolve, &frame}, status);
+    if (!program)
+        return false;
+    size_t n = program_rows(program);
+    struct calculation_stage stage = {
+        .count = MAX(n, 1), .program = program, .machine = machine_new(arena, program)};
+    const char **labels = frame.leader.labels || !n ? frame.leader.labels : count_up(arena, n);
+    *quantity = calculation_push(calculation, stage, labels);
+    return true;
 }

@@ -3,22 +3,17 @@
 #define CALC_CALCULATION_PRIVATE_H
 
 #include "base/hash.h"
+#include "base/simd.h"
 #include "calc/calculation.h"
 #include "calc/reduction.h"
-#include "dist/dist.h"
 #include "lang/machine.h"
 
-enum density_kind { DENSITY_LOG, DENSITY_CDF, DENSITY_LOG_CDF, DENSITY_LOG_UPPER };
-
-/* Fills `count` slots from `first`: by a program, whose results may be the operands of a
- * distribution; or by a reduction of the `inputs`. */
+/* Fills `count` slots from `first`: by a program, or by a reduction of the `inputs`. */
 struct calculation_stage {
     size_t first, count;
 
     const struct program *program;
     struct machine *machine;
-    const struct dist *dist;
-    enum density_kind density;
 
     const struct reduction *reduction;
     struct elements elements;

@@ -143,33 +143,12 @@ struct derived calculation_push(struct calculation *calculation, struct calculat
     return quantity;
 }
 
-static double apply_density(const struct calculation_stage *stage, const double *operands)
-{
-    const struct dist *dist = stage->dist;
-    if (isnan(operands[0]) || !dist_accepts(dist, operands + 1))
-        return NAN;
-    if (stage->density == DENSITY_LOG)
-        return dist_log_density(dist, operands[0], operands + 1, NULL);
-    enum tail tail = stage->density == DENSITY_LOG_UPPER ? TAIL_UPPER : TAIL_LOWER;
-    double log_p = dist_log_cdf(dist, operands[0], operands + 1, tail);
-    return stage->density == DENSITY_CDF ? exp(log_p) : log_p;
-}
-
 static void run_program(const struct calculation_stage *stage, double *row)
 {
-    size_t n_results = stage->dist ? stage->dist->n_arguments + 1 : 1;
     machine_start(stage->machine, row);
     for (size_t first = 0; first < stage->count; first += BLOCK) {
         size_t n = MIN(BLOCK, stage->count - first);
-        const double *const *results = machine_forward(stage->machine, first, n);
-        double *out = row + stage->first + first, operands[DIST_OPERANDS] = {0};
-        if (!stage->dist)
-            vector_copy(n, results[0], out);
-        for (size_t i = 0; stage->dist && i < n; i++) {
-            for (size_t k = 0; k < n_results; k++)
-                operands[k] = results[k][program_by_row(stage->program, k) ? i : 0];
-            out[i] = apply_density(stage, operands);
-        }
+        vector_copy(n, machine_forward(stage->machine, first, n)[0], row + stage->first + first);
     }
 }
 

@@ -1,6 +1,6 @@
 /* Expressions over the variables of a draw, as bdacalc(1) describes them. The longest name that
  * exists wins, the stem of an indexed variable stands for all its elements, and there are
- * reductions over elements and the densities of the table.
+ * reductions over elements.
  *
  * For one expression over draws that are in memory, see calc/batch.h. Otherwise:
  *

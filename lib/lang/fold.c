@@ -9,7 +9,8 @@ double tape_fold(const struct program *program, const struct step *step)
     double blocks[MOST_ARGUMENTS][BLOCK], values[BLOCK];
     for (size_t k = 0; k < MOST_ARGUMENTS; k++)
         vector_fill(BLOCK, program->steps[step->arguments[k]].value, blocks[k]);
-    step->function->evaluate(BLOCK, (const double *[]){blocks[0], blocks[1], blocks[2]}, values);
+    function_evaluate(step->function, step->function->dist ? 1 : BLOCK,
+                      (const double *[]){blocks[0], blocks[1], blocks[2], blocks[3]}, values);
     return values[0];
 }
 
@@ -33,8 +34,10 @@ static void fold_block(const struct program *program, size_t first, double (*blo
         if (step->stage != STAGE_DATA)
             continue;
         if (step->function)
-            step->function->evaluate(
-                BLOCK, (const double *[]){blocks[at[0]], blocks[at[1]], blocks[at[2]]}, blocks[i]);
+            function_evaluate(
+                step->function, BLOCK,
+                (const double *[]){blocks[at[0]], blocks[at[1]], blocks[at[2]], blocks[at[3]]},
+                blocks[i]);
         else
             vector_copy(n, step->data + first, blocks[i]);
         if (columns[i])

@@ -2,6 +2,8 @@
 
 #include "base/simd.h"
 #include "base/text.h"
+#include "dist/dist.h"
+#include "lang/density.h"
 #include "num/special.h"
 
 #include <gsl/gsl_cdf.h>
@@ -201,60 +203,60 @@ static void d_base(size_t n, const double *const *arguments, const double *value
             sums[i] += chain(weights[i], chain(exponents[i], pow(0, exponents[i] - 1)));
 }
 
-const struct function fast_power = {"^", 2, power_fast, {d_base, d_exponent}};
+const struct function fast_power = {"^", 2, power_fast, .derive = {d_base, d_exponent}};
 
 const struct function functions[] = {
-    {"+", 1, identity, {d_one}},
-    {"-", 1, negate, {d_minus_one}},
-    {"+", 2, add, {d_one, d_one}},
-    {"-", 2, subtract, {d_one, d_minus_one}},
-    {"*", 2, multiply, {d_is_b, d_is_a}},
-    {"/", 2, divide, {d_dividend, d_divisor}},
-    {"^", 2, power, {d_base, d_exponent}},
-    {"==", 2, is_equal, {0}},
-    {"!=", 2, is_unequal, {0}},
-    {"<", 2, is_less, {0}},
-    {"<=", 2, is_at_most, {0}},
-    {">", 2, is_more, {0}},
-    {">=", 2, is_at_least, {0}},
-    {"!", 1, is_false, {0}},
-    {"&", 2, both, {0}},
-    {"|", 2, either, {0}},
-    {"||", 2, either, {0}},
-    {"I", 1, identity, {d_one}},
-    {"pow", 2, power, {d_base, d_exponent}},
-    {"square", 1, square, {d_square}},
-    {"sqrt", 1, root, {d_root}},
-    {"abs", 1, absolute, {d_absolute}},
-    {"exp", 1, exponential, {d_is_y}},
-    {"expm1", 1, exp_less_one, {d_expm1}},
-    {"log", 1, logarithm, {d_log}},
-    {"log1p", 1, log_one_plus, {d_log1p}},
-    {"log2", 1, log_base_2, {d_log2}},
-    {"log10", 1, log_base_10, {d_log10}},
-    {"log1p_exp", 1, softplus, {d_softplus}},
-    {"log_sum_exp", 2, log_of_sum, {d_share_a, d_share_b}},
-    {"inv_logit", 1, logistic, {d_logistic}},
-    {"logit", 1, log_odds, {d_log_odds}},
-    {"Phi", 1, phi, {d_phi}},
-    {"inv_Phi", 1, inv_phi, {d_inv_phi}},
-    {"lgamma", 1, log_of_gamma, {d_lgamma}},
-    {"sin", 1, sine, {d_sin}},
-    {"cos", 1, cosine, {d_cos}},
-    {"tan", 1, tangent, {d_tan}},
-    {"atan", 1, arctangent, {d_atan}},
-    {"tanh", 1, hyperbolic_tangent, {d_tanh}},
-    {"floor", 1, round_down, {0}},
-    {"ceil", 1, round_up, {0}},
-    {"round", 1, round_to_even, {0}},
-    {"min", 2, lesser, {d_chose_a, d_chose_b}},
-    {"max", 2, greater, {d_chose_a, d_chose_b}},
-    {"ifelse", 3, choose, {NULL, d_if_true, d_if_false}},
+    {"+", 1, identity, .derive = {d_one}},
+    {"-", 1, negate, .derive = {d_minus_one}},
+    {"+", 2, add, .derive = {d_one, d_one}},
+    {"-", 2, subtract, .derive = {d_one, d_minus_one}},
+    {"*", 2, multiply, .derive = {d_is_b, d_is_a}},
+    {"/", 2, divide, .derive = {d_dividend, d_divisor}},
+    {"^", 2, power, .derive = {d_base, d_exponent}},
+    {"==", 2, is_equal, .derive = {0}},
+    {"!=", 2, is_unequal, .derive = {0}},
+    {"<", 2, is_less, .derive = {0}},
+    {"<=", 2, is_at_most, .derive = {0}},
+    {">", 2, is_more, .derive = {0}},
+    {">=", 2, is_at_least, .derive = {0}},
+    {"!", 1, is_false, .derive = {0}},
+    {"&", 2, both, .derive = {0}},
+    {"|", 2, either, .derive = {0}},
+    {"||", 2, either, .derive = {0}},
+    {"I", 1, identity, .derive = {d_one}},
+    {"pow", 2, power, .derive = {d_base, d_exponent}},
+    {"square", 1, square, .derive = {d_square}},
+    {"sqrt", 1, root, .derive = {d_root}},
+    {"abs", 1, absolute, .derive = {d_absolute}},
+    {"exp", 1, exponential, .derive = {d_is_y}},
+    {"expm1", 1, exp_less_one, .derive = {d_expm1}},
+    {"log", 1, logarithm, .derive = {d_log}},
+    {"log1p", 1, log_one_plus, .derive = {d_log1p}},
+    {"log2", 1, log_base_2, .derive = {d_log2}},
+    {"log10", 1, log_base_10, .derive = {d_log10}},
+    {"log1p_exp", 1, softplus, .derive = {d_softplus}},
+    {"log_sum_exp", 2, log_of_sum, .derive = {d_share_a, d_share_b}},
+    {"inv_logit", 1, logistic, .derive = {d_logistic}},
+    {"logit", 1, log_odds, .derive = {d_log_odds}},
+    {"Phi", 1, phi, .derive = {d_phi}},
+    {"inv_Phi", 1, inv_phi, .derive = {d_inv_phi}},
+    {"lgamma", 1, log_of_gamma, .derive = {d_lgamma}},
+    {"sin", 1, sine, .derive = {d_sin}},
+    {"cos", 1, cosine, .derive = {d_cos}},
+    {"tan", 1, tangent, .derive = {d_tan}},
+    {"atan", 1, arctangent, .derive = {d_atan}},
+    {"tanh", 1, hyperbolic_tangent, .derive = {d_tanh}},
+    {"floor", 1, round_down, .derive = {0}},
+    {"ceil", 1, round_up, .derive = {0}},
+    {"round", 1, round_to_even, .derive = {0}},
+    {"min", 2, lesser, .derive = {d_chose_a, d_chose_b}},
+    {"max", 2, greater, .derive = {d_chose_a, d_chose_b}},
+    {"ifelse", 3, choose, .derive = {NULL, d_if_true, d_if_false}},
     /* For the coordinates of effects. The blanks keep these out of users' way. */
-    {"mean of log gamma", 2, gamma_centre, {d_centre_a, d_centre_rate}},
-    {"sd of log gamma", 1, gamma_width, {d_width_a}},
-    {"mean of logit beta", 2, beta_centre, {d_centre_a, d_centre_b}},
-    {"sd of logit beta", 2, beta_width, {d_width_a, d_width_b}},
+    {"mean of log gamma", 2, gamma_centre, .derive = {d_centre_a, d_centre_rate}},
+    {"sd of log gamma", 1, gamma_width, .derive = {d_width_a}},
+    {"mean of logit beta", 2, beta_centre, .derive = {d_centre_a, d_centre_b}},
+    {"sd of logit beta", 2, beta_width, .derive = {d_width_a, d_width_b}},
     {0},
 };
 
@@ -263,5 +265,43 @@ const struct function *function_find(const char *name, size_t n_arguments)
     for (const struct function *function = functions; function->name; function++)
         if (function->n_arguments == n_arguments && text_equal(function->name, name))
             return function;
-    return NULL;
+    const struct function *density = density_find(name);
+    return density && density->n_arguments == n_arguments ? density : NULL;
+}
+
+const struct function *function_named(const char *name)
+{
+    const struct function *found = NULL;
+    for (size_t count = 1; !found && count <= MOST_ARGUMENTS; count++)
+        found = function_find(name, count);
+    return found;
+}
+
+void function_evaluate(const struct function *function, size_t n, const double *const *arguments,
+                       double *values)
+{
+    if (function->dist)
+        density_evaluate(function, n, arguments, values);
+    else
+        function->evaluate(n, arguments, values);
+}
+
+void function_derive(const struct function *function, size_t n, const double *const *arguments,
+                     const double *values, const double *weights, double *const *sums)
+{
+    if (function->dist)
+        density_derive(function, n, arguments, values, weights, sums);
+    for (size_t k = 0; k < function->n_arguments; k++)
+        if (function->derive[k] && sums[k])
+            function->derive[k](n, arguments, values, weights, sums[k]);
+}
+
+bool function_has_steps(const struct function *function, size_t argument)
+{
+    const struct dist *dist = function->dist;
+    if (!dist)
+        return !function->derive[argument];
+    if (!argument)
+        return dist->discrete || dist->lower_operand || dist->upper_operand;
+    return argument == dist->lower_operand || argument == dist->upper_operand;
 }

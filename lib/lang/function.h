@@ -3,9 +3,10 @@
 #ifndef LANG_FUNCTION_H
 #define LANG_FUNCTION_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
-enum { MOST_ARGUMENTS = 3 };
+enum { MOST_ARGUMENTS = 4 };
 
 /* All MOST_ARGUMENTS arrays must be readable, whatever the function takes. */
 struct function {
@@ -17,12 +18,25 @@ struct function {
      * derivative is 0. */
     void (*derive[MOST_ARGUMENTS])(size_t n, const double *const *arguments, const double *values,
                                    const double *weights, double *sums);
+
+    const struct dist *dist; /* in place of those two, for such as normal_lpdf */
 };
 
 extern const struct function functions[]; /* ends with {0} */
 
-/* Or NULL. */
+/* In that table, or among those of the distributions; or NULL. With no count, any will do. */
 const struct function *function_find(const char *name, size_t n_arguments);
+const struct function *function_named(const char *name);
+
+void function_evaluate(const struct function *function, size_t n, const double *const *arguments,
+                       double *values);
+
+/* As `derive`, for each argument whose sums are not NULL. */
+void function_derive(const struct function *function, size_t n, const double *const *arguments,
+                     const double *values, const double *weights, double *const *sums);
+
+/* Whether it moves only by steps as this argument does. */
+bool function_has_steps(const struct function *function, size_t argument);
 
 /* Stands in for ^ where speed matters more than the last bits. */
 extern const struct function fast_power;

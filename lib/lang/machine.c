@@ -80,18 +80,23 @@ struct machine *machine_new(struct arena *arena, const struct program *program)
     return machine;
 }
 
-#define ARGUMENTS(cell)                                                                            \
-    ((const double *[]){(cell)->arguments[0]->values, (cell)->arguments[1]->values,                \
-                        (cell)->arguments[2]->values})
+#define OF_ARGUMENTS(cell, member)                                                                 \
+    {                                                                                              \
+        (cell)->arguments[0]->member, (cell)->arguments[1]->member, (cell)->arguments[2]->member,  \
+            (cell)->arguments[3]->member                                                           \
+    }
+
+static void evaluate(const struct cell *cell, size_t n)
+{
+    const double *arguments[] = OF_ARGUMENTS(cell, values);
+    function_evaluate(cell->step->function, n, arguments, cell->own);
+}
 
 static void derive(const struct cell *cell, size_t n)
 {
-    const struct function *function = cell->step->function;
-    const double *const *arguments = ARGUMENTS(cell);
-    for (size_t k = 0; k < function->n_arguments; k++)
-        if (function->derive[k] && cell->arguments[k]->adjoints)
-            function->derive[k](n, arguments, cell->values, cell->adjoints,
-                                cell->arguments[k]->adjoints);
+    const double *arguments[] = OF_ARGUMENTS(cell, values);
+    double *sums[] = OF_ARGUMENTS(cell, adjoints);
+    function_derive(cell->step->function, n, arguments, cell->values, cell->adjoints, sums);
 }
 
 static void clear_adjoints(const struct machine *machine, const struct cells *cells)
@@ -106,7 +111,7 @@ void machine_start(struct machine *machine, const double *inputs)
     for (size_t i = 0; i < machine->scalars.count; i++) {
         struct cell *cell = machine->scalars.items[i];
         if (cell->step->function)
-            cell->step->function->evaluate(1, ARGUMENTS(cell), cell->own);
+            evaluate(cell, 1);
         else
             cell->own[0] = inputs[cell->step->slot];
         if (cell->spread)
@@ -124,7 +129,7 @@ const double *const *machine_forward(struct machine *machine, size_t first, size
         struct cell *cell = machine->rows.items[i];
         const struct step *step = cell->step;
         if (step->function)
-            step->function->evaluate(n, ARGUMENTS(cell), cell->own);
+            evaluate(cell, n);
         else if (!step->index)
             cell->values = machine->inputs + step->slot + first;
         else

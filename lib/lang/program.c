@@ -132,13 +132,16 @@ static bool compile_definition(struct compiler *compiler, const struct node *nam
 
 static bool refuse_call(const struct node *call, struct suggestion *nearest, struct status *status)
 {
-    for (const struct function *function = functions; function->name; function++) {
-        if (text_equal(function->name, call->text))
-            return FAIL_AT(call, status, "%s() takes %zu argument%s", call->text,
-                           function->n_arguments, function->n_arguments == 1 ? "" : "s");
+    const struct function *named = function_named(call->text);
+    if (named && named->dist)
+        return FAIL_AT(call, status, "%s() takes a value and then %zu more", call->text,
+                       named->n_arguments - 1);
+    if (named)
+        return FAIL_AT(call, status, "%s() takes %zu argument%s", call->text, named->n_arguments,
+                       named->n_arguments == 1 ? "" : "s");
+    for (const struct function *function = functions; function->name; function++)
         if (!function->name[name_length(function->name)])
             suggestion_offer(nearest, function->name);
-    }
     return FAIL_AT(call, status, "unknown function '%s'%s", call->text, suggestion_text(nearest));
 }
 

@@ -121,6 +121,18 @@ static void every_function_has_its_gradient(struct trial *t)
     }
 }
 
+static void densities_have_their_gradients(struct trial *t)
+{
+    static const char *const calls[] = {"normal_%s(u, a, b)", "student_t_%s(a, 3 * b, u, v)",
+                                        "gamma_%s(v, a, b)", "poisson_%s(2, v)",
+                                        "binomial_%s(1, 4, inv_logit(u))"};
+    static const char *const kinds[] = {"lpdf", "cdf", "lcdf", "lccdf"};
+    struct scenario *scenario = scenario_new(t);
+    for (size_t i = 0; i < LENGTH(calls); i++)
+        for (size_t k = 0; k < LENGTH(kinds); k++)
+            check_gradient(t, scenario, text_format(t->arena, calls[i], kinds[k]), 1);
+}
+
 static void compound_gradients(struct trial *t)
 {
     static const char *const cases[] = {
@@ -246,6 +258,7 @@ static void definitions_are_compiled_once(struct trial *t)
 
 const struct test tests[] = {
     TEST(every_function_has_its_gradient),
+    TEST(densities_have_their_gradients),
     TEST(compound_gradients),
     TEST(rows_have_their_values),
     TEST(constants_have_their_values),

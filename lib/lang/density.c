@@ -1,0 +1,115 @@
+#include "lang/density.h"
+
+#include "base/text.h"
+#include "dist/dist.h"
+
+#include <pthread.h>
+#include <string.h>
+
+_Static_assert((int)DIST_OPERANDS <= (int)MOST_ARGUMENTS, "a density takes all its operands");
+
+enum { MOST_DISTS = 100, LONGEST_NAME = 63 };
+enum kind { LOG_DENSITY, CDF, LOG_CDF, LOG_UPPER_TAIL, N_KINDS };
+
+static struct function table[MOST_DISTS][N_KINDS]; /* set once */
+
+static void fill_table(void)
+{
+    for (size_t d = 0; d < MOST_DISTS && dist_table[d]; d++)
+        for (enum kind kind = 0; kind < N_KINDS; kind++)
+            table[d][kind] = (struct function){dist_table[d]->name, dist_table[d]->n_arguments + 1,
+                                               .dist = dist_table[d]};
+}
+
+const struct function *density_find(const char *name)
+{
+    static const struct {
+        const char *suffix;
+        enum kind kind;
+    } suffixes[] = {{"_lpdf", LOG_DENSITY},
+                    {"_lpmf", LOG_DENSITY},
+                    {"_cdf", CDF},
+                    {"_lcdf", LOG_CDF},
+                    {"_lccdf", LOG_UPPER_TAIL}};
+    static pthread_once_t filled = PTHREAD_ONCE_INIT;
+    const char *suffix = strrchr(name, '_');
+    if (!suffix || suffix - name > LONGEST_NAME)
+        return NULL;
+    char stem[LONGEST_NAME + 1] = "";
+    memcpy(stem, name, (size_t)(suffix - name));
+    const struct dist *dist = dist_find(stem);
+    pthread_once(&filled, fill_table);
+    for (size_t d = 0; dist && d < MOST_DISTS; d++)
+        for (size_t i = 0; table[d]->dist == dist && i < LENGTH(suffixes); i++)
+            if (text_equal(suffix, suffixes[i].suffix))
+                return &table[d][suffixes[i].kind];
+    return NULL;
+}
+
+static enum kind kind_of(const struct function *function)
+{
+    return (enum kind)((function - table[0]) % N_KINDS);
+}
+
+static void take_operands(const struct function *function, const double *const *arguments, size_t i,
+                          double *operands)
+{
+    for (size_t k = 0; k < DIST_OPERANDS; k++)
+        operands[k] = k < function->n_arguments ? arguments[k][i] : 0;
+}
+
+static double value_at(const struct dist *dist, enum kind kind, const double *operands)
+{
+    if (isnan(operands[0]) || !dist_accepts(dist, operands + 1))
+        return NAN;
+    if (kind == LOG_DENSITY)
+        return dist_log_density(dist, operands[0], operands + 1, NULL);
+    double log_p = dist_log_cdf(dist, operands[0], operands + 1,
+                                kind == LOG_UPPER_TAIL ? TAIL_UPPER : TAIL_LOWER);
+    return kind == CDF ? exp(log_p) : log_p;
+}
+
+void density_evaluate(const struct function *function, size_t n, const double *const *arguments,
+                      double *values)
+{
+    for (size_t i = 0; i < n; i++) {
+        double operands[DIST_OPERANDS];
+        take_operands(function, arguments, i, operands);
+        values[i] = value_at(function->dist, kind_of(function), operands);
+    }
+}
+
+/* Of the log of a tail's probability. */
+static void tail_partials(const struct dist *dist, bool upper, const double *operands,
+                          unsigned wanted, double *partials)
+{
+    double x = dist->discrete ? floor(operands[0]) + upper : operands[0];
+    struct mass_partials found = {.wanted = wanted};
+    dist_log_mass(dist, upper ? (struct interval){x, INFINITY} : (struct interval){-INFINITY, x},
+                  operands + 1, &found);
+    partials[0] = upper ? found.lower : found.upper;
+    memcpy(partials + 1, found.arguments, sizeof found.arguments);
+}
+
+void density_derive(const struct function *function, size_t n, const double *const *arguments,
+                    const double *values, const double *weights, double *const *sums)
+{
+    enum kind kind = kind_of(function);
+    unsigned wanted = 0;
+    for (size_t k = 1; k < function->n_arguments; k++)
+        wanted |= (unsigned)(sums[k] != NULL) << (k - 1);
+    for (size_t i = 0; i < n; i++) {
+        double weight = weights[i] * (kind == CDF ? values[i] : 1);
+        if (weight == 0 || !isfinite(values[i]))
+            continue;
+        double operands[DIST_OPERANDS], partials[DIST_OPERANDS] = {0};
+        take_operands(function, arguments, i, operands);
+        if (kind == LOG_DENSITY)
+            dist_log_density(function->dist, operands[0], operands + 1, partials);
+        else
+            tail_partials(function->dist, kind == LOG_UPPER_TAIL, operands, wanted, partials);
+        for (size_t k = function->dist->discrete; k < function->n_arguments; k++)
+            if (sums[k])
+                sums[k][i] += weight * partials[k];
+    }
+}
