@@ -2,9 +2,9 @@
 
 #include "bdacalibrate/response.h"
 #include "flow/stream.h"
+#include "graph/prior.h"
 #include "io/number.h"
 #include "io/selection.h"
-#include "model/prior.h"
 #include "num/vector.h"
 
 #include <string.h>

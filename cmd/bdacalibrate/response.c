@@ -1,7 +1,7 @@
 #include "bdacalibrate/response.h"
 
 #include "calc/calculation.h"
-#include "model/prior.h"
+#include "graph/prior.h"
 #include "num/scalar.h"
 #include "num/vector.h"
 

@@ -1,7 +1,7 @@
 #include "bdafit/empirical-bayes.h"
 
+#include "graph/prior.h"
 #include "io/number.h"
-#include "model/prior.h"
 #include "model/written/symbols.h"
 #include "num/lbfgs.h"
 #include "num/transform.h"

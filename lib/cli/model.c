@@ -1,7 +1,7 @@
 #include "cli/model.h"
 
+#include "graph/prior.h"
 #include "lang/constant.h"
-#include "model/prior.h"
 #include "model/written/symbols.h"
 
 #include <errno.h>

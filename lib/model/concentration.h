@@ -2,7 +2,7 @@
 #ifndef MODEL_CONCENTRATION_H
 #define MODEL_CONCENTRATION_H
 
-#include "model/scalar-prior.h"
+#include "graph/scalar-prior.h"
 #include "num/scalar.h"
 
 /* The next value of a chain that keeps prior x likelihood, from a value where that is positive. A

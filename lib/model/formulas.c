@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "calc/definitions.h"
-#include "model/prior.h"
+#include "graph/prior.h"
 #include "num/vector.h"
 
 #include <inttypes.h>

@@ -5,7 +5,7 @@
 #ifndef MODEL_LINEAR_GAUSSIAN_H
 #define MODEL_LINEAR_GAUSSIAN_H
 
-#include "model/scalar-prior.h"
+#include "graph/scalar-prior.h"
 
 struct gaussian_scale {
     size_t variable;

@@ -6,6 +6,7 @@
 #include "base/simd.h"
 #include "infer/target.h"
 #include "io/header.h"
+#include "plan/plan.h"
 
 struct bridge;
 struct model;
@@ -194,6 +195,13 @@ enum purpose {
     PURPOSE_SCORE,           /* of a stored fit, on rows with responses; others are left out */
     PURPOSE_PREDICT          /* likewise on every row, with no need of responses; no log_lik */
 };
+
+static inline enum plan_kind purpose_plan(enum purpose purpose)
+{
+    return purpose == PURPOSE_POSTERIOR         ? PLAN_COLLAPSED
+           : purpose == PURPOSE_SPLIT_POSTERIOR ? PLAN_WHITENED
+                                                : PLAN_PLAIN;
+}
 
 /* The columns that `evaluate` fills. */
 static inline size_t model_width(const struct model *model, enum quantity quantity)

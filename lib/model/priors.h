@@ -3,8 +3,8 @@
 #ifndef MODEL_PRIORS_H
 #define MODEL_PRIORS_H
 
+#include "graph/prior.h"
 #include "io/header.h"
-#include "model/prior.h"
 
 struct priors;
 

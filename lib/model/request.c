@@ -1,9 +1,9 @@
 #include "model/request.h"
 
+#include "graph/prior.h"
 #include "infer/mcmc/sampler.h"
 #include "io/cursor.h"
 #include "model/kinds.h"
-#include "model/prior.h"
 #include "model/regression/regression.h"
 #include "model/written/symbols.h"
 #include "model/written/written.h"

@@ -1,7 +1,7 @@
 #include "model/stored-fit.h"
 
 #include "base/hash.h"
-#include "model/prior.h"
+#include "graph/prior.h"
 #include "model/request.h"
 
 #include <string.h>

@@ -183,10 +183,7 @@ static void jeffreys_gradients_match_differences(struct trial *t)
         simulation_draw(t, &simulation);
         example.text = "y ~ x + z; b ~ jeffreys";
         const struct model *model = simulation_model(t, t->arena, &simulation, PURPOSE_POSTERIOR);
-        REQUIRE(t, model);
-        expect_gradient(t, model);
-    }
-}
+table_free(simulation.table); REQUIRE(t, model); expect_gradient(t, model); } }
 
 static void variables_lead_back_to_their_point(struct trial *t)
 {

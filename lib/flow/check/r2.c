@@ -3,7 +3,7 @@
 #include "flow/check/check.h"
 
 #include "calc/batch.h"
-#include "model/prior.h"
+#include "graph/prior.h"
 #include "model/request.h"
 #include "num/vector.h"
 

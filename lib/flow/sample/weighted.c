@@ -25,7 +25,7 @@ const char *const proposal_names[] = {"auto", "prior", "fitted", NULL};
 struct job {
     const struct sampler_options *options;
     const struct departure *departure;
-    struct plan plan;
+    struct smc_plan plan;
     double *points;
     double *log_weights; /* or else: */
     struct mass *masses;
@@ -80,7 +80,7 @@ static bool job_start(struct arena *arena, const struct sample_request *request,
     return smc_plan(arena, &job->plan, n_pilot, &random, status);
 }
 
-static void describe_tempering_path(struct arena *arena, const struct plan *plan,
+static void describe_tempering_path(struct arena *arena, const struct smc_plan *plan,
                                     struct sample *sample)
 {
     double *powers = NEW(arena, double, plan->n_temperatures);

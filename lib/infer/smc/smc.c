@@ -27,7 +27,7 @@ struct population {
     size_t *picks;
 };
 
-static struct climber climber_new(struct arena *arena, const struct plan *plan,
+static struct climber climber_new(struct arena *arena, const struct smc_plan *plan,
                                   struct random *random)
 {
     struct tempering_path *tempering_path = tempering_path_new(arena, plan->origin);
@@ -206,7 +206,7 @@ static size_t count_moves(struct climber *climber, size_t n_moves, struct popula
     return 2 * n_moves;
 }
 
-static struct temperature tune_temperature(struct arena *arena, const struct plan *plan,
+static struct temperature tune_temperature(struct arena *arena, const struct smc_plan *plan,
                                            struct climber *climber, struct population *population)
 {
     struct kernel *kernel = climber->kernel;
@@ -220,7 +220,7 @@ static struct temperature tune_temperature(struct arena *arena, const struct pla
                                 n_moves};
 }
 
-bool smc_plan(struct arena *arena, struct plan *plan, size_t n_particles, struct random *random,
+bool smc_plan(struct arena *arena, struct smc_plan *plan, size_t n_particles, struct random *random,
               struct status *status)
 {
     struct climber climber = climber_new(arena, plan, random);
@@ -242,7 +242,7 @@ bool smc_plan(struct arena *arena, struct plan *plan, size_t n_particles, struct
     return true;
 }
 
-void smc_refine(struct arena *arena, struct plan *plan, size_t count)
+void smc_refine(struct arena *arena, struct smc_plan *plan, size_t count)
 {
     struct temperature *temperatures = NEW(arena, struct temperature, plan->n_temperatures * count);
     for (size_t i = 0; i < plan->n_temperatures * count; i++) {
@@ -271,7 +271,7 @@ static double inbreeding(const struct population *population)
 /* Each founder's descendants make a nearly independent part of the estimate, so the spread of their
  * shares gives its variance (Chan and Lai 2013), once that from resampling is taken out. It is
  * never below what perfect moves would give. */
-struct mass smc_resampling(const struct plan *plan, size_t n, struct random *random, double *points)
+struct mass smc_resampling(const struct smc_plan *plan, size_t n, struct random *random, double *points)
 {
     struct arena *scratch = arena_new();
     struct climber climber = climber_new(scratch, plan, random);
@@ -294,7 +294,7 @@ struct mass smc_resampling(const struct plan *plan, size_t n, struct random *ran
     return mass;
 }
 
-void smc_weighing(const struct plan *plan, size_t n, struct random *random, double *points,
+void smc_weighing(const struct smc_plan *plan, size_t n, struct random *random, double *points,
                   double *log_weights)
 {
     struct arena *scratch = arena_new();

@@ -19,7 +19,7 @@ struct temperature {
 };
 
 /* Start with the first three members. Left without any, it is plain importance sampling. */
-struct plan {
+struct smc_plan {
     const struct origin *origin;
     const struct kernel_type *kernel;
     size_t n_moves; /* at each temperature; or 0 for as many as it takes */
@@ -29,12 +29,12 @@ struct plan {
 };
 
 /* Space the temperatures so that each costs the same share of the effective sample size. */
-bool smc_plan(struct arena *arena, struct plan *plan, size_t n_particles, struct random *random,
+bool smc_plan(struct arena *arena, struct smc_plan *plan, size_t n_particles, struct random *random,
               struct status *status);
 
 /* Put count - 1 more temperatures before each. Being closer, they get fewer moves, unless those
  * were given. */
-void smc_refine(struct arena *arena, struct plan *plan, size_t count);
+void smc_refine(struct arena *arena, struct smc_plan *plan, size_t count);
 
 /* The target's mass, and the variance of its log. */
 struct mass {
@@ -43,12 +43,12 @@ struct mass {
 
 /* Resample at each temperature, and leave n equally weighted points as rows. The log mass is minus
  * infinity if all were lost. */
-struct mass smc_resampling(const struct plan *plan, size_t n, struct random *random,
+struct mass smc_resampling(const struct smc_plan *plan, size_t n, struct random *random,
                            double *points);
 
 /* Take n points up the tempering path independently. The weights have the target's mass as their
  * mean. */
-void smc_weighing(const struct plan *plan, size_t n, struct random *random, double *points,
+void smc_weighing(const struct smc_plan *plan, size_t n, struct random *random, double *points,
                   double *log_weights);
 
 #endif

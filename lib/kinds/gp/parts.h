@@ -3,11 +3,11 @@
 #ifndef KINDS_GP_PARTS_H
 #define KINDS_GP_PARTS_H
 
+#include "graph/scalar-prior.h"
 #include "infer/smc/amis.h"
 #include "kinds/gp/gp.h"
 #include "kinds/gp/latent.h"
 #include "model/priors.h"
-#include "model/scalar-prior.h"
 #include "num/transform.h"
 
 enum gp_method { GP_IMPORTANCE, GP_NUTS, GP_MAP };

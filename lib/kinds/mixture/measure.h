@@ -2,8 +2,8 @@
 #ifndef KINDS_MIXTURE_MEASURE_H
 #define KINDS_MIXTURE_MEASURE_H
 
+#include "graph/scalar-prior.h"
 #include "model/priors.h"
-#include "model/scalar-prior.h"
 
 /* A prior, and the position of its statement among the model's priors. */
 struct stated {

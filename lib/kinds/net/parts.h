@@ -8,8 +8,8 @@
 #define KINDS_NET_PARTS_H
 
 #include "dist/family/family.h"
+#include "graph/scalar-prior.h"
 #include "kinds/net/settings.h"
-#include "model/scalar-prior.h"
 #include "num/lbfgs.h"
 #include "num/transform.h"
 

@@ -140,24 +140,24 @@ void pca_evaluate(void *workspace, enum quantity quantity, size_t first, size_t 
 }
 
 /* Of an equal mixture, by Welford's method. */
-struct moments {
+struct cell_moments {
     double count, mean, squares;
 };
 
-static void mix_in(struct moments *moments, double mean, double variance)
+static void mix_in(struct cell_moments *moments, double mean, double variance)
 {
     double step = mean - moments->mean;
     moments->mean += step / ++moments->count;
     moments->squares += step * (mean - moments->mean) + variance;
 }
 
-static double moments_sd(const struct moments *moments)
+static double moments_sd(const struct cell_moments *moments)
 {
     return sqrt(moments->squares / moments->count);
 }
 
 /* These two add one draw's moments of a row, and return where the next row's start. */
-static struct moments *add_scores(struct workspace *work, size_t row, struct moments *moments)
+static struct cell_moments *add_scores(struct workspace *work, size_t row, struct cell_moments *moments)
 {
     size_t q = work->point.n_factors;
     bool changed = condition(work, row);
@@ -173,7 +173,7 @@ static struct moments *add_scores(struct workspace *work, size_t row, struct mom
     return moments;
 }
 
-static struct moments *add_gaps(struct workspace *work, size_t row, struct moments *moments)
+static struct cell_moments *add_gaps(struct workspace *work, size_t row, struct cell_moments *moments)
 {
     size_t q = work->point.n_factors;
     condition(work, row);
@@ -186,16 +186,16 @@ static struct moments *add_gaps(struct workspace *work, size_t row, struct momen
     return moments;
 }
 
-static const struct moments *
+static const struct cell_moments *
 average(struct arena *arena, const struct pca *pca, size_t n_draws, const double *rows,
-        size_t n_moments, struct moments *(*add)(struct workspace *, size_t, struct moments *))
+        size_t n_moments, struct cell_moments *(*add)(struct workspace *, size_t, struct cell_moments *))
 {
     struct workspace *work = pca_workspace_new(pca, arena);
-    struct moments *moments = NEW(arena, struct moments, n_moments);
+    struct cell_moments *moments = NEW(arena, struct cell_moments, n_moments);
     size_t n_averaged = MIN(n_draws, MOST_AVERAGED);
     for (size_t s = 0; s < n_averaged; s++) {
         pca_load(work, rows + s * n_draws / n_averaged * pca->model.variables.count, 0);
-        struct moments *next = moments;
+        struct cell_moments *next = moments;
         for (size_t row = 0; next < moments + n_moments; row++)
             next = add(work, row, next);
     }
@@ -208,7 +208,7 @@ void pca_report_scores(const struct model *model, size_t n_draws, const double *
     const struct pca *pca = model->target.model;
     struct arena *arena = report->arena;
     size_t n = pca->data.n_rows, q = pca->n_shown;
-    const struct moments *moments = average(arena, pca, n_draws, rows, n * q, add_scores);
+    const struct cell_moments *moments = average(arena, pca, n_draws, rows, n * q, add_scores);
     strings_add(arena, &report->names, "row");
     for (size_t k = 0; k < 2 * q; k++)
         strings_add(
@@ -228,7 +228,7 @@ void pca_report_cells(const struct model *model, size_t n_draws, const double *r
     struct arena *arena = report->arena;
     size_t n = pca->data.n_rows, d = pca->data.n_columns;
     const char *const *names = model->columns.items;
-    const struct moments *moments =
+    const struct cell_moments *moments =
         average(arena, pca, n_draws, rows, n * d - pca->summary.n_cells, add_gaps);
     strings_add(arena, &report->names, "row");
     for (size_t j = 0; j < d; j++)

@@ -6,9 +6,9 @@
 #ifndef KINDS_TOPICS_ASSIGNMENTS_H
 #define KINDS_TOPICS_ASSIGNMENTS_H
 
+#include "graph/scalar-prior.h"
 #include "kinds/topics/choice.h"
 #include "kinds/topics/counts.h"
-#include "model/scalar-prior.h"
 
 enum weighting { WEIGHTS_EQUAL, WEIGHTS_UNIFORM, WEIGHTS_STICK };
 enum { ALPHA, BETA, GAMMA, N_CONCENTRATIONS };

@@ -1,6 +1,6 @@
 #include "model/regression/autoregression.h"
 
-#include "model/regression/cross.h"
+#include "graph/cross.h"
 #include "num/vector.h"
 
 enum { MOST_GRID_FOR_A_ROW = 50, SMALL_GRID = 100000 };
@@ -166,8 +166,8 @@ static bool add_coefficients(struct regression *regression, struct autoregressio
 {
     struct arena *arena = regression->arena;
     const char *class = ar->order > 1 ? "pacf" : "ar";
-    ar->pacf = add_values(regression, ar->order);
-    ar->coefficients = add_values(regression, ar->order);
+    ar->pacf = graph_add_values(&regression->graph, ar->order);
+    ar->coefficients = graph_add_values(&regression->graph, ar->order);
     for (size_t j = 0; j < ar->order; j++) {
         const char *name = text_format(arena, "%s%s[%zu]", label, class, j + 1);
         struct hyper_request request = {.first = ar->pacf + j, .support = {-1, 1}, .scale = 1};
@@ -197,7 +197,7 @@ static void add_latent(struct regression *regression, struct term *term,
             fill_weights(ar, k, lag, weights);
             for (size_t t = 0; t < ar->n_grid; t++)
                 if (weights[t] != 0)
-                    entries_add(regression->arena, &regression->precision, term->first + t,
+                    entries_add(regression->arena, &regression->graph.precision, term->first + t,
                                 term->first + t - lag, term->first_slot + slot_of(k, lag),
                                 weights[t]);
         }
@@ -230,26 +230,28 @@ static struct term *add_residual_terms(struct regression *regression, struct aut
         n_missing += rows[t] == NONE;
         level[t] = n_missing ? n_missing - 1 : 0;
     }
-    ar->ghost = regression->n_terms;
-    add_constant_one(regression);
-    ar->missing = regression->n_terms;
+    ar->ghost = regression->graph.n_terms;
+    graph_add_one(&regression->graph);
+    ar->missing = regression->graph.n_terms;
     const double **columns = NEW(arena, const double *, 1);
     columns[0] = is_missing;
-    return add_term(regression, (struct term){NONE, 0, n_missing, 1, level, .columns = columns});
+    return graph_add_term(&regression->graph,
+                          (struct term){NONE, 0, n_missing, 1, level, .columns = columns});
 }
 
 static bool describes_residuals(const struct regression *regression, size_t operand)
 {
-    const struct likelihood *likelihood = &regression->likelihood;
-    return operand == 0 && regression->sigma != NONE && !likelihood->weights &&
-           text_equal(likelihood->family->name, "gaussian") && is_plainly_normal(regression);
+    const struct likelihood *likelihood = &regression->graph.likelihood;
+    return operand == 0 && regression->graph.sigma != NONE && !likelihood->weights &&
+           text_equal(likelihood->family->name, "gaussian") &&
+           is_plainly_normal(&regression->graph);
 }
 
 bool add_autoregression(struct regression *regression, size_t operand,
                         const struct time_term *times, struct status *status)
 {
     struct arena *arena = regression->arena;
-    const struct operand_source *source = &regression->operands[operand];
+    const struct operand_source *source = &regression->sources[operand];
     struct autoregression *ar = NEW(arena, struct autoregression, 1);
     ar->order = times->order;
     if (ar->order > AR_MOST_ORDER)
@@ -261,33 +263,37 @@ bool add_autoregression(struct regression *regression, size_t operand,
     bool residual = describes_residuals(regression, operand);
     struct term *term =
         residual ? add_residual_terms(regression, ar)
-                 : add_term(regression, (struct term){operand, 0, ar->n_grid, 1, ar->place,
-                                                      .columns = NEW(arena, const double *, 1)});
+                 : graph_add_term(&regression->graph,
+                                  (struct term){operand, 0, ar->n_grid, 1, ar->place,
+                                                .columns = NEW(arena, const double *, 1)});
     term->detail = ar;
-    set_effect(regression, term, &ar_effect, ar->pacf, slot_of(ar->order, 0) + 1, ar->n_grid);
+    graph_set_effect(&regression->graph, term, &ar_effect, ar->pacf, slot_of(ar->order, 0) + 1,
+                     ar->n_grid);
     if (residual) {
-        ar->sd = regression->sigma;
+        ar->sd = regression->graph.sigma;
         regression->residuals = ar;
+        regression->graph.likelihood_precision = residuals_precision;
+        regression->graph.has_dependent_rows = true;
         return true;
     }
     add_latent(regression, term, ar);
     show_errors(regression, ar, source->label, term->first);
     term->extend = extend_errors;
-    ar->sd = add_values(regression, 1);
-    double size = source->guess.scale;
+    ar->sd = graph_add_values(&regression->graph, 1);
+    double size = source->operand->guess.scale;
     return add_scale(regression, NAMES(text_format(arena, "%ssderr", source->label), "sderr"),
                      default_exponential(arena, size), ar->sd, size / 2, status);
 }
 
-double *fitted_less_observed(struct arena *arena, struct workspace *work, size_t first,
+double *fitted_less_observed(struct arena *arena, struct graph_state *state, size_t first,
                              size_t n_rows)
 {
     double *errors = NEW(arena, double, n_rows);
     for (size_t done = 0; done < n_rows; done += BLOCK) {
         size_t count = MIN(BLOCK, n_rows - done);
-        rows_predict(work, first + done, count);
-        vector_copy(count, work->predictors, errors + done);
-        vector_axpy(count, -1, work->regression->likelihood.y + first + done, errors + done);
+        rows_predict(state, first + done, count);
+        vector_copy(count, state->predictors, errors + done);
+        vector_axpy(count, -1, state->graph->likelihood.y + first + done, errors + done);
     }
     return errors;
 }
@@ -303,24 +309,24 @@ static size_t pack_lagged(struct arena *arena, const struct regression *regressi
         rows[t] = t < lag ? NONE : rows[t - lag];
     }
     size_t count = 0;
-    for (size_t t = 0; t < regression->n_terms; t++) {
-        const struct term *term = t == ar->ghost ? ghost : &regression->terms[t];
+    for (size_t t = 0; t < regression->graph.n_terms; t++) {
+        const struct term *term = t == ar->ghost ? ghost : &regression->graph.terms[t];
         if (term->n_levels)
             packed[count++] = rows_pack(arena, term, ar->n_grid, t == ar->missing ? places : rows);
     }
     return count;
 }
 
-void residuals_precision(struct arena *arena, struct workspace *work, struct entries *entries)
+void residuals_precision(struct arena *arena, struct graph_state *state, struct entries *entries)
 {
-    const struct regression *regression = work->regression;
+    const struct regression *regression = regression_of(state->graph);
     const struct autoregression *ar = regression->residuals;
     struct arena *scratch = arena_new();
-    struct term ghost = regression->terms[ar->ghost];
+    struct term ghost = regression->graph.terms[ar->ghost];
     ghost.columns =
-        (const double *[]){fitted_less_observed(scratch, work, 0, regression->design->n_rows)};
-    struct packed *now = NEW(scratch, struct packed, regression->n_terms);
-    struct packed *before = NEW(scratch, struct packed, regression->n_terms);
+        (const double *[]){fitted_less_observed(scratch, state, 0, regression->design->n_rows)};
+    struct packed *now = NEW(scratch, struct packed, regression->graph.n_terms);
+    struct packed *before = NEW(scratch, struct packed, regression->graph.n_terms);
     double *weights = NEW(scratch, double, ar->n_grid);
     size_t count = pack_lagged(scratch, regression, &ghost, 0, now);
     for (size_t lag = 0; lag <= ar->order; lag++) {
@@ -330,7 +336,8 @@ void residuals_precision(struct arena *arena, struct workspace *work, struct ent
         for (size_t k = 0; k + lag <= ar->order; k++) {
             fill_weights(ar, k, lag, weights);
             struct cross cross = {arena, entries, weights,
-                                  regression->terms[ar->missing].first_slot + slot_of(k, lag)};
+                                  regression->graph.terms[ar->missing].first_slot +
+                                      slot_of(k, lag)};
             for (size_t a = 0; a < count; a++)
                 for (size_t b = 0; b < (lag ? count : a + 1); b++)
                     cross_terms(&cross, &now[a], lag ? &before[b] : &now[b]);
@@ -350,7 +357,7 @@ void residuals_precision(struct arena *arena, struct workspace *work, struct ent
 void residuals_simulate(const struct workspace *work, struct random *random, double *response)
 {
     const struct autoregression *ar = work->regression->residuals;
-    struct ar_process process = autoregression_process(ar, work->values);
+    struct ar_process process = autoregression_process(ar, work->state.values);
     struct arena *scratch = arena_new();
     double *errors = NEW(scratch, double, ar->n_grid);
     ar_process_draw(&process, random, errors);

@@ -33,10 +33,10 @@ bool add_autoregression(struct regression *regression, size_t operand, const str
                         struct status *status);
 
 /* Add the precision of regression->residuals, in the coefficients less the workspace's values. */
-void residuals_precision(struct arena *arena, struct workspace *work, struct entries *entries);
+void residuals_precision(struct arena *arena, struct graph_state *state, struct entries *entries);
 
 /* Some rows' residuals, with their signs reversed. `first` is a multiple of BLOCK. */
-double *fitted_less_observed(struct arena *arena, struct workspace *work, size_t first,
+double *fitted_less_observed(struct arena *arena, struct graph_state *state, size_t first,
                              size_t n_rows);
 
 /* Add a draw of them to each row's mean. */

@@ -30,7 +30,7 @@ static void load_block(const struct basis_column *column, size_t first, size_t n
 static void cross_products(struct basis *basis, size_t from, size_t to, double *products)
 {
     const struct regression *regression = basis->regression;
-    const double *weights = regression->likelihood.weights;
+    const double *weights = regression->graph.likelihood.weights;
     size_t n_rows = regression->design->n_rows;
     double *blocks = NEW(basis->scratch, double, to *BLOCK), weighted[BLOCK];
     vector_fill((to - from) * basis->count, 0, products);
@@ -46,7 +46,7 @@ static void cross_products(struct basis *basis, size_t from, size_t to, double *
                             products + (j - from) * basis->count);
         }
     }
-    vector_scale((to - from) * basis->count, 1 / regression->total_weight, products);
+    vector_scale((to - from) * basis->count, 1 / regression->graph.total_weight, products);
     arena_release(blocks);
 }
 
@@ -181,7 +181,7 @@ bool basis_settle(const struct regression *regression, size_t count, struct basi
 {
     for (size_t j = 0; j < count; j++)
         columns[j].own_spread = column_rms(regression, columns[j].values, columns[j].centre);
-    if (count > MOST_COLUMNS || (double)count >= regression->total_weight)
+    if (count > MOST_COLUMNS || (double)count >= regression->graph.total_weight)
         return false;
 
     struct arena *scratch = arena_new();
@@ -192,7 +192,7 @@ bool basis_settle(const struct regression *regression, size_t count, struct basi
                           arena_vector(scratch, count * count),
                           NEW(scratch, bool, count)};
     factorize(&basis);
-    if (2.0 * (double)count < regression->total_weight)
+    if (2.0 * (double)count < regression->graph.total_weight)
         set_own_spreads(&basis);
     bool aliased = note_aliases(&basis, status);
     for (size_t j = 0; j < count; j++) {

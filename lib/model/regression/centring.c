@@ -8,9 +8,9 @@ const struct centring *centring_new(struct regression *regression, const struct 
                                     const struct basis_column *columns, const double *means)
 {
     size_t k = group->n_effects;
-    struct centring centring = {.sds = add_values(regression, k),
+    struct centring centring = {.sds = graph_add_values(&regression->graph, k),
                                 .lower = NEW(regression->arena, double, k *k)};
-    centring.effects = add_values(regression, group->grouping.n_fitted * k);
+    centring.effects = graph_add_values(&regression->graph, group->grouping.n_fitted * k);
     for (size_t j = 0, first = group->has_intercept; j < k; j++) {
         double *row = centring.lower + j * k;
         row[j] = 1;

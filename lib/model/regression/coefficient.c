@@ -9,7 +9,7 @@ struct coefficient *add_coefficient(struct regression *regression, const char *n
 {
     struct coefficient *added =
         PUSH(regression->arena, regression->coefficients, regression->n_coefficients);
-    *added = (struct coefficient){name, form, pivot, add_values(regression, 1), NULL};
+    *added = (struct coefficient){name, form, pivot, graph_add_values(&regression->graph, 1), NULL};
     show(regression, SHOW_COEFFICIENTS, name, added->reported);
     return added;
 }
@@ -22,7 +22,8 @@ static bool add_form_prior(struct regression *regression, const struct coefficie
     if (!scalar_prior_new(&added.prior, prior, coefficient->name, WHOLE_LINE, status))
         return false;
     if (scalar_prior_is_proper(&added.prior))
-        *PUSH(regression->arena, regression->form_priors, regression->n_form_priors) = added;
+        *PUSH(regression->arena, regression->graph.form_priors, regression->graph.n_form_priors) =
+            added;
     else
         regression->flat_coefficient = coefficient->name;
     return true;
@@ -105,7 +106,7 @@ bool add_joint_priors(struct regression *regression, struct status *status)
 
 void name_thresholds(struct regression *regression)
 {
-    for (size_t k = 1; k < regression->likelihood.n_categories; k++)
+    for (size_t k = 1; k < regression->graph.likelihood.n_categories; k++)
         add_coefficient(regression, text_format(regression->arena, "b_Intercept[%zu]", k),
                         (struct form){0}, NONE);
 }
@@ -113,13 +114,14 @@ void name_thresholds(struct regression *regression)
 /* Operand k is the k-th cut point: the one before it plus a positive gap. */
 static size_t add_gap(struct regression *regression, size_t k, const char *name)
 {
-    struct operand_source *cut = &regression->operands[k];
-    double gap = fmax(cut->guess.location - cut[-1].guess.location, 0.01);
+    struct operand_source *cut = &regression->sources[k];
+    double gap = fmax(cut->operand->guess.location - cut[-1].operand->guess.location, 0.01);
     struct prior flat = {.kind = PRIOR_FLAT, .range = WHOLE_LINE};
-    struct hyper_request request = {name, add_values(regression, 1), 1, POSITIVE, gap, INFINITY};
+    struct hyper_request request = {
+        name, graph_add_values(&regression->graph, 1), 1, POSITIVE, gap, INFINITY};
     add_hyper(regression, request, &flat, &(struct status){0})->implied = true;
-    form_add_form(regression->arena, &cut->form, &cut[-1].form, 1);
-    form_add(regression->arena, &cut->form, request.first, 1);
+    form_add_form(regression->arena, &cut->operand->form, &cut[-1].operand->form, 1);
+    form_add(regression->arena, &cut->operand->form, request.first, 1);
     return request.first;
 }
 
@@ -145,11 +147,11 @@ bool add_thresholds(struct regression *regression, size_t first, const struct fo
     struct arena *arena = regression->arena;
     const struct prior *fallback = NULL, *previous = NULL;
     size_t intercept = centred->items[0].value;
-    regression->start[intercept] = -regression->operands[1].guess.location;
-    for (size_t k = 1; k < regression->likelihood.n_categories; k++) {
+    regression->graph.start[intercept] = -regression->graph.operands[1].guess.location;
+    for (size_t k = 1; k < regression->graph.likelihood.n_categories; k++) {
         struct coefficient *threshold = &regression->coefficients[first + k - 1];
         threshold->pivot = k == 1 ? intercept : add_gap(regression, k, threshold->name);
-        const struct form *cut = &regression->operands[k].form;
+        const struct form *cut = &regression->graph.operands[k].form;
         struct coefficient at_means = *threshold;
         form_add_form(arena, &threshold->form, cut, 1);
         form_add_form(arena, &threshold->form, reported, -1);
@@ -171,7 +173,7 @@ bool add_thresholds(struct regression *regression, size_t first, const struct fo
             return FAIL(status, "to draw from the prior, all thresholds must have the same one");
         previous = prior;
         /* Only one of the orders of the thresholds counts, which is exact if they share a prior. */
-        regression->constant += log((double)k);
+        regression->graph.constant += log((double)k);
     }
     return true;
 }

@@ -7,7 +7,6 @@
  * normal likelihood it is half of Box's (1980) statistic, estimate^2 / (prior variance + se^2). */
 #include "model/regression/conflict.h"
 
-#include "model/regression/rows.h"
 #include "num/vector.h"
 
 enum { MOST_RUNGS = 16, LEAST_STEP = 4, MOST_STEP = 64 };
@@ -69,7 +68,8 @@ static void add_bet(struct ladder *ladder, ptrdiff_t statement, struct bet bet)
 
 static size_t operand_of(const struct regression *regression, size_t value)
 {
-    for (const struct term *t = regression->terms; t < regression->terms + regression->n_terms; t++)
+    for (const struct term *t = regression->graph.terms;
+         t < regression->graph.terms + regression->graph.n_terms; t++)
         if (value >= t->first && value < t->first + t->n_levels * t->width)
             return t->operand;
     return NONE;
@@ -82,11 +82,12 @@ static bool ladder_start(struct ladder *ladder, struct arena *arena, const struc
     *probe = *from;
     probe->arena = arena;
     probe->purpose = PURPOSE_POSTERIOR;
-    probe->start = COPY(arena, double, from->start, from->n_values);
+    probe->graph.start = COPY(arena, double, from->graph.start, from->graph.n_values);
     probe->hypers = COPY(arena, struct hyper, from->hypers, from->n_hypers);
-    probe->form_priors = COPY(arena, struct form_prior, from->form_priors, from->n_form_priors);
-    for (struct form_prior *p = probe->form_priors; p < probe->form_priors + from->n_form_priors;
-         p++)
+    probe->graph.form_priors =
+        COPY(arena, struct form_prior, from->graph.form_priors, from->graph.n_form_priors);
+    for (struct form_prior *p = probe->graph.form_priors;
+         p < probe->graph.form_priors + from->graph.n_form_priors; p++)
         add_bet(ladder, p->statement,
                 (struct bet){.scalar_prior = &p->prior,
                              .form = &p->form,
@@ -95,8 +96,8 @@ static bool ladder_start(struct ladder *ladder, struct arena *arena, const struc
     for (struct hyper *h = probe->hypers; h < probe->hypers + from->n_hypers; h++)
         add_bet(ladder, h->statement, (struct bet){.scalar_prior = &h->prior, .scale = h->first});
     if (ladder->n_bets && from->purpose != PURPOSE_POSTERIOR) {
-        probe->terms = COPY(arena, struct term, from->terms, from->n_terms);
-        probe->latent = NULL;
+        probe->graph.terms = COPY(arena, struct term, from->graph.terms, from->graph.n_terms);
+        probe->plan.latent = NULL;
         regression_linearise(arena, probe);
     }
     return ladder->n_bets;
@@ -130,7 +131,7 @@ static bool coefficient_is_open(const struct ladder *ladder, const struct bet *b
     /* The variance is given the scales, so a large z counts however small the bias seems. */
     if (costly && (rung->z2 * share > least_bias * least_bias || rung->z2 > most_z2))
         return true;
-    if (share > SUSPECT_SHARE && !is_plainly_normal(&ladder->probe))
+    if (share > SUSPECT_SHARE && !is_plainly_normal(&ladder->probe.graph))
         return true;
     return rung > bet->rungs && rung->width > rung[-1].width &&
            rung->variance > most_growth * rung[-1].variance;
@@ -141,23 +142,23 @@ static bool measure(struct ladder *ladder)
 {
     struct arena *scratch = arena_new();
     struct workspace *work = workspace_new(&ladder->probe, scratch);
-    bool singular = work->singular;
+    bool singular = work->planned.singular;
     if (!singular)
         ladder->log_likelihoods[ladder->n_rungs++] =
-            ladder->probe.evaluation == BY_ROWS && !ladder->probe.n_slots
-                ? rows_log_likelihood(work)
+            ladder->probe.plan.evaluation == BY_ROWS && !ladder->probe.graph.n_slots
+                ? rows_log_likelihood(&work->state)
                 : NAN;
     for (struct bet *bet = ladder->bets; !singular && bet < ladder->bets + ladder->n_bets; bet++) {
         struct rung *rung = &bet->rungs[ladder->n_rungs - 1];
         if (!bet->form) {
-            rung->value = work->values[bet->scale];
+            rung->value = work->state.values[bet->scale];
             bet->open = strain(bet, rung->width, rung->value) > SCALE_CONFLICT;
             continue;
         }
-        vector_fill(ladder->probe.n_values, 0, work->partials);
-        form_backward(bet->form, 1, work->partials);
-        rung->variance = latent_gaussian_variance(work->latent, work->partials);
-        rung->value = form_value(bet->form, work->values);
+        vector_fill(ladder->probe.graph.n_values, 0, work->state.partials);
+        form_backward(bet->form, 1, work->state.partials);
+        rung->variance = latent_gaussian_variance(work->planned.latent, work->state.partials);
+        rung->value = form_value(bet->form, work->state.values);
         rung->z2 = pow((rung->value - bet->scalar_prior->median) / bet->scalar_prior->spread, 2);
         bet->open = coefficient_is_open(ladder, bet);
     }
@@ -336,7 +337,7 @@ static void free_intercepts(const struct ladder *ladder, struct widening *wideni
 static void follow_sigma(const struct ladder *ladder, struct widening *widenings)
 {
     const struct bet *end = ladder->bets + ladder->n_bets, *sigma = ladder->bets;
-    while (sigma < end && (sigma->form || sigma->scale != ladder->probe.sigma))
+    while (sigma < end && (sigma->form || sigma->scale != ladder->probe.graph.sigma))
         sigma++;
     for (const struct bet *bet = ladder->bets; sigma < end && bet < end; bet++)
         if (bet->form)

@@ -1,7 +1,6 @@
 /* Between the model's variables and its values. */
 #include "model/regression/autoregression.h"
 #include "model/regression/centring.h"
-#include "model/regression/rows.h"
 #include "model/regression/stored.h"
 
 #include "num/transform.h"
@@ -12,7 +11,7 @@
 void report_values(struct workspace *work, double *row)
 {
     const struct regression *regression = work->regression;
-    double *values = work->values;
+    double *values = work->state.values;
     for (size_t i = 0; i < regression->n_coefficients; i++)
         values[regression->coefficients[i].reported] =
             form_value(&regression->coefficients[i].form, values);
@@ -20,8 +19,8 @@ void report_values(struct workspace *work, double *row)
         const struct correlation *matrix = &regression->correlations[i];
         correlations_from_factor(matrix->k, values + matrix->factor, values + matrix->reported);
     }
-    for (size_t t = 0; t < regression->n_terms; t++) {
-        const struct term *term = &regression->terms[t];
+    for (size_t t = 0; t < regression->graph.n_terms; t++) {
+        const struct term *term = &regression->graph.terms[t];
         if (term->effect && term->effect->report)
             term->effect->report(term, values);
         if (term->centring)
@@ -50,7 +49,7 @@ static void complete(void *workspace, const double *x, struct random *random, do
 bool restore_values(struct workspace *work, const double *row)
 {
     const struct regression *regression = work->regression;
-    double *values = work->values;
+    double *values = work->state.values;
     for (size_t i = 0; i < regression->model.variables.count; i++)
         values[regression->shown[i]] = row[i];
     /* A form depends on later slopes, or on earlier thresholds. */
@@ -58,15 +57,15 @@ bool restore_values(struct workspace *work, const double *row)
         const struct coefficient *coefficient = &regression->coefficients[i];
         solve_form(&coefficient->form, coefficient->pivot, values[coefficient->reported], values);
     }
-    bool ordinal = regression->likelihood.family->response == RESPONSE_ORDINAL;
-    for (size_t k = 1; ordinal && k + 1 < regression->likelihood.n_categories; k++) {
+    bool ordinal = regression->graph.likelihood.family->response == RESPONSE_ORDINAL;
+    for (size_t k = 1; ordinal && k + 1 < regression->graph.likelihood.n_categories; k++) {
         const struct coefficient *threshold = &regression->coefficients[k];
         solve_form(&threshold->form, threshold->pivot, values[threshold->reported], values);
     }
     bool valid = true;
-    for (size_t t = 0; t < regression->n_terms; t++)
-        if (regression->terms[t].centring)
-            valid &= centring_restore(&regression->terms[t], values);
+    for (size_t t = 0; t < regression->graph.n_terms; t++)
+        if (regression->graph.terms[t].centring)
+            valid &= centring_restore(&regression->graph.terms[t], values);
     for (size_t i = 0; i < regression->n_correlations; i++) {
         const struct correlation *matrix = &regression->correlations[i];
         valid &= correlations_to_shares(matrix->k, values + matrix->reported,
@@ -88,7 +87,7 @@ static bool locate(void *workspace, const double *row, double *x, struct status 
     arena_free(scratch);
     if (!restored)
         return FAIL(status, "these are not the correlations of any covariance matrix");
-    const struct hyper *outside = hypers_locate(regression, work->values, x);
+    const struct hyper *outside = hypers_locate(regression, work->state.values, x);
     if (outside)
         return FAIL(status, "%s is outside the range of its prior", outside->name);
     return point_from_values(work, x) || FAIL(status, "the scales are too extreme to compute with");
@@ -97,27 +96,27 @@ static bool locate(void *workspace, const double *row, double *x, struct status 
 static void solve_priors(struct workspace *work, enum turn turn, struct random *random)
 {
     const struct regression *regression = work->regression;
-    const struct form_prior *priors = regression->form_priors;
-    double *draws = work->partials;
+    const struct form_prior *priors = regression->graph.form_priors;
+    double *draws = work->state.partials;
     size_t count = 0;
-    for (size_t i = 0; i < regression->n_form_priors; i++)
+    for (size_t i = 0; i < regression->graph.n_form_priors; i++)
         if (priors[i].turn == turn)
             draws[count++] = scalar_prior_draw(&priors[i].prior, random);
     if (turn == SOLVE_SORTED)
         gsl_sort(draws, 1, count);
     /* A slope's form depends on later slopes, and the others' on earlier members. */
-    for (size_t i = 0, n = regression->n_form_priors; i < n; i++) {
+    for (size_t i = 0, n = regression->graph.n_form_priors; i < n; i++) {
         bool backwards = turn == SOLVE_SLOPE;
         const struct form_prior *prior = &priors[backwards ? n - 1 - i : i];
         if (prior->turn == turn)
             solve_form(&prior->form, prior->pivot, backwards ? draws[--count] : *draws++,
-                       work->values);
+                       work->state.values);
     }
 }
 
 static void draw_coefficients(struct workspace *work, struct random *random, double *row)
 {
-    latent_gaussian_unwhiten(work->latent, NULL, random, work->values);
+    latent_gaussian_unwhiten(work->planned.latent, NULL, random, work->state.values);
     for (enum turn turn = SOLVE_JOINT; turn <= SOLVE_SORTED; turn++)
         solve_priors(work, turn, random);
     report_values(work, row);
@@ -128,15 +127,14 @@ static void draw_prior(void *workspace, struct random *random, double *row)
     struct workspace *work = workspace;
     const struct regression *regression = work->regression;
     /* Only a scale that underflows or overflows, as very vague priors give, needs a second try. */
-    for (int trial = 0; trial < 1000 && (!trial || work->singular); trial++) {
+    for (int trial = 0; trial < 1000 && (!trial || work->planned.singular); trial++) {
         for (size_t i = 0; i < regression->n_hypers; i++) {
             const struct hyper *hyper = &regression->hypers[i];
             for (size_t j = 0; !hyper->implied && j < hyper->count; j++)
-                work->values[hyper->first + j] = scalar_prior_draw(&hyper->prior, random);
+                work->state.values[hyper->first + j] = scalar_prior_draw(&hyper->prior, random);
         }
-        correlations_forward(regression, work->values);
-        set_slots(work);
-        move_latent_gaussian(work);
+        correlations_forward(regression, work->state.values);
+        plan_move(&work->planned);
     }
     draw_coefficients(work, random, row);
 }
@@ -157,8 +155,7 @@ static void draw_given(void *workspace, const double *given, struct random *rand
         vector_fill(work->regression->model.variables.count, NAN, row);
         return;
     }
-    set_slots(work);
-    move_latent_gaussian(work);
+    plan_move(&work->planned);
     draw_coefficients(work, random, row);
     impose(work, given, row);
     report_values(work, row);
@@ -168,19 +165,19 @@ static void simulate(void *workspace, const double *row, struct random *random, 
 {
     struct workspace *work = workspace;
     const struct regression *regression = work->regression;
-    const struct likelihood *likelihood = &regression->likelihood;
+    const struct likelihood *likelihood = &regression->graph.likelihood;
     size_t n_rows = likelihood->n_rows, n_columns = likelihood_n_columns(likelihood);
     struct arena *scratch = arena_new();
     double *block = NEW(scratch, double, n_columns *BLOCK);
     restore_values(work, row);
-    rows_start(work);
+    rows_start(&work->state);
     for (size_t first = 0; first < n_rows; first += BLOCK) {
         size_t count = MIN(BLOCK, n_rows - first);
-        rows_predict(work, first, count);
+        rows_predict(&work->state, first, count);
         if (regression->residuals)
-            likelihood_mean(likelihood, first, count, work->operands, block);
+            likelihood_mean(likelihood, first, count, work->state.operands, block);
         else
-            likelihood_simulate(likelihood, first, count, work->operands, random, block);
+            likelihood_simulate(likelihood, first, count, work->state.operands, random, block);
         for (size_t k = 0; k < n_columns; k++)
             vector_copy(count, block + k * count, response + k * n_rows + first);
     }
@@ -211,7 +208,7 @@ static void review(const struct model *model, size_t variable, double q5, double
 
 static void expect_power(struct model *model, double power)
 {
-    ((struct regression *)model)->expected_power = power;
+    ((struct regression *)model)->plan.expected_power = power;
 }
 
 const struct model_methods regression_methods = {.complete = complete,

@@ -1,6 +1,5 @@
 /* The search for the mode, around which the target is built, and for signs that there is none. */
 #include "model/regression/heteroscedastic.h"
-#include "model/regression/rows.h"
 #include "model/regression/subsets.h"
 #include "model/regression/swap-moves.h"
 
@@ -21,36 +20,35 @@ struct round {
     double *pivots;
 };
 
+void regression_linearise(struct arena *arena, struct regression *regression)
+{
+    struct plan *plan = &regression->plan;
+    plan->kind = purpose_plan(regression->purpose);
+    plan->has_other_coordinates = false;
+    for (size_t i = 0; i < regression->n_hypers; i++)
+        plan->has_other_coordinates |= regression->hypers[i].prior.kind != PRIOR_CONSTANT;
+    correlations_forward(regression, regression->graph.start);
+    plan_linearise(arena, plan, &regression->graph);
+    assign_coordinates(regression, latent_gaussian_dimension(plan->latent));
+}
+
 static struct round round_new(struct regression *regression, struct arena *arena)
 {
     regression_linearise(arena, regression);
-    assign_coordinates(regression, latent_gaussian_dimension(regression->latent));
     size_t d = regression->model.target.dimension;
     struct round round = {.arena = arena,
                           .work = workspace_new(regression, arena),
                           .x = NEW(arena, double, d),
                           .gradient = NEW(arena, double, d),
-                          .n_pivots = latent_gaussian_size(regression->latent)};
+                          .n_pivots = latent_gaussian_size(regression->plan.latent)};
     round.pivots = NEW(arena, double, round.n_pivots);
-    hypers_locate(regression, regression->start, round.x);
-    if (!round.work->singular) {
-        latent_gaussian_whiten(round.work->latent, regression->start,
+    hypers_locate(regression, regression->graph.start, round.x);
+    if (!round.work->planned.singular) {
+        latent_gaussian_whiten(round.work->planned.latent, regression->graph.start,
                                round.x + regression->latent_gaussian_z);
-        latent_gaussian_log_pivots(round.work->latent, round.pivots);
+        latent_gaussian_log_pivots(round.work->planned.latent, round.pivots);
     }
     return round;
-}
-
-/* Whether the curvature at the new mode is the curvature that led to it. */
-static bool has_settled(const struct round *before, const struct round *now)
-{
-    double total = 0, largest = 0;
-    for (size_t i = 0; i < now->n_pivots; i++) {
-        double change = fabs(now->pivots[i] - before->pivots[i]);
-        total += change;
-        largest = fmax(largest, change);
-    }
-    return total <= 0.02 * (double)now->n_pivots && largest < 0.2;
 }
 
 /* Whether coefficients can fit every row while nothing makes the latent Gaussian follow the noise.
@@ -58,13 +56,14 @@ static bool has_settled(const struct round *before, const struct round *now)
 static bool is_saturated(const struct regression *regression)
 {
     size_t reach = 0; /* unequal groups can interpolate some of the rows long before all */
-    for (size_t t = 0; t < regression->n_terms; t++) {
-        const struct term *term = &regression->terms[t];
-        if (term->operand != NONE && regression->operands[term->operand].is_mean)
+    for (size_t t = 0; t < regression->graph.n_terms; t++) {
+        const struct term *term = &regression->graph.terms[t];
+        if (term->operand != NONE && regression->sources[term->operand].is_mean)
             reach += (term->level ? 4 : 1) * term->n_levels * term->width;
     }
-    return reach >= regression->design->n_rows && regression->sigma == NONE && !regression->noise &&
-           regression->n_operands > 1 && !family_is_discrete(regression->likelihood.family);
+    return reach >= regression->design->n_rows && regression->graph.sigma == NONE &&
+           !regression->noise && regression->graph.n_operands > 1 &&
+           !family_is_discrete(regression->graph.likelihood.family);
 }
 
 static double density_at(const struct round *round, const double *x)
@@ -86,7 +85,7 @@ static bool runs_away(const struct round *round, const double *from, size_t d, d
 /* Climb to the mode under this round's latent Gaussian, and make that the start of the next. */
 static enum outcome_of_search climb(struct regression *regression, struct round *round, bool *flat)
 {
-    size_t d = regression->model.target.dimension, sigma = regression->sigma;
+    size_t d = regression->model.target.dimension, sigma = regression->graph.sigma;
     const double *from = COPY(round->arena, double, round->x, d);
     struct objective objective = {d, regression_log_density, round->work};
     if (is_saturated(regression)) {
@@ -99,14 +98,14 @@ static enum outcome_of_search climb(struct regression *regression, struct round 
         return NO_DENSITY;
     *flat = regression->flat_coefficient && runs_away(round, from, d, top);
     density_at(round, round->x);
-    latent_gaussian_log_pivots(round->work->latent, round->pivots);
+    latent_gaussian_log_pivots(round->work->planned.latent, round->pivots);
 
     /* A sum of squares that has shrunk this much has lost its digits, and must be taken again. */
-    const double *values = round->work->values;
-    if (sigma != NONE && round->n_pivots && values[sigma] < 1e-3 * regression->start[sigma])
+    const double *values = round->work->state.values;
+    if (sigma != NONE && round->n_pivots && values[sigma] < 1e-3 * regression->graph.start[sigma])
         round->pivots[0] = INFINITY;
-    vector_copy(regression->n_values, values, regression->start);
-    struct guess mean = regression->operands[0].guess;
+    vector_copy(regression->graph.n_values, values, regression->graph.start);
+    struct guess mean = regression->graph.operands[0].guess;
     bool exact = sigma != NONE && values[sigma] < 1e-14 * hypot(mean.location, mean.scale);
     return exact ? EXACT_FIT : FOUND;
 }
@@ -119,8 +118,9 @@ static enum outcome_of_search search(struct regression *regression, struct round
     bool flat = false;
     for (int count = 1;; count++) {
         *last = round_new(regression, arena_new());
-        bool singular = last->work->singular;
-        bool settled = !singular && count > 1 && has_settled(&before, last);
+        bool singular = last->work->planned.singular;
+        bool settled =
+            !singular && count > 1 && plan_has_settled(last->n_pivots, before.pivots, last->pivots);
         arena_free(before.arena);
         if (flat && !settled)
             return UNBOUNDED;
@@ -190,7 +190,8 @@ static bool check_tails(const struct regression *regression, const struct round 
                             "the posterior is improper: the data do not bound %s\n"
                             "give it a proper prior",
                             hyper->name);
-        } else if (hyper->first == regression->sigma && has_endless_tail(round, hyper, d, -1)) {
+        } else if (hyper->first == regression->graph.sigma &&
+                   has_endless_tail(round, hyper, d, -1)) {
             return refuse(regression, EXACT_FIT, status);
         }
     }
@@ -200,12 +201,12 @@ static bool check_tails(const struct regression *regression, const struct round 
 /* Whether the same search would fail if the coefficients had flat priors. */
 static bool needs_its_priors(const struct regression *regression)
 {
-    if (is_plainly_normal(regression) || !regression->n_form_priors)
-        return (double)regression->n_form_priors > regression->total_weight;
+    if (is_plainly_normal(&regression->graph) || !regression->graph.n_form_priors)
+        return (double)regression->graph.n_form_priors > regression->graph.total_weight;
     struct arena *scratch = arena_new();
     struct regression flat = *regression;
-    flat.start = COPY(scratch, double, regression->start, regression->n_values);
-    flat.n_form_priors = 0;
+    flat.graph.start = COPY(scratch, double, regression->graph.start, regression->graph.n_values);
+    flat.graph.n_form_priors = 0;
     flat.flat_coefficient = regression->coefficients[0].name;
     struct round last;
     enum outcome_of_search outcome = search(&flat, &last);
@@ -214,32 +215,23 @@ static bool needs_its_priors(const struct regression *regression)
     return outcome == UNBOUNDED || outcome == SINGULAR;
 }
 
-/* Searches have starts that differ by a good part of the response's range. */
 static void set_starts(struct regression *regression, const double *mode)
 {
     struct target *target = &regression->model.target;
+    target->n_coupled = plan_count_coupled(&regression->plan, &regression->graph);
+
     double *spread = NEW(regression->arena, double, target->dimension);
     vector_fill(target->dimension, 1, spread);
     vector_fill(target->n_unscaled, 1.5, spread);
-    vector_fill(target->n_coupled,
-                2 + 0.5 * sqrt(regression->total_weight / (double)MAX(target->n_coupled, 1)),
+    vector_fill(regression->plan.n_population,
+                plan_population_spread(&regression->plan, &regression->graph),
                 spread + regression->latent_gaussian_z);
     target->centre = COPY(regression->arena, double, mode, target->dimension);
     target->spread = spread;
     target->guesser = subsets_guesser(regression);
     target->has_false_mode =
         is_saturated(regression) ||
-        (regression->purpose == PURPOSE_PLAIN_POSTERIOR && regression->n_slots);
-
-    /* With one predictor and no loose term, the latent Gaussian has already whitened the
-     * coefficients. */
-    bool whitened = (regression->n_operands == 1 || !regression->operands[1].predictor) &&
-                    !has_loose_term(regression);
-    for (size_t i = 0; i < regression->n_form_priors; i++)
-        whitened &= regression->evaluation == BY_GAUSSIAN_APPROX ||
-                    scalar_prior_is_normal(&regression->form_priors[i].prior);
-    if (whitened)
-        target->n_coupled = 0;
+        (regression->purpose == PURPOSE_PLAIN_POSTERIOR && regression->graph.n_slots);
 }
 
 /* A latent Gaussian suits only the mode that it was built at, so start again from any with more
@@ -257,7 +249,7 @@ static bool find_better_start(struct regression *regression, const struct round 
     if (modes.count < 2)
         return false;
     values_from_point(round->work, modes.modes->mvt.centre, NULL);
-    vector_copy(regression->n_values, round->work->values, regression->start);
+    vector_copy(regression->graph.n_values, round->work->state.values, regression->graph.start);
     return true;
 }
 
@@ -280,7 +272,7 @@ static bool find_mode(struct regression *regression, struct round *last, struct 
                      "that the predictors separate)\nthe prior decides how large those can be");
     regression->log_mass =
         density_at(last, last->x) +
-        (double)latent_gaussian_dimension(regression->latent) * log(2 * M_PI) / 2;
+        (double)latent_gaussian_dimension(regression->plan.latent) * log(2 * M_PI) / 2;
     return true;
 }
 
@@ -289,20 +281,21 @@ static void try_following_noise(struct regression *regression)
 {
     struct arena *scratch = arena_new();
     regression_linearise(scratch, regression);
-    regression->latent = NULL;
+    regression->plan.latent = NULL;
     arena_free(scratch);
-    if (has_loose_term(regression))
+    if (has_loose_term(&regression->graph))
         return;
     noise_follow(regression);
-    regression->rows = rows_new(regression, false);
+    regression->graph.rows = rows_new(&regression->graph, false);
 }
 
 bool regression_fit(struct regression *regression, struct status *status)
 {
     enum purpose purpose = regression->purpose;
     /* A normal likelihood reads its rows only a few times. */
-    regression->rows =
-        rows_new(regression, purpose != PURPOSE_PLAIN_POSTERIOR && !is_plainly_normal(regression));
+    regression->graph.rows =
+        rows_new(&regression->graph,
+                 purpose != PURPOSE_PLAIN_POSTERIOR && !is_plainly_normal(&regression->graph));
     if (purpose == PURPOSE_POSTERIOR && is_saturated(regression) &&
         noise_can_be_followed(regression))
         try_following_noise(regression);
@@ -315,8 +308,8 @@ bool regression_fit(struct regression *regression, struct status *status)
         return false;
     regression->purpose = purpose;
     if (purpose != PURPOSE_POSTERIOR) {
-        regression->latent = NULL;
-        regression->evaluation = BY_ROWS;
+        regression->plan.latent = NULL;
+
         last = round_new(regression, regression->arena);
     }
     jumps_offer(regression);
@@ -334,7 +327,7 @@ bool regression_prepare_prior(struct regression *regression, struct status *stat
     const char *improper = improper_parameter(regression);
     if (improper)
         return FAIL(status, "the prior of %s is improper, so it cannot be drawn from", improper);
-    regression->rows = rows_new(regression, false);
-    regression_prior_latent_gaussian(regression);
+    regression->graph.rows = rows_new(&regression->graph, false);
+    regression->plan = plan_for_prior(&regression->graph);
     return true;
 }

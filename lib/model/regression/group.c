@@ -201,7 +201,7 @@ static double effect_scale(const struct varying *varying, size_t e)
     double spread = column_rms(regression, column, column_mean(regression, column));
     if (!(spread > 0))
         spread = column[0] ? fabs(column[0]) : 1;
-    double scale = varying->source->guess.scale / spread;
+    double scale = varying->source->operand->guess.scale / spread;
     bool is_raw_intercept = !e && varying->group->has_intercept && !varying->columns[0].is_centred;
     for (size_t j = 1; is_raw_intercept && varying->group->correlated && j < varying->labels.count;
          j++)
@@ -236,8 +236,8 @@ static void add_entries(struct regression *regression, const struct term *term, 
         size_t first = term->first + level * term->width, slot = term->first_slot;
         for (size_t i = 0; i < term->width; i++)
             for (size_t j = correlated ? 0 : i; j <= i; j++)
-                entries_add(regression->arena, &regression->precision, first + i, first + j, slot++,
-                            1);
+                entries_add(regression->arena, &regression->graph.precision, first + i, first + j,
+                            slot++, 1);
     }
 }
 
@@ -246,7 +246,7 @@ static struct varying varying_new(struct regression *regression, size_t operand,
 {
     struct arena *arena = regression->arena;
     struct varying varying = {regression,
-                              &regression->operands[operand],
+                              &regression->sources[operand],
                               group,
                               text_format(arena, "sd_%s", group->grouping.name),
                               text_format(arena, "cor_%s", group->grouping.name),
@@ -275,9 +275,10 @@ static struct term *add_group_term(const struct varying *varying, size_t operand
         columns[e] = varying->columns[e].values;
         centres[e] = varying->columns[e].centre;
     }
-    struct term *term = add_term(
-        regression, (struct term){operand, 0, grouping->levels.count, k, grouping->level, columns,
-                                  centres, .group = varying->group, .centring = centring});
+    struct term *term = graph_add_term(
+        &regression->graph,
+        (struct term){operand, 0, grouping->levels.count, k, grouping->level, columns, centres,
+                      .separable = true, .group = varying->group, .centring = centring});
     for (size_t e = 0; e < k; e++)
         for (size_t level = 0; level < grouping->n_fitted; level++)
             show(regression, SHOW_EFFECTS,
@@ -290,7 +291,7 @@ static struct term *add_group_term(const struct varying *varying, size_t operand
 bool add_group(struct regression *regression, size_t operand, const struct group_term *group,
                struct status *status)
 {
-    size_t k = group->n_effects, sds = add_values(regression, k);
+    size_t k = group->n_effects, sds = graph_add_values(&regression->graph, k);
     bool correlated = group->correlated;
     if (correlated && k > MOST_CORRELATED)
         return FAIL(status, "%zu effects of %s are correlated, and the limit is %d\nwrite || for |",
@@ -307,8 +308,8 @@ bool add_group(struct regression *regression, size_t operand, const struct group
             return false;
         term->detail = COPY(regression->arena, struct correlation, correlation, 1);
     }
-    set_effect(regression, term, correlated ? &correlated_effect : &scaled_effect, sds,
-               correlated ? k * (k + 1) / 2 : k, term->n_levels * k);
+    graph_set_effect(&regression->graph, term, correlated ? &correlated_effect : &scaled_effect,
+                     sds, correlated ? k * (k + 1) / 2 : k, term->n_levels * k);
     add_entries(regression, term, correlated);
     return true;
 }

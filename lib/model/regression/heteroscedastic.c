@@ -1,6 +1,5 @@
 #include "model/regression/heteroscedastic.h"
 
-#include "model/regression/rows.h"
 #include "num/vector.h"
 
 enum { MEAN, SIGMA }; /* operands */
@@ -17,10 +16,10 @@ struct noise {
 static double row_precisions(const struct term *own, const double *values, double *slots)
 {
     const struct regression *regression = ((const struct noise *)own->detail)->regression;
-    const double *offset = regression->operands[SIGMA].predictor->offset;
+    const double *offset = regression->sources[SIGMA].predictor->offset;
     for (size_t row = 0; row < own->n_slots; row++)
         slots[row] = offset ? offset[row] : 0;
-    for (const struct term *term = regression->terms; term < own; term++)
+    for (const struct term *term = regression->graph.terms; term < own; term++)
         for (size_t e = 0; term->operand == SIGMA && e < term->width; e++)
             for (size_t row = 0; row < own->n_slots; row++)
                 slots[row] += values[term->first + e] * term_column(term, e, row);
@@ -35,7 +34,7 @@ static void row_precisions_backward(const struct term *own, const double *values
 {
     (void)values;
     const struct regression *regression = ((const struct noise *)own->detail)->regression;
-    for (const struct term *term = regression->terms; term < own; term++) {
+    for (const struct term *term = regression->graph.terms; term < own; term++) {
         for (size_t e = 0; term->operand == SIGMA && e < term->width; e++) {
             double sum = 0;
             for (size_t row = 0; row < own->n_slots; row++)
@@ -49,12 +48,12 @@ static const struct effect noise_effect = {row_precisions, row_precisions_backwa
 
 bool noise_can_be_followed(const struct regression *regression)
 {
-    if (!has_normal_rows(regression) || regression->likelihood.se ||
-        !regression->operands[SIGMA].predictor)
+    if (!has_normal_rows(&regression->graph) || regression->graph.likelihood.se ||
+        !regression->sources[SIGMA].predictor)
         return false;
     double width = 1, n_rows = (double)regression->design->n_rows;
-    for (size_t t = 0; t < regression->n_terms; t++) {
-        const struct term *term = &regression->terms[t];
+    for (size_t t = 0; t < regression->graph.n_terms; t++) {
+        const struct term *term = &regression->graph.terms[t];
         if (term->operand == SIGMA && term->effect)
             return false;
         width += term->operand == MEAN ? (double)term->width : 0;
@@ -67,7 +66,8 @@ static void give_by_hypers(struct regression *regression, struct term *term)
 {
     struct prior flat = {.kind = PRIOR_FLAT, .range = WHOLE_LINE};
     for (size_t e = 0, value = term->first; e < term->width; e++, value++) {
-        struct hyper_request request = {"sigma", value, 1, WHOLE_LINE, regression->start[value], 1};
+        struct hyper_request request = {
+            "sigma", value, 1, WHOLE_LINE, regression->graph.start[value], 1};
         struct hyper *hyper = add_hyper(regression, request, &flat, &(struct status){0});
         const double *column = term->columns[e];
         double spread = column ? column_rms(regression, column, term->centres[e]) : 1;
@@ -77,28 +77,16 @@ static void give_by_hypers(struct regression *regression, struct term *term)
     term->given = true;
 }
 
-void noise_follow(struct regression *regression)
-{
-    for (size_t t = 0; t < regression->n_terms; t++)
-        if (regression->terms[t].operand == SIGMA && !regression->terms[t].given)
-            give_by_hypers(regression, &regression->terms[t]);
-    struct noise noise = {regression, add_constant_one(regression)};
-    struct term *own = add_term(regression, (struct term){.operand = NONE});
-    own->detail = COPY(regression->arena, struct noise, &noise, 1);
-    set_effect(regression, own, &noise_effect, 0, regression->design->n_rows, 0);
-    regression->noise = own;
-}
-
 /* A row's error, as a form in the coefficients. Returns its length. */
 static size_t spell_error(const struct regression *regression, size_t row, double mean,
                           struct summand *items)
 {
     const struct noise *noise = regression->noise->detail;
-    double y = regression->likelihood.y[row];
-    bool logged = regression->likelihood.family->response == RESPONSE_POSITIVE;
+    double y = regression->graph.likelihood.y[row];
+    bool logged = regression->graph.likelihood.family->response == RESPONSE_POSITIVE;
     size_t count = 0;
     items[count++] = (struct summand){noise->one, mean - (logged ? log(y) : y)};
-    for (const struct term *term = regression->terms; term < regression->noise; term++) {
+    for (const struct term *term = regression->graph.terms; term < regression->noise; term++) {
         size_t first = term->first + (term->level ? term->level[row] * term->width : 0);
         for (size_t e = 0; term->operand == MEAN && e < term->width; e++)
             items[count++] = (struct summand){first + e, term_column(term, e, row)};
@@ -106,20 +94,34 @@ static size_t spell_error(const struct regression *regression, size_t row, doubl
     return count;
 }
 
-void noise_precision(struct arena *arena, struct workspace *work, struct entries *entries)
+/* The likelihood's precision, in the coefficients less the state's values. */
+static void noise_precision(struct arena *arena, struct graph_state *state, struct entries *entries)
 {
-    const struct regression *regression = work->regression;
-    const double *weights = regression->likelihood.weights;
+    const struct regression *regression = regression_of(state->graph);
+    const double *weights = regression->graph.likelihood.weights;
     size_t n_rows = regression->design->n_rows;
-    struct summand *items = NEW(arena, struct summand, regression->n_values);
+    struct summand *items = NEW(arena, struct summand, regression->graph.n_values);
     for (size_t row = 0; row < n_rows; row++) {
         if (row % BLOCK == 0)
-            rows_predict(work, row, MIN(BLOCK, n_rows - row));
-        size_t count = spell_error(regression, row, work->predictors[row % BLOCK], items);
+            rows_predict(state, row, MIN(BLOCK, n_rows - row));
+        size_t count = spell_error(regression, row, state->predictors[row % BLOCK], items);
         for (size_t i = 1; i < count; i++)
             for (size_t j = 0; j <= i; j++)
                 entries_add(arena, entries, items[i].value, items[j].value,
                             regression->noise->first_slot + row,
                             (weights ? weights[row] : 1) * items[i].weight * items[j].weight);
     }
+}
+
+void noise_follow(struct regression *regression)
+{
+    for (size_t t = 0; t < regression->graph.n_terms; t++)
+        if (regression->graph.terms[t].operand == SIGMA && !regression->graph.terms[t].given)
+            give_by_hypers(regression, &regression->graph.terms[t]);
+    struct noise noise = {regression, graph_add_one(&regression->graph)};
+    struct term *own = graph_add_term(&regression->graph, (struct term){.operand = NONE});
+    own->detail = COPY(regression->arena, struct noise, &noise, 1);
+    graph_set_effect(&regression->graph, own, &noise_effect, 0, regression->design->n_rows, 0);
+    regression->noise = own;
+    regression->graph.likelihood_precision = noise_precision;
 }

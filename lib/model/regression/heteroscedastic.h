@@ -12,7 +12,4 @@ bool noise_can_be_followed(const struct regression *regression);
 /* Make sigma's coefficients hyperparameters, and give each row a slot. Rows must be packed anew. */
 void noise_follow(struct regression *regression);
 
-/* Add the likelihood's precision, in the coefficients less the workspace's values. */
-void noise_precision(struct arena *arena, struct workspace *work, struct entries *entries);
-
 #endif

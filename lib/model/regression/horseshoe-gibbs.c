@@ -8,13 +8,13 @@ enum { SWEEPS = 2 };
 /* The slope of a normal log likelihood in each row's mean. */
 static void find_slopes(struct workspace *work, double *slopes)
 {
-    const struct likelihood *likelihood = &work->regression->rows->likelihood;
-    rows_start(work);
+    const struct likelihood *likelihood = &work->regression->graph.rows->likelihood;
+    rows_start(&work->state);
     for (size_t first = 0; first < likelihood->n_rows; first += BLOCK) {
         size_t count = MIN(BLOCK, likelihood->n_rows - first);
-        rows_predict(work, first, count);
-        likelihood_evaluate(likelihood, first, count, work->operands, NULL);
-        vector_copy(count, work->predictor_partials, slopes + first);
+        rows_predict(&work->state, first, count);
+        likelihood_evaluate(likelihood, first, count, work->state.operands, NULL);
+        vector_copy(count, work->state.predictor_partials, slopes + first);
     }
 }
 
@@ -61,9 +61,10 @@ static void redraw_each(struct workspace *work, const struct sweeps *sweeps, dou
                         struct random *random)
 {
     const struct term *term = sweeps->packed->term;
-    struct horseshoe prior = horseshoe_at(term, work->values);
-    double *b = work->values + term->first, *locals = work->values + shrinkage_locals(term);
-    double scale = data_precision(work);
+    struct horseshoe prior = horseshoe_at(term, work->state.values);
+    double *b = work->state.values + term->first,
+           *locals = work->state.values + shrinkage_locals(term);
+    double scale = data_precision(&work->state);
     for (size_t j = 0; j < term->width; j++) {
         /* A column of zeros still needs a proposal. */
         struct evidence data = {fmax(scale * sweeps->column_precisions[j], 1e-100), 0};

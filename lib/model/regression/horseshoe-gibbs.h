@@ -3,7 +3,7 @@
 #ifndef MODEL_REGRESSION_HORSESHOE_GIBBS_H
 #define MODEL_REGRESSION_HORSESHOE_GIBBS_H
 
-#include "model/regression/rows.h"
+#include "model/regression/parts.h"
 
 struct sweeps {
     const struct packed *packed;

@@ -49,7 +49,7 @@ struct hyper *add_hyper(struct regression *regression, struct hyper_request requ
     hyper->statement = priors_position(regression->priors, prior->statement);
     struct interval range = hyper->prior.range;
     double start = plausible_value(&hyper->prior, request.guess, request.scale);
-    vector_fill(hyper->count, start, regression->start + hyper->first);
+    vector_fill(hyper->count, start, regression->graph.start + hyper->first);
     hyper->origin = unconstrain(start, range.lower, range.upper);
     double slope = constrain(hyper->origin, range.lower, range.upper).slope;
     hyper->unit = fmin(1, request.scale / fabs(slope));
@@ -87,9 +87,9 @@ const struct correlation *add_correlation(struct regression *regression, enum sh
         return NULL;
     }
     size_t k = labels->count, n_pairs = k * (k - 1) / 2;
-    struct correlation added = {.k = k, .shares = add_values(regression, n_pairs)};
-    added.factor = add_values(regression, k * k);
-    added.reported = add_values(regression, n_pairs);
+    struct correlation added = {.k = k, .shares = graph_add_values(&regression->graph, n_pairs)};
+    added.factor = graph_add_values(&regression->graph, k * k);
+    added.reported = graph_add_values(&regression->graph, n_pairs);
     for (size_t i = 1, pair = 0; i < k; i++) {
         for (size_t j = 0; j < i; j++, pair++) {
             const char *name = text_format(regression->arena, "%s__%s__%s", names[0],
@@ -131,10 +131,11 @@ static double global_forward(struct workspace *work, const struct hyper *hyper, 
 {
     struct interval range = hyper->prior.range;
     struct constrained point = constrain(hyper->origin + hyper->unit * x, range.lower, range.upper);
-    work->values[hyper->first] = point.value;
+    work->state.values[hyper->first] = point.value;
     work->slopes[hyper->first] = point.slope * hyper->unit;
     *gradient = point.jacobian_slope * hyper->unit;
-    return scalar_prior_log_density(&hyper->prior, point.value, &work->partials[hyper->first]) +
+    return scalar_prior_log_density(&hyper->prior, point.value,
+                                    &work->state.partials[hyper->first]) +
            point.log_jacobian + log(hyper->unit);
 }
 
@@ -142,7 +143,7 @@ static double locals_forward(struct workspace *work, const struct hyper *hyper, 
                              double *gradient)
 {
     size_t n = hyper->count;
-    double *values = work->values + hyper->first, *slopes = work->slopes + hyper->first;
+    double *values = work->state.values + hyper->first, *slopes = work->slopes + hyper->first;
     double origin = hyper->origin, unit = hyper->unit, log_jacobian = 0;
     double below = hyper->tails[0], above = hyper->tails[1];
     SIMD_SUM(log_jacobian)
@@ -155,8 +156,8 @@ static double locals_forward(struct workspace *work, const struct hyper *hyper, 
         gradient[i] = log_slope + tail * x[i] * (steepening + 2) * shared;
         log_jacobian += log(slopes[i]);
     }
-    return log_jacobian +
-           scalar_prior_log_densities(&hyper->prior, n, values, work->partials + hyper->first);
+    return log_jacobian + scalar_prior_log_densities(&hyper->prior, n, values,
+                                                     work->state.partials + hyper->first);
 }
 
 void correlations_forward(const struct regression *regression, double *values)
@@ -178,14 +179,14 @@ double hypers_forward(struct workspace *work, const double *x, double *gradient)
             sum += hyper->count > 1 ? locals_forward(work, hyper, x + at, gradient + at)
                                     : global_forward(work, hyper, x[at], gradient + at);
     }
-    correlations_forward(regression, work->values);
+    correlations_forward(regression, work->state.values);
     return sum;
 }
 
 void hypers_backward(struct workspace *work, double *gradient)
 {
     const struct regression *regression = work->regression;
-    double *values = work->values, *partials = work->partials;
+    double *values = work->state.values, *partials = work->state.partials;
     for (size_t i = 0; i < regression->n_correlations; i++) {
         const struct correlation *matrix = &regression->correlations[i];
         correlation_factor_backward(matrix->k, values + matrix->shares, values + matrix->factor,

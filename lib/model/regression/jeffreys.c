@@ -1,6 +1,5 @@
 #include "model/regression/jeffreys.h"
 
-#include "model/regression/rows.h"
 #include "num/linalg.h"
 #include "num/vector.h"
 
@@ -27,9 +26,9 @@ static int variance_power(const struct likelihood *likelihood)
 bool jeffreys_is_flat(const struct regression *regression, size_t operand)
 {
     static const enum link stabilising[] = {LINK_IDENTITY, LINK_SQRT, LINK_LOG};
-    const struct likelihood *likelihood = &regression->likelihood;
+    const struct likelihood *likelihood = &regression->graph.likelihood;
     int power = variance_power(likelihood);
-    if (regression->operands[operand].is_mean)
+    if (regression->sources[operand].is_mean)
         return power >= 0 && likelihood->link == stabilising[power];
     bool is_sigma = operand < 2 * likelihood_parameter_size(likelihood, 0);
     return power == 0 && is_sigma && !likelihood->se;
@@ -37,13 +36,13 @@ bool jeffreys_is_flat(const struct regression *regression, size_t operand)
 
 static const char *obstacle(const struct regression *regression, const struct term *term)
 {
-    const struct predictor *mean = regression->operands[0].predictor;
-    if (variance_power(&regression->likelihood) == UNKNOWN || term->operand != 0)
+    const struct predictor *mean = regression->sources[0].predictor;
+    if (variance_power(&regression->graph.likelihood) == UNKNOWN || term->operand != 0)
         return "for this family and parameter, or under cens() or trunc()";
-    for (size_t k = 1; k < regression->n_operands; k++)
-        if (regression->operands[k].predictor)
+    for (size_t k = 1; k < regression->graph.n_operands; k++)
+        if (regression->sources[k].predictor)
             return "beside another formula";
-    if (regression->likelihood.se)
+    if (regression->graph.likelihood.se)
         return "under se()";
     if (mean->n_groups || mean->n_smooths || mean->n_gps || mean->n_walks || mean->ar)
         return "beside group effects, curves or series";
@@ -52,10 +51,10 @@ static const char *obstacle(const struct regression *regression, const struct te
 
 bool jeffreys_add(struct regression *regression, const struct prior *prior, struct status *status)
 {
-    struct jeffreys jeffreys = {regression->n_terms - 1,
+    struct jeffreys jeffreys = {regression->graph.n_terms - 1,
                                 priors_position(regression->priors, prior->statement),
-                                variance_power(&regression->likelihood)};
-    const char *why = obstacle(regression, &regression->terms[jeffreys.term]);
+                                variance_power(&regression->graph.likelihood)};
+    const char *why = obstacle(regression, &regression->graph.terms[jeffreys.term]);
     if (why)
         return FAIL_AT(
             prior->statement, status,
@@ -66,7 +65,7 @@ bool jeffreys_add(struct regression *regression, const struct prior *prior, stru
 
 size_t jeffreys_room(const struct regression *regression)
 {
-    size_t p = regression->terms[regression->jeffreys->term].width;
+    size_t p = regression->graph.terms[regression->jeffreys->term].width;
     return p * (p + BLOCK);
 }
 
@@ -95,11 +94,11 @@ static double link_bend(enum link link, double eta)
 static void inform(struct workspace *work, size_t first, size_t count, double *weights,
                    double *rises)
 {
-    const struct likelihood *likelihood = &work->regression->rows->likelihood;
+    const struct likelihood *likelihood = &work->regression->graph.rows->likelihood;
     int power = work->regression->jeffreys->variance_power;
     double values[BLOCK], slopes[BLOCK];
-    const double *eta = work->predictors;
-    rows_predict(work, first, count);
+    const double *eta = work->state.predictors;
+    rows_predict(&work->state, first, count);
     (power == BINOMIAL ? link_log_odds : link_invert_rows)(likelihood->link, count, eta, values,
                                                            slopes);
     for (size_t i = 0; i < count; i++) {
@@ -137,13 +136,15 @@ static void add_partials(struct workspace *work, const struct packed *packed, co
                 halves[i] += rises[i] * run[i] * run[i] / 2;
             }
         }
-        vectors_project(p, count, columns, BLOCK, halves, work->partials + packed->term->first);
+        vectors_project(p, count, columns, BLOCK, halves,
+                        work->state.partials + packed->term->first);
     }
 }
 
 double jeffreys_log_density(struct workspace *work)
 {
-    const struct packed *packed = &work->regression->rows->terms[work->regression->jeffreys->term];
+    const struct packed *packed =
+        &work->regression->graph.rows->terms[work->regression->jeffreys->term];
     size_t p = packed->term->width;
     double *solved = work->information, *factor = solved + p * BLOCK, sum = 0;
     vector_fill(p * p, 0, factor);

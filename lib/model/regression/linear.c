@@ -34,10 +34,10 @@ static void set_point(struct linear_state *w, const struct regression *regressio
                       const double *scales, const double *z)
 {
     const struct gaussian *gaussian = &w->linear->gaussian;
-    w->work->regression = regression;
+    workspace_serve(w->work, regression);
     for (size_t k = 0; k < gaussian->n_scales; k++)
-        w->work->values[w->linear->values[k]] = scales[k];
-    hypers_locate(regression, w->work->values, w->x);
+        w->work->state.values[w->linear->values[k]] = scales[k];
+    hypers_locate(regression, w->work->state.values, w->x);
     for (size_t i = 0; i < gaussian->dimension; i++)
         w->x[regression->latent_gaussian_z + i] = z ? z[i] : 0;
 }
@@ -50,8 +50,7 @@ static void condition(void *state, const double *scales)
         return;
     vector_copy(n, scales, w->scales);
     set_point(w, &w->linear->moving, scales, NULL);
-    set_slots(w->work);
-    move_latent_gaussian(w->work);
+    plan_move(&w->work->planned);
 }
 
 /* The log density at the point, less the scales' priors. */
@@ -61,10 +60,11 @@ static double evaluate(struct linear_state *w, double *squares)
     double density = regression_log_density(w->work, w->x, w->gradient);
     for (size_t k = 0; k < gaussian->n_scales; k++) {
         size_t value = w->linear->values[k];
-        double sd = w->work->values[value], prior_slope;
+        double sd = w->work->state.values[value], prior_slope;
         scalar_prior_log_density(&gaussian->scales[k].prior, sd, &prior_slope);
         squares[k] =
-            sd * sd * (gaussian->scales[k].count + sd * (w->work->partials[value] - prior_slope));
+            sd * sd *
+            (gaussian->scales[k].count + sd * (w->work->state.partials[value] - prior_slope));
     }
     return density - hypers_forward(w->work, w->x, w->gradient);
 }
@@ -89,12 +89,12 @@ static void fill(void *state, const double *z, const double *scales, double *row
 /* The deviations whose sd a value is; 0 if it is no such thing. */
 static double count_governed(const struct regression *regression, size_t value)
 {
-    for (size_t t = 0; t < regression->n_terms; t++) {
-        const struct term *term = &regression->terms[t];
+    for (size_t t = 0; t < regression->graph.n_terms; t++) {
+        const struct term *term = &regression->graph.terms[t];
         if (term->effect == &scaled_effect && value - term->first_hyper < term->n_slots)
             return (double)(term->n_levels * term->width) / (double)term->n_slots;
     }
-    return value == regression->sigma ? regression->total_weight : 0;
+    return value == regression->graph.sigma ? regression->graph.total_weight : 0;
 }
 
 static bool list_scales(struct arena *arena, struct linear *linear, struct status *status)
@@ -112,19 +112,19 @@ static bool list_scales(struct arena *arena, struct linear *linear, struct statu
         linear->values[gaussian->n_scales] = hyper->first;
         *PUSH(arena, gaussian->scales, gaussian->n_scales) =
             (struct gaussian_scale){(size_t)strings_find(&regression->model.variables, hyper->name),
-                                    count, -2, hyper->prior, regression->start[hyper->first]};
+                                    count, -2, hyper->prior, regression->graph.start[hyper->first]};
     }
     return true;
 }
 
 static bool check_normal(const struct regression *regression, struct status *status)
 {
-    if (!is_plainly_normal(regression) || regression->residuals)
+    if (!is_plainly_normal(&regression->graph) || regression->residuals)
         return FAIL(status, "the likelihood is not plainly normal");
-    if (regression->evaluation != BY_GAUSSIAN_APPROX)
+    if (regression->plan.evaluation != BY_GAUSSIAN_APPROX)
         return FAIL(status, "the model has too many crossed effects");
-    for (size_t i = 0; i < regression->n_form_priors; i++)
-        if (!scalar_prior_is_normal(&regression->form_priors[i].prior))
+    for (size_t i = 0; i < regression->graph.n_form_priors; i++)
+        if (!scalar_prior_is_normal(&regression->graph.form_priors[i].prior))
             return FAIL(status, "a coefficient's prior is neither normal nor flat");
     return true;
 }
@@ -136,27 +136,26 @@ const struct gaussian *regression_as_gaussian(struct arena *arena, const struct 
     struct linear *linear = NEW(arena, struct linear, 1);
     struct regression *still = &linear->still;
     *still = *regression;
-    linear->gaussian = (struct gaussian){.names = model->variables,
-                                         .n_main = model->n_main,
-                                         .dimension = latent_gaussian_size(still->latent),
-                                         .cost = latent_gaussian_cost(still->latent),
+    linear->gaussian =
+        (struct gaussian){.names = model->variables,
+                          .n_main = model->n_main,
+                          .dimension = latent_gaussian_size(still->plan.latent),
+                          .cost = latent_gaussian_cost(still->plan.latent),
 
-                                         .is_scale_free = !still->n_form_priors && !still->n_slots,
-                                         .state_new = state_new,
-                                         .condition = condition,
-                                         .log_evidence = log_evidence,
-                                         .fill = fill};
+                          .is_scale_free = !still->graph.n_form_priors && !still->graph.n_slots,
+                          .state_new = state_new,
+                          .condition = condition,
+                          .log_evidence = log_evidence,
+                          .fill = fill};
     if (!check_normal(regression, status) || !list_scales(arena, linear, status))
         return NULL;
 
     /* A latent Gaussian that does not move integrates nothing out, so every coefficient has a
      * score. */
-    still->moving = false;
-    if (latent_gaussian_dimension(still->latent) < latent_gaussian_size(still->latent)) {
+    still->plan.moving = false;
+    if (latent_gaussian_dimension(still->plan.latent) < latent_gaussian_size(still->plan.latent))
         regression_linearise(arena, still);
-        assign_coordinates(still, latent_gaussian_dimension(still->latent));
-    }
     linear->moving = *still;
-    linear->moving.moving = true;
+    linear->moving.plan.moving = true;
     return &linear->gaussian;
 }

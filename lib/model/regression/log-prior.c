@@ -32,17 +32,17 @@ static double effects_log_density(struct workspace *work)
 {
     const struct regression *regression = work->regression;
     const struct autoregression *ar = regression->residuals;
-    const double *values = work->values;
-    double sum = regression->constant + set_slots(work);
+    const double *values = work->state.values;
+    double sum = regression->graph.constant + graph_set_slots(&work->state);
     if (ar) {
-        const struct term *term = &regression->terms[ar->missing];
-        sum -= term->effect->precision(term, values, work->slots + term->first_slot) -
+        const struct term *term = &regression->graph.terms[ar->missing];
+        sum -= term->effect->precision(term, values, work->state.slots + term->first_slot) -
                (double)ar->n_grid * log(2 * M_PI) / 2;
     }
-    for (size_t i = 0; i < regression->precision.count; i++) {
-        const struct entry *entry = &regression->precision.items[i];
-        sum -= (entry->row == entry->column ? 0.5 : 1) * entry->weight * work->slots[entry->slot] *
-               values[entry->row] * values[entry->column];
+    for (size_t i = 0; i < regression->graph.precision.count; i++) {
+        const struct entry *entry = &regression->graph.precision.items[i];
+        sum -= (entry->row == entry->column ? 0.5 : 1) * entry->weight *
+               work->state.slots[entry->slot] * values[entry->row] * values[entry->column];
     }
     return sum;
 }
@@ -54,15 +54,15 @@ double regression_log_prior(void *workspace, double *parts)
     double sum = effects_log_density(work), slope;
     vector_fill(regression->model.priors.count, 0, parts);
     for (size_t i = 0; i < regression->n_hypers; i++)
-        sum += hyper_log_prior(&regression->hypers[i], work->values, parts);
-    correlations_log_jacobian(regression, work->values, parts);
-    for (size_t t = 0; t < regression->n_terms; t++)
-        if (regression->terms[t].centring)
-            sum += centring_log_jacobian(&regression->terms[t], work->values);
-    for (size_t i = 0; i < regression->n_form_priors; i++) {
-        const struct form_prior *prior = &regression->form_priors[i];
-        double part =
-            scalar_prior_log_density(&prior->prior, form_value(&prior->form, work->values), &slope);
+        sum += hyper_log_prior(&regression->hypers[i], work->state.values, parts);
+    correlations_log_jacobian(regression, work->state.values, parts);
+    for (size_t t = 0; t < regression->graph.n_terms; t++)
+        if (regression->graph.terms[t].centring)
+            sum += centring_log_jacobian(&regression->graph.terms[t], work->state.values);
+    for (size_t i = 0; i < regression->graph.n_form_priors; i++) {
+        const struct form_prior *prior = &regression->graph.form_priors[i];
+        double part = scalar_prior_log_density(
+            &prior->prior, form_value(&prior->form, work->state.values), &slope);
         parts[prior->statement] += part;
         sum += part;
     }

@@ -5,9 +5,12 @@ static void use_formula(struct regression *regression, struct operand_source *so
                         const char *prefix)
 {
     source->predictor = &regression->design->predictors[formula - formulas->items];
+    source->operand->by_row = true;
+    source->operand->offset = source->predictor->offset;
     /* With no coefficients, the effects must carry the response's level too. */
     if (!source->predictor->has_intercept && !source->predictor->n_columns)
-        source->guess.scale = hypot(source->guess.scale, source->guess.location);
+        source->operand->guess.scale =
+            hypot(source->operand->guess.scale, source->operand->guess.location);
     source->prefix = prefix;
     source->label = text_format(regression->arena, "%s%s", prefix, formula->prefix);
 }
@@ -16,17 +19,17 @@ static bool add_means(struct regression *regression, const struct formulas *form
                       const struct strings *names, struct status *status)
 {
     struct arena *arena = regression->arena;
-    enum parameter_size size = regression->likelihood.family->parameters[0].size;
+    enum parameter_size size = regression->graph.likelihood.family->parameters[0].size;
     if (formulas->n_responses > 1 && formulas->n_responses < names->count)
         return FAIL(status, "give each response a formula of its own, or bind them all in one");
-    for (size_t k = 0; k < likelihood_parameter_size(&regression->likelihood, 0); k++) {
+    for (size_t k = 0; k < likelihood_parameter_size(&regression->graph.likelihood, 0); k++) {
         bool own_formula = formulas->n_responses > 1;
         const char *prefix = size == SIZE_ONE || own_formula ? ""
                              : size == SIZE_EACH ? text_format(arena, "%s_", names->items[k])
                                                  : text_format(arena, "mu%s_", names->items[k + 1]);
-        use_formula(regression, &regression->operands[k], formulas,
+        use_formula(regression, &regression->sources[k], formulas,
                     &formulas->items[own_formula ? k : 0], prefix);
-        regression->operands[k].is_mean = true;
+        regression->sources[k].is_mean = true;
     }
     return true;
 }
@@ -35,16 +38,17 @@ static bool add_scalar(struct regression *regression, struct operand_source *sou
                        const struct family_parameter *parameter, const char *name,
                        struct status *status)
 {
-    double guess = link_invert(parameter->link, source->guess.location);
+    double guess = link_invert(parameter->link, source->operand->guess.location);
     struct hyper_request request = {
-        .first = add_values(regression, 1),
+        .first = graph_add_values(&regression->graph, 1),
         .support = {parameter->support == SUPPORT_REAL ? -INFINITY : 0,
                     parameter->support == SUPPORT_UNIT ? 1 : INFINITY},
         .guess = guess,
-        .scale = parameter->support == SUPPORT_POSITIVE ? guess : source->guess.scale};
-    form_add(regression->arena, &source->form, request.first, 1);
-    if (parameter->response_scale && parameter->size == SIZE_ONE && !regression->likelihood.se)
-        regression->sigma = request.first;
+        .scale = parameter->support == SUPPORT_POSITIVE ? guess : source->operand->guess.scale};
+    form_add(regression->arena, &source->operand->form, request.first, 1);
+    if (parameter->response_scale && parameter->size == SIZE_ONE &&
+        !regression->graph.likelihood.se)
+        regression->graph.sigma = request.first;
     const char *fallback =
         parameter->prior ? parameter->prior : default_exponential(regression->arena, guess);
     return add_parameter(regression, SHOW_FAMILY, NAMES(name, parameter->name), fallback, request,
@@ -58,8 +62,8 @@ static bool add_residual_correlation(struct regression *regression, struct opera
         add_correlation(regression, SHOW_FAMILY, NAMES("rescor"), names, status);
     for (size_t i = 0; correlation && i < names->count; i++)
         for (size_t j = 0; j <= i; j++)
-            form_add(regression->arena, &source++->form, correlation->factor + i * names->count + j,
-                     1);
+            form_add(regression->arena, &source++->operand->form,
+                     correlation->factor + i * names->count + j, 1);
     return correlation;
 }
 
@@ -68,9 +72,9 @@ static bool add_family_parameter(struct regression *regression, struct operand_s
                                  const struct strings *names, struct status *status)
 {
     struct arena *arena = regression->arena;
-    const struct family_parameter *parameter = &regression->likelihood.family->parameters[p];
+    const struct family_parameter *parameter = &regression->graph.likelihood.family->parameters[p];
     const struct formula *formula = formulas->of_parameter[p];
-    size_t count = likelihood_parameter_size(&regression->likelihood, p);
+    size_t count = likelihood_parameter_size(&regression->graph.likelihood, p);
     if (formula && !count)
         return FAIL(status,
                     "with se() there is no sigma to give a formula\nwrite se(..., sigma = TRUE)");
@@ -94,16 +98,19 @@ bool add_operands(struct regression *regression, const struct formulas *formulas
                   struct status *status)
 {
     struct arena *arena = regression->arena;
-    const struct likelihood *likelihood = &regression->likelihood;
-    regression->n_operands = likelihood_n_operands(likelihood);
-    regression->operands = NEW(arena, struct operand_source, regression->n_operands);
-    struct guess *guesses = NEW(arena, struct guess, regression->n_operands);
+    const struct likelihood *likelihood = &regression->graph.likelihood;
+    regression->graph.n_operands = likelihood_n_operands(likelihood);
+    regression->graph.operands = NEW(arena, struct graph_operand, regression->graph.n_operands);
+    regression->sources = NEW(arena, struct operand_source, regression->graph.n_operands);
+    struct guess *guesses = NEW(arena, struct guess, regression->graph.n_operands);
     bool stored = regression->purpose >= PURPOSE_SCORE; /* and so has no use for guesses */
     if (!stored)
         likelihood_guess(likelihood, guesses);
-    for (size_t k = 0; k < regression->n_operands; k++)
-        regression->operands[k].guess = stored ? (struct guess){0, 1} : guesses[k];
-    if (!stored && !(regression->total_weight > 0))
+    for (size_t k = 0; k < regression->graph.n_operands; k++) {
+        regression->sources[k].operand = &regression->graph.operands[k];
+        regression->graph.operands[k].guess = stored ? (struct guess){0, 1} : guesses[k];
+    }
+    if (!stored && !(regression->graph.total_weight > 0))
         return FAIL(status, "every row has a weight of zero");
     if (!stored && fabs(log10(fmax(guesses->scale, fabs(guesses->location)))) > 100)
         return FAIL(status,
@@ -112,7 +119,7 @@ bool add_operands(struct regression *regression, const struct formulas *formulas
     struct strings names = formulas_response_names(arena, formulas, regression->design);
     if (!add_means(regression, formulas, &names, status))
         return false;
-    struct operand_source *sources = regression->operands;
+    struct operand_source *sources = regression->sources;
     for (size_t p = 1; p < likelihood->family->n_parameters; p++) {
         sources += likelihood_parameter_size(likelihood, p - 1);
         if (!add_family_parameter(regression, sources, formulas, p, &names, status))

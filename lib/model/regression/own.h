@@ -6,7 +6,7 @@
 
 #include "model/regression/parts.h"
 
-/* Sets regression->rows->own, unless no row has any. */
+/* Sets regression->graph.rows->own, unless no row has any. */
 void own_find(struct model *model, const struct model *whole);
 
 /* One thread's state, for a workspace of such a regression. Load it after each draw. */

@@ -1,30 +1,17 @@
 /* The parts of a regression, shared by the files of this folder.
  *
- * Every number that the model knows lies in one array of values, and the parts refer to it by
- * index. Coefficients belong to terms, and are set together by a latent Gaussian
- * (model/latent-gaussian.h). All other parameters are hyperparameters, each with a coordinate of
- * its own. */
+ * Its coefficients are the terms of a graph. All its other parameters are hyperparameters, each
+ * with a coordinate of its own. */
 #ifndef MODEL_REGRESSION_PARTS_H
 #define MODEL_REGRESSION_PARTS_H
 
-#include "dist/family/family.h"
 #include "formula/design.h"
-#include "model/latent-gaussian.h"
+#include "graph/rows.h"
 #include "model/model.h"
 #include "model/priors.h"
-#include "model/scalar-prior.h"
+#include "plan/plan.h"
 
-#define NONE SIZE_MAX
 #define POSITIVE ((struct interval){0, INFINITY})
-
-/* A weighted sum of values. */
-struct form {
-    size_t count;
-    struct summand {
-        size_t value;
-        double weight;
-    } * items;
-};
 
 /* Values with a prior of their own. Several at once are positive, proper and "local": there may be
  * thousands, and each matters little. */
@@ -40,15 +27,6 @@ struct hyper {
     double lkj_excess;   /* of a correlation's share: its beta's shape, less eta */
 };
 
-/* A prior on a form. Prior draws solve these in order, each for its pivot. */
-struct form_prior {
-    struct form form;
-    struct scalar_prior prior;
-    size_t pivot;
-    enum turn { SOLVE_JOINT, SOLVE_SLOPE, SOLVE_INTERCEPT, SOLVE_SORTED } turn;
-    ptrdiff_t statement; /* as for a hyperparameter */
-};
-
 /* A population-level coefficient as reported. Its form has weight 1 or -1 on the pivot. */
 struct coefficient {
     const char *name;
@@ -62,62 +40,13 @@ struct correlation {
     size_t k, shares, factor, reported;
 };
 
-struct term;
-
-/* A normal prior on a term's coefficients. The entries of its precision are constants times slots,
- * and the slots are functions of hyperparameters. */
-struct effect {
-    /* Set the term's slots, and return half the log determinant, less any constant. */
-    double (*precision)(const struct term *term, const double *values, double *slots);
-
-    /* Add the partials of that result, and those that come through the slots. */
-    void (*backward)(const struct term *term, const double *values, const double *slots,
-                     const double *slot_partials, double *partials);
-
-    /* Set any values that are only reported; may be NULL. */
-    void (*report)(const struct term *term, double *values);
-};
-
-/* Coefficients, `width` for each level, and the columns that they multiply. */
-struct term {
-    size_t operand; /* whose linear predictor it joins, or NONE */
-    size_t first, n_levels, width;
-    const uint32_t *level;  /* by row; NULL if there is one level */
-    const double **columns; /* by row; a NULL column is all ones */
-    const double *centres;  /* taken from the columns; may be NULL */
-
-    /* A term with an effect is hierarchical. One without is population-level: free, or else given
-     * by hyperparameters, as bounded and constant coefficients are. */
-    const struct effect *effect;
-    bool given;
-    size_t first_hyper, first_slot, n_slots;
-    const void *detail; /* the effect's own */
-
-    bool loose; /* the latent Gaussian ignores its correlation with other terms, which would cost
-                   too much */
-
-    /* The design's part, if it is of one of these kinds. */
-    const struct group_term *group;
-    const struct time_term *times;
-    const struct centring *centring; /* of a group term whose own effects are not those reported */
-
-    /* Draw the coefficients that new rows need and a fit does not have; may be NULL. */
-    void (*extend)(const struct term *term, double *values, uint64_t key);
-};
-
-static inline double term_column(const struct term *term, size_t e, size_t row)
-{
-    return term->columns[e] ? term->columns[e][row] - (term->centres ? term->centres[e] : 0) : 1;
-}
-
-/* What the likelihood takes: a linear predictor, or else a form. */
+/* What the formulas say of one of the graph's operands. */
 struct operand_source {
-    const struct predictor *predictor;
-    const char *prefix; /* to go before the design's names */
-    const char *label;  /* the whole prefix, such as "sigma_" */
+    struct graph_operand *operand;
+    const struct predictor *predictor; /* or NULL */
+    const char *prefix;                /* to go before the design's names */
+    const char *label;                 /* the whole prefix, such as "sigma_" */
     bool is_mean;
-    struct guess guess;
-    struct form form;
 };
 
 enum shown_in { SHOW_COEFFICIENTS, SHOW_SCALES, SHOW_FAMILY, SHOW_EFFECTS, N_SECTIONS };
@@ -139,15 +68,6 @@ struct smooth_use {
     size_t first, sds;         /* among the values */
 };
 
-/* Where the likelihood comes from. */
-enum evaluation {
-    BY_ROWS,
-    BY_GAUSSIAN_APPROX, /* it is Gaussian, so its approximation is exact, and holds sufficient
-                           statistics */
-    BY_PRIOR /* the residuals are autoregressive, and their density is part of the latent Gaussian's
-                prior */
-};
-
 struct regression {
     struct model model; /* first, so that a model can be cast to this */
     struct arena *arena;
@@ -157,24 +77,16 @@ struct regression {
     const struct regression *fitted; /* the same on the fit's rows, if residuals are forecast */
     struct design *design;
     struct priors *priors;
-    struct likelihood likelihood;
-    double total_weight;
+    struct graph graph;
 
-    size_t n_values, n_slots;
-    double *start;   /* a plausible value for each; later the mode */
-    double constant; /* of the log density */
-    size_t sigma;    /* the value that scales the residuals, or NONE */
-    size_t n_operands, n_hypers, n_terms, n_form_priors, n_coefficients, n_correlations;
-    size_t n_gps, n_smooths;
-    struct operand_source *operands;
+    size_t n_hypers, n_coefficients, n_correlations, n_gps, n_smooths;
+    struct operand_source *sources;
     struct hyper *hypers;
-    struct term *terms;
-    struct form_prior *form_priors;
     struct coefficient *coefficients;
     struct correlation *correlations;
     struct gp_use *gps;
     struct smooth_use *smooths;
-    struct entries precision; /* of all effects */
+
     const struct autoregression *residuals;
     const struct term
         *noise; /* whose slots are the rows' precisions, if the latent Gaussian follows those */
@@ -186,72 +98,41 @@ struct regression {
     size_t *shown; /* the value of each of the model's variables */
 
     /* Set by regression_fit. */
-    struct rows *rows;
-    enum evaluation evaluation;
-    const struct latent_gaussian *latent;
+    struct plan plan;
     const struct jumps *jumps;
     double
         log_mass; /* the density at the mode, with the latent Gaussian integrated out by Laplace */
-    bool moving;  /* the latent Gaussian follows the hyperparameters, instead of staying as at the
-                     mode */
-    double expected_power;    /* of the likelihood, by which the latent Gaussian multiplies its
-                                 Gaussian approximation; or 0 */
     size_t latent_gaussian_z; /* the first of the latent Gaussian's coordinates */
-    struct {
-        double log_likelihood, squares; /* the second is of the standardised residuals */
-    } at_start;
 };
+
+static inline const struct regression *regression_of(const struct graph *graph)
+{
+    return (const void *)((const char *)graph - offsetof(struct regression, graph));
+}
 
 /* One thread's state. */
 struct workspace {
     const struct regression *regression;
-    double *values, *partials;
-    double *slots, *slot_partials;
+    struct graph_state state;
+    struct plan_state planned;
     double *slopes;          /* of each hyperparameter in its coordinate */
     double *unused_gradient; /* for those who want only the values */
-    struct latent_gaussian_state *latent;
-    bool singular;      /* its last factorisation failed */
-    struct batch batch; /* the rows whose likelihood counts */
-    struct operand *operands;
-    double *predictors, *predictor_partials; /* BLOCK for each operand */
-    double *information;                     /* room for Jeffreys's prior */
+    double *information;     /* room for Jeffreys's prior */
 };
 
 /* parts.c */
-size_t add_values(struct regression *regression, size_t count);
+
 void show(struct regression *regression, enum shown_in section, const char *name, size_t value);
 
 /* The name by which a variable's form at the centre of the data takes a prior. */
 const char *centred_name(const struct regression *regression, const char *name);
 
-/* Give the term values, and return it; the pointer lasts until the next call. */
-struct term *add_term(struct regression *regression, struct term term);
-
-/* A given value of 1, through which a response can enter the latent Gaussian. Returns its index. */
-size_t add_constant_one(struct regression *regression);
-
-/* Give it an effect, with slots, and count the constant of a normal density of this dimension. */
-void set_effect(struct regression *regression, struct term *term, const struct effect *effect,
-                size_t first_hyper, size_t n_slots, size_t dimension);
-
-void form_add(struct arena *arena, struct form *form, size_t value, double weight);
-void form_add_form(struct arena *arena, struct form *form, const struct form *other, double weight);
-double form_value(const struct form *form, const double *values);
-void form_backward(const struct form *form, double partial, double *partials);
-
 /* The weighted mean of a column of the design's rows, and its root mean square about a centre. */
 double column_mean(const struct regression *regression, const double *column);
 double column_rms(const struct regression *regression, const double *column, double centre);
 
-/* Whether the log likelihood is quadratic in the mean; and whether it also has at most a common
- * scale. */
-bool has_normal_rows(const struct regression *regression);
-bool is_plainly_normal(const struct regression *regression);
-
 /* Whether an operand's formula is for the chance of an event. */
 bool is_for_chances(const struct regression *regression, size_t operand);
-
-bool has_loose_term(const struct regression *regression);
 
 /* The name of one whose prior is improper, or NULL. */
 const char *improper_parameter(const struct regression *regression);
@@ -323,14 +204,6 @@ extern const struct effect scaled_effect;
 /* Show a term's coefficients as the hidden NAME__[1], NAME__[2], ... */
 void show_latent(struct regression *regression, const char *name, size_t first, size_t count);
 
-/* linearise.c: build the latent Gaussian, in this arena, around the starting values. The first call
- * also chooses which terms are loose, how the likelihood is evaluated, and whether the latent
- * Gaussian moves. */
-void regression_linearise(struct arena *arena, struct regression *regression);
-
-/* For prior draws: a latent Gaussian whose free values are the hierarchical terms'. */
-void regression_prior_latent_gaussian(struct regression *regression);
-
 /* fit.c: find the mode, and build the latent Gaussian and the target around it. */
 bool regression_fit(struct regression *regression, struct status *status);
 bool regression_prepare_prior(struct regression *regression, struct status *status);
@@ -339,18 +212,16 @@ bool regression_prepare_prior(struct regression *regression, struct status *stat
  * priors. */
 bool regression_climb(struct regression *regression);
 
+/* Build the latent Gaussian, in this arena, around the starting values, and number the coordinates.
+ */
+void regression_linearise(struct arena *arena, struct regression *regression);
+
 /* density.c */
 void *workspace_new(const void *regression, struct arena *arena);
 double regression_log_density(void *workspace, const double *x, double *gradient);
 
-/* Set the slots from the values, and return the effects' log determinants. */
-double set_slots(struct workspace *work);
-
-/* Factorise the latent Gaussian for the values, if it moves. */
-bool move_latent_gaussian(struct workspace *work);
-
-/* The precision of the data, beside what it was where the latent Gaussian was built. */
-double data_precision(const struct workspace *work);
+/* Make a workspace serve a copy of its regression that has the same parts. */
+void workspace_serve(struct workspace *work, const struct regression *regression);
 
 /* Between the workspace's values and a point of the target. Integrated coefficients are drawn, or
  * without a random stream take their means. The second is false if the values have no point. */

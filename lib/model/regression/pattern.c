@@ -1,6 +1,5 @@
 #include "model/regression/pattern.h"
 
-#include "model/regression/rows.h"
 #include "num/sort.h"
 #include "num/vector.h"
 
@@ -17,17 +16,18 @@ static double *find_scores(struct arena *arena, const struct regression *fitted,
     struct regression regression = *fitted;
     size_t n = regression.design->n_rows;
     regression.arena = arena;
-    regression.latent = NULL;
-    if (regression.rows->likelihood.n_rows != n)
-        regression.rows = rows_new(&regression, false);
+    regression.plan.latent = NULL;
+    if (regression.graph.rows->likelihood.n_rows != n)
+        regression.graph.rows = rows_new(&regression.graph, false);
     struct workspace *work = workspace_new(&regression, arena);
     double *scores = NEW(arena, double, n);
-    rows_start(work);
+    rows_start(&work->state);
     for (size_t first = 0; first < n; first += BLOCK) {
         size_t count = MIN(BLOCK, n - first);
-        rows_predict(work, first, count);
-        likelihood_evaluate(&regression.rows->likelihood, first, count, work->operands, NULL);
-        vector_copy(count, work->predictor_partials + operand * BLOCK, scores + first);
+        rows_predict(&work->state, first, count);
+        likelihood_evaluate(&regression.graph.rows->likelihood, first, count, work->state.operands,
+                            NULL);
+        vector_copy(count, work->state.predictor_partials + operand * BLOCK, scores + first);
     }
     return scores;
 }
@@ -56,7 +56,7 @@ bool leaves_pattern(const struct regression *regression, size_t operand, const d
     double *scores = find_scores(arena, regression, operand), *kept = NEW(arena, double, n_rows);
     for (size_t i = 0; i < n_rows; i++) {
         kept[n] = x[i];
-        scores[n] = scores[i] * regression->operands[operand].guess.scale;
+        scores[n] = scores[i] * regression->graph.operands[operand].guess.scale;
         n += !isnan(x[i]);
     }
     double *sorted = NEW(arena, double, n);

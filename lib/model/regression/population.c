@@ -45,7 +45,7 @@ struct population {
 
 static bool is_ordinal(const struct population *population)
 {
-    return population->regression->likelihood.family->response == RESPONSE_ORDINAL &&
+    return population->regression->graph.likelihood.family->response == RESPONSE_ORDINAL &&
            population->source->is_mean;
 }
 
@@ -159,9 +159,9 @@ static void add_role_term(struct population *population, enum role role)
         columns[j] = population->columns[role][j - skip].values;
         centres[j] = population->columns[role][j - skip].centre;
     }
-    struct term *term =
-        add_term(regression, (struct term){population->operand, 0, 1, width, NULL, columns, centres,
-                                           .given = role == ROLE_GIVEN});
+    struct term *term = graph_add_term(
+        &regression->graph, (struct term){population->operand, 0, 1, width, NULL, columns, centres,
+                                          .given = role == ROLE_GIVEN});
     if (skip)
         population->value = term->first;
     for (struct slope *slope = population->slopes; slope < population->slopes + population->count;
@@ -193,7 +193,7 @@ static struct guess net_of_offset(const struct population *population)
     const struct regression *regression = population->regression;
     const struct operand_source *source = population->source;
     const double *offset = source->predictor->offset;
-    struct guess guess = source->guess;
+    struct guess guess = source->operand->guess;
     if (offset) {
         double mean = column_mean(regression, offset);
         guess.location -= mean;
@@ -253,7 +253,7 @@ static bool set_intercept_prior(struct population *population, size_t index, str
                                           default_normal(regression->arena, guess.location,
                                                          DEFAULT_WIDTH * guess.scale),
                                           status);
-    regression->start[population->value] = guess.location;
+    regression->graph.start[population->value] = guess.location;
     struct coefficient *reported = &regression->coefficients[index];
     struct coefficient centred = {population->centred_name, population->centred, population->value,
                                   NONE, NULL};
@@ -327,7 +327,7 @@ static bool settle_jeffreys(struct population *population, struct status *status
 bool add_population(struct regression *regression, size_t operand, struct status *status)
 {
     struct arena *arena = regression->arena;
-    const struct operand_source *source = &regression->operands[operand];
+    const struct operand_source *source = &regression->sources[operand];
     size_t count = source->predictor->n_columns, first = regression->n_coefficients;
     struct population population = {regression, operand, source, count,
                                     .slopes = NEW(arena, struct slope, count)};

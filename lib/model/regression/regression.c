@@ -14,7 +14,7 @@
 
 static bool add_predictor(struct regression *regression, size_t k, struct status *status)
 {
-    const struct predictor *predictor = regression->operands[k].predictor;
+    const struct predictor *predictor = regression->sources[k].predictor;
     bool added = add_population(regression, k, status);
     for (size_t i = 0; added && i < predictor->n_groups; i++)
         added = add_group(regression, k, &predictor->groups[i], status);
@@ -89,8 +89,8 @@ static struct regression *assemble(const struct assembly *assembly, struct statu
         priors_recall(regression->priors, assembly->defaults);
     if (!add_operands(regression, formulas, status))
         return NULL;
-    for (size_t k = 0; k < regression->n_operands; k++)
-        if (regression->operands[k].predictor && !add_predictor(regression, k, status))
+    for (size_t k = 0; k < regression->graph.n_operands; k++)
+        if (regression->sources[k].predictor && !add_predictor(regression, k, status))
             return NULL;
     bool ready = add_joint_priors(regression, status) &&
                  priors_all_used(regression->priors, status) &&
@@ -146,7 +146,7 @@ static void describe(struct regression *regression)
         !improper_parameter(regression) && !header_get(&model->description, "default-prior");
     model->priors = priors_texts(regression->priors);
     model->observations.dependent = regression->residuals;
-    model->n_responses = design->n_rows * likelihood_n_columns(&regression->likelihood);
+    model->n_responses = design->n_rows * likelihood_n_columns(&regression->graph.likelihood);
 }
 
 struct model *regression_new(struct arena *arena, const struct model_request *request,
@@ -159,18 +159,19 @@ struct model *regression_new(struct arena *arena, const struct model_request *re
                                .arena = arena,
                                .groups = request->groups,
                                .on_new_rows = request->new_to,
-                               .sigma = NONE};
+                               .graph = {.arena = arena, .sigma = NONE}};
     struct formulas formulas;
     if (!formulas_sort(arena, request, &formulas, &blank.model.description, status))
         return NULL;
     bool predicting = request->purpose == PURPOSE_PREDICT;
     blank.design = formulas_design(arena, &formulas, request, status);
-    if (!blank.design || !formulas_likelihood(arena, &formulas, blank.design, predicting,
-                                              &blank.likelihood, &blank.model.observations, status))
+    if (!blank.design ||
+        !formulas_likelihood(arena, &formulas, blank.design, predicting, &blank.graph.likelihood,
+                             &blank.model.observations, status))
         return NULL;
     size_t n_rows = blank.design->n_rows;
-    const double *weights = blank.likelihood.weights;
-    blank.total_weight = weights ? vector_sum(n_rows, weights) : (double)n_rows;
+    const double *weights = blank.graph.likelihood.weights;
+    blank.graph.total_weight = weights ? vector_sum(n_rows, weights) : (double)n_rows;
 
     struct assembly assembly = {&blank, &formulas, request, .purpose = request->purpose};
     bool afresh = !request->stored && request->purpose <= PURPOSE_PRIOR;

@@ -35,7 +35,8 @@ static struct window window_new(struct arena *arena, const struct workspace *wor
 {
     const struct autoregression *ar = work->regression->residuals;
     struct window window = {
-        arena, ar, first, count, 0, ar->n_grid, autoregression_process(ar, work->values), NULL};
+        arena, ar, first, count, 0, ar->n_grid, autoregression_process(ar, work->state.values),
+        NULL};
     if (!work->regression->on_new_rows) {
         window.start = window.end = ar->place[first];
         for (size_t row = first; row < first + count; row++) {
@@ -65,7 +66,7 @@ static void place_own(const struct window *window, struct workspace *work)
         end = ar->row_at[t] == NONE ? end : MAX(end, ar->row_at[t] + 1);
     }
     first -= first % BLOCK;
-    const double *errors = fitted_less_observed(window->arena, work, first, end - first);
+    const double *errors = fitted_less_observed(window->arena, &work->state, first, end - first);
     for (size_t t = window->start; t < window->end; t++) {
         size_t row = ar->row_at[t];
         if (row != NONE && !(work->regression->on_new_rows && is_replicate(ar, row)))
@@ -77,7 +78,7 @@ static void place_fitted(const struct window *window, struct workspace *fitted)
 {
     const struct time_term *then = fitted->regression->residuals->times, *now = window->ar->times;
     size_t n_rows = fitted->regression->design->n_rows;
-    const double *errors = fitted_less_observed(window->arena, fitted, 0, n_rows);
+    const double *errors = fitted_less_observed(window->arena, &fitted->state, 0, n_rows);
     double *by_point = NEW(window->arena, double, then->n_points);
     for (size_t row = 0; row < n_rows; row++)
         by_point[then->point[row]] = -errors[row];
@@ -117,7 +118,7 @@ void residuals_condition(struct workspace *work, struct workspace *fitted, enum 
 {
     struct window window = window_new(arena_new(), work, first, count);
     bool on_new_rows = work->regression->on_new_rows;
-    if (!on_new_rows && quantity >= QUANTITY_LOG_LIK && work->regression->likelihood.y)
+    if (!on_new_rows && quantity >= QUANTITY_LOG_LIK && work->regression->graph.likelihood.y)
         place_own(&window, work);
     condition_rows(&window, quantity, true, random, means, sds);
     if (fitted)

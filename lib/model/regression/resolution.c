@@ -33,8 +33,8 @@ static bool is_saturated(const struct regression *regression, const struct smoot
     const double most_used = 0.85;
     struct arena *scratch = arena_new();
     const struct workspace *work = workspace_new(regression, scratch);
-    const double *own = work->values + smooth->first;
-    double used = vector_dot(smooth->n_columns, own, own) / pow(work->values[smooth->sds], 2);
+    const double *own = work->state.values + smooth->first;
+    double used = vector_dot(smooth->n_columns, own, own) / pow(work->state.values[smooth->sds], 2);
     arena_free(scratch);
     return used > most_used * (double)smooth->n_columns;
 }
@@ -88,7 +88,7 @@ static bool cover(const struct regression *regression, const struct regression *
     bool resized = false;
     for (size_t i = 0; i < regression->n_gps; i++) {
         const struct gp_use *gp = &regression->gps[i];
-        double mode = fitted->start[fitted->gps[i].lengthscale];
+        double mode = fitted->graph.start[fitted->gps[i].lengthscale];
         bool too_coarse = BELOW * gp->served.lower > mode;
         bool too_narrow = ABOVE * mode > gp->served.upper;
         if (gp->basis->sized_by_user || !(always || too_coarse || too_narrow))

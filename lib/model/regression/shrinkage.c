@@ -104,11 +104,6 @@ bool is_horseshoe(const struct term *term)
     return term->effect == &horseshoe_effect;
 }
 
-bool is_shrinkage(const struct term *term)
-{
-    return is_horseshoe(term) || term->effect == &r2d2_effect;
-}
-
 size_t shrinkage_locals(const struct term *term)
 {
     return ((const struct shrinkage *)term->detail)->locals;
@@ -126,7 +121,7 @@ static void add_shown(struct regression *regression, const struct term *term, co
                       size_t value, struct prior prior, double guess)
 {
     const char *name =
-        text_format(regression->arena, format, regression->operands[term->operand].label);
+        text_format(regression->arena, format, regression->sources[term->operand].label);
     prior.statement = ((const struct shrinkage *)term->detail)->statement;
     add_own(regression, name, value, 1, prior, guess);
     show(regression, SHOW_FAMILY, name, value);
@@ -136,7 +131,7 @@ static void add_horseshoe(struct regression *regression, struct term *term, cons
                           struct shrinkage *shrinkage)
 {
     double scale = arguments[HS_PAR_RATIO]
-                       ? arguments[HS_PAR_RATIO] / sqrt(regression->total_weight)
+                       ? arguments[HS_PAR_RATIO] / sqrt(regression->graph.total_weight)
                        : arguments[HS_SCALE_GLOBAL];
     double slab_shape = arguments[HS_DF_SLAB] / 2;
     shrinkage->slab_scale = arguments[HS_SCALE_SLAB];
@@ -150,11 +145,12 @@ static void add_horseshoe(struct regression *regression, struct term *term, cons
 
     /* With every coefficient shrunk there is a false mode, so the search starts with none shrunk.
      */
-    double global = horseshoe_at(term, regression->start).global;
-    double size = regression->operands[term->operand].guess.scale / 4;
+    double global = horseshoe_at(term, regression->graph.start).global;
+    double size = regression->graph.operands[term->operand].guess.scale / 4;
     for (size_t j = 0; j < term->width; j++) {
         double spread = column_rms(regression, term->columns[j], term->centres[j]);
-        regression->start[shrinkage->locals + j] = spread > 0 ? fmax(size / spread / global, 1) : 1;
+        regression->graph.start[shrinkage->locals + j] =
+            spread > 0 ? fmax(size / spread / global, 1) : 1;
     }
 }
 
@@ -171,16 +167,18 @@ static void add_r2d2(struct regression *regression, struct term *term, const dou
 void add_shrinkage(struct regression *regression, struct term *term, const struct prior *prior)
 {
     struct arena *arena = regression->arena;
-    const struct operand_source *source = &regression->operands[term->operand];
+    const struct operand_source *source = &regression->sources[term->operand];
     bool horseshoe = prior->kind == PRIOR_HORSESHOE;
     bool autoscale = prior->arguments[horseshoe ? HS_AUTOSCALE : R2D2_AUTOSCALE] != 0;
     struct shrinkage *shrinkage = NEW(arena, struct shrinkage, 1);
-    shrinkage->sigma = autoscale && source->is_mean ? regression->sigma : NONE;
-    shrinkage->locals = add_values(regression, term->width);
+    shrinkage->sigma = autoscale && source->is_mean ? regression->graph.sigma : NONE;
+    shrinkage->locals = graph_add_values(&regression->graph, term->width);
     shrinkage->statement = prior->statement;
     term->detail = shrinkage;
-    set_effect(regression, term, horseshoe ? &horseshoe_effect : &r2d2_effect,
-               add_values(regression, horseshoe ? 2 : 1), term->width, term->width);
+    term->has_local_scales = true;
+    graph_set_effect(&regression->graph, term, horseshoe ? &horseshoe_effect : &r2d2_effect,
+                     graph_add_values(&regression->graph, horseshoe ? 2 : 1), term->width,
+                     term->width);
     if (horseshoe)
         add_horseshoe(regression, term, prior->arguments, shrinkage);
     else
@@ -189,6 +187,6 @@ void add_shrinkage(struct regression *regression, struct term *term, const struc
                 text_format(arena, horseshoe ? "hs_%slocal" : "r2d2_%sweight", source->label),
                 shrinkage->locals, term->width);
     for (size_t j = 0; j < term->width; j++)
-        entries_add(arena, &regression->precision, term->first + j, term->first + j,
+        entries_add(arena, &regression->graph.precision, term->first + j, term->first + j,
                     term->first_slot + j, 1);
 }

@@ -8,7 +8,6 @@
 
 void add_shrinkage(struct regression *regression, struct term *term, const struct prior *prior);
 
-bool is_shrinkage(const struct term *term);
 bool is_horseshoe(const struct term *term);
 
 /* The first of the values that give each coefficient a scale of its own. */

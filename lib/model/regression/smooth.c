@@ -9,8 +9,8 @@ static const double LARGEST_DECAY = 100;
 static struct term *add_basis(struct regression *regression, size_t operand, const char *name,
                               size_t n_columns, const double **columns)
 {
-    struct term *term =
-        add_term(regression, (struct term){operand, 0, 1, n_columns, .columns = columns});
+    struct term *term = graph_add_term(&regression->graph,
+                                       (struct term){operand, 0, 1, n_columns, .columns = columns});
     show_latent(regression, name, term->first, n_columns);
     return term;
 }
@@ -25,16 +25,16 @@ static bool add_amplitude(struct regression *regression, const char *class, cons
 bool add_smooth(struct regression *regression, size_t operand, struct smooth *smooth,
                 struct status *status)
 {
-    const struct operand_source *source = &regression->operands[operand];
+    const struct operand_source *source = &regression->sources[operand];
     const char *name = text_format(regression->arena, "%s%s", source->prefix, smooth->name);
-    size_t sds = add_values(regression, 1);
+    size_t sds = graph_add_values(&regression->graph, 1);
     struct term *term = add_basis(regression, operand, name, smooth->n_columns, smooth->columns);
-    set_effect(regression, term, &scaled_effect, sds, 1, term->width);
+    graph_set_effect(&regression->graph, term, &scaled_effect, sds, 1, term->width);
     for (size_t j = term->first; j < term->first + term->width; j++)
-        entries_add(regression->arena, &regression->precision, j, j, term->first_slot, 1);
+        entries_add(regression->arena, &regression->graph.precision, j, j, term->first_slot, 1);
     *PUSH(regression->arena, regression->smooths, regression->n_smooths) =
         (struct smooth_use){smooth, operand, smooth->n_columns, term->first, sds};
-    if (!add_amplitude(regression, "sds", name, sds, source->guess.scale, status))
+    if (!add_amplitude(regression, "sds", name, sds, source->operand->guess.scale, status))
         return false;
 
     /* The search starts where half the columns are free to wiggle, or it might not see that they
@@ -43,8 +43,8 @@ bool add_smooth(struct regression *regression, size_t operand, struct smooth *sm
     if (regression->purpose < PURPOSE_PRIOR && prior->kind != PRIOR_CONSTANT &&
         isinf(prior->range.upper)) {
         double size = column_rms(regression, smooth->columns[smooth->n_columns / 2], 0);
-        regression->start[sds] =
-            fmax(regression->start[sds], size > 0 ? source->guess.scale / size / 4 : 0);
+        regression->graph.start[sds] = fmax(regression->graph.start[sds],
+                                            size > 0 ? source->operand->guess.scale / size / 4 : 0);
     }
     return true;
 }
@@ -84,20 +84,21 @@ bool add_gp(struct regression *regression, size_t operand, struct gp_term *gp,
             struct status *status)
 {
     struct arena *arena = regression->arena;
-    const struct operand_source *source = &regression->operands[operand];
+    const struct operand_source *source = &regression->sources[operand];
     const char *name = text_format(arena, "%s%s", source->prefix, gp->name);
-    size_t amplitude = add_values(regression, 2), lengthscale = amplitude + 1;
+    size_t amplitude = graph_add_values(&regression->graph, 2), lengthscale = amplitude + 1;
     struct term *term = add_basis(regression, operand, name, gp->n_columns, gp->columns);
     term->detail = gp->frequencies;
-    set_effect(regression, term, &gp_effect, amplitude, term->width, term->width);
+    graph_set_effect(&regression->graph, term, &gp_effect, amplitude, term->width, term->width);
     for (size_t j = 0; j < term->width; j++)
-        entries_add(arena, &regression->precision, term->first + j, term->first + j,
+        entries_add(arena, &regression->graph.precision, term->first + j, term->first + j,
                     term->first_slot + j, 1);
     *PUSH(arena, regression->gps, regression->n_gps) =
         (struct gp_use){gp, operand, lengthscale, {gp->shortest, gp->longest}};
 
     /* From a short length scale the search can see wiggles, which a long one takes for noise. */
-    return add_amplitude(regression, "sdgp", name, amplitude, source->guess.scale, status) &&
+    return add_amplitude(regression, "sdgp", name, amplitude, source->operand->guess.scale,
+                         status) &&
            add_scale(regression, NAMES(text_format(arena, "lscale_%s", name), "lscale"),
                      default_lognormal(arena, gp->range / 8), lengthscale, gp->shortest, status);
 }
@@ -156,29 +157,30 @@ bool add_walk(struct regression *regression, size_t operand, const struct time_t
               struct status *status)
 {
     struct arena *arena = regression->arena;
-    const struct operand_source *source = &regression->operands[operand];
+    const struct operand_source *source = &regression->sources[operand];
     const char *name = text_format(arena, "%s%s", source->prefix, walk->name);
-    size_t sd = add_values(regression, 1);
+    size_t sd = graph_add_values(&regression->graph, 1);
     struct term *term =
-        add_term(regression, (struct term){operand, 0, walk->n_points, 1, walk->point,
-                                           .columns = NEW(arena, const double *, 1), .times = walk,
-                                           .extend = extend_walk});
-    set_effect(regression, term, &scaled_effect, sd, 1, walk->n_points);
+        graph_add_term(&regression->graph, (struct term){operand, 0, walk->n_points, 1, walk->point,
+                                                         .columns = NEW(arena, const double *, 1),
+                                                         .times = walk, .extend = extend_walk});
+    graph_set_effect(&regression->graph, term, &scaled_effect, sd, 1, walk->n_points);
     double typical_gap = walk_mean_gap(walk);
     for (size_t i = 0, at = term->first; i < walk->n_points; i++, at++) {
         double weight = 1 / (walk->gaps[i] > 0 ? walk->gaps[i] : typical_gap);
-        entries_add(arena, &regression->precision, at, at, term->first_slot, weight);
+        entries_add(arena, &regression->graph.precision, at, at, term->first_slot, weight);
         if (walk->gaps[i] > 0) {
-            entries_add(arena, &regression->precision, at, at - 1, term->first_slot, -weight);
-            entries_add(arena, &regression->precision, at - 1, at - 1, term->first_slot, weight);
+            entries_add(arena, &regression->graph.precision, at, at - 1, term->first_slot, -weight);
+            entries_add(arena, &regression->graph.precision, at - 1, at - 1, term->first_slot,
+                        weight);
         }
-        regression->constant += log(weight) / 2;
+        regression->graph.constant += log(weight) / 2;
     }
     for (size_t i = 0; i < walk->n_points; i++)
         if (walk->fitted[i] >= 0)
             show(regression, SHOW_EFFECTS,
                  text_format(arena, "%s__[%td]", name, walk->fitted[i] + 1), term->first + i);
-    double size = source->guess.scale / sqrt(typical_gap);
+    double size = source->operand->guess.scale / sqrt(typical_gap);
     return add_scale(regression, NAMES(text_format(arena, "sd_%s", name), "sd"),
                      default_exponential(arena, size), sd, size / 4, status);
 }

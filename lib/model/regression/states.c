@@ -1,7 +1,6 @@
 #include "model/regression/states.h"
 
 #include "model/regression/autoregression.h"
-#include "model/regression/rows.h"
 #include "num/vector.h"
 
 enum { MOST_ROWS = 20000 };
@@ -30,12 +29,12 @@ static void *states_work_new(const struct state_space *space, struct arena *aren
 {
     const struct states *states = (const struct states *)space;
     const struct regression *regression = states->regression;
-    size_t n_operands = regression->n_operands;
+    size_t n_operands = regression->graph.n_operands;
     struct states_work *own = NEW(arena, struct states_work, 1);
     own->states = states;
     own->work = workspace_new(regression, arena);
     own->predictors = arena_vector(arena, n_operands * regression->design->n_rows);
-    own->operands = COPY(arena, struct operand, own->work->operands, n_operands);
+    own->operands = COPY(arena, struct operand, own->work->state.operands, n_operands);
     for (size_t k = 0; k < n_operands; k++)
         own->operands[k].partials = NULL;
     return own;
@@ -45,7 +44,7 @@ static void *states_work_new(const struct state_space *space, struct arena *aren
  * less well (Durbin 1960). */
 static void set_predictors(struct states_work *own)
 {
-    struct ar_process process = autoregression_process(own->states->ar, own->work->values);
+    struct ar_process process = autoregression_process(own->states->ar, own->work->state.values);
     filters_find(&own->predictor, process.order, process.pacf);
     own->sds[process.order] = process.sd;
     for (size_t m = process.order; m; m--) {
@@ -64,12 +63,12 @@ static double condition(void *workspace, const double *x)
     size_t n = regression->design->n_rows;
     double log_prior =
         regression->model.target.batch_density(work, NO_ROWS, x, work->unused_gradient);
-    vector_fill(own->states->space.n_times, 0, work->values + own->states->term->first);
-    rows_start(work);
+    vector_fill(own->states->space.n_times, 0, work->state.values + own->states->term->first);
+    rows_start(&work->state);
     for (size_t first = 0; first < n; first += BLOCK) {
-        rows_predict(work, first, MIN(BLOCK, n - first));
-        for (size_t k = 0; k < regression->n_operands; k++)
-            vector_copy(MIN(BLOCK, n - first), work->predictors + k * BLOCK,
+        rows_predict(&work->state, first, MIN(BLOCK, n - first));
+        for (size_t k = 0; k < regression->graph.n_operands; k++)
+            vector_copy(MIN(BLOCK, n - first), work->state.predictors + k * BLOCK,
                         own->predictors + k * n + first);
     }
     if (own->states->ar)
@@ -87,17 +86,17 @@ static struct innovation innovation(void *workspace, size_t time)
         return (struct innovation){n_lags, own->predictor.of_order[n_lags] + 1, own->sds[n_lags]};
     double gap = n_lags ? states->term->times->gaps[time] : states->first_gap;
     return (struct innovation){n_lags, &one,
-                               own->work->values[states->term->first_hyper] * sqrt(gap)};
+                               own->work->state.values[states->term->first_hyper] * sqrt(gap)};
 }
 
 static void observe(void *workspace, size_t time, size_t count, const double *values, double *sums)
 {
     struct states_work *own = workspace;
     const struct states *states = own->states;
-    const struct likelihood *original = &states->regression->likelihood;
-    double *predictors = own->work->predictors, pointwise[BLOCK];
+    const struct likelihood *original = &states->regression->graph.likelihood;
+    double *predictors = own->work->state.predictors, pointwise[BLOCK];
     for (size_t row = states->first_row[time]; row != NONE; row = states->next_row[row]) {
-        for (size_t k = 0; k < states->regression->n_operands; k++)
+        for (size_t k = 0; k < states->regression->graph.n_operands; k++)
             if (own->operands[k].per_row)
                 vector_fill(count, own->predictors[k * original->n_rows + row],
                             predictors + k * BLOCK);
@@ -112,7 +111,8 @@ static void observe(void *workspace, size_t time, size_t count, const double *va
 static void report(void *workspace, const double *path, double *row)
 {
     const struct states_work *own = workspace;
-    vector_copy(own->states->space.n_times, path, own->work->values + own->states->term->first);
+    vector_copy(own->states->space.n_times, path,
+                own->work->state.values + own->states->term->first);
     report_values(own->work, row);
 }
 
@@ -121,8 +121,9 @@ static const struct term *find_series(const struct model *model, struct status *
     const struct regression *regression = (const struct regression *)model;
     const struct term *found = NULL;
     size_t count = 0;
-    for (size_t t = 0; model->methods == &regression_methods && t < regression->n_terms; t++) {
-        const struct term *term = &regression->terms[t];
+    for (size_t t = 0; model->methods == &regression_methods && t < regression->graph.n_terms;
+         t++) {
+        const struct term *term = &regression->graph.terms[t];
         if (term->operand != NONE && (term->times || term_autoregression(term))) {
             found = term;
             count++;
@@ -169,19 +170,20 @@ const struct state_space *regression_state_space(struct arena *arena, const stru
     if (!term)
         return NULL;
     bool *is_state = NEW(arena, bool, model->target.dimension);
-    for (size_t item = 0; item < latent_gaussian_dimension(regression->latent); item++) {
-        size_t value = latent_gaussian_value(regression->latent, item);
+    for (size_t item = 0; item < latent_gaussian_dimension(regression->plan.latent); item++) {
+        size_t value = latent_gaussian_value(regression->plan.latent, item);
         is_state[regression->latent_gaussian_z + item] =
             value >= term->first && value < term->first + term->n_levels;
     }
     struct states *states = NEW(arena, struct states, 1);
-    *states = (struct states){{term->n_levels, model->target.dimension, is_state, states_work_new,
-                               condition, innovation, observe, report},
-                              regression,
-                              term,
-                              term_autoregression(term),
-                              term->times ? walk_mean_gap(term->times) : 0,
-                              .repeated = likelihood_repeat(arena, &regression->likelihood, BLOCK)};
+    *states =
+        (struct states){{term->n_levels, model->target.dimension, is_state, states_work_new,
+                         condition, innovation, observe, report},
+                        regression,
+                        term,
+                        term_autoregression(term),
+                        term->times ? walk_mean_gap(term->times) : 0,
+                        .repeated = likelihood_repeat(arena, &regression->graph.likelihood, BLOCK)};
     lay_times(arena, states);
     return &states->space;
 }

@@ -3,7 +3,6 @@
  * near the other mode (Rousseeuw 1984). */
 #include "model/regression/subsets.h"
 
-#include "model/regression/rows.h"
 #include "num/linalg.h"
 #include "num/sort.h"
 #include "num/vector.h"
@@ -22,8 +21,8 @@ struct cases {
 /* The coefficients of the mean that are free, or NULL. */
 static const struct term *find_population(const struct regression *regression)
 {
-    for (const struct term *term = regression->terms;
-         term < regression->terms + regression->n_terms; term++)
+    for (const struct term *term = regression->graph.terms;
+         term < regression->graph.terms + regression->graph.n_terms; term++)
         if (term->operand == 0 && !term->effect && !term->given && term->width <= MOST_COLUMNS)
             return term;
     return NULL;
@@ -44,16 +43,16 @@ static void measure_leverages(struct cases *cases)
 
 static struct cases take_cases(struct arena *arena, struct workspace *work, const struct term *term)
 {
-    const struct rows *rows = work->regression->rows;
-    const double *packed = rows->terms[term - work->regression->terms].columns;
+    const struct rows *rows = work->regression->graph.rows;
+    const double *packed = rows->terms[term - work->regression->graph.terms].columns;
     size_t n = rows->likelihood.n_rows, count = MIN(n, MOST_ROWS), p = term->width;
     struct cases cases = {count, p, arena_vector(arena, count * p), arena_vector(arena, count),
                           arena_vector(arena, count)};
     for (size_t i = 0, predicted = NONE; i < count; i++) {
         size_t row = i * n / count, first = row / BLOCK * BLOCK;
         if (first != predicted)
-            rows_predict(work, predicted = first, MIN(BLOCK, n - first));
-        cases.residuals[i] = rows->likelihood.y[row] - work->predictors[row - first];
+            rows_predict(&work->state, predicted = first, MIN(BLOCK, n - first));
+        cases.residuals[i] = rows->likelihood.y[row] - work->state.predictors[row - first];
         for (size_t j = 0; j < p; j++)
             cases.columns[i * p + j] = packed[first * p + j * BLOCK + row - first];
     }
@@ -104,12 +103,12 @@ static double fit_subset(const struct cases *cases, bool central, struct random 
 static void set_operand(struct workspace *work, size_t operand, double value)
 {
     const struct regression *regression = work->regression;
-    const struct form *form = &regression->operands[operand].form;
+    const struct form *form = &regression->graph.operands[operand].form;
     for (const struct hyper *hyper = regression->hypers;
          hyper < regression->hypers + regression->n_hypers; hyper++)
         if (form->count && hyper->first == form->items->value && hyper->coordinate != NONE &&
             value > hyper->prior.range.lower && value < hyper->prior.range.upper)
-            work->values[hyper->first] = value;
+            work->state.values[hyper->first] = value;
 }
 
 static void improve(const void *model, const double *mode, size_t n, struct random *random,
@@ -121,16 +120,16 @@ static void improve(const void *model, const double *mode, size_t n, struct rand
     struct arena *scratch = arena_new();
     struct workspace *work = workspace_new(regression, scratch);
     values_from_point(work, mode, NULL);
-    const double *at_mode = COPY(scratch, double, work->values, regression->n_values);
+    const double *at_mode = COPY(scratch, double, work->state.values, regression->graph.n_values);
     struct cases cases = take_cases(scratch, work, term);
     double *change = arena_vector(scratch, term->width), *x = arena_vector(scratch, d);
     for (size_t k = 0; k < n; k++) {
         if (k % 4 == 3)
             continue; /* some are left for other kinds of mode */
-        vector_copy(regression->n_values, at_mode, work->values);
+        vector_copy(regression->graph.n_values, at_mode, work->state.values);
         set_operand(work, 1, fit_subset(&cases, k % 2, random, change));
-        set_operand(work, regression->n_operands - 1, HEAVY_NU);
-        vector_axpy(term->width, 1, change, work->values + term->first);
+        set_operand(work, regression->graph.n_operands - 1, HEAVY_NU);
+        vector_axpy(term->width, 1, change, work->state.values + term->first);
         if (point_from_values(work, x) && vector_finite(d, x))
             vector_copy(d, x, points + k * d);
     }
@@ -139,7 +138,7 @@ static void improve(const void *model, const double *mode, size_t n, struct rand
 
 struct guesser subsets_guesser(const struct regression *regression)
 {
-    const struct likelihood *likelihood = &regression->likelihood;
+    const struct likelihood *likelihood = &regression->graph.likelihood;
     bool robust = text_equal(likelihood->family->name, "student") &&
                   likelihood->link == LINK_IDENTITY && find_population(regression);
     return (struct guesser){regression, robust ? improve : NULL};

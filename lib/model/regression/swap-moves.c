@@ -79,20 +79,20 @@ static double total_pair_weight(const struct jumps *jumps, const double *b)
 /* Metropolis-Hastings moves that hand one column's effect to another like it. */
 static void swap_pairs(struct workspace *work, const struct jumps *jumps, struct random *random)
 {
-    const double *b = work->values + jumps->term->first;
-    double log_likelihood = rows_log_likelihood(work);
+    const double *b = work->state.values + jumps->term->first;
+    double log_likelihood = rows_log_likelihood(&work->state);
     for (int swap = 0; swap < SWAPS; swap++) {
         double total = total_pair_weight(jumps, b), left = total * random_uniform(random);
         size_t i = 0;
         while (i + 1 < jumps->n_pairs && (left -= pair_weight(jumps->pairs[i], b)) > 0)
             i++;
-        exchange(jumps, jumps->pairs[i], work->values);
-        double proposed = rows_log_likelihood(work);
+        exchange(jumps, jumps->pairs[i], work->state.values);
+        double proposed = rows_log_likelihood(&work->state);
         if (random_uniform(random) * total_pair_weight(jumps, b) <
             total * exp(proposed - log_likelihood))
             log_likelihood = proposed;
         else
-            exchange(jumps, jumps->pairs[i], work->values);
+            exchange(jumps, jumps->pairs[i], work->state.values);
     }
 }
 
@@ -112,9 +112,9 @@ static void jump(void *workspace, double *x, struct random *random)
 /* The moves count on the coefficients having no prior but their own. */
 static bool can_jump(const struct regression *regression, const struct term *term)
 {
-    bool can = is_shrinkage(term) && term->width > 1 && !regression->residuals;
-    for (size_t p = 0; p < regression->n_form_priors; p++) {
-        const struct form *form = &regression->form_priors[p].form;
+    bool can = term->has_local_scales && term->width > 1 && !regression->residuals;
+    for (size_t p = 0; p < regression->graph.n_form_priors; p++) {
+        const struct form *form = &regression->graph.form_priors[p].form;
         for (size_t i = 0; i < form->count; i++)
             can &= form->items[i].value - term->first >= term->width;
     }
@@ -124,13 +124,14 @@ static bool can_jump(const struct regression *regression, const struct term *ter
 void jumps_offer(struct regression *regression)
 {
     struct arena *arena = regression->arena;
-    size_t t = 0, n_rows = regression->rows->likelihood.n_rows;
-    while (t < regression->n_terms && !can_jump(regression, &regression->terms[t]))
+    size_t t = 0, n_rows = regression->graph.rows->likelihood.n_rows;
+    while (t < regression->graph.n_terms && !can_jump(regression, &regression->graph.terms[t]))
         t++;
-    if (t == regression->n_terms || regression->purpose != PURPOSE_POSTERIOR)
+    if (t == regression->graph.n_terms || regression->purpose != PURPOSE_POSTERIOR)
         return;
     struct jumps *jumps = NEW(arena, struct jumps, 1);
-    *jumps = (struct jumps){.term = &regression->terms[t], .packed = &regression->rows->terms[t]};
+    *jumps = (struct jumps){.term = &regression->graph.terms[t],
+                            .packed = &regression->graph.rows->terms[t]};
     double *row_precisions = NEW(arena, double, n_rows);
     rows_curvature(workspace_new(regression, arena), jumps->term->operand, row_precisions);
     const double *column_precisions = find_pairs(arena, jumps, row_precisions);
@@ -138,9 +139,9 @@ void jumps_offer(struct regression *regression)
     /* Where the latent Gaussian is too large to be exact, paths move the local scales slowly, so
      * sweeps take them over, with the coefficients. These are the target's last coordinates. */
     struct target *target = &regression->model.target;
-    if (jumps->term->loose && is_horseshoe(jumps->term) && is_plainly_normal(regression) &&
+    if (jumps->term->loose && is_horseshoe(jumps->term) && is_plainly_normal(&regression->graph) &&
         target->dimension - regression->latent_gaussian_z -
-                latent_gaussian_dimension(regression->latent) ==
+                latent_gaussian_dimension(regression->plan.latent) ==
             jumps->term->width) {
         jumps->sweeps = (struct sweeps){jumps->packed, row_precisions, column_precisions};
         target->n_jumped = 2 * jumps->term->width;
@@ -157,14 +158,14 @@ void jumps_improve_start(struct regression *regression)
     struct arena *scratch = arena_new();
     struct workspace *work = workspace_new(regression, scratch);
     struct random random = random_stream(0, 0);
-    double *mean = regression->start + term->first;
+    double *mean = regression->graph.start + term->first;
     vector_fill(term->width, 0, mean);
     for (int i = -STARTING_SWEEPS; i < STARTING_SWEEPS; i++) {
         sweep_horseshoe(work, &regression->jumps->sweeps, &random);
-        vector_axpy(term->width, i < 0 ? 0 : 1.0 / STARTING_SWEEPS, work->values + term->first,
-                    mean);
+        vector_axpy(term->width, i < 0 ? 0 : 1.0 / STARTING_SWEEPS,
+                    work->state.values + term->first, mean);
     }
     size_t locals = shrinkage_locals(term);
-    vector_copy(term->width, work->values + locals, regression->start + locals);
+    vector_copy(term->width, work->state.values + locals, regression->graph.start + locals);
     arena_free(scratch);
 }

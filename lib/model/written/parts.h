@@ -6,7 +6,7 @@
 #define MODEL_WRITTEN_PARTS_H
 
 #include "formula/frame.h"
-#include "model/written/stage.h"
+#include "graph/stage.h"
 #include "model/written/symbols.h"
 #include "num/transform.h"
 

@@ -1,5 +1,5 @@
 /* From the right side of a ~ to stages. */
-#include "model/prior.h"
+#include "graph/prior.h"
 #include "model/written/parts.h"
 
 static bool bind_bound(struct written *written, const struct node *node, struct extent extent,

@@ -1,8 +1,8 @@
 /* Parameters in which the density has steps, such as a change point or the end of a uniform. The
  * text shows where there may be some. But a broken stick is written like a change point, and has
  * none, so the density itself has the last word. */
+#include "graph/prior.h"
 #include "lang/function.h"
-#include "model/prior.h"
 #include "model/written/parts.h"
 #include "num/vector.h"
 

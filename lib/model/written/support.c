@@ -1,5 +1,5 @@
 #include "dist/domain.h"
-#include "model/prior.h"
+#include "graph/prior.h"
 #include "model/written/parts.h"
 
 struct inquiry {

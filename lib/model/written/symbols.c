@@ -1,8 +1,8 @@
 #include "model/written/symbols.h"
 
 #include "base/hash.h"
+#include "graph/prior.h"
 #include "lang/constant.h"
-#include "model/prior.h"
 
 #include <string.h>
 

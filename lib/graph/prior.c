@@ -1,4 +1,4 @@
-#include "model/prior.h"
+#include "graph/prior.h"
 
 #include "lang/constant.h"
 #include "lang/function.h"

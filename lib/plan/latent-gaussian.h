@@ -7,25 +7,11 @@
  * sampled: u is integrated out. Where it is not, each effect is centred just as far as its data
  * warrant, so there is still no funnel.
  */
-#ifndef MODEL_LATENT_GAUSSIAN_H
-#define MODEL_LATENT_GAUSSIAN_H
+#ifndef PLAN_LATENT_GAUSSIAN_H
+#define PLAN_LATENT_GAUSSIAN_H
 
+#include "graph/graph.h"
 #include "num/sparse.h"
-
-/* A term of a symmetric matrix over the model's values: one for each pair, and repeats add up. In a
- * prior's precision the weight is multiplied by slots[slot]. */
-struct entry {
-    uint32_t row, column, slot;
-    double weight;
-};
-
-struct entries {
-    size_t count;
-    struct entry *items;
-};
-
-void entries_add(struct arena *arena, struct entries *entries, size_t row, size_t column,
-                 size_t slot, double weight);
 
 /* Vectors here have an item for each of the model's values. */
 struct latent_gaussian_plan {

@@ -1,4 +1,4 @@
-#include "model/regression/cross.h"
+#include "graph/cross.h"
 
 #include "num/vector.h"
 

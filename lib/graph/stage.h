@@ -1,8 +1,8 @@
 /* A written-out model runs as a list of stages over one array of values, its slots. A stage is a
  * program with a row for each of its items. It may store results in slots, for later stages, and
  * may add a univariate log density and any other term to the total. */
-#ifndef MODEL_WRITTEN_STAGE_H
-#define MODEL_WRITTEN_STAGE_H
+#ifndef GRAPH_STAGE_H
+#define GRAPH_STAGE_H
 
 #include "dist/dist.h"
 #include "infer/target.h"

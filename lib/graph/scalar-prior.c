@@ -1,4 +1,4 @@
-#include "model/scalar-prior.h"
+#include "graph/scalar-prior.h"
 
 #include "num/vector.h"
 

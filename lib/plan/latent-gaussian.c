@@ -1,4 +1,4 @@
-#include "model/latent-gaussian.h"
+#include "plan/latent-gaussian.h"
 
 #include "base/random.h"
 #include "num/vector.h"
@@ -30,13 +30,6 @@ struct latent_gaussian_state {
     double *shift; /* L' (m - anchor) */
     double *u, *z_partials, *factor_partials, *scratch, *product;
 };
-
-void entries_add(struct arena *arena, struct entries *entries, size_t row, size_t column,
-                 size_t slot, double weight)
-{
-    *PUSH(arena, entries->items, entries->count) =
-        (struct entry){(uint32_t)row, (uint32_t)column, (uint32_t)slot, weight};
-}
 
 static struct sparse_pair *place_entries(const struct entries *entries, const uint32_t *places,
                                          struct sparse_pair *pairs)

@@ -1,8 +1,8 @@
 /* The design, laid out for one fused pass over blocks of rows. */
-#ifndef MODEL_REGRESSION_ROWS_H
-#define MODEL_REGRESSION_ROWS_H
+#ifndef GRAPH_ROWS_H
+#define GRAPH_ROWS_H
 
-#include "model/regression/parts.h"
+#include "graph/graph.h"
 
 /* One term's columns: for each block of rows, `width` runs of BLOCK. */
 struct packed {
@@ -14,7 +14,7 @@ struct packed {
 
 struct rows {
     struct likelihood likelihood;
-    struct packed *terms;  /* one for each of the regression's; empty if it has no operand */
+    struct packed *terms;  /* one for each of the graph's; empty if it has no operand */
     double **offsets;      /* for each operand, or NULL */
     const struct own *own; /* see own.h; or NULL */
 };
@@ -31,16 +31,16 @@ void packed_add_column(const struct packed *packed, size_t j, double a, const do
                        double *v);
 
 /* With `merge`, rows that say the same become one weighted row, if that saves enough to pay. */
-struct rows *rows_new(struct regression *regression, bool merge);
+struct rows *rows_new(struct graph *graph, bool merge);
 
-/* Set the workspace's scalar operands, and then the linear predictors of one block. */
-void rows_start(struct workspace *work);
-void rows_predict(struct workspace *work, size_t first, size_t count);
+/* Set the state's scalar operands, and then the linear predictors of one block. */
+void rows_start(struct graph_state *state);
+void rows_predict(struct graph_state *state, size_t first, size_t count);
 
-/* The log likelihood at the workspace's values. Adds its partials. */
-double rows_log_likelihood(struct workspace *work);
+/* The log likelihood at the state's values. Adds its partials. */
+double rows_log_likelihood(struct graph_state *state);
 
 /* Each row's curvature in one linear predictor, at the starting values; never below zero. */
-void rows_curvature(struct workspace *work, size_t operand, double *weights);
+void rows_curvature(struct graph_state *state, size_t operand, double *weights);
 
 #endif

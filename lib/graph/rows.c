@@ -1,4 +1,4 @@
-#include "model/regression/rows.h"
+#include "graph/rows.h"
 
 #include "base/hash.h"
 #include "base/simd.h"
@@ -56,43 +56,41 @@ void packed_add_column(const struct packed *packed, size_t j, double a, const do
 
 /* All that the likelihood of a row depends on, but for what merging can add up. Returns its size.
  */
-static size_t row_key(const struct regression *regression, size_t row, double *key)
+static size_t row_key(const struct graph *graph, size_t row, double *key)
 {
-    double *end = key + likelihood_merge_key(&regression->likelihood, row, key);
-    for (size_t t = 0; t < regression->n_terms; t++) {
-        const struct term *term = &regression->terms[t];
+    double *end = key + likelihood_merge_key(&graph->likelihood, row, key);
+    for (size_t t = 0; t < graph->n_terms; t++) {
+        const struct term *term = &graph->terms[t];
         if (term->level)
             *end++ = term->level[row];
         for (size_t e = 0; e < term->width; e++)
             if (term->columns[e])
                 *end++ = term->columns[e][row];
     }
-    for (size_t k = 0; k < regression->n_operands; k++) {
-        const struct predictor *predictor = regression->operands[k].predictor;
-        if (predictor && predictor->offset)
-            *end++ = predictor->offset[row];
-    }
+    for (size_t k = 0; k < graph->n_operands; k++)
+        if (graph->operands[k].offset)
+            *end++ = graph->operands[k].offset[row];
     return (size_t)(end - key) * sizeof *key;
 }
 
 /* Give each row a group, and each group its first row. Returns 0 if there are too many groups. */
-static size_t group_rows(struct arena *scratch, const struct regression *regression, size_t *groups,
+static size_t group_rows(struct arena *scratch, const struct graph *graph, size_t *groups,
                          size_t *firsts)
 {
-    size_t n_rows = regression->design->n_rows, n_groups = 0;
-    size_t room = likelihood_n_columns(&regression->likelihood) + LIKELIHOOD_KEY_EXTRA +
-                  regression->n_operands;
-    for (size_t t = 0; t < regression->n_terms; t++)
-        room += 1 + regression->terms[t].width;
+    size_t n_rows = graph->likelihood.n_rows, n_groups = 0;
+    size_t room =
+        likelihood_n_columns(&graph->likelihood) + LIKELIHOOD_KEY_EXTRA + graph->n_operands;
+    for (size_t t = 0; t < graph->n_terms; t++)
+        room += 1 + graph->terms[t].width;
     double *key = NEW(scratch, double, room), *other = NEW(scratch, double, room);
     struct index *hashes = index_new(scratch);
     for (size_t row = 0; row < n_rows; row++) {
-        size_t size = row_key(regression, row, key);
+        size_t size = row_key(graph, row, key);
         uint64_t hash = hash_bytes(0, key, size);
         size_t group = groups[row] = index_add(hashes, &hash, sizeof hash);
         if (group == n_groups)
             firsts[n_groups++] = row;
-        else if (memcmp(key, other, row_key(regression, firsts[group], other)) != 0)
+        else if (memcmp(key, other, row_key(graph, firsts[group], other)) != 0)
             return 0;
         /* Rows that would merge well show some repeats in their first twentieth. */
         bool hopeless = row == MAX(2000, n_rows / 20) && n_groups > row - row / 100;
@@ -102,28 +100,26 @@ static size_t group_rows(struct arena *scratch, const struct regression *regress
     return n_groups;
 }
 
-struct rows *rows_new(struct regression *regression, bool merge)
+struct rows *rows_new(struct graph *graph, bool merge)
 {
-    struct arena *arena = regression->arena, *scratch = arena_new();
-    size_t n_rows = regression->design->n_rows;
+    struct arena *arena = graph->arena, *scratch = arena_new();
+    size_t n_rows = graph->likelihood.n_rows;
     size_t *groups = NEW(scratch, size_t, n_rows), *sources = NEW(scratch, size_t, n_rows);
-    size_t n_groups = merge ? group_rows(scratch, regression, groups, sources) : 0;
+    size_t n_groups = merge ? group_rows(scratch, graph, groups, sources) : 0;
     struct rows *rows = NEW(arena, struct rows, 1);
-    *rows =
-        (struct rows){n_groups ? likelihood_merge(arena, &regression->likelihood, groups, n_groups)
-                               : regression->likelihood,
-                      NEW(arena, struct packed, regression->n_terms),
-                      .offsets = NEW(arena, double *, regression->n_operands)};
+    *rows = (struct rows){n_groups ? likelihood_merge(arena, &graph->likelihood, groups, n_groups)
+                                   : graph->likelihood,
+                          NEW(arena, struct packed, graph->n_terms),
+                          .offsets = NEW(arena, double *, graph->n_operands)};
     n_rows = rows->likelihood.n_rows;
     sources = n_groups ? sources : NULL;
 
-    for (size_t t = 0; t < regression->n_terms; t++)
-        if (regression->terms[t].operand != NONE)
-            rows->terms[t] = rows_pack(arena, &regression->terms[t], n_rows, sources);
-    for (size_t k = 0; k < regression->n_operands; k++) {
-        const struct predictor *predictor = regression->operands[k].predictor;
-        if (predictor && predictor->offset) {
-            struct term offset = {.width = 1, .columns = (const double *[]){predictor->offset}};
+    for (size_t t = 0; t < graph->n_terms; t++)
+        if (graph->terms[t].operand != NONE)
+            rows->terms[t] = rows_pack(arena, &graph->terms[t], n_rows, sources);
+    for (size_t k = 0; k < graph->n_operands; k++) {
+        if (graph->operands[k].offset) {
+            struct term offset = {.width = 1, .columns = &graph->operands[k].offset};
             rows->offsets[k] = rows_pack(arena, &offset, n_rows, sources).columns;
         }
     }
@@ -186,89 +182,89 @@ INLINE void fetch_ahead(const struct packed *packed, size_t first)
         __builtin_prefetch(columns + i);
 }
 
-void rows_start(struct workspace *work)
+void rows_start(struct graph_state *state)
 {
-    const struct regression *regression = work->regression;
-    for (size_t k = 0; k < regression->n_operands; k++)
-        if (!regression->operands[k].predictor)
-            work->predictors[k * BLOCK] = form_value(&regression->operands[k].form, work->values);
+    const struct graph *graph = state->graph;
+    for (size_t k = 0; k < graph->n_operands; k++)
+        if (!graph->operands[k].by_row)
+            state->predictors[k * BLOCK] = form_value(&graph->operands[k].form, state->values);
 }
 
-void rows_predict(struct workspace *work, size_t first, size_t count)
+void rows_predict(struct graph_state *state, size_t first, size_t count)
 {
-    const struct regression *regression = work->regression;
-    const struct rows *rows = regression->rows;
-    for (size_t k = 0; k < regression->n_operands; k++) {
+    const struct graph *graph = state->graph;
+    const struct rows *rows = graph->rows;
+    for (size_t k = 0; k < graph->n_operands; k++) {
         if (rows->offsets[k])
-            vector_copy(count, rows->offsets[k] + first, work->predictors + k * BLOCK);
-        else if (regression->operands[k].predictor)
-            vector_fill(count, 0, work->predictors + k * BLOCK);
+            vector_copy(count, rows->offsets[k] + first, state->predictors + k * BLOCK);
+        else if (graph->operands[k].by_row)
+            vector_fill(count, 0, state->predictors + k * BLOCK);
     }
-    for (size_t t = 0; t < regression->n_terms; t++)
+    for (size_t t = 0; t < graph->n_terms; t++)
         if (rows->terms[t].term)
-            add_term_to(&rows->terms[t], first, count, work->values,
-                        work->predictors + regression->terms[t].operand * BLOCK);
+            add_term_to(&rows->terms[t], first, count, state->values,
+                        state->predictors + graph->terms[t].operand * BLOCK);
 }
 
-double rows_log_likelihood(struct workspace *work)
+double rows_log_likelihood(struct graph_state *state)
 {
-    const struct regression *regression = work->regression;
-    const struct rows *rows = regression->rows;
-    double sum = work->batch.first ? 0 : rows->likelihood.constant;
-    rows_start(work);
-    size_t stride = (1 + work->batch.skip) * BLOCK;
-    for (size_t first = work->batch.first * BLOCK; first < rows->likelihood.n_rows;
+    const struct graph *graph = state->graph;
+    const struct rows *rows = graph->rows;
+    double sum = state->batch.first ? 0 : rows->likelihood.constant;
+    rows_start(state);
+    size_t stride = (1 + state->batch.skip) * BLOCK;
+    for (size_t first = state->batch.first * BLOCK; first < rows->likelihood.n_rows;
          first += stride) {
         size_t count = MIN(BLOCK, rows->likelihood.n_rows - first);
-        rows_predict(work, first, count);
-        for (size_t t = 0; t < regression->n_terms; t++)
+        rows_predict(state, first, count);
+        for (size_t t = 0; t < graph->n_terms; t++)
             fetch_ahead(&rows->terms[t], first + stride);
-        sum += likelihood_evaluate(&rows->likelihood, first, count, work->operands, NULL);
-        for (size_t t = 0; t < regression->n_terms && !work->batch.value_only; t++)
+        sum += likelihood_evaluate(&rows->likelihood, first, count, state->operands, NULL);
+        for (size_t t = 0; t < graph->n_terms && !state->batch.value_only; t++)
             if (rows->terms[t].term)
                 add_term_partials(&rows->terms[t], first, count,
-                                  work->predictor_partials + regression->terms[t].operand * BLOCK,
-                                  work->partials);
-        for (size_t k = 0; k < regression->n_operands; k++)
-            form_backward(&regression->operands[k].form, work->predictor_partials[k * BLOCK],
-                          work->partials);
+                                  state->predictor_partials + graph->terms[t].operand * BLOCK,
+                                  state->partials);
+        for (size_t k = 0; k < graph->n_operands; k++)
+            form_backward(&graph->operands[k].form, state->predictor_partials[k * BLOCK],
+                          state->partials);
     }
     return sum;
 }
 
 /* A normal likelihood's curvature must be exact, since it stands in for the rows. */
-static void normal_curvature(const struct regression *regression, double *weights)
+static void normal_curvature(const struct graph *graph, double *weights)
 {
-    const struct likelihood *likelihood = &regression->rows->likelihood;
+    const struct likelihood *likelihood = &graph->rows->likelihood;
     for (size_t i = 0; i < likelihood->n_rows; i++) {
-        double sd = likelihood->se ? likelihood->se[i] : regression->start[regression->sigma];
+        double sd = likelihood->se ? likelihood->se[i] : graph->start[graph->sigma];
         weights[i] = (likelihood->weights ? likelihood->weights[i] : 1) / (sd * sd);
     }
 }
 
-void rows_curvature(struct workspace *work, size_t operand, double *weights)
+void rows_curvature(struct graph_state *state, size_t operand, double *weights)
 {
-    const struct regression *regression = work->regression;
-    if (is_plainly_normal(regression)) {
-        normal_curvature(regression, weights);
+    const struct graph *graph = state->graph;
+    if (is_plainly_normal(graph)) {
+        normal_curvature(graph, weights);
         return;
     }
-    const struct likelihood *likelihood = &regression->rows->likelihood;
-    double *predictor = work->predictors + operand * BLOCK, steps[BLOCK];
-    const double *partials = work->predictor_partials + operand * BLOCK;
-    double step = 1e-6 * regression->operands[operand].guess.scale;
-    rows_start(work);
+    const struct likelihood *likelihood = &graph->rows->likelihood;
+    double *predictor = state->predictors + operand * BLOCK, steps[BLOCK];
+    const double *partials = state->predictor_partials + operand * BLOCK;
+    double step = 1e-6 * graph->operands[operand].guess.scale;
+    rows_start(state);
     for (size_t first = 0; first < likelihood->n_rows; first += BLOCK, weights += BLOCK) {
         size_t count = MIN(BLOCK, likelihood->n_rows - first);
-        rows_predict(work, first, count);
-        likelihood_evaluate(likelihood, first, count, work->operands, NULL);
+        rows_predict(state, first, count);
+        likelihood_evaluate(likelihood, first, count, state->operands, NULL);
         vector_copy(count, partials, weights);
         for (size_t i = 0; i < count; i++) {
             double moved = predictor[i] + (step + 1e-12 * fabs(predictor[i]));
             steps[i] = moved - predictor[i];
             predictor[i] = moved;
         }
-        likelihood_evaluate(likelihood, first, count, work->operands, NULL);
+        likelihood_evaluate(likelihood, first, count, state->operands, NULL);
         for (size_t i = 0; i < count; i++) {
             double curvature = (weights[i] - partials[i]) / steps[i];
             weights[i] = curvature > 0 && curvature < INFINITY ? curvature : 0;

@@ -1,9 +1,9 @@
 /* Weighted cross-products of terms, as entries of a symmetric matrix. Which entries there are
  * depends only on the terms' levels, never on the weights. */
-#ifndef MODEL_REGRESSION_CROSS_H
-#define MODEL_REGRESSION_CROSS_H
+#ifndef GRAPH_CROSS_H
+#define GRAPH_CROSS_H
 
-#include "model/regression/rows.h"
+#include "graph/rows.h"
 
 struct cross {
     struct arena *arena;

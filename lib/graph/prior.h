@@ -1,6 +1,6 @@
 /* Prior statements whose arguments are constants. */
-#ifndef MODEL_PRIOR_H
-#define MODEL_PRIOR_H
+#ifndef GRAPH_PRIOR_H
+#define GRAPH_PRIOR_H
 
 #include "dist/dist.h"
 #include "lang/parse.h"

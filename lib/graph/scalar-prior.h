@@ -1,8 +1,8 @@
 /* A prior on one number, narrowed to that number's support. */
-#ifndef MODEL_SCALAR_PRIOR_H
-#define MODEL_SCALAR_PRIOR_H
+#ifndef GRAPH_SCALAR_PRIOR_H
+#define GRAPH_SCALAR_PRIOR_H
 
-#include "model/prior.h"
+#include "graph/prior.h"
 
 struct scalar_prior {
     enum prior_kind kind; /* one of the first four */

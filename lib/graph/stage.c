@@ -1,4 +1,4 @@
-#include "model/written/stage.h"
+#include "graph/stage.h"
 
 #include "dist/domain.h"
 #include "num/vector.h"

@@ -1,0 +1,182 @@
+/* The part of a model that is linear in its coefficients, however it was spelt.
+ *
+ * Every number that the model knows lies in one array of values, and the parts refer to it by
+ * index. Terms have coefficients, which have normal priors or priors on their forms, and add up to
+ * the linear predictors of a family. All other values are the model's to set. */
+#ifndef GRAPH_GRAPH_H
+#define GRAPH_GRAPH_H
+
+#include "dist/family/family.h"
+#include "graph/scalar-prior.h"
+#include "infer/target.h"
+
+#define NONE SIZE_MAX
+
+/* A weighted sum of values. */
+struct form {
+    size_t count;
+    struct summand {
+        size_t value;
+        double weight;
+    } * items;
+};
+
+void form_add(struct arena *arena, struct form *form, size_t value, double weight);
+void form_add_form(struct arena *arena, struct form *form, const struct form *other, double weight);
+double form_value(const struct form *form, const double *values);
+void form_backward(const struct form *form, double partial, double *partials);
+
+/* A prior on a form. A formula's prior draws solve these in order, each for its pivot. */
+struct form_prior {
+    struct form form;
+    struct scalar_prior prior;
+    size_t pivot;
+    enum turn { SOLVE_JOINT, SOLVE_SLOPE, SOLVE_INTERCEPT, SOLVE_SORTED } turn;
+    ptrdiff_t statement; /* its position among the model's priors, or -1 */
+};
+
+/* A term of a symmetric matrix over the model's values: one for each pair, and repeats add up. In a
+ * prior's precision the weight is multiplied by slots[slot]. */
+struct entry {
+    uint32_t row, column, slot;
+    double weight;
+};
+
+struct entries {
+    size_t count;
+    struct entry *items;
+};
+
+void entries_add(struct arena *arena, struct entries *entries, size_t row, size_t column,
+                 size_t slot, double weight);
+
+struct term;
+
+/* A normal prior on a term's coefficients. The entries of its precision are constants times slots,
+ * and the slots are functions of hyperparameters. */
+struct effect {
+    /* Set the term's slots, and return half the log determinant, less any constant. */
+    double (*precision)(const struct term *term, const double *values, double *slots);
+
+    /* Add the partials of that result, and those that come through the slots. */
+    void (*backward)(const struct term *term, const double *values, const double *slots,
+                     const double *slot_partials, double *partials);
+
+    /* Set any values that are only reported; may be NULL. */
+    void (*report)(const struct term *term, double *values);
+};
+
+/* Coefficients, `width` for each level, and the columns that they multiply. Several terms may have
+ * the same coefficients, if at most the first has an effect's slots. */
+struct term {
+    size_t operand; /* whose linear predictor it joins, or NONE */
+    size_t first, n_levels, width;
+    const uint32_t *level;  /* by row; NULL if there is one level */
+    const double **columns; /* by row; a NULL column is all ones */
+    const double *centres;  /* taken from the columns; may be NULL */
+
+    /* A term with an effect is hierarchical. One without is population-level: free, or else given
+     * by hyperparameters, as bounded and constant coefficients are. */
+    const struct effect *effect;
+    bool given;
+    size_t first_hyper, first_slot, n_slots;
+    const void *detail; /* the effect's own */
+
+    bool has_local_scales; /* one for each coefficient, as under a horseshoe */
+    bool separable;        /* a row has one of its levels, and the levels' priors are independent */
+    bool loose; /* the plan ignores its correlation with other terms, which would cost too much */
+
+    /* For formulas: the design's part, if it is of one of these kinds. */
+    const struct group_term *group;
+    const struct time_term *times;
+    const struct centring *centring; /* of a group term whose own effects are not those reported */
+
+    /* Draw the coefficients that new rows need and a fit does not have; may be NULL. */
+    void (*extend)(const struct term *term, double *values, uint64_t key);
+};
+
+static inline size_t term_size(const struct term *term)
+{
+    return term->n_levels * term->width;
+}
+
+static inline double term_column(const struct term *term, size_t e, size_t row)
+{
+    return term->columns[e] ? term->columns[e][row] - (term->centres ? term->centres[e] : 0) : 1;
+}
+
+/* What the likelihood takes: a linear predictor, or else a form. */
+struct graph_operand {
+    bool by_row;
+    const double *offset; /* or NULL */
+    struct form form;
+    struct guess guess;
+};
+
+struct graph_state;
+
+struct graph {
+    struct arena *arena;
+    size_t n_values, n_slots, n_operands, n_terms, n_form_priors;
+    double *start;   /* a plausible value for each; later the mode */
+    double constant; /* of the log density */
+    struct graph_operand *operands;
+    struct term *terms;
+    struct form_prior *form_priors;
+    struct entries precision; /* of all effects */
+
+    struct likelihood likelihood;
+    double total_weight;
+    size_t sigma;      /* the value that scales the residuals, or NONE */
+    struct rows *rows; /* see graph/rows.h */
+
+    /* For a normal likelihood whose precision needs slots: append that, about the state's values;
+     * or NULL. If the rows depend on each other, those entries are all that gives its density. */
+    void (*likelihood_precision)(struct arena *arena, struct graph_state *state,
+                                 struct entries *entries);
+    bool has_dependent_rows;
+};
+
+/* Returns the first of them. */
+size_t graph_add_values(struct graph *graph, size_t count);
+
+/* Give the term values, and return it; the pointer lasts until the next call. */
+struct term *graph_add_term(struct graph *graph, struct term term);
+
+/* A given value of 1, through which a constant can enter the latent Gaussian. Returns its index. */
+size_t graph_add_one(struct graph *graph);
+
+/* Give a term an effect, with slots, and count the constant of a normal density of this dimension.
+ */
+void graph_set_effect(struct graph *graph, struct term *term, const struct effect *effect,
+                      size_t first_hyper, size_t n_slots, size_t dimension);
+
+/* Whether the log likelihood is quadratic in the mean; and whether it also has at most a common
+ * scale. */
+bool has_normal_rows(const struct graph *graph);
+bool is_plainly_normal(const struct graph *graph);
+
+bool has_loose_term(const struct graph *graph);
+
+/* One thread's state. */
+struct graph_state {
+    const struct graph *graph;
+    double *values, *partials;
+    double *slots, *slot_partials;
+    struct batch batch; /* the rows whose likelihood counts */
+    struct operand *operands;
+    double *predictors, *predictor_partials; /* BLOCK for each operand */
+};
+
+/* At the starting values. */
+struct graph_state graph_state_new(struct arena *arena, const struct graph *graph);
+
+/* Set the slots from the values, and return the effects' log determinants; and add the partials of
+ * both. */
+double graph_set_slots(struct graph_state *state);
+void graph_slots_backward(struct graph_state *state);
+
+/* The log density of the priors on forms. Adds its partials. */
+double graph_form_priors(struct graph_state *state);
+
+#endif

@@ -1,0 +1,332 @@
+/* The Gaussian approximations from which the latent Gaussian is built, and how much of their
+ * structure to keep. */
+#include "graph/cross.h"
+#include "plan/plan.h"
+
+#include "num/vector.h"
+
+#include <stdlib.h>
+
+/* A factorisation may cost this many multiplications for each of the likelihood's, or else a fixed
+ * number. Exact coordinates save many gradients, so they are worth a few. */
+static const double COST_PER_PRODUCT = 3, FREE_COST = 3e5;
+
+/* Below this cost, a Gaussian model integrates its coefficients out even if only sigma moves them.
+ */
+static const double TRIVIAL_COST = 300;
+
+struct builder {
+    struct arena *scratch;
+    struct graph *graph;
+    struct plan *plan;
+    struct graph_state *state;
+    struct term **order; /* of elimination */
+    double **weights;    /* each operand's curvature, by row */
+    struct latent_gaussian_plan latent;
+};
+
+static int stage(const struct term *term)
+{
+    return term->given ? 3 : !term->effect ? 2 : !(term->loose && term->has_local_scales);
+}
+
+/* Terms with many levels go first, which leaves no fill when they are nested. */
+static int compare_terms(const void *a, const void *b)
+{
+    const struct term *x = *(struct term *const *)a, *y = *(struct term *const *)b;
+    if (stage(x) != stage(y))
+        return stage(x) - stage(y);
+    if (x->n_levels != y->n_levels)
+        return x->n_levels > y->n_levels ? -1 : 1;
+    return (x > y) - (x < y);
+}
+
+/* Set the order of elimination, and return the number of hierarchical coefficients, which come
+ * first. */
+static size_t sort_values(struct builder *builder)
+{
+    struct graph *graph = builder->graph;
+    struct latent_gaussian_plan *latent = &builder->latent;
+    builder->order = NEW(builder->scratch, struct term *, graph->n_terms);
+    for (size_t t = 0; t < graph->n_terms; t++)
+        builder->order[t] = &graph->terms[t];
+    qsort(builder->order, graph->n_terms, sizeof(struct term *), compare_terms);
+
+    uint32_t *order = NEW(builder->scratch, uint32_t, graph->n_values);
+    bool *placed = NEW(builder->scratch, bool, graph->n_values);
+    size_t n_hierarchical = 0;
+    latent->n_values = graph->n_values;
+    latent->order = order;
+    latent->count = 0;
+    for (size_t t = 0; t < graph->n_terms; t++) {
+        const struct term *term = builder->order[t];
+        for (size_t i = term->first; i < term->first + term_size(term); placed[i++] = true)
+            if (!placed[i])
+                order[latent->count++] = (uint32_t)i;
+        latent->n_free = term->given ? latent->n_free : latent->count;
+        n_hierarchical = term->effect ? latent->count : n_hierarchical;
+    }
+    return n_hierarchical;
+}
+
+static double *population_values(const struct builder *builder)
+{
+    const struct graph *graph = builder->graph;
+    double *anchor = NEW(builder->scratch, double, graph->n_values);
+    for (size_t t = 0; t < graph->n_terms; t++) {
+        const struct term *term = &graph->terms[t];
+        if (!term->effect && term->operand != NONE)
+            vector_copy(term_size(term), graph->start + term->first, anchor + term->first);
+    }
+    return anchor;
+}
+
+static void measure_likelihood(struct builder *builder)
+{
+    struct graph *graph = builder->graph;
+    struct graph_state *state = builder->state;
+    builder->plan->at_start.log_likelihood = rows_log_likelihood(state);
+    if (graph->sigma != NONE)
+        builder->plan->at_start.squares =
+            graph->total_weight + state->values[graph->sigma] * state->partials[graph->sigma];
+    builder->latent.point = graph->start;
+    builder->latent.slope = state->partials;
+    builder->weights = NEW(builder->scratch, double *, graph->n_operands);
+    for (size_t k = 0; k < graph->n_operands; k++) {
+        if (!graph->operands[k].by_row)
+            continue;
+        builder->weights[k] = NEW(builder->scratch, double, graph->rows->likelihood.n_rows);
+        rows_curvature(state, k, builder->weights[k]);
+    }
+}
+
+/* A normal likelihood whose precision needs slots is written as a prior on the coefficients. */
+static void join_likelihood_to_prior(struct builder *builder)
+{
+    const struct graph *graph = builder->graph;
+    struct entries *prior = &builder->latent.prior;
+    *prior = (struct entries){0};
+    for (size_t i = 0; i < graph->precision.count; i++)
+        *PUSH(builder->scratch, prior->items, prior->count) = graph->precision.items[i];
+    vector_copy(graph->n_values, builder->latent.anchor, builder->state->values);
+    graph->likelihood_precision(builder->scratch, builder->state, prior);
+    /* As noise vanishes, the quadratic form loses the digits that the rows keep. */
+    if (!graph->has_dependent_rows)
+        builder->latent.n_uncounted = prior->count - graph->precision.count;
+}
+
+/* The plain form hides the likelihood from its effects, and so has them non-centred. */
+static bool is_non_centred(const struct plan *plan, const struct term *term)
+{
+    return term->effect && plan->kind == PLAN_PLAIN;
+}
+
+/* The likelihood's curvature, without the products between predictors or with loose terms. */
+static void cross_likelihood(struct builder *builder, struct arena *arena)
+{
+    const struct graph *graph = builder->graph;
+    const struct packed *packed = graph->rows->terms;
+    builder->latent.curvature = (struct entries){0};
+    for (size_t t = 0; t < graph->n_terms; t++) {
+        const struct term *a = &graph->terms[t];
+        if (a->operand == NONE)
+            continue;
+        struct cross cross = {arena, &builder->latent.curvature, builder->weights[a->operand], 0};
+        if (is_non_centred(builder->plan, a))
+            vector_fill(term_size(a), 0, builder->state->partials + a->first);
+        else if (a->loose && !a->level)
+            cross_diagonal(&cross, &packed[t]);
+        else
+            cross_terms(&cross, &packed[t], &packed[t]);
+        for (size_t u = 0; u < t && !a->loose; u++)
+            if (graph->terms[u].operand == a->operand && !graph->terms[u].loose)
+                cross_terms(&cross, &packed[t], &packed[u]);
+    }
+}
+
+/* Exact for a normal. For heavier tails, the precision that a scale mixture would have there. */
+static double prior_precision(const struct scalar_prior *prior, double value)
+{
+    if (scalar_prior_is_normal(prior))
+        return pow(prior->fixed.operands[2], -2);
+    return 1 / (prior->spread * prior->spread + pow(value - prior->median, 2));
+}
+
+/* A prior reaches only the values whose mode is the anchor, or that are coupled to all the others.
+ * In a loose term it keeps only its diagonal. */
+enum reach { REACH_NONE, REACH_DIAGONAL, REACH_ALL };
+
+static void approximate_form_prior(struct builder *builder, struct arena *arena,
+                                   const struct form_prior *prior, const enum reach *reach,
+                                   double *slopes)
+{
+    const double *start = builder->graph->start;
+    const struct summand *items = prior->form.items;
+    double value = form_value(&prior->form, start), slope;
+    double precision = prior_precision(&prior->prior, value);
+    scalar_prior_log_density(&prior->prior, value, &slope);
+    for (size_t i = 0; i < prior->form.count; i++) {
+        size_t row = items[i].value;
+        if (reach[row] == REACH_NONE)
+            continue;
+        /* Carry the slope to the anchor, which for a shrunk coefficient is zero. */
+        slope += precision * items[i].weight * (start[row] - builder->latent.anchor[row]);
+        for (size_t j = 0; j <= i; j++) {
+            size_t column = items[j].value;
+            double weight = precision * items[i].weight * items[j].weight;
+            if (column == row || (reach[row] == REACH_ALL && reach[column] == REACH_ALL))
+                entries_add(arena, &builder->latent.fixed_curvature, row, column, 0,
+                            j < i && column == row ? 2 * weight : weight);
+        }
+    }
+    form_backward(&prior->form, slope, slopes);
+    for (size_t i = 0; i < prior->form.count; i++)
+        if (reach[items[i].value] == REACH_NONE)
+            slopes[items[i].value] = 0;
+}
+
+static void approximate_form_priors(struct builder *builder, struct arena *arena)
+{
+    const struct graph *graph = builder->graph;
+    enum reach *reach = NEW(arena, enum reach, graph->n_values);
+    for (size_t t = 0; t < graph->n_terms; t++) {
+        const struct term *term = &graph->terms[t];
+        for (size_t e = 0; (!term->level || !term->effect) && e < term_size(term); e++)
+            reach[term->first + e] = !term->loose   ? REACH_ALL
+                                     : term->effect ? REACH_NONE
+                                                    : REACH_DIAGONAL;
+    }
+    double *slopes = NEW(arena, double, graph->n_values);
+    builder->latent.fixed_slope = slopes;
+    builder->latent.fixed_curvature = (struct entries){0};
+    for (size_t p = 0; p < graph->n_form_priors; p++)
+        approximate_form_prior(builder, arena, &graph->form_priors[p], reach, slopes);
+}
+
+static struct latent_gaussian *build_latent_gaussian(struct builder *builder, struct arena *arena,
+                                                     double most_cost)
+{
+    struct arena *entries = arena_new();
+    if (builder->weights)
+        cross_likelihood(builder, entries);
+    approximate_form_priors(builder, entries);
+    struct latent_gaussian *latent = latent_gaussian_new(arena, &builder->latent, most_cost);
+    arena_free(entries);
+    return latent;
+}
+
+/* With the terms as loose as they now are. */
+static bool is_affordable(struct builder *builder, double budget)
+{
+    struct arena *trial = arena_new();
+    bool affordable = build_latent_gaussian(builder, trial, budget);
+    arena_free(trial);
+    return affordable;
+}
+
+static double dense_cost(const struct term *term)
+{
+    return term->level ? 0 : pow((double)term->width, 3) / 6;
+}
+
+/* Keep all the structure if it is affordable, and otherwise as many terms' as fit, largest first.
+ * Returns whether any term is loose. */
+static bool loosen(struct builder *builder)
+{
+    struct graph *graph = builder->graph;
+    double budget = FREE_COST, population = 0;
+    size_t n_hierarchical = 0;
+    for (size_t t = 0; t < graph->n_terms; t++) {
+        const struct term *term = &graph->terms[t];
+        budget += COST_PER_PRODUCT * (double)(graph->rows->likelihood.n_rows * term->width);
+        population += term->effect ? 0 : dense_cost(term);
+        n_hierarchical += term->effect != NULL;
+    }
+    budget += 2 * population;
+    for (size_t t = 0; t < n_hierarchical; t++)
+        builder->order[t]->loose = dense_cost(builder->order[t]) > budget;
+    if (!n_hierarchical || is_affordable(builder, budget))
+        return has_loose_term(graph);
+
+    for (size_t t = 0; t < n_hierarchical; t++)
+        builder->order[t]->loose = true;
+    for (size_t t = 0; t < n_hierarchical; t++) {
+        struct term *term = builder->order[t];
+        term->loose = dense_cost(term) > budget;
+        term->loose = term->loose || !is_affordable(builder, budget);
+    }
+    return true;
+}
+
+static void choose_method(struct builder *builder)
+{
+    struct graph *graph = builder->graph;
+    struct plan *plan = builder->plan;
+    bool fast = plan->kind != PLAN_PLAIN;
+    for (size_t t = 0; t < graph->n_terms; t++)
+        graph->terms[t].loose = !fast;
+    plan->evaluation = graph->has_dependent_rows ? BY_PRIOR : BY_ROWS;
+    if (fast && !graph->likelihood_precision && !loosen(builder) && is_plainly_normal(graph))
+        plan->evaluation = BY_GAUSSIAN_APPROX;
+
+    /* With few rows for each coefficient, sigma and the coefficients make a funnel too. With
+     * too few, it ends in a spike, and no cost is too high. */
+    double p = (double)builder->latent.n_free, cost = p * p * p / 6;
+    bool follows_sigma =
+        graph->sigma != NONE && (cost < TRIVIAL_COST || graph->total_weight < 1.2 * p ||
+                                 (graph->total_weight < 10 * p && cost < FREE_COST));
+    plan->moving = graph->n_slots || (plan->kind == PLAN_COLLAPSED && follows_sigma);
+}
+
+/* Coefficients whose conditional distribution is exactly the latent Gaussian's need not be sampled:
+ * those that are eliminated before any with a prior that is not normal. */
+static size_t count_integrated(const struct builder *builder)
+{
+    const struct graph *graph = builder->graph;
+    const struct plan *plan = builder->plan;
+    bool exact = plan->evaluation != BY_ROWS || graph->likelihood_precision;
+    if (!exact || plan->kind != PLAN_COLLAPSED || !plan->moving || !plan->has_other_coordinates)
+        return 0;
+    bool *has_prior = NEW(builder->scratch, bool, graph->n_values);
+    for (size_t p = 0; p < graph->n_form_priors; p++) {
+        const struct form_prior *prior = &graph->form_priors[p];
+        for (size_t i = 0; !scalar_prior_is_normal(&prior->prior) && i < prior->form.count; i++)
+            has_prior[prior->form.items[i].value] = true;
+    }
+    size_t count = 0;
+    while (count < builder->latent.n_free && !has_prior[builder->latent.order[count]])
+        count++;
+    return count;
+}
+
+void plan_linearise(struct arena *arena, struct plan *plan, struct graph *graph)
+{
+    struct arena *scratch = arena_new();
+    struct graph_state state = graph_state_new(scratch, graph);
+    struct builder builder = {scratch, graph, plan, &state, .latent.prior = graph->precision};
+    size_t n_hierarchical = sort_values(&builder);
+    builder.latent.anchor = population_values(&builder);
+    if (graph->likelihood_precision)
+        join_likelihood_to_prior(&builder);
+    else
+        measure_likelihood(&builder);
+    if (!plan->latent) {
+        choose_method(&builder);
+        sort_values(&builder); /* which depends on what is loose */
+    }
+    builder.latent.n_integrated = count_integrated(&builder);
+    plan->latent = build_latent_gaussian(&builder, arena, INFINITY);
+    plan->n_population = builder.latent.n_free - MAX(n_hierarchical, builder.latent.n_integrated);
+    arena_free(scratch);
+}
+
+struct plan plan_for_prior(struct graph *graph)
+{
+    struct builder builder = {arena_new(), graph, .latent.prior = graph->precision};
+    size_t n_hierarchical = sort_values(&builder);
+    builder.latent.n_integrated = builder.latent.n_free = n_hierarchical;
+    struct plan plan = {.latent = latent_gaussian_new(graph->arena, &builder.latent, INFINITY),
+                        .moving = true};
+    arena_free(builder.scratch);
+    return plan;
+}
