@@ -2,7 +2,7 @@
 #include "formula/parts.h"
 
 /* A formula whose sides have been taken apart. */
-struct plan {
+struct blueprint {
     struct left_side side;
     struct terms terms;
 };
@@ -40,7 +40,7 @@ static bool find_dot(struct frame *frame, const struct design_request *request, 
     return true;
 }
 
-static bool refuse_circle(struct frame *frame, const struct plan *plan)
+static bool refuse_circle(struct frame *frame, const struct blueprint *plan)
 {
     for (size_t i = 0; i < plan->side.n_outcomes; i++) {
         ptrdiff_t column = frame_find(frame, plan->side.outcomes[i]);
@@ -54,7 +54,7 @@ static bool refuse_circle(struct frame *frame, const struct plan *plan)
 }
 
 static bool make_plans(struct frame *frame, const struct design_request *request,
-                       struct plan *plans)
+                       struct blueprint *plans)
 {
     struct strings dot = {0};
     if (!find_dot(frame, request, &dot))
@@ -72,7 +72,7 @@ static bool make_plans(struct frame *frame, const struct design_request *request
 }
 
 /* A column that a formula removes again costs no rows, nor does the end of an interval. */
-static void mark_needed(struct marks *marks, const struct plan *plan)
+static void mark_needed(struct marks *marks, const struct blueprint *plan)
 {
     const struct left_side *side = &plan->side;
     const struct node *additions[] = {side->trials,    side->se,    side->weights,
@@ -92,7 +92,7 @@ static void mark_needed(struct marks *marks, const struct plan *plan)
 static struct design *assemble(struct frame *frame, const struct design_request *request)
 {
     size_t count = request->n_formulas;
-    struct plan *plans = NEW(frame->arena, struct plan, count);
+    struct blueprint *plans = NEW(frame->arena, struct blueprint, count);
     if (!make_plans(frame, request, plans))
         return NULL;
     size_t n_outcomes = 0;

@@ -146,3 +146,14 @@ double graph_form_priors(struct graph_state *state)
     }
     return sum;
 }
+
+bool is_saturated(const struct graph *graph)
+{
+    size_t reach = 0; /* unequal groups can interpolate some of the rows long before all */
+    for (const struct term *term = graph->terms; term < graph->terms + graph->n_terms; term++)
+        if (term->operand < likelihood_parameter_size(&graph->likelihood, 0))
+            reach += (term->level ? 4 : 1) * term_size(term);
+    return reach >= graph->likelihood.n_rows && graph->sigma == NONE &&
+           (!graph->likelihood_precision || graph->has_dependent_rows) && graph->n_operands > 1 &&
+           !family_is_discrete(graph->likelihood.family);
+}

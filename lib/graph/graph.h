@@ -12,6 +12,11 @@
 
 #define NONE SIZE_MAX
 
+static inline double value_or_one(const double *values, size_t value)
+{
+    return value == NONE ? 1 : values[value];
+}
+
 /* A weighted sum of values. */
 struct form {
     size_t count;
@@ -155,6 +160,10 @@ void graph_set_effect(struct graph *graph, struct term *term, const struct effec
  * scale. */
 bool has_normal_rows(const struct graph *graph);
 bool is_plainly_normal(const struct graph *graph);
+
+/* Whether coefficients can fit every row while nothing makes the latent Gaussian follow the noise.
+ * The joint density then has a spike where the noise vanishes. */
+bool is_saturated(const struct graph *graph);
 
 bool has_loose_term(const struct graph *graph);
 

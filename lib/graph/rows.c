@@ -61,6 +61,8 @@ static size_t row_key(const struct graph *graph, size_t row, double *key)
     double *end = key + likelihood_merge_key(&graph->likelihood, row, key);
     for (size_t t = 0; t < graph->n_terms; t++) {
         const struct term *term = &graph->terms[t];
+        if (term->operand == NONE)
+            continue;
         if (term->level)
             *end++ = term->level[row];
         for (size_t e = 0; e < term->width; e++)

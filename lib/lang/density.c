@@ -4,6 +4,7 @@
 #include "dist/dist.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 _Static_assert((int)DIST_OPERANDS <= (int)MOST_ARGUMENTS, "a density takes all its operands");
@@ -11,26 +12,25 @@ _Static_assert((int)DIST_OPERANDS <= (int)MOST_ARGUMENTS, "a density takes all i
 enum { MOST_DISTS = 100, LONGEST_NAME = 63 };
 enum kind { LOG_DENSITY, CDF, LOG_CDF, LOG_UPPER_TAIL, N_KINDS };
 
-static struct function table[MOST_DISTS][N_KINDS]; /* set once */
+static const char *const suffixes[N_KINDS] = {"_lpdf", "_cdf", "_lcdf", "_lccdf"};
+
+/* Set once. */
+static struct function table[MOST_DISTS][N_KINDS];
+static char names[MOST_DISTS][N_KINDS][LONGEST_NAME + 1];
 
 static void fill_table(void)
 {
     for (size_t d = 0; d < MOST_DISTS && dist_table[d]; d++)
-        for (enum kind kind = 0; kind < N_KINDS; kind++)
-            table[d][kind] = (struct function){dist_table[d]->name, dist_table[d]->n_arguments + 1,
+        for (enum kind kind = 0; kind < N_KINDS; kind++) {
+            snprintf(names[d][kind], sizeof names[d][kind], "%s%s", dist_table[d]->name,
+                     suffixes[kind]);
+            table[d][kind] = (struct function){names[d][kind], dist_table[d]->n_arguments + 1,
                                                .dist = dist_table[d]};
+        }
 }
 
 const struct function *density_find(const char *name)
 {
-    static const struct {
-        const char *suffix;
-        enum kind kind;
-    } suffixes[] = {{"_lpdf", LOG_DENSITY},
-                    {"_lpmf", LOG_DENSITY},
-                    {"_cdf", CDF},
-                    {"_lcdf", LOG_CDF},
-                    {"_lccdf", LOG_UPPER_TAIL}};
     static pthread_once_t filled = PTHREAD_ONCE_INIT;
     const char *suffix = strrchr(name, '_');
     if (!suffix || suffix - name > LONGEST_NAME)
@@ -39,10 +39,11 @@ const struct function *density_find(const char *name)
     memcpy(stem, name, (size_t)(suffix - name));
     const struct dist *dist = dist_find(stem);
     pthread_once(&filled, fill_table);
+    suffix = text_equal(suffix, "_lpmf") ? suffixes[LOG_DENSITY] : suffix;
     for (size_t d = 0; dist && d < MOST_DISTS; d++)
-        for (size_t i = 0; table[d]->dist == dist && i < LENGTH(suffixes); i++)
-            if (text_equal(suffix, suffixes[i].suffix))
-                return &table[d][suffixes[i].kind];
+        for (enum kind kind = 0; table[d]->dist == dist && kind < N_KINDS; kind++)
+            if (text_equal(suffix, suffixes[kind]))
+                return &table[d][kind];
     return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* A program as a list of steps, each after those that it reads. Private to lib/lang. */
+/* A program as a list of steps, each after those that it reads.  */
 #ifndef LANG_TAPE_H
 #define LANG_TAPE_H
 
@@ -6,7 +6,7 @@
 #include "lang/program.h"
 
 /* What a value varies with. That of a function is the union of its arguments'. */
-enum stage {
+enum step_kind {
     STAGE_CONSTANT = 0,
     STAGE_DATA = 1,
     STAGE_SCALAR = 2,

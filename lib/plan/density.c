@@ -8,18 +8,30 @@ static double expected_power(const struct plan *plan)
     return plan->expected_power ? plan->expected_power : 1;
 }
 
-double data_precision(const struct graph_state *state)
+double data_precision(const struct plan_state *planned)
 {
-    size_t sigma = state->graph->sigma;
-    double ratio = sigma == NONE ? 1 : state->graph->start[sigma] / state->values[sigma];
+    const struct graph_state *state = planned->state;
+    double ratio = planned->plan->at_start.sigma / value_or_one(state->values, state->graph->sigma);
     return ratio * ratio;
 }
 
-static void data_precision_backward(struct graph_state *state, double partial)
+static void data_precision_backward(struct plan_state *planned, double partial)
 {
+    struct graph_state *state = planned->state;
     size_t sigma = state->graph->sigma;
     if (sigma != NONE)
-        state->partials[sigma] -= 2 * partial * data_precision(state) / state->values[sigma];
+        state->partials[sigma] -= 2 * partial * data_precision(planned) / state->values[sigma];
+}
+
+static double likelihood_scale(const struct plan_state *planned)
+{
+    return expected_power(planned->plan) * (planned->plan->moving ? data_precision(planned) : 1);
+}
+
+double plan_cancellation(const struct plan_state *planned)
+{
+    return latent_gaussian_cancellation(planned->latent, likelihood_scale(planned),
+                                        planned->state->slots);
 }
 
 struct plan_state plan_state_new(struct arena *arena, const struct plan *plan,
@@ -30,7 +42,7 @@ struct plan_state plan_state_new(struct arena *arena, const struct plan *plan,
     if (plan->latent) {
         planned.latent = latent_gaussian_state_new(arena, plan->latent);
         planned.singular =
-            !latent_gaussian_factorize(planned.latent, expected_power(plan), state->slots);
+            !latent_gaussian_factorize(planned.latent, likelihood_scale(&planned), state->slots);
     }
     return planned;
 }
@@ -39,8 +51,8 @@ static bool factorize(struct plan_state *planned)
 {
     const struct graph_state *state = planned->state;
     if (planned->plan->moving)
-        planned->singular = !latent_gaussian_factorize(
-            planned->latent, expected_power(planned->plan) * data_precision(state), state->slots);
+        planned->singular =
+            !latent_gaussian_factorize(planned->latent, likelihood_scale(planned), state->slots);
     return !planned->singular;
 }
 
@@ -56,13 +68,13 @@ static double sufficient_log_likelihood(struct plan_state *planned)
 {
     struct graph_state *state = planned->state;
     const struct plan *plan = planned->plan;
-    double precision = data_precision(state), n = state->graph->total_weight;
+    double precision = data_precision(planned), n = state->graph->total_weight;
     double gain = latent_gaussian_gaussian_approx(planned->latent, precision, state->partials);
     if (state->graph->sigma == NONE)
         return plan->at_start.log_likelihood + gain;
     /* Rounding must not make a sum of squares negative. */
     double before = plan->at_start.squares, squares = fmax(before - 2 * gain, 1e-14 * before);
-    data_precision_backward(state, (n / precision - squares) / 2);
+    data_precision_backward(planned, (n / precision - squares) / 2);
     return plan->at_start.log_likelihood + (n * log(precision) + before - precision * squares) / 2;
 }
 
@@ -92,7 +104,7 @@ void plan_backward(struct plan_state *planned, double *z_gradient)
     latent_gaussian_unwhiten_backward(planned->latent, state->partials, z_gradient);
     if (planned->plan->moving)
         data_precision_backward(
-            state, expected_power(planned->plan) *
-                       latent_gaussian_factorize_backward(planned->latent, state->slot_partials));
+            planned, expected_power(planned->plan) *
+                         latent_gaussian_factorize_backward(planned->latent, state->slot_partials));
     graph_slots_backward(state);
 }

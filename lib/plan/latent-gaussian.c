@@ -146,16 +146,33 @@ struct latent_gaussian_state *latent_gaussian_state_new(struct arena *arena,
     return state;
 }
 
+static void set_precision(const struct latent_gaussian *latent, double scale, const double *slots,
+                          double *matrix)
+{
+    vector_add_scaled(latent->pattern->n_entries, latent->fixed_curvature, scale, latent->curvature,
+                      matrix);
+    for (size_t i = 0; i < latent->n_prior; i++)
+        matrix[latent->prior[i].position] += latent->prior[i].weight * slots[latent->prior[i].slot];
+}
+
+double latent_gaussian_cancellation(struct latent_gaussian_state *state, double scale,
+                                    const double *slots)
+{
+    const struct sparse_pattern *pattern = state->latent->pattern;
+    double *matrix = state->factor_partials, most = 1;
+    set_precision(state->latent, scale, slots, matrix);
+    for (size_t j = 0; j < pattern->n_pivots; j++)
+        most = fmax(most,
+                    matrix[sparse_diagonal(pattern, j)] * pow(state->factor.inverse_pivots[j], 2));
+    return most;
+}
+
 bool latent_gaussian_factorize(struct latent_gaussian_state *state, double scale,
                                const double *slots)
 {
     const struct latent_gaussian *latent = state->latent;
     const struct sparse_pattern *pattern = latent->pattern;
-    double *matrix = state->factor.values;
-    vector_copy(pattern->n_entries, latent->fixed_curvature, matrix);
-    vector_axpy(pattern->n_entries, scale, latent->curvature, matrix);
-    for (size_t i = 0; i < latent->n_prior; i++)
-        matrix[latent->prior[i].position] += latent->prior[i].weight * slots[latent->prior[i].slot];
+    set_precision(latent, scale, slots, state->factor.values);
     if (!sparse_factorize(&state->factor))
         return false;
 

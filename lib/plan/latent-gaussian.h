@@ -62,6 +62,10 @@ struct latent_gaussian_state *latent_gaussian_state_new(struct arena *arena,
 bool latent_gaussian_factorize(struct latent_gaussian_state *state, double scale,
                                const double *slots);
 
+/* The largest ratio of P's diagonal to the square of L's, given what was factorised. */
+double latent_gaussian_cancellation(struct latent_gaussian_state *state, double scale,
+                                    const double *slots);
+
 /* The logs of L's diagonal: how narrow each free value is, given those after it. */
 void latent_gaussian_log_pivots(const struct latent_gaussian_state *state, double *logs);
 

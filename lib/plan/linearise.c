@@ -306,6 +306,7 @@ void plan_linearise(struct arena *arena, struct plan *plan, struct graph *graph)
     struct builder builder = {scratch, graph, plan, &state, .latent.prior = graph->precision};
     size_t n_hierarchical = sort_values(&builder);
     builder.latent.anchor = population_values(&builder);
+    plan->at_start.sigma = value_or_one(graph->start, graph->sigma);
     if (graph->likelihood_precision)
         join_likelihood_to_prior(&builder);
     else
@@ -326,7 +327,8 @@ struct plan plan_for_prior(struct graph *graph)
     size_t n_hierarchical = sort_values(&builder);
     builder.latent.n_integrated = builder.latent.n_free = n_hierarchical;
     struct plan plan = {.latent = latent_gaussian_new(graph->arena, &builder.latent, INFINITY),
-                        .moving = true};
+                        .moving = true,
+                        .at_start.sigma = 1};
     arena_free(builder.scratch);
     return plan;
 }

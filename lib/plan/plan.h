@@ -37,6 +37,7 @@ struct plan {
                   */
     size_t n_population; /* of its coordinates, which come first */
     struct {
+        double sigma;
         double log_likelihood, squares; /* the second is of the standardised residuals */
     } at_start;
 };
@@ -64,7 +65,10 @@ struct plan_state plan_state_new(struct arena *arena, const struct plan *plan,
 bool plan_move(struct plan_state *planned);
 
 /* The precision of the data, beside what it was where the latent Gaussian was built. */
-double data_precision(const struct graph_state *state);
+double data_precision(const struct plan_state *planned);
+
+/* The most by which a diagonal of the last factorisation exceeded its pivot. */
+double plan_cancellation(const struct plan_state *planned);
 
 /* Set the coefficients from their coordinates, and return the graph's log density with the
  * Jacobian. If that is finite, the second carries the state's partials back to z and to the other
@@ -77,6 +81,10 @@ bool plan_has_settled(size_t n_pivots, const double *before, const double *now);
 
 /* How many of its first coordinates may still be strongly correlated with others. */
 size_t plan_count_coupled(const struct plan *plan, const struct graph *graph);
+
+/* The rows into which the likelihood can be split, where sufficient statistics are one; or 0 if it
+ * cannot be told from the prior. */
+size_t plan_batched_rows(const struct plan *plan, const struct graph *graph);
 
 /* For searches, whose starts should differ by a good part of the response's range. */
 double plan_population_spread(const struct plan *plan, const struct graph *graph);

@@ -1,4 +1,5 @@
 /* What samplers and searches can use of a plan, beyond its density. */
+#include "graph/rows.h"
 #include "plan/plan.h"
 
 bool plan_has_settled(size_t n_pivots, const double *before, const double *now)
@@ -82,4 +83,11 @@ void plan_describe(const struct plan *plan, const struct graph *graph, size_t fi
     if (plan->kind != PLAN_PLAIN && !target->n_jumped)
         find_independent_blocks(plan, graph, first_z, target);
     target->log_concave = alone && !plan->has_other_coordinates && is_log_concave(graph);
+}
+
+size_t plan_batched_rows(const struct plan *plan, const struct graph *graph)
+{
+    if (plan->evaluation == BY_GAUSSIAN_APPROX)
+        return plan->kind == PLAN_WHITENED;
+    return graph->likelihood_precision ? 0 : graph->rows->likelihood.n_rows;
 }

@@ -145,7 +145,7 @@ static size_t replicates(size_t usual)
     return asked ? strtoul(asked, NULL, 10) : usual;
 }
 
-struct plan {
+struct layout {
     const char *name;
     size_t n, d, rank;
     double loading, missing; /* the sd of loadings, beside noise of sd 1; a share of the cells */
@@ -157,7 +157,7 @@ struct planted {
     struct refit fit;
 };
 
-static bool plant(struct trial *t, struct plan plan, const char *settings, size_t n_draws,
+static bool plant(struct trial *t, struct layout plan, const char *settings, size_t n_draws,
                   struct planted *planted)
 {
     size_t n = plan.n, d = plan.d;
@@ -191,7 +191,7 @@ static bool plant(struct trial *t, struct plan plan, const char *settings, size_
 
 static void planted_ranks_are_recovered(struct trial *t)
 {
-    static const struct plan plans[] = {{"noise alone", 300, 20, 0, 0, 0},
+    static const struct layout plans[] = {{"noise alone", 300, 20, 0, 0, 0},
                                         {"plain", 300, 20, 4, 1, 0},
                                         {"faint", 3000, 20, 2, 0.2, 0},
                                         {"nearly full", 200, 8, 6, 30, 0},
@@ -220,7 +220,7 @@ static void planted_ranks_are_recovered(struct trial *t)
 static void imputations_are_calibrated(struct trial *t)
 {
     enum { DRAWS = 99, BINS = 10 };
-    static const struct plan plan = {"small", 30, 6, 2, 1.5, 0.2};
+    static const struct layout plan = {"small", 30, 6, 2, 1.5, 0.2};
     size_t cells = plan.n * plan.d;
     double counts[BINS] = {0}, *out = NEW(t->arena, double, cells);
     for (size_t r = replicates(30); r--;) {
@@ -276,7 +276,7 @@ static void likelihoods_are_multivariate_normal(struct trial *t)
 {
     enum { N = 40 };
     struct planted planted;
-    REQUIRE(t, plant(t, (struct plan){"scaled", N, 6, 2, 2, 0.2}, "scale=yes", 5, &planted));
+    REQUIRE(t, plant(t, (struct layout){"scaled", N, 6, 2, 2, 0.2}, "scale=yes", 5, &planted));
     void *workspace = pca_workspace_new(planted.pca, t->arena);
     for (size_t s = 0; s < planted.fit.n_draws; s++) {
         const double *row = planted.fit.rows + s * planted.pca->model.variables.count;
@@ -291,7 +291,7 @@ static void likelihoods_are_multivariate_normal(struct trial *t)
 static void rare_patterns_gain_as_patterns_do(struct trial *t)
 {
     struct planted planted;
-    REQUIRE(t, plant(t, (struct plan){"two chunks", 37, 20, 7, 2, 0.2}, "factors=7", 1, &planted));
+    REQUIRE(t, plant(t, (struct layout){"two chunks", 37, 20, 7, 2, 0.2}, "factors=7", 1, &planted));
     const struct pca_pilot *pilot = &planted.pca->pilot;
     struct pca_summary plain = planted.pca->summary;
     EXPECT(t, plain.n_rare_patterns > 32);
@@ -310,7 +310,7 @@ static void rare_patterns_gain_as_patterns_do(struct trial *t)
 
 static void the_maximum_has_no_slope(struct trial *t)
 {
-    static const struct plan plans[] = {{"closed", 60, 5, 2, 2, 0},
+    static const struct layout plans[] = {{"closed", 60, 5, 2, 2, 0},
                                         {"closed and wide", 6, 8, 2, 2, 0},
                                         {"by EM", 200, 4, 2, 2, 0.15}};
     const double step = 1e-5;
@@ -336,7 +336,7 @@ static void loadings_are_aligned(struct trial *t)
 {
     enum { DRAWS = 200, D = 8, RANK = 3 };
     struct planted planted;
-    REQUIRE(t, plant(t, (struct plan){"plain", 2000, D, RANK, 3, 0}, "factors=3", DRAWS, &planted));
+    REQUIRE(t, plant(t, (struct layout){"plain", 2000, D, RANK, 3, 0}, "factors=3", DRAWS, &planted));
     const struct pca *pca = planted.pca;
     const struct pca_spectrum *spectrum = &pca->pilot.posterior.spectrum;
     double noise = vector_mean(D - RANK, spectrum->variances + RANK), column[DRAWS];

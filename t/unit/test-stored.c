@@ -94,11 +94,11 @@ static double plain_density(struct trial *t, const struct model *plain, const do
          hyper < regression->hypers + regression->n_hypers; hyper++)
         for (size_t j = 0; hyper->coordinate != NONE && j < hyper->count; j++)
             density -= log(fabs(work->slopes[hyper->first + j]));
-    for (size_t k = 0; k < regression->n_terms; k++)
-        if (regression->terms[k].centring) /* t/priors.bats has the truth of this one */
-            density += centring_log_jacobian(&regression->terms[k], work->values);
-    return density - latent_gaussian_unwhiten(work->latent, x + regression->latent_gaussian_z, NULL,
-                                              work->values);
+    for (size_t k = 0; k < regression->graph.n_terms; k++)
+        if (regression->graph.terms[k].centring) /* t/priors.bats has the truth of this one */
+            density += centring_log_jacobian(&regression->graph.terms[k], work->state.values);
+    return density - latent_gaussian_unwhiten(work->planned.latent, x + regression->latent_gaussian_z, NULL,
+                                              work->state.values);
 }
 
 static void check_sum(struct trial *t, struct rebuilt *r, const double *x, const double *row)

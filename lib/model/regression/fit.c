@@ -51,21 +51,6 @@ static struct round round_new(struct regression *regression, struct arena *arena
     return round;
 }
 
-/* Whether coefficients can fit every row while nothing makes the latent Gaussian follow the noise.
- * The joint density then has a spike where the noise vanishes. */
-static bool is_saturated(const struct regression *regression)
-{
-    size_t reach = 0; /* unequal groups can interpolate some of the rows long before all */
-    for (size_t t = 0; t < regression->graph.n_terms; t++) {
-        const struct term *term = &regression->graph.terms[t];
-        if (term->operand != NONE && regression->sources[term->operand].is_mean)
-            reach += (term->level ? 4 : 1) * term->n_levels * term->width;
-    }
-    return reach >= regression->design->n_rows && regression->graph.sigma == NONE &&
-           !regression->noise && regression->graph.n_operands > 1 &&
-           !family_is_discrete(regression->graph.likelihood.family);
-}
-
 static double density_at(const struct round *round, const double *x)
 {
     return regression_log_density(round->work, x, round->gradient);
@@ -88,7 +73,7 @@ static enum outcome_of_search climb(struct regression *regression, struct round 
     size_t d = regression->model.target.dimension, sigma = regression->graph.sigma;
     const double *from = COPY(round->arena, double, round->x, d);
     struct objective objective = {d, regression_log_density, round->work};
-    if (is_saturated(regression)) {
+    if (is_saturated(&regression->graph)) {
         const struct target *target = &regression->model.target;
         objective = (struct objective){d, target_blurred(target).log_density,
                                        blur_workspace(round->arena, target, round->work)};
@@ -230,7 +215,7 @@ static void set_starts(struct regression *regression, const double *mode)
     target->spread = spread;
     target->guesser = subsets_guesser(regression);
     target->has_false_mode =
-        is_saturated(regression) ||
+        is_saturated(&regression->graph) ||
         (regression->purpose == PURPOSE_PLAIN_POSTERIOR && regression->graph.n_slots);
 }
 
@@ -296,7 +281,7 @@ bool regression_fit(struct regression *regression, struct status *status)
     regression->graph.rows =
         rows_new(&regression->graph,
                  purpose != PURPOSE_PLAIN_POSTERIOR && !is_plainly_normal(&regression->graph));
-    if (purpose == PURPOSE_POSTERIOR && is_saturated(regression) &&
+    if (purpose == PURPOSE_POSTERIOR && is_saturated(&regression->graph) &&
         noise_can_be_followed(regression))
         try_following_noise(regression);
 

@@ -64,7 +64,7 @@ static void redraw_each(struct workspace *work, const struct sweeps *sweeps, dou
     struct horseshoe prior = horseshoe_at(term, work->state.values);
     double *b = work->state.values + term->first,
            *locals = work->state.values + shrinkage_locals(term);
-    double scale = data_precision(&work->state);
+    double scale = data_precision(&work->planned);
     for (size_t j = 0; j < term->width; j++) {
         /* A column of zeros still needs a proposal. */
         struct evidence data = {fmax(scale * sweeps->column_precisions[j], 1e-100), 0};

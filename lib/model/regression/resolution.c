@@ -28,7 +28,7 @@ static bool refine_gp(const struct regression *regression, const struct gp_use *
 
 /* Whether the fit uses most of a spline's degrees of freedom, and so hides a pattern that is left.
  * At the mode of its sd, they are the sum of its coefficients' squared z (MacKay 1992). */
-static bool is_saturated(const struct regression *regression, const struct smooth_use *smooth)
+static bool fills_its_basis(const struct regression *regression, const struct smooth_use *smooth)
 {
     const double most_used = 0.85;
     struct arena *scratch = arena_new();
@@ -43,7 +43,7 @@ static bool is_saturated(const struct regression *regression, const struct smoot
 static bool refine_smooth(const struct regression *regression, const struct smooth_use *smooth)
 {
     struct smooth *basis = smooth->basis;
-    if (basis->sized_by_user || !(is_saturated(regression, smooth) ||
+    if (basis->sized_by_user || !(fills_its_basis(regression, smooth) ||
                                   leaves_pattern(regression, smooth->operand, basis->x)))
         return false;
     design_resize_smooth(regression->design, basis, 2 * smooth->n_columns + 2);
@@ -66,7 +66,7 @@ static bool improves(const struct regression *finer, const struct regression *be
 {
     double gain = finer->log_mass - best->log_mass;
     for (size_t i = 0; i < best->n_smooths; i++)
-        if (gain > -MOST_LOSS && is_saturated(best, &best->smooths[i]))
+        if (gain > -MOST_LOSS && fills_its_basis(best, &best->smooths[i]))
             return true;
     return gain > LEAST_GAIN;
 }

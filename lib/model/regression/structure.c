@@ -71,15 +71,8 @@ void regression_offer_structure(struct regression *regression)
     target->has_effects = regression->graph.n_slots;
     plan_describe(&regression->plan, &regression->graph, regression->latent_gaussian_z,
                   !regression->jeffreys, target);
-    if (regression->plan.evaluation == BY_GAUSSIAN_APPROX &&
-        regression->purpose == PURPOSE_SPLIT_POSTERIOR) {
-        target->batch_density = batch_density;
-        target->n_rows = 1; /* of sufficient statistics */
-    }
-    if (regression->plan.evaluation != BY_ROWS || regression->noise)
-        return;
-    target->batch_density = batch_density;
-    target->n_rows = regression->graph.rows->likelihood.n_rows;
+    target->n_rows = plan_batched_rows(&regression->plan, &regression->graph);
+    target->batch_density = target->n_rows ? batch_density : NULL;
     const char *family = regression->graph.likelihood.family->name;
     target->binary_rows =
         target->log_concave && !text_equal(family, "poisson") ? binary_rows : NULL;

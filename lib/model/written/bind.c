@@ -9,14 +9,6 @@
 #define REFUSE(written, node, ...)                                                                 \
     (place_fail(&(node)->place, (written)->status, __VA_ARGS__), NULL)
 
-size_t slots_allot(struct written *written, size_t count)
-{
-    size_t first = written->n_slots;
-    for (size_t i = 0; i < count; i++)
-        PUSH(written->arena, written->blank, written->n_slots);
-    return first;
-}
-
 const struct node *slots_leaf(struct written *written, size_t slot, size_t count)
 {
     enum binding_kind kind = count == 1 ? BINDING_SCALAR : BINDING_ROWS;

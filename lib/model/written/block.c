@@ -64,7 +64,7 @@ static void block_allot(struct written *written, struct block *block)
 {
     block->count = MAX(block->labels.count, 1);
     block->n_fitted = MAX(block->n_fitted, 1);
-    block->slot = slots_allot(written, block->count);
+    block->slot = graph_add_values(&written->graph, block->count);
     block->logit_slot = NO_SLOT;
 }
 

@@ -73,7 +73,8 @@ static struct placing place(struct written *written, struct part *part, const st
 {
     const struct builder *b = &written->builder;
     const struct node *const *arguments = recipe->results + 1;
-    size_t n = recipe->count, slot = part->pseudo_likelihood_slot = slots_allot(written, 2 * n);
+    size_t n = recipe->count,
+           slot = part->pseudo_likelihood_slot = graph_add_values(&written->graph, 2 * n);
     const struct node *first = slots_leaf(written, slot, n),
                       *second = slots_leaf(written, slot + n, n);
     if (recipe->dist == &dist_logit_beta) {
@@ -96,7 +97,7 @@ static struct placing place(struct written *written, struct part *part, const st
             build_formula(b, "`sd of log gamma`(a)", both)};
     }
     part->pseudo_likelihood = PSEUDO_LIKELIHOOD_NORMAL;
-    vector_fill(n, recipe->dist ? 0 : 1, written->blank + slot);
+    vector_fill(n, recipe->dist ? 0 : 1, written->graph.start + slot);
     return place_normal(b, recipe, first, second);
 }
 
@@ -133,7 +134,7 @@ void choose_coordinates(struct written *written, struct part *part, struct recip
 {
     const struct builder *b = &written->builder;
     const struct node **r = recipe->results;
-    part->z_slot = slots_allot(written, recipe->count);
+    part->z_slot = graph_add_values(&written->graph, recipe->count);
     const struct node *u = slots_leaf(written, part->z_slot, recipe->count);
     if (written->purpose != PURPOSE_PLAIN_POSTERIOR && !part->block->stepped &&
         (recipe->count > 1 || part->block->symbol->hierarchical)) {

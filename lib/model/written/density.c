@@ -10,9 +10,11 @@ void *written_workspace_new(const void *model, struct arena *arena)
     struct written_workspace *workspace = NEW(arena, struct written_workspace, 1);
     *workspace =
         (struct written_workspace){written, NEW(arena, struct runner, written->n_parts),
-                                   COPY(arena, double, written->blank, written->n_slots),
-                                   arena_vector(arena, written->n_slots),
+                                   graph_state_new(arena, &written->graph),
                                    .points = NEW(arena, struct constrained, written->n_parts)};
+    workspace->slots = workspace->state.values;
+    workspace->partials = workspace->state.partials;
+    workspace->planned = plan_state_new(arena, &written->plan, &workspace->state);
     for (size_t i = 0; i < written->n_parts; i++) {
         const struct stage *stage = &written->parts[i].stage;
         workspace->runners[i] =
@@ -45,7 +47,7 @@ static double score_direct(const struct part *part, const struct constrained *po
 }
 
 void slots_from_point(struct written_workspace *workspace, struct standardisation affine,
-                      const double *x, bool all)
+                      const double *x)
 {
     const struct written *written = workspace->written;
     for (size_t i = 0; i < written->model.target.dimension; i++)
@@ -54,18 +56,35 @@ void slots_from_point(struct written_workspace *workspace, struct standardisatio
         const struct part *part = &written->parts[i];
         if (part->is_direct)
             store_direct(part, &workspace->points[i], workspace->slots);
-        else if (part->stage.stores && (all || !part->only_reported) && !is_held(workspace, part))
+        else if (part->stage.stores && !part->only_reported && !is_held(workspace, part))
             runner_store(&workspace->runners[i], workspace->slots, 0);
     }
+}
+
+void slots_complete(struct written_workspace *workspace, struct random *random)
+{
+    const struct written *written = workspace->written;
+    if (written->plan.latent)
+        coefficients_report(workspace, random);
+    for (size_t i = 0; i < written->n_parts; i++)
+        if (written->parts[i].only_reported && written->parts[i].stage.stores)
+            runner_store(&workspace->runners[i], workspace->slots, 0);
 }
 
 double density_under(struct written_workspace *workspace, struct standardisation affine,
                      const double *x, double *gradient)
 {
     const struct written *written = workspace->written;
-    slots_from_point(workspace, affine, x, false);
-    memset(workspace->partials, 0, written->n_slots * sizeof(double));
+    slots_from_point(workspace, affine, x);
+    memset(workspace->partials, 0, written->graph.n_values * sizeof(double));
     double total = 0;
+    if (written->plan.latent) {
+        total = plan_forward(&workspace->planned, workspace->slots + written->z_slot);
+        if (!isfinite(total))
+            return -INFINITY;
+        if (!workspace->state.batch.value_only)
+            plan_backward(&workspace->planned, workspace->partials + written->z_slot);
+    }
     for (size_t i = written->n_parts; i--;) {
         const struct part *part = &written->parts[i];
         if (part->is_direct)
@@ -95,8 +114,8 @@ void row_from_slots(const struct written_workspace *workspace, double *row)
 static void complete(void *context, const double *x, struct random *random, double *row)
 {
     struct written_workspace *workspace = context;
-    (void)random;
-    slots_from_point(workspace, workspace->written->affine, x, true);
+    slots_from_point(workspace, workspace->written->affine, x);
+    slots_complete(workspace, random);
     row_from_slots(workspace, row);
 }
 
@@ -174,21 +193,28 @@ static bool locate(void *context, const double *row, double *x, struct status *s
     struct written_workspace *workspace = context;
     const struct written *written = workspace->written;
     struct locating locating = {workspace->partials, NAN};
-    for (size_t v = 0; v < written->model.variables.count; v++)
-        workspace->partials[written->shown[v]] = row[v];
+    slots_from_point(workspace, written->affine, x);
+    slots_complete(workspace, NULL);
+    for (size_t v = 0; v < written->model.variables.count; v++) {
+        size_t slot = written->shown[v];
+        workspace->partials[slot] = row[v];
+        workspace->slots[slot] = isnan(row[v]) ? workspace->slots[slot] : row[v];
+    }
     for (const struct part *part = written->parts; part < written->parts + written->n_parts; part++)
         if (!part_place(workspace, part, free_value, &locating, x))
             return FAIL(status, "%s cannot be %g", part->block->symbol->name, locating.last);
-    return true;
+    return !written->plan.latent || coefficients_locate(workspace, x) ||
+           FAIL(status, "the scales are too extreme to compute with");
 }
 
 static void expect_power(struct model *model, double power)
 {
     struct written *written = (struct written *)model;
+    written->plan.expected_power = power;
     for (const struct part *part = written->parts; part < written->parts + written->n_parts; part++)
         if (part->pseudo_likelihood)
             vector_scale(2 * part->stage.count, power,
-                         written->blank + part->pseudo_likelihood_slot);
+                         written->graph.start + part->pseudo_likelihood_slot);
 }
 
 const struct model_methods written_methods = {.complete = complete,

@@ -75,7 +75,8 @@ static void fit_pseudo_likelihood(struct pilot *pilot, const struct part *part, 
         pilot->mode.mvt.centre[part->first_coordinate + j] = 0;
         pilot->mode.mvt.metric.scales[part->first_coordinate + j] = 1;
     }
-    vector_copy(2 * n, pseudo_likelihood, pilot->written->blank + part->pseudo_likelihood_slot);
+    vector_copy(2 * n, pseudo_likelihood,
+                pilot->written->graph.start + part->pseudo_likelihood_slot);
     arena_free(scratch);
 }
 

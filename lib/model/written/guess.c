@@ -45,6 +45,27 @@ static double guess_free_value(void *context, const struct part *part, const str
     return bounded ? known + shift : (random_bits(random) % 2 ? known : -known) * exp(shift);
 }
 
+/* The effects keep their coordinates. */
+static void guess_population(struct written_workspace *workspace, struct guessing *guessing,
+                             double *x)
+{
+    const struct written *written = workspace->written;
+    for (const struct part *part = written->parts; part < written->parts + written->n_parts;
+         part++) {
+        struct runner *runner = &workspace->runners[part - written->parts];
+        for (size_t i = 0; part->kind == PART_POPULATION && i < part->stage.count; i++) {
+            if (i % BLOCK == 0)
+                runner_forward(runner, workspace->slots, i);
+            workspace->slots[part->slot + i] = guess_free_value(guessing, part, runner, i);
+        }
+    }
+    struct arena *scratch = arena_new();
+    double *placed = COPY(scratch, double, x, written->model.target.dimension);
+    coefficients_locate(workspace, placed);
+    vector_copy(written->n_scalars + written->plan.n_population, placed, x);
+    arena_free(scratch);
+}
+
 void written_guess(const void *model, const double *mode, size_t n, struct random *random,
                    double *points)
 {
@@ -52,15 +73,18 @@ void written_guess(const void *model, const double *mode, size_t n, struct rando
     size_t d = written->model.target.dimension;
     struct arena *scratch = arena_new();
     struct written_workspace *workspace = written_workspace_new(written, scratch);
-    slots_from_point(workspace, written->affine, mode, false);
-    struct guessing guessing = {random, COPY(scratch, double, workspace->slots, written->n_slots),
-                                false};
+    slots_from_point(workspace, written->affine, mode);
+    slots_complete(workspace, NULL);
+    struct guessing guessing = {
+        random, COPY(scratch, double, workspace->slots, written->graph.n_values), false};
     for (size_t k = 0; k < n; k++) {
         double *x = points + k * d;
         vector_copy(d, mode, x);
         guessing.near = k % 2;
         for (size_t i = 0; i < written->n_parts; i++)
             part_place(workspace, &written->parts[i], guess_free_value, &guessing, x);
+        if (has_rugged_family(written))
+            guess_population(workspace, &guessing, x);
         if (!vector_finite(d, x))
             vector_copy(d, mode, x);
     }

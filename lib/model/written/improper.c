@@ -123,7 +123,7 @@ bool pilot_check_proper(struct pilot *pilot, struct status *status)
     bool proper = true;
     for (size_t i = 0; proper && i < written->n_parts; i++) {
         const struct part *part = &written->parts[i];
-        if (part->improper && !is_confined(pilot, part, &mvt) &&
+        if (part->improper && part->kind == PART_PARAMETER && !is_confined(pilot, part, &mvt) &&
             !(find_ridges(scratch, pilot, &mvt) && is_confined(pilot, part, &mvt)))
             proper =
                 FAIL_AT(part->clause->statement, status,

@@ -24,9 +24,9 @@ static void set_column(struct written *written, struct outcomes *response, size_
     response->values[j] = data_leaf(written, n, y);
     if (has_coordinates(written))
         return;
-    response->slots[j] = slots_allot(written, n);
+    response->slots[j] = graph_add_values(&written->graph, n);
     response->values[j] = slots_leaf(written, response->slots[j], n);
-    vector_copy(n, y, written->blank + response->slots[j]);
+    vector_copy(n, y, written->graph.start + response->slots[j]);
 }
 
 static struct outcomes outcomes_new(struct written *written, const struct clause *clause,
@@ -203,15 +203,21 @@ static bool add_column(struct written *written, const struct outcomes *response,
         .category =
             node_is(response->clause->statement->right, NODE_CALL, "categorical") ? j + 1 : 0,
         .link = fuse(recipe)};
+    part.recipe = COPY(written->arena, struct recipe, recipe, 1);
     struct part *added = part_add(written, part, recipe);
-    if (!added || (written->purpose != PURPOSE_PREDICT && !check_response(written, added)))
-        return false;
-    if (!has_coordinates(written))
-        return true;
-    if (!merge_rows(written, added, recipe))
-        return false;
-    if (added->stage.count)
-        stage_hoist(written->arena, &added->stage);
+    return added && (written->purpose == PURPOSE_PREDICT || check_response(written, added));
+}
+
+bool likelihoods_merge(struct written *written)
+{
+    for (struct part *part = written->parts; part < written->parts + written->n_parts; part++) {
+        if (part->kind != PART_LIKELIHOOD)
+            continue;
+        if (!merge_rows(written, part, part->recipe))
+            return false;
+        if (part->stage.count)
+            stage_hoist(written->arena, &part->stage);
+    }
     return true;
 }
 

@@ -107,7 +107,7 @@ static bool add_parameter(struct written *written, struct part part, struct reci
         stage_store_in(&added->stage, RESULT_REST, rest);
     if (!has_coordinates(written))
         return true;
-    size_t free_slot = slots_allot(written, recipe->count);
+    size_t free_slot = graph_add_values(&written->graph, recipe->count);
     if (r[RESULT_VALUE])
         stage_store_in(&added->stage, RESULT_VALUE, part.slot);
     stage_store_in(&added->stage, RESULT_FREE, free_slot);
@@ -271,7 +271,7 @@ static bool add_dirichlet(struct written *written, const struct clause *clause,
     size_t n = m->extent.count, last = m->count - 1;
     const struct node *left = build_number(b, 1);
     for (size_t j = 0; j < last; j++) {
-        size_t rest = slots_allot(written, n);
+        size_t rest = graph_add_values(&written->graph, n);
         struct recipe recipe = {&dist_logit_beta,
                                 n,
                                 {NULL, alpha[j], build_sum(b, last - j, alpha + j + 1),

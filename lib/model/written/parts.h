@@ -6,6 +6,7 @@
 #define MODEL_WRITTEN_PARTS_H
 
 #include "formula/frame.h"
+#include "graph/affine.h"
 #include "graph/stage.h"
 #include "model/written/symbols.h"
 #include "num/transform.h"
@@ -52,7 +53,18 @@ enum pseudo_likelihood {
     PSEUDO_LIKELIHOOD_INV_GAMMA /* shape and scale */
 };
 
-enum part_kind { PART_PARAMETER, PART_QUANTITY, PART_LIKELIHOOD, PART_TARGET, PART_LOSS };
+enum part_kind {
+    PART_PARAMETER,
+    PART_QUANTITY,
+    PART_LIKELIHOOD,
+    PART_TARGET,
+    PART_LOSS,
+
+    /* Parameters and a likelihood that the graph has taken over; see lowering.h. */
+    PART_POPULATION,
+    PART_EFFECT,
+    PART_FAMILY
+};
 
 /* A stage, with what it means. */
 struct part {
@@ -71,15 +83,28 @@ struct part {
     bool is_direct; /* one number with a fixed prior and this range, so it needs no machine */
     struct interval range;
 
-    const double *y; /* of a likelihood; NaN where missing */
-    size_t n_rows;   /* before any were merged */
-    size_t category; /* from 1, if y marks one category of a column */
-    size_t link;     /* the operand that is a linear predictor, or 0 */
+    struct recipe *recipe; /* of a likelihood */
+    const double *y;       /* NaN where missing */
+    size_t n_rows;         /* before any were merged */
+    size_t category;       /* from 1, if y marks one category of a column */
+    size_t link;           /* the operand that is a linear predictor, or 0 */
 };
 
 /* Coordinates x stand for origin + unit x. */
 struct standardisation {
     double *origin, *unit;
+};
+
+/* A parameter's value, as a form whose first item is its own coefficient. */
+struct population_value {
+    size_t slot;
+    struct form form;
+};
+
+/* An effect's values: their shift, plus coefficients over the unit. Scales are slots. */
+struct effect_values {
+    size_t slot, first, unit;
+    struct affine_sum shift;
 };
 
 struct written {
@@ -88,14 +113,24 @@ struct written {
     const struct symbol_table *symbol_table;
     enum purpose purpose;
     enum groups groups;
-    struct block *blocks;               /* one for each symbol */
-    size_t n_parts, n_slots, n_scalars; /* the coordinates of scalars come first */
+    struct block *blocks;      /* one for each symbol */
+    size_t n_parts, n_scalars; /* the coordinates of scalars come first */
     struct part *parts;
     size_t *shown;  /* the slot of each variable */
     size_t *inputs; /* and of each coordinate */
-    double *blank;  /* the slots of a new workspace */
+
     struct standardisation affine;
     double log_units;
+
+    /* Its values are the slots, and it starts at those of a new workspace. It has nothing else
+     * unless the plan has a latent Gaussian, whose coordinates follow the scalars'. */
+    struct graph graph;
+    struct plan plan;
+    size_t z_slot, n_whitened;
+    size_t n_population, n_effects;
+    struct population_value *population;
+    struct effect_values *effects;
+    bool misplanned; /* the search found that it must be built again without a plan */
 
     /* Only while it is being built. */
     struct frame *frame;
@@ -107,7 +142,9 @@ struct written {
 struct written_workspace {
     const struct written *written;
     struct runner *runners; /* one for each part */
-    double *slots, *partials;
+    struct graph_state state;
+    struct plan_state planned;
+    double *slots, *partials;   /* the state's */
     struct constrained *points; /* of each direct part */
     const struct part *ignored; /* whose own density is left out */
 };
@@ -140,7 +177,7 @@ static inline struct block *block_of(const struct written *written, const struct
 }
 
 /* bind.c. Those that return nodes give NULL on failure. */
-size_t slots_allot(struct written *written, size_t count);
+
 const struct node *slots_leaf(struct written *written, size_t slot, size_t count);
 const struct node *data_leaf(struct written *written, size_t count, const double *values);
 struct extent extent_of_rows(const struct written *written);
@@ -201,6 +238,30 @@ bool add_quantity(struct written *written, const struct clause *clause,
 bool add_prior(struct written *written, const struct clause *clause);
 bool add_likelihood(struct written *written, const struct clause *clause);
 
+/* Merge the rows of the likelihoods that are still stages. */
+bool likelihoods_merge(struct written *written);
+
+/* lowering.c: fill in the graph, if the model has one. */
+bool written_lower(struct written *written);
+
+/* coefficients.c. Set the planned parameters' slots from the others and from z. Those that are
+ * integrated out are drawn, or without a random stream take their means. */
+void coefficients_report(struct written_workspace *workspace, struct random *random);
+
+/* The reverse, to x: from the coefficients, or from the parameters. The second is false if there is
+ * no such point. */
+void coefficients_whiten(struct written_workspace *workspace, double *x);
+bool coefficients_locate(struct written_workspace *workspace, double *x);
+
+/* Whether the likelihood may have several modes in them. */
+static inline bool has_rugged_family(const struct written *written)
+{
+    const struct likelihood *likelihood = &written->graph.likelihood;
+    return written->plan.latent && (text_equal(likelihood->family->name, "student") ||
+                                    (likelihood->family->parameters->support == SUPPORT_REAL &&
+                                     likelihood->link != LINK_IDENTITY));
+}
+
 /* rows.c: the frame of the rows in use, and the model's observations, once it has its parts. */
 struct frame *rows_choose(struct written *written, const struct model_request *request);
 void observations_describe(struct written *written);
@@ -213,9 +274,11 @@ void choose_coordinates(struct written *written, struct part *part, struct recip
 extern const struct model_methods written_methods;
 void *written_workspace_new(const void *model, struct arena *arena);
 
-/* Unless `all`, quantities that are only reported are left as they were. */
+/* Set the slots that the density needs of the stages; and then the rest, as coefficients_report
+ * does. */
 void slots_from_point(struct written_workspace *workspace, struct standardisation affine,
-                      const double *x, bool all);
+                      const double *x);
+void slots_complete(struct written_workspace *workspace, struct random *random);
 void row_from_slots(const struct written_workspace *workspace, double *row);
 double written_log_density(void *workspace, const double *x, double *gradient);
 double density_under(struct written_workspace *workspace, struct standardisation affine,

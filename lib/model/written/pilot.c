@@ -35,8 +35,9 @@ double pilot_log_volume(const struct pilot *pilot)
 
 struct station pilot_station(struct arena *arena, const struct pilot *pilot)
 {
-    return (struct station){{mvt_copy(arena, &pilot->mode.mvt), pilot->mode.height, false},
-                            COPY(arena, double, pilot->written->blank, pilot->written->n_slots)};
+    return (struct station){
+        {mvt_copy(arena, &pilot->mode.mvt), pilot->mode.height, false},
+        COPY(arena, double, pilot->written->graph.start, pilot->written->graph.n_values)};
 }
 
 static void move_to(struct pilot *pilot, const struct mode *mode)
@@ -49,8 +50,8 @@ static void move_to(struct pilot *pilot, const struct mode *mode)
 void pilot_return(struct pilot *pilot, const struct station *station)
 {
     move_to(pilot, &station->mode);
-    vector_copy(pilot->written->n_slots, station->slots, pilot->written->blank);
-    vector_copy(pilot->written->n_slots, station->slots, pilot->workspace->slots);
+    vector_copy(pilot->written->graph.n_values, station->slots, pilot->written->graph.start);
+    vector_copy(pilot->written->graph.n_values, station->slots, pilot->workspace->slots);
 }
 
 static void start_part(struct pilot *pilot, const struct part *part, double *centre, double *spread)
@@ -81,6 +82,8 @@ static void start_at_priors(struct pilot *pilot, double *centre, double *spread)
         if (part->stage.stores)
             runner_store(&pilot->workspace->runners[k], pilot->workspace->slots, 0);
     }
+    if (written->plan.latent && plan_move(&pilot->workspace->planned))
+        coefficients_whiten(pilot->workspace, centre);
 }
 
 /* Move to a point that has a density, trying spreads that are ever further from the usual. The
@@ -122,10 +125,25 @@ static bool has_pseudo_likelihoods(const struct written *written)
     return false;
 }
 
+static bool settle_plan(struct pilot *pilot, struct station *start)
+{
+    struct written *written = pilot->written;
+    written->misplanned = !pilot_settle(pilot);
+    if (!written->misplanned && has_rugged_family(written)) {
+        explore(pilot, PILOT_BUDGET);
+        written->misplanned = !pilot_settle(pilot);
+    }
+    vector_fill(written->n_whitened, 0, start->mode.mvt.centre + written->n_scalars);
+    vector_copy(written->graph.n_values, written->graph.start, start->slots);
+    return !written->misplanned;
+}
+
 static bool search(struct pilot *pilot, struct arena *scratch, struct status *status)
 {
     const struct target *target = &pilot->written->model.target;
     if (!find_density(pilot)) {
+        if ((pilot->written->misplanned = pilot->written->plan.latent))
+            return true;
         explore(pilot, mode_search_budget(target));
         if (!isfinite(pilot_density(pilot))) {
             vector_copy(pilot->dimension, target->centre, pilot->mode.mvt.centre);
@@ -134,6 +152,8 @@ static bool search(struct pilot *pilot, struct arena *scratch, struct status *st
     }
     struct station start = pilot_station(scratch, pilot);
     pilot_climb(pilot);
+    if (pilot->written->plan.latent && !settle_plan(pilot, &start))
+        return true;
     if (has_pseudo_likelihoods(pilot->written)) {
         pilot_refit(pilot);
         explore(pilot, PILOT_BUDGET);
@@ -172,6 +192,10 @@ static void adopt(const struct pilot *pilot, double *centre, double *spread)
         spread[i] = i >= first_stepped       ? fmax(spread[i] / scales[i], USUAL_SPREAD)
                     : i < written->n_scalars ? USUAL_SPREAD
                                              : 1;
+    if (written->plan.latent)
+        vector_fill(written->plan.n_population,
+                    plan_population_spread(&written->plan, &written->graph),
+                    spread + written->n_scalars);
 }
 
 bool pilot_run(struct written *written, const double *guide, struct status *status)
@@ -188,7 +212,8 @@ bool pilot_run(struct written *written, const double *guide, struct status *stat
     target->centre = centre;
     target->spread = spread;
     struct written_workspace *workspace = written_workspace_new(written, scratch);
-    struct pilot pilot = {written,
+    struct pilot pilot = {scratch,
+                          written,
                           workspace,
                           d,
                           written->n_scalars,

@@ -8,6 +8,7 @@
 /* The search stands at the centre of its mode, whose metric is diagonal. The model's own map stays
  * the identity until the search ends. */
 struct pilot {
+    struct arena *arena;
     struct written *written;
     struct written_workspace *workspace;
     size_t dimension, n_leading;
@@ -34,6 +35,10 @@ struct station {
 
 struct station pilot_station(struct arena *arena, const struct pilot *pilot);
 void pilot_return(struct pilot *pilot, const struct station *station);
+
+/* From settle.c. Alternate between planning about the mode and climbing. False if the plan would
+ * lose digits there, or if it may hide an improper posterior. */
+bool pilot_settle(struct pilot *pilot);
 
 /* From effects.c. Fit the pseudo-likelihoods, the lowest level first, and climb again; or go back
  * if that loses the way. */

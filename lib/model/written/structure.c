@@ -9,7 +9,7 @@ static double sum_jacobians(struct written_workspace *workspace, const double *x
 {
     const struct written *written = workspace->written;
     double sum = 0;
-    slots_from_point(workspace, written->affine, x, false);
+    slots_from_point(workspace, written->affine, x);
     vector_fill(written->model.target.dimension, 0, gradient);
     for (size_t p = 0; p < written->n_parts; p++) {
         const struct part *part = &written->parts[p];
@@ -61,6 +61,7 @@ static bool is_of_the_data(const struct part *part)
 
 static void set_batch(struct written_workspace *workspace, struct batch batch)
 {
+    workspace->state.batch = batch;
     for (size_t p = 0; p < workspace->written->n_parts; p++)
         if (is_of_the_data(&workspace->written->parts[p]))
             workspace->runners[p].batch = batch;
@@ -72,6 +73,19 @@ static double batch_density(void *workspace, struct batch batch, const double *x
     double log_density = written_log_density(workspace, x, gradient);
     set_batch(workspace, ALL_ROWS);
     return log_density;
+}
+
+static void offer_plan(struct written *written)
+{
+    struct target *target = &written->model.target;
+    const struct plan *plan = &written->plan;
+    bool alone = true;
+    for (size_t p = 0; p < written->n_parts; p++)
+        alone &= written->parts[p].only_reported;
+    plan_describe(plan, &written->graph, written->n_scalars, alone, target);
+    target->has_effects |= written->n_effects;
+    target->n_rows = MAX(target->n_rows, plan_batched_rows(plan, &written->graph));
+    target->batch_density = plan_batched_rows(plan, &written->graph) ? batch_density : NULL;
 }
 
 void written_offer_structure(struct written *written)
@@ -89,4 +103,6 @@ void written_offer_structure(struct written *written)
             target->log_jacobian = differenced_jacobian;
         }
     }
+    if (written->plan.latent)
+        offer_plan(written);
 }

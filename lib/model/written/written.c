@@ -129,12 +129,18 @@ static void list_coordinates(struct written *written)
     enum { MOST_COUPLED = 40 };
     struct target *target = &written->model.target;
     target->n_unscaled = written->n_scalars = list_kind(written, SCALAR);
+    for (size_t k = 0; k < written->n_whitened; k++)
+        *PUSH(written->arena, written->inputs, target->dimension) = written->z_slot + k;
     size_t n_others = list_kind(written, VECTOR);
     target->n_stepped = list_kind(written, STEPPED);
     if (written->purpose == PURPOSE_PLAIN_POSTERIOR)
         target->n_unscaled += n_others;
-    else if (n_others <= MOST_COUPLED)
-        target->n_coupled = n_others;
+    else if (has_rugged_family(written))
+        target->n_unscaled += written->plan.n_population;
+    else if (n_others && written->n_whitened + n_others <= MOST_COUPLED)
+        target->n_coupled = written->n_whitened + n_others;
+    else if (written->plan.latent)
+        target->n_coupled = plan_count_coupled(&written->plan, &written->graph);
 }
 
 /* Whether a prior's right side summarises a column, or names a response. */
@@ -203,10 +209,37 @@ static void describe(struct written *written, const struct model_request *reques
                model->observations.fingerprint);
 }
 
+/* The first plan is made where all other coordinates are zero. */
+static void start_plan(struct written *written)
+{
+    struct arena *scratch = arena_new();
+    struct graph *graph = &written->graph;
+    struct written_workspace *workspace = written_workspace_new(written, scratch);
+    written->plan.kind = purpose_plan(written->purpose);
+    for (size_t i = 0; i < written->n_parts; i++) {
+        const struct part *part = &written->parts[i];
+        written->plan.has_other_coordinates |= part->kind == PART_PARAMETER;
+        if (part->stage.stores && !part->only_reported)
+            runner_store(&workspace->runners[i], graph->start, 0);
+    }
+    arena_free(scratch);
+    plan_linearise(written->arena, &written->plan, graph);
+    written->n_whitened = latent_gaussian_dimension(written->plan.latent);
+    written->z_slot = graph_add_values(graph, written->n_whitened);
+}
+
 /* Plain coordinates may have no mode, so they start from that of the usual ones. */
-static bool prepare_target(struct written *written, const struct model_request *request)
+static bool prepare_target(struct written *written, const struct model_request *request,
+                           bool planning)
 {
     struct status *status = written->status;
+    if (planning && written_lower(written)) {
+        if ((written->misplanned = is_saturated(&written->graph)))
+            return true;
+        start_plan(written);
+    }
+    if (!likelihoods_merge(written))
+        return false;
     list_coordinates(written);
     if (!written->model.target.dimension)
         return FAIL(status, "the model has no parameters");
@@ -248,7 +281,7 @@ static bool check_request(const struct model_request *request, struct status *st
 
 static struct written *build(struct arena *arena, const struct model_request *request,
                              const struct symbol_table *symbol_table, const bool *stepped,
-                             struct status *status)
+                             bool planning, struct status *status)
 {
     struct written *written = NEW(arena, struct written, 1);
     *written = (struct written){{&written_methods,
@@ -261,6 +294,7 @@ static struct written *build(struct arena *arena, const struct model_request *re
                                 request->purpose,
                                 request->groups,
                                 NEW(arena, struct block, symbol_table->n_symbols),
+                                .graph = {.arena = arena, .sigma = NONE},
                                 .builder.arena = arena,
                                 .status = status};
     for (size_t i = 0; i < symbol_table->n_symbols; i++)
@@ -273,8 +307,8 @@ static struct written *build(struct arena *arena, const struct model_request *re
     observations_describe(written);
     list_variables(written);
     describe(written, request);
-    bool ready =
-        list_priors(written) && (!has_coordinates(written) || prepare_target(written, request));
+    bool ready = list_priors(written) &&
+                 (!has_coordinates(written) || prepare_target(written, request, planning));
     return ready ? written : NULL;
 }
 
@@ -289,11 +323,13 @@ struct model *written_new(struct arena *arena, const struct model_request *reque
     bool *stepped = NEW(arena, bool, symbol_table->n_symbols), quiet = status->quiet;
     for (size_t i = 0; request->purpose < PURPOSE_PRIOR && i < symbol_table->n_symbols; i++)
         stepped[i] = may_be_stepped(symbol_table, &symbol_table->symbols[i]);
-    struct written *written = build(arena, request, symbol_table, stepped, status);
-    if (written && written->model.target.n_stepped && clear_false_steps(written, stepped)) {
-        status->quiet = true; /* the notes would be the same again */
-        written = build(arena, request, symbol_table, stepped, status);
-        status->quiet = quiet;
-    }
+    bool planning = request->purpose != PURPOSE_PLAIN_POSTERIOR;
+    struct written *written = build(arena, request, symbol_table, stepped, planning, status);
+    status->quiet = true; /* the notes would be the same again */
+    if (written && written->model.target.n_stepped && clear_false_steps(written, stepped))
+        written = build(arena, request, symbol_table, stepped, planning, status);
+    if (written && written->misplanned)
+        written = build(arena, request, symbol_table, stepped, false, status);
+    status->quiet = quiet;
     return written ? &written->model : NULL;
 }

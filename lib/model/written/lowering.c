@@ -1,0 +1,223 @@
+/* Chooses the parameters that become coefficients. All that could are tried, and those that are
+ * used in any other way drop out. */
+#include "model/written/lowering.h"
+
+/* Pins seldom cause others more than twice over. */
+enum { MOST_READINGS = 12 };
+
+/* A longer vector with a fixed normal prior is sparse enough only as an effect. */
+enum { MOST_IN_POPULATION = 40 };
+
+static bool has_normal_prior(const struct part *part)
+{
+    return part->stage.dist && text_equal(part->stage.dist->name, "normal");
+}
+
+static bool has_fixed_prior(const struct part *part)
+{
+    for (size_t r = 1; r < DIST_OPERANDS; r++)
+        if (!stage_is_fixed(&part->stage, r))
+            return false;
+    return true;
+}
+
+static void start_fate(struct lowering *lowering, size_t number)
+{
+    const struct part *part = &lowering->written->parts[number];
+    struct fate *fate = &lowering->fates[number];
+    if (!part->block)
+        return;
+    fate->source = (struct slot_source){part->slot, part->stage.count, part->kind == PART_PARAMETER,
+                                        false, NULL};
+    for (size_t k = 0; k < part->stage.count; k++) {
+        lowering->reader.sources[part->slot + k] = &fate->source;
+        for (size_t r = RESULT_FREE; r <= RESULT_REST; r++)
+            if (part->stage.slots[r] != NO_SLOT)
+                lowering->reader.sources[part->stage.slots[r] + k] = &fate->source;
+    }
+    if (part->kind != PART_PARAMETER || is_bounded(part))
+        return;
+    fate->kind = has_fixed_prior(part) && part->stage.count <= MOST_IN_POPULATION ? FATE_POPULATION
+                 : has_normal_prior(part)                                         ? FATE_EFFECT
+                                                                                  : FATE_STAGE;
+}
+
+/* A part that stays a stage needs all that it reads to be set before it. */
+static void spread_pins(struct lowering *lowering)
+{
+    for (size_t i = lowering->n_fates; i--;) {
+        const struct part *part = &lowering->written->parts[i];
+        const struct program *program = part->stage.program;
+        struct fate *fate = &lowering->fates[i];
+        fate->source.sum = NULL;
+        fate->source.pinned |=
+            fate->kind == FATE_STAGE && part->kind != PART_QUANTITY && i != lowering->main;
+        fate->kind = fate->source.pinned ? FATE_STAGE : fate->kind;
+        fate->live |= fate->source.pinned || part->kind != PART_QUANTITY;
+        for (const struct step *step = program->steps;
+             fate->live && step < program->steps + program->n_steps; step++) {
+            for (size_t k = 0, span = step_span(step, part->stage.count); k < span; k++) {
+                struct fate *read = (struct fate *)lowering->reader.sources[step->slot + k];
+                if (read) {
+                    read->live = true;
+                    read->source.pinned |= fate->source.pinned;
+                }
+            }
+        }
+    }
+}
+
+static void pin(struct lowering *lowering, struct fate *fate)
+{
+    fate->source.pinned = lowering->reader.has_pinned = true;
+}
+
+static void append(struct lowering *lowering, struct affine_sum *sum, struct addend addend)
+{
+    *PUSH(lowering->reader.arena, sum->items, sum->count) = addend;
+}
+
+/* What is simple in the mean goes to the predictors, as a formula would have it. That keeps the
+ * digits of an effect whose sd vanishes. */
+static bool read_effect(struct lowering *lowering, struct sum_program *in, struct fate *fate)
+{
+    struct affine_sum mean;
+    fate->shift = fate->rest = (struct affine_sum){.n_items = in->n_items};
+    if (!sum_read(in, in->program->results[1], &mean) ||
+        !sum_read_monomial(in, in->program->results[2], &fate->sd))
+        return false;
+    for (const struct addend *addend = mean.items; addend < mean.items + mean.count; addend++) {
+        struct fate *parent = fate_of(lowering, addend);
+        bool of_effect = parent && parent->kind == FATE_EFFECT;
+        bool simple = addend->slot == NONE || addend->scale == SCALAR_ONE;
+        if (simple && !(of_effect && parent->source.count >= fate->source.count))
+            append(lowering, &fate->shift, *addend);
+        else if (of_effect)
+            append(lowering, &fate->rest, *addend);
+        else if (parent)
+            pin(lowering, parent);
+        else
+            return false;
+    }
+    return true;
+}
+
+static void read_part(struct lowering *lowering, const struct part *part, struct fate *fate)
+{
+    struct arena *arena = lowering->reader.arena;
+    const struct program *program = part->stage.program;
+    struct sum_program in = sum_program_new(&lowering->reader, program, part->stage.count);
+    struct affine_sum sum = {.n_items = in.n_items};
+    if (part->kind == PART_QUANTITY && !in.varies[program->results[RESULT_VALUE]]) {
+        fate->source.pinned = true;
+        return;
+    }
+    if (part->kind == PART_QUANTITY
+            ? !sum_read(&in, program->results[RESULT_VALUE], &sum)
+            : fate->kind == FATE_EFFECT && !read_effect(lowering, &in, fate)) {
+        pin(lowering, fate);
+        return;
+    }
+    if (part->kind == PART_PARAMETER)
+        append(lowering, &sum,
+               (struct addend){SCALAR_ONE, 1, NULL, part->slot, index_of_each(arena, in.n_items)});
+    for (size_t j = 0; j < fate->shift.count; j++)
+        append(lowering, &sum, fate->shift.items[j]);
+    fate->source.sum = COPY(arena, struct affine_sum, &sum, 1);
+}
+
+/* A scale that all uses of a normal parameter share belongs to its sd: beta * theta[g] is an effect
+ * of sd beta. False if a scale multiplies slots that are no coefficients. */
+static bool count_use(struct lowering *lowering, const struct addend *addend)
+{
+    struct fate *fate = fate_of(lowering, addend);
+    if (!fate)
+        return addend->slot == NONE || addend->scale == SCALAR_ONE;
+    fate->unit = fate->n_uses++ ? fate->unit : addend->scale;
+    if (fate->unit != addend->scale || lowering->reader.scalars.items[fate->unit].may_vanish)
+        pin(lowering, fate);
+    return true;
+}
+
+static bool count_uses(struct lowering *lowering)
+{
+    for (struct fate *fate = lowering->fates; fate < lowering->fates + lowering->n_fates; fate++) {
+        fate->n_uses = 0;
+        fate->unit = SCALAR_ONE;
+    }
+    bool usable = true, any = false;
+    for (size_t k = 0; k < FAMILY_PARAMETERS; k++)
+        for (size_t j = 0; j < lowering->operands[k].predictor.count; j++)
+            usable &= count_use(lowering, &lowering->operands[k].predictor.items[j]);
+    for (size_t i = 0; i < lowering->n_fates; i++) {
+        struct fate *fate = &lowering->fates[i];
+        any |= fate->n_uses;
+        if (fate->kind != FATE_POPULATION || (fate->n_uses && fate->unit == SCALAR_ONE))
+            continue;
+        if (fate->n_uses && fate->source.count > 1 &&
+            has_normal_prior(&lowering->written->parts[i])) {
+            fate->kind = FATE_EFFECT;
+            lowering->reader.has_pinned = true;
+        } else {
+            pin(lowering, fate);
+        }
+    }
+    return usable && any;
+}
+
+static bool read_all(struct lowering *lowering)
+{
+    spread_pins(lowering);
+    lowering->reader.has_pinned = false;
+    for (size_t i = 0; i < lowering->n_fates; i++) {
+        struct fate *fate = &lowering->fates[i];
+        if (fate->live && !fate->source.pinned && i != lowering->main)
+            read_part(lowering, &lowering->written->parts[i], fate);
+    }
+    return family_read_operands(lowering) && !lowering->reader.has_pinned && count_uses(lowering);
+}
+
+/* The likelihood with the most rows, or NONE. */
+static size_t find_main(const struct written *written)
+{
+    size_t main = NONE;
+    for (size_t i = 0; i < written->n_parts; i++) {
+        const struct part *part = &written->parts[i];
+        if (is_stepped(part))
+            return NONE;
+        if (part->kind == PART_LIKELIHOOD &&
+            (main == NONE || part->n_rows > written->parts[main].n_rows))
+            main = i;
+    }
+    return main;
+}
+
+static bool choose_coefficients(struct lowering *lowering)
+{
+    for (size_t i = 0; i < lowering->n_fates; i++)
+        start_fate(lowering, i);
+    for (int reading = 0; reading < MOST_READINGS; reading++) {
+        bool read = read_all(lowering);
+        if (!lowering->reader.has_pinned)
+            return read;
+    }
+    return false;
+}
+
+bool written_lower(struct written *written)
+{
+    struct arena *arena = arena_new();
+    struct lowering lowering = {written,
+                                {arena, scalars_new(&written->builder),
+                                 NEW(arena, struct slot_source *, written->graph.n_values), false},
+                                written->n_parts,
+                                find_main(written),
+                                .fates = NEW(arena, struct fate, written->n_parts)};
+    bool lowered = lowering.main != NONE && family_recognise(&lowering) &&
+                   choose_coefficients(&lowering) &&
+                   likelihood_prepare(written->arena, &lowering.likelihood, &(struct status){0});
+    if (lowered)
+        terms_build(&lowering);
+    arena_free(arena);
+    return lowered;
+}

@@ -1,0 +1,108 @@
+/* A written-out normal prior, as an effect. An item's error is a weighted sum of coefficients, and
+ * each weight is data times one of a few scales. So there is a slot for each pair of scales. */
+#include "model/written/lowering.h"
+
+struct normal_prior {
+    size_t count; /* of items */
+    size_t sd;    /* these are values, or NONE for 1 */
+    size_t n_scales;
+    size_t *scales; /* the first is that of the effect's own coefficients */
+};
+
+static double precision(const struct term *term, const double *values, double *slots)
+{
+    const struct normal_prior *prior = term->detail;
+    if (!prior)
+        return 0;
+    double sd = value_or_one(values, prior->sd);
+    for (size_t j = 0; j < prior->n_scales; j++)
+        for (size_t k = 0; k <= j; k++)
+            *slots++ = value_or_one(values, prior->scales[j]) *
+                       value_or_one(values, prior->scales[k]) / (sd * sd);
+    return (double)prior->count * log(fabs(value_or_one(values, *prior->scales)) / sd);
+}
+
+static void add_partial(double *partials, size_t value, double partial)
+{
+    if (value != NONE)
+        partials[value] += partial;
+}
+
+static void backward(const struct term *term, const double *values, const double *slots,
+                     const double *slot_partials, double *partials)
+{
+    const struct normal_prior *prior = term->detail;
+    if (!prior)
+        return;
+    double sd = value_or_one(values, prior->sd), in_log_sd = -(double)prior->count;
+    for (size_t j = 0; j < prior->n_scales; j++) {
+        for (size_t k = 0; k <= j; k++, slots++, slot_partials++) {
+            double pull = *slot_partials / (sd * sd);
+            add_partial(partials, prior->scales[j], pull * value_or_one(values, prior->scales[k]));
+            add_partial(partials, prior->scales[k], pull * value_or_one(values, prior->scales[j]));
+            in_log_sd -= 2 * *slot_partials * *slots;
+        }
+    }
+    add_partial(partials, prior->sd, in_log_sd / sd);
+    add_partial(partials, *prior->scales,
+                (double)prior->count / value_or_one(values, *prior->scales));
+}
+
+const struct effect normal_prior = {precision, backward, NULL};
+
+/* The errors, over the data in their sd, in terms of coefficients. Each addend's scale is its place
+ * among the prior's. */
+static struct affine_sum spell_errors(struct lowering *lowering, const struct fate *fate,
+                                      struct normal_prior *prior)
+{
+    struct arena *arena = lowering->reader.arena;
+    size_t n = prior->count, count = fate->rest.count + 1;
+    struct affine_sum errors = {n, count, NEW(arena, struct addend, count)};
+    prior->scales = NEW(lowering->written->arena, size_t, count);
+    for (size_t j = 0; j < count; j++) {
+        struct addend addend =
+            j ? fate->rest.items[j - 1]
+              : (struct addend){SCALAR_ONE, -1, NULL, fate->source.first, index_of_each(arena, n)};
+        size_t scale =
+            scalar_slot(lowering, scalar_quotient(&lowering->reader.scalars, addend.scale,
+                                                  fate_of(lowering, &addend)->unit));
+        for (addend.scale = 0;
+             addend.scale < prior->n_scales && prior->scales[addend.scale] != scale;)
+            addend.scale++;
+        prior->scales[addend.scale] = scale;
+        prior->n_scales = MAX(prior->n_scales, addend.scale + 1);
+        addend.slot = addend_slot(lowering, &addend);
+        errors.items[j] = addend;
+    }
+    sum_weigh(arena, &errors, &fate->sd, true);
+    return errors;
+}
+
+static void add_products(struct graph *graph, size_t n_items, const struct addend *a,
+                         const struct addend *b, size_t first_slot)
+{
+    size_t high = MAX(a->scale, b->scale),
+           slot = first_slot + high * (high + 1) / 2 + MIN(a->scale, b->scale);
+    for (size_t i = 0; i < n_items; i++) {
+        size_t row = a->slot + addend_offset(a, i), column = b->slot + addend_offset(b, i);
+        double weight = addend_weight(a, i) * addend_weight(b, i);
+        entries_add(graph->arena, &graph->precision, row, column, slot,
+                    a != b && row == column ? 2 * weight : weight);
+    }
+}
+
+void normal_prior_add(struct lowering *lowering, const struct fate *fate, struct term *term)
+{
+    struct graph *graph = &lowering->written->graph;
+    struct normal_prior prior = {fate->source.count, scalar_slot(lowering, fate->sd.scale), 0,
+                                 NULL};
+    struct affine_sum errors = spell_errors(lowering, fate, &prior);
+    term->detail = COPY(graph->arena, struct normal_prior, &prior, 1);
+    graph_set_effect(graph, term, &normal_prior, 0, prior.n_scales * (prior.n_scales + 1) / 2,
+                     prior.count);
+    for (size_t i = 0; i < prior.count; i++)
+        graph->constant -= log(addend_weight(&fate->sd, i));
+    for (size_t j = 0; j < errors.count; j++)
+        for (size_t k = 0; k <= j; k++)
+            add_products(graph, prior.count, &errors.items[j], &errors.items[k], term->first_slot);
+}
