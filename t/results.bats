@@ -88,7 +88,7 @@ quantiles() {
     bdasample --seed 1 -n 4000 'm ~ flat T[, 1]; target += normal_lpdf(m, 0, 1)' >fit.draws
     near "$(of mean m <fit.draws)" -0.2876 0.03
     # A skew normal of shape 3 has the mean 3 / sqrt(10) * sqrt(2 / pi).
-    near "$(bdafit --summary 'm ~ normal(0, 1); target += normal_lcdf(3 * m, 0, 1)' | cell m mean)" 0.7569 0.02
+    near "$(bdasample --seed 1 -n 4000 'm ~ normal(0, 1); target += normal_lcdf(3 * m, 0, 1)' | of mean m)" 0.7569 0.02
     near "$(bdadecide --given 'theta ~ gamma(3, 1)' -l 'zero_one(0.01)' | cell theta estimate)" 2 0.001
     for pair in 'quantile(0.5):abs(a - theta) / 2' 'weighted(exp(normal_lpdf(theta, 0, 1))):exp(-theta^2 / 2) / sqrt(2 * pi) * (a - theta)^2'; do
         near "$(bdarisk binomial -n 10 -e mle --at 0.3 -l "${pair%:*}" | cell mle risk)" \

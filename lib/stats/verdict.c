@@ -83,16 +83,17 @@ void verdict_add_chain(struct verdict *verdict, const struct chain_health *healt
 }
 
 /* R-hat less 1 falls as the chains grow, and the ESS rises. Even independent draws may be worth
- * only half their number, and have an R-hat of 1 + 5 / length. */
+ * only half their number, and have an R-hat of 1 + 5 / length. In very short chains, chance does
+ * twice as much. */
 double verdict_shortfall(const struct verdict *verdict)
 {
-    const double margin = 2.5;
-    double n = (double)verdict->n_draws, ratio = verdict->stuck.count ? INFINITY : 0;
+    const double margin = 2.5, very_short = 200;
+    double n = (double)verdict->n_draws, length = n / (double)verdict->n_chains;
+    double chance = length <= very_short ? 2 : 1, ratio = verdict->stuck.count ? INFINITY : 0;
     if (verdict->ess.count)
-        ratio = fmax(ratio, fmin(least_ess(verdict), n / 2) / verdict->ess.value);
+        ratio = fmax(ratio, fmin(least_ess(verdict), n / (2 * chance)) / verdict->ess.value);
     if (verdict->rhat.count)
-        ratio = fmax(ratio, (verdict->rhat.value - 1) /
-                                fmax(MOST_RHAT - 1, 5 * (double)verdict->n_chains / n));
+        ratio = fmax(ratio, (verdict->rhat.value - 1) / fmax(MOST_RHAT - 1, 5 * chance / length));
     return ratio > 1 ? margin * ratio : 0;
 }
 

@@ -133,7 +133,8 @@ void jumps_offer(struct regression *regression)
     *jumps = (struct jumps){.term = &regression->graph.terms[t],
                             .packed = &regression->graph.rows->terms[t]};
     double *row_precisions = NEW(arena, double, n_rows);
-    rows_curvature(workspace_new(regression, arena), jumps->term->operand, row_precisions);
+    struct graph_state state = graph_state_new(arena, &regression->graph);
+    rows_curvature(&state, jumps->term->operand, row_precisions);
     const double *column_precisions = find_pairs(arena, jumps, row_precisions);
 
     /* Where the latent Gaussian is too large to be exact, paths move the local scales slowly, so

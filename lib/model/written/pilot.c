@@ -103,6 +103,28 @@ static bool find_density(struct pilot *pilot)
     return false;
 }
 
+/* From a prior's median of 20 for a shape, say, the density is too steep to climb. So each bounded
+ * number starts at 1, or midway, where that is far better. */
+static void leave_cliffs(struct pilot *pilot)
+{
+    const double far_better = 100;
+    const struct written *written = pilot->written;
+    double height = pilot_density(pilot);
+    for (const struct part *part = written->parts; part < written->parts + written->n_parts;
+         part++) {
+        if (part->kind != PART_PARAMETER || part->first_coordinate >= pilot->n_leading ||
+            !is_bounded(part))
+            continue;
+        double *x = &pilot->mode.mvt.centre[part->first_coordinate], before = *x;
+        *x = 0;
+        double other = pilot_density(pilot);
+        if (other > height + far_better)
+            height = other;
+        else
+            *x = before;
+    }
+}
+
 /* Move to the mode with the most mass, so that the pseudo-likelihoods are fitted there. */
 static void explore(struct pilot *pilot, size_t budget)
 {
@@ -150,6 +172,7 @@ static bool search(struct pilot *pilot, struct arena *scratch, struct status *st
             return true; /* the user may yet know where to start */
         }
     }
+    leave_cliffs(pilot);
     struct station start = pilot_station(scratch, pilot);
     pilot_climb(pilot);
     if (pilot->written->plan.latent && !settle_plan(pilot, &start))
