@@ -98,6 +98,9 @@ const struct example examples[] = {
     {"", NULL,
      "(y, y2, y3) ~ multinomial(p); p ~ dirichlet([2, 1, k]); k ~ gamma(3, 1); d = p[1] - p[2]"},
     {"", NULL, "rank ~ categorical(p); p ~ dirichlet([2, 2, 2, 2])"},
+    {"", NULL,
+     "y ~ poisson(n * exp(m[g] + b * x)); m[g] = a + sd * e[g]; e[g] ~ normal(0, 1); (a, b) ~ "
+     "normal(0, 0.5)" SD},
     {0},
 };
 

@@ -1,27 +1,12 @@
 /* A formula and its written-out form are one model: they have the same density, with all its
  * constants, the same gradient, and the same likelihood for each row. */
-#include "expect.h"
-
-#include "base/simd.h"
-#include "model/request.h"
-#include "num/linalg.h"
-#include "num/vector.h"
+#include "sides.h"
 
 #define COEFFICIENTS "b_Intercept ~ normal(0.3, 1); b_x ~ student_t(4, 0, 0.7)"
 #define ETA "(b_Intercept + b_x * x)"
 #define SIGMA "; sigma ~ exponential(1)"
 #define SD "; sd_g__Intercept ~ lognormal(0, 1)"
 #define EFFECTS "; r_g__Intercept[g] ~ normal(0, sd_g__Intercept)"
-
-static const char *const columns[] = {"x=-1.2,0.4,0.9,-0.3,1.5,0.1",
-                                      "s=0.5,1,2,1.5,0.7,1.1",
-                                      "g=a,b,c,a,b,c",
-                                      "n=5,4,6,3,7,4",
-                                      "y=0.7,2.1,0.2,1.3,3.4,0.9",
-                                      "k=0,2,5,1,3,0",
-                                      "p=0.2,0.5,0.9,0.3,0.6,0.1",
-                                      "z=0,1,1,0,1,0",
-                                      "c=1,3,2,1,3,2"};
 
 static const struct twin {
     const char *family, *link, *formula, *written;
@@ -87,11 +72,6 @@ static const struct twin twins_by_terms[] = {
     {"poisson", NULL, "k | weights(s) ~ x", "target += s * poisson_lpmf(k, exp" ETA ")", ""},
 };
 
-struct side {
-    const struct model *model;
-    void *workspace;
-};
-
 static struct side build(struct trial *t, const struct twin *twin, bool written,
                          enum purpose purpose, const struct header *stored)
 {
@@ -101,79 +81,7 @@ static struct side build(struct trial *t, const struct twin *twin, bool written,
                                     .stored = stored};
     const char *text = text_format(t->arena, "%s; " COEFFICIENTS "%s",
                                    written ? twin->written : twin->formula, twin->priors);
-    struct table *table = table_from_values(
-        &(struct strings){LENGTH(columns), (const char **)columns}, NULL, &t->status);
-    request.table = table;
-    bool parsed = parse_statements(t->arena, NULL, text, NULL, &request.statements, &t->status);
-    request.n_own = request.statements.count;
-    const struct model *model = parsed ? model_new(t->arena, &request, &t->status) : NULL;
-    table_free(table);
-    return (struct side){model,
-                         model ? model->target.workspace_new(model->target.model, t->arena) : NULL};
-}
-
-/* The other side's row for a point of one side. */
-static const double *row_across(struct trial *t, struct side from, const double *x, struct side to)
-{
-    const struct strings *names = &to.model->variables;
-    double *own = NEW(t->arena, double, from.model->variables.count),
-           *row = NEW(t->arena, double, names->count);
-    from.model->methods->complete(from.workspace, x, &t->random, own);
-    for (size_t v = 0; v < names->count; v++) {
-        ptrdiff_t found = strings_find(&from.model->variables, names->items[v]);
-        row[v] = found < 0 ? NAN : own[found];
-    }
-    return row;
-}
-
-static double *point_across(struct trial *t, struct side from, const double *x, struct side to)
-{
-    double *point = arena_vector(t->arena, to.model->target.dimension);
-    to.model->methods->locate(to.workspace, row_across(t, from, x, to), point, &t->status);
-    return point;
-}
-
-/* The other side's log density, in this side's coordinates. */
-static double density_across(struct trial *t, struct side from, const double *x, struct side to)
-{
-    const double step = 1e-4;
-    size_t d = from.model->target.dimension;
-    double *slopes = arena_vector(t->arena, d * d), *square = arena_vector(t->arena, d * d);
-    for (size_t i = 0; i < 2 * d; i++) {
-        double *moved = COPY(t->arena, double, x, d), sign = i % 2 ? 1 : -1;
-        moved[i / 2] += sign * step;
-        vector_axpy(d, sign / (2 * step), point_across(t, from, moved, to), slopes + i / 2 * d);
-    }
-    matrix_multiply_transposed(d, d, d, slopes, slopes, square);
-    double sum = matrix_cholesky(d, square) ? 0 : NAN;
-    for (size_t i = 0; i < d; i++)
-        sum += log(square[i * d + i]);
-    return sum + to.model->target.log_density(to.workspace, point_across(t, from, x, to), slopes);
-}
-
-static double *near_centre(struct trial *t, const struct target *target)
-{
-    double *x = arena_vector(t->arena, target->dimension);
-    target_scatter(target, 0.5, &t->random, x);
-    return x;
-}
-
-static void expect_same_target(struct trial *t, struct side from, struct side to)
-{
-    const double step = 1e-3;
-    const struct target *target = &from.model->target;
-    size_t d = target->dimension;
-    double *x = near_centre(t, target), *gradient = arena_vector(t->arena, d);
-    EXPECT_NEAR(t, target->log_density(from.workspace, x, gradient), density_across(t, from, x, to),
-                1e-6);
-    for (size_t i = 0; i < d; i++) {
-        x[i] += step;
-        double above = density_across(t, from, x, to);
-        x[i] -= 2 * step;
-        EXPECT_NEAR(t, gradient[i], (above - density_across(t, from, x, to)) / (2 * step),
-                    1e-4 * (1 + fabs(gradient[i])));
-        x[i] += step;
-    }
+    return side_new(t, text, request);
 }
 
 static void check_targets(struct trial *t, const struct twin *twin)
@@ -202,7 +110,7 @@ static void twins_score_rows_alike(struct trial *t)
         t->subject = twin->written;
         struct side first = build(t, twin, false, PURPOSE_PLAIN_POSTERIOR, NULL);
         REQUIRE(t, first.model);
-        const double *x = near_centre(t, &first.model->target);
+        const double *x = scattered_point(t, &first.model->target);
         double log_lik[2][BLOCK];
         for (int written = 0; written < 2; written++) {
             struct side fit = build(t, twin, written, PURPOSE_PLAIN_POSTERIOR, NULL);

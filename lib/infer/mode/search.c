@@ -215,7 +215,7 @@ static bool shape(struct mode_search *search, struct mode *mode)
 static bool matters(const struct mode_search *search, const struct mode *mode)
 {
     double depth = NEGLIGIBLE_DEPTH + sqrt((double)search->climber.target->dimension);
-    return merit(search->rank, mode) > merit(search->rank, search->modes) - depth;
+    return merit(search->rank, mode) >= merit(search->rank, search->modes) - depth;
 }
 
 static bool adds_nothing(const struct mode *same, const struct mode *found)

@@ -72,6 +72,16 @@ static void pin(struct lowering *lowering, struct fate *fate)
     fate->source.pinned = lowering->reader.has_pinned = true;
 }
 
+/* A member of the population has turned out to have a scale. Only as an effect can it keep that. */
+static void promote(struct lowering *lowering, struct fate *fate)
+{
+    if (fate->source.count == 1 ||
+        !has_normal_prior(&lowering->written->parts[fate - lowering->fates]))
+        pin(lowering, fate);
+    fate->kind = FATE_EFFECT;
+    lowering->reader.has_pinned = true;
+}
+
 static void append(struct lowering *lowering, struct affine_sum *sum, struct addend addend)
 {
     *PUSH(lowering->reader.arena, sum->items, sum->count) = addend;
@@ -95,7 +105,7 @@ static bool read_effect(struct lowering *lowering, struct sum_program *in, struc
         else if (of_effect)
             append(lowering, &fate->rest, *addend);
         else if (parent)
-            pin(lowering, parent);
+            promote(lowering, parent);
         else
             return false;
     }
@@ -149,18 +159,12 @@ static bool count_uses(struct lowering *lowering)
     for (size_t k = 0; k < FAMILY_PARAMETERS; k++)
         for (size_t j = 0; j < lowering->operands[k].predictor.count; j++)
             usable &= count_use(lowering, &lowering->operands[k].predictor.items[j]);
-    for (size_t i = 0; i < lowering->n_fates; i++) {
-        struct fate *fate = &lowering->fates[i];
+    for (struct fate *fate = lowering->fates; fate < lowering->fates + lowering->n_fates; fate++) {
         any |= fate->n_uses;
-        if (fate->kind != FATE_POPULATION || (fate->n_uses && fate->unit == SCALAR_ONE))
-            continue;
-        if (fate->n_uses && fate->source.count > 1 &&
-            has_normal_prior(&lowering->written->parts[i])) {
-            fate->kind = FATE_EFFECT;
-            lowering->reader.has_pinned = true;
-        } else {
+        if (fate->kind == FATE_POPULATION && !fate->n_uses)
             pin(lowering, fate);
-        }
+        else if (fate->kind == FATE_POPULATION && fate->unit != SCALAR_ONE)
+            promote(lowering, fate);
     }
     return usable && any;
 }

@@ -6,7 +6,7 @@
 #include "num/transform.h"
 #include "num/vector.h"
 
-enum { N_REFITS = 3, MOST_TRIALS = 200 };
+enum { N_REFITS = 3, MOST_TRIALS = 200, MOST_STRIDES = 10 };
 
 /* A prior whose quartiles are further apart on a log scale says nothing of where to start. */
 static const double VAGUE_WIDTH = 5, USUAL_SPREAD = 2;
@@ -104,10 +104,10 @@ static bool find_density(struct pilot *pilot)
 }
 
 /* From a prior's median of 20 for a shape, say, the density is too steep to climb. So each bounded
- * number starts at 1, or midway, where that is far better. */
+ * number first takes strides on its log, for as long as they gain a great deal. */
 static void leave_cliffs(struct pilot *pilot)
 {
-    const double far_better = 100;
+    const double great_gain = 100;
     const struct written *written = pilot->written;
     double height = pilot_density(pilot);
     for (const struct part *part = written->parts; part < written->parts + written->n_parts;
@@ -115,13 +115,18 @@ static void leave_cliffs(struct pilot *pilot)
         if (part->kind != PART_PARAMETER || part->first_coordinate >= pilot->n_leading ||
             !is_bounded(part))
             continue;
-        double *x = &pilot->mode.mvt.centre[part->first_coordinate], before = *x;
-        *x = 0;
-        double other = pilot_density(pilot);
-        if (other > height + far_better)
-            height = other;
-        else
-            *x = before;
+        double *x = &pilot->mode.mvt.centre[part->first_coordinate];
+        for (int side = -1; side <= 1; side += 2) {
+            for (int stride = 0; stride < MOST_STRIDES; stride++) {
+                *x += side;
+                double next = pilot_density(pilot);
+                if (!(next > height + great_gain)) {
+                    *x -= side;
+                    break;
+                }
+                height = next;
+            }
+        }
     }
 }
 

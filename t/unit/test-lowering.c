@@ -1,0 +1,171 @@
+/* However a written-out model is spelt, its plan finds its coefficients and keeps its density. The
+ * plain form, which has only stages, is the judge. */
+#include "sides.h"
+
+#include "model/written/parts.h"
+#include "num/linalg.h"
+#include "num/vector.h"
+
+#define AB "; a ~ normal(0.3, 1); b ~ normal(0, 2)"
+#define A "; a ~ normal(0.3, 1)"
+#define SIGMA "; sigma ~ lognormal(0, 0.5)"
+#define TAU "; tau ~ lognormal(0, 0.5)"
+#define U "; u[g] ~ normal(0, tau)" TAU
+#define SHAPE "; shape ~ gamma(4, 2)"
+
+static const struct spelling {
+    size_t n_coefficients, n_integrated;
+    const char *text;
+} spellings[] = {
+    {2, 2, "y ~ normal(a + b * x, sigma)" AB SIGMA},
+    {2, 2, "y ~ normal(-(x - 3) * b / 2 + 4 * a - s, 2 * sigma)" AB SIGMA},
+    {2, 2, "y ~ normal(a + b * x + b * s / n + a, sqrt(v)); v ~ inv_gamma(3, 2)" AB},
+    {2, 2, "y ~ normal(a + b * x, sigma / sqrt(n))" AB SIGMA},
+    {2, 2, "y ~ normal(a + b * x + sigma * s, sigma)" AB SIGMA},
+    {2, 0, "y ~ normal(a + b * x, s)" AB},
+    {2, 0, "y ~ normal(a + b * x, 2); a ~ cauchy(0, 1); b ~ flat"},
+    {2, 2, "y ~ normal(v[1] + v[2] * x, sigma); v[1:2] ~ normal([0, 1], [1, 3])" SIGMA},
+    {2, 2, "y ~ normal(a + b * x, sigma); (a, b) ~ multi_normal([0, 1], [[2, 1], [1, 3]])" SIGMA},
+    {2, 2, "y ~ normal(a + b * x, sigma); (a, b) ~ normal(1, 3 * sigma)" SIGMA},
+    {1, 1, "y ~ normal(a + b * x, sigma); b ~ exponential(1)" A SIGMA},
+    {1, 1, "y ~ normal(a + exp(b) * x, sigma)" AB SIGMA},
+    {1, 1, "y ~ normal(a + b * d * x, sigma); d ~ normal(1, 1)" AB SIGMA},
+    {1, 1, "y ~ normal(a + b * x, sigma); k ~ poisson(exp(b))" AB SIGMA},
+    {1, 1, "y ~ normal(a + b * x, sigma); target += -b^4" AB SIGMA},
+    {2, 2, "y ~ normal(a + b * x, sigma); ratio = a / b" AB SIGMA},
+    {3, 3, "y ~ normal(m[g], sigma); m[g] ~ normal(1, 2)" SIGMA},
+    {4, 4, "y ~ normal(a + u[g], sigma)" A U SIGMA},
+    {4, 4, "y ~ normal(m[g], sigma); m[g] ~ normal(10 * a, tau)" A TAU SIGMA},
+    {4, 4, "y ~ normal(a + tau * e[g], sigma); e[g] ~ normal(0, 1)" A TAU SIGMA},
+    {4, 4,
+     "y ~ normal(m[g], sigma); m[g] = a + tau * e[g]; e[g] ~ normal(0, 1); top = exp(m[\"b\"])" A
+         TAU SIGMA},
+    {3, 3, "y ~ normal(x * e[g] / tau, sigma); e[g] ~ normal(a, 2)" A TAU SIGMA},
+    {3, 3, "y ~ normal(b * e[g], sigma); e[g] ~ normal(0, 1); b ~ normal(-3, 0.3)" SIGMA},
+    {5, 5, "y ~ normal(m[g], sigma); m[g] ~ normal(a + b * w, tau * w)" AB TAU SIGMA},
+    {6, 6, "y ~ normal(m[g], sigma); m[g] ~ normal(r[h], tau); r[h] ~ normal(a, 1)" A TAU SIGMA},
+    {6, 6,
+     "y ~ normal(m[g], sigma); m[g] ~ normal(a + d * e[h], tau); e[h] ~ normal(0, 1); d ~ gamma(3, "
+     "3)" A TAU SIGMA},
+    {4, 4, "y ~ normal(a + u[g] - u[rival], sigma)" A U SIGMA},
+    {4, 4, "y ~ normal(a + u[g] - u[\"a\"] * x, sigma)" A U SIGMA},
+    {8, 8,
+     "y ~ normal(u[g] + v[g] * x, sigma); r ~ uniform(-1, 1); (u[g], v[g]) ~ multi_normal([a, b], "
+     "[[tau^2, r * tau], [r * tau, 1]])" AB TAU SIGMA},
+    {3, 3,
+     "y ~ normal(a + a2 * x + a3 * s, sigma); a2 ~ normal(a, tau); a3 ~ normal(0.5 * a2, tau)" A TAU
+         SIGMA},
+    {1, 1, "y ~ normal(a + e[g], sigma); e[g] ~ student_t(4, 0, tau)" A TAU SIGMA},
+    {3, 0, "y ~ normal(a + b * x, exp(d * s)); d ~ normal(0, 0.3)" AB},
+    {2, 0, "y ~ normal(exp(a + b * x), sigma)" AB SIGMA},
+    {2, 0, "y ~ normal(a + b * x, sigma) T[0, 5]" AB SIGMA},
+    {2, 0, "y ~ student_t(nu, a + b * x, sigma); nu ~ gamma(8, 1)" AB SIGMA},
+    {5, 5, "y ~ lognormal(a + b * x + u[g], sigma)" AB U SIGMA},
+    {2, 0, "y ~ gamma(shape, shape * exp(-a - b * x))" AB SHAPE},
+    {2, 0, "y ~ gamma(shape, exp(a + b * x))" AB SHAPE},
+    {2, 0, "y ~ weibull(shape, exp(a + b * x))" AB SHAPE},
+    {2, 0, "y ~ exponential(s * exp(a) * exp(b * x))" AB},
+    {2, 0, "p ~ beta(inv_logit(a + b * x) * shape, (1 - inv_logit(a + b * x)) * shape)" AB SHAPE},
+    {2, 0,
+     "k ~ beta_binomial(n, shape * inv_logit(a + b * x), shape * inv_logit(-(a + b * x)))" AB
+         SHAPE},
+    {2, 0, "z ~ bernoulli(1 / (1 + exp(-a - b * x)))" AB},
+    {2, 0, "z ~ bernoulli(1 - exp(-exp(a + b * x)))" AB},
+    {5, 0, "k ~ binomial(n, Phi(a + b * x + u[g]))" AB U},
+    {6, 0,
+     "z ~ bernoulli(inv_logit(tau * e[g] - d[c])); e[g] ~ normal(0, 1); d[c] ~ normal(0, 2)" TAU},
+    {3, 0, "k ~ poisson(s * shape * exp(u[g]))" U SHAPE},
+    {2, 0, "k ~ neg_binomial_2_log(a + b * x, shape)" AB SHAPE},
+
+    /* A scale that is zero over a region cannot become an sd, and these are no regressions. */
+    {0, 0, "y ~ normal(a + max(b, 0) * e[g], sigma); e[g] ~ normal(0, 1)" AB SIGMA},
+    {0, 0, "y ~ normal(a * exp(-b * x) + s, sigma)" AB SIGMA},
+    {0, 0, "y ~ normal(a + e[g] * (tau + x), sigma); e[g] ~ normal(0, 1)" A TAU SIGMA},
+};
+
+static struct side build(struct trial *t, const struct spelling *spelling, enum purpose purpose)
+{
+    t->subject = spelling->text;
+    return side_new(t, spelling->text, (struct model_request){.purpose = purpose});
+}
+
+static void plans_keep_the_density(struct trial *t)
+{
+    for (const struct spelling *spelling = spellings; spelling < spellings + LENGTH(spellings);
+         spelling++) {
+        struct side whitened = build(t, spelling, PURPOSE_SPLIT_POSTERIOR);
+        struct side plain = build(t, spelling, PURPOSE_PLAIN_POSTERIOR);
+        REQUIRE(t, whitened.model && plain.model);
+        EXPECT_NEAR(t, ((const struct written *)whitened.model)->n_whitened,
+                    spelling->n_coefficients, 0);
+        expect_same_target(t, whitened, plain);
+    }
+}
+
+static double density(struct trial *t, struct side side, const double *x, double *gradient)
+{
+    return side.model->target.log_density(
+        side.workspace, x,
+        gradient ? gradient : arena_vector(t->arena, side.model->target.dimension));
+}
+
+/* The log of the whitened form's integral over its z, which is normal, at a point of the collapsed
+ * form and in its units. */
+static double integral_across(struct trial *t, struct side collapsed, const double *x,
+                              struct side whitened)
+{
+    const struct written *from = (const void *)collapsed.model, *to = (const void *)whitened.model;
+    size_t d = to->model.target.dimension, k = to->n_whitened, first = to->n_scalars;
+    double *point = point_across(t, collapsed, x, whitened), *slopes = arena_vector(t->arena, d),
+           *moved = arena_vector(t->arena, d), *precision = arena_vector(t->arena, k * k);
+    double sum = density(t, whitened, point, slopes) + from->log_units - to->log_units;
+    for (size_t i = 0; i < k; point[first + i++] -= 1) {
+        point[first + i] += 1;
+        density(t, whitened, point, moved);
+        vector_add_scaled(k, slopes + first, -1, moved + first, precision + i * k);
+    }
+    EXPECT(t, matrix_cholesky(k, precision));
+    double *step = slopes + first;
+    for (size_t i = 0; i < k; i++) {
+        step[i] = (step[i] - vector_dot(i, precision + i * k, step)) / precision[i * k + i];
+        sum += step[i] * step[i] / 2 +
+               log(sqrt(2 * M_PI) * to->affine.unit[first + i] / precision[i * k + i]);
+    }
+    return sum;
+}
+
+static double slope_by_differences(struct trial *t, struct side side, double *x, size_t i)
+{
+    const double step = 1e-4;
+    x[i] += step;
+    double above = density(t, side, x, NULL);
+    x[i] -= 2 * step;
+    double below = density(t, side, x, NULL);
+    x[i] += step;
+    return (above - below) / (2 * step);
+}
+
+static void integrals_are_those_of_the_whitened_form(struct trial *t)
+{
+    for (const struct spelling *spelling = spellings; spelling < spellings + LENGTH(spellings);
+         spelling++) {
+        struct side collapsed = build(t, spelling, PURPOSE_POSTERIOR),
+                    whitened = build(t, spelling, PURPOSE_SPLIT_POSTERIOR);
+        REQUIRE(t, collapsed.model && whitened.model);
+        size_t d = collapsed.model->target.dimension;
+        EXPECT_NEAR(t, whitened.model->target.dimension - d, spelling->n_integrated, 0);
+        /* Other effects would have coordinates that differ between the two. */
+        if (!spelling->n_integrated || d > ((const struct written *)collapsed.model)->n_scalars)
+            continue;
+        double *x = scattered_point(t, &collapsed.model->target),
+               *gradient = arena_vector(t->arena, d);
+        EXPECT_NEAR(t, density(t, collapsed, x, gradient),
+                    integral_across(t, collapsed, x, whitened), 1e-5);
+        for (size_t i = 0; i < d; i++)
+            EXPECT_NEAR(t, gradient[i], slope_by_differences(t, collapsed, x, i),
+                        1e-5 * (1 + fabs(gradient[i])));
+    }
+}
+
+const struct test tests[] = {
+    TEST(plans_keep_the_density), TEST(integrals_are_those_of_the_whitened_form), {0}};
