@@ -3,6 +3,7 @@
 #include "cli/menu.h"
 #include "flow/sample/origin.h"
 #include "infer/mcmc/kernel.h"
+#include "infer/mcmc/nuts.h"
 
 enum { MOST_CHAINS = 100000 };
 

@@ -1,8 +1,7 @@
 #include "flow/sample/weighted.h"
 
-#include "base/parallel.h"
-#include "base/progress.h"
 #include "flow/sample/origin.h"
+#include "infer/mcmc/driver.h"
 #include "infer/smc/rejection.h"
 #include "infer/smc/smc.h"
 #include "io/history.h"
@@ -29,31 +28,26 @@ struct job {
     double *points;
     double *log_weights; /* or else: */
     struct mass *masses;
-    struct progress progress;
 };
 
-static void run_chain(void *context, size_t chain, size_t worker)
+static void run_chain(void *context, struct chain_task *task)
 {
-    (void)worker;
     struct job *job = context;
-    size_t n = job->options->n_draws;
-    struct random random = random_stream(job->options->key, job->options->first_chain + chain);
+    size_t n = job->options->n_draws, chain = task->index;
     double *points = job->points + chain * n * job->plan.origin->target->dimension;
     if (job->log_weights)
-        smc_weighing(&job->plan, n, &random, points, job->log_weights + chain * n);
+        smc_weighing(&job->plan, n, &task->random, points, job->log_weights + chain * n);
     else
-        job->masses[chain] = smc_resampling(&job->plan, n, &random, points);
-    progress_advance(&job->progress, 1);
+        job->masses[chain] = smc_resampling(&job->plan, n, &task->random, points);
+    progress_advance(task->progress, 1);
 }
 
 static void run_chains(struct arena *arena, const struct sample_request *request, struct job *job,
-                       struct sample *sample, const struct status *status)
+                       struct sample *sample, struct status *status)
 {
     size_t total = sample->n_chains * sample->n_draws;
     job->points = arena_vector(arena, total * job->plan.origin->target->dimension);
-    progress_start(&job->progress, "sampling", sample->n_chains, status);
-    parallel_for(sample->n_chains, job->options->threads, run_chain, job);
-    progress_finish(&job->progress);
+    drive_chains(job->options, (struct chain_method){"sampling", 1, run_chain, job}, status);
     departure_deliver(arena, job->departure, request, job->points, sample);
 }
 
@@ -199,7 +193,7 @@ static bool run_and_check(sample_function *run, struct arena *arena,
     struct sample_request fitted = *request;
     fitted.population.proposal = PROPOSAL_FITTED;
     struct sample_request brief = fitted;
-    brief.sampler.first_chain = check.n_chains = 1;
+    brief.sampler.first_chain = brief.sampler.n_chains = check.n_chains = 1;
     brief.sampler.n_draws = check.n_draws = CHECK_DRAWS;
     sample_by_importance(arena, &brief, &check, &(struct status){.quiet = true});
     double lost = check.log_evidence - sample->log_evidence;

@@ -1,52 +1,87 @@
 #include "infer/mcmc/chain.h"
 
+#include "num/vector.h"
+
 #include <math.h>
 
-double chain_show(struct chain *chain)
-{
-    return chain->state.log_density - reparam_to_target(chain->dynamics.reparam,
-                                                        chain->state.position,
-                                                        chain->subtarget->point);
-}
+enum { MOST_REFITTED = 40 };
 
 void chain_take_point(struct chain *chain)
 {
-    reparam_from_target(chain->dynamics.reparam, chain->subtarget->point, chain->state.position);
-    dynamics_evaluate(&chain->dynamics, &chain->state);
+    if (chain->reparam)
+        reparam_from_target(chain->reparam, chain->subtarget->point, chain->position.x);
+    else
+        vector_copy(chain->subtarget->target.dimension, chain->subtarget->point, chain->position.x);
+    kernel_evaluate(chain->kernel, &chain->position);
 }
 
-static struct transition move(struct chain *chain)
+void chain_plan(struct chain *chain)
 {
-    if (subtarget_has_jumps(chain->subtarget)) {
-        chain_show(chain);
-        subtarget_jump(chain->subtarget, &chain->random);
-        chain_take_point(chain);
-    }
-    double step = chain->step;
-    size_t depth = chain->depth;
-    if (depth < chain->max_depth && random_uniform(&chain->random) < chain->free_chance) {
-        step = fmin(0.7 * step, 0.7);
-        depth = chain->max_depth;
-    }
-    /* A fixed step can resonate with a normal target, so that paths miss their turn. */
-    if (depth == chain->max_depth)
-        step *= 0.75 + 0.25 * random_uniform(&chain->random);
-    return nuts_move(chain->nuts, &chain->state, step, depth, &chain->random);
+    if (chain->kernel->type->plan)
+        chain->kernel->type->plan(chain->kernel, &chain->position, chain->random);
 }
 
-struct transition transition_after(struct transition before, struct transition last)
+bool chain_start(struct arena *arena, struct chain *chain, const struct kernel_type *type,
+                 const struct kernel_options *options)
 {
-    last.n_leapfrogs += before.n_leapfrogs;
+    struct subtarget *subtarget = chain->subtarget;
+    struct reparam *reparam = chain->reparam;
+    size_t d = subtarget->target.dimension;
+    chain->has_mode = reparam && reparam_has_mode(reparam);
+    if (options->metric || type->keeps_coordinates) {
+        chain->reparam = NULL;
+        chain->kernel = kernel_new(arena, type, &subtarget->target, subtarget, options);
+        if (!options->metric)
+            chain->kernel->metric = reparam_mvt(reparam).metric;
+    } else {
+        chain->kernel =
+            kernel_new(arena, type, reparam_as_target(arena, reparam), reparam, options);
+    }
+    /* With many coordinates, a window of draws would lose the reparameterisation's correlations
+     * among the few that lead, which are all that such a kernel uses. */
+    chain->fits_metric =
+        !options->metric && !(type->keeps_coordinates && d > MOST_REFITTED && chain->has_mode);
+    chain->repeats = 1;
+    chain->position = position_new(arena, d);
+    chain_take_point(chain);
+    if (isinf(chain->position.log_density))
+        return false;
+    vector_copy(d, chain->position.x, chain->kernel->centre);
+    chain_plan(chain);
+    return true;
+}
+
+double chain_show(struct chain *chain)
+{
+    if (chain->reparam)
+        return chain->position.log_density -
+               reparam_to_target(chain->reparam, chain->position.x, chain->subtarget->point);
+    vector_copy(chain->subtarget->target.dimension, chain->position.x, chain->subtarget->point);
+    return chain->position.log_density;
+}
+
+struct move move_after(struct move before, struct move last)
+{
+    last.n_evaluations += before.n_evaluations;
     last.worst_error = fmax(last.worst_error, before.worst_error);
     last.divergent |= before.divergent;
-    last.moved |= before.moved;
     return last;
 }
 
-struct transition chain_advance(struct chain *chain, size_t count)
+struct move chain_advance(struct chain *chain, size_t count)
 {
-    struct transition last = move(chain);
-    for (size_t i = 1; i < count * chain->repeats; i++)
-        last = transition_after(last, move(chain));
-    return last;
+    struct move total = {0};
+    double acceptance = 0;
+    count *= chain->repeats;
+    for (size_t i = 0; i < count; i++) {
+        if (subtarget_has_jumps(chain->subtarget)) {
+            chain_show(chain);
+            subtarget_jump(chain->subtarget, chain->random);
+            chain_take_point(chain);
+        }
+        total = move_after(total, kernel_step(chain->kernel, &chain->position, chain->random));
+        acceptance += total.accept_stat;
+    }
+    total.accept_stat = acceptance / (double)count;
+    return total;
 }

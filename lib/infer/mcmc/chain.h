@@ -1,32 +1,34 @@
-/* One Markov chain: its kernel, its tuning and where it is. */
+/* One Markov chain: its kernel, its coordinates and where it is. */
 #ifndef INFER_MCMC_CHAIN_H
 #define INFER_MCMC_CHAIN_H
 
-#include "infer/mcmc/nuts.h"
+#include "infer/mcmc/kernel.h"
+#include "infer/transform/reparam.h"
 #include "infer/transform/subtarget.h"
 
 struct chain {
-    struct subtarget *subtarget;
-    struct random random;
-    struct dynamics dynamics;
-    struct nuts *nuts;
-    struct state state;
-
-    double step;    /* an angle: see struct leapfrog */
-    size_t depth;   /* paths stop here even if they have not turned */
-    size_t repeats; /* transitions in an iteration */
-    size_t max_depth;
-
-    /* Short paths of long steps seldom reach a heavy or curved tail, and then stick there. So some
-     * paths take shorter steps, and run until they turn. */
-    double free_chance;
+    struct subtarget *subtarget; /* whose point is where the chain starts, and what it shows */
+    struct reparam *reparam;     /* the kernel's coordinates; or NULL for the subtarget's own */
+    struct random *random;
+    struct kernel *kernel;
+    struct position position;
+    size_t repeats; /* steps in an iteration */
+    bool has_mode, fits_metric;
 };
 
-/* The last transition, with the leapfrog steps and the trouble of those before it. */
-struct transition transition_after(struct transition before, struct transition last);
+/* With the first three members set. The reparameterisation is dropped if the kernel must do without
+ * it. False if there is no density at the start. */
+bool chain_start(struct arena *arena, struct chain *chain, const struct kernel_type *type,
+                 const struct kernel_options *options);
 
-/* Make `count` iterations, and report them so. */
-struct transition chain_advance(struct chain *chain, size_t count);
+/* Fit the kernel's own state to its centre and metric. */
+void chain_plan(struct chain *chain);
+
+/* The last move, with the evaluations and the trouble of those before it. */
+struct move move_after(struct move before, struct move last);
+
+/* Make `count` iterations, and report them so, with their mean acceptance. */
+struct move chain_advance(struct chain *chain, size_t count);
 
 /* Set the subtarget's point to where the chain is, and return the target's log density there; and
  * the reverse. */

@@ -1,49 +1,23 @@
 /* Hamiltonian Monte Carlo, and Langevin's kernels. A path of one leapfrog step of h is Langevin's
  * proposal, with noise of sd h and a drift of h^2 / 2 times the gradient (Neal 2011, section 5.2).
  */
-#include "infer/mcmc/kernel.h"
-#include "num/vector.h"
+#include "infer/mcmc/leapfrog.h"
 
 #include <math.h>
 
 enum { MOST_TUNED_LEAPFROGS = 1024 };
 
-static const double DIVERGENT_ERROR = 1000;
-
-static void kick(struct kernel *kernel, double time, const double *gradient)
-{
-    size_t d = kernel->target->dimension;
-    vector_copy(d, gradient, kernel->velocity);
-    metric_apply_transposed(&kernel->metric, kernel->velocity);
-    vector_axpy(d, time, kernel->velocity, kernel->momentum);
-}
-
-static double energy(const struct kernel *kernel, const struct position *position)
-{
-    return vector_dot(kernel->target->dimension, kernel->momentum, kernel->momentum) / 2 -
-           position->log_density;
-}
-
 /* Leave the trial position at the end of a path, and return the energy that was lost on it. */
-static double follow(struct kernel *kernel, const struct position *from, size_t n_leapfrogs,
+static double follow(struct kernel *kernel, struct position *start, size_t n_leapfrogs,
                      struct random *random, struct move *move)
 {
-    size_t d = kernel->target->dimension;
+    struct leapfrog leapfrog = {move->step, move->step / 2};
     struct position *trial = &kernel->trial;
-    random_normals(random, d, kernel->momentum);
-    double before = energy(kernel, from);
-    for (size_t i = 0; i < n_leapfrogs; i++, from = trial) {
-        kick(kernel, i ? move->step : move->step / 2, from->gradient);
-        vector_copy(d, kernel->momentum, kernel->velocity);
-        metric_apply(&kernel->metric, kernel->velocity);
-        vector_add_scaled(d, from->x, move->step, kernel->velocity, trial->x);
-        kernel_evaluate(kernel, trial);
-        move->n_evaluations++;
-        if (isinf(trial->log_density))
-            return -INFINITY;
-    }
-    kick(kernel, move->step / 2, trial->gradient);
-    return before - energy(kernel, trial);
+    leapfrog_launch(kernel, start, random);
+    for (size_t i = 0; i < n_leapfrogs && (!i || isfinite(trial->energy));
+         i++, move->n_evaluations++)
+        leapfrog_take(kernel, leapfrog, i ? trial : start, trial);
+    return start->energy - trial->energy;
 }
 
 static double root_of_dimension(const struct kernel *kernel, double degree)
@@ -116,12 +90,19 @@ static struct move step_hmc(struct kernel *kernel, struct position *position, st
     return move;
 }
 
-const struct kernel_type kernel_mala = {
-    .uses_gradient = true, .has_acceptance = true, .prepare = prepare_mala, .step = step_mala};
+const struct kernel_type kernel_mala = {.uses_gradient = true,
+                                        .hamiltonian = true,
+                                        .has_acceptance = true,
+                                        .prepare = prepare_mala,
+                                        .step = step_mala};
 const struct kernel_type kernel_ula = {.uses_gradient = true,
+                                       .hamiltonian = true,
                                        .biased = true,
                                        .has_acceptance = true,
                                        .prepare = prepare_ula,
                                        .step = step_ula};
-const struct kernel_type kernel_hmc = {
-    .uses_gradient = true, .has_acceptance = true, .prepare = prepare_hmc, .step = step_hmc};
+const struct kernel_type kernel_hmc = {.uses_gradient = true,
+                                       .hamiltonian = true,
+                                       .has_acceptance = true,
+                                       .prepare = prepare_hmc,
+                                       .step = step_hmc};

@@ -12,6 +12,7 @@ struct kernel_options {
     double acceptance;           /* to tune the step for */
     const struct metric *metric; /* the identity by default */
     size_t n_leapfrogs;          /* hmc: in each path */
+    size_t max_depth;            /* nuts: doublings of a path */
 
     /* For kernels that see a batch of the rows at a time. */
     size_t batch; /* rows, rounded up to whole blocks */

@@ -4,9 +4,14 @@
 
 #include <math.h>
 
+/* In tuning the step. A decay just above a half forgets a poor start soonest, and one rejection
+ * under a high acceptance must not undo many steps. */
+static const double FIRST_GAIN = 0.7, GAIN_DECAY = 0.6, MOST_MISS = 3;
+
 struct position position_new(struct arena *arena, size_t dimension)
 {
-    return (struct position){arena_vector(arena, dimension), arena_vector(arena, dimension), 0};
+    return (struct position){arena_vector(arena, dimension), arena_vector(arena, dimension),
+                             .momentum = arena_vector(arena, dimension)};
 }
 
 struct kernel *kernel_new(struct arena *arena, const struct kernel_type *type,
@@ -21,6 +26,7 @@ struct kernel *kernel_new(struct arena *arena, const struct kernel_type *type,
                               .options = *options,
                               .metric = options->metric ? *options->metric : metric_new(arena, d),
                               .centre = arena_vector(arena, d),
+                              .longest_step = INFINITY,
                               .reach = 1,
                               .lag = 1,
                               .trial = position_new(arena, d),
@@ -51,6 +57,8 @@ void kernel_evaluate(struct kernel *kernel, struct position *position)
     bool usable = isfinite(value) && (!kernel->type->uses_gradient ||
                                       vector_finite(kernel->target->dimension, position->gradient));
     position->log_density = usable ? value : -INFINITY;
+    if (kernel->type->hamiltonian)
+        metric_apply_transposed(&kernel->metric, position->gradient);
 }
 
 struct move kernel_step(struct kernel *kernel, struct position *position, struct random *random)
@@ -72,16 +80,23 @@ void kernel_adapt(struct kernel *kernel, double accept_stat)
     if (!kernel_tunes_step(kernel))
         return;
     double miss = (accept_stat - wanted) / sqrt(wanted * (1 - wanted));
-    kernel->step *= exp(0.5 * fmax(miss, -3) / pow(++kernel->age, 0.6));
+    double gain = FIRST_GAIN / pow(++kernel->age, GAIN_DECAY);
+    kernel->step = fmin(kernel->step * exp(gain * fmax(miss, -MOST_MISS)), kernel->longest_step);
+}
+
+void position_copy(const struct kernel *kernel, const struct position *from, struct position *to)
+{
+    size_t d = kernel->target->dimension;
+    to->log_density = from->log_density;
+    to->energy = from->energy;
+    vector_copy(d, from->x, to->x);
+    if (kernel->type->uses_gradient)
+        vector_copy(d, from->gradient, to->gradient);
 }
 
 void kernel_take_trial(const struct kernel *kernel, struct position *position)
 {
-    size_t d = kernel->target->dimension;
-    position->log_density = kernel->trial.log_density;
-    vector_copy(d, kernel->trial.x, position->x);
-    if (kernel->type->uses_gradient)
-        vector_copy(d, kernel->trial.gradient, position->gradient);
+    position_copy(kernel, &kernel->trial, position);
 }
 
 double acceptance_chance(double log_ratio)

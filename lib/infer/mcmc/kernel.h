@@ -16,6 +16,10 @@
 struct position {
     double *x, *gradient; /* the gradient is kept only by kernels that use it */
     double log_density;
+
+    /* For Hamiltonian kernels. They keep this and the gradient in the metric's whitened
+     * coordinates, so that kinetic energy and U-turns need only dot products. */
+    double *momentum, energy;
 };
 
 struct move {
@@ -23,12 +27,26 @@ struct move {
     double step;
     size_t n_evaluations;
     bool divergent;
+
+    /* Only NUTS sets these. */
+    size_t depth;
+    double energy;
+    double worst_error; /* the largest rise of the energy along the path */
+    double rough_share; /* of its steps, those that needed shorter leapfrog steps */
 };
 
+/* Shorter leapfrog steps keep the acceptance high under any step, so a step that needs them counts
+ * as lost. */
+static inline double move_ease(const struct move *move)
+{
+    return move->accept_stat * (1 - move->rough_share);
+}
+
+struct warmup;
 struct kernel;
 
 struct kernel_type {
-    bool uses_gradient;
+    bool uses_gradient, hamiltonian;
     bool biased;            /* it keeps only an approximation of the target */
     bool has_acceptance;    /* accept_stat is a chance of acceptance, and not only for tuning */
     bool keeps_coordinates; /* it gains from the target's own, so they should not be mixed */
@@ -42,10 +60,15 @@ struct kernel_type {
 
     /* In place of the target's log density; or NULL. */
     double (*estimate)(struct kernel *kernel, const double *x, double *gradient);
+
+    /* For one that also tunes the length of its paths, in so many iterations; or NULL. The first
+     * says whether all tuning is done. */
+    bool (*try_shortcut)(struct warmup *warmup, size_t iterations);
+    void (*finish_tuning)(struct warmup *warmup, size_t iterations);
 };
 
 extern const struct kernel_type kernel_metropolis, kernel_slice, kernel_gibbs;
-extern const struct kernel_type kernel_mala, kernel_ula, kernel_hmc;
+extern const struct kernel_type kernel_mala, kernel_ula, kernel_hmc, kernel_nuts;
 
 /* These need batch_density, serve one position, and count their evaluations in rows. The second
  * also needs control variates of order 2, and a plan. */
@@ -60,7 +83,7 @@ struct kernel {
     /* The tuning, which the caller may change between steps, or copy from another kernel. */
     double *centre; /* of the target, roughly; starts as zero */
     struct metric metric;
-    double step;
+    double step, longest_step;
     double reach; /* the sd of the widest direction under the metric; starts as 1 */
     double age;   /* of the step's tuning, which slows as it grows; lower it to tune afresh */
 
@@ -80,8 +103,8 @@ struct kernel *kernel_new(struct arena *arena, const struct kernel_type *type,
                           const struct target *target, void *workspace,
                           const struct kernel_options *options);
 
-/* Fill in a position from its x. Do so again whenever x or the target has changed between steps.
- * Where there is no density, its log is minus infinity. */
+/* Fill in a position from its x. Do so again whenever x, the target or the metric has changed
+ * between steps. Where there is no density, its log is minus infinity. */
 void kernel_evaluate(struct kernel *kernel, struct position *position);
 
 /* Move a position that has a density. Its arrays stay its own. */
@@ -91,6 +114,9 @@ bool kernel_tunes_step(const struct kernel *kernel);
 
 /* Nudge the step by the accept_stat of one move, or by the mean of many. */
 void kernel_adapt(struct kernel *kernel, double accept_stat);
+
+/* All but the momentum. */
+void position_copy(const struct kernel *kernel, const struct position *from, struct position *to);
 
 /* For the kernels themselves: move to the trial position, or do so with probability exp(log_ratio),
  * which is returned. */

@@ -66,7 +66,9 @@ const struct target *target_component(struct arena *arena, const struct target *
 /* A chain's standard coordinates are those that its metric whitens, and then the hidden ones. The
  * mvt says what is left to be done to those. */
 struct landing {
-    struct chain *chain;
+    struct subtarget *subtarget;
+    struct reparam *reparam;
+    struct metric metric;
     struct mvt rest;
     double log_volume; /* of all the linear steps */
 };
@@ -78,9 +80,10 @@ struct jumper {
     double *z, *y; /* scratch */
 };
 
-struct jumper *jumper_new(struct arena *arena, size_t count, struct chain *const *chains)
+struct jumper *jumper_new(struct arena *arena, size_t count, struct chain *chains,
+                          struct reparam *const *reparams)
 {
-    size_t d = chains[0]->subtarget->whole->dimension;
+    size_t d = chains->subtarget->whole->dimension;
     struct jumper jumper = {count,
                             d,
                             NEW(arena, struct landing, count),
@@ -89,9 +92,12 @@ struct jumper *jumper_new(struct arena *arena, size_t count, struct chain *const
                             arena_vector(arena, d),
                             arena_vector(arena, d)};
     for (size_t k = 0; k < count; k++) {
-        const struct dynamics *dynamics = &chains[k]->dynamics;
-        struct mvt charted = reparam_mvt(dynamics->reparam), tuned = {.metric = dynamics->metric};
-        jumper.landings[k] = (struct landing){chains[k], mvt_new(arena, d, jumper.z),
+        struct chain *chain = &chains[k];
+        struct mvt charted = reparam_mvt(reparams[k]),
+                   tuned = {.metric = chain->reparam ? chain->kernel->metric
+                                                     : metric_new(arena, charted.metric.dimension)};
+        jumper.landings[k] = (struct landing){chain->subtarget, reparams[k], tuned.metric,
+                                              mvt_new(arena, d, jumper.z),
                                               mvt_log_volume(&charted) + mvt_log_volume(&tuned)};
     }
     return COPY(arena, struct jumper, &jumper, 1);
@@ -101,22 +107,20 @@ struct jumper *jumper_new(struct arena *arena, size_t count, struct chain *const
 static double from_standard(struct jumper *jumper, const struct landing *landing, const double *z,
                             double *x)
 {
-    const struct dynamics *dynamics = &landing->chain->dynamics;
     vector_copy(jumper->dimension, z, jumper->y);
     mvt_place(&landing->rest, jumper->y);
-    metric_apply(&dynamics->metric, jumper->y);
+    metric_apply(&landing->metric, jumper->y);
     vector_copy(jumper->dimension, jumper->y, x);
-    return landing->log_volume + reparam_to_target(dynamics->reparam, jumper->y, x);
+    return landing->log_volume + reparam_to_target(landing->reparam, jumper->y, x);
 }
 
 static double to_standard(struct jumper *jumper, const struct landing *landing, const double *x,
                           double *z)
 {
-    const struct dynamics *dynamics = &landing->chain->dynamics;
     vector_copy(jumper->dimension, x, z);
-    reparam_from_target(dynamics->reparam, x, z);
-    double log_jacobian = reparam_to_target(dynamics->reparam, z, jumper->y);
-    metric_invert(&dynamics->metric, z);
+    reparam_from_target(landing->reparam, x, z);
+    double log_jacobian = reparam_to_target(landing->reparam, z, jumper->y);
+    metric_invert(&landing->metric, z);
     vector_axpy(jumper->dimension, -1, landing->rest.centre, z);
     metric_invert(&landing->rest.metric, z);
     return landing->log_volume + log_jacobian;
@@ -137,7 +141,7 @@ static void fit_rest(struct jumper *jumper, struct landing *landing, size_t n, c
     for (size_t i = 0; i < d; i++) {
         double mean = vector_mean(n, columns + i * n),
                sd = sqrt(vector_variance(n, columns + i * n));
-        bool hidden = i >= landing->chain->dynamics.dimension;
+        bool hidden = i >= landing->metric.dimension;
         landing->rest.centre[i] = hidden || fabs(mean) > 3 * sd / sqrt((double)n) ? mean : 0;
         landing->rest.metric.scales[i] = hidden && sd > 0 ? sd : 1;
     }
@@ -168,15 +172,14 @@ void jumper_learn(struct jumper *jumper, size_t k, size_t n, const double *point
 size_t jumper_jump(struct jumper *jumper, size_t k, double log_density, struct random *random)
 {
     const struct landing *from = &jumper->landings[k];
-    double merit = log_density +
-                   to_standard(jumper, from, from->chain->subtarget->point, jumper->z) -
+    double merit = log_density + to_standard(jumper, from, from->subtarget->point, jumper->z) -
                    log(jumper->chances[k]);
     for (int trial = 0; trial < N_TRIALS; trial++) {
         size_t j;
         weights_resample(jumper->count, jumper->chances, 1, &j, random);
         if (j == k)
             continue;
-        struct subtarget *to = jumper->landings[j].chain->subtarget;
+        struct subtarget *to = jumper->landings[j].subtarget;
         double offered = from_standard(jumper, &jumper->landings[j], jumper->z, to->point) -
                          log(jumper->chances[j]);
         offered += to->whole->log_density(to->workspace, to->point, to->gradient);

@@ -19,9 +19,11 @@ double component_log_share(const struct mvt_mixture *mixture, size_t k, const do
 
 struct jumper;
 
-/* Between chains that have been tuned, and whose reparameterisations and metrics no longer change.
+/* Between chains that have been tuned, and whose metrics no longer change. Each has a
+ * reparameterisation here, even if its kernel does without.
  */
-struct jumper *jumper_new(struct arena *arena, size_t count, struct chain *const *chains);
+struct jumper *jumper_new(struct arena *arena, size_t count, struct chain *chains,
+                          struct reparam *const *reparams);
 
 /* Learn where chain k's component lies, and its mass, from n of its points as rows and its log
  * density at each. Call this for each chain in turn. */

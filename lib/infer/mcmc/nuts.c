@@ -1,9 +1,18 @@
 #include "infer/mcmc/nuts.h"
 
 #include "base/simd.h"
+#include "infer/mcmc/leapfrog.h"
 #include "num/vector.h"
 
-static const double DIVERGENT_ERROR = 1000;
+/* A step whose energy changes by ROUGH is halved, up to this often. */
+enum { MOST_HALVINGS = 5 };
+static const double ROUGH = 1.5;
+
+/* A free path's step, as a share of the usual, and as the most that its angle can be. */
+static const double FREE_STEP = 0.7;
+
+/* A fixed step can resonate with a normal target, so that paths miss their turn. */
+static const double JITTER = 0.25;
 
 /* A run of consecutive states: the momenta at its ends, and the sum of all of them. */
 struct run {
@@ -11,16 +20,19 @@ struct run {
 };
 
 struct nuts {
+    struct nuts_paths paths;
     struct arena *arena;
-    struct dynamics *dynamics;
-    struct state ends[2], candidate;
+    struct position ends[2], candidate, check;
     struct run whole;
     struct run stack[NUTS_MOST_DEPTH + 1]; /* unmerged halves, like the bits of a counter */
 };
 
 /* What one transition has seen so far. */
 struct path {
-    struct transition result;
+    struct kernel *kernel;
+    struct random *random;
+    struct move move;
+    struct leapfrog leapfrog; /* forwards */
     double start_energy;
     size_t n_steps, n_rough;
     double weight; /* of the newest half */
@@ -68,50 +80,83 @@ static bool run_append(size_t d, struct run *a, struct run *b)
     return start > 0 && end > 0 && a_start > 0 && a_end > 0 && b_start > 0 && b_end > 0;
 }
 
-struct nuts *nuts_new(struct arena *arena, struct dynamics *dynamics)
+static void prepare(struct kernel *kernel, struct arena *arena)
 {
-    size_t d = dynamics->dimension;
-    struct nuts *nuts = NEW(arena, struct nuts, 1);
-    *nuts = (struct nuts){.arena = arena,
-                          .dynamics = dynamics,
-                          .ends = {state_new(arena, d), state_new(arena, d)},
-                          .candidate = state_new(arena, d),
-                          .whole = run_new(arena, d)};
-    return nuts;
+    size_t d = kernel->target->dimension;
+    size_t depth = kernel->options.max_depth ? kernel->options.max_depth : NUTS_USUAL_DEPTH;
+    struct nuts nuts = {{depth, depth, 0},
+                        arena,
+                        {position_new(arena, d), position_new(arena, d)},
+                        position_new(arena, d),
+                        position_new(arena, d),
+                        .whole = run_new(arena, d)};
+    kernel->own = COPY(arena, struct nuts, &nuts, 1);
+    kernel->step = M_PI_4;
+    kernel->longest_step = M_PI_2;
+    kernel->acceptance = 0.8;
+}
+
+/* Cover a step in 2^halvings leapfrog steps, forwards or back, and say whether that was smooth. */
+static bool cover(struct path *path, double sign, int halvings, const struct position *from,
+                  struct position *to)
+{
+    struct leapfrog leapfrog =
+        halvings ? leapfrog_by(ldexp(path->move.step, -halvings)) : path->leapfrog;
+    leapfrog = (struct leapfrog){sign * leapfrog.drift, sign * leapfrog.kick};
+    for (int i = 0; i < 1 << halvings && (!i || isfinite(to->energy));
+         i++, path->move.n_evaluations++)
+        leapfrog_take(path->kernel, leapfrog, i ? to : from, to);
+    return fabs(to->energy - from->energy) <= ROUGH;
+}
+
+/* Move an end by one leapfrog step or, where that is too rough, by 2, 4, ... shorter ones (WALNUTS:
+ * Bou-Rabee, Carpenter, Kleppe and Liu, arXiv 2506.18746). A step that suits the bulk then serves
+ * in a stiff tail too. False unless the way back needs just as many halvings. */
+static bool extend(struct nuts *nuts, struct path *path, double sign, struct position *end)
+{
+    struct position *trial = &path->kernel->trial;
+    int halvings = 0;
+    while (!cover(path, sign, halvings, end, trial) && halvings < MOST_HALVINGS)
+        halvings++;
+    struct position reached = *trial;
+    *trial = *end;
+    *end = reached;
+    path->n_rough += halvings > 0;
+    bool reversible = true;
+    for (int fewer = 0; fewer < halvings && reversible && isfinite(end->energy); fewer++)
+        reversible = !cover(path, -sign, fewer, end, &nuts->check);
+    return reversible;
 }
 
 /* Take a step, and make it the candidate in proportion to its weight. False if it cannot be used.
  */
-static bool add_state(struct nuts *nuts, struct path *path, struct state *end,
-                      struct leapfrog leapfrog, struct random *random)
+static bool add_state(struct nuts *nuts, struct path *path, size_t side)
 {
-    struct step_result step = dynamics_step(nuts->dynamics, leapfrog, end);
-    double error = end->energy - path->start_energy;
-    double weight = exp(MIN(-error, 600)); /* leaves room to add the weights up */
+    const double most_log_weight = 600; /* leaves room to add the weights up */
+    struct position *end = &nuts->ends[side];
+    bool reversible = extend(nuts, path, side ? -1 : 1, end);
+    double error = end->energy - path->start_energy, weight = exp(MIN(-error, most_log_weight));
     path->n_steps++;
-    path->result.n_leapfrogs += step.n_leapfrogs;
-    path->n_rough += step.n_leapfrogs > 1;
-    path->result.accept_stat += step.reversible ? MIN(weight, 1) : 0;
-    path->result.worst_error = MAX(path->result.worst_error, error);
-    path->result.divergent = error > DIVERGENT_ERROR;
+    path->move.accept_stat += reversible ? MIN(weight, 1) : 0;
+    path->move.worst_error = MAX(path->move.worst_error, error);
+    path->move.divergent = error > DIVERGENT_ERROR;
     path->weight += weight;
-    if (weight == path->weight || random_uniform(random) * path->weight < weight)
-        state_copy_place(nuts->dynamics->dimension, end, &nuts->candidate);
-    return step.reversible && !path->result.divergent;
+    if (weight == path->weight || random_uniform(path->random) * path->weight < weight)
+        position_copy(path->kernel, end, &nuts->candidate);
+    return reversible && !path->move.divergent;
 }
 
 /* Build the next half of the path in stack[0]. False if it diverged or turned within itself. */
-static bool build_half(struct nuts *nuts, struct path *path, struct state *end,
-                       struct leapfrog leapfrog, struct random *random)
+static bool build_half(struct nuts *nuts, struct path *path, size_t side)
 {
-    size_t d = nuts->dynamics->dimension, height = 0;
+    size_t d = path->kernel->target->dimension, height = 0;
     path->weight = 0;
-    for (size_t count = 1; count <= (size_t)1 << path->result.depth; count++) {
-        if (!add_state(nuts, path, end, leapfrog, random))
+    for (size_t count = 1; count <= (size_t)1 << path->move.depth; count++) {
+        if (!add_state(nuts, path, side))
             return false;
         if (!nuts->stack[height].sum)
             nuts->stack[height] = run_new(nuts->arena, d);
-        run_start(&nuts->stack[height++], d, end->momentum);
+        run_start(&nuts->stack[height++], d, nuts->ends[side].momentum);
         for (size_t bits = count; bits % 2 == 0; bits /= 2, height--)
             if (!run_append(d, &nuts->stack[height - 2], &nuts->stack[height - 1]))
                 return false;
@@ -119,41 +164,59 @@ static bool build_half(struct nuts *nuts, struct path *path, struct state *end,
     return true;
 }
 
-struct transition nuts_move(struct nuts *nuts, struct state *state, double step, size_t depth,
-                            struct random *random)
+static struct move follow(struct kernel *kernel, struct position *position, double angle,
+                          size_t depth, struct random *random)
 {
-    size_t d = nuts->dynamics->dimension;
-    random_normals(random, d, state->momentum);
-    dynamics_set_energy(nuts->dynamics, state);
+    struct nuts *nuts = kernel->own;
+    size_t d = kernel->target->dimension;
+    leapfrog_launch(kernel, position, random);
     for (size_t side = 0; side < 2; side++) {
-        state_copy_place(d, state, &nuts->ends[side]);
-        vector_copy(d, state->momentum, nuts->ends[side].momentum);
+        position_copy(kernel, position, &nuts->ends[side]);
+        vector_copy(d, position->momentum, nuts->ends[side].momentum);
     }
-    run_start(&nuts->whole, d, state->momentum);
+    run_start(&nuts->whole, d, position->momentum);
     double old_weight = 1;
-    struct path path = {.result.step = step, .start_energy = state->energy};
-    struct leapfrog forward = leapfrog_by(step),
-                    leapfrogs[] = {forward, leapfrog_reversed(forward)};
-
+    struct path path = {
+        kernel, random, {.step = angle}, leapfrog_by(angle), .start_energy = position->energy};
     uint64_t sides = random_bits(random);
     for (size_t last_side = 0;; sides /= 2) {
         size_t side = sides % 2;
         if (side != last_side)
             swap(&nuts->whole.first, &nuts->whole.last);
         last_side = side;
-        if (!build_half(nuts, &path, &nuts->ends[side], leapfrogs[side], random))
+        if (!build_half(nuts, &path, side))
             break;
         /* Favouring the new half moves further, and leaves the target unchanged. */
-        if (path.weight >= old_weight || random_uniform(random) * old_weight < path.weight) {
-            state_copy_place(d, &nuts->candidate, state);
-            path.result.moved = true;
-        }
+        if (path.weight >= old_weight || random_uniform(random) * old_weight < path.weight)
+            position_copy(kernel, &nuts->candidate, position);
         old_weight += path.weight;
-        if (++path.result.depth == depth || !run_append(d, &nuts->whole, &nuts->stack[0]))
+        if (++path.move.depth == depth || !run_append(d, &nuts->whole, &nuts->stack[0]))
             break;
     }
-    path.result.energy = state->energy;
-    path.result.accept_stat /= (double)path.n_steps;
-    path.result.rough_share = (double)path.n_rough / (double)path.n_steps;
-    return path.result;
+    path.move.energy = position->energy;
+    path.move.accept_stat /= (double)path.n_steps;
+    path.move.rough_share = (double)path.n_rough / (double)path.n_steps;
+    return path.move;
 }
+
+static struct move step(struct kernel *kernel, struct position *position, struct random *random)
+{
+    const struct nuts_paths *paths = kernel->own;
+    double angle = kernel->step;
+    size_t depth = paths->depth;
+    if (depth < paths->max_depth && random_uniform(random) < paths->free_chance) {
+        angle = FREE_STEP * fmin(angle, 1);
+        depth = paths->max_depth;
+    }
+    if (depth == paths->max_depth)
+        angle *= 1 - JITTER * random_uniform(random);
+    return follow(kernel, position, angle, depth, random);
+}
+
+const struct kernel_type kernel_nuts = {.uses_gradient = true,
+                                        .hamiltonian = true,
+                                        .has_acceptance = true,
+                                        .prepare = prepare,
+                                        .step = step,
+                                        .try_shortcut = nuts_try_quarter_turn,
+                                        .finish_tuning = nuts_finish_tuning};

@@ -1,27 +1,23 @@
 /* The No-U-Turn sampler, with multinomial selection and the generalised U-turn criterion
- * (Betancourt 2017, appendix A). */
+ * (Betancourt 2017, appendix A). Its step is an angle: see leapfrog_by. */
 #ifndef INFER_MCMC_NUTS_H
 #define INFER_MCMC_NUTS_H
 
-#include "base/random.h"
-#include "infer/mcmc/leapfrog.h"
+#include "infer/mcmc/kernel.h"
 
-enum { NUTS_MOST_DEPTH = 20 };
+enum { NUTS_USUAL_DEPTH = 10, NUTS_MOST_DEPTH = 20 };
 
-struct transition {
-    double accept_stat, step, energy;
-    double rough_share; /* of its steps, those that needed shorter leapfrog steps */
-    double worst_error; /* the largest rise of the energy along the path */
-    size_t depth, n_leapfrogs;
-    bool divergent, moved;
+/* The start of its kernel's own state. */
+struct nuts_paths {
+    size_t depth, max_depth; /* paths stop at the first even if they have not turned */
+
+    /* Short paths of long steps seldom reach a heavy or curved tail, and then stick there. So some
+     * paths take shorter steps, and run until they turn. */
+    double free_chance;
 };
 
-struct nuts;
-
-struct nuts *nuts_new(struct arena *arena, struct dynamics *dynamics);
-
-/* Move an evaluated state, doubling the path at most `depth` times. */
-struct transition nuts_move(struct nuts *nuts, struct state *state, double step, size_t depth,
-                            struct random *random);
+/* From nuts-tuning.c, for its kernel type. */
+bool nuts_try_quarter_turn(struct warmup *warmup, size_t iterations);
+void nuts_finish_tuning(struct warmup *warmup, size_t iterations);
 
 #endif

@@ -1,7 +1,6 @@
 #include "infer/mcmc/pmmh.h"
 
-#include "base/parallel.h"
-#include "base/progress.h"
+#include "infer/mcmc/driver.h"
 #include "infer/mcmc/kernel.h"
 #include "num/vector.h"
 
@@ -23,8 +22,6 @@ struct walker {
 struct job {
     struct pmmh *pmmh;
     const struct sampler_options *options;
-    struct progress progress;
-    atomic_bool stranded;
 };
 
 static struct walker walker_new(struct arena *arena, const struct pmmh *pmmh, size_t n_particles,
@@ -92,7 +89,7 @@ static double consider(struct walker *walker, double log_correction)
     return chance;
 }
 
-static double leapfrog(struct walker *walker)
+static double leap(struct walker *walker)
 {
     struct mvt_mixture guess = {1, &walker->pmmh->guess};
     double there = mvt_mixture_draw(&guess, walker->random, walker->trial, walker->scratch);
@@ -116,35 +113,35 @@ static double advance(struct walker *walker, size_t n_iterations)
 {
     double sum = 0;
     for (size_t i = 0; i < n_iterations; i++) {
-        sum += leapfrog(walker);
+        sum += leap(walker);
         sum += stroll(walker);
     }
     return sum / (double)(2 * n_iterations);
 }
 
-static void run_chain(void *context, size_t chain, size_t worker)
+static void run_chain(void *context, struct chain_task *task)
 {
-    (void)worker;
-    struct job *job = context;
+    const struct job *job = context;
     const struct sampler_options *options = job->options;
     struct pmmh *pmmh = job->pmmh;
-    struct arena *arena = arena_new();
-    struct random random = random_stream(options->key, options->first_chain + chain);
-    struct walker walker = walker_new(arena, pmmh, pmmh->n_particles, &random);
+    struct walker walker = walker_new(task->arena, pmmh, pmmh->n_particles, &task->random);
     for (int trial = 0; trial < START_TRIALS && isinf(walker.log_density); trial++)
-        leapfrog(&walker);
-    if (isinf(walker.log_density))
-        job->stranded = true;
+        leap(&walker);
+    if (isinf(walker.log_density)) {
+        status_set(&task->status, STATUS_FAILED,
+                   "the filter loses every particle where a chain would start\n"
+                   "give it more with --particles");
+        return;
+    }
     size_t warmup = options->warmup.iterations;
     advance(&walker, warmup == WARMUP_AUTO ? USUAL_WARMUP : warmup);
-    for (size_t draw = 0; draw < options->n_draws && !job->stranded; draw++) {
-        size_t i = chain * options->n_draws + draw;
+    for (size_t draw = 0; draw < options->n_draws; draw++) {
+        size_t i = task->index * options->n_draws + draw;
         pmmh->accept_stats[i] = advance(&walker, options->thin);
         pmmh->log_likelihoods[i] = walker.log_likelihood;
         vector_copy(pmmh->row_width, walker.row, pmmh->rows + i * pmmh->row_width);
-        progress_advance(&job->progress, 1);
+        progress_advance(task->progress, 1);
     }
-    arena_free(arena);
 }
 
 bool pmmh_run(struct arena *arena, struct pmmh *pmmh, const struct sampler_options *options,
@@ -155,10 +152,6 @@ bool pmmh_run(struct arena *arena, struct pmmh *pmmh, const struct sampler_optio
     pmmh->rows = arena_vector(arena, total * pmmh->row_width);
     pmmh->log_likelihoods = arena_vector(arena, total);
     pmmh->accept_stats = arena_vector(arena, total);
-    progress_start(&job.progress, "sampling", total, status);
-    parallel_for(options->n_chains, options->threads, run_chain, &job);
-    progress_finish(&job.progress);
-    return !job.stranded ||
-           FAIL(status, "the filter loses every particle where a chain would start\n"
-                        "give it more with --particles");
+    return drive_chains(
+        options, (struct chain_method){"sampling", options->n_draws, run_chain, &job}, status);
 }

@@ -30,7 +30,7 @@ struct sampler_options {
     uint64_t key;         /* chain k uses stream k of this key, and nothing else */
     size_t threads;
 
-    const struct kernel_type *kernel; /* or NULL for NUTS */
+    const struct kernel_type *kernel;
     struct kernel_options tuning;
 
     struct mode_set modes; /* of the target, if they are known already */
@@ -48,8 +48,9 @@ struct trace {
     double *columns[SAMPLER_COLUMNS]; /* a value for each draw */
 };
 
-/* A trace for each chain, whose arrays follow those of the one before. A kernel counts evaluations
- * as leapfrog steps, and has no depth or energy. Fails if a chain finds no point with a density. */
+/* A trace for each chain, whose arrays follow those of the one before. Kernels other than NUTS
+ * count evaluations as leapfrog steps, and have no depth or energy. Fails if a chain finds no point
+ * with a density. */
 struct trace *sampler_run(struct arena *arena, const struct target *target,
                           const struct sampler_options *options, struct status *status);
 

@@ -71,7 +71,8 @@ static struct move step(struct kernel *kernel, struct position *position, struct
     if (!lost)
         kernel_take_trial(kernel, position);
     return (struct move){1 - inflation / INFLATION / 2, h,
-                         batch_rows(kernel->target, batch_of(sgld->batch, sgld->n_batches)), lost};
+                         batch_rows(kernel->target, batch_of(sgld->batch, sgld->n_batches)),
+                         .divergent = lost};
 }
 
 const struct kernel_type kernel_sgld = {

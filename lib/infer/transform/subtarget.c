@@ -50,7 +50,7 @@ void subtarget_jump(struct subtarget *subtarget, struct random *random)
         whole->jump(subtarget->workspace, subtarget->point, random);
         return;
     }
-    struct position position = {subtarget->point, subtarget->gradient, NAN};
+    struct position position = {subtarget->point, subtarget->gradient, .log_density = NAN};
     kernel_evaluate(slicer, &position);
     for (size_t i = subtarget->target.dimension; i < whole->dimension; i++) {
         slicer->velocity[i] = whole->spread[i];

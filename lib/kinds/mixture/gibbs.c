@@ -1,9 +1,7 @@
 /* Chains of Gibbs sweeps, and their draws as rows. */
 #include "kinds/mixture/partition.h"
 
-#include "base/parallel.h"
-#include "base/progress.h"
-#include "infer/mcmc/sampler.h"
+#include "infer/mcmc/driver.h"
 #include "kinds/mixture/relabel.h"
 
 #include <string.h>
@@ -22,8 +20,6 @@ struct chains {
     const struct sampler_options *options;
     void (*keep)(void *context, struct partition *partition, size_t draw);
     void *context;
-    struct status *statuses; /* of each chain */
-    struct progress progress;
 };
 
 static size_t count_warmup(const struct sampler_options *options)
@@ -41,52 +37,38 @@ static size_t count_sweeps(const struct mixture *mixture, const struct sampler_o
     return options->thin * MIN(1 + ITERATION_BUDGET / MAX(work, 1), most);
 }
 
-static void sweep(struct chains *chains, struct partition *partition, size_t count)
+static void sweep(struct partition *partition, size_t count, struct progress *progress)
 {
     for (size_t i = 0; i < count; i++) {
         partition_sweep(partition);
-        progress_advance(&chains->progress, 1);
+        progress_advance(progress, 1);
     }
 }
 
-static void run_chain(void *context, size_t chain, size_t worker)
+static void run_chain(void *context, struct chain_task *task)
 {
-    (void)worker;
-    struct chains *chains = context;
+    const struct chains *chains = context;
     const struct sampler_options *options = chains->options;
-    struct arena *scratch = arena_new();
-    struct random random = random_stream(options->key, options->first_chain + chain);
-    struct partition *partition = partition_new(scratch, chains->mixture, &random);
+    struct partition *partition = partition_new(task->arena, chains->mixture, &task->random);
     partition->thorough = options->thin > MODEST_THINNING;
     partition_start(partition);
-    sweep(chains, partition, count_warmup(options));
+    sweep(partition, count_warmup(options), task->progress);
     for (size_t draw = 0; draw < options->n_draws; draw++) {
-        sweep(chains, partition, count_sweeps(chains->mixture, options));
-        if (!partition_check(partition, &chains->statuses[chain]))
-            break;
-        chains->keep(chains->context, partition, chain * options->n_draws + draw);
+        sweep(partition, count_sweeps(chains->mixture, options), task->progress);
+        if (!partition_check(partition, &task->status))
+            return;
+        chains->keep(chains->context, partition, task->index * options->n_draws + draw);
     }
-    arena_free(scratch);
 }
 
 bool partition_run_chains(const struct mixture *mixture, const struct sampler_options *options,
                           void (*keep)(void *context, struct partition *partition, size_t draw),
                           void *context, struct status *status)
 {
-    struct arena *scratch = arena_new();
-    size_t n = options->n_chains;
-    struct chains chains = {mixture, options, keep, context,
-                            .statuses = NEW(scratch, struct status, n)};
-    progress_start(&chains.progress, "sampling",
-                   n * (count_warmup(options) + count_sweeps(mixture, options) * options->n_draws),
-                   status);
-    parallel_for(n, options->threads, run_chain, &chains);
-    progress_finish(&chains.progress);
-    bool done = true;
-    for (size_t k = 0; done && k < n; k++)
-        done = !chains.statuses[k].code || FAIL(status, "%s", chains.statuses[k].message);
-    arena_free(scratch);
-    return done;
+    struct chains chains = {mixture, options, keep, context};
+    size_t n_sweeps = count_warmup(options) + count_sweeps(mixture, options) * options->n_draws;
+    return drive_chains(options, (struct chain_method){"sampling", n_sweeps, run_chain, &chains},
+                        status);
 }
 
 size_t mixture_scout(const struct mixture *mixture)

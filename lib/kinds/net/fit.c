@@ -1,10 +1,8 @@
 /* The methods that start from trained networks. Each member gives a chain of draws. */
 #include "kinds/net/member.h"
 
-#include "base/parallel.h"
-#include "base/progress.h"
+#include "infer/mcmc/driver.h"
 #include "infer/mcmc/kernel.h"
-#include "infer/mcmc/sampler.h"
 #include "infer/transform/tempered.h"
 #include "infer/vi/adam.h"
 #include "kinds/net/net.h"
@@ -24,8 +22,6 @@ struct job {
     size_t n_draws, width;
     double *rows;
     double *squares; /* for a residual, each member's */
-    struct progress progress;
-    atomic_bool failed;
 };
 
 /* Where the posterior has one mode, all members find it, and their spread says nothing. So each
@@ -186,22 +182,22 @@ static void record_residual(const struct job *job, struct model_draws *draws)
     residual_record(job->net, job->squares, &draws->comments);
 }
 
-static void run_member(void *context, size_t index, size_t worker)
+static void run_member(void *context, struct chain_task *task)
 {
-    (void)worker;
-    struct job *job = context;
+    const struct job *job = context;
     const struct net *net = job->net;
-    struct arena *arena = arena_new();
     struct member *member =
-        member_train(arena, net, job->options->key, job->options->first_chain + index);
-    double *rows = job->rows + index * job->n_draws * job->width;
+        member_train(task->arena, net, job->options->key, job->options->first_chain + task->index);
+    double *rows = job->rows + task->index * job->n_draws * job->width;
     if (!drawers[net->settings.method](member, job->n_draws, rows) ||
         !vector_finite(job->n_draws * job->width, rows))
-        job->failed = true;
-    if (job->squares)
-        seed_residuals(member, job->n_draws, rows, job->squares + index * net->layers.widths[0]);
-    arena_free(arena);
-    progress_advance(&job->progress, 1);
+        status_set(&task->status, STATUS_FAILED,
+                   "the training reached weights with no finite likelihood\n"
+                   "lower --rate, or use the family's usual link");
+    else if (job->squares)
+        seed_residuals(member, job->n_draws, rows,
+                       job->squares + task->index * net->layers.widths[0]);
+    progress_advance(task->progress, 1);
 }
 
 bool net_sample(const struct model *model, struct arena *arena,
@@ -235,11 +231,11 @@ bool net_sample(const struct model *model, struct arena *arena,
     struct job job = {net, options, draws->n_draws, model->variables.count, .rows = draws->rows};
     if (net->seed != NOWHERE)
         job.squares = arena_vector(arena, draws->n_chains * net->layers.widths[0]);
-    progress_start(&job.progress, "training", draws->n_chains, status);
-    parallel_for(draws->n_chains, options->threads, run_member, &job);
-    progress_finish(&job.progress);
-    if (job.squares && !job.failed)
+    struct sampler_options members = *options;
+    members.n_chains = draws->n_chains;
+    if (!drive_chains(&members, (struct chain_method){"training", 1, run_member, &job}, status))
+        return false;
+    if (job.squares)
         record_residual(&job, draws);
-    return !job.failed || FAIL(status, "the training reached weights with no finite likelihood\n"
-                                       "lower --rate, or use the family's usual link");
+    return true;
 }

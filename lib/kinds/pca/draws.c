@@ -1,9 +1,7 @@
 /* Chains, and the rows that their points become. */
 #include "kinds/pca/parts.h"
 
-#include "base/parallel.h"
-#include "base/progress.h"
-#include "infer/mcmc/sampler.h"
+#include "infer/mcmc/driver.h"
 #include "num/linalg.h"
 #include "num/vector.h"
 #include "stats/verdict.h"
@@ -111,8 +109,6 @@ struct run {
     size_t n_sweeps; /* in an iteration */
     double *rows;
     double *unthinned; /* the main variables of FAIR_TRIAL iterations in each chain; or NULL */
-    struct progress progress;
-    atomic_bool failed;
 };
 
 /* Chains start apart, so that R-hat can see if they stay so. */
@@ -130,37 +126,34 @@ static bool iterate(struct pca_chain *chain, size_t n_sweeps, struct random *ran
     return !chain->scorer.failed;
 }
 
-static void run_chain(void *context, size_t number, size_t worker)
+static void run_chain(void *context, struct chain_task *task)
 {
-    (void)worker;
-    struct run *run = context;
+    const struct run *run = context;
     const struct sampler_options *options = run->options;
     const struct pca_pilot *pilot = &run->pca->pilot;
     size_t width = run->pca->model.variables.count;
     size_t warmup = options->warmup.iterations == WARMUP_AUTO ? WARMUP : options->warmup.iterations;
-    struct arena *scratch = arena_new();
-    struct aligner aligner = aligner_new(scratch, run->pca, pilot->posterior.spectrum.axes);
-    struct pca_chain *chain = pca_chain_new(scratch, &pilot->posterior);
-    struct random random = random_stream(options->key, options->first_chain + number);
+    struct aligner aligner = aligner_new(task->arena, run->pca, pilot->posterior.spectrum.axes);
+    struct pca_chain *chain = pca_chain_new(task->arena, &pilot->posterior);
     pca_point_copy(&pilot->point, &chain->point);
-    scatter(&chain->point, &random);
-    iterate(chain, warmup * run->n_sweeps, &random);
+    scatter(&chain->point, &task->random);
+    iterate(chain, warmup * run->n_sweeps, &task->random);
     size_t n_iterations = options->n_draws * options->thin, gap = n_iterations / FAIR_TRIAL;
-    for (size_t i = 0; i < n_iterations && !run->failed; i++) {
-        if (!iterate(chain, run->n_sweeps, &random)) {
-            run->failed = true;
-            break;
+    for (size_t i = 0; i < n_iterations; i++) {
+        if (!iterate(chain, run->n_sweeps, &task->random)) {
+            status_set(&task->status, STATUS_FAILED, PCA_ROUNDED);
+            return;
         }
         if (run->unthinned && i % gap == 0 && i / gap < FAIR_TRIAL)
             write_main(&aligner, &chain->point,
-                       run->unthinned + (number * FAIR_TRIAL + i / gap) * run->pca->model.n_main);
+                       run->unthinned +
+                           (task->index * FAIR_TRIAL + i / gap) * run->pca->model.n_main);
         if ((i + 1) % options->thin)
             continue;
         write_row(&aligner, &chain->point,
-                  run->rows + (number * options->n_draws + i / options->thin) * width);
-        progress_advance(&run->progress, 1);
+                  run->rows + (task->index * options->n_draws + i / options->thin) * width);
+        progress_advance(task->progress, 1);
     }
-    arena_free(scratch);
 }
 
 static struct verdict *judge_unthinned(struct arena *arena, const struct run *run)
@@ -218,13 +211,13 @@ bool pca_sample(const struct model *model, struct arena *arena,
                       .rows = NEW(arena, double, total * model->variables.count)};
     if (draws->independent)
         run.unthinned = arena_vector(arena, options->n_chains * FAIR_TRIAL * model->n_main);
-    progress_start(&run.progress, "sampling", total, status);
-    parallel_for(options->n_chains, options->threads, run_chain, &run);
-    progress_finish(&run.progress);
+    if (!drive_chains(options, (struct chain_method){"sampling", options->n_draws, run_chain, &run},
+                      status))
+        return false;
     draws->method = "gibbs";
     draws->rows = run.rows;
     header_add(&draws->comments, "sweeps", "%zu", options->thin * run.n_sweeps);
-    if (run.unthinned && !run.failed)
+    if (run.unthinned)
         draws->verdict = judge_unthinned(arena, &run);
-    return !run.failed || FAIL(status, PCA_ROUNDED);
+    return true;
 }

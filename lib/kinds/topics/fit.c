@@ -4,7 +4,7 @@
 
 #include "base/parallel.h"
 #include "dist/variate.h"
-#include "infer/mcmc/sampler.h"
+#include "infer/mcmc/driver.h"
 #include "num/special.h"
 #include "num/vector.h"
 
@@ -21,7 +21,6 @@ struct run {
     const struct sampler_options *options;
     struct model_draws *draws;
     size_t thin, n_warmup;
-    struct progress progress;
 
     struct topic_counts *reference;
     size_t n_shown, n_top; /* topics, and words of each */
@@ -45,29 +44,25 @@ static double write_row(const struct topics *topics, struct assignments *assignm
 }
 
 /* A job past the chains that were asked for runs chain 1 as far as the reference. */
-static void run_chain(void *context, size_t job, size_t worker)
+static void run_chain(void *context, struct chain_task *task)
 {
-    (void)worker;
-    struct run *run = context;
+    const struct run *run = context;
     const struct topics *topics = run->topics;
     struct model_draws *draws = run->draws;
-    struct arena *scratch = arena_new();
-    bool wanted = job < draws->n_chains;
-    struct random random =
-        random_stream(run->options->key, wanted ? run->options->first_chain + job : 1);
+    bool wanted = task->index < draws->n_chains;
+    struct random random = wanted ? task->random : random_stream(run->options->key, 1);
     struct assignments *assignments =
-        assignments_new(scratch, &topics->corpus, &topics->mentions.vocabulary, &topics->prior,
+        assignments_new(task->arena, &topics->corpus, &topics->mentions.vocabulary, &topics->prior,
                         topics->prior.n_topics);
     void *mover =
-        topics->method->warm_up(scratch, assignments, run->n_warmup, &random, &run->progress);
+        topics->method->warm_up(task->arena, assignments, run->n_warmup, &random, task->progress);
     for (size_t i = 0; i < (wanted ? draws->n_draws : 1); i++) {
-        size_t draw = job * draws->n_draws + i;
+        size_t draw = task->index * draws->n_draws + i;
         topics->method->advance(mover, run->thin, &random);
         draws->log_densities[draw] =
             write_row(topics, assignments, draws->rows + draw * topics->model.variables.count);
-        progress_advance(&run->progress, run->thin);
+        progress_advance(task->progress, run->thin);
     }
-    arena_free(scratch);
 }
 
 static struct topic_counts *unpack(struct arena *arena, const struct topics *topics,
@@ -202,11 +197,12 @@ bool topics_sample(const struct model *model, struct arena *arena,
     bool lacks_first = options->first_chain > 1;
     draws->rows = NEW(arena, double, (total + lacks_first) * width);
     draws->log_densities = NEW(arena, double, total + lacks_first);
-    size_t n_jobs = draws->n_chains + lacks_first;
-    progress_start(&run.progress, "fitting",
-                   n_jobs * run.n_warmup + (total + lacks_first) * run.thin, status);
-    parallel_for(n_jobs, options->threads, run_chain, &run);
-    progress_finish(&run.progress);
+    struct sampler_options jobs = *options;
+    jobs.n_chains += lacks_first;
+    drive_chains(
+        &jobs,
+        (struct chain_method){"fitting", run.n_warmup + draws->n_draws * run.thin, run_chain, &run},
+        status);
 
     choose_columns(arena, &run, draws->rows + (lacks_first ? total * width : 0));
     draws->shown = NEW(arena, double, draws->shown_names.count *total);

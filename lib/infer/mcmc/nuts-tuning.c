@@ -1,0 +1,161 @@
+/* The length of NUTS's paths, and its answers to trouble late in warm-up. */
+#include "infer/mcmc/nuts.h"
+
+#include "infer/mcmc/warmup.h"
+#include "num/vector.h"
+
+#include <math.h>
+
+enum {
+    MOST_WATCHED = 64,      /* coordinates: the leading ones are the slow ones */
+    MOST_LIMITED_DEPTH = 4, /* under a shorter step, the target is too far from normal */
+    MOST_REPEATS = 8,
+    LONG_CHECK = 3 * WARMUP_CHECK,
+    MOST_EXTRA = 2000 /* iterations, by which trouble lengthens warm-up */
+};
+
+static const double QUARTER_TURN = M_PI_2;
+
+/* Tuning stops short of the longest step, so this share of it is worth a trial. */
+static const double NEARLY = 0.7;
+
+/* A limited path may overshoot its quarter turn by this factor. */
+static const double OVERSHOOT = 1.15;
+
+/* The chance of a free path: beside limited ones; and beside single steps, at least and for each
+ * step that is lost. */
+static const double FREE_CHANCE = 0.15, LEAST_FREE_CHANCE = 0.01, FREE_PER_LOST = 1.5;
+
+/* An energy error this large is a divergence in the making, and is seen far more often. The step is
+ * then shortened by this factor. */
+static const double ALARMING_ERROR = 25, SHORTENING = 0.7;
+
+/* Lag-one correlations. A chain at the first is worth less than a third of its draws, and a short
+ * look must be below the second, and this easy, to be believed. */
+static const double SLOW = 0.55, CLEARLY_FAST = 0.4, CLEARLY_EASY = 0.92;
+
+/* What a stretch of iterations showed. */
+struct record {
+    double ease;
+    size_t alarms;
+    double slowest; /* the largest lag-one autocorrelation among the leading coordinates */
+};
+
+static double lag_one_correlation(size_t n, double *series)
+{
+    double mean = vector_mean(n, series);
+    for (size_t i = 0; i < n; i++)
+        series[i] -= mean;
+    double spread = vector_dot(n, series, series);
+    return spread > 0 ? vector_dot(n - 1, series, series + 1) / spread : 1;
+}
+
+/* Run as sampling would, and watch. */
+static struct record observe(struct warmup *warmup, size_t iterations)
+{
+    const struct chain *chain = warmup->chain;
+    size_t n_watched = MIN(chain->kernel->target->dimension, MOST_WATCHED);
+    struct arena *scratch = arena_new();
+    double *traces = arena_vector(scratch, n_watched * iterations);
+    struct record record = {0};
+    for (size_t i = 0; i < iterations; i++) {
+        struct move move = warmup_step(warmup);
+        record.ease += move_ease(&move) / (double)iterations;
+        record.alarms += move.worst_error > ALARMING_ERROR;
+        for (size_t j = 0; j < n_watched; j++)
+            traces[j * iterations + i] = chain->position.x[j];
+    }
+    for (size_t j = 0; j < n_watched; j++)
+        record.slowest =
+            fmax(record.slowest, lag_one_correlation(iterations, traces + j * iterations));
+    arena_free(scratch);
+    return record;
+}
+
+/* On a standard normal, a quarter turn gives an independent draw. NUTS left alone goes on to half
+ * a turn and more, which costs more and mirrors the draw, so that the tails mix worse. Where the
+ * step is long enough to show that the target is nearly normal, stop paths at that point. */
+static void limit_paths(struct kernel *kernel)
+{
+    struct nuts_paths *paths = kernel->own;
+    paths->depth = paths->max_depth;
+    paths->free_chance = FREE_CHANCE;
+    for (size_t depth = 2; depth <= MOST_LIMITED_DEPTH && depth < paths->max_depth; depth++) {
+        double step = ldexp(QUARTER_TURN, 1 - (int)depth);
+        if (kernel->step >= step) {
+            kernel->step = fmin(kernel->step, OVERSHOOT * step);
+            paths->depth = depth;
+            return;
+        }
+    }
+}
+
+/* Whether single steps of a quarter turn serve. If so, the kernel is left set for them. */
+bool nuts_try_quarter_turn(struct warmup *warmup, size_t iterations)
+{
+    struct kernel *kernel = warmup->chain->kernel;
+    struct nuts_paths *paths = kernel->own, before = *paths;
+    double step = kernel->step;
+    if (step < NEARLY * QUARTER_TURN || iterations < WARMUP_TRIAL / 2)
+        return false;
+    kernel->step = QUARTER_TURN;
+    *paths = (struct nuts_paths){1, paths->max_depth, 0};
+
+    /* This rests on the target being normal, so it asks for more ease, and for longer if in doubt.
+     */
+    double enough = (1 + kernel->acceptance) / 2;
+    struct record record = observe(warmup, iterations);
+    if (record.ease >= enough && record.ease < (1 + enough) / 2 && !record.alarms)
+        record = observe(warmup, 2 * iterations);
+    if (record.ease >= enough && !record.alarms) {
+        paths->free_chance = LEAST_FREE_CHANCE + FREE_PER_LOST * (1 - record.ease);
+        return true;
+    }
+    kernel->step = step;
+    *paths = before;
+    return false;
+}
+
+/* Watch the tuned chain, and answer near-divergences with shorter steps, and slow mixing first with
+ * longer paths and a better metric, then with several transitions an iteration. */
+static void mend(struct warmup *warmup, size_t first_check)
+{
+    struct kernel *kernel = warmup->chain->kernel;
+    struct nuts_paths *paths = kernel->own;
+    size_t deadline = warmup->spent + first_check + MOST_EXTRA;
+    size_t longest_round = WARMUP_LONGEST_WINDOW / 2 + WARMUP_TRIAL + LONG_CHECK;
+    bool refitted = false;
+    for (size_t length = first_check; length >= WARMUP_CHECK / 2; length = LONG_CHECK) {
+        struct record record = observe(warmup, length);
+        if (length == first_check && !record.alarms &&
+            (record.slowest > CLEARLY_FAST || record.ease < CLEARLY_EASY))
+            record = observe(warmup, LONG_CHECK);
+        if ((!record.alarms && record.slowest <= SLOW) || warmup->spent + longest_round > deadline)
+            return;
+        if (record.alarms) {
+            kernel->step *= SHORTENING;
+            limit_paths(kernel);
+        } else if (paths->depth < paths->max_depth) {
+            paths->depth = paths->max_depth;
+        } else if (!refitted) {
+            double step = kernel->step;
+            warmup_tune_metric(warmup, WARMUP_LONGEST_WINDOW / 2);
+            warmup_tune_step(warmup, WARMUP_TRIAL);
+            kernel->step = fmin(kernel->step, step);
+            refitted = true;
+        } else {
+            /* Enough to bring the correlation down to a half. */
+            double needed = record.slowest < 1 ? ceil(-M_LN2 / log(record.slowest)) : MOST_REPEATS;
+            warmup->chain->repeats = (size_t)fmin(needed, MOST_REPEATS);
+            return;
+        }
+    }
+}
+
+void nuts_finish_tuning(struct warmup *warmup, size_t iterations)
+{
+    if (nuts_try_quarter_turn(warmup, iterations))
+        return;
+    limit_paths(warmup->chain->kernel);
+    mend(warmup, iterations);
+}
