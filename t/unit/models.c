@@ -99,7 +99,7 @@ const struct example examples[] = {
      "(y, y2, y3) ~ multinomial(p); p ~ dirichlet([2, 1, k]); k ~ gamma(3, 1); d = p[1] - p[2]"},
     {"", NULL, "rank ~ categorical(p); p ~ dirichlet([2, 2, 2, 2])"},
     {"", NULL,
-     "y ~ poisson(n * exp(m[g] + b * x)); m[g] = a + sd * e[g]; e[g] ~ normal(0, 1); (a, b) ~ "
+     "y ~ poisson(n * exp(m[g] + b * x)); m[g] ~ normal(a, sd); (a, b) ~ "
      "normal(0, 0.5)" SD},
     {0},
 };
