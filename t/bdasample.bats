@@ -68,11 +68,11 @@ column() {
 
 @test "--init starts a chain where it is told" {
     first_sigma() {
-        bdasample --seed 1 --warmup 0 --max-depth 1 -c 1 -n 1 'Reaction ~ Days' "$DATA/sleep.csv" "$@" | column sigma
+        bdasample --seed 1 --warmup 0 -m hmc --step 1e-12 --leaps 1 -c 1 -n 1 'Reaction ~ Days' "$DATA/sleep.csv" "$@" | column sigma
     }
-    near "$(first_sigma --init sigma=1e6 --init b_Days=3)" 1e6 9.99e5
+    near "$(first_sigma --init sigma=1e6 --init b_Days=3)" 1e6 1
     rows sigma,other/1e6,2 >start.csv
-    near "$(first_sigma --init start.csv)" 1e6 9.99e5
+    near "$(first_sigma --init start.csv)" 1e6 1
     near "$(first_sigma --init 0)" 48 10
     refuses 2 "did you mean 'sigma'" sleep_fit --init sgima=1
     refuses 1 'sigma is outside' sleep_fit --init sigma=-1

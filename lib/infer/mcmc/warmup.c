@@ -8,7 +8,7 @@ enum {
     SETTLING = 12,     /* to leave the start and find a rough step */
     FIRST_WINDOW = 25, /* windows for the metric double from here */
     FEWEST_DRAWS = 5,  /* to which a metric is fitted */
-    MOST_LAG = 80,
+    MOST_SPACING = 40,
     MOST_WINDOW_VALUES = 1 << 22
 };
 
@@ -94,7 +94,7 @@ bool warmup_tune_metric(struct warmup *warmup, size_t n_steps)
     struct chain *chain = warmup->chain;
     size_t d = chain->kernel->target->dimension, n = 0;
     size_t spacing =
-        MAX(warmup->lag / 2, 1 + n_steps / MAX(FIRST_WINDOW, MOST_WINDOW_VALUES / MAX(d, 1)));
+        MAX(warmup->spacing, 1 + n_steps / MAX(FIRST_WINDOW, MOST_WINDOW_VALUES / MAX(d, 1)));
     struct arena *scratch = arena_new();
     double *draws = arena_vector(scratch, n_steps / spacing * d),
            *gradients = arena_vector(scratch, n_steps / spacing * d);
@@ -123,13 +123,13 @@ static void tune_until_settled(struct warmup *warmup)
 {
     size_t least = (warmup->chain->has_mode ? 2 : 4) * (size_t)FIRST_WINDOW;
     for (size_t window = FIRST_WINDOW; window <= WARMUP_LONGEST_WINDOW; window *= 2)
-        if (warmup_tune_metric(warmup, window * warmup->lag) && window >= least)
+        if (warmup_tune_metric(warmup, window * warmup->spacing) && window >= least)
             return;
 }
 
 static void tune_for(struct warmup *warmup, size_t n_steps)
 {
-    for (size_t window = FIRST_WINDOW * warmup->lag; n_steps; window *= 2) {
+    for (size_t window = FIRST_WINDOW * warmup->spacing; n_steps; window *= 2) {
         size_t length = n_steps < 3 * window ? n_steps : window;
         warmup_tune_metric(warmup, length);
         n_steps -= length;
@@ -140,17 +140,17 @@ void warm_up(struct chain *chain, const struct warmup_options *options)
 {
     const struct kernel_type *type = chain->kernel->type;
     struct warmup warmup = {chain, options->metric,
-                            (size_t)fmin(ceil(chain->kernel->lag), MOST_LAG), 0};
+                            (size_t)fmin(ceil(chain->kernel->lag / 2), MOST_SPACING), 0};
     size_t total = options->iterations, check = !type->finish_tuning   ? 0
                                                 : total == WARMUP_AUTO ? WARMUP_CHECK
                                                                        : total / 5;
     if (total == WARMUP_AUTO) {
-        warmup_tune_step(&warmup, SETTLING * warmup.lag);
+        warmup_tune_step(&warmup, SETTLING * warmup.spacing);
         if (type->try_shortcut && type->try_shortcut(&warmup, WARMUP_TRIAL))
             return;
         tune_until_settled(&warmup);
         warmup_tune_step(&warmup,
-                         (check ? WARMUP_TRIAL : WARMUP_TRIAL + WARMUP_CHECK) * warmup.lag);
+                         (check ? WARMUP_TRIAL : WARMUP_TRIAL + WARMUP_CHECK) * warmup.spacing);
     } else {
         warmup_tune_step(&warmup, total / 10);
         tune_for(&warmup, total * 6 / 10);

@@ -26,8 +26,8 @@ enum {
 struct warmup {
     struct chain *chain;
     enum metric_kind metric;
-    size_t lag;   /* steps between such draws */
-    size_t spent; /* steps */
+    size_t spacing; /* steps between looks */
+    size_t spent;   /* steps */
 };
 
 struct move warmup_step(struct warmup *warmup);
