@@ -15,7 +15,7 @@ static const double COST_PER_PRODUCT = 3, FREE_COST = 3e5;
  */
 static const double TRIVIAL_COST = 300;
 
-struct builder {
+struct planner {
     struct arena *scratch;
     struct graph *graph;
     struct plan *plan;
@@ -43,23 +43,23 @@ static int compare_terms(const void *a, const void *b)
 
 /* Set the order of elimination, and return the number of hierarchical coefficients, which come
  * first. */
-static size_t sort_values(struct builder *builder)
+static size_t sort_values(struct planner *planner)
 {
-    struct graph *graph = builder->graph;
-    struct latent_gaussian_plan *latent = &builder->latent;
-    builder->order = NEW(builder->scratch, struct term *, graph->n_terms);
+    struct graph *graph = planner->graph;
+    struct latent_gaussian_plan *latent = &planner->latent;
+    planner->order = NEW(planner->scratch, struct term *, graph->n_terms);
     for (size_t t = 0; t < graph->n_terms; t++)
-        builder->order[t] = &graph->terms[t];
-    qsort(builder->order, graph->n_terms, sizeof(struct term *), compare_terms);
+        planner->order[t] = &graph->terms[t];
+    qsort(planner->order, graph->n_terms, sizeof(struct term *), compare_terms);
 
-    uint32_t *order = NEW(builder->scratch, uint32_t, graph->n_values);
-    bool *placed = NEW(builder->scratch, bool, graph->n_values);
+    uint32_t *order = NEW(planner->scratch, uint32_t, graph->n_values);
+    bool *placed = NEW(planner->scratch, bool, graph->n_values);
     size_t n_hierarchical = 0;
     latent->n_values = graph->n_values;
     latent->order = order;
     latent->count = 0;
     for (size_t t = 0; t < graph->n_terms; t++) {
-        const struct term *term = builder->order[t];
+        const struct term *term = planner->order[t];
         for (size_t i = term->first; i < term->first + term_size(term); placed[i++] = true)
             if (!placed[i])
                 order[latent->count++] = (uint32_t)i;
@@ -69,10 +69,10 @@ static size_t sort_values(struct builder *builder)
     return n_hierarchical;
 }
 
-static double *population_values(const struct builder *builder)
+static double *population_values(const struct planner *planner)
 {
-    const struct graph *graph = builder->graph;
-    double *anchor = NEW(builder->scratch, double, graph->n_values);
+    const struct graph *graph = planner->graph;
+    double *anchor = NEW(planner->scratch, double, graph->n_values);
     for (size_t t = 0; t < graph->n_terms; t++) {
         const struct term *term = &graph->terms[t];
         if (!term->effect && term->operand != NONE)
@@ -81,38 +81,38 @@ static double *population_values(const struct builder *builder)
     return anchor;
 }
 
-static void measure_likelihood(struct builder *builder)
+static void measure_likelihood(struct planner *planner)
 {
-    struct graph *graph = builder->graph;
-    struct graph_state *state = builder->state;
-    builder->plan->at_start.log_likelihood = rows_log_likelihood(state);
+    struct graph *graph = planner->graph;
+    struct graph_state *state = planner->state;
+    planner->plan->at_start.log_likelihood = rows_log_likelihood(state);
     if (graph->sigma != NONE)
-        builder->plan->at_start.squares =
+        planner->plan->at_start.squares =
             graph->total_weight + state->values[graph->sigma] * state->partials[graph->sigma];
-    builder->latent.point = graph->start;
-    builder->latent.slope = state->partials;
-    builder->weights = NEW(builder->scratch, double *, graph->n_operands);
+    planner->latent.point = graph->start;
+    planner->latent.slope = state->partials;
+    planner->weights = NEW(planner->scratch, double *, graph->n_operands);
     for (size_t k = 0; k < graph->n_operands; k++) {
         if (!graph->operands[k].by_row)
             continue;
-        builder->weights[k] = NEW(builder->scratch, double, graph->rows->likelihood.n_rows);
-        rows_curvature(state, k, builder->weights[k]);
+        planner->weights[k] = NEW(planner->scratch, double, graph->rows->likelihood.n_rows);
+        rows_curvature(state, k, planner->weights[k]);
     }
 }
 
 /* A normal likelihood whose precision needs slots is written as a prior on the coefficients. */
-static void join_likelihood_to_prior(struct builder *builder)
+static void join_likelihood_to_prior(struct planner *planner)
 {
-    const struct graph *graph = builder->graph;
-    struct entries *prior = &builder->latent.prior;
+    const struct graph *graph = planner->graph;
+    struct entries *prior = &planner->latent.prior;
     *prior = (struct entries){0};
     for (size_t i = 0; i < graph->precision.count; i++)
-        *PUSH(builder->scratch, prior->items, prior->count) = graph->precision.items[i];
-    vector_copy(graph->n_values, builder->latent.anchor, builder->state->values);
-    graph->likelihood_precision(builder->scratch, builder->state, prior);
+        *PUSH(planner->scratch, prior->items, prior->count) = graph->precision.items[i];
+    vector_copy(graph->n_values, planner->latent.anchor, planner->state->values);
+    graph->likelihood_precision(planner->scratch, planner->state, prior);
     /* As noise vanishes, the quadratic form loses the digits that the rows keep. */
     if (!graph->has_dependent_rows)
-        builder->latent.n_uncounted = prior->count - graph->precision.count;
+        planner->latent.n_uncounted = prior->count - graph->precision.count;
 }
 
 /* The plain form hides the likelihood from its effects, and so has them non-centred. */
@@ -122,18 +122,18 @@ static bool is_non_centred(const struct plan *plan, const struct term *term)
 }
 
 /* The likelihood's curvature, without the products between predictors or with loose terms. */
-static void cross_likelihood(struct builder *builder, struct arena *arena)
+static void cross_likelihood(struct planner *planner, struct arena *arena)
 {
-    const struct graph *graph = builder->graph;
+    const struct graph *graph = planner->graph;
     const struct packed *packed = graph->rows->terms;
-    builder->latent.curvature = (struct entries){0};
+    planner->latent.curvature = (struct entries){0};
     for (size_t t = 0; t < graph->n_terms; t++) {
         const struct term *a = &graph->terms[t];
         if (a->operand == NONE)
             continue;
-        struct cross cross = {arena, &builder->latent.curvature, builder->weights[a->operand], 0};
-        if (is_non_centred(builder->plan, a))
-            vector_fill(term_size(a), 0, builder->state->partials + a->first);
+        struct cross cross = {arena, &planner->latent.curvature, planner->weights[a->operand], 0};
+        if (is_non_centred(planner->plan, a))
+            vector_fill(term_size(a), 0, planner->state->partials + a->first);
         else if (a->loose && !a->level)
             cross_diagonal(&cross, &packed[t]);
         else
@@ -156,11 +156,11 @@ static double prior_precision(const struct scalar_prior *prior, double value)
  * In a loose term it keeps only its diagonal. */
 enum reach { REACH_NONE, REACH_DIAGONAL, REACH_ALL };
 
-static void approximate_form_prior(struct builder *builder, struct arena *arena,
+static void approximate_form_prior(struct planner *planner, struct arena *arena,
                                    const struct form_prior *prior, const enum reach *reach,
                                    double *slopes)
 {
-    const double *start = builder->graph->start;
+    const double *start = planner->graph->start;
     const struct summand *items = prior->form.items;
     double value = form_value(&prior->form, start), slope;
     double precision = prior_precision(&prior->prior, value);
@@ -170,12 +170,12 @@ static void approximate_form_prior(struct builder *builder, struct arena *arena,
         if (reach[row] == REACH_NONE)
             continue;
         /* Carry the slope to the anchor, which for a shrunk coefficient is zero. */
-        slope += precision * items[i].weight * (start[row] - builder->latent.anchor[row]);
+        slope += precision * items[i].weight * (start[row] - planner->latent.anchor[row]);
         for (size_t j = 0; j <= i; j++) {
             size_t column = items[j].value;
             double weight = precision * items[i].weight * items[j].weight;
             if (column == row || (reach[row] == REACH_ALL && reach[column] == REACH_ALL))
-                entries_add(arena, &builder->latent.fixed_curvature, row, column, 0,
+                entries_add(arena, &planner->latent.fixed_curvature, row, column, 0,
                             j < i && column == row ? 2 * weight : weight);
         }
     }
@@ -185,9 +185,9 @@ static void approximate_form_prior(struct builder *builder, struct arena *arena,
             slopes[items[i].value] = 0;
 }
 
-static void approximate_form_priors(struct builder *builder, struct arena *arena)
+static void approximate_form_priors(struct planner *planner, struct arena *arena)
 {
-    const struct graph *graph = builder->graph;
+    const struct graph *graph = planner->graph;
     enum reach *reach = NEW(arena, enum reach, graph->n_values);
     for (size_t t = 0; t < graph->n_terms; t++) {
         const struct term *term = &graph->terms[t];
@@ -197,29 +197,29 @@ static void approximate_form_priors(struct builder *builder, struct arena *arena
                                                     : REACH_DIAGONAL;
     }
     double *slopes = NEW(arena, double, graph->n_values);
-    builder->latent.fixed_slope = slopes;
-    builder->latent.fixed_curvature = (struct entries){0};
+    planner->latent.fixed_slope = slopes;
+    planner->latent.fixed_curvature = (struct entries){0};
     for (size_t p = 0; p < graph->n_form_priors; p++)
-        approximate_form_prior(builder, arena, &graph->form_priors[p], reach, slopes);
+        approximate_form_prior(planner, arena, &graph->form_priors[p], reach, slopes);
 }
 
-static struct latent_gaussian *build_latent_gaussian(struct builder *builder, struct arena *arena,
+static struct latent_gaussian *build_latent_gaussian(struct planner *planner, struct arena *arena,
                                                      double most_cost)
 {
     struct arena *entries = arena_new();
-    if (builder->weights)
-        cross_likelihood(builder, entries);
-    approximate_form_priors(builder, entries);
-    struct latent_gaussian *latent = latent_gaussian_new(arena, &builder->latent, most_cost);
+    if (planner->weights)
+        cross_likelihood(planner, entries);
+    approximate_form_priors(planner, entries);
+    struct latent_gaussian *latent = latent_gaussian_new(arena, &planner->latent, most_cost);
     arena_free(entries);
     return latent;
 }
 
 /* With the terms as loose as they now are. */
-static bool is_affordable(struct builder *builder, double budget)
+static bool is_affordable(struct planner *planner, double budget)
 {
     struct arena *trial = arena_new();
-    bool affordable = build_latent_gaussian(builder, trial, budget);
+    bool affordable = build_latent_gaussian(planner, trial, budget);
     arena_free(trial);
     return affordable;
 }
@@ -231,9 +231,9 @@ static double dense_cost(const struct term *term)
 
 /* Keep all the structure if it is affordable, and otherwise as many terms' as fit, largest first.
  * Returns whether any term is loose. */
-static bool loosen(struct builder *builder)
+static bool loosen(struct planner *planner)
 {
-    struct graph *graph = builder->graph;
+    struct graph *graph = planner->graph;
     double budget = FREE_COST, population = 0;
     size_t n_hierarchical = 0;
     for (size_t t = 0; t < graph->n_terms; t++) {
@@ -244,34 +244,34 @@ static bool loosen(struct builder *builder)
     }
     budget += 2 * population;
     for (size_t t = 0; t < n_hierarchical; t++)
-        builder->order[t]->loose = dense_cost(builder->order[t]) > budget;
-    if (!n_hierarchical || is_affordable(builder, budget))
+        planner->order[t]->loose = dense_cost(planner->order[t]) > budget;
+    if (!n_hierarchical || is_affordable(planner, budget))
         return has_loose_term(graph);
 
     for (size_t t = 0; t < n_hierarchical; t++)
-        builder->order[t]->loose = true;
+        planner->order[t]->loose = true;
     for (size_t t = 0; t < n_hierarchical; t++) {
-        struct term *term = builder->order[t];
+        struct term *term = planner->order[t];
         term->loose = dense_cost(term) > budget;
-        term->loose = term->loose || !is_affordable(builder, budget);
+        term->loose = term->loose || !is_affordable(planner, budget);
     }
     return true;
 }
 
-static void choose_method(struct builder *builder)
+static void choose_method(struct planner *planner)
 {
-    struct graph *graph = builder->graph;
-    struct plan *plan = builder->plan;
+    struct graph *graph = planner->graph;
+    struct plan *plan = planner->plan;
     bool fast = plan->kind != PLAN_PLAIN;
     for (size_t t = 0; t < graph->n_terms; t++)
         graph->terms[t].loose = !fast;
     plan->evaluation = graph->has_dependent_rows ? BY_PRIOR : BY_ROWS;
-    if (fast && !graph->likelihood_precision && !loosen(builder) && is_plainly_normal(graph))
+    if (fast && !graph->likelihood_precision && !loosen(planner) && is_plainly_normal(graph))
         plan->evaluation = BY_GAUSSIAN_APPROX;
 
     /* With few rows for each coefficient, sigma and the coefficients make a funnel too. With
      * too few, it ends in a spike, and no cost is too high. */
-    double p = (double)builder->latent.n_free, cost = p * p * p / 6;
+    double p = (double)planner->latent.n_free, cost = p * p * p / 6;
     bool follows_sigma =
         graph->sigma != NONE && (cost < TRIVIAL_COST || graph->total_weight < 1.2 * p ||
                                  (graph->total_weight < 10 * p && cost < FREE_COST));
@@ -280,21 +280,21 @@ static void choose_method(struct builder *builder)
 
 /* Coefficients whose conditional distribution is exactly the latent Gaussian's need not be sampled:
  * those that are eliminated before any with a prior that is not normal. */
-static size_t count_integrated(const struct builder *builder)
+static size_t count_integrated(const struct planner *planner)
 {
-    const struct graph *graph = builder->graph;
-    const struct plan *plan = builder->plan;
+    const struct graph *graph = planner->graph;
+    const struct plan *plan = planner->plan;
     bool exact = plan->evaluation != BY_ROWS || graph->likelihood_precision;
     if (!exact || plan->kind != PLAN_COLLAPSED || !plan->moving || !plan->has_other_coordinates)
         return 0;
-    bool *has_prior = NEW(builder->scratch, bool, graph->n_values);
+    bool *has_prior = NEW(planner->scratch, bool, graph->n_values);
     for (size_t p = 0; p < graph->n_form_priors; p++) {
         const struct form_prior *prior = &graph->form_priors[p];
         for (size_t i = 0; !scalar_prior_is_normal(&prior->prior) && i < prior->form.count; i++)
             has_prior[prior->form.items[i].value] = true;
     }
     size_t count = 0;
-    while (count < builder->latent.n_free && !has_prior[builder->latent.order[count]])
+    while (count < planner->latent.n_free && !has_prior[planner->latent.order[count]])
         count++;
     return count;
 }
@@ -303,32 +303,32 @@ void plan_linearise(struct arena *arena, struct plan *plan, struct graph *graph)
 {
     struct arena *scratch = arena_new();
     struct graph_state state = graph_state_new(scratch, graph);
-    struct builder builder = {scratch, graph, plan, &state, .latent.prior = graph->precision};
-    size_t n_hierarchical = sort_values(&builder);
-    builder.latent.anchor = population_values(&builder);
+    struct planner planner = {scratch, graph, plan, &state, .latent.prior = graph->precision};
+    size_t n_hierarchical = sort_values(&planner);
+    planner.latent.anchor = population_values(&planner);
     plan->at_start.sigma = value_or_one(graph->start, graph->sigma);
     if (graph->likelihood_precision)
-        join_likelihood_to_prior(&builder);
+        join_likelihood_to_prior(&planner);
     else
-        measure_likelihood(&builder);
+        measure_likelihood(&planner);
     if (!plan->latent) {
-        choose_method(&builder);
-        sort_values(&builder); /* which depends on what is loose */
+        choose_method(&planner);
+        sort_values(&planner); /* which depends on what is loose */
     }
-    builder.latent.n_integrated = count_integrated(&builder);
-    plan->latent = build_latent_gaussian(&builder, arena, INFINITY);
-    plan->n_population = builder.latent.n_free - MAX(n_hierarchical, builder.latent.n_integrated);
+    planner.latent.n_integrated = count_integrated(&planner);
+    plan->latent = build_latent_gaussian(&planner, arena, INFINITY);
+    plan->n_population = planner.latent.n_free - MAX(n_hierarchical, planner.latent.n_integrated);
     arena_free(scratch);
 }
 
 struct plan plan_for_prior(struct graph *graph)
 {
-    struct builder builder = {arena_new(), graph, .latent.prior = graph->precision};
-    size_t n_hierarchical = sort_values(&builder);
-    builder.latent.n_integrated = builder.latent.n_free = n_hierarchical;
-    struct plan plan = {.latent = latent_gaussian_new(graph->arena, &builder.latent, INFINITY),
+    struct planner planner = {arena_new(), graph, .latent.prior = graph->precision};
+    size_t n_hierarchical = sort_values(&planner);
+    planner.latent.n_integrated = planner.latent.n_free = n_hierarchical;
+    struct plan plan = {.latent = latent_gaussian_new(graph->arena, &planner.latent, INFINITY),
                         .moving = true,
                         .at_start.sigma = 1};
-    arena_free(builder.scratch);
+    arena_free(planner.scratch);
     return plan;
 }

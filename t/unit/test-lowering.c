@@ -77,7 +77,9 @@ static const struct spelling {
     {3, 0, "k ~ poisson(s * shape * exp(u[g]))" U SHAPE},
     {2, 0, "k ~ neg_binomial_2_log(a + b * x, shape)" AB SHAPE},
 
-    /* A scale that is zero over a region cannot become an sd, and these are no regressions. */
+    {4, 0, "k ~ poisson(s * rate[g]); rate[g] = exp(a + u[g])" A U},
+
+/* A scale that is zero over a region cannot become an sd, and these are no regressions. */
     {0, 0, "y ~ normal(a + max(b, 0) * e[g], sigma); e[g] ~ normal(0, 1)" AB SIGMA},
     {0, 0, "y ~ normal(a * exp(-b * x) + s, sigma)" AB SIGMA},
     {0, 0, "y ~ normal(a + e[g] * (tau + x), sigma); e[g] ~ normal(0, 1)" A TAU SIGMA},

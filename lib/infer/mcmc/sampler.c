@@ -79,45 +79,44 @@ static void place_chain(struct arena *arena, struct chain *chain, const struct m
 }
 
 /* One of the chains that the user sees. It has one for each mode's component of the target. */
-struct runner {
+struct tour {
     struct chain *chains, *current;
     struct jumper *jumper; /* NULL if there is one mode */
 };
 
-static struct move run_iterations(struct runner *runner, size_t count)
+static struct move run_iterations(struct tour *tour, size_t count)
 {
-    if (!runner->jumper)
-        return chain_advance(runner->current, count);
+    if (!tour->jumper)
+        return chain_advance(tour->current, count);
     struct move last = {0};
     for (size_t i = 0; i < count; i++) {
-        struct chain *from = runner->current;
-        runner->current =
-            runner->chains + jumper_jump(runner->jumper, (size_t)(from - runner->chains),
-                                         chain_show(from), from->random);
-        chain_take_point(runner->current);
-        last = move_after(last, chain_advance(runner->current, 1));
+        struct chain *from = tour->current;
+        tour->current = tour->chains + jumper_jump(tour->jumper, (size_t)(from - tour->chains),
+                                                   chain_show(from), from->random);
+        chain_take_point(tour->current);
+        last = move_after(last, chain_advance(tour->current, 1));
     }
     return last;
 }
 
-static void learn_jumps(struct arena *arena, struct runner *runner, size_t n_modes)
+static void learn_jumps(struct arena *arena, struct tour *tour, size_t n_modes)
 {
-    size_t d = runner->chains->subtarget->whole->dimension;
+    size_t d = tour->chains->subtarget->whole->dimension;
     double *points = NEW(arena, double, LESSON *d), log_densities[LESSON];
     for (size_t k = 0; k < n_modes; k++) {
-        struct chain *chain = &runner->chains[k];
+        struct chain *chain = &tour->chains[k];
         for (size_t i = 0; i < LESSON; i++) {
             chain_advance(chain, 1);
             log_densities[i] = chain_show(chain);
             vector_copy(d, chain->subtarget->point, points + i * d);
         }
-        jumper_learn(runner->jumper, k, LESSON, points, log_densities);
+        jumper_learn(tour->jumper, k, LESSON, points, log_densities);
     }
     arena_release(points);
-    run_iterations(runner, FIRST_JUMPS);
+    run_iterations(tour, FIRST_JUMPS);
 }
 
-static bool start_runner(const struct job *job, struct chain_task *task, struct runner *runner)
+static bool start_tour(const struct job *job, struct chain_task *task, struct tour *tour)
 {
     const struct sampler_options *options = job->options;
     struct arena *arena = task->arena;
@@ -130,9 +129,9 @@ static bool start_runner(const struct job *job, struct chain_task *task, struct 
     tuning.acceptance =
         options->kernel == &kernel_nuts ? options->warmup.adapt_delta : tuning.acceptance;
     struct reparam **reparams = NEW(arena, struct reparam *, n_modes);
-    runner->current = runner->chains = NEW(arena, struct chain, n_modes);
+    tour->current = tour->chains = NEW(arena, struct chain, n_modes);
     for (size_t k = 0; k < n_modes; k++) {
-        struct chain *chain = &runner->chains[k];
+        struct chain *chain = &tour->chains[k];
         *chain = (struct chain){
             subtarget_new(arena, target_component(arena, job->target, &job->mixture, k)),
             .random = &task->random};
@@ -143,8 +142,8 @@ static bool start_runner(const struct job *job, struct chain_task *task, struct 
         warm_up(chain, &options->warmup);
     }
     if (n_modes > 1) {
-        runner->jumper = jumper_new(arena, n_modes, runner->chains, reparams);
-        learn_jumps(arena, runner, n_modes);
+        tour->jumper = jumper_new(arena, n_modes, tour->chains, reparams);
+        learn_jumps(arena, tour, n_modes);
     }
     return true;
 }
@@ -160,20 +159,20 @@ static void run_chain(void *context, struct chain_task *task)
 {
     const struct job *job = context;
     struct trace *trace = &job->traces[task->index];
-    struct runner runner = {0};
-    if (!start_runner(job, task, &runner)) {
+    struct tour tour = {0};
+    if (!start_tour(job, task, &tour)) {
         refuse_start(&task->status);
         return;
     }
     size_t d = job->target->dimension;
     double *scratch = arena_vector(task->arena, d);
     for (size_t draw = 0; draw < job->options->n_draws; draw++) {
-        struct move move = run_iterations(&runner, job->options->thin);
-        double log_density = chain_show(runner.current), *point = trace->points + draw * d;
-        vector_copy(d, runner.current->subtarget->point, point);
-        if (runner.jumper)
-            log_density -= component_log_share(
-                &job->mixture, (size_t)(runner.current - runner.chains), point, scratch);
+        struct move move = run_iterations(&tour, job->options->thin);
+        double log_density = chain_show(tour.current), *point = trace->points + draw * d;
+        vector_copy(d, tour.current->subtarget->point, point);
+        if (tour.jumper)
+            log_density -= component_log_share(&job->mixture, (size_t)(tour.current - tour.chains),
+                                               point, scratch);
         trace->columns[SAMPLER_LP][draw] = log_density;
         trace->columns[SAMPLER_ACCEPT_STAT][draw] = move.accept_stat;
         trace->columns[SAMPLER_STEPSIZE][draw] = move.step;

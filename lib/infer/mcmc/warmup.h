@@ -15,8 +15,8 @@ struct warmup_options {
 /* Tune whatever the kernel's options do not give. */
 void warm_up(struct chain *chain, const struct warmup_options *options);
 
-/* The rest is for kernels that add tuning of their own. These lengths count steps between draws
- * that are roughly independent. */
+/* The rest is for kernels that add tuning of their own. These lengths count looks at the chain,
+ * which are a few steps apart if the kernel is slow. */
 enum {
     WARMUP_TRIAL = 40, /* enough to know an acceptance to within a few hundredths */
     WARMUP_CHECK = 60, /* and a correlation to within an eighth */

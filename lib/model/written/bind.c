@@ -161,14 +161,43 @@ static bool has_own_index(const struct written *written, const struct node *node
            text_equal(node_name(written->arena, node), node_name(written->arena, symbol->left));
 }
 
+/* Whether an expression means the same for a row as for that row's level. */
+static bool holds_by_row(const struct written *written, const struct node *node)
+{
+    const struct symbol *symbol = symbol_table_find(written->symbol_table, node);
+    if (symbol)
+        return !block_of(written, symbol)->labels.count || symbol->shape == SHAPE_INDEXED;
+    bool holds = node->kind != NODE_VECTOR && !node_is(node, NODE_CALL, "c");
+    for (size_t i = 0; holds && i < node->n_children; i++)
+        holds = holds_by_row(written, node->children[i]);
+    return holds;
+}
+
+/* A quantity such as rate[site] = exp(a[site]) is taken row by row, so that its link can be seen.
+ */
+static const struct node *inverse_link(const struct written *written, const struct symbol *symbol,
+                                       struct extent extent)
+{
+    const struct node *right = symbol->clause->statement->right;
+    bool is_link = node_is(right, NODE_CALL, "exp") || node_is(right, NODE_CALL, "inv_logit") ||
+                   node_is(right, NODE_CALL, "Phi");
+    return has_coordinates(written) && extent.by_row && extent.element == NO_ELEMENT &&
+                   symbol->clause->role == ROLE_QUANTITY && is_link && holds_by_row(written, right)
+               ? right
+               : NULL;
+}
+
 static const struct node *bind_indexed(struct written *written, const struct node *node,
                                        const struct block *block, struct extent extent)
 {
     if (!block->labels.count)
         return REFUSE(written, node, "%s has no elements\nto give it some, define %s",
                       block->symbol->name, node_name(written->arena, node));
-    if (block->grouping.level && has_own_index(written, node, block->symbol))
-        return bind_grouped(written, node, block, &block->grouping, extent);
+    if (block->grouping.level && has_own_index(written, node, block->symbol)) {
+        const struct node *link = inverse_link(written, block->symbol, extent);
+        return link ? bind_node(written, link, extent)
+                    : bind_grouped(written, node, block, &block->grouping, extent);
+    }
     if (names_columns(written, node)) {
         const struct node *first = node->children[1];
         bool joined = node_is(first, NODE_OPERATOR, ":");
