@@ -23,14 +23,9 @@ void sum_reader_pin(struct sum_reader *reader, struct slot_source *source)
         source->pinned = true;
 }
 
-static bool is_leaf(const struct step *step)
-{
-    return !step->function && step->stage & STAGE_SCALAR;
-}
-
 size_t step_span(const struct step *step, size_t n_items)
 {
-    if (!is_leaf(step))
+    if (!step_is_input(step))
         return 0;
     size_t span = step->stage == STAGE_ROWS && !step->index ? n_items : 1;
     for (size_t i = 0; step->index && i < n_items; i++)
@@ -50,7 +45,7 @@ void sum_pin_step(struct sum_program *in, size_t step)
     read[step] = true;
     for (size_t i = step + 1; i--;) {
         const struct step *reached = &in->program->steps[i];
-        if (read[i] && is_leaf(reached))
+        if (read[i] && step_is_input(reached))
             pin_leaf(in, reached);
         for (size_t k = 0; read[i] && reached->function && k < MOST_ARGUMENTS; k++)
             read[reached->arguments[k]] = true;
@@ -76,13 +71,17 @@ struct sum_program sum_program_new(struct sum_reader *reader, const struct progr
                              n_items,
                              NEW(reader->arena, bool, n),
                              NEW(reader->arena, size_t, n),
+                             NEW(reader->arena, unsigned, n),
+                             NEW(reader->arena, struct affine_sum, n),
                              VISITS_PER_STEP * n};
     for (size_t i = 0; i < n; i++) {
         const struct step *step = &program->steps[i];
         in.scalars[i] = NONE;
-        in.varies[i] = is_leaf(step) && leaf_varies(&in, step);
-        for (size_t k = 0; step->function && k < MOST_ARGUMENTS; k++)
+        in.varies[i] = step_is_input(step) && leaf_varies(&in, step);
+        for (size_t k = 0; step->function && k < step->function->n_arguments; k++) {
             in.varies[i] |= in.varies[step->arguments[k]];
+            in.n_readers[step->arguments[k]]++;
+        }
     }
     return in;
 }
@@ -96,7 +95,7 @@ static size_t scalar_of_step(struct sum_program *in, size_t number)
         return *scalar;
     if (step->stage == STAGE_CONSTANT)
         return *scalar = scalar_of_number(scalars, step->value);
-    if (is_leaf(step)) {
+    if (step_is_input(step)) {
         const struct slot_source *source = in->reader->sources[step->slot];
         return *scalar = scalar_of_slot(scalars, step->slot, !source || !source->is_parameter);
     }
@@ -219,30 +218,22 @@ static bool collect_product(struct sum_program *in, const struct step *step, dou
     return fits;
 }
 
-static bool is_named(const struct step *step, const char *name)
-{
-    return step->function && text_equal(step->function->name, name);
-}
-
-static bool collect(struct sum_program *in, size_t number, double sign, struct affine_sum *sum)
+static bool collect_step(struct sum_program *in, size_t number, double sign, struct affine_sum *sum)
 {
     const struct step *step = &in->program->steps[number];
-    if (!in->budget)
-        return false;
-    in->budget--;
     if (!(step->stage & STAGE_SCALAR))
         return append(in, sum,
                       (struct addend){SCALAR_ONE, step->data ? sign : sign * step->value,
                                       step->data, NONE, NULL});
     if (step->stage == STAGE_ROWS || in->varies[number]) {
-        if (is_leaf(step))
+        if (step_is_input(step))
             return collect_leaf(in, number, sign, sum);
-        if (is_named(step, "*") || is_named(step, "/"))
+        if (step_is(step, "*") || step_is(step, "/"))
             return collect_product(in, step, sign, sum);
         size_t last = step->function->n_arguments - 1;
-        if (is_named(step, "+") || is_named(step, "-") || is_named(step, "I"))
+        if (step_is(step, "+") || step_is(step, "-") || step_is(step, "I"))
             return (!last || collect(in, step->arguments[0], sign, sum)) &&
-                   collect(in, step->arguments[last], is_named(step, "-") ? -sign : sign, sum);
+                   collect(in, step->arguments[last], step_is(step, "-") ? -sign : sign, sum);
     }
     if (step->stage == STAGE_ROWS)
         return false;
@@ -298,7 +289,22 @@ static bool simplify(struct arena *arena, struct affine_sum *sum)
 bool sum_read(struct sum_program *in, size_t step, struct affine_sum *sum)
 {
     *sum = (struct affine_sum){.n_items = in->n_items};
-    return collect(in, step, 1, sum) && simplify(in->reader->arena, sum);
+    return collect_step(in, step, 1, sum) && simplify(in->reader->arena, sum);
+}
+
+static bool collect(struct sum_program *in, size_t number, double sign, struct affine_sum *sum)
+{
+    struct affine_sum *shared = &in->shared[number];
+    if (in->n_readers[number] < 2)
+        return collect_step(in, number, sign, sum);
+    bool fits = shared->n_items || sum_read(in, number, shared);
+    shared->n_items = fits ? shared->n_items : 0;
+    for (size_t j = 0; fits && j < shared->count; j++) {
+        struct addend addend = shared->items[j];
+        addend.factor *= sign;
+        fits = append(in, sum, addend);
+    }
+    return fits;
 }
 
 /* The scalar factors are kept together, as the top and bottom of a fraction, since only that need
@@ -316,12 +322,12 @@ static bool collect_log(struct sum_program *in, size_t number, double sign, stru
             logs[i] = log(step->data[i]);
         return append(in, sum, (struct addend){SCALAR_ONE, sign, logs, NONE, NULL});
     }
-    if (is_named(step, "exp"))
+    if (step_is(step, "exp"))
         return collect(in, step->arguments[0], sign, sum);
     bool splits = step->stage == STAGE_ROWS || in->varies[number];
-    if (splits && (is_named(step, "*") || is_named(step, "/")))
+    if (splits && (step_is(step, "*") || step_is(step, "/")))
         return collect_log(in, step->arguments[0], sign, sum, fraction) &&
-               collect_log(in, step->arguments[1], is_named(step, "/") ? -sign : sign, sum,
+               collect_log(in, step->arguments[1], step_is(step, "/") ? -sign : sign, sum,
                            fraction);
     if (step->stage == STAGE_ROWS)
         return false;

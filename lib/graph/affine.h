@@ -61,7 +61,10 @@ struct sum_program {
     size_t n_items;
     bool *varies;    /* each step, with some coefficient */
     size_t *scalars; /* of each step that is one */
-    size_t budget;   /* of visits to steps, since sharing could make those exponentially many */
+    /* A step with several readers is read once, or a recurrence would take exponential time. */
+    unsigned *n_readers;
+    struct affine_sum *shared;
+    size_t budget; /* of visits to factors, which are not so kept */
 };
 
 struct sum_program sum_program_new(struct sum_reader *reader, const struct program *program,

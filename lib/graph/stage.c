@@ -43,6 +43,19 @@ double stage_fixed(const struct stage *stage, size_t result, size_t item)
     return program_fixed_values(stage->program, result)[stage->by_row >> result & 1 ? item : 0];
 }
 
+double *stage_fixed_column(struct arena *arena, const struct stage *stage, size_t result)
+{
+    double *column = stage->has >> result & 1 ? arena_vector(arena, stage->count) : NULL;
+    for (size_t i = 0; column && i < stage->count; i++)
+        column[i] = stage_fixed(stage, result, i);
+    return column;
+}
+
+bool stage_has_fixed_law(const struct stage *stage)
+{
+    return !(stage->varies & LAW_BITS);
+}
+
 static struct law fixed_law(const struct stage *stage, size_t item)
 {
     double values[RESULT_ADDEND];
@@ -55,10 +68,11 @@ static struct law fixed_law(const struct stage *stage, size_t item)
 void stage_hoist(struct arena *arena, struct stage *stage)
 {
     const struct dist *dist = stage->dist;
-    bool law_is_fixed = !(stage->varies & LAW_BITS);
+
     if (!dist)
         return;
-    if (law_is_fixed && stage->count == 1 && !stage->weights && dist != &dist_logit_beta) {
+    if (stage_has_fixed_law(stage) && stage->count == 1 && !stage->weights &&
+        dist != &dist_logit_beta) {
         struct law law = fixed_law(stage, 0);
         struct dist_fixed fixed = dist_fix(dist, law.arguments, law.range);
         stage->fixed = COPY(arena, struct dist_fixed, &fixed, 1);

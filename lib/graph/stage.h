@@ -59,6 +59,12 @@ static inline bool stage_is_fixed(const struct stage *stage, size_t result)
 /* The value of a fixed result for one item. */
 double stage_fixed(const struct stage *stage, size_t result, size_t item);
 
+/* The same for each item, or NULL if the stage has no such result. */
+double *stage_fixed_column(struct arena *arena, const struct stage *stage, size_t result);
+
+/* Whether the arguments of its distribution, and any truncation, are all fixed. */
+bool stage_has_fixed_law(const struct stage *stage);
+
 /* Take what no slot can change out of the work for each item, leaving only the total right. */
 void stage_hoist(struct arena *arena, struct stage *stage);
 

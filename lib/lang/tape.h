@@ -24,6 +24,16 @@ struct step {
     const uint32_t *index;
 };
 
+static inline bool step_is_input(const struct step *step)
+{
+    return !step->function && step->stage & STAGE_SCALAR;
+}
+
+static inline bool step_is(const struct step *step, const char *function)
+{
+    return step->function && text_equal(step->function->name, function);
+}
+
 struct program {
     size_t n_rows, n_steps, n_results;
     struct step *steps;

@@ -54,61 +54,61 @@ static const struct pair {
     enum use_kind kind;
     bool odds;
     struct tally (*tally)(double y, const double *k, double c);
-    struct tally jeffreys;
+
 } pair_table[] = {
-    {"bernoulli", USE_CHANCE, false, from_bernoulli, {0.5, 0.5}},
-    {"binomial", USE_CHANCE, false, from_binomial, {0.5, 0.5}},
-    {"neg_binomial", USE_CHANCE, true, from_neg_binomial, {0, 0.5}},
-    {"poisson", USE_RATE, false, from_poisson, {0.5, 0}},
-    {"exponential", USE_RATE, false, from_exponential, {0, 0}},
-    {"gamma", USE_RATE, false, from_gamma, {0, 0}},
-    {"pareto", USE_RATE, false, from_pareto, {0, 0}},
+    {"bernoulli", USE_CHANCE, false, from_bernoulli},
+    {"binomial", USE_CHANCE, false, from_binomial},
+    {"neg_binomial", USE_CHANCE, true, from_neg_binomial},
+    {"poisson", USE_RATE, false, from_poisson},
+    {"exponential", USE_RATE, false, from_exponential},
+    {"gamma", USE_RATE, false, from_gamma},
+    {"pareto", USE_RATE, false, from_pareto},
 };
 
-struct observed {
+struct paired {
     const struct pair *pair;
-    const struct dist *dist;
-    struct numbers y, known[DIST_ARGUMENTS];
+    const struct part *part;
     struct monomial unknown;
     bool flipped; /* the chance is 1 - p */
-    size_t n_rows;
 };
 
 struct pairs {
-    struct affine_reader *affine_reader;
+    struct algebra *algebra;
     struct exact_solution *solution;
     size_t count;
-    struct observed *observed;
+    struct paired *observed;
     struct tally *tallies; /* of each variable */
     double *points;        /* for each variable, a value that its posterior finds likely */
 };
 
-struct pairs *pairs_new(struct affine_reader *affine_reader, struct exact_solution *solution)
+struct pairs *pairs_new(struct algebra *algebra, struct exact_solution *solution)
 {
-    size_t n = affine_reader->model->variables.count;
-    struct pairs pairs = {affine_reader, solution,
-                          .tallies = NEW(affine_reader->arena, struct tally, n),
-                          .points = NEW(affine_reader->arena, double, n)};
-    return COPY(affine_reader->arena, struct pairs, &pairs, 1);
+    size_t n = algebra->model->variables.count;
+    struct pairs pairs = {algebra, solution, .tallies = NEW(algebra->arena, struct tally, n),
+                          .points = NEW(algebra->arena, double, n)};
+    return COPY(algebra->arena, struct pairs, &pairs, 1);
 }
 
-static struct tally oriented(const struct observed *o, struct tally tally)
+static struct tally oriented(const struct paired *o, struct tally tally)
 {
     return o->flipped ? (struct tally){tally.b, tally.a} : tally;
 }
 
-static void known_arguments(const struct observed *o, size_t row, double *arguments)
+static void known_arguments(const struct paired *o, size_t row, double *arguments)
 {
-    for (size_t j = 0; j + 1 < o->dist->n_arguments; j++)
-        arguments[j] = AT(o->known[j], row);
+    for (size_t j = 1; j < o->part->stage.dist->n_arguments; j++)
+        arguments[j - 1] = stage_fixed(&o->part->stage, j, row);
 }
 
-static bool fits_pair(struct observed *o)
+static bool fits_pair(struct paired *o)
 {
+    const struct stage *stage = &o->part->stage;
     const struct monomial *m = &o->unknown;
     o->flipped = m->other_power == 1;
-    for (size_t row = 0; row < o->n_rows; row++)
-        if (o->pair->kind == USE_RATE ? !(AT(m->factor, row) >= 0) : AT(m->factor, row) != 1)
+    if (!m->variables || (stage->dist->n_arguments > 1 && !stage_is_fixed(stage, 1)))
+        return false;
+    for (size_t row = 0; row < stage->count; row++)
+        if (o->pair->kind == USE_RATE ? !(m->factors[row] >= 0) : m->factors[row] != 1)
             return false;
     if (o->pair->kind == USE_RATE)
         return m->other_power == 0;
@@ -116,77 +116,61 @@ static bool fits_pair(struct observed *o)
            (o->flipped ? m->power : m->other_power) == -(int)o->pair->odds;
 }
 
-bool pairs_add_likelihood(struct pairs *pairs, const struct clause *clause, struct status *status)
+bool pairs_add_likelihood(struct pairs *pairs, const struct part *part, struct status *status)
 {
-    struct affine_reader *affine_reader = pairs->affine_reader;
-    const struct node *arguments[DIST_ARGUMENTS];
-    struct observed o = {.dist = distribution_parse(clause->statement->right, arguments, status)};
-    for (size_t i = 0; o.dist && i < LENGTH(pair_table); i++)
-        if (text_equal(pair_table[i].likelihood, o.dist->name))
+    const struct dist *dist = part->stage.dist;
+    const struct node *right = part->clause->statement->right;
+    struct paired o = {.part = part};
+    for (size_t i = 0; i < LENGTH(pair_table); i++)
+        if (text_equal(pair_table[i].likelihood, dist->name))
             o.pair = &pair_table[i];
-    if (!o.pair)
-        return FAIL_AT(clause->statement->right, status, "this likelihood has no conjugate prior");
-    size_t last = o.dist->n_arguments - 1;
-    for (size_t j = 0; j < last; j++)
-        if (!read_known(affine_reader, arguments[j], &o.known[j], status))
-            return false;
-    if (!read_known(affine_reader, clause->members[0], &o.y, status) ||
-        !read_monomial(affine_reader, arguments[last], &o.unknown, status))
+    if (!o.pair || part->stage.truncated)
+        return FAIL_AT(right, status, "this likelihood has no conjugate prior");
+    if (!read_monomial(pairs->algebra, part, dist->n_arguments, &o.unknown, status))
         return false;
-    bool by_row =
-        o.y.stride || o.known[0].stride || o.unknown.factor.stride || o.unknown.variables.stride;
-    o.n_rows = by_row ? affine_reader->n_rows : 1;
-    if (!o.unknown.symbol || !fits_pair(&o))
-        return FAIL_AT(arguments[last], status, "no prior is conjugate to this");
-    struct use use = {o.pair->kind, o.pair->kind == USE_RATE ? o.unknown.power : 0,
-                      o.unknown.narrows};
-    for (size_t row = 0; row < o.n_rows; row++) {
+    if (!fits_pair(&o))
+        return FAIL_AT(right, status, "no prior is conjugate to this");
+    for (size_t row = 0; row < part->stage.count; row++) {
         double known[DIST_ARGUMENTS];
-        if (isnan(AT(o.y, row)))
+        if (isnan(part->y[row]))
             continue;
         known_arguments(&o, row, known);
         struct tally more =
-            oriented(&o, o.pair->tally(AT(o.y, row), known, AT(o.unknown.factor, row)));
-        pairs->tallies[AT(o.unknown.variables, row)].a += more.a;
-        pairs->tallies[AT(o.unknown.variables, row)].b += more.b;
+            oriented(&o, o.pair->tally(part->y[row], known, o.unknown.factors[row]));
+        pairs->tallies[o.unknown.variables[row]].a += more.a;
+        pairs->tallies[o.unknown.variables[row]].b += more.b;
     }
-    *PUSH(affine_reader->arena, pairs->observed, pairs->count) = o;
-    return affine_reader_use(affine_reader, o.unknown.symbol, use, status);
+    *PUSH(pairs->algebra->arena, pairs->observed, pairs->count) = o;
+    struct use use = {o.pair->kind, o.pair->kind == USE_RATE ? o.unknown.power : 0};
+    return algebra_set_use(pairs->algebra, *o.unknown.variables, use, status);
 }
 
-static bool jeffreys_tally(const struct pairs *pairs, const struct symbol *symbol,
-                           struct tally *tally)
+static bool improper_tally(struct use use, struct improper_form form, struct tally *tally)
 {
-    size_t n_seen = 0;
-    for (const struct observed *o = pairs->observed; o < pairs->observed + pairs->count; o++) {
-        struct tally own = oriented(o, o->pair->jeffreys);
-        if (o->unknown.symbol != symbol)
-            continue;
-        if (n_seen++ && (own.a != tally->a || own.b != tally->b))
-            return false;
-        *tally = own;
+    if (use.kind == USE_CHANCE) {
+        *tally = (struct tally){form.power + 1, form.other_power + 1};
+        return form.rate == 0 && form.scale == 0;
     }
-    return true;
+    *tally = (struct tally){(form.power + 1) / use.power, form.rate + form.scale};
+    return gamma_kernel_of(PRIOR_FLAT, NULL, NULL, use.power, &(struct gamma_kernel){0}) &&
+           form.other_power == 0 && (form.rate == 0 || use.power == 1) &&
+           (form.scale == 0 || use.power == -1);
 }
 
 /* The prior as the arguments of the conjugate family. */
-static bool prior_tally(const struct pairs *pairs, const struct symbol *symbol,
-                        const struct prior *prior, struct tally *tally)
+static bool proper_tally(struct use use, const struct distribution *prior, struct tally *tally)
 {
-    struct use use = affine_reader_elements(pairs->affine_reader, symbol)->use;
-    if (use.kind == USE_RATE) {
-        struct gamma_kernel kernel;
-        if (!gamma_kernel_of(prior->kind, prior->dist, prior->arguments, use.power, &kernel))
-            return false;
-        *tally = (struct tally){kernel.shape, kernel.rate};
-    } else if (prior->dist == dist_find("beta")) {
-        *tally = (struct tally){prior->arguments[0], prior->arguments[1]};
-    } else if (!prior->dist || prior->dist == dist_find("uniform")) {
-        *tally = (struct tally){1, 1};
-    } else {
-        return false;
+    struct gamma_kernel kernel;
+    if (use.kind == USE_CHANCE) {
+        bool beta = prior->dist == dist_find("beta");
+        *tally =
+            beta ? (struct tally){prior->arguments[0], prior->arguments[1]} : (struct tally){1, 1};
+        return beta || prior->dist == dist_find("uniform");
     }
-    return prior->kind != PRIOR_JEFFREYS || jeffreys_tally(pairs, symbol, tally);
+    if (!gamma_kernel_of(PRIOR_DISTRIBUTION, prior->dist, prior->arguments, use.power, &kernel))
+        return false;
+    *tally = (struct tally){kernel.shape, kernel.rate};
+    return true;
 }
 
 static struct distribution conjugate(struct use use, struct tally tally, struct interval range)
@@ -200,16 +184,19 @@ static struct distribution conjugate(struct use use, struct tally tally, struct 
     return d;
 }
 
-static double log_likelihood_at_points(const struct pairs *pairs, const struct observed *o)
+static double log_likelihood_at_points(const struct pairs *pairs, const struct paired *o)
 {
+    const struct part *part = o->part;
+    const struct monomial *m = &o->unknown;
     double sum = 0, arguments[DIST_ARGUMENTS];
-    for (size_t row = 0; row < o->n_rows; row++) {
-        double x = pairs->points[AT(o->unknown.variables, row)];
+    for (size_t row = 0; row < part->stage.count; row++) {
+        double x = pairs->points[m->variables[row]];
         known_arguments(o, row, arguments);
-        arguments[o->dist->n_arguments - 1] =
-            AT(o->unknown.factor, row) *
-            (o->unknown.bare ? x : pow(x, o->unknown.power) * pow(1 - x, o->unknown.other_power));
-        sum += isnan(AT(o->y, row)) ? 0 : dist_log_density(o->dist, AT(o->y, row), arguments, NULL);
+        arguments[part->stage.dist->n_arguments - 1] =
+            m->factors[row] * pow(x, m->power) * pow(1 - x, m->other_power);
+        sum += isnan(part->y[row])
+                   ? 0
+                   : dist_log_density(part->stage.dist, part->y[row], arguments, NULL);
     }
     return sum;
 }
@@ -217,71 +204,56 @@ static double log_likelihood_at_points(const struct pairs *pairs, const struct o
 static void add_piece(struct pairs *pairs, size_t variable, const struct distribution *posterior)
 {
     struct exact_solution *solution = pairs->solution;
-    struct arena *arena = pairs->affine_reader->arena;
+    struct arena *arena = pairs->algebra->arena;
     *PUSH(arena, solution->pieces, solution->count) = piece_single(arena, variable, posterior);
-    closed_describe(solution->comments, pairs->affine_reader->model->variables.items[variable],
+    closed_describe(solution->comments, pairs->algebra->model->variables.items[variable],
                     posterior);
 }
 
 /* The evidence is likelihood times prior over posterior at any point (Chib 1995). Near the mode
  * those densities keep their digits at counts for which differences of lgamma would not. */
-static bool update(struct pairs *pairs, const struct symbol *symbol, struct tally start,
+static bool update(struct pairs *pairs, const struct part *part, size_t v,
                    const struct distribution *prior, struct status *status)
 {
-    const struct elements *elements = affine_reader_elements(pairs->affine_reader, symbol);
-    struct use use = elements->use;
-    for (size_t i = 0; i < elements->count; i++) {
-        size_t v = elements->variables[i];
-        struct tally sum = {start.a + pairs->tallies[v].a, start.b + pairs->tallies[v].b};
-        struct distribution posterior = conjugate(use, sum, prior->range);
-        const char *name = pairs->affine_reader->model->variables.items[v];
-        if (!distribution_is_valid(&posterior))
-            return isinf(posterior.range.lower) && isinf(posterior.range.upper)
-                       ? IMPROPER(status, name)
-                       : FAIL(status, "the truncated posterior of %s is of no known family", name);
-        double x =
-            use.kind == USE_CHANCE ? sum.a / (sum.a + sum.b) : pow(sum.a / sum.b, 1 / use.power);
-        if (!interval_holds(posterior.range, x))
-            x = distribution_quantile(&posterior, log(0.5), TAIL_LOWER);
-        pairs->points[v] = x;
-        pairs->solution->log_evidence +=
-            distribution_log_density(prior, x) - distribution_log_density(&posterior, x);
-        add_piece(pairs, v, &posterior);
-    }
-    for (size_t i = 0; i < pairs->count; i++)
-        if (pairs->observed[i].unknown.symbol == symbol)
-            pairs->solution->log_evidence += log_likelihood_at_points(pairs, &pairs->observed[i]);
+    struct use use = *algebra_use(pairs->algebra, part);
+    struct tally start;
+    if (prior->dist ? !proper_tally(use, prior, &start) : !improper_tally(use, part->form, &start))
+        return FAIL_AT(part->clause->statement, status,
+                       "this prior is not conjugate to its likelihood");
+    struct tally sum = {start.a + pairs->tallies[v].a, start.b + pairs->tallies[v].b};
+    struct distribution posterior = conjugate(use, sum, prior->range);
+    const char *name = pairs->algebra->model->variables.items[v];
+    if (!distribution_is_valid(&posterior))
+        return isinf(posterior.range.lower) && isinf(posterior.range.upper)
+                   ? IMPROPER(status, name)
+                   : FAIL(status, "the truncated posterior of %s is of no known family", name);
+    double x = use.kind == USE_CHANCE ? sum.a / (sum.a + sum.b) : pow(sum.a / sum.b, 1 / use.power);
+    if (!interval_holds(posterior.range, x))
+        x = distribution_quantile(&posterior, log(0.5), TAIL_LOWER);
+    pairs->points[v] = x;
+    pairs->solution->log_evidence += (prior->dist ? distribution_log_density(prior, x) : 0) -
+                                     distribution_log_density(&posterior, x);
+    add_piece(pairs, v, &posterior);
     return true;
 }
 
-bool pairs_add_prior(struct pairs *pairs, const struct clause *clause, struct status *status)
+bool pairs_add_prior(struct pairs *pairs, const struct part *part, struct status *status)
 {
-    const struct elements *elements = affine_reader_elements(pairs->affine_reader, clause->symbols);
-    struct use use = elements->use;
-    struct prior prior;
-    if (!read_prior(pairs->affine_reader, clause, &prior, status))
-        return false;
-    struct distribution given = {prior.dist, .range = prior.range};
-    for (size_t j = 0; j < DIST_ARGUMENTS; j++)
-        given.arguments[j] = prior.arguments[j];
-    if (use.kind == USE_NONE) {
-        if (!prior.dist)
-            return FAIL_AT(clause->statement, status, "no likelihood informs this prior");
-        for (size_t i = 0; i < elements->count; i++)
-            add_piece(pairs, elements->variables[i], &given);
-        return true;
+    const struct algebra *algebra = pairs->algebra;
+    bool informed = algebra_use(algebra, part)->kind != USE_NONE;
+    if (!informed && part->improper)
+        return FAIL_AT(part->clause->statement, status, "no likelihood informs this prior");
+    for (size_t i = 0; i < part->stage.count; i++) {
+        size_t v = algebra->variables[part->slot + i];
+        struct distribution prior;
+        if (!read_prior(part, i, &prior, status) ||
+            (informed && !update(pairs, part, v, &prior, status)))
+            return false;
+        if (!informed)
+            add_piece(pairs, v, &prior);
     }
-    struct tally start;
-    if (!prior_tally(pairs, clause->symbols, &prior, &start))
-        return FAIL_AT(clause->statement, status, "this prior is not conjugate to its likelihood");
-    struct interval natural = {0, use.kind == USE_CHANCE ? 1 : INFINITY};
-    if (use.directly || !prior.dist)
-        given.range = interval_meet(given.range, natural);
-    if (prior.kind == PRIOR_FLAT && isfinite(given.range.upper))
-        given = (struct distribution){dist_find("uniform"),
-                                      .arguments = {given.range.lower, given.range.upper},
-                                      .range = given.range};
-    else if (!prior.dist)
-        given = conjugate(use, start, given.range);
-    return update(pairs, clause->symbols, start, &given, status);
+    for (size_t i = 0; i < pairs->count; i++)
+        if (algebra_part(algebra, *pairs->observed[i].unknown.variables) == part)
+            pairs->solution->log_evidence += log_likelihood_at_points(pairs, &pairs->observed[i]);
+    return true;
 }

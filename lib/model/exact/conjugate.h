@@ -3,15 +3,15 @@
 #ifndef MODEL_EXACT_CONJUGATE_H
 #define MODEL_EXACT_CONJUGATE_H
 
-#include "model/exact/affine.h"
+#include "model/exact/algebra.h"
 #include "model/exact/recognise.h"
 
 struct pairs;
 
-struct pairs *pairs_new(struct affine_reader *affine_reader, struct exact_solution *solution);
-bool pairs_add_likelihood(struct pairs *pairs, const struct clause *clause, struct status *status);
+struct pairs *pairs_new(struct algebra *algebra, struct exact_solution *solution);
+bool pairs_add_likelihood(struct pairs *pairs, const struct part *part, struct status *status);
 
 /* Add a piece for each of the prior's variables. One that no likelihood used keeps its prior. */
-bool pairs_add_prior(struct pairs *pairs, const struct clause *clause, struct status *status);
+bool pairs_add_prior(struct pairs *pairs, const struct part *part, struct status *status);
 
 #endif

@@ -3,7 +3,8 @@
 #ifndef MODEL_EXACT_DEVIATIONS_H
 #define MODEL_EXACT_DEVIATIONS_H
 
-#include "model/exact/affine.h"
+#include "model/exact/algebra.h"
+#include "model/exact/piece.h"
 
 /* (offset + the sum of weights times variables) times the root of the scale's precision. */
 struct deviation {
@@ -23,11 +24,11 @@ struct deviations {
     const struct scalar_prior **priors; /* of each variable that is a scale */
 };
 
-bool statement_is_normal(const struct statement *statement);
+bool part_is_normal(const struct part *part);
 
 /* Add such a likelihood or prior. */
-bool deviations_add(struct deviations *deviations, struct affine_reader *affine_reader,
-                    const struct clause *clause, struct status *status);
+bool deviations_add(struct deviations *deviations, struct algebra *algebra, const struct part *part,
+                    struct status *status);
 
 /* Some of the variables, and all the deviations that hold them. */
 struct deviation_block {
@@ -37,13 +38,12 @@ struct deviation_block {
 
 /* Divide the locations and scales into blocks that share no deviation. */
 struct deviation_block *deviations_blocks(const struct deviations *deviations,
-                                          const struct affine_reader *affine_reader,
-                                          size_t *n_blocks);
+                                          const struct algebra *algebra, size_t *n_blocks);
 
 /* system.c. `room` has an item for each of the model's variables. */
 const struct gaussian *block_as_gaussian(const struct deviation_block *block,
                                          const struct deviations *deviations,
-                                         const struct affine_reader *affine_reader, size_t *room,
+                                         const struct algebra *algebra, size_t *room,
                                          struct status *status);
 
 #endif

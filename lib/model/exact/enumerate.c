@@ -52,12 +52,11 @@ static bool summarize(const void *state, size_t index, double p, struct closed_s
     return true;
 }
 
-static bool read_priors(const struct affine_reader *affine_reader, struct joint *joint,
-                        struct status *status)
+static bool read_priors(const struct algebra *algebra, struct joint *joint, struct status *status)
 {
-    const struct symbol_table *symbol_table = affine_reader->symbol_table;
+    const struct symbol_table *symbol_table = algebra->written->symbol_table;
     double n_cells = 1;
-    joint->variables = NEW(affine_reader->arena, size_t, symbol_table->n_symbols);
+    joint->variables = NEW(algebra->arena, size_t, symbol_table->n_symbols);
     for (const struct symbol *s = symbol_table->symbols;
          s < symbol_table->symbols + symbol_table->n_symbols; s++) {
         const struct statement *statement = s->clause->statement;
@@ -65,13 +64,13 @@ static bool read_priors(const struct affine_reader *affine_reader, struct joint 
             continue;
         if (!statement_is_discrete(statement))
             return FAIL_AT(statement, status, "if one prior is discrete, all must be");
-        joint->variables[joint->count] = affine_reader_elements(affine_reader, s)->variables[0];
-        struct discrete *margin = PUSH(affine_reader->arena, joint->margins, joint->count);
-        if (!discrete_parse(affine_reader->arena, statement, margin, status))
+        joint->variables[joint->count] = algebra->variables[block_of(algebra->written, s)->slot];
+        struct discrete *margin = PUSH(algebra->arena, joint->margins, joint->count);
+        if (!discrete_parse(algebra->arena, statement, margin, status))
             return false;
         n_cells *= margin->count;
     }
-    if (n_cells > MOST_CELLS || n_cells * affine_reader->n_rows > MOST_TERMS)
+    if (n_cells > MOST_CELLS || n_cells * algebra->model->observations.n_rows > MOST_TERMS)
         return FAIL(
             status,
             "there may be %g combinations of values, and %g of those times rows\nuse fewer values",
@@ -80,35 +79,35 @@ static bool read_priors(const struct affine_reader *affine_reader, struct joint 
     return true;
 }
 
-static void score_cells(const struct affine_reader *affine_reader, const struct joint *joint,
-                        double *logs)
+static void score_cells(const struct algebra *algebra, const struct joint *joint, double *logs)
 {
-    const struct model *model = affine_reader->model;
-    void *workspace = model->target.workspace_new(model->target.model, affine_reader->arena);
-    double *values = NEW(affine_reader->arena, double, joint->count);
-    double *row = NEW(affine_reader->arena, double, model->variables.count);
-    double *terms = NEW(affine_reader->arena, double, affine_reader->n_rows);
+    const struct model *model = algebra->model;
+    void *workspace = model->target.workspace_new(model->target.model, algebra->arena);
+    double *values = NEW(algebra->arena, double, joint->count);
+    double *row = NEW(algebra->arena, double, model->variables.count);
+    double *terms = NEW(algebra->arena, double, algebra->model->observations.n_rows);
     for (size_t cell = 0; cell < joint->n_cells; cell++) {
         logs[cell] = open_cell(joint, cell, values);
         for (size_t j = 0; j < joint->count; j++)
             row[joint->variables[j]] = values[j];
         model->methods->derive(workspace, row);
         model->methods->load(workspace, row, 0);
-        model->methods->evaluate(workspace, QUANTITY_LOG_LIK, 0, affine_reader->n_rows, NULL,
-                                 terms);
-        logs[cell] = fmax(logs[cell] + vector_sum(affine_reader->n_rows, terms), -INFINITY);
+        model->methods->evaluate(workspace, QUANTITY_LOG_LIK, 0,
+                                 algebra->model->observations.n_rows, NULL, terms);
+        logs[cell] =
+            fmax(logs[cell] + vector_sum(algebra->model->observations.n_rows, terms), -INFINITY);
     }
 }
 
-bool enumerate(const struct affine_reader *affine_reader, struct exact_solution *solution,
+bool enumerate(const struct algebra *algebra, struct exact_solution *solution,
                struct status *status)
 {
-    struct arena *arena = affine_reader->arena;
+    struct arena *arena = algebra->arena;
     struct joint *joint = NEW(arena, struct joint, 1);
-    if (!read_priors(affine_reader, joint, status))
+    if (!read_priors(algebra, joint, status))
         return false;
     double *masses = joint->cumulative = NEW(arena, double, joint->n_cells);
-    score_cells(affine_reader, joint, masses);
+    score_cells(algebra, joint, masses);
     double log_evidence = weights_from_logs(joint->n_cells, masses, masses);
     if (!isfinite(log_evidence))
         return FAIL(status, "the likelihood is zero, or infinite, under the values of the prior");
@@ -118,7 +117,7 @@ bool enumerate(const struct affine_reader *affine_reader, struct exact_solution 
         for (size_t cell = 0; cell < joint->n_cells; cell++)
             margin->masses[cell / stride % margin->count] += masses[cell];
         header_add(solution->comments, "posterior", "%s ~ discrete(%s, %s)",
-                   affine_reader->model->variables.items[joint->variables[j]],
+                   algebra->model->variables.items[joint->variables[j]],
                    closed_array_text(arena, 1, margin->count, margin->values),
                    closed_array_text(arena, 1, margin->count, margin->masses));
     }

@@ -161,7 +161,7 @@ static void fill(void *context, const double *z, const double *scales, double *r
     }
 }
 
-struct builder {
+struct system_builder {
     struct arena *arena;
     struct system *system;
     const struct deviation_block *block;
@@ -170,39 +170,38 @@ struct builder {
 };
 
 /* Indexed locations are eliminated first, which leaves little fill. */
-static void list_variables(struct builder *b, const struct affine_reader *affine_reader)
+static void list_variables(struct system_builder *b, const struct algebra *algebra)
 {
     struct gaussian *gaussian = &b->system->gaussian;
     for (int indexed = 1; indexed >= 0; indexed--)
         for (size_t i = 0; i < b->block->n_variables; i++) {
             size_t v = b->block->variables[i];
-            const struct symbol *symbol = affine_reader->symbol_of[v];
+            const struct part *part = algebra_part(algebra, v);
             if (indexed)
-                strings_add(b->arena, &gaussian->names, affine_reader->model->variables.items[v]);
-            if ((symbol->shape == SHAPE_INDEXED) != indexed)
+                strings_add(b->arena, &gaussian->names, algebra->model->variables.items[v]);
+            if ((part->block->symbol->shape == SHAPE_INDEXED) != indexed)
                 continue;
             b->slots[v] = b->all->priors[v] ? gaussian->n_scales : gaussian->dimension;
             if (b->all->priors[v])
                 *PUSH(b->arena, gaussian->scales, gaussian->n_scales) = (struct gaussian_scale){
-                    i, 0, affine_reader_elements(affine_reader, symbol)->use.power,
-                    *b->all->priors[v], NAN};
+                    i, 0, algebra_use(algebra, part)->power, *b->all->priors[v], NAN};
             else
                 *PUSH(b->arena, b->system->locations, gaussian->dimension) = i;
         }
 }
 
-static size_t scale_slot(const struct builder *b, const struct deviation *item)
+static size_t scale_slot(const struct system_builder *b, const struct deviation *item)
 {
     return item->scale == NO_VARIABLE ? b->system->gaussian.n_scales : b->slots[item->scale];
 }
 
-static struct sparse_pair pair_of(const struct builder *b, const struct deviation_term *terms,
-                                  size_t i, size_t j)
+static struct sparse_pair pair_of(const struct system_builder *b,
+                                  const struct deviation_term *terms, size_t i, size_t j)
 {
     return (struct sparse_pair){b->slots[terms[i].variable], b->slots[terms[j].variable]};
 }
 
-static bool find_pattern(struct builder *b)
+static bool find_pattern(struct system_builder *b)
 {
     const double most_cost = 1e9, most_entries = 1e8;
     struct system *system = b->system;
@@ -225,7 +224,7 @@ static bool find_pattern(struct builder *b)
            (double)system->pattern->n_entries * system->gaussian.n_scales < most_entries;
 }
 
-static void add_curvatures(struct builder *b)
+static void add_curvatures(struct system_builder *b)
 {
     struct system *system = b->system;
     struct gaussian *gaussian = &system->gaussian;
@@ -250,7 +249,7 @@ static void add_curvatures(struct builder *b)
     }
 }
 
-static void measure_at_anchor(struct builder *b)
+static void measure_at_anchor(struct system_builder *b)
 {
     struct system *system = b->system;
     for (size_t k = 0; k <= system->gaussian.n_scales; k++) {
@@ -293,7 +292,7 @@ static bool check_pivot(const struct system_state *s, size_t j, struct status *s
 }
 
 /* Move the anchor to the mean, and the scales to suit the deviations there. */
-static bool settle(struct builder *b, struct status *status)
+static bool settle(struct system_builder *b, struct status *status)
 {
     enum { ROUNDS = 3 };
     struct gaussian *gaussian = &b->system->gaussian;
@@ -324,11 +323,11 @@ static bool settle(struct builder *b, struct status *status)
 
 const struct gaussian *block_as_gaussian(const struct deviation_block *block,
                                          const struct deviations *deviations,
-                                         const struct affine_reader *affine_reader, size_t *room,
+                                         const struct algebra *algebra, size_t *room,
                                          struct status *status)
 {
-    struct system *system = NEW(affine_reader->arena, struct system, 1);
-    struct builder builder = {affine_reader->arena, system, block, deviations, room};
+    struct system *system = NEW(algebra->arena, struct system, 1);
+    struct system_builder builder = {algebra->arena, system, block, deviations, room};
     system->gaussian = (struct gaussian){.n_main = block->n_variables,
                                          .variables = block->variables,
                                          .is_scale_free = true,
@@ -336,7 +335,7 @@ const struct gaussian *block_as_gaussian(const struct deviation_block *block,
                                          .condition = condition,
                                          .log_evidence = log_evidence,
                                          .fill = fill};
-    list_variables(&builder, affine_reader);
+    list_variables(&builder, algebra);
     if (!find_pattern(&builder)) {
         status_set(status, STATUS_FAILED, "the model has too many linked parameters");
         return NULL;

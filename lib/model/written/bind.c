@@ -101,6 +101,12 @@ static const double *gather(struct written *written, const struct node *node, st
 static const struct node *block_leaf(struct written *written, const struct block *block,
                                      size_t first, size_t count, const uint32_t *index)
 {
+    if (block->known) {
+        double *values = NEW(written->arena, double, count);
+        for (size_t i = 0; i < count; i++)
+            values[i] = block->known[first + (index ? index[i] : i)];
+        return data_leaf(written, count, values);
+    }
     bool logit = block->logit_slot != NO_SLOT;
     size_t slot = (logit ? block->logit_slot : block->slot) + first;
     struct binding gathered = {BINDING_ROWS, .slot = slot, .index = index, .n_rows = count};

@@ -125,6 +125,10 @@ bool add_quantity(struct written *written, const struct clause *clause,
         const struct node *value = bind_node(written, expression, extent_of_block(block));
         if (!value || !add_value(written, part, block->count, value))
             return false;
+        /* On other rows, the values of the fit's levels come from its draws. */
+        const struct stage *stage = &written->parts[written->n_parts - 1].stage;
+        if (written->frame->fitting && stage_is_fixed(stage, RESULT_VALUE))
+            block->known = stage_fixed_column(written->arena, stage, RESULT_VALUE);
     }
     return true;
 }

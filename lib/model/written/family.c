@@ -80,15 +80,6 @@ static bool matches(const struct sum_program *in, size_t step, const char *patte
                       match);
 }
 
-/* A fixed result for each row, or NULL if the stage has none. */
-static const double *fixed_column(struct arena *arena, const struct stage *stage, size_t result)
-{
-    double *column = stage->has >> result & 1 ? arena_vector(arena, stage->count) : NULL;
-    for (size_t i = 0; column && i < stage->count; i++)
-        column[i] = stage_fixed(stage, result, i);
-    return column;
-}
-
 bool family_recognise(struct lowering *lowering)
 {
     struct written *written = lowering->written;
@@ -104,11 +95,11 @@ bool family_recognise(struct lowering *lowering)
     if (!stage_is_fixed(stage, RESULT_LOWER) || !stage_is_fixed(stage, RESULT_UPPER) ||
         (has_trials && !stage_is_fixed(stage, 1)) || !vector_finite(stage->count, part->y))
         return false;
-    lowering->likelihood =
-        (struct likelihood){family, .n_rows = stage->count,
-                            .trials = has_trials ? fixed_column(written->arena, stage, 1) : NULL,
-                            .lower = fixed_column(written->arena, stage, RESULT_LOWER),
-                            .upper = fixed_column(written->arena, stage, RESULT_UPPER)};
+    lowering->likelihood = (struct likelihood){
+        family, .n_rows = stage->count,
+        .trials = has_trials ? stage_fixed_column(written->arena, stage, 1) : NULL,
+        .lower = stage_fixed_column(written->arena, stage, RESULT_LOWER),
+        .upper = stage_fixed_column(written->arena, stage, RESULT_UPPER)};
     const struct node *parameters[FAMILY_PARAMETERS];
     size_t count = 0;
     for (; count < FAMILY_PARAMETERS && spelling->parameters[count]; count++)

@@ -253,6 +253,7 @@ static bool add_counts(struct written *written, const struct outcomes *response,
             recipe.results[RESULT_MEAN] = BUILD(b, "a * b / c", total, p[j], build_sum(b, k, p));
         if (!add_column(written, response, j, &recipe))
             return false;
+        written->parts[written->n_parts - 1].chance = p[j];
     }
     return p;
 }

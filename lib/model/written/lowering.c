@@ -13,14 +13,6 @@ static bool has_normal_prior(const struct part *part)
     return part->stage.dist && text_equal(part->stage.dist->name, "normal");
 }
 
-static bool has_fixed_prior(const struct part *part)
-{
-    for (size_t r = 1; r < DIST_OPERANDS; r++)
-        if (!stage_is_fixed(&part->stage, r))
-            return false;
-    return true;
-}
-
 static void start_fate(struct lowering *lowering, size_t number)
 {
     const struct part *part = &lowering->written->parts[number];
@@ -37,9 +29,10 @@ static void start_fate(struct lowering *lowering, size_t number)
     }
     if (part->kind != PART_PARAMETER || is_bounded(part))
         return;
-    fate->kind = has_fixed_prior(part) && part->stage.count <= MOST_IN_POPULATION ? FATE_POPULATION
-                 : has_normal_prior(part)                                         ? FATE_EFFECT
-                                                                                  : FATE_STAGE;
+    fate->kind = stage_has_fixed_law(&part->stage) && part->stage.count <= MOST_IN_POPULATION
+                     ? FATE_POPULATION
+                 : has_normal_prior(part) ? FATE_EFFECT
+                                          : FATE_STAGE;
 }
 
 /* A part that stays a stage needs all that it reads to be set before it. */

@@ -3,11 +3,6 @@
 #include "model/discrete.h"
 #include "model/written/parts.h"
 
-/* An improper prior, x^power (1 - x)^other_power exp(-rate x - scale / x). */
-struct kernel {
-    double power, other_power, rate, scale;
-};
-
 static const struct node *tighten(const struct builder *b, const struct node *bound,
                                   const struct node *other, const char *formula)
 {
@@ -40,11 +35,12 @@ static void set_range(const struct builder *b, struct recipe *recipe, struct int
         r[RESULT_CEILING] = tighten(b, r[RESULT_CEILING], r[dist->upper_operand], "min(a, b)");
 }
 
-static void add_kernel(const struct builder *b, struct recipe *recipe, struct kernel kernel)
+static void add_improper_form(const struct builder *b, struct recipe *recipe,
+                              struct improper_form form)
 {
     const char *const formulas[] = {"c + b * log(a)", "c + b * log1p(-a)", "c - b * a",
                                     "c - b / a"};
-    const double weights[] = {kernel.power, kernel.other_power, kernel.rate, kernel.scale};
+    const double weights[] = {form.power, form.other_power, form.rate, form.scale};
     const struct node **r = recipe->results;
     for (size_t i = 0; i < LENGTH(weights); i++)
         if (weights[i] != 0)
@@ -86,11 +82,12 @@ static bool add_chances(struct written *written, const struct part *of, size_t l
 
 /* The recipe has its distribution and range. `rest` is the slot for what is left of a simplex. */
 static bool add_parameter(struct written *written, struct part part, struct recipe *recipe,
-                          struct kernel kernel, size_t rest)
+                          struct improper_form form, size_t rest)
 {
     const struct builder *b = &written->builder;
     const struct node **r = recipe->results;
     part.improper = !recipe->dist;
+    part.form = form;
     part.on_simplex = rest != NO_SLOT;
     r[RESULT_OPERAND] = slots_leaf(written, part.slot, recipe->count);
     if (part.on_simplex) {
@@ -99,7 +96,7 @@ static bool add_parameter(struct written *written, struct part part, struct reci
     }
     if (has_coordinates(written))
         choose_coordinates(written, &part, recipe);
-    add_kernel(b, recipe, kernel);
+    add_improper_form(b, recipe, form);
     struct part *added = part_add(written, part, recipe);
     if (!added || !check_range(written, added))
         return false;
@@ -117,16 +114,16 @@ static bool add_parameter(struct written *written, struct part part, struct reci
 }
 
 static bool choose_jeffreys(struct written *written, const struct symbol *symbol,
-                            struct usage *usage, struct recipe *recipe, struct kernel *kernel)
+                            struct usage *usage, struct recipe *recipe, struct improper_form *form)
 {
     if (usage->jeffreys == JEFFREYS_CHANCE) {
         recipe->dist = dist_find("beta");
         recipe->results[1] = recipe->results[2] = build_number(&written->builder, 0.5);
     } else if (usage->jeffreys == JEFFREYS_ODDS) {
-        *kernel = (struct kernel){-1, .other_power = -0.5};
+        *form = (struct improper_form){-1, .other_power = -0.5};
         usage->range = (struct interval){0, 1};
     } else if (usage->jeffreys != JEFFREYS_FLAT) {
-        kernel->power = usage->jeffreys == JEFFREYS_RATE ? -0.5 : -1;
+        form->power = usage->jeffreys == JEFFREYS_RATE ? -0.5 : -1;
         usage->range.lower = 0;
     }
     return usage->jeffreys != JEFFREYS_UNKNOWN ||
@@ -137,7 +134,7 @@ static bool choose_jeffreys(struct written *written, const struct symbol *symbol
 }
 
 /* beta, gamma and inv_gamma with an argument of 0 are the improper limits of those priors. */
-static void take_limit(struct recipe *recipe, struct kernel *kernel)
+static void take_limit(struct recipe *recipe, struct improper_form *form)
 {
     const char *name = recipe->dist->name;
     double a, b;
@@ -145,11 +142,11 @@ static void take_limit(struct recipe *recipe, struct kernel *kernel)
         !bound_constant(recipe->results[2], &b) || fmin(a, b) != 0)
         return;
     if (text_equal(name, "beta"))
-        *kernel = (struct kernel){a - 1, .other_power = b - 1};
+        *form = (struct improper_form){a - 1, .other_power = b - 1};
     else if (text_equal(name, "gamma"))
-        *kernel = (struct kernel){a - 1, .rate = b};
+        *form = (struct improper_form){a - 1, .rate = b};
     else if (text_equal(name, "inv_gamma"))
-        *kernel = (struct kernel){-a - 1, .scale = b};
+        *form = (struct improper_form){-a - 1, .scale = b};
     else
         return;
     recipe->dist = NULL;
@@ -181,12 +178,12 @@ static bool add_independent(struct written *written, const struct symbol *symbol
     const struct block *block = block_of(written, symbol);
     struct usage usage = usage_of(written, symbol);
     struct recipe recipe = {0};
-    struct kernel kernel = {0};
+    struct improper_form form = {0};
     bool flat = is_word(statement->right, "flat"), jeffreys = is_word(statement->right, "jeffreys");
     if (!(flat || jeffreys ? bounds_bind : recipe_bind)(written, statement, extent, &recipe) ||
-        (jeffreys && !choose_jeffreys(written, symbol, &usage, &recipe, &kernel)))
+        (jeffreys && !choose_jeffreys(written, symbol, &usage, &recipe, &form)))
         return false;
-    if (!recipe.dist && kernel.power == 0)
+    if (!recipe.dist && form.power == 0)
         bound_flat(&written->builder, &recipe, usage.range);
     if (recipe.dist && recipe.dist->discrete)
         return FAIL_AT(statement, written->status,
@@ -195,14 +192,14 @@ static bool add_independent(struct written *written, const struct symbol *symbol
                        symbol->name, recipe.dist->name, symbol->name);
     struct interval support = recipe.dist ? recipe.dist->support : WHOLE_LINE;
     if (recipe.dist)
-        take_limit(&recipe, &kernel);
+        take_limit(&recipe, &form);
     set_range(&written->builder, &recipe, support, &usage);
     if (has_coordinates(written) && recipe.dist == dist_find("beta") && isinf(usage.wall.lower) &&
         isinf(usage.wall.upper) && !recipe.results[RESULT_LOWER] && !recipe.results[RESULT_UPPER])
         recipe.dist = &dist_logit_beta;
     struct part part = {PART_PARAMETER, .clause = symbol->clause, .block = block,
                         .slot = block->slot};
-    return add_parameter(written, part, &recipe, kernel, NO_SLOT);
+    return add_parameter(written, part, &recipe, form, NO_SLOT);
 }
 
 /* The members of a joint prior are those of its tuple, or else the elements of its one name. */
@@ -248,7 +245,7 @@ static bool add_multi_normal(struct written *written, const struct clause *claus
     struct recipe *chain =
         multi_normal_chain(written, clause->statement, m->extent, m->count, m->values);
     for (size_t j = 0; chain && j < m->count; j++)
-        if (!add_parameter(written, m->parts[j], &chain[j], (struct kernel){0}, NO_SLOT))
+        if (!add_parameter(written, m->parts[j], &chain[j], (struct improper_form){0}, NO_SLOT))
             return false;
     return chain;
 }
@@ -276,7 +273,7 @@ static bool add_dirichlet(struct written *written, const struct clause *clause,
                                 n,
                                 {NULL, alpha[j], build_sum(b, last - j, alpha + j + 1),
                                  [RESULT_FLOOR] = build_number(b, 0), [RESULT_CEILING] = left}};
-        if (!add_parameter(written, m->parts[j], &recipe, (struct kernel){0}, rest))
+        if (!add_parameter(written, m->parts[j], &recipe, (struct improper_form){0}, rest))
             return false;
         left = slots_leaf(written, rest, n);
     }

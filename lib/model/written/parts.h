@@ -34,6 +34,7 @@ struct block {
     size_t count, n_fitted;   /* the elements after those are new to the fit */
     size_t slot;              /* NO_SLOT for a quantity that varies by row */
     size_t logit_slot;        /* of a probability's log odds, or NO_SLOT */
+    const double *known;      /* the values of a quantity that depends on no parameter; or NULL */
 
     bool stepped;                  /* the density has steps in it; see steps.c */
     bool from_data;                /* it is a quantity that reads a column */
@@ -66,6 +67,11 @@ enum part_kind {
     PART_FAMILY
 };
 
+/* An improper prior, x^power (1 - x)^other_power exp(-rate x - scale / x). */
+struct improper_form {
+    double power, other_power, rate, scale;
+};
+
 /* A stage, with what it means. */
 struct part {
     enum part_kind kind;
@@ -80,14 +86,16 @@ struct part {
     size_t pseudo_likelihood_slot;
     size_t prior; /* its place among the model's priors, or NO_SLOT */
     bool improper, on_simplex;
+    struct improper_form form;
     bool is_direct; /* one number with a fixed prior and this range, so it needs no machine */
     struct interval range;
 
-    struct recipe *recipe; /* of a likelihood */
-    const double *y;       /* NaN where missing */
-    size_t n_rows;         /* before any were merged */
-    size_t category;       /* from 1, if y marks one category of a column */
-    size_t link;           /* the operand that is a linear predictor, or 0 */
+    struct recipe *recipe;     /* of a likelihood */
+    const double *y;           /* NaN where missing */
+    size_t n_rows;             /* before any were merged */
+    const struct node *chance; /* as bound, if y is the count of one category */
+    size_t category;           /* from 1, if y marks one category of a column */
+    size_t link;               /* the operand that is a linear predictor, or 0 */
 };
 
 /* Coordinates x stand for origin + unit x. */
