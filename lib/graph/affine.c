@@ -104,9 +104,14 @@ static size_t scalar_of_step(struct sum_program *in, size_t number)
     return *scalar = scalar_apply(scalars, step->function, arguments);
 }
 
+void sum_append(struct arena *arena, struct affine_sum *sum, struct addend addend)
+{
+    *PUSH(arena, sum->items, sum->count) = addend;
+}
+
 static bool append(struct sum_program *in, struct affine_sum *sum, struct addend addend)
 {
-    *PUSH(in->reader->arena, sum->items, sum->count) = addend;
+    sum_append(in->reader->arena, sum, addend);
     return sum->count <= MOST_ADDENDS;
 }
 
@@ -242,10 +247,15 @@ static bool collect_step(struct sum_program *in, size_t number, double sign, str
     return append(in, sum, addend);
 }
 
+bool addends_align(size_t n_items, const struct addend *a, const struct addend *b)
+{
+    return !a->index == !b->index &&
+           (!a->index || memcmp(a->index, b->index, n_items * sizeof *a->index) == 0);
+}
+
 static bool are_alike(size_t n_items, const struct addend *a, const struct addend *b)
 {
-    return a->scale == b->scale && a->slot == b->slot && !a->index == !b->index &&
-           (!a->index || memcmp(a->index, b->index, n_items * sizeof *a->index) == 0);
+    return a->scale == b->scale && a->slot == b->slot && addends_align(n_items, a, b);
 }
 
 static void absorb(struct arena *arena, size_t n_items, struct addend *into,

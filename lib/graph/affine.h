@@ -33,6 +33,11 @@ struct affine_sum {
     struct addend *items;
 };
 
+void sum_append(struct arena *arena, struct affine_sum *sum, struct addend addend);
+
+/* Whether two addends take the same element of their slots for each item. */
+bool addends_align(size_t n_items, const struct addend *a, const struct addend *b);
+
 /* What sets a run of slots. */
 struct slot_source {
     size_t first, count;

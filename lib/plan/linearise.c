@@ -15,6 +15,9 @@ static const double COST_PER_PRODUCT = 3, FREE_COST = 3e5;
  */
 static const double TRIVIAL_COST = 300;
 
+/* Rows for each coefficient: below the first they are too few, and below the second few. */
+static const double TOO_FEW_ROWS = 1.2, FEW_ROWS = 10;
+
 struct planner {
     struct arena *scratch;
     struct graph *graph;
@@ -273,8 +276,8 @@ static void choose_method(struct planner *planner)
      * too few, it ends in a spike, and no cost is too high. */
     double p = (double)planner->latent.n_free, cost = p * p * p / 6;
     bool follows_sigma =
-        graph->sigma != NONE && (cost < TRIVIAL_COST || graph->total_weight < 1.2 * p ||
-                                 (graph->total_weight < 10 * p && cost < FREE_COST));
+        graph->sigma != NONE && (cost < TRIVIAL_COST || graph->total_weight < TOO_FEW_ROWS * p ||
+                                 (graph->total_weight < FEW_ROWS * p && cost < FREE_COST));
     plan->moving = graph->n_slots || (plan->kind == PLAN_COLLAPSED && follows_sigma);
 }
 

@@ -52,6 +52,13 @@ static const struct spelling {
     {8, 8,
      "y ~ normal(u[g] + v[g] * x, sigma); r ~ uniform(-1, 1); (u[g], v[g]) ~ multi_normal([a, b], "
      "[[tau^2, r * tau], [r * tau, 1]])" AB TAU SIGMA},
+    {7, 7,
+     "y ~ normal(u[g] + v[g] * x, sigma); (e[g], f[g]) ~ normal(0, 1); r ~ uniform(-1, 1); u[g] = "
+     "a + tau * e[g]; v[g] = 2 * shape * (r * e[g] + sqrt(1 - r^2) * f[g])" A TAU SIGMA SHAPE},
+    {9, 9,
+     "y ~ normal(tau * e[g] + x * (0.5 * e[g] + shape * f[g]) + s * (tau^2 * e[g] - sigma * f[g] + "
+     "2 * d[g]), sigma); (e[g], f[g], d[g]) ~ normal(0, 1)" TAU SIGMA SHAPE},
+    {4, 4, "y ~ normal(a + u[g] * size[g], sigma); size[g] = w - 3" A U SIGMA},
     {3, 3,
      "y ~ normal(a + a2 * x + a3 * s, sigma); a2 ~ normal(a, tau); a3 ~ normal(0.5 * a2, tau)" A TAU
          SIGMA},
@@ -79,7 +86,7 @@ static const struct spelling {
 
     {4, 0, "k ~ poisson(s * rate[g]); rate[g] = exp(a + u[g])" A U},
 
-/* A scale that is zero over a region cannot become an sd, and these are no regressions. */
+    /* A scale that is zero over a region cannot become an sd, and these are no regressions. */
     {0, 0, "y ~ normal(a + max(b, 0) * e[g], sigma); e[g] ~ normal(0, 1)" AB SIGMA},
     {0, 0, "y ~ normal(a * exp(-b * x) + s, sigma)" AB SIGMA},
     {0, 0, "y ~ normal(a + e[g] * (tau + x), sigma); e[g] ~ normal(0, 1)" A TAU SIGMA},

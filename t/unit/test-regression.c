@@ -100,7 +100,7 @@ static void for_each_example(struct trial *t, checker *check)
 }
 
 /* Moving one coordinate of an independent block leaves the others' slopes as they were. */
-static void expect_independent_independent_blocks(struct trial *t, const struct target *target)
+static void expect_independent_blocks(struct trial *t, const struct target *target)
 {
     void *workspace = target->workspace_new(target->model, t->arena);
     double *x = near_centre(t, target), *before = NEW(t->arena, double, target->dimension);
@@ -118,7 +118,7 @@ static void expect_independent_independent_blocks(struct trial *t, const struct 
 
 static void check_gradients(struct trial *t, const struct model *fast, const struct model *plain)
 {
-    expect_independent_independent_blocks(t, &fast->target);
+    expect_independent_blocks(t, &fast->target);
     expect_gradient(t, fast);
     expect_gradient(t, plain);
 }
@@ -183,7 +183,11 @@ static void jeffreys_gradients_match_differences(struct trial *t)
         simulation_draw(t, &simulation);
         example.text = "y ~ x + z; b ~ jeffreys";
         const struct model *model = simulation_model(t, t->arena, &simulation, PURPOSE_POSTERIOR);
-table_free(simulation.table); REQUIRE(t, model); expect_gradient(t, model); } }
+        table_free(simulation.table);
+        REQUIRE(t, model);
+        expect_gradient(t, model);
+    }
+}
 
 static void variables_lead_back_to_their_point(struct trial *t)
 {

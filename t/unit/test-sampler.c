@@ -31,7 +31,7 @@ static void draws_take_few_gradients(struct trial *t)
         expect_few_gradients(t, &knowns[i]);
 }
 
-static void a_independent_block_costs_no_more_leapfrogs_for_being_long(struct trial *t)
+static void an_independent_block_costs_no_more_leapfrogs_for_being_long(struct trial *t)
 {
     struct sampler_options options = sampler_defaults();
     struct known skewed = knowns[1];
@@ -176,7 +176,7 @@ const struct test tests[] = {
     TEST(draws_take_few_gradients),
     TEST(every_metric_is_right),
     TEST(metric_fit_recovers_a_normal),
-    TEST(a_independent_block_costs_no_more_leapfrogs_for_being_long),
+    TEST(an_independent_block_costs_no_more_leapfrogs_for_being_long),
     TEST(a_warp_gives_quantiles_and_has_an_inverse),
     TEST(reparams_have_inverses_and_gradients),
     TEST(a_chain_alone_is_the_same_chain),

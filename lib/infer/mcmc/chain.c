@@ -63,7 +63,7 @@ double chain_show(struct chain *chain)
 struct move move_after(struct move before, struct move last)
 {
     last.n_evaluations += before.n_evaluations;
-    last.worst_error = fmax(last.worst_error, before.worst_error);
+
     last.divergent |= before.divergent;
     return last;
 }

@@ -7,6 +7,9 @@
 
 enum { MOST_TUNED_LEAPFROGS = 1024 };
 
+/* As multiples of the tuned one. The short ones get a chain out of stiff tails. */
+static const double SHORTEST_STEP = 0.4, LONGEST_STEP = 1.2;
+
 /* Leave the trial position at the end of a path, and return the energy that was lost on it. */
 static double follow(struct kernel *kernel, struct position *start, size_t n_leapfrogs,
                      struct random *random, struct move *move)
@@ -78,7 +81,7 @@ static struct move step_hmc(struct kernel *kernel, struct position *position, st
 {
     struct move move = {.step = kernel->step};
     if (!kernel->options.step)
-        move.step *= 0.4 + 0.8 * random_uniform(random);
+        move.step *= SHORTEST_STEP + (LONGEST_STEP - SHORTEST_STEP) * random_uniform(random);
     size_t n_leapfrogs = kernel->options.n_leapfrogs;
     if (!n_leapfrogs) {
         double time = M_PI_2 * kernel->reach * (0.5 + random_uniform(random));

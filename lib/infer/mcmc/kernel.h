@@ -31,7 +31,6 @@ struct move {
     /* Only NUTS sets these. */
     size_t depth;
     double energy;
-    double worst_error; /* the largest rise of the energy along the path */
     double rough_share; /* of its steps, those that needed shorter leapfrog steps */
 };
 

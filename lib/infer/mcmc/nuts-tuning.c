@@ -1,4 +1,4 @@
-/* The length of NUTS's paths, and its answers to trouble late in warm-up. */
+/* The length of NUTS's paths, and its answers to slow mixing. */
 #include "infer/mcmc/nuts.h"
 
 #include "infer/mcmc/warmup.h"
@@ -10,8 +10,7 @@ enum {
     MOST_WATCHED = 64,      /* coordinates: the leading ones are the slow ones */
     MOST_LIMITED_DEPTH = 4, /* under a shorter step, the target is too far from normal */
     MOST_REPEATS = 8,
-    LONG_CHECK = 3 * WARMUP_CHECK,
-    MOST_EXTRA = 2000 /* iterations, by which trouble lengthens warm-up */
+    LONG_CHECK = 3 * WARMUP_CHECK
 };
 
 static const double QUARTER_TURN = M_PI_2;
@@ -26,10 +25,6 @@ static const double OVERSHOOT = 1.15;
  * step that is lost. */
 static const double FREE_CHANCE = 0.15, LEAST_FREE_CHANCE = 0.01, FREE_PER_LOST = 1.5;
 
-/* An energy error this large is a divergence in the making, and is seen far more often. The step is
- * then shortened by this factor. */
-static const double ALARMING_ERROR = 25, SHORTENING = 0.7;
-
 /* Lag-one correlations. A chain at the first is worth less than a third of its draws, and a short
  * look must be below the second, and this easy, to be believed. */
 static const double SLOW = 0.55, CLEARLY_FAST = 0.4, CLEARLY_EASY = 0.92;
@@ -37,7 +32,7 @@ static const double SLOW = 0.55, CLEARLY_FAST = 0.4, CLEARLY_EASY = 0.92;
 /* What a stretch of iterations showed. */
 struct record {
     double ease;
-    size_t alarms;
+
     double slowest; /* the largest lag-one autocorrelation among the leading coordinates */
 };
 
@@ -61,7 +56,6 @@ static struct record observe(struct warmup *warmup, size_t iterations)
     for (size_t i = 0; i < iterations; i++) {
         struct move move = warmup_step(warmup);
         record.ease += move_ease(&move) / (double)iterations;
-        record.alarms += move.worst_error > ALARMING_ERROR;
         for (size_t j = 0; j < n_watched; j++)
             traces[j * iterations + i] = chain->position.x[j];
     }
@@ -105,9 +99,9 @@ bool nuts_try_quarter_turn(struct warmup *warmup, size_t iterations)
      */
     double enough = (1 + kernel->acceptance) / 2;
     struct record record = observe(warmup, iterations);
-    if (record.ease >= enough && record.ease < (1 + enough) / 2 && !record.alarms)
+    if (record.ease >= enough && record.ease < (1 + enough) / 2)
         record = observe(warmup, 2 * iterations);
-    if (record.ease >= enough && !record.alarms) {
+    if (record.ease >= enough) {
         paths->free_chance = LEAST_FREE_CHANCE + FREE_PER_LOST * (1 - record.ease);
         return true;
     }
@@ -116,40 +110,34 @@ bool nuts_try_quarter_turn(struct warmup *warmup, size_t iterations)
     return false;
 }
 
-/* Watch the tuned chain, and answer near-divergences with shorter steps, and slow mixing first with
- * longer paths and a better metric, then with several transitions an iteration. */
-static void mend(struct warmup *warmup, size_t first_check)
+/* A short look can miss a tail, so it must be clearly good. */
+static double slowness(struct warmup *warmup, size_t first_look)
+{
+    struct record record = observe(warmup, first_look);
+    bool clear = record.slowest <= CLEARLY_FAST && record.ease >= CLEARLY_EASY;
+    return clear ? record.slowest : observe(warmup, LONG_CHECK).slowest;
+}
+
+/* Answer slow mixing first with longer paths, then with a better metric, and last with several
+ * transitions an iteration. */
+static void mend(struct warmup *warmup, size_t first_look)
 {
     struct kernel *kernel = warmup->chain->kernel;
     struct nuts_paths *paths = kernel->own;
-    size_t deadline = warmup->spent + first_check + MOST_EXTRA;
-    size_t longest_round = WARMUP_LONGEST_WINDOW / 2 + WARMUP_TRIAL + LONG_CHECK;
-    bool refitted = false;
-    for (size_t length = first_check; length >= WARMUP_CHECK / 2; length = LONG_CHECK) {
-        struct record record = observe(warmup, length);
-        if (length == first_check && !record.alarms &&
-            (record.slowest > CLEARLY_FAST || record.ease < CLEARLY_EASY))
-            record = observe(warmup, LONG_CHECK);
-        if ((!record.alarms && record.slowest <= SLOW) || warmup->spent + longest_round > deadline)
+    if (first_look < WARMUP_CHECK / 2 || slowness(warmup, first_look) <= SLOW)
+        return;
+    if (paths->depth < paths->max_depth) {
+        paths->depth = paths->max_depth;
+        if (observe(warmup, LONG_CHECK).slowest <= SLOW)
             return;
-        if (record.alarms) {
-            kernel->step *= SHORTENING;
-            limit_paths(kernel);
-        } else if (paths->depth < paths->max_depth) {
-            paths->depth = paths->max_depth;
-        } else if (!refitted) {
-            double step = kernel->step;
-            warmup_tune_metric(warmup, WARMUP_LONGEST_WINDOW / 2);
-            warmup_tune_step(warmup, WARMUP_TRIAL);
-            kernel->step = fmin(kernel->step, step);
-            refitted = true;
-        } else {
-            /* Enough to bring the correlation down to a half. */
-            double needed = record.slowest < 1 ? ceil(-M_LN2 / log(record.slowest)) : MOST_REPEATS;
-            warmup->chain->repeats = (size_t)fmin(needed, MOST_REPEATS);
-            return;
-        }
     }
+    double step = kernel->step;
+    warmup_tune_metric(warmup, WARMUP_LONGEST_WINDOW / 2);
+    warmup_tune_step(warmup, WARMUP_TRIAL);
+    kernel->step = fmin(kernel->step, step);
+    double slowest = observe(warmup, LONG_CHECK).slowest;
+    double to_halve = slowest < 1 ? ceil(-M_LN2 / log(slowest)) : MOST_REPEATS;
+    warmup->chain->repeats = slowest > SLOW ? (size_t)fmin(to_halve, MOST_REPEATS) : 1;
 }
 
 void nuts_finish_tuning(struct warmup *warmup, size_t iterations)

@@ -93,7 +93,7 @@ static void prepare(struct kernel *kernel, struct arena *arena)
     kernel->own = COPY(arena, struct nuts, &nuts, 1);
     kernel->step = M_PI_4;
     kernel->longest_step = M_PI_2;
-    kernel->acceptance = 0.8;
+    kernel->acceptance = NUTS_USUAL_ACCEPTANCE;
 }
 
 /* Cover a step in 2^halvings leapfrog steps, forwards or back, and say whether that was smooth. */
@@ -138,7 +138,7 @@ static bool add_state(struct nuts *nuts, struct path *path, size_t side)
     double error = end->energy - path->start_energy, weight = exp(MIN(-error, most_log_weight));
     path->n_steps++;
     path->move.accept_stat += reversible ? MIN(weight, 1) : 0;
-    path->move.worst_error = MAX(path->move.worst_error, error);
+
     path->move.divergent = error > DIVERGENT_ERROR;
     path->weight += weight;
     if (weight == path->weight || random_uniform(path->random) * path->weight < weight)

@@ -7,6 +7,8 @@
 
 enum { NUTS_USUAL_DEPTH = 10, NUTS_MOST_DEPTH = 20 };
 
+#define NUTS_USUAL_ACCEPTANCE 0.8 /* as Stan has it */
+
 /* The start of its kernel's own state. */
 struct nuts_paths {
     size_t depth, max_depth; /* paths stop at the first even if they have not turned */

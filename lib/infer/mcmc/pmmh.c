@@ -55,6 +55,7 @@ static double condition(struct walker *walker, const double *parameters)
 /* The variance falls as one over the count, but only once it is small. */
 size_t pmmh_count_particles(const struct pmmh *pmmh, size_t most, struct random *random)
 {
+    const double small = 1.5, wanted = 0.5; /* of the log likelihood; much above 1, chains stick */
     for (size_t count = FEWEST_PARTICLES; count <= most; count *= 2) {
         struct arena *scratch = arena_new();
         struct walker walker = walker_new(scratch, pmmh, count, random);
@@ -64,8 +65,8 @@ size_t pmmh_count_particles(const struct pmmh *pmmh, size_t most, struct random 
             estimates[i] = particles_filter(walker.particles, random);
         arena_free(scratch);
         double variance = vector_variance(N_REPEATS, estimates);
-        if (variance < 1.5)
-            return MIN(most, MAX(FEWEST_PARTICLES, (size_t)((double)count * variance / 0.5)));
+        if (variance < small)
+            return MIN(most, MAX(FEWEST_PARTICLES, (size_t)((double)count * variance / wanted)));
     }
     return 0;
 }

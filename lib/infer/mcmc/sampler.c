@@ -34,7 +34,7 @@ struct sampler_options sampler_defaults(void)
                                     .n_draws = 1000,
                                     .thin = 1,
                                     .max_depth = NUTS_USUAL_DEPTH,
-                                    .warmup = {WARMUP_AUTO, 0.8, METRIC_AUTO},
+                                    .warmup = {WARMUP_AUTO, NUTS_USUAL_ACCEPTANCE, METRIC_AUTO},
                                     .spread = 1,
                                     .kernel = &kernel_nuts};
 }

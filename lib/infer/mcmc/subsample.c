@@ -76,11 +76,12 @@ static double needed_batches(struct kernel *kernel, struct random *random)
     const struct control_variates *control_variates = kernel->options.control_variates;
     struct subsample *subsample = kernel->own;
     size_t d = control_variates->dimension;
+    const double reach = 1.2; /* in sds, since proposals go further than draws */
     double *x = kernel->trial.x, mean_square = 0;
     for (int trial = 0; trial < N_TRIALS; trial++) {
         random_normals(random, d, subsample->offset);
         metric_apply(&kernel->metric, subsample->offset);
-        vector_scale(d, 1.2, subsample->offset);
+        vector_scale(d, reach, subsample->offset);
         vector_add_scaled(d, control_variates->anchor, 1, subsample->offset, x);
         double miss = residual(kernel, random_below(random, control_variates->n_batches), x,
                                value_with(kernel, NO_ROWS, x));

@@ -149,13 +149,18 @@ static double fall_at(struct climber *climber, const struct mode *mode, size_t a
  * at a kink or on steps. */
 static double conditional_sd(struct climber *climber, const struct mode *mode, size_t axis)
 {
+    /* Between these falls, a parabola is trusted for the rest. Otherwise aim at a half, by bounded
+     * factors. */
+    const double least_fall = 0.05, most_fall = 2, most_shrinking = 0.05, most_growth = 10,
+                 close = 1.5;
     double distance = mode->mvt.metric.scales[axis] / 2, near = 0, far = INFINITY;
-    for (int trial = 0; trial < MOST_TRIALS && far > 1.5 * near; trial++) {
+    for (int trial = 0; trial < MOST_TRIALS && far > close * near; trial++) {
         double fall = fall_at(climber, mode, axis, distance);
-        if (fall > 0.05 && fall < 2)
+        if (fall > least_fall && fall < most_fall)
             return distance / sqrt(fall);
         *(fall < 1 ? &near : &far) = distance;
-        distance *= fall <= 0 ? 10 : fmin(fmax(0.7 / sqrt(fall), 0.05), 10);
+        distance *=
+            fall <= 0 ? most_growth : fmin(fmax(sqrt(0.5 / fall), most_shrinking), most_growth);
         if (!(distance > near && distance < far))
             distance = sqrt(near * far);
     }
@@ -224,6 +229,8 @@ static bool invert_curvature(struct arena *scratch, size_t k, double *matrix)
 void mode_whiten(struct climber *climber, struct mode *mode)
 {
     const struct target *target = climber->target;
+    /* A product adds a direction if this share of it is new, and an sd this near to 1 is left. */
+    const double least_new = 0.05, ignored = 1.02;
     size_t d = target->dimension, k = 0;
     size_t n_seeds = MIN(target->n_unscaled + target->n_coupled, MOST_PROBES);
     size_t most = MIN(d - target->n_stepped, MIN(KRYLOV_DEPTH * n_seeds, MOST_PROBES));
@@ -237,12 +244,12 @@ void mode_whiten(struct climber *climber, struct mode *mode)
         finite = curvature_along(climber, &mode->mvt, basis + i * d, products + i * d);
         if (finite && k < most) {
             vector_copy(d, products + i * d, basis + k * d);
-            k += matrix_extend_basis(k, d, basis, 0.05);
+            k += matrix_extend_basis(k, d, basis, least_new);
         }
     }
     double *within = arena_vector(scratch, k * k);
     matrix_multiply_transposed(k, d, k, basis, products, within);
     if (k && finite && invert_curvature(scratch, k, within))
-        metric_set_covariance(&mode->mvt.metric, k, basis, within, 1.02);
+        metric_set_covariance(&mode->mvt.metric, k, basis, within, ignored);
     arena_free(scratch);
 }

@@ -18,6 +18,14 @@ static const double SMOOTH_VALLEY = 0.01, RIDGE_VALLEY = 0.5, STEPPED_VALLEY = 2
 
 static const double COARSE = 1e-2; /* what a climb may leave of the height, while only looking */
 
+/* Squared distances in sds: within which Newton's step shows a climb to be bound for a mode, and
+ * two modes to be one. */
+static const double BOUND_FOR = 0.25, SAME_PLACE = 0.01;
+
+/* A lifted middle must be nearer to both ends than this share of their squared distance, or it has
+ * only run to one. */
+static const double MOST_OFF_MIDDLE = 0.7;
+
 struct mode_search mode_search_new(struct arena *arena, const struct target *target,
                                    enum mode_rank rank)
 {
@@ -66,7 +74,7 @@ static bool is_bound_for_known(void *context, const double *x, const double *gra
 {
     struct mode_search *search = context;
     for (size_t k = 0; k < MIN(search->count, MOST_WATCHED) && !search->arrived; k++)
-        search->arrived = distance_from(search, &search->modes[k], x, gradient) < 0.25;
+        search->arrived = distance_from(search, &search->modes[k], x, gradient) < BOUND_FOR;
     return search->arrived;
 }
 
@@ -105,8 +113,8 @@ static bool share_a_ridge(struct mode_search *search, const struct metric *metri
     struct climb climb = {metric, COARSE, RIDGE_STEPS, NULL, NULL};
     bool shared = climber_climb(&search->climber, &climb, middle).value > floor;
     for (int side = 0; shared && side < 2; side++)
-        shared =
-            squared_distance(d, middle, side ? a : b, room) < squared_distance(d, a, b, room) * 0.7;
+        shared = squared_distance(d, middle, side ? a : b, room) <
+                 squared_distance(d, a, b, room) * MOST_OFF_MIDDLE;
     for (int side = 0; shared && side < 2; side++)
         shared = !dips_below(search, middle, side ? a : b, floor) ||
                  (n_bends > 1 &&
@@ -137,7 +145,7 @@ static struct mode *find_same(struct mode_search *search, const struct mode *mod
         nearest = distance < least ? known : nearest;
         least = fmin(distance, least);
     }
-    return nearest && ((least < 0.01 && search->rank == RANK_BY_MASS) ||
+    return nearest && ((least < SAME_PLACE && search->rank == RANK_BY_MASS) ||
                        !has_valley(search, nearest, mode))
                ? nearest
                : NULL;

@@ -14,6 +14,10 @@ _Static_assert(PROBES *PARTS <= WARP_MOST_POINTS, "a profile must fit");
 /* Probes are this many local sds apart, and end when the log density has fallen this far. */
 static const double STRIDE = 0.6, DEPTH = 14;
 
+/* The first is shorter, since no sd is known yet, and each may be only so much longer than the
+ * last, or it could leap a wall. */
+static const double FIRST_STRIDE = 0.7, MOST_GROWTH = 1.5;
+
 /* An independent block that is less rough than this allows long leapfrog steps as it is. */
 static const double LEAST_ROUGHNESS = 0.3;
 
@@ -21,10 +25,10 @@ struct effect_warp {
     const struct target *target;
     void *workspace;
     size_t count;
-    struct tooth {
+    struct warped_effect {
         size_t coordinate;
         struct warp warp;
-    } * teeth;
+    } * effects;
     double *slopes, *bends;   /* at the last point */
     double *blur;             /* 1 or -1 where there is a warp */
     double *point, *gradient; /* scratch */
@@ -37,9 +41,9 @@ struct probes {
     double height, at[PROBES], slopes[PROBES];
 };
 
-static size_t coordinate_of(struct independent_block independent_block, size_t i)
+static size_t coordinate_of(struct independent_block block, size_t i)
 {
-    return independent_block.first + i * independent_block.stride;
+    return block.first + i * block.stride;
 }
 
 static bool evaluate(struct effect_warp *effect_warp)
@@ -51,21 +55,19 @@ static bool evaluate(struct effect_warp *effect_warp)
 
 /* The summed squares by which the slopes miss those of a standard normal about x, on either side.
  */
-static double roughness(struct effect_warp *effect_warp, struct independent_block independent_block,
+static double roughness(struct effect_warp *effect_warp, struct independent_block block,
                         const double *x)
 {
     const double distance = 1.5;
     double sum = 0;
     for (int side = -1; side <= 1; side += 2) {
         vector_copy(effect_warp->target->dimension, x, effect_warp->point);
-        for (size_t i = 0; i < independent_block.count; i++)
-            effect_warp->point[coordinate_of(independent_block, i)] += side * distance;
+        for (size_t i = 0; i < block.count; i++)
+            effect_warp->point[coordinate_of(block, i)] += side * distance;
         if (!evaluate(effect_warp))
             return 0;
-        for (size_t i = 0; i < independent_block.count; i++)
-            sum += pow(effect_warp->gradient[coordinate_of(independent_block, i)] + side * distance,
-                       2) /
-                   2;
+        for (size_t i = 0; i < block.count; i++)
+            sum += pow(effect_warp->gradient[coordinate_of(block, i)] + side * distance, 2) / 2;
     }
     return sum;
 }
@@ -78,25 +80,25 @@ static double advance(struct probes *probes, int k, int side, double at, double 
     *(side < 0 ? &probes->first : &probes->last) = k;
     if (k == SIDE_PROBES) {
         probes->height = 0;
-        return at + side * STRIDE * 0.7;
+        return at + side * STRIDE * FIRST_STRIDE;
     }
     double step = at - probes->at[k - side], before = probes->slopes[k - side];
     probes->height += step * (slope + before) / 2;
     probes->open = probes->height > -DEPTH || abs(k - SIDE_PROBES) < STENCIL / 2;
     double curvature = fmax((before - slope) / step, 0);
-    return probes->open ? at + side * fmin(STRIDE / sqrt(curvature), 1.5 * fabs(step)) : at;
+    return probes->open ? at + side * fmin(STRIDE / sqrt(curvature), MOST_GROWTH * fabs(step)) : at;
 }
 
 /* Walk all the independent block's coordinates outwards together. False unless every density falls
  * away. */
-static bool probe_side(struct effect_warp *effect_warp, struct independent_block independent_block,
+static bool probe_side(struct effect_warp *effect_warp, struct independent_block block,
                        const double *x, int side, struct probes *probes)
 {
     vector_copy(effect_warp->target->dimension, x, effect_warp->point);
-    size_t n_open = independent_block.count;
+    size_t n_open = block.count;
     for (int k = SIDE_PROBES; n_open && k >= 0 && k < PROBES && evaluate(effect_warp); k += side) {
-        for (size_t i = 0; i < independent_block.count; i++) {
-            size_t j = coordinate_of(independent_block, i);
+        for (size_t i = 0; i < block.count; i++) {
+            size_t j = coordinate_of(block, i);
             probes[i].open |= k == SIDE_PROBES;
             if (!probes[i].open)
                 continue;
@@ -130,16 +132,15 @@ static struct warp warp_from_probes(const struct probes *probes)
     return warp_from_profile(n, at, heights);
 }
 
-static void effect_warp_independent_block(struct arena *arena, struct effect_warp *effect_warp,
-                                          struct independent_block independent_block,
-                                          const double *x)
+static void warp_block(struct arena *arena, struct effect_warp *effect_warp,
+                       struct independent_block block, const double *x)
 {
-    struct probes *probes = NEW(arena, struct probes, independent_block.count);
-    if (probe_side(effect_warp, independent_block, x, -1, probes) &&
-        probe_side(effect_warp, independent_block, x, 1, probes))
-        for (size_t i = 0; i < independent_block.count; i++)
-            *PUSH(arena, effect_warp->teeth, effect_warp->count) =
-                (struct tooth){coordinate_of(independent_block, i), warp_from_probes(&probes[i])};
+    struct probes *probes = NEW(arena, struct probes, block.count);
+    if (probe_side(effect_warp, block, x, -1, probes) &&
+        probe_side(effect_warp, block, x, 1, probes))
+        for (size_t i = 0; i < block.count; i++)
+            *PUSH(arena, effect_warp->effects, effect_warp->count) =
+                (struct warped_effect){coordinate_of(block, i), warp_from_probes(&probes[i])};
     arena_release(probes);
 }
 
@@ -153,7 +154,7 @@ struct effect_warp *effect_warp_new(struct arena *arena, const struct target *ta
                                       .gradient = arena_vector(arena, d)};
     for (size_t s = 0; s < target->n_independent_blocks; s++)
         if (roughness(&effect_warp, target->independent_blocks[s], x) > LEAST_ROUGHNESS)
-            effect_warp_independent_block(arena, &effect_warp, target->independent_blocks[s], x);
+            warp_block(arena, &effect_warp, target->independent_blocks[s], x);
     if (!effect_warp.count)
         return NULL;
     effect_warp.slopes = arena_vector(arena, effect_warp.count);
@@ -161,8 +162,8 @@ struct effect_warp *effect_warp_new(struct arena *arena, const struct target *ta
     effect_warp.blur = arena_vector(arena, d);
     struct random random = random_stream(0, 0);
     for (size_t k = 0; k < effect_warp.count; k++) {
-        x[effect_warp.teeth[k].coordinate] = 0;
-        effect_warp.blur[effect_warp.teeth[k].coordinate] = random_bits(&random) % 2 ? 1 : -1;
+        x[effect_warp.effects[k].coordinate] = 0;
+        effect_warp.blur[effect_warp.effects[k].coordinate] = random_bits(&random) % 2 ? 1 : -1;
     }
     return COPY(arena, struct effect_warp, &effect_warp, 1);
 }
@@ -170,9 +171,9 @@ struct effect_warp *effect_warp_new(struct arena *arena, const struct target *ta
 double effect_warp_apply(struct effect_warp *effect_warp, double *x)
 {
     for (size_t k = 0; k < effect_warp->count; k++) {
-        const struct tooth *tooth = &effect_warp->teeth[k];
-        struct warped warped = warp_apply(&tooth->warp, x[tooth->coordinate]);
-        x[tooth->coordinate] = warped.value;
+        const struct warped_effect *effect = &effect_warp->effects[k];
+        struct warped warped = warp_apply(&effect->warp, x[effect->coordinate]);
+        x[effect->coordinate] = warped.value;
         effect_warp->slopes[k] = warped.slope;
         effect_warp->bends[k] = warped.bend;
     }
@@ -182,15 +183,15 @@ double effect_warp_apply(struct effect_warp *effect_warp, double *x)
 void effect_warp_invert(const struct effect_warp *effect_warp, double *x)
 {
     for (size_t k = 0; k < effect_warp->count; k++) {
-        const struct tooth *tooth = &effect_warp->teeth[k];
-        x[tooth->coordinate] = warp_invert(&tooth->warp, x[tooth->coordinate]);
+        const struct warped_effect *effect = &effect_warp->effects[k];
+        x[effect->coordinate] = warp_invert(&effect->warp, x[effect->coordinate]);
     }
 }
 
 void effect_warp_pull_back(const struct effect_warp *effect_warp, double *gradient)
 {
     for (size_t k = 0; k < effect_warp->count; k++) {
-        double *partial = &gradient[effect_warp->teeth[k].coordinate];
+        double *partial = &gradient[effect_warp->effects[k].coordinate];
         *partial = *partial * effect_warp->slopes[k] + effect_warp->bends[k];
     }
 }

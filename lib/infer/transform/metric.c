@@ -200,11 +200,15 @@ double metric_fit(struct metric *metric, enum metric_kind kind, size_t n, double
         size_t k;
         const double *basis = span(scratch, n, d, draws, gradients, kind == METRIC_DENSE, &k);
         /* With more dimensions than draws, noise alone gives sample variances near d / n. */
-        double ratio = (double)d / n, pull = 1e-4 + 0.3 * ratio * fmin(ratio, 1);
+        const double least_pull = 1e-4, pull_by_noise = 0.3;
+        double ratio = (double)d / n, pull = least_pull + pull_by_noise * ratio * fmin(ratio, 1);
         double *x = covariance_in(scratch, k, basis, n, d, draws, pull);
         double *g = covariance_in(scratch, k, basis, n, d, gradients, pull);
+        /* Each direction costs time in every step, so a low rank keeps only those whose variance is
+         * out by a factor of 2. */
+        const double ignored = kind == METRIC_DENSE ? 1.1 : M_SQRT2;
         if (k && solve_riccati(scratch, k, x, g))
-            metric_set_covariance(metric, k, basis, x, kind == METRIC_DENSE ? 1.1 : M_SQRT2);
+            metric_set_covariance(metric, k, basis, x, ignored);
     }
     arena_free(scratch);
     return fmax(change, largest_stretch(metric) / stretch_before);

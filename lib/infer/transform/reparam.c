@@ -7,10 +7,17 @@
 
 #include <math.h>
 
-enum { MOST_CLIMBING_STEPS = 500, MOST_WARPS = 40, COMBINGS = 2, MOST_ACROSS_RIDGE = 10 };
+enum { MOST_CLIMBING_STEPS = 500, MOST_WARPS = 40, WARPING_ROUNDS = 2, MOST_ACROSS_RIDGE = 10 };
 
 /* A ridge is traced if it promises this much, and followed if it reaches this much further. */
 static const double LEAST_PROMISE = 3, LEAST_FURTHER = 1.5;
+
+/* What a climb may leave of the height: an offset of a seventieth of an sd at the mode, and a
+ * twentieth for a blur. */
+static const double MODE_TOLERANCE = 1e-4, BLUR_TOLERANCE = 1e-3;
+
+/* A first guess at an sd, as a share of the spread of starts. */
+static const double SD_IN_SPREAD = 0.2;
 
 struct skew {
     size_t coordinate;
@@ -51,7 +58,7 @@ static void fit_metric(struct arena *arena, struct reparam *reparam, double top,
     guide.log_density = reparam->guide.evaluate;
     struct climber climber = climber_new(arena, &guide, reparam->guide.context);
     for (size_t i = 0; i < guide.n_unscaled; i++)
-        reparam->metric.scales[i] = 0.2 * guide.spread[i];
+        reparam->metric.scales[i] = SD_IN_SPREAD * guide.spread[i];
     struct mode mode = {reparam_mvt(reparam), top, false};
     mode_scale(&climber, &mode);
     if (kind != METRIC_DIAGONAL)
@@ -110,11 +117,10 @@ static void scale_by_slopes(struct reparam *reparam)
 
 /* Warp the target's independent blocks if they need it. That moves the mode, and so their shapes.
  */
-static void effect_warp_independent_blocks(struct arena *arena, struct reparam *reparam,
-                                           double *top)
+static void warp_effects(struct arena *arena, struct reparam *reparam, double *top)
 {
     size_t d = reparam->target->dimension;
-    for (int round = 0; round < COMBINGS; round++) {
+    for (int round = 0; round < WARPING_ROUNDS; round++) {
         vector_copy(d, reparam->origin, reparam->x);
         if (reparam->effect_warp)
             effect_warp_apply(reparam->effect_warp, reparam->x);
@@ -123,7 +129,7 @@ static void effect_warp_independent_blocks(struct arena *arena, struct reparam *
         if (!effect_warp)
             return;
         struct objective blur = {d, effect_warp_blur, effect_warp};
-        struct optimum mode = maximize(&blur, reparam->x, 1e-3, MOST_CLIMBING_STEPS);
+        struct optimum mode = maximize(&blur, reparam->x, BLUR_TOLERANCE, MOST_CLIMBING_STEPS);
         if (!mode.converged)
             return;
         reparam->effect_warp = effect_warp;
@@ -146,7 +152,7 @@ struct reparam *reparam_new(struct arena *arena, const struct target *target, vo
                                 .x = arena_vector(arena, d),
                                 .gradient = arena_vector(arena, d),
                                 .direction = arena_vector(arena, d)};
-    struct optimum mode = maximize(&reparam->guide, reparam->origin, 1e-4,
+    struct optimum mode = maximize(&reparam->guide, reparam->origin, MODE_TOLERANCE,
                                    target->has_false_mode ? 0 : MOST_CLIMBING_STEPS);
     reparam->has_mode = mode.converged || target->has_false_mode;
     if (!reparam->has_mode) {
@@ -155,7 +161,7 @@ struct reparam *reparam_new(struct arena *arena, const struct target *target, vo
         return reparam;
     }
     if (!target->has_false_mode)
-        effect_warp_independent_blocks(arena, reparam, &mode.value);
+        warp_effects(arena, reparam, &mode.value);
     fit_metric(arena, reparam, mode.value, kind);
     if (kind != METRIC_DIAGONAL && !target->has_false_mode)
         fit_ridge(arena, reparam);

@@ -6,7 +6,11 @@
 
 enum { MOST_CLIMBING_STEPS = 20 };
 
+/* In sds: where a ridge has left the straight line, if it ever does. */
 static const double FAR_OUT = 6;
+
+/* Of a crest's height. A warp cannot use more. */
+static const double TOLERANCE = 0.02;
 
 struct crest {
     double t, *x;
@@ -69,7 +73,7 @@ static double climb_to_crest(void *context, double t)
     size_t d = tracer->dimension;
     double *step = NEW(tracer->arena, double, d), *gradient = NEW(tracer->arena, double, d);
     guess_crest(tracer, t);
-    maximize(&(struct objective){d, across, tracer}, step, 0.02, MOST_CLIMBING_STEPS);
+    maximize(&(struct objective){d, across, tracer}, step, TOLERANCE, MOST_CLIMBING_STEPS);
     double height = across(tracer, step, gradient);
     *PUSH(tracer->arena, tracer->crests, tracer->n_crests) =
         (struct crest){t, COPY(tracer->arena, double, tracer->x, d)};

@@ -9,6 +9,18 @@ enum { SIDE_POINTS = 40, MOST_NEWTON_STEPS = 60 };
 /* The quantiles of a density of about unit scale are kept this close and this far apart. */
 static const double LEAST_GAP = 0.03, MOST_GAP = 40;
 
+/* Beyond the knots, a gap may exceed the last by this factor, so that a heavy tail does not run
+ * away. */
+static const double MOST_GAP_GROWTH = 1.2;
+
+/* Steps out from the mode, in its sds. They reach past 300 in SIDE_POINTS, and end where the log
+ * density has fallen further than at the last knot. Heights are cut to a range that exp can take.
+ */
+static const double FIRST_STEP = 0.4, STEP_GROWTH = 1.12, DEPTH = 11, MOST_HEIGHT = 50;
+
+/* A slope whose log varies less costs a leapfrog step less than the warp would. */
+static const double LEAST_UNEVENNESS = 0.08;
+
 /* The integral of exp(rate s) from 0 to width. */
 static double exp_integral(double rate, double width)
 {
@@ -49,8 +61,8 @@ struct warp warp_from_profile(size_t n, const double *at, const double *heights)
     for (size_t k = 1; k < WARP_KNOTS; k++)
         gaps[k + 1] = fmin(fmax(quantiles[k] - quantiles[k - 1], LEAST_GAP), MOST_GAP);
     for (size_t low = 2, high = WARP_KNOTS; low; low--, high++) {
-        gaps[low - 1] = gaps[low] * fmin(gaps[low] / gaps[low + 1], 1.2);
-        gaps[high + 1] = gaps[high] * fmin(gaps[high] / gaps[high - 1], 1.2);
+        gaps[low - 1] = gaps[low] * fmin(gaps[low] / gaps[low + 1], MOST_GAP_GROWTH);
+        gaps[high + 1] = gaps[high] * fmin(gaps[high] / gaps[high - 1], MOST_GAP_GROWTH);
     }
 
     /* B-splines smooth their controls by a sixth of the second difference, which is undone here.
@@ -71,12 +83,12 @@ struct warp warp_from_profile(size_t n, const double *at, const double *heights)
 static int trace_side(double *at, double *heights, int side, double top,
                       double (*log_density)(void *context, double t), void *context)
 {
-    double t = 0, step = 0.4;
+    double t = 0, step = FIRST_STEP;
     for (int count = 1, i = side; count <= SIDE_POINTS; count++, i += side) {
         at[i] = t += side * step;
-        step *= 1.12;
-        heights[i] = fmin(fmax(log_density(context, t) - top, -50), 50);
-        if (heights[i] < -11)
+        step *= STEP_GROWTH;
+        heights[i] = fmin(fmax(log_density(context, t) - top, -MOST_HEIGHT), MOST_HEIGHT);
+        if (heights[i] < -DEPTH)
             return count;
     }
     return 0;
@@ -100,7 +112,7 @@ bool warp_is_worthwhile(const struct warp *warp)
     double unevenness = 0;
     for (int knot = 1 - WARP_REACH; knot < WARP_REACH - 1; knot++)
         unevenness = fmax(unevenness, fabs(log(warp_apply(warp, knot + 0.5).slope)));
-    return unevenness > 0.08;
+    return unevenness > LEAST_UNEVENNESS;
 }
 
 /* Newton's method, kept within the piece that holds the answer. */

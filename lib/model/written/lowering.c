@@ -60,24 +60,18 @@ static void spread_pins(struct lowering *lowering)
     }
 }
 
-static void pin(struct lowering *lowering, struct fate *fate)
+void fate_pin(struct lowering *lowering, struct fate *fate)
 {
     fate->source.pinned = lowering->reader.has_pinned = true;
 }
 
-/* A member of the population has turned out to have a scale. Only as an effect can it keep that. */
-static void promote(struct lowering *lowering, struct fate *fate)
+void fate_promote(struct lowering *lowering, struct fate *fate)
 {
     if (fate->source.count == 1 ||
         !has_normal_prior(&lowering->written->parts[fate - lowering->fates]))
-        pin(lowering, fate);
+        fate_pin(lowering, fate);
     fate->kind = FATE_EFFECT;
     lowering->reader.has_pinned = true;
-}
-
-static void append(struct lowering *lowering, struct affine_sum *sum, struct addend addend)
-{
-    *PUSH(lowering->reader.arena, sum->items, sum->count) = addend;
 }
 
 /* What is simple in the mean goes to the predictors, as a formula would have it. That keeps the
@@ -94,11 +88,11 @@ static bool read_effect(struct lowering *lowering, struct sum_program *in, struc
         bool of_effect = parent && parent->kind == FATE_EFFECT;
         bool simple = addend->slot == NONE || addend->scale == SCALAR_ONE;
         if (simple && !(of_effect && parent->source.count >= fate->source.count))
-            append(lowering, &fate->shift, *addend);
+            sum_append(lowering->reader.arena, &fate->shift, *addend);
         else if (of_effect)
-            append(lowering, &fate->rest, *addend);
+            sum_append(lowering->reader.arena, &fate->rest, *addend);
         else if (parent)
-            promote(lowering, parent);
+            fate_promote(lowering, parent);
         else
             return false;
     }
@@ -118,48 +112,16 @@ static void read_part(struct lowering *lowering, const struct part *part, struct
     if (part->kind == PART_QUANTITY
             ? !sum_read(&in, program->results[RESULT_VALUE], &sum)
             : fate->kind == FATE_EFFECT && !read_effect(lowering, &in, fate)) {
-        pin(lowering, fate);
+        fate_pin(lowering, fate);
         return;
     }
     if (part->kind == PART_PARAMETER)
-        append(lowering, &sum,
-               (struct addend){SCALAR_ONE, 1, NULL, part->slot, index_of_each(arena, in.n_items)});
+        sum_append(
+            lowering->reader.arena, &sum,
+            (struct addend){SCALAR_ONE, 1, NULL, part->slot, index_of_each(arena, in.n_items)});
     for (size_t j = 0; j < fate->shift.count; j++)
-        append(lowering, &sum, fate->shift.items[j]);
+        sum_append(lowering->reader.arena, &sum, fate->shift.items[j]);
     fate->source.sum = COPY(arena, struct affine_sum, &sum, 1);
-}
-
-/* A scale that all uses of a normal parameter share belongs to its sd: beta * theta[g] is an effect
- * of sd beta. False if a scale multiplies slots that are no coefficients. */
-static bool count_use(struct lowering *lowering, const struct addend *addend)
-{
-    struct fate *fate = fate_of(lowering, addend);
-    if (!fate)
-        return addend->slot == NONE || addend->scale == SCALAR_ONE;
-    fate->unit = fate->n_uses++ ? fate->unit : addend->scale;
-    if (fate->unit != addend->scale || lowering->reader.scalars.items[fate->unit].may_vanish)
-        pin(lowering, fate);
-    return true;
-}
-
-static bool count_uses(struct lowering *lowering)
-{
-    for (struct fate *fate = lowering->fates; fate < lowering->fates + lowering->n_fates; fate++) {
-        fate->n_uses = 0;
-        fate->unit = SCALAR_ONE;
-    }
-    bool usable = true, any = false;
-    for (size_t k = 0; k < FAMILY_PARAMETERS; k++)
-        for (size_t j = 0; j < lowering->operands[k].predictor.count; j++)
-            usable &= count_use(lowering, &lowering->operands[k].predictor.items[j]);
-    for (struct fate *fate = lowering->fates; fate < lowering->fates + lowering->n_fates; fate++) {
-        any |= fate->n_uses;
-        if (fate->kind == FATE_POPULATION && !fate->n_uses)
-            pin(lowering, fate);
-        else if (fate->kind == FATE_POPULATION && fate->unit != SCALAR_ONE)
-            promote(lowering, fate);
-    }
-    return usable && any;
 }
 
 static bool read_all(struct lowering *lowering)
@@ -171,7 +133,7 @@ static bool read_all(struct lowering *lowering)
         if (fate->live && !fate->source.pinned && i != lowering->main)
             read_part(lowering, &lowering->written->parts[i], fate);
     }
-    return family_read_operands(lowering) && !lowering->reader.has_pinned && count_uses(lowering);
+    return family_read_operands(lowering) && !lowering->reader.has_pinned && units_find(lowering);
 }
 
 /* The likelihood with the most rows, or NONE. */

@@ -51,6 +51,15 @@ static inline struct fate *fate_of(const struct lowering *lowering, const struct
     return fate && fate->kind != FATE_STAGE ? fate : NULL;
 }
 
+/* lowering.c. Each of these calls for another reading. The second is for a member of the population
+ * that has turned out to have a scale, which only an effect can keep. */
+void fate_pin(struct lowering *lowering, struct fate *fate);
+void fate_promote(struct lowering *lowering, struct fate *fate);
+
+/* units.c: take the scales out of the predictors. False if there are no coefficients, or if a scale
+ * multiplies anything else. */
+bool units_find(struct lowering *lowering);
+
 /* family.c. Set the family and its parameters, if the main part has one; and then, for each
  * reading, its operands. */
 bool family_recognise(struct lowering *lowering);
