@@ -90,3 +90,12 @@ leverage() {
     grep -q '^# trouble: .*too many modes' fit.draws
     refuses 3 'too many modes' bdadiag --check fit.draws
 }
+
+@test "a narrow prior with heavy tails shares the mass with the data that it contradicts" {
+    awk 'BEGIN { print "x,y"; for (i = 1; i <= 100; i++) printf "%.4f,%.4f\n", sin(i), 0.6 * sin(i) + sin(i * i) }' >d.csv
+    priors='b_x ~ cauchy(0, 1e-6); b_Intercept ~ flat; sigma ~ jeffreys'
+    for model in 'y ~ x' 'y ~ normal(b_Intercept + b_x * x, sigma)'; do
+        # By quadrature over the slope, with the rest integrated out in closed form.
+        near "$(bdasample --seed 1 "$model; $priors; far = b_x > 0.1" d.csv | of mean far)" 0.743 0.03
+    done
+}

@@ -68,6 +68,15 @@ void form_backward(const struct form *form, double partial, double *partials)
         partials[form->items[i].value] += form->items[i].weight * partial;
 }
 
+void form_solve(const struct form *form, size_t pivot, double wanted, double *values)
+{
+    double weight = 0;
+    for (size_t i = 0; i < form->count; i++)
+        weight += form->items[i].value == pivot ? form->items[i].weight : 0;
+    values[pivot] = 0;
+    values[pivot] = (wanted - form_value(form, values)) / weight;
+}
+
 bool has_normal_rows(const struct graph *graph)
 {
     const struct likelihood *likelihood = &graph->likelihood;

@@ -31,10 +31,15 @@ void form_add_form(struct arena *arena, struct form *form, const struct form *ot
 double form_value(const struct form *form, const double *values);
 void form_backward(const struct form *form, double partial, double *partials);
 
+/* Change one value so that the form has the wanted value. */
+void form_solve(const struct form *form, size_t pivot, double wanted, double *values);
+
 /* A prior on a form. A formula's prior draws solve these in order, each for its pivot. */
 struct form_prior {
     struct form form;
     struct scalar_prior prior;
+    bool is_default;
+    bool is_spike; /* see plan/spikes.h */
     size_t pivot;
     enum turn { SOLVE_JOINT, SOLVE_SLOPE, SOLVE_INTERCEPT, SOLVE_SORTED } turn;
     ptrdiff_t statement; /* its position among the model's priors, or -1 */

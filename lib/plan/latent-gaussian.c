@@ -14,7 +14,8 @@ struct placed {
 /* Vectors here are in the order of elimination, and about the anchor. */
 struct latent_gaussian {
     const struct sparse_pattern *pattern;
-    size_t n_integrated;
+    size_t n_integrated, n_steady;
+    double *steady_units, log_steady_units; /* these follow the pivots */
     const uint32_t *order;
     size_t n_prior, n_counted;
     struct placed *prior;
@@ -70,6 +71,13 @@ static void set_vectors(struct arena *arena, struct latent_gaussian *latent,
     vector_axpy(plan->count, -1, latent->anchor, latent->point);
     sparse_multiply(latent->pattern, latent->curvature, latent->point, latent->pull);
     vector_axpy(plan->count, 1, latent->slope, latent->pull);
+    latent->steady_units = arena_vector(arena, plan->n_steady);
+    for (size_t k = 0; k < plan->n_steady; k++) {
+        size_t diagonal = sparse_diagonal(latent->pattern, latent->pattern->n_pivots + k);
+        latent->steady_units[k] =
+            1 / sqrt(latent->curvature[diagonal] + latent->fixed_curvature[diagonal]);
+    }
+    latent->log_steady_units = vector_sum_logs(plan->n_steady, latent->steady_units);
 }
 
 struct latent_gaussian *
@@ -86,13 +94,14 @@ latent_gaussian_new(struct arena *arena, const struct latent_gaussian_plan *plan
     place_entries(&plan->fixed_curvature, places, fixed_pairs);
 
     struct latent_gaussian *latent = NULL;
-    const struct sparse_pattern *pattern =
-        sparse_analyse(arena, plan->count, plan->n_free, n_pairs, pairs, most_cost);
+    const struct sparse_pattern *pattern = sparse_analyse(
+        arena, plan->count, plan->n_free - plan->n_steady, n_pairs, pairs, most_cost);
     if (pattern) {
         latent = NEW(arena, struct latent_gaussian, 1);
         *latent = (struct latent_gaussian){
             .pattern = pattern,
             .n_integrated = plan->n_integrated,
+            .n_steady = plan->n_steady,
             .order = COPY(arena, uint32_t, plan->order, plan->count),
             .n_prior = plan->prior.count,
             .n_counted = plan->prior.count - plan->n_uncounted,
@@ -121,12 +130,12 @@ size_t latent_gaussian_size(const struct latent_gaussian *latent)
 
 size_t latent_gaussian_dimension(const struct latent_gaussian *latent)
 {
-    return latent->pattern->n_pivots - latent->n_integrated;
+    return latent->pattern->n_pivots + latent->n_steady - latent->n_integrated;
 }
 
 size_t latent_gaussian_value(const struct latent_gaussian *latent, size_t item)
 {
-    return latent->order[latent->pattern->n_pivots - 1 - item];
+    return latent->order[latent->pattern->n_pivots + latent->n_steady - 1 - item];
 }
 
 struct latent_gaussian_state *latent_gaussian_state_new(struct arena *arena,
@@ -179,7 +188,8 @@ bool latent_gaussian_factorize(struct latent_gaussian_state *state, double scale
     vector_copy(pattern->order, latent->fixed_pull, state->shift);
     vector_axpy(pattern->order, scale, latent->pull, state->shift);
     sparse_solve(&state->factor, state->shift);
-    state->log_jacobian = vector_sum_logs(pattern->n_pivots, state->factor.inverse_pivots) +
+    state->log_jacobian = latent->log_steady_units +
+                          vector_sum_logs(pattern->n_pivots, state->factor.inverse_pivots) +
                           (double)latent->n_integrated * log(2 * M_PI) / 2;
     return true;
 }
@@ -210,13 +220,16 @@ double latent_gaussian_unwhiten(struct latent_gaussian_state *state, const doubl
                                 struct random *random, double *values)
 {
     const struct latent_gaussian *latent = state->latent;
-    size_t n_free = latent->pattern->n_pivots;
+    size_t n_free = latent->pattern->n_pivots, last = n_free + latent->n_steady - 1;
     double *u = state->u;
     vector_copy(n_free, state->shift, u);
     for (size_t i = 0; random && i < latent->n_integrated; i++)
         u[i] += random_normal(random);
     for (size_t i = latent->n_integrated; i < n_free; i++)
-        u[i] += z[n_free - 1 - i];
+        u[i] += z[last - i];
+    for (size_t i = n_free; i < n_free + latent->n_steady; i++)
+        values[latent->order[i]] =
+            latent->anchor[i] + latent->steady_units[i - n_free] * z[last - i];
     load(state, n_free, values);
     sparse_solve_transposed(&state->factor, u);
     for (size_t i = 0; i < n_free; i++)
@@ -229,8 +242,10 @@ void latent_gaussian_whiten(struct latent_gaussian_state *state, const double *v
     const struct sparse_pattern *pattern = state->latent->pattern;
     load(state, 0, values);
     sparse_multiply_transposed(&state->factor, state->u, state->product);
-    for (size_t j = state->latent->n_integrated; j < pattern->n_pivots; j++)
-        z[pattern->n_pivots - 1 - j] = state->product[j] - state->shift[j];
+    size_t n_free = pattern->n_pivots, end = n_free + state->latent->n_steady;
+    for (size_t j = state->latent->n_integrated; j < end; j++)
+        z[end - 1 - j] = j < n_free ? state->product[j] - state->shift[j]
+                                    : state->u[j] / state->latent->steady_units[j - n_free];
 }
 
 double latent_gaussian_gaussian_approx(struct latent_gaussian_state *state, double scale,
@@ -281,8 +296,11 @@ void latent_gaussian_unwhiten_backward(struct latent_gaussian_state *state, doub
     for (size_t i = 0; i < n; i++)
         state->z_partials[i] = partials[latent->order[i]];
     sparse_solve(&state->factor, state->z_partials);
+    size_t end = n_free + latent->n_steady;
     for (size_t i = latent->n_integrated; i < n_free; i++)
-        z_partials[n_free - 1 - i] = state->z_partials[i];
+        z_partials[end - 1 - i] = state->z_partials[i];
+    for (size_t i = n_free; i < end; i++)
+        z_partials[end - 1 - i] = state->z_partials[i] * latent->steady_units[i - n_free];
     for (size_t i = n_free; i < n; i++)
         partials[latent->order[i]] = state->z_partials[i];
 }

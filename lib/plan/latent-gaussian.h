@@ -21,6 +21,8 @@ struct latent_gaussian_plan {
     size_t n_integrated;   /* the first of them have no z, ... */
     size_t n_free;         /* ... and those after n_free are given, not set */
 
+    size_t n_steady; /* the last free ones are only scaled, by constants */
+
     struct entries prior; /* of the values less their anchors */
     size_t n_uncounted;   /* of its last entries, which shape the latent Gaussian but not
                              latent_gaussian_prior */

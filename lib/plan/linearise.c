@@ -44,6 +44,30 @@ static int compare_terms(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+/* Values with normal priors go first, where they can be integrated out, and those under spikes
+ * last, where each has a coordinate that no scale moves. */
+static void sort_population(struct planner *planner, size_t count, uint32_t *order)
+{
+    const struct graph *graph = planner->graph;
+    enum { NORMAL, OTHER, SPIKE, N_RANKS };
+    int *ranks = NEW(planner->scratch, int, graph->n_values);
+    for (const struct form_prior *prior = graph->form_priors;
+         prior < graph->form_priors + graph->n_form_priors; prior++) {
+        int rank = prior->is_spike ? SPIKE : scalar_prior_is_normal(&prior->prior) ? NORMAL : OTHER;
+        for (const struct summand *item = prior->form.items;
+             item < prior->form.items + prior->form.count; item++)
+            ranks[item->value] = MAX(ranks[item->value], rank);
+    }
+    const uint32_t *before = COPY(planner->scratch, uint32_t, order, count);
+    for (int rank = NORMAL; rank < N_RANKS; rank++)
+        for (size_t i = 0; i < count; i++)
+            if (ranks[before[i]] == rank)
+                *order++ = before[i];
+    planner->latent.n_steady = 0;
+    for (size_t i = 0; i < count; i++)
+        planner->latent.n_steady += ranks[before[i]] == SPIKE;
+}
+
 /* Set the order of elimination, and return the number of hierarchical coefficients, which come
  * first. */
 static size_t sort_values(struct planner *planner)
@@ -69,6 +93,7 @@ static size_t sort_values(struct planner *planner)
         latent->n_free = term->given ? latent->n_free : latent->count;
         n_hierarchical = term->effect ? latent->count : n_hierarchical;
     }
+    sort_population(planner, latent->n_free - n_hierarchical, order + n_hierarchical);
     return n_hierarchical;
 }
 

@@ -30,6 +30,8 @@ struct plan {
     double expected_power; /* of the likelihood, by which its Gaussian approximation is multiplied;
                               or 0 */
 
+    const double *data_side; /* see plan/spikes.h; NULL if there are none */
+
     /* Set by plan_linearise. */
     const struct latent_gaussian *latent;
     enum evaluation evaluation;

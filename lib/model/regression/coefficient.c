@@ -19,6 +19,7 @@ static bool add_form_prior(struct regression *regression, const struct coefficie
 {
     struct form_prior added = {coefficient->form, .pivot = coefficient->pivot, .turn = turn,
                                .statement = priors_position(regression->priors, prior->statement)};
+    added.is_default = priors_default(regression->priors, added.statement);
     if (!scalar_prior_new(&added.prior, prior, coefficient->name, WHOLE_LINE, status))
         return false;
     if (scalar_prior_is_proper(&added.prior))

@@ -30,16 +30,6 @@ void report_values(struct workspace *work, double *row)
         row[i] = values[regression->shown[i]];
 }
 
-/* Change one value so that a form has the wanted value. */
-static void solve_form(const struct form *form, size_t pivot, double wanted, double *values)
-{
-    double weight = 0;
-    for (size_t i = 0; i < form->count; i++)
-        weight += form->items[i].value == pivot ? form->items[i].weight : 0;
-    values[pivot] = 0;
-    values[pivot] = (wanted - form_value(form, values)) / weight;
-}
-
 static void complete(void *workspace, const double *x, struct random *random, double *row)
 {
     values_from_point(workspace, x, random);
@@ -55,12 +45,12 @@ bool restore_values(struct workspace *work, const double *row)
     /* A form depends on later slopes, or on earlier thresholds. */
     for (size_t i = regression->n_coefficients; i--;) {
         const struct coefficient *coefficient = &regression->coefficients[i];
-        solve_form(&coefficient->form, coefficient->pivot, values[coefficient->reported], values);
+        form_solve(&coefficient->form, coefficient->pivot, values[coefficient->reported], values);
     }
     bool ordinal = regression->graph.likelihood.family->response == RESPONSE_ORDINAL;
     for (size_t k = 1; ordinal && k + 1 < regression->graph.likelihood.n_categories; k++) {
         const struct coefficient *threshold = &regression->coefficients[k];
-        solve_form(&threshold->form, threshold->pivot, values[threshold->reported], values);
+        form_solve(&threshold->form, threshold->pivot, values[threshold->reported], values);
     }
     bool valid = true;
     for (size_t t = 0; t < regression->graph.n_terms; t++)
@@ -109,7 +99,7 @@ static void solve_priors(struct workspace *work, enum turn turn, struct random *
         bool backwards = turn == SOLVE_SLOPE;
         const struct form_prior *prior = &priors[backwards ? n - 1 - i : i];
         if (prior->turn == turn)
-            solve_form(&prior->form, prior->pivot, backwards ? draws[--count] : *draws++,
+            form_solve(&prior->form, prior->pivot, backwards ? draws[--count] : *draws++,
                        work->state.values);
     }
 }

@@ -6,6 +6,7 @@
 #include "infer/mode/blur.h"
 #include "infer/mode/search.h"
 #include "num/vector.h"
+#include "plan/spikes.h"
 
 enum { MOST_ROUNDS = 30, MOST_STEPS = 300 };
 
@@ -200,6 +201,26 @@ static bool needs_its_priors(const struct regression *regression)
     return outcome == UNBOUNDED || outcome == SINGULAR;
 }
 
+static void guess(const void *model, const double *mode, size_t n, struct random *random,
+                  double *points)
+{
+    const struct regression *regression = model;
+    size_t d = regression->model.target.dimension;
+    if (has_heavy_errors(regression))
+        subsets_guess(regression, mode, n, random, points);
+    if (!regression->plan.data_side)
+        return;
+    struct arena *scratch = arena_new();
+    struct workspace *work = workspace_new(regression, scratch);
+    values_from_point(work, mode, NULL);
+    for (size_t k = 0; k < n / 2; k++) {
+        vector_copy(d, mode, points + k * d);
+        spikes_guess(&work->planned, regression->plan.data_side, k, random,
+                     points + k * d + regression->latent_gaussian_z);
+    }
+    arena_free(scratch);
+}
+
 static void set_starts(struct regression *regression, const double *mode)
 {
     struct target *target = &regression->model.target;
@@ -213,7 +234,12 @@ static void set_starts(struct regression *regression, const double *mode)
                 spread + regression->latent_gaussian_z);
     target->centre = COPY(regression->arena, double, mode, target->dimension);
     target->spread = spread;
-    target->guesser = subsets_guesser(regression);
+    target->guesser = (struct guesser){
+        regression, has_heavy_errors(regression) || regression->plan.data_side ? guess : NULL};
+    if (regression->plan.data_side) {
+        target->n_unscaled = regression->latent_gaussian_z + regression->plan.n_population;
+        target->n_coupled = 0;
+    }
     target->has_false_mode =
         is_saturated(&regression->graph) ||
         (regression->purpose == PURPOSE_PLAIN_POSTERIOR && regression->graph.n_slots);
@@ -224,7 +250,7 @@ static void set_starts(struct regression *regression, const double *mode)
 static bool find_better_start(struct regression *regression, const struct round *round)
 {
     const struct target *target = &regression->model.target;
-    if (!subsets_guesser(regression).improve)
+    if (!has_heavy_errors(regression) && !regression->plan.data_side)
         return false;
     set_starts(regression, round->x);
     struct random random = random_stream(0, 0);
@@ -241,6 +267,12 @@ static bool find_better_start(struct regression *regression, const struct round 
 static bool find_mode(struct regression *regression, struct round *last, struct status *status)
 {
     enum outcome_of_search outcome = search(regression, last);
+    if (outcome == FOUND && !regression->graph.likelihood_precision &&
+        (regression->plan.data_side =
+             spikes_find(regression->arena, &regression->plan, &regression->graph))) {
+        arena_free(last->arena);
+        *last = round_new(regression, arena_new());
+    }
     if (outcome == FOUND && find_better_start(regression, last)) {
         arena_free(last->arena);
         outcome = search(regression, last);

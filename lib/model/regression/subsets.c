@@ -111,10 +111,9 @@ static void set_operand(struct workspace *work, size_t operand, double value)
             work->state.values[hyper->first] = value;
 }
 
-static void improve(const void *model, const double *mode, size_t n, struct random *random,
-                    double *points)
+void subsets_guess(const struct regression *regression, const double *mode, size_t n,
+                   struct random *random, double *points)
 {
-    const struct regression *regression = model;
     const struct term *term = find_population(regression);
     size_t d = regression->model.target.dimension;
     struct arena *scratch = arena_new();
@@ -136,10 +135,9 @@ static void improve(const void *model, const double *mode, size_t n, struct rand
     arena_free(scratch);
 }
 
-struct guesser subsets_guesser(const struct regression *regression)
+bool has_heavy_errors(const struct regression *regression)
 {
     const struct likelihood *likelihood = &regression->graph.likelihood;
-    bool robust = text_equal(likelihood->family->name, "student") &&
-                  likelihood->link == LINK_IDENTITY && find_population(regression);
-    return (struct guesser){regression, robust ? improve : NULL};
+    return text_equal(likelihood->family->name, "student") && likelihood->link == LINK_IDENTITY &&
+           find_population(regression);
 }

@@ -4,7 +4,10 @@
 
 #include "model/regression/parts.h"
 
-/* One that fits subsets of the rows, if the errors have heavy tails; else one that does nothing. */
-struct guesser subsets_guesser(const struct regression *regression);
+bool has_heavy_errors(const struct regression *regression);
+
+/* For such a regression, as a struct guesser would: fits to subsets of the rows. */
+void subsets_guess(const struct regression *regression, const double *mode, size_t n,
+                   struct random *random, double *points);
 
 #endif

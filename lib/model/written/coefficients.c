@@ -27,13 +27,17 @@ void coefficients_report(struct written_workspace *workspace, struct random *ran
     }
 }
 
+void coefficients_standardise(const struct written *written, size_t count, double *x)
+{
+    for (size_t k = written->n_scalars; k < written->n_scalars + count; k++)
+        x[k] = (x[k] - written->affine.origin[k]) / written->affine.unit[k];
+}
+
 void coefficients_whiten(struct written_workspace *workspace, double *x)
 {
     const struct written *written = workspace->written;
-    double *z = x + written->n_scalars;
-    latent_gaussian_whiten(workspace->planned.latent, workspace->slots, z);
-    for (size_t k = written->n_scalars; k < written->n_scalars + written->n_whitened; k++)
-        x[k] = (x[k] - written->affine.origin[k]) / written->affine.unit[k];
+    latent_gaussian_whiten(workspace->planned.latent, workspace->slots, x + written->n_scalars);
+    coefficients_standardise(written, written->n_whitened, x);
 }
 
 /* Only an intercept's form has more than its own coefficient, and it needs the others. */
@@ -45,7 +49,7 @@ bool coefficients_locate(struct written_workspace *workspace, double *x)
     for (const struct population_value *value = written->population; value < end; value++)
         slots[value->form.items->value] = slots[value->slot];
     for (const struct population_value *value = written->population; value < end; value++)
-        slots[value->form.items->value] += slots[value->slot] - form_value(&value->form, slots);
+        form_solve(&value->form, value->form.items->value, slots[value->slot], slots);
     for (size_t j = 0; j < written->n_effects; j++) {
         const struct effect_values *effect = &written->effects[j];
         double unit = value_or_one(slots, effect->unit);

@@ -1,6 +1,7 @@
 /* Starts for a search of the modes, from the priors. */
 #include "model/written/parts.h"
 #include "num/vector.h"
+#include "plan/spikes.h"
 
 /* A vague prior spreads its draws too thinly. So half the guesses take each number, at random, from
  * its prior or from within this many powers of ten of where it is at the mode. */
@@ -80,6 +81,14 @@ void written_guess(const void *model, const double *mode, size_t n, struct rando
     for (size_t k = 0; k < n; k++) {
         double *x = points + k * d;
         vector_copy(d, mode, x);
+        if (written->plan.data_side && k < n / 2) {
+            slots_from_point(workspace, written->affine, mode);
+            slots_complete(workspace, NULL);
+            spikes_guess(&workspace->planned, written->plan.data_side, k, random,
+                         x + written->n_scalars);
+            coefficients_standardise(written, written->plan.n_population, x);
+            continue;
+        }
         guessing.near = k % 2;
         for (size_t i = 0; i < written->n_parts; i++)
             part_place(workspace, &written->parts[i], guess_free_value, &guessing, x);

@@ -261,6 +261,10 @@ void coefficients_report(struct written_workspace *workspace, struct random *ran
 void coefficients_whiten(struct written_workspace *workspace, double *x);
 bool coefficients_locate(struct written_workspace *workspace, double *x);
 
+/* Turn the first of the plan's z, which stand in their places in x, into the target's coordinates.
+ */
+void coefficients_standardise(const struct written *written, size_t count, double *x);
+
 /* Whether the likelihood may have several modes in them. */
 static inline bool has_rugged_family(const struct written *written)
 {

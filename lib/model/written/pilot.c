@@ -5,6 +5,7 @@
 #include "infer/mode/search.h"
 #include "num/transform.h"
 #include "num/vector.h"
+#include "plan/spikes.h"
 
 enum { N_REFITS = 3, MOST_TRIALS = 200, MOST_STRIDES = 10 };
 
@@ -156,7 +157,13 @@ static bool settle_plan(struct pilot *pilot, struct station *start)
 {
     struct written *written = pilot->written;
     written->misplanned = !pilot_settle(pilot);
-    if (!written->misplanned && has_rugged_family(written)) {
+    if (!written->misplanned &&
+        (written->plan.data_side = spikes_find(written->arena, &written->plan, &written->graph))) {
+        written->model.target.n_unscaled = written->n_scalars + written->plan.n_population;
+        written->model.target.n_coupled = 0;
+        pilot_replan(pilot);
+    }
+    if (!written->misplanned && (has_rugged_family(written) || written->plan.data_side)) {
         explore(pilot, PILOT_BUDGET);
         written->misplanned = !pilot_settle(pilot);
     }

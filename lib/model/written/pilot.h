@@ -36,7 +36,11 @@ struct station {
 struct station pilot_station(struct arena *arena, const struct pilot *pilot);
 void pilot_return(struct pilot *pilot, const struct station *station);
 
-/* From settle.c. Alternate between planning about the mode and climbing. False if the plan would
+/* From settle.c. Build the plan about the mode, which stays where it is. Returns whether its
+ * curvature was as the last plan had it. */
+bool pilot_replan(struct pilot *pilot);
+
+/* Alternate between planning about the mode and climbing. False if the plan would
  * lose digits there, or if it may hide an improper posterior. */
 bool pilot_settle(struct pilot *pilot);
 

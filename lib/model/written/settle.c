@@ -12,9 +12,7 @@ static const double MOST_CANCELLATION = 1e10;
  * error of rounding in the responses. */
 static const double STEEP_FALL = 1e-3, LEAST_NOISE = 1e-11;
 
-/* Build the plan about the mode, which stays where it is. Returns whether its curvature was as the
- * last plan had it. */
-static bool replan(struct pilot *pilot)
+bool pilot_replan(struct pilot *pilot)
 {
     struct written *written = pilot->written;
     struct written_workspace *workspace = pilot->workspace;
@@ -78,7 +76,7 @@ static bool is_sound(struct pilot *pilot)
 bool pilot_settle(struct pilot *pilot)
 {
     for (int round = 0; round < MOST_ROUNDS && isfinite(pilot->mode.height); round++) {
-        if (replan(pilot))
+        if (pilot_replan(pilot))
             return is_sound(pilot);
         pilot_climb(pilot);
     }

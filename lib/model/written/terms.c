@@ -222,6 +222,7 @@ static void add_population(struct lowering *lowering, const struct part *part,
             prior.arguments[k] = stage_fixed(&part->stage, k + 1, i);
         struct form_prior *added = PUSH(graph->arena, graph->form_priors, graph->n_form_priors);
         added->form = value->form;
+        added->pivot = fate->first + i;
         scalar_prior_new(&added->prior, &prior, "", WHOLE_LINE, &(struct status){0});
     }
 }

@@ -1,0 +1,19 @@
+/* Priors with heavy tails that are much narrower than what the data allow. Where the two disagree,
+ * each can hold a mode, and the prior's may be far too narrow for a search to come upon. */
+#ifndef PLAN_SPIKES_H
+#define PLAN_SPIKES_H
+
+#include "plan/plan.h"
+
+/* Mark them, for a plan that was built at a mode. If there are any, return the values that the
+ * coefficients would take without them; the plan should then be built again, and its population's
+ * coordinates may have any scale. */
+const double *spikes_find(struct arena *arena, const struct plan *plan, struct graph *graph);
+
+/* Set the population's part of z to the k-th start of a search, given the state's other values. The
+ * first is on the data's side of every spike, the second is on all the spikes, and the rest are
+ * mixed. */
+void spikes_guess(struct plan_state *planned, const double *data_side, size_t k,
+                  struct random *random, double *z);
+
+#endif
