@@ -19,7 +19,7 @@ SANITIZE = -O1 -g -march=native -fsanitize=address,undefined -fno-sanitize-recov
 
 TOOL_SOURCES := $(wildcard cmd/*/main.c)
 LIB_SOURCES := $(filter-out $(TOOL_SOURCES),$(wildcard lib/*/*.c lib/*/*/*.c cmd/*/*.c))
-KERNEL_SOURCES := $(shell grep -l '"base/simd.h"' $(LIB_SOURCES))
+KERNEL_SOURCES := $(shell grep -lE '"base/simd.h"|^DEFINE_TERM' $(LIB_SOURCES))
 UNIT_SOURCES := $(wildcard t/unit/test-*.c)
 SUPPORT_SOURCES := $(filter-out $(UNIT_SOURCES),$(wildcard t/unit/*.c))
 SOURCES := $(LIB_SOURCES) $(TOOL_SOURCES) $(UNIT_SOURCES) $(SUPPORT_SOURCES) t/fuzz/fuzz.c

@@ -118,11 +118,40 @@ INLINE double log_beta_rest(double a, double b, double *by_a, double *by_b)
     return rest;
 }
 
-extern const struct dist dist_normal, dist_student_t, dist_cauchy, dist_double_exponential,
-    dist_logistic, dist_gumbel, dist_uniform, dist_lognormal, dist_exponential, dist_gamma,
-    dist_inv_gamma, dist_sqrt_inv_gamma, dist_chi_square, dist_inv_chi_square,
-    dist_scaled_inv_chi_square, dist_weibull, dist_pareto, dist_beta, dist_bernoulli,
-    dist_bernoulli_logit, dist_binomial, dist_binomial_logit, dist_beta_binomial, dist_poisson,
-    dist_poisson_log, dist_neg_binomial, dist_neg_binomial_2, dist_neg_binomial_2_log;
+/* clang-format off */
+#define DISTRIBUTIONS(ROW) \
+    ROW(normal) \
+    ROW(student_t) \
+    ROW(cauchy) \
+    ROW(double_exponential) \
+    ROW(logistic) \
+    ROW(gumbel) \
+    ROW(uniform) \
+    ROW(lognormal) \
+    ROW(exponential) \
+    ROW(gamma) \
+    ROW(inv_gamma) \
+    ROW(sqrt_inv_gamma) \
+    ROW(chi_square) \
+    ROW(inv_chi_square) \
+    ROW(scaled_inv_chi_square) \
+    ROW(weibull) \
+    ROW(frechet) \
+    ROW(pareto) \
+    ROW(beta) \
+    ROW(bernoulli) \
+    ROW(bernoulli_logit) \
+    ROW(binomial) \
+    ROW(binomial_logit) \
+    ROW(beta_binomial) \
+    ROW(poisson) \
+    ROW(poisson_log) \
+    ROW(neg_binomial) \
+    ROW(neg_binomial_2) \
+    ROW(neg_binomial_2_log)
+/* clang-format on */
+
+#define DECLARE_DIST(name) extern const struct dist dist_##name;
+DISTRIBUTIONS(DECLARE_DIST)
 
 #endif

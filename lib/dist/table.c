@@ -3,37 +3,8 @@
 #include "dist/domain.h"
 #include "dist/entry.h"
 
-const struct dist *const dist_table[] = {
-    &dist_normal,
-    &dist_student_t,
-    &dist_cauchy,
-    &dist_double_exponential,
-    &dist_logistic,
-    &dist_gumbel,
-    &dist_uniform,
-    &dist_lognormal,
-    &dist_exponential,
-    &dist_gamma,
-    &dist_inv_gamma,
-    &dist_sqrt_inv_gamma,
-    &dist_chi_square,
-    &dist_inv_chi_square,
-    &dist_scaled_inv_chi_square,
-    &dist_weibull,
-    &dist_pareto,
-    &dist_beta,
-    &dist_bernoulli,
-    &dist_bernoulli_logit,
-    &dist_binomial,
-    &dist_binomial_logit,
-    &dist_beta_binomial,
-    &dist_poisson,
-    &dist_poisson_log,
-    &dist_neg_binomial,
-    &dist_neg_binomial_2,
-    &dist_neg_binomial_2_log,
-    NULL,
-};
+#define ADDRESS(name) &dist_##name,
+const struct dist *const dist_table[] = {DISTRIBUTIONS(ADDRESS) NULL};
 
 const struct dist *dist_find(const char *name)
 {

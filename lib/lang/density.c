@@ -1,5 +1,6 @@
 #include "lang/density.h"
 
+#include "base/simd.h"
 #include "base/text.h"
 #include "dist/dist.h"
 
@@ -59,25 +60,52 @@ static void take_operands(const struct function *function, const double *const *
         operands[k] = k < function->n_arguments ? arguments[k][i] : 0;
 }
 
-static double value_at(const struct dist *dist, enum kind kind, const double *operands)
+static double tail_at(const struct dist *dist, enum kind kind, const double *operands)
 {
-    if (isnan(operands[0]) || !dist_accepts(dist, operands + 1))
-        return NAN;
-    if (kind == LOG_DENSITY)
-        return dist_log_density(dist, operands[0], operands + 1, NULL);
     double log_p = dist_log_cdf(dist, operands[0], operands + 1,
                                 kind == LOG_UPPER_TAIL ? TAIL_UPPER : TAIL_LOWER);
     return kind == CDF ? exp(log_p) : log_p;
 }
 
+/* Sets the values, or the weighted partials in the operands that have room for them. */
+static void log_densities(const struct function *function, size_t n, const double *const *arguments,
+                          const double *weights, double *values, double *const *partials)
+{
+    struct operand operands[DIST_OPERANDS];
+    for (size_t k = 0; k < function->n_arguments; k++)
+        operands[k] = (struct operand){arguments[k], true, partials ? partials[k] : NULL};
+    dist_log_density_block(function->dist, n, operands, weights, values);
+}
+
 void density_evaluate(const struct function *function, size_t n, const double *const *arguments,
                       double *values)
 {
+    enum kind kind = kind_of(function);
+    if (kind == LOG_DENSITY)
+        log_densities(function, n, arguments, NULL, values, NULL);
     for (size_t i = 0; i < n; i++) {
+        if (kind == LOG_DENSITY && isfinite(values[i]))
+            continue;
         double operands[DIST_OPERANDS];
         take_operands(function, arguments, i, operands);
-        values[i] = value_at(function->dist, kind_of(function), operands);
+        if (isnan(operands[0]) || !dist_accepts(function->dist, operands + 1))
+            values[i] = NAN;
+        else if (kind != LOG_DENSITY)
+            values[i] = tail_at(function->dist, kind, operands);
     }
+}
+
+static void derive_log_densities(const struct function *function, size_t n,
+                                 const double *const *arguments, const double *values,
+                                 const double *weights, double *const *sums)
+{
+    double room[DIST_OPERANDS][BLOCK], *partials[DIST_OPERANDS] = {0};
+    for (size_t k = function->dist->discrete; k < function->n_arguments; k++)
+        partials[k] = sums[k] ? room[k] : NULL;
+    log_densities(function, n, arguments, weights, NULL, partials);
+    for (size_t k = 0; k < DIST_OPERANDS; k++)
+        for (size_t i = 0; partials[k] && i < n; i++)
+            sums[k][i] += isfinite(values[i]) ? partials[k][i] : 0;
 }
 
 /* Of the log of a tail's probability. */
@@ -96,6 +124,10 @@ void density_derive(const struct function *function, size_t n, const double *con
                     const double *values, const double *weights, double *const *sums)
 {
     enum kind kind = kind_of(function);
+    if (kind == LOG_DENSITY) {
+        derive_log_densities(function, n, arguments, values, weights, sums);
+        return;
+    }
     unsigned wanted = 0;
     for (size_t k = 1; k < function->n_arguments; k++)
         wanted |= (unsigned)(sums[k] != NULL) << (k - 1);
@@ -105,10 +137,7 @@ void density_derive(const struct function *function, size_t n, const double *con
             continue;
         double operands[DIST_OPERANDS], partials[DIST_OPERANDS] = {0};
         take_operands(function, arguments, i, operands);
-        if (kind == LOG_DENSITY)
-            dist_log_density(function->dist, operands[0], operands + 1, partials);
-        else
-            tail_partials(function->dist, kind == LOG_UPPER_TAIL, operands, wanted, partials);
+        tail_partials(function->dist, kind == LOG_UPPER_TAIL, operands, wanted, partials);
         for (size_t k = function->dist->discrete; k < function->n_arguments; k++)
             if (sums[k])
                 sums[k][i] += weight * partials[k];

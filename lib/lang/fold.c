@@ -9,7 +9,7 @@ double tape_fold(const struct program *program, const struct step *step)
     double blocks[MOST_ARGUMENTS][BLOCK], values[BLOCK];
     for (size_t k = 0; k < MOST_ARGUMENTS; k++)
         vector_fill(BLOCK, program->steps[step->arguments[k]].value, blocks[k]);
-    function_evaluate(step->function, step->function->dist ? 1 : BLOCK,
+    function_evaluate(step->function, BLOCK,
                       (const double *[]){blocks[0], blocks[1], blocks[2], blocks[3]}, values);
     return values[0];
 }

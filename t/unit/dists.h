@@ -31,6 +31,7 @@ static const struct example examples[] = {
     {"inv_chi_square", {11}, false},
     {"scaled_inv_chi_square", {12, 1.5}, false},
     {"weibull", {1.7, 3}, false},
+    {"frechet", {6.5, 2}, false},
     {"pareto", {2, 5.5}, false},
     {"beta", {2.5, 4}, false},
     {"bernoulli", {0.3}, false},

@@ -39,6 +39,7 @@ static double reference(const char *name, double x, const double *a)
     CASE("scaled_inv_chi_square",
          dgamma(1 / x, a[0] / 2, 2 / (a[0] * a[1] * a[1]), true) + jacobian);
     CASE("weibull", dweibull(x, a[0], a[1], true));
+    CASE("frechet", dweibull(1 / x, a[0], 1 / a[1], true) + jacobian);
     CASE("pareto", dexp(log(x / a[0]), 1 / a[1], true) - log(x));
     CASE("beta", dbeta(x, a[0], a[1], true));
     CASE("bernoulli", dbinom(x, 1, a[0], true));

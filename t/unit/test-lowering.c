@@ -57,7 +57,7 @@ static const struct spelling {
      "a + tau * e[g]; v[g] = 2 * shape * (r * e[g] + sqrt(1 - r^2) * f[g])" A TAU SIGMA SHAPE},
     {9, 9,
      "y ~ normal(tau * e[g] + x * (0.5 * e[g] + shape * f[g]) + s * (tau^2 * e[g] - sigma * f[g] + "
-     "2 * d[g]), sigma); (e[g], f[g], d[g]) ~ normal(0, 1)" TAU SIGMA SHAPE},
+     "tau * d[g]), sigma); (e[g], f[g], d[g]) ~ normal(0, 1)" TAU SIGMA SHAPE},
     {4, 4, "y ~ normal(a + u[g] * size[g], sigma); size[g] = w - 3" A U SIGMA},
     {3, 3,
      "y ~ normal(a + a2 * x + a3 * s, sigma); a2 ~ normal(a, tau); a3 ~ normal(0.5 * a2, tau)" A TAU

@@ -138,11 +138,32 @@ enum {
     {.name = (text), .support = SUPPORT_UNIT, .link = LINK_LOGIT, .prior = "beta(1, 1)"}
 /* clang-format on */
 
-extern const struct family family_gaussian, family_student, family_lognormal, family_gamma,
-    family_exponential, family_weibull, family_beta, family_bernoulli, family_binomial,
-    family_beta_binomial, family_poisson, family_negbinomial, family_zero_inflated_poisson,
-    family_zero_inflated_negbinomial, family_zero_inflated_binomial, family_hurdle_poisson,
-    family_hurdle_negbinomial, family_categorical, family_multinomial, family_cumulative,
-    family_multi_normal;
+/* clang-format off */
+#define FAMILIES(ROW) \
+    ROW(gaussian) \
+    ROW(student) \
+    ROW(lognormal) \
+    ROW(gamma) \
+    ROW(exponential) \
+    ROW(weibull) \
+    ROW(beta) \
+    ROW(bernoulli) \
+    ROW(binomial) \
+    ROW(beta_binomial) \
+    ROW(poisson) \
+    ROW(negbinomial) \
+    ROW(zero_inflated_poisson) \
+    ROW(zero_inflated_negbinomial) \
+    ROW(zero_inflated_binomial) \
+    ROW(hurdle_poisson) \
+    ROW(hurdle_negbinomial) \
+    ROW(categorical) \
+    ROW(multinomial) \
+    ROW(cumulative) \
+    ROW(multi_normal)
+/* clang-format on */
+
+#define DECLARE_FAMILY(name) extern const struct family family_##name;
+FAMILIES(DECLARE_FAMILY)
 
 #endif

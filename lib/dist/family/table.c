@@ -2,30 +2,8 @@
 #include "base/text.h"
 #include "dist/family/methods.h"
 
-const struct family *const family_table[] = {
-    &family_gaussian,
-    &family_student,
-    &family_lognormal,
-    &family_gamma,
-    &family_exponential,
-    &family_weibull,
-    &family_beta,
-    &family_bernoulli,
-    &family_binomial,
-    &family_beta_binomial,
-    &family_poisson,
-    &family_negbinomial,
-    &family_zero_inflated_poisson,
-    &family_zero_inflated_negbinomial,
-    &family_zero_inflated_binomial,
-    &family_hurdle_poisson,
-    &family_hurdle_negbinomial,
-    &family_categorical,
-    &family_multinomial,
-    &family_cumulative,
-    &family_multi_normal,
-    NULL,
-};
+#define ADDRESS(name) &family_##name,
+const struct family *const family_table[] = {FAMILIES(ADDRESS) NULL};
 
 const struct family *family_lookup(const char *name, struct status *status)
 {
