@@ -127,10 +127,10 @@ tall() {
     tall >tall.csv
     bdasample --seed 1 -c 2 -f bernoulli 'y ~ x' tall.csv | bdadiag >nuts
     for method in sgld subsample; do
-        bdasample --seed 1 -m $method --thin 25 -c 2 -f bernoulli 'y ~ x' tall.csv >draws
+        bdasample --seed 1 -m $method --thin 50 -c 2 -f bernoulli 'y ~ x' tall.csv >draws
         agrees draws b_x "$(cell b_x mean <nuts)" "$(cell b_x sd <nuts)"
         rows=$(mean_of n_rows__ <draws)
-        ((${rows%.*} <= 25 * 640))
+        ((${rows%.*} <= 50 * 640))
         total=$(sed -n 's/^# likelihood-evaluations: //p' draws)
         ((total > 2000 * ${rows%.*} && total < 2500 * ${rows%.*}))
     done
