@@ -71,14 +71,15 @@ size_t scalar_apply(struct scalars *scalars, const struct function *function,
 
 size_t scalar_product(struct scalars *scalars, size_t a, size_t b)
 {
-    size_t factors[] = {MIN(a, b), MAX(a, b)};
+    size_t factors[MOST_ARGUMENTS] = {MIN(a, b), MAX(a, b)};
     return factors[0] == SCALAR_ONE ? factors[1]
                                     : scalar_apply(scalars, function_find("*", 2), factors);
 }
 
 size_t scalar_quotient(struct scalars *scalars, size_t a, size_t b)
 {
-    return a == b            ? SCALAR_ONE
-           : b == SCALAR_ONE ? a
-                             : scalar_apply(scalars, function_find("/", 2), (size_t[]){a, b});
+    return a == b ? SCALAR_ONE
+           : b == SCALAR_ONE
+               ? a
+               : scalar_apply(scalars, function_find("/", 2), (size_t[MOST_ARGUMENTS]){a, b});
 }

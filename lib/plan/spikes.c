@@ -42,9 +42,11 @@ const double *spikes_find(struct arena *arena, const struct plan *plan, struct g
     bare.form_priors = NEW(scratch, struct form_prior, graph->n_form_priors);
     bare.n_form_priors = 0;
     for (struct form_prior *prior = graph->form_priors; prior < end; prior++) {
-        planned = planned || !may_be_spike(prior) ? planned : start_state(scratch, plan, graph);
-        prior->is_spike =
-            may_be_spike(prior) && prior->prior.spread < MUCH * form_sd(planned, &prior->form);
+        prior->is_spike = may_be_spike(prior);
+        if (prior->is_spike) {
+            planned = planned ? planned : start_state(scratch, plan, graph);
+            prior->is_spike = prior->prior.spread < MUCH * form_sd(planned, &prior->form);
+        }
         if (!prior->is_spike)
             bare.form_priors[bare.n_form_priors++] = *prior;
     }

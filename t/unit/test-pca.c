@@ -192,15 +192,15 @@ static bool plant(struct trial *t, struct layout plan, const char *settings, siz
 static void planted_ranks_are_recovered(struct trial *t)
 {
     static const struct layout plans[] = {{"noise alone", 300, 20, 0, 0, 0},
-                                        {"plain", 300, 20, 4, 1, 0},
-                                        {"faint", 3000, 20, 2, 0.2, 0},
-                                        {"nearly full", 200, 8, 6, 30, 0},
-                                        {"wide", 30, 200, 3, 1, 0},
-                                        {"square", 40, 40, 3, 1, 0},
-                                        {"noiseless", 100, 10, 3, 1e9, 0},
-                                        {"with gaps", 150, 15, 3, 1, 0.3},
-                                        {"clear, with gaps", 120, 30, 10, 30, 0.1},
-                                        {"wide, with gaps", 30, 80, 2, 1, 0.2}};
+                                          {"plain", 300, 20, 4, 1, 0},
+                                          {"faint", 3000, 20, 2, 0.2, 0},
+                                          {"nearly full", 200, 8, 6, 30, 0},
+                                          {"wide", 30, 200, 3, 1, 0},
+                                          {"square", 40, 40, 3, 1, 0},
+                                          {"noiseless", 100, 10, 3, 1e9, 0},
+                                          {"with gaps", 150, 15, 3, 1, 0.3},
+                                          {"clear, with gaps", 120, 30, 10, 30, 0.1},
+                                          {"wide, with gaps", 30, 80, 2, 1, 0.2}};
     enum { DRAWS = 10 };
     size_t n_tables = replicates(3);
     for (size_t p = 0; p < LENGTH(plans); p++) {
@@ -291,7 +291,8 @@ static void likelihoods_are_multivariate_normal(struct trial *t)
 static void rare_patterns_gain_as_patterns_do(struct trial *t)
 {
     struct planted planted;
-    REQUIRE(t, plant(t, (struct layout){"two chunks", 37, 20, 7, 2, 0.2}, "factors=7", 1, &planted));
+    REQUIRE(t,
+            plant(t, (struct layout){"two chunks", 37, 20, 7, 2, 0.2}, "factors=7", 1, &planted));
     const struct pca_pilot *pilot = &planted.pca->pilot;
     struct pca_summary plain = planted.pca->summary;
     EXPECT(t, plain.n_rare_patterns > 32);
@@ -311,8 +312,8 @@ static void rare_patterns_gain_as_patterns_do(struct trial *t)
 static void the_maximum_has_no_slope(struct trial *t)
 {
     static const struct layout plans[] = {{"closed", 60, 5, 2, 2, 0},
-                                        {"closed and wide", 6, 8, 2, 2, 0},
-                                        {"by EM", 200, 4, 2, 2, 0.15}};
+                                          {"closed and wide", 6, 8, 2, 2, 0},
+                                          {"by EM", 200, 4, 2, 2, 0.15}};
     const double step = 1e-5;
     for (size_t p = 0; p < LENGTH(plans); p++) {
         struct planted planted;
@@ -336,7 +337,8 @@ static void loadings_are_aligned(struct trial *t)
 {
     enum { DRAWS = 200, D = 8, RANK = 3 };
     struct planted planted;
-    REQUIRE(t, plant(t, (struct layout){"plain", 2000, D, RANK, 3, 0}, "factors=3", DRAWS, &planted));
+    REQUIRE(t,
+            plant(t, (struct layout){"plain", 2000, D, RANK, 3, 0}, "factors=3", DRAWS, &planted));
     const struct pca *pca = planted.pca;
     const struct pca_spectrum *spectrum = &pca->pilot.posterior.spectrum;
     double noise = vector_mean(D - RANK, spectrum->variances + RANK), column[DRAWS];

@@ -97,7 +97,8 @@ static double plain_density(struct trial *t, const struct model *plain, const do
     for (size_t k = 0; k < regression->graph.n_terms; k++)
         if (regression->graph.terms[k].centring) /* t/priors.bats has the truth of this one */
             density += centring_log_jacobian(&regression->graph.terms[k], work->state.values);
-    return density - latent_gaussian_unwhiten(work->planned.latent, x + regression->latent_gaussian_z, NULL,
+    return density - latent_gaussian_unwhiten(work->planned.latent,
+                                              x + regression->latent_gaussian_z, NULL,
                                               work->state.values);
 }
 

@@ -271,7 +271,8 @@ static double inbreeding(const struct population *population)
 /* Each founder's descendants make a nearly independent part of the estimate, so the spread of their
  * shares gives its variance (Chan and Lai 2013), once that from resampling is taken out. It is
  * never below what perfect moves would give. */
-struct mass smc_resampling(const struct smc_plan *plan, size_t n, struct random *random, double *points)
+struct mass smc_resampling(const struct smc_plan *plan, size_t n, struct random *random,
+                           double *points)
 {
     struct arena *scratch = arena_new();
     struct climber climber = climber_new(scratch, plan, random);

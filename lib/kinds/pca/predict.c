@@ -157,7 +157,8 @@ static double moments_sd(const struct cell_moments *moments)
 }
 
 /* These two add one draw's moments of a row, and return where the next row's start. */
-static struct cell_moments *add_scores(struct workspace *work, size_t row, struct cell_moments *moments)
+static struct cell_moments *add_scores(struct workspace *work, size_t row,
+                                       struct cell_moments *moments)
 {
     size_t q = work->point.n_factors;
     bool changed = condition(work, row);
@@ -173,7 +174,8 @@ static struct cell_moments *add_scores(struct workspace *work, size_t row, struc
     return moments;
 }
 
-static struct cell_moments *add_gaps(struct workspace *work, size_t row, struct cell_moments *moments)
+static struct cell_moments *add_gaps(struct workspace *work, size_t row,
+                                     struct cell_moments *moments)
 {
     size_t q = work->point.n_factors;
     condition(work, row);
@@ -186,9 +188,10 @@ static struct cell_moments *add_gaps(struct workspace *work, size_t row, struct 
     return moments;
 }
 
-static const struct cell_moments *
-average(struct arena *arena, const struct pca *pca, size_t n_draws, const double *rows,
-        size_t n_moments, struct cell_moments *(*add)(struct workspace *, size_t, struct cell_moments *))
+static const struct cell_moments *average(struct arena *arena, const struct pca *pca,
+                                          size_t n_draws, const double *rows, size_t n_moments,
+                                          struct cell_moments *(*add)(struct workspace *, size_t,
+                                                                      struct cell_moments *))
 {
     struct workspace *work = pca_workspace_new(pca, arena);
     struct cell_moments *moments = NEW(arena, struct cell_moments, n_moments);

@@ -6,8 +6,8 @@
 #define EACH_ADDEND(lowering, addend)                                                              \
     for (struct lowered_operand *each = (lowering)->operands;                                      \
          each < (lowering)->operands + FAMILY_PARAMETERS; each++)                                  \
-        for (struct addend *addend = each->predictor.items;                                        \
-             addend < each->predictor.items + each->predictor.count; addend++)
+        for (struct addend * (addend) = each->predictor.items;                                     \
+             (addend) < each->predictor.items + each->predictor.count; (addend)++)
 
 /* Each coefficient's unit is the scale of its first use. */
 static void count_uses(struct lowering *lowering)
