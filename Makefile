@@ -106,11 +106,12 @@ $(BUILD)/unit/%.passed: $(BUILD)/unit/% $(VARIANTS:%=$(BUILD)/lib/bda/%)
 	@touch $@
 
 check: all $(UNITS:=.passed)
-	BDA_BUILD=$(abspath $(BUILD)) bats --jobs $$(nproc) \
+	BDA_BUILD=$(abspath $(BUILD)) BDA_LEVELS='$(LEVELS)' bats --jobs $$(nproc) \
 		$$(bats --help | grep -om 1 -e --no-parallelize-within-files) t
 
+# A few replicates reach the same code as many.
 check-sanitized:
-	$(MAKE) check BUILD=$(BUILD)/sanitized LEVELS= CFLAGS='$(SANITIZE)'
+	BDA_REPLICATES=10 $(MAKE) check BUILD=$(BUILD)/sanitized LEVELS= CFLAGS='$(SANITIZE)'
 
 # One file a run: clang-tidy's analyser carries state from one file to the next. Its search of each
 # function is cut short, which makes it several times faster.

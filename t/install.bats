@@ -3,7 +3,8 @@
 load helpers
 
 run_make() {
-    own_make -C "$ROOT" BUILD="$(realpath --relative-to="$ROOT" "$BDA_BUILD")" "$@"
+    own_make -C "$ROOT" BUILD="$(realpath --relative-to="$ROOT" "$BDA_BUILD")" \
+        ${BDA_LEVELS+"LEVELS=$BDA_LEVELS"} "$@"
 }
 
 @test "install and uninstall honour DESTDIR and PREFIX" {
