@@ -110,8 +110,10 @@ check: all $(UNITS:=.passed)
 		$$(bats --help | grep -om 1 -e --no-parallelize-within-files) t
 
 # A few replicates reach the same code as many.
+%/sanitized/unit/test-calibration.passed: export BDA_REPLICATES = 10
+
 check-sanitized:
-	BDA_REPLICATES=10 $(MAKE) check BUILD=$(BUILD)/sanitized LEVELS= CFLAGS='$(SANITIZE)'
+	$(MAKE) check BUILD=$(BUILD)/sanitized LEVELS= CFLAGS='$(SANITIZE)'
 
 # One file a run: clang-tidy's analyser carries state from one file to the next. Its search of each
 # function is cut short, which makes it several times faster.
