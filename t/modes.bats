@@ -99,3 +99,15 @@ leverage() {
         near "$(bdasample --seed 1 "$model; $priors; far = b_x > 0.1" d.csv | of mean far)" 0.743 0.03
     done
 }
+
+@test "no mode is made by an sd that is lost in rounding, though other effects keep theirs" {
+    awk 'BEGIN { print "g,x,y"; for (i = 0; i < 300; i++)
+        print i % 30 "," int(i / 30) "," (sin(i * i) / 2 + 0.5 < 0.9 ^ int(i / 30) * (0.7 + sin(i % 30) / 5)) }' >d.csv
+    model='y ~ bernoulli(inv_logit(u[g])^x * inv_logit(v[g])); r ~ uniform(-1, 1)
+        (u[g], v[g]) ~ multi_normal([a, b], [[s^2, r * s * t], [r * s * t, t^2]])
+        (a, b) ~ logistic(0, 1); s ~ normal(0, 1) T[0, ]; t ~ normal(0, 1) T[0, ]'
+    for seed in 1 2 3 4 5 6 7 8; do
+        bdasample --seed "$seed" --thin 1 -c 1 -n 5 --warmup 5 "$model" d.csv >draws 2>notes
+        fails grep '^# modes' draws
+    done
+}

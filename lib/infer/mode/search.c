@@ -172,15 +172,15 @@ static double effects_curvature(struct mode_search *search, const struct mode *m
 static bool scale_effects(struct mode_search *search, struct mode *mode)
 {
     enum { N_TRIED = 8 };
-    const double suspect = 0.25, none = 1e-8;
+    const double none = 1e-8;
     const struct target *target = search->climber.target;
     size_t first = target->n_unscaled, n = target->dimension - target->n_stepped - first;
     if (!n)
         return true;
-    double curvature = effects_curvature(search, mode, first, n);
-    for (size_t k = 0; curvature < suspect && k < N_TRIED; k++)
+    for (size_t k = 0; k < N_TRIED; k++)
         if (fabs(effects_curvature(search, mode, first + k * n / N_TRIED, 1)) < none)
             return false;
+    double curvature = effects_curvature(search, mode, first, n);
     vector_fill(n, isfinite(log(curvature)) ? 1 / sqrt(curvature) : 1,
                 mode->mvt.metric.scales + first);
     return true;
