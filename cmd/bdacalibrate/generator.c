@@ -46,7 +46,6 @@ static void replace_priors(struct arena *arena, struct model_request *request,
 static struct model_request make_request(struct arena *arena, const struct generating *generating,
                                          struct model_request request, const struct model *fitted)
 {
-    request.purpose = PURPOSE_PRIOR;
     request.stored = &fitted->description;
     if (is_whole_model(&generating->statements, fitted)) {
         bool formula = !statement_is_prior(generating->statements.items) && !request.kind;
@@ -55,7 +54,7 @@ static struct model_request make_request(struct arena *arena, const struct gener
                                          .family = formula ? request.family : NULL,
                                          .link = formula ? request.link : NULL,
                                          .table = request.table,
-                                         .purpose = PURPOSE_PRIOR,
+
                                          .shown = true};
     } else {
         replace_priors(arena, &request, &generating->statements);
@@ -82,20 +81,19 @@ static const struct model *build_proper(struct arena *arena, struct model_reques
                                               text_equal(statement->right->text, "jeffreys")))
             statement->right = proper;
     }
-    return model_new(arena, request, &ignored);
+    return model_of_prior(arena, *request, &ignored);
 }
 
 const struct model *pattern_model(struct arena *arena, struct model_request request,
                                   struct status *status)
 {
     struct status first = {.quiet = status->quiet};
-    request.purpose = PURPOSE_PRIOR;
     struct model_request proper = request;
-    const struct model *model = model_new(arena, &request, &first);
+    const struct model *model = model_of_prior(arena, request, &first);
     if (model || (model = build_proper(arena, &proper)))
         return model;
     struct status last = {.quiet = true};
-    request.purpose = PURPOSE_POSTERIOR;
+    request.plan = PLAN_COLLAPSED;
     if (!(model = model_new(arena, &request, &last)))
         status_set(status, last.code, "%s", last.message);
     return model;
@@ -183,7 +181,7 @@ static const struct model *any_posterior(const struct generator *generator, stru
     prior->methods->draw_prior(workspace, &random, row);
     simulate(generator, arena, workspace, row, &random, table, &ignored);
     request.table = table;
-    request.purpose = PURPOSE_PLAIN_POSTERIOR;
+    request.plan = PLAN_PLAIN;
     request.stored = &prior->description;
     const struct model *model = model_new(arena, &request, &ignored);
     table_free(table);
@@ -260,7 +258,7 @@ bool generator_start(struct generator *generator, struct arena *arena,
 {
     *generator = (struct generator){.request = make_request(arena, generating, *request, fitted)};
     struct status quiet = {.quiet = true};
-    generator->model = model_new(arena, &generator->request, &quiet);
+    generator->model = model_of_prior(arena, generator->request, &quiet);
     bool improper = !generator->model && generating->truths.count;
     if (improper)
         generator->model = build_proper(arena, &generator->request);

@@ -128,7 +128,7 @@ static struct table *recall_study(struct tool *tool, struct settings *s)
     struct study *study = &s->study;
     const struct model *model = NULL;
     if (!recall_from_tool(&stored_fit, tool, SAMPLED_ANY & ~SAMPLED_TEMPERED, &draws) ||
-        !(model = stored_fit_model(&stored_fit, PURPOSE_POSTERIOR, &tool->status)) ||
+        !(model = stored_fit_rebuild(&stored_fit, PLAN_COLLAPSED, &tool->status)) ||
         !stored_fit_request(&stored_fit, &study->request, &tool->status)) {
         stored_fit_close(&stored_fit);
         return NULL;

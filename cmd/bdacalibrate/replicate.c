@@ -29,7 +29,7 @@ static bool run_fit(struct arena *arena, const struct replicate *replicate, stru
     job->options.threads = replicate->threads;
     job->options.summary = true;
     if (job->request.kind) {
-        const struct model *model = fit_model(job, PURPOSE_POSTERIOR, status);
+        const struct model *model = fit_model(job, PLAN_COLLAPSED, status);
         if (!model)
             return false;
         if (model->methods->sample)
@@ -52,7 +52,7 @@ static bool run_sampler(struct arena *arena, const struct replicate *replicate,
 {
     struct sample_request sample = replicate->study->sample;
     struct model_request request = replicate->request;
-    request.purpose = sample_purpose(&sample);
+    request.plan = sample_plan(&sample);
     sample.sampler.key = random_bits(replicate->random);
     sample.table = request.table;
     sample.sampler.threads = replicate->threads;

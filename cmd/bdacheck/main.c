@@ -73,7 +73,7 @@ static bool run(struct tool *tool, struct settings *s)
         !fitted_draws_open(fitted, tool, s->loo ? SAMPLED_POSTERIOR : SAMPLED_ANY) ||
         !fitted_draws_use(fitted,
                           s->loo ? stored_fit_left_out(&fitted->stored_fit, status)
-                                 : stored_fit_model(&fitted->stored_fit, PURPOSE_SCORE, status),
+                                 : stored_fit_model(&fitted->stored_fit, status),
                           status) ||
         !fitted_draws_has_response(fitted, status) ||
         !cases_find(tool->arena, fitted, s->by, &cases, status))

@@ -119,7 +119,7 @@ static bool start_from_model(struct arena *scratch, struct search *search, struc
     bool quiet = status->quiet;
     status->quiet = true;
     const struct model *model = fix_unknowns(scratch, &textual, &job.request.statements, status)
-                                    ? fit_model(&job, PURPOSE_POSTERIOR, status)
+                                    ? fit_model(&job, PLAN_COLLAPSED, status)
                                     : NULL;
     status->quiet = quiet;
     if (!model)

@@ -72,7 +72,7 @@ static bool bridge_by_model(const struct model *model, const struct sampler_opti
 static bool bridge(struct fitted_draws *fitted, struct evidence *evidence, struct status *status)
 {
     struct stored_fit *stored_fit = &fitted->stored_fit;
-    const struct model *model = stored_fit_model(stored_fit, PURPOSE_POSTERIOR, status);
+    const struct model *model = stored_fit_rebuild(stored_fit, PLAN_COLLAPSED, status);
     if (!model)
         return false;
     struct sampler_options options =
@@ -123,7 +123,7 @@ bool evidence_find(struct arena *arena, struct arena *scratch, struct fitted_dra
                          SAMPLED_POSTERIOR | SAMPLED_APPROXIMATION, status))
         return false;
     evidence->name = text_format(arena, "%s", fitted->draws.name);
-    const struct model *model = stored_fit_model(&fitted->stored_fit, PURPOSE_SCORE, status);
+    const struct model *model = stored_fit_model(&fitted->stored_fit, status);
     if (!model || !check_priors(&fitted->stored_fit, model, status) ||
         !(read_recorded(arena, fitted->stored_fit.header, evidence) ||
           bridge(fitted, evidence, status)))

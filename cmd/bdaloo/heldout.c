@@ -40,7 +40,7 @@ static bool scorer_start(struct scorer *scorer, struct arena *arena, const struc
 {
     struct stored_fit stored_fit = scorer->training->stored_fit;
     stored_fit.arena = arena;
-    const struct model *model = stored_fit_model_on(&stored_fit, table, PURPOSE_SCORE, status);
+    const struct model *model = stored_fit_model_on(&stored_fit, table, false, status);
     if (!model)
         return false;
     if (model->observations.n_rows != table->n_rows)

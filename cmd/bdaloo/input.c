@@ -158,7 +158,7 @@ bool loo_open(struct tool *tool, struct arena *arena, const struct strings *path
                          SAMPLED_POSTERIOR | SAMPLED_APPROXIMATION, status) ||
         !fitted_draws_use(fitted,
                           reweighted ? stored_fit_left_out(&fitted->stored_fit, status)
-                                     : stored_fit_model(&fitted->stored_fit, PURPOSE_SCORE, status),
+                                     : stored_fit_model(&fitted->stored_fit, status),
                           status) ||
         !fitted_draws_has_response(fitted, status))
         return false;

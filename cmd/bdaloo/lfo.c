@@ -74,8 +74,7 @@ static const double *cumulate(struct arena *arena, const struct timeline *line,
     const size_t *starts = line->starts + origin;
     struct table *table =
         training_table(line->fitted, starts[n_times] - *starts, line->rows + *starts);
-    const struct model *model =
-        stored_fit_model_on(&training->stored_fit, table, PURPOSE_SCORE, &ignored);
+    const struct model *model = stored_fit_model_on(&training->stored_fit, table, false, &ignored);
     table_free(table);
     if (!model)
         return NULL;

@@ -274,7 +274,7 @@ static bool locate_draws(struct matching *all)
     struct fitted_draws *fitted = all->job->fitted;
     struct status ignored = {.quiet = true};
     const struct model *plain = all->plain =
-        stored_fit_model(&fitted->stored_fit, PURPOSE_PLAIN_POSTERIOR, &ignored);
+        stored_fit_rebuild(&fitted->stored_fit, PLAN_PLAIN, &ignored);
     size_t n = all->n = fitted->draws.n_draws, width = fitted->model->variables.count;
     size_t d = all->d = plain ? plain->target.dimension : 0;
     if (!d || d * DRAWS_A_COORDINATE > n || !plain->methods->locate ||

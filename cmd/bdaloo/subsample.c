@@ -137,7 +137,7 @@ bool loo_subsample(struct loo_job *job, struct status *status)
         }
     }
     struct table *rows = training_table(job->fitted, m, points);
-    struct model *model = stored_fit_model_on(&part.stored_fit, rows, PURPOSE_SCORE, status);
+    struct model *model = stored_fit_model_on(&part.stored_fit, rows, false, status);
     table_free(rows);
     if (!model)
         return false;

@@ -49,10 +49,9 @@ bool training_fit(struct arena *arena, struct training *training, const bool *he
     if (!n_kept)
         return FAIL(status, "no rows are left to fit");
     training->held = held;
-    training->model = training->like
-                          ? build_alike(arena, training, n_kept, kept, status)
-                          : stored_fit_refit(arena, &fitted->stored_fit, n_kept, kept,
-                                             PURPOSE_POSTERIOR, &training->stored_fit, status);
+    training->model = training->like ? build_alike(arena, training, n_kept, kept, status)
+                                     : stored_fit_refit(arena, &fitted->stored_fit, n_kept, kept,
+                                                        &training->stored_fit, status);
     struct sampler_options options =
         refit_options(fitted->stored_fit.header, training->key, training->threads);
     if (!training->model || !refit_run(arena, training->model, &options, &training->fit, status))

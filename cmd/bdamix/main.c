@@ -102,8 +102,7 @@ static bool report(struct tool *tool, struct settings *s)
     if (!check_reporting(tool, s, &least_size) || !fitted_draws_open(fitted, tool, SAMPLED_ANY))
         return false;
     if (!fitted_draws_require_kind(fitted, s->model.kind, status) ||
-        !fitted_draws_use(fitted, stored_fit_model(&fitted->stored_fit, PURPOSE_SCORE, status),
-                          status))
+        !fitted_draws_use(fitted, stored_fit_model(&fitted->stored_fit, status), status))
         return false;
     fitted_draws_note_target(fitted, status);
     struct mixture_fit fit = {fitted->model, fitted->draws.n_draws, fitted->rows, fitted->key,

@@ -62,7 +62,7 @@ static bool check_settings(struct tool *tool, const struct settings *s)
 static struct table *lay_grid(struct tool *tool, struct settings *s)
 {
     struct stored_fit *stored_fit = &s->fitted.stored_fit;
-    const struct model *model = stored_fit_model(stored_fit, PURPOSE_SCORE, &tool->status);
+    const struct model *model = stored_fit_model(stored_fit, &tool->status);
     if (!model)
         return NULL;
     for (size_t i = 0; i < s->values.count; i++)
@@ -94,12 +94,11 @@ static const struct model *find_model(struct tool *tool, struct settings *s)
 {
     struct stored_fit *stored_fit = &s->fitted.stored_fit;
     if (!s->new_path && !s->axes.count && !s->values.count)
-        return stored_fit_model(stored_fit, PURPOSE_SCORE, &tool->status);
+        return stored_fit_model(stored_fit, &tool->status);
     s->new_rows = s->axes.count ? lay_grid(tool, s) : read_rows(tool, s);
     if (!s->new_rows || !stored_fit_add_constants(stored_fit, s->new_rows, &tool->status))
         return NULL;
-    return stored_fit_model_on(stored_fit, s->new_rows,
-                               s->quantity == QUANTITY_LOG_LIK ? PURPOSE_SCORE : PURPOSE_PREDICT,
+    return stored_fit_model_on(stored_fit, s->new_rows, s->quantity != QUANTITY_LOG_LIK,
                                &tool->status);
 }
 

@@ -78,7 +78,7 @@ static bool check_idle(struct tool *tool, const struct settings *settings)
 }
 
 /* The model of the draws on standard input, with the chains set to start from them. */
-static struct model *resume(struct tool *tool, struct settings *settings, enum purpose purpose)
+static struct model *resume(struct tool *tool, struct settings *settings, enum plan_kind plan)
 {
     struct status *status = &tool->status;
     struct draws draws;
@@ -87,25 +87,25 @@ static struct model *resume(struct tool *tool, struct settings *settings, enum p
         !recall_from_tool(&stored_fit, tool, SAMPLED_ANY, &draws))
         return NULL;
     settings->request.after = header_get(&draws.header, "key");
-    struct model *model = stored_fit_model(&stored_fit, purpose, status);
+    struct model *model = stored_fit_rebuild(&stored_fit, plan, status);
     if (model)
         model_record_source(stored_fit.table, model,
                             settings->model.embed_data || !stored_fit.table->path,
                             settings->request.source);
     settings->table = stored_fit.table;
-    bool ready = model && (purpose == PURPOSE_PRIOR ||
-                           starts_from_draws(tool->arena, model, &draws, &settings->request.sampler,
-                                             status));
+    bool ready =
+        model && (plan == PLAN_NONE || starts_from_draws(tool->arena, model, &draws,
+                                                         &settings->request.sampler, status));
     return ready ? model : NULL;
 }
 
-static struct model *begin(struct tool *tool, struct settings *settings, enum purpose purpose)
+static struct model *begin(struct tool *tool, struct settings *settings, enum plan_kind plan)
 {
     const struct sample_method *method = settings->request.method;
     struct model_request request;
     settings->model.priors_only = method && method->priors_only;
     struct table *table = settings->table = request_from_tool(tool, &settings->model, &request);
-    request.purpose = purpose;
+    request.plan = plan;
     struct model *model = table ? model_new(tool->arena, &request, &tool->status) : NULL;
     if (model)
         model_record_source(table, model, settings->model.embed_data, settings->request.source);
@@ -122,7 +122,9 @@ static bool run(struct tool *tool, struct settings *settings)
     struct model *model;
     if (!check_idle(tool, settings) || !sample_settle(tool, request) ||
         !(request->model = model =
-              (resuming ? resume : begin)(tool, settings, sample_purpose(request))))
+              (resuming ? resume : begin)(tool, settings, sample_plan(request))))
+        return false;
+    if (request->prior_only && !model_prepare_prior(model, &tool->status))
         return false;
     if (!request->method || !request->method->rebuilds) {
         table_free(settings->table);

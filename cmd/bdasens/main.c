@@ -42,8 +42,7 @@ static bool run(struct tool *tool, struct settings *s)
     struct status *status = &tool->status;
     struct fitted_draws *fitted = s->revision.fitted = &s->fitted;
     if (!check_options(tool, s) || !fitted_draws_open(fitted, tool, SAMPLED_POSTERIOR) ||
-        !fitted_draws_use(fitted, stored_fit_model(&fitted->stored_fit, PURPOSE_SCORE, status),
-                          status))
+        !fitted_draws_use(fitted, stored_fit_model(&fitted->stored_fit, status), status))
         return false;
     if (!fitted->model->methods->log_prior)
         return FAIL(status, "%s: the priors of this kind of model cannot be weighed",

@@ -135,8 +135,8 @@ bool revision_plan(struct revision *revision, struct status *status)
     struct stored_fit stored_fit = revision->fitted->stored_fit;
     stored_fit.priors = revision->priors;
     if (!are_priors(revision, status) ||
-        !(revision->scorer = stored_fit_model(&stored_fit, PURPOSE_SCORE, status)) ||
-        !(revision->model = stored_fit_model(&stored_fit, PURPOSE_POSTERIOR, status)))
+        !(revision->scorer = stored_fit_model(&stored_fit, status)) ||
+        !(revision->model = stored_fit_rebuild(&stored_fit, PLAN_COLLAPSED, status)))
         return false;
     if (revision->refit)
         return true;

@@ -1,5 +1,5 @@
 /* How far a posterior depends on its priors. Each takes a replay whose model is from
- * stored_fit_model for PURPOSE_SCORE. */
+ * stored_fit_model . */
 #ifndef BDASENS_SENSITIVITY_H
 #define BDASENS_SENSITIVITY_H
 
@@ -28,7 +28,7 @@ struct revision {
     struct strings priors; /* in place of the stored ones of the same names */
     bool refit;            /* set as well if reweighting cannot be trusted */
 
-    const struct model *model, *scorer; /* with those priors: for PURPOSE_POSTERIOR, and _SCORE */
+    const struct model *model, *scorer; /* with those priors: with a plan, and without */
     double *log_weights, pareto_k, ess;
 };
 

@@ -172,8 +172,8 @@ static bool query_draws(struct tool *tool, struct settings *s)
     bool own_data = s->query.view >= VIEW_DOCUMENTS && !s->new_path;
     if (!fitted_draws_require_kind(fitted, "topics", status) ||
         !fitted_draws_use(fitted,
-                          own_data ? stored_fit_model(stored_fit, PURPOSE_POSTERIOR, status)
-                                   : stored_fit_model_on(stored_fit, NULL, PURPOSE_PREDICT, status),
+                          own_data ? stored_fit_rebuild(stored_fit, PLAN_COLLAPSED, status)
+                                   : stored_fit_model_on(stored_fit, NULL, true, status),
                           status))
         return false;
     s->query.model = fitted->model;

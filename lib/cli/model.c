@@ -186,14 +186,15 @@ struct table *request_from_tool(struct tool *tool, const struct model_options *o
 }
 
 struct model *model_from_tool(struct tool *tool, const struct model_options *options,
-                              enum purpose purpose, struct header *source)
+                              enum plan_kind plan, struct header *source)
 {
     struct model_request request;
     struct table *table = request_from_tool(tool, options, &request);
     if (!table)
         return NULL;
-    request.purpose = purpose;
-    struct model *model = model_new(tool->arena, &request, &tool->status);
+    request.plan = plan;
+    struct model *model = plan == PLAN_NONE ? model_of_prior(tool->arena, request, &tool->status)
+                                            : model_new(tool->arena, &request, &tool->status);
     if (model)
         model_record_source(table, model, options->embed_data, source);
     table_free(table);

@@ -36,7 +36,7 @@ struct model_options {
 /* The model of a tool whose operands are MODEL [DATA], or [DATA] after --model. `source` gets the
  * comments that say where the data are. */
 struct model *model_from_tool(struct tool *tool, const struct model_options *options,
-                              enum purpose purpose, struct header *source);
+                              enum plan_kind plan, struct header *source);
 
 /* Its first and last steps, for a tool that builds several models. The caller frees the table. */
 struct table *request_from_tool(struct tool *tool, const struct model_options *options,

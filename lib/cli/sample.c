@@ -60,7 +60,7 @@ bool sample_settle(struct tool *tool, struct sample_request *request)
 bool sample_read_model(struct tool *tool, const struct model_options *options,
                        struct sample_request *request)
 {
-    request->model = model_from_tool(tool, options, sample_purpose(request), request->source);
+    request->model = model_from_tool(tool, options, sample_plan(request), request->source);
     return request->model;
 }
 

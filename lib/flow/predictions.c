@@ -73,7 +73,7 @@ static struct header new_entries(struct arena *arena, const struct header *heade
 struct new_rows {
     struct stored_fit *stored_fit;
     const struct header *source;
-    enum purpose purpose;
+    bool predicting;
     const struct model *model;
 };
 
@@ -81,12 +81,12 @@ struct new_rows {
 static bool were_predicted(void *context, struct table *table, struct status *status)
 {
     struct new_rows *job = context;
-    job->model = stored_fit_model_on(job->stored_fit, table, job->purpose, status);
+    job->model = stored_fit_model_on(job->stored_fit, table, job->predicting, status);
     if (!job->model || stored_fit_has_fingerprint(job->model, job->source))
         return job->model;
     struct table *known = table_as_known(table, job->source);
-    const struct model *then =
-        stored_fit_model_on(job->stored_fit, known, job->purpose, &(struct status){.quiet = true});
+    const struct model *then = stored_fit_model_on(job->stored_fit, known, job->predicting,
+                                                   &(struct status){.quiet = true});
     table_free(known);
     return (then && stored_fit_has_fingerprint(then, job->source)) ||
            FAIL(status,
@@ -110,8 +110,7 @@ static const struct model *model_of_new_rows(struct stored_fit *stored_fit,
     const char *path = stored_fit->data_path;
     stored_fit->data_path = NULL;
     stored_fit->sampled = SAMPLED_PRIOR; /* nothing is predicted here, so no fitted row is needed */
-    struct new_rows job = {stored_fit, source,
-                           quantity == QUANTITY_LOG_LIK ? PURPOSE_SCORE : PURPOSE_PREDICT, NULL};
+    struct new_rows job = {stored_fit, source, quantity != QUANTITY_LOG_LIK, NULL};
     *table = table_recall(source, path, (struct acceptance){were_predicted, &job}, status);
     return *table ? job.model : NULL;
 }
@@ -157,7 +156,7 @@ bool predictions_recall(struct arena *arena, const struct draws *draws, const ch
     const struct model *model =
         header_get(&source, "data-fingerprint")
             ? model_of_new_rows(&stored_fit, &source, predictions->quantity, &new_rows, status)
-            : stored_fit_model(&stored_fit, PURPOSE_SCORE, status);
+            : stored_fit_model(&stored_fit, status);
     bool found = model && find_columns(arena, draws, model, predictions, status);
     if (found)
         predictions->table =

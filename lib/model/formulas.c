@@ -151,7 +151,7 @@ struct design *formulas_design(struct arena *arena, const struct formulas *formu
                           (request->groups == GROUPS_ZERO || request->groups == GROUPS_AVERAGE),
         .keeps_partial = formulas->family && takes_several(formulas->family),
         .whole = request->whole};
-    enum design_use use = request->purpose == PURPOSE_PREDICT ? DESIGN_PREDICT : DESIGN_SCORE;
+    enum design_use use = request->predicting ? DESIGN_PREDICT : DESIGN_SCORE;
     return request->stored ? design_rebuild(arena, &wanted, request->stored, use, status)
                            : design_build(arena, &wanted, status);
 }

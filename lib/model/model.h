@@ -119,7 +119,12 @@ struct model_methods {
     bool (*evidence)(const struct model *model, const struct sampler_options *options,
                      struct bridge *found, struct status *status);
 
-    /* These two need a model made for PURPOSE_PRIOR. A response has n_responses values. */
+    /* The rest, but for the last two, need a model that has no plan. This one refuses a prior that
+     * cannot be drawn from, or readies the next three, before any workspace is made. May be NULL.
+     */
+    bool (*prepare_prior)(struct model *model, struct status *status);
+
+    /* A response has n_responses values. */
     void (*draw_prior)(void *workspace, struct random *random, double *row);
     void (*simulate)(void *workspace, const double *row, struct random *random, double *response);
 
@@ -127,13 +132,8 @@ struct model_methods {
      * whose priors depend on them follow suit. NULL if the model cannot. */
     void (*draw_given)(void *workspace, const double *given, struct random *random, double *row);
 
-    /* Note what the draws of one variable show to be wrong with the model's choices; or NULL. */
-    void (*review)(const struct model *model, size_t variable, double q5, double q95,
-                   const struct status *status);
-
-    /* The rest need a model made for PURPOSE_SCORE or PURPOSE_PREDICT, and concern the draw that
-     * was last loaded. Whatever new rows need and the draw lacks, such as the effects of new
-     * groups, is drawn from the key: the same key gives the same values. */
+    /* These concern the draw that was last loaded. Whatever new rows need and the draw lacks, such
+     * as the effects of new groups, is drawn from the key: the same key gives the same values. */
     void (*load)(void *workspace, const double *row, uint64_t key);
 
     /* For any count of the observations, from a `first` that is a multiple of BLOCK. Column k
@@ -147,18 +147,22 @@ struct model_methods {
     /* P(Y <= at[i]), if has_cdf, conditional as QUANTITY_LOG_LIK is. */
     void (*cdf)(void *workspace, size_t first, size_t count, const double *at, double *out);
 
-    /* For the fitted rows under PURPOSE_SCORE: the whole log prior, up to a Jacobian that depends
+    /* For the fitted rows: the whole log prior, up to a Jacobian that depends
      * on no prior. `parts` gets that of each of model->priors, which leave out the densities of
      * effects given their scales. */
     double (*log_prior)(void *workspace, double *parts);
 
-    /* Under PURPOSE_SCORE, set a row's named quantities from its parameters; NULL if it has none.
+    /* Set a row's named quantities from its parameters; NULL if it has none.
      */
     void (*derive)(void *workspace, double *row);
 
     /* Remake the loaded draw's effects of new groups from standard normal scores, and return how
      * many those are. With NULL for the scores, only count. NULL if it has no groups. */
     size_t (*steer)(void *workspace, const double *scores);
+
+    /* Note what the draws of one variable show to be wrong with the model's choices; or NULL. */
+    void (*review)(const struct model *model, size_t variable, double q5, double q95,
+                   const struct status *status);
 
     /* Make the target's coordinates suit this power of the likelihood, before any workspace is
      * made. Its distribution stays the same. May be NULL. */
@@ -177,31 +181,16 @@ struct model {
     bool cancels; /* predictions are small differences of large terms, so keep every digit */
     struct target target; /* its density has all its constants */
 
-    struct observations observations; /* for every purpose */
-    struct strings priors;            /* the text of each prior statement, defaults too */
+    struct observations observations;
+    const char *no_rows;   /* why it can neither predict nor score them; or NULL */
+    struct strings priors; /* the text of each prior statement, defaults too */
 
-    /* Under PURPOSE_SCORE and before any workspace is made, forget each effect that only one row of
+    /* Without a plan, and before any workspace is made, forget each effect that only one row of
      * `whole` informs: that row's log likelihood is integrated over it, and its other quantities
      * get a fresh one. `whole` is this model, or the one on the fit's rows if this has only some of
      * them. NULL for a kind of model that has no such effects. */
     void (*leave_out)(struct model *model, const struct model *whole);
 };
-
-enum purpose {
-    PURPOSE_POSTERIOR,
-    PURPOSE_SPLIT_POSTERIOR, /* the same with nothing integrated out, so its prior can be had */
-    PURPOSE_PLAIN_POSTERIOR, /* the same, by rows, with a coordinate for each parameter */
-    PURPOSE_PRIOR,           /* from here on, the target serves only to make workspaces */
-    PURPOSE_SCORE,           /* of a stored fit, on rows with responses; others are left out */
-    PURPOSE_PREDICT          /* likewise on every row, with no need of responses; no log_lik */
-};
-
-static inline enum plan_kind purpose_plan(enum purpose purpose)
-{
-    return purpose == PURPOSE_POSTERIOR         ? PLAN_COLLAPSED
-           : purpose == PURPOSE_SPLIT_POSTERIOR ? PLAN_WHITENED
-                                                : PLAN_PLAIN;
-}
 
 /* The columns that `evaluate` fills. */
 static inline size_t model_width(const struct model *model, enum quantity quantity)

@@ -46,6 +46,21 @@ struct model *model_new(struct arena *arena, const struct model_request *request
     return model && check_names(&request->statements, model, status) ? model : NULL;
 }
 
+struct model *model_of_prior(struct arena *arena, struct model_request request,
+                             struct status *status)
+{
+    request.plan = PLAN_NONE;
+    struct model *model = model_new(arena, &request, status);
+    return model && model_prepare_prior(model, status) ? model : NULL;
+}
+
+bool model_prepare_prior(struct model *model, struct status *status)
+{
+    if (!model->methods->draw_prior)
+        return FAIL(status, "this kind of model cannot be drawn from its prior");
+    return !model->methods->prepare_prior || model->methods->prepare_prior(model, status);
+}
+
 void model_record_source(const struct table *table, const struct model *model, bool embed,
                          struct header *source)
 {

@@ -14,7 +14,8 @@ struct model_request {
     const char *kind;          /* see model/kinds.h; NULL for a formula or a written-out model */
     struct strings settings;   /* that kind's own, each NAME=VALUE */
     const struct table *table;
-    enum purpose purpose;
+    bool predicting; /* every row is kept, and none needs a response, or can be scored */
+    enum plan_kind plan;
     const struct header *stored; /* the description of an earlier fit, to rebuild; or NULL */
     const struct header *whole;  /* that of the fit to all the rows, if these are some; or NULL */
     enum groups groups;
@@ -28,6 +29,13 @@ struct model_request {
 /* The model keeps nothing of the table. */
 struct model *model_new(struct arena *arena, const struct model_request *request,
                         struct status *status);
+
+/* Likewise with no plan, and ready to draw from its prior. */
+struct model *model_of_prior(struct arena *arena, struct model_request request,
+                             struct status *status);
+
+/* The second half of that. */
+bool model_prepare_prior(struct model *model, struct status *status);
 
 /* Add the comments that say where the data are, and if `embed` the columns that were used. */
 void model_record_source(const struct table *table, const struct model *model, bool embed,

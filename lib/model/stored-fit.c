@@ -152,7 +152,7 @@ static struct model *build(const struct stored_fit *stored_fit, struct model_req
 
 struct rebuilding {
     const struct stored_fit *stored_fit;
-    enum purpose purpose;
+    enum plan_kind plan;
     struct model *model;
 };
 
@@ -169,11 +169,11 @@ static bool rebuild(void *context, struct table *table, struct status *status)
     const struct stored_fit *stored_fit = job->stored_fit;
     bool quiet = status->quiet;
     status->quiet = true; /* the fit has made its notes */
-    job->model = build(
-        stored_fit,
-        (struct model_request){
-            .table = table, .purpose = job->purpose, .stored = stored_fit->header, .shown = true},
-        status);
+    job->model =
+        build(stored_fit,
+              (struct model_request){
+                  .table = table, .plan = job->plan, .stored = stored_fit->header, .shown = true},
+              status);
     status->quiet = quiet;
     return job->model && (stored_fit_has_fingerprint(job->model, stored_fit->header) ||
                           FAIL(status,
@@ -182,10 +182,10 @@ static bool rebuild(void *context, struct table *table, struct status *status)
                                table->name, stored_fit->name));
 }
 
-struct model *stored_fit_model(struct stored_fit *stored_fit, enum purpose purpose,
-                               struct status *status)
+struct model *stored_fit_rebuild(struct stored_fit *stored_fit, enum plan_kind plan,
+                                 struct status *status)
 {
-    struct rebuilding job = {stored_fit, purpose, NULL};
+    struct rebuilding job = {stored_fit, plan, NULL};
     if (stored_fit->table)
         return rebuild(&job, stored_fit->table, status) ? job.model : NULL;
     stored_fit->table = table_recall(stored_fit->header, stored_fit->data_path,
@@ -193,36 +193,45 @@ struct model *stored_fit_model(struct stored_fit *stored_fit, enum purpose purpo
     return stored_fit->table ? job.model : NULL;
 }
 
+static struct model *for_rows(struct model *model, struct status *status)
+{
+    return model && (!model->no_rows || FAIL(status, "%s", model->no_rows)) ? model : NULL;
+}
+
+struct model *stored_fit_model(struct stored_fit *stored_fit, struct status *status)
+{
+    return for_rows(stored_fit_rebuild(stored_fit, PLAN_NONE, status), status);
+}
+
 struct model *stored_fit_left_out(struct stored_fit *stored_fit, struct status *status)
 {
-    struct model *model = stored_fit_model(stored_fit, PURPOSE_SCORE, status);
+    struct model *model = stored_fit_model(stored_fit, status);
     if (model && model->leave_out)
         model->leave_out(model, model);
     return model;
 }
 
 struct model *stored_fit_model_on(struct stored_fit *stored_fit, const struct table *table,
-                                  enum purpose purpose, struct status *status)
+                                  bool predicting, struct status *status)
 {
-    return build(
-        stored_fit,
-        (struct model_request){
-            .table = table, .purpose = purpose, .stored = stored_fit->header, .new_to = stored_fit},
-        status);
+    struct model_request request = {.table = table,
+                                    .predicting = predicting,
+                                    .plan = PLAN_NONE,
+                                    .stored = stored_fit->header,
+                                    .new_to = stored_fit};
+    return for_rows(build(stored_fit, request, status), status);
 }
 
 struct model *stored_fit_posterior_on(struct stored_fit *stored_fit, const struct table *table,
                                       struct status *status)
 {
-    return build(stored_fit,
-                 (struct model_request){
-                     .table = table, .purpose = PURPOSE_POSTERIOR, .stored = stored_fit->header},
+    return build(stored_fit, (struct model_request){.table = table, .stored = stored_fit->header},
                  status);
 }
 
 struct model *stored_fit_refit(struct arena *arena, const struct stored_fit *stored_fit,
-                               size_t n_rows, const size_t *positions, enum purpose purpose,
-                               struct stored_fit *refit, struct status *status)
+                               size_t n_rows, const size_t *positions, struct stored_fit *refit,
+                               struct status *status)
 {
     *refit = *stored_fit;
     refit->arena = arena;
@@ -230,9 +239,8 @@ struct model *stored_fit_refit(struct arena *arena, const struct stored_fit *sto
     refit->table = table_subset(stored_fit->table, n_rows, positions);
     struct header whole = *stored_fit->header;
     whole.arena = arena; /* other threads are reading the same header */
-    struct model *model = build(
-        refit, (struct model_request){.table = refit->table, .purpose = purpose, .whole = &whole},
-        status);
+    struct model *model =
+        build(refit, (struct model_request){.table = refit->table, .whole = &whole}, status);
     if (model) {
         refit->header = &model->description;
         refit->priors = (struct strings){0};

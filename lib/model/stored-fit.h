@@ -45,13 +45,16 @@ bool stored_fit_request(const struct stored_fit *stored_fit, struct model_reques
                         struct status *status);
 
 /* The stored model on its own data, whose values must not have changed. */
-struct model *stored_fit_model(struct stored_fit *stored_fit, enum purpose purpose,
-                               struct status *status);
+struct model *stored_fit_rebuild(struct stored_fit *stored_fit, enum plan_kind plan,
+                                 struct status *status);
+
+/* The same with no plan, to predict and score rows. */
+struct model *stored_fit_model(struct stored_fit *stored_fit, struct status *status);
 
 /* Whether a model has seen the values that a header describes. */
 bool stored_fit_has_fingerprint(const struct model *model, const struct header *header);
 
-/* The stored model for PURPOSE_SCORE, as leaving out one row at a time wants it: see
+/* The same, as leaving out one row at a time wants it: see
  * model->leave_out. */
 struct model *stored_fit_left_out(struct stored_fit *stored_fit, struct status *status);
 
@@ -59,9 +62,9 @@ struct model *stored_fit_left_out(struct stored_fit *stored_fit, struct status *
 bool stored_fit_add_constants(const struct stored_fit *stored_fit, struct table *table,
                               struct status *status);
 
-/* The same model on other rows, for PURPOSE_SCORE or PURPOSE_PREDICT. It has the same variables. */
+/* The same model on other rows; see model_request for `predicting`. It has the same variables. */
 struct model *stored_fit_model_on(struct stored_fit *stored_fit, const struct table *table,
-                                  enum purpose purpose, struct status *status);
+                                  bool predicting, struct status *status);
 
 /* Its posterior given other rows, with the stored priors, levels and bases. */
 struct model *stored_fit_posterior_on(struct stored_fit *stored_fit, const struct table *table,
@@ -72,8 +75,8 @@ struct model *stored_fit_posterior_on(struct stored_fit *stored_fit, const struc
  * the result, so that it can score other rows; close it even after a failure. After
  * stored_fit_model, several threads may call this at once. */
 struct model *stored_fit_refit(struct arena *arena, const struct stored_fit *stored_fit,
-                               size_t n_rows, const size_t *positions, enum purpose purpose,
-                               struct stored_fit *refit, struct status *status);
+                               size_t n_rows, const size_t *positions, struct stored_fit *refit,
+                               struct status *status);
 
 /* The draws as the model's rows, one after another. Fails if one of its variables is missing. */
 const double *stored_fit_rows(struct arena *arena, const struct model *model,

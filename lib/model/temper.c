@@ -8,9 +8,9 @@
 
 enum { MOST_AXES = 50, N_DECADES = 15 };
 
-enum purpose temper_purpose(enum tempering tempering)
+enum plan_kind temper_plan(enum tempering tempering)
 {
-    return tempering == TEMPER_LIKELIHOOD ? PURPOSE_SPLIT_POSTERIOR : PURPOSE_PLAIN_POSTERIOR;
+    return tempering == TEMPER_LIKELIHOOD ? PLAN_WHITENED : PLAN_PLAIN;
 }
 
 static const struct model_methods *original_methods(const struct tempered *work)

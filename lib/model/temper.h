@@ -5,8 +5,8 @@
 #include "infer/transform/tempered.h"
 #include "model/model.h"
 
-/* What the model that is to be tempered must have been made for. */
-enum purpose temper_purpose(enum tempering tempering);
+/* The plan that a model needs, to be tempered. */
+enum plan_kind temper_plan(enum tempering tempering);
 
 /* A model for sampling alone, whose description records the temperature. It borrows the other,
  * whose coordinates may change. */

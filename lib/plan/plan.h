@@ -11,7 +11,8 @@
 enum plan_kind {
     PLAN_COLLAPSED, /* integrate out whatever can be */
     PLAN_WHITENED,  /* only whiten, so that the prior can be had without the likelihood */
-    PLAN_PLAIN      /* by rows, with a coordinate for each coefficient alone */
+    PLAN_PLAIN,     /* by rows, with a coordinate for each coefficient alone */
+    PLAN_NONE       /* no density is wanted, and the target serves only to make workspaces */
 };
 
 /* Where the likelihood comes from. */

@@ -130,7 +130,7 @@ static void add_fitted_rows(struct plot *plot, const char *x_name, const char *b
     struct stored_fit stored_fit = {0};
     const struct model *model =
         stored_fit_open(&stored_fit, plot->arena, &plot->draws, SAMPLED_ANY, &aside)
-            ? stored_fit_model(&stored_fit, PURPOSE_SCORE, &aside)
+            ? stored_fit_model(&stored_fit, &aside)
             : NULL;
     const struct observations *seen = model ? &model->observations : NULL;
     struct table *rows =

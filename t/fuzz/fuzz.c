@@ -91,7 +91,7 @@ static void read_stream(struct input *input)
     if (!draws_read(input->arena, &(struct strings){1, &input->path}, NULL, &draws, status) ||
         !stored_fit_open(&stored_fit, input->arena, &draws, SAMPLED_ANY, status))
         return;
-    const struct model *model = stored_fit_model(&stored_fit, PURPOSE_SCORE, status);
+    const struct model *model = stored_fit_model(&stored_fit, status);
     const double *rows = model ? stored_fit_rows(input->arena, model, &draws, status) : NULL;
     if (rows)
         predict(input, model, rows);

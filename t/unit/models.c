@@ -168,12 +168,12 @@ bool simulation_request(struct trial *t, struct arena *arena, const struct simul
 }
 
 struct model *simulation_model(struct trial *t, struct arena *arena,
-                               const struct simulation *simulation, enum purpose purpose)
+                               const struct simulation *simulation, enum plan_kind plan)
 {
     struct model_request request;
     if (!simulation_request(t, arena, simulation, &request))
         return NULL;
-    request.purpose = purpose;
+    request.plan = plan;
     return model_new(arena, &request, &t->status);
 }
 
@@ -196,9 +196,8 @@ bool simulation_start(struct trial *t, const struct example *example, struct sim
     if (text_starts(example->text, "rank"))
         table_declare_levels(simulation->table,
                              &(struct strings){1, (const char *[]){"rank=a,b,c,d"}}, &t->status);
-    struct model *prior = simulation->prior =
-        simulation_model(t, t->arena, simulation, PURPOSE_PRIOR);
-    if (!prior)
+    struct model *prior = simulation->prior = simulation_model(t, t->arena, simulation, PLAN_NONE);
+    if (!prior || !model_prepare_prior(prior, &t->status))
         return false;
     simulation->workspace = prior->target.workspace_new(prior->target.model, t->arena);
     simulation->truth = NEW(t->arena, double, prior->variables.count);

@@ -36,7 +36,7 @@ void simulation_draw(struct trial *t, struct simulation *simulation);
 bool simulation_request(struct trial *t, struct arena *arena, const struct simulation *simulation,
                         struct model_request *request);
 struct model *simulation_model(struct trial *t, struct arena *arena,
-                               const struct simulation *simulation, enum purpose purpose);
+                               const struct simulation *simulation, enum plan_kind plan);
 
 /* Posterior draws of the main variables, a column each; NULL on failure. */
 double *sample_columns(struct trial *t, struct arena *arena, const struct model *model,

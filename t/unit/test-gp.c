@@ -32,7 +32,7 @@ static struct table *make_table(struct trial *t, size_t n)
     return table_from_values(&(struct strings){LENGTH(columns), columns}, NULL, &t->status);
 }
 
-static struct gp *build(struct trial *t, const struct gp_case *c, size_t n, enum purpose purpose)
+static struct gp *build(struct trial *t, const struct gp_case *c, size_t n, enum plan_kind plan)
 {
     struct table *table = make_table(t, n);
     struct model_request request = {.family = c->family,
@@ -40,7 +40,7 @@ static struct gp *build(struct trial *t, const struct gp_case *c, size_t n, enum
                                     .kind = "gp",
                                     .settings = text_split(t->arena, c->settings, ';'),
                                     .table = table,
-                                    .purpose = purpose};
+                                    .plan = plan};
     t->subject = text_format(t->arena, "%s with %s", c->text, c->settings);
     parse_statements(t->arena, NULL, c->text, NULL, &request.statements, &t->status);
     request.n_own = request.statements.count;
@@ -68,7 +68,7 @@ static const struct gp_case others[] = {
 
 static void check_gradient(struct trial *t, const struct gp_case *c)
 {
-    const struct gp *gp = build(t, c, N, PURPOSE_POSTERIOR);
+    const struct gp *gp = build(t, c, N, PLAN_COLLAPSED);
     REQUIRE(t, gp);
     size_t d = gp->model.target.dimension;
     struct gp_workspace *work = gp_workspace_new(gp, t->arena);
@@ -161,7 +161,7 @@ static void expect_outlook(struct trial *t, const struct outlook *outlook, doubl
 static void solvers_match_plain_conditioning(struct trial *t)
 {
     for (const struct gp_case *c = regressions; c < regressions + LENGTH(regressions); c++) {
-        const struct gp *gp = build(t, c, N, PURPOSE_POSTERIOR);
+        const struct gp *gp = build(t, c, N, PLAN_COLLAPSED);
         REQUIRE(t, gp);
         struct gp_workspace work;
         struct latent *latent = &work.latent;
@@ -244,7 +244,7 @@ static void ep_matches_long_mcmc(struct trial *t)
             &(struct gp_case){"b ~ x + z; lengthscale ~ constant(0.8); amplitude ~ constant(1.5); "
                               "Intercept ~ normal(0, 1)",
                               "latent=ep", "bernoulli", links[k], NULL},
-            N_SMALL, PURPOSE_POSTERIOR);
+            N_SMALL, PLAN_COLLAPSED);
         REQUIRE(t, gp);
         struct gp_workspace *work = gp_workspace_new(gp, t->arena);
         double log_evidence = gp_log_density(work, NULL, NULL);
@@ -271,7 +271,7 @@ static void draws_match_quadrature(struct trial *t)
         &(struct gp_case){"y ~ x; lengthscale ~ lognormal(-1, 1); amplitude ~ lognormal(-1, 1); "
                           "sigma ~ lognormal(-1, 1)" MEAN,
                           .settings = "kernel=se"},
-        8, PURPOSE_POSTERIOR);
+        8, PLAN_COLLAPSED);
     REQUIRE(t, gp);
     struct gp_workspace *work = gp_workspace_new(gp, t->arena);
     double mass = 0, sums[D] = {0}, squares[D] = {0}, step = 9.0 / SIDE;

@@ -92,18 +92,18 @@ static const struct spelling {
     {0, 0, "y ~ normal(a + e[g] * (tau + x), sigma); e[g] ~ normal(0, 1)" A TAU SIGMA},
 };
 
-static struct side build(struct trial *t, const struct spelling *spelling, enum purpose purpose)
+static struct side build(struct trial *t, const struct spelling *spelling, enum plan_kind plan)
 {
     t->subject = spelling->text;
-    return side_new(t, spelling->text, (struct model_request){.purpose = purpose});
+    return side_new(t, spelling->text, (struct model_request){.plan = plan});
 }
 
 static void plans_keep_the_density(struct trial *t)
 {
     for (const struct spelling *spelling = spellings; spelling < spellings + LENGTH(spellings);
          spelling++) {
-        struct side whitened = build(t, spelling, PURPOSE_SPLIT_POSTERIOR);
-        struct side plain = build(t, spelling, PURPOSE_PLAIN_POSTERIOR);
+        struct side whitened = build(t, spelling, PLAN_WHITENED);
+        struct side plain = build(t, spelling, PLAN_PLAIN);
         REQUIRE(t, whitened.model && plain.model);
         EXPECT_NEAR(t, ((const struct written *)whitened.model)->n_whitened,
                     spelling->n_coefficients, 0);
@@ -158,8 +158,8 @@ static void integrals_are_those_of_the_whitened_form(struct trial *t)
 {
     for (const struct spelling *spelling = spellings; spelling < spellings + LENGTH(spellings);
          spelling++) {
-        struct side collapsed = build(t, spelling, PURPOSE_POSTERIOR),
-                    whitened = build(t, spelling, PURPOSE_SPLIT_POSTERIOR);
+        struct side collapsed = build(t, spelling, PLAN_COLLAPSED),
+                    whitened = build(t, spelling, PLAN_WHITENED);
         REQUIRE(t, collapsed.model && whitened.model);
         size_t d = collapsed.model->target.dimension;
         EXPECT_NEAR(t, whitened.model->target.dimension - d, spelling->n_integrated, 0);

@@ -22,7 +22,7 @@ static const double COUNTS[N] = {0, 1, 0, 2, 5, 7, 4, 12};
 static const double FLAGS[2][N] = {{0, 0, 0, 1, 1, 1, 1, 0}, {0, 0, 1, 1, 1, 1, 0, 0}};
 
 static struct model *build(struct trial *t, const char *family, const char *settings,
-                           const char *text, enum purpose purpose)
+                           const char *text, enum plan_kind plan)
 {
     struct table *table = table_new(N);
     table_set_numbers(table, "x", X);
@@ -34,7 +34,7 @@ static struct model *build(struct trial *t, const char *family, const char *sett
                                     .kind = "mixture",
                                     .settings = text_split(t->arena, settings, ' '),
                                     .table = table,
-                                    .purpose = purpose};
+                                    .plan = plan};
     t->subject = text_format(t->arena, "%s: %s", settings, text);
     bool parsed = parse_statements(t->arena, NULL, text, NULL, &request.statements, &t->status);
     request.n_own = request.statements.count;
@@ -290,7 +290,7 @@ static void mostly_exchange(struct partition *partition)
 static void samplers_match_enumeration(struct trial *t)
 {
     for (const struct small_case *c = small_cases; c < small_cases + LENGTH(small_cases); c++) {
-        const struct model *model = build(t, c->family, c->settings, c->text, PURPOSE_POSTERIOR);
+        const struct model *model = build(t, c->family, c->settings, c->text, PLAN_COLLAPSED);
         REQUIRE(t, model);
         struct enumeration exact = enumerate(c);
         expect_chain_matches(t, model, exact.events, partition_sweep);
@@ -324,7 +324,7 @@ static void evidence_matches_enumeration(struct trial *t)
     for (const struct small_case *c = small_cases; c < small_cases + LENGTH(small_cases); c++) {
         if (c->chance != three)
             continue;
-        const struct model *model = build(t, c->family, c->settings, c->text, PURPOSE_POSTERIOR);
+        const struct model *model = build(t, c->family, c->settings, c->text, PLAN_COLLAPSED);
         struct sampler_options options = sampler_defaults();
         struct bridge found;
         options.n_chains = options.threads = 1;
@@ -341,11 +341,11 @@ static void elbo_bounds_the_evidence(struct trial *t)
         if (c->log_marginal == lognormal_sd || c->chance == py || c->chance == mfm)
             continue;
         const char *settings = text_format(t->arena, "%s method=cavi", c->settings);
-        const struct model *model = build(t, c->family, settings, c->text, PURPOSE_POSTERIOR);
+        const struct model *model = build(t, c->family, settings, c->text, PLAN_COLLAPSED);
         REQUIRE(t, model);
         double gap = log(enumerate(c).evidence) - fit_elbo(t, model);
         EXPECT(t, gap > 0 && gap < 8);
-        model = build(t, c->family, "components=1 method=cavi", c->text, PURPOSE_POSTERIOR);
+        model = build(t, c->family, "components=1 method=cavi", c->text, PLAN_COLLAPSED);
         REQUIRE(t, model);
         gap = c->log_marginal(N_SUBSETS - 1) - fit_elbo(t, model);
         EXPECT(t, gap > -1e-5 && gap < (c->log_marginal == conjugate_sd ? 0.1 : 1e-5));
@@ -355,7 +355,7 @@ static void elbo_bounds_the_evidence(struct trial *t)
 static void pairs_match_enumeration(struct trial *t)
 {
     for (const struct small_case *c = small_cases; c < small_cases + 3; c++) {
-        const struct model *model = build(t, c->family, c->settings, c->text, PURPOSE_POSTERIOR);
+        const struct model *model = build(t, c->family, c->settings, c->text, PLAN_COLLAPSED);
         REQUIRE(t, model);
         struct model_draws draws = fit(t, model, 2000);
         struct enumeration exact = enumerate(c);
@@ -456,7 +456,7 @@ static void sweeps_keep_the_joint_distribution(struct trial *t)
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
         const char *text = text_format(t->arena, "x + y + c; mu ~ normal(0, 1); %s", cases[i][1]);
-        const struct model *model = build(t, NULL, cases[i][0], text, PURPOSE_POSTERIOR);
+        const struct model *model = build(t, NULL, cases[i][0], text, PLAN_COLLAPSED);
         REQUIRE(t, model);
         geweke_expect(t, &(struct geweke){100, 10, names, draw_state, draw_rows, sweep_state,
                                           measure_state,
@@ -477,7 +477,7 @@ static void covariance_priors_are_normalised(struct trial *t)
         const char *text = text_format(
             t->arena, "(x / 2) + y + (c / 4 - 1); mu ~ normal(0.2, 0.3); alpha ~ gamma(2, 2); %s",
             priors[p][1]);
-        const struct model *model = build(t, NULL, priors[p][0], text, PURPOSE_PRIOR);
+        const struct model *model = build(t, NULL, priors[p][0], text, PLAN_NONE);
         struct sampler_options options = sampler_defaults();
         struct bridge found;
         options.n_chains = options.threads = 1;

@@ -39,14 +39,14 @@ static struct table *make_table(struct trial *t, size_t n_rows)
 
 /* The settings are separated by blanks. */
 static struct model *build(struct trial *t, const struct table *table, const char *family,
-                           const char *text, const char *settings, enum purpose purpose)
+                           const char *text, const char *settings, enum plan_kind plan)
 {
     t->subject = text_format(t->arena, "%s: %s: %s", family, text, settings);
     struct model_request request = {.family = family,
                                     .kind = "net",
                                     .settings = text_split(t->arena, settings, ' '),
                                     .table = table,
-                                    .purpose = purpose};
+                                    .plan = plan};
     if (!parse_statements(t->arena, NULL, text, NULL, &request.statements, &t->status))
         return NULL;
     request.n_own = request.statements.count;
@@ -99,8 +99,8 @@ static void gradients_match_differences(struct trial *t)
         for (int smooth = 0; smooth < 2; smooth++) {
             const char *settings = text_format(t->arena, "method=nuts hidden=4,3 activation=%s",
                                                smooth ? "tanh" : "relu");
-            struct model *model = build(t, smooth ? many : few, CASES[c][0], CASES[c][1], settings,
-                                        PURPOSE_POSTERIOR);
+            struct model *model =
+                build(t, smooth ? many : few, CASES[c][0], CASES[c][1], settings, PLAN_COLLAPSED);
             if (EXPECT(t, model))
                 check_gradient(t, model, smooth);
         }
@@ -116,8 +116,8 @@ static void batches_and_stored_draws_share_one_likelihood(struct trial *t)
     size_t n = 2 * BLOCK + 5;
     struct table *table = make_table(t, n);
     for (size_t c = 0; c < LENGTH(CASES); c++) {
-        struct model *fit = build(t, table, CASES[c][0], CASES[c][1], settings, PURPOSE_POSTERIOR);
-        struct model *stored = build(t, table, CASES[c][0], CASES[c][1], settings, PURPOSE_SCORE);
+        struct model *fit = build(t, table, CASES[c][0], CASES[c][1], settings, PLAN_COLLAPSED);
+        struct model *stored = build(t, table, CASES[c][0], CASES[c][1], settings, PLAN_NONE);
         REQUIRE(t, fit && stored);
         size_t d = fit->target.dimension;
         void *workspace = workspace_of(t, fit);
@@ -148,7 +148,7 @@ static void a_wide_prior_has_the_arc_cosine_kernel(struct trial *t)
         struct model *model = build(t, table, "bernoulli", "b ~ x + z; scale ~ constant(1)",
                                     depth == 1 ? "method=nuts activation=relu hidden=100"
                                                : "method=nuts activation=relu hidden=40,20",
-                                    PURPOSE_PRIOR);
+                                    PLAN_NONE);
         struct gp_kernel *kernel =
             kernel_parse(t->arena, text_format(t->arena, "arccos(depth = %zu)", depth),
                          &(struct strings){2, (const char *[]){"x", "z"}}, &t->status);
@@ -283,11 +283,10 @@ static void laplace_draws_have_the_gauss_newton_precision(struct trial *t)
         const char *settings =
             text_format(t->arena, "method=%s hidden=3 activation=tanh draws=3000", cases[c].method);
         struct table *table = make_table(t, cases[c].n_rows);
-        struct refit fit = fit_model(
-            t, build(t, table, cases[c].family, cases[c].text, settings, PURPOSE_POSTERIOR));
+        struct refit fit =
+            fit_model(t, build(t, table, cases[c].family, cases[c].text, settings, PLAN_COLLAPSED));
         if (fit.rows)
-            check_laplace(t,
-                          build(t, table, cases[c].family, cases[c].text, settings, PURPOSE_SCORE),
+            check_laplace(t, build(t, table, cases[c].family, cases[c].text, settings, PLAN_NONE),
                           fit, cases[c].n_uncertain);
         table_free(table);
     }
@@ -320,8 +319,8 @@ static void the_last_scale_has_the_most_evidence(struct trial *t)
     const char *text = "y ~ x + z; scale[1] ~ constant(6)",
                *settings = "method=last-layer hidden=12 activation=relu draws=1";
     struct table *table = make_table(t, 80);
-    struct refit fit = fit_model(t, build(t, table, "gaussian", text, settings, PURPOSE_POSTERIOR));
-    const struct model *stored = build(t, table, "gaussian", text, settings, PURPOSE_SCORE);
+    struct refit fit = fit_model(t, build(t, table, "gaussian", text, settings, PLAN_COLLAPSED));
+    const struct model *stored = build(t, table, "gaussian", text, settings, PLAN_NONE);
     table_free(table);
     REQUIRE(t, fit.rows && stored);
     double **features = find_jacobian(t, stored, fit.rows, 13), evidence[3];
@@ -357,7 +356,7 @@ static void samplers_agree_with_weighted_prior_draws(struct trial *t)
         "hidden=2 activation=tanh method=nuts",
         "hidden=2 activation=tanh method=sgld steps=60000 draws=1500"};
     struct table *table = make_table(t, 4);
-    struct model *stored = build(t, table, "gaussian", text, settings[0], PURPOSE_PRIOR);
+    struct model *stored = build(t, table, "gaussian", text, settings[0], PLAN_NONE);
     REQUIRE(t, stored);
     double *rows = arena_vector(t->arena, N_PRIOR * stored->variables.count);
     void *workspace = workspace_of(t, stored);
@@ -366,7 +365,7 @@ static void samplers_agree_with_weighted_prior_draws(struct trial *t)
     struct moments truth = first_mean(t, stored, N_PRIOR, rows, 1);
     for (size_t k = 0; k < LENGTH(settings); k++) {
         struct refit fit =
-            fit_model(t, build(t, table, "gaussian", text, settings[k], PURPOSE_POSTERIOR));
+            fit_model(t, build(t, table, "gaussian", text, settings[k], PLAN_COLLAPSED));
         struct moments found = first_mean(t, stored, fit.n_draws, fit.rows, 0);
         EXPECT_NEAR(t, found.mean, truth.mean, 0.15 * sqrt(truth.variance));
         EXPECT_NEAR(t, found.variance / truth.variance, 1, 0.2);

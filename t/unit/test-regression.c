@@ -78,15 +78,15 @@ static void expect_same_posterior(struct trial *t, const struct model *fast,
 
 typedef void checker(struct trial *t, const struct model *fast, const struct model *plain);
 
-static void check_example(struct trial *t, const struct example *example, enum purpose purpose,
+static void check_example(struct trial *t, const struct example *example, enum plan_kind plan,
                           checker *check)
 {
     struct simulation simulation;
     struct model *fast = NULL, *plain = NULL;
     if (simulation_start(t, example, &simulation)) {
         simulation_draw(t, &simulation);
-        fast = simulation_model(t, t->arena, &simulation, purpose);
-        plain = simulation_model(t, t->arena, &simulation, PURPOSE_PLAIN_POSTERIOR);
+        fast = simulation_model(t, t->arena, &simulation, plan);
+        plain = simulation_model(t, t->arena, &simulation, PLAN_PLAIN);
     }
     table_free(simulation.table);
     REQUIRE(t, fast && plain);
@@ -96,7 +96,7 @@ static void check_example(struct trial *t, const struct example *example, enum p
 static void for_each_example(struct trial *t, checker *check)
 {
     for (const struct example *example = examples; example->text; example++)
-        check_example(t, example, PURPOSE_POSTERIOR, check);
+        check_example(t, example, PLAN_COLLAPSED, check);
 }
 
 /* Moving one coordinate of an independent block leaves the others' slopes as they were. */
@@ -160,7 +160,7 @@ static void check_split(struct trial *t, const struct model *split, const struct
 static void split_forms_have_the_plain_likelihood(struct trial *t)
 {
     for (const struct example *example = examples; example->text; example++)
-        check_example(t, example, PURPOSE_SPLIT_POSTERIOR, check_split);
+        check_example(t, example, PLAN_WHITENED, check_split);
 }
 
 static void gradients_match_differences(struct trial *t)
@@ -182,7 +182,7 @@ static void jeffreys_gradients_match_differences(struct trial *t)
         REQUIRE(t, simulation_start(t, &example, &simulation));
         simulation_draw(t, &simulation);
         example.text = "y ~ x + z; b ~ jeffreys";
-        const struct model *model = simulation_model(t, t->arena, &simulation, PURPOSE_POSTERIOR);
+        const struct model *model = simulation_model(t, t->arena, &simulation, PLAN_COLLAPSED);
         table_free(simulation.table);
         REQUIRE(t, model);
         expect_gradient(t, model);
@@ -208,7 +208,7 @@ static void check_sweeps(struct trial *t, const struct model *fast, const struct
 
 static void sweeps_keep_the_posterior(struct trial *t)
 {
-    check_example(t, &wide_horseshoe, PURPOSE_POSTERIOR, check_sweeps);
+    check_example(t, &wide_horseshoe, PLAN_COLLAPSED, check_sweeps);
 }
 
 const struct test tests[] = {

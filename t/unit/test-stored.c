@@ -52,12 +52,12 @@ static bool rebuild(struct trial *t, const struct example *example, struct rebui
     simulation_draw(t, &r->simulation);
     if (r->simulation.prior->observations.dependent)
         close_gaps(t, r->simulation.table);
-    r->plain = simulation_model(t, t->arena, &r->simulation, PURPOSE_PLAIN_POSTERIOR);
+    r->plain = simulation_model(t, t->arena, &r->simulation, PLAN_PLAIN);
     if (!r->plain)
         return false;
     r->stored_fit = (struct stored_fit){
         .arena = t->arena, .header = &r->plain->description, .table = r->simulation.table};
-    r->model = stored_fit_model(&r->stored_fit, PURPOSE_SCORE, &t->status);
+    r->model = stored_fit_model(&r->stored_fit, &t->status);
     r->workspace = r->model ? workspace_of(t, r->model) : NULL;
     r->n = r->simulation.table->n_rows;
     return r->model;
@@ -125,8 +125,7 @@ static void check_alone(struct trial *t, struct rebuilt *r, const double *x, con
     (void)x;
     size_t which = 17, width = model_width(r->model, QUANTITY_MEAN);
     struct table *table = table_subset(r->stored_fit.table, 1, &which);
-    const struct model *alone =
-        stored_fit_model_on(&r->stored_fit, table, PURPOSE_PREDICT, &t->status);
+    const struct model *alone = stored_fit_model_on(&r->stored_fit, table, true, &t->status);
     table_free(table);
     REQUIRE(t, alone && alone->variables.count == r->model->variables.count);
     void *workspace = workspace_of(t, alone);
@@ -214,15 +213,14 @@ static void defaults_are_recalled_but_refitted(struct trial *t)
     for (size_t i = 0; i < stored->count; i++)
         if (text_starts(stored->entries[i].value, "b_x"))
             stored->entries[i].value = "b_x ~ normal(0, 7)";
-    const struct model *again = stored_fit_model(&r.stored_fit, PURPOSE_POSTERIOR, &t->status);
+    const struct model *again = stored_fit_rebuild(&r.stored_fit, PLAN_COLLAPSED, &t->status);
     struct stored_fit refit;
     const struct model *part =
-        stored_fit_refit(t->arena, &r.stored_fit, 5, (size_t[]){1, 3, 5, 7, 9}, PURPOSE_POSTERIOR,
-                         &refit, &t->status);
+        stored_fit_refit(t->arena, &r.stored_fit, 5, (size_t[]){1, 3, 5, 7, 9}, &refit, &t->status);
     const struct model *rest =
-        part ? stored_fit_model_on(&refit, r.stored_fit.table, PURPOSE_SCORE, &t->status) : NULL;
+        part ? stored_fit_model_on(&refit, r.stored_fit.table, false, &t->status) : NULL;
     r.stored_fit.priors = (struct strings){1, (const char *[]){"sigma ~ exponential(5)"}};
-    const struct model *other = stored_fit_model(&r.stored_fit, PURPOSE_SCORE, &t->status);
+    const struct model *other = stored_fit_model(&r.stored_fit, &t->status);
     stored_fit_close(&refit);
     stored_fit_close(&r.stored_fit);
     REQUIRE(t, again && rest && other);
@@ -255,7 +253,7 @@ static void blocks_of_dependent_rows_agree_with_the_whole(struct trial *t)
     table_set_numbers(simulation.table, "y", y);
     table_set_numbers(simulation.table, "time", times);
     table_set_numbers(simulation.table, "g", series);
-    const struct model *model = simulation_model(t, t->arena, &simulation, PURPOSE_SCORE);
+    const struct model *model = simulation_model(t, t->arena, &simulation, PLAN_NONE);
     table_free(simulation.table);
     REQUIRE(t, model && model->variables.count == 8);
     void *workspace = workspace_of(t, model);
@@ -275,8 +273,7 @@ static void predictions_find_their_rows_again(struct trial *t)
     struct rebuilt r;
     REQUIRE(t, rebuild(t, &(struct example){"gaussian", NULL, "y ~ x + (1 | g)"}, &r));
     struct table *rows = table_subset(r.stored_fit.table, 2, (size_t[]){40, 6});
-    const struct model *model =
-        stored_fit_model_on(&r.stored_fit, rows, PURPOSE_PREDICT, &t->status);
+    const struct model *model = stored_fit_model_on(&r.stored_fit, rows, true, &t->status);
     struct draws draws = {"draws",
                           r.plain->description,
                           {2, (const char *[]){"mu[7]", "mu[41]"}},

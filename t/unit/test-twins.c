@@ -73,11 +73,11 @@ static const struct twin twins_by_terms[] = {
 };
 
 static struct side build(struct trial *t, const struct twin *twin, bool written,
-                         enum purpose purpose, const struct header *stored)
+                         enum plan_kind plan, const struct header *stored)
 {
     struct model_request request = {.family = written ? NULL : twin->family,
                                     .link = written ? NULL : twin->link,
-                                    .purpose = purpose,
+                                    .plan = plan,
                                     .stored = stored};
     const char *text = text_format(t->arena, "%s; " COEFFICIENTS "%s",
                                    written ? twin->written : twin->formula, twin->priors);
@@ -87,8 +87,8 @@ static struct side build(struct trial *t, const struct twin *twin, bool written,
 static void check_targets(struct trial *t, const struct twin *twin)
 {
     t->subject = twin->written;
-    struct side formula = build(t, twin, false, PURPOSE_PLAIN_POSTERIOR, NULL);
-    struct side written = build(t, twin, true, PURPOSE_PLAIN_POSTERIOR, NULL);
+    struct side formula = build(t, twin, false, PLAN_PLAIN, NULL);
+    struct side written = build(t, twin, true, PLAN_PLAIN, NULL);
     REQUIRE(t, formula.model && written.model &&
                    formula.model->target.dimension == written.model->target.dimension);
     expect_same_target(t, formula, written);
@@ -108,14 +108,14 @@ static void twins_score_rows_alike(struct trial *t)
     enum { N_ROWS = 6 };
     for (const struct twin *twin = twins; twin < twins + LENGTH(twins); twin++) {
         t->subject = twin->written;
-        struct side first = build(t, twin, false, PURPOSE_PLAIN_POSTERIOR, NULL);
+        struct side first = build(t, twin, false, PLAN_PLAIN, NULL);
         REQUIRE(t, first.model);
         const double *x = scattered_point(t, &first.model->target);
         double log_lik[2][BLOCK];
         for (int written = 0; written < 2; written++) {
-            struct side fit = build(t, twin, written, PURPOSE_PLAIN_POSTERIOR, NULL);
+            struct side fit = build(t, twin, written, PLAN_PLAIN, NULL);
             REQUIRE(t, fit.model);
-            struct side scorer = build(t, twin, written, PURPOSE_SCORE, &fit.model->description);
+            struct side scorer = build(t, twin, written, PLAN_NONE, &fit.model->description);
             REQUIRE(t, scorer.model);
             scorer.model->methods->load(scorer.workspace, row_across(t, first, x, scorer), 0);
             scorer.model->methods->evaluate(scorer.workspace, QUANTITY_LOG_LIK, 0, N_ROWS, NULL,

@@ -42,8 +42,7 @@ static void targets_integrate_to_their_evidence(struct trial *t)
 {
     for (size_t i = 0; i < 2 * LENGTH(cases); i++) {
         t->subject = cases[i / 2].text;
-        struct model_request request = {.purpose =
-                                            i % 2 ? PURPOSE_PLAIN_POSTERIOR : PURPOSE_POSTERIOR};
+        struct model_request request = {.plan = i % 2 ? PLAN_PLAIN : PLAN_COLLAPSED};
         REQUIRE(
             t, parse_statements(t->arena, NULL, t->subject, NULL, &request.statements, &t->status));
         struct table *table = table_from_values(

@@ -12,16 +12,16 @@
 /* Past so many parameters, weights seldom pass, and finding that out takes longer than sampling. */
 enum { MOST_BY_DEFAULT = 400 };
 
-const struct mode_set *fit_modes(struct fit_job *job, enum purpose purpose, struct status *status)
+const struct mode_set *fit_modes(struct fit_job *job, enum plan_kind plan, struct status *status)
 {
-    if (!job->modes[purpose]) {
-        const struct model *model = job->models[purpose];
+    if (!job->modes[plan]) {
+        const struct model *model = job->models[plan];
         struct random random = fit_random(job, model, "modes");
         struct mode_set modes = laplace_modes(job->arena, &model->target, RANK_BY_MASS, &random);
-        job->modes[purpose] = COPY(job->arena, struct mode_set, &modes, 1);
+        job->modes[plan] = COPY(job->arena, struct mode_set, &modes, 1);
     }
-    if (job->modes[purpose]->count && isfinite(job->modes[purpose]->items->height))
-        return job->modes[purpose];
+    if (job->modes[plan]->count && isfinite(job->modes[plan]->items->height))
+        return job->modes[plan];
     status_set(status, STATUS_FAILED,
                "the posterior density is zero or not finite wherever a search started\n"
                "check that the priors allow the data");
@@ -29,35 +29,34 @@ const struct mode_set *fit_modes(struct fit_job *job, enum purpose purpose, stru
 }
 
 /* Set the fit's model and find its modes, unless it has more parameters than the method takes. */
-static enum fit_outcome prepare(struct fit_job *job, enum purpose purpose, size_t most,
+static enum fit_outcome prepare(struct fit_job *job, enum plan_kind plan, size_t most,
                                 struct fit *fit, struct status *status)
 {
-    if (!(fit->model = fit_model(job, purpose, status)))
+    if (!(fit->model = fit_model(job, plan, status)))
         return FIT_FAILED;
     if (job->options.strict && !job->options.evidence_only && !fit->model->target.log_concave)
         most = MIN(most, MOST_BY_DEFAULT);
     if (fit->model->target.dimension > most)
         return UNSUITED(status, "the model has %zu parameters, over the limit of %zu",
                         fit->model->target.dimension, most);
-    return fit_modes(job, purpose, status) ? FIT_DONE : FIT_FAILED;
+    return fit_modes(job, plan, status) ? FIT_DONE : FIT_FAILED;
 }
 
-static enum fit_outcome correct_mvt(struct fit_job *job, enum purpose purpose,
-                                    const struct mvt *mvt, const char *method, struct fit *fit,
-                                    struct status *status)
+static enum fit_outcome correct_mvt(struct fit_job *job, enum plan_kind plan, const struct mvt *mvt,
+                                    const char *method, struct fit *fit, struct status *status)
 {
     struct random random = fit_random(job, fit->model, method);
     struct mvt_mixture alone = {1, COPY(job->arena, struct mvt, mvt, 1)};
-    return fit_correct(job, alone, job->modes[purpose], &random, fit, status);
+    return fit_correct(job, alone, job->modes[plan], &random, fit, status);
 }
 
 static enum fit_outcome laplace(struct fit_job *job, double df, bool split, struct fit *fit,
                                 struct status *status)
 {
-    enum fit_outcome outcome = prepare(job, PURPOSE_POSTERIOR, MVT_MOST_DENSE, fit, status);
+    enum fit_outcome outcome = prepare(job, PLAN_COLLAPSED, MVT_MOST_DENSE, fit, status);
     if (outcome != FIT_DONE)
         return outcome;
-    const struct mode_set *modes = job->modes[PURPOSE_POSTERIOR];
+    const struct mode_set *modes = job->modes[PLAN_COLLAPSED];
     struct mvt_mixture mixture = modes_mvt_mixture(job->arena, modes, df);
     for (size_t k = 0; k < modes->count; k++) {
         if (!modes->items[k].smooth)
@@ -83,7 +82,7 @@ enum fit_outcome fit_laplace(struct fit_job *job, struct fit *fit, struct status
 
 enum fit_outcome fit_split_student(struct fit_job *job, struct fit *fit, struct status *status)
 {
-    const struct model *model = fit_model(job, PURPOSE_POSTERIOR, status);
+    const struct model *model = fit_model(job, PLAN_COLLAPSED, status);
     return model ? laplace(job, mvt_heavy_df(model->target.dimension), true, fit, status)
                  : FIT_FAILED;
 }
@@ -125,9 +124,9 @@ enum fit_outcome fit_laplace_and_bic(struct fit_job *job, struct fit *fit, struc
     if (outcome != FIT_DONE || job->options.evidence_only || job->options.summary ||
         model->n_main < model->variables.count)
         return outcome;
-    const double *start = job->modes[PURPOSE_POSTERIOR]->items->mvt.centre;
+    const double *start = job->modes[PLAN_COLLAPSED]->items->mvt.centre;
     if (!model->target.batch_density) {
-        if (!(model = fit_model(job, PURPOSE_PLAIN_POSTERIOR, status)))
+        if (!(model = fit_model(job, PLAN_PLAIN, status)))
             return FIT_FAILED;
         start = model->target.centre;
     }
@@ -139,7 +138,7 @@ enum fit_outcome fit_laplace_and_bic(struct fit_job *job, struct fit *fit, struc
 
 enum fit_outcome fit_pathfinder(struct fit_job *job, struct fit *fit, struct status *status)
 {
-    enum fit_outcome outcome = prepare(job, PURPOSE_POSTERIOR, SIZE_MAX, fit, status);
+    enum fit_outcome outcome = prepare(job, PLAN_COLLAPSED, SIZE_MAX, fit, status);
     if (outcome != FIT_DONE)
         return outcome;
     struct random random = fit_random(job, fit->model, "pathfinder");
@@ -150,7 +149,7 @@ enum fit_outcome fit_pathfinder(struct fit_job *job, struct fit *fit, struct sta
     /* The best of many noisy bounds is too high. */
     fit->elbo = job->options.evidence_only ? fit->elbo : -INFINITY;
     header_add(&fit->comments, "paths", "%zu", job->options.n_paths);
-    return fit_correct(job, mixture, job->modes[PURPOSE_POSTERIOR], &random, fit, status);
+    return fit_correct(job, mixture, job->modes[PLAN_COLLAPSED], &random, fit, status);
 }
 
 /* The best normal of its kind for a normal target; or without a peak, a narrow one. */
@@ -179,9 +178,9 @@ static enum fit_outcome variational(struct fit_job *job, bool full, struct fit *
                                     struct status *status)
 {
     size_t batch = job->options.batch;
-    enum purpose purpose = full && !batch ? PURPOSE_POSTERIOR : PURPOSE_PLAIN_POSTERIOR;
+    enum plan_kind plan = full && !batch ? PLAN_COLLAPSED : PLAN_PLAIN;
     enum fit_outcome outcome =
-        prepare(job, purpose, full ? VARIATIONAL_MOST_FULL : SIZE_MAX, fit, status);
+        prepare(job, plan, full ? VARIATIONAL_MOST_FULL : SIZE_MAX, fit, status);
     if (outcome != FIT_DONE)
         return outcome;
     const struct target *target = &fit->model->target;
@@ -193,14 +192,14 @@ static enum fit_outcome variational(struct fit_job *job, bool full, struct fit *
         return UNSUITED(status, "%zu rows do not make two batches of %zu\nleave out --batch",
                         target->n_rows, MAX(batch, BLOCK));
 
-    struct mvt mvt = first_mvt(job->arena, target, job->modes[purpose]->items, full);
+    struct mvt mvt = first_mvt(job->arena, target, job->modes[plan]->items, full);
     struct random random = fit_random(job, fit->model, "elbo");
     if (!advi_fit(target, &options, &random, &mvt, &fit->elbo, status))
         return FIT_UNSUITED;
     header_add(&fit->comments, "gradient", options.by_score ? "score" : "reparameterised");
     if (batch)
         header_add(&fit->comments, "batches", "%zu", options.n_batches);
-    return correct_mvt(job, purpose, &mvt, full ? "fullrank" : "meanfield", fit, status);
+    return correct_mvt(job, plan, &mvt, full ? "fullrank" : "meanfield", fit, status);
 }
 
 enum fit_outcome fit_meanfield(struct fit_job *job, struct fit *fit, struct status *status)
@@ -215,19 +214,19 @@ enum fit_outcome fit_fullrank(struct fit_job *job, struct fit *fit, struct statu
 
 enum fit_outcome fit_ep(struct fit_job *job, struct fit *fit, struct status *status)
 {
-    const struct model *model = fit_model(job, PURPOSE_POSTERIOR, status);
+    const struct model *model = fit_model(job, PLAN_COLLAPSED, status);
     if (!model)
         return FIT_FAILED;
     if (!model->target.binary_rows)
         return UNSUITED(status, "it needs a logit or probit formula, with normal or flat priors "
                                 "and no unknown scales");
-    enum fit_outcome outcome = prepare(job, PURPOSE_POSTERIOR, MVT_MOST_DENSE, fit, status);
+    enum fit_outcome outcome = prepare(job, PLAN_COLLAPSED, MVT_MOST_DENSE, fit, status);
     if (outcome != FIT_DONE)
         return outcome;
     struct mvt mvt;
     fit->log_evidence =
-        ep_fit(job->arena, &model->target, &job->modes[PURPOSE_POSTERIOR]->items->mvt, &mvt);
+        ep_fit(job->arena, &model->target, &job->modes[PLAN_COLLAPSED]->items->mvt, &mvt);
     if (isnan(fit->log_evidence))
         return UNSUITED(status, "its sites do not settle");
-    return correct_mvt(job, PURPOSE_POSTERIOR, &mvt, "ep", fit, status);
+    return correct_mvt(job, PLAN_COLLAPSED, &mvt, "ep", fit, status);
 }

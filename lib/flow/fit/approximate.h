@@ -10,8 +10,8 @@ fit_function fit_grid, fit_map, fit_laplace, fit_pathfinder, fit_meanfield, fit_
 /* Laplace's approximation with the BIC; and split, with tails to suit the dimension. */
 fit_function fit_laplace_and_bic, fit_split_student;
 
-/* The modes of a model that fit_model has built for this purpose, found once. NULL if no point
+/* The modes of a model that fit_model has built with this plan, found once. NULL if no point
  * with a density is found. */
-const struct mode_set *fit_modes(struct fit_job *job, enum purpose purpose, struct status *status);
+const struct mode_set *fit_modes(struct fit_job *job, enum plan_kind plan, struct status *status);
 
 #endif

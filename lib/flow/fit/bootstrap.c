@@ -138,7 +138,7 @@ static bool flatten_defaults(struct fit_job *job, const struct model *model, str
             return false;
     }
     *given = all;
-    job->models[PURPOSE_PLAIN_POSTERIOR] = NULL;
+    job->models[PLAN_PLAIN] = NULL;
     return true;
 }
 
@@ -148,7 +148,7 @@ enum fit_outcome fit_bootstrap(struct fit_job *job, struct fit *fit, struct stat
         return UNSUITED(status, "the bootstrap needs a formula, such as 'y ~ 1' for a mean");
     bool quiet = status->quiet;
     status->quiet = true;
-    const struct model *model = fit_model(job, PURPOSE_PLAIN_POSTERIOR, status);
+    const struct model *model = fit_model(job, PLAN_PLAIN, status);
     status->quiet = quiet;
     if (!model)
         return FIT_FAILED;
@@ -157,8 +157,7 @@ enum fit_outcome fit_bootstrap(struct fit_job *job, struct fit *fit, struct stat
                         "the bootstrap cannot weigh rows that share effects, curves or series");
     if (model->target.dimension > MOST_PARAMETERS)
         return UNSUITED(status, "the bootstrap takes at most %d parameters", MOST_PARAMETERS);
-    if (!flatten_defaults(job, model, status) ||
-        !(model = fit_model(job, PURPOSE_PLAIN_POSTERIOR, status)))
+    if (!flatten_defaults(job, model, status) || !(model = fit_model(job, PLAN_PLAIN, status)))
         return FIT_FAILED;
 
     struct bootstrap *bootstrap = NEW(job->arena, struct bootstrap, 1);

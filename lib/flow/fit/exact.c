@@ -120,7 +120,7 @@ static enum fit_outcome fit_pieces(struct fit_job *job, bool factored, struct pi
         if (statements->items[i].kind == STATEMENT_TARGET)
             return UNSUITED(status, "nothing is conjugate to 'target +=' or to a loss");
     const struct model *model = pieced->model =
-        fit_model(job, model_is_written(statements) ? PURPOSE_SCORE : PURPOSE_POSTERIOR, status);
+        fit_model(job, model_is_written(statements) ? PLAN_NONE : PLAN_COLLAPSED, status);
     if (!model)
         return FIT_FAILED;
     struct exact_solution *solution = &pieced->solution;
@@ -218,7 +218,7 @@ static enum fit_outcome correct(struct fit_job *job, struct pieced *pieced, stru
     if (fit->pareto_k > psis_threshold(n) && !(ess > 0.99 * n)) {
         flaw = text_format(job->arena, "its Pareto k is %.2f", fit->pareto_k);
     } else if (!job->options.raw) {
-        reach.sampled = fit_model(job, PURPOSE_POSTERIOR, status);
+        reach.sampled = fit_model(job, PLAN_COLLAPSED, status);
         if (!reach.sampled)
             return FIT_FAILED;
         flaw = fit_find_shortfall(

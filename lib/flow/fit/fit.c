@@ -2,17 +2,17 @@
 
 #include "flow/stream.h"
 
-const struct model *fit_model(struct fit_job *job, enum purpose purpose, struct status *status)
+const struct model *fit_model(struct fit_job *job, enum plan_kind plan, struct status *status)
 {
-    if (job->models[purpose])
-        return job->models[purpose];
+    if (job->models[plan])
+        return job->models[plan];
     bool quiet = status->quiet;
     for (size_t i = 0; i < LENGTH(job->models); i++)
         status->quiet |= job->models[i] != NULL;
-    job->request.purpose = purpose;
-    job->models[purpose] = model_new(job->arena, &job->request, status);
+    job->request.plan = plan;
+    job->models[plan] = model_new(job->arena, &job->request, status);
     status->quiet = quiet;
-    return job->models[purpose];
+    return job->models[plan];
 }
 
 struct random fit_random(const struct fit_job *job, const struct model *model, const char *method)

@@ -23,10 +23,10 @@ struct fit_options {
 
 struct fit_job {
     struct arena *arena;          /* lasts as long as the fit does */
-    struct model_request request; /* with its table; the purpose is fit_model's to set */
+    struct model_request request; /* with its table; the plan is fit_model's to set */
     struct fit_options options;
-    const struct model *models[PURPOSE_SCORE + 1]; /* those that fit_model has built */
-    const struct mode_set *modes[PURPOSE_PRIOR];   /* theirs, once they are known */
+    const struct model *models[PLAN_NONE + 1]; /* those that fit_model has built */
+    const struct mode_set *modes[PLAN_NONE];   /* theirs, once they are known */
 };
 
 struct fit_summary {
@@ -71,8 +71,8 @@ enum fit_outcome { FIT_DONE, FIT_UNSUITED, FIT_FAILED };
 
 typedef enum fit_outcome fit_function(struct fit_job *job, struct fit *fit, struct status *status);
 
-/* The job's model for a purpose, built once. Only the first to be built makes notes. */
-const struct model *fit_model(struct fit_job *job, enum purpose purpose, struct status *status);
+/* The job's model with a plan, built once. Only the first to be built makes notes. */
+const struct model *fit_model(struct fit_job *job, enum plan_kind plan, struct status *status);
 
 /* Random numbers for the work of fitting, independent of those that `draw` gets. */
 struct random fit_random(const struct fit_job *job, const struct model *model, const char *method);

@@ -53,7 +53,7 @@ static void find_moments(struct arena *arena, const struct grid *grid, const dou
 enum fit_outcome fit_grid(struct fit_job *job, struct fit *fit, struct status *status)
 {
     const struct fit_options *options = &job->options;
-    const struct model *model = fit->model = fit_model(job, PURPOSE_POSTERIOR, status);
+    const struct model *model = fit->model = fit_model(job, PLAN_COLLAPSED, status);
     if (!model)
         return FIT_FAILED;
     size_t d = model->target.dimension;
@@ -64,7 +64,7 @@ enum fit_outcome fit_grid(struct fit_job *job, struct fit *fit, struct status *s
                               pow((double)options->n_points, (double)d) > GRID_MOST_NODES))
         return UNSUITED(status, "it takes at least %d points an axis, and at most %d in all",
                         GRID_LEAST_POINTS, GRID_MOST_NODES);
-    const struct mode_set *modes = fit_modes(job, PURPOSE_POSTERIOR, status);
+    const struct mode_set *modes = fit_modes(job, PLAN_COLLAPSED, status);
     if (!modes)
         return FIT_FAILED;
     const struct grid *grid =

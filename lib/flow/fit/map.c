@@ -97,10 +97,10 @@ static void find_sds(struct arena *arena, const struct model *model, const struc
 enum fit_outcome fit_map(struct fit_job *job, struct fit *fit, struct status *status)
 {
     /* A joint mode would put the scales of any effects at zero, so effects stay integrated out. */
-    const struct model *model = fit_model(job, PURPOSE_POSTERIOR, status);
+    const struct model *model = fit_model(job, PLAN_COLLAPSED, status);
     const struct model *brief = model;
     if (model && model->n_main == model->variables.count && !model->target.log_concave)
-        model = fit_model(job, PURPOSE_PLAIN_POSTERIOR, status);
+        model = fit_model(job, PLAN_PLAIN, status);
     if (!(fit->model = model))
         return FIT_FAILED;
     if (!model->target.log_jacobian)
@@ -113,7 +113,7 @@ enum fit_outcome fit_map(struct fit_job *job, struct fit *fit, struct status *st
     struct random random = fit_random(job, model, "map");
     /* Where sufficient statistics stand for the rows, they can show that there is one mode. */
     const struct mode_set *known =
-        brief->target.n_rows < target.n_rows ? fit_modes(job, PURPOSE_POSTERIOR, status) : NULL;
+        brief->target.n_rows < target.n_rows ? fit_modes(job, PLAN_COLLAPSED, status) : NULL;
     struct mode_set modes = known && known->count == 1
                                 ? laplace_mode_near_centre(job->arena, &target)
                                 : laplace_modes(job->arena, &target, RANK_BY_HEIGHT, &random);

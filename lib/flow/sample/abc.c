@@ -178,7 +178,7 @@ static bool study_start(struct arena *arena, const struct sample_request *reques
                       MOST_VALUES);
     if (options->n_rounds > MOST_ROUNDS)
         return MISUSE(status, "--rounds is limited to %d", MOST_ROUNDS);
-    return (study->prior = sample_rebuild(arena, request, PURPOSE_PRIOR, status)) &&
+    return (study->prior = sample_rebuild(arena, request, PLAN_NONE, status)) &&
            simulator_observe(arena, &study->simulator, options->observed, status);
 }
 

@@ -4,6 +4,7 @@
 #include "flow/sample/chains.h"
 #include "flow/sample/weighted.h"
 #include "infer/mcmc/kernel.h"
+#include "model/request.h"
 #include "model/stored-fit.h"
 #include "model/temper.h"
 
@@ -21,9 +22,9 @@ const struct sample_method sample_methods[] = {
     {"slice", sample_by_kernel, CHAINS ",step", .kernel = &kernel_slice},
     {"gibbs", sample_by_kernel, CHAINS, .kernel = &kernel_gibbs},
     {"sgld", sample_by_sgld, CHAINS ",step,batch,decay,no-control", .kernel = &kernel_sgld,
-     .purpose = PURPOSE_SPLIT_POSTERIOR},
+     .plan = PLAN_WHITENED},
     {"subsample", sample_by_subsample, CHAINS ",step,adapt-delta,batch",
-     .kernel = &kernel_subsample, .purpose = PURPOSE_SPLIT_POSTERIOR},
+     .kernel = &kernel_subsample, .plan = PLAN_WHITENED},
     {"importance", sample_by_importance, "chains,proposal", .rebuilds = true},
     {"rejection", sample_by_rejection, "chains,proposal", .rebuilds = true},
     {"smc", sample_by_smc, "chains,chain,proposal,kernel,moves", .rebuilds = true},
@@ -42,21 +43,19 @@ const struct sample_method *sample_method_named(const char *name)
     return NULL;
 }
 
-enum purpose sample_purpose(const struct sample_request *request)
+enum plan_kind sample_plan(const struct sample_request *request)
 {
     if (request->prior_only)
-        return PURPOSE_PRIOR;
+        return PLAN_NONE;
     /* These options speak of every parameter and every row, as the user knows them. */
     if (request->scales.count || request->sampler.tuning.batch || request->no_control)
-        return PURPOSE_PLAIN_POSTERIOR;
-    enum purpose purpose = request->method ? request->method->purpose : PURPOSE_POSTERIOR;
-    return purpose != PURPOSE_PLAIN_POSTERIOR && request->temperature
-               ? temper_purpose(request->tempering)
-               : purpose;
+        return PLAN_PLAIN;
+    enum plan_kind plan = request->method ? request->method->plan : PLAN_COLLAPSED;
+    return plan != PLAN_PLAIN && request->temperature ? temper_plan(request->tempering) : plan;
 }
 
 const struct model *sample_rebuild(struct arena *arena, const struct sample_request *request,
-                                   enum purpose purpose, struct status *status)
+                                   enum plan_kind plan, struct status *status)
 {
     if (!request->table) {
         status_set(status, STATUS_FAILED,
@@ -67,7 +66,8 @@ const struct model *sample_rebuild(struct arena *arena, const struct sample_requ
                                     .name = "the model",
                                     .header = &request->model->description,
                                     .table = (struct table *)request->table};
-    return stored_fit_model(&stored_fit, purpose, status);
+    struct model *model = stored_fit_rebuild(&stored_fit, plan, status);
+    return model && (plan != PLAN_NONE || model_prepare_prior(model, status)) ? model : NULL;
 }
 
 static bool sample_by_model(struct arena *arena, const struct sample_request *request,

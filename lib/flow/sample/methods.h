@@ -21,7 +21,7 @@ struct population_options {
 };
 
 struct sample_request {
-    const struct model *model;      /* made for sample_purpose */
+    const struct model *model;      /* with sample_plan */
     struct header *source;          /* where the data are */
     struct sampler_options sampler; /* a stream's key comes from the seed instead */
     uint64_t seed;
@@ -79,8 +79,8 @@ struct sample_method {
     sample_function *run;
     const char *options; /* the long names of those that only some methods take, between commas */
     const struct kernel_type *kernel; /* of a method that is a chain of one */
-    enum purpose purpose;
-    bool rebuilds;    /* the model, for other purposes */
+    enum plan_kind plan;
+    bool rebuilds;    /* the model, with other plans */
     bool priors_only; /* the model has no likelihood */
 };
 
@@ -89,12 +89,13 @@ extern const struct sample_method sample_methods[]; /* ends with {0} */
 /* NULL if there is none of that name. */
 const struct sample_method *sample_method_named(const char *name);
 
-/* What the request's model must be made for. */
-enum purpose sample_purpose(const struct sample_request *request);
+/* The plan that the request's model needs; none for draws of the prior. */
+enum plan_kind sample_plan(const struct sample_request *request);
 
-/* The request's model as made for another purpose, and without any temperature. */
+/* The request's model with another plan, or with none for draws of its prior, and without any
+ * temperature. */
 const struct model *sample_rebuild(struct arena *arena, const struct sample_request *request,
-                                   enum purpose purpose, struct status *status);
+                                   enum plan_kind plan, struct status *status);
 
 /* Run the request's method, unchecked. If that cannot serve the model, the status says why. */
 bool sample_once(struct arena *arena, const struct sample_request *request, struct sample *sample,

@@ -38,9 +38,9 @@ static bool start_from_prior(struct arena *arena, const struct sample_request *r
     if (request->temperature && request->tempering == TEMPER_POSTERIOR)
         return FAIL(status, "a power of the prior cannot be drawn from");
     const struct model *model = request->model;
-    if (!(departure->prior = sample_rebuild(arena, request, PURPOSE_PRIOR, status)) ||
+    if (!(departure->prior = sample_rebuild(arena, request, PLAN_NONE, status)) ||
         (!model->target.batch_density &&
-         !(model = sample_rebuild(arena, request, PURPOSE_SPLIT_POSTERIOR, status))))
+         !(model = sample_rebuild(arena, request, PLAN_WHITENED, status))))
         return false;
     if (!model->target.batch_density)
         return FAIL(status, "this model's likelihood cannot be separated from its prior");

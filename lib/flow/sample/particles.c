@@ -81,7 +81,7 @@ bool sample_by_particles(struct arena *arena, const struct sample_request *reque
 {
     if (request->temperature)
         return MISUSE(status, "-m particle cannot take a --temperature");
-    const struct model *plain = sample_rebuild(arena, request, PURPOSE_PLAIN_POSTERIOR, status);
+    const struct model *plain = sample_rebuild(arena, request, PLAN_PLAIN, status);
     struct pmmh pmmh = {plain ? regression_state_space(arena, plain, status) : NULL,
                         .row_width = request->model->variables.count};
     if (!pmmh.space || !guess_parameters(arena, request, plain, &pmmh, status) ||

@@ -102,16 +102,14 @@ static bool find_fitted(struct arena *arena, struct gp *gp, const struct model_r
                         struct status *status)
 {
     const char *target = request->stored ? header_get(request->stored, "target") : NULL;
-    bool of_prior = request->purpose == PURPOSE_PRIOR ||
-                    (request->new_to && request->new_to->sampled == SAMPLED_PRIOR) ||
-                    (request->purpose > PURPOSE_PRIOR && target && text_equal(target, "prior"));
+    bool of_prior = (request->new_to && request->new_to->sampled == SAMPLED_PRIOR) ||
+                    (request->plan == PLAN_NONE && target && text_equal(target, "prior"));
     gp->forecasts = of_prior || request->new_to;
     if (!gp->forecasts)
         gp->fitted = gp->own;
     if (of_prior || !request->new_to)
         return choose_inducing(arena, gp, request, status);
-    const struct gp *fit =
-        (const struct gp *)stored_fit_model(request->new_to, PURPOSE_SCORE, status);
+    const struct gp *fit = (const struct gp *)stored_fit_model(request->new_to, status);
     if (!fit) {
         status_prefix(status, "a Gaussian process predicts from the fitted rows");
         return false;
@@ -135,8 +133,7 @@ static bool check_response(const struct gp *gp, struct status *status)
                 gp->model.observations.names.items[0]);
 }
 
-static void describe(struct arena *arena, struct gp *gp, const struct priors *priors,
-                     enum purpose purpose)
+static void describe(struct arena *arena, struct gp *gp, const struct priors *priors, bool planned)
 {
     struct model *model = &gp->model;
     struct target *target = &model->target;
@@ -152,7 +149,7 @@ static void describe(struct arena *arena, struct gp *gp, const struct priors *pr
                               .workspace_new = gp_workspace_new,
                               .log_density = gp_log_density};
     model->methods = gp->method == GP_NUTS && target->dimension ? &nuts_methods : &own_methods;
-    if (purpose >= PURPOSE_PRIOR) {
+    if (!planned) {
         model->methods = &gp_stored_methods;
         target->workspace_new = gp_stored_new;
     }
@@ -180,16 +177,16 @@ struct model *gp_new(struct arena *arena, const struct model_request *request,
                  read_methods(arena, gp, request, &formulas, status) &&
                  (design = formulas_design(arena, &formulas, request, status)) &&
                  check_design(&formulas, design, status) &&
-                 formulas_likelihood(arena, &formulas, design, request->purpose == PURPOSE_PREDICT,
-                                     &likelihood, &model->observations, status) &&
+                 formulas_likelihood(arena, &formulas, design, request->predicting, &likelihood,
+                                     &model->observations, status) &&
                  read_inputs(arena, gp, request, design, status) &&
                  (priors = formulas_priors(arena, request, &model->description, status)) &&
-                 gp_add_variables(arena, gp, priors, request->purpose, status) &&
-                 (request->purpose >= PURPOSE_PRIOR || check_response(gp, status)) &&
+                 gp_add_variables(arena, gp, priors, status) &&
+                 (request->plan == PLAN_NONE || check_response(gp, status)) &&
                  find_fitted(arena, gp, request, status) &&
                  formulas_finish(arena, request, design, model, status);
     if (!built)
         return NULL;
-    describe(arena, gp, priors, request->purpose);
+    describe(arena, gp, priors, request->plan != PLAN_NONE);
     return model;
 }

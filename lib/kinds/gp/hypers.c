@@ -127,7 +127,7 @@ static bool add_kernel_hyper(const struct builder *builder,
     return true;
 }
 
-static bool add_mean(const struct builder *builder, double centre, enum purpose purpose)
+static bool add_mean(const struct builder *builder, double centre)
 {
     struct gp *gp = builder->gp;
     const struct prior *prior = priors_choose(
@@ -139,7 +139,7 @@ static bool add_mean(const struct builder *builder, double centre, enum purpose 
     if (prior->kind != PRIOR_CONSTANT && !scalar_prior_is_normal(&gp->mean.prior))
         return FAIL_AT(prior->statement, builder->status,
                        "the mean is integrated out, so its prior must be normal, flat or constant");
-    return scalar_prior_is_proper(&gp->mean.prior) || (!gp->latent && purpose != PURPOSE_PRIOR) ||
+    return scalar_prior_is_proper(&gp->mean.prior) || !gp->latent ||
            FAIL_AT(prior->statement, builder->status,
                    "here the mean needs a proper prior\nuse normal or constant");
 }
@@ -155,19 +155,17 @@ struct normal gp_mean_prior(const struct gp *gp)
 }
 
 bool gp_add_variables(struct arena *arena, struct gp *gp, struct priors *priors,
-                      enum purpose purpose, struct status *status)
+                      struct status *status)
 {
     size_t n = gp->own.count;
     double scale = gp->latent ? LATENT_SCALE : size_of(n, gp->own.y, !gp->has_mean);
-    struct builder builder = {
-        arena, gp, priors, scale, gp->method != GP_MAP || purpose == PURPOSE_PRIOR, status};
+    struct builder builder = {arena, gp, priors, scale, gp->method != GP_MAP, status};
     for (size_t p = 0; p < gp->kernel->n_parameters; p++)
         if (!add_kernel_hyper(&builder, &gp->kernel->parameters[p]))
             return false;
     double noise = size_of(n, gp->own.y, false);
     return (gp->latent ||
             add_hyper(&builder, NAMES("sigma"), default_exponential(arena, noise), noise / 3)) &&
-           (!gp->has_mean ||
-            add_mean(&builder, gp->latent ? 0 : vector_mean(n, gp->own.y), purpose)) &&
+           (!gp->has_mean || add_mean(&builder, gp->latent ? 0 : vector_mean(n, gp->own.y))) &&
            priors_all_used(priors, status);
 }

@@ -56,7 +56,7 @@ struct gp_workspace {
 
 /* From hypers.c: choose the priors and name the variables. */
 bool gp_add_variables(struct arena *arena, struct gp *gp, struct priors *priors,
-                      enum purpose purpose, struct status *status);
+                      struct status *status);
 
 /* The normal that the mean's prior is. */
 struct normal gp_mean_prior(const struct gp *gp);

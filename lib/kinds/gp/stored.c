@@ -291,7 +291,21 @@ static void simulate(void *workspace, const double *row, struct random *random, 
              random, response);
 }
 
-const struct model_methods gp_stored_methods = {.draw_prior = draw_prior,
+/* Draws of the prior are conditioned on no rows. */
+static bool prepare_prior(struct model *model, struct status *status)
+{
+    struct gp *gp = (struct gp *)model;
+    gp->forecasts = true;
+    gp->fitted.count = 0;
+    bool proper = !gp->has_mean || scalar_prior_is_proper(&gp->mean.prior);
+    for (size_t i = 0; i < gp->n_hypers; i++)
+        proper &= scalar_prior_is_proper(&gp->hypers[i].prior);
+    return proper ||
+           FAIL(status, "a flat prior cannot be drawn from\ngive each parameter a proper prior");
+}
+
+const struct model_methods gp_stored_methods = {.prepare_prior = prepare_prior,
+                                                .draw_prior = draw_prior,
                                                 .simulate = simulate,
                                                 .draw_given = draw_given,
                                                 .load = load,

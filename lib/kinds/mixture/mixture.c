@@ -103,7 +103,7 @@ static bool choose_priors(struct arena *arena, const struct model_request *reque
                                 mixture->n_measures,
                                 mixture->urn.k ? (double)MAX(mixture->urn.k, 2) : PROCESS_CROWDING,
                                 status};
-    bool measured = !request->stored || request->purpose < PURPOSE_PRIOR;
+    bool measured = !request->stored || request->plan != PLAN_NONE;
     for (struct measure *m = mixture->measures; m < mixture->measures + mixture->n_measures; m++)
         m->span = measured ? measure_span(m) : (struct value_span){0, 1, 1, 1};
     if (!choosing.priors || !add_facets(mixture, request, &choosing) ||
@@ -150,7 +150,7 @@ static size_t slots_for_data(struct mixture *mixture, size_t n_slots)
     return MIN(n_slots, limit);
 }
 
-static size_t usual_slots(struct mixture *mixture, enum purpose purpose)
+static size_t usual_slots(struct mixture *mixture, bool fitting)
 {
     size_t n = mixture->data.count, width = 2;
     if (mixture->settings.method != MIXTURE_GIBBS)
@@ -159,7 +159,7 @@ static size_t usual_slots(struct mixture *mixture, enum purpose purpose)
         width += facet->stems.count;
     double wanted = fmin(ceil(urn_prior_reach(&mixture->urn, n)), USUAL_WIDTH / (double)width);
     size_t n_slots = MIN(MAX((size_t)wanted, LEAST_SLOTS), n);
-    return purpose < PURPOSE_PRIOR ? slots_for_data(mixture, n_slots) : n_slots;
+    return fitting ? slots_for_data(mixture, n_slots) : n_slots;
 }
 
 /* A stream has a fixed width, so a process's is settled before it is sampled, and kept. */
@@ -169,7 +169,8 @@ static bool lay_out(struct arena *arena, const struct model_request *request,
     static const char key[] = "design-clusters";
     size_t n_slots = mixture->urn.k ? mixture->urn.k : mixture->settings.most_clusters;
     if (!n_slots) {
-        double count = request->stored ? 0 : (double)usual_slots(mixture, request->purpose);
+        double count =
+            request->stored ? 0 : (double)usual_slots(mixture, request->plan != PLAN_NONE);
         if (request->stored && !header_get_numbers(request->stored, key, 1, &count, status))
             return false;
         if (!(count >= 1 && count <= MIXTURE_MOST_CLUSTERS))

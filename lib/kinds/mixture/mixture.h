@@ -9,7 +9,7 @@
 struct model *mixture_new(struct arena *arena, const struct model_request *request,
                           struct status *status);
 
-/* Equally weighted draws of a mixture that was made for PURPOSE_SCORE. */
+/* Equally weighted draws of a mixture that has no plan. */
 struct mixture_fit {
     const struct model *model;
     size_t n_draws;

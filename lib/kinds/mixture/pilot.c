@@ -85,7 +85,7 @@ bool mixture_pilot(struct arena *arena, const struct model_request *request,
     if (stored && !(recall_priors(mixture, header_get_all(stored, LEARNT_KEY), status) &&
                     rounding_recall(mixture, stored, status)))
         return false;
-    if (request->purpose < PURPOSE_PRIOR || (learnt && !stored))
+    if (request->plan != PLAN_NONE || (learnt && !stored))
         run_pilot(arena, mixture, stored);
     if (!stored && !recall_priors(mixture, record_priors(arena, mixture), status))
         return false;

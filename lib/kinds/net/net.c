@@ -100,7 +100,7 @@ static bool add_inputs(const struct builder *b)
     if (!settle(b, "design-centres", p, centres) || !settle(b, "design-scales", p, scales))
         return false;
 
-    bool fitting = b->request->purpose < PURPOSE_PRIOR;
+    bool fitting = b->request->plan != PLAN_NONE;
     const size_t *places = place_rows(b->arena, n, fitting);
     float *inputs = NEW(b->arena, float, n *p);
     double *offset = predictor->offset ? NEW(b->arena, double, n) : NULL;
@@ -183,7 +183,7 @@ static bool add_operands(const struct builder *b)
     const struct family *family = net->likelihood.family;
     net->n_operands = likelihood_n_operands(&net->likelihood);
     net->n_means = likelihood_parameter_size(&net->likelihood, 0);
-    net->constant = b->request->purpose < PURPOSE_PRIOR && is_constant(&net->model.observations);
+    net->constant = b->request->plan != PLAN_NONE && is_constant(&net->model.observations);
     net->contrasts = family->parameters[0].size == SIZE_ALL_BUT_ONE;
     net->operands = NEW(b->arena, struct net_operand, net->n_operands);
     const struct guess *guesses = guess_operands(b);
@@ -248,14 +248,13 @@ static bool add_residual(const struct builder *b)
 {
     struct net *net = b->net;
     const struct header *stored = b->request->stored;
-    bool fitting = b->request->purpose < PURPOSE_PRIOR;
+    bool fitting = b->request->plan != PLAN_NONE;
     if (net->settings.method != NET_ENSEMBLE ||
         !(stored ? !!header_get(stored, RESIDUAL_KEY) : fitting))
         return true;
     net->seed = net->model.variables.count;
     strings_add(b->arena, &net->model.variables, "residual__");
-    return b->request->purpose <= PURPOSE_PRIOR ||
-           residual_recall(b->arena, net, stored, b->status);
+    return fitting || residual_recall(b->arena, net, stored, b->status);
 }
 
 struct model *net_new(struct arena *arena, const struct model_request *request,
@@ -270,8 +269,8 @@ struct model *net_new(struct arena *arena, const struct model_request *request,
         return NULL;
     net->layers = net->settings.layers;
     if (!(b.design = formulas_design(arena, &b.formulas, request, status)) ||
-        !formulas_likelihood(arena, &b.formulas, b.design, request->purpose == PURPOSE_PREDICT,
-                             &net->likelihood, &model->observations, status) ||
+        !formulas_likelihood(arena, &b.formulas, b.design, request->predicting, &net->likelihood,
+                             &model->observations, status) ||
         !check_formulas(&b) ||
         !(b.priors = formulas_priors(arena, request, &model->description, status)) ||
         !add_inputs(&b) || !add_operands(&b) || !add_scales(&b) || !add_weights(&b) ||

@@ -144,7 +144,7 @@ bool pca_observe(struct arena *arena, const struct model_request *request, struc
     struct reader reader = {arena, table, .taken = NEW(arena, bool, table->names.count)};
     if (!read_columns(&reader, request, &model->description, status))
         return false;
-    choose_rows(&reader, request->purpose == PURPOSE_PREDICT, seen);
+    choose_rows(&reader, request->predicting, seen);
     size_t n = seen->n_rows;
     if (!n)
         return FAIL(status, "%s: no row has a value in these columns", table->name);

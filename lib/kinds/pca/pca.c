@@ -155,9 +155,8 @@ static void name_variables(struct arena *arena, struct pca *pca)
 struct model *pca_new(struct arena *arena, const struct model_request *request,
                       struct status *status)
 {
-    if (request->purpose == PURPOSE_PRIOR || request->statements.count > request->n_own) {
-        status_set(status, STATUS_FAILED,
-                   "the priors of PCA are partly flat, and can be neither drawn from nor changed");
+    if (request->statements.count > request->n_own) {
+        status_set(status, STATUS_FAILED, "the priors of PCA cannot be changed");
         return NULL;
     }
     struct pca *pca = NEW(arena, struct pca, 1);
@@ -171,7 +170,7 @@ struct model *pca_new(struct arena *arena, const struct model_request *request,
     double *centres = NEW(arena, double, d), *scales = NEW(arena, double, d);
     pca->data =
         (struct pca_data){model->observations.n_rows, d, model->observations.y, centres, scales};
-    bool fitting = request->purpose < PURPOSE_PRIOR || !request->stored;
+    bool fitting = request->plan != PLAN_NONE || !request->stored;
     if ((fitting && !standardise(arena, request, pca, centres, scales, status)) ||
         (request->stored && !recall_design(request->stored, pca, scales, status)) ||
         (fitting && !prepare(arena, request, pca, status)))

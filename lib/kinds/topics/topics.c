@@ -121,7 +121,7 @@ static void observe(struct topics *topics, struct arena *arena, const struct tab
 static bool find_fitted(struct topics *topics, struct arena *arena, struct stored_fit *stored_fit,
                         struct status *status)
 {
-    const struct model *model = stored_fit_model(stored_fit, PURPOSE_SCORE, status);
+    const struct model *model = stored_fit_model(stored_fit, status);
     if (!model)
         return false;
     const struct topics *fit = model->target.model;
@@ -157,7 +157,7 @@ static bool read_data(struct topics *topics, struct arena *arena,
     if (!request->new_to)
         topics->corpus = corpus_new(arena, mentions);
     /* A fit needs only the corpus, which is a fraction of the size. */
-    if (request->purpose < PURPOSE_PRIOR)
+    if (request->plan != PLAN_NONE)
         mentions_release(mentions);
     else
         observe(topics, arena, request->table);
@@ -177,10 +177,6 @@ struct model *topics_new(struct arena *arena, const struct model_request *reques
                             {.arena = arena},
                             .target = {.model = topics, .workspace_new = topics_workspace_new}};
     header_add(&model->description, "model", "word ~ doc");
-    if (request->purpose == PURPOSE_PRIOR) {
-        status_set(status, STATUS_FAILED, "a topic model cannot be drawn from its prior");
-        return NULL;
-    }
     bool ready = read_settings(topics, arena, request, status) &&
                  read_priors(topics, arena, request, status) &&
                  read_data(topics, arena, request, status) && list_variables(topics, arena, status);

@@ -15,9 +15,9 @@ struct exact_solution {
     bool is_hopeless;    /* after a failure: no other method could succeed either */
 };
 
-/* A written-out model must have no `target +=`, and be made for PURPOSE_SCORE; a formula for
- * PURPOSE_POSTERIOR. Cover every parameter with pieces. They are exact, unless `factored` asks for
- * the normal part of the model to be fitted by coordinate ascent. */
+/* A written-out model must have no `target +=`, and no plan; a formula needs a collapsed one. Cover
+ * every parameter with pieces. They are exact, unless `factored` asks for the normal part of the
+ * model to be fitted by coordinate ascent. */
 bool recognise(const struct model_request *request, const struct model *model, bool factored,
                struct exact_solution *solution, struct status *status);
 

@@ -225,7 +225,7 @@ static struct term *add_residual_terms(struct regression *regression, struct aut
     const size_t *rows = ar->row_at = rows_by_place(arena, regression, ar);
     uint32_t *level = NEW(arena, uint32_t, ar->n_grid), n_missing = 0;
     double *is_missing = NEW(arena, double, ar->n_grid);
-    for (size_t t = 0; t < ar->n_grid && regression->purpose < PURPOSE_PRIOR; t++) {
+    for (size_t t = 0; t < ar->n_grid && regression->plan.kind != PLAN_NONE; t++) {
         is_missing[t] = rows[t] == NONE;
         n_missing += rows[t] == NONE;
         level[t] = n_missing ? n_missing - 1 : 0;

@@ -170,8 +170,7 @@ bool add_thresholds(struct regression *regression, size_t first, const struct fo
             !add_form_prior(regression, is_centred ? &at_means : threshold, prior, SOLVE_SORTED,
                             status))
             return false;
-        if (regression->purpose == PURPOSE_PRIOR && previous && prior != previous)
-            return FAIL(status, "to draw from the prior, all thresholds must have the same one");
+        regression->has_unlike_thresholds |= previous && prior != previous;
         previous = prior;
         /* Only one of the orders of the thresholds counts, which is exact if they share a prior. */
         regression->graph.constant += log((double)k);

@@ -81,7 +81,7 @@ static bool ladder_start(struct ladder *ladder, struct arena *arena, const struc
     struct regression *probe = &ladder->probe;
     *probe = *from;
     probe->arena = arena;
-    probe->purpose = PURPOSE_POSTERIOR;
+    probe->plan.kind = PLAN_COLLAPSED;
     probe->graph.start = COPY(arena, double, from->graph.start, from->graph.n_values);
     probe->hypers = COPY(arena, struct hyper, from->hypers, from->n_hypers);
     probe->graph.form_priors =
@@ -95,7 +95,7 @@ static bool ladder_start(struct ladder *ladder, struct arena *arena, const struc
                              .operand = operand_of(from, p->pivot)});
     for (struct hyper *h = probe->hypers; h < probe->hypers + from->n_hypers; h++)
         add_bet(ladder, h->statement, (struct bet){.scalar_prior = &h->prior, .scale = h->first});
-    if (ladder->n_bets && from->purpose != PURPOSE_POSTERIOR) {
+    if (ladder->n_bets && from->plan.kind != PLAN_COLLAPSED) {
         probe->graph.terms = COPY(arena, struct term, from->graph.terms, from->graph.n_terms);
         probe->plan.latent = NULL;
         regression_linearise(arena, probe);

@@ -203,6 +203,7 @@ static void expect_power(struct model *model, double power)
 
 const struct model_methods regression_methods = {.complete = complete,
                                                  .locate = locate,
+                                                 .prepare_prior = regression_prepare_prior,
                                                  .draw_prior = draw_prior,
                                                  .draw_given = draw_given,
                                                  .simulate = simulate,

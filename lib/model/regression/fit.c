@@ -24,7 +24,7 @@ struct round {
 void regression_linearise(struct arena *arena, struct regression *regression)
 {
     struct plan *plan = &regression->plan;
-    plan->kind = purpose_plan(regression->purpose);
+
     plan->has_other_coordinates = false;
     for (size_t i = 0; i < regression->n_hypers; i++)
         plan->has_other_coordinates |= regression->hypers[i].prior.kind != PRIOR_CONSTANT;
@@ -240,9 +240,8 @@ static void set_starts(struct regression *regression, const double *mode)
         target->n_unscaled = regression->latent_gaussian_z + regression->plan.n_population;
         target->n_coupled = 0;
     }
-    target->has_false_mode =
-        is_saturated(&regression->graph) ||
-        (regression->purpose == PURPOSE_PLAIN_POSTERIOR && regression->graph.n_slots);
+    target->has_false_mode = is_saturated(&regression->graph) ||
+                             (regression->plan.kind == PLAN_PLAIN && regression->graph.n_slots);
 }
 
 /* A latent Gaussian suits only the mode that it was built at, so start again from any with more
@@ -308,23 +307,22 @@ static void try_following_noise(struct regression *regression)
 
 bool regression_fit(struct regression *regression, struct status *status)
 {
-    enum purpose purpose = regression->purpose;
+    enum plan_kind plan = regression->plan.kind;
     /* A normal likelihood reads its rows only a few times. */
     regression->graph.rows =
-        rows_new(&regression->graph,
-                 purpose != PURPOSE_PLAIN_POSTERIOR && !is_plainly_normal(&regression->graph));
-    if (purpose == PURPOSE_POSTERIOR && is_saturated(&regression->graph) &&
+        rows_new(&regression->graph, plan != PLAN_PLAIN && !is_plainly_normal(&regression->graph));
+    if (plan == PLAN_COLLAPSED && is_saturated(&regression->graph) &&
         noise_can_be_followed(regression))
         try_following_noise(regression);
 
     /* The plain form's own mode inflates the scales of non-centred effects, so it borrows this one.
      */
     struct round last;
-    regression->purpose = PURPOSE_POSTERIOR;
+    regression->plan.kind = PLAN_COLLAPSED;
     if (!find_mode(regression, &last, status))
         return false;
-    regression->purpose = purpose;
-    if (purpose != PURPOSE_POSTERIOR) {
+    regression->plan.kind = plan;
+    if (plan != PLAN_COLLAPSED) {
         regression->plan.latent = NULL;
 
         last = round_new(regression, regression->arena);
@@ -339,12 +337,14 @@ bool regression_fit(struct regression *regression, struct status *status)
     return true;
 }
 
-bool regression_prepare_prior(struct regression *regression, struct status *status)
+bool regression_prepare_prior(struct model *model, struct status *status)
 {
+    struct regression *regression = (struct regression *)model;
     const char *improper = improper_parameter(regression);
     if (improper)
         return FAIL(status, "the prior of %s is improper, so it cannot be drawn from", improper);
-    regression->graph.rows = rows_new(&regression->graph, false);
+    if (regression->has_unlike_thresholds)
+        return FAIL(status, "to draw from the prior, all thresholds must have the same one");
     regression->plan = plan_for_prior(&regression->graph);
     return true;
 }

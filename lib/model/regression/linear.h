@@ -4,7 +4,7 @@
 #include "model/linear-gaussian.h"
 #include "model/model.h"
 
-/* A regression that was made for PURPOSE_POSTERIOR, as a Gaussian given its scales. Fails, saying
+/* A regression with a collapsed plan, as a Gaussian given its scales. Fails, saying
  * what stands in the way. */
 const struct gaussian *regression_as_gaussian(struct arena *arena, const struct model *model,
                                               struct status *status);

@@ -103,7 +103,7 @@ bool add_operands(struct regression *regression, const struct formulas *formulas
     regression->graph.operands = NEW(arena, struct graph_operand, regression->graph.n_operands);
     regression->sources = NEW(arena, struct operand_source, regression->graph.n_operands);
     struct guess *guesses = NEW(arena, struct guess, regression->graph.n_operands);
-    bool stored = regression->purpose >= PURPOSE_SCORE; /* and so has no use for guesses */
+    bool stored = !regression->needs_guesses;
     if (!stored)
         likelihood_guess(likelihood, guesses);
     for (size_t k = 0; k < regression->graph.n_operands; k++) {

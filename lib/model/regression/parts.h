@@ -71,9 +71,10 @@ struct smooth_use {
 struct regression {
     struct model model; /* first, so that a model can be cast to this */
     struct arena *arena;
-    enum purpose purpose;
+
     enum groups groups;
     bool on_new_rows;
+    bool needs_guesses;              /* from the response: for a search, or for default priors */
     const struct regression *fitted; /* the same on the fit's rows, if residuals are forecast */
     struct design *design;
     struct priors *priors;
@@ -92,7 +93,7 @@ struct regression {
         *noise; /* whose slots are the rows' precisions, if the latent Gaussian follows those */
     const struct jeffreys *jeffreys; /* or NULL; its coefficients count as flat too */
     const char *flat_coefficient;    /* the name of one, if there is any */
-    bool has_aliases;
+    bool has_aliases, has_unlike_thresholds;
     size_t n_variables[N_SECTIONS];
     struct variable *variables[N_SECTIONS];
     size_t *shown; /* the value of each of the model's variables */
@@ -206,7 +207,7 @@ void show_latent(struct regression *regression, const char *name, size_t first, 
 
 /* fit.c: find the mode, and build the latent Gaussian and the target around it. */
 bool regression_fit(struct regression *regression, struct status *status);
-bool regression_prepare_prior(struct regression *regression, struct status *status);
+bool regression_prepare_prior(struct model *model, struct status *status);
 
 /* Move the starting values and the latent Gaussian to the nearest mode, as after a change of
  * priors. */

@@ -276,18 +276,18 @@ static void settle_columns(struct population *population, struct status *status)
     struct regression *regression = population->regression;
     centre_slopes(population);
     /* Wherever a centred prior is drawn from or evaluated, it needs the columns of the fit. */
-    bool replace = regression->purpose < PURPOSE_PRIOR ||
+    bool replace = regression->plan.kind != PLAN_NONE ||
                    (population->has_centred_slope && !regression->on_new_rows);
-    if (replace || regression->purpose == PURPOSE_PRIOR)
+    if (replace || regression->needs_guesses)
         regression->has_aliases |= basis_settle(regression, population->n_columns[ROLE_FREE],
                                                 population->columns[ROLE_FREE], replace, status);
     for (size_t j = 0; j < population->n_columns[ROLE_GIVEN]; j++) {
         struct basis_column *column = &population->columns[ROLE_GIVEN][j];
         column->own_spread = column_rms(regression, column->values, column->centre);
     }
-    /* Prior draws set the coefficients one at a time, so each must be a value of its own. */
-    bool uncentre =
-        regression->purpose == PURPOSE_PRIOR && population->role == ROLE_FREE && !replace;
+    /* Prior draws set the coefficients one at a time, so those of a joint prior must each be a
+     * value of its own. */
+    bool uncentre = !replace && population->prior && population->prior->kind == PRIOR_MULTI_NORMAL;
     for (size_t j = 0; j < population->count; j++) {
         struct slope *slope = &population->slopes[j];
         slope->centre = is_centred(population) && !uncentre ? slope->mean : 0;

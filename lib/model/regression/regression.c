@@ -55,17 +55,15 @@ static bool list_variables(struct regression *regression, struct status *status)
 static bool prepare(struct regression *regression, const struct model_request *request,
                     struct status *status)
 {
-    if (regression->purpose >= PURPOSE_SCORE)
-        return stored_prepare(regression, request->new_to, status);
-    return (regression->purpose == PURPOSE_PRIOR ? regression_prepare_prior
-                                                 : regression_fit)(regression, status);
+    return regression->plan.kind == PLAN_NONE ? stored_prepare(regression, request->new_to, status)
+                                              : regression_fit(regression, status);
 }
 
 struct assembly {
     const struct regression *blank; /* has what does not depend on the size of any basis */
     const struct formulas *formulas;
     const struct model_request *request;
-    enum purpose purpose;
+    enum plan_kind plan;
     const struct header *defaults; /* the priors that replace the first choice; or NULL */
 };
 
@@ -80,7 +78,7 @@ static struct regression *assemble(const struct assembly *assembly, struct statu
     *description = (struct header){.arena = arena};
     header_append(description, &blank->model.description);
     regression->model.target.model = regression;
-    regression->purpose = assembly->purpose;
+    regression->plan.kind = assembly->plan;
 
     regression->priors = formulas_priors(arena, request, description, status);
     if (!regression->priors)
@@ -130,11 +128,11 @@ static struct regression *prior_afresh(struct assembly *assembly, struct status 
     if (!regression || !header_get(&regression->model.description, "default-prior"))
         return regression;
     struct status ignored = {.quiet = true};
-    assembly->purpose = PURPOSE_POSTERIOR;
+    assembly->plan = PLAN_COLLAPSED;
     struct regression *fitted = assemble(assembly, &ignored);
     if (!fitted || widen_defaults(fitted, assembly) == fitted)
         return regression;
-    assembly->purpose = PURPOSE_PRIOR;
+    assembly->plan = PLAN_NONE;
     return assemble(assembly, &ignored);
 }
 
@@ -159,11 +157,12 @@ struct model *regression_new(struct arena *arena, const struct model_request *re
                                .arena = arena,
                                .groups = request->groups,
                                .on_new_rows = request->new_to,
+                               .needs_guesses = !request->stored || request->plan != PLAN_NONE,
                                .graph = {.arena = arena, .sigma = NONE}};
     struct formulas formulas;
     if (!formulas_sort(arena, request, &formulas, &blank.model.description, status))
         return NULL;
-    bool predicting = request->purpose == PURPOSE_PREDICT;
+    bool predicting = request->predicting;
     blank.design = formulas_design(arena, &formulas, request, status);
     if (!blank.design ||
         !formulas_likelihood(arena, &formulas, blank.design, predicting, &blank.graph.likelihood,
@@ -173,12 +172,10 @@ struct model *regression_new(struct arena *arena, const struct model_request *re
     const double *weights = blank.graph.likelihood.weights;
     blank.graph.total_weight = weights ? vector_sum(n_rows, weights) : (double)n_rows;
 
-    struct assembly assembly = {&blank, &formulas, request, .purpose = request->purpose};
-    bool afresh = !request->stored && request->purpose <= PURPOSE_PRIOR;
-    struct regression *regression = !afresh ? assemble(&assembly, status)
-                                    : request->purpose == PURPOSE_PRIOR
-                                        ? prior_afresh(&assembly, status)
-                                        : fit_afresh(&assembly, status);
+    struct assembly assembly = {&blank, &formulas, request, .plan = request->plan};
+    struct regression *regression = request->stored              ? assemble(&assembly, status)
+                                    : request->plan == PLAN_NONE ? prior_afresh(&assembly, status)
+                                                                 : fit_afresh(&assembly, status);
     if (!regression || !formulas_finish(arena, request, blank.design, &regression->model, status))
         return NULL;
     describe(regression);

@@ -3,7 +3,7 @@
 
 #include "model/model.h"
 
-/* Both take a regression that was made for PURPOSE_PLAIN_POSTERIOR. */
+/* Both take a regression with a plain plan. */
 
 /* Whether it has no effects or latent values, so that its rows are independent given its mode. */
 bool regression_is_single_level(const struct model *model);

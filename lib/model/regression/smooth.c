@@ -40,7 +40,7 @@ bool add_smooth(struct regression *regression, size_t operand, struct smooth *sm
     /* The search starts where half the columns are free to wiggle, or it might not see that they
      * do. */
     const struct scalar_prior *prior = &regression->hypers[regression->n_hypers - 1].prior;
-    if (regression->purpose < PURPOSE_PRIOR && prior->kind != PRIOR_CONSTANT &&
+    if (regression->plan.kind != PLAN_NONE && prior->kind != PRIOR_CONSTANT &&
         isinf(prior->range.upper)) {
         double size = column_rms(regression, smooth->columns[smooth->n_columns / 2], 0);
         regression->graph.start[sds] = fmax(regression->graph.start[sds],

@@ -84,7 +84,7 @@ bool stored_prepare(struct regression *regression, struct stored_fit *new_to, st
     if (!new_to || !regression->residuals || new_to->sampled == SAMPLED_PRIOR)
         return true;
     new_to->groups = GROUPS_KEEP;
-    regression->fitted = (const struct regression *)stored_fit_model(new_to, PURPOSE_SCORE, status);
+    regression->fitted = (const struct regression *)stored_fit_model(new_to, status);
     new_to->groups = regression->groups;
     if (!regression->fitted)
         status_prefix(status, "ar() forecasts from the fitted rows");

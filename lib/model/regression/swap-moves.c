@@ -127,7 +127,7 @@ void jumps_offer(struct regression *regression)
     size_t t = 0, n_rows = regression->graph.rows->likelihood.n_rows;
     while (t < regression->graph.n_terms && !can_jump(regression, &regression->graph.terms[t]))
         t++;
-    if (t == regression->graph.n_terms || regression->purpose != PURPOSE_POSTERIOR)
+    if (t == regression->graph.n_terms || regression->plan.kind != PLAN_COLLAPSED)
         return;
     struct jumps *jumps = NEW(arena, struct jumps, 1);
     *jumps = (struct jumps){.term = &regression->graph.terms[t],

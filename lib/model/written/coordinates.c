@@ -136,7 +136,7 @@ void choose_coordinates(struct written *written, struct part *part, struct recip
     const struct node **r = recipe->results;
     part->z_slot = graph_add_values(&written->graph, recipe->count);
     const struct node *u = slots_leaf(written, part->z_slot, recipe->count);
-    if (written->purpose != PURPOSE_PLAIN_POSTERIOR && !part->block->stepped &&
+    if (written->plan.kind != PLAN_PLAIN && !part->block->stepped &&
         (recipe->count > 1 || part->block->symbol->hierarchical)) {
         struct placing placing = place(written, part, recipe);
         u = BUILD(b, "a + b * c", placing.location, placing.scale, u);

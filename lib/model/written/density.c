@@ -217,7 +217,14 @@ static void expect_power(struct model *model, double power)
                          written->graph.start + part->pseudo_likelihood_slot);
 }
 
+static bool prepare_prior(struct model *model, struct status *status)
+{
+    const struct written *written = (struct written *)model;
+    return !written->no_prior || FAIL(status, "%s", written->no_prior);
+}
+
 const struct model_methods written_methods = {.complete = complete,
+                                              .prepare_prior = prepare_prior,
                                               .locate = locate,
                                               .draw_prior = written_draw_prior,
                                               .draw_given = written_draw_given,

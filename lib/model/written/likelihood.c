@@ -205,7 +205,7 @@ static bool add_column(struct written *written, const struct outcomes *response,
         .link = fuse(recipe)};
     part.recipe = COPY(written->arena, struct recipe, recipe, 1);
     struct part *added = part_add(written, part, recipe);
-    return added && (written->purpose == PURPOSE_PREDICT || check_response(written, added));
+    return added && (written->frame->predicting || check_response(written, added));
 }
 
 bool likelihoods_merge(struct written *written)

@@ -288,9 +288,11 @@ static bool add_discrete(struct written *written, const struct clause *clause)
     const struct builder *b = &written->builder;
     const struct block *block = block_of(written, clause->symbols);
     struct discrete table;
-    if (written->purpose < PURPOSE_SCORE || clause->n_members > 1 || block->labels.count)
-        return FAIL_AT(clause->statement, written->status,
-                       "a discrete prior is for one number, and for bdafit's exact method");
+    const char *limit = "a discrete prior is for one number, and for bdafit's exact method";
+    if (clause->n_members > 1 || block->labels.count)
+        return FAIL_AT(clause->statement, written->status, "%s", limit);
+    if (!refuse_to_sample(written, &clause->statement->place, limit))
+        return false;
     if (!discrete_parse(written->arena, clause->statement, &table, written->status))
         return false;
     const struct node *x = slots_leaf(written, block->slot, 1);

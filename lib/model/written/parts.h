@@ -119,7 +119,7 @@ struct written {
     struct model model;
     struct arena *arena;
     const struct symbol_table *symbol_table;
-    enum purpose purpose;
+
     enum groups groups;
     struct block *blocks;      /* one for each symbol */
     size_t n_parts, n_scalars; /* the coordinates of scalars come first */
@@ -138,7 +138,8 @@ struct written {
     size_t n_population, n_effects;
     struct population_value *population;
     struct effect_values *effects;
-    bool misplanned; /* the search found that it must be built again without a plan */
+    const char *no_prior; /* why it cannot be drawn from; or NULL */
+    bool misplanned;      /* the search found that it must be built again without a plan */
 
     /* Only while it is being built. */
     struct frame *frame;
@@ -160,7 +161,7 @@ struct written_workspace {
 /* Whether slots are set from coordinates, rather than from a draw. */
 static inline bool has_coordinates(const struct written *written)
 {
-    return written->purpose < PURPOSE_PRIOR;
+    return written->plan.kind != PLAN_NONE;
 }
 
 static inline bool is_bounded(const struct part *part)
@@ -183,6 +184,13 @@ static inline struct block *block_of(const struct written *written, const struct
 {
     return &written->blocks[symbol - written->symbol_table->symbols];
 }
+
+/* Keep a refusal, unless there is one, for the uses to which it applies. */
+void refuse_later(struct written *written, const char **refusal, const struct place *place,
+                  const char *cause);
+
+/* Refuse now if a density is wanted, and otherwise only draws of the prior. */
+bool refuse_to_sample(struct written *written, const struct place *place, const char *cause);
 
 /* bind.c. Those that return nodes give NULL on failure. */
 

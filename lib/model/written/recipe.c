@@ -29,9 +29,11 @@ bool recipe_bind(struct written *written, const struct statement *statement, str
     *recipe =
         (struct recipe){.dist = distribution_parse(statement->right, arguments, written->status)};
     for (size_t k = 0; recipe->dist && k < recipe->dist->n_arguments; k++) {
-        if (recipe->dist->arguments[k].domain == DOMAIN_COUNT && written->purpose < PURPOSE_SCORE &&
-            symbol_table_depends(written->symbol_table, arguments[k], NULL))
-            return FAIL_AT(arguments[k], written->status, "a count cannot depend on a parameter");
+        if (recipe->dist->arguments[k].domain == DOMAIN_COUNT &&
+            symbol_table_depends(written->symbol_table, arguments[k], NULL) &&
+            !refuse_to_sample(written, &arguments[k]->place,
+                              "a count cannot depend on a parameter"))
+            return false;
         if (!(recipe->results[k + 1] = bind_node(written, arguments[k], extent)))
             return false;
     }

@@ -32,7 +32,7 @@ struct frame *rows_choose(struct written *written, const struct model_request *r
     const struct table *table = request->table;
     struct frame *frame = frame_new(written->arena, &(struct design_request){.table = table},
                                     request->stored, written->status);
-    frame->predicting = request->purpose == PURPOSE_PREDICT;
+    frame->predicting = request->predicting;
     struct marks needs = frame_marks(frame);
     if (!frame->predicting)
         mark_needs(written->symbol_table, &needs);

@@ -30,21 +30,36 @@ static bool reads_data(const struct written *written, const struct node *node)
     return reading.found;
 }
 
+void refuse_later(struct written *written, const char **refusal, const struct place *place,
+                  const char *cause)
+{
+    struct status status = {0};
+    place_fail(place, &status, "%s", cause);
+    *refusal = *refusal ? *refusal : text_format(written->arena, "%s", status.message);
+}
+
+bool refuse_to_sample(struct written *written, const struct place *place, const char *cause)
+{
+    refuse_later(written, &written->no_prior, place, cause);
+    if (has_coordinates(written))
+        place_fail(place, written->status, "%s", cause);
+    return !has_coordinates(written);
+}
+
 static bool add_target(struct written *written, const struct clause *clause)
 {
     const struct statement *statement = clause->statement;
     bool loss = statement->is_loss;
-    if (loss && written->purpose > PURPOSE_PRIOR)
-        return FAIL_AT(statement, written->status,
-                       "a loss is no distribution of the data, so the model cannot predict or be "
-                       "scored by rows\nuse bdacalc on its draws");
-    if (!loss && written->purpose == PURPOSE_PRIOR)
-        return FAIL_AT(statement, written->status,
-                       "a prior with 'target +=' cannot be drawn from directly\n"
-                       "sample the model without its likelihood instead");
-    if (written->purpose > PURPOSE_PRIOR && reads_data(written, statement->right))
-        return FAIL_AT(statement, written->status,
-                       "this term uses data, so the model cannot predict or be scored by rows");
+    if (!loss)
+        refuse_later(written, &written->no_prior, &statement->place,
+                     "a prior with 'target +=' cannot be drawn from directly\n"
+                     "sample the model without its likelihood instead");
+    if (loss || reads_data(written, statement->right))
+        refuse_later(
+            written, &written->model.no_rows, &statement->place,
+            loss ? "a loss is no distribution of the data, so the model cannot predict or be "
+                   "scored by rows\nuse bdacalc on its draws"
+                 : "this term uses data, so the model cannot predict or be scored by rows");
     if (!symbol_table_depends(written->symbol_table, statement->right, NULL))
         return FAIL_AT(statement, written->status,
                        "this depends on no parameter, and has no effect");
@@ -133,7 +148,7 @@ static void list_coordinates(struct written *written)
         *PUSH(written->arena, written->inputs, target->dimension) = written->z_slot + k;
     size_t n_others = list_kind(written, VECTOR);
     target->n_stepped = list_kind(written, STEPPED);
-    if (written->purpose == PURPOSE_PLAIN_POSTERIOR)
+    if (written->plan.kind == PLAN_PLAIN)
         target->n_unscaled += n_others;
     else if (has_rugged_family(written))
         target->n_unscaled += written->plan.n_population;
@@ -161,9 +176,9 @@ static bool check_part(struct written *written, const struct part *part)
 {
     const struct statement *statement = part->clause->statement;
     bool fresh = part->block && part->block->n_fitted < part->block->count;
-    if (part->improper && written->purpose == PURPOSE_PRIOR)
-        return FAIL_AT(statement, written->status,
-                       "this prior is improper, and cannot be drawn from");
+    if (part->improper)
+        refuse_later(written, &written->no_prior, &statement->place,
+                     "this prior is improper, and cannot be drawn from");
     if (part->improper && fresh)
         return FAIL_AT(
             statement, written->status,
@@ -215,7 +230,7 @@ static void start_plan(struct written *written)
     struct arena *scratch = arena_new();
     struct graph *graph = &written->graph;
     struct written_workspace *workspace = written_workspace_new(written, scratch);
-    written->plan.kind = purpose_plan(written->purpose);
+
     for (size_t i = 0; i < written->n_parts; i++) {
         const struct part *part = &written->parts[i];
         written->plan.has_other_coordinates |= part->kind == PART_PARAMETER;
@@ -245,7 +260,7 @@ static bool prepare_target(struct written *written, const struct model_request *
         return FAIL(status, "the model has no parameters");
     written_offer_structure(written);
     bool differs = false;
-    for (size_t i = 0; request->purpose == PURPOSE_PLAIN_POSTERIOR && i < written->n_parts; i++) {
+    for (size_t i = 0; request->plan == PLAN_PLAIN && i < written->n_parts; i++) {
         const struct part *part = &written->parts[i];
         differs |= part->kind == PART_PARAMETER &&
                    (part->stage.count > 1 || part->block->symbol->hierarchical);
@@ -254,7 +269,7 @@ static bool prepare_target(struct written *written, const struct model_request *
         return pilot_run(written, NULL, status);
     struct arena *scratch = arena_new();
     struct model_request usual = *request;
-    usual.purpose = PURPOSE_POSTERIOR;
+    usual.plan = PLAN_COLLAPSED;
     bool quiet = status->quiet;
     status->quiet = true;
     const struct model *model = written_new(scratch, &usual, status);
@@ -291,10 +306,10 @@ static struct written *build(struct arena *arena, const struct model_request *re
                                             .log_density = written_log_density}},
                                 arena,
                                 symbol_table,
-                                request->purpose,
                                 request->groups,
                                 NEW(arena, struct block, symbol_table->n_symbols),
                                 .graph = {.arena = arena, .sigma = NONE},
+                                .plan.kind = request->plan,
                                 .builder.arena = arena,
                                 .status = status};
     for (size_t i = 0; i < symbol_table->n_symbols; i++)
@@ -317,13 +332,12 @@ struct model *written_new(struct arena *arena, const struct model_request *reque
 {
     const struct symbol_table *symbol_table = symbol_table_new(arena, request, status);
     if (!symbol_table || !check_request(request, status) ||
-        (request->purpose != PURPOSE_PREDICT &&
-         !symbol_table_check_table(symbol_table, request, status)))
+        (!request->predicting && !symbol_table_check_table(symbol_table, request, status)))
         return NULL;
     bool *stepped = NEW(arena, bool, symbol_table->n_symbols), quiet = status->quiet;
-    for (size_t i = 0; request->purpose < PURPOSE_PRIOR && i < symbol_table->n_symbols; i++)
+    for (size_t i = 0; request->plan != PLAN_NONE && i < symbol_table->n_symbols; i++)
         stepped[i] = may_be_stepped(symbol_table, &symbol_table->symbols[i]);
-    bool planning = request->purpose != PURPOSE_PLAIN_POSTERIOR;
+    bool planning = request->plan != PLAN_PLAIN;
     struct written *written = build(arena, request, symbol_table, stepped, planning, status);
     status->quiet = true; /* the notes would be the same again */
     if (written && written->model.target.n_stepped && clear_false_steps(written, stepped))
