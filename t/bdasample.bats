@@ -75,7 +75,7 @@ column() {
     near "$(first_sigma --init start.csv)" 1e6 1
     near "$(first_sigma --init 0)" 48 10
     refuses 2 "did you mean 'sigma'" sleep_fit --init sgima=1
-    refuses 1 'sigma is outside' sleep_fit --init sigma=-1
+    refuses 1 'sigma cannot be -1, which is outside' sleep_fit --init sigma=-1
 }
 
 @test "a run that has not converged says so, with the remedy" {

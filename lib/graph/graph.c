@@ -1,4 +1,4 @@
-#include "graph/graph.h"
+#include "graph/op.h"
 
 #include "base/simd.h"
 
@@ -7,6 +7,32 @@ void entries_add(struct arena *arena, struct entries *entries, size_t row, size_
 {
     *PUSH(arena, entries->items, entries->count) =
         (struct entry){(uint32_t)row, (uint32_t)column, (uint32_t)slot, weight};
+}
+
+struct graph graph_copy(struct arena *arena, const struct graph *graph)
+{
+    struct graph copy = *graph;
+    copy.arena = arena;
+    copy.start = COPY(arena, double, graph->start, graph->n_values);
+    copy.ops = COPY(arena, struct op, graph->ops, graph->n_ops);
+    copy.terms = COPY(arena, struct term, graph->terms, graph->n_terms);
+    copy.form_priors = COPY(arena, struct form_prior, graph->form_priors, graph->n_form_priors);
+    return copy;
+}
+
+struct op *graph_add_op(struct graph *graph, struct op op)
+{
+    struct op *added = PUSH(graph->arena, graph->ops, graph->n_ops);
+    *added = op;
+    return added;
+}
+
+struct op *graph_find_op(const struct graph *graph, const struct op_type *type)
+{
+    EACH_OP(op, graph)
+        if (op->type == type)
+            return op;
+    return NULL;
 }
 
 size_t graph_add_values(struct graph *graph, size_t count)
@@ -40,41 +66,6 @@ void graph_set_effect(struct graph *graph, struct term *term, const struct effec
     term->n_slots = n_slots;
     graph->n_slots += n_slots;
     graph->constant -= (double)dimension * log(2 * M_PI) / 2;
-}
-
-void form_add(struct arena *arena, struct form *form, size_t value, double weight)
-{
-    if (weight != 0)
-        *PUSH(arena, form->items, form->count) = (struct summand){value, weight};
-}
-
-void form_add_form(struct arena *arena, struct form *form, const struct form *other, double weight)
-{
-    for (size_t i = 0; i < other->count; i++)
-        form_add(arena, form, other->items[i].value, weight * other->items[i].weight);
-}
-
-double form_value(const struct form *form, const double *values)
-{
-    double sum = 0;
-    for (size_t i = 0; i < form->count; i++)
-        sum += form->items[i].weight * values[form->items[i].value];
-    return sum;
-}
-
-void form_backward(const struct form *form, double partial, double *partials)
-{
-    for (size_t i = 0; i < form->count; i++)
-        partials[form->items[i].value] += form->items[i].weight * partial;
-}
-
-void form_solve(const struct form *form, size_t pivot, double wanted, double *values)
-{
-    double weight = 0;
-    for (size_t i = 0; i < form->count; i++)
-        weight += form->items[i].value == pivot ? form->items[i].weight : 0;
-    values[pivot] = 0;
-    values[pivot] = (wanted - form_value(form, values)) / weight;
 }
 
 bool has_normal_rows(const struct graph *graph)

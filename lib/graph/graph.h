@@ -1,8 +1,9 @@
-/* The part of a model that is linear in its coefficients, however it was spelt.
+/* A model, however it was spelt. It knows nothing of how it will be used.
  *
- * Every number that the model knows lies in one array of values, and the parts refer to it by
- * index. Terms have coefficients, which have normal priors or priors on their forms, and add up to
- * the linear predictors of a family. All other values are the model's to set. */
+ * Every number that it knows lies in one array of values, which its ops set in turn; see
+ * graph/op.h. Two of them serve its linear part, if it has one. There, terms have coefficients,
+ * which have normal priors or priors on their forms, and add up to the linear predictors of a
+ * family. */
 #ifndef GRAPH_GRAPH_H
 #define GRAPH_GRAPH_H
 
@@ -24,6 +25,7 @@ struct form {
         size_t value;
         double weight;
     } * items;
+    size_t pivot; /* the value that gives way when it is solved */
 };
 
 void form_add(struct arena *arena, struct form *form, size_t value, double weight);
@@ -31,17 +33,18 @@ void form_add_form(struct arena *arena, struct form *form, const struct form *ot
 double form_value(const struct form *form, const double *values);
 void form_backward(const struct form *form, double partial, double *partials);
 
-/* Change one value so that the form has the wanted value. */
-void form_solve(const struct form *form, size_t pivot, double wanted, double *values);
+void form_solve(const struct form *form, double wanted, double *values);
 
-/* A prior on a form. A formula's prior draws solve these in order, each for its pivot. */
+/* Order items that start with a form, so that solving one leaves those before it solved. */
+void forms_sort(void *items, size_t count, size_t size, size_t n_values);
+
+/* A prior on a form. A graph has them in the order of forms_sort. */
 struct form_prior {
     struct form form;
     struct scalar_prior prior;
     bool is_default;
-    bool is_spike; /* see plan/spikes.h */
-    size_t pivot;
-    enum turn { SOLVE_JOINT, SOLVE_SLOPE, SOLVE_INTERCEPT, SOLVE_SORTED } turn;
+    bool is_spike;                                                  /* see plan/spikes.h */
+    enum form_kind { FORM_OTHER, FORM_SLOPE, FORM_THRESHOLD } kind; /* thresholds must increase */
     ptrdiff_t statement; /* its position among the model's priors, or -1 */
 };
 
@@ -60,6 +63,16 @@ struct entries {
 void entries_add(struct arena *arena, struct entries *entries, size_t row, size_t column,
                  size_t slot, double weight);
 
+/* What becomes of effects that vary by group. Labels that the fit lacked always get fresh ones. */
+enum groups {
+    GROUPS_KEEP,
+    GROUPS_ZERO,
+    GROUPS_NEW,    /* every label gets fresh effects */
+    GROUPS_AVERAGE /* means are integrated over them; otherwise every row gets fresh ones */
+};
+
+struct fresh;
+struct op;
 struct term;
 
 /* A normal prior on a term's coefficients. The entries of its precision are constants times slots,
@@ -71,9 +84,6 @@ struct effect {
     /* Add the partials of that result, and those that come through the slots. */
     void (*backward)(const struct term *term, const double *values, const double *slots,
                      const double *slot_partials, double *partials);
-
-    /* Set any values that are only reported; may be NULL. */
-    void (*report)(const struct term *term, double *values);
 };
 
 /* Coefficients, `width` for each level, and the columns that they multiply. Several terms may have
@@ -96,14 +106,18 @@ struct term {
     bool separable;        /* a row has one of its levels, and the levels' priors are independent */
     bool loose; /* the plan ignores its correlation with other terms, which would cost too much */
 
-    /* For formulas: the design's part, if it is of one of these kinds. */
-    const struct group_term *group;
-    const struct time_term *times;
-    const struct centring *centring; /* of a group term whose own effects are not those reported */
-
-    /* Draw the coefficients that new rows need and a fit does not have; may be NULL. */
-    void (*extend)(const struct term *term, double *values, uint64_t key);
+    /* Each may be NULL. The first is as an op's, for the coefficients of new groups or times. Only
+     * effects that vary by group have the second, which adds the variance over groups of their part
+     * of some rows' linear predictor. */
+    size_t (*renew)(const struct term *term, double *values, enum groups groups,
+                    struct fresh fresh);
+    void (*add_variance)(const struct term *term, const double *values, size_t first, size_t count,
+                         double *variances);
+    bool is_series; /* its levels are times, which its prior ties together */
 };
+
+#define EACH_TERM(each, of)                                                                        \
+    for (struct term * (each) = (of)->terms; (each) < (of)->terms + (of)->n_terms; (each)++)
 
 static inline size_t term_size(const struct term *term)
 {
@@ -127,13 +141,22 @@ struct graph_state;
 
 struct graph {
     struct arena *arena;
-    size_t n_values, n_slots, n_operands, n_terms, n_form_priors;
-    double *start;   /* a plausible value for each; later the mode */
+    size_t n_values, n_ops, n_shown;
+    double *start; /* a plausible value for each; later the mode */
+    struct op *ops;
+    size_t *shown;              /* the value of each of the model's variables */
+    size_t n_rows, n_responses; /* of the data; the second is rows times columns */
+    size_t n_statements;        /* of priors */
+    enum groups groups;
+
+    /* The linear part. */
+    size_t n_slots, n_operands, n_terms, n_form_priors;
     double constant; /* of the log density */
     struct graph_operand *operands;
     struct term *terms;
     struct form_prior *form_priors;
-    struct entries precision; /* of all effects */
+    const char *flat_coefficient; /* the name of one that has no proper prior, or NULL */
+    struct entries precision;     /* of all effects */
 
     struct likelihood likelihood;
     double total_weight;
@@ -146,6 +169,9 @@ struct graph {
                                  struct entries *entries);
     bool has_dependent_rows;
 };
+
+/* A graph that owns all that a search or a plan changes. */
+struct graph graph_copy(struct arena *arena, const struct graph *graph);
 
 /* Returns the first of them. */
 size_t graph_add_values(struct graph *graph, size_t count);
@@ -180,9 +206,12 @@ struct graph_state {
     struct batch batch; /* the rows whose likelihood counts */
     struct operand *operands;
     double *predictors, *predictor_partials; /* BLOCK for each operand */
+    void **of_ops;
+    struct random *random;    /* to draw what is integrated out; with NULL it takes its mean */
+    const struct op *ignored; /* whose own density is left out; or NULL */
 };
 
-/* At the starting values. */
+/* At the starting values. It serves the linear part alone, until graph_start_ops. */
 struct graph_state graph_state_new(struct arena *arena, const struct graph *graph);
 
 /* Set the slots from the values, and return the effects' log determinants; and add the partials of

@@ -158,6 +158,10 @@ void place_fail(const struct place *place, struct status *status, const char *fo
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
+    if (!place->source) {
+        status_set(status, STATUS_FAILED, "%s", message);
+        return;
+    }
     char line[2 * CONTEXT_BYTES + 1] = "", marks[2 * CONTEXT_BYTES + 1] = "";
     draw_place(place, line, marks);
     const char *remedy = strchrnul(message, '\n');

@@ -67,22 +67,6 @@ static inline size_t category_of(const struct observations *seen, double y)
     return seen->binary ? (size_t)y : k;
 }
 
-enum quantity {
-    QUANTITY_RESPONSE, /* simulated, and never censored: a column for each of the response's */
-    QUANTITY_MEAN,     /* its expectation; for categories, their probabilities */
-    QUANTITY_LINK,     /* the linear predictor, or else the mean */
-    QUANTITY_LOG_LIK,  /* without weight or Jacobian; if rows are dependent, given all the others */
-    QUANTITY_LOG_LIK_PAST /* likewise, but given only earlier rows, so that they add up */
-};
-
-/* What becomes of effects that vary by group. Labels that the fit lacked always get fresh ones. */
-enum groups {
-    GROUPS_KEEP,
-    GROUPS_ZERO,
-    GROUPS_NEW,    /* every label gets fresh effects */
-    GROUPS_AVERAGE /* means are integrated over them; otherwise every row gets fresh ones */
-};
-
 /* What a model's own method of fitting returns. The draws have equal weights. */
 struct model_draws {
     const char *method;
@@ -119,10 +103,10 @@ struct model_methods {
     bool (*evidence)(const struct model *model, const struct sampler_options *options,
                      struct bridge *found, struct status *status);
 
-    /* The rest, but for the last two, need a model that has no plan. This one refuses a prior that
-     * cannot be drawn from, or readies the next three, before any workspace is made. May be NULL.
+    /* The rest, but for the last two, need a model that has no plan. This one readies the next
+     * three, before any workspace is made. May be NULL.
      */
-    bool (*prepare_prior)(struct model *model, struct status *status);
+    void (*prepare_prior)(struct model *model);
 
     /* A response has n_responses values. */
     void (*draw_prior)(void *workspace, struct random *random, double *row);
@@ -182,7 +166,11 @@ struct model {
     struct target target; /* its density has all its constants */
 
     struct observations observations;
-    const char *no_rows;   /* why it can neither predict nor score them; or NULL */
+    struct plan *plan; /* if it is a graph */
+
+    /* Why it cannot be drawn from its prior, and why it can neither predict nor score rows; or
+     * NULL. */
+    const char *no_prior, *no_rows;
     struct strings priors; /* the text of each prior statement, defaults too */
 
     /* Without a plan, and before any workspace is made, forget each effect that only one row of

@@ -58,7 +58,11 @@ bool model_prepare_prior(struct model *model, struct status *status)
 {
     if (!model->methods->draw_prior)
         return FAIL(status, "this kind of model cannot be drawn from its prior");
-    return !model->methods->prepare_prior || model->methods->prepare_prior(model, status);
+    if (model->no_prior)
+        return FAIL(status, "%s", model->no_prior);
+    if (model->methods->prepare_prior)
+        model->methods->prepare_prior(model);
+    return true;
 }
 
 void model_record_source(const struct table *table, const struct model *model, bool embed,

@@ -327,8 +327,9 @@ static size_t count_integrated(const struct planner *planner)
     return count;
 }
 
-void plan_linearise(struct arena *arena, struct plan *plan, struct graph *graph)
+void plan_linearise(struct arena *arena, struct plan *plan)
 {
+    struct graph *graph = plan->graph;
     struct arena *scratch = arena_new();
     struct graph_state state = graph_state_new(scratch, graph);
     struct planner planner = {scratch, graph, plan, &state, .latent.prior = graph->precision};
@@ -349,14 +350,14 @@ void plan_linearise(struct arena *arena, struct plan *plan, struct graph *graph)
     arena_free(scratch);
 }
 
-struct plan plan_for_prior(struct graph *graph)
+void plan_for_prior(struct plan *plan)
 {
+    struct graph *graph = plan->graph;
     struct planner planner = {arena_new(), graph, .latent.prior = graph->precision};
     size_t n_hierarchical = sort_values(&planner);
     planner.latent.n_integrated = planner.latent.n_free = n_hierarchical;
-    struct plan plan = {.latent = latent_gaussian_new(graph->arena, &planner.latent, INFINITY),
-                        .moving = true,
-                        .at_start.sigma = 1};
+    plan->latent = latent_gaussian_new(graph->arena, &planner.latent, INFINITY);
+    plan->moving = true;
+    plan->at_start.sigma = 1;
     arena_free(planner.scratch);
-    return plan;
 }

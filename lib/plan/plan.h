@@ -1,11 +1,9 @@
-/* How a graph's density is to be had: which coefficients are integrated out, and how the rest are
- * whitened.
- *
- * For a gradient, a model sets the values that are its own, calls plan_forward and plan_backward,
- * and carries the partials in those values back to its coordinates. */
+/* How a graph's density is to be had: which coefficients are integrated out, how the rest are
+ * whitened, and so what the samplers' target is. plan/pilot.h makes one. */
 #ifndef PLAN_PLAN_H
 #define PLAN_PLAN_H
 
+#include "graph/passes.h"
 #include "plan/latent-gaussian.h"
 
 enum plan_kind {
@@ -25,7 +23,18 @@ enum evaluation {
 };
 
 struct plan {
+    struct graph *graph;
+    struct target *target;
     enum plan_kind kind;
+    bool has_fallback; /* the model can do without its linear part, if that proves doubtful */
+
+    /* Set by the pilot. A coordinate x gives z = origin + unit x. These have an item for each of
+     * the graph's values, so that they outlast a new numbering. */
+    double *origin, *unit, *spread;
+    double log_units;
+    size_t n_scalars; /* coordinates, which come before the latent Gaussian's */
+    double
+        log_mass; /* the density at the mode, with the latent Gaussian integrated out by Laplace */
     bool
         has_other_coordinates; /* so that a target is left if every coefficient is integrated out */
     double expected_power; /* of the likelihood, by which its Gaussian approximation is multiplied;
@@ -45,56 +54,63 @@ struct plan {
     } at_start;
 };
 
+/* Join a plan to its graph and its target, which it then serves. */
+void plan_attach(struct plan *plan, struct graph *graph, struct target *target);
+
+/* Append the op that sets the coefficients of all the graph's terms. */
+extern const struct op_type coefficients_op;
+void plan_add_coefficients(struct plan *plan);
+
 /* Build the latent Gaussian, in this arena, around the starting values. If the plan has none yet,
  * also choose which terms are loose, how the likelihood is evaluated, and whether it moves. */
-void plan_linearise(struct arena *arena, struct plan *plan, struct graph *graph);
+void plan_linearise(struct arena *arena, struct plan *plan);
 
-/* For prior draws: one whose free values are the hierarchical terms'. */
-struct plan plan_for_prior(struct graph *graph);
+/* Or for prior draws, one whose free values are the hierarchical terms'. */
+void plan_for_prior(struct plan *plan);
 
-/* One thread's state. */
+/* Number the coordinates, and tell the target all that is known of them. Its centre is the start.
+ */
+void plan_describe(struct plan *plan);
+
+/* Whether the likelihood may have several modes in the coefficients. */
+bool plan_is_rugged(const struct plan *plan);
+
+/* One thread's state, which is the target's workspace. */
 struct plan_state {
+    struct graph_state state; /* first, so that the coefficients' op can find the rest */
     const struct plan *plan;
-    struct graph_state *state;
     struct latent_gaussian_state *latent;
-    bool singular; /* its last factorisation failed */
+    bool singular;      /* its last factorisation failed */
+    double log_density; /* as far as setting the coefficients has found it */
 };
 
-/* Sets the slots, and factorises any latent Gaussian, for the state's values. */
-struct plan_state plan_state_new(struct arena *arena, const struct plan *plan,
-                                 struct graph_state *state);
+/* At the starting values. */
+struct plan_state *plan_state_new(struct arena *arena, const struct plan *plan);
 
-/* Do so again, if it moves. False if it is singular. */
-bool plan_move(struct plan_state *planned);
+/* Take up the plan's latent Gaussian, and factorise it for the state's values. The second does that
+ * again, if it moves, and is false if it is singular. */
+void plan_take_up(struct arena *arena, struct plan_state *work);
+bool plan_move(struct plan_state *work);
 
 /* The precision of the data, beside what it was where the latent Gaussian was built. */
-double data_precision(const struct plan_state *planned);
+double data_precision(const struct plan_state *work);
 
 /* The most by which a diagonal of the last factorisation exceeded its pivot. */
-double plan_cancellation(const struct plan_state *planned);
+double plan_cancellation(const struct plan_state *work);
 
-/* Set the coefficients from their coordinates, and return the graph's log density with the
- * Jacobian. If that is finite, the second carries the state's partials back to z and to the other
- * values. */
-double plan_forward(struct plan_state *planned, const double *z);
-void plan_backward(struct plan_state *planned, double *z_gradient);
+/* Set the state's values from a point of the target; false if it has no density. Coefficients that
+ * are integrated out are drawn, or without a random stream take their means. */
+bool plan_set(struct plan_state *work, const double *x, struct random *random);
 
-/* Whether the curvature at a new mode is the curvature that led to it, by their log pivots. */
-bool plan_has_settled(size_t n_pivots, const double *before, const double *now);
+/* The point that the state's z make; and the same after they are found from its values. */
+void plan_point(const struct plan_state *work, double *x);
+bool plan_locate(struct plan_state *work, double *x);
 
-/* How many of its first coordinates may still be strongly correlated with others. */
-size_t plan_count_coupled(const struct plan *plan, const struct graph *graph);
+/* Move x to a row of the model's variables. Where the row is NaN, x keeps its value. */
+bool plan_locate_row(struct plan_state *work, const double *row, double *x, struct status *status);
 
-/* The rows into which the likelihood can be split, where sufficient statistics are one; or 0 if it
- * cannot be told from the prior. */
-size_t plan_batched_rows(const struct plan *plan, const struct graph *graph);
-
-/* For searches, whose starts should differ by a good part of the response's range. */
-double plan_population_spread(const struct plan *plan, const struct graph *graph);
-
-/* Tell a target which of a plan's coordinates, from first_z on, are independent, and whether it is
- * log-concave. `alone` says that nothing else adds to its density. */
-void plan_describe(const struct plan *plan, const struct graph *graph, size_t first_z, bool alone,
-                   struct target *target);
+/* The target's. */
+double plan_log_density(void *work, const double *x, double *gradient);
+double plan_batch_density(void *work, struct batch batch, const double *x, double *gradient);
 
 #endif

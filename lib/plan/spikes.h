@@ -8,12 +8,10 @@
 /* Mark them, for a plan that was built at a mode. If there are any, return the values that the
  * coefficients would take without them; the plan should then be built again, and its population's
  * coordinates may have any scale. */
-const double *spikes_find(struct arena *arena, const struct plan *plan, struct graph *graph);
+const double *spikes_find(const struct plan *plan);
 
-/* Set the population's part of z to the k-th start of a search, given the state's other values. The
- * first is on the data's side of every spike, the second is on all the spikes, and the rest are
- * mixed. */
-void spikes_guess(struct plan_state *planned, const double *data_side, size_t k,
-                  struct random *random, double *z);
+/* Set the population's values for the k-th start of a search. The first is on the data's side of
+ * every spike, the second is on all the spikes, and the rest are mixed. */
+void spikes_guess(struct plan_state *work, size_t k, struct random *random);
 
 #endif

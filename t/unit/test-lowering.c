@@ -2,8 +2,8 @@
  * plain form, which has only stages, is the judge. */
 #include "sides.h"
 
-#include "model/written/parts.h"
 #include "num/linalg.h"
+#include "num/transform.h"
 #include "num/vector.h"
 
 #define AB "; a ~ normal(0.3, 1); b ~ normal(0, 2)"
@@ -98,6 +98,12 @@ static struct side build(struct trial *t, const struct spelling *spelling, enum 
     return side_new(t, spelling->text, (struct model_request){.plan = plan});
 }
 
+static size_t count_whitened(struct side side)
+{
+    const struct plan *plan = side.model->plan;
+    return plan->latent ? latent_gaussian_dimension(plan->latent) : 0;
+}
+
 static void plans_keep_the_density(struct trial *t)
 {
     for (const struct spelling *spelling = spellings; spelling < spellings + LENGTH(spellings);
@@ -105,8 +111,7 @@ static void plans_keep_the_density(struct trial *t)
         struct side whitened = build(t, spelling, PLAN_WHITENED);
         struct side plain = build(t, spelling, PLAN_PLAIN);
         REQUIRE(t, whitened.model && plain.model);
-        EXPECT_NEAR(t, ((const struct written *)whitened.model)->n_whitened,
-                    spelling->n_coefficients, 0);
+        EXPECT_NEAR(t, count_whitened(whitened), spelling->n_coefficients, 0);
         expect_same_target(t, whitened, plain);
     }
 }
@@ -123,8 +128,9 @@ static double density(struct trial *t, struct side side, const double *x, double
 static double integral_across(struct trial *t, struct side collapsed, const double *x,
                               struct side whitened)
 {
-    const struct written *from = (const void *)collapsed.model, *to = (const void *)whitened.model;
-    size_t d = to->model.target.dimension, k = to->n_whitened, first = to->n_scalars;
+    const struct plan *from = collapsed.model->plan, *to = whitened.model->plan;
+    size_t d = to->target->dimension, k = count_whitened(whitened),
+           z = graph_find_op(to->graph, &coefficients_op)->z, first = to->n_scalars;
     double *point = point_across(t, collapsed, x, whitened), *slopes = arena_vector(t->arena, d),
            *moved = arena_vector(t->arena, d), *precision = arena_vector(t->arena, k * k);
     double sum = density(t, whitened, point, slopes) + from->log_units - to->log_units;
@@ -137,8 +143,7 @@ static double integral_across(struct trial *t, struct side collapsed, const doub
     double *step = slopes + first;
     for (size_t i = 0; i < k; i++) {
         step[i] = (step[i] - vector_dot(i, precision + i * k, step)) / precision[i * k + i];
-        sum += step[i] * step[i] / 2 +
-               log(sqrt(2 * M_PI) * to->affine.unit[first + i] / precision[i * k + i]);
+        sum += step[i] * step[i] / 2 + log(sqrt(2 * M_PI) * to->unit[z + i] / precision[i * k + i]);
     }
     return sum;
 }
@@ -164,7 +169,7 @@ static void integrals_are_those_of_the_whitened_form(struct trial *t)
         size_t d = collapsed.model->target.dimension;
         EXPECT_NEAR(t, whitened.model->target.dimension - d, spelling->n_integrated, 0);
         /* Other effects would have coordinates that differ between the two. */
-        if (!spelling->n_integrated || d > ((const struct written *)collapsed.model)->n_scalars)
+        if (!spelling->n_integrated || d > collapsed.model->plan->n_scalars)
             continue;
         double *x = scattered_point(t, &collapsed.model->target),
                *gradient = arena_vector(t->arena, d);

@@ -2,7 +2,6 @@
 #include "models.h"
 
 #include "flow/predictions.h"
-#include "model/regression/centring.h"
 #include "num/kalman.h"
 #include "num/linalg.h"
 #include "num/vector.h"
@@ -86,20 +85,33 @@ static void for_each_example(struct trial *t, void (*check)(struct trial *t, str
 /* The plain target's density, less the log Jacobian of its coordinates. */
 static double plain_density(struct trial *t, const struct model *plain, const double *x)
 {
-    struct workspace *work = workspace_of(t, plain);
-    const struct regression *regression = work->regression;
-    double density =
-        plain->target.log_density(work, x, NEW(t->arena, double, plain->target.dimension));
-    for (const struct hyper *hyper = regression->hypers;
-         hyper < regression->hypers + regression->n_hypers; hyper++)
-        for (size_t j = 0; hyper->coordinate != NONE && j < hyper->count; j++)
-            density -= log(fabs(work->slopes[hyper->first + j]));
-    for (size_t k = 0; k < regression->graph.n_terms; k++)
-        if (regression->graph.terms[k].centring) /* t/priors.bats has the truth of this one */
-            density += centring_log_jacobian(&regression->graph.terms[k], work->state.values);
-    return density - latent_gaussian_unwhiten(work->planned.latent,
-                                              x + regression->latent_gaussian_z, NULL,
-                                              work->state.values);
+    const double step = 1e-5;
+    struct plan_state *work = workspace_of(t, plain);
+    const double *values = work->state.values;
+    size_t d = plain->target.dimension;
+    double *moved = COPY(t->arena, double, x, d), density = 0;
+    EACH_OP(op, plain->plan->graph) {
+        for (size_t i = 0, k = op->coordinate; op->type->place && i < op->count; i++, k++) {
+            double rise = 0;
+            for (int side = -1; side <= 1; side += 2) {
+                moved[k] = x[k] + side * step;
+                plan_set(work, moved, NULL);
+                rise += side * values[op->first + i];
+            }
+            moved[k] = x[k];
+            density -= log(fabs(rise) / (2 * step));
+        }
+    }
+    density += plain->target.log_density(work, x, moved);
+    EACH_OP(op, plain->plan->graph) {
+        if (op->type == &coefficients_op)
+            density -=
+                latent_gaussian_unwhiten(work->latent, values + op->z, NULL, work->state.values);
+        else if (op->type->log_prior && op->type->report &&
+                 !op->type->set) /* a centring, of which t/priors.bats has the truth */
+            density += op->type->log_prior(op, &work->state, NULL);
+    }
+    return density;
 }
 
 static void check_sum(struct trial *t, struct rebuilt *r, const double *x, const double *row)

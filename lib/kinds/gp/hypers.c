@@ -10,7 +10,7 @@
 static const double PERIOD_UNIT = 0.02; /* of its log, since a small change adds up over cycles */
 static const double LATENT_SCALE = 2.5; /* a large change in a classifier's function */
 
-struct builder {
+struct chooser {
     struct arena *arena;
     struct gp *gp;
     struct priors *priors;
@@ -66,31 +66,34 @@ struct constrained gp_value(const struct gp_hyper *hyper, const double *x)
                      hyper->prior.range.upper);
 }
 
-static bool take_prior(const struct builder *builder, struct gp_hyper *hyper,
+static bool take_prior(const struct chooser *chooser, struct gp_hyper *hyper,
                        const struct prior *prior, const char *name, struct interval support)
 {
-    if (!prior || !scalar_prior_new(&hyper->prior, prior, name, support, builder->status))
+    if (!prior || !scalar_prior_new(&hyper->prior, prior, name, support, chooser->status))
         return false;
-    hyper->statement = priors_position(builder->priors, prior->statement);
-    strings_add(builder->arena, &builder->gp->model.variables, name);
+    if (!scalar_prior_is_proper(&hyper->prior))
+        chooser->gp->model.no_prior = text_format(
+            chooser->arena, "the prior of %s is improper, so it cannot be drawn from", name);
+    hyper->statement = priors_position(chooser->priors, prior->statement);
+    strings_add(chooser->arena, &chooser->gp->model.variables, name);
     return true;
 }
 
-static bool add_hyper(const struct builder *builder, const char *const *names, const char *fallback,
+static bool add_hyper(const struct chooser *chooser, const char *const *names, const char *fallback,
                       double guess)
 {
-    struct gp *gp = builder->gp;
+    struct gp *gp = chooser->gp;
     bool is_sigma = gp->n_hypers == gp->kernel->n_parameters;
-    struct gp_hyper *hyper = PUSH(builder->arena, gp->hypers, gp->n_hypers);
+    struct gp_hyper *hyper = PUSH(chooser->arena, gp->hypers, gp->n_hypers);
     bool unbiased = gp->method == GP_MAP && !text_starts(fallback, "constant");
     const struct prior *prior =
-        priors_choose(builder->priors, names, unbiased ? "flat" : fallback, builder->status);
+        priors_choose(chooser->priors, names, unbiased ? "flat" : fallback, chooser->status);
     bool may_be_zero = is_sigma && prior && prior->kind == PRIOR_CONSTANT;
-    if (!take_prior(builder, hyper, prior, names[0],
+    if (!take_prior(chooser, hyper, prior, names[0],
                     (struct interval){may_be_zero ? -DBL_MIN : 0, INFINITY}))
         return false;
-    if (builder->must_be_proper && !scalar_prior_is_proper(&hyper->prior))
-        return FAIL_AT(prior->statement, builder->status,
+    if (chooser->must_be_proper && !scalar_prior_is_proper(&hyper->prior))
+        return FAIL_AT(prior->statement, chooser->status,
                        "%s needs a proper prior, since the data cannot rule out its extremes\n"
                        "give it one, or maximise with -m map",
                        names[0]);
@@ -103,44 +106,44 @@ static bool add_hyper(const struct builder *builder, const char *const *names, c
 }
 
 /* A linear kernel's length scale would only repeat its amplitude, so it is fixed. */
-static bool add_kernel_hyper(const struct builder *builder,
+static bool add_kernel_hyper(const struct chooser *chooser,
                              const struct kernel_parameter *parameter)
 {
-    struct arena *arena = builder->arena;
+    struct arena *arena = chooser->arena;
     const char *const *names = parameter->names;
     if (parameter->role == ROLE_AMPLITUDE)
-        return add_hyper(builder, names, default_half_t(arena, builder->scale),
-                         builder->scale / sqrt((double)builder->gp->kernel->n_terms));
+        return add_hyper(chooser, names, default_half_t(arena, chooser->scale),
+                         chooser->scale / sqrt((double)chooser->gp->kernel->n_terms));
     if (parameter->role == ROLE_ALPHA)
-        return add_hyper(builder, names, default_lognormal(arena, 2), 2);
+        return add_hyper(chooser, names, default_lognormal(arena, 2), 2);
     if (parameter->role == ROLE_LENGTHSCALE && parameter->factor->shape == SHAPE_PERIODIC)
-        return add_hyper(builder, names, default_lognormal(arena, 1), 1);
-    double scale = input_scale(builder->gp, parameter);
-    if (!add_hyper(builder, names,
+        return add_hyper(chooser, names, default_lognormal(arena, 1), 1);
+    double scale = input_scale(chooser->gp, parameter);
+    if (!add_hyper(chooser, names,
                    parameter->factor->shape == SHAPE_LINEAR
                        ? text_format(arena, "constant(%.3g)", scale)
                        : text_format(arena, "lognormal(%.2f, %g)", log(scale), WIDE),
                    scale))
         return false;
     if (parameter->role == ROLE_PERIOD)
-        builder->gp->hypers[builder->gp->n_hypers - 1].unit = PERIOD_UNIT;
+        chooser->gp->hypers[chooser->gp->n_hypers - 1].unit = PERIOD_UNIT;
     return true;
 }
 
-static bool add_mean(const struct builder *builder, double centre)
+static bool add_mean(const struct chooser *chooser, double centre)
 {
-    struct gp *gp = builder->gp;
+    struct gp *gp = chooser->gp;
     const struct prior *prior = priors_choose(
-        builder->priors, NAMES("Intercept", "b_Intercept"),
-        default_normal(builder->arena, centre, gp->latent ? LATENT_SCALE : 2.5 * builder->scale),
-        builder->status);
-    if (!take_prior(builder, &gp->mean, prior, "b_Intercept", WHOLE_LINE))
+        chooser->priors, NAMES("Intercept", "b_Intercept"),
+        default_normal(chooser->arena, centre, gp->latent ? LATENT_SCALE : 2.5 * chooser->scale),
+        chooser->status);
+    if (!take_prior(chooser, &gp->mean, prior, "b_Intercept", WHOLE_LINE))
         return false;
     if (prior->kind != PRIOR_CONSTANT && !scalar_prior_is_normal(&gp->mean.prior))
-        return FAIL_AT(prior->statement, builder->status,
+        return FAIL_AT(prior->statement, chooser->status,
                        "the mean is integrated out, so its prior must be normal, flat or constant");
     return scalar_prior_is_proper(&gp->mean.prior) || !gp->latent ||
-           FAIL_AT(prior->statement, builder->status,
+           FAIL_AT(prior->statement, chooser->status,
                    "here the mean needs a proper prior\nuse normal or constant");
 }
 
@@ -159,13 +162,13 @@ bool gp_add_variables(struct arena *arena, struct gp *gp, struct priors *priors,
 {
     size_t n = gp->own.count;
     double scale = gp->latent ? LATENT_SCALE : size_of(n, gp->own.y, !gp->has_mean);
-    struct builder builder = {arena, gp, priors, scale, gp->method != GP_MAP, status};
+    struct chooser chooser = {arena, gp, priors, scale, gp->method != GP_MAP, status};
     for (size_t p = 0; p < gp->kernel->n_parameters; p++)
-        if (!add_kernel_hyper(&builder, &gp->kernel->parameters[p]))
+        if (!add_kernel_hyper(&chooser, &gp->kernel->parameters[p]))
             return false;
     double noise = size_of(n, gp->own.y, false);
     return (gp->latent ||
-            add_hyper(&builder, NAMES("sigma"), default_exponential(arena, noise), noise / 3)) &&
-           (!gp->has_mean || add_mean(&builder, gp->latent ? 0 : vector_mean(n, gp->own.y))) &&
+            add_hyper(&chooser, NAMES("sigma"), default_exponential(arena, noise), noise / 3)) &&
+           (!gp->has_mean || add_mean(&chooser, gp->latent ? 0 : vector_mean(n, gp->own.y))) &&
            priors_all_used(priors, status);
 }

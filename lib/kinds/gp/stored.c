@@ -292,16 +292,11 @@ static void simulate(void *workspace, const double *row, struct random *random, 
 }
 
 /* Draws of the prior are conditioned on no rows. */
-static bool prepare_prior(struct model *model, struct status *status)
+static void prepare_prior(struct model *model)
 {
     struct gp *gp = (struct gp *)model;
     gp->forecasts = true;
     gp->fitted.count = 0;
-    bool proper = !gp->has_mean || scalar_prior_is_proper(&gp->mean.prior);
-    for (size_t i = 0; i < gp->n_hypers; i++)
-        proper &= scalar_prior_is_proper(&gp->hypers[i].prior);
-    return proper ||
-           FAIL(status, "a flat prior cannot be drawn from\ngive each parameter a proper prior");
 }
 
 const struct model_methods gp_stored_methods = {.prepare_prior = prepare_prior,

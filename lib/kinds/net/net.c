@@ -13,7 +13,7 @@ enum {
     MOST_DRAWS = 1000
 };
 
-struct builder {
+struct assembly {
     struct arena *arena;
     const struct model_request *request;
     struct net *net;
@@ -23,7 +23,7 @@ struct builder {
     struct status *status;
 };
 
-static bool check_formulas(const struct builder *b)
+static bool check_formulas(const struct assembly *b)
 {
     enum response response = b->net->likelihood.family->response;
     const struct predictor *predictors = b->design->predictors;
@@ -52,7 +52,7 @@ static bool check_formulas(const struct builder *b)
 }
 
 /* Constants from the data: a stored fit's, or else those in `values`. They are recorded. */
-static bool settle(const struct builder *b, const char *key, size_t count, double *values)
+static bool settle(const struct assembly *b, const char *key, size_t count, double *values)
 {
     if (b->request->stored &&
         !header_get_numbers(b->request->stored, key, count, values, b->status))
@@ -87,7 +87,7 @@ static double spread_about(size_t n, const double *x, double mean)
     return reach * sqrt(squares / ((double)n - 1));
 }
 
-static bool add_inputs(const struct builder *b)
+static bool add_inputs(const struct assembly *b)
 {
     struct net *net = b->net;
     const struct predictor *predictor = b->design->predictors;
@@ -118,7 +118,7 @@ static bool add_inputs(const struct builder *b)
     return true;
 }
 
-static bool add_hyper(const struct builder *b, const char *const *names, const char *fallback,
+static bool add_hyper(const struct assembly *b, const char *const *names, const char *fallback,
                       struct interval support, double guess)
 {
     struct net *net = b->net;
@@ -138,7 +138,7 @@ static bool add_hyper(const struct builder *b, const char *const *names, const c
     return true;
 }
 
-static bool add_scalar(const struct builder *b, const struct family_parameter *parameter,
+static bool add_scalar(const struct assembly *b, const struct family_parameter *parameter,
                        struct net_operand *operand)
 {
     double guess = link_invert(parameter->link, operand->location);
@@ -156,7 +156,7 @@ static bool add_scalar(const struct builder *b, const struct family_parameter *p
 }
 
 /* A location and a scale for each operand, from the response alone. */
-static const struct guess *guess_operands(const struct builder *b)
+static const struct guess *guess_operands(const struct assembly *b)
 {
     const struct net *net = b->net;
     struct guess *guesses = NEW(b->arena, struct guess, net->n_operands);
@@ -177,7 +177,7 @@ static bool is_constant(const struct observations *seen)
     return seen->names.count == 1;
 }
 
-static bool add_operands(const struct builder *b)
+static bool add_operands(const struct assembly *b)
 {
     struct net *net = b->net;
     const struct family *family = net->likelihood.family;
@@ -204,7 +204,7 @@ static bool add_operands(const struct builder *b)
     return guesses;
 }
 
-static bool add_scales(const struct builder *b)
+static bool add_scales(const struct assembly *b)
 {
     for (size_t l = 0; l < b->net->layers.count; l++)
         if (!add_hyper(b, NAMES(text_format(b->arena, "scale[%zu]", l + 1), "scale"),
@@ -215,7 +215,7 @@ static bool add_scales(const struct builder *b)
 
 /* A unit's sum has the same prior whatever the width below it (Neal 1996, section 2.1). A rectifier
  * halves the mean square, which the next weights make up (He and others 2015). */
-static bool add_weights(const struct builder *b)
+static bool add_weights(const struct assembly *b)
 {
     struct net *net = b->net;
     struct layers *layers = &net->layers;
@@ -244,7 +244,7 @@ static bool add_weights(const struct builder *b)
 }
 
 /* A stream that has none keeps to its networks. */
-static bool add_residual(const struct builder *b)
+static bool add_residual(const struct assembly *b)
 {
     struct net *net = b->net;
     const struct header *stored = b->request->stored;
@@ -263,7 +263,7 @@ struct model *net_new(struct arena *arena, const struct model_request *request,
     struct net *net = NEW(arena, struct net, 1);
     struct model *model = &net->model;
     *net = (struct net){.model.description.arena = arena, .sigma = NOWHERE, .seed = NOWHERE};
-    struct builder b = {arena, request, net, .status = status};
+    struct assembly b = {arena, request, net, .status = status};
     if (!net_settings_read(arena, request, &net->settings, status) ||
         !formulas_sort(arena, request, &b.formulas, &model->description, status))
         return NULL;

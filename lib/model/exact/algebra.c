@@ -58,7 +58,7 @@ struct algebra *algebra_new(struct arena *arena, const struct model *model)
         NEW(arena, struct slot_source, written->n_parts),
         NEW(arena, struct use, written->n_parts)};
     for (size_t v = 0; v < model->variables.count; v++)
-        algebra->variables[written->shown[v]] = v;
+        algebra->variables[written->graph.shown[v]] = v;
     for (size_t i = 0; i < written->n_parts; i++)
         add_source(algebra, &written->parts[i], &algebra->sources[i]);
     return algebra;
@@ -71,7 +71,7 @@ static const struct part *part_at(const struct algebra *algebra, size_t slot)
 
 const struct part *algebra_part(const struct algebra *algebra, size_t variable)
 {
-    return part_at(algebra, algebra->written->shown[variable]);
+    return part_at(algebra, algebra->written->graph.shown[variable]);
 }
 
 bool algebra_set_use(struct algebra *algebra, size_t variable, struct use use,

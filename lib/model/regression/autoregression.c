@@ -75,16 +75,18 @@ static void ar_backward(const struct term *term, const double *values, const dou
     }
 }
 
-static void ar_report(const struct term *term, double *values)
+static void ar_report(const struct op *op, struct graph_state *state)
 {
-    const struct autoregression *ar = term->detail;
+    const struct autoregression *ar = op->detail;
+    double *values = state->values;
     struct filters filters;
     find_filters(ar, values, &filters);
     for (size_t j = 0; j < ar->order; j++)
         values[ar->coefficients + j] = -filters.of_order[ar->order][j + 1];
 }
 
-static const struct effect ar_effect = {ar_precision, ar_backward, ar_report};
+static const struct effect ar_effect = {ar_precision, ar_backward};
+static const struct op_type ar_coefficients_op = {.report = ar_report};
 
 const struct autoregression *term_autoregression(const struct term *term)
 {
@@ -147,8 +149,12 @@ static void show_errors(struct regression *regression, const struct autoregressi
                  text_format(regression->arena, "%serr__[%zu]", label, ++count), first + t);
 }
 
-static void extend_errors(const struct term *term, double *values, uint64_t key)
+static size_t extend_errors(const struct term *term, double *values, enum groups groups,
+                            struct fresh fresh)
 {
+    (void)groups;
+    if (!fresh.key)
+        return 0;
     const struct autoregression *ar = term->detail;
     double *errors = values + term->first;
     for (size_t s = 0; s < ar->n_series; s++) {
@@ -156,8 +162,9 @@ static void extend_errors(const struct term *term, double *values, uint64_t key)
         vector_fill(ar->starts[s + 1] - ar->fitted[s].end, NAN, errors + ar->fitted[s].end);
     }
     struct ar_process process = autoregression_process(ar, values);
-    struct random random = random_stream(key, 0);
+    struct random random = random_stream(*fresh.key, 0);
     ar_process_fill(&process, &random, errors);
+    return 0;
 }
 
 /* Partial autocorrelations in (-1, 1) are just the stationary processes. */
@@ -178,6 +185,8 @@ static bool add_coefficients(struct regression *regression, struct autoregressio
     for (size_t j = 0; ar->order > 1 && j < ar->order; j++)
         show(regression, SHOW_SCALES, text_format(arena, "%sar[%zu]", label, j + 1),
              ar->coefficients + j);
+    graph_add_op(&regression->graph, (struct op){&ar_coefficients_op, ar, ar->coefficients,
+                                                 ar->order, .statement = -1});
     return true;
 }
 
@@ -278,7 +287,8 @@ bool add_autoregression(struct regression *regression, size_t operand,
     }
     add_latent(regression, term, ar);
     show_errors(regression, ar, source->label, term->first);
-    term->extend = extend_errors;
+    term->renew = regression->on_new_rows ? extend_errors : NULL;
+    term->is_series = true;
     ar->sd = graph_add_values(&regression->graph, 1);
     double size = source->operand->guess.scale;
     return add_scale(regression, NAMES(text_format(arena, "%ssderr", source->label), "sderr"),
@@ -352,16 +362,4 @@ void residuals_precision(struct arena *arena, struct graph_state *state, struct 
         if (entries->items[i].weight != 0)
             entries->items[kept++] = entries->items[i];
     entries->count = kept;
-}
-
-void residuals_simulate(const struct workspace *work, struct random *random, double *response)
-{
-    const struct autoregression *ar = work->regression->residuals;
-    struct ar_process process = autoregression_process(ar, work->state.values);
-    struct arena *scratch = arena_new();
-    double *errors = NEW(scratch, double, ar->n_grid);
-    ar_process_draw(&process, random, errors);
-    for (size_t row = 0; row < work->regression->design->n_rows; row++)
-        response[row] += errors[ar->place[row]];
-    arena_free(scratch);
 }

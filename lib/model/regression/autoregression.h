@@ -39,7 +39,4 @@ void residuals_precision(struct arena *arena, struct graph_state *state, struct 
 double *fitted_less_observed(struct arena *arena, struct graph_state *state, size_t first,
                              size_t n_rows);
 
-/* Add a draw of them to each row's mean. */
-void residuals_simulate(const struct workspace *work, struct random *random, double *response);
-
 #endif

@@ -14,18 +14,17 @@ enum { MOST_CORRELATED = 32, SQUARE = MOST_CORRELATED * MOST_CORRELATED };
 struct centring {
     size_t sds, effects; /* the first of the values that are reported */
     double *lower;       /* row j makes the term's column j from the design's */
+    size_t k, n_fitted;
+    size_t own_effects, own_sds;
+    const struct correlation *correlation; /* or NULL */
 };
 
 /* For a group term with these columns, which began by losing these means. */
-const struct centring *centring_new(struct regression *regression, const struct group_term *group,
-                                    const struct basis_column *columns, const double *means);
+struct centring *centring_new(struct regression *regression, const struct group_term *group,
+                              const struct basis_column *columns, const double *means);
 
-/* Set the reported values from the term's own, and the reverse. Both change the correlations in
- * place. The second is false if no covariance has such values. */
-void centring_report(const struct term *term, double *values);
-bool centring_restore(const struct term *term, double *values);
-
-/* Turns a log density of the term's own scales into one of the reported scales. */
-double centring_log_jacobian(const struct term *term, const double *values);
+/* Append the op that reports it, after that of any correlations, which it changes in place. */
+void centring_add_op(struct graph *graph, struct centring *centring, size_t own_effects,
+                     size_t own_sds, const struct correlation *correlation);
 
 #endif

@@ -9,15 +9,16 @@ struct coefficient *add_coefficient(struct regression *regression, const char *n
 {
     struct coefficient *added =
         PUSH(regression->arena, regression->coefficients, regression->n_coefficients);
-    *added = (struct coefficient){name, form, pivot, graph_add_values(&regression->graph, 1), NULL};
+    form.pivot = pivot;
+    *added = (struct coefficient){name, form, graph_add_values(&regression->graph, 1), NULL};
     show(regression, SHOW_COEFFICIENTS, name, added->reported);
     return added;
 }
 
 static bool add_form_prior(struct regression *regression, const struct coefficient *coefficient,
-                           const struct prior *prior, enum turn turn, struct status *status)
+                           const struct prior *prior, enum form_kind kind, struct status *status)
 {
-    struct form_prior added = {coefficient->form, .pivot = coefficient->pivot, .turn = turn,
+    struct form_prior added = {coefficient->form, .kind = kind,
                                .statement = priors_position(regression->priors, prior->statement)};
     added.is_default = priors_default(regression->priors, added.statement);
     if (!scalar_prior_new(&added.prior, prior, coefficient->name, WHOLE_LINE, status))
@@ -26,21 +27,21 @@ static bool add_form_prior(struct regression *regression, const struct coefficie
         *PUSH(regression->arena, regression->graph.form_priors, regression->graph.n_form_priors) =
             added;
     else
-        regression->flat_coefficient = coefficient->name;
+        regression->graph.flat_coefficient = coefficient->name;
     return true;
 }
 
 bool set_coefficient_prior(struct regression *regression, struct coefficient *coefficient,
                            const struct prior *prior, bool given, struct guess guess,
-                           enum turn turn, struct status *status)
+                           enum form_kind kind, struct status *status)
 {
     if (given) {
-        struct hyper_request request = {coefficient->name, coefficient->pivot, 1,
-                                        WHOLE_LINE,        guess.location,     guess.scale};
+        struct hyper_request request = {coefficient->name, coefficient->form.pivot, 1,
+                                        WHOLE_LINE,        guess.location,          guess.scale};
         return add_hyper(regression, request, prior, status);
     }
     if (prior->kind != PRIOR_MULTI_NORMAL)
-        return add_form_prior(regression, coefficient, prior, turn, status);
+        return add_form_prior(regression, coefficient, prior, kind, status);
     coefficient->joint = prior;
     return true;
 }
@@ -85,12 +86,12 @@ static bool add_joint_prior(struct regression *regression, const struct prior *p
         vector_fill(k, 0, weights);
         double sd = weights[j] = prior->factor[j * k + j];
         matrix_solve_lower_transposed(k, prior->factor, weights);
-        struct coefficient residual = {member->name, .pivot = member->pivot};
+        struct coefficient residual = {member->name, .form.pivot = member->form.pivot};
         for (size_t i = 0; i <= j; i++)
             form_add_form(arena, &residual.form, &forms[i], weights[i]);
         struct prior normal = prior_of("normal", vector_dot(k, weights, prior->mean), sd, 0);
         normal.statement = prior->statement;
-        add_form_prior(regression, &residual, &normal, SOLVE_JOINT, status);
+        add_form_prior(regression, &residual, &normal, FORM_OTHER, status);
     }
     return true;
 }
@@ -117,10 +118,10 @@ static size_t add_gap(struct regression *regression, size_t k, const char *name)
 {
     struct operand_source *cut = &regression->sources[k];
     double gap = fmax(cut->operand->guess.location - cut[-1].operand->guess.location, 0.01);
-    struct prior flat = {.kind = PRIOR_FLAT, .range = WHOLE_LINE};
+
     struct hyper_request request = {
         name, graph_add_values(&regression->graph, 1), 1, POSITIVE, gap, INFINITY};
-    add_hyper(regression, request, &flat, &(struct status){0})->implied = true;
+    add_implied(regression, request);
     form_add_form(regression->arena, &cut->operand->form, &cut[-1].operand->form, 1);
     form_add(regression->arena, &cut->operand->form, request.first, 1);
     return request.first;
@@ -151,7 +152,7 @@ bool add_thresholds(struct regression *regression, size_t first, const struct fo
     regression->graph.start[intercept] = -regression->graph.operands[1].guess.location;
     for (size_t k = 1; k < regression->graph.likelihood.n_categories; k++) {
         struct coefficient *threshold = &regression->coefficients[first + k - 1];
-        threshold->pivot = k == 1 ? intercept : add_gap(regression, k, threshold->name);
+        threshold->form.pivot = k == 1 ? intercept : add_gap(regression, k, threshold->name);
         const struct form *cut = &regression->graph.operands[k].form;
         struct coefficient at_means = *threshold;
         form_add_form(arena, &threshold->form, cut, 1);
@@ -167,10 +168,12 @@ bool add_thresholds(struct regression *regression, size_t first, const struct fo
                                      default_normal(arena, 0, 2 * default_sd), status);
         prior = prior ? prior : fallback;
         if (status->code != STATUS_DONE ||
-            !add_form_prior(regression, is_centred ? &at_means : threshold, prior, SOLVE_SORTED,
+            !add_form_prior(regression, is_centred ? &at_means : threshold, prior, FORM_THRESHOLD,
                             status))
             return false;
-        regression->has_unlike_thresholds |= previous && prior != previous;
+        if (previous && prior != previous)
+            regression->model.no_prior =
+                "to draw from the prior, all thresholds must have the same one";
         previous = prior;
         /* Only one of the orders of the thresholds counts, which is exact if they share a prior. */
         regression->graph.constant += log((double)k);

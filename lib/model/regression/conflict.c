@@ -7,7 +7,9 @@
  * normal likelihood it is half of Box's (1980) statistic, estimate^2 / (prior variance + se^2). */
 #include "model/regression/conflict.h"
 
+#include "graph/ops/scalar.h"
 #include "num/vector.h"
+#include "plan/pilot.h"
 
 enum { MOST_RUNGS = 16, LEAST_STEP = 4, MOST_STEP = 64 };
 static const double WIDEST = 1e12;
@@ -47,7 +49,7 @@ struct bet {
 };
 
 struct ladder {
-    struct regression probe;
+    struct regression *probe;
     size_t n_bets, n_coefficients, n_rungs;
     struct bet *bets;
     double log_likelihoods[MOST_RUNGS]; /* NaN if effects or sums stand in for the rows */
@@ -55,50 +57,43 @@ struct ladder {
 
 static void add_bet(struct ladder *ladder, ptrdiff_t statement, struct bet bet)
 {
-    bet.prior = priors_default(ladder->probe.priors, statement);
+    bet.prior = priors_default(ladder->probe->priors, statement);
     bet.statement = (size_t)statement;
     bet.rungs[0].width = 1;
     /* A coefficient's t is one that has been given the tails it needs. */
     if (!bet.prior || !prior_can_widen(bet.prior) ||
         (bet.form && !text_equal(bet.prior->dist->name, "normal")))
         return;
-    *PUSH(ladder->probe.arena, ladder->bets, ladder->n_bets) = bet;
+    *PUSH(ladder->probe->arena, ladder->bets, ladder->n_bets) = bet;
     ladder->n_coefficients += bet.form != NULL;
 }
 
 static size_t operand_of(const struct regression *regression, size_t value)
 {
-    for (const struct term *t = regression->graph.terms;
-         t < regression->graph.terms + regression->graph.n_terms; t++)
+    EACH_TERM(t, &regression->graph)
         if (value >= t->first && value < t->first + t->n_levels * t->width)
             return t->operand;
     return NONE;
 }
 
-/* The probe is a copy of the regression that owns all that a climb changes. */
 static bool ladder_start(struct ladder *ladder, struct arena *arena, const struct regression *from)
 {
-    struct regression *probe = &ladder->probe;
-    *probe = *from;
-    probe->arena = arena;
-    probe->plan.kind = PLAN_COLLAPSED;
-    probe->graph.start = COPY(arena, double, from->graph.start, from->graph.n_values);
-    probe->hypers = COPY(arena, struct hyper, from->hypers, from->n_hypers);
-    probe->graph.form_priors =
-        COPY(arena, struct form_prior, from->graph.form_priors, from->graph.n_form_priors);
+    if (!header_get(&from->model.description, "default-prior"))
+        return false;
+    struct regression *probe = ladder->probe = regression_probe(arena, from);
     for (struct form_prior *p = probe->graph.form_priors;
          p < probe->graph.form_priors + from->graph.n_form_priors; p++)
         add_bet(ladder, p->statement,
                 (struct bet){.scalar_prior = &p->prior,
                              .form = &p->form,
-                             .is_slope = p->turn == SOLVE_SLOPE,
-                             .operand = operand_of(from, p->pivot)});
-    for (struct hyper *h = probe->hypers; h < probe->hypers + from->n_hypers; h++)
-        add_bet(ladder, h->statement, (struct bet){.scalar_prior = &h->prior, .scale = h->first});
-    if (ladder->n_bets && from->plan.kind != PLAN_COLLAPSED) {
-        probe->graph.terms = COPY(arena, struct term, from->graph.terms, from->graph.n_terms);
-        probe->plan.latent = NULL;
-        regression_linearise(arena, probe);
+                             .is_slope = p->kind == FORM_SLOPE,
+                             .operand = operand_of(from, p->form.pivot)});
+    EACH_OP(op, &probe->graph) {
+        if (op->type != &scalar_op)
+            continue;
+        struct scalar_prior *prior = COPY(arena, struct scalar_prior, op->detail, 1);
+        op->detail = prior;
+        add_bet(ladder, op->statement, (struct bet){.scalar_prior = prior, .scale = op->first});
     }
     return ladder->n_bets;
 }
@@ -131,7 +126,7 @@ static bool coefficient_is_open(const struct ladder *ladder, const struct bet *b
     /* The variance is given the scales, so a large z counts however small the bias seems. */
     if (costly && (rung->z2 * share > least_bias * least_bias || rung->z2 > most_z2))
         return true;
-    if (share > SUSPECT_SHARE && !is_plainly_normal(&ladder->probe.graph))
+    if (share > SUSPECT_SHARE && !is_plainly_normal(&ladder->probe->graph))
         return true;
     return rung > bet->rungs && rung->width > rung[-1].width &&
            rung->variance > most_growth * rung[-1].variance;
@@ -141,11 +136,11 @@ static bool coefficient_is_open(const struct ladder *ladder, const struct bet *b
 static bool measure(struct ladder *ladder)
 {
     struct arena *scratch = arena_new();
-    struct workspace *work = workspace_new(&ladder->probe, scratch);
-    bool singular = work->planned.singular;
+    struct plan_state *work = plan_state_new(scratch, &ladder->probe->plan);
+    bool singular = work->singular;
     if (!singular)
         ladder->log_likelihoods[ladder->n_rungs++] =
-            ladder->probe.plan.evaluation == BY_ROWS && !ladder->probe.graph.n_slots
+            ladder->probe->plan.evaluation == BY_ROWS && !ladder->probe->graph.n_slots
                 ? rows_log_likelihood(&work->state)
                 : NAN;
     for (struct bet *bet = ladder->bets; !singular && bet < ladder->bets + ladder->n_bets; bet++) {
@@ -155,9 +150,9 @@ static bool measure(struct ladder *ladder)
             bet->open = strain(bet, rung->width, rung->value) > SCALE_CONFLICT;
             continue;
         }
-        vector_fill(ladder->probe.graph.n_values, 0, work->state.partials);
+        vector_fill(ladder->probe->graph.n_values, 0, work->state.partials);
         form_backward(bet->form, 1, work->state.partials);
-        rung->variance = latent_gaussian_variance(work->planned.latent, work->state.partials);
+        rung->variance = latent_gaussian_variance(work->latent, work->state.partials);
         rung->value = form_value(bet->form, work->state.values);
         rung->z2 = pow((rung->value - bet->scalar_prior->median) / bet->scalar_prior->spread, 2);
         bet->open = coefficient_is_open(ladder, bet);
@@ -190,7 +185,7 @@ static bool ascend(struct ladder *ladder)
         rung[1].width = rung->width * (bet->open || follows ? step : 1);
         *bet->scalar_prior = widened(bet, rung[1].width);
     }
-    return step && regression_climb(&ladder->probe) && measure(ladder);
+    return step && pilot_follow(&ladder->probe->plan) == PILOT_FOUND && measure(ladder);
 }
 
 /* What the likelihood can gain from a rung; NaN if that is not known. */
@@ -291,7 +286,7 @@ static double share_of_pull(const struct ladder *ladder, const struct bet *bet)
 static struct widening widen_coefficient(const struct ladder *ladder, const struct bet *bet)
 {
     const double most_shift = 2, least_share = 0.25;
-    if (!bet->is_slope || !is_for_chances(&ladder->probe, bet->operand))
+    if (!bet->is_slope || !is_for_chances(ladder->probe, bet->operand))
         return (struct widening){
             width_for(bet, bet->needed, (bet->is_slope ? SLOPE_Z2 : INTERCEPT_Z2) - 1), 0};
     double pull =
@@ -337,7 +332,7 @@ static void free_intercepts(const struct ladder *ladder, struct widening *wideni
 static void follow_sigma(const struct ladder *ladder, struct widening *widenings)
 {
     const struct bet *end = ladder->bets + ladder->n_bets, *sigma = ladder->bets;
-    while (sigma < end && (sigma->form || sigma->scale != ladder->probe.graph.sigma))
+    while (sigma < end && (sigma->form || sigma->scale != ladder->probe->graph.sigma))
         sigma++;
     for (const struct bet *bet = ladder->bets; sigma < end && bet < end; bet++)
         if (bet->form)

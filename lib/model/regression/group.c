@@ -5,6 +5,16 @@
 #include "num/linalg.h"
 #include "num/vector.h"
 
+struct grouped {
+    const struct group_term *group;
+    const struct correlation *correlation; /* or NULL */
+};
+
+static const struct correlation *correlation_of(const struct term *term)
+{
+    return ((const struct grouped *)term->detail)->correlation;
+}
+
 static double scaled_precision(const struct term *term, const double *values, double *slots)
 {
     const double *sds = values + term->first_hyper;
@@ -24,14 +34,14 @@ static void scaled_backward(const struct term *term, const double *values, const
         partials[sd] -= (each + 2 * slots[i] * slot_partials[i]) / values[sd];
 }
 
-const struct effect scaled_effect = {scaled_precision, scaled_backward, NULL};
+const struct effect scaled_effect = {scaled_precision, scaled_backward};
 
 /* The covariance of a level's effects is C C', with C = diag(sds) factor. Set M' = C'^-1 and the
  * precision M' M. */
 static void invert_covariance(const struct term *term, const double *values, double *inverse,
                               double *precision)
 {
-    const struct correlation *correlation = term->detail;
+    const struct correlation *correlation = correlation_of(term);
     size_t k = term->width;
     vector_fill(k * k, 0, inverse);
     for (size_t i = 0; i < k; i++) {
@@ -57,7 +67,7 @@ static void correlated_backward(const struct term *term, const double *values, c
                                 const double *slot_partials, double *partials)
 {
     (void)slots;
-    const struct correlation *correlation = term->detail;
+    const struct correlation *correlation = correlation_of(term);
     size_t k = term->width;
     double inverse[SQUARE], precision[SQUARE], twice[SQUARE], product[SQUARE];
     invert_covariance(term, values, inverse, precision);
@@ -76,44 +86,53 @@ static void correlated_backward(const struct term *term, const double *values, c
     }
 }
 
-static const struct effect correlated_effect = {correlated_precision, correlated_backward, NULL};
+static const struct effect correlated_effect = {correlated_precision, correlated_backward};
 
 /* Entry (i, j) of C, for j <= i. */
 static double root_covariance(const struct term *term, const double *values, size_t i, size_t j)
 {
-    const struct correlation *correlation = term->detail;
+    const struct correlation *correlation = correlation_of(term);
     return values[term->first_hyper + i] *
            (correlation ? values[correlation->factor + i * term->width + j] : i == j);
 }
 
-void group_from_scores(const struct term *term, size_t level, double *values)
+/* Turn the standard normal scores that stand in the place of a level's effects into effects. */
+static void group_from_scores(const struct term *term, size_t level, double *values)
 {
     double *effects = values + term->first + level * term->width;
     for (size_t i = term->width; i--;) {
         effects[i] *= root_covariance(term, values, i, i);
-        for (size_t j = 0; term->detail && j < i; j++)
+        for (size_t j = 0; correlation_of(term) && j < i; j++)
             effects[i] += root_covariance(term, values, i, j) * effects[j];
     }
 }
 
-void group_draw(const struct term *term, size_t first_level, double *values, uint64_t key)
+/* A level's draw depends only on the key and its label. */
+static size_t renew(const struct term *term, double *values, enum groups groups, struct fresh fresh)
 {
-    const struct grouping *grouping = &term->group->grouping;
-    key = hash_text(hash_text(hash_integer(key, term->operand), grouping->name),
-                    term->group->effects[0].name);
-    for (size_t level = first_level; level < term->n_levels; level++) {
-        random_few_normals(key, hash_text(0, grouping->levels.items[level]), term->width,
-                           values + term->first + level * term->width);
+    const struct grouping *grouping = &((const struct grouped *)term->detail)->group->grouping;
+    size_t k = term->width, from = groups == GROUPS_KEEP ? grouping->n_fitted : 0;
+    if (groups == GROUPS_ZERO || groups == GROUPS_AVERAGE) {
+        vector_fill(term_size(term), 0, values + term->first);
+        return 0;
+    }
+    for (size_t level = from; (fresh.key || fresh.scores) && level < term->n_levels; level++) {
+        double *effects = values + term->first + level * k;
+        if (fresh.key)
+            random_few_normals(*fresh.key, hash_text(0, grouping->levels.items[level]), k, effects);
+        else
+            vector_copy(k, fresh.scores + (level - from) * k, effects);
         group_from_scores(term, level, values);
     }
+    return (term->n_levels - from) * k;
 }
 
-void group_add_variance(const struct term *term, const double *values, size_t first, size_t count,
-                        double *variances)
+static void add_variance(const struct term *term, const double *values, size_t first, size_t count,
+                         double *variances)
 {
     for (size_t j = 0; j < term->width; j++) {
         double loadings[BLOCK] = {0};
-        for (size_t i = j; i < (term->detail ? term->width : j + 1); i++) {
+        for (size_t i = j; i < (correlation_of(term) ? term->width : j + 1); i++) {
             double root = root_covariance(term, values, i, j);
             for (size_t row = 0; row < count; row++)
                 loadings[row] += root * term_column(term, i, first + row);
@@ -171,7 +190,7 @@ static bool choose_centred(struct varying *varying)
 
 /* Returns NULL if the columns stay as they are. New rows need no priors, and so need no centring
  * unless it is what makes effects uncorrelated. */
-static const struct centring *centre_columns(struct varying *varying)
+static struct centring *centre_columns(struct varying *varying)
 {
     struct regression *regression = varying->regression;
     const struct group_term *group = varying->group;
@@ -278,7 +297,7 @@ static struct term *add_group_term(const struct varying *varying, size_t operand
     struct term *term = graph_add_term(
         &regression->graph,
         (struct term){operand, 0, grouping->levels.count, k, grouping->level, columns, centres,
-                      .separable = true, .group = varying->group, .centring = centring});
+                      .separable = true, .renew = renew, .add_variance = add_variance});
     for (size_t e = 0; e < k; e++)
         for (size_t level = 0; level < grouping->n_fitted; level++)
             show(regression, SHOW_EFFECTS,
@@ -297,17 +316,18 @@ bool add_group(struct regression *regression, size_t operand, const struct group
         return FAIL(status, "%zu effects of %s are correlated, and the limit is %d\nwrite || for |",
                     k, group->grouping.name, MOST_CORRELATED);
     struct varying varying = varying_new(regression, operand, group);
-    const struct centring *centring = centre_columns(&varying);
+    struct centring *centring = centre_columns(&varying);
     if (!add_sds(&varying, sds, centring ? centring->sds : sds, status))
         return false;
     struct term *term = add_group_term(&varying, operand, centring);
-    if (correlated) {
-        const struct correlation *correlation = add_correlation(
-            regression, SHOW_SCALES, NAMES(varying.cor_class, "cor"), &varying.labels, status);
-        if (!correlation)
-            return false;
-        term->detail = COPY(regression->arena, struct correlation, correlation, 1);
-    }
+    struct grouped grouped = {group, NULL};
+    if (correlated &&
+        !(grouped.correlation = add_correlation(
+              regression, SHOW_SCALES, NAMES(varying.cor_class, "cor"), &varying.labels, status)))
+        return false;
+    term->detail = COPY(regression->arena, struct grouped, &grouped, 1);
+    if (centring)
+        centring_add_op(&regression->graph, centring, term->first, sds, grouped.correlation);
     graph_set_effect(&regression->graph, term, correlated ? &correlated_effect : &scaled_effect,
                      sds, correlated ? k * (k + 1) / 2 : k, term->n_levels * k);
     add_entries(regression, term, correlated);

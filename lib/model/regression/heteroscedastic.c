@@ -7,19 +7,14 @@ enum { MEAN, SIGMA }; /* operands */
 /* Each pair of a row's coefficients has an entry. */
 static const double MOST_ENTRIES_IN_A_ROW = 30, FREE_ENTRIES = 1e6;
 
-struct noise {
-    const struct regression *regression;
-    size_t one; /* the value that multiplies the response */
-};
-
 /* The slots only shape the latent Gaussian, and add nothing to the density. */
 static double row_precisions(const struct term *own, const double *values, double *slots)
 {
-    const struct regression *regression = ((const struct noise *)own->detail)->regression;
-    const double *offset = regression->sources[SIGMA].predictor->offset;
+    const struct graph *graph = own->detail;
+    const double *offset = graph->operands[SIGMA].offset;
     for (size_t row = 0; row < own->n_slots; row++)
         slots[row] = offset ? offset[row] : 0;
-    for (const struct term *term = regression->graph.terms; term < own; term++)
+    EACH_TERM(term, graph)
         for (size_t e = 0; term->operand == SIGMA && e < term->width; e++)
             for (size_t row = 0; row < own->n_slots; row++)
                 slots[row] += values[term->first + e] * term_column(term, e, row);
@@ -33,8 +28,8 @@ static void row_precisions_backward(const struct term *own, const double *values
                                     double *partials)
 {
     (void)values;
-    const struct regression *regression = ((const struct noise *)own->detail)->regression;
-    for (const struct term *term = regression->graph.terms; term < own; term++) {
+    const struct graph *graph = own->detail;
+    EACH_TERM(term, graph) {
         for (size_t e = 0; term->operand == SIGMA && e < term->width; e++) {
             double sum = 0;
             for (size_t row = 0; row < own->n_slots; row++)
@@ -44,7 +39,7 @@ static void row_precisions_backward(const struct term *own, const double *values
     }
 }
 
-static const struct effect noise_effect = {row_precisions, row_precisions_backward, NULL};
+static const struct effect noise_effect = {row_precisions, row_precisions_backward};
 
 bool noise_can_be_followed(const struct regression *regression)
 {
@@ -64,29 +59,27 @@ bool noise_can_be_followed(const struct regression *regression)
 /* Their priors stay with their forms. */
 static void give_by_hypers(struct regression *regression, struct term *term)
 {
-    struct prior flat = {.kind = PRIOR_FLAT, .range = WHOLE_LINE};
     for (size_t e = 0, value = term->first; e < term->width; e++, value++) {
         struct hyper_request request = {
             "sigma", value, 1, WHOLE_LINE, regression->graph.start[value], 1};
-        struct hyper *hyper = add_hyper(regression, request, &flat, &(struct status){0});
+
         const double *column = term->columns[e];
         double spread = column ? column_rms(regression, column, term->centres[e]) : 1;
-        hyper->unit = spread > 0 ? 1 / spread : 1;
-        hyper->implied = true;
+        add_implied(regression, request)->unit = spread > 0 ? 1 / spread : 1;
     }
     term->given = true;
 }
 
 /* A row's error, as a form in the coefficients. Returns its length. */
-static size_t spell_error(const struct regression *regression, size_t row, double mean,
+static size_t spell_error(const struct graph *graph, size_t one, size_t row, double mean,
                           struct summand *items)
 {
-    const struct noise *noise = regression->noise->detail;
-    double y = regression->graph.likelihood.y[row];
-    bool logged = regression->graph.likelihood.family->response == RESPONSE_POSITIVE;
+
+    double y = graph->likelihood.y[row];
+    bool logged = graph->likelihood.family->response == RESPONSE_POSITIVE;
     size_t count = 0;
-    items[count++] = (struct summand){noise->one, mean - (logged ? log(y) : y)};
-    for (const struct term *term = regression->graph.terms; term < regression->noise; term++) {
+    items[count++] = (struct summand){one, mean - (logged ? log(y) : y)};
+    EACH_TERM(term, graph) {
         size_t first = term->first + (term->level ? term->level[row] * term->width : 0);
         for (size_t e = 0; term->operand == MEAN && e < term->width; e++)
             items[count++] = (struct summand){first + e, term_column(term, e, row)};
@@ -97,18 +90,18 @@ static size_t spell_error(const struct regression *regression, size_t row, doubl
 /* The likelihood's precision, in the coefficients less the state's values. */
 static void noise_precision(struct arena *arena, struct graph_state *state, struct entries *entries)
 {
-    const struct regression *regression = regression_of(state->graph);
-    const double *weights = regression->graph.likelihood.weights;
-    size_t n_rows = regression->design->n_rows;
-    struct summand *items = NEW(arena, struct summand, regression->graph.n_values);
+    const struct graph *graph = state->graph;
+    const struct term *own = &graph->terms[graph->n_terms - 1], *one = own - 1;
+    const double *weights = graph->likelihood.weights;
+    size_t n_rows = graph->likelihood.n_rows;
+    struct summand *items = NEW(arena, struct summand, graph->n_values);
     for (size_t row = 0; row < n_rows; row++) {
         if (row % BLOCK == 0)
             rows_predict(state, row, MIN(BLOCK, n_rows - row));
-        size_t count = spell_error(regression, row, state->predictors[row % BLOCK], items);
+        size_t count = spell_error(graph, one->first, row, state->predictors[row % BLOCK], items);
         for (size_t i = 1; i < count; i++)
             for (size_t j = 0; j <= i; j++)
-                entries_add(arena, entries, items[i].value, items[j].value,
-                            regression->noise->first_slot + row,
+                entries_add(arena, entries, items[i].value, items[j].value, own->first_slot + row,
                             (weights ? weights[row] : 1) * items[i].weight * items[j].weight);
     }
 }
@@ -118,10 +111,10 @@ void noise_follow(struct regression *regression)
     for (size_t t = 0; t < regression->graph.n_terms; t++)
         if (regression->graph.terms[t].operand == SIGMA && !regression->graph.terms[t].given)
             give_by_hypers(regression, &regression->graph.terms[t]);
-    struct noise noise = {regression, graph_add_one(&regression->graph)};
+    graph_add_one(&regression->graph); /* to multiply the response */
     struct term *own = graph_add_term(&regression->graph, (struct term){.operand = NONE});
-    own->detail = COPY(regression->arena, struct noise, &noise, 1);
+    own->detail = &regression->graph;
     graph_set_effect(&regression->graph, own, &noise_effect, 0, regression->design->n_rows, 0);
-    regression->noise = own;
+
     regression->graph.likelihood_precision = noise_precision;
 }

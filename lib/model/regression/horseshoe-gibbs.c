@@ -6,9 +6,9 @@
 enum { SWEEPS = 2 };
 
 /* The slope of a normal log likelihood in each row's mean. */
-static void find_slopes(struct workspace *work, double *slopes)
+static void find_slopes(struct plan_state *work, double *slopes)
 {
-    const struct likelihood *likelihood = &work->regression->graph.rows->likelihood;
+    const struct likelihood *likelihood = &work->state.graph->rows->likelihood;
     rows_start(&work->state);
     for (size_t first = 0; first < likelihood->n_rows; first += BLOCK) {
         size_t count = MIN(BLOCK, likelihood->n_rows - first);
@@ -57,14 +57,14 @@ static double redraw_local(const struct horseshoe *prior, struct evidence data, 
                   factors[1] * exp(exponents[1] - exponents[0])];
 }
 
-static void redraw_each(struct workspace *work, const struct sweeps *sweeps, double *slopes,
+static void redraw_each(struct plan_state *work, const struct sweeps *sweeps, double *slopes,
                         struct random *random)
 {
     const struct term *term = sweeps->packed->term;
     struct horseshoe prior = horseshoe_at(term, work->state.values);
     double *b = work->state.values + term->first,
            *locals = work->state.values + shrinkage_locals(term);
-    double scale = data_precision(&work->planned);
+    double scale = data_precision(work);
     for (size_t j = 0; j < term->width; j++) {
         /* A column of zeros still needs a proposal. */
         struct evidence data = {fmax(scale * sweeps->column_precisions[j], 1e-100), 0};
@@ -79,7 +79,7 @@ static void redraw_each(struct workspace *work, const struct sweeps *sweeps, dou
     }
 }
 
-void sweep_horseshoe(struct workspace *work, const struct sweeps *sweeps, struct random *random)
+void sweep_horseshoe(struct plan_state *work, const struct sweeps *sweeps, struct random *random)
 {
     struct arena *scratch = arena_new();
     double *slopes = arena_vector(scratch, sweeps->packed->n_rows);

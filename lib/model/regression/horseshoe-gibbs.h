@@ -11,6 +11,6 @@ struct sweeps {
 };
 
 /* Move the workspace's coefficients and their local scales. */
-void sweep_horseshoe(struct workspace *work, const struct sweeps *sweeps, struct random *random);
+void sweep_horseshoe(struct plan_state *work, const struct sweeps *sweeps, struct random *random);
 
 #endif

@@ -63,10 +63,10 @@ bool jeffreys_add(struct regression *regression, const struct prior *prior, stru
     return true;
 }
 
-size_t jeffreys_room(const struct regression *regression)
+static void *room_new(const struct op *op, struct graph_state *state, struct arena *arena)
 {
-    size_t p = regression->graph.terms[regression->jeffreys->term].width;
-    return p * (p + BLOCK);
+    size_t p = state->graph->terms[((const struct jeffreys *)op->detail)->term].width;
+    return arena_vector(arena, p * (p + BLOCK));
 }
 
 /* The second derivative of the mean in its predictor, over the first. */
@@ -91,14 +91,14 @@ static double link_bend(enum link link, double eta)
 }
 
 /* Each row's information about its predictor, slope^2 / variance, and the derivative of that. */
-static void inform(struct workspace *work, size_t first, size_t count, double *weights,
+static void inform(struct graph_state *state, size_t first, size_t count, double *weights,
                    double *rises)
 {
-    const struct likelihood *likelihood = &work->regression->graph.rows->likelihood;
-    int power = work->regression->jeffreys->variance_power;
+    const struct likelihood *likelihood = &state->graph->rows->likelihood;
+    int power = regression_of(state->graph)->jeffreys->variance_power;
     double values[BLOCK], slopes[BLOCK];
-    const double *eta = work->state.predictors;
-    rows_predict(&work->state, first, count);
+    const double *eta = state->predictors;
+    rows_predict(state, first, count);
     (power == BINOMIAL ? link_log_odds : link_invert_rows)(likelihood->link, count, eta, values,
                                                            slopes);
     for (size_t i = 0; i < count; i++) {
@@ -118,15 +118,15 @@ static void inform(struct workspace *work, size_t first, size_t count, double *w
 }
 
 /* The partial in a row's predictor is half its rise times x' information^-1 x. */
-static void add_partials(struct workspace *work, const struct packed *packed, const double *factor,
-                         double *solved)
+static void add_partials(struct graph_state *state, const struct packed *packed,
+                         const double *factor, double *solved)
 {
     size_t p = packed->term->width;
     for (size_t first = 0; first < packed->n_rows; first += BLOCK) {
         size_t count = MIN(BLOCK, packed->n_rows - first);
         const double *columns = packed->columns + first * p;
         double weights[BLOCK], rises[BLOCK], halves[BLOCK] = {0};
-        inform(work, first, count, weights, rises);
+        inform(state, first, count, weights, rises);
         for (size_t j = 0; j < p; j++) {
             double *run = solved + j * BLOCK;
             vector_fill(count, 0, run);
@@ -136,23 +136,23 @@ static void add_partials(struct workspace *work, const struct packed *packed, co
                 halves[i] += rises[i] * run[i] * run[i] / 2;
             }
         }
-        vectors_project(p, count, columns, BLOCK, halves,
-                        work->state.partials + packed->term->first);
+        vectors_project(p, count, columns, BLOCK, halves, state->partials + packed->term->first);
     }
 }
 
-double jeffreys_log_density(struct workspace *work)
+/* Its log, less a constant. */
+static double score(const struct op *op, struct graph_state *state)
 {
     const struct packed *packed =
-        &work->regression->graph.rows->terms[work->regression->jeffreys->term];
+        &state->graph->rows->terms[((const struct jeffreys *)op->detail)->term];
     size_t p = packed->term->width;
-    double *solved = work->information, *factor = solved + p * BLOCK, sum = 0;
+    double *solved = op_state(op, state), *factor = solved + p * BLOCK, sum = 0;
     vector_fill(p * p, 0, factor);
     for (size_t first = 0; first < packed->n_rows; first += BLOCK) {
         size_t count = MIN(BLOCK, packed->n_rows - first);
         const double *columns = packed->columns + first * p;
         double weights[BLOCK], rises[BLOCK], weighted[BLOCK];
-        inform(work, first, count, weights, rises);
+        inform(state, first, count, weights, rises);
         for (size_t j = 0; j < p; j++) {
             vector_multiply(count, weights, columns + j * BLOCK, weighted);
             vectors_project(j + 1, count, columns, BLOCK, weighted, factor + j * p);
@@ -160,8 +160,20 @@ double jeffreys_log_density(struct workspace *work)
     }
     if (!matrix_cholesky(p, factor))
         return -INFINITY;
-    add_partials(work, packed, factor, solved);
+    add_partials(state, packed, factor, solved);
     for (size_t j = 0; j < p; j++)
         sum += log(factor[j * p + j]);
     return sum;
+}
+
+static double log_prior(const struct op *op, struct graph_state *state, double *parts)
+{
+    return add_to_part(parts, op->statement, score(op, state));
+}
+
+void jeffreys_add_op(struct regression *regression)
+{
+    static const struct op_type type = {room_new, .score = score, .log_prior = log_prior};
+    graph_add_op(&regression->graph, (struct op){&type, regression->jeffreys,
+                                                 .statement = regression->jeffreys->statement});
 }

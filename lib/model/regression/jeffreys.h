@@ -17,10 +17,7 @@ bool jeffreys_is_flat(const struct regression *regression, size_t operand);
 /* Give the prior to the last term added, or say why it is not available. */
 bool jeffreys_add(struct regression *regression, const struct prior *prior, struct status *status);
 
-/* How many doubles a workspace needs for it. */
-size_t jeffreys_room(const struct regression *regression);
-
-/* Its log at the workspace's values, less a constant. Adds its partials. */
-double jeffreys_log_density(struct workspace *work);
+/* Append its op, which reads the coefficients. */
+void jeffreys_add_op(struct regression *regression);
 
 #endif

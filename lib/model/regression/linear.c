@@ -10,36 +10,37 @@
 
 struct linear {
     struct gaussian gaussian;
-    struct regression moving, still; /* the second keeps whatever factor the workspace has */
-    size_t *values;                  /* of the scales */
+    struct plan moving, still; /* the second keeps whatever factor the workspace has */
+    const struct op *op;       /* of the coefficients */
+    size_t *values;            /* of the scales */
 };
 
 struct linear_state {
     const struct linear *linear;
-    struct workspace *work;
-    double *x, *gradient, *scales;
+    struct plan_state *work;
+    double *scales;
 };
 
 static void *state_new(const struct gaussian *gaussian, struct arena *arena)
 {
     const struct linear *linear = (const struct linear *)gaussian;
-    size_t dimension = linear->still.model.target.dimension;
-    struct linear_state made = {linear, workspace_new(&linear->still, arena),
-                                NEW(arena, double, dimension), NEW(arena, double, dimension),
-                                NEW(arena, double, linear->gaussian.n_scales)};
+    struct linear_state made = {linear, plan_state_new(arena, &linear->still),
+                                NEW(arena, double, gaussian->n_scales)};
     return COPY(arena, struct linear_state, &made, 1);
 }
 
-static void set_point(struct linear_state *w, const struct regression *regression,
-                      const double *scales, const double *z)
+/* False if the latent Gaussian is singular. */
+static bool set_point(struct linear_state *w, const struct plan *plan, const double *scales,
+                      const double *z)
 {
-    const struct gaussian *gaussian = &w->linear->gaussian;
-    workspace_serve(w->work, regression);
-    for (size_t k = 0; k < gaussian->n_scales; k++)
-        w->work->state.values[w->linear->values[k]] = scales[k];
-    hypers_locate(regression, w->work->state.values, w->x);
-    for (size_t i = 0; i < gaussian->dimension; i++)
-        w->x[regression->latent_gaussian_z + i] = z ? z[i] : 0;
+    const struct linear *linear = w->linear;
+    double *values = w->work->state.values;
+    w->work->plan = plan;
+    for (size_t k = 0; k < linear->gaussian.n_scales; k++)
+        values[linear->values[k]] = scales[k];
+    for (size_t i = 0; i < linear->gaussian.dimension; i++)
+        values[linear->op->z + i] = z ? z[i] : 0;
+    return coefficients_op.set(linear->op, &w->work->state);
 }
 
 static void condition(void *state, const double *scales)
@@ -50,30 +51,30 @@ static void condition(void *state, const double *scales)
         return;
     vector_copy(n, scales, w->scales);
     set_point(w, &w->linear->moving, scales, NULL);
-    plan_move(&w->work->planned);
 }
 
 /* The log density at the point, less the scales' priors. */
 static double evaluate(struct linear_state *w, double *squares)
 {
     const struct gaussian *gaussian = &w->linear->gaussian;
-    double density = regression_log_density(w->work, w->x, w->gradient);
+    struct graph_state *state = &w->work->state;
+    vector_fill(state->graph->n_values, 0, state->partials);
+    double density = coefficients_op.score(w->linear->op, state);
     for (size_t k = 0; k < gaussian->n_scales; k++) {
         size_t value = w->linear->values[k];
-        double sd = w->work->state.values[value], prior_slope;
-        scalar_prior_log_density(&gaussian->scales[k].prior, sd, &prior_slope);
-        squares[k] =
-            sd * sd *
-            (gaussian->scales[k].count + sd * (w->work->state.partials[value] - prior_slope));
+        double sd = state->values[value];
+        squares[k] = sd * sd * (gaussian->scales[k].count + sd * state->partials[value]);
     }
-    return density - hypers_forward(w->work, w->x, w->gradient);
+    return density;
 }
 
 static double log_evidence(void *state, double *squares)
 {
     struct linear_state *w = state;
     const struct linear *linear = w->linear;
-    set_point(w, linear->gaussian.n_scales ? &linear->moving : &linear->still, w->scales, NULL);
+    if (!set_point(w, linear->gaussian.n_scales ? &linear->moving : &linear->still, w->scales,
+                   NULL))
+        return -INFINITY;
     return evaluate(w, squares) + linear->gaussian.dimension * log(2 * M_PI) / 2;
 }
 
@@ -83,7 +84,7 @@ static void fill(void *state, const double *z, const double *scales, double *row
     set_point(w, &w->linear->still, scales, z);
     if (squares)
         evaluate(w, squares);
-    regression_methods.complete(w->work, w->x, NULL, row);
+    graph_report(&w->work->state, row);
 }
 
 /* The deviations whose sd a value is; 0 if it is no such thing. */
@@ -97,22 +98,21 @@ static double count_governed(const struct regression *regression, size_t value)
     return value == regression->graph.sigma ? regression->graph.total_weight : 0;
 }
 
-static bool list_scales(struct arena *arena, struct linear *linear, struct status *status)
+static bool list_scales(struct arena *arena, const struct regression *regression,
+                        struct linear *linear, struct status *status)
 {
-    const struct regression *regression = &linear->still;
     struct gaussian *gaussian = &linear->gaussian;
-    linear->values = NEW(arena, size_t, regression->n_hypers);
-    for (size_t i = 0; i < regression->n_hypers; i++) {
-        const struct hyper *hyper = &regression->hypers[i];
-        if (hyper->prior.kind == PRIOR_CONSTANT)
+    linear->values = NEW(arena, size_t, regression->graph.n_ops);
+    EACH_OP(op, &regression->graph) {
+        if (!op->coordinates || op == linear->op)
             continue;
-        double count = count_governed(regression, hyper->first);
+        double count = count_governed(regression, op->first);
         if (count == 0)
-            return FAIL(status, "%s is neither a normal coefficient nor a plain sd", hyper->name);
-        linear->values[gaussian->n_scales] = hyper->first;
-        *PUSH(arena, gaussian->scales, gaussian->n_scales) =
-            (struct gaussian_scale){(size_t)strings_find(&regression->model.variables, hyper->name),
-                                    count, -2, hyper->prior, regression->graph.start[hyper->first]};
+            return FAIL(status, "%s is neither a normal coefficient nor a plain sd", op->name);
+        linear->values[gaussian->n_scales] = op->first;
+        *PUSH(arena, gaussian->scales, gaussian->n_scales) = (struct gaussian_scale){
+            (size_t)strings_find(&regression->model.variables, op->name), count, -2,
+            *(const struct scalar_prior *)op->detail, regression->graph.start[op->first]};
     }
     return true;
 }
@@ -134,28 +134,29 @@ const struct gaussian *regression_as_gaussian(struct arena *arena, const struct 
 {
     const struct regression *regression = (const struct regression *)model;
     struct linear *linear = NEW(arena, struct linear, 1);
-    struct regression *still = &linear->still;
-    *still = *regression;
+    struct plan *still = &linear->still;
+    *still = regression->plan;
+    linear->op = graph_find_op(still->graph, &coefficients_op);
     linear->gaussian =
         (struct gaussian){.names = model->variables,
                           .n_main = model->n_main,
-                          .dimension = latent_gaussian_size(still->plan.latent),
-                          .cost = latent_gaussian_cost(still->plan.latent),
+                          .dimension = latent_gaussian_size(still->latent),
+                          .cost = latent_gaussian_cost(still->latent),
 
-                          .is_scale_free = !still->graph.n_form_priors && !still->graph.n_slots,
+                          .is_scale_free = !still->graph->n_form_priors && !still->graph->n_slots,
                           .state_new = state_new,
                           .condition = condition,
                           .log_evidence = log_evidence,
                           .fill = fill};
-    if (!check_normal(regression, status) || !list_scales(arena, linear, status))
+    if (!check_normal(regression, status) || !list_scales(arena, regression, linear, status))
         return NULL;
 
     /* A latent Gaussian that does not move integrates nothing out, so every coefficient has a
      * score. */
-    still->plan.moving = false;
-    if (latent_gaussian_dimension(still->plan.latent) < latent_gaussian_size(still->plan.latent))
-        regression_linearise(arena, still);
+    still->moving = false;
+    if (latent_gaussian_dimension(still->latent) < latent_gaussian_size(still->latent))
+        plan_linearise(arena, still);
     linear->moving = *still;
-    linear->moving.plan.moving = true;
+    linear->moving.moving = true;
     return &linear->gaussian;
 }

@@ -58,11 +58,3 @@ bool is_for_chances(const struct regression *regression, size_t operand)
     return family_is_discrete(likelihood->family) &&
            (p ? likelihood->family->parameters[p].link : likelihood->link) >= LINK_LOGIT;
 }
-
-const char *improper_parameter(const struct regression *regression)
-{
-    for (size_t i = 0; i < regression->n_hypers; i++)
-        if (!regression->hypers[i].implied && !scalar_prior_is_proper(&regression->hypers[i].prior))
-            return regression->hypers[i].name;
-    return regression->flat_coefficient;
-}

@@ -13,21 +13,19 @@ static const double MOST_Z = 2;
 /* The slope of each of the design's rows' log likelihood in one linear predictor. */
 static double *find_scores(struct arena *arena, const struct regression *fitted, size_t operand)
 {
-    struct regression regression = *fitted;
-    size_t n = regression.design->n_rows;
-    regression.arena = arena;
-    regression.plan.latent = NULL;
-    if (regression.graph.rows->likelihood.n_rows != n)
-        regression.graph.rows = rows_new(&regression.graph, false);
-    struct workspace *work = workspace_new(&regression, arena);
+    struct graph graph = fitted->graph;
+    size_t n = graph.likelihood.n_rows;
+    graph.arena = arena;
+    if (graph.rows->likelihood.n_rows != n)
+        graph.rows = rows_new(&graph, false);
+    struct graph_state state = graph_state_new(arena, &graph);
     double *scores = NEW(arena, double, n);
-    rows_start(&work->state);
+    rows_start(&state);
     for (size_t first = 0; first < n; first += BLOCK) {
         size_t count = MIN(BLOCK, n - first);
-        rows_predict(&work->state, first, count);
-        likelihood_evaluate(&regression.graph.rows->likelihood, first, count, work->state.operands,
-                            NULL);
-        vector_copy(count, work->state.predictor_partials + operand * BLOCK, scores + first);
+        rows_predict(&state, first, count);
+        likelihood_evaluate(&graph.rows->likelihood, first, count, state.operands, NULL);
+        vector_copy(count, state.predictor_partials + operand * BLOCK, scores + first);
     }
     return scores;
 }

@@ -228,7 +228,7 @@ static bool add_slope(struct population *population, const struct slope *slope, 
     double scale = slope_scale(population, slope, guess);
     double few = is_for_chances(regression, population->operand) ? FEW_FOR_CHANCES : FEW_PREDICTORS;
     double width = DEFAULT_WIDTH * fmin(1, sqrt(few / (double)population->count));
-    struct coefficient centred = {slope->centred_name, .pivot = slope->value};
+    struct coefficient centred = {slope->centred_name, .form.pivot = slope->value};
     if (centred.name) {
         form_add(arena, &centred.form, slope->value, 1);
         coefficient = &centred;
@@ -240,7 +240,7 @@ static bool add_slope(struct population *population, const struct slope *slope, 
     if (prior && centred.name && !is_unbounded_scalar(prior, centred.name, status))
         return false;
     return prior && set_coefficient_prior(regression, coefficient, prior, slope->role == ROLE_GIVEN,
-                                          (struct guess){0, scale}, SOLVE_SLOPE, status);
+                                          (struct guess){0, scale}, FORM_SLOPE, status);
 }
 
 static bool set_intercept_prior(struct population *population, size_t index, struct guess guess,
@@ -255,12 +255,12 @@ static bool set_intercept_prior(struct population *population, size_t index, str
                                           status);
     regression->graph.start[population->value] = guess.location;
     struct coefficient *reported = &regression->coefficients[index];
-    struct coefficient centred = {population->centred_name, population->centred, population->value,
-                                  NONE, NULL};
+    population->centred.pivot = population->reported.pivot = population->value;
+    struct coefficient centred = {population->centred_name, population->centred, NONE, NULL};
     reported->form = population->reported;
-    return prior && set_coefficient_prior(
-                        regression, population->prior_is_centred ? &centred : reported, prior,
-                        population->role == ROLE_GIVEN, guess, SOLVE_INTERCEPT, status);
+    return prior &&
+           set_coefficient_prior(regression, population->prior_is_centred ? &centred : reported,
+                                 prior, population->role == ROLE_GIVEN, guess, FORM_OTHER, status);
 }
 
 /* Rounding a coefficient would move the predictions, if its column is so nearly that of others. */

@@ -6,8 +6,8 @@
 #include "model/regression/coefficient.h"
 #include "model/regression/conflict.h"
 #include "model/regression/operands.h"
+#include "model/regression/residuals.h"
 #include "model/regression/resolution.h"
-#include "model/regression/stored.h"
 #include "num/vector.h"
 
 #include <string.h>
@@ -33,14 +33,14 @@ static bool list_variables(struct regression *regression, struct status *status)
     struct arena *scratch = arena_new();
     struct index *names = index_new(scratch);
     const char *repeated = NULL;
-    for (size_t section = 0, count = 0; section < N_SECTIONS; section++) {
-        model->n_main = count;
+    for (size_t section = 0; section < N_SECTIONS; section++) {
+        model->n_main = model->variables.count;
         for (size_t i = 0; i < regression->n_variables[section]; i++) {
             struct variable variable = regression->variables[section][i];
-            if (index_add(names, variable.name, strlen(variable.name)) < count && !repeated)
+            if (index_add(names, variable.name, strlen(variable.name)) < model->variables.count &&
+                !repeated)
                 repeated = variable.name;
-            strings_add(regression->arena, &model->variables, variable.name);
-            *PUSH(regression->arena, regression->shown, count) = variable.value;
+            graph_model_show(model, variable.name, variable.value);
         }
     }
     arena_free(scratch);
@@ -50,13 +50,6 @@ static bool list_variables(struct regression *regression, struct status *status)
            FAIL(status,
                 "two parameters would both be named %s\nrename a column, or drop a repeated term",
                 repeated);
-}
-
-static bool prepare(struct regression *regression, const struct model_request *request,
-                    struct status *status)
-{
-    return regression->plan.kind == PLAN_NONE ? stored_prepare(regression, request->new_to, status)
-                                              : regression_fit(regression, status);
 }
 
 struct assembly {
@@ -77,7 +70,7 @@ static struct regression *assemble(const struct assembly *assembly, struct statu
     struct header *description = &regression->model.description;
     *description = (struct header){.arena = arena};
     header_append(description, &blank->model.description);
-    regression->model.target.model = regression;
+    graph_model_attach(&regression->model, &regression->graph, &regression->plan);
     regression->plan.kind = assembly->plan;
 
     regression->priors = formulas_priors(arena, request, description, status);
@@ -92,7 +85,9 @@ static struct regression *assemble(const struct assembly *assembly, struct statu
             return NULL;
     bool ready = add_joint_priors(regression, status) &&
                  priors_all_used(regression->priors, status) &&
-                 list_variables(regression, status) && prepare(regression, request, status);
+                 list_variables(regression, status) &&
+                 residuals_find_fitted(regression, request->new_to, status) &&
+                 regression_finish(regression, status);
     return ready ? regression : NULL;
 }
 
@@ -140,25 +135,24 @@ static void describe(struct regression *regression)
 {
     const struct design *design = regression->design;
     struct model *model = &regression->model;
-    model->has_evidence =
-        !improper_parameter(regression) && !header_get(&model->description, "default-prior");
+    model->has_evidence &= !header_get(&model->description, "default-prior");
     model->priors = priors_texts(regression->priors);
     model->observations.dependent = regression->residuals;
     model->n_responses = design->n_rows * likelihood_n_columns(&regression->graph.likelihood);
+    model->leave_out = graph_model_leave_out;
+    graph_model_describe(model);
 }
 
 struct model *regression_new(struct arena *arena, const struct model_request *request,
                              struct status *status)
 {
-    struct regression blank = {.model = {&regression_methods,
-                                         {.arena = arena},
-                                         .target = {.workspace_new = workspace_new,
-                                                    .log_density = regression_log_density}},
+    struct model_methods *methods = COPY(arena, struct model_methods, &graph_methods, 1);
+    methods->review = review_bases;
+    struct regression blank = {.model = {methods, {.arena = arena}},
                                .arena = arena,
-                               .groups = request->groups,
                                .on_new_rows = request->new_to,
                                .needs_guesses = !request->stored || request->plan != PLAN_NONE,
-                               .graph = {.arena = arena, .sigma = NONE}};
+                               .graph = {.arena = arena, .groups = request->groups, .sigma = NONE}};
     struct formulas formulas;
     if (!formulas_sort(arena, request, &formulas, &blank.model.description, status))
         return NULL;

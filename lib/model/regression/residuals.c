@@ -1,7 +1,5 @@
-/* What autoregressive residuals add to a prediction. A row at a time that the fit observed is a
- * replicate, with a fresh residual; a row at any other time is a forecast, given the fit's. */
+#include "model/regression/residuals.h"
 #include "model/regression/autoregression.h"
-#include "model/regression/stored.h"
 
 #include "num/vector.h"
 
@@ -30,14 +28,13 @@ static void widen(struct window *window)
         run = ar->row_at[window->end++] == NONE ? 0 : run + 1;
 }
 
-static struct window window_new(struct arena *arena, const struct workspace *work, size_t first,
+static struct window window_new(struct arena *arena, const struct graph_state *state, size_t first,
                                 size_t count)
 {
-    const struct autoregression *ar = work->regression->residuals;
+    const struct autoregression *ar = regression_of(state->graph)->residuals;
     struct window window = {
-        arena, ar, first, count, 0, ar->n_grid, autoregression_process(ar, work->state.values),
-        NULL};
-    if (!work->regression->on_new_rows) {
+        arena, ar, first, count, 0, ar->n_grid, autoregression_process(ar, state->values), NULL};
+    if (!regression_of(state->graph)->on_new_rows) {
         window.start = window.end = ar->place[first];
         for (size_t row = first; row < first + count; row++) {
             window.start = MIN(window.start, ar->place[row]);
@@ -57,7 +54,7 @@ static struct window window_new(struct arena *arena, const struct workspace *wor
     return window;
 }
 
-static void place_own(const struct window *window, struct workspace *work)
+static void place_own(const struct window *window, struct graph_state *state)
 {
     const struct autoregression *ar = window->ar;
     size_t first = NONE, end = 0;
@@ -66,19 +63,20 @@ static void place_own(const struct window *window, struct workspace *work)
         end = ar->row_at[t] == NONE ? end : MAX(end, ar->row_at[t] + 1);
     }
     first -= first % BLOCK;
-    const double *errors = fitted_less_observed(window->arena, &work->state, first, end - first);
+    const double *errors = fitted_less_observed(window->arena, state, first, end - first);
     for (size_t t = window->start; t < window->end; t++) {
         size_t row = ar->row_at[t];
-        if (row != NONE && !(work->regression->on_new_rows && is_replicate(ar, row)))
+        if (row != NONE && !(regression_of(state->graph)->on_new_rows && is_replicate(ar, row)))
             window->known[t - window->start] = -errors[row - first];
     }
 }
 
-static void place_fitted(const struct window *window, struct workspace *fitted)
+static void place_fitted(const struct window *window, struct graph_state *fitted)
 {
-    const struct time_term *then = fitted->regression->residuals->times, *now = window->ar->times;
-    size_t n_rows = fitted->regression->design->n_rows;
-    const double *errors = fitted_less_observed(window->arena, &fitted->state, 0, n_rows);
+    const struct time_term *then = regression_of(fitted->graph)->residuals->times,
+                           *now = window->ar->times;
+    size_t n_rows = regression_of(fitted->graph)->design->n_rows;
+    const double *errors = fitted_less_observed(window->arena, fitted, 0, n_rows);
     double *by_point = NEW(window->arena, double, then->n_points);
     for (size_t row = 0; row < n_rows; row++)
         by_point[then->point[row]] = -errors[row];
@@ -112,20 +110,62 @@ static void condition_rows(const struct window *window, enum quantity quantity, 
     }
 }
 
-void residuals_condition(struct workspace *work, struct workspace *fitted, enum quantity quantity,
-                         size_t first, size_t count, struct random *random, double *means,
-                         double *sds)
+static void condition(void *fitted, struct graph_state *state, struct query query, double *means,
+                      double *sds)
 {
-    struct window window = window_new(arena_new(), work, first, count);
-    bool on_new_rows = work->regression->on_new_rows;
-    if (!on_new_rows && quantity >= QUANTITY_LOG_LIK && work->regression->graph.likelihood.y)
-        place_own(&window, work);
-    condition_rows(&window, quantity, true, random, means, sds);
+    enum quantity quantity = query.quantity;
+    struct window window = window_new(arena_new(), state, query.first, query.count);
+    bool on_new_rows = regression_of(state->graph)->on_new_rows;
+    if (!on_new_rows && quantity >= QUANTITY_LOG_LIK && state->graph->likelihood.y)
+        place_own(&window, state);
+    condition_rows(&window, quantity, true, query.random, means, sds);
     if (fitted)
         place_fitted(&window, fitted);
     if (on_new_rows && quantity == QUANTITY_LOG_LIK_PAST)
-        place_own(&window, work);
+        place_own(&window, state);
     if (on_new_rows)
-        condition_rows(&window, quantity, false, random, means, sds);
+        condition_rows(&window, quantity, false, query.random, means, sds);
     arena_free(window.arena);
+}
+
+/* The state of the same model on the fit's rows, or NULL. */
+static void *fitted_state_new(struct graph_state *state, struct arena *arena)
+{
+    const struct regression *fitted = regression_of(state->graph)->fitted;
+    return fitted ? plan_state_new(arena, &fitted->plan) : NULL;
+}
+
+static void load_fitted(void *own, const struct graph_state *state)
+{
+    struct graph_state *fitted = own;
+    if (!fitted)
+        return;
+    double *row = fitted->partials;
+    for (size_t v = 0; v < state->graph->n_shown; v++)
+        row[v] = state->values[state->graph->shown[v]];
+    graph_load(fitted, row, 0);
+}
+
+static double log_constant(struct graph_state *state)
+{
+    const struct autoregression *ar = regression_of(state->graph)->residuals;
+    const struct term *term = &state->graph->terms[ar->missing];
+    return term->effect->precision(term, state->values, state->slots + term->first_slot) -
+           (double)ar->n_grid * log(2 * M_PI) / 2;
+}
+
+const struct dependence autoregressive_rows = {fitted_state_new, load_fitted, condition,
+                                               log_constant};
+
+bool residuals_find_fitted(struct regression *regression, struct stored_fit *new_to,
+                           struct status *status)
+{
+    if (!new_to || !regression->residuals || new_to->sampled == SAMPLED_PRIOR)
+        return true;
+    new_to->groups = GROUPS_KEEP;
+    regression->fitted = (const struct regression *)stored_fit_model(new_to, status);
+    new_to->groups = regression->graph.groups;
+    if (!regression->fitted)
+        status_prefix(status, "ar() forecasts from the fitted rows");
+    return regression->fitted;
 }

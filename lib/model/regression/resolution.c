@@ -31,11 +31,8 @@ static bool refine_gp(const struct regression *regression, const struct gp_use *
 static bool fills_its_basis(const struct regression *regression, const struct smooth_use *smooth)
 {
     const double most_used = 0.85;
-    struct arena *scratch = arena_new();
-    const struct workspace *work = workspace_new(regression, scratch);
-    const double *own = work->state.values + smooth->first;
-    double used = vector_dot(smooth->n_columns, own, own) / pow(work->state.values[smooth->sds], 2);
-    arena_free(scratch);
+    const double *mode = regression->graph.start, *own = mode + smooth->first;
+    double used = vector_dot(smooth->n_columns, own, own) / pow(mode[smooth->sds], 2);
     return used > most_used * (double)smooth->n_columns;
 }
 
@@ -64,7 +61,7 @@ static bool refine(const struct regression *regression)
 
 static bool improves(const struct regression *finer, const struct regression *best)
 {
-    double gain = finer->log_mass - best->log_mass;
+    double gain = finer->plan.log_mass - best->plan.log_mass;
     for (size_t i = 0; i < best->n_smooths; i++)
         if (gain > -MOST_LOSS && fills_its_basis(best, &best->smooths[i]))
             return true;
@@ -143,4 +140,24 @@ struct regression *size_bases(struct regression *regression, assembler *assemble
     }
     status->quiet = quiet;
     return best;
+}
+
+void review_bases(const struct model *model, size_t variable, double q5, double q95,
+                  const struct status *status)
+{
+    const struct regression *regression = (const struct regression *)model;
+    for (size_t i = 0; i < regression->n_gps; i++) {
+        const struct gp_term *basis = regression->gps[i].basis;
+        if (regression->gps[i].lengthscale != regression->graph.shown[variable])
+            continue;
+        if (q5 < basis->shortest)
+            note(status,
+                 "%s falls to %.3g, but its basis serves only down to %.3g\ngive gp() a larger k",
+                 model->variables.items[variable], q5, basis->shortest);
+        if (q95 > basis->longest)
+            note(status,
+                 "%s rises to %.3g, but its basis serves only up to %.3g\ngive gp() a larger c and "
+                 "k",
+                 model->variables.items[variable], q95, basis->longest);
+    }
 }

@@ -11,4 +11,8 @@ typedef struct regression *assembler(const struct assembly *assembly, struct sta
 struct regression *size_bases(struct regression *regression, assembler *assemble,
                               const struct assembly *assembly, struct status *status);
 
+/* A model's `review`: whether the draws of a length scale have left what its basis serves. */
+void review_bases(const struct model *model, size_t variable, double q5, double q95,
+                  const struct status *status);
+
 #endif

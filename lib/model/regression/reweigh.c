@@ -11,9 +11,12 @@ bool regression_is_single_level(const struct model *model)
 void regression_reweigh(struct arena *arena, const struct model *model, const double *weights,
                         void *workspace)
 {
-    struct regression *copy = COPY(arena, struct regression, model, 1);
-    copy->graph.rows = COPY(arena, struct rows, copy->graph.rows, 1);
-    copy->graph.rows->likelihood.weights = weights;
-    likelihood_prepare(arena, &copy->graph.rows->likelihood, &(struct status){0});
-    workspace_serve(workspace, copy);
+    struct plan *plan = COPY(arena, struct plan, model->plan, 1);
+    struct graph *graph = plan->graph = COPY(arena, struct graph, plan->graph, 1);
+    graph->rows = COPY(arena, struct rows, graph->rows, 1);
+    graph->rows->likelihood.weights = weights;
+    likelihood_prepare(arena, &graph->rows->likelihood, &(struct status){0});
+    struct plan_state *work = workspace;
+    work->plan = plan;
+    work->state.graph = graph;
 }

@@ -39,7 +39,7 @@ bool add_smooth(struct regression *regression, size_t operand, struct smooth *sm
 
     /* The search starts where half the columns are free to wiggle, or it might not see that they
      * do. */
-    const struct scalar_prior *prior = &regression->hypers[regression->n_hypers - 1].prior;
+    const struct scalar_prior *prior = regression->graph.ops[regression->graph.n_ops - 1].detail;
     if (regression->plan.kind != PLAN_NONE && prior->kind != PRIOR_CONSTANT &&
         isinf(prior->range.upper)) {
         double size = column_rms(regression, smooth->columns[smooth->n_columns / 2], 0);
@@ -78,7 +78,7 @@ static void gp_backward(const struct term *term, const double *values, const dou
     }
 }
 
-static const struct effect gp_effect = {gp_precision, gp_backward, NULL};
+static const struct effect gp_effect = {gp_precision, gp_backward};
 
 bool add_gp(struct regression *regression, size_t operand, struct gp_term *gp,
             struct status *status)
@@ -126,14 +126,17 @@ double walk_mean_gap(const struct time_term *walk)
 }
 
 /* The walk goes on from the ends of a fitted series, and is a bridge between its points. */
-static void extend_walk(const struct term *term, double *values, uint64_t key)
+static size_t extend_walk(const struct term *term, double *values, enum groups groups,
+                          struct fresh fresh)
 {
-    const struct time_term *walk = term->times;
+    (void)groups;
+    const struct time_term *walk = term->detail;
     const double *times = walk->times, sd = values[term->first_hyper],
                  first_gap = walk_mean_gap(walk);
     double *path = values + term->first;
-    for (size_t s = 0; s < walk->series.levels.count; s++) {
-        struct random random = random_stream(key, hash_text(0, walk->series.levels.items[s]));
+    for (size_t s = 0; fresh.key && s < walk->series.levels.count; s++) {
+        struct random random =
+            random_stream(*fresh.key, hash_text(0, walk->series.levels.items[s]));
         size_t start = walk->starts[s], end = walk->starts[s + 1];
         size_t anchor = next_fitted(walk, start, end), next = anchor;
         if (anchor == end && start < end)
@@ -149,6 +152,7 @@ static void extend_walk(const struct term *term, double *values, uint64_t key)
         for (size_t i = anchor; i > start; i--)
             path[i - 1] = path[i] + sd * sqrt(walk->gaps[i]) * random_normal(&random);
     }
+    return 0;
 }
 
 /* The precision is tridiagonal, so to factorise it is to run a Kalman filter in information form.
@@ -160,10 +164,11 @@ bool add_walk(struct regression *regression, size_t operand, const struct time_t
     const struct operand_source *source = &regression->sources[operand];
     const char *name = text_format(arena, "%s%s", source->prefix, walk->name);
     size_t sd = graph_add_values(&regression->graph, 1);
-    struct term *term =
-        graph_add_term(&regression->graph, (struct term){operand, 0, walk->n_points, 1, walk->point,
-                                                         .columns = NEW(arena, const double *, 1),
-                                                         .times = walk, .extend = extend_walk});
+    struct term *term = graph_add_term(
+        &regression->graph,
+        (struct term){operand, 0, walk->n_points, 1, walk->point,
+                      .columns = NEW(arena, const double *, 1), .detail = walk,
+                      .renew = regression->on_new_rows ? extend_walk : NULL, .is_series = true});
     graph_set_effect(&regression->graph, term, &scaled_effect, sd, 1, walk->n_points);
     double typical_gap = walk_mean_gap(walk);
     for (size_t i = 0, at = term->first; i < walk->n_points; i++, at++) {

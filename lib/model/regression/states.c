@@ -10,15 +10,17 @@ struct states {
     const struct regression *regression;
     const struct term *term;
     const struct autoregression *ar; /* or NULL for a walk */
-    double first_gap;                /* of a walk */
-    size_t *ages;                    /* of each time: how many come before it in its series */
-    size_t *first_row, *next_row;    /* each time's rows, as a list that ends with NONE */
-    struct likelihood repeated;      /* BLOCK copies of each row: one for each particle */
+    const struct time_term *walk;
+    double first_gap;             /* of a walk */
+    size_t *ages;                 /* of each time: how many come before it in its series */
+    size_t *first_row, *next_row; /* each time's rows, as a list that ends with NONE */
+    struct likelihood repeated;   /* BLOCK copies of each row: one for each particle */
 };
 
 struct states_work {
     const struct states *states;
-    struct workspace *work;
+    struct plan_state *work;
+    double *gradient;
     double *predictors;       /* without the states: all the rows for each operand */
     struct operand *operands; /* like the workspace's, but without partials */
     struct filters predictor; /* the multiples of the lags, for each number of them */
@@ -32,7 +34,8 @@ static void *states_work_new(const struct state_space *space, struct arena *aren
     size_t n_operands = regression->graph.n_operands;
     struct states_work *own = NEW(arena, struct states_work, 1);
     own->states = states;
-    own->work = workspace_new(regression, arena);
+    own->gradient = arena_vector(arena, regression->model.target.dimension);
+    own->work = plan_state_new(arena, &regression->plan);
     own->predictors = arena_vector(arena, n_operands * regression->design->n_rows);
     own->operands = COPY(arena, struct operand, own->work->state.operands, n_operands);
     for (size_t k = 0; k < n_operands; k++)
@@ -58,11 +61,10 @@ static void set_predictors(struct states_work *own)
 static double condition(void *workspace, const double *x)
 {
     struct states_work *own = workspace;
-    struct workspace *work = own->work;
-    const struct regression *regression = work->regression;
+    struct plan_state *work = own->work;
+    const struct regression *regression = regression_of(work->state.graph);
     size_t n = regression->design->n_rows;
-    double log_prior =
-        regression->model.target.batch_density(work, NO_ROWS, x, work->unused_gradient);
+    double log_prior = plan_batch_density(work, NO_ROWS, x, own->gradient);
     vector_fill(own->states->space.n_times, 0, work->state.values + own->states->term->first);
     rows_start(&work->state);
     for (size_t first = 0; first < n; first += BLOCK) {
@@ -84,7 +86,7 @@ static struct innovation innovation(void *workspace, size_t time)
     size_t n_lags = MIN(states->ages[time], states->ar ? states->ar->order : 1);
     if (states->ar)
         return (struct innovation){n_lags, own->predictor.of_order[n_lags] + 1, own->sds[n_lags]};
-    double gap = n_lags ? states->term->times->gaps[time] : states->first_gap;
+    double gap = n_lags ? states->walk->gaps[time] : states->first_gap;
     return (struct innovation){n_lags, &one,
                                own->work->state.values[states->term->first_hyper] * sqrt(gap)};
 }
@@ -113,7 +115,7 @@ static void report(void *workspace, const double *path, double *row)
     const struct states_work *own = workspace;
     vector_copy(own->states->space.n_times, path,
                 own->work->state.values + own->states->term->first);
-    report_values(own->work, row);
+    graph_report(&own->work->state, row);
 }
 
 static const struct term *find_series(const struct model *model, struct status *status)
@@ -121,10 +123,9 @@ static const struct term *find_series(const struct model *model, struct status *
     const struct regression *regression = (const struct regression *)model;
     const struct term *found = NULL;
     size_t count = 0;
-    for (size_t t = 0; model->methods == &regression_methods && t < regression->graph.n_terms;
-         t++) {
-        const struct term *term = &regression->graph.terms[t];
-        if (term->operand != NONE && (term->times || term_autoregression(term))) {
+    for (size_t t = 0; model->plan && t < model->plan->graph->n_terms; t++) {
+        const struct term *term = &model->plan->graph->terms[t];
+        if (term->is_series) {
             found = term;
             count++;
         }
@@ -145,7 +146,7 @@ static const struct term *find_series(const struct model *model, struct status *
 static void lay_times(struct arena *arena, struct states *states)
 {
     const struct term *term = states->term;
-    const size_t *starts = term->times ? term->times->starts : term_autoregression(term)->starts;
+    const size_t *starts = states->ar ? states->ar->starts : states->walk->starts;
     size_t n_rows = states->regression->design->n_rows;
     states->ages = NEW(arena, size_t, term->n_levels);
     states->first_row = NEW(arena, size_t, term->n_levels);
@@ -172,9 +173,10 @@ const struct state_space *regression_state_space(struct arena *arena, const stru
     bool *is_state = NEW(arena, bool, model->target.dimension);
     for (size_t item = 0; item < latent_gaussian_dimension(regression->plan.latent); item++) {
         size_t value = latent_gaussian_value(regression->plan.latent, item);
-        is_state[regression->latent_gaussian_z + item] =
+        is_state[regression->plan.n_scalars + item] =
             value >= term->first && value < term->first + term->n_levels;
     }
+    const struct time_term *walk = term_autoregression(term) ? NULL : term->detail;
     struct states *states = NEW(arena, struct states, 1);
     *states =
         (struct states){{term->n_levels, model->target.dimension, is_state, states_work_new,
@@ -182,7 +184,8 @@ const struct state_space *regression_state_space(struct arena *arena, const stru
                         regression,
                         term,
                         term_autoregression(term),
-                        term->times ? walk_mean_gap(term->times) : 0,
+                        walk,
+                        walk ? walk_mean_gap(walk) : 0,
                         .repeated = likelihood_repeat(arena, &regression->graph.likelihood, BLOCK)};
     lay_times(arena, states);
     return &states->space;

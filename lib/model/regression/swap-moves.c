@@ -77,7 +77,7 @@ static double total_pair_weight(const struct jumps *jumps, const double *b)
 }
 
 /* Metropolis-Hastings moves that hand one column's effect to another like it. */
-static void swap_pairs(struct workspace *work, const struct jumps *jumps, struct random *random)
+static void swap_pairs(struct plan_state *work, const struct jumps *jumps, struct random *random)
 {
     const double *b = work->state.values + jumps->term->first;
     double log_likelihood = rows_log_likelihood(&work->state);
@@ -98,15 +98,15 @@ static void swap_pairs(struct workspace *work, const struct jumps *jumps, struct
 
 static void jump(void *workspace, double *x, struct random *random)
 {
-    struct workspace *work = workspace;
-    const struct regression *regression = work->regression;
+    struct plan_state *work = workspace;
+    const struct regression *regression = regression_of(work->state.graph);
     const struct jumps *jumps = regression->jumps;
-    values_from_point(work, x, random);
+    plan_set(work, x, random);
     if (jumps->n_pairs)
         swap_pairs(work, jumps, random);
     if (jumps->sweeps.column_precisions)
         sweep_horseshoe(work, &jumps->sweeps, random);
-    point_from_values(work, x);
+    plan_locate(work, x);
 }
 
 /* The moves count on the coefficients having no prior but their own. */
@@ -141,7 +141,7 @@ void jumps_offer(struct regression *regression)
      * sweeps take them over, with the coefficients. These are the target's last coordinates. */
     struct target *target = &regression->model.target;
     if (jumps->term->loose && is_horseshoe(jumps->term) && is_plainly_normal(&regression->graph) &&
-        target->dimension - regression->latent_gaussian_z -
+        target->dimension - regression->plan.n_scalars -
                 latent_gaussian_dimension(regression->plan.latent) ==
             jumps->term->width) {
         jumps->sweeps = (struct sweeps){jumps->packed, row_precisions, column_precisions};
@@ -157,7 +157,7 @@ void jumps_improve_start(struct regression *regression)
 {
     const struct term *term = regression->jumps->term;
     struct arena *scratch = arena_new();
-    struct workspace *work = workspace_new(regression, scratch);
+    struct plan_state *work = plan_state_new(scratch, &regression->plan);
     struct random random = random_stream(0, 0);
     double *mean = regression->graph.start + term->first;
     vector_fill(term->width, 0, mean);

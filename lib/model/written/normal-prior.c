@@ -48,7 +48,7 @@ static void backward(const struct term *term, const double *values, const double
                 (double)prior->count / value_or_one(values, *prior->scales));
 }
 
-const struct effect normal_prior = {precision, backward, NULL};
+const struct effect normal_prior = {precision, backward};
 
 /* The errors, over the data in their sd, in terms of coefficients. Each addend's scale is its place
  * among the prior's. */

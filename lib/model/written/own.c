@@ -18,7 +18,6 @@ struct narrowed {
 
 /* A parameter is one dimension of each row's integral. Any beyond those stay as they were drawn. */
 struct own {
-    struct model_methods methods; /* first, so that the model's can be cast to this */
     size_t n_items, *rows;
     size_t *before; /* for each row and the end, how many items come before it */
     size_t n_steps, dimension;
@@ -27,7 +26,7 @@ struct own {
 };
 
 struct own_workspace {
-    struct written_workspace workspace; /* first, so that this is one */
+    double *values; /* the graph's */
     const struct own *own;
     struct runner *runners; /* of the steps */
     double *drawn;          /* for each dimension and item, the value that the draw had */
@@ -37,12 +36,11 @@ struct own_workspace {
     struct interval ranges[TRAPEZOID_MOST_DIMENSIONS][BLOCK];
 };
 
-static void *own_workspace_new(const void *model, struct arena *arena)
+static void *state_new(const struct op *op, struct graph_state *state, struct arena *arena)
 {
-    const struct own *own = (const struct own *)((const struct model *)model)->methods;
+    const struct own *own = op->detail;
     struct own_workspace *work = NEW(arena, struct own_workspace, 1);
-    *work = (struct own_workspace){*(struct written_workspace *)written_workspace_new(model, arena),
-                                   own, NEW(arena, struct runner, own->n_steps),
+    *work = (struct own_workspace){state->values, own, NEW(arena, struct runner, own->n_steps),
                                    .drawn = NEW(arena, double, own->dimension * own->n_items)};
     for (size_t s = 0; s < own->n_steps; s++) {
         const struct stage *stage = &own->steps[s].stage;
@@ -53,7 +51,7 @@ static void *own_workspace_new(const void *model, struct arena *arena)
 
 static double *value_of(const struct own_workspace *work, const struct narrowed *step, size_t item)
 {
-    return work->workspace.slots + step->part->slot + step->elements[item];
+    return work->values + step->part->slot + step->elements[item];
 }
 
 /* Compute a step for the present items. A quantity is stored, for the steps after it. */
@@ -61,22 +59,23 @@ static const struct runner *run_step(const struct own_workspace *work, size_t s)
 {
     const struct narrowed *step = &work->own->steps[s];
     struct runner *runner = &work->runners[s];
-    runner_forward_some(runner, work->workspace.slots, work->from, work->count);
+    runner_forward_some(runner, work->values, work->from, work->count);
     for (size_t i = 0; step->part->kind == PART_QUANTITY && i < work->count; i++)
         *value_of(work, step, work->from + i) = runner_result(runner, RESULT_VALUE, i);
     return runner;
 }
 
-static void own_load(void *workspace, const double *row, uint64_t key)
+static size_t renew(const struct op *op, struct graph_state *state, struct fresh fresh)
 {
-    struct own_workspace *work = workspace;
+    struct own_workspace *work = op_state(op, state);
     const struct own *own = work->own;
-    written_load(workspace, row, key);
+    if (!fresh.key)
+        return 0;
     for (size_t d = 0; d < own->dimension; d++)
         for (size_t item = 0; item < own->n_items; item++)
             work->drawn[d * own->n_items + item] =
                 *value_of(work, &own->steps[own->parameters[d]], item);
-    struct random random = random_stream(hash_text(key, "own"), 0);
+    struct random random = random_stream(hash_text(*fresh.key, "own"), 0);
     for (work->from = 0; work->from < own->n_items; work->from += BLOCK) {
         work->count = MIN(BLOCK, own->n_items - work->from);
         for (size_t s = 0; s < own->n_steps; s++) {
@@ -88,6 +87,7 @@ static void own_load(void *workspace, const double *row, uint64_t key)
                     *value_of(work, step, work->from + i) = runner_draw(runner, i, &random);
         }
     }
+    return 0;
 }
 
 /* Of the rows and their own elements, unconstrained. Where an element is not the row's own, its
@@ -155,13 +155,14 @@ static void integrate(struct own_workspace *work, double *logs)
         run_step(work, s);
 }
 
-static void own_evaluate(void *workspace, enum quantity quantity, size_t first, size_t count,
-                         struct random *random, double *out)
+/* It replaces the log likelihoods that the ops before it have found. */
+static size_t evaluate(const struct op *op, struct graph_state *state, struct query query,
+                       double *out)
 {
-    struct own_workspace *work = workspace;
+    struct own_workspace *work = op_state(op, state);
     const struct own *own = work->own;
-    written_evaluate(workspace, quantity, first, count, random, out);
-    size_t end = quantity >= QUANTITY_LOG_LIK ? own->before[first + count] : 0;
+    size_t first = query.first,
+           end = query.quantity >= QUANTITY_LOG_LIK ? own->before[first + query.count] : 0;
     for (work->from = own->before[first]; work->from < end; work->from += BLOCK) {
         double logs[BLOCK];
         work->count = MIN(BLOCK, end - work->from);
@@ -169,6 +170,7 @@ static void own_evaluate(void *workspace, enum quantity quantity, size_t first, 
         for (size_t i = 0; i < work->count; i++)
             out[own->rows[work->from + i] - first] = logs[i];
     }
+    return 0;
 }
 
 /* Add a step for a part whose items are the elements that the rows have; NULL means the rows. */
@@ -211,7 +213,7 @@ void written_leave_out(struct model *model, const struct model *whole)
     struct arena *arena = written->arena;
     struct locals locals = locals_find(written, (const struct written *)whole);
     size_t n_rows = model->observations.n_rows;
-    struct own own = {*model->methods, .before = NEW(arena, size_t, n_rows + 1)};
+    struct own own = {.before = NEW(arena, size_t, n_rows + 1)};
     for (size_t row = 0; row < n_rows; row++) {
         bool any = false;
         for (size_t d = 0; d < locals.count; d++)
@@ -224,8 +226,7 @@ void written_leave_out(struct model *model, const struct model *whole)
         return;
     for (size_t i = 0; i < written->n_parts; i++)
         add_steps(written, &own, &written->parts[i], &locals);
-    own.methods.load = own_load;
-    own.methods.evaluate = own_evaluate;
-    model->methods = &COPY(arena, struct own, &own, 1)->methods;
-    model->target.workspace_new = own_workspace_new;
+    static const struct op_type type = {state_new, .renew = renew, .evaluate = evaluate};
+    graph_add_op(model->plan->graph,
+                 (struct op){&type, COPY(arena, struct own, &own, 1), .statement = -1});
 }

@@ -59,15 +59,6 @@ static bool check_range(struct written *written, const struct part *part)
     return true;
 }
 
-static void make_direct(struct part *part)
-{
-    const struct stage *stage = &part->stage;
-    part->is_direct = stage->fixed && !part->pseudo_likelihood && has_fixed_range(part);
-    if (part->is_direct)
-        part->range = (struct interval){stage_fixed(stage, RESULT_FLOOR, 0),
-                                        stage_fixed(stage, RESULT_CEILING, 0)};
-}
-
 /* The model reads a beta's log odds, so its values are needed only for the draws. */
 static bool add_chances(struct written *written, const struct part *of, size_t logit_slot)
 {
@@ -109,7 +100,7 @@ static bool add_parameter(struct written *written, struct part part, struct reci
         stage_store_in(&added->stage, RESULT_VALUE, part.slot);
     stage_store_in(&added->stage, RESULT_FREE, free_slot);
     stage_hoist(written->arena, &added->stage);
-    make_direct(added);
+
     return r[RESULT_VALUE] || add_chances(written, &part, free_slot);
 }
 

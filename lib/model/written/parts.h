@@ -6,8 +6,8 @@
 #define MODEL_WRITTEN_PARTS_H
 
 #include "formula/frame.h"
-#include "graph/affine.h"
-#include "graph/stage.h"
+#include "graph/ops/shift.h"
+#include "model/graph-model.h"
 #include "model/written/symbols.h"
 #include "num/transform.h"
 
@@ -43,17 +43,6 @@ struct block {
     struct extent bound_over;      /* ... and for which items */
 };
 
-/* How the coordinates z of a parameter give its free values, m + s z. The location m and scale s
- * are those of the prior times a pseudo-likelihood for all that depends on the parameter. The
- * pseudo-likelihood has two numbers for each element, and is conjugate to the prior. */
-enum pseudo_likelihood {
-    PSEUDO_LIKELIHOOD_NONE,     /* z is the free value */
-    PSEUDO_LIKELIHOOD_NORMAL,   /* precision, and precision times mean */
-    PSEUDO_LIKELIHOOD_BETA,     /* successes and failures */
-    PSEUDO_LIKELIHOOD_GAMMA,    /* shape and rate */
-    PSEUDO_LIKELIHOOD_INV_GAMMA /* shape and scale */
-};
-
 enum part_kind {
     PART_PARAMETER,
     PART_QUANTITY,
@@ -81,15 +70,12 @@ struct part {
     size_t slot;               /* ... here; or of a response, where that is in slots */
     bool only_reported;
 
-    size_t z_slot, first_coordinate;
+    size_t z_slot, op;
     enum pseudo_likelihood pseudo_likelihood;
     size_t pseudo_likelihood_slot;
     size_t prior; /* its place among the model's priors, or NO_SLOT */
     bool improper, on_simplex;
     struct improper_form form;
-    bool is_direct; /* one number with a fixed prior and this range, so it needs no machine */
-    struct interval range;
-
     struct recipe *recipe;     /* of a likelihood */
     const double *y;           /* NaN where missing */
     size_t n_rows;             /* before any were merged */
@@ -98,64 +84,28 @@ struct part {
     size_t link;               /* the operand that is a linear predictor, or 0 */
 };
 
-/* Coordinates x stand for origin + unit x. */
-struct standardisation {
-    double *origin, *unit;
-};
-
-/* A parameter's value, as a form whose first item is its own coefficient. */
-struct population_value {
-    size_t slot;
-    struct form form;
-};
-
-/* An effect's values: their shift, plus coefficients over the unit. Scales are slots. */
-struct effect_values {
-    size_t slot, first, unit;
-    struct affine_sum shift;
-};
-
 struct written {
     struct model model;
     struct arena *arena;
     const struct symbol_table *symbol_table;
 
-    enum groups groups;
-    struct block *blocks;      /* one for each symbol */
-    size_t n_parts, n_scalars; /* the coordinates of scalars come first */
+    struct block *blocks; /* one for each symbol */
+    size_t n_parts;
     struct part *parts;
-    size_t *shown;  /* the slot of each variable */
-    size_t *inputs; /* and of each coordinate */
-
-    struct standardisation affine;
-    double log_units;
-
-    /* Its values are the slots, and it starts at those of a new workspace. It has nothing else
-     * unless the plan has a latent Gaussian, whose coordinates follow the scalars'. */
-    struct graph graph;
+    struct graph graph; /* its values are the slots */
     struct plan plan;
-    size_t z_slot, n_whitened;
+
+    /* How the coefficients of its linear part give the parameters as they were written. */
     size_t n_population, n_effects;
-    struct population_value *population;
-    struct effect_values *effects;
-    const char *no_prior; /* why it cannot be drawn from; or NULL */
-    bool misplanned;      /* the search found that it must be built again without a plan */
+    struct reported_form *population;
+    struct shifted_effect *effects;
+    bool misplanned; /* it must be built again without that part */
 
     /* Only while it is being built. */
     struct frame *frame;
     struct builder builder;
     bool read_rows; /* something has been bound that varies by row */
     struct status *status;
-};
-
-struct written_workspace {
-    const struct written *written;
-    struct runner *runners; /* one for each part */
-    struct graph_state state;
-    struct plan_state planned;
-    double *slots, *partials;   /* the state's */
-    struct constrained *points; /* of each direct part */
-    const struct part *ignored; /* whose own density is left out */
 };
 
 /* Whether slots are set from coordinates, rather than from a draw. */
@@ -260,27 +210,8 @@ bool likelihoods_merge(struct written *written);
 /* lowering.c: fill in the graph, if the model has one. */
 bool written_lower(struct written *written);
 
-/* coefficients.c. Set the planned parameters' slots from the others and from z. Those that are
- * integrated out are drawn, or without a random stream take their means. */
-void coefficients_report(struct written_workspace *workspace, struct random *random);
-
-/* The reverse, to x: from the coefficients, or from the parameters. The second is false if there is
- * no such point. */
-void coefficients_whiten(struct written_workspace *workspace, double *x);
-bool coefficients_locate(struct written_workspace *workspace, double *x);
-
-/* Turn the first of the plan's z, which stand in their places in x, into the target's coordinates.
- */
-void coefficients_standardise(const struct written *written, size_t count, double *x);
-
-/* Whether the likelihood may have several modes in them. */
-static inline bool has_rugged_family(const struct written *written)
-{
-    const struct likelihood *likelihood = &written->graph.likelihood;
-    return written->plan.latent && (text_equal(likelihood->family->name, "student") ||
-                                    (likelihood->family->parameters->support == SUPPORT_REAL &&
-                                     likelihood->link != LINK_IDENTITY));
-}
+/* ops.c: make the graph's ops from the parts. */
+void written_add_ops(struct written *written);
 
 /* rows.c: the frame of the rows in use, and the model's observations, once it has its parts. */
 struct frame *rows_choose(struct written *written, const struct model_request *request);
@@ -290,57 +221,11 @@ void observations_describe(struct written *written);
  * terms of coordinates. */
 void choose_coordinates(struct written *written, struct part *part, struct recipe *recipe);
 
-/* density.c */
-extern const struct model_methods written_methods;
-void *written_workspace_new(const void *model, struct arena *arena);
-
-/* Set the slots that the density needs of the stages; and then the rest, as coefficients_report
- * does. */
-void slots_from_point(struct written_workspace *workspace, struct standardisation affine,
-                      const double *x);
-void slots_complete(struct written_workspace *workspace, struct random *random);
-void row_from_slots(const struct written_workspace *workspace, double *row);
-double written_log_density(void *workspace, const double *x, double *gradient);
-double density_under(struct written_workspace *workspace, struct standardisation affine,
-                     const double *x, double *gradient);
-
-/* Set the coordinates of a part, and its slots, to the free values that `wanted` gives for each
- * item; or where that is NaN, as x has them. False if one is infinite. */
-bool part_place(struct written_workspace *workspace, const struct part *part,
-                double (*wanted)(void *context, const struct part *part,
-                                 const struct runner *runner, size_t item),
-                void *context, double *x);
-
-/* pilot.c: set the pseudo-likelihoods and the affine map, and refuse an improper posterior. `guide`
- * is NULL, or a row to start from in place of any search. */
-bool pilot_run(struct written *written, const double *guide, struct status *status);
-
-/* guess.c. The free value at a quantile of item i's prior, in the runner's last block. */
-double free_quantile(const struct runner *runner, size_t i, double p);
-
-/* The target's guesser: draws from the priors. */
-void written_guess(const void *model, const double *mode, size_t n, struct random *random,
-                   double *points);
-
 /* steps.c: whether the text lets the density have steps in a parameter. */
 bool may_be_stepped(const struct symbol_table *symbol_table, const struct symbol *symbol);
 
 /* Of the parameters that a finished model takes as stepped, find those that are smooth after all
  * near its mode, and clear their flags. There is one for each symbol. Returns whether any was. */
 bool clear_false_steps(const struct written *written, bool *stepped);
-
-/* structure.c: fill in the parts of the target that approximations use. */
-void written_offer_structure(struct written *written);
-
-/* predict.c */
-void written_draw_prior(void *workspace, struct random *random, double *row);
-void written_draw_given(void *workspace, const double *given, struct random *random, double *row);
-void written_simulate(void *workspace, const double *row, struct random *random, double *response);
-void written_load(void *workspace, const double *row, uint64_t key);
-size_t written_steer(void *workspace, const double *scores);
-void written_evaluate(void *workspace, enum quantity quantity, size_t first, size_t count,
-                      struct random *random, double *out);
-void written_cdf(void *workspace, size_t first, size_t count, const double *at, double *out);
-double written_log_prior(void *workspace, double *parts);
 
 #endif

@@ -68,7 +68,7 @@ static struct spot visit(const struct line *line, double at)
 {
     double before = line->x[line->axis];
     line->x[line->axis] = at;
-    double height = written_log_density(line->workspace, line->x, line->gradient);
+    double height = plan_log_density(line->workspace, line->x, line->gradient);
     line->x[line->axis] = before;
     return (struct spot){at, height, line->gradient[line->axis]};
 }
@@ -109,7 +109,7 @@ bool clear_false_steps(const struct written *written, bool *stepped)
 {
     struct arena *scratch = arena_new();
     size_t d = written->model.target.dimension, n_symbols = written->symbol_table->n_symbols;
-    struct line line = {written_workspace_new(written, scratch), 0, arena_vector(scratch, d),
+    struct line line = {plan_state_new(scratch, &written->plan), 0, arena_vector(scratch, d),
                         arena_vector(scratch, d)};
     /* Off the mode, where the two sides of a change may happen to be equal. */
     struct random random = random_stream(0, 0);
@@ -119,7 +119,7 @@ bool clear_false_steps(const struct written *written, bool *stepped)
     for (const struct part *part = written->parts; part < written->parts + written->n_parts;
          part++) {
         for (size_t k = 0; is_stepped(part) && k < MIN(part->stage.count, MOST_TRIED); k++) {
-            line.axis = part->first_coordinate + k;
+            line.axis = written->graph.ops[part->op].coordinate + k;
             found[part->block - written->blocks] |= has_steps(&line);
         }
     }

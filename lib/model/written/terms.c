@@ -206,23 +206,26 @@ static void add_population(struct lowering *lowering, const struct part *part,
     struct written *written = lowering->written;
     struct graph *graph = &written->graph;
     for (size_t i = 0; i < fate->source.count; i++) {
-        struct population_value *value =
+        struct reported_form *value =
             PUSH(graph->arena, written->population, written->n_population);
-        value->slot = part->slot + i;
+        value->value = part->slot + i;
+        value->form.pivot = fate->first + i;
         form_add(graph->arena, &value->form, fate->first + i, 1);
         for (size_t k = 0; k < graph->n_operands; k++) {
             const struct addend *intercept = find_intercept(lowering, k);
-            if (intercept && intercept->slot == value->slot)
+            if (intercept && intercept->slot == value->value)
                 centre(graph, k, fate->first + i, intercept->factor, &value->form);
         }
-        if (part->improper)
+        if (part->improper) {
+            graph->flat_coefficient = part->block->symbol->name;
             continue;
+        }
         struct prior prior = {PRIOR_DISTRIBUTION, .dist = part->stage.dist, .range = WHOLE_LINE};
         for (size_t k = 0; k < prior.dist->n_arguments; k++)
             prior.arguments[k] = stage_fixed(&part->stage, k + 1, i);
         struct form_prior *added = PUSH(graph->arena, graph->form_priors, graph->n_form_priors);
         added->form = value->form;
-        added->pivot = fate->first + i;
+        added->statement = -1;
         scalar_prior_new(&added->prior, &prior, "", WHOLE_LINE, &(struct status){0});
     }
 }
@@ -234,7 +237,7 @@ static void add_effect(struct lowering *lowering, const struct fate *fate)
     struct written *written = lowering->written;
     struct arena *arena = written->arena;
     size_t n = fate->source.count;
-    struct effect_values effect = {
+    struct shifted_effect effect = {
         fate->source.first,
         fate->first,
         scalar_slot(lowering, fate->unit),
@@ -261,9 +264,6 @@ static void leave_stages(struct part *part, const struct fate *fate)
         return;
     }
     part->kind = fate->kind == FATE_EFFECT ? PART_EFFECT : PART_POPULATION;
-    part->pseudo_likelihood = PSEUDO_LIKELIHOOD_NONE;
-    part->is_direct = part->stage.stores = false;
-    part->stage.slots[RESULT_FREE] = part->slot;
 }
 
 void terms_build(struct lowering *lowering)

@@ -2,6 +2,7 @@
 #include "model/written/written.h"
 
 #include "model/written/parts.h"
+#include "plan/pilot.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -40,7 +41,7 @@ void refuse_later(struct written *written, const char **refusal, const struct pl
 
 bool refuse_to_sample(struct written *written, const struct place *place, const char *cause)
 {
-    refuse_later(written, &written->no_prior, place, cause);
+    refuse_later(written, &written->model.no_prior, place, cause);
     if (has_coordinates(written))
         place_fail(place, written->status, "%s", cause);
     return !has_coordinates(written);
@@ -51,7 +52,7 @@ static bool add_target(struct written *written, const struct clause *clause)
     const struct statement *statement = clause->statement;
     bool loss = statement->is_loss;
     if (!loss)
-        refuse_later(written, &written->no_prior, &statement->place,
+        refuse_later(written, &written->model.no_prior, &statement->place,
                      "a prior with 'target +=' cannot be drawn from directly\n"
                      "sample the model without its likelihood instead");
     if (loss || reads_data(written, statement->right))
@@ -101,61 +102,22 @@ static bool add_clause(struct written *written, const struct clause *clause)
 static void list_variables(struct written *written)
 {
     struct model *model = &written->model;
-    size_t count = 0;
     for (int effects = 0; effects <= 1; effects++) {
         for (size_t i = 0; i < written->symbol_table->n_symbols; i++) {
             const struct block *block = &written->blocks[i];
             const struct symbol *symbol = block->symbol;
             if (block->slot == NO_SLOT || (symbol->hierarchical && block->labels.count) != effects)
                 continue;
-            for (size_t k = 0; k < block->n_fitted; k++) {
-                *PUSH(written->arena, written->shown, count) = block->slot + k;
-                strings_add(written->arena, &model->variables,
-                            block->labels.count ? text_format(written->arena, "%s[%s]",
-                                                              symbol->name, block->labels.items[k])
-                                                : symbol->name);
-            }
+            for (size_t k = 0; k < block->n_fitted; k++)
+                graph_model_show(model,
+                                 block->labels.count
+                                     ? text_format(written->arena, "%s[%s]", symbol->name,
+                                                   block->labels.items[k])
+                                     : symbol->name,
+                                 block->slot + k);
         }
-        model->n_main = effects ? model->n_main : count;
+        model->n_main = effects ? model->n_main : model->variables.count;
     }
-}
-
-/* In the order of the target's coordinates. */
-enum coordinate_kind { SCALAR, VECTOR, STEPPED };
-
-/* Returns their number. */
-static size_t list_kind(struct written *written, enum coordinate_kind kind)
-{
-    size_t *dimension = &written->model.target.dimension, before = *dimension;
-    for (struct part *part = written->parts; part < written->parts + written->n_parts; part++) {
-        if (part->kind != PART_PARAMETER || kind != (is_stepped(part)        ? STEPPED
-                                                     : part->stage.count > 1 ? VECTOR
-                                                                             : SCALAR))
-            continue;
-        part->first_coordinate = *dimension;
-        for (size_t k = 0; k < part->stage.count; k++)
-            *PUSH(written->arena, written->inputs, *dimension) = part->z_slot + k;
-    }
-    return *dimension - before;
-}
-
-static void list_coordinates(struct written *written)
-{
-    enum { MOST_COUPLED = 40 };
-    struct target *target = &written->model.target;
-    target->n_unscaled = written->n_scalars = list_kind(written, SCALAR);
-    for (size_t k = 0; k < written->n_whitened; k++)
-        *PUSH(written->arena, written->inputs, target->dimension) = written->z_slot + k;
-    size_t n_others = list_kind(written, VECTOR);
-    target->n_stepped = list_kind(written, STEPPED);
-    if (written->plan.kind == PLAN_PLAIN)
-        target->n_unscaled += n_others;
-    else if (has_rugged_family(written))
-        target->n_unscaled += written->plan.n_population;
-    else if (n_others && written->n_whitened + n_others <= MOST_COUPLED)
-        target->n_coupled = written->n_whitened + n_others;
-    else if (written->plan.latent)
-        target->n_coupled = plan_count_coupled(&written->plan, &written->graph);
 }
 
 /* Whether a prior's right side summarises a column, or names a response. */
@@ -177,7 +139,7 @@ static bool check_part(struct written *written, const struct part *part)
     const struct statement *statement = part->clause->statement;
     bool fresh = part->block && part->block->n_fitted < part->block->count;
     if (part->improper)
-        refuse_later(written, &written->no_prior, &statement->place,
+        refuse_later(written, &written->model.no_prior, &statement->place,
                      "this prior is improper, and cannot be drawn from");
     if (part->improper && fresh)
         return FAIL_AT(
@@ -224,51 +186,18 @@ static void describe(struct written *written, const struct model_request *reques
                model->observations.fingerprint);
 }
 
-/* The first plan is made where all other coordinates are zero. */
-static void start_plan(struct written *written)
+static bool run_pilot(struct written *written, const double *guide)
 {
-    struct arena *scratch = arena_new();
-    struct graph *graph = &written->graph;
-    struct written_workspace *workspace = written_workspace_new(written, scratch);
-
-    for (size_t i = 0; i < written->n_parts; i++) {
-        const struct part *part = &written->parts[i];
-        written->plan.has_other_coordinates |= part->kind == PART_PARAMETER;
-        if (part->stage.stores && !part->only_reported)
-            runner_store(&workspace->runners[i], graph->start, 0);
-    }
-    arena_free(scratch);
-    plan_linearise(written->arena, &written->plan, graph);
-    written->n_whitened = latent_gaussian_dimension(written->plan.latent);
-    written->z_slot = graph_add_values(graph, written->n_whitened);
+    enum pilot_outcome outcome = pilot_run(&written->plan, guide, written->status);
+    written->misplanned = outcome > PILOT_REFUSED;
+    return outcome != PILOT_REFUSED;
 }
 
 /* Plain coordinates may have no mode, so they start from that of the usual ones. */
-static bool prepare_target(struct written *written, const struct model_request *request,
-                           bool planning)
+static bool run_guided_pilot(struct written *written, struct model_request usual)
 {
     struct status *status = written->status;
-    if (planning && written_lower(written)) {
-        if ((written->misplanned = is_saturated(&written->graph)))
-            return true;
-        start_plan(written);
-    }
-    if (!likelihoods_merge(written))
-        return false;
-    list_coordinates(written);
-    if (!written->model.target.dimension)
-        return FAIL(status, "the model has no parameters");
-    written_offer_structure(written);
-    bool differs = false;
-    for (size_t i = 0; request->plan == PLAN_PLAIN && i < written->n_parts; i++) {
-        const struct part *part = &written->parts[i];
-        differs |= part->kind == PART_PARAMETER &&
-                   (part->stage.count > 1 || part->block->symbol->hierarchical);
-    }
-    if (!differs)
-        return pilot_run(written, NULL, status);
     struct arena *scratch = arena_new();
-    struct model_request usual = *request;
     usual.plan = PLAN_COLLAPSED;
     bool quiet = status->quiet;
     status->quiet = true;
@@ -276,11 +205,25 @@ static bool prepare_target(struct written *written, const struct model_request *
     status->quiet = quiet;
     double *guide = NEW(scratch, double, written->model.variables.count);
     if (model)
-        model->methods->complete(written_workspace_new(model, scratch), model->target.centre, NULL,
+        model->methods->complete(plan_state_new(scratch, model->plan), model->target.centre, NULL,
                                  guide);
-    bool done = model && pilot_run(written, guide, status);
+    bool done = model && run_pilot(written, guide);
     arena_free(scratch);
     return done;
+}
+
+static bool make_plan(struct written *written, const struct model_request *request, bool lowering)
+{
+    if (lowering && written_lower(written) && (written->misplanned = is_saturated(&written->graph)))
+        return true;
+    if (!likelihoods_merge(written))
+        return false;
+    written_add_ops(written);
+    bool differs = false;
+    EACH_OP(op, &written->graph)
+        differs |= op->coordinates && (op->count > 1 || op->hierarchical);
+    return request->plan == PLAN_PLAIN && differs ? run_guided_pilot(written, *request)
+                                                  : run_pilot(written, NULL);
 }
 
 static bool check_request(const struct model_request *request, struct status *status)
@@ -296,22 +239,18 @@ static bool check_request(const struct model_request *request, struct status *st
 
 static struct written *build(struct arena *arena, const struct model_request *request,
                              const struct symbol_table *symbol_table, const bool *stepped,
-                             bool planning, struct status *status)
+                             bool lowering, struct status *status)
 {
     struct written *written = NEW(arena, struct written, 1);
-    *written = (struct written){{&written_methods,
-                                 {.arena = arena},
-                                 .target = {.model = written,
-                                            .workspace_new = written_workspace_new,
-                                            .log_density = written_log_density}},
+    *written = (struct written){{.methods = &graph_methods, {.arena = arena}},
                                 arena,
                                 symbol_table,
-                                request->groups,
                                 NEW(arena, struct block, symbol_table->n_symbols),
-                                .graph = {.arena = arena, .sigma = NONE},
-                                .plan.kind = request->plan,
+                                .graph = {.arena = arena, .groups = request->groups, .sigma = NONE},
+                                .plan = {.kind = request->plan, .has_fallback = true},
                                 .builder.arena = arena,
                                 .status = status};
+    graph_model_attach(&written->model, &written->graph, &written->plan);
     for (size_t i = 0; i < symbol_table->n_symbols; i++)
         written->blocks[i] = (struct block){&symbol_table->symbols[i], .stepped = stepped[i]};
     if (!(written->frame = rows_choose(written, request)))
@@ -322,9 +261,12 @@ static struct written *build(struct arena *arena, const struct model_request *re
     observations_describe(written);
     list_variables(written);
     describe(written, request);
-    bool ready = list_priors(written) &&
-                 (!has_coordinates(written) || prepare_target(written, request, planning));
-    return ready ? written : NULL;
+    if (!list_priors(written))
+        return NULL;
+    graph_model_describe(&written->model);
+    if (!has_coordinates(written))
+        written_add_ops(written);
+    return !has_coordinates(written) || make_plan(written, request, lowering) ? written : NULL;
 }
 
 struct model *written_new(struct arena *arena, const struct model_request *request,
@@ -337,11 +279,11 @@ struct model *written_new(struct arena *arena, const struct model_request *reque
     bool *stepped = NEW(arena, bool, symbol_table->n_symbols), quiet = status->quiet;
     for (size_t i = 0; request->plan != PLAN_NONE && i < symbol_table->n_symbols; i++)
         stepped[i] = may_be_stepped(symbol_table, &symbol_table->symbols[i]);
-    bool planning = request->plan != PLAN_PLAIN;
-    struct written *written = build(arena, request, symbol_table, stepped, planning, status);
+    bool lowering = request->plan != PLAN_PLAIN;
+    struct written *written = build(arena, request, symbol_table, stepped, lowering, status);
     status->quiet = true; /* the notes would be the same again */
     if (written && written->model.target.n_stepped && clear_false_steps(written, stepped))
-        written = build(arena, request, symbol_table, stepped, planning, status);
+        written = build(arena, request, symbol_table, stepped, lowering, status);
     if (written && written->misplanned)
         written = build(arena, request, symbol_table, stepped, false, status);
     status->quiet = quiet;

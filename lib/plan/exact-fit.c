@@ -1,7 +1,7 @@
 /* Where the model can fit the rows exactly, the density soars as a scale goes to zero, under any
  * prior. The mass there is endless only if rows are left over once the fit is exact. So follow that
  * scale with the others at their best, and weigh each place as Laplace would. */
-#include "model/written/pilot.h"
+#include "plan/search.h"
 
 enum { MOST_STEPS_IN = 9, MOST_STEPS_OUT = 30 }; /* further in, curvatures lose their digits */
 
@@ -9,34 +9,29 @@ static const double STEP = 1.5;     /* on the scale's log */
 static const double CLEAR_FALL = 2; /* in log mass */
 
 /* One whose climb has ended only where doubles do; or NULL. */
-static const struct part *find_collapsed(const struct pilot *pilot, const struct mvt *end)
+static const struct op *find_collapsed(const struct pilot *pilot, const struct mvt *end)
 {
-    const struct written *written = pilot->written;
-    for (const struct part *part = written->parts; part < written->parts + written->n_parts;
-         part++) {
-        size_t i = part->first_coordinate;
-        if (part->kind == PART_PARAMETER && i < pilot->n_leading &&
+    EACH_OP(op, pilot->graph) {
+        size_t i = op->coordinate;
+        if (op->coordinates == COORDINATES_SCALAR &&
             (end->metric.scales[i] < 1e-14 * fabs(end->centre[i]) ||
-             (is_bounded(part) && end->centre[i] < log(1e-100))))
-            return part;
+             (op_is_bounded(op) && end->centre[i] < log(1e-100))))
+            return op;
     }
     return NULL;
 }
 
 /* The bounded number that the climb took furthest, or NULL. */
-static const struct part *find_scale(const struct pilot *pilot, const double *from,
-                                     const double *to)
+static const struct op *find_scale(const struct pilot *pilot, const double *from, const double *to)
 {
-    const struct written *written = pilot->written;
-    const struct part *found = NULL;
+    const struct op *found = NULL;
     double furthest = 2 * STEP;
-    for (const struct part *part = written->parts; part < written->parts + written->n_parts;
-         part++) {
-        size_t i = part->first_coordinate;
-        if (part->kind == PART_PARAMETER && i < pilot->n_leading && is_bounded(part) &&
-            !part->pseudo_likelihood && fabs(to[i] - from[i]) > furthest) {
+    EACH_OP(op, pilot->graph) {
+        size_t i = op->coordinate;
+        if (op->coordinates == COORDINATES_SCALAR && op_is_bounded(op) && !op->pseudo_likelihood &&
+            fabs(to[i] - from[i]) > furthest) {
             furthest = fabs(to[i] - from[i]);
-            found = part;
+            found = op;
         }
     }
     return found;
@@ -75,9 +70,9 @@ static bool walk_on(struct pilot *pilot, size_t i, double step, int most_steps, 
     return false;
 }
 
-static bool refuse(const struct part *part, struct status *status)
+static bool refuse(const struct op *op, struct status *status)
 {
-    return FAIL_AT(part->clause->statement, status,
+    return FAIL_AT(op, status,
                    "the posterior is improper: the model fits the response exactly\n"
                    "give its scale a prior that keeps it from zero, such as a lognormal");
 }
@@ -85,17 +80,18 @@ static bool refuse(const struct part *part, struct status *status)
 bool pilot_check_spike(struct pilot *pilot, const struct station *start, const struct station *end,
                        struct status *status)
 {
-    struct model *model = &pilot->written->model;
+    struct target *target = pilot->plan->target;
+    size_t n_responses = pilot->graph->n_responses;
     const double *from = start->mode.mvt.centre, *to = end->mode.mvt.centre;
-    const struct part *collapsed = find_collapsed(pilot, &end->mode.mvt);
-    const struct part *scale = find_scale(pilot, from, to);
-    bool blurred = model->target.has_false_mode;
-    if (!collapsed && (blurred || !model->n_responses || pilot->dimension <= model->n_responses))
+    const struct op *collapsed = find_collapsed(pilot, &end->mode.mvt);
+    const struct op *scale = find_scale(pilot, from, to);
+    bool blurred = target->has_false_mode;
+    if (!collapsed && (blurred || !n_responses || pilot->dimension <= n_responses))
         return true;
     if (!scale)
         return !collapsed || refuse(collapsed, status);
 
-    size_t i = scale->first_coordinate;
+    size_t i = scale->coordinate;
     double inwards = copysign(STEP, to[i] - from[i]);
     struct arena *scratch = arena_new();
     struct station here = pilot_station(scratch, pilot);
@@ -107,7 +103,7 @@ bool pilot_check_spike(struct pilot *pilot, const struct station *start, const s
     bool moves = falls && !blurred && fabs(walk.best.mode.mvt.centre[i] - to[i]) > STEP;
     pilot_return(pilot, moves ? &walk.best : &here);
     arena_free(scratch);
-    model->target.has_false_mode |= moves;
-    pilot->spiking = moves ? i : NO_SLOT;
+    target->has_false_mode |= moves;
+    pilot->spiking = moves ? i : NONE;
     return falls || !collapsed || refuse(scale, status);
 }

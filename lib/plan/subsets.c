@@ -1,7 +1,10 @@
 /* Under heavy tails, a few rows far out in the predictors can hold a line of their own, and every
  * climb from a fit to all the rows ends there. Least squares on a subset that lacks them starts
  * near the other mode (Rousseeuw 1984). */
-#include "model/regression/subsets.h"
+#include "plan/search.h"
+
+#include "graph/ops/scalar.h"
+#include "graph/rows.h"
 
 #include "num/linalg.h"
 #include "num/sort.h"
@@ -13,17 +16,18 @@ static const double HEAVY_NU = 2; /* so that a start ignores the rows that it mi
 
 /* Some of the rows, evenly spread: their columns, and what the mode leaves of their responses. */
 struct cases {
+    size_t first; /* of the coefficients */
     size_t count, width;
     double *columns; /* a row for each */
     double *residuals, *leverages;
 };
 
 /* The coefficients of the mean that are free, or NULL. */
-static const struct term *find_population(const struct regression *regression)
+static const struct term *find_population(const struct graph *graph)
 {
-    for (const struct term *term = regression->graph.terms;
-         term < regression->graph.terms + regression->graph.n_terms; term++)
-        if (term->operand == 0 && !term->effect && !term->given && term->width <= MOST_COLUMNS)
+    EACH_TERM(term, graph)
+        if (term->operand == 0 && !term->effect && !term->given && !term->level &&
+            term->width <= MOST_COLUMNS)
             return term;
     return NULL;
 }
@@ -41,18 +45,23 @@ static void measure_leverages(struct cases *cases)
     }
 }
 
-static struct cases take_cases(struct arena *arena, struct workspace *work, const struct term *term)
+static struct cases take_cases(struct arena *arena, struct graph_state *state,
+                               const struct term *term)
 {
-    const struct rows *rows = work->regression->graph.rows;
-    const double *packed = rows->terms[term - work->regression->graph.terms].columns;
+    const struct rows *rows = state->graph->rows;
+    const double *packed = rows->terms[term - state->graph->terms].columns;
     size_t n = rows->likelihood.n_rows, count = MIN(n, MOST_ROWS), p = term->width;
-    struct cases cases = {count, p, arena_vector(arena, count * p), arena_vector(arena, count),
+    struct cases cases = {term->first,
+                          count,
+                          p,
+                          arena_vector(arena, count * p),
+                          arena_vector(arena, count),
                           arena_vector(arena, count)};
     for (size_t i = 0, predicted = NONE; i < count; i++) {
         size_t row = i * n / count, first = row / BLOCK * BLOCK;
         if (first != predicted)
-            rows_predict(&work->state, predicted = first, MIN(BLOCK, n - first));
-        cases.residuals[i] = rows->likelihood.y[row] - work->state.predictors[row - first];
+            rows_predict(state, predicted = first, MIN(BLOCK, n - first));
+        cases.residuals[i] = rows->likelihood.y[row] - state->predictors[row - first];
         for (size_t j = 0; j < p; j++)
             cases.columns[i * p + j] = packed[first * p + j * BLOCK + row - first];
     }
@@ -100,44 +109,32 @@ static double fit_subset(const struct cases *cases, bool central, struct random 
 }
 
 /* Unless it has a formula, or its prior forbids the value. */
-static void set_operand(struct workspace *work, size_t operand, double value)
+static void set_operand(struct graph_state *state, size_t operand, double value)
 {
-    const struct regression *regression = work->regression;
-    const struct form *form = &regression->graph.operands[operand].form;
-    for (const struct hyper *hyper = regression->hypers;
-         hyper < regression->hypers + regression->n_hypers; hyper++)
-        if (form->count && hyper->first == form->items->value && hyper->coordinate != NONE &&
-            value > hyper->prior.range.lower && value < hyper->prior.range.upper)
-            work->state.values[hyper->first] = value;
-}
-
-void subsets_guess(const struct regression *regression, const double *mode, size_t n,
-                   struct random *random, double *points)
-{
-    const struct term *term = find_population(regression);
-    size_t d = regression->model.target.dimension;
-    struct arena *scratch = arena_new();
-    struct workspace *work = workspace_new(regression, scratch);
-    values_from_point(work, mode, NULL);
-    const double *at_mode = COPY(scratch, double, work->state.values, regression->graph.n_values);
-    struct cases cases = take_cases(scratch, work, term);
-    double *change = arena_vector(scratch, term->width), *x = arena_vector(scratch, d);
-    for (size_t k = 0; k < n; k++) {
-        if (k % 4 == 3)
-            continue; /* some are left for other kinds of mode */
-        vector_copy(regression->graph.n_values, at_mode, work->state.values);
-        set_operand(work, 1, fit_subset(&cases, k % 2, random, change));
-        set_operand(work, regression->graph.n_operands - 1, HEAVY_NU);
-        vector_axpy(term->width, 1, change, work->state.values + term->first);
-        if (point_from_values(work, x) && vector_finite(d, x))
-            vector_copy(d, x, points + k * d);
+    const struct form *form = &state->graph->operands[operand].form;
+    EACH_OP(op, state->graph) {
+        const struct scalar_prior *prior = op->detail;
+        if (op->type == &scalar_op && form->count && op->first == form->items->value &&
+            value > prior->range.lower && value < prior->range.upper)
+            state->values[op->first] = value;
     }
-    arena_free(scratch);
 }
 
-bool has_heavy_errors(const struct regression *regression)
+const struct cases *subsets_start(struct arena *arena, struct graph_state *state)
 {
-    const struct likelihood *likelihood = &regression->graph.likelihood;
-    return text_equal(likelihood->family->name, "student") && likelihood->link == LINK_IDENTITY &&
-           find_population(regression);
+    const struct likelihood *likelihood = &state->graph->likelihood;
+    const struct term *term = find_population(state->graph);
+    if (!text_equal(likelihood->family->name, "student") || likelihood->link != LINK_IDENTITY ||
+        !term)
+        return NULL;
+    return COPY(arena, struct cases, (struct cases[]){take_cases(arena, state, term)}, 1);
+}
+
+void subsets_guess(const struct cases *cases, bool central, struct random *random,
+                   struct graph_state *state)
+{
+    double change[MOST_COLUMNS];
+    set_operand(state, 1, fit_subset(cases, central, random, change));
+    set_operand(state, state->graph->n_operands - 1, HEAVY_NU);
+    vector_axpy(cases->width, 1, change, state->values + cases->first);
 }

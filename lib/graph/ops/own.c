@@ -1,8 +1,8 @@
-#include "model/regression/own.h"
+#include "graph/ops/own.h"
 
 #include "base/hash.h"
 #include "base/simd.h"
-#include "model/regression/autoregression.h"
+#include "graph/rows.h"
 #include "num/special.h"
 #include "num/trapezoid.h"
 #include "num/vector.h"
@@ -22,50 +22,42 @@ struct own {
 
 struct own_state {
     const struct own *own;
-    struct workspace *work;
+    struct graph_state *work;
+    const struct operand *operands;
     double *pulls, *precisions; /* for each value of a tied term: Q x, and Q's diagonal */
 };
 
-static bool may_be_owned(const struct term *term)
+static void mark_term(struct arena *arena, struct own *own, const struct graph *graph, size_t t,
+                      const bool *lone)
 {
-    return term->operand != NONE && (term->group || term->times || term_autoregression(term));
-}
-
-static void mark_term(struct arena *arena, struct own *own, const struct regression *regression,
-                      const struct regression *whole, size_t t)
-{
-    const struct term *term = &regression->graph.terms[t];
+    const struct term *term = &graph->terms[t];
     size_t d = 0;
     while (d < own->dimension && own->operands[d] != term->operand)
         d++;
     if (d == TRAPEZOID_MOST_DIMENSIONS)
         return;
-    const bool *lone = observations_lone_levels(arena, &whole->model.observations, term->n_levels,
-                                                whole->graph.terms[t].level);
-    if (!lone)
-        return;
     own->operands[d] = term->operand;
     own->dimension = MAX(own->dimension, d + 1);
-    bool *owned = NEW(arena, bool, regression->design->n_rows);
-    const double *weights = regression->graph.likelihood.weights;
-    for (size_t row = 0; row < regression->design->n_rows; row++)
+    bool *owned = NEW(arena, bool, graph->likelihood.n_rows);
+    const double *weights = graph->likelihood.weights;
+    for (size_t row = 0; row < graph->likelihood.n_rows; row++)
         owned[row] = lone[term->level[row]] && !(weights && weights[row] == 0);
     own->owned[t] = owned;
-    for (size_t i = 0; !term->group && i < regression->graph.precision.count; i++) {
-        const struct entry *entry = &regression->graph.precision.items[i];
+    for (size_t i = 0; term->is_series && i < graph->precision.count; i++) {
+        const struct entry *entry = &graph->precision.items[i];
         if (entry->row >= term->first && entry->row < term->first + term->n_levels)
             *PUSH(arena, own->ties.items, own->ties.count) = *entry;
     }
 }
 
-static void list_rows(struct arena *arena, struct own *own, const struct regression *regression)
+static void list_rows(struct arena *arena, struct own *own, const struct graph *graph)
 {
-    size_t n = regression->design->n_rows;
-    const double *weights = regression->graph.likelihood.weights;
+    size_t n = graph->likelihood.n_rows;
+    const double *weights = graph->likelihood.weights;
     own->before = NEW(arena, size_t, n + 1);
     for (size_t row = 0; row < n; row++) {
         bool any = false;
-        for (size_t t = 0; t < regression->graph.n_terms; t++)
+        for (size_t t = 0; t < graph->n_terms; t++)
             any |= own->owned[t] && own->owned[t][row];
         if (any)
             *PUSH(arena, own->rows, own->n_rows) = row;
@@ -74,49 +66,47 @@ static void list_rows(struct arena *arena, struct own *own, const struct regress
     own->powers = NEW(arena, double, own->n_rows);
     for (size_t j = 0; j < own->n_rows; j++)
         own->powers[j] = weights ? weights[own->rows[j]] : 1;
-    own->likelihood =
-        likelihood_select(arena, &regression->graph.likelihood, own->n_rows, own->rows);
+    own->likelihood = likelihood_select(arena, &graph->likelihood, own->n_rows, own->rows);
 }
 
-void own_find(struct model *model, const struct model *whole)
+void own_find(struct graph *graph, const bool *const *lone)
 {
-    struct regression *regression = (struct regression *)model;
-    struct arena *arena = regression->arena;
-    struct own own = {.owned = NEW(arena, const bool *, regression->graph.n_terms)};
-    for (size_t t = 0; !regression->residuals && t < regression->graph.n_terms; t++)
-        if (may_be_owned(&regression->graph.terms[t]))
-            mark_term(arena, &own, regression, (const struct regression *)whole, t);
+    struct arena *arena = graph->arena;
+    struct own own = {.owned = NEW(arena, const bool *, graph->n_terms)};
+    for (size_t t = 0; t < graph->n_terms; t++)
+        if (lone[t])
+            mark_term(arena, &own, graph, t, lone[t]);
     if (!own.dimension)
         return;
-    list_rows(arena, &own, regression);
-    regression->graph.rows->own = COPY(arena, struct own, &own, 1);
+    list_rows(arena, &own, graph);
+    graph->rows->own = COPY(arena, struct own, &own, 1);
 }
 
-struct own_state *own_state_new(struct arena *arena, struct workspace *work)
+struct own_state *own_state_new(struct arena *arena, struct graph_state *state,
+                                const struct operand *operands)
 {
-    const struct regression *regression = work->regression;
-    struct own_state state = {regression->graph.rows->own, work,
-                              NEW(arena, double, regression->graph.n_values),
-                              NEW(arena, double, regression->graph.n_values)};
-    return COPY(arena, struct own_state, &state, 1);
+    size_t n = state->graph->n_values;
+    struct own_state own = {state->graph->rows->own, state, operands, NEW(arena, double, n),
+                            NEW(arena, double, n)};
+    return COPY(arena, struct own_state, &own, 1);
 }
 
 void own_load(struct own_state *state)
 {
     const struct entries *ties = &state->own->ties;
-    const struct workspace *work = state->work;
+    const struct graph_state *work = state->work;
     if (!ties->count)
         return;
-    graph_set_slots(&state->work->state);
-    vector_fill(work->regression->graph.n_values, 0, state->pulls);
-    vector_fill(work->regression->graph.n_values, 0, state->precisions);
+    graph_set_slots(state->work);
+    vector_fill(work->graph->n_values, 0, state->pulls);
+    vector_fill(work->graph->n_values, 0, state->precisions);
     for (const struct entry *tie = ties->items; tie < ties->items + ties->count; tie++) {
-        double q = tie->weight * work->state.slots[tie->slot];
-        state->pulls[tie->row] += q * work->state.values[tie->column];
+        double q = tie->weight * work->slots[tie->slot];
+        state->pulls[tie->row] += q * work->values[tie->column];
         if (tie->row == tie->column)
             state->precisions[tie->row] += q;
         else
-            state->pulls[tie->column] += q * work->state.values[tie->row];
+            state->pulls[tie->column] += q * work->values[tie->row];
     }
 }
 
@@ -134,19 +124,19 @@ static struct span span_of(const struct own *own, size_t first, size_t count)
 static void add_term_prior(const struct own_state *state, size_t t, struct span span,
                            double *offsets, double *variances)
 {
-    const struct term *term = &state->work->regression->graph.terms[t];
-    const double *values = state->work->state.values;
+    const struct term *term = &state->work->graph->terms[t];
+    const double *values = state->work->values;
     double of_group[BLOCK] = {0};
-    if (term->group)
-        group_add_variance(term, values, span.first, span.count, of_group);
+    if (term->add_variance)
+        term->add_variance(term, values, span.first, span.count, of_group);
     for (size_t j = 0; j < span.to - span.from; j++) {
         size_t row = state->own->rows[span.from + j];
         size_t at = term->first + term->level[row] * term->width;
         if (!state->own->owned[t][row])
             continue;
-        variances[j] += term->group ? of_group[row - span.first] : 1 / state->precisions[at];
-        offsets[j] += term->group ? 0 : state->pulls[at] / state->precisions[at];
-        for (size_t e = 0; term->group && e < term->width; e++)
+        variances[j] += term->add_variance ? of_group[row - span.first] : 1 / state->precisions[at];
+        offsets[j] += term->add_variance ? 0 : state->pulls[at] / state->precisions[at];
+        for (size_t e = 0; term->add_variance && e < term->width; e++)
             offsets[j] += values[at + e] * (term->columns[e] ? term->columns[e][row] : 1);
     }
 }
@@ -155,12 +145,12 @@ static void add_term_prior(const struct own_state *state, size_t t, struct span 
 static void find_prior(const struct own_state *state, size_t d, struct span span, double *sds,
                        double *scores)
 {
-    const struct regression *regression = state->work->regression;
+    const struct graph *graph = state->work->graph;
     size_t n = span.to - span.from;
     vector_fill(n, 0, sds);
     vector_fill(n, 0, scores);
-    for (size_t t = 0; t < regression->graph.n_terms; t++)
-        if (state->own->owned[t] && regression->graph.terms[t].operand == state->own->operands[d])
+    for (size_t t = 0; t < graph->n_terms; t++)
+        if (state->own->owned[t] && graph->terms[t].operand == state->own->operands[d])
             add_term_prior(state, t, span, scores, sds);
     for (size_t j = 0; j < n; j++) {
         sds[j] = sqrt(sds[j]);
@@ -175,7 +165,7 @@ void own_refresh(const struct own_state *state, uint64_t key, size_t first, size
     for (size_t d = 0; d < own->dimension && span.from < span.to; d++) {
         struct random random = random_stream(hash_integer(hash_text(key, "own"), d), first);
         double sds[BLOCK], scores[BLOCK];
-        double *predictor = state->work->state.predictors + own->operands[d] * BLOCK;
+        double *predictor = state->work->predictors + own->operands[d] * BLOCK;
         find_prior(state, d, span, sds, scores);
         for (size_t j = 0; j < span.to - span.from; j++)
             predictor[own->rows[span.from + j] - first] +=
@@ -197,13 +187,13 @@ struct gathered {
 static void gather(struct gathered *gathered, struct span span)
 {
     const struct own *own = gathered->state->own;
-    struct workspace *work = gathered->state->work;
+    struct graph_state *work = gathered->state->work;
     size_t start = gathered->count, n = span.to - span.from;
-    rows_predict(&work->state, span.first, span.count);
-    for (size_t k = 0; k < work->regression->graph.n_operands; k++)
-        for (size_t j = 0; work->state.operands[k].per_row && j < n; j++)
+    rows_predict(work, span.first, span.count);
+    for (size_t k = 0; k < work->graph->n_operands; k++)
+        for (size_t j = 0; work->operands[k].per_row && j < n; j++)
             gathered->predictors[k * BLOCK + start + j] =
-                work->state.predictors[k * BLOCK + own->rows[span.from + j] - span.first];
+                work->predictors[k * BLOCK + own->rows[span.from + j] - span.first];
     for (size_t d = 0; d < own->dimension; d++) {
         double *sds = gathered->priors[d].sds + start, *scores = gathered->priors[d].scores + start;
         const double *drawn = gathered->predictors + own->operands[d] * BLOCK + start;
@@ -243,7 +233,7 @@ static void integrate(struct gathered *gathered, size_t first, double *log_lik)
     for (size_t d = 0; d < own->dimension; d++)
         vector_copy(n, gathered->priors[d].scores, scores + d * n);
     bool normal = own->dimension == 1 && own->operands[0] == 0 &&
-                  has_normal_rows(&gathered->state->work->regression->graph);
+                  has_normal_rows(gathered->state->work->graph);
     trapezoid_integrate(&(struct integrands){n, own->dimension, normal, log_joint, gathered},
                         scores, logs);
     for (size_t j = 0; j < n; j++)
@@ -254,15 +244,15 @@ static void integrate(struct gathered *gathered, size_t first, double *log_lik)
 
 void own_integrate(const struct own_state *state, size_t first, size_t count, double *log_lik)
 {
-    const struct workspace *work = state->work;
-    size_t n_operands = work->regression->graph.n_operands;
+    const struct graph_state *work = state->work;
+    size_t n_operands = work->graph->n_operands;
     struct arena *scratch = arena_new();
     struct gathered gathered = {state, state->own->before[first],
                                 .operands =
-                                    COPY(scratch, struct operand, work->state.operands, n_operands),
+                                    COPY(scratch, struct operand, state->operands, n_operands),
                                 .predictors = arena_vector(scratch, n_operands * BLOCK)};
     for (size_t k = 0; k < n_operands; k++)
-        if (work->state.operands[k].per_row)
+        if (work->operands[k].per_row)
             gathered.operands[k].values = gathered.predictors + k * BLOCK;
     for (size_t done = 0; done < count; done += BLOCK) {
         struct span span = span_of(state->own, first + done, MIN(BLOCK, count - done));

@@ -1,7 +1,6 @@
 /* The part of the search that concerns parameters with pseudo-likelihoods. */
-#include "model/written/pilot.h"
+#include "plan/search.h"
 
-#include "infer/mode/blur.h"
 #include "num/special.h"
 #include "num/vector.h"
 
@@ -31,17 +30,16 @@ static void match_pseudo_likelihood(enum pseudo_likelihood kind, double u, doubl
 
 /* Measure how all that depends on a parameter pulls on its elements. Neighbours are moved at
  * different times, since the likelihood may see only their differences. */
-static void fit_pseudo_likelihood(struct pilot *pilot, const struct part *part, double step)
+static void fit_pseudo_likelihood(struct pilot *pilot, const struct op *op, double step)
 {
-    struct written_workspace *workspace = pilot->workspace;
+    struct graph_state *state = &pilot->work->state;
     struct arena *scratch = arena_new();
-    size_t n = part->stage.count, colours = MIN(n, MOST_COLOURS);
-    const double *u = workspace->slots + part->stage.slots[RESULT_FREE];
-    double *x = pilot->x + part->first_coordinate,
-           *slope = pilot->gradient + part->first_coordinate;
+    size_t n = op->count, colours = MIN(n, MOST_COLOURS);
+    const double *u = state->values + op->free;
+    double *x = pilot->x + op->coordinate, *slope = pilot->gradient + op->coordinate;
     double(*seen)[2][2] = arena_alloc(scratch, n, sizeof *seen); /* each side's u and slope */
     pilot_density(pilot);                                        /* for the values that are held */
-    workspace->ignored = part;
+    state->ignored = op;
     for (size_t pass = 0; pass < 2 * colours; pass++) {
         for (size_t j = pass / 2; j < n; j += colours)
             x[j] = pass % 2 ? step : -step;
@@ -52,54 +50,52 @@ static void fit_pseudo_likelihood(struct pilot *pilot, const struct part *part, 
             x[j] = 0;
         }
     }
-    workspace->ignored = NULL;
+    state->ignored = NULL;
     double widest = 0;
     for (size_t j = 0; j < n; j++)
         widest = fmax(widest, seen[j][1][0] - seen[j][0][0]);
     /* Under a tiny shape, a step in z is a leap in u, over which the pseudo-likelihood is far from
      * linear.
      */
-    if (part->pseudo_likelihood != PSEUDO_LIKELIHOOD_NORMAL && widest > 1 && isfinite(widest)) {
+    if (op->pseudo_likelihood != PSEUDO_LIKELIHOOD_NORMAL && widest > 1 && isfinite(widest)) {
         arena_free(scratch);
-        fit_pseudo_likelihood(pilot, part, step * 0.1 / widest);
+        fit_pseudo_likelihood(pilot, op, step * 0.1 / widest);
         return;
     }
-    double *pseudo_likelihood = workspace->slots + part->pseudo_likelihood_slot;
+    double *pseudo_likelihood = state->values + op->pseudo_likelihood_slot;
     for (size_t j = 0; j < n; j++) {
         const double *low = seen[j][0], *high = seen[j][1];
         double scale = (high[0] - low[0]) / (2 * step);
-        match_pseudo_likelihood(part->pseudo_likelihood, (low[0] + high[0]) / 2,
+        match_pseudo_likelihood(op->pseudo_likelihood, (low[0] + high[0]) / 2,
                                 (low[1] + high[1]) / (2 * scale),
                                 (low[1] - high[1]) / (2 * step * scale * scale),
                                 pseudo_likelihood + j, pseudo_likelihood + n + j);
-        pilot->mode.mvt.centre[part->first_coordinate + j] = 0;
-        pilot->mode.mvt.metric.scales[part->first_coordinate + j] = 1;
+        pilot->mode.mvt.centre[op->coordinate + j] = 0;
+        pilot->mode.mvt.metric.scales[op->coordinate + j] = 1;
     }
-    vector_copy(2 * n, pseudo_likelihood,
-                pilot->written->graph.start + part->pseudo_likelihood_slot);
+    vector_copy(2 * n, pseudo_likelihood, pilot->graph->start + op->pseudo_likelihood_slot);
     arena_free(scratch);
 }
 
 void pilot_refit(struct pilot *pilot)
 {
-    struct written *written = pilot->written;
     struct arena *scratch = arena_new();
     struct station before = pilot_station(scratch, pilot);
     bool any = false;
-    for (size_t i = written->n_parts; i--;) {
-        any |= written->parts[i].pseudo_likelihood != PSEUDO_LIKELIHOOD_NONE;
-        if (written->parts[i].pseudo_likelihood)
-            fit_pseudo_likelihood(pilot, &written->parts[i], 0.05);
+    for (const struct op *op = pilot->graph->ops + pilot->graph->n_ops; op-- > pilot->graph->ops;) {
+        any |= op->pseudo_likelihood != PSEUDO_LIKELIHOOD_NONE;
+        if (op->pseudo_likelihood)
+            fit_pseudo_likelihood(pilot, op, 0.05);
     }
     if (any && !isfinite(pilot_climb(pilot)))
         pilot_return(pilot, &before);
     arena_free(scratch);
 }
 
-static bool has_hierarchy(const struct written *written)
+static bool has_hierarchy(const struct pilot *pilot)
 {
-    for (const struct part *part = written->parts; part < written->parts + written->n_parts; part++)
-        if (part->pseudo_likelihood && part->stage.count > 1 && part->block->symbol->hierarchical)
+    EACH_OP(op, pilot->graph)
+        if (op->pseudo_likelihood && op->count > 1 && op->hierarchical)
             return true;
     return false;
 }
@@ -107,10 +103,10 @@ static bool has_hierarchy(const struct written *written)
 /* With the effects at their priors' means, the noise takes all that they could explain. */
 static void pool(struct pilot *pilot)
 {
-    size_t n_effects = pilot->dimension - pilot->n_leading - pilot->written->model.target.n_stepped;
-    vector_fill(n_effects, 0, pilot->mode.mvt.metric.scales + pilot->n_leading);
+    size_t n_effects = pilot->dimension - pilot->plan->n_scalars - pilot->plan->target->n_stepped;
+    vector_fill(n_effects, 0, pilot->mode.mvt.metric.scales + pilot->plan->n_scalars);
     pilot_climb(pilot);
-    vector_fill(n_effects, 1, pilot->mode.mvt.metric.scales + pilot->n_leading);
+    vector_fill(n_effects, 1, pilot->mode.mvt.metric.scales + pilot->plan->n_scalars);
 }
 
 /* Refits and climbs of the blur are the two steps of variational EM, which brings the noise down
@@ -118,13 +114,13 @@ static void pool(struct pilot *pilot)
  * pseudo-likelihoods. */
 void pilot_blur(struct arena *arena, struct pilot *pilot, const struct station *start)
 {
-    struct target *target = &pilot->written->model.target;
-    if (!has_hierarchy(pilot->written))
+    struct target *target = pilot->plan->target;
+    if (!has_hierarchy(pilot))
         return;
     struct climber sharp = pilot->climber;
-    struct climber blurred =
-        climber_new(arena, COPY(arena, struct target, (struct target[]){target_blurred(target)}, 1),
-                    blur_workspace(arena, target, pilot->workspace));
+    pilot_blur_climber(arena, pilot);
+    struct climber blurred = pilot->climber;
+    pilot->climber = sharp;
     struct station joint = pilot_station(arena, pilot);
     double to_beat = climber_height(&blurred, joint.mode.mvt.centre) + pilot_log_volume(pilot);
     pilot_return(pilot, start);

@@ -1,8 +1,8 @@
 /* Whether a posterior with improper priors has finite mass. This follows each such parameter out to
  * either side, with the others at their best, and estimates the mass out there as Laplace would. */
 #include "infer/mode/laplace.h"
-#include "model/written/pilot.h"
 #include "num/vector.h"
+#include "plan/search.h"
 
 enum { N_STEPS = 6, MOST_WALKED = 2 }; /* elements of one parameter */
 enum { MOST_CURVED = 300 };            /* coordinates whose whole curvature is worth measuring */
@@ -11,7 +11,7 @@ static const double NEGLIGIBLE = 30; /* a fall in log mass */
 
 /* Steps double on a log scale, and otherwise grow tenfold and count as that much more mass. The
  * metric says how the other coordinates are expected to follow. */
-static bool falls_away(struct pilot *pilot, const struct part *part, size_t i, int side,
+static bool falls_away(struct pilot *pilot, const struct op *op, size_t i, int side,
                        const struct metric *metric)
 {
     struct arena *scratch = arena_new();
@@ -20,9 +20,9 @@ static bool falls_away(struct pilot *pilot, const struct part *part, size_t i, i
     const double *origin = home.mode.mvt.centre;
     double *x = pilot->mode.mvt.centre, *last = NEW(scratch, double, d);
     pilot->mode.mvt.metric.scales[i] = 0;
-    if (pilot->spiking != NO_SLOT)
+    if (pilot->spiking != NONE)
         pilot->mode.mvt.metric.scales[pilot->spiking] = 0;
-    bool logarithmic = is_bounded(part) && i < pilot->n_leading;
+    bool logarithmic = op_is_bounded(op) && op->coordinates == COORDINATES_SCALAR;
     metric_aim(metric, i, last);
     double sd = last[i], growth = logarithmic ? 2 : 10, distance = logarithmic ? 0.75 : 3 * sd;
     double most = climber_height(&pilot->climber, x) + pilot_log_volume(pilot), mass = most,
@@ -47,19 +47,18 @@ static bool falls_away(struct pilot *pilot, const struct part *part, size_t i, i
     return fall > 0.7;
 }
 
-static bool is_between_bounds(const struct part *part)
+static bool is_between_bounds(const struct op *op)
 {
-    return (part->stage.has >> RESULT_FLOOR & 1) && (part->stage.has >> RESULT_CEILING & 1);
+    return op->has_floor && op->has_ceiling;
 }
 
 /* Move all elements far out at once, and see whether each is pulled back. */
-static bool is_pulled_back(struct pilot *pilot, const struct part *part, int side)
+static bool is_pulled_back(struct pilot *pilot, const struct op *op, int side)
 {
     const double far = 20, far_in_sds = 1e3;
-    size_t n = part->stage.count;
-    const double *u = pilot->workspace->slots + part->stage.slots[RESULT_FREE];
-    double *x = pilot->x + part->first_coordinate,
-           *slopes = pilot->gradient + part->first_coordinate;
+    size_t n = op->count;
+    const double *u = pilot->work->state.values + op->free;
+    double *x = pilot->x + op->coordinate, *slopes = pilot->gradient + op->coordinate;
     struct arena *scratch = arena_new();
     vector_fill(n, 1, x);
     pilot_density(pilot);
@@ -68,35 +67,34 @@ static bool is_pulled_back(struct pilot *pilot, const struct part *part, int sid
     pilot_density(pilot);
     for (size_t j = 0; j < n; j++) {
         scales[j] -= u[j];
-        x[j] = is_bounded(part) ? (side * far - (is_between_bounds(part) ? u[j] : 0)) / scales[j]
-                                : side * far_in_sds;
+        x[j] = op_is_bounded(op) ? (side * far - (is_between_bounds(op) ? u[j] : 0)) / scales[j]
+                                 : side * far_in_sds;
     }
     bool finite = isfinite(pilot_density(pilot)), pulled = true;
     for (size_t j = 0; finite && j < n; j++)
         pulled &=
-            is_bounded(part) ? side * slopes[j] / scales[j] < -1e-3 : slopes[j] * x[j] < -1.01;
+            op_is_bounded(op) ? side * slopes[j] / scales[j] < -1e-3 : slopes[j] * x[j] < -1.01;
     vector_fill(n, 0, x);
     arena_free(scratch);
     return pulled;
 }
 
 /* A search that has run off to where the density is level finds it level just beside, too. */
-static bool has_run_off(const struct pilot *pilot, const struct part *part)
+static bool has_run_off(const struct pilot *pilot, const struct op *op)
 {
-    size_t i = part->first_coordinate;
-    return is_bounded(part) && i < pilot->n_leading &&
+    size_t i = op->coordinate;
+    return op_is_bounded(op) && op->coordinates == COORDINATES_SCALAR &&
            pilot->mode.mvt.metric.scales[i] > NEGLIGIBLE / 3;
 }
 
-static bool is_confined(struct pilot *pilot, const struct part *part, const struct mvt *mvt)
+static bool is_confined(struct pilot *pilot, const struct op *op, const struct mvt *mvt)
 {
-    bool confined = !has_run_off(pilot, part),
-         walks_suffice = part->stage.count == 1 && !is_between_bounds(part);
+    bool confined = !has_run_off(pilot, op),
+         walks_suffice = op->count == 1 && !is_between_bounds(op);
     for (int side = -1; side <= 1; side += 2) {
-        confined = confined && (walks_suffice || is_pulled_back(pilot, part, side));
-        for (size_t j = 0; j < MIN(part->stage.count, MOST_WALKED); j++)
-            confined =
-                confined && falls_away(pilot, part, part->first_coordinate + j, side, &mvt->metric);
+        confined = confined && (walks_suffice || is_pulled_back(pilot, op, side));
+        for (size_t j = 0; j < MIN(op->count, MOST_WALKED); j++)
+            confined = confined && falls_away(pilot, op, op->coordinate + j, side, &mvt->metric);
     }
     return confined;
 }
@@ -105,10 +103,10 @@ static bool is_confined(struct pilot *pilot, const struct part *part, const stru
  * to the top by Newton's method, if there is one, and take its normal as the guide. */
 static bool find_ridges(struct arena *arena, struct pilot *pilot, struct mvt *mvt)
 {
-    if (pilot->dimension > MOST_CURVED || pilot->spiking != NO_SLOT)
+    if (pilot->dimension > MOST_CURVED || pilot->spiking != NONE)
         return false;
     struct mode top = pilot_station(arena, pilot).mode;
-    laplace_refine(arena, &pilot->written->model.target, &top);
+    laplace_refine(arena, pilot->plan->target, &top);
     if (top.smooth)
         vector_copy(pilot->dimension, top.mvt.centre, pilot->mode.mvt.centre);
     *mvt = top.mvt;
@@ -117,20 +115,17 @@ static bool find_ridges(struct arena *arena, struct pilot *pilot, struct mvt *mv
 
 bool pilot_check_proper(struct pilot *pilot, struct status *status)
 {
-    const struct written *written = pilot->written;
     struct arena *scratch = arena_new();
     struct mvt mvt = mvt_copy(scratch, &pilot->mode.mvt);
-    bool proper = true;
-    for (size_t i = 0; proper && i < written->n_parts; i++) {
-        const struct part *part = &written->parts[i];
-        if (part->improper && part->kind == PART_PARAMETER && !is_confined(pilot, part, &mvt) &&
-            !(find_ridges(scratch, pilot, &mvt) && is_confined(pilot, part, &mvt)))
-            proper =
-                FAIL_AT(part->clause->statement, status,
-                        "the posterior is improper: neither this prior nor the data confine %s\n"
-                        "give it a proper prior, or centre any predictor that is far from zero",
-                        part->block->symbol->name);
-    }
+    const struct op *loose = NULL;
+    EACH_OP(op, pilot->graph)
+        if (!loose && op->improper && !is_confined(pilot, op, &mvt) &&
+            !(find_ridges(scratch, pilot, &mvt) && is_confined(pilot, op, &mvt)))
+            loose = op;
     arena_free(scratch);
-    return proper;
+    return !loose ||
+           FAIL_AT(loose, status,
+                   "the posterior is improper: neither this prior nor the data confine %s\n"
+                   "give it a proper prior, or centre any predictor that is far from zero",
+                   loose->name);
 }
