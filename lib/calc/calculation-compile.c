@@ -58,17 +58,6 @@ static bool bind_quantity(struct frame *frame, const struct node *node, struct d
     return true;
 }
 
-static const double *label_numbers(struct arena *arena, size_t count, const char **labels)
-{
-    double *numbers = NEW(arena, double, count);
-    bool numeric = true;
-    for (size_t i = 0; numeric && i < count; i++)
-        numeric = number_parse(labels[i], &numbers[i]);
-    for (size_t i = 0; !numeric && i < count; i++)
-        numbers[i] = (double)i + 1;
-    return numbers;
-}
-
 /* The elements of the first n arguments, one after another. */
 static bool pool_arguments(struct calculation *calculation, const struct node *call, size_t n,
                            struct derived *pool, struct status *status)
@@ -92,41 +81,20 @@ static bool add_reduction(struct calculation *calculation, const struct node *ca
                           struct status *status)
 {
     struct arena *arena = calculation->arena;
-    size_t n_pooled = call->n_children;
-    double p = 0;
-    if (reduction->takes_probability) {
-        if (n_pooled < 2 || !constant_number(call->children[--n_pooled], NULL, &p, status) ||
-            p < 0 || p > 1)
-            return FAIL_AT(call, status, "the last argument must be a number from 0 to 1");
-    }
+    size_t n_pooled;
+    double p;
+    if (!reduction_parse(call, &n_pooled, &p, status))
+        return false;
     struct derived pool = {0};
     if (!pool_arguments(calculation, call, n_pooled, &pool, status))
         return false;
     size_t n = pool.count;
-    struct calculation_stage stage = {
-        .count = reduction->reduce ? 1 : n,
-        .reduction = reduction,
-        .elements = {n, arena_vector(arena, n), label_numbers(arena, n, pool.labels), p,
-                     sorter_new(arena, n), arena_vector(arena, n), NEW(arena, uint32_t, n)},
-        .inputs = pool.slots};
+    struct calculation_stage stage = {.count = reduction_size(reduction, n),
+                                      .reduction = reduction,
+                                      .elements = elements_new(arena, n, pool.labels, p),
+                                      .inputs = pool.slots};
     *result = calculation_push(calculation, stage, reduction->reduce ? NULL : pool.labels);
     return true;
-}
-
-/* The result stays empty if the function is unknown. */
-static bool add_call(struct calculation *calculation, const struct node *call,
-                     struct suggestion *nearest, struct derived *result, struct status *status)
-{
-    const struct reduction *reduction = reductions;
-    for (; reduction->name && !text_equal(reduction->name, call->text); reduction++)
-        suggestion_offer(nearest, reduction->name);
-    if (!reduction->name)
-        return true;
-    for (size_t k = 0; k < call->n_children; k++)
-        if (call->children[k]->label)
-            return FAIL_AT(call->children[k], status, "%s() takes its arguments in order, unnamed",
-                           call->text);
-    return add_reduction(calculation, call, reduction, result, status);
 }
 
 static bool resolve(void *context, const struct node *node, struct binding *binding,
@@ -136,7 +104,8 @@ static bool resolve(void *context, const struct node *node, struct binding *bind
     struct calculation *calculation = frame->calculation;
     struct derived quantity = {0};
     if (node->kind == NODE_CALL) {
-        if (!add_call(calculation, node, &binding->suggestion, &quantity, status))
+        const struct reduction *reduction = reduction_find(node, &binding->suggestion);
+        if (reduction && !add_reduction(calculation, node, reduction, &quantity, status))
             return false;
     } else if (node->kind != NODE_OPERATOR) {
         struct arena *arena = calculation->arena;

@@ -155,17 +155,9 @@ static void run_program(const struct calculation_stage *stage, double *row)
 static void run_reduction(const struct calculation_stage *stage, double *row)
 {
     const struct elements *elements = &stage->elements;
-    bool missing = false;
-    for (size_t i = 0; i < elements->n; i++) {
+    for (size_t i = 0; i < elements->n; i++)
         elements->x[i] = row[stage->inputs[i]];
-        missing |= isnan(elements->x[i]);
-    }
-    if (missing)
-        vector_fill(stage->count, NAN, row + stage->first);
-    else if (stage->reduction->reduce)
-        row[stage->first] = stage->reduction->reduce(elements);
-    else
-        stage->reduction->transform(elements, row + stage->first);
+    reduction_apply(stage->reduction, elements, row + stage->first);
 }
 
 void calculation_run(struct calculation *calculation)

@@ -71,10 +71,8 @@ static bool make_plans(struct frame *frame, const struct design_request *request
     return true;
 }
 
-/* A column that a formula removes again costs no rows, nor does the end of an interval. */
-static void mark_needed(struct marks *marks, const struct blueprint *plan)
+void left_side_mark(const struct left_side *side, struct marks *marks)
 {
-    const struct left_side *side = &plan->side;
     const struct node *additions[] = {side->trials,    side->se,    side->weights,
                                       side->censoring, side->lower, side->upper};
     for (size_t i = 0; i < side->n_outcomes; i++)
@@ -84,6 +82,12 @@ static void mark_needed(struct marks *marks, const struct blueprint *plan)
             mark(marks, side->outcomes[i]);
     for (size_t i = 0; i < LENGTH(additions); i++)
         mark(marks, additions[i]);
+}
+
+/* A column that a formula removes again costs no rows. */
+static void mark_needed(struct marks *marks, const struct blueprint *plan)
+{
+    left_side_mark(&plan->side, marks);
     for (size_t i = 0; i < plan->terms.count; i++)
         for (size_t k = 0; k < plan->terms.items[i].count; k++)
             mark(marks, plan->terms.variables[plan->terms.items[i].variables[k]]);

@@ -1,5 +1,6 @@
 /* Expressions over a frame. Whatever they take from a whole column, such as its mean, is a constant
  * of the fit. */
+#include "calc/reduction.h"
 #include "formula/frame.h"
 #include "io/number.h"
 #include "lang/constant.h"
@@ -69,30 +70,35 @@ static bool resolve_comparison(struct frame *frame, const struct node *node,
 }
 
 /* Of the values that are not missing, as those of one of several responses may be. */
-static double summarise(struct frame *frame, const char *summary, const double *values)
+static double summarise(const struct frame *frame, const struct reduction *reduction,
+                        double parameter, const double *values)
 {
-    double *seen = NEW(frame->arena, double, frame->n_rows), result;
-    size_t n = 0;
+    struct arena *scratch = arena_new();
+    struct elements seen = elements_new(scratch, frame->n_rows, NULL, parameter);
+    seen.n = 0;
     for (size_t row = 0; row < frame->n_rows; row++)
         if (!isnan(values[row]))
-            seen[n++] = values[row];
-    if (!n || text_equal(summary, "mean")) {
-        result = n ? vector_mean(n, seen) : NAN;
-    } else if (text_equal(summary, "sd")) {
-        result = n > 1 ? sqrt(vector_variance(n, seen)) : 0;
-    } else {
-        sort_doubles(n, seen);
-        double p = text_equal(summary, "min") ? 0 : text_equal(summary, "max") ? 1 : 0.5;
-        result = sorted_quantile(n, seen, p);
-    }
-    arena_release(seen);
+            seen.x[seen.n++] = values[row];
+    double result = seen.n ? reduction->reduce(&seen) : NAN;
+    arena_free(scratch);
     return result;
 }
 
-static bool find_summary(struct frame *frame, const char *summary, const struct node *of,
-                         double *value)
+static bool find_summary(struct frame *frame, const struct node *call, double *value)
 {
-    const char *name = text_format(frame->arena, "%s(%s)", summary, node_text(frame->arena, of));
+    const struct reduction *reduction = reduction_find(call, NULL);
+    size_t n_pooled;
+    double parameter;
+    if (!reduction_parse(call, &n_pooled, &parameter, frame->status))
+        return false;
+    if (n_pooled > 1 || !reduction->reduce)
+        return FAIL_AT(call, frame->status,
+                       "of the data, only one column can be summarised, and by one number");
+    const struct node *of = call->children[0];
+    const char *summary = reduction->name,
+               *name = text_format(frame->arena, "%s(%s)", summary, node_text(frame->arena, of));
+    if (reduction->takes_probability)
+        name = text_format(frame->arena, "%s at %s", name, number_text(frame->arena, parameter));
     bool first = frame_claim(frame, text_format(frame->arena, "summary %s", name));
     /* Scoring reads the columns too, since they are part of the fingerprint. */
     if (first && !frame->fitting && !frame->predicting && !frame_evaluate_any(frame, of))
@@ -101,7 +107,7 @@ static bool find_summary(struct frame *frame, const char *summary, const struct 
         const double *values = frame_evaluate(frame, of);
         if (!values)
             return false;
-        *value = summarise(frame, summary, values);
+        *value = summarise(frame, reduction, parameter, values);
         if (!isfinite(*value))
             return FAIL_AT(of, frame->status, "the %s of this is not finite", summary);
         fitted_constants_keep_numbers(frame->fitted_constants, name, 1, value);
@@ -118,7 +124,8 @@ static bool scale_argument(struct frame *frame, const struct node *argument, con
                            const struct node *of, double *value)
 {
     if (!argument || node_is(argument, NODE_NAME, "TRUE"))
-        return find_summary(frame, summary, of, value);
+        return find_summary(frame, node_new(frame->arena, NODE_CALL, summary, 1, &of, of->place),
+                            value);
     return node_is(argument, NODE_NAME, "FALSE") ||
            constant_number(argument, &frame->scope, value, frame->status);
 }
@@ -154,19 +161,12 @@ static bool resolve_scale(struct frame *frame, const struct node *call, struct b
 
 static bool resolve_call(struct frame *frame, const struct node *call, struct binding *binding)
 {
-    static const char *const summaries[] = {"mean", "sd", "median", "min", "max"};
     static const char *const terms[] = {"factor", "poly", "offset", "s", "gp", "rw", "ar"};
     if (text_equal(call->text, "scale"))
         return resolve_scale(frame, call, binding);
     suggestion_offer(&binding->suggestion, "scale");
-    for (size_t i = 0; i < LENGTH(summaries); i++) {
-        const struct node *of;
-        if (text_equal(call->text, summaries[i]))
-            return bind_constant(binding, 0) &&
-                   node_arguments(call, (const char *[]){"x", NULL}, 1, &of, frame->status) &&
-                   find_summary(frame, summaries[i], of, &binding->value);
-        suggestion_offer(&binding->suggestion, summaries[i]);
-    }
+    if (reduction_find(call, &binding->suggestion))
+        return bind_constant(binding, 0) && find_summary(frame, call, &binding->value);
     for (size_t i = 0; i < LENGTH(terms); i++) {
         if (text_equal(call->text, terms[i]))
             return FAIL_AT(call, frame->status,

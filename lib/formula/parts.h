@@ -47,6 +47,9 @@ struct left_side {
 
 bool additions_parse(const struct node *const *left, struct left_side *side, struct status *status);
 
+/* Mark the columns that a row needs for it, which the end of an interval is not. */
+void left_side_mark(const struct left_side *side, struct marks *marks);
+
 /* The outcomes, which continue the fingerprint; and after them the additions. */
 bool response_build(struct frame *frame, const struct left_side *side, enum read_as kind,
                     struct observed *response, uint64_t *fingerprint);

@@ -362,6 +362,11 @@ bool sum_read_log(struct sum_program *in, size_t step, struct affine_sum *sum)
     return simplify(in->reader->arena, sum);
 }
 
+size_t sum_read_scalar(struct sum_program *in, size_t step)
+{
+    return as_scale(in, step).scale;
+}
+
 bool sum_read_monomial(struct sum_program *in, size_t step, struct addend *monomial)
 {
     struct affine_sum sum;

@@ -82,6 +82,9 @@ void sum_pin_step(struct sum_program *in, size_t step);
 bool sum_read(struct sum_program *in, size_t step, struct affine_sum *sum);
 bool sum_read_log(struct sum_program *in, size_t step, struct affine_sum *sum);
 
+/* Pin a step that is the same for all items, and return its number among the scalars. */
+size_t sum_read_scalar(struct sum_program *in, size_t step);
+
 /* Pin a step, and read it as a scalar times positive data. */
 bool sum_read_monomial(struct sum_program *in, size_t step, struct addend *monomial);
 

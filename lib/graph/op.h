@@ -74,7 +74,8 @@ struct op_type {
     bool (*locate)(const struct op *op, struct graph_state *state);
 
     /* Set the values from the prior, in place of `set`. `given` is NULL, or has an item for each of
-     * the graph's values, which is imposed unless it is NaN. */
+     * the graph's values, which is imposed unless it is NaN. False asks for the whole graph to be
+     * drawn again. */
     bool (*draw)(const struct op *op, struct graph_state *state, const double *given);
 
     /* These concern a stored draw. The first sets what that lacks, and returns how many scores it

@@ -146,7 +146,7 @@ static bool draw_ops(struct graph_state *state, const double *given)
  * the given values imposed, and the second keeps the parameters that this implies. */
 void graph_draw(struct graph_state *state, const double *given, struct random *random, double *row)
 {
-    enum { MOST_TRIALS = 1000 }; /* only a scale that underflows or overflows needs a second */
+    enum { MOST_TRIALS = 100000 };
     const struct graph *graph = state->graph;
     double *imposed = given ? state->partials : NULL;
     if (given) {
@@ -154,9 +154,10 @@ void graph_draw(struct graph_state *state, const double *given, struct random *r
         read_row(graph, given, true, imposed);
     }
     state->random = random;
-    for (int trial = 0; trial < MOST_TRIALS && !draw_ops(state, imposed); trial++)
-        continue;
-    bool valid = !given || !graph->n_terms || graph_restore(state, given);
+    bool valid = false;
+    for (int trial = 0; trial < MOST_TRIALS && !valid; trial++)
+        valid = draw_ops(state, imposed);
+    valid = valid && (!given || !graph->n_terms || graph_restore(state, given));
     if (given && graph->n_terms && valid) {
         vector_copy(graph->n_values, state->values, imposed);
         draw_ops(state, imposed);

@@ -33,7 +33,7 @@ double free_quantile(const struct item_prior *prior, double p);
 bool graph_locate(struct graph_state *state, const double *wanted, struct status *status);
 
 /* A row from the prior. Variables that are not NaN in `given`, unless that is NULL, have those
- * values, and those whose priors depend on them follow suit. */
+ * values, and those whose priors depend on them follow suit. It is NaN if there is no such draw. */
 void graph_draw(struct graph_state *state, const double *given, struct random *random, double *row);
 
 /* Take up a stored draw, and draw what it lacks from the key. The rest concern that draw. */

@@ -1,5 +1,6 @@
 #include "graph/prior.h"
 
+#include "dist/family/family.h"
 #include "lang/constant.h"
 #include "lang/function.h"
 #include "num/linalg.h"
@@ -36,7 +37,9 @@ static const struct special *find_special(const char *name)
     return NULL;
 }
 
-static const char *const joint_names[] = {"dirichlet", "multinomial", "categorical"};
+static const char *const joint_names[] = {"dirichlet",     "multinomial",       "multinomial_logit",
+                                          "categorical",   "categorical_logit", "ordered_logistic",
+                                          "ordered_probit"};
 
 static void offer_distributions(struct suggestion *suggestion)
 {
@@ -46,6 +49,9 @@ static void offer_distributions(struct suggestion *suggestion)
         suggestion_offer(suggestion, specials[i].name);
     for (size_t i = 0; i < LENGTH(joint_names); i++)
         suggestion_offer(suggestion, joint_names[i]);
+    for (const struct family *const *family = family_table; *family; family++)
+        if (family_has_extra_zeros(*family))
+            suggestion_offer(suggestion, (*family)->name);
 }
 
 /* The names of functions and of a formula's terms are short, or far from any distribution's. */
@@ -63,11 +69,18 @@ static void count_name(void *context, const struct node *name)
     ++*(size_t *)context;
 }
 
-bool statement_is_prior(const struct statement *statement)
+const struct node *statement_distribution(const struct statement *statement)
 {
     const struct node *right = statement->right;
+    return node_is(right, NODE_CALL, "ordered") && right->n_children == 1 ? right->children[0]
+                                                                          : right;
+}
+
+bool statement_is_prior(const struct statement *statement)
+{
     if (statement->kind != STATEMENT_TILDE)
         return false;
+    const struct node *right = statement_distribution(statement);
     if (right->kind == NODE_NAME)
         return text_equal(right->text, "flat") || text_equal(right->text, "jeffreys");
     if (right->kind != NODE_CALL)
@@ -83,24 +96,30 @@ static bool unknown_distribution(const struct node *call, struct status *status)
 {
     struct suggestion suggestion = {.wanted = call->text};
     offer_distributions(&suggestion);
-    if (find_special(call->text) || (suggestion.best && text_equal(suggestion.best, call->text)))
+    if (find_special(call->text) || text_equal(call->text, "ordered") ||
+        (suggestion.best && text_equal(suggestion.best, call->text)))
         return FAIL_AT(call, status, "%s cannot be used here", call->text);
     return FAIL_AT(call, status, "there is no distribution '%s'%s", call->text,
                    suggestion_text(&suggestion));
+}
+
+bool distribution_arguments(const struct node *call, const struct dist *dist,
+                            const struct node **arguments, struct status *status)
+{
+    const char *names[DIST_ARGUMENTS + 1] = {0};
+    for (size_t i = 0; i < dist->n_arguments; i++)
+        names[i] = dist->arguments[i].name;
+    return node_arguments(call, names, dist->n_arguments, arguments, status);
 }
 
 const struct dist *distribution_parse(const struct node *call, const struct node **arguments,
                                       struct status *status)
 {
     const struct dist *dist = dist_find(call->text);
-    if (!dist) {
-        unknown_distribution(call, status);
-        return NULL;
-    }
-    const char *names[DIST_ARGUMENTS + 1] = {0};
-    for (size_t i = 0; i < dist->n_arguments; i++)
-        names[i] = dist->arguments[i].name;
-    return node_arguments(call, names, dist->n_arguments, arguments, status) ? dist : NULL;
+    return (dist ? distribution_arguments(call, dist, arguments, status)
+                 : unknown_distribution(call, status))
+               ? dist
+               : NULL;
 }
 
 static bool parse_distribution(struct prior *prior, const struct scope *constants,

@@ -39,6 +39,9 @@ struct prior {
     const double *mean, *factor; /* of multi_normal; the lower Cholesky factor of its covariance */
 };
 
+/* The right side; or D, if that is ordered(D). */
+const struct node *statement_distribution(const struct statement *statement);
+
 /* Whether the right side is a distribution, or is meant as one, rather than a formula's terms. */
 bool statement_is_prior(const struct statement *statement);
 
@@ -49,6 +52,10 @@ bool statement_is_replaced(const struct statement *statement,
 /* The entry of the table that a call names, and its arguments in that entry's order. */
 const struct dist *distribution_parse(const struct node *call, const struct node **arguments,
                                       struct status *status);
+
+/* The second half of that. */
+bool distribution_arguments(const struct node *call, const struct dist *dist,
+                            const struct node **arguments, struct status *status);
 
 /* The scope may be NULL. */
 struct prior *prior_parse(struct arena *arena, const struct statement *statement,

@@ -39,11 +39,10 @@ size_t scalar_of_slot(struct scalars *scalars, size_t slot, bool may_vanish)
     return number;
 }
 
-/* Whether it is level nowhere, unless it is so everywhere. */
-static bool is_analytic(const struct function *function)
+bool function_is_analytic(const struct function *function)
 {
-    static const char *const names[] = {"+",      "-",    "*",   "/",   "^",        "pow",
-                                        "square", "sqrt", "exp", "log", "inv_logit"};
+    static const char *const names[] = {"+",      "-",    "*",   "/",   "^",         "pow",
+                                        "square", "sqrt", "exp", "log", "inv_logit", "tan"};
     return strings_find(&(struct strings){LENGTH(names), (const char **)names}, function->name) >=
            0;
 }
@@ -54,7 +53,7 @@ size_t scalar_apply(struct scalars *scalars, const struct function *function,
     const struct builder *builder = scalars->builder;
     struct step step = {STAGE_SCALAR, .function = function};
     const struct node *children[MOST_ARGUMENTS];
-    bool may_vanish = !is_analytic(function);
+    bool may_vanish = !function_is_analytic(function);
     for (size_t k = 0; k < function->n_arguments; k++) {
         step.arguments[k] = arguments[k];
         children[k] = scalars->items[arguments[k]].node;

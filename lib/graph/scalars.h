@@ -25,6 +25,9 @@ size_t scalar_of_slot(struct scalars *scalars, size_t slot, bool may_vanish);
 
 size_t scalar_of_number(struct scalars *scalars, double value);
 
+/* Whether it is level nowhere, unless it is so everywhere. */
+bool function_is_analytic(const struct function *function);
+
 /* A function of as many others as it takes. */
 size_t scalar_apply(struct scalars *scalars, const struct function *function,
                     const size_t *arguments);

@@ -54,7 +54,7 @@ static bool check_statements(const struct statements *statements, struct status 
     return true;
 }
 
-static enum read_as reading_for(const struct family *family)
+enum read_as family_reading(const struct family *family)
 {
     switch (family->response) {
     case RESPONSE_BINARY:
@@ -129,7 +129,7 @@ bool formulas_sort(struct arena *arena, const struct model_request *request,
                            "this is not a parameter of the %s family, which takes one response",
                            family->name);
         formulas->items[formulas->count++] =
-            (struct formula){statement->left, statement->right, "", reading_for(family)};
+            (struct formula){statement->left, statement->right, "", family_reading(family)};
     }
     formulas->n_responses = formulas->count;
     for (size_t i = 0; formulas->count > 1 && i < formulas->count; i++)

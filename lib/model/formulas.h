@@ -15,6 +15,8 @@ struct formulas {
     const struct formula *of_parameter[FAMILY_PARAMETERS]; /* or NULL; never set for mu */
 };
 
+enum read_as family_reading(const struct family *family);
+
 /* Also writes the formulas, the family and the link into the description. */
 bool formulas_sort(struct arena *arena, const struct model_request *request,
                    struct formulas *formulas, struct header *description, struct status *status);

@@ -246,7 +246,9 @@ void plan_describe(struct plan *plan)
     EACH_OP(op, plan->graph) {
         alone &= !op->type->score || op->type == &coefficients_op || op->type == &family_op;
         target->has_effects |= op->hierarchical && op->count > 1;
-        target->n_rows = MAX(target->n_rows, op->n_rows);
+        target->n_rows =
+            MAX(target->n_rows,
+                op->type == &family_op && !plan->latent ? plan->graph->n_rows : op->n_rows);
         target->log_jacobian = op->has_moving_range ? differenced_jacobian : target->log_jacobian;
     }
     target->batch_density = target->n_rows ? plan_batch_density : NULL;

@@ -101,6 +101,17 @@ const struct example examples[] = {
     {"", NULL,
      "y ~ poisson(n * exp(m[g] + b * x)); m[g] ~ normal(a, sd); (a, b) ~ "
      "normal(0, 0.5)" SD},
+    {"", NULL,
+     "y ~ hurdle_poisson(n * exp(a + b * x), hu); (a, b) ~ normal(0, 0.5); hu ~ beta(2, 3)"},
+    {"", NULL, "y | cens(c) ~ normal(a - l^n, sigma); a ~ normal(1, 0.5); l ~ beta(6, 3)" SIGMA},
+    {"", NULL, "rank ~ ordered_logistic(b * x, cut); cut[1:3] ~ ordered(normal(0, sd + 1))" B SD},
+    {"", NULL, "y ~ normal(m[h], 1); m[h] ~ ordered(normal([0, 1, 1, 3], 1))"},
+    {"", NULL,
+     "y ~ poisson(n * softmax(u) * log_sum_exp(u, 3) + prod(v)); u[h] ~ normal(0, 1); v[1:2] ~ "
+     "gamma(4, 4)"},
+    {"", NULL,
+     "y ~ normal(f[g] + x * u[h], 1); f[g] = cumsum(e); e[g] ~ normal(0, sd); u[h] = l[h] * d[h]; "
+     "d[h] ~ normal(0, 1); l[h] ~ gamma(5, 5)" SD},
     {0},
 };
 

@@ -14,7 +14,10 @@ static const char *const columns[] = {"x=-1.2,0.4,0.9,-0.3,1.5,0.1",
                                       "k=0,2,5,1,3,0",
                                       "p=0.2,0.5,0.9,0.3,0.6,0.1",
                                       "z=0,1,1,0,1,0",
-                                      "c=1,3,2,1,3,2"};
+                                      "c=1,3,2,1,3,2",
+                                      "t=1,2,3,4,5,6",
+                                      "x_before=0,-1.2,0.4,0.9,-0.3,1.5",
+                                      "y_before=0,0.7,2.1,0.2,1.3,3.4"};
 
 struct side side_new(struct trial *t, const char *text, struct model_request request)
 {

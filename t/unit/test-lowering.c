@@ -86,8 +86,42 @@ static const struct spelling {
 
     {4, 0, "k ~ poisson(s * rate[g]); rate[g] = exp(a + u[g])" A U},
 
+    /* Families by their own names, with additions, and of several categories. */
+    {2, 0, "k ~ zero_inflated_poisson(s * exp(a + b * x), zi); zi ~ beta(2, 3)" AB},
+    {3, 0,
+     "k ~ hurdle_negbinomial(exp(a + b * x), shape, 1 / (1 + exp(d * s))); d ~ normal(0, 1)" AB
+         SHAPE},
+    {2, 0, "k ~ zero_inflated_binomial(n, Phi(a + b * x), 0.2)" AB},
+    {2, 2, "y | weights(w) ~ normal(a + b * x, sigma)" AB SIGMA},
+    {2, 0, "y | cens(z) ~ weibull(shape, exp(a + b * x)) T[0.1, ]" AB SHAPE},
+    {2, 0,
+     "p | weights(w) ~ beta(inv_logit(a + b * x) * shape, (1 - inv_logit(a + b * x)) * shape)" AB
+         SHAPE},
+    {4, 0, "c ~ ordered_probit(a * x + u[g], cut); cut[1:2] ~ ordered(normal(0, 2))" A U},
+    {2, 0, "g ~ categorical_logit([a * s, b * x, 1])" AB},
+    {2, 0, "g ~ categorical([1, exp(a + b * x), s * exp(b)])" AB},
+    {2, 0, "(k, z, c) ~ multinomial([exp(a * x), 2, exp(b)])" AB},
+
+    /* Scales for each item, running sums, and other functions of a whole vector. */
+    {4, 4, "y ~ normal(a + u[g], sigma); u[g] ~ normal(0, tau^w)" A TAU SIGMA},
+    {4, 4, "y ~ normal(m[g], sigma); m[g] ~ normal(a, l[g]); l[g] ~ gamma(4, 4)" A SIGMA},
+    {3, 3,
+     "y ~ normal(b * u[g], sigma); u[g] = tau * e[g] / l[g]; e[g] ~ normal(0, 2); l[g] ~ gamma(4, "
+     "4); b ~ gamma(4, 4)" TAU SIGMA},
+    {4, 4, "y ~ normal(a + f[c], sigma); f[c] = cumsum(e); e[c] ~ normal(0, tau * w)" A TAU SIGMA},
+    {4, 0, "k ~ poisson(exp(f[c])); f[c] = a - 2 * cumsum(tau * e); e[c] ~ normal(0, 1)" A TAU},
+    {4, 4, "y ~ normal(a + u[g], sigma); spread = sd(u); top = max(softmax(u))" A U SIGMA},
+    {0, 0, "y ~ normal(a + u[g] / sd(u), sigma)" A U SIGMA},
+    {1, 1, "y ~ normal(a + f[c], sigma); f[c] = cumsum(e); e[c] ~ normal(0.2, tau)" A TAU SIGMA},
+    {1, 1,
+     "y ~ normal(a + u[g] + x * e[g], sigma); u[g] = l[g] * e[g]; e[g] ~ normal(0, 1); l[g] ~ "
+     "gamma(4, 4)" A SIGMA},
+
     /* A scale that is zero over a region cannot become an sd, and these are no regressions. */
     {0, 0, "y ~ normal(a + max(b, 0) * e[g], sigma); e[g] ~ normal(0, 1)" AB SIGMA},
+    {1, 1,
+     "y ~ normal(a + u[g], sigma); u[g] = max(l[g] - 1, 0) * e[g]; e[g] ~ normal(0, 1); l[g] ~ "
+     "gamma(4, 2)" A SIGMA},
     {0, 0, "y ~ normal(a * exp(-b * x) + s, sigma)" AB SIGMA},
     {0, 0, "y ~ normal(a + e[g] * (tau + x), sigma); e[g] ~ normal(0, 1)" A TAU SIGMA},
 };

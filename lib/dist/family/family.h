@@ -77,6 +77,9 @@ const struct family *family_lookup(const char *name, struct status *status);
 bool family_link(const struct family *family, const char *name, enum link *link,
                  struct status *status);
 
+/* Whether its last parameter is the chance of a zero that its distribution does not supply. */
+bool family_has_extra_zeros(const struct family *family);
+
 /* Whether the likelihood is a mass rather than a density. */
 bool family_is_discrete(const struct family *family);
 
@@ -113,7 +116,10 @@ bool likelihood_prepare(struct arena *arena, struct likelihood *likelihood, stru
 size_t likelihood_parameter_size(const struct likelihood *likelihood, size_t parameter);
 size_t likelihood_n_operands(const struct likelihood *likelihood);
 
+size_t likelihood_parameter_of(const struct likelihood *likelihood, size_t operand);
 enum link likelihood_link(const struct likelihood *likelihood, size_t parameter);
+
+double likelihood_total_weight(const struct likelihood *likelihood);
 
 /* The columns of y: 1 or K. */
 size_t likelihood_n_columns(const struct likelihood *likelihood);

@@ -30,6 +30,20 @@ size_t likelihood_n_operands(const struct likelihood *likelihood)
     return count;
 }
 
+double likelihood_total_weight(const struct likelihood *likelihood)
+{
+    return likelihood->weights ? vector_sum(likelihood->n_rows, likelihood->weights)
+                               : (double)likelihood->n_rows;
+}
+
+size_t likelihood_parameter_of(const struct likelihood *likelihood, size_t operand)
+{
+    size_t p = 0;
+    for (size_t end = 0; (end += likelihood_parameter_size(likelihood, p)) <= operand;)
+        p++;
+    return p;
+}
+
 enum link likelihood_link(const struct likelihood *likelihood, size_t parameter)
 {
     return parameter ? likelihood->family->parameters[parameter].link : likelihood->link;

@@ -60,3 +60,8 @@ bool family_has_cdf(const struct family *family)
 {
     return family->methods->cdf;
 }
+
+bool family_has_extra_zeros(const struct family *family)
+{
+    return family->methods->dist && !family->methods->slots[family->n_parameters - 1];
+}

@@ -26,28 +26,36 @@ static double shift_at(const struct affine_sum *shift, const double *values, siz
 {
     double sum = 0;
     for (const struct addend *addend = shift->items; addend < shift->items + shift->count; addend++)
-        sum += addend_weight(addend, item) * value_or_one(values, addend->scale) *
-               (addend->slot == NONE ? 1 : values[addend->slot + addend_offset(addend, item)]);
+        if (addend_weight(addend, item) != 0)
+            sum += addend_weight(addend, item) * value_or_one(values, addend->scale) *
+                   (addend->slot == NONE ? 1 : values[addend->slot + addend_offset(addend, item)]);
     return sum;
+}
+
+static double unit_at(const struct shifted_effect *effect, const double *values, size_t item)
+{
+    return value_or_one(values, effect->unit) *
+           (effect->item_units == NONE ? 1 : values[effect->item_units + item]);
 }
 
 static void report_effect(const struct op *op, struct graph_state *state)
 {
     const struct shifted_effect *effect = op->detail;
-    double *values = state->values, unit = value_or_one(values, effect->unit);
+    double *values = state->values;
     for (size_t i = 0; i < op->count; i++)
-        values[op->first + i] =
-            shift_at(&effect->shift, values, i) + values[effect->coefficients + i] / unit;
+        values[op->first + i] = shift_at(&effect->shift, values, i) +
+                                values[effect->coefficients + i] / unit_at(effect, values, i);
 }
 
 /* The scales may be functions of parameters, so this waits until those are set. */
 static bool locate_effect(const struct op *op, struct graph_state *state)
 {
     const struct shifted_effect *effect = op->detail;
-    double *values = state->values, unit = value_or_one(values, effect->unit);
+    double *values = state->values;
     for (size_t i = 0; i < op->count; i++)
         values[effect->coefficients + i] =
-            unit * (values[op->first + i] - shift_at(&effect->shift, values, i));
+            unit_at(effect, values, i) *
+            (values[op->first + i] - shift_at(&effect->shift, values, i));
     return true;
 }
 

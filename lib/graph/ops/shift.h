@@ -17,6 +17,7 @@ void graph_add_forms(struct graph *graph, size_t count, struct reported_form *fo
  */
 struct shifted_effect {
     size_t first, coefficients, unit;
+    size_t item_units; /* a further unit for each item; or NONE */
     struct affine_sum shift;
 };
 

@@ -108,11 +108,27 @@ static void draw_from(const struct op *op, struct graph_state *state, size_t fro
     }
 }
 
+static double draw_least(const struct runner *runner, size_t count, struct random *random)
+{
+    struct law law = runner_law(runner, 0);
+    law.range.lower = runner_result(runner, RESULT_FLOOR, 0);
+    double least = INFINITY;
+    for (size_t k = 0; k < count; k++)
+        least =
+            fmin(least, dist_truncated_draw(runner->stage->dist, law.range, law.arguments, random));
+    return least;
+}
+
+/* Ordered members whose distributions differ may fall out of order, and all is then drawn again. */
 static bool draw(const struct op *op, struct graph_state *state, const double *given)
 {
-    size_t rest = ((const struct staged *)op->detail)->stage->slots[RESULT_REST];
+    const struct staged *staged = op->detail;
+    const struct runner *runner = op_state(op, state);
+    size_t rest = staged->stage->slots[RESULT_REST];
     double *values = state->values;
     draw_from(op, state, 0, (struct fresh){0});
+    if (staged->n_alike)
+        values[op->first] = draw_least(runner, staged->n_alike, state->random);
     for (size_t k = 0, at = op->first; given && k < op->count; k++, at++) {
         if (isnan(given[at]))
             continue;
@@ -120,7 +136,7 @@ static bool draw(const struct op *op, struct graph_state *state, const double *g
             values[rest + k] += values[at] - given[at];
         values[at] = given[at];
     }
-    return true;
+    return op->count > 1 || !(values[op->first] < runner_result(runner, RESULT_FLOOR, 0));
 }
 
 static size_t count_kept(const struct op *op, const struct graph_state *state)

@@ -14,6 +14,8 @@ struct staged {
     bool is_group;     /* its elements are effects that vary by group */
     const void *joint; /* the same for each member of a multi_normal; or NULL */
 
+    size_t n_alike; /* if it is the least of so many draws that are above its floor */
+
     /* Of a likelihood, whose values are its response unless it has a plan. */
     const double *y; /* NaN where missing */
     size_t category; /* from 1, if y marks one category of a column, ... */

@@ -27,15 +27,15 @@ static bool read_sum(struct algebra *algebra, const struct stage *stage, size_t 
 static void add_source(struct algebra *algebra, const struct part *part, struct slot_source *source)
 {
     struct arena *arena = algebra->arena;
-    size_t n = part->stage.count;
+    size_t n = part_size(part);
     struct addend own =
         part->kind == PART_LIKELIHOOD
             ? (struct addend){SCALAR_ONE, 1, part->y, NONE, NULL}
             : (struct addend){SCALAR_ONE, 1, NULL, part->slot, index_of_each(arena, n)};
     struct affine_sum sum = {n, 1, COPY(arena, struct addend, &own, 1)};
-    bool linear =
-        part->kind != PART_QUANTITY || (!part->only_reported && !part->on_simplex &&
-                                        read_sum(algebra, &part->stage, RESULT_VALUE, &sum));
+    bool linear = part->kind != PART_QUANTITY ||
+                  (!part->only_reported && !part->on_simplex && !part->reducing &&
+                   read_sum(algebra, &part->stage, RESULT_VALUE, &sum));
     *source = (struct slot_source){part->slot, n, part->kind == PART_PARAMETER, false,
                                    linear ? COPY(arena, struct affine_sum, &sum, 1) : NULL};
     for (size_t i = 0; i < n; i++)

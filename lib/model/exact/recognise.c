@@ -111,6 +111,12 @@ bool recognise(const struct model_request *request, const struct model *model, b
             solution->is_hopeless = true;
             return enumerate(r.algebra, solution, status);
         }
+    if (written->family)
+        return FAIL(status, "no prior is conjugate to this likelihood");
+    for (const struct part *part = written->parts; part < written->parts + written->n_parts; part++)
+        if (part->reducing && !part->only_reported)
+            return FAIL_AT(part->clause->statement, status,
+                           "no prior is conjugate to a function of a whole vector");
     r.pairs = pairs_new(r.algebra, solution);
     /* Backward, so that each prior comes after all that uses its parameter. */
     for (size_t i = written->n_parts; i--;)

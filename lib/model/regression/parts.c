@@ -52,9 +52,6 @@ double column_rms(const struct regression *regression, const double *column, dou
 bool is_for_chances(const struct regression *regression, size_t operand)
 {
     const struct likelihood *likelihood = &regression->graph.likelihood;
-    size_t p = 0;
-    for (size_t end = 0; (end += likelihood_parameter_size(likelihood, p)) <= operand;)
-        p++;
     return family_is_discrete(likelihood->family) &&
-           (p ? likelihood->family->parameters[p].link : likelihood->link) >= LINK_LOGIT;
+           likelihood_link(likelihood, likelihood_parameter_of(likelihood, operand)) >= LINK_LOGIT;
 }

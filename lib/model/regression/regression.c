@@ -162,9 +162,7 @@ struct model *regression_new(struct arena *arena, const struct model_request *re
         !formulas_likelihood(arena, &formulas, blank.design, predicting, &blank.graph.likelihood,
                              &blank.model.observations, status))
         return NULL;
-    size_t n_rows = blank.design->n_rows;
-    const double *weights = blank.graph.likelihood.weights;
-    blank.graph.total_weight = weights ? vector_sum(n_rows, weights) : (double)n_rows;
+    blank.graph.total_weight = likelihood_total_weight(&blank.graph.likelihood);
 
     struct assembly assembly = {&blank, &formulas, request, .plan = request->plan};
     struct regression *regression = request->stored              ? assemble(&assembly, status)

@@ -235,6 +235,20 @@ static const struct node *bind_definition(struct written *written, struct block 
     return block->bound;
 }
 
+const struct node *bind_elements(struct written *written, const struct node *node,
+                                 const struct block *block, struct extent extent)
+{
+    if (extent.element != NO_ELEMENT && block->count == extent.length)
+        return block_leaf(written, block, extent.element, 1, NULL);
+    if (block->grouping.level && !is_single(extent))
+        return bind_grouped(written, node, block, &block->grouping, extent);
+    written->read_rows = true;
+    if (block->count == extent.count)
+        return block_leaf(written, block, 0, block->count, NULL);
+    return wrong_length(written, node, block->count,
+                        extent.element == NO_ELEMENT ? extent.count : extent.length);
+}
+
 static const struct node *bind_symbol(struct written *written, const struct node *node,
                                       const struct symbol *symbol, struct extent extent)
 {
@@ -245,15 +259,7 @@ static const struct node *bind_symbol(struct written *written, const struct node
         return bind_definition(written, block, block->slot == NO_SLOT ? extent : SINGLE);
     if (!block->labels.count)
         return block_leaf(written, block, 0, 1, NULL);
-    if (extent.element != NO_ELEMENT && block->count == extent.length)
-        return block_leaf(written, block, extent.element, 1, NULL);
-    if (block->grouping.level && !is_single(extent))
-        return bind_grouped(written, node, block, &block->grouping, extent);
-    written->read_rows = true;
-    if (block->count == extent.count)
-        return block_leaf(written, block, 0, block->count, NULL);
-    return wrong_length(written, node, block->count,
-                        extent.element == NO_ELEMENT ? extent.count : extent.length);
+    return bind_elements(written, node, block, extent);
 }
 
 static const struct node *bind_vector(struct written *written, const struct node *node,
@@ -276,26 +282,6 @@ static const struct node *bind_vector(struct written *written, const struct node
     return data_leaf(written, wanted, values);
 }
 
-static bool is_reduction(const struct written *written, const struct node *node)
-{
-    return node->n_children == 1 && (node_is(node, NODE_CALL, "sum") ||
-                                     (node_is(node, NODE_CALL, "mean") &&
-                                      symbol_table_depends(written->symbol_table, node, NULL)));
-}
-
-static const struct node *bind_reduction(struct written *written, const struct node *call)
-{
-    bool read_rows = written->read_rows;
-    size_t length = MAX(vector_length(written, call->children[0], SINGLE), 1);
-    const struct node **terms = vector_bind(written, call->children[0], SINGLE, length);
-    written->read_rows = read_rows;
-    if (!terms)
-        return NULL;
-    const struct builder *builder = &written->builder;
-    return BUILD(builder, "a / b", build_sum(builder, length, terms),
-                 build_number(builder, text_equal(call->text, "mean") ? (double)length : 1));
-}
-
 static const struct node *bind_data(struct written *written, const struct node *node,
                                     struct extent extent)
 {
@@ -311,7 +297,7 @@ static const struct node *bind_data(struct written *written, const struct node *
     return values ? data_leaf(written, extent.count, values) : NULL;
 }
 
-static bool is_vector(const struct node *node)
+bool is_vector(const struct node *node)
 {
     return node->kind == NODE_VECTOR || node_is(node, NODE_CALL, "c");
 }
@@ -324,7 +310,7 @@ const struct node *bind_node(struct written *written, const struct node *node, s
     if (is_vector(node))
         return bind_vector(written, node, extent);
     if (is_reduction(written, node))
-        return bind_reduction(written, node);
+        return bind_reduction(written, node, extent);
     if (node->kind == NODE_INDEX)
         return REFUSE(written, node, "only a parameter or a named quantity can be indexed");
     if (node->kind == NODE_NUMBER)
@@ -338,6 +324,12 @@ const struct node *bind_node(struct written *written, const struct node *node, s
             !(bound->children[i] = bind_node(written, node->children[i], extent)))
             return NULL;
     return bound;
+}
+
+static bool is_transform(const struct node *node)
+{
+    const struct reduction *reduction = reduction_find(node, NULL);
+    return reduction && reduction->transform;
 }
 
 static struct extent join(const struct written *written, struct extent a, struct extent b)
@@ -368,8 +360,8 @@ struct extent natural_extent(struct written *written, const struct node *node)
         (column >= 0 && !table_is_constant(written->frame->table, (size_t)column)))
         return extent_of_rows(written);
     struct extent extent = SINGLE;
-    bool summary =
-        node->kind == NODE_CALL && !function_of(node) && !text_equal(node->text, "scale");
+    bool summary = node->kind == NODE_CALL && !function_of(node) &&
+                   !text_equal(node->text, "scale") && !is_transform(node);
     for (size_t i = 0; !summary && i < node->n_children; i++)
         extent = join(written, extent, natural_extent(written, node->children[i]));
     return extent;
@@ -380,6 +372,8 @@ size_t vector_length(struct written *written, const struct node *node, struct ex
     node = symbol_table_expand(written->symbol_table, node);
     if (is_vector(node))
         return node->n_children;
+    if (is_transform(node))
+        return pooled_length(written, node, node->n_children);
     if (node->n_children && node->kind != NODE_INDEX && function_of(node)) {
         size_t length = 0;
         for (size_t i = 0; !length && i < node->n_children; i++)

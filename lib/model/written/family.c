@@ -3,30 +3,6 @@
 
 #include "num/vector.h"
 
-/* The family's parameters, in terms of the distribution's arguments a, b and c. A beta's are found
- * from the odds of its shapes. */
-static const struct spelling {
-    const char *dist, *family;
-    const char *parameters[FAMILY_PARAMETERS];
-} spellings[] = {
-    {"normal", "gaussian", {"a", "b"}},
-    {"student_t", "student", {"b", "c", "a"}},
-    {"lognormal", "lognormal", {"a", "b"}},
-    {"gamma", "gamma", {"a / b", "a"}},
-    {"exponential", "exponential", {"1 / a"}},
-    {"weibull", "weibull", {"b * exp(lgamma(1 + 1 / a))", "a"}},
-    {"beta", "beta", {"a / b"}},
-    {"bernoulli", "bernoulli", {"a"}},
-    {"bernoulli_logit", "bernoulli", {"inv_logit(a)"}},
-    {"binomial", "binomial", {"b"}},
-    {"binomial_logit", "binomial", {"inv_logit(b)"}},
-    {"beta_binomial", "beta_binomial", {"b / c"}},
-    {"poisson", "poisson", {"a"}},
-    {"poisson_log", "poisson", {"exp(a)"}},
-    {"neg_binomial_2", "negbinomial", {"a", "b"}},
-    {"neg_binomial_2_log", "negbinomial", {"exp(a)", "b"}},
-};
-
 /* In patterns, e is a linear predictor, m a mean and p a precision, which is a single number. */
 static const struct {
     const char *pattern;
@@ -80,74 +56,108 @@ static bool matches(const struct sum_program *in, size_t step, const char *patte
                       match);
 }
 
-bool family_recognise(struct lowering *lowering)
+/* The likelihood with the most rows, or NULL. */
+static const struct part *find_main(const struct written *written)
 {
-    struct written *written = lowering->written;
-    const struct part *part = &written->parts[lowering->main];
-    const struct stage *stage = &part->stage;
-    const struct spelling *spelling = spellings;
-    while (!text_equal(spelling->dist, stage->dist->name))
-        if (++spelling == spellings + LENGTH(spellings))
-            return false;
-    struct status ignored = {0};
-    const struct family *family = family_lookup(spelling->family, &ignored);
-    bool has_trials = family->needs & ADDITION_TRIALS;
-    if (!stage_is_fixed(stage, RESULT_LOWER) || !stage_is_fixed(stage, RESULT_UPPER) ||
-        (has_trials && !stage_is_fixed(stage, 1)) || !vector_finite(stage->count, part->y))
-        return false;
-    lowering->likelihood = (struct likelihood){
-        family, .n_rows = stage->count,
-        .trials = has_trials ? stage_fixed_column(written->arena, stage, 1) : NULL,
-        .lower = stage_fixed_column(written->arena, stage, RESULT_LOWER),
-        .upper = stage_fixed_column(written->arena, stage, RESULT_UPPER)};
-    const struct node *parameters[FAMILY_PARAMETERS];
-    size_t count = 0;
-    for (; count < FAMILY_PARAMETERS && spelling->parameters[count]; count++)
-        parameters[count] = build_formula(&written->builder, spelling->parameters[count],
-                                          part->recipe->results + 1);
-    lowering->parameters = program_compile(written->arena, count, parameters, NULL, &ignored);
-    return lowering->parameters && program_by_row(lowering->parameters, 0);
+    const struct part *main = NULL;
+    for (const struct part *part = written->parts; part < written->parts + written->n_parts; part++)
+        if (part->kind == PART_LIKELIHOOD && (!main || part->n_rows > main->n_rows))
+            main = part;
+    return main;
 }
 
-static bool read_chance(struct lowering *lowering, struct sum_program *in, size_t step)
+static bool recognise_univariate(struct lowering *lowering, const struct part *part,
+                                 const struct spelling *spelling)
 {
-    struct affine_sum *predictor = &lowering->operands->predictor;
+    struct arena *arena = lowering->written->arena;
+    struct likelihood *likelihood = &lowering->form.likelihood;
+    const struct stage *stage = &part->stage;
+    bool has_trials = likelihood->family->needs & ADDITION_TRIALS;
+    if (!stage_is_fixed(stage, RESULT_LOWER) || !stage_is_fixed(stage, RESULT_UPPER) ||
+        (has_trials && !stage_is_fixed(stage, 1)))
+        return false;
+    likelihood->y = part->y;
+    likelihood->trials = has_trials ? stage_fixed_column(arena, stage, 1) : NULL;
+    likelihood->lower = stage_fixed_column(arena, stage, RESULT_LOWER);
+    likelihood->upper = stage_fixed_column(arena, stage, RESULT_UPPER);
+    return form_from_arguments(lowering->written, spelling, part->recipe->results + 1,
+                               &lowering->form);
+}
+
+/* Its parts are a chain of binomials, one for each category. */
+static bool recognise_categories(struct lowering *lowering, const struct part *first)
+{
+    struct written *written = lowering->written;
+    struct likelihood *likelihood = &lowering->form.likelihood;
+    size_t k = 0, n = first->n_rows;
+    while (first + k < written->parts + written->n_parts && first[k].clause == first->clause)
+        k++;
+    lowering->end_of_main = lowering->main + k;
+    likelihood->n_categories = k;
+    double *y = arena_vector(written->arena, first->category ? n : k * n);
+    const struct node **members = NEW(written->arena, const struct node *, k);
+    for (size_t j = 0; j < k; j++) {
+        members[j] = first[j].chance;
+        vector_axpy(n, first->category ? (double)j + 1 : 1, first[j].y,
+                    first->category ? y : y + j * n);
+    }
+    likelihood->y = y;
+    return k > 1 && form_from_categories(written, members, &lowering->form);
+}
+
+bool family_recognise(struct lowering *lowering)
+{
+    const struct written *written = lowering->written;
+    const struct part *part = find_main(written);
+    struct spelling spelling;
+    if (written->family)
+        lowering->form = *written->family;
+    if (!part || !vector_finite(part->n_rows, part->y) ||
+        !spelling_find(part->chance ? part->clause->statement->right->text : part->stage.dist->name,
+                       &spelling))
+        return written->family;
+    const struct family *family = family_lookup(spelling.family, &(struct status){0});
+    lowering->main = (size_t)(part - written->parts);
+    lowering->end_of_main = lowering->main + 1;
+    lowering->form =
+        (struct family_form){part->clause,
+                             {family, family->parameters->link, .n_rows = part->n_rows},
+                             .mean_as = spelling.mean_as};
+    return part->chance ? recognise_categories(lowering, part)
+                        : recognise_univariate(lowering, part, &spelling);
+}
+
+static bool read_chance(struct sum_program *in, size_t step, struct affine_sum *predictor,
+                        enum link *link)
+{
     struct match match;
     for (size_t i = 0; i < LENGTH(chances); i++) {
         if (!matches(in, step, chances[i].pattern, &match) || !sum_read(in, match.e, predictor))
             continue;
-        lowering->likelihood.link = chances[i].link;
+        *link = chances[i].link;
         sum_weigh(in->reader->arena, predictor, &(struct addend){.factor = chances[i].sign}, false);
         return true;
     }
     return false;
 }
 
-static bool read_mean(struct lowering *lowering, struct sum_program *in, size_t step)
+static bool read_mean(struct lowering *lowering, struct sum_program *in, size_t step,
+                      struct affine_sum *predictor)
 {
     struct likelihood *likelihood = &lowering->likelihood;
     enum parameter_support support = likelihood->family->parameters->support;
     struct match match;
+    if (lowering->form.mean_as != AS_MEAN)
+        return (lowering->form.mean_as == AS_ODDS ? sum_read_log : sum_read)(in, step, predictor);
     if (support == SUPPORT_UNIT)
-        return read_chance(lowering, in, step);
+        return read_chance(in, step, predictor, &likelihood->link);
     likelihood->link = support == SUPPORT_POSITIVE || matches(in, step, "exp(e)", &match)
                            ? LINK_LOG
                            : LINK_IDENTITY;
-    return (likelihood->link == LINK_LOG ? sum_read_log : sum_read)(in, step,
-                                                                    &lowering->operands->predictor);
+    return (likelihood->link == LINK_LOG ? sum_read_log : sum_read)(in, step, predictor);
 }
 
-static bool read_scalar(struct sum_program *in, size_t step, struct lowered_operand *operand)
-{
-    struct scalars *scalars = &in->reader->scalars;
-    struct addend monomial;
-    if (!sum_read_monomial(in, step, &monomial))
-        return false;
-    operand->scalar =
-        scalar_product(scalars, monomial.scale, scalar_of_number(scalars, monomial.factor));
-    return true;
-}
-
+/* Its parameters are found from the odds of its shapes. */
 static bool read_beta(struct lowering *lowering, struct sum_program *in, size_t odds)
 {
     struct match match;
@@ -159,8 +169,10 @@ static bool read_beta(struct lowering *lowering, struct sum_program *in, size_t 
         matches(in, in->program->steps[odds].arguments[0], "p * m", &shape);
         mean = shape.m;
     }
-    return mean != NONE && read_chance(lowering, in, mean) &&
-           read_scalar(in, match.p, &lowering->operands[1]);
+    if (mean == NONE)
+        return false;
+    lowering->operands[1].scalar = sum_read_scalar(in, match.p);
+    return read_chance(in, mean, &lowering->operands->predictor, &lowering->likelihood.link);
 }
 
 /* A normal's sd may be known for each row, or known up to a scalar. Dividing the rows by what is
@@ -171,8 +183,8 @@ static bool read_known_sds(struct lowering *lowering, struct sum_program *in, si
     struct arena *arena = lowering->written->arena;
     struct addend sd;
     if (!text_equal(likelihood->family->name, "gaussian") || likelihood->link != LINK_IDENTITY ||
-        likelihood->lower || likelihood->upper || in->varies[step] ||
-        !sum_read_monomial(in, step, &sd))
+        likelihood->lower || likelihood->upper || likelihood->censoring || likelihood->weights ||
+        in->varies[step] || !sum_read_monomial(in, step, &sd))
         return false;
     double *column = arena_vector(arena, in->n_items);
     for (size_t i = 0; i < in->n_items; i++)
@@ -190,26 +202,41 @@ static bool read_known_sds(struct lowering *lowering, struct sum_program *in, si
     return true;
 }
 
+/* Any but the first has its default link. */
+static bool read_other(struct lowering *lowering, struct sum_program *in, size_t k)
+{
+    struct lowered_operand *operand = &lowering->operands[k];
+    size_t step = in->program->results[k];
+    enum link link = likelihood_link(&lowering->likelihood,
+                                     likelihood_parameter_of(&lowering->form.likelihood, k));
+    if (!program_by_row(in->program, k)) {
+        operand->scalar = sum_read_scalar(in, step);
+        return true;
+    }
+    if (read_known_sds(lowering, in, step))
+        return true;
+    operand->by_row = true;
+    return link == LINK_LOG
+               ? sum_read_log(in, step, &operand->predictor)
+               : read_chance(in, step, &operand->predictor, &link) && link == LINK_LOGIT;
+}
+
 bool family_read_operands(struct lowering *lowering)
 {
+    const struct family_form *form = &lowering->form;
     struct likelihood *likelihood = &lowering->likelihood;
-    const struct program *program = lowering->parameters;
-    struct sum_program in = sum_program_new(&lowering->reader, program, likelihood->n_rows);
-    likelihood->y = lowering->written->parts[lowering->main].y;
-    likelihood->se = NULL;
+    *likelihood = form->likelihood;
+    struct sum_program in = sum_program_new(&lowering->reader, form->program, likelihood->n_rows);
+    size_t n_means = likelihood_parameter_size(likelihood, 0);
     lowering->constant = 0;
-    for (size_t k = 0; k < FAMILY_PARAMETERS; k++)
-        lowering->operands[k] = (struct lowered_operand){.by_row = !k};
-    if (program->n_results < likelihood->family->n_parameters)
-        return read_beta(lowering, &in, *program->results);
-    bool read = read_mean(lowering, &in, *program->results);
-    for (size_t k = 1; read && k < program->n_results; k++) {
-        struct lowered_operand *operand = &lowering->operands[k];
-        size_t step = program->results[k];
-        if (!program_by_row(program, k))
-            read = read_scalar(&in, step, operand);
-        else if (!read_known_sds(lowering, &in, step))
-            read = operand->by_row = sum_read_log(&in, step, &operand->predictor);
-    }
+    for (size_t k = 0; k < form->n_operands; k++)
+        lowering->operands[k] = (struct lowered_operand){.by_row = k < n_means};
+    if (form->mean_as == AS_ODDS && !likelihood->n_categories)
+        return read_beta(lowering, &in, *form->program->results);
+    bool read = true;
+    for (size_t k = 0; read && k < form->n_operands; k++)
+        read = k < n_means ? read_mean(lowering, &in, form->program->results[k],
+                                       &lowering->operands[k].predictor)
+                           : read_other(lowering, &in, k);
     return read && likelihood->family->links >> likelihood->link & 1;
 }

@@ -203,7 +203,7 @@ static bool add_column(struct written *written, const struct outcomes *response,
         .category =
             node_is(response->clause->statement->right, NODE_CALL, "categorical") ? j + 1 : 0,
         .link = fuse(recipe)};
-    part.recipe = COPY(written->arena, struct recipe, recipe, 1);
+
     struct part *added = part_add(written, part, recipe);
     return added && (written->frame->predicting || check_response(written, added));
 }

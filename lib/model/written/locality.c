@@ -44,7 +44,7 @@ static bool stays_local(const struct inquiry *inquiry, const struct node *node)
         for (size_t i = 0; i < node->n_children; i++)
             if (!stays_local(inquiry, node->children[i]))
                 return false;
-        return !node_is(node, NODE_CALL, "sum") && !node_is(node, NODE_CALL, "mean");
+        return !reduction_find(node, NULL);
     }
     bool *cleared = &inquiry->cleared[symbol - symbol_table->symbols];
     return takes_own_element(inquiry, node, block_of(inquiry->written, symbol)) &&
@@ -126,7 +126,7 @@ struct locals locals_find(const struct written *written, const struct written *w
 bool quantity_follows(const struct written *written, const struct part *part,
                       const struct part *parameter)
 {
-    return part->clause->role == ROLE_QUANTITY && !part->only_reported &&
+    return part->clause->role == ROLE_QUANTITY && part->block && !part->only_reported &&
            has_same_labels(part->block, parameter->block) &&
            symbol_table_depends(written->symbol_table, part->clause->statement->right,
                                 parameter->block->symbol);

@@ -8,20 +8,15 @@ enum { MOST_READINGS = 12 };
 /* A longer vector with a fixed normal prior is sparse enough only as an effect. */
 enum { MOST_IN_POPULATION = 40 };
 
-static bool has_normal_prior(const struct part *part)
-{
-    return part->stage.dist && text_equal(part->stage.dist->name, "normal");
-}
-
 static void start_fate(struct lowering *lowering, size_t number)
 {
     const struct part *part = &lowering->written->parts[number];
     struct fate *fate = &lowering->fates[number];
-    if (!part->block)
+    if (part->kind != PART_PARAMETER && part->kind != PART_QUANTITY)
         return;
-    fate->source = (struct slot_source){part->slot, part->stage.count, part->kind == PART_PARAMETER,
+    fate->source = (struct slot_source){part->slot, part_size(part), part->kind == PART_PARAMETER,
                                         false, NULL};
-    for (size_t k = 0; k < part->stage.count; k++) {
+    for (size_t k = 0; k < fate->source.count; k++) {
         lowering->reader.sources[part->slot + k] = &fate->source;
         for (size_t r = RESULT_FREE; r <= RESULT_REST; r++)
             if (part->stage.slots[r] != NO_SLOT)
@@ -35,28 +30,41 @@ static void start_fate(struct lowering *lowering, size_t number)
                                           : FATE_STAGE;
 }
 
+static bool is_main(const struct lowering *lowering, size_t number)
+{
+    return number >= lowering->main && number < lowering->end_of_main;
+}
+
+static void mark_reads(struct lowering *lowering, const struct program *program, size_t n_items,
+                       bool pinned)
+{
+    for (const struct step *step = program->steps; step < program->steps + program->n_steps;
+         step++) {
+        for (size_t k = 0, span = step_span(step, n_items); k < span; k++) {
+            struct fate *read = (struct fate *)lowering->reader.sources[step->slot + k];
+            if (read) {
+                read->live = true;
+                read->source.pinned |= pinned;
+            }
+        }
+    }
+}
+
 /* A part that stays a stage needs all that it reads to be set before it. */
 static void spread_pins(struct lowering *lowering)
 {
+    mark_reads(lowering, lowering->form.program, lowering->form.likelihood.n_rows, false);
     for (size_t i = lowering->n_fates; i--;) {
         const struct part *part = &lowering->written->parts[i];
-        const struct program *program = part->stage.program;
         struct fate *fate = &lowering->fates[i];
+        if (is_main(lowering, i))
+            continue;
         fate->source.sum = NULL;
-        fate->source.pinned |=
-            fate->kind == FATE_STAGE && part->kind != PART_QUANTITY && i != lowering->main;
+        fate->source.pinned |= fate->kind == FATE_STAGE && part->kind != PART_QUANTITY;
         fate->kind = fate->source.pinned ? FATE_STAGE : fate->kind;
         fate->live |= fate->source.pinned || part->kind != PART_QUANTITY;
-        for (const struct step *step = program->steps;
-             fate->live && step < program->steps + program->n_steps; step++) {
-            for (size_t k = 0, span = step_span(step, part->stage.count); k < span; k++) {
-                struct fate *read = (struct fate *)lowering->reader.sources[step->slot + k];
-                if (read) {
-                    read->live = true;
-                    read->source.pinned |= fate->source.pinned;
-                }
-            }
-        }
+        if (fate->live)
+            mark_reads(lowering, part->stage.program, part->stage.count, fate->source.pinned);
     }
 }
 
@@ -80,9 +88,13 @@ static bool read_effect(struct lowering *lowering, struct sum_program *in, struc
 {
     struct affine_sum mean;
     fate->shift = fate->rest = (struct affine_sum){.n_items = in->n_items};
-    if (!sum_read(in, in->program->results[1], &mean) ||
-        !sum_read_monomial(in, in->program->results[2], &fate->sd))
+    if (!sum_read(in, in->program->results[1], &mean))
         return false;
+    bool common = sum_read_monomial(in, in->program->results[2], &fate->sd) && !fate->item_unit;
+    fate->item_sd =
+        common ? NULL : lowering->written->parts[fate - lowering->fates].recipe->results[2];
+    if (!common)
+        fate->sd = (struct addend){SCALAR_ONE, 1, NULL, NONE, NULL};
     for (const struct addend *addend = mean.items; addend < mean.items + mean.count; addend++) {
         struct fate *parent = fate_of(lowering, addend);
         bool of_effect = parent && parent->kind == FATE_EFFECT;
@@ -105,6 +117,14 @@ static void read_part(struct lowering *lowering, const struct part *part, struct
     const struct program *program = part->stage.program;
     struct sum_program in = sum_program_new(&lowering->reader, program, part->stage.count);
     struct affine_sum sum = {.n_items = in.n_items};
+    if (fate->source_of_sum && fate->source_of_sum->source.sum) {
+        fate->source.sum = fate->source_of_sum->source.sum;
+        return;
+    }
+    if (part->reducing) {
+        fate_pin(lowering, fate);
+        return;
+    }
     if (part->kind == PART_QUANTITY && !in.varies[program->results[RESULT_VALUE]]) {
         fate->source.pinned = true;
         return;
@@ -130,31 +150,24 @@ static bool read_all(struct lowering *lowering)
     lowering->reader.has_pinned = false;
     for (size_t i = 0; i < lowering->n_fates; i++) {
         struct fate *fate = &lowering->fates[i];
-        if (fate->live && !fate->source.pinned && i != lowering->main)
+        if (fate->live && !fate->source.pinned)
             read_part(lowering, &lowering->written->parts[i], fate);
     }
     return family_read_operands(lowering) && !lowering->reader.has_pinned && units_find(lowering);
 }
 
-/* The likelihood with the most rows, or NONE. */
-static size_t find_main(const struct written *written)
-{
-    size_t main = NONE;
-    for (size_t i = 0; i < written->n_parts; i++) {
-        const struct part *part = &written->parts[i];
-        if (is_stepped(part))
-            return NONE;
-        if (part->kind == PART_LIKELIHOOD &&
-            (main == NONE || part->n_rows > written->parts[main].n_rows))
-            main = i;
-    }
-    return main;
-}
-
 static bool choose_coefficients(struct lowering *lowering)
 {
+    const struct family_form *form = &lowering->form;
+    bool by_row = false;
+    for (size_t k = 0; k < likelihood_parameter_size(&form->likelihood, 0); k++)
+        by_row |= program_by_row(form->program, k);
+    if (!by_row)
+        return false;
+    lowering->operands = NEW(lowering->reader.arena, struct lowered_operand, form->n_operands);
     for (size_t i = 0; i < lowering->n_fates; i++)
         start_fate(lowering, i);
+    products_find(lowering);
     for (int reading = 0; reading < MOST_READINGS; reading++) {
         bool read = read_all(lowering);
         if (!lowering->reader.has_pinned)
@@ -165,18 +178,22 @@ static bool choose_coefficients(struct lowering *lowering)
 
 bool written_lower(struct written *written)
 {
+    for (size_t i = 0; i < written->n_parts; i++)
+        if (is_stepped(&written->parts[i]))
+            return false;
     struct arena *arena = arena_new();
     struct lowering lowering = {written,
                                 {arena, scalars_new(&written->builder),
                                  NEW(arena, struct slot_source *, written->graph.n_values), false},
                                 written->n_parts,
-                                find_main(written),
                                 .fates = NEW(arena, struct fate, written->n_parts)};
-    bool lowered = lowering.main != NONE && family_recognise(&lowering) &&
-                   choose_coefficients(&lowering) &&
-                   likelihood_prepare(written->arena, &lowering.likelihood, &(struct status){0});
-    if (lowered)
+    bool lowered = written->lowered =
+        family_recognise(&lowering) && choose_coefficients(&lowering) &&
+        likelihood_prepare(written->arena, &lowering.likelihood, &(struct status){0});
+    if (lowered) {
+        products_difference(&lowering);
         terms_build(&lowering);
+    }
     arena_free(arena);
     return lowered;
 }

@@ -5,7 +5,7 @@
 #define MODEL_WRITTEN_LOWERING_H
 
 #include "graph/affine.h"
-#include "model/written/parts.h"
+#include "model/written/spelling.h"
 
 /* What becomes of one part. */
 struct fate {
@@ -17,7 +17,14 @@ struct fate {
      * prior's mean depends on other effects. */
     struct affine_sum shift, rest;
     struct addend sd;
+    const struct node *item_sd; /* in place of that, if it differs by item in any other way */
     size_t unit;
+
+    /* A parameter's only use may be in a quantity, which then takes its place; see products.c. */
+    const struct node *item_unit;     /* its other factors there */
+    bool is_summed;                   /* it is the steps of a running sum */
+    const struct fate *source_of_sum; /* the quantity's is that of this */
+    bool may_vanish;                  /* over a whole region */
 
     size_t n_uses; /* in the predictors */
 
@@ -34,12 +41,12 @@ struct lowered_operand {
 struct lowering {
     struct written *written;
     struct sum_reader reader;
-    size_t n_fates, main; /* the second is the part of the likelihood */
+    size_t n_fates;
     struct fate *fates;
-
-    struct likelihood likelihood;
-    const struct program *parameters; /* the family's, on their natural scales */
-    struct lowered_operand operands[FAMILY_PARAMETERS];
+    size_t main, end_of_main; /* the parts of the likelihood, if it has any */
+    struct family_form form;
+    struct likelihood likelihood; /* the form's, as this reading has it */
+    struct lowered_operand *operands;
     double constant;
 };
 
@@ -51,6 +58,16 @@ static inline struct fate *fate_of(const struct lowering *lowering, const struct
     return fate && fate->kind != FATE_STAGE ? fate : NULL;
 }
 
+static inline bool is_replaced(const struct fate *fate)
+{
+    return fate->item_unit || fate->is_summed;
+}
+
+static inline bool has_normal_prior(const struct part *part)
+{
+    return part->stage.dist && text_equal(part->stage.dist->name, "normal");
+}
+
 /* lowering.c. Each of these calls for another reading. The second is for a member of the population
  * that has turned out to have a scale, which only an effect can keep. */
 void fate_pin(struct lowering *lowering, struct fate *fate);
@@ -60,7 +77,12 @@ void fate_promote(struct lowering *lowering, struct fate *fate);
  * multiplies anything else. */
 bool units_find(struct lowering *lowering);
 
-/* family.c. Set the family and its parameters, if the main part has one; and then, for each
+/* products.c: find those parameters; and after the last reading, say how steps follow from their
+ * sums. */
+void products_find(struct lowering *lowering);
+void products_difference(struct lowering *lowering);
+
+/* family.c. Set the form, if the likelihood with the most rows has a family; and then, for each
  * reading, its operands. */
 bool family_recognise(struct lowering *lowering);
 bool family_read_operands(struct lowering *lowering);
@@ -75,6 +97,9 @@ extern const struct effect normal_prior;
 
 /* terms.c: the slot of a scalar, for which a stage is added if need be; NONE for 1. */
 size_t scalar_slot(struct lowering *lowering, size_t scalar);
+
+/* Add a stage for a value of each of a fate's items, and return its first slot. */
+size_t store_items(struct lowering *lowering, const struct fate *fate, const struct node *value);
 
 /* The slot that an addend multiplies, once coefficients have theirs. */
 size_t addend_slot(const struct lowering *lowering, const struct addend *addend);

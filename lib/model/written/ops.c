@@ -8,8 +8,10 @@ static const struct staged *detail_of(const struct written *written, const struc
 {
     const struct block *block = part->block;
     bool joint = node_is(part->clause->statement->right, NODE_CALL, "multi_normal");
-    struct staged staged = {&part->stage, .joint = joint ? part->clause : NULL, part->y,
+    struct staged staged = {&part->stage,   .joint = joint ? part->clause : NULL,
+                            part->n_alike,  part->y,
                             part->category, .link = part->link};
+
     if (part->category)
         staged.label = category_value(&written->model.observations, part->category - 1);
     if (block) {
@@ -25,7 +27,7 @@ static const struct staged *detail_of(const struct written *written, const struc
 static struct op *add_coordinates(struct graph *graph, const struct part *part, struct op op)
 {
     const struct stage *stage = &part->stage;
-    if (stage->fixed && !part->pseudo_likelihood && has_fixed_range(part)) {
+    if (stage->fixed && !part->pseudo_likelihood && !part->is_ordered && has_fixed_range(part)) {
         struct interval range = {stage_fixed(stage, RESULT_FLOOR, 0),
                                  stage_fixed(stage, RESULT_CEILING, 0)};
         return graph_add_parameter(
@@ -56,12 +58,16 @@ static void add_op(struct written *written, struct part *part)
     struct op op = {part->only_reported ? &reported_op : types[part->kind],
                     detail_of(written, part),
                     part->slot,
-                    part->kind == PART_LIKELIHOOD ? part->n_rows : part->stage.count,
+                    part->kind == PART_LIKELIHOOD ? part->n_rows : part_size(part),
                     part->block ? part->block->symbol->name : NULL,
                     part->clause->statement->place,
                     is_prior ? (ptrdiff_t)part->prior : -1,
                     is_of_data ? part->stage.count : 0,
                     .is_named = part->kind == PART_QUANTITY && !part->on_simplex};
+    if (part->reducing) {
+        op.type = part->only_reported ? &reported_reduction_op : &reduction_op;
+        op.detail = part->reducing;
+    }
     part->op = written->graph.n_ops;
     if (part->kind != PART_PARAMETER || !has_coordinates(written)) {
         graph_add_op(&written->graph, op);
@@ -72,21 +78,25 @@ static void add_op(struct written *written, struct part *part)
         added->coordinates = COORDINATES_STEPPED;
 }
 
-void written_add_ops(struct written *written)
+bool written_add_ops(struct written *written)
 {
     struct graph *graph = &written->graph;
+    if (written->family && !written->lowered && !family_add_stages(written))
+        return false;
     struct part *end = written->parts + written->n_parts;
     for (struct part *part = written->parts; part < end; part++)
         if (!part->only_reported)
             add_op(written, part);
-    if (graph->n_terms) {
+    if (written->lowered) {
         graph_add_forms(graph, written->n_population, written->population);
         for (size_t j = 0; j < written->n_effects; j++)
             graph_add_shifted_effect(graph, &written->effects[j]);
         plan_add_coefficients(&written->plan);
-        graph_add_family(graph, (struct family_detail){NONE, NULL});
     }
+    if (graph->n_operands)
+        graph_add_family(graph, (struct family_detail){NONE, NULL});
     for (struct part *part = written->parts; part < end; part++)
         if (part->only_reported && part->kind == PART_QUANTITY)
             add_op(written, part);
+    return true;
 }

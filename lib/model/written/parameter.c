@@ -162,11 +162,14 @@ static void bound_flat(const struct builder *b, struct recipe *recipe, struct in
                               {NULL, chance ? upper : lower, upper}};
 }
 
-static bool add_independent(struct written *written, const struct symbol *symbol,
-                            struct extent extent)
+/* An ordered one stays above the one before it, but keeps the density that it would have alone. */
+static bool add_independent(struct written *written, struct part part, struct extent extent,
+                            const struct node *before)
 {
-    const struct statement *statement = symbol->clause->statement;
-    const struct block *block = block_of(written, symbol);
+    const struct symbol *symbol = part.block->symbol;
+    struct statement alone = *symbol->clause->statement;
+    alone.right = statement_distribution(&alone);
+    const struct statement *statement = &alone;
     struct usage usage = usage_of(written, symbol);
     struct recipe recipe = {0};
     struct improper_form form = {0};
@@ -185,11 +188,14 @@ static bool add_independent(struct written *written, const struct symbol *symbol
     if (recipe.dist)
         take_limit(&recipe, &form);
     set_range(&written->builder, &recipe, support, &usage);
-    if (has_coordinates(written) && recipe.dist == dist_find("beta") && isinf(usage.wall.lower) &&
-        isinf(usage.wall.upper) && !recipe.results[RESULT_LOWER] && !recipe.results[RESULT_UPPER])
+    recipe.results[RESULT_FLOOR] =
+        tighten(&written->builder, recipe.results[RESULT_FLOOR], before, "max(a, b)");
+    if (part.n_alike && recipe.dist) /* only one of their orders counts */
+        recipe.results[RESULT_ADDEND] = build_number(&written->builder, log((double)part.n_alike));
+    if (has_coordinates(written) && !part.is_ordered && recipe.dist == dist_find("beta") &&
+        isinf(usage.wall.lower) && isinf(usage.wall.upper) && !recipe.results[RESULT_LOWER] &&
+        !recipe.results[RESULT_UPPER])
         recipe.dist = &dist_logit_beta;
-    struct part part = {PART_PARAMETER, .clause = symbol->clause, .block = block,
-                        .slot = block->slot};
     return add_parameter(written, part, &recipe, form, NO_SLOT);
 }
 
@@ -239,6 +245,40 @@ static bool add_multi_normal(struct written *written, const struct clause *claus
         if (!add_parameter(written, m->parts[j], &chain[j], (struct improper_form){0}, NO_SLOT))
             return false;
     return chain;
+}
+
+static bool is_same_for_all(struct written *written, const struct statement *statement)
+{
+    const struct node *call = statement_distribution(statement),
+                      *bounds[] = {statement->lower, statement->upper};
+    bool same = true;
+    for (size_t i = 0; i < call->n_children + LENGTH(bounds); i++) {
+        const struct node *node =
+            i < LENGTH(bounds) ? bounds[i] : call->children[i - LENGTH(bounds)];
+        same &= !node || !vector_length(written, node, SINGLE);
+    }
+    return same;
+}
+
+static bool add_ordered(struct written *written, const struct clause *clause, struct members *m)
+{
+    bool alike = is_same_for_all(written, clause->statement);
+    if (m->count < 2 || m->count > MOST_SIMPLEX || m->extent.count > 1)
+        return FAIL_AT(clause->statement->left, written->status,
+                       "ordered() is for one vector of 2 to %d numbers, such as c[1:3]",
+                       MOST_SIMPLEX);
+    if (!alike && clause->symbols->hierarchical)
+        return FAIL_AT(clause->statement->right, written->status,
+                       "the chance that these are in order would depend on a parameter\ngive them "
+                       "all one distribution, or constant arguments");
+    for (size_t j = 0; j < m->count; j++) {
+        m->parts[j].is_ordered = true;
+        m->parts[j].n_alike = alike ? m->count - j : 0;
+        if (!add_independent(written, m->parts[j], extent_at(m->extent, j, m->count),
+                             j ? m->values[j - 1] : NULL))
+            return false;
+    }
+    return true;
 }
 
 /* Each member takes a beta share of what those before it have left. */
@@ -311,6 +351,8 @@ bool add_prior(struct written *written, const struct clause *clause)
     if (statement_is_discrete(statement))
         return add_discrete(written, clause);
     struct members members;
+    if (statement_distribution(statement) != right)
+        return find_members(written, clause, &members) && add_ordered(written, clause, &members);
     if (node_is(right, NODE_CALL, "multi_normal"))
         return find_members(written, clause, &members) &&
                add_multi_normal(written, clause, &members);
@@ -322,7 +364,9 @@ bool add_prior(struct written *written, const struct clause *clause)
         struct extent extent = extent_of_block(block_of(written, &clause->symbols[i]));
         if (clause->n_members > 1)
             extent = extent_at(extent, i, clause->n_members);
-        if (!add_independent(written, &clause->symbols[i], extent))
+        const struct block *block = block_of(written, &clause->symbols[i]);
+        struct part part = {PART_PARAMETER, .clause = clause, .block = block, .slot = block->slot};
+        if (!add_independent(written, part, extent, NULL))
             return false;
     }
     return true;

@@ -6,6 +6,7 @@
 #define MODEL_WRITTEN_PARTS_H
 
 #include "formula/frame.h"
+#include "graph/ops/reduction.h"
 #include "graph/ops/shift.h"
 #include "model/graph-model.h"
 #include "model/written/symbols.h"
@@ -74,14 +75,18 @@ struct part {
     enum pseudo_likelihood pseudo_likelihood;
     size_t pseudo_likelihood_slot;
     size_t prior; /* its place among the model's priors, or NO_SLOT */
-    bool improper, on_simplex;
+    bool improper, on_simplex, is_ordered;
     struct improper_form form;
-    struct recipe *recipe;     /* of a likelihood */
+    struct recipe *recipe;
+    const struct reducing *reducing; /* if it is no stage, but this function of its items */
+
+    /* Of a likelihood. */
     const double *y;           /* NaN where missing */
     size_t n_rows;             /* before any were merged */
     const struct node *chance; /* as bound, if y is the count of one category */
     size_t category;           /* from 1, if y marks one category of a column */
     size_t link;               /* the operand that is a linear predictor, or 0 */
+    size_t n_alike; /* of an ordered member: those from it on, if they have one distribution */
 };
 
 struct written {
@@ -95,6 +100,9 @@ struct written {
     struct graph graph; /* its values are the slots */
     struct plan plan;
 
+    struct family_form *family; /* of a likelihood that only a family can compute; or NULL */
+    bool lowered;               /* its linear part has coefficients */
+
     /* How the coefficients of its linear part give the parameters as they were written. */
     size_t n_population, n_effects;
     struct reported_form *population;
@@ -103,7 +111,13 @@ struct written {
 
     /* Only while it is being built. */
     struct frame *frame;
+    const struct clause *clause; /* that is being added */
     struct builder builder;
+    size_t n_reduced;
+    struct reduced {
+        const struct node *call;
+        const struct block *block;
+    } * reduced;
     bool read_rows; /* something has been bound that varies by row */
     struct status *status;
 };
@@ -112,6 +126,13 @@ struct written {
 static inline bool has_coordinates(const struct written *written)
 {
     return written->plan.kind != PLAN_NONE;
+}
+
+/* The slots that it sets. */
+static inline size_t part_size(const struct part *part)
+{
+    return part->reducing ? reduction_size(part->reducing->reduction, part->stage.count)
+                          : part->stage.count;
 }
 
 static inline bool is_bounded(const struct part *part)
@@ -152,6 +173,11 @@ struct extent extent_at(struct extent extent, size_t element, size_t length);
 const struct node *bind_node(struct written *written, const struct node *node,
                              struct extent extent);
 
+/* Those of a block with several elements, where `node` stands for them all. */
+const struct node *bind_elements(struct written *written, const struct node *node,
+                                 const struct block *block, struct extent extent);
+bool is_vector(const struct node *node);
+
 /* What an expression varies over, left to itself; and its length as a vector, or 0. Columns count
  * as vectors only in a single extent. */
 struct extent natural_extent(struct written *written, const struct node *node);
@@ -159,6 +185,15 @@ size_t vector_length(struct written *written, const struct node *node, struct ex
 
 /* Whether a bound expression is one constant. */
 bool bound_constant(const struct node *node, double *value);
+
+/* reduce.c: calls such as sd(theta) and softmax(b), which add parts as they are bound. */
+bool is_reduction(const struct written *written, const struct node *node);
+const struct node *bind_reduction(struct written *written, const struct node *call,
+                                  struct extent extent);
+size_t pooled_length(struct written *written, const struct node *call, size_t n_pooled);
+
+/* Leave to the report those that no other part needs, nor a program over the rows, or NULL. */
+void reductions_prune(struct written *written, const struct program *also_needed);
 
 /* recipe.c: the right sides of statements, bound. The operand's value is left to the caller. */
 bool recipe_bind(struct written *written, const struct statement *statement, struct extent extent,
@@ -204,6 +239,10 @@ bool add_quantity(struct written *written, const struct clause *clause,
 bool add_prior(struct written *written, const struct clause *clause);
 bool add_likelihood(struct written *written, const struct clause *clause);
 
+/* family-statement.c. The second gives the graph that family, if it has not been lowered. */
+bool add_family_statement(struct written *written, const struct clause *clause);
+bool family_add_stages(struct written *written);
+
 /* Merge the rows of the likelihoods that are still stages. */
 bool likelihoods_merge(struct written *written);
 
@@ -211,7 +250,7 @@ bool likelihoods_merge(struct written *written);
 bool written_lower(struct written *written);
 
 /* ops.c: make the graph's ops from the parts. */
-void written_add_ops(struct written *written);
+bool written_add_ops(struct written *written);
 
 /* rows.c: the frame of the rows in use, and the model's observations, once it has its parts. */
 struct frame *rows_choose(struct written *written, const struct model_request *request);

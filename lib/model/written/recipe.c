@@ -158,5 +158,6 @@ struct part *part_add(struct written *written, struct part part, const struct re
         return NULL;
     struct part *added = PUSH(written->arena, written->parts, written->n_parts);
     *added = part;
+    added->recipe = COPY(written->arena, struct recipe, recipe, 1);
     return added;
 }

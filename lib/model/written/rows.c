@@ -1,6 +1,8 @@
 /* The rows of data that a written-out model uses. */
 #include "formula/factor.h"
+#include "formula/parts.h"
 #include "model/written/own.h"
+#include "model/written/spelling.h"
 #include "num/vector.h"
 
 /* Where there are several independent responses, a row may lack some: samples differ in size. */
@@ -14,7 +16,13 @@ static void mark_needs(const struct symbol_table *symbol_table, struct marks *ne
     for (size_t i = 0; i < symbol_table->n_clauses; i++) {
         const struct clause *clause = &symbol_table->clauses[i];
         struct statement needed = *clause->statement;
-        if (clause->role == ROLE_LIKELIHOOD && n_responses > 1 &&
+        struct left_side side;
+        bool family = clause->role == ROLE_LIKELIHOOD && needs_family(&needed);
+        if (family && additions_parse(&clause->statement->left, &side, &(struct status){0})) {
+            left_side_mark(&side, needs);
+            needed.left = NULL;
+        }
+        if (clause->role == ROLE_LIKELIHOOD && !family && n_responses > 1 &&
             !distribution_is_joint(needed.right))
             needed.left = NULL;
         statement_visit_names(&needed, frame_mark, needs);
@@ -58,9 +66,8 @@ static void gather_responses(struct written *written, struct observations *seen)
     seen->y = y;
 }
 
-void observations_describe(struct written *written)
+static void describe_columns(struct written *written, struct observations *seen)
 {
-    struct observations *seen = &written->model.observations;
     const struct frame *frame = written->frame;
     size_t n_parts = 0;
     seen->discrete = seen->binary = true;
@@ -82,15 +89,22 @@ void observations_describe(struct written *written)
     seen->link_labels = seen->mean_labels;
     seen->positions = frame->rows;
     seen->numbers = frame->numbers;
+    gather_responses(written, seen);
+    if (seen->names.count == 1 && !seen->binary)
+        observations_score(written->arena, seen, factor_scores(written->frame, &seen->labels));
+}
+
+void observations_describe(struct written *written)
+{
+    struct observations *seen = &written->model.observations;
+    if (!written->family)
+        describe_columns(written, seen);
     for (size_t i = 0; i < written->symbol_table->n_symbols; i++) {
         const struct block *block = &written->blocks[i];
         if (block->grouping.level && block->symbol->hierarchical &&
             strings_find(&seen->groupings, block->grouping.name) < 0)
             strings_add(written->arena, &seen->groupings, block->grouping.name);
     }
-    gather_responses(written, seen);
-    if (seen->names.count == 1 && !seen->binary)
-        observations_score(written->arena, seen, factor_scores(written->frame, &seen->labels));
     written->model.leave_out = written_leave_out;
     written->model.n_responses = seen->n_rows * seen->names.count;
 }

@@ -17,8 +17,9 @@ static bool passes_a_step(const struct symbol_table *symbol_table, const struct 
 {
     bool applies = node->kind == NODE_OPERATOR || node->kind == NODE_CALL;
     const struct function *function = applies ? function_find(node->text, node->n_children) : NULL;
+    const struct reduction *reduction = reduction_find(node, NULL);
     for (size_t i = 0; i < node->n_children; i++)
-        if (function && function_has_steps(function, i)
+        if ((function ? function_has_steps(function, i) : reduction && !reduction->derive)
                 ? symbol_table_depends(symbol_table, node->children[i], symbol)
                 : passes_a_step(symbol_table, node->children[i], symbol))
             return true;

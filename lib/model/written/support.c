@@ -1,6 +1,6 @@
 #include "dist/domain.h"
 #include "graph/prior.h"
-#include "model/written/parts.h"
+#include "model/written/spelling.h"
 
 struct inquiry {
     struct written *written;
@@ -186,7 +186,11 @@ static void inspect(struct inquiry *inquiry, const struct clause *clause)
         inspect_joint(inquiry, clause);
         return;
     }
-    const struct dist *dist = distribution_parse(statement->right, arguments, &(struct status){0});
+    struct dist signature;
+    const struct dist *dist = signature_parse(statement_distribution(statement), &signature,
+                                              arguments, &(struct status){0})
+                                  ? &signature
+                                  : NULL;
     for (size_t k = 0; dist && k < dist->n_arguments; k++) {
         const struct node *argument =
             symbol_table_expand(inquiry->written->symbol_table, arguments[k]);

@@ -119,9 +119,12 @@ static void note_read(struct reader *reader, const struct node *node)
         const char *name = element_name(reader->arena, node);
         index_add(reader->read, name, strlen(name));
     }
-    static const char *const summaries[] = {"mean", "sd", "median", "min", "max"};
-    for (size_t i = 0; node->n_children == 1 && i < LENGTH(summaries); i++)
-        if (node_is(node, NODE_CALL, summaries[i]))
+    static const char *const summaries[] = {"mean",     "sd",  "var", "median",
+                                            "quantile", "min", "max"};
+    for (size_t i = 0; node->kind == NODE_CALL && !function_of(node) && i < LENGTH(summaries); i++)
+        if (text_equal(node->text, summaries[i]) &&
+            node->n_children == 1U + text_equal(node->text, "quantile") &&
+            node->children[0]->kind != NODE_VECTOR)
             return;
     for (size_t i = 0; i < (node->kind == NODE_INDEX ? 1 : node->n_children); i++)
         note_read(reader, node->children[i]);
@@ -228,8 +231,9 @@ static bool place_clause(struct reader *reader, size_t number)
     reader->states[number] = OPEN;
     const struct clause *clause = &reader->symbol_table->clauses[number];
     const struct statement *statement = clause->statement;
-    bool done = true, is_word = statement->kind == STATEMENT_TILDE &&
-                                statement->right->kind == NODE_NAME; /* flat, jeffreys */
+    bool done = true,
+         is_word = statement->kind == STATEMENT_TILDE &&
+                   statement_distribution(statement)->kind == NODE_NAME; /* flat, jeffreys */
     for (size_t i = 0; done && i < clause->n_members; i++) {
         if (!clause->symbols)
             done = follow(reader, clause, clause->members[i]);

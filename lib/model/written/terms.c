@@ -6,13 +6,23 @@
 
 #include <stdlib.h>
 
-static size_t store_scalar(struct lowering *lowering, size_t scalar)
+static size_t store(struct lowering *lowering, size_t count, const struct node *value)
 {
     struct written *written = lowering->written;
-    struct part part = {PART_QUANTITY, .clause = written->parts[lowering->main].clause,
-                        .slot = graph_add_values(&written->graph, 1)};
-    add_value(written, part, 1, lowering->reader.scalars.items[scalar].node);
+    struct part part = {PART_QUANTITY, .clause = lowering->form.clause,
+                        .slot = graph_add_values(&written->graph, count)};
+    add_value(written, part, count, value);
     return part.slot;
+}
+
+static size_t store_scalar(struct lowering *lowering, size_t scalar)
+{
+    return store(lowering, 1, lowering->reader.scalars.items[scalar].node);
+}
+
+size_t store_items(struct lowering *lowering, const struct fate *fate, const struct node *value)
+{
+    return store(lowering, fate->source.count, value);
 }
 
 size_t scalar_slot(struct lowering *lowering, size_t scalar)
@@ -75,8 +85,9 @@ static struct term term_of(struct lowering *lowering, size_t operand, const stru
                         .given = !fate};
     for (size_t i = 0; addend->index && i < n; i++)
         term.n_levels = MAX(term.n_levels, addend->index[i] + 1U);
-    term.separable =
-        term.effect && term.level && fate->n_uses == 1 && term.n_levels == fate->source.count;
+    term.has_local_scales = term.effect && fate->item_sd;
+    term.separable = term.effect && term.level && fate->n_uses == 1 && !fate->is_summed &&
+                     term.n_levels == fate->source.count;
     return term;
 }
 
@@ -137,7 +148,7 @@ static size_t operand_slot(struct lowering *lowering, size_t scalar)
 static void add_operands(struct lowering *lowering)
 {
     struct graph *graph = &lowering->written->graph;
-    struct guess guesses[FAMILY_PARAMETERS];
+    struct guess guesses[FAMILY_CATEGORIES];
     likelihood_guess(&graph->likelihood, guesses);
     graph->n_operands = likelihood_n_operands(&graph->likelihood);
     graph->operands = NEW(graph->arena, struct graph_operand, graph->n_operands);
@@ -152,7 +163,11 @@ static void add_operands(struct lowering *lowering)
             continue;
         size_t slot = operand_slot(lowering, lowering->operands[k].scalar);
         form_add(graph->arena, &graph->operands[k].form, slot, 1);
-        graph->sigma = graph->likelihood.family->parameters[k].response_scale ? slot : graph->sigma;
+        graph->sigma =
+            graph->likelihood.family->parameters[likelihood_parameter_of(&graph->likelihood, k)]
+                    .response_scale
+                ? slot
+                : graph->sigma;
     }
 }
 
@@ -188,7 +203,7 @@ static const struct addend *find_intercept(const struct lowering *lowering, size
         size_t n_uses = 0;
         if (!fate || fate->kind != FATE_POPULATION || addend->column || addend->index)
             continue;
-        for (size_t k = 0; k < FAMILY_PARAMETERS; k++) {
+        for (size_t k = 0; k < lowering->form.n_operands; k++) {
             const struct affine_sum *any = &lowering->operands[k].predictor;
             for (const struct addend *other = any->items; other < any->items + any->count; other++)
                 n_uses += other->slot == addend->slot ||
@@ -241,6 +256,7 @@ static void add_effect(struct lowering *lowering, const struct fate *fate)
         fate->source.first,
         fate->first,
         scalar_slot(lowering, fate->unit),
+        fate->item_unit ? store_items(lowering, fate, fate->item_unit) : NONE,
         {n, fate->shift.count, COPY(arena, struct addend, fate->shift.items, fate->shift.count)}};
     for (struct addend *addend = effect.shift.items;
          addend < effect.shift.items + effect.shift.count; addend++) {
@@ -271,7 +287,7 @@ void terms_build(struct lowering *lowering)
     struct written *written = lowering->written;
     struct graph *graph = &written->graph;
     graph->likelihood = lowering->likelihood;
-    graph->total_weight = (double)graph->likelihood.n_rows;
+    graph->total_weight = likelihood_total_weight(&graph->likelihood);
     graph->constant = lowering->constant;
     allot_coefficients(lowering);
     add_operands(lowering);

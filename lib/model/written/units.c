@@ -5,7 +5,7 @@
 
 #define EACH_ADDEND(lowering, addend)                                                              \
     for (struct lowered_operand *each = (lowering)->operands;                                      \
-         each < (lowering)->operands + FAMILY_PARAMETERS; each++)                                  \
+         each < (lowering)->operands + (lowering)->form.n_operands; each++)                        \
         for (struct addend * (addend) = each->predictor.items;                                     \
              (addend) < each->predictor.items + each->predictor.count; (addend)++)
 
@@ -62,7 +62,8 @@ static bool goes_with(const struct lowering *lowering, const struct addend *give
                       const struct addend *to)
 {
     const struct fate *owner = fate_of(lowering, given), *heir = fate_of(lowering, to);
-    return owner && owner < heir && owner->kind == FATE_EFFECT && owner->n_uses > 1 &&
+    return owner && owner < heir && !is_replaced(owner) && !is_replaced(heir) &&
+           owner->kind == FATE_EFFECT && owner->n_uses > 1 &&
            owner->source.count == heir->source.count && given->slot == owner->source.first &&
            to->slot == heir->source.first && given->column == to->column &&
            addends_align(lowering->likelihood.n_rows, given, to);
@@ -99,8 +100,8 @@ bool units_find(struct lowering *lowering)
     for (struct fate *fate = lowering->fates + lowering->n_fates; fate-- > lowering->fates;) {
         if (fate->kind == FATE_POPULATION && !fate->n_uses)
             fate_pin(lowering, fate);
-        for (size_t k = 0; fate->kind == FATE_EFFECT && fate->n_uses == 1 && k < FAMILY_PARAMETERS;
-             k++)
+        for (size_t k = 0;
+             fate->kind == FATE_EFFECT && fate->n_uses == 1 && k < lowering->form.n_operands; k++)
             gather_partners(lowering, &lowering->operands[k].predictor, fate);
     }
     count_uses(lowering);

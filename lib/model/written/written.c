@@ -1,7 +1,7 @@
 /* Puts a written-out model together from its symbol table. */
 #include "model/written/written.h"
 
-#include "model/written/parts.h"
+#include "model/written/spelling.h"
 #include "plan/pilot.h"
 
 #include <inttypes.h>
@@ -76,6 +76,7 @@ static bool add_target(struct written *written, const struct clause *clause)
 
 static bool add_clause(struct written *written, const struct clause *clause)
 {
+    written->clause = clause;
     written->builder.place = clause->statement->place;
     for (size_t i = 0; clause->symbols && i < clause->n_members; i++)
         if (!block_shape(written, &clause->symbols[i]))
@@ -90,7 +91,8 @@ static bool add_clause(struct written *written, const struct clause *clause)
             reads_data(written, clause->statement->right);
         return true;
     case ROLE_LIKELIHOOD:
-        return add_likelihood(written, clause);
+        return (needs_family(clause->statement) ? add_family_statement : add_likelihood)(written,
+                                                                                         clause);
     case ROLE_TARGET:
         return add_target(written, clause);
     default:
@@ -161,8 +163,9 @@ static bool list_priors(struct written *written)
         if (!check_part(written, part))
             return false;
         const struct statement *statement = part->clause->statement;
-        model->has_evidence &=
-            part->block && !part->improper && !is_scaled_to_data(written, statement->right);
+        model->has_evidence &= part->block && !part->improper &&
+                               (!part->is_ordered || part->n_alike) &&
+                               !is_scaled_to_data(written, statement->right);
         bool effects =
             part->block && part->block->labels.count && part->block->symbol->hierarchical;
         if (!effects && part->clause != last)
@@ -216,9 +219,8 @@ static bool make_plan(struct written *written, const struct model_request *reque
 {
     if (lowering && written_lower(written) && (written->misplanned = is_saturated(&written->graph)))
         return true;
-    if (!likelihoods_merge(written))
+    if (!likelihoods_merge(written) || !written_add_ops(written))
         return false;
-    written_add_ops(written);
     bool differs = false;
     EACH_OP(op, &written->graph)
         differs |= op->coordinates && (op->count > 1 || op->hierarchical);
@@ -258,15 +260,17 @@ static struct written *build(struct arena *arena, const struct model_request *re
     for (size_t i = 0; i < symbol_table->n_clauses; i++)
         if (!add_clause(written, &symbol_table->clauses[symbol_table->order[i]]))
             return NULL;
+    reductions_prune(written, written->family ? written->family->program : NULL);
     observations_describe(written);
     list_variables(written);
     describe(written, request);
     if (!list_priors(written))
         return NULL;
     graph_model_describe(&written->model);
-    if (!has_coordinates(written))
-        written_add_ops(written);
-    return !has_coordinates(written) || make_plan(written, request, lowering) ? written : NULL;
+    return (has_coordinates(written) ? make_plan(written, request, lowering)
+                                     : written_add_ops(written))
+               ? written
+               : NULL;
 }
 
 struct model *written_new(struct arena *arena, const struct model_request *request,
