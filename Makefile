@@ -15,7 +15,8 @@ BDA_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes $(WER
 BDA_CFLAGS += $(if $(filter __clang__,$(MACROS)),-Wno-pass-failed)
 BDA_CPPFLAGS = -Ilib -Icmd -D_GNU_SOURCE -DBDA_VERSION='"$(VERSION)"'
 BDA_LDLIBS = -Wl,--as-needed -lcsv -lgsl -lgslcblas -lRmath -lm
-# The address sanitizer already checks each access, and checking them again costs a third of the time.
+# Left out are the checks that UBSan makes at each access, which cost a third of the time. The address
+# sanitizer covers null and object-size.
 SANITIZE = -O1 -g1 -march=native -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-sanitize=null,object-size,pointer-overflow,alignment
 
@@ -112,7 +113,7 @@ check: all $(UNITS:=.passed)
 		$$(bats --help | grep -om 1 -e --no-parallelize-within-files) t
 
 # A few replicates reach the same code as many.
-%/sanitized/unit/test-calibration.passed: export BDA_REPLICATES = 10
+%/sanitized/unit/test-calibration.passed: export BDA_EFFORT = 0.1
 
 check-sanitized:
 	$(MAKE) check BUILD=$(BUILD)/sanitized LEVELS= CFLAGS='$(SANITIZE)'

@@ -55,6 +55,17 @@ near() {
         { echo "got '$1', wanted '$2' within $3" >&2 && false; }
 }
 
+# has_moments VARIABLE MEAN SD ARGUMENT... expects those from bdasample, to a tenth of the sd.
+has_moments() {
+    local variable=$1 mean=$2 sd=$3 within
+    shift 3
+    within=$(awk -v sd="$sd" 'BEGIN { print sd / 10 }')
+    bdasample --seed 1 "$@" >fit.draws
+    bdadiag fit.draws >summary.csv
+    near "$(cell "$variable" mean <summary.csv)" "$mean" "$within"
+    near "$(cell "$variable" sd <summary.csv)" "$sd" "$within"
+}
+
 # same FILE <(COMMAND) expects equal texts. Two failures would be equal too, so the command must
 # succeed and write something.
 same() {

@@ -30,7 +30,7 @@ LINE='weight ~ group; Intercept ~ normal(4, 3); b ~ normal(0, 2); sigma ~ consta
     bdafit -n 1 "$LINE" "$DATA/plants.csv" >exact
     truth=$(comment log_evidence exact)
     for method in importance rejection smc ais 'smc --proposal fitted'; do
-        for seed in $(seq "${BDA_REPLICATES:-3}"); do
+        for seed in $(seq "$(calc "3 * ${BDA_EFFORT:-1}")"); do
             # shellcheck disable=SC2086
             bdasample --seed "$seed" -n 100 -m $method "$LINE" "$DATA/plants.csv" >draws 2>/dev/null
             calc "($(comment log_evidence draws) - ($truth)) / $(comment log_evidence_se draws)"

@@ -3,48 +3,37 @@
 
 load helpers
 
-# is VARIABLE MEAN SD ARGUMENT... expects those moments, to a tenth of the sd.
-is() {
-    local variable=$1 mean=$2 sd=$3 within
-    shift 3
-    within=$(awk -v sd="$sd" 'BEGIN { print sd / 10 }')
-    bdasample --seed 1 "$@" >fit.draws
-    bdadiag fit.draws >summary.csv
-    near "$(cell "$variable" mean <summary.csv)" "$mean" "$within"
-    near "$(cell "$variable" sd <summary.csv)" "$sd" "$within"
-}
-
 @test "conjugate models have their closed forms" {
-    is p 0.25 0.120096 -v y=2 -v n=10 'y ~ binomial(n, p); p ~ beta(1, 1)'
-    is rate 2 0.57735 -v y=2,0,3,1,4 'y ~ poisson(rate); rate ~ gamma(2, 1)'
-    is 'p[2]' 0.4 0.14771 -v y=1,3,3 'y ~ multinomial(p); p ~ dirichlet([1, 1, 1])'
-    is 'q[b]' 0.4 0.2 -v y=a,b,b 'y ~ categorical(p); p ~ dirichlet(1); q = 1 - p'
-    is 'p[v]' 0.75 0.193649 -v y=0,1,1 -v g=u,v,v 'y ~ bernoulli(p[g]); p[g] ~ beta(1, 1)'
-    is t 7.7 0.773879 -v y=3,7,4 'y ~ uniform(0, t); t ~ pareto(1, 8)'
+    has_moments p 0.25 0.120096 -v y=2 -v n=10 'y ~ binomial(n, p); p ~ beta(1, 1)'
+    has_moments rate 2 0.57735 -v y=2,0,3,1,4 'y ~ poisson(rate); rate ~ gamma(2, 1)'
+    has_moments 'p[2]' 0.4 0.14771 -v y=1,3,3 'y ~ multinomial(p); p ~ dirichlet([1, 1, 1])'
+    has_moments 'q[b]' 0.4 0.2 -v y=a,b,b 'y ~ categorical(p); p ~ dirichlet(1); q = 1 - p'
+    has_moments 'p[v]' 0.75 0.193649 -v y=0,1,1 -v g=u,v,v 'y ~ bernoulli(p[g]); p[g] ~ beta(1, 1)'
+    has_moments t 7.7 0.773879 -v y=3,7,4 'y ~ uniform(0, t); t ~ pareto(1, 8)'
 }
 
 @test "flat and jeffreys suit the likelihood" {
-    is rate 2.1 0.648074 -v y=3,1,4,0,2 'y ~ poisson(rate); rate ~ jeffreys'
-    is rate 0.5 0.25 -v y=1,2,2,3 'y ~ exponential(rate); rate ~ jeffreys'
-    is p 0.227273 0.120975 -v y=2 'y ~ binomial(10, p); p ~ jeffreys'
-    is p 0.4 0.2 -v y=2 'y ~ binomial(5, p); p ~ beta(0, 0)'
-    is mu 1e9 0.5 -v y=999999999,1e9,1e9,1000000001 'y ~ normal(mu, s); mu ~ flat; s ~ constant(1)'
+    has_moments rate 2.1 0.648074 -v y=3,1,4,0,2 'y ~ poisson(rate); rate ~ jeffreys'
+    has_moments rate 0.5 0.25 -v y=1,2,2,3 'y ~ exponential(rate); rate ~ jeffreys'
+    has_moments p 0.227273 0.120975 -v y=2 'y ~ binomial(10, p); p ~ jeffreys'
+    has_moments p 0.4 0.2 -v y=2 'y ~ binomial(5, p); p ~ beta(0, 0)'
+    has_moments mu 1e9 0.5 -v y=999999999,1e9,1e9,1000000001 'y ~ normal(mu, s); mu ~ flat; s ~ constant(1)'
     refuses 1 'not known' bdasample -v y=1,2 'y ~ gamma(a, 1); a ~ jeffreys'
 }
 
 @test "supports, truncation and further terms are honoured" {
-    is x 0.797885 0.60281 -p 'x ~ normal(0, 1) T[0, ]' 'z = x'
-    is x 0.25 0.220479 'u ~ uniform(0, 1); x ~ flat T[0, u]; z = x'
-    is x 3 1 'x ~ flat; target += -(x - 3)^2 / 2'
-    is z 0 1 'v ~ normal(0, 3); x ~ normal(0, exp(v / 2)); z = x / exp(v / 2)'
-    is s 0.797885 0.60281 --prior-only -v y=1 'y ~ normal(0, s); s ~ normal(0, 1)'
+    has_moments x 0.797885 0.60281 -p 'x ~ normal(0, 1) T[0, ]' 'z = x'
+    has_moments x 0.25 0.220479 'u ~ uniform(0, 1); x ~ flat T[0, u]; z = x'
+    has_moments x 3 1 'x ~ flat; target += -(x - 3)^2 / 2'
+    has_moments z 0 1 'v ~ normal(0, 3); x ~ normal(0, exp(v / 2)); z = x / exp(v / 2)'
+    has_moments s 0.797885 0.60281 --prior-only -v y=1 'y ~ normal(0, s); s ~ normal(0, 1)'
 }
 
 @test "samples may differ in size, and a single value counts once" {
     rows 'a,b/1,4/3,5/2,6/2,NA' >two.csv
-    is d 3 0.763763 '(a, b) ~ normal([m, n], 1); (m, n) ~ flat; d = n - m' two.csv
-    is r 0.5 0.25 '(a, b) ~ exponential([r, q]); (r, q) ~ jeffreys' two.csv
-    is r 2 1 -v y=3 -v z=1,2,3 'y ~ poisson(r); z ~ poisson(q); (r, q) ~ gamma(1, 1)'
+    has_moments d 3 0.763763 '(a, b) ~ normal([m, n], 1); (m, n) ~ flat; d = n - m' two.csv
+    has_moments r 0.5 0.25 '(a, b) ~ exponential([r, q]); (r, q) ~ jeffreys' two.csv
+    has_moments r 2 1 -v y=3 -v z=1,2,3 'y ~ poisson(r); z ~ poisson(q); (r, q) ~ gamma(1, 1)'
 }
 
 @test "the eight schools, centred, sample cleanly" {
@@ -89,7 +78,7 @@ is() {
 @test "a run continues from its draws, with fresh random numbers" {
     rows 'y/2/0/3/1/4' >d.csv
     bdasample --seed 1 'y ~ poisson(rate); rate ~ gamma(2, 1)' d.csv >old.draws
-    is rate 2 0.57735 <old.draws
+    has_moments rate 2 0.57735 <old.draws
     [[ $(grep '^# key' old.draws) != "$(grep '^# key' fit.draws)" ]]
     bdasample 'weight ~ group' "$DATA/plants.csv" | bdasample | bdadiag --check >/dev/null
     rows 'y/2/0/3/1/5' >d.csv
@@ -136,8 +125,8 @@ END
 }
 
 @test "flat priors are proper however far a predictor is from zero" {
-    is b 0.9 0.316228 -v x=1,2,3,4,5 -v y=1,3,2,4,5 'y ~ normal(a + b * (x + 1e7), 1); (a, b) ~ flat'
-    is c 0.0714286 0.267261 -v x=2001,2002,2003,2004,2005 -v y=1,3,2,4,5 \
+    has_moments b 0.9 0.316228 -v x=1,2,3,4,5 -v y=1,3,2,4,5 'y ~ normal(a + b * (x + 1e7), 1); (a, b) ~ flat'
+    has_moments c 0.0714286 0.267261 -v x=2001,2002,2003,2004,2005 -v y=1,3,2,4,5 \
         'y ~ normal(a + b * x + c * x^2, 1); (a, b, c) ~ flat'
 }
 
@@ -150,7 +139,7 @@ END
 }
 
 @test "a sum over rows takes each row's own element" {
-    is z 17 3 -v y=1,3,5 -v g=a,b,b -v x=1,1,3 'y ~ normal(m[g], 1); m[g] ~ flat; z = sum(x * m[g])'
+    has_moments z 17 3 -v y=1,3,5 -v g=a,b,b -v x=1,1,3 'y ~ normal(m[g], 1); m[g] ~ flat; z = sum(x * m[g])'
 }
 
 @test "names of the stream's own are refused, and idle levels are noted" {

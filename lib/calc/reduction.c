@@ -250,7 +250,8 @@ bool reduction_parse(const struct node *call, size_t *n_pooled, double *paramete
     *n_pooled = call->n_children;
     *parameter = 0;
     if (!reduction_find(call, NULL)->takes_probability)
-        return *n_pooled || FAIL_AT(call, status, "%s() needs the values to combine", call->text);
+        return *n_pooled ||
+               FAIL_AT(call, status, "%s() combines several values, and has none", call->text);
     return (*n_pooled > 1 &&
             constant_number(call->children[--*n_pooled], NULL, parameter, status) &&
             *parameter >= 0 && *parameter <= 1) ||

@@ -68,6 +68,12 @@ void graph_set_effect(struct graph *graph, struct term *term, const struct effec
     graph->constant -= (double)dimension * log(2 * M_PI) / 2;
 }
 
+bool is_common_scale(const struct likelihood *likelihood, size_t parameter)
+{
+    const struct family_parameter *own = &likelihood->family->parameters[parameter];
+    return own->response_scale && own->size == SIZE_ONE && !likelihood->se;
+}
+
 bool has_normal_rows(const struct graph *graph)
 {
     const struct likelihood *likelihood = &graph->likelihood;

@@ -187,6 +187,9 @@ size_t graph_add_one(struct graph *graph);
 void graph_set_effect(struct graph *graph, struct term *term, const struct effect *effect,
                       size_t first_hyper, size_t n_slots, size_t dimension);
 
+/* Whether one of a family's parameters, as a single number, would be a graph's `sigma`. */
+bool is_common_scale(const struct likelihood *likelihood, size_t parameter);
+
 /* Whether the log likelihood is quadratic in the mean; and whether it also has at most a common
  * scale. */
 bool has_normal_rows(const struct graph *graph);

@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+/* A prior that gives a draw within the first will all but surely do so within the second. */
+enum { USUAL_TRIALS = 2000, MOST_TRIALS = 1000000 };
+
 void graph_start_ops(struct graph_state *state, struct arena *arena)
 {
     state->of_ops = NEW(arena, void *, state->graph->n_ops);
@@ -142,11 +145,28 @@ static bool draw_ops(struct graph_state *state, const double *given)
     return drawn;
 }
 
+static bool draw_until_valid(struct graph_state *state, const double *given, size_t most_trials)
+{
+    bool valid = false;
+    for (size_t trial = 0; trial < most_trials && !valid; trial++)
+        valid = draw_ops(state, given);
+    return valid;
+}
+
+bool graph_can_draw(struct graph_state *state)
+{
+    struct random random = random_stream(0, 0);
+    state->random = &random;
+    bool drawn = draw_until_valid(state, NULL, USUAL_TRIALS);
+    state->random = NULL;
+    return drawn;
+}
+
 /* What is reported may be a function of several parameters, as a centred sd is. So a first draw has
  * the given values imposed, and the second keeps the parameters that this implies. */
 void graph_draw(struct graph_state *state, const double *given, struct random *random, double *row)
 {
-    enum { MOST_TRIALS = 100000 };
+
     const struct graph *graph = state->graph;
     double *imposed = given ? state->partials : NULL;
     if (given) {
@@ -154,10 +174,8 @@ void graph_draw(struct graph_state *state, const double *given, struct random *r
         read_row(graph, given, true, imposed);
     }
     state->random = random;
-    bool valid = false;
-    for (int trial = 0; trial < MOST_TRIALS && !valid; trial++)
-        valid = draw_ops(state, imposed);
-    valid = valid && (!given || !graph->n_terms || graph_restore(state, given));
+    bool valid = draw_until_valid(state, imposed, MOST_TRIALS) &&
+                 (!given || !graph->n_terms || graph_restore(state, given));
     if (given && graph->n_terms && valid) {
         vector_copy(graph->n_values, state->values, imposed);
         draw_ops(state, imposed);

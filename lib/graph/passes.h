@@ -36,6 +36,9 @@ bool graph_locate(struct graph_state *state, const double *wanted, struct status
  * values, and those whose priors depend on them follow suit. It is NaN if there is no such draw. */
 void graph_draw(struct graph_state *state, const double *given, struct random *random, double *row);
 
+/* Whether such draws are not too rare to be had. */
+bool graph_can_draw(struct graph_state *state);
+
 /* Take up a stored draw, and draw what it lacks from the key. The rest concern that draw. */
 void graph_load(struct graph_state *state, const double *row, uint64_t key);
 size_t graph_renew(struct graph_state *state, struct fresh fresh);

@@ -3,12 +3,6 @@
 #include "dist/domain.h"
 #include "num/vector.h"
 
-enum {
-    ARGUMENT_BITS = (1 << DIST_OPERANDS) - 2,
-    BOUND_BITS = 1 << RESULT_LOWER | 1 << RESULT_UPPER,
-    LAW_BITS = ARGUMENT_BITS | BOUND_BITS
-};
-
 bool stage_compile(const struct builder *builder, const struct recipe *recipe, struct stage *stage,
                    struct status *status)
 {
@@ -56,7 +50,7 @@ bool stage_has_fixed_law(const struct stage *stage)
     return !(stage->varies & LAW_BITS);
 }
 
-static struct law fixed_law(const struct stage *stage, size_t item)
+struct law stage_fixed_law(const struct stage *stage, size_t item)
 {
     double values[RESULT_ADDEND];
     for (size_t r = 1; r < RESULT_ADDEND; r++)
@@ -73,14 +67,14 @@ void stage_hoist(struct arena *arena, struct stage *stage)
         return;
     if (stage_has_fixed_law(stage) && stage->count == 1 && !stage->weights &&
         dist != &dist_logit_beta) {
-        struct law law = fixed_law(stage, 0);
+        struct law law = stage_fixed_law(stage, 0);
         struct dist_fixed fixed = dist_fix(dist, law.arguments, law.range);
         stage->fixed = COPY(arena, struct dist_fixed, &fixed, 1);
     } else if (dist->base && stage_is_fixed(stage, 0) && !stage->truncated) {
         for (size_t i = 0; i < stage->count; i++)
             stage->constant +=
                 (stage->weights ? stage->weights[i] : 1) *
-                dist_log_base(dist, stage_fixed(stage, 0, i), fixed_law(stage, i).arguments);
+                dist_log_base(dist, stage_fixed(stage, 0, i), stage_fixed_law(stage, i).arguments);
         struct dist *rest = COPY(arena, struct dist, dist, 1);
         rest->base = NULL;
         stage->dist = rest;

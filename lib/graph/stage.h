@@ -25,6 +25,13 @@ enum result {
     N_RESULTS
 };
 
+/* Sets of those. */
+enum {
+    ARGUMENT_BITS = (1 << DIST_OPERANDS) - 2,
+    BOUND_BITS = 1 << RESULT_LOWER | 1 << RESULT_UPPER,
+    LAW_BITS = ARGUMENT_BITS | BOUND_BITS
+};
+
 /* Expressions for the results, or NULL for those not wanted. */
 struct recipe {
     const struct dist *dist; /* or NULL */
@@ -92,6 +99,9 @@ struct law {
     double arguments[DIST_ARGUMENTS];
     struct interval range;
 };
+
+/* What of it is fixed; the rest is NaN. */
+struct law stage_fixed_law(const struct stage *stage, size_t item);
 
 struct law runner_law(const struct runner *runner, size_t i);
 double runner_draw(const struct runner *runner, size_t i, struct random *random);

@@ -301,15 +301,30 @@ static bool reads_rows(const struct step *step)
     return step->data || (step->stage == STAGE_ROWS && !step->function);
 }
 
+/* Data that have been folded into other data no longer matter. */
+static const bool *find_keys(struct arena *arena, const struct program *program)
+{
+    bool *is_key = NEW(arena, bool, program->n_steps);
+    for (size_t k = 0; k < program->n_results; k++)
+        is_key[program->results[k]] = true;
+    for (const struct step *step = program->steps; step < program->steps + program->n_steps; step++)
+        for (size_t k = 0; step->stage == STAGE_ROWS && step->function && k < MOST_ARGUMENTS; k++)
+            is_key[step->arguments[k]] = true;
+    for (size_t i = 0; i < program->n_steps; i++)
+        is_key[i] &= reads_rows(&program->steps[i]);
+    return is_key;
+}
+
 size_t program_classify_rows(const struct program *program, size_t most, size_t *classes)
 {
     struct arena *scratch = arena_new();
     struct index *distinct = index_new(scratch);
     uint64_t *keys = NEW(scratch, uint64_t, program->n_steps);
+    const bool *is_key = find_keys(scratch, program);
     for (size_t row = 0; row < program->n_rows && index_count(distinct) <= most; row++) {
         size_t count = 0;
         for (size_t i = 0; i < program->n_steps; i++)
-            if (reads_rows(&program->steps[i]))
+            if (is_key[i])
                 keys[count++] = row_key(&program->steps[i], row);
         classes[row] = index_add(distinct, keys, count * sizeof *keys);
     }

@@ -18,6 +18,11 @@ static void prepare_prior(struct model *model)
 {
     if (graph_find_op(model->plan->graph, &coefficients_op))
         plan_for_prior(model->plan);
+    struct arena *scratch = arena_new();
+    if (!graph_can_draw(&plan_state_new(scratch, model->plan)->state))
+        model->no_prior = "draws of this prior are almost never usable: they fall out of order, or "
+                          "their scales overflow";
+    arena_free(scratch);
 }
 
 static void draw_given(void *workspace, const double *given, struct random *random, double *row)

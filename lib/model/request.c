@@ -58,11 +58,9 @@ bool model_prepare_prior(struct model *model, struct status *status)
 {
     if (!model->methods->draw_prior)
         return FAIL(status, "this kind of model cannot be drawn from its prior");
-    if (model->no_prior)
-        return FAIL(status, "%s", model->no_prior);
-    if (model->methods->prepare_prior)
+    if (!model->no_prior && model->methods->prepare_prior)
         model->methods->prepare_prior(model);
-    return true;
+    return !model->no_prior || FAIL(status, "%s", model->no_prior);
 }
 
 void model_record_source(const struct table *table, const struct model *model, bool embed,

@@ -6,8 +6,15 @@
 #include <gsl/gsl_errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { MOST_FAILURES_SHOWN = 20 };
+
+size_t effort(size_t usual)
+{
+    const char *multiple = getenv("BDA_EFFORT");
+    return multiple ? (size_t)((double)usual * strtod(multiple, NULL)) : usual;
+}
 
 bool expect_at(struct trial *t, bool holds, const char *file, int line, const char *format, ...)
 {

@@ -28,6 +28,9 @@ extern const struct test tests[]; /* ends with {0} */
 #define TEST(function) {#function, function}
 /* clang-format on */
 
+/* The size of a statistical test: the usual one times BDA_EFFORT, if that is set. */
+size_t effort(size_t usual);
+
 PRINTF_LIKE(5)
 bool expect_at(struct trial *t, bool holds, const char *file, int line, const char *format, ...);
 bool expect_near_at(struct trial *t, double got, double want, double within, const char *file,

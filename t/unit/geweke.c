@@ -28,8 +28,7 @@ static void run_chain(const struct geweke *geweke, size_t n, struct random *rand
 
 void geweke_expect(struct trial *t, const struct geweke *geweke)
 {
-    const char *asked = getenv("BDA_REPLICATES");
-    size_t n_chains = asked ? strtoul(asked, NULL, 10) : geweke->n_chains, n = 0;
+    size_t n_chains = effort(geweke->n_chains), n = 0;
     while (geweke->names[n])
         n++;
     double *statistics = arena_vector(t->arena, n), *gaps = arena_vector(t->arena, n);

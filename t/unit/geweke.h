@@ -10,7 +10,7 @@
 #include "expect.h"
 
 struct geweke {
-    size_t n_chains;          /* a hundred or more; BDA_REPLICATES replaces it */
+    size_t n_chains;          /* a hundred or more */
     size_t n_sweeps;          /* in each: enough for a fault to build up */
     const char *const *names; /* of the statistics; ends with NULL */
 

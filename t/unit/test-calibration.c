@@ -1,5 +1,4 @@
-/* Every example is calibrated, and can be drawn with fixed values. BDA_REPLICATES asks for a longer
- * run. */
+/* Every example is calibrated, and can be drawn with fixed values.  */
 #include "models.h"
 
 #include "bdacalibrate/calibrate.h"
@@ -9,8 +8,8 @@
 
 static void calibrate(struct trial *t, struct arena *arena, const struct simulation *simulation)
 {
-    const char *asked = getenv("BDA_REPLICATES"), *subject = t->subject;
-    struct study study = {.n_replicates = asked ? strtoul(asked, NULL, 10) : 100,
+    const char *subject = t->subject;
+    struct study study = {.n_replicates = effort(100),
                           .sample.sampler = sampler_defaults(),
                           .level = 0.9,
                           .seed = random_bits(&t->random),

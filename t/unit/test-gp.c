@@ -220,8 +220,7 @@ static struct long_run run_long(struct trial *t, const struct gp_workspace *work
 {
     struct long_run run = {0};
     double *lower = plain_covariance(t->arena, work), f[N_SMALL] = {0}, z[N_SMALL], other[N_SMALL];
-    const char *asked = getenv("BDA_REPLICATES");
-    size_t n = 1000 * (asked ? strtoul(asked, NULL, 10) : 40);
+    size_t n = effort(40000);
     matrix_cholesky(N_SMALL, lower);
     for (size_t s = 0; s < n; s++) {
         random_normals(&t->random, N_SMALL, z);

@@ -14,7 +14,7 @@
 #define SHAPE "; shape ~ gamma(4, 2)"
 
 static const struct spelling {
-    size_t n_coefficients, n_integrated;
+    size_t n_coefficients, n_integrated; /* by the whitened plan, and by the collapsed one */
     const char *text;
 } spellings[] = {
     {2, 2, "y ~ normal(a + b * x, sigma)" AB SIGMA},
@@ -40,7 +40,7 @@ static const struct spelling {
     {4, 4,
      "y ~ normal(m[g], sigma); m[g] = a + tau * e[g]; e[g] ~ normal(0, 1); top = exp(m[\"b\"])" A
          TAU SIGMA},
-    {3, 3, "y ~ normal(x * e[g] / tau, sigma); e[g] ~ normal(a, 2)" A TAU SIGMA},
+    {3, 4, "y ~ normal(x * e[g] / tau, sigma); e[g] ~ normal(a, 2)" A TAU SIGMA},
     {3, 3, "y ~ normal(b * e[g], sigma); e[g] ~ normal(0, 1); b ~ normal(-3, 0.3)" SIGMA},
     {5, 5, "y ~ normal(m[g], sigma); m[g] ~ normal(a + b * w, tau * w)" AB TAU SIGMA},
     {6, 6, "y ~ normal(m[g], sigma); m[g] ~ normal(r[h], tau); r[h] ~ normal(a, 1)" A TAU SIGMA},
@@ -99,6 +99,7 @@ static const struct spelling {
          SHAPE},
     {4, 0, "c ~ ordered_probit(a * x + u[g], cut); cut[1:2] ~ ordered(normal(0, 2))" A U},
     {2, 0, "g ~ categorical_logit([a * s, b * x, 1])" AB},
+    {2, 0, "g ~ categorical(softmax([0, a * x, b]))" AB},
     {2, 0, "g ~ categorical([1, exp(a + b * x), s * exp(b)])" AB},
     {2, 0, "(k, z, c) ~ multinomial([exp(a * x), 2, exp(b)])" AB},
 
@@ -117,13 +118,26 @@ static const struct spelling {
      "y ~ normal(a + u[g] + x * e[g], sigma); u[g] = l[g] * e[g]; e[g] ~ normal(0, 1); l[g] ~ "
      "gamma(4, 4)" A SIGMA},
 
+    {4, 0,
+     "(y, p, s) ~ multi_normal([a + b * x, d * x, v], [[tau^2, r * tau, 0.1], [r * tau, 1, 0], "
+     "[0.1, 0, 4]]); r ~ uniform(-0.8, 0.8); (d, v) ~ normal(0, 1); tau ~ gamma(9, 6)" AB},
+
+    /* Coefficients with several scales can only be integrated out. */
+    {0, 2,
+     "y ~ normal(a + b * x + (t > 1) * r * (y_before - a - b * x_before), sigma / sqrt(1 - (t == "
+     "1) * r^2)); r ~ uniform(-1, 1)" AB SIGMA},
+    {0, 4,
+     "y ~ normal(a * (1 - r) + u[g] + r * (s - u[rival]), w * sigma); r ~ uniform(-1, 1)" A U
+         SIGMA},
+    {0, 1, "y ~ normal(a * x + a * tau * s, ifelse(z, sigma, 2))" A TAU SIGMA},
+
     /* A scale that is zero over a region cannot become an sd, and these are no regressions. */
-    {0, 0, "y ~ normal(a + max(b, 0) * e[g], sigma); e[g] ~ normal(0, 1)" AB SIGMA},
+    {0, 4, "y ~ normal(a + max(b, 0) * e[g], sigma); e[g] ~ normal(0, 1)" AB SIGMA},
     {1, 1,
      "y ~ normal(a + u[g], sigma); u[g] = max(l[g] - 1, 0) * e[g]; e[g] ~ normal(0, 1); l[g] ~ "
      "gamma(4, 2)" A SIGMA},
     {0, 0, "y ~ normal(a * exp(-b * x) + s, sigma)" AB SIGMA},
-    {0, 0, "y ~ normal(a + e[g] * (tau + x), sigma); e[g] ~ normal(0, 1)" A TAU SIGMA},
+    {0, 4, "y ~ normal(a + e[g] * (tau + x), sigma); e[g] ~ normal(0, 1)" A TAU SIGMA},
 };
 
 static struct side build(struct trial *t, const struct spelling *spelling, enum plan_kind plan)
@@ -157,27 +171,41 @@ static double density(struct trial *t, struct side side, const double *x, double
         gradient ? gradient : arena_vector(t->arena, side.model->target.dimension));
 }
 
-/* The log of the whitened form's integral over its z, which is normal, at a point of the collapsed
- * form and in its units. */
+static bool samples(const struct plan *plan, const struct op *op)
+{
+    EACH_OP(own, plan->graph)
+        if (own->coordinates && own->name && op->name && text_equal(own->name, op->name))
+            return true;
+    return false;
+}
+
+/* The log of the whitened form's integral over what the collapsed form lacks, which is normal, at a
+ * point of the collapsed form and in its units. */
 static double integral_across(struct trial *t, struct side collapsed, const double *x,
                               struct side whitened)
 {
     const struct plan *from = collapsed.model->plan, *to = whitened.model->plan;
-    size_t d = to->target->dimension, k = count_whitened(whitened),
-           z = graph_find_op(to->graph, &coefficients_op)->z, first = to->n_scalars;
+    size_t d = to->target->dimension, k = 0, *axes = NEW(t->arena, size_t, d);
     double *point = point_across(t, collapsed, x, whitened), *slopes = arena_vector(t->arena, d),
-           *moved = arena_vector(t->arena, d), *precision = arena_vector(t->arena, k * k);
+           *moved = arena_vector(t->arena, d);
     double sum = density(t, whitened, point, slopes) + from->log_units - to->log_units;
-    for (size_t i = 0; i < k; point[first + i++] -= 1) {
-        point[first + i] += 1;
+    EACH_OP(op, to->graph) {
+        for (size_t i = 0; op->coordinates && !samples(from, op) && i < op->count; i++) {
+            axes[k++] = op->coordinate + i;
+            sum += log(sqrt(2 * M_PI) * to->unit[op->z + i]);
+        }
+    }
+    double *precision = arena_vector(t->arena, k * k), *step = arena_vector(t->arena, k);
+    for (size_t i = 0; i < k; point[axes[i++]] -= 1) {
+        point[axes[i]] += 1;
         density(t, whitened, point, moved);
-        vector_add_scaled(k, slopes + first, -1, moved + first, precision + i * k);
+        for (size_t j = 0; j < k; j++)
+            precision[i * k + j] = slopes[axes[j]] - moved[axes[j]];
     }
     EXPECT(t, matrix_cholesky(k, precision));
-    double *step = slopes + first;
     for (size_t i = 0; i < k; i++) {
-        step[i] = (step[i] - vector_dot(i, precision + i * k, step)) / precision[i * k + i];
-        sum += step[i] * step[i] / 2 + log(sqrt(2 * M_PI) * to->unit[z + i] / precision[i * k + i]);
+        step[i] = (slopes[axes[i]] - vector_dot(i, precision + i * k, step)) / precision[i * k + i];
+        sum += step[i] * step[i] / 2 - log(precision[i * k + i]);
     }
     return sum;
 }
@@ -202,8 +230,10 @@ static void integrals_are_those_of_the_whitened_form(struct trial *t)
         REQUIRE(t, collapsed.model && whitened.model);
         size_t d = collapsed.model->target.dimension;
         EXPECT_NEAR(t, whitened.model->target.dimension - d, spelling->n_integrated, 0);
-        /* Other effects would have coordinates that differ between the two. */
-        if (!spelling->n_integrated || d > collapsed.model->plan->n_scalars)
+        bool differ = false; /* in the coordinates of what both sample */
+        EACH_OP(op, collapsed.model->plan->graph)
+            differ |= op->pseudo_likelihood != PSEUDO_LIKELIHOOD_NONE;
+        if (!spelling->n_integrated || differ)
             continue;
         double *x = scattered_point(t, &collapsed.model->target),
                *gradient = arena_vector(t->arena, d);

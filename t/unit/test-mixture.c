@@ -6,7 +6,6 @@
 #include "io/number.h"
 #include "kinds/mixture/mixture.h"
 #include "kinds/mixture/partition.h"
-#include "num/jacobi.h"
 #include "num/linalg.h"
 #include "num/special.h"
 #include "num/vector.h"
@@ -252,8 +251,7 @@ static void expect_chain_matches(struct trial *t, const struct model *model, con
                                  void (*move)(struct partition *partition))
 {
     enum { N_BATCHES = 40 };
-    const char *asked = getenv("BDA_REPLICATES");
-    size_t length = asked ? strtoul(asked, NULL, 10) : 150, labels[N];
+    size_t length = effort(150), labels[N];
     struct partition *partition = partition_new(t->arena, mixture_of(model), &t->random);
     double batches[N_BATCHES][N_EVENTS] = {{0}}, column[N_BATCHES];
     partition_start(partition);
@@ -497,25 +495,12 @@ static void covariance_priors_are_normalised(struct trial *t)
     }
 }
 
-static void jacobi_keeps_small_eigenvalues(struct trial *t)
-{
-    const double scales[] = {1e-9, 1, 1e9}, correlations[] = {1, .5, .2, .5, 1, -.3, .2, -.3, 1};
-    double matrix[9], rotated[9], vectors[9];
-    for (size_t i = 0; i < 9; i++)
-        rotated[i] = matrix[i] = correlations[i] * scales[i / 3] * scales[i % 3];
-    jacobi_diagonalise(3, rotated, vectors);
-    EXPECT_NEAR(t, rotated[0] * rotated[4] * rotated[8], 0.56, 1e-13); /* the determinant */
-    for (size_t i = 0; i < 9; i++) {
-        double entry = 0;
-        for (size_t a = 0; a < 3; a++)
-            entry += rotated[4 * a] * vectors[3 * a + i / 3] * vectors[3 * a + i % 3];
-        EXPECT_NEAR(t, entry / matrix[i], 1, 1e-12);
-    }
-}
-
 const struct test tests[] = {
-    TEST(samplers_match_enumeration),         TEST(evidence_matches_enumeration),
-    TEST(elbo_bounds_the_evidence),           TEST(pairs_match_enumeration),
-    TEST(sweeps_keep_the_joint_distribution), TEST(covariance_priors_are_normalised),
-    TEST(jacobi_keeps_small_eigenvalues),     {0},
+    TEST(samplers_match_enumeration),
+    TEST(evidence_matches_enumeration),
+    TEST(elbo_bounds_the_evidence),
+    TEST(pairs_match_enumeration),
+    TEST(sweeps_keep_the_joint_distribution),
+    TEST(covariance_priors_are_normalised),
+    {0},
 };

@@ -139,12 +139,6 @@ static void sweeps_keep_the_joint_distribution(struct trial *t)
     }
 }
 
-static size_t replicates(size_t usual)
-{
-    const char *asked = getenv("BDA_REPLICATES");
-    return asked ? strtoul(asked, NULL, 10) : usual;
-}
-
 struct layout {
     const char *name;
     size_t n, d, rank;
@@ -202,7 +196,7 @@ static void planted_ranks_are_recovered(struct trial *t)
                                           {"clear, with gaps", 120, 30, 10, 30, 0.1},
                                           {"wide, with gaps", 30, 80, 2, 1, 0.2}};
     enum { DRAWS = 10 };
-    size_t n_tables = replicates(3);
+    size_t n_tables = effort(3);
     for (size_t p = 0; p < LENGTH(plans); p++) {
         double hits = 0;
         for (size_t r = 0; r < n_tables; r++) {
@@ -223,7 +217,7 @@ static void imputations_are_calibrated(struct trial *t)
     static const struct layout plan = {"small", 30, 6, 2, 1.5, 0.2};
     size_t cells = plan.n * plan.d;
     double counts[BINS] = {0}, *out = NEW(t->arena, double, cells);
-    for (size_t r = replicates(30); r--;) {
+    for (size_t r = effort(30); r--;) {
         struct planted planted;
         REQUIRE(t, plant(t, plan, "", DRAWS, &planted));
         void *workspace = pca_workspace_new(planted.pca, t->arena);

@@ -12,6 +12,9 @@
 
 #define COVARIANCE(a, b, r) "[[" a "^2, " r " * " a " * " b "], [" r " * " a " * " b ", " b "^2]]"
 
+#define AT(time) " + err__[" #time "] * (t == " #time ")"
+#define STEP(from, to) "; err__[" #to "] ~ normal(ar[1] * err__[" #from "], sderr)"
+
 /* Priors that start so stand in the place of those of the coefficients. */
 #define OWN " "
 
@@ -106,7 +109,7 @@ static const struct twin {
     /* The basis of gp() is on [-2.55, 2.85], and that of s() is put in the place of %s. */
     {"gaussian", NULL, "y ~ x + gp(x, k = 2, c = 2)",
      "y ~ normal(" ETA " + (`gp(x)__`[1] * sin(pi * (x + 2.55) / 5.4) + `gp(x)__`[2] * sin(2 * pi "
-                       "* (x + 2.55) / 5.4)) / sqrt(2.7), sigma); "
+     "* (x + 2.55) / 5.4)) / sqrt(2.7), sigma); "
      "`gp(x)__`[1:2] ~ normal(0, `sdgp_gp(x)` * sqrt(sqrt(2 * pi) * `lscale_gp(x)` * "
      "exp(-(`lscale_gp(x)` * [1, 2] * pi / 5.4)^2 / 2)))",
      SIGMA "; (`sdgp_gp(x)`, `lscale_gp(x)`) ~ lognormal(0, 0.3)"},
@@ -120,9 +123,14 @@ static const struct twin {
      "`rw(c)__`[1] ~ normal(0, `sd_rw(c)`); `rw(c)__`[2] ~ normal(`rw(c)__`[1], `sd_rw(c)`); "
      "`rw(c)__`[3] ~ normal(`rw(c)__`[2], `sd_rw(c)`)",
      "; `sd_rw(c)` ~ gamma(2, 2)"},
+    {"poisson", NULL, "k ~ x + ar(t, 1)",
+     "k ~ poisson(exp(" ETA AT(1) AT(2) AT(3) AT(4) AT(5)
+         AT(6) ")); err__[1] ~ normal(0, sderr / sqrt(1 - ar[1]^2))" STEP(1, 2) STEP(2, 3)
+             STEP(3, 4) STEP(4, 5) STEP(5, 6),
+     "; ar[1] ~ uniform(-1, 1); sderr ~ gamma(2, 2)"},
     {"gaussian", NULL, "y ~ x + ar(t, 1)",
      "y ~ normal(" ETA " + (t > 1) * ar[1] * (y_before - b_Intercept - b_x * x_before), sigma / "
-                       "sqrt(1 - (t == 1) * ar[1]^2))",
+     "sqrt(1 - (t == 1) * ar[1]^2))",
      SIGMA "; ar[1] ~ uniform(-1, 1)"},
     {"gaussian", NULL, "y ~ 0 + x + s; b ~ horseshoe(3, 0.5, 3)",
      "y ~ normal(b_x * x + b_s * s, sigma); hs_global ~ student_t(3, 0, 0.5) T[0, ]; hs_slab ~ "

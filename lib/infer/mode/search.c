@@ -153,9 +153,8 @@ static struct mode *find_same(struct mode_search *search, const struct mode *mod
 
 /* The mean curvature of n effects from the first. */
 static double effects_curvature(struct mode_search *search, const struct mode *mode, size_t first,
-                                size_t n)
+                                size_t n, double step)
 {
-    const double step = 0.1;
     double *x = search->scratch, fall = 0;
     vector_copy(mode->mvt.metric.dimension, mode->mvt.centre, x);
     for (int side = -1; side <= 1; side += 2) {
@@ -172,15 +171,16 @@ static double effects_curvature(struct mode_search *search, const struct mode *m
 static bool scale_effects(struct mode_search *search, struct mode *mode)
 {
     enum { N_TRIED = 8 };
-    const double none = 1e-8;
+    /* The long step reaches past the blur, which is level across the kink of a Laplace prior. */
+    const double none = 1e-8, short_step = 0.1, long_step = 1.5;
     const struct target *target = search->climber.target;
     size_t first = target->n_unscaled, n = target->dimension - target->n_stepped - first;
     if (!n)
         return true;
     for (size_t k = 0; k < N_TRIED; k++)
-        if (fabs(effects_curvature(search, mode, first + k * n / N_TRIED, 1)) < none)
+        if (fabs(effects_curvature(search, mode, first + k * n / N_TRIED, 1, long_step)) < none)
             return false;
-    double curvature = effects_curvature(search, mode, first, n);
+    double curvature = effects_curvature(search, mode, first, n, short_step);
     vector_fill(n, isfinite(log(curvature)) ? 1 / sqrt(curvature) : 1,
                 mode->mvt.metric.scales + first);
     return true;

@@ -46,8 +46,8 @@ static bool add_scalar(struct regression *regression, struct operand_source *sou
         .guess = guess,
         .scale = parameter->support == SUPPORT_POSITIVE ? guess : source->operand->guess.scale};
     form_add(regression->arena, &source->operand->form, request.first, 1);
-    if (parameter->response_scale && parameter->size == SIZE_ONE &&
-        !regression->graph.likelihood.se)
+    const struct likelihood *likelihood = &regression->graph.likelihood;
+    if (is_common_scale(likelihood, (size_t)(parameter - likelihood->family->parameters)))
         regression->graph.sigma = request.first;
     const char *fallback =
         parameter->prior ? parameter->prior : default_exponential(regression->arena, guess);

@@ -82,7 +82,7 @@ static bool has_their_order(struct written *written, const struct node *vector)
 }
 
 static bool bind_operands(struct written *written, const struct spelling *spelling,
-                          size_t n_arguments, const struct node **arguments,
+                          const struct dist *dist, const struct node **arguments,
                           struct family_form *form)
 {
     struct extent rows = extent_of_rows(written);
@@ -94,9 +94,14 @@ static bool bind_operands(struct written *written, const struct spelling *spelli
                                           : NULL;
         return members && form_from_categories(written, members, form);
     }
-    for (size_t i = 0; i < n_arguments - ordinal; i++)
+    for (size_t i = 0; i < dist->n_arguments - ordinal; i++)
         if (!(arguments[i] = bind_node(written, arguments[i], rows)))
             return false;
+    struct recipe recipe = {
+        dist, rows.count, {NULL, arguments[0], ordinal ? NULL : arguments[1], arguments[2]}};
+    if (!part_compile(written, &(struct part){PART_LIKELIHOOD, .clause = form->clause},
+                      &recipe)) /* for its checks */
+        return false;
     if (!ordinal)
         return form_from_arguments(written, spelling, arguments, form);
     const struct node **thresholds = bind_members(written, arguments[1], k - 1, SINGLE);
@@ -119,6 +124,8 @@ bool add_family_statement(struct written *written, const struct clause *clause)
     struct dist dist = {.n_arguments = 1};
     const struct node *arguments[DIST_ARGUMENTS] = {0};
     struct spelling spelling;
+    if (node_is(statement->right, NODE_CALL, "multi_normal"))
+        return FAIL_AT(statement->left, written->status, "multi_normal takes no additions");
     if (distribution_is_joint(statement->right)
             ? !joint_arguments(written, statement, arguments)
             : !signature_parse(statement->right, &dist, arguments, written->status))
@@ -134,7 +141,7 @@ bool add_family_statement(struct written *written, const struct clause *clause)
     return read_left(written, statement,
                      dist.arguments->domain == DOMAIN_COUNT ? arguments[0] : NULL, &side) &&
            read_response(written, &spelling, &side, form) &&
-           bind_operands(written, &spelling, dist.n_arguments, arguments, form);
+           bind_operands(written, &spelling, &dist, arguments, form);
 }
 
 /* An inverse link is undone where it can be, since that keeps the digits of the tails. */

@@ -84,25 +84,54 @@ static bool recognise_univariate(struct lowering *lowering, const struct part *p
                                &lowering->form);
 }
 
-/* Its parts are a chain of binomials, one for each category. */
-static bool recognise_categories(struct lowering *lowering, const struct part *first)
+/* A joint likelihood is a chain of parts, one for each column or category. False if y has gaps. */
+static bool gather_chain(struct lowering *lowering, const struct part *first)
 {
-    struct written *written = lowering->written;
+    const struct written *written = lowering->written;
     struct likelihood *likelihood = &lowering->form.likelihood;
     size_t k = 0, n = first->n_rows;
     while (first + k < written->parts + written->n_parts && first[k].clause == first->clause)
         k++;
     lowering->end_of_main = lowering->main + k;
     likelihood->n_categories = k;
-    double *y = arena_vector(written->arena, first->category ? n : k * n);
-    const struct node **members = NEW(written->arena, const struct node *, k);
-    for (size_t j = 0; j < k; j++) {
-        members[j] = first[j].chance;
+    size_t n_cells = first->category ? n : k * n;
+    double *y = arena_vector(written->arena, n_cells);
+    for (size_t j = 0; j < k; j++)
         vector_axpy(n, first->category ? (double)j + 1 : 1, first[j].y,
                     first->category ? y : y + j * n);
-    }
     likelihood->y = y;
-    return k > 1 && form_from_categories(written, members, &lowering->form);
+    return k > 1 && vector_finite(n_cells, y);
+}
+
+static bool recognise_categories(struct lowering *lowering, const struct part *first)
+{
+    size_t k = lowering->form.likelihood.n_categories;
+    const struct node **members = NEW(lowering->written->arena, const struct node *, k);
+    for (size_t j = 0; j < k; j++)
+        members[j] = first[j].chance;
+    return form_from_categories(lowering->written, members, &lowering->form);
+}
+
+/* Its operands are the means, the sds, and the factor of the correlations. */
+static bool recognise_multi_normal(struct lowering *lowering, const struct part *first)
+{
+    const struct builder *builder = &lowering->written->builder;
+    struct family_form *form = &lowering->form;
+    size_t k = form->likelihood.n_categories;
+    form->n_operands = likelihood_n_operands(&form->likelihood);
+    form->operands = NEW(builder->arena, const struct node *, form->n_operands);
+    for (size_t i = 0, next = 2 * k; i < k; i++) {
+        const struct node *squares[MOST_MULTI_NORMAL];
+        for (size_t j = 0; j <= i; j++)
+            squares[j] = BUILD(builder, "square(a)", first[i].factor[j]);
+        form->operands[i] = first[i].recipe->results[RESULT_MEAN];
+        form->operands[k + i] =
+            build_shared(builder, BUILD(builder, "sqrt(a)", build_sum(builder, i + 1, squares)));
+        for (size_t j = 0; j <= i; j++)
+            form->operands[next++] =
+                BUILD(builder, "a / b", first[i].factor[j], form->operands[k + i]);
+    }
+    return form_compile(lowering->written, form);
 }
 
 bool family_recognise(struct lowering *lowering)
@@ -113,7 +142,8 @@ bool family_recognise(struct lowering *lowering)
     if (written->family)
         lowering->form = *written->family;
     if (!part || !vector_finite(part->n_rows, part->y) ||
-        !spelling_find(part->chance ? part->clause->statement->right->text : part->stage.dist->name,
+        !spelling_find(part->chance || part->factor ? part->clause->statement->right->text
+                                                    : part->stage.dist->name,
                        &spelling))
         return written->family;
     const struct family *family = family_lookup(spelling.family, &(struct status){0});
@@ -123,8 +153,10 @@ bool family_recognise(struct lowering *lowering)
         (struct family_form){part->clause,
                              {family, family->parameters->link, .n_rows = part->n_rows},
                              .mean_as = spelling.mean_as};
-    return part->chance ? recognise_categories(lowering, part)
-                        : recognise_univariate(lowering, part, &spelling);
+    if (!part->chance && !part->factor)
+        return recognise_univariate(lowering, part, &spelling);
+    return gather_chain(lowering, part) &&
+           (part->chance ? recognise_categories : recognise_multi_normal)(lowering, part);
 }
 
 static bool read_chance(struct sum_program *in, size_t step, struct affine_sum *predictor,

@@ -388,12 +388,15 @@ bool add_likelihood(struct written *written, const struct clause *clause)
     }
     struct outcomes response =
         outcomes_new(written, clause, extent_of_rows(written), clause->n_members);
+    const struct node ***factor = NEW(written->arena, const struct node **, response.count);
     struct recipe *chain = read_members(written, &response)
                                ? multi_normal_chain(written, clause->statement, response.extent,
-                                                    response.count, response.values)
+                                                    response.count, response.values, factor)
                                : NULL;
-    for (size_t j = 0; chain && j < response.count; j++)
+    for (size_t j = 0; chain && j < response.count; j++) {
         if (!add_column(written, &response, j, &chain[j]))
             return false;
+        written->parts[written->n_parts - 1].factor = factor[j];
+    }
     return chain;
 }

@@ -35,25 +35,29 @@ static bool is_main(const struct lowering *lowering, size_t number)
     return number >= lowering->main && number < lowering->end_of_main;
 }
 
-static void mark_reads(struct lowering *lowering, const struct program *program, size_t n_items,
-                       bool pinned)
+void visit_reads(const struct lowering *lowering, const struct program *program, size_t n_items,
+                 void (*visit)(struct fate *read))
 {
-    for (const struct step *step = program->steps; step < program->steps + program->n_steps;
-         step++) {
-        for (size_t k = 0, span = step_span(step, n_items); k < span; k++) {
-            struct fate *read = (struct fate *)lowering->reader.sources[step->slot + k];
-            if (read) {
-                read->live = true;
-                read->source.pinned |= pinned;
-            }
-        }
-    }
+    for (const struct step *step = program->steps; step < program->steps + program->n_steps; step++)
+        for (size_t k = 0, span = step_span(step, n_items); k < span; k++)
+            if (lowering->reader.sources[step->slot + k])
+                visit((struct fate *)lowering->reader.sources[step->slot + k]);
+}
+
+static void keep_live(struct fate *read)
+{
+    read->live = true;
+}
+
+static void keep_pinned(struct fate *read)
+{
+    read->live = read->source.pinned = true;
 }
 
 /* A part that stays a stage needs all that it reads to be set before it. */
 static void spread_pins(struct lowering *lowering)
 {
-    mark_reads(lowering, lowering->form.program, lowering->form.likelihood.n_rows, false);
+    visit_reads(lowering, lowering->form.program, lowering->form.likelihood.n_rows, keep_live);
     for (size_t i = lowering->n_fates; i--;) {
         const struct part *part = &lowering->written->parts[i];
         struct fate *fate = &lowering->fates[i];
@@ -64,7 +68,8 @@ static void spread_pins(struct lowering *lowering)
         fate->kind = fate->source.pinned ? FATE_STAGE : fate->kind;
         fate->live |= fate->source.pinned || part->kind != PART_QUANTITY;
         if (fate->live)
-            mark_reads(lowering, part->stage.program, part->stage.count, fate->source.pinned);
+            visit_reads(lowering, part->stage.program, part->stage.count,
+                        fate->source.pinned ? keep_pinned : keep_live);
     }
 }
 
@@ -153,6 +158,8 @@ static bool read_all(struct lowering *lowering)
         if (fate->live && !fate->source.pinned)
             read_part(lowering, &lowering->written->parts[i], fate);
     }
+    if (lowering->as_quadratic)
+        return quadratic_read(lowering);
     return family_read_operands(lowering) && !lowering->reader.has_pinned && units_find(lowering);
 }
 
@@ -176,24 +183,65 @@ static bool choose_coefficients(struct lowering *lowering)
     return false;
 }
 
+size_t count_coefficients(const struct lowering *lowering)
+{
+    size_t count = 0;
+    for (const struct fate *fate = lowering->fates; fate < lowering->fates + lowering->n_fates;
+         fate++)
+        count += fate->kind == FATE_STAGE ? 0 : fate->source.count;
+    return count;
+}
+
+/* Read the model from the start, and return the number of its coefficients. */
+static size_t try_lowering(struct lowering *lowering, bool as_quadratic)
+{
+    struct written *written = lowering->written;
+    struct arena *arena = lowering->reader.arena;
+    lowering->reader =
+        (struct sum_reader){arena, scalars_new(&written->builder),
+                            NEW(arena, struct slot_source *, written->graph.n_values), false};
+    lowering->fates = NEW(arena, struct fate, written->n_parts);
+    lowering->as_quadratic = as_quadratic;
+    return choose_coefficients(lowering) ? count_coefficients(lowering) : 0;
+}
+
+/* A quadratic form cannot tell the likelihood from the prior, as other plans must. */
+static bool may_be_quadratic(const struct lowering *lowering)
+{
+    const struct likelihood *likelihood = &lowering->form.likelihood;
+    return lowering->written->plan.kind == PLAN_COLLAPSED &&
+           text_equal(likelihood->family->name, "gaussian") && !likelihood->lower &&
+           !likelihood->upper && !likelihood->censoring && !likelihood->weights;
+}
+
+static bool choose_lowering(struct lowering *lowering)
+{
+    struct lowering other = *lowering;
+    size_t count = try_lowering(lowering, false), n_candidates = 0;
+    for (const struct part *part = lowering->written->parts;
+         part < lowering->written->parts + lowering->n_fates; part++)
+        n_candidates += part->kind == PART_PARAMETER && !is_bounded(part) ? part->stage.count : 0;
+    if (count < n_candidates && may_be_quadratic(lowering) && try_lowering(&other, true) > count) {
+        *lowering = other;
+        return true;
+    }
+    return count;
+}
+
 bool written_lower(struct written *written)
 {
     for (size_t i = 0; i < written->n_parts; i++)
         if (is_stepped(&written->parts[i]))
             return false;
-    struct arena *arena = arena_new();
-    struct lowering lowering = {written,
-                                {arena, scalars_new(&written->builder),
-                                 NEW(arena, struct slot_source *, written->graph.n_values), false},
-                                written->n_parts,
-                                .fates = NEW(arena, struct fate, written->n_parts)};
-    bool lowered = written->lowered =
-        family_recognise(&lowering) && choose_coefficients(&lowering) &&
+    struct lowering lowering = {written, .reader.arena = arena_new(), .n_fates = written->n_parts};
+    written->lowered =
+        family_recognise(&lowering) && choose_lowering(&lowering) &&
         likelihood_prepare(written->arena, &lowering.likelihood, &(struct status){0});
-    if (lowered) {
+    if (written->lowered) {
         products_difference(&lowering);
+        local_scales_find(&lowering);
         terms_build(&lowering);
     }
-    arena_free(arena);
-    return lowered;
+    arena_free(lowering.reader.arena);
+    return written->lowered;
 }

@@ -24,7 +24,8 @@ struct fate {
     const struct node *item_unit;     /* its other factors there */
     bool is_summed;                   /* it is the steps of a running sum */
     const struct fate *source_of_sum; /* the quantity's is that of this */
-    bool may_vanish;                  /* over a whole region */
+    bool is_informed; /* by more than the one coefficient that each item may be a scale of */
+    bool may_vanish;  /* over a whole region */
 
     size_t n_uses; /* in the predictors */
 
@@ -48,6 +49,12 @@ struct lowering {
     struct likelihood likelihood; /* the form's, as this reading has it */
     struct lowered_operand *operands;
     double constant;
+
+    /* If the likelihood is read as a quadratic form. Its sd is one of these. */
+    bool as_quadratic;
+    struct quadratic *quadratic;
+    struct addend common_sd;
+    const struct program *class_sds;
 };
 
 /* The coefficients that an addend multiplies, or NULL. */
@@ -68,38 +75,73 @@ static inline bool has_normal_prior(const struct part *part)
     return part->stage.dist && text_equal(part->stage.dist->name, "normal");
 }
 
+/* Call `visit` on the fate of each slot that a program reads. */
+void visit_reads(const struct lowering *lowering, const struct program *program, size_t n_items,
+                 void (*visit)(struct fate *read));
+
 /* lowering.c. Each of these calls for another reading. The second is for a member of the population
  * that has turned out to have a scale, which only an effect can keep. */
 void fate_pin(struct lowering *lowering, struct fate *fate);
 void fate_promote(struct lowering *lowering, struct fate *fate);
 
+size_t count_coefficients(const struct lowering *lowering);
+
 /* units.c: take the scales out of the predictors. False if there are no coefficients, or if a scale
  * multiplies anything else. */
 bool units_find(struct lowering *lowering);
+
+/* Or leave them where they are. */
+void units_leave(struct lowering *lowering);
 
 /* products.c: find those parameters; and after the last reading, say how steps follow from their
  * sums. */
 void products_find(struct lowering *lowering);
 void products_difference(struct lowering *lowering);
 
+/* local-scales.c: mark the parameters that are only scales of one coefficient each. */
+void local_scales_find(struct lowering *lowering);
+
 /* family.c. Set the form, if the likelihood with the most rows has a family; and then, for each
  * reading, its operands. */
 bool family_recognise(struct lowering *lowering);
 bool family_read_operands(struct lowering *lowering);
 
+/* quadratic.c: in place of family_read_operands and units_find; and of the terms of its operands.
+ */
+bool quadratic_read(struct lowering *lowering);
+void quadratic_build(struct lowering *lowering);
+
 /* terms.c: fill in the graph and the model's coefficients, and take their parts out of the stages.
  */
 void terms_build(struct lowering *lowering);
 
-/* normal-prior.c: give an effect's term its prior. */
+/* normal-prior.c: the detail of that effect, whose slots for each sd are one for each pair of
+ * scales. */
+struct normal_prior {
+    size_t count, n_sds; /* of items, which have one sd or one each */
+    size_t sd;           /* these are values, or NONE for 1 */
+    const double *sizes; /* the items that have each sd; NULL if that is an equal share */
+    size_t n_scales;
+    size_t *scales; /* the first is that of the effect's own coefficients */
+};
+
+static inline size_t pair_number(size_t j, size_t k)
+{
+    return MAX(j, k) * (MAX(j, k) + 1) / 2 + MIN(j, k);
+}
+
+/* Give an effect's term its prior. */
 void normal_prior_add(struct lowering *lowering, const struct fate *fate, struct term *term);
 extern const struct effect normal_prior;
 
 /* terms.c: the slot of a scalar, for which a stage is added if need be; NONE for 1. */
 size_t scalar_slot(struct lowering *lowering, size_t scalar);
 
-/* Add a stage for a value of each of a fate's items, and return its first slot. */
-size_t store_items(struct lowering *lowering, const struct fate *fate, const struct node *value);
+/* Add a stage for a value of each of so many items, and return its first slot. */
+size_t store_values(struct lowering *lowering, size_t count, const struct node *value);
+
+/* Add the terms of a sum to an operand's predictor. */
+void terms_add(struct lowering *lowering, size_t operand, const struct affine_sum *sum);
 
 /* The slot that an addend multiplies, once coefficients have theirs. */
 size_t addend_slot(const struct lowering *lowering, const struct addend *addend);

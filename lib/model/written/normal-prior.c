@@ -2,18 +2,15 @@
  * each weight is data times one of a few scales. So there is a slot for each pair of scales, and
  * for each sd. */
 #include "model/written/lowering.h"
-#include "num/vector.h"
-
-struct normal_prior {
-    size_t count, n_sds; /* of items, which have one sd or one each */
-    size_t sd;           /* these are values, or NONE for 1 */
-    size_t n_scales;
-    size_t *scales; /* the first is that of the effect's own coefficients */
-};
 
 static double sd_at(const struct normal_prior *prior, const double *values, size_t i)
 {
     return prior->sd == NONE ? 1 : values[prior->sd + i];
+}
+
+static double size_at(const struct normal_prior *prior, size_t i)
+{
+    return prior->sizes ? prior->sizes[i] : (double)prior->count / (double)prior->n_sds;
 }
 
 static double precision(const struct term *term, const double *values, double *slots)
@@ -21,19 +18,16 @@ static double precision(const struct term *term, const double *values, double *s
     const struct normal_prior *prior = term->detail;
     if (!prior)
         return 0;
+    double sum = (double)prior->count * log(fabs(value_or_one(values, *prior->scales)));
     for (size_t i = 0; i < prior->n_sds; i++) {
         double sd = sd_at(prior, values, i);
-        if (!(sd > 0))
-            return -INFINITY;
+        sum -= size_at(prior, i) * log(sd);
         for (size_t j = 0; j < prior->n_scales; j++)
             for (size_t k = 0; k <= j; k++)
                 *slots++ = value_or_one(values, prior->scales[j]) *
                            value_or_one(values, prior->scales[k]) / (sd * sd);
     }
-    double log_sd = prior->sd == NONE
-                        ? 0
-                        : vector_sum_logs(prior->n_sds, values + prior->sd) / (double)prior->n_sds;
-    return (double)prior->count * (log(fabs(value_or_one(values, *prior->scales))) - log_sd);
+    return sum;
 }
 
 static void add_partial(double *partials, size_t value, double partial)
@@ -49,8 +43,7 @@ static void backward(const struct term *term, const double *values, const double
     if (!prior)
         return;
     for (size_t i = 0; i < prior->n_sds; i++) {
-        double sd = sd_at(prior, values, i),
-               in_log_sd = -(double)prior->count / (double)prior->n_sds;
+        double sd = sd_at(prior, values, i), in_log_sd = -size_at(prior, i);
         for (size_t j = 0; j < prior->n_scales; j++) {
             for (size_t k = 0; k <= j; k++, slots++, slot_partials++) {
                 double pull = *slot_partials / (sd * sd);
@@ -100,8 +93,7 @@ static struct affine_sum spell_errors(struct lowering *lowering, const struct fa
 static void add_products(struct graph *graph, size_t n_items, const struct addend *a,
                          const struct addend *b, size_t first_slot, size_t stride)
 {
-    size_t high = MAX(a->scale, b->scale),
-           slot = first_slot + high * (high + 1) / 2 + MIN(a->scale, b->scale);
+    size_t slot = first_slot + pair_number(a->scale, b->scale);
     for (size_t i = 0; i < n_items; i++) {
         size_t row = a->slot + addend_offset(a, i), column = b->slot + addend_offset(b, i);
         double weight = addend_weight(a, i) * addend_weight(b, i);
@@ -113,18 +105,18 @@ static void add_products(struct graph *graph, size_t n_items, const struct adden
 void normal_prior_add(struct lowering *lowering, const struct fate *fate, struct term *term)
 {
     struct graph *graph = &lowering->written->graph;
-    struct normal_prior prior = {fate->source.count, 1, scalar_slot(lowering, fate->sd.scale), 0,
-                                 NULL};
+    struct normal_prior prior = {fate->source.count, 1, scalar_slot(lowering, fate->sd.scale),
+                                 .sizes = NULL};
     if (fate->item_sd) {
         prior.n_sds = prior.count;
-        prior.sd = store_items(lowering, fate,
-                               fate->item_unit ? BUILD(&lowering->written->builder, "abs(a) * b",
-                                                       fate->item_unit, fate->item_sd)
-                                               : fate->item_sd);
+        prior.sd = store_values(lowering, prior.count,
+                                fate->item_unit ? BUILD(&lowering->written->builder, "abs(a) * b",
+                                                        fate->item_unit, fate->item_sd)
+                                                : fate->item_sd);
     }
     struct affine_sum errors = spell_errors(lowering, fate, &prior);
     term->detail = COPY(graph->arena, struct normal_prior, &prior, 1);
-    size_t n_pairs = prior.n_scales * (prior.n_scales + 1) / 2;
+    size_t n_pairs = pair_number(prior.n_scales, 0);
     graph_set_effect(graph, term, &normal_prior, 0, n_pairs * prior.n_sds, prior.count);
     for (size_t i = 0; i < prior.count; i++)
         graph->constant -= log(addend_weight(&fate->sd, i));

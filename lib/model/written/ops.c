@@ -23,16 +23,26 @@ static const struct staged *detail_of(const struct written *written, const struc
     return COPY(written->arena, struct staged, &staged, 1);
 }
 
-/* One number with a fixed prior needs no machine. */
+static struct scalar_prior fixed_prior(const struct part *part)
+{
+    const struct stage *stage = &part->stage;
+    struct law law = stage_fixed_law(stage, 0);
+    struct scalar_prior prior = {
+        PRIOR_DISTRIBUTION,
+        {stage_fixed(stage, RESULT_FLOOR, 0), stage_fixed(stage, RESULT_CEILING, 0)},
+        .fixed = dist_fix(stage->dist, law.arguments, law.range)};
+    prior.median =
+        part->is_local ? dist_truncated_quantile(stage->dist, 0.5, law.range, law.arguments) : NAN;
+    return prior;
+}
+
+/* One number with a fixed prior needs no machine, nor do local scales. */
 static struct op *add_coordinates(struct graph *graph, const struct part *part, struct op op)
 {
     const struct stage *stage = &part->stage;
-    if (stage->fixed && !part->pseudo_likelihood && !part->is_ordered && has_fixed_range(part)) {
-        struct interval range = {stage_fixed(stage, RESULT_FLOOR, 0),
-                                 stage_fixed(stage, RESULT_CEILING, 0)};
-        return graph_add_parameter(
-            graph, op, &(struct scalar_prior){PRIOR_DISTRIBUTION, range, .fixed = *stage->fixed});
-    }
+    if (part->is_local ||
+        (stage->fixed && !part->pseudo_likelihood && !part->is_ordered && has_fixed_range(part)))
+        return graph_add_parameter(graph, op, (struct scalar_prior[]){fixed_prior(part)});
     op.coordinates = op.count > 1 ? COORDINATES_VECTOR : COORDINATES_SCALAR;
     op.z = part->z_slot;
     op.free = stage->slots[RESULT_FREE];

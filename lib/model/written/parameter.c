@@ -240,7 +240,7 @@ static bool add_multi_normal(struct written *written, const struct clause *claus
                            "pass it through exp() or inv_logit()",
                            clause->symbols[i].name);
     struct recipe *chain =
-        multi_normal_chain(written, clause->statement, m->extent, m->count, m->values);
+        multi_normal_chain(written, clause->statement, m->extent, m->count, m->values, NULL);
     for (size_t j = 0; chain && j < m->count; j++)
         if (!add_parameter(written, m->parts[j], &chain[j], (struct improper_form){0}, NO_SLOT))
             return false;

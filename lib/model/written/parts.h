@@ -76,16 +76,18 @@ struct part {
     size_t pseudo_likelihood_slot;
     size_t prior; /* its place among the model's priors, or NO_SLOT */
     bool improper, on_simplex, is_ordered;
+    bool is_local; /* see local-scales.c */
     struct improper_form form;
     struct recipe *recipe;
     const struct reducing *reducing; /* if it is no stage, but this function of its items */
 
     /* Of a likelihood. */
-    const double *y;           /* NaN where missing */
-    size_t n_rows;             /* before any were merged */
-    const struct node *chance; /* as bound, if y is the count of one category */
-    size_t category;           /* from 1, if y marks one category of a column */
-    size_t link;               /* the operand that is a linear predictor, or 0 */
+    const double *y;            /* NaN where missing */
+    size_t n_rows;              /* before any were merged */
+    const struct node *chance;  /* as bound, if y is the count of one category */
+    const struct node **factor; /* its row of a multi_normal's Cholesky factor */
+    size_t category;            /* from 1, if y marks one category of a column */
+    size_t link;                /* the operand that is a linear predictor, or 0 */
     size_t n_alike; /* of an ordered member: those from it on, if they have one distribution */
 };
 
@@ -205,11 +207,15 @@ const struct node **vector_bind(struct written *written, const struct node *node
 bool joint_arguments(struct written *written, const struct statement *statement,
                      const struct node **arguments);
 
-/* Each of k members of a multi_normal, given the values of those before it. */
+/* Each of k members of a multi_normal, given the values of those before it. Unless it is NULL,
+ * `factor` gets the rows of the Cholesky factor of their covariance, up to the diagonal. */
 struct recipe *multi_normal_chain(struct written *written, const struct statement *statement,
-                                  struct extent extent, size_t k, const struct node *const *values);
+                                  struct extent extent, size_t k, const struct node *const *values,
+                                  const struct node ***factor);
 
-/* Compile a part, check its fixed arguments, and append it. Valid until the next is added. */
+/* Compile a part and check its fixed arguments. The second also appends it, and its result is valid
+ * until the next is added. */
+bool part_compile(struct written *written, struct part *part, const struct recipe *recipe);
 struct part *part_add(struct written *written, struct part part, const struct recipe *recipe);
 
 /* support.c: what follows for a parameter from the places where it is used. */

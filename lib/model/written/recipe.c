@@ -60,8 +60,16 @@ bool joint_arguments(struct written *written, const struct statement *statement,
     const char *first = normal ? "mu" : text_equal(call->text, "dirichlet") ? "alpha" : "theta";
     if (statement->lower || statement->upper)
         return FAIL_AT(statement, written->status, "%s cannot be truncated", call->text);
-    return node_arguments(call, (const char *[]){first, normal ? "Sigma" : NULL, NULL}, 1 + normal,
-                          arguments, written->status);
+    if (!node_arguments(call, (const char *[]){first, normal ? "Sigma" : NULL, NULL}, 1 + normal,
+                        arguments, written->status))
+        return false;
+    /* Probabilities are divided by their sum anyway, and this way each may vary by row. */
+    const struct node *chances = symbol_table_expand(written->symbol_table, *arguments);
+    if (text_equal(first, "theta") && node_is(chances, NODE_CALL, "softmax") &&
+        chances->n_children == 1 && is_vector(chances->children[0]))
+        *arguments =
+            node_new(written->arena, NODE_CALL, "exp", 1, chances->children, chances->place);
+    return true;
 }
 
 /* The rows of a k x k matrix. Entries that are constants must mirror each other. */
@@ -88,7 +96,8 @@ static const struct node ***covariance_bind(struct written *written, const struc
 
 /* Gaussian elimination: after step j, the means and covariances are those given member j too. */
 struct recipe *multi_normal_chain(struct written *written, const struct statement *statement,
-                                  struct extent extent, size_t k, const struct node *const *values)
+                                  struct extent extent, size_t k, const struct node *const *values,
+                                  const struct node ***factor)
 {
     const struct builder *builder = &written->builder;
     const struct node *arguments[2], **means, ***rows;
@@ -103,8 +112,11 @@ struct recipe *multi_normal_chain(struct written *written, const struct statemen
                                  extent, k)))
         return NULL;
     struct recipe *chain = NEW(written->arena, struct recipe, k);
-    for (size_t j = 0; j < k; j++)
+    for (size_t j = 0; j < k; j++) {
         chain[j].results[RESULT_MEAN] = means[j];
+        if (factor)
+            factor[j] = NEW(written->arena, const struct node *, j + 1);
+    }
     for (size_t j = 0; j < k; j++) {
         double variance;
         if (bound_constant(rows[j][j], &variance) && !(variance > 0)) {
@@ -117,6 +129,9 @@ struct recipe *multi_normal_chain(struct written *written, const struct statemen
             extent.count,
             {values[j], means[j],
              BUILD(builder, "sqrt(a)", rows[j][j]), [RESULT_MEAN] = chain[j].results[RESULT_MEAN]}};
+        for (size_t i = j; factor && i < k; i++)
+            factor[i][j] =
+                build_shared(builder, BUILD(builder, "a / b", rows[i][j], chain[j].results[2]));
         for (size_t i = j + 1; i < k; i++) {
             const struct node *slope = BUILD(builder, "a / b", rows[i][j], rows[j][j]);
             means[i] = BUILD(builder, "a + b * (c - d)", means[i], slope, values[j], means[j]);
@@ -151,10 +166,15 @@ static bool check_arguments(struct written *written, const struct part *part)
     return true;
 }
 
+bool part_compile(struct written *written, struct part *part, const struct recipe *recipe)
+{
+    return stage_compile(&written->builder, recipe, &part->stage, written->status) &&
+           (!recipe->dist || check_arguments(written, part));
+}
+
 struct part *part_add(struct written *written, struct part part, const struct recipe *recipe)
 {
-    if (!stage_compile(&written->builder, recipe, &part.stage, written->status) ||
-        (recipe->dist && !check_arguments(written, &part)))
+    if (!part_compile(written, &part, recipe))
         return NULL;
     struct part *added = PUSH(written->arena, written->parts, written->n_parts);
     *added = part;

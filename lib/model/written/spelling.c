@@ -22,6 +22,7 @@ static const struct spelling spellings[] = {
     {"neg_binomial_2_log", "negbinomial", {"exp(a)", "b"}, AS_MEAN, NULL},
     {"ordered_logistic", "cumulative", {0}, AS_PREDICTOR, "logit"},
     {"ordered_probit", "cumulative", {0}, AS_PREDICTOR, "probit"},
+    {"multi_normal", "multi_normal", {0}, AS_PREDICTOR, NULL},
     {"categorical", "categorical", {0}, AS_ODDS, NULL},
     {"categorical_logit", "categorical", {0}, AS_PREDICTOR, NULL},
     {"multinomial", "multinomial", {0}, AS_ODDS, NULL},

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-static size_t store(struct lowering *lowering, size_t count, const struct node *value)
+size_t store_values(struct lowering *lowering, size_t count, const struct node *value)
 {
     struct written *written = lowering->written;
     struct part part = {PART_QUANTITY, .clause = lowering->form.clause,
@@ -17,12 +17,7 @@ static size_t store(struct lowering *lowering, size_t count, const struct node *
 
 static size_t store_scalar(struct lowering *lowering, size_t scalar)
 {
-    return store(lowering, 1, lowering->reader.scalars.items[scalar].node);
-}
-
-size_t store_items(struct lowering *lowering, const struct fate *fate, const struct node *value)
-{
-    return store(lowering, fate->source.count, value);
+    return store_values(lowering, 1, lowering->reader.scalars.items[scalar].node);
 }
 
 size_t scalar_slot(struct lowering *lowering, size_t scalar)
@@ -104,10 +99,9 @@ static bool continues(const struct term *run, const struct term *next)
            run->first + run->width == next->first;
 }
 
-static void add_predictor(struct lowering *lowering, size_t operand)
+void terms_add(struct lowering *lowering, size_t operand, const struct affine_sum *sum)
 {
     struct graph *graph = &lowering->written->graph;
-    const struct affine_sum *sum = &lowering->operands[operand].predictor;
     struct term *terms = NEW(lowering->reader.arena, struct term, sum->count);
     size_t count = 0;
     for (const struct addend *addend = sum->items; addend < sum->items + sum->count; addend++) {
@@ -123,7 +117,7 @@ static void add_predictor(struct lowering *lowering, size_t operand)
     qsort(terms, count, sizeof *terms, by_first_value);
     for (size_t j = 0; j < count; j++) {
         struct term *run = &graph->terms[graph->n_terms - 1];
-        if (continues(run, &terms[j])) {
+        if (j && continues(run, &terms[j])) {
             run->columns =
                 arena_resize(graph->arena, run->columns, run->width + 1, sizeof *run->columns);
             run->columns[run->width++] = *terms[j].columns;
@@ -148,24 +142,25 @@ static size_t operand_slot(struct lowering *lowering, size_t scalar)
 static void add_operands(struct lowering *lowering)
 {
     struct graph *graph = &lowering->written->graph;
-    struct guess guesses[FAMILY_CATEGORIES];
+    struct guess *guesses = NEW(lowering->reader.arena, struct guess, lowering->form.n_operands);
     likelihood_guess(&graph->likelihood, guesses);
     graph->n_operands = likelihood_n_operands(&graph->likelihood);
     graph->operands = NEW(graph->arena, struct graph_operand, graph->n_operands);
     for (size_t k = 0; k < graph->n_operands; k++) {
         graph->operands[k] =
             (struct graph_operand){lowering->operands[k].by_row, .guess = guesses[k]};
-        if (graph->operands[k].by_row)
-            add_predictor(lowering, k);
+        if (graph->operands[k].by_row && !lowering->as_quadratic)
+            terms_add(lowering, k, &lowering->operands[k].predictor);
     }
-    for (size_t k = 0; k < graph->n_operands; k++) {
+    if (lowering->as_quadratic)
+        quadratic_build(lowering);
+    for (size_t k = 0; k < graph->n_operands && !lowering->as_quadratic; k++) {
         if (graph->operands[k].by_row)
             continue;
         size_t slot = operand_slot(lowering, lowering->operands[k].scalar);
         form_add(graph->arena, &graph->operands[k].form, slot, 1);
         graph->sigma =
-            graph->likelihood.family->parameters[likelihood_parameter_of(&graph->likelihood, k)]
-                    .response_scale
+            is_common_scale(&graph->likelihood, likelihood_parameter_of(&graph->likelihood, k))
                 ? slot
                 : graph->sigma;
     }
@@ -226,7 +221,7 @@ static void add_population(struct lowering *lowering, const struct part *part,
         value->value = part->slot + i;
         value->form.pivot = fate->first + i;
         form_add(graph->arena, &value->form, fate->first + i, 1);
-        for (size_t k = 0; k < graph->n_operands; k++) {
+        for (size_t k = 0; k < graph->n_operands && !lowering->as_quadratic; k++) {
             const struct addend *intercept = find_intercept(lowering, k);
             if (intercept && intercept->slot == value->value)
                 centre(graph, k, fate->first + i, intercept->factor, &value->form);
@@ -256,7 +251,7 @@ static void add_effect(struct lowering *lowering, const struct fate *fate)
         fate->source.first,
         fate->first,
         scalar_slot(lowering, fate->unit),
-        fate->item_unit ? store_items(lowering, fate, fate->item_unit) : NONE,
+        fate->item_unit ? store_values(lowering, n, fate->item_unit) : NONE,
         {n, fate->shift.count, COPY(arena, struct addend, fate->shift.items, fate->shift.count)}};
     for (struct addend *addend = effect.shift.items;
          addend < effect.shift.items + effect.shift.count; addend++) {
@@ -300,5 +295,5 @@ void terms_build(struct lowering *lowering)
         if (!fate->source.pinned)
             leave_stages(&written->parts[i], fate);
     }
-    graph->rows = rows_new(graph, !is_plainly_normal(graph));
+    graph->rows = rows_new(graph, !is_plainly_normal(graph) && !lowering->as_quadratic);
 }

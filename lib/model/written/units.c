@@ -87,6 +87,16 @@ static void gather_partners(struct lowering *lowering, struct affine_sum *predic
     predictor->count = kept;
 }
 
+void units_leave(struct lowering *lowering)
+{
+    count_uses(lowering);
+    for (struct fate *fate = lowering->fates; fate < lowering->fates + lowering->n_fates; fate++) {
+        fate->unit = SCALAR_ONE;
+        if (fate->kind == FATE_POPULATION && !fate->n_uses)
+            fate_pin(lowering, fate);
+    }
+}
+
 bool units_find(struct lowering *lowering)
 {
     EACH_ADDEND(lowering, addend) {

@@ -74,6 +74,40 @@ static bool add_target(struct written *written, const struct clause *clause)
                     &recipe);
 }
 
+/* Such a function would mean something else on other rows. `seen` has an item for each symbol. */
+static const struct node *find_pooled_rows(const struct written *written, const struct node *node,
+                                           bool *seen)
+{
+    const struct symbol *symbol = symbol_table_find(written->symbol_table, node);
+    if (symbol) {
+        const struct node *definition = block_of(written, symbol)->definition;
+        bool *known = &seen[symbol - written->symbol_table->symbols], fresh = definition && !*known;
+        *known = true;
+        return fresh ? find_pooled_rows(written, definition, seen) : NULL;
+    }
+    const struct node *found =
+        is_reduction(written, node) && reads_data(written, node) ? node : NULL;
+    for (size_t i = 0; !found && i < node->n_children; i++)
+        found = find_pooled_rows(written, node->children[i], seen);
+    return found;
+}
+
+static void check_new_rows(struct written *written)
+{
+    const struct symbol_table *table = written->symbol_table;
+    bool *seen = NEW(written->arena, bool, table->n_symbols);
+    for (const struct clause *clause = table->clauses; clause < table->clauses + table->n_clauses;
+         clause++) {
+        const struct node *call = clause->role == ROLE_LIKELIHOOD
+                                      ? find_pooled_rows(written, clause->statement->right, seen)
+                                      : NULL;
+        if (call)
+            refuse_later(written, &written->model.no_rows, &call->place,
+                         "this combines all the rows of the fit, so the model cannot predict "
+                         "others\nmake it a column of the data, or use mean() of a column alone");
+    }
+}
+
 static bool add_clause(struct written *written, const struct clause *clause)
 {
     written->clause = clause;
@@ -260,6 +294,8 @@ static struct written *build(struct arena *arena, const struct model_request *re
     for (size_t i = 0; i < symbol_table->n_clauses; i++)
         if (!add_clause(written, &symbol_table->clauses[symbol_table->order[i]]))
             return NULL;
+    if (request->new_to)
+        check_new_rows(written);
     reductions_prune(written, written->family ? written->family->program : NULL);
     observations_describe(written);
     list_variables(written);
