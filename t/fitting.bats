@@ -171,7 +171,7 @@ line() {
     done
     refuses 1 improper bdasample -f poisson -v y=0,0,0 'y ~ 1; Intercept ~ flat'
     refuses 1 'nor the data confine sigma' bdasample -v y=1,2 'y ~ 1; Intercept ~ flat; sigma ~ flat'
-    refuses 1 'do not bound sd_g' bdasample -v y=1,2,4,3,2,3 -v g=a,a,b,b,c,c 'y ~ (1 | g); sd ~ jeffreys'
+    refuses 1 'nor the data confine sd_g' bdasample -v y=1,2,4,3,2,3 -v g=a,a,b,b,c,c 'y ~ (1 | g); sd ~ jeffreys'
     refuses 1 'nor the data confine sigma' bdasample -v y=1,2,4,3,2,3 -v t=1,2,3,4,5,6 \
         'y ~ rw(t); sigma ~ 1; sigma_Intercept ~ flat'
     refuses 1 'fits the response exactly' bdasample -v y=2,4,6,8,10 -v x=1,2,3,4,5 'y ~ x'

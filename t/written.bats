@@ -149,3 +149,9 @@ END
     refuses 0 '--levels g has no effect' bdafit -v y=1,2,4 -v g=a,b,a --levels g=b,a 'y ~ 1'
     refuses 1 'leave out -m' bdafit -m exact -v y=1 'y ~ cauchy(m, 1); m ~ normal(0, 1)'
 }
+
+@test "an improper posterior is refused though its level tail ends in rounding" {
+    local values=(-v 'y=1,2,4,3,2,3' -v 't=1,2,3,4,5,6') start='y ~ normal(a + u[t], s); a ~ normal(0, 3)'
+    refuses 1 'confine s' bdasample "${values[@]}" "$start; u[t] ~ normal(0, tau); tau ~ exponential(1); s ~ jeffreys"
+    refuses 1 'confine l' bdasample "${values[@]}" "$start; u[t] ~ normal(0, exp(l)); s ~ exponential(1); l ~ flat"
+}

@@ -7,7 +7,7 @@
 enum { N_STEPS = 6, MOST_WALKED = 2 }; /* elements of one parameter */
 enum { MOST_CURVED = 300 };            /* coordinates whose whole curvature is worth measuring */
 
-static const double NEGLIGIBLE = 30; /* a fall in log mass */
+static const double NEGLIGIBLE = 30, CLEAR_FALL = 0.7, CLEAR_RISE = 1; /* in log mass */
 
 /* Steps double on a log scale, and otherwise grow tenfold and count as that much more mass. The
  * metric says how the other coordinates are expected to follow. */
@@ -38,13 +38,15 @@ static bool falls_away(struct pilot *pilot, const struct op *op, size_t i, int s
             vector_copy(d, last, x);
         double next =
             pilot_climb(pilot) + pilot_log_volume(pilot) + (logarithmic ? 0 : step * M_LN10);
+        if (!isfinite(next) && fall < -CLEAR_RISE)
+            break; /* a level stretch that ends only where doubles do */
         fall = mass - next;
         mass = next;
         most = fmax(most, mass);
     }
     pilot_return(pilot, &home);
     arena_free(scratch);
-    return fall > 0.7;
+    return fall > CLEAR_FALL;
 }
 
 static bool is_between_bounds(const struct op *op)
@@ -87,11 +89,33 @@ static bool has_run_off(const struct pilot *pilot, const struct op *op)
            pilot->mode.mvt.metric.scales[i] > NEGLIGIBLE / 3;
 }
 
+bool pilot_has_endless_tail(struct pilot *pilot, const struct op *op, int side)
+{
+    const double far[] = {9, 11};
+    double heights[LENGTH(far)],
+        unit = pilot->plan->unit[op->z] * pilot->mode.mvt.metric.scales[op->coordinate];
+    for (size_t i = 0; i < LENGTH(far); i++) {
+        pilot->x[op->coordinate] = side * far[i] / unit;
+        heights[i] = pilot_density(pilot);
+    }
+    pilot->x[op->coordinate] = 0;
+    return isfinite(heights[1]) && heights[1] > heights[0] - 1e-3;
+}
+
+/* With the coefficients following it by themselves. A guess says that it has such a unit. */
+static bool is_log_scale(const struct pilot *pilot, const struct op *op)
+{
+    return pilot->plan->latent && op->coordinates == COORDINATES_SCALAR &&
+           (op->unit || op_is_bounded(op));
+}
+
 static bool is_confined(struct pilot *pilot, const struct op *op, const struct mvt *mvt)
 {
     bool confined = !has_run_off(pilot, op),
          walks_suffice = op->count == 1 && !is_between_bounds(op);
     for (int side = -1; side <= 1; side += 2) {
+        confined =
+            confined && !(is_log_scale(pilot, op) && pilot_has_endless_tail(pilot, op, side));
         confined = confined && (walks_suffice || is_pulled_back(pilot, op, side));
         for (size_t j = 0; j < MIN(op->count, MOST_WALKED); j++)
             confined = confined && falls_away(pilot, op, op->coordinate + j, side, &mvt->metric);

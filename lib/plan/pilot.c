@@ -108,14 +108,6 @@ static void start_coordinates(struct pilot *pilot)
     }
 }
 
-void pilot_blur_climber(struct arena *arena, struct pilot *pilot)
-{
-    const struct target *target = pilot->plan->target;
-    pilot->climber =
-        climber_new(arena, COPY(arena, struct target, (struct target[]){target_blurred(target)}, 1),
-                    blur_workspace(arena, target, pilot->work));
-}
-
 static struct pilot pilot_new(struct plan *plan)
 {
     struct pilot pilot = {arena_new(), arena_new(), plan, plan->graph, .spiking = NONE};
@@ -127,7 +119,7 @@ static struct pilot pilot_new(struct plan *plan)
     size_t d = pilot.dimension = target->dimension;
     pilot.climber = climber_new(pilot.arena, target, pilot.work);
     if (plan->latent && is_saturated(plan->graph))
-        pilot_blur_climber(pilot.arena, &pilot);
+        pilot.climber = climber_blurred(pilot.arena, &pilot.climber);
     pilot.mode.mvt = mvt_new(pilot.arena, d, target->centre);
     pilot.x = arena_vector(pilot.arena, d);
     pilot.gradient = arena_vector(pilot.arena, d);

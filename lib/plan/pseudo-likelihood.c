@@ -1,6 +1,7 @@
 /* The part of the search that concerns parameters with pseudo-likelihoods. */
 #include "plan/search.h"
 
+#include "infer/mode/blur.h"
 #include "num/special.h"
 #include "num/vector.h"
 
@@ -118,9 +119,7 @@ void pilot_blur(struct arena *arena, struct pilot *pilot, const struct station *
     if (!has_hierarchy(pilot))
         return;
     struct climber sharp = pilot->climber;
-    pilot_blur_climber(arena, pilot);
-    struct climber blurred = pilot->climber;
-    pilot->climber = sharp;
+    struct climber blurred = climber_blurred(arena, &sharp);
     struct station joint = pilot_station(arena, pilot);
     double to_beat = climber_height(&blurred, joint.mode.mvt.centre) + pilot_log_volume(pilot);
     pilot_return(pilot, start);

@@ -26,9 +26,6 @@ double pilot_density(struct pilot *pilot);
 /* Move to a mode, or as far as the search can go, and give the climber's density there. */
 double pilot_climb(struct pilot *pilot);
 
-/* From now on, climb the blur of the target. */
-void pilot_blur_climber(struct arena *arena, struct pilot *pilot);
-
 /* The log of the product of the leading scales, but for those that are held. */
 double pilot_log_volume(const struct pilot *pilot);
 
@@ -73,7 +70,10 @@ void pilot_blur(struct arena *arena, struct pilot *pilot, const struct station *
 bool pilot_check_spike(struct pilot *pilot, const struct station *start, const struct station *end,
                        struct status *status);
 
-/* From improper.c. Fails if the density does not fall away from here along an improper prior. */
+/* From improper.c. Whether the density fails to fall, far out along a parameter on a log scale. */
+bool pilot_has_endless_tail(struct pilot *pilot, const struct op *op, int side);
+
+/* Fails if the density does not fall away from here along an improper prior. */
 bool pilot_check_proper(struct pilot *pilot, struct status *status);
 
 #endif

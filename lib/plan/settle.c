@@ -91,21 +91,13 @@ static double relative_noise(const struct pilot *pilot)
                : pilot->work->state.values[graph->sigma] / hypot(mean.location, mean.scale);
 }
 
-/* Whether the density fails to fall as sigma goes to zero. */
-static bool has_endless_tail(struct pilot *pilot)
+static bool has_endless_noise(struct pilot *pilot)
 {
-    double heights[2] = {0, -INFINITY};
-    EACH_OP(op, pilot->graph) {
-        if (op->coordinates != COORDINATES_SCALAR || op->first != pilot->graph->sigma)
-            continue;
-        double unit = pilot->plan->unit[op->z] * pilot->mode.mvt.metric.scales[op->coordinate];
-        for (size_t i = 0; i < LENGTH(heights); i++) {
-            pilot->x[op->coordinate] = -(9 + 2.0 * i) / unit;
-            heights[i] = pilot_density(pilot);
-        }
-        pilot->x[op->coordinate] = 0;
-    }
-    return isfinite(heights[1]) && heights[1] > heights[0] - 1e-3;
+    EACH_OP(op, pilot->graph)
+        if (op->coordinates == COORDINATES_SCALAR && op->first == pilot->graph->sigma &&
+            !op->improper)
+            return pilot_has_endless_tail(pilot, op, -1);
+    return false;
 }
 
 /* Where outcomes are separated, a climb stops on a plateau, and one sd is then the way back to a
@@ -153,5 +145,5 @@ enum pilot_outcome pilot_settle(struct pilot *pilot)
     }
     if (pilot->plan->has_fallback && !(settled && is_beyond_doubt(pilot)))
         return PILOT_DOUBTFUL;
-    return has_endless_tail(pilot) ? PILOT_EXACT_FIT : PILOT_FOUND;
+    return has_endless_noise(pilot) ? PILOT_EXACT_FIT : PILOT_FOUND;
 }

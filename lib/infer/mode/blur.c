@@ -8,7 +8,7 @@ struct blur {
     double *offset, *x, *gradient;
 };
 
-void *blur_workspace(struct arena *arena, const struct target *target, void *workspace)
+static void *blur_workspace(struct arena *arena, const struct target *target, void *workspace)
 {
     size_t d = target->dimension;
     struct blur blur = {target, workspace, arena_vector(arena, d), arena_vector(arena, d),
@@ -46,4 +46,11 @@ struct target target_blurred(const struct target *target)
     blurred.workspace_new = workspace_new;
     blurred.log_density = log_density;
     return blurred;
+}
+
+struct climber climber_blurred(struct arena *arena, const struct climber *sharp)
+{
+    struct target blurred = target_blurred(sharp->target);
+    return climber_new(arena, COPY(arena, struct target, &blurred, 1),
+                       blur_workspace(arena, sharp->target, sharp->workspace));
 }

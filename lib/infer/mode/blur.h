@@ -6,13 +6,13 @@
 #ifndef INFER_MODE_BLUR_H
 #define INFER_MODE_BLUR_H
 
-#include "infer/target.h"
+#include "infer/mode/mode.h"
 
 /* The mean log density at two opposite points, which are a unit away in each coordinate that the
  * model has made roughly standard normal. The target is borrowed. */
 struct target target_blurred(const struct target *target);
 
-/* A workspace for that, around one of the target's own. */
-void *blur_workspace(struct arena *arena, const struct target *target, void *workspace);
+/* A climber on that, which borrows the workspace of one on the target itself. */
+struct climber climber_blurred(struct arena *arena, const struct climber *sharp);
 
 #endif

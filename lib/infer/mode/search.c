@@ -29,11 +29,10 @@ static const double MOST_OFF_MIDDLE = 0.7;
 struct mode_search mode_search_new(struct arena *arena, const struct target *target,
                                    enum mode_rank rank)
 {
-    if (target->has_false_mode)
-        target = COPY(arena, struct target, (struct target[]){target_blurred(target)}, 1);
-    return (struct mode_search){
-        arena, climber_new(arena, target, target->workspace_new(target->model, arena)), rank,
-        .scratch = arena_vector(arena, 2 * target->dimension)};
+    struct climber sharp = climber_new(arena, target, target->workspace_new(target->model, arena));
+    return (struct mode_search){arena,
+                                target->has_false_mode ? climber_blurred(arena, &sharp) : sharp,
+                                sharp, rank, .scratch = arena_vector(arena, 2 * target->dimension)};
 }
 
 static double merit(enum mode_rank rank, const struct mode *mode)
@@ -153,8 +152,9 @@ static struct mode *find_same(struct mode_search *search, const struct mode *mod
 
 /* The mean curvature of n effects from the first. */
 static double effects_curvature(struct mode_search *search, const struct mode *mode, size_t first,
-                                size_t n, double step)
+                                size_t n)
 {
+    const double step = 0.1;
     double *x = search->scratch, fall = 0;
     vector_copy(mode->mvt.metric.dimension, mode->mvt.centre, x);
     for (int side = -1; side <= 1; side += 2) {
@@ -165,22 +165,36 @@ static double effects_curvature(struct mode_search *search, const struct mode *m
     return fall / (step * step * (double)n);
 }
 
+/* Whether the density takes no notice of an effect. The blur is level across the kink of a Laplace
+ * prior, so it cannot say. */
+static bool is_ignored(struct mode_search *search, const struct mode *mode, size_t effect)
+{
+    const double step = 0.1, none = 1e-10;
+    double *x = search->scratch, change = 0;
+    vector_copy(mode->mvt.metric.dimension, mode->mvt.centre, x);
+    double height = climber_height(&search->sharp, x);
+    for (int side = -1; side <= 1; side += 2) {
+        x[effect] = mode->mvt.centre[effect] + side * step;
+        change += fabs(climber_height(&search->sharp, x) - height);
+    }
+    return change < none;
+}
+
 /* The model has scaled its effects for one mode, and at another they may be far narrower or wider.
- * At a correlation of 1, say, a mode can be the highest and yet hold no mass. False if an effect
- * has no curvature at all: its sd has then been lost in rounding, and the mode is an artefact. */
+ * At a correlation of 1, say, a mode can be the highest and yet hold no mass. False if an effect is
+ * ignored: its sd has then been lost in rounding, and the mode is an artefact. */
 static bool scale_effects(struct mode_search *search, struct mode *mode)
 {
     enum { N_TRIED = 8 };
-    /* The long step reaches past the blur, which is level across the kink of a Laplace prior. */
-    const double none = 1e-8, short_step = 0.1, long_step = 1.5;
+
     const struct target *target = search->climber.target;
     size_t first = target->n_unscaled, n = target->dimension - target->n_stepped - first;
     if (!n)
         return true;
     for (size_t k = 0; k < N_TRIED; k++)
-        if (fabs(effects_curvature(search, mode, first + k * n / N_TRIED, 1, long_step)) < none)
+        if (is_ignored(search, mode, first + k * n / N_TRIED))
             return false;
-    double curvature = effects_curvature(search, mode, first, n, short_step);
+    double curvature = effects_curvature(search, mode, first, n);
     vector_fill(n, isfinite(log(curvature)) ? 1 / sqrt(curvature) : 1,
                 mode->mvt.metric.scales + first);
     return true;

@@ -34,7 +34,8 @@ void modes_sort(size_t count, struct mode *modes, enum mode_rank rank);
 
 struct mode_search {
     struct arena *arena;
-    struct climber climber;
+    struct climber climber,
+        sharp; /* the second is on the target itself, if the first is on its blur */
     enum mode_rank rank;
     const struct metric *first_metric; /* for climbs until there is a mode; NULL for the identity */
     size_t count;
