@@ -25,6 +25,14 @@ bool gp_build(struct frame *frame, const struct node *call, const char *prefix,
 bool series_build(struct frame *frame, const struct node *call, const char *prefix,
                   struct predictor *predictor);
 
+/* The points of `time T by SERIES`, where the second may be NULL. Each has at most one row. */
+bool series_declare(struct frame *frame, const struct node *time, const struct node *series,
+                    struct time_term *term);
+
+#define SERIES_BROKEN                                                                              \
+    "a series can lose rows only from its end, since each row leads to the next\n"                 \
+    "leave out whole series, or use bdaloo --future"
+
 bool predictor_build(struct frame *frame, const struct formula *formula, const struct terms *terms,
                      struct predictor *predictor);
 

@@ -103,7 +103,7 @@ static void lay_points(struct frame *frame, const double *row_times,
     term->fitted = in_fit;
 }
 
-static bool check_repeats(struct frame *frame, const struct time_term *term)
+static bool check_repeats(struct frame *frame, const struct time_term *term, const char *spelling)
 {
     size_t *row_of = NEW(frame->arena, size_t, term->n_points); /* from 1 */
     for (size_t row = 0; row < frame->n_rows; row++) {
@@ -111,8 +111,8 @@ static bool check_repeats(struct frame *frame, const struct time_term *term)
         if (row_of[point])
             return FAIL_IN_ROW(frame, row,
                                "%s has this time already, at %s\n"
-                               "for several series, name their column: gr = COLUMN",
-                               term->name, frame_where(frame, row_of[point] - 1));
+                               "for several series, name their column: %s",
+                               term->name, frame_where(frame, row_of[point] - 1), spelling);
         row_of[point] = row + 1;
     }
     arena_release(row_of);
@@ -178,7 +178,7 @@ static bool lay_steps(struct frame *frame, const struct node *time, struct fitte
     lay_points(frame, by_row, &fitted, term);
     arena_release(counts);
     arena_release(by_row);
-    return check_repeats(frame, term);
+    return check_repeats(frame, term, "gr = COLUMN");
 }
 
 static bool has_a_gap(const struct time_term *term)
@@ -213,7 +213,7 @@ bool series_build(struct frame *frame, const struct node *call, const char *pref
         (!frame->fitting && !recall_points(frame, &term, &fitted)))
         return false;
     lay_points(frame, times, &fitted, &term);
-    if (is_ar && !check_repeats(frame, &term))
+    if (is_ar && !check_repeats(frame, &term, "gr = COLUMN"))
         return false;
     if (!has_a_gap(&term))
         return FAIL_AT(call, frame->status, "%s needs a series with two times or more", term.name);
@@ -226,4 +226,49 @@ bool series_build(struct frame *frame, const struct node *call, const char *pref
     else
         *PUSH(frame->arena, predictor->walks, predictor->n_walks) = term;
     return true;
+}
+
+/* Whether each series is the start of the same one in the fit to all the rows. */
+static bool is_start_of_whole(struct frame *frame, const struct time_term *term,
+                              const char *labels_name)
+{
+    struct fitted_constants *whole = (struct fitted_constants *)frame->whole;
+    struct status ignored;
+    struct strings labels = {0};
+    size_t count = 0, at = 0;
+    const double *pairs = fitted_constants_recall_list(whole, term->name, &count, &ignored);
+    fitted_constants_recall(whole, labels_name, &labels, &ignored);
+    for (size_t s = 0, number = 0; pairs && s < term->series.levels.count; s++) {
+        while (term->series.name && number < labels.count &&
+               !text_equal(labels.items[number], term->series.levels.items[s]))
+            number++;
+        while (at < count && pairs[at] < (double)number)
+            at += 2;
+        for (size_t point = term->starts[s]; point < term->starts[s + 1]; point++, at += 2)
+            if (at + 1 >= count || pairs[at] != (double)number ||
+                pairs[at + 1] != term->times[point])
+                return false;
+    }
+    return true;
+}
+
+bool series_declare(struct frame *frame, const struct node *time, const struct node *series,
+                    struct time_term *term)
+{
+    static const char labels_name[] = "series in time";
+    struct fitted_points fitted = {0};
+    *term = (struct time_term){.name = "the series"};
+    const double *times =
+        read_series(frame, series, &term->series) ? frame_evaluate(frame, time) : NULL;
+    if (!times || (!frame->fitting && !recall_points(frame, term, &fitted)))
+        return false;
+    lay_points(frame, times, &fitted, term);
+    if (frame->fitting) {
+        keep_points(frame, term);
+        fitted_constants_keep(frame->fitted_constants, labels_name,
+                              series ? term->series.levels : (struct strings){0});
+    }
+    return check_repeats(frame, term, "time T by COLUMN") &&
+           (!frame->whole || is_start_of_whole(frame, term, labels_name) ||
+            FAIL(frame->status, SERIES_BROKEN));
 }

@@ -204,6 +204,12 @@ void graph_load(struct graph_state *state, const double *row, uint64_t key)
     graph_renew(state, (struct fresh){&key, NULL});
 }
 
+void graph_load_alike(struct graph_state *state, const struct graph_state *other)
+{
+    write_row(other, state->partials);
+    graph_load(state, state->partials, 0);
+}
+
 void graph_evaluate(struct graph_state *state, struct query query, double *out)
 {
     if (query.quantity >= QUANTITY_LOG_LIK)

@@ -41,6 +41,7 @@ bool graph_can_draw(struct graph_state *state);
 
 /* Take up a stored draw, and draw what it lacks from the key. The rest concern that draw. */
 void graph_load(struct graph_state *state, const double *row, uint64_t key);
+void graph_load_alike(struct graph_state *state, const struct graph_state *other); /* its draw */
 size_t graph_renew(struct graph_state *state, struct fresh fresh);
 void graph_evaluate(struct graph_state *state, struct query query, double *out);
 void graph_cdf(struct graph_state *state, struct query query, const double *at, double *out);

@@ -111,10 +111,10 @@ double runner_draw(const struct runner *runner, size_t i, struct random *random)
                             : dist_draw(stage->dist, law.arguments, random);
 }
 
-void runner_store(struct runner *runner, double *slots, size_t from)
+void runner_store(struct runner *runner, double *slots, size_t from, size_t to)
 {
     const struct stage *stage = runner->stage;
-    for (size_t first = from / BLOCK * BLOCK; first < stage->count; first += BLOCK) {
+    for (size_t first = from / BLOCK * BLOCK; first < to; first += BLOCK) {
         size_t n = runner_forward(runner, slots, first), skip = MAX(from, first) - first;
         for (size_t r = RESULT_VALUE; r <= RESULT_REST && skip < n; r++) {
             if (stage->slots[r] == NO_SLOT)

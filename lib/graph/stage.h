@@ -109,8 +109,8 @@ double runner_draw(const struct runner *runner, size_t i, struct random *random)
 /* Add each item's log density, for the first n of that block. */
 void runner_add_pointwise(const struct runner *runner, size_t n, double *sums);
 
-/* Store the results, of the items from `from` on. */
-void runner_store(struct runner *runner, double *slots, size_t from);
+/* Store the results, of the items from `from` on, and at least up to `to`. */
+void runner_store(struct runner *runner, double *slots, size_t from, size_t to);
 
 /* The stage's total, or 0 unless it is `counted`. Adds to the partials in the slots that it reads,
  * both its own and those that come through what it stored. */

@@ -18,6 +18,7 @@ enum statement_kind {
     STATEMENT_ASSIGN,    /* left = right */
     STATEMENT_TARGET,    /* target += right, or loss += right */
     STATEMENT_DATA,      /* data NAME, ...: only `names` is set */
+    STATEMENT_TIME,      /* time right, or time right by left */
     STATEMENT_EXPRESSION /* right, alone */
 };
 

@@ -163,6 +163,8 @@ const char *statement_text(struct arena *arena, const struct statement *statemen
         return text_format(arena, "%s = %s", left, right);
     case STATEMENT_TARGET:
         return text_format(arena, "%s += %s", statement->is_loss ? "loss" : "target", right);
+    case STATEMENT_TIME:
+        return text_format(arena, "time %s%s%s", right, statement->left ? " by " : "", left);
     case STATEMENT_DATA: {
         struct strings names = {0};
         for (size_t i = 0; i < statement->names.count; i++) {

@@ -81,11 +81,11 @@ static bool parse_truncation(struct parser *parser, struct statement *statement)
 }
 
 /* `data` is a word of the language only where a name follows it. */
-static bool starts_data(const char *text)
+static bool starts_declaration(const char *text, const char *word)
 {
-    if (!text_starts(text, "data"))
+    if (!text_starts(text, word))
         return false;
-    const char *after = text + strlen("data"), *name = after + strspn(after, " \t");
+    const char *after = text + strlen(word), *name = after + strspn(after, " \t");
     return name > after && (*name == '`' || name_length(name));
 }
 
@@ -104,6 +104,19 @@ static bool parse_data(struct parser *parser, struct statement *statement)
     return true;
 }
 
+static bool parse_time(struct parser *parser, struct statement *statement)
+{
+    statement->kind = STATEMENT_TIME;
+    parser_accept(parser, "time");
+    if (!(statement->right = parser_expression(parser)))
+        return false;
+    if (!starts_declaration(parser_peek(parser), "by"))
+        return true;
+    parser_accept(parser, "by");
+    statement->left = parser_expression(parser);
+    return statement->left;
+}
+
 static void set_left(struct arena *arena, struct statement *statement, const struct node *left)
 {
     statement->left = left;
@@ -116,8 +129,10 @@ static void set_left(struct arena *arena, struct statement *statement, const str
 
 static bool parse_statement(struct parser *parser, struct statement *statement)
 {
-    if (starts_data(parser_peek(parser)))
+    if (starts_declaration(parser_peek(parser), "data"))
         return parse_data(parser, statement);
+    if (starts_declaration(parser_peek(parser), "time"))
+        return parse_time(parser, statement);
     const struct node *first = parse_first(parser);
     if (!first)
         return false;

@@ -40,7 +40,7 @@ static bool check_statements(const struct statements *statements, struct status 
 {
     for (size_t i = 0; i < statements->count; i++) {
         const struct statement *statement = &statements->items[i];
-        if (statement->kind == STATEMENT_TARGET)
+        if (statement->kind == STATEMENT_TARGET || statement->kind == STATEMENT_TIME)
             return FAIL_AT(statement, status,
                            "this cannot stand beside a formula\nwrite the likelihood out");
         if (statement->kind != STATEMENT_TILDE && statement->kind != STATEMENT_ASSIGN)

@@ -48,7 +48,7 @@ static void evaluate(void *workspace, enum quantity quantity, size_t first, size
 
 static void simulate(void *workspace, const double *row, struct random *random, double *response)
 {
-    load(workspace, row, 0);
+    load(workspace, row, random_bits(random));
     evaluate(workspace, QUANTITY_RESPONSE, 0, ((struct graph_state *)workspace)->graph->n_rows,
              random, response);
 }

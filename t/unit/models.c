@@ -112,6 +112,20 @@ const struct example examples[] = {
     {"", NULL,
      "y ~ normal(f[g] + x * u[h], 1); f[g] = cumsum(e); e[g] ~ normal(0, sd); u[h] = l[h] * d[h]; "
      "d[h] ~ normal(0, 1); l[h] ~ gamma(5, 5)" SD},
+
+    /* Series: ARMA, GARCH, growth that is not affine, and renewal with latent steps. */
+    {"", NULL,
+     "time time by g; data y; m = a + phi * prev(y, a) + theta * prev(y - m, 0); y ~ normal(m, "
+     "sigma); a ~ normal(0, 1); (phi, theta) ~ uniform(-0.6, 0.6)" SIGMA},
+    {"", NULL,
+     "time time; v = w + a * prev(y, 0)^2 + k * s * prev(v, 1); y ~ normal(0, sqrt(v)); w ~ "
+     "gamma(4, 4); (a, k) ~ beta(2, 5)"},
+    {"", NULL,
+     "time time by g; m = prev(m, first) * exp(r * (1 - prev(m, first) / 9)); y ~ poisson(m); "
+     "first ~ gamma(6, 2); r ~ beta(3, 3)"},
+    {"", NULL,
+     "time time by g; m = exp(u[h]) * convolve(m, p, 4); y ~ poisson(m); u[h] ~ normal(0, 0.2); p "
+     "~ dirichlet([3, 2, 2])"},
     {0},
 };
 

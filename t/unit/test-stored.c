@@ -135,7 +135,9 @@ static void pointwise_terms_add_up_to_the_target(struct trial *t)
 static void check_alone(struct trial *t, struct rebuilt *r, const double *x, const double *row)
 {
     (void)x;
-    size_t which = 17, width = model_width(r->model, QUANTITY_MEAN);
+    bool is_series =
+        text_starts(r->simulation.example->text, "time "); /* only its start stands alone */
+    size_t which = is_series ? 0 : 17, width = model_width(r->model, QUANTITY_MEAN);
     struct table *table = table_subset(r->stored_fit.table, 1, &which);
     const struct model *alone = stored_fit_model_on(&r->stored_fit, table, true, &t->status);
     table_free(table);

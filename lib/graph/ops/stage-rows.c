@@ -37,6 +37,10 @@ static size_t evaluate(const struct op *op, struct graph_state *state, struct qu
     struct runner *runner = op_state(op, state);
     bool scoring = query.quantity >= QUANTITY_LOG_LIK,
          drawing = query.quantity == QUANTITY_RESPONSE;
+    if (drawing && staged->path) {
+        vector_copy(query.count, state->values + staged->path + query.first, out);
+        return 1;
+    }
     bool shares = drawing && staged->category > 1;
     if (shares)
         out -= query.count;

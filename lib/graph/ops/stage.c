@@ -28,7 +28,7 @@ static bool set(const struct op *op, struct graph_state *state)
 {
     struct runner *runner = op_state(op, state);
     if (runner->stage->stores && !is_held(op, state->ignored))
-        runner_store(runner, state->values, 0);
+        runner_store(runner, state->values, 0, runner->stage->count);
     return true;
 }
 
@@ -158,7 +158,7 @@ static size_t renew_parameter(const struct op *op, struct graph_state *state, st
 static size_t renew_quantity(const struct op *op, struct graph_state *state, struct fresh fresh)
 {
     (void)fresh;
-    runner_store(op_state(op, state), state->values, count_kept(op, state));
+    runner_store(op_state(op, state), state->values, count_kept(op, state), op->count);
     return 0;
 }
 
@@ -175,6 +175,23 @@ static double log_prior(const struct op *op, struct graph_state *state, double *
     return add_to_part(parts, op->statement, sum);
 }
 
+static size_t store_rows(const struct op *op, struct graph_state *state, struct query query,
+                         double *out)
+{
+    (void)out;
+    runner_store(op_state(op, state), state->values, query.first, query.first + query.count);
+    return 0;
+}
+
+static void store_for_cdf(const struct op *op, struct graph_state *state, struct query query,
+                          const double *at, double *out)
+{
+    (void)at;
+    store_rows(op, state, query, out);
+}
+
+const struct op_type operand_op = {staged_state_new, set, staged_score, .evaluate = store_rows,
+                                   .cdf = store_for_cdf};
 const struct op_type parameter_op = {staged_state_new,
                                      set,
                                      staged_score,

@@ -21,10 +21,12 @@ struct staged {
     size_t category; /* from 1, if y marks one category of a column, ... */
     double label;    /* ... which then has this value */
     size_t link;     /* the operand that is a linear predictor, or 0 */
+    size_t path;     /* where an earlier op has simulated it, or 0 */
 };
 
 extern const struct op_type parameter_op, quantity_op, likelihood_op;
 extern const struct op_type reported_op; /* a quantity that the density does not need */
+extern const struct op_type operand_op;  /* a quantity for each row, that only a family reads */
 extern const struct op_type factor_op;   /* any other term of the log density */
 
 /* What they share. The state is a struct runner. */

@@ -103,6 +103,8 @@ bool recognise(const struct model_request *request, const struct model *model, b
         return add_gaussian(regression_as_gaussian(arena, model, status), factored, solution,
                             status);
     const struct written *written = (const struct written *)model;
+    if (written->series)
+        return FAIL(status, "no prior is taken for conjugate to a series");
     struct recogniser r = {algebra_new(arena, model), solution,
                            .deviations.priors =
                                NEW(arena, const struct scalar_prior *, model->variables.count)};

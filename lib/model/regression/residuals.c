@@ -137,13 +137,8 @@ static void *fitted_state_new(struct graph_state *state, struct arena *arena)
 
 static void load_fitted(void *own, const struct graph_state *state)
 {
-    struct graph_state *fitted = own;
-    if (!fitted)
-        return;
-    double *row = fitted->partials;
-    for (size_t v = 0; v < state->graph->n_shown; v++)
-        row[v] = state->values[state->graph->shown[v]];
-    graph_load(fitted, row, 0);
+    if (own)
+        graph_load_alike(own, state);
 }
 
 static double log_constant(struct graph_state *state)

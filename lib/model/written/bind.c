@@ -1,7 +1,7 @@
 /* Turns the names in an expression into slots and data, for the items of an extent. */
 #include "formula/factor.h"
 #include "lang/constant.h"
-#include "model/written/parts.h"
+#include "model/written/series.h"
 #include "num/vector.h"
 
 #include <string.h>
@@ -83,9 +83,8 @@ static const struct node *wrong_length(struct written *written, const struct nod
                   wanted == 1 ? "is" : "are");
 }
 
-/* What has a value for each row, for the items of an extent. */
-static const double *gather(struct written *written, const struct node *node, struct extent extent,
-                            const double *by_row)
+const double *gather_rows(struct written *written, const struct node *node, struct extent extent,
+                          const double *by_row)
 {
     size_t n_rows = written->frame->n_rows;
     bool as_vector = is_single(extent) && extent.element != NO_ELEMENT;
@@ -143,7 +142,7 @@ static const struct node *bind_grouped(struct written *written, const struct nod
                           block->symbol->name, label,
                           strings_join(written->arena, &block->labels, ", ", 8));
     }
-    const double *positions = gather(written, node, extent, by_row);
+    const double *positions = gather_rows(written, node, extent, by_row);
     uint32_t *index = NEW(written->arena, uint32_t, extent.count);
     for (size_t i = 0; positions && i < extent.count; i++)
         index[i] = isnan(positions[i]) ? 0 : (uint32_t)positions[i];
@@ -221,15 +220,23 @@ static const struct node *bind_indexed(struct written *written, const struct nod
     return block_leaf(written, block, (size_t)element, 1, NULL);
 }
 
+/* Whether a response stands for its path, which may be simulated, and not for the data. */
+static bool binds_paths(const struct written *written)
+{
+    return written->series && written->series->depth && !has_coordinates(written);
+}
+
 static const struct node *bind_definition(struct written *written, struct block *block,
                                           struct extent extent)
 {
     struct extent last = block->bound_over;
-    if (!block->bound || last.by_row != extent.by_row || last.levels != extent.levels ||
+    if (!block->bound || block->bound_to_paths != binds_paths(written) ||
+        last.by_row != extent.by_row || last.levels != extent.levels ||
         last.element != extent.element || last.length != extent.length) {
         const struct node *bound = bind_node(written, block->definition, extent);
         block->bound = bound ? build_shared(&written->builder, bound) : NULL;
         block->bound_over = extent;
+        block->bound_to_paths = binds_paths(written);
     }
     written->read_rows |= block->slot == NO_SLOT;
     return block->bound;
@@ -293,7 +300,7 @@ static const struct node *bind_data(struct written *written, const struct node *
         return bind_node(written, binding.expression, extent);
     if (binding.kind != BINDING_DATA) /* the compiler knows, or refuses, what is still unbound */
         return binding.kind == BINDING_NONE ? node : build_leaf(&written->builder, binding);
-    const double *values = gather(written, node, extent, binding.data);
+    const double *values = gather_rows(written, node, extent, binding.data);
     return values ? data_leaf(written, extent.count, values) : NULL;
 }
 
@@ -309,8 +316,14 @@ const struct node *bind_node(struct written *written, const struct node *node, s
         return bind_symbol(written, node, symbol, extent);
     if (is_vector(node))
         return bind_vector(written, node, extent);
+    if (is_lag(node))
+        return bind_lag(written, node, extent);
+    const struct node *path =
+        binds_paths(written) && extent.by_row ? bind_path(written, node) : node;
+    if (path != node)
+        return path;
     if (is_reduction(written, node))
-        return bind_reduction(written, node, extent);
+        return check_reduction(written, node) ? bind_reduction(written, node, extent) : NULL;
     if (node->kind == NODE_INDEX)
         return REFUSE(written, node, "only a parameter or a named quantity can be indexed");
     if (node->kind == NODE_NUMBER)
@@ -356,7 +369,7 @@ struct extent natural_extent(struct written *written, const struct node *node)
     if (block)
         return block->slot == NO_SLOT ? extent_of_rows(written) : extent_of_block(block);
     ptrdiff_t column = frame_find(written->frame, node);
-    if (is_vector(node) ||
+    if (is_vector(node) || is_lag(node) ||
         (column >= 0 && !table_is_constant(written->frame->table, (size_t)column)))
         return extent_of_rows(written);
     struct extent extent = SINGLE;

@@ -185,7 +185,9 @@ bool family_add_stages(struct written *written)
         } else {
             form_add(graph->arena, &operand->form, slot = graph_add_values(graph, 1), 1);
         }
-        if (!add_value(written, (struct part){PART_QUANTITY, .clause = form->clause, .slot = slot},
+        if (!add_value(written,
+                       (struct part){PART_QUANTITY, .clause = form->clause, .slot = slot,
+                                     .is_operand = operand->by_row},
                        operand->by_row ? n : 1, node))
             return false;
     }

@@ -14,6 +14,7 @@ struct outcomes {
     const double **y;
     const struct node **values; /* y as data; or in slots, where it is also to be simulated */
     size_t *slots;
+    const struct node *const *members; /* of the left side, if each column is one */
 };
 
 static void set_column(struct written *written, struct outcomes *response, size_t j,
@@ -37,7 +38,8 @@ static struct outcomes outcomes_new(struct written *written, const struct clause
                              count,
                              NEW(written->arena, const double *, count),
                              NEW(written->arena, const struct node *, count),
-                             NEW(written->arena, size_t, count)};
+                             NEW(written->arena, size_t, count),
+                             NULL};
 }
 
 static void name_column(struct written *written, const char *name, const char *source)
@@ -202,7 +204,8 @@ static bool add_column(struct written *written, const struct outcomes *response,
         .n_rows = recipe->count,
         .category =
             node_is(response->clause->statement->right, NODE_CALL, "categorical") ? j + 1 : 0,
-        .link = fuse(recipe)};
+        .link = fuse(recipe),
+        .member = response->members ? response->members[j] : NULL};
 
     struct part *added = part_add(written, part, recipe);
     return added && (written->frame->predicting || check_response(written, added));
@@ -368,6 +371,7 @@ static bool add_univariate(struct written *written, const struct clause *clause,
         return false;
     struct outcomes response =
         outcomes_new(written, clause, written->read_rows ? extent : SINGLE, 1);
+    response.members = clause->members + j;
     recipe.count = response.extent.count;
     set_column(written, &response, 0, y);
     return add_column(written, &response, 0, &recipe);
@@ -388,6 +392,7 @@ bool add_likelihood(struct written *written, const struct clause *clause)
     }
     struct outcomes response =
         outcomes_new(written, clause, extent_of_rows(written), clause->n_members);
+    response.members = clause->members;
     const struct node ***factor = NEW(written->arena, const struct node **, response.count);
     struct recipe *chain = read_members(written, &response)
                                ? multi_normal_chain(written, clause->statement, response.extent,

@@ -39,6 +39,8 @@ static bool stays_local(const struct inquiry *inquiry, const struct node *node)
     const struct symbol_table *symbol_table = inquiry->written->symbol_table;
     if (!depends(inquiry, node))
         return true;
+    if (is_lag(node))
+        return false;
     const struct symbol *symbol = symbol_table_find(symbol_table, node);
     if (!symbol) {
         for (size_t i = 0; i < node->n_children; i++)
@@ -58,6 +60,8 @@ static bool part_is_local(struct inquiry inquiry, const struct part *part, const
     const struct statement *statement = other->clause->statement;
     bool joint = distribution_is_joint(statement->right);
     bool follows = joint && other->clause == part->clause && other > part;
+    if (other->kind == PART_SERIES && depends(&inquiry, statement->right))
+        return false;
     if (other->kind == PART_LIKELIHOOD &&
         other->n_rows != inquiry.written->model.observations.n_rows)
         return false;

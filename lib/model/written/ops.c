@@ -2,15 +2,16 @@
 #include "graph/ops/family.h"
 #include "graph/ops/scalar.h"
 #include "graph/ops/stage.h"
-#include "model/written/parts.h"
+#include "model/written/series.h"
 
 static const struct staged *detail_of(const struct written *written, const struct part *part)
 {
     const struct block *block = part->block;
     bool joint = node_is(part->clause->statement->right, NODE_CALL, "multi_normal");
-    struct staged staged = {&part->stage,   .joint = joint ? part->clause : NULL,
-                            part->n_alike,  part->y,
-                            part->category, .link = part->link};
+    struct staged staged = {&part->stage,      .joint = joint ? part->clause : NULL,
+                            part->n_alike,     part->y,
+                            part->category,    .link = part->link,
+                            .path = part->path};
 
     if (part->category)
         staged.label = category_value(&written->model.observations, part->category - 1);
@@ -58,11 +59,10 @@ static struct op *add_coordinates(struct graph *graph, const struct part *part, 
 
 static void add_op(struct written *written, struct part *part)
 {
-    static const struct op_type *const types[] = {[PART_PARAMETER] = &parameter_op,
-                                                  [PART_QUANTITY] = &quantity_op,
-                                                  [PART_LIKELIHOOD] = &likelihood_op,
-                                                  [PART_TARGET] = &factor_op,
-                                                  [PART_LOSS] = &factor_op};
+    static const struct op_type *const types[] = {
+        [PART_PARAMETER] = &parameter_op,   [PART_QUANTITY] = &quantity_op,
+        [PART_LIKELIHOOD] = &likelihood_op, [PART_TARGET] = &factor_op,
+        [PART_LOSS] = &factor_op,           [PART_SERIES] = &quantity_op};
     bool is_prior = part->kind == PART_PARAMETER || part->kind == PART_TARGET;
     bool is_of_data = part->kind == PART_LIKELIHOOD || part->kind == PART_LOSS;
     struct op op = {part->only_reported ? &reported_op : types[part->kind],
@@ -74,6 +74,12 @@ static void add_op(struct written *written, struct part *part)
                     is_prior ? (ptrdiff_t)part->prior : -1,
                     is_of_data ? part->stage.count : 0,
                     .is_named = part->kind == PART_QUANTITY && !part->on_simplex};
+    if (part->is_operand)
+        op.type = &operand_op;
+    if (part->scan) {
+        op.type = part->scan_type;
+        op.detail = part->scan;
+    }
     if (part->reducing) {
         op.type = part->only_reported ? &reported_reduction_op : &reduction_op;
         op.detail = part->reducing;
@@ -92,6 +98,8 @@ bool written_add_ops(struct written *written)
 {
     struct graph *graph = &written->graph;
     if (written->family && !written->lowered && !family_add_stages(written))
+        return false;
+    if (written->series && !has_coordinates(written) && !series_add_op(written))
         return false;
     struct part *end = written->parts + written->n_parts;
     for (struct part *part = written->parts; part < end; part++)

@@ -42,6 +42,7 @@ struct block {
     const struct node *definition; /* to put in the place of its name, or NULL */
     const struct node *bound;      /* that, as it was last bound, ... */
     struct extent bound_over;      /* ... and for which items */
+    bool bound_to_paths;
 };
 
 enum part_kind {
@@ -50,6 +51,7 @@ enum part_kind {
     PART_LIKELIHOOD,
     PART_TARGET,
     PART_LOSS,
+    PART_SERIES, /* of a recurrence; see series.h */
 
     /* Parameters and a likelihood that the graph has taken over; see lowering.h. */
     PART_POPULATION,
@@ -70,6 +72,7 @@ struct part {
     const struct block *block; /* of a parameter or quantity, whose values start ... */
     size_t slot;               /* ... here; or of a response, where that is in slots */
     bool only_reported;
+    bool is_operand; /* of a family, by row */
 
     size_t z_slot, op;
     enum pseudo_likelihood pseudo_likelihood;
@@ -81,7 +84,12 @@ struct part {
     struct recipe *recipe;
     const struct reducing *reducing; /* if it is no stage, but this function of its items */
 
+    const struct op_type *scan_type; /* likewise, with this detail */
+    const void *scan;
+
     /* Of a likelihood. */
+    const struct node *member;  /* of its left side, if it is that alone */
+    size_t path;                /* the slots of its simulation in a series, or 0 */
     const double *y;            /* NaN where missing */
     size_t n_rows;              /* before any were merged */
     const struct node *chance;  /* as bound, if y is the count of one category */
@@ -102,6 +110,8 @@ struct written {
     struct graph graph; /* its values are the slots */
     struct plan plan;
 
+    struct series *series; /* or NULL */
+    bool on_new_rows;
     struct family_form *family; /* of a likelihood that only a family can compute; or NULL */
     bool lowered;               /* its linear part has coefficients */
 
@@ -114,6 +124,7 @@ struct written {
     /* Only while it is being built. */
     struct frame *frame;
     const struct clause *clause; /* that is being added */
+    enum { CLAUSE_WAITING, CLAUSE_OPEN, CLAUSE_ADDED } * progress;
     struct builder builder;
     size_t n_reduced;
     struct reduced {
@@ -158,6 +169,9 @@ static inline struct block *block_of(const struct written *written, const struct
     return &written->blocks[symbol - written->symbol_table->symbols];
 }
 
+/* Add the clauses that define the names in a node, unless they have been. */
+bool add_clauses_of(struct written *written, const struct node *node);
+
 /* Keep a refusal, unless there is one, for the uses to which it applies. */
 void refuse_later(struct written *written, const char **refusal, const struct place *place,
                   const char *cause);
@@ -178,6 +192,9 @@ const struct node *bind_node(struct written *written, const struct node *node,
 /* Those of a block with several elements, where `node` stands for them all. */
 const struct node *bind_elements(struct written *written, const struct node *node,
                                  const struct block *block, struct extent extent);
+/* What has a value for each row, for the items of an extent. */
+const double *gather_rows(struct written *written, const struct node *node, struct extent extent,
+                          const double *by_row);
 bool is_vector(const struct node *node);
 
 /* What an expression varies over, left to itself; and its length as a vector, or 0. Columns count

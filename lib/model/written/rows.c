@@ -38,8 +38,9 @@ static void mark_needs(const struct symbol_table *symbol_table, struct marks *ne
 struct frame *rows_choose(struct written *written, const struct model_request *request)
 {
     const struct table *table = request->table;
-    struct frame *frame = frame_new(written->arena, &(struct design_request){.table = table},
-                                    request->stored, written->status);
+    struct frame *frame =
+        frame_new(written->arena, &(struct design_request){.table = table, .whole = request->whole},
+                  request->stored, written->status);
     frame->predicting = request->predicting;
     struct marks needs = frame_marks(frame);
     if (!frame->predicting)

@@ -14,6 +14,12 @@ bool distribution_is_joint(const struct node *right)
            node_is(right, NODE_CALL, "multinomial") || node_is(right, NODE_CALL, "categorical");
 }
 
+bool is_lag(const struct node *node)
+{
+    return node->n_children &&
+           (node_is(node, NODE_CALL, "prev") || node_is(node, NODE_CALL, "convolve"));
+}
+
 bool model_is_written(const struct statements *statements)
 {
     bool any = false;
@@ -110,7 +116,8 @@ static const char *defined_name(struct arena *arena, const struct node *left)
     return indexed || left->kind == NODE_NAME ? element_name(arena, left) : NULL;
 }
 
-/* A summary of a bare name, as in normal(mean(y), 10), does not make a parameter of a response. */
+/* A summary of a bare name, as in normal(mean(y), 10), or its lag, does not make a parameter of a
+ * response. */
 static void note_read(struct reader *reader, const struct node *node)
 {
     if (!node)
@@ -126,7 +133,8 @@ static void note_read(struct reader *reader, const struct node *node)
             node->n_children == 1U + text_equal(node->text, "quantile") &&
             node->children[0]->kind != NODE_VECTOR)
             return;
-    for (size_t i = 0; i < (node->kind == NODE_INDEX ? 1 : node->n_children); i++)
+    bool lags_a_name = is_lag(node) && node->children[0]->kind == NODE_NAME;
+    for (size_t i = lags_a_name; i < (node->kind == NODE_INDEX ? 1 : node->n_children); i++)
         note_read(reader, node->children[i]);
 }
 
@@ -134,7 +142,8 @@ static enum clause_role role_of(struct reader *reader, const struct clause *clau
 {
     static const enum clause_role by_kind[] = {[STATEMENT_ASSIGN] = ROLE_QUANTITY,
                                                [STATEMENT_TARGET] = ROLE_TARGET,
-                                               [STATEMENT_DATA] = ROLE_DATA};
+                                               [STATEMENT_DATA] = ROLE_DATA,
+                                               [STATEMENT_TIME] = ROLE_DATA};
     if (clause->statement->kind != STATEMENT_TILDE)
         return by_kind[clause->statement->kind];
     for (size_t i = 0; i < clause->n_members; i++) {
@@ -197,29 +206,30 @@ static bool define(struct reader *reader, struct clause *clause)
 static bool place_clause(struct reader *reader, size_t number);
 
 /* Follow the names in a node of a clause: place the clauses that define them, and list the data. */
-static bool follow(struct reader *reader, const struct clause *clause, const struct node *node)
+static bool follow(struct reader *reader, const struct clause *clause, const struct node *node,
+                   bool lagged)
 {
     struct symbol_table *symbol_table = reader->symbol_table;
     const struct symbol *found = node ? symbol_table_find(symbol_table, node) : NULL;
     if (found) {
         size_t number = (size_t)(found->clause - symbol_table->clauses);
-        if (reader->states[number] == OPEN)
+        if (!lagged && reader->states[number] == OPEN)
             return FAIL_AT(node, reader->status,
                            "%s is defined in terms of itself\nif it is a column, add 'data %s'",
                            found->name, found->name);
-        if (!place_clause(reader, number))
+        if (!lagged && !place_clause(reader, number))
             return false;
         symbol_table->symbols[found - symbol_table->symbols].used = true;
         for (size_t i = 0; clause->symbols && i < clause->n_members; i++)
             clause->symbols[i].hierarchical |=
-                found->hierarchical || found->clause->role == ROLE_PRIOR;
+                lagged || found->hierarchical || found->clause->role == ROLE_PRIOR;
         return true;
     }
     if (node && node->kind == NODE_NAME && strings_find(&symbol_table->data, node->text) < 0 &&
         !constant_number(node, NULL, &(double){0}, &(struct status){0}))
         strings_add(reader->arena, &symbol_table->data, node->text);
     for (size_t i = 0; node && i < (node->kind == NODE_INDEX ? 1 : node->n_children); i++)
-        if (!follow(reader, clause, node->children[i]))
+        if (!follow(reader, clause, node->children[i], lagged || (!i && is_lag(node))))
             return false;
     return true;
 }
@@ -236,12 +246,13 @@ static bool place_clause(struct reader *reader, size_t number)
                    statement_distribution(statement)->kind == NODE_NAME; /* flat, jeffreys */
     for (size_t i = 0; done && i < clause->n_members; i++) {
         if (!clause->symbols)
-            done = follow(reader, clause, clause->members[i]);
+            done = follow(reader, clause, clause->members[i], false);
         for (size_t k = 0; done && clause->symbols && k < clause->symbols[i].n_indices; k++)
-            done = follow(reader, clause, clause->symbols[i].indices[k]);
+            done = follow(reader, clause, clause->symbols[i].indices[k], false);
     }
-    if (!done || !(is_word || follow(reader, clause, statement->right)) ||
-        !follow(reader, clause, statement->lower) || !follow(reader, clause, statement->upper))
+    if (!done || !(is_word || follow(reader, clause, statement->right, false)) ||
+        !follow(reader, clause, statement->lower, false) ||
+        !follow(reader, clause, statement->upper, false))
         return false;
     reader->states[number] = PLACED;
     reader->symbol_table->order[reader->n_placed++] = number;

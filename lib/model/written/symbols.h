@@ -71,6 +71,10 @@ const struct node *symbol_table_expand(const struct symbol_table *symbol_table,
 bool symbol_table_depends(const struct symbol_table *symbol_table, const struct node *node,
                           const struct symbol *symbol);
 
+/* Whether a node calls prev() or convolve(), which take their first argument from earlier rows. The
+ * order of the clauses takes no account of that argument. */
+bool is_lag(const struct node *node);
+
 /* Whether the right side of a ~ is multi_normal, dirichlet, multinomial or categorical. */
 bool distribution_is_joint(const struct node *right);
 

@@ -1,6 +1,7 @@
 /* Puts a written-out model together from its symbol table. */
 #include "model/written/written.h"
 
+#include "model/written/series.h"
 #include "model/written/spelling.h"
 #include "plan/pilot.h"
 
@@ -108,10 +109,8 @@ static void check_new_rows(struct written *written)
     }
 }
 
-static bool add_clause(struct written *written, const struct clause *clause)
+static bool add_by_role(struct written *written, const struct clause *clause)
 {
-    written->clause = clause;
-    written->builder.place = clause->statement->place;
     for (size_t i = 0; clause->symbols && i < clause->n_members; i++)
         if (!block_shape(written, &clause->symbols[i]))
             return false;
@@ -132,6 +131,38 @@ static bool add_clause(struct written *written, const struct clause *clause)
     default:
         return true;
     }
+}
+
+/* The order of the clauses ignores lags, so one that is only lagged is added when that is met. */
+static bool add_clause(struct written *written, const struct clause *clause)
+{
+    const struct statement *statement = clause->statement;
+    const struct clause *outer = written->clause;
+    size_t number = (size_t)(clause - written->symbol_table->clauses);
+    if (written->progress[number])
+        return written->progress[number] == CLAUSE_ADDED ||
+               FAIL_AT(statement, written->status, "this needs all of a series that depends on it");
+    written->progress[number] = CLAUSE_OPEN;
+    if (outer &&
+        !(add_clauses_of(written, statement->right) && add_clauses_of(written, statement->lower) &&
+          add_clauses_of(written, statement->upper)))
+        return false;
+    written->clause = clause;
+    written->builder.place = statement->place;
+    bool added = add_by_role(written, clause);
+    written->progress[number] = CLAUSE_ADDED;
+    if ((written->clause = outer))
+        written->builder.place = outer->statement->place;
+    return added;
+}
+
+bool add_clauses_of(struct written *written, const struct node *node)
+{
+    const struct symbol *symbol = node ? symbol_table_find(written->symbol_table, node) : NULL;
+    bool added = !symbol || add_clause(written, symbol->clause);
+    for (size_t i = node && is_lag(node); added && node && !symbol && i < node->n_children; i++)
+        added = add_clauses_of(written, node->children[i]);
+    return added;
 }
 
 /* Scalars and short vectors are the main variables. */
@@ -289,7 +320,9 @@ static struct written *build(struct arena *arena, const struct model_request *re
     graph_model_attach(&written->model, &written->graph, &written->plan);
     for (size_t i = 0; i < symbol_table->n_symbols; i++)
         written->blocks[i] = (struct block){&symbol_table->symbols[i], .stepped = stepped[i]};
-    if (!(written->frame = rows_choose(written, request)))
+    written->on_new_rows = request->new_to;
+    written->progress = arena_alloc(arena, symbol_table->n_clauses, sizeof *written->progress);
+    if (!(written->frame = rows_choose(written, request)) || !series_start(written, request))
         return NULL;
     for (size_t i = 0; i < symbol_table->n_clauses; i++)
         if (!add_clause(written, &symbol_table->clauses[symbol_table->order[i]]))
@@ -298,6 +331,8 @@ static struct written *build(struct arena *arena, const struct model_request *re
         check_new_rows(written);
     reductions_prune(written, written->family ? written->family->program : NULL);
     observations_describe(written);
+    if (written->series)
+        written->model.observations.dependent = written->model.observations.whole = true;
     list_variables(written);
     describe(written, request);
     if (!list_priors(written))
