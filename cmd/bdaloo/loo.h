@@ -17,9 +17,9 @@ struct loo_inputs {
 bool loo_inputs_find(struct tool *tool, struct loo_inputs *inputs);
 
 /* Read one fit into a replay that is started as fitted_draws_open wants. Unless the draws have
- * log_lik columns, it gets its model; as stored_fit_left_out makes it, if the
- * draws are to be `reweighted`. `result` gets its name, fingerprint and measure. What is read goes
- * into `arena`, which may be freed before `result` is done with. */
+ * log_lik columns, it gets its model; as stored_fit_left_out makes it, if the draws are to be
+ * `reweighted`. `result` gets its name, fingerprint and measure. What is read goes into `arena`,
+ * which may be freed before `result` is done with. */
 bool loo_open(struct tool *tool, struct arena *arena, const struct strings *paths, bool reweighted,
               struct fitted_draws *fitted, struct pointwise *result);
 

@@ -7,7 +7,7 @@
 
 /* Start with zeros but for the first part. Rows are indices into the replay's observations. */
 struct training {
-    const struct fitted_draws *fitted; /* whose model is from stored_fit_model  */
+    const struct fitted_draws *fitted; /* whose model is from stored_fit_model */
     uint64_t key;
     size_t threads;
     const struct stored_fit *like; /* whose default priors, levels and bases to keep; or NULL */

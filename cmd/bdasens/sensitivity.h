@@ -1,5 +1,5 @@
 /* How far a posterior depends on its priors. Each takes a replay whose model is from
- * stored_fit_model . */
+ * stored_fit_model. */
 #ifndef BDASENS_SENSITIVITY_H
 #define BDASENS_SENSITIVITY_H
 

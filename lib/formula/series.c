@@ -233,7 +233,7 @@ static bool is_start_of_whole(struct frame *frame, const struct time_term *term,
                               const char *labels_name)
 {
     struct fitted_constants *whole = (struct fitted_constants *)frame->whole;
-    struct status ignored;
+    struct status ignored = {0};
     struct strings labels = {0};
     size_t count = 0, at = 0;
     const double *pairs = fitted_constants_recall_list(whole, term->name, &count, &ignored);

@@ -131,9 +131,9 @@ struct model_methods {
     /* P(Y <= at[i]), if has_cdf, conditional as QUANTITY_LOG_LIK is. */
     void (*cdf)(void *workspace, size_t first, size_t count, const double *at, double *out);
 
-    /* For the fitted rows: the whole log prior, up to a Jacobian that depends
-     * on no prior. `parts` gets that of each of model->priors, which leave out the densities of
-     * effects given their scales. */
+    /* For the fitted rows: the whole log prior, up to a Jacobian that depends on no prior. `parts`
+     * gets that of each of model->priors, which leave out the densities of effects given their
+     * scales. */
     double (*log_prior)(void *workspace, double *parts);
 
     /* Set a row's named quantities from its parameters; NULL if it has none.

@@ -203,6 +203,17 @@ struct model *stored_fit_model(struct stored_fit *stored_fit, struct status *sta
     return for_rows(stored_fit_rebuild(stored_fit, PLAN_NONE, status), status);
 }
 
+const struct model *stored_fit_past(struct stored_fit *stored_fit, struct status *status)
+{
+    enum groups groups = stored_fit->groups;
+    stored_fit->groups = GROUPS_KEEP;
+    const struct model *model = stored_fit_model(stored_fit, status);
+    stored_fit->groups = groups;
+    if (!model)
+        status_prefix(status, "a series is forecast from the fitted rows");
+    return model;
+}
+
 struct model *stored_fit_left_out(struct stored_fit *stored_fit, struct status *status)
 {
     struct model *model = stored_fit_model(stored_fit, status);

@@ -51,12 +51,14 @@ struct model *stored_fit_rebuild(struct stored_fit *stored_fit, enum plan_kind p
 /* The same with no plan, to predict and score rows. */
 struct model *stored_fit_model(struct stored_fit *stored_fit, struct status *status);
 
+/* That, as leaving out one row at a time wants it: see model->leave_out. */
+struct model *stored_fit_left_out(struct stored_fit *stored_fit, struct status *status);
+
+/* Or with the effects that it had, whatever new rows get, for a forecast to go on from. */
+const struct model *stored_fit_past(struct stored_fit *stored_fit, struct status *status);
+
 /* Whether a model has seen the values that a header describes. */
 bool stored_fit_has_fingerprint(const struct model *model, const struct header *header);
-
-/* The same, as leaving out one row at a time wants it: see
- * model->leave_out. */
-struct model *stored_fit_left_out(struct stored_fit *stored_fit, struct status *status);
 
 /* Give new rows the fit's single -v values that they lack, but never its responses. */
 bool stored_fit_add_constants(const struct stored_fit *stored_fit, struct table *table,

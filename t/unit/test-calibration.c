@@ -1,4 +1,4 @@
-/* Every example is calibrated, and can be drawn with fixed values.  */
+/* Every example is calibrated, and can be drawn with fixed values. */
 #include "models.h"
 
 #include "bdacalibrate/calibrate.h"

@@ -157,10 +157,6 @@ bool residuals_find_fitted(struct regression *regression, struct stored_fit *new
 {
     if (!new_to || !regression->residuals || new_to->sampled == SAMPLED_PRIOR)
         return true;
-    new_to->groups = GROUPS_KEEP;
-    regression->fitted = (const struct regression *)stored_fit_model(new_to, status);
-    new_to->groups = regression->graph.groups;
-    if (!regression->fitted)
-        status_prefix(status, "ar() forecasts from the fitted rows");
+    regression->fitted = (const struct regression *)stored_fit_past(new_to, status);
     return regression->fitted;
 }

@@ -5,8 +5,8 @@
 #include "infer/smc/particle-filter.h"
 #include "model/model.h"
 
-/* For any model that was made for PLAN_PLAIN, which is borrowed. Fails unless it is a
- * regression with just one such term. */
+/* For any model with a plain plan, which is borrowed. Fails unless it is a regression with just one
+ * such term. */
 const struct state_space *regression_state_space(struct arena *arena, const struct model *model,
                                                  struct status *status);
 

@@ -170,9 +170,8 @@ static const double *rows_of_items(struct written *written, const struct node *c
 
 const struct node *bind_lag(struct written *written, const struct node *call, struct extent extent)
 {
-    static const char *const prev_names[] = {"x", "start", "k", NULL}, *const convolve_names[] = {
-                                                                           "x", "weights", "start",
-                                                                           NULL};
+    static const char *const prev_names[] = {"x", "start", "k", NULL};
+    static const char *const convolve_names[] = {"x", "weights", "start", NULL};
     bool single = text_equal(call->text, "prev");
     const struct node *arguments[3], *whole = NULL, *start, **weights = NULL;
     size_t last = 1, s = NONE;

@@ -116,10 +116,10 @@ static void add_precision(struct arena *arena, struct graph_state *state, struct
         }
     }
     double *weights = arena_vector(scratch, n);
-    for (size_t class = 0; class < quadratic->prior.n_sds; class ++) {
+    for (size_t c = 0; c < quadratic->prior.n_sds; c++) {
         for (size_t row = 0; row < n; row++)
-            weights[row] = quadratic->classes[row] == class ? quadratic->weights[row] : 0;
-        size_t first_slot = own->first_slot + class * pair_number(k, 0);
+            weights[row] = quadratic->classes[row] == c ? quadratic->weights[row] : 0;
+        size_t first_slot = own->first_slot + c * pair_number(k, 0);
         for (size_t a = 0; a < count; a++)
             for (size_t b = 0; b <= a; b++)
                 cross_terms(&(struct cross){arena, entries, weights,

@@ -85,17 +85,6 @@ static struct schedule schedule_rows(struct arena *arena, const struct series *s
     return (struct schedule){n, n_starts - 1, rows, starts};
 }
 
-static bool find_fitted(struct written *written, struct stored_fit *new_to)
-{
-    enum groups groups = new_to->groups;
-    new_to->groups = GROUPS_KEEP;
-    written->series->fitted = (const struct written *)stored_fit_model(new_to, written->status);
-    new_to->groups = groups;
-    if (!written->series->fitted)
-        status_prefix(written->status, "a series goes on from the fitted rows");
-    return written->series->fitted;
-}
-
 bool series_start(struct written *written, const struct model_request *request)
 {
     const struct statement *statement = NULL;
@@ -127,5 +116,7 @@ bool series_start(struct written *written, const struct model_request *request)
              "is",
              number_text(written->arena, gaps.lower), number_text(written->arena, gaps.upper));
     series->schedule = schedule_rows(written->arena, series, frame->n_rows);
-    return !goes_on || find_fitted(written, request->new_to);
+    if (goes_on)
+        series->fitted = (const struct written *)stored_fit_past(request->new_to, written->status);
+    return !goes_on || series->fitted;
 }
