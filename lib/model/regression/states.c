@@ -176,16 +176,17 @@ const struct state_space *regression_state_space(struct arena *arena, const stru
         is_state[regression->plan.n_scalars + item] =
             value >= term->first && value < term->first + term->n_levels;
     }
-    const struct time_term *walk = term_autoregression(term) ? NULL : term->detail;
+    const struct autoregression *ar = term_autoregression(term);
+    const struct time_term *walk = ar ? NULL : term->detail;
     struct states *states = NEW(arena, struct states, 1);
     *states =
         (struct states){{term->n_levels, model->target.dimension, is_state, states_work_new,
                          condition, innovation, observe, report},
                         regression,
                         term,
-                        term_autoregression(term),
+                        ar,
                         walk,
-                        walk ? walk_mean_gap(walk) : 0,
+                        ar ? 0 : walk_mean_gap(walk),
                         .repeated = likelihood_repeat(arena, &regression->graph.likelihood, BLOCK)};
     lay_times(arena, states);
     return &states->space;

@@ -51,7 +51,7 @@ static struct op *add_coordinates(struct graph *graph, const struct part *part, 
     op.has_ceiling = stage->has >> RESULT_CEILING & 1;
     op.has_moving_range = !has_fixed_range(part);
     op.improper = part->improper;
-    op.hierarchical = part->block->symbol->hierarchical;
+    op.hierarchical = part->block && part->block->symbol->hierarchical;
     op.standardised = (op.pseudo_likelihood = part->pseudo_likelihood) != PSEUDO_LIKELIHOOD_NONE;
     op.pseudo_likelihood_slot = part->pseudo_likelihood_slot;
     return graph_add_op(graph, op);

@@ -155,7 +155,7 @@ static inline bool is_bounded(const struct part *part)
 
 static inline bool is_stepped(const struct part *part)
 {
-    return part->kind == PART_PARAMETER && part->block->stepped;
+    return part->block && part->kind == PART_PARAMETER && part->block->stepped;
 }
 
 static inline bool has_fixed_range(const struct part *part)

@@ -27,8 +27,7 @@ static void look_for_column(void *context, const struct node *name)
 static bool reads_data(const struct written *written, const struct node *node)
 {
     struct reading reading = {written, false};
-    if (node)
-        node_visit_names(node, look_for_column, &reading);
+    node_visit_names(node, look_for_column, &reading);
     return reading.found;
 }
 
@@ -82,9 +81,9 @@ static const struct node *find_pooled_rows(const struct written *written, const 
     const struct symbol *symbol = symbol_table_find(written->symbol_table, node);
     if (symbol) {
         const struct node *definition = block_of(written, symbol)->definition;
-        bool *known = &seen[symbol - written->symbol_table->symbols], fresh = definition && !*known;
+        bool *known = &seen[symbol - written->symbol_table->symbols], fresh = !*known;
         *known = true;
-        return fresh ? find_pooled_rows(written, definition, seen) : NULL;
+        return fresh && definition ? find_pooled_rows(written, definition, seen) : NULL;
     }
     const struct node *found =
         is_reduction(written, node) && reads_data(written, node) ? node : NULL;
