@@ -103,7 +103,7 @@ evidence_agrees() {
     fit -v y=2 'y ~ binomial(n, p); n ~ discrete(1:3); p ~ discrete((1:2) / 2)'
     is n mean 2.2307692
     is p mode 1
-    refuses 1 'all must be' bdafit -v y=2 'y ~ normal(m, s); m ~ discrete(1:3); s ~ exponential(1)'
+    refuses 1 'hidden states' bdafit -m exact -v y=2 'y ~ normal(m, s); m ~ discrete(1:3); s ~ exponential(1)'
     refuses 1 'likelihood is zero' bdafit -v y=9 'y ~ binomial(n, 0.5); n ~ discrete(1:3)'
     refuses 1 'finite sum' bdafit -v y=1 'y ~ normal(m, 1); m ~ discrete(1:2, [1e308, 1e308])'
     refuses 1 '100 ranges' bdafit -v y=1 "y ~ normal(m, 1); m ~ discrete([$(seq -s, -f 1:%g 101)])"

@@ -15,10 +15,6 @@ predictive() {
         'BEGIN { printf "%.6f\n", all - rest }'
 }
 
-calc() {
-    awk "BEGIN { print $1 }"
-}
-
 # Six groups of 30 rows, of which the last lies far out, and one of a single row, also far out.
 groups() {
     awk 'BEGIN { print "g,y"

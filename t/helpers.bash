@@ -47,6 +47,11 @@ cell() {
         END { exit !found }'
 }
 
+# calc EXPRESSION, in awk.
+calc() {
+    awk "BEGIN { printf \"%.12g\\n\", $1 }"
+}
+
 # near GOT WANT WITHIN
 near() {
     awk -v got="$1" -v want="$2" -v within="$3" '

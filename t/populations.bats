@@ -7,10 +7,6 @@ comment() {
     sed -n "s/^# $1: //p" "$2"
 }
 
-calc() {
-    awk "BEGIN { printf \"%.12g\", $1 }"
-}
-
 # moments DRAWS VARIABLE MEAN SD: within 4 standard errors, if they are worth 1000 draws.
 moments() {
     bdadiag -V "$2" -s mean,sd "$1" >summary 2>/dev/null

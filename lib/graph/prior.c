@@ -37,9 +37,9 @@ static const struct special *find_special(const char *name)
     return NULL;
 }
 
-static const char *const joint_names[] = {"dirichlet",     "multinomial",       "multinomial_logit",
-                                          "categorical",   "categorical_logit", "ordered_logistic",
-                                          "ordered_probit"};
+static const char *const joint_names[] = {
+    "dirichlet",        "multinomial",    "multinomial_logit", "categorical", "categorical_logit",
+    "ordered_logistic", "ordered_probit", "mixture",           "markov"};
 
 static void offer_distributions(struct suggestion *suggestion)
 {

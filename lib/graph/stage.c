@@ -59,6 +59,26 @@ struct law stage_fixed_law(const struct stage *stage, size_t item)
                         {values[RESULT_LOWER], values[RESULT_UPPER]}};
 }
 
+double *stage_take_bases(struct arena *arena, struct stage *stage)
+{
+    const struct dist *dist = stage->dist;
+    bool fixed = dist->base && stage_is_fixed(stage, 0) && !stage->truncated;
+    for (size_t k = 0; k < dist->n_arguments; k++)
+        fixed &= dist->arguments[k].domain != DOMAIN_COUNT || stage_is_fixed(stage, k + 1);
+    if (!fixed)
+        return NULL;
+    double *bases = NEW(arena, double, stage->count);
+    for (size_t i = 0; i < stage->count; i++) {
+        double x = stage_fixed(stage, 0, i);
+        bases[i] = isnan(x) ? 0 : dist_log_base(dist, x, stage_fixed_law(stage, i).arguments);
+        bases[i] = bases[i] < INFINITY ? bases[i] : -INFINITY;
+    }
+    struct dist *rest = COPY(arena, struct dist, dist, 1);
+    rest->base = NULL;
+    stage->dist = rest;
+    return bases;
+}
+
 void stage_hoist(struct arena *arena, struct stage *stage)
 {
     const struct dist *dist = stage->dist;
@@ -70,14 +90,11 @@ void stage_hoist(struct arena *arena, struct stage *stage)
         struct law law = stage_fixed_law(stage, 0);
         struct dist_fixed fixed = dist_fix(dist, law.arguments, law.range);
         stage->fixed = COPY(arena, struct dist_fixed, &fixed, 1);
-    } else if (dist->base && stage_is_fixed(stage, 0) && !stage->truncated) {
-        for (size_t i = 0; i < stage->count; i++)
-            stage->constant +=
-                (stage->weights ? stage->weights[i] : 1) *
-                dist_log_base(dist, stage_fixed(stage, 0, i), stage_fixed_law(stage, i).arguments);
-        struct dist *rest = COPY(arena, struct dist, dist, 1);
-        rest->base = NULL;
-        stage->dist = rest;
+    } else {
+        double *bases = stage_take_bases(arena, stage);
+        for (size_t i = 0; bases && i < stage->count; i++)
+            stage->constant += (stage->weights ? stage->weights[i] : 1) * bases[i];
+        arena_release(bases);
     }
 }
 
@@ -153,7 +170,7 @@ static double score_density(const struct runner *runner, size_t n, const double 
         return dist_fixed_log_density(stage->fixed, x, slopes->room[0]);
     double density = dist_log_density(stage->dist, x, runner_law(runner, 0).arguments, partials);
     for (size_t r = 0; r < DIST_OPERANDS; r++)
-        slopes->room[r][0] = weight * partials[r];
+        slopes->room[r][0] = weight ? weight * partials[r] : 0;
     return weight * density;
 }
 
@@ -187,7 +204,7 @@ static double score_truncation(const struct runner *runner, size_t n, const doub
         total += weight * term;
         if (pointwise)
             pointwise[i] += term;
-        if (slopes)
+        if (slopes && weight)
             add_mass_slopes(stage, &partials, i, weight, slopes);
     }
     return total;

@@ -30,4 +30,8 @@ const struct node *build_formula(const struct builder *builder, const char *form
 const struct node *build_sum(const struct builder *builder, size_t count,
                              const struct node *const *terms);
 
+/* An expression whose names are bound, over other items: item i is what row rows[i] was. */
+const struct node *build_gathered(const struct builder *builder, const struct node *node,
+                                  size_t count, const uint32_t *rows);
+
 #endif

@@ -126,6 +126,23 @@ const struct example examples[] = {
     {"", NULL,
      "time time by g; m = exp(u[h]) * convolve(m, p, 4); y ~ poisson(m); u[h] ~ normal(0, 0.2); p "
      "~ dirichlet([3, 2, 2])"},
+
+    /* Hidden states: mixtures, occupancy, abundance, a change point and a chain. */
+    {"", NULL,
+     "y ~ mixture([w, 1 - w], normal(b * x, sigma), laplace(3, s)); w ~ beta(4, 4)" B SIGMA},
+    {"", NULL, "y ~ mixture([exp(b * x), 1], poisson(m), bernoulli(0)); m ~ gamma(9, 3)" B},
+    {"", NULL,
+     "y ~ binomial(n, on[time] * p[h]); on[time] ~ bernoulli(w); w ~ beta(3, 3); p[h] ~ beta(4, "
+     "4)"},
+    {"", NULL,
+     "y ~ binomial(size[g], p); size[g] ~ poisson(m) T[0, 12]; m ~ gamma(9, 3); p ~ beta(6, 6); "
+     "total = sum(size)"},
+    {"", NULL,
+     "y ~ normal(a + (time > change) * x, sigma); change ~ discrete(10:20); a ~ normal(0, "
+     "1)" SIGMA},
+    {"", NULL,
+     "time time by g; y ~ normal(m[state[g, time]], sigma); state[g, time] ~ markov(p, [p, q]); p "
+     "~ dirichlet([5, 2]); q ~ dirichlet([2, 5]); m[1:2] ~ normal([-2, 2], 0.5)" SIGMA},
     {0},
 };
 

@@ -62,8 +62,7 @@ static bool read_priors(const struct algebra *algebra, struct joint *joint, stru
         const struct statement *statement = s->clause->statement;
         if (s->clause->role != ROLE_PRIOR || node_is(statement->right, NODE_CALL, "constant"))
             continue;
-        if (!statement_is_discrete(statement))
-            return FAIL_AT(statement, status, "if one prior is discrete, all must be");
+
         joint->variables[joint->count] = algebra->variables[block_of(algebra->written, s)->slot];
         struct discrete *margin = PUSH(algebra->arena, joint->margins, joint->count);
         if (!discrete_parse(algebra->arena, statement, margin, status))

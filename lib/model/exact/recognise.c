@@ -105,6 +105,9 @@ bool recognise(const struct model_request *request, const struct model *model, b
     const struct written *written = (const struct written *)model;
     if (written->series)
         return FAIL(status, "no prior is taken for conjugate to a series");
+    for (size_t i = 0; i < written->n_parts; i++)
+        if (written->parts[i].hidden)
+            return FAIL(status, "no prior is conjugate to a sum over hidden states");
     struct recogniser r = {algebra_new(arena, model), solution,
                            .deviations.priors =
                                NEW(arena, const struct scalar_prior *, model->variables.count)};

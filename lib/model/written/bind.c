@@ -1,6 +1,7 @@
 /* Turns the names in an expression into slots and data, for the items of an extent. */
 #include "formula/factor.h"
 #include "lang/constant.h"
+#include "model/written/hidden.h"
 #include "model/written/series.h"
 #include "num/vector.h"
 
@@ -166,12 +167,14 @@ static bool has_own_index(const struct written *written, const struct node *node
            text_equal(node_name(written->arena, node), node_name(written->arena, symbol->left));
 }
 
-/* Whether an expression means the same for a row as for that row's level. */
-static bool holds_by_row(const struct written *written, const struct node *node)
+bool holds_by_row(const struct written *written, const struct node *node)
 {
+    if (symbol_table_is_choice(written->symbol_table, node))
+        return holds_by_row(written, node->children[1]);
     const struct symbol *symbol = symbol_table_find(written->symbol_table, node);
     if (symbol)
-        return !block_of(written, symbol)->labels.count || symbol->shape == SHAPE_INDEXED;
+        return !block_of(written, symbol)->labels.count || symbol->shape == SHAPE_INDEXED ||
+               (symbol->clause->role == ROLE_QUANTITY && hidden_in(written, node));
     bool holds = node->kind != NODE_VECTOR && !node_is(node, NODE_CALL, "c");
     for (size_t i = 0; holds && i < node->n_children; i++)
         holds = holds_by_row(written, node->children[i]);
@@ -198,6 +201,8 @@ static const struct node *bind_indexed(struct written *written, const struct nod
     if (!block->labels.count)
         return REFUSE(written, node, "%s has no elements\nto give it some, define %s",
                       block->symbol->name, node_name(written->arena, node));
+    if (symbol_table_is_choice(written->symbol_table, node))
+        return bind_chosen(written, node, block, extent);
     if (block->grouping.level && has_own_index(written, node, block->symbol)) {
         const struct node *link = inverse_link(written, block->symbol, extent);
         return link ? bind_node(written, link, extent)
@@ -226,19 +231,26 @@ static bool binds_paths(const struct written *written)
     return written->series && written->series->depth && !has_coordinates(written);
 }
 
+/* Whether a discrete parameter stands for each of its states in turn. */
+static bool sums_states(const struct written *written)
+{
+    return written->symbol_table->has_hidden && written->clause->role == ROLE_LIKELIHOOD;
+}
+
 static const struct node *bind_definition(struct written *written, struct block *block,
                                           struct extent extent)
 {
     struct extent last = block->bound_over;
-    if (!block->bound || block->bound_to_paths != binds_paths(written) ||
-        last.by_row != extent.by_row || last.levels != extent.levels ||
-        last.element != extent.element || last.length != extent.length) {
+    unsigned as = binds_paths(written) + 2 * sums_states(written);
+    if (!block->bound || block->bound_as != as || last.by_row != extent.by_row ||
+        last.levels != extent.levels || last.element != extent.element ||
+        last.length != extent.length) {
         const struct node *bound = bind_node(written, block->definition, extent);
         block->bound = bound ? build_shared(&written->builder, bound) : NULL;
         block->bound_over = extent;
-        block->bound_to_paths = binds_paths(written);
+        block->bound_as = as;
     }
-    written->read_rows |= block->slot == NO_SLOT;
+    written->read_rows |= block->slot == NO_SLOT || hidden_in(written, block->definition);
     return block->bound;
 }
 
@@ -260,6 +272,10 @@ static const struct node *bind_symbol(struct written *written, const struct node
                                       const struct symbol *symbol, struct extent extent)
 {
     struct block *block = block_of(written, symbol);
+    if (sums_states(written) && !block->definition &&
+        (symbol->is_hidden || (symbol->clause->role == ROLE_QUANTITY &&
+                               hidden_in(written, symbol->clause->statement->right))))
+        return bind_hidden(written, node, symbol, extent);
     if (node->kind == NODE_INDEX && text_equal(node->children[0]->text, symbol->name))
         return bind_indexed(written, node, block, extent);
     if (block->definition)
@@ -323,7 +339,9 @@ const struct node *bind_node(struct written *written, const struct node *node, s
     if (path != node)
         return path;
     if (is_reduction(written, node))
-        return check_reduction(written, node) ? bind_reduction(written, node, extent) : NULL;
+        return check_reduction(written, node) && check_hidden_stays(written, node)
+                   ? bind_reduction(written, node, extent)
+                   : NULL;
     if (node->kind == NODE_INDEX)
         return REFUSE(written, node, "only a parameter or a named quantity can be indexed");
     if (node->kind == NODE_NUMBER)
@@ -360,6 +378,8 @@ struct extent natural_extent(struct written *written, const struct node *node)
 {
     const struct symbol *symbol = symbol_table_find(written->symbol_table, node);
     const struct block *block = symbol ? block_of(written, symbol) : NULL;
+    if (symbol_table_is_choice(written->symbol_table, node))
+        return natural_extent(written, node->children[1]);
     if (block && node->kind == NODE_INDEX) {
         if (!names_columns(written, node))
             return SINGLE;

@@ -1,7 +1,7 @@
 /* The elements of each symbol, and the stages of named quantities. */
 #include "formula/factor.h"
 #include "lang/constant.h"
-#include "model/written/parts.h"
+#include "model/written/hidden.h"
 
 static void number_elements(struct written *written, struct block *block, size_t count)
 {
@@ -90,6 +90,7 @@ static bool shape_by_definition(struct written *written, struct block *block,
         const struct symbol *symbol = block->symbol;
         *block = *extent.levels;
         block->symbol = symbol;
+        block->hidden = NULL;
         block_allot(written, block);
         return true;
     }
@@ -111,6 +112,20 @@ bool add_value(struct written *written, struct part part, size_t count, const st
     return added;
 }
 
+bool add_internal(struct written *written, size_t slot, size_t count, const struct node *value)
+{
+    return add_value(written, (struct part){PART_INTERNAL, .clause = written->clause, .slot = slot},
+                     count, value);
+}
+
+bool add_custom(struct written *written, const struct op_type *type, const void *detail)
+{
+    return part_add(
+        written,
+        (struct part){PART_INTERNAL, .clause = written->clause, .type = type, .detail = detail},
+        &(struct recipe){.count = written->frame->n_rows});
+}
+
 bool add_quantity(struct written *written, const struct clause *clause,
                   const struct node *expression)
 {
@@ -121,7 +136,8 @@ bool add_quantity(struct written *written, const struct clause *clause,
         if (block->slot == NO_SLOT)
             continue;
         struct part part = {PART_QUANTITY, .clause = clause, .block = block, .slot = block->slot,
-                            .only_reported = block->definition || !block->symbol->used};
+                            .only_reported = block->definition || !block->symbol->used ||
+                                             hidden_in(written, expression)};
         const struct node *value = bind_node(written, expression, extent_of_block(block));
         if (!value || !add_value(written, part, block->count, value))
             return false;

@@ -153,9 +153,9 @@ bool series_add_op(struct written *written)
          series->n_paths && part < written->parts + written->n_parts; part++) {
         bool is_column = part->kind == PART_LIKELIHOOD && part->member &&
                          part->n_rows == series->schedule.n_rows;
-        if (part->scan)
+        if (part->type == &scan_op)
             *PUSH(written->arena, forecast->scans, forecast->n_scans) =
-                *(const struct scan *)part->scan;
+                *(const struct scan *)part->detail;
         else if (is_column)
             add_column(written, forecast, part);
         else if (!part->only_reported && reads_a_state(series, part->stage.program))

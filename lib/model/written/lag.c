@@ -1,8 +1,8 @@
 /* prev(x, start, k), and convolve(x, weights, start), the sum of weights[k] times those. */
 #include "model/written/series.h"
 
-#include "base/hash.h"
 #include "lang/constant.h"
+#include "model/written/hidden.h"
 #include "model/written/spelling.h"
 
 enum { MOST_LAG = 1000 };
@@ -32,56 +32,6 @@ bool check_reduction(struct written *written, const struct node *call)
                         NEW(written->arena, bool, written->symbol_table->n_symbols)) ||
            FAIL_AT(call, written->status,
                    "a recurrence goes row by row, and cannot combine all the rows of a lag");
-}
-
-struct moving {
-    const struct builder *builder;
-    size_t count;
-    const uint32_t *rows;
-    struct index *shared; /* numbers the results */
-    size_t n_results;
-    const struct node **results;
-};
-
-static const struct node *move_leaf(const struct moving *moving, struct binding binding)
-{
-    double *data = binding.data ? NEW(moving->builder->arena, double, moving->count) : NULL;
-    uint32_t *index = data ? NULL : NEW(moving->builder->arena, uint32_t, moving->count);
-    for (size_t i = 0; i < moving->count; i++) {
-        if (data)
-            data[i] = binding.data[moving->rows[i]];
-        else
-            index[i] = binding.index ? binding.index[moving->rows[i]] : moving->rows[i];
-    }
-    return build_leaf(moving->builder,
-                      (struct binding){binding.kind, .data = data, .slot = binding.slot,
-                                       .index = index, .n_rows = moving->count});
-}
-
-/* A bound expression, whose item i is what row rows[i] was. */
-static const struct node *move(struct moving *moving, const struct node *node)
-{
-    const struct binding *binding = node->binding;
-    if (binding && binding->kind == BINDING_EXPRESSION) {
-        size_t number = index_add(moving->shared, &(uintptr_t){(uintptr_t)binding->expression},
-                                  sizeof(uintptr_t));
-        if (number == moving->n_results) {
-            (void)PUSH(moving->builder->arena, moving->results, moving->n_results);
-            const struct node *moved =
-                build_shared(moving->builder, move(moving, binding->expression));
-            moving->results[number] = moved;
-        }
-        return moving->results[number];
-    }
-    if (binding)
-        return binding->kind == BINDING_DATA || binding->kind == BINDING_ROWS
-                   ? move_leaf(moving, *binding)
-                   : node;
-    struct node *copy = COPY(moving->builder->arena, struct node, node, 1);
-    copy->children = NEW(moving->builder->arena, const struct node *, node->n_children);
-    for (size_t i = 0; i < node->n_children; i++)
-        copy->children[i] = move(moving, node->children[i]);
-    return copy;
 }
 
 /* The number of the state for what is lagged; NONE on failure. */
@@ -136,10 +86,7 @@ static const struct node *bind_one_lag(struct written *written, size_t s, const 
     const struct node *value =
         !whole ? build_leaf(builder, (struct binding){BINDING_ROWS, .slot = series->states[s].slot,
                                                       .index = index, .n_rows = count})
-               : BUILD(builder, "(1 - a) * b", early,
-                       move(&(struct moving){builder, count, index, index_new(written->arena), 0,
-                                             NULL},
-                            whole));
+               : BUILD(builder, "(1 - a) * b", early, build_gathered(builder, whole, count, index));
     double constant;
     return bound_constant(start, &constant) && constant == 0
                ? value
@@ -149,10 +96,7 @@ static const struct node *bind_one_lag(struct written *written, size_t s, const 
 static bool check_place(struct written *written, const struct node *call)
 {
     if (!written->series)
-        return FAIL_AT(
-            call, written->status,
-            "%s() needs an order of the rows\nadd 'time COLUMN', or 'time COLUMN by SERIES'",
-            call->text);
+        return FAIL_AT(call, written->status, NEEDS_TIME, call->text);
     return written->clause->role != ROLE_PRIOR ||
            FAIL_AT(call, written->status,
                    "a prior cannot look back\nwrite the state from its steps, as in x = a * "
@@ -175,8 +119,9 @@ const struct node *bind_lag(struct written *written, const struct node *call, st
     bool single = text_equal(call->text, "prev");
     const struct node *arguments[3], *whole = NULL, *start, **weights = NULL;
     size_t last = 1, s = NONE;
-    if (!check_place(written, call) || !node_arguments(call, single ? prev_names : convolve_names,
-                                                       single ? 2 : 3, arguments, written->status))
+    if (!check_place(written, call) || !check_hidden_stays(written, call) ||
+        !node_arguments(call, single ? prev_names : convolve_names, single ? 2 : 3, arguments,
+                        written->status))
         return NULL;
     if (arguments[0] != call->children[0]) {
         place_fail(&call->place, written->status, "what is lagged must come first");
@@ -241,7 +186,7 @@ const struct node *bind_path(struct written *written, const struct node *node)
         for (size_t j = 0; clause->role == ROLE_LIKELIHOOD && j < clause->n_members; j++) {
             const struct node *right = clause->statement->right;
             bool drawn =
-                !needs_family(clause->statement) &&
+                !needs_family(clause->statement) && !node_is(right, NODE_CALL, "mixture") &&
                 (!distribution_is_joint(right) || node_is(right, NODE_CALL, "multi_normal"));
             if (drawn && text_equal(node_name(written->arena, node),
                                     node_name(written->arena, clause->members[j])))
@@ -259,7 +204,7 @@ const struct node *bind_path(struct written *written, const struct node *node)
         place_fail(&node->place, written->status,
                    "this response cannot be simulated forward, so the model cannot predict or be "
                    "scored by rows\n"
-                   "lag it just as the left side has it, under a distribution without additions or "
-                   "categories");
+                   "lag it just as the left side has it, under a distribution without additions, "
+                   "categories or components");
     return result;
 }

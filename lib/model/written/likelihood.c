@@ -3,7 +3,7 @@
 #include "formula/factor.h"
 #include "formula/parts.h"
 #include "io/number.h"
-#include "model/written/parts.h"
+#include "model/written/hidden.h"
 #include "num/vector.h"
 
 /* The columns of a response, each with a value for every item of the extent. */
@@ -80,19 +80,33 @@ static const double *read_member(struct written *written, const struct node *mem
     return y;
 }
 
-static bool check_response(struct written *written, const struct part *part)
+/* As far as the data fix it. */
+static struct interval range_of(const struct stage *stage, size_t item)
 {
-    const struct stage *stage = &part->stage;
     const struct dist *dist = stage->dist;
     const size_t lowers[] = {RESULT_LOWER, dist->lower_operand},
                  uppers[] = {RESULT_UPPER, dist->upper_operand};
-    for (size_t i = 0; i < stage->count; i++) {
-        struct interval range = dist->support;
-        for (size_t k = 0; k < LENGTH(lowers); k++) {
-            if (lowers[k] && stage_is_fixed(stage, lowers[k]))
-                range.lower = fmax(range.lower, stage_fixed(stage, lowers[k], i));
-            if (uppers[k] && stage_is_fixed(stage, uppers[k]))
-                range.upper = fmin(range.upper, stage_fixed(stage, uppers[k], i));
+    struct interval range = dist->support;
+    for (size_t k = 0; k < LENGTH(lowers); k++) {
+        if (lowers[k] && stage_is_fixed(stage, lowers[k]))
+            range.lower = fmax(range.lower, stage_fixed(stage, lowers[k], item));
+        if (uppers[k] && stage_is_fixed(stage, uppers[k]))
+            range.upper = fmin(range.upper, stage_fixed(stage, uppers[k], item));
+    }
+    return range;
+}
+
+/* Against the last parts, which are several if they are the components of a mixture. */
+static bool check_response(struct written *written, size_t n_parts)
+{
+    const struct part *part = written->parts + written->n_parts - n_parts;
+    const struct dist *dist = part->stage.dist;
+    for (size_t i = 0; !written->frame->predicting && i < part->stage.count; i++) {
+        struct interval range = range_of(&part->stage, i);
+        for (size_t k = 1; k < n_parts; k++) {
+            struct interval other = range_of(&part[k].stage, i);
+            range =
+                (struct interval){fmin(range.lower, other.lower), fmax(range.upper, other.upper)};
         }
         double y = part->y[i];
         if (isnan(y) || (interval_holds(range, y) && (!dist->discrete || y == floor(y))))
@@ -192,9 +206,10 @@ static bool merge_rows(struct written *written, struct part *part, struct recipe
     return true;
 }
 
-static bool add_column(struct written *written, const struct outcomes *response, size_t j,
-                       struct recipe *recipe)
+static struct part *add_part(struct written *written, const struct outcomes *response, size_t j,
+                             struct recipe *recipe)
 {
+    const struct symbol *discrete = hidden_in(written, response->clause->statement->right);
     recipe->results[RESULT_OPERAND] = response->values[j];
     struct part part = {
         PART_LIKELIHOOD,
@@ -205,16 +220,27 @@ static bool add_column(struct written *written, const struct outcomes *response,
         .category =
             node_is(response->clause->statement->right, NODE_CALL, "categorical") ? j + 1 : 0,
         .link = fuse(recipe),
-        .member = response->members ? response->members[j] : NULL};
+        .member = response->members ? response->members[j] : NULL,
+        .hidden = discrete ? block_of(written, discrete)->hidden : NULL};
+    return part_add(written, part, recipe);
+}
 
-    struct part *added = part_add(written, part, recipe);
-    return added && (written->frame->predicting || check_response(written, added));
+static bool add_column(struct written *written, const struct outcomes *response, size_t j,
+                       struct recipe *recipe)
+{
+    if (hidden_in(written, response->clause->statement->right) &&
+        recipe->count != written->frame->n_rows)
+        return FAIL_AT(response->clause->statement, written->status,
+                       "to depend on a discrete parameter, this needs a column for each category");
+    return add_part(written, response, j, recipe) && check_response(written, 1);
 }
 
 bool likelihoods_merge(struct written *written)
 {
     for (struct part *part = written->parts; part < written->parts + written->n_parts; part++) {
-        if (part->kind != PART_LIKELIHOOD)
+        if (part->type == &hidden_sum_op)
+            hidden_merge(written, part->hidden);
+        if (part->kind != PART_LIKELIHOOD || part->hidden)
             continue;
         if (!merge_rows(written, part, part->recipe))
             return false;
@@ -377,8 +403,47 @@ static bool add_univariate(struct written *written, const struct clause *clause,
     return add_column(written, &response, 0, &recipe);
 }
 
+static bool add_mixture(struct written *written, const struct clause *clause)
+{
+    const struct statement *statement = clause->statement;
+    const struct node *call = statement->right;
+    if (clause->n_members > 1 || statement->lower || statement->upper || call->n_children < 3)
+        return FAIL_AT(statement, written->status,
+                       "a mixture is of one column, is not truncated, and takes weights and then "
+                       "two or more distributions");
+    size_t count = call->n_children - 1;
+    struct outcomes response = outcomes_new(written, clause, extent_of_rows(written), 1);
+    struct recipe *recipes = NEW(written->arena, struct recipe, count);
+    struct hidden *hidden =
+        read_members(written, &response)
+            ? hidden_of_mixture(written, call->children[0], count, response.extent)
+            : NULL;
+    for (size_t k = 0; hidden && k < count; k++) {
+        struct statement alone = *statement;
+        alone.right = call->children[k + 1];
+        if (alone.right->kind != NODE_CALL)
+            return FAIL_AT(alone.right, written->status,
+                           "expected a distribution, such as normal(0, 1)");
+        if (!recipe_bind(written, &alone, response.extent, &recipes[k]))
+            return false;
+        if (recipes[k].dist->discrete != recipes->dist->discrete)
+            return FAIL_AT(alone.right, written->status,
+                           "the components must be all discrete or all continuous");
+    }
+    for (size_t k = 0; hidden && k < count; k++) {
+        struct part *part = add_part(written, &response, 0, &recipes[k]);
+        if (!part)
+            return false;
+        part->hidden = hidden;
+        part->component = k + 1;
+    }
+    return hidden && check_response(written, count) && hidden_add_sum(written, hidden);
+}
+
 bool add_likelihood(struct written *written, const struct clause *clause)
 {
+    if (node_is(clause->statement->right, NODE_CALL, "mixture"))
+        return add_mixture(written, clause);
     const struct node *right = clause->statement->right, *argument;
     bool counts = node_is(right, NODE_CALL, "multinomial");
     if (counts || node_is(right, NODE_CALL, "categorical"))

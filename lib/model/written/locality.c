@@ -60,7 +60,7 @@ static bool part_is_local(struct inquiry inquiry, const struct part *part, const
     const struct statement *statement = other->clause->statement;
     bool joint = distribution_is_joint(statement->right);
     bool follows = joint && other->clause == part->clause && other > part;
-    if (other->kind == PART_SERIES && depends(&inquiry, statement->right))
+    if ((other->kind == PART_INTERNAL || other->hidden) && depends(&inquiry, statement->right))
         return false;
     if (other->kind == PART_LIKELIHOOD &&
         other->n_rows != inquiry.written->model.observations.n_rows)

@@ -231,7 +231,7 @@ static bool choose_lowering(struct lowering *lowering)
 bool written_lower(struct written *written)
 {
     for (size_t i = 0; i < written->n_parts; i++)
-        if (is_stepped(&written->parts[i]))
+        if (is_stepped(&written->parts[i]) || written->parts[i].hidden)
             return false;
     struct lowering lowering = {written, .reader.arena = arena_new(), .n_fates = written->n_parts};
     written->lowered =

@@ -2,6 +2,7 @@
 #include "graph/ops/family.h"
 #include "graph/ops/scalar.h"
 #include "graph/ops/stage.h"
+#include "model/written/hidden.h"
 #include "model/written/series.h"
 
 static const struct staged *detail_of(const struct written *written, const struct part *part)
@@ -62,7 +63,7 @@ static void add_op(struct written *written, struct part *part)
     static const struct op_type *const types[] = {
         [PART_PARAMETER] = &parameter_op,   [PART_QUANTITY] = &quantity_op,
         [PART_LIKELIHOOD] = &likelihood_op, [PART_TARGET] = &factor_op,
-        [PART_LOSS] = &factor_op,           [PART_SERIES] = &quantity_op};
+        [PART_LOSS] = &factor_op,           [PART_INTERNAL] = &quantity_op};
     bool is_prior = part->kind == PART_PARAMETER || part->kind == PART_TARGET;
     bool is_of_data = part->kind == PART_LIKELIHOOD || part->kind == PART_LOSS;
     struct op op = {part->only_reported ? &reported_op : types[part->kind],
@@ -76,9 +77,15 @@ static void add_op(struct written *written, struct part *part)
                     .is_named = part->kind == PART_QUANTITY && !part->on_simplex};
     if (part->is_operand)
         op.type = &operand_op;
-    if (part->scan) {
-        op.type = part->scan_type;
-        op.detail = part->scan;
+    if (part->type) {
+        op.type = part->type;
+        op.detail = part->detail;
+        op.n_rows = op.type == &hidden_sum_op;
+    }
+    if (part->hidden && part->kind == PART_LIKELIHOOD) {
+        op.type = part->component ? &component_op : written->on_new_rows ? op.type : &summed_op;
+        *PUSH(written->arena, part->hidden->terms, part->hidden->n_terms) =
+            (struct hidden_term){.op = written->graph.n_ops};
     }
     if (part->reducing) {
         op.type = part->only_reported ? &reported_reduction_op : &reduction_op;
@@ -103,7 +110,8 @@ bool written_add_ops(struct written *written)
         return false;
     struct part *end = written->parts + written->n_parts;
     for (struct part *part = written->parts; part < end; part++)
-        if (!part->only_reported)
+        if (!part->only_reported &&
+            !(part->kind == PART_LIKELIHOOD && part->hidden && has_coordinates(written)))
             add_op(written, part);
     if (written->lowered) {
         graph_add_forms(graph, written->n_population, written->population);

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "dist/domain.h"
+#include "model/written/hidden.h"
 #include "num/special.h"
 #include "num/trapezoid.h"
 #include "num/vector.h"
@@ -211,6 +212,9 @@ void written_leave_out(struct model *model, const struct model *whole)
 {
     const struct written *written = (const struct written *)model;
     struct arena *arena = written->arena;
+    for (size_t i = 0; i < written->n_parts; i++)
+        if (written->parts[i].hidden)
+            written->parts[i].hidden->leaves_out = true;
     struct locals locals = locals_find(written, (const struct written *)whole);
     size_t n_rows = model->observations.n_rows;
     struct own own = {.before = NEW(arena, size_t, n_rows + 1)};

@@ -181,9 +181,8 @@ static bool add_independent(struct written *written, struct part part, struct ex
         bound_flat(&written->builder, &recipe, usage.range);
     if (recipe.dist && recipe.dist->discrete)
         return FAIL_AT(statement, written->status,
-                       "%s is a parameter, and so continuous, but %s is a discrete distribution\n"
-                       "if it is a column, add 'data %s'",
-                       symbol->name, recipe.dist->name, symbol->name);
+                       "ordered() takes a continuous distribution, and %s is discrete",
+                       recipe.dist->name);
     struct interval support = recipe.dist ? recipe.dist->support : WHOLE_LINE;
     if (recipe.dist)
         take_limit(&recipe, &form);

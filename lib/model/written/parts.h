@@ -42,7 +42,8 @@ struct block {
     const struct node *definition; /* to put in the place of its name, or NULL */
     const struct node *bound;      /* that, as it was last bound, ... */
     struct extent bound_over;      /* ... and for which items */
-    bool bound_to_paths;
+    unsigned bound_as;
+    struct hidden *hidden; /* of a discrete parameter */
 };
 
 enum part_kind {
@@ -51,7 +52,7 @@ enum part_kind {
     PART_LIKELIHOOD,
     PART_TARGET,
     PART_LOSS,
-    PART_SERIES, /* of a recurrence; see series.h */
+    PART_INTERNAL, /* of a recurrence, or of a sum over hidden states */
 
     /* Parameters and a likelihood that the graph has taken over; see lowering.h. */
     PART_POPULATION,
@@ -84,8 +85,10 @@ struct part {
     struct recipe *recipe;
     const struct reducing *reducing; /* if it is no stage, but this function of its items */
 
-    const struct op_type *scan_type; /* likewise, with this detail */
-    const void *scan;
+    const struct op_type *type; /* likewise, with this detail */
+    const void *detail;
+    struct hidden
+        *hidden; /* the states that it sums over, or that it is a likelihood under; or NULL */
 
     /* Of a likelihood. */
     const struct node *member;  /* of its left side, if it is that alone */
@@ -94,6 +97,7 @@ struct part {
     size_t n_rows;              /* before any were merged */
     const struct node *chance;  /* as bound, if y is the count of one category */
     const struct node **factor; /* its row of a multi_normal's Cholesky factor */
+    size_t component;           /* from 1, if it is one of a mixture */
     size_t category;            /* from 1, if y marks one category of a column */
     size_t link;                /* the operand that is a linear predictor, or 0 */
     size_t n_alike; /* of an ordered member: those from it on, if they have one distribution */
@@ -197,6 +201,9 @@ const double *gather_rows(struct written *written, const struct node *node, stru
                           const double *by_row);
 bool is_vector(const struct node *node);
 
+/* Whether an expression means the same for a row as for that row's level. */
+bool holds_by_row(const struct written *written, const struct node *node);
+
 /* What an expression varies over, left to itself; and its length as a vector, or 0. Columns count
  * as vectors only in a single extent. */
 struct extent natural_extent(struct written *written, const struct node *node);
@@ -257,6 +264,10 @@ struct usage usage_of(struct written *written, const struct symbol *symbol);
 /* block.c, parameter.c and likelihood.c: add what one clause needs. */
 bool block_shape(struct written *written, const struct symbol *symbol);
 bool add_value(struct written *written, struct part part, size_t count, const struct node *value);
+
+/* The same for an internal part; and one that is an op of its own, whose stage is never run. */
+bool add_internal(struct written *written, size_t slot, size_t count, const struct node *value);
+bool add_custom(struct written *written, const struct op_type *type, const void *detail);
 bool add_quantity(struct written *written, const struct clause *clause,
                   const struct node *expression);
 bool add_prior(struct written *written, const struct clause *clause);

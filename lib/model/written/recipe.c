@@ -22,6 +22,17 @@ bool bounds_bind(struct written *written, const struct statement *statement, str
            bind_bound(written, statement->upper, extent, INFINITY, &recipe->results[RESULT_UPPER]);
 }
 
+static bool is_only_hidden(const struct written *written, const struct node *node)
+{
+    const struct symbol_table *table = written->symbol_table;
+    bool only = table->has_hidden;
+    for (const struct symbol *symbol = table->symbols;
+         only && symbol < table->symbols + table->n_symbols; symbol++)
+        only = symbol->is_hidden || symbol->clause->role != ROLE_PRIOR ||
+               !symbol_table_depends(table, node, symbol);
+    return only;
+}
+
 bool recipe_bind(struct written *written, const struct statement *statement, struct extent extent,
                  struct recipe *recipe)
 {
@@ -31,6 +42,7 @@ bool recipe_bind(struct written *written, const struct statement *statement, str
     for (size_t k = 0; recipe->dist && k < recipe->dist->n_arguments; k++) {
         if (recipe->dist->arguments[k].domain == DOMAIN_COUNT &&
             symbol_table_depends(written->symbol_table, arguments[k], NULL) &&
+            !is_only_hidden(written, arguments[k]) &&
             !refuse_to_sample(written, &arguments[k]->place,
                               "a count cannot depend on a parameter"))
             return false;

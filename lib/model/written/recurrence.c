@@ -88,33 +88,15 @@ static bool split(struct splitter *splitter, const struct node *whole, struct sp
     return !looks_back || combine(builder, node, sides, result);
 }
 
-static bool store(struct written *written, size_t slot, size_t count, const struct node *value)
-{
-    return add_value(written, (struct part){PART_SERIES, .clause = written->clause, .slot = slot},
-                     count, value);
-}
-
-/* The stage of such a part is never run, and says only what it reads. */
-static bool add_scan(struct written *written, const struct op_type *type, const void *scan,
-                     const struct program *program)
-{
-    struct part *part = part_add(
-        written,
-        (struct part){PART_SERIES, .clause = written->clause, .scan_type = type, .scan = scan},
-        &(struct recipe){.count = written->frame->n_rows});
-    if (part && program)
-        part->stage.program = program;
-    return part;
-}
-
 static bool add_affine(struct written *written, const struct split *splits)
 {
     const struct series *series = written->series;
     struct affine_scan *scan = COPY(written->arena, struct affine_scan,
                                     &(struct affine_scan){.schedule = &series->schedule}, 1);
     for (size_t s = series->n_scanned; s < series->n_states; s++, splits++) {
-        if (!store(written, series->states[s].slot, written->frame->n_rows,
-                   splits->intercept ? splits->intercept : build_number(&written->builder, 0)))
+        if (!add_internal(written, series->states[s].slot, written->frame->n_rows,
+                          splits->intercept ? splits->intercept
+                                            : build_number(&written->builder, 0)))
             return false;
         for (const struct split_term *term = splits->terms; term < splits->terms + splits->count;
              term++) {
@@ -127,11 +109,11 @@ static bool add_affine(struct written *written, const struct split *splits)
                    weights = graph_add_values(&written->graph, count);
             *PUSH(written->arena, scan->terms, scan->n_terms) = (struct scan_term){
                 series->states[s].slot, weights, by_row, term->earlier->slot, term->earlier->index};
-            if (!store(written, weights, count, term->weight))
+            if (!add_internal(written, weights, count, term->weight))
                 return false;
         }
     }
-    return add_scan(written, &affine_scan_op, scan, NULL);
+    return add_custom(written, &affine_scan_op, scan);
 }
 
 static bool add_general(struct written *written, size_t count)
@@ -151,7 +133,10 @@ static bool add_general(struct written *written, size_t count)
                         program_select_rows(written->arena, program, series->schedule.n_rows,
                                             series->schedule.rows),
                         slots};
-    return add_scan(written, &scan_op, COPY(written->arena, struct scan, &scan, 1), program);
+    if (!add_custom(written, &scan_op, COPY(written->arena, struct scan, &scan, 1)))
+        return false;
+    written->parts[written->n_parts - 1].stage.program = program; /* to say what it reads */
+    return true;
 }
 
 bool states_add_parts(struct written *written)

@@ -57,7 +57,7 @@ static void gather_responses(struct written *written, struct observations *seen)
     vector_fill(n * seen->names.count, NAN, y);
     for (const struct part *part = written->parts; part < written->parts + written->n_parts;
          part++) {
-        if (part->kind != PART_LIKELIHOOD)
+        if (part->kind != PART_LIKELIHOOD || part->component > 1)
             continue;
         k += part->category <= 1;
         for (size_t i = 0; i < part->n_rows; i++)
@@ -76,10 +76,12 @@ static void describe_columns(struct written *written, struct observations *seen)
          part++) {
         if (part->kind != PART_LIKELIHOOD)
             continue;
-        n_parts++;
         seen->n_rows = MAX(seen->n_rows, part->n_rows);
         seen->discrete &= part->stage.dist->discrete;
         seen->binary &= text_starts(part->stage.dist->name, "bernoulli");
+        if (part->component > 1)
+            continue;
+        n_parts++;
         strings_add(written->arena, &seen->mean_labels,
                     part->category ? seen->labels.items[MIN(part->category, seen->labels.count) - 1]
                                    : seen->names.items[MIN(n_parts, seen->names.count) - 1]);

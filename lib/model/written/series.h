@@ -39,6 +39,8 @@ struct series {
     } * paths;
 };
 
+#define NEEDS_TIME "%s() needs an order of the rows\nadd 'time COLUMN', or 'time COLUMN by SERIES'"
+
 /* timeline.c: read any `time` statement. */
 bool series_start(struct written *written, const struct model_request *request);
 

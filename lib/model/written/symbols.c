@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "graph/prior.h"
 #include "lang/constant.h"
+#include "model/discrete.h"
 
 #include <string.h>
 
@@ -66,9 +67,27 @@ const struct node *symbol_table_expand(const struct symbol_table *symbol_table,
     return node;
 }
 
+static bool names_hidden(const struct symbol_table *symbol_table, const struct node *node)
+{
+    const struct symbol *symbol = symbol_table_find(symbol_table, node);
+    bool found = symbol && symbol->is_hidden;
+    for (size_t i = 0; !found && i < node->n_children; i++)
+        found = names_hidden(symbol_table, node->children[i]);
+    return found;
+}
+
+bool symbol_table_is_choice(const struct symbol_table *symbol_table, const struct node *node)
+{
+    return symbol_table->has_hidden && node->kind == NODE_INDEX && node->n_children == 2 &&
+           names_hidden(symbol_table, node->children[1]);
+}
+
 static bool depends(const struct symbol_table *symbol_table, const struct node *node,
                     const struct symbol *wanted, bool *seen)
 {
+    if (symbol_table_is_choice(symbol_table, node) &&
+        depends(symbol_table, node->children[1], wanted, seen))
+        return true;
     const struct symbol *symbol = symbol_table_find(symbol_table, node);
     if (symbol && (wanted ? symbol == wanted : symbol->clause->role == ROLE_PRIOR))
         return true;
@@ -203,6 +222,34 @@ static bool define(struct reader *reader, struct clause *clause)
     return true;
 }
 
+static bool is_discrete(const struct node *call)
+{
+    const struct dist *dist = call->kind == NODE_CALL ? dist_find(call->text) : NULL;
+    return (dist && dist->discrete) || node_is(call, NODE_CALL, "categorical") ||
+           node_is(call, NODE_CALL, "categorical_logit") || node_is(call, NODE_CALL, "markov");
+}
+
+/* Where all priors are tables, the exact method goes through every combination instead. */
+static void find_hidden(struct symbol_table *table)
+{
+    struct symbol *end = table->symbols + table->n_symbols;
+    bool all_tables = true;
+    for (const struct symbol *symbol = table->symbols; symbol < end; symbol++) {
+        const struct statement *statement = symbol->clause->statement;
+        all_tables &= symbol->clause->role != ROLE_PRIOR ||
+                      node_is(statement->right, NODE_CALL, "constant") ||
+                      statement_is_discrete(statement);
+    }
+    for (struct symbol *symbol = table->symbols; symbol < end; symbol++) {
+        const struct statement *statement = symbol->clause->statement;
+        symbol->is_hidden =
+            symbol->clause->role == ROLE_PRIOR &&
+            (is_discrete(statement->right) || (statement_is_discrete(statement) && !all_tables));
+        symbol->shape = symbol->is_hidden && !symbol->n_indices ? SHAPE_SCALAR : symbol->shape;
+        table->has_hidden |= symbol->is_hidden;
+    }
+}
+
 static bool place_clause(struct reader *reader, size_t number);
 
 /* Follow the names in a node of a clause: place the clauses that define them, and list the data. */
@@ -211,6 +258,9 @@ static bool follow(struct reader *reader, const struct clause *clause, const str
 {
     struct symbol_table *symbol_table = reader->symbol_table;
     const struct symbol *found = node ? symbol_table_find(symbol_table, node) : NULL;
+    if (found && symbol_table_is_choice(symbol_table, node) &&
+        !follow(reader, clause, node->children[1], lagged))
+        return false;
     if (found) {
         size_t number = (size_t)(found->clause - symbol_table->clauses);
         if (!lagged && reader->states[number] == OPEN)
@@ -301,6 +351,7 @@ symbol_table_new(struct arena *arena, const struct model_request *request, struc
             !define(&reader, clause))
             return NULL;
     }
+    find_hidden(symbol_table);
     for (size_t i = 0; i < count; i++)
         if (!place_clause(&reader, i))
             return NULL;

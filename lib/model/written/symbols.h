@@ -33,6 +33,7 @@ struct symbol {
     enum shape shape;
     size_t n_indices;
     const struct node *const *indices; /* the columns, if indexed; the 1:3, if a vector has that */
+    bool is_hidden;                    /* it is a discrete parameter, to be summed out */
     bool used;                         /* by another statement */
     bool hierarchical;                 /* its statement depends on a parameter */
 };
@@ -44,6 +45,7 @@ struct symbol_table {
     size_t *order;          /* of the clauses, each after those that it depends on */
     struct strings data;    /* names that must be columns or -v values, responses included */
     struct index *names;    /* numbers the symbols */
+    bool has_hidden;
 };
 
 /* Whether no statement is a formula, so that the model is a written-out one. */
@@ -70,6 +72,9 @@ const struct node *symbol_table_expand(const struct symbol_table *symbol_table,
  * quantities. */
 bool symbol_table_depends(const struct symbol_table *symbol_table, const struct node *node,
                           const struct symbol *symbol);
+
+/* Whether a node is an element that a discrete parameter chooses, as mu[z[t]] is. */
+bool symbol_table_is_choice(const struct symbol_table *symbol_table, const struct node *node);
 
 /* Whether a node calls prev() or convolve(), which take their first argument from earlier rows. The
  * order of the clauses takes no account of that argument. */

@@ -1,6 +1,7 @@
 /* Puts a written-out model together from its symbol table. */
 #include "model/written/written.h"
 
+#include "model/written/hidden.h"
 #include "model/written/series.h"
 #include "model/written/spelling.h"
 #include "plan/pilot.h"
@@ -110,12 +111,14 @@ static void check_new_rows(struct written *written)
 
 static bool add_by_role(struct written *written, const struct clause *clause)
 {
+    if (!check_hidden_uses(written, clause))
+        return false;
     for (size_t i = 0; clause->symbols && i < clause->n_members; i++)
         if (!block_shape(written, &clause->symbols[i]))
             return false;
     switch (clause->role) {
     case ROLE_PRIOR:
-        return add_prior(written, clause);
+        return (clause->symbols->is_hidden ? add_hidden_prior : add_prior)(written, clause);
     case ROLE_QUANTITY:
         if (!add_quantity(written, clause, clause->statement->right))
             return false;
@@ -159,6 +162,8 @@ bool add_clauses_of(struct written *written, const struct node *node)
 {
     const struct symbol *symbol = node ? symbol_table_find(written->symbol_table, node) : NULL;
     bool added = !symbol || add_clause(written, symbol->clause);
+    if (added && symbol && symbol_table_is_choice(written->symbol_table, node))
+        return add_clauses_of(written, node->children[1]);
     for (size_t i = node && is_lag(node); added && node && !symbol && i < node->n_children; i++)
         added = add_clauses_of(written, node->children[i]);
     return added;
@@ -285,9 +290,14 @@ static bool make_plan(struct written *written, const struct model_request *reque
         return true;
     if (!likelihoods_merge(written) || !written_add_ops(written))
         return false;
-    bool differs = false;
-    EACH_OP(op, &written->graph)
+    bool differs = false, any = false;
+    EACH_OP(op, &written->graph) {
         differs |= op->coordinates && (op->count > 1 || op->hierarchical);
+        any |= op->coordinates != COORDINATES_NONE;
+    }
+    if (!any && written->symbol_table->has_hidden)
+        return FAIL(written->status, "the model has no continuous parameter to sample\ngive one of "
+                                     "its constants a prior, or use discrete() with bdafit");
     return request->plan == PLAN_PLAIN && differs ? run_guided_pilot(written, *request)
                                                   : run_pilot(written, NULL);
 }
@@ -326,11 +336,13 @@ static struct written *build(struct arena *arena, const struct model_request *re
     for (size_t i = 0; i < symbol_table->n_clauses; i++)
         if (!add_clause(written, &symbol_table->clauses[symbol_table->order[i]]))
             return NULL;
+    if (!hidden_add_sums(written))
+        return NULL;
     if (request->new_to)
         check_new_rows(written);
     reductions_prune(written, written->family ? written->family->program : NULL);
     observations_describe(written);
-    if (written->series)
+    if (written->series || (symbol_table->has_hidden && !written->on_new_rows))
         written->model.observations.dependent = written->model.observations.whole = true;
     list_variables(written);
     describe(written, request);
