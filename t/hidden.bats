@@ -86,7 +86,13 @@ matches_enumeration() {
     near "$(bdaloo fit.draws | cell fit.draws elpd_loo)" -4.158883 0.1
     near "$(bdapredict -t mean fit.draws | of sd 'mu[1]')" 0.7 0.04
     near "$(bdapredict fit.draws | of sd 'y_rep[1]')" 1.877054 0.06
-    refuses 1 'from 0 to 6' bdasample -v y=1,7 "$model"
+        refuses 1 'from 0 to 6' bdasample -v y=1,7 "$model"
+    # The first component explains nothing, and its scale still cannot be negative.
+    model='y ~ mixture([1, 1], normal(99, SCALE), normal(0, 1)); s ~ normal(0, 1)'
+    has_moments s 0.797885 0.60281 -v y=0 "${model/SCALE/s}"
+    bdasample -v y=0 "${model/SCALE/s + 2}" >fit.draws
+    near "$(of mean s <fit.draws)" 0.055248 0.08
+    near "$(bdacalc 'below = s < -2' <fit.draws | of mean below)" 0 0
 }
 
 @test "a sum that cannot be had is refused with its cause" {

@@ -1,5 +1,6 @@
 #include "graph/stage.h"
 
+#include "base/simd.h"
 #include "dist/domain.h"
 #include "num/vector.h"
 
@@ -59,24 +60,16 @@ struct law stage_fixed_law(const struct stage *stage, size_t item)
                         {values[RESULT_LOWER], values[RESULT_UPPER]}};
 }
 
-double *stage_take_bases(struct arena *arena, struct stage *stage)
+bool stage_has_base(const struct stage *stage)
 {
-    const struct dist *dist = stage->dist;
-    bool fixed = dist->base && stage_is_fixed(stage, 0) && !stage->truncated;
-    for (size_t k = 0; k < dist->n_arguments; k++)
-        fixed &= dist->arguments[k].domain != DOMAIN_COUNT || stage_is_fixed(stage, k + 1);
-    if (!fixed)
-        return NULL;
-    double *bases = NEW(arena, double, stage->count);
-    for (size_t i = 0; i < stage->count; i++) {
-        double x = stage_fixed(stage, 0, i);
-        bases[i] = isnan(x) ? 0 : dist_log_base(dist, x, stage_fixed_law(stage, i).arguments);
-        bases[i] = bases[i] < INFINITY ? bases[i] : -INFINITY;
-    }
-    struct dist *rest = COPY(arena, struct dist, dist, 1);
+    return stage->dist->base && stage_is_fixed(stage, 0) && !stage->truncated;
+}
+
+void stage_drop_base(struct arena *arena, struct stage *stage)
+{
+    struct dist *rest = COPY(arena, struct dist, stage->dist, 1);
     rest->base = NULL;
     stage->dist = rest;
-    return bases;
 }
 
 void stage_hoist(struct arena *arena, struct stage *stage)
@@ -90,11 +83,12 @@ void stage_hoist(struct arena *arena, struct stage *stage)
         struct law law = stage_fixed_law(stage, 0);
         struct dist_fixed fixed = dist_fix(dist, law.arguments, law.range);
         stage->fixed = COPY(arena, struct dist_fixed, &fixed, 1);
-    } else {
-        double *bases = stage_take_bases(arena, stage);
-        for (size_t i = 0; bases && i < stage->count; i++)
-            stage->constant += (stage->weights ? stage->weights[i] : 1) * bases[i];
-        arena_release(bases);
+    } else if (stage_has_base(stage)) {
+        for (size_t i = 0; i < stage->count; i++)
+            stage->constant +=
+                (stage->weights ? stage->weights[i] : 1) *
+                dist_log_base(dist, stage_fixed(stage, 0, i), stage_fixed_law(stage, i).arguments);
+        stage_drop_base(arena, stage);
     }
 }
 
@@ -232,9 +226,18 @@ void runner_add_pointwise(const struct runner *runner, size_t n, double *sums)
         score_density(runner, n, NULL, NULL, pointwise);
     if (runner->stage->truncated)
         score_truncation(runner, n, NULL, NULL, pointwise);
-    for (size_t i = 0; i < n; i++)
-        if (!isnan(runner_result(runner, RESULT_OPERAND, i)))
-            sums[i] += pointwise[i] + runner_result(runner, RESULT_ADDEND, i);
+    for (size_t i = 0; runner->stage->has >> RESULT_ADDEND & 1 && i < n; i++)
+        pointwise[i] += runner_result(runner, RESULT_ADDEND, i);
+    const double *x = runner->results[RESULT_OPERAND];
+    if (!(runner->stage->by_row & 1U << RESULT_OPERAND)) {
+        vector_axpy(isnan(*x) ? 0 : n, 1, pointwise, sums);
+        return;
+    }
+    SIMD
+    for (size_t i = 0; i < n; i++) {
+        double term = pointwise[i];
+        sums[i] += isnan(x[i]) ? 0 : term;
+    }
 }
 
 static void pass_stored(const struct stage *stage, size_t first, size_t n, const double *partials,

@@ -72,9 +72,9 @@ double *stage_fixed_column(struct arena *arena, const struct stage *stage, size_
 /* Whether the arguments of its distribution, and any truncation, are all fixed. */
 bool stage_has_fixed_law(const struct stage *stage);
 
-/* Take the part of its distribution that reads only data out of the stage, and return that for each
- * item; or NULL if there is none. */
-double *stage_take_bases(struct arena *arena, struct stage *stage);
+/* Whether a part of its density reads only the data and any counts; and leave that part out. */
+bool stage_has_base(const struct stage *stage);
+void stage_drop_base(struct arena *arena, struct stage *stage);
 
 /* Take what no slot can change out of the work for each item, leaving only the total right. */
 void stage_hoist(struct arena *arena, struct stage *stage);

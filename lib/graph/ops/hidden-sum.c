@@ -2,6 +2,7 @@
  * share. So the stages run once for the shares, and once more with those as their weights. */
 #include "graph/ops/hidden.h"
 
+#include "base/simd.h"
 #include "num/vector.h"
 
 static const double LEAST_LOG = -700, MOST_LOG = 300; /* of a likelihood beside the best one */
@@ -18,7 +19,7 @@ struct summing {
     struct table_of_chances prior, moves;
     double *likelihoods, *shares, *filtered;
     double *tops, *totals; /* of each sum: the log of what its likelihoods are scaled by, and it */
-    double *weights;       /* of each item; or room for a number for each state */
+    double *weights;       /* of each item */
     struct runner *runners;
     bool drawn;
 };
@@ -44,7 +45,7 @@ static void *state_new(const struct op *op, struct graph_state *state, struct ar
                           arena_vector(arena, is_chain ? k * n : 0),
                           arena_vector(arena, n),
                           arena_vector(arena, n),
-                          arena_vector(arena, MAX(hidden->n_rows, k)),
+                          arena_vector(arena, hidden->n_rows),
                           NEW(arena, struct runner, hidden->n_terms),
                           false};
     for (size_t t = 0; t < hidden->n_terms; t++) {
@@ -92,27 +93,44 @@ static bool applies(const struct hidden_term *term, size_t state)
     return term->state == NONE || term->state == state;
 }
 
-static void add_log_likelihoods(const struct hidden *hidden, size_t t, struct runner *runner,
-                                const double *values, double *sums)
+/* A state may make a row impossible, but an argument outside its domain leaves no density at all.
+ */
+static bool has_valid_arguments(const struct runner *runner, size_t n, const double *logs)
 {
-    const double *bases = hidden->terms[t].bases;
+    const struct stage *stage = runner->stage;
+    if (!(stage->by_row & ARGUMENT_BITS))
+        return dist_accepts(stage->dist, runner_law(runner, 0).arguments);
+    for (size_t i = vector_finite(n, logs) ? n : 0; i < n; i++)
+        if (!isfinite(logs[i]) && !dist_accepts(stage->dist, runner_law(runner, i).arguments))
+            return false;
+    return true;
+}
+
+static bool add_log_likelihoods(const struct hidden *hidden, const double *bases,
+                                struct runner *runner, const double *values, double *sums)
+{
+
     machine_start(runner->machine, values);
     for (size_t first = 0; first < runner->stage->count; first += BLOCK) {
         size_t n = MIN(BLOCK, runner->stage->count - first);
-        double block[BLOCK], *terms = hidden->sum_of_item ? block : sums + first;
+        double logs[BLOCK];
         runner->results = machine_forward(runner->machine, first, n);
-        if (hidden->sum_of_item)
-            vector_fill(n, 0, block);
+        vector_fill(n, 0, logs);
+        runner_add_pointwise(runner, n, logs);
+        if (!has_valid_arguments(runner, n, logs))
+            return false;
         if (bases)
-            vector_axpy(n, 1, bases + first, terms);
-        runner_add_pointwise(runner, n, terms);
+            vector_axpy(n, 1, bases + first, logs);
+        if (!hidden->sum_of_item)
+            vector_axpy(n, 1, logs, sums + first);
         for (size_t i = 0; hidden->sum_of_item && i < n; i++)
-            sums[hidden->sum_of_item[first + i]] += block[i];
+            sums[hidden->sum_of_item[first + i]] += logs[i];
     }
+    return true;
 }
 
 /* A state that the prior rules out must not set the scale, or all the others might underflow. */
-static void find_likelihoods(const struct hidden *hidden, struct summing *own, double *values)
+static bool find_likelihoods(const struct hidden *hidden, struct summing *own, double *values)
 {
     size_t n = hidden->n_sums, stride = hidden->n_laws > 1;
     double *tops = own->tops;
@@ -122,9 +140,13 @@ static void find_likelihoods(const struct hidden *hidden, struct summing *own, d
         double *logs = own->likelihoods + k * n;
         const double *chances = own->prior.chances + k * hidden->n_laws;
         values[hidden->current] = hidden->values[k];
-        for (size_t t = 0; t < hidden->n_terms; t++)
-            if (applies(&hidden->terms[t], k))
-                add_log_likelihoods(hidden, t, &own->runners[t], values, logs);
+        for (size_t t = 0; t < hidden->n_terms; t++) {
+            const struct hidden_term *term = &hidden->terms[t];
+            const double *bases = term->bases ? term->bases + k * term->base_stride : NULL;
+            if (applies(term, k) &&
+                !add_log_likelihoods(hidden, bases, &own->runners[t], values, logs))
+                return false;
+        }
         size_t n_possible = stride || *chances > 0 || hidden_is_chain(hidden) ? n : 0;
         for (size_t i = 0; stride && i < n; i++)
             tops[i] = chances[i] > 0 && logs[i] > tops[i] ? logs[i] : tops[i];
@@ -140,6 +162,7 @@ static void find_likelihoods(const struct hidden *hidden, struct summing *own, d
             logs[i] = (gap > LEAST_LOG) * exp(above < MOST_LOG ? above : MOST_LOG);
         }
     }
+    return true;
 }
 
 static double sum_independently(const struct hidden *hidden, struct summing *own)
@@ -172,9 +195,9 @@ static double sum_independently(const struct hidden *hidden, struct summing *own
 }
 
 /* The forward algorithm, scaled at each step (Rabiner 1989). */
-static double filter(const struct hidden *hidden, struct summing *own)
+INLINE double filter(const struct hidden *hidden, struct summing *own, size_t n_states)
 {
-    size_t n = hidden->n_sums, n_states = hidden->n_states;
+    size_t n = hidden->n_sums;
     for (const size_t *row = hidden->order; row < hidden->order + n; row++) {
         size_t before = hidden->row_before[*row];
         double *filtered = own->filtered + *row, total = 0;
@@ -192,10 +215,10 @@ static double filter(const struct hidden *hidden, struct summing *own)
 }
 
 /* Until the end, the shares hold the chance of the later rows given each state. */
-static void smooth(const struct hidden *hidden, struct summing *own)
+INLINE void smooth(const struct hidden *hidden, struct summing *own, size_t n_states)
 {
-    size_t n = hidden->n_sums, n_states = hidden->n_states;
-    double *pulls = own->weights;
+    size_t n = hidden->n_sums;
+    double pulls[MOST_CHAIN_STATES];
     vector_fill(n_states * n, 1, own->shares);
     vector_fill(n_states, 0, own->prior.partials);
     vector_fill(n_states * n_states, 0, own->moves.partials);
@@ -204,8 +227,8 @@ static void smooth(const struct hidden *hidden, struct summing *own)
         for (size_t k = 0; k < n_states; k++)
             pulls[k] =
                 own->likelihoods[k * n + *row] * own->totals[*row] * own->shares[k * n + *row];
-        if (before == NONE)
-            vector_axpy(n_states, 1, pulls, own->prior.partials);
+        for (size_t k = 0; before == NONE && k < n_states; k++)
+            own->prior.partials[k] += pulls[k];
         for (size_t j = 0; before != NONE && j < n_states; j++) {
             double later = 0;
             for (size_t k = 0; k < n_states; k++) {
@@ -218,13 +241,18 @@ static void smooth(const struct hidden *hidden, struct summing *own)
     vector_multiply(n_states * n, own->shares, own->filtered, own->shares);
 }
 
+/* Most chains have two or three states, whose loops the compiler can then unroll. */
+#define UNROLLED(function, hidden, own)                                                            \
+    ((hidden)->n_states == 2   ? function(hidden, own, 2)                                          \
+     : (hidden)->n_states == 3 ? function(hidden, own, 3)                                          \
+                               : function(hidden, own, (hidden)->n_states))
+
 static double sum_states(const struct hidden *hidden, struct summing *own, double *values)
 {
     if (!normalise(&own->prior, hidden->n_states, values) ||
-        !normalise(&own->moves, hidden->n_states, values))
+        !normalise(&own->moves, hidden->n_states, values) || !find_likelihoods(hidden, own, values))
         return -INFINITY;
-    find_likelihoods(hidden, own, values);
-    return (hidden_is_chain(hidden) ? filter : sum_independently)(hidden, own);
+    return hidden_is_chain(hidden) ? UNROLLED(filter, hidden, own) : sum_independently(hidden, own);
 }
 
 static void add_gradient(const struct hidden *hidden, struct summing *own, size_t k,
@@ -259,7 +287,7 @@ static double score(const struct op *op, struct graph_state *state)
     if (state->batch.first || state->batch.value_only || !isfinite(density))
         return density;
     if (hidden_is_chain(hidden))
-        smooth(hidden, own);
+        UNROLLED(smooth, hidden, own);
     normalise_backward(&own->prior, hidden->n_states, state->partials);
     normalise_backward(&own->moves, hidden->n_states, state->partials);
     for (size_t k = 0; k < hidden->n_states; k++)

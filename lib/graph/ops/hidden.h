@@ -8,6 +8,8 @@
 #include "graph/op.h"
 #include "graph/stage.h"
 
+enum { MOST_CHAIN_STATES = 40 };
+
 /* The detail of each op. */
 struct hidden {
     size_t n_states, n_rows;
@@ -40,6 +42,7 @@ struct hidden {
         const struct stage *stage;
         const double *y;     /* NaN where missing */
         const double *bases; /* what the stage leaves out of each log density; or NULL */
+        size_t base_stride;  /* between those of two states */
     } * terms;
 
     /* With a plan, the density has one sum over the states for each row of a chain. Otherwise it

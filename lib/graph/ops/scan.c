@@ -1,5 +1,6 @@
 #include "graph/ops/scan.h"
 
+#include "base/simd.h"
 #include "lang/tape.h"
 #include "num/vector.h"
 
@@ -72,36 +73,68 @@ static size_t renew(const struct op *op, struct graph_state *state, struct fresh
 
 const struct op_type scan_op = {state_new, set, score, .renew = renew};
 
+/* A step mostly needs the number that the one before it stored, and memory would be slow to give
+ * that back. So the last is also kept at hand. */
+struct latest {
+    size_t at;
+    double value;
+};
+
+INLINE double fetch(const double *array, size_t at, struct latest latest)
+{
+    return __builtin_expect(at == latest.at, 1) ? latest.value : array[at];
+}
+
+INLINE struct latest add_to(double *array, size_t at, double weight, double value)
+{
+    return (struct latest){at, array[at] += weight * value};
+}
+
 static bool set_affine(const struct op *op, struct graph_state *state)
 {
-    const struct affine_scan *scan = op->detail;
+    const struct affine_scan scan = *(const struct affine_scan *)op->detail;
+    const size_t *rows = scan.schedule->rows;
     double *values = state->values;
-    for (size_t i = 0; i < scan->schedule->n_rows; i++) {
-        size_t row = scan->schedule->rows[i];
-        for (const struct scan_term *term = scan->terms; term < scan->terms + scan->n_terms; term++)
-            values[term->state + row] +=
-                values[term->weights + term->stride * row] * values[term->from + term->index[row]];
-    }
+    struct latest latest = {NONE, 0};
+    for (const size_t *row = rows, *end = rows + scan.schedule->n_rows; row < end; row++)
+        for (const struct scan_term *term = scan.terms; term < scan.terms + scan.n_terms; term++)
+            latest = add_to(values, term->state + *row, values[term->weights + term->stride * *row],
+                            fetch(values, term->from + term->index[*row], latest));
     return true;
+}
+
+static void add_weight_partials(const struct scan_term *term, size_t n_rows,
+                                struct graph_state *state)
+{
+    const double *earlier = state->values + term->from, *partials = state->partials + term->state;
+    const uint32_t *index = term->index;
+    double *sums = state->partials + term->weights, sum = 0;
+    if (term->stride) {
+        for (size_t row = 0; row < n_rows; row++)
+            sums[row] = partials[row] * earlier[index[row]];
+        return;
+    }
+    SIMD_SUM(sum)
+    for (size_t row = 0; row < n_rows; row++)
+        sum += partials[row] * earlier[index[row]];
+    *sums = sum;
 }
 
 /* What is left in a state's partials is that in its intercepts. */
 static double score_affine(const struct op *op, struct graph_state *state)
 {
-    const struct affine_scan *scan = op->detail;
+    const struct affine_scan scan = *(const struct affine_scan *)op->detail;
+    const size_t *rows = scan.schedule->rows;
     const double *values = state->values;
     double *partials = state->partials;
-    for (size_t i = scan->schedule->n_rows; i--;) {
-        size_t row = scan->schedule->rows[i];
-        for (const struct scan_term *term = scan->terms; term < scan->terms + scan->n_terms;
-             term++) {
-            size_t earlier = term->from + term->index[row],
-                   weight = term->weights + term->stride * row;
-            double partial = partials[term->state + row];
-            partials[weight] += partial * values[earlier];
-            partials[earlier] += partial * values[weight];
-        }
-    }
+    struct latest latest = {NONE, 0};
+    for (const size_t *row = rows + scan.schedule->n_rows; row-- > rows;)
+        for (const struct scan_term *term = scan.terms + scan.n_terms; term-- > scan.terms;)
+            latest = add_to(partials, term->from + term->index[*row],
+                            values[term->weights + term->stride * *row],
+                            fetch(partials, term->state + *row, latest));
+    for (size_t t = 0; t < scan.n_terms; t++)
+        add_weight_partials(&scan.terms[t], scan.schedule->n_rows, state);
     return 0;
 }
 

@@ -246,7 +246,10 @@ static const struct node *bind_definition(struct written *written, struct block 
         last.levels != extent.levels || last.element != extent.element ||
         last.length != extent.length) {
         const struct node *bound = bind_node(written, block->definition, extent);
-        block->bound = bound ? build_shared(&written->builder, bound) : NULL;
+        const struct node *state = bound && extent.by_row && extent.element == NO_ELEMENT
+                                       ? bind_state(written, block->symbol->name)
+                                       : NULL;
+        block->bound = state ? state : bound ? build_shared(&written->builder, bound) : NULL;
         block->bound_over = extent;
         block->bound_as = as;
     }

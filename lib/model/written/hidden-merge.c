@@ -52,16 +52,49 @@ static const size_t *choose_rows(struct arena *arena, struct hidden *hidden, siz
     return rows;
 }
 
-static void select_rows(struct arena *arena, struct hidden_term *term, size_t count,
-                        const size_t *rows)
+/* A count may depend on the state, and on no other parameter. */
+static void take_bases(struct written *written, const struct hidden *hidden,
+                       struct hidden_term *term, struct stage *stage)
 {
-    struct stage *stage = COPY(arena, struct stage, term->stage, 1);
-    double *y = arena_vector(arena, count);
+    const struct dist *dist = stage->dist;
+    for (size_t k = 0; k < dist->n_arguments; k++)
+        if (dist->arguments[k].domain == DOMAIN_COUNT && !stage_is_fixed(stage, k + 1))
+            term->base_stride = stage->count;
+    size_t n_tables = term->base_stride ? hidden->n_states : 1;
+    double *bases = arena_vector(written->arena, n_tables * stage->count);
+    term->bases = bases;
+    struct arena *scratch = arena_new();
+    double *values = COPY(scratch, double, written->graph.start, written->graph.n_values);
+    struct runner runner = {stage, .machine = machine_new(scratch, stage->program)};
+    for (size_t k = 0; k < n_tables; k++) {
+        values[hidden->current] = hidden->values[k];
+        for (size_t i = 0; i < stage->count; i++) {
+            if (i % BLOCK == 0)
+                runner_forward(&runner, values, i);
+            double base =
+                isnan(term->y[i])
+                    ? 0
+                    : dist_log_base(dist, term->y[i], runner_law(&runner, i % BLOCK).arguments);
+            *bases++ = isfinite(base) ? base : -INFINITY;
+        }
+    }
+    arena_free(scratch);
+    stage_drop_base(written->arena, stage);
+}
+
+static void select_rows(struct written *written, const struct hidden *hidden,
+                        struct hidden_term *term, size_t count, const size_t *rows)
+{
+    struct stage *stage = COPY(written->arena, struct stage, term->stage, 1);
+    double *y = arena_vector(written->arena, count);
     for (size_t i = 0; i < count; i++)
         y[i] = term->y[rows[i]];
-    stage->program = program_select_rows(arena, stage->program, count, rows);
+    stage->program = program_select_rows(written->arena, stage->program, count, rows);
     stage->count = count;
-    *term = (struct hidden_term){term->state, .stage = stage, y, stage_take_bases(arena, stage)};
+    term->stage = stage;
+    term->y = y;
+    if (stage_has_base(stage))
+        take_bases(written, hidden, term, stage);
 }
 
 void hidden_merge(struct written *written, struct hidden *hidden)
@@ -69,9 +102,9 @@ void hidden_merge(struct written *written, struct hidden *hidden)
     for (const struct part *part = written->parts; part < written->parts + written->n_parts; part++)
         if (part->kind == PART_LIKELIHOOD && part->hidden == hidden)
             *PUSH(written->arena, hidden->terms, hidden->n_terms) = (struct hidden_term){
-                part->component ? part->component - 1 : NONE, .stage = &part->stage, part->y, NULL};
+                part->component ? part->component - 1 : NONE, .stage = &part->stage, .y = part->y};
     size_t count = 0;
     const size_t *rows = choose_rows(written->arena, hidden, &count);
     for (size_t t = 0; t < hidden->n_terms; t++)
-        select_rows(written->arena, &hidden->terms[t], count, rows);
+        select_rows(written, hidden, &hidden->terms[t], count, rows);
 }

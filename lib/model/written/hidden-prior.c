@@ -6,16 +6,18 @@
 #include "model/written/series.h"
 #include "num/vector.h"
 
-enum { MOST_CHAIN_STATES = 40 };
 static const double MOST_CELLS = 1e8; /* states times rows */
 
 static struct hidden *hidden_new(struct written *written, size_t n_rows)
 {
+    uint32_t *level = NEW(written->arena, uint32_t, n_rows);
+    for (uint32_t row = 0; row < n_rows; row++)
+        level[row] = row;
     struct hidden hidden = {
         .n_rows = n_rows,
         .first = NONE,
         .n_levels = n_rows,
-        .level = index_of_each(written->arena, n_rows),
+        .level = level,
         .current = graph_add_values(&written->graph, has_coordinates(written) ? 1 : n_rows),
         .transitions = NONE};
     return COPY(written->arena, struct hidden, &hidden, 1);

@@ -50,6 +50,15 @@ static size_t find_state(struct written *written, const struct node *lagged, con
     return definition && (--series->depth || states_add_parts(written)) ? s : NONE;
 }
 
+const struct node *bind_state(struct written *written, const char *text)
+{
+    const struct series *series = written->series;
+    for (size_t s = 0; series && has_coordinates(written) && s < series->n_scanned; s++)
+        if (text_equal(series->states[s].text, text))
+            return slots_leaf(written, series->states[s].slot, written->frame->n_rows);
+    return NULL;
+}
+
 /* Where a state has its value for the point so far before a row's, as an offset from its first. */
 static uint32_t earlier_offset(struct written *written, size_t s, size_t row, size_t lag)
 {

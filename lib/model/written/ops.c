@@ -80,8 +80,9 @@ static void add_op(struct written *written, struct part *part)
     if (part->type) {
         op.type = part->type;
         op.detail = part->detail;
-        op.n_rows = op.type == &hidden_sum_op;
     }
+    if (op.type == &hidden_sum_op)
+        op.n_rows = part->hidden->n_terms ? part->hidden->terms->stage->count : 0;
     if (part->hidden && part->kind == PART_LIKELIHOOD) {
         op.type = part->component ? &component_op : written->on_new_rows ? op.type : &summed_op;
         *PUSH(written->arena, part->hidden->terms, part->hidden->n_terms) =

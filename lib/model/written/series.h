@@ -49,6 +49,9 @@ bool series_start(struct written *written, const struct model_request *request);
 const struct node *bind_lag(struct written *written, const struct node *call, struct extent extent);
 const struct node *bind_path(struct written *written, const struct node *node);
 
+/* The values of a state that a plan has already computed, to save doing so again; or NULL. */
+const struct node *bind_state(struct written *written, const char *text);
+
 /* Fails on a reduction that would need a state before it is complete. */
 bool check_reduction(struct written *written, const struct node *call);
 

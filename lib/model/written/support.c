@@ -160,46 +160,58 @@ static void inspect_joint(struct inquiry *inquiry, const struct clause *clause)
     add_verdict(inquiry, location ? JEFFREYS_FLAT : JEFFREYS_UNKNOWN);
 }
 
-static void inspect_argument(struct inquiry *inquiry, const struct statement *statement,
-                             const struct dist *dist, size_t k, const struct node *argument)
+/* `is_whole` says that the distribution is neither truncated nor mixed. */
+static void inspect_argument(struct inquiry *inquiry, bool is_whole, const struct dist *dist,
+                             size_t k, const struct node *argument)
 {
     enum domain domain = dist->arguments[k].domain;
     struct interval range = {0, domain == DOMAIN_PROBABILITY ? 1 : INFINITY};
     if (domain != DOMAIN_REAL &&
         (is_symbol(inquiry, argument) || (isinf(range.upper) && is_root(inquiry, argument))))
         inquiry->usage.range = interval_meet(inquiry->usage.range, range);
-    bool truncated = statement->lower || statement->upper;
+
     if (depends(inquiry, argument))
         add_verdict(inquiry,
-                    truncated ? JEFFREYS_UNKNOWN : jeffreys_for(inquiry, dist, k, argument));
+                    is_whole ? jeffreys_for(inquiry, dist, k, argument) : JEFFREYS_UNKNOWN);
+}
+
+static void inspect_call(struct inquiry *inquiry, const struct clause *clause,
+                         const struct node *call, bool is_mixed)
+{
+    const struct node *arguments[DIST_ARGUMENTS];
+    struct dist dist;
+    if (!signature_parse(call, &dist, arguments, &(struct status){0}))
+        return;
+    bool is_whole = !is_mixed && !clause->statement->lower && !clause->statement->upper;
+    for (size_t k = 0; k < dist.n_arguments; k++) {
+        const struct node *argument =
+            symbol_table_expand(inquiry->written->symbol_table, arguments[k]);
+        if (!is_mixed && (k + 1 == dist.lower_operand || k + 1 == dist.upper_operand))
+            add_wall(inquiry, clause, argument, k + 1 == dist.upper_operand);
+        bool vector = argument->kind == NODE_VECTOR;
+        for (size_t i = 0; i < (vector ? argument->n_children : 1); i++)
+            inspect_argument(inquiry, is_whole, &dist, k,
+                             vector ? argument->children[i] : argument);
+    }
 }
 
 static void inspect(struct inquiry *inquiry, const struct clause *clause)
 {
     const struct statement *statement = clause->statement;
-    const struct node *arguments[DIST_ARGUMENTS];
+    const struct node *right = statement->right;
     add_wall(inquiry, clause, statement->lower, false);
     add_wall(inquiry, clause, statement->upper, true);
-    if (!depends(inquiry, statement->right))
+    if (!depends(inquiry, right))
         return;
-    if (distribution_is_joint(statement->right)) {
+    if (distribution_is_joint(right)) {
         inspect_joint(inquiry, clause);
-        return;
-    }
-    struct dist signature;
-    const struct dist *dist = signature_parse(statement_distribution(statement), &signature,
-                                              arguments, &(struct status){0})
-                                  ? &signature
-                                  : NULL;
-    for (size_t k = 0; dist && k < dist->n_arguments; k++) {
-        const struct node *argument =
-            symbol_table_expand(inquiry->written->symbol_table, arguments[k]);
-        if (k + 1 == dist->lower_operand || k + 1 == dist->upper_operand)
-            add_wall(inquiry, clause, argument, k + 1 == dist->upper_operand);
-        bool vector = argument->kind == NODE_VECTOR;
-        for (size_t i = 0; i < (vector ? argument->n_children : 1); i++)
-            inspect_argument(inquiry, statement, dist, k,
-                             vector ? argument->children[i] : argument);
+    } else if (node_is(right, NODE_CALL, "mixture")) {
+        add_verdict(inquiry, JEFFREYS_UNKNOWN);
+        for (size_t k = 1; k < right->n_children; k++)
+            if (right->children[k]->kind == NODE_CALL)
+                inspect_call(inquiry, clause, right->children[k], true);
+    } else {
+        inspect_call(inquiry, clause, statement_distribution(statement), false);
     }
 }
 

@@ -86,8 +86,9 @@ static const struct node *find_pooled_rows(const struct written *written, const 
         *known = true;
         return fresh && definition ? find_pooled_rows(written, definition, seen) : NULL;
     }
-    const struct node *found =
-        is_reduction(written, node) && reads_data(written, node) ? node : NULL;
+    if (is_reduction(written, node) && reads_data(written, node))
+        return node;
+    const struct node *found = NULL;
     for (size_t i = 0; !found && i < node->n_children; i++)
         found = find_pooled_rows(written, node->children[i], seen);
     return found;
