@@ -137,15 +137,24 @@ static void sweep_block(void *context, size_t block, size_t worker)
     progress_advance(&pass->progress, 1);
 }
 
+/* Each block loads every draw, so blocks are longer where that is dear. If one costs as much as all
+ * the rows, it may take half a gigabyte, or as much memory as the draws do. */
+static size_t count_block_rows(const struct fitted_draws *fitted, size_t width)
+{
+    enum { DEAR_ROWS = 8 * BLOCK, WHOLE_ROWS = 80 * BLOCK, MOST_CELLS = 1 << 26 };
+    const struct model *model = fitted->model;
+    if (!model->observations.whole)
+        return model->observations.dependent || model->variables.count > BLOCK ? DEAR_ROWS : BLOCK;
+    size_t n_rows = MAX(MOST_CELLS / fitted->draws.n_draws, model->variables.count) / width;
+    return MAX(n_rows / BLOCK * BLOCK + BLOCK, WHOLE_ROWS);
+}
+
 void fitted_draws_sweep(const struct fitted_draws *fitted, const struct sweep *sweep,
                         const struct status *status)
 {
     const struct model *model = fitted->model;
     size_t n_rows = model->observations.n_rows;
-    /* Each block loads every draw, so blocks are longer where that is dear. */
-    bool dear = model->observations.dependent || model->variables.count > BLOCK;
-    size_t length = model->observations.whole ? 80 : dear ? 8 : 1;
-    struct pass pass = {fitted, sweep, .block_rows = length * BLOCK};
+    struct pass pass = {fitted, sweep, .block_rows = count_block_rows(fitted, sweep->width)};
     size_t n_blocks = (n_rows + pass.block_rows - 1) / pass.block_rows;
     size_t n_workers = parallel_workers(n_blocks, fitted->threads);
     size_t n_cells = sweep->width * MIN(pass.block_rows, n_rows);

@@ -32,7 +32,7 @@ static const struct node *move(struct moving *moving, const struct node *node)
     if (binding && binding->kind == BINDING_EXPRESSION) {
         size_t number = index_add(moving->shared, &(uintptr_t){(uintptr_t)binding->expression},
                                   sizeof(uintptr_t));
-        if (number == moving->n_results) {
+        if (number >= moving->n_results || !moving->results) {
             (void)PUSH(moving->builder->arena, moving->results, moving->n_results);
             const struct node *moved =
                 build_shared(moving->builder, move(moving, binding->expression));

@@ -15,6 +15,7 @@ struct scoring {
     double *later;    /* the log likelihood of the later rows */
     double *moves;    /* log chances, with a run for each state before */
     double *given_past, *given_others;
+    double *kept;         /* the rows' states, while others are tried */
     double *room, *terms; /* for the rows or the states, and for the states */
     bool known;
 };
@@ -24,15 +25,12 @@ static void *state_new(const struct op *op, struct graph_state *state, struct ar
     (void)state;
     const struct hidden *hidden = op->detail;
     size_t k = hidden->n_states, n = hidden->n_rows;
-    struct scoring own = {arena_vector(arena, n * k),
-                          arena_vector(arena, n * k),
-                          arena_vector(arena, n * k),
-                          arena_vector(arena, hidden_is_chain(hidden) ? k * k : 0),
-                          arena_vector(arena, n),
-                          arena_vector(arena, n),
-                          arena_vector(arena, MAX(n, k)),
-                          arena_vector(arena, k),
-                          false};
+    struct scoring own = {
+        arena_vector(arena, n * k), arena_vector(arena, n * k),
+        arena_vector(arena, n * k), arena_vector(arena, hidden_is_chain(hidden) ? k * k : 0),
+        arena_vector(arena, n),     arena_vector(arena, n),
+        arena_vector(arena, n),     arena_vector(arena, MAX(n, k)),
+        arena_vector(arena, k),     false};
     return COPY(arena, struct scoring, &own, 1);
 }
 
@@ -40,7 +38,7 @@ static void find_logs(const struct hidden *hidden, struct scoring *own, struct g
 {
     size_t n = hidden->n_rows;
     double *current = state->values + hidden->current;
-    vector_copy(n, current, own->given_past);
+    vector_copy(n, current, own->kept);
     for (size_t k = 0; k < hidden->n_states; k++) {
         vector_fill(n, hidden->values[k], current);
         vector_fill(n, 0, own->room);
@@ -50,7 +48,7 @@ static void find_logs(const struct hidden *hidden, struct scoring *own, struct g
         for (size_t row = 0; row < n; row++)
             own->logs[row * hidden->n_states + k] = own->room[row];
     }
-    vector_copy(n, own->given_past, current);
+    vector_copy(n, own->kept, current);
 }
 
 static void find_log_chances(const struct hidden *hidden, const double *values, size_t level,
@@ -147,7 +145,30 @@ static size_t add_scores(const struct op *op, struct graph_state *state, struct 
     return 0;
 }
 
-const struct op_type hidden_rows_op = {state_new, .renew = renew, .evaluate = add_scores};
+/* Given the other rows, as the scores are. There is then only one likelihood. */
+static void cdf(const struct op *op, struct graph_state *state, struct query query,
+                const double *at, double *out)
+{
+    const struct hidden *hidden = op->detail;
+    struct scoring *own = op_state(op, state);
+    double *current = state->values + hidden->current + query.first;
+    if (!hidden->n_terms)
+        return;
+    if (!own->known)
+        score_rows(hidden, own, state);
+    vector_copy(query.count, current, own->kept);
+    vector_fill(query.count, 0, out);
+    for (size_t k = 0; k < hidden->n_states; k++) {
+        vector_fill(query.count, hidden->values[k], current);
+        likelihood_op.cdf(&state->graph->ops[hidden->terms->op], state, query, at, own->room);
+        for (size_t i = 0; i < query.count; i++)
+            out[i] += exp(own->expected[(query.first + i) * hidden->n_states + k]) * own->room[i];
+    }
+    vector_copy(query.count, own->kept, current);
+}
+
+const struct op_type hidden_rows_op = {state_new, .renew = renew, .evaluate = add_scores,
+                                       .cdf = cdf};
 
 static size_t predict(const struct op *op, struct graph_state *state, struct query query,
                       double *out)
@@ -155,10 +176,4 @@ static size_t predict(const struct op *op, struct graph_state *state, struct que
     return query.quantity < QUANTITY_LOG_LIK ? likelihood_op.evaluate(op, state, query, out) : 0;
 }
 
-static void cdf(const struct op *op, struct graph_state *state, struct query query,
-                const double *at, double *out)
-{
-    likelihood_op.cdf(op, state, query, at, out);
-}
-
-const struct op_type summed_op = {staged_state_new, .evaluate = predict, .cdf = cdf};
+const struct op_type summed_op = {staged_state_new, .evaluate = predict};

@@ -119,7 +119,8 @@ static bool add_by_role(struct written *written, const struct clause *clause)
             return false;
     switch (clause->role) {
     case ROLE_PRIOR:
-        return (clause->symbols->is_hidden ? add_hidden_prior : add_prior)(written, clause);
+        return (clause->symbols && clause->symbols->is_hidden ? add_hidden_prior
+                                                              : add_prior)(written, clause);
     case ROLE_QUANTITY:
         if (!add_quantity(written, clause, clause->statement->right))
             return false;
