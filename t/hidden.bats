@@ -38,7 +38,7 @@ matches_enumeration() {
     near "$(bdaloo --criterion evidence fit.draws | cell fit.draws log_evidence)" "$all" 0.005
     bdapredict -t log_lik fit.draws >scores.draws
     for row in 1 2 3 4; do
-        near "$(of mean "log_lik[$row]" <scores.draws)" "$(calc "$all - ($(enumerate "$2" 0 "$row"))")" 1e-8
+    near "$(of mean "log_lik[$row]" <scores.draws)" "$(calc "$all - ($(enumerate "$2" 0 "$row"))")" 1e-8
     done
 }
 
@@ -86,7 +86,7 @@ matches_enumeration() {
     near "$(bdaloo fit.draws | cell fit.draws elpd_loo)" -4.158883 0.1
     near "$(bdapredict -t mean fit.draws | of sd 'mu[1]')" 0.7 0.04
     near "$(bdapredict fit.draws | of sd 'y_rep[1]')" 1.877054 0.06
-        refuses 1 'from 0 to 6' bdasample -v y=1,7 "$model"
+    refuses 1 'from 0 to 6' bdasample -v y=1,7 "$model"
     # The first component explains nothing, and its scale still cannot be negative.
     model='y ~ mixture([1, 1], normal(99, SCALE), normal(0, 1)); s ~ normal(0, 1)'
     has_moments s 0.797885 0.60281 -v y=0 "${model/SCALE/s}"

@@ -48,6 +48,12 @@ predicts() {
     near "$(bdapredict -t mean ar.draws | of mean 'mu[3]')" 2.125 0.04
 }
 
+@test "a named quantity keeps a recurrence in the draws, of the prior too" {
+    local model='time t; m = a * prev(y, 0); kept[t] = m; y ~ normal(m, 1); a ~ normal(0, 1)'
+    has_moments 'kept[3]' 2.666667 0.816497 -v t=2,1,3 -v y=2,1,3 "$model"
+    has_moments 'kept[3]' 0 2 -v t=2,1,3 -v y=2,1,3 --prior-only "$model"
+}
+
 @test "a latent state is forecast with new steps" {
     rows 't,y/1,1/2,3' >d.csv
     rows 't/3' >new.csv
@@ -73,7 +79,8 @@ predicts() {
     refuses 1 'cannot stand beside a formula' bdasample -v t=1,2 -v y=1,2 'time t; y ~ t'
     refuses 1 'a prior cannot look back' bdasample -v t=1,2 -v y=1,2 \
         'time t; x[t] ~ normal(prev(y, 0), 1); y ~ normal(x[t], 1); data y'
-        rows 't,y/1,1/2,2/3,3' >d.csv
+    refuses 1 'at most 1000' bdasample -v t=1,2 -v y=1,2 'time t; y ~ normal(convolve(t, w, 0), 1); w[1:1001] ~ normal(0, 1)'
+    rows 't,y/1,1/2,2/3,3' >d.csv
     refuses 1 'cannot combine all the rows' bdasample \
         'time t; x = prev(sum(x), 0) + a; y ~ normal(x, 1); a ~ normal(0, 1)' d.csv
     bdasample "$AR" d.csv >ar.draws

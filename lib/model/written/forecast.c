@@ -62,6 +62,13 @@ static void observe(const struct forecast *forecast, double *values)
         vector_copy(column->part->n_rows, column->part->y, values + column->part->path);
 }
 
+/* A draw of the prior has no path yet, so its named quantities look back at the data. */
+static bool set(const struct op *op, struct graph_state *state)
+{
+    observe(op->detail, state->values);
+    return true;
+}
+
 /* The scans come later, and follow the observed responses. */
 static size_t renew(const struct op *op, struct graph_state *state, struct fresh fresh)
 {
@@ -144,7 +151,8 @@ static bool reads_a_state(const struct series *series, const struct program *pro
 
 bool series_add_op(struct written *written)
 {
-    static const struct op_type type = {state_new, .restore = restore, .renew = renew,
+    static const struct op_type type = {state_new,          set,
+                                        .restore = restore, .renew = renew,
                                         .evaluate = follow, .cdf = follow_for_cdf};
     const struct series *series = written->series;
     struct forecast *forecast = NEW(written->arena, struct forecast, 1);

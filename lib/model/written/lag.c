@@ -136,9 +136,11 @@ const struct node *bind_lag(struct written *written, const struct node *call, st
         place_fail(&call->place, written->status, "what is lagged must come first");
         return NULL;
     }
-    if (!single)
-        weights = vector_bind(written, arguments[1], SINGLE,
-                              last = MAX(vector_length(written, arguments[1], SINGLE), 1));
+    if (!single && (last = MAX(vector_length(written, arguments[1], SINGLE), 1)) > MOST_LAG)
+        place_fail(&arguments[1]->place, written->status, "there may be at most %d weights",
+                   MOST_LAG);
+    else if (!single)
+        weights = vector_bind(written, arguments[1], SINGLE, last);
     if (single ? arguments[2] && !constant_count(arguments[2], &written->frame->scope, 1, MOST_LAG,
                                                  &last, written->status)
                : !weights)

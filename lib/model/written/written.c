@@ -145,7 +145,9 @@ static bool add_clause(struct written *written, const struct clause *clause)
     size_t number = (size_t)(clause - written->symbol_table->clauses);
     if (written->progress[number])
         return written->progress[number] == CLAUSE_ADDED ||
-               FAIL_AT(statement, written->status, "this needs all of a series that depends on it");
+               FAIL_AT(statement, written->status,
+                       "this needs all of a series that depends on it\nwrite a recurrence without "
+                       "an index; to keep its values, add kept[t] = x");
     written->progress[number] = CLAUSE_OPEN;
     if (outer &&
         !(add_clauses_of(written, statement->right) && add_clauses_of(written, statement->lower) &&
