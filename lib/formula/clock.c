@@ -117,13 +117,8 @@ static bool find_clock(struct arena *arena, const struct time_term *term, bool d
     return false;
 }
 
-/* Whether the times are dates, and far enough apart to be counted in months. */
-static bool may_be_months(struct arena *arena, const struct frame *frame, const struct node *time,
-                          const struct time_term *term)
+bool clock_has_dates(struct arena *arena, const struct frame *frame, const struct node *time)
 {
-    for (size_t i = 0; i < term->n_points; i++)
-        if (term->gaps[i] > 0 && term->gaps[i] < SHORTEST_MONTH)
-            return false;
     ptrdiff_t column = frame_find(frame, time);
     struct labels labels;
     if (column < 0 ||
@@ -133,6 +128,16 @@ static bool may_be_months(struct arena *arena, const struct frame *frame, const 
         if (!date_parse(labels.levels.items[k], strlen(labels.levels.items[k]), &(double){0}))
             return false;
     return true;
+}
+
+/* Whether the times are dates, and far enough apart to be counted in months. */
+static bool may_be_months(struct arena *arena, const struct frame *frame, const struct node *time,
+                          const struct time_term *term)
+{
+    for (size_t i = 0; i < term->n_points; i++)
+        if (term->gaps[i] > 0 && term->gaps[i] < SHORTEST_MONTH)
+            return false;
+    return clock_has_dates(arena, frame, time);
 }
 
 static const char *constant_name(struct frame *frame, const struct time_term *term, bool calendar)

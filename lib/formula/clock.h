@@ -15,6 +15,9 @@ struct clock {
 bool clock_settle(struct frame *frame, const struct node *time, const struct time_term *term,
                   struct clock *clock);
 
+/* Whether the times are a column of dates. */
+bool clock_has_dates(struct arena *arena, const struct frame *frame, const struct node *time);
+
 /* The nearest whole number of steps from one time to another, and whether it is near enough. */
 bool clock_count(const struct clock *clock, double from, double to, double *count);
 

@@ -29,6 +29,10 @@ bool series_build(struct frame *frame, const struct node *call, const char *pref
 bool series_declare(struct frame *frame, const struct node *time, const struct node *series,
                     struct time_term *term);
 
+/* The same for the rows alone, whatever the fit had. Several may have one point. */
+bool series_lay(struct frame *frame, const struct node *time, const struct node *series,
+                struct time_term *term);
+
 #define SERIES_BROKEN                                                                              \
     "a series can lose rows only from its end, since each row leads to the next\n"                 \
     "leave out whole series, or use bdaloo --future"

@@ -252,17 +252,31 @@ static bool is_start_of_whole(struct frame *frame, const struct time_term *term,
     return true;
 }
 
-bool series_declare(struct frame *frame, const struct node *time, const struct node *series,
-                    struct time_term *term)
+static bool read_points(struct frame *frame, const struct node *time, const struct node *series,
+                        bool with_fit, struct time_term *term)
 {
-    static const char labels_name[] = "series in time";
     struct fitted_points fitted = {0};
     *term = (struct time_term){.name = "the series"};
     const double *times =
         read_series(frame, series, &term->series) ? frame_evaluate(frame, time) : NULL;
-    if (!times || (!frame->fitting && !recall_points(frame, term, &fitted)))
+    if (!times || (with_fit && !recall_points(frame, term, &fitted)))
         return false;
     lay_points(frame, times, &fitted, term);
+    return true;
+}
+
+bool series_lay(struct frame *frame, const struct node *time, const struct node *series,
+                struct time_term *term)
+{
+    return read_points(frame, time, series, false, term);
+}
+
+bool series_declare(struct frame *frame, const struct node *time, const struct node *series,
+                    struct time_term *term)
+{
+    static const char labels_name[] = "series in time";
+    if (!read_points(frame, time, series, !frame->fitting, term))
+        return false;
     if (frame->fitting) {
         keep_points(frame, term);
         fitted_constants_keep(frame->fitted_constants, labels_name,

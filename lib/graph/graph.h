@@ -212,6 +212,7 @@ struct graph_state {
     void **of_ops;
     struct random *random;    /* to draw what is integrated out; with NULL it takes its mean */
     const struct op *ignored; /* whose own density is left out; or NULL */
+    double work;              /* of ops that cost more than a pass over the rows, in such rows */
 };
 
 /* At the starting values. It serves the linear part alone, until graph_start_ops. */

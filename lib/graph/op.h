@@ -141,6 +141,15 @@ static inline bool op_is_bounded(const struct op *op)
     return op->has_floor || op->has_ceiling;
 }
 
+/* The `renew` of an op whose values follow from those before it. */
+static inline size_t op_renew_by_setting(const struct op *op, struct graph_state *state,
+                                         struct fresh fresh)
+{
+    (void)fresh;
+    op->type->set(op, state);
+    return 0;
+}
+
 /* For `log_prior`. */
 static inline double add_to_part(double *parts, ptrdiff_t statement, double log_prior)
 {

@@ -19,6 +19,7 @@ void graph_start_ops(struct graph_state *state, struct arena *arena)
 bool graph_set(struct graph_state *state)
 {
     bool has_density = true;
+    state->work = 0;
     EACH_OP(op, state->graph)
         if (op->type->set)
             has_density &= op->type->set(op, state);

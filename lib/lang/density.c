@@ -3,6 +3,7 @@
 #include "base/simd.h"
 #include "base/text.h"
 #include "dist/dist.h"
+#include "lang/function.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -2,7 +2,9 @@
 #ifndef LANG_DENSITY_H
 #define LANG_DENSITY_H
 
-#include "lang/function.h"
+#include <stddef.h>
+
+struct function;
 
 /* Or NULL. Equal names give the same address. */
 const struct function *density_find(const char *name);

@@ -3,19 +3,28 @@
 #include "base/simd.h"
 #include "base/text.h"
 #include "dist/dist.h"
-#include "lang/density.h"
 #include "num/special.h"
 
 #include <gsl/gsl_cdf.h>
 
-/* In the formulas below, the arguments are a, b and c, and the function's value is y. */
-#define FOR_EACH_ROW(statement)                                                                    \
-    const double *as = arguments[0], *bs = arguments[1], *cs = arguments[2];                       \
-    SIMD                                                                                           \
-    for (size_t i = 0; i < n; i++) {                                                               \
+/* In the formulas below, the arguments are a, b and c, and the function's value is y. A lone row is
+ * spared the set-up of a vector loop, which would take longer than the rest. */
+#define FOR_ROW(number, statement)                                                                 \
+    {                                                                                              \
+        size_t i = number;                                                                         \
         __attribute__((unused)) double a = as[i], b = bs[i], c = cs[i];                            \
         statement;                                                                                 \
     }
+
+#define FOR_EACH_ROW(statement)                                                                    \
+    const double *as = arguments[0], *bs = arguments[1], *cs = arguments[2];                       \
+    if (__builtin_expect(n == 1, 1)) {                                                             \
+        FOR_ROW(0, statement)                                                                      \
+        return;                                                                                    \
+    }                                                                                              \
+    SIMD                                                                                           \
+    for (size_t row = 0; row < n; row++)                                                           \
+    FOR_ROW(row, statement)
 
 #define VALUE(name, formula)                                                                       \
     static void name(size_t n, const double *const *arguments, double *values)                     \
@@ -275,25 +284,6 @@ const struct function *function_named(const char *name)
     for (size_t count = 1; !found && count <= MOST_ARGUMENTS; count++)
         found = function_find(name, count);
     return found;
-}
-
-void function_evaluate(const struct function *function, size_t n, const double *const *arguments,
-                       double *values)
-{
-    if (function->dist)
-        density_evaluate(function, n, arguments, values);
-    else
-        function->evaluate(n, arguments, values);
-}
-
-void function_derive(const struct function *function, size_t n, const double *const *arguments,
-                     const double *values, const double *weights, double *const *sums)
-{
-    if (function->dist)
-        density_derive(function, n, arguments, values, weights, sums);
-    for (size_t k = 0; k < function->n_arguments; k++)
-        if (function->derive[k] && sums[k])
-            function->derive[k](n, arguments, values, weights, sums[k]);
 }
 
 bool function_has_steps(const struct function *function, size_t argument)

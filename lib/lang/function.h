@@ -3,6 +3,8 @@
 #ifndef LANG_FUNCTION_H
 #define LANG_FUNCTION_H
 
+#include "lang/density.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -28,12 +30,26 @@ extern const struct function functions[]; /* ends with {0} */
 const struct function *function_find(const char *name, size_t n_arguments);
 const struct function *function_named(const char *name);
 
-void function_evaluate(const struct function *function, size_t n, const double *const *arguments,
-                       double *values);
+static inline void function_evaluate(const struct function *function, size_t n,
+                                     const double *const *arguments, double *values)
+{
+    if (function->dist)
+        density_evaluate(function, n, arguments, values);
+    else
+        function->evaluate(n, arguments, values);
+}
 
 /* As `derive`, for each argument whose sums are not NULL. */
-void function_derive(const struct function *function, size_t n, const double *const *arguments,
-                     const double *values, const double *weights, double *const *sums);
+static inline void function_derive(const struct function *function, size_t n,
+                                   const double *const *arguments, const double *values,
+                                   const double *weights, double *const *sums)
+{
+    if (function->dist)
+        density_derive(function, n, arguments, values, weights, sums);
+    for (size_t k = 0; k < function->n_arguments; k++)
+        if (function->derive[k] && sums[k])
+            function->derive[k](n, arguments, values, weights, sums[k]);
+}
 
 /* Whether it moves only by steps as this argument does. */
 bool function_has_steps(const struct function *function, size_t argument);

@@ -86,17 +86,25 @@ struct machine *machine_new(struct arena *arena, const struct program *program)
             (cell)->arguments[3]->member                                                           \
     }
 
-static void evaluate(const struct cell *cell, size_t n)
+INLINE void evaluate(const struct cell *cell, size_t n)
 {
     const double *arguments[] = OF_ARGUMENTS(cell, values);
     function_evaluate(cell->step->function, n, arguments, cell->own);
 }
 
-static void derive(const struct cell *cell, size_t n)
+INLINE void derive(const struct cell *cell, size_t n)
 {
     const double *arguments[] = OF_ARGUMENTS(cell, values);
     double *sums[] = OF_ARGUMENTS(cell, adjoints);
     function_derive(cell->step->function, n, arguments, cell->values, cell->adjoints, sums);
+}
+
+INLINE void add(size_t n, const double *x, double *sums)
+{
+    if (n == 1)
+        *sums += *x;
+    else
+        vector_axpy(n, 1, x, sums);
 }
 
 static void clear_adjoints(const struct machine *machine, const struct cells *cells)
@@ -148,7 +156,7 @@ void machine_backward(struct machine *machine, const double *const *partials, do
     for (size_t k = 0; k < machine->program->n_results; k++) {
         const struct cell *cell = &machine->cells[machine->program->results[k]];
         if (partials[k] && cell->step->stage == STAGE_ROWS)
-            vector_axpy(n, 1, partials[k], cell->adjoints);
+            add(n, partials[k], cell->adjoints);
         else if (partials[k] && cell->step->stage == STAGE_SCALAR)
             cell->adjoints[0] += partials[k][0];
     }
@@ -158,7 +166,7 @@ void machine_backward(struct machine *machine, const double *const *partials, do
         if (step->function)
             derive(cell, n);
         else if (!step->index)
-            vector_axpy(n, 1, cell->adjoints, gradient + step->slot + first);
+            add(n, cell->adjoints, gradient + step->slot + first);
         else
             for (size_t row = 0; row < n; row++)
                 gradient[step->slot + step->index[first + row]] += cell->adjoints[row];

@@ -65,6 +65,42 @@ void matrix_solve_lower_transposed(size_t n, const double *lower, double *x)
     }
 }
 
+static void swap(size_t n, size_t stride, double *x, double *y)
+{
+    for (size_t i = 0; i < n * stride; i += stride) {
+        double kept = x[i];
+        x[i] = y[i];
+        y[i] = kept;
+    }
+}
+
+/* Gauss and Jordan's elimination, in place. A swap of rows is one of columns in the inverse. */
+void matrix_invert(size_t n, double *a, size_t *swaps)
+{
+    for (size_t k = 0; k < n; k++) {
+        double *row = a + k * n;
+        swaps[k] = k;
+        for (size_t i = k + 1; i < n; i++)
+            swaps[k] = fabs(a[i * n + k]) > fabs(a[swaps[k] * n + k]) ? i : swaps[k];
+        swap(n, 1, row, a + swaps[k] * n);
+        double reciprocal = 1 / row[k];
+        row[k] = 1;
+        for (size_t j = 0; j < n; j++)
+            row[j] *= reciprocal;
+        for (double *other = a; other < a + n * n; other += n) {
+            double factor = other[k];
+            if (other == row || factor == 0)
+                continue;
+            other[k] = 0;
+            SIMD
+            for (size_t j = 0; j < n; j++)
+                other[j] -= factor * row[j];
+        }
+    }
+    for (size_t k = n; k--;)
+        swap(n, n, a + k, a + swaps[k]);
+}
+
 static bool eigen_by_gsl(struct arena *scratch, size_t n, double *a, double *values)
 {
     gsl_matrix_view matrix = gsl_matrix_view_array(a, n, n);

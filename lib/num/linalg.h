@@ -22,6 +22,10 @@ bool matrix_cholesky(size_t n, double *a);
 void matrix_solve_lower(size_t n, const double *lower, double *x);
 void matrix_solve_lower_transposed(size_t n, const double *lower, double *x);
 
+/* Replace any square matrix by its inverse, which is not finite if it has none. `swaps` is room for
+ * n items. */
+void matrix_invert(size_t n, double *a, size_t *swaps);
+
 /* Replace the rows of a symmetric matrix by its eigenvectors, in ascending order of their values.
  * False if the matrix is not finite. */
 bool matrix_eigen(size_t n, double *a, double *values);

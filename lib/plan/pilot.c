@@ -313,6 +313,7 @@ static void adopt(struct pilot *pilot, enum plan_kind kind)
         }
     }
     plan_describe(plan);
+    plan->target->row_cost = 1 + pilot->work->state.work / (double)MAX(plan->target->n_rows, 1);
 }
 
 enum pilot_outcome pilot_run(struct plan *plan, const double *guide, struct status *status)

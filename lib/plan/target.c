@@ -92,6 +92,11 @@ static void *workspace_new(const void *plan, struct arena *arena)
     return plan_state_new(arena, plan);
 }
 
+static double last_work(void *workspace)
+{
+    return ((const struct plan_state *)workspace)->state.work;
+}
+
 void plan_attach(struct plan *plan, struct graph *graph, struct target *target)
 {
     plan->graph = graph;
@@ -99,4 +104,5 @@ void plan_attach(struct plan *plan, struct graph *graph, struct target *target)
     target->model = plan;
     target->workspace_new = workspace_new;
     target->log_density = plan_log_density;
+    target->work = last_work;
 }

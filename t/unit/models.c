@@ -127,6 +127,14 @@ const struct example examples[] = {
      "time time by g; m = exp(u[h]) * convolve(m, p, 4); y ~ poisson(m); u[h] ~ normal(0, 0.2); p "
      "~ dirichlet([3, 2, 2])"},
 
+    /* Differential equations: a dose and an infusion for each series, and logistic growth. */
+    {"", NULL,
+     "time time by g; d(A) = (time < 20) - k[g] * A; start(A) = a; jump(A, [5, 30]) = 4; y ~ "
+     "normal(A, 1); k[g] ~ lognormal(-3, 0.2); a ~ normal(0, 3)"},
+    {"", NULL,
+     "time time; d(N) = r * N * (1 - N / 9); start(N) = first; y ~ poisson(9 * N - prev(N, 0)); "
+     "first ~ gamma(6, 2); r ~ gamma(9, 90)"},
+
     /* Hidden states: mixtures, occupancy, abundance, a change point and a chain. */
     {"", NULL,
      "y ~ mixture([w, 1 - w], normal(b * x, sigma), laplace(3, s)); w ~ beta(4, 4)" B SIGMA},

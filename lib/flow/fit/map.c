@@ -37,6 +37,12 @@ static double natural_density(void *workspace, const double *x, double *gradient
     return log_density;
 }
 
+static double natural_work(void *workspace)
+{
+    const struct natural *natural = workspace;
+    return natural->target->work(natural->workspace);
+}
+
 static void draw(const void *state, void *workspace, size_t number, struct random *random,
                  double *row)
 {
@@ -110,6 +116,7 @@ enum fit_outcome fit_map(struct fit_job *job, struct fit *fit, struct status *st
     target.workspace_new = natural_new;
     target.log_density = natural_density;
     target.batch_density = NULL;
+    target.work = target.work ? natural_work : NULL;
     struct random random = fit_random(job, model, "map");
     /* Where sufficient statistics stand for the rows, they can show that there is one mode. */
     const struct mode_set *known =

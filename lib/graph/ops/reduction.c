@@ -34,12 +34,5 @@ static double score(const struct op *op, struct graph_state *state)
     return 0;
 }
 
-static size_t renew(const struct op *op, struct graph_state *state, struct fresh fresh)
-{
-    (void)fresh;
-    report(op, state);
-    return 0;
-}
-
-const struct op_type reduction_op = {state_new, set, score, .renew = renew};
+const struct op_type reduction_op = {state_new, set, score, .renew = op_renew_by_setting};
 const struct op_type reported_reduction_op = {state_new, .report = report};

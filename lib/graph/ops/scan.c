@@ -64,14 +64,7 @@ static double score(const struct op *op, struct graph_state *state)
     return 0;
 }
 
-static size_t renew(const struct op *op, struct graph_state *state, struct fresh fresh)
-{
-    (void)fresh;
-    set(op, state);
-    return 0;
-}
-
-const struct op_type scan_op = {state_new, set, score, .renew = renew};
+const struct op_type scan_op = {state_new, set, score, .renew = op_renew_by_setting};
 
 /* A step mostly needs the number that the one before it stored, and memory would be slow to give
  * that back. So the last is also kept at hand. */

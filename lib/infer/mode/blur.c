@@ -39,12 +39,19 @@ static double log_density(void *workspace, const double *x, double *gradient)
     return mean;
 }
 
+static double work(void *workspace)
+{
+    const struct blur *blur = workspace;
+    return blur->target->work ? blur->target->work(blur->workspace) : 0;
+}
+
 struct target target_blurred(const struct target *target)
 {
     struct target blurred = target_like(target);
     blurred.model = target;
     blurred.workspace_new = workspace_new;
     blurred.log_density = log_density;
+    blurred.work = work;
     return blurred;
 }
 

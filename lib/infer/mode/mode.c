@@ -7,7 +7,8 @@
 enum {
     MOST_ROUNDS = 12, /* of scaling and climbing, or of smooth and stepped coordinates in turn */
     STEPS_A_ROUND = 60,
-    MOST_TRIALS = 30, /* for a scale */
+    EVALUATIONS_A_STEP = 5, /* on average; a sound climb takes one or two */
+    MOST_TRIALS = 30,       /* for a scale */
     MOST_PROBES = 300,
     KRYLOV_DEPTH = 3 /* the leading coordinates, what they couple to, and what that couples to */
 };
@@ -23,14 +24,22 @@ double mode_log_mass(const struct mode *mode)
 struct climber climber_new(struct arena *arena, const struct target *target, void *workspace)
 {
     size_t d = target->dimension;
-    return (struct climber){target, workspace, 0, arena_vector(arena, d), arena_vector(arena, d)};
+    return (struct climber){target, workspace, 0, arena_vector(arena, d), arena_vector(arena, d),
+                            0};
+}
+
+static void count_evaluation(struct climber *climber)
+{
+    double work = climber->target->work ? climber->target->work(climber->workspace) : 0;
+    climber->first_work = climber->first_work ? climber->first_work : work;
+    climber->n_evaluations += work > climber->first_work ? (size_t)(work / climber->first_work) : 1;
 }
 
 double climber_slope(struct climber *climber, const double *x)
 {
     const struct target *target = climber->target;
-    climber->n_evaluations++;
     double height = target->log_density(climber->workspace, x, climber->gradient);
+    count_evaluation(climber);
     vector_fill(target->n_stepped, 0, climber->gradient + target->dimension - target->n_stepped);
     return isfinite(height) && vector_finite(target->dimension, climber->gradient) ? height
                                                                                    : -INFINITY;
@@ -41,9 +50,9 @@ double climber_height(struct climber *climber, const double *x)
     const struct target *target = climber->target;
     if (!target->batch_density)
         return climber_slope(climber, x);
-    climber->n_evaluations++;
     double height = target->batch_density(climber->workspace, (struct batch){.value_only = true}, x,
                                           climber->gradient);
+    count_evaluation(climber);
     return isfinite(height) ? height : -INFINITY;
 }
 
@@ -52,7 +61,13 @@ struct view {
     struct climber *climber;
     const struct climb *climb;
     const double *origin;
+    size_t most_evaluations; /* of the climber, at which it gives up */
 };
+
+static bool is_exhausted(const struct view *view)
+{
+    return view->climber->n_evaluations > view->most_evaluations;
+}
 
 static void place(const struct view *view, const double *z, double *x)
 {
@@ -67,6 +82,8 @@ static double view_density(void *context, const double *z, double *gradient)
     const struct view *view = context;
     struct climber *climber = view->climber;
     size_t d = climber->target->dimension;
+    if (is_exhausted(view))
+        return -INFINITY;
     place(view, z, climber->x);
     double height = climber_slope(climber, climber->x);
     vector_copy(d, climber->gradient, gradient);
@@ -90,9 +107,12 @@ static struct optimum climb_smooth(struct view *view, double *x)
     size_t d = view->climber->target->dimension;
     struct arena *scratch = arena_new();
     view->origin = COPY(scratch, double, x, d);
+    view->most_evaluations =
+        view->climber->n_evaluations + MOST_TRIALS + EVALUATIONS_A_STEP * climb->most_steps;
     double *z = NEW(scratch, double, d);
     struct optimum optimum = maximize_watched(&(struct objective){d, view_density, view}, watch, z,
                                               climb->tolerance, climb->most_steps);
+    optimum.converged &= !is_exhausted(view);
     place(view, z, x);
     arena_free(scratch);
     return optimum;
@@ -116,7 +136,7 @@ static double climb_steps(struct climber *climber, double scale, double height, 
 struct optimum climber_climb(struct climber *climber, const struct climb *climb, double *x)
 {
     const struct target *target = climber->target;
-    struct view view = {climber, climb, NULL};
+    struct view view = {climber, climb, NULL, 0};
     for (int round = 1;; round++) {
         struct optimum optimum = climb_smooth(&view, x);
         double before = optimum.value;

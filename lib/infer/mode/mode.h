@@ -19,8 +19,10 @@ double mode_log_mass(const struct mode *mode);
 struct climber {
     const struct target *target;
     void *workspace;
-    size_t n_evaluations; /* so far */
+    size_t
+        n_evaluations; /* so far; one that took many times the work of the first counts as many */
     double *x, *gradient; /* scratch */
+    double first_work;
 };
 
 struct climber climber_new(struct arena *arena, const struct target *target, void *workspace);

@@ -103,7 +103,7 @@ bool recognise(const struct model_request *request, const struct model *model, b
         return add_gaussian(regression_as_gaussian(arena, model, status), factored, solution,
                             status);
     const struct written *written = (const struct written *)model;
-    if (written->series)
+    if (written->series || written->equations)
         return FAIL(status, "no prior is taken for conjugate to a series");
     for (size_t i = 0; i < written->n_parts; i++)
         if (written->parts[i].hidden)

@@ -1,8 +1,8 @@
 /* Turns the names in an expression into slots and data, for the items of an extent. */
 #include "formula/factor.h"
 #include "lang/constant.h"
+#include "model/written/equations.h"
 #include "model/written/hidden.h"
-#include "model/written/series.h"
 #include "num/vector.h"
 
 #include <string.h>
@@ -98,6 +98,20 @@ const double *gather_rows(struct written *written, const struct node *node, stru
     return NULL;
 }
 
+const uint32_t *gather_positions(struct written *written, const struct node *node,
+                                 struct extent extent, const uint32_t *by_row)
+{
+    double *numbers = NEW(written->arena, double, written->frame->n_rows);
+    for (size_t row = 0; row < written->frame->n_rows; row++)
+        numbers[row] = by_row ? by_row[row] : (double)row;
+    const double *gathered = gather_rows(written, node, extent, numbers);
+    uint32_t *positions = gathered ? NEW(written->arena, uint32_t, extent.count) : NULL;
+    for (size_t i = 0; gathered && i < extent.count; i++)
+        positions[i] = isnan(gathered[i]) ? 0 : (uint32_t)gathered[i];
+    arena_release(numbers);
+    return positions;
+}
+
 static const struct node *block_leaf(struct written *written, const struct block *block,
                                      size_t first, size_t count, const uint32_t *index)
 {
@@ -133,22 +147,20 @@ static const struct node *bind_grouped(struct written *written, const struct nod
     struct index *labels = index_new(written->arena);
     for (size_t k = 0; !is_own && k < block->count; k++)
         index_add(labels, block->labels.items[k], strlen(block->labels.items[k]));
-    double *by_row = NEW(written->arena, double, written->frame->n_rows);
+    uint32_t *by_row = NEW(written->arena, uint32_t, written->frame->n_rows);
     for (size_t row = 0; row < written->frame->n_rows; row++) {
         const char *label = grouping->levels.items[grouping->level[row]];
-        by_row[row] =
-            is_own ? grouping->level[row] : (double)index_find(labels, label, strlen(label));
-        if (by_row[row] < 0)
+        ptrdiff_t position =
+            is_own ? grouping->level[row] : index_find(labels, label, strlen(label));
+        by_row[row] = (uint32_t)position;
+        if (position < 0)
             return REFUSE(written, node, "%s has no element '%s'\nit has %s; --levels can add more",
                           block->symbol->name, label,
                           strings_join(written->arena, &block->labels, ", ", 8));
     }
-    const double *positions = gather_rows(written, node, extent, by_row);
-    uint32_t *index = NEW(written->arena, uint32_t, extent.count);
-    for (size_t i = 0; positions && i < extent.count; i++)
-        index[i] = isnan(positions[i]) ? 0 : (uint32_t)positions[i];
+    const uint32_t *index = gather_positions(written, node, extent, by_row);
     arena_release(by_row);
-    return positions ? block_leaf(written, block, 0, extent.count, index) : NULL;
+    return index ? block_leaf(written, block, 0, extent.count, index) : NULL;
 }
 
 static bool names_columns(const struct written *written, const struct node *node)
@@ -337,6 +349,8 @@ const struct node *bind_node(struct written *written, const struct node *node, s
         return bind_vector(written, node, extent);
     if (is_lag(node))
         return bind_lag(written, node, extent);
+    if (is_solution(node))
+        return bind_solution(written, node, extent);
     const struct node *path =
         binds_paths(written) && extent.by_row ? bind_path(written, node) : node;
     if (path != node)
@@ -392,7 +406,7 @@ struct extent natural_extent(struct written *written, const struct node *node)
     if (block)
         return block->slot == NO_SLOT ? extent_of_rows(written) : extent_of_block(block);
     ptrdiff_t column = frame_find(written->frame, node);
-    if (is_vector(node) || is_lag(node) ||
+    if (is_vector(node) || is_lag(node) || is_solution(node) ||
         (column >= 0 && !table_is_constant(written->frame->table, (size_t)column)))
         return extent_of_rows(written);
     struct extent extent = SINGLE;

@@ -78,14 +78,14 @@ static uint32_t earlier_offset(struct written *written, size_t s, size_t row, si
 /* `rows` has the row of each item. `whole` is the bound expression, unless it is state s. */
 static const struct node *bind_one_lag(struct written *written, size_t s, const struct node *whole,
                                        const struct node *start, size_t lag, size_t count,
-                                       const double *rows)
+                                       const uint32_t *rows)
 {
     const struct series *series = written->series;
     const struct builder *builder = &written->builder;
     uint32_t *index = NEW(written->arena, uint32_t, count);
     double *is_early = NEW(written->arena, double, count);
     for (size_t i = 0; i < count; i++) {
-        size_t row = isnan(rows[i]) ? 0 : (size_t)rows[i];
+        size_t row = rows[i];
         is_early[i] = series->ages[row] < lag;
         index[i] =
             !whole ? earlier_offset(written, s, row, lag)
@@ -110,15 +110,6 @@ static bool check_place(struct written *written, const struct node *call)
            FAIL_AT(call, written->status,
                    "a prior cannot look back\nwrite the state from its steps, as in x = a * "
                    "prev(x, 0) + s * z[t]");
-}
-
-static const double *rows_of_items(struct written *written, const struct node *call,
-                                   struct extent extent)
-{
-    double *rows = NEW(written->arena, double, written->frame->n_rows);
-    for (size_t row = 0; row < written->frame->n_rows; row++)
-        rows[row] = (double)row;
-    return gather_rows(written, call, extent, rows);
 }
 
 const struct node *bind_lag(struct written *written, const struct node *call, struct extent extent)
@@ -149,8 +140,9 @@ const struct node *bind_lag(struct written *written, const struct node *call, st
     bool stored = !has_coordinates(written) ||
                   reaches_lag(written, arguments[0], text,
                               NEW(written->arena, bool, written->symbol_table->n_symbols));
-    const double *rows =
-        add_clauses_of(written, arguments[0]) ? rows_of_items(written, call, extent) : NULL;
+    const uint32_t *rows = add_clauses_of(written, arguments[0])
+                               ? gather_positions(written, call, extent, NULL)
+                               : NULL;
     if (!rows ||
         (stored ? (s = find_state(written, arguments[0], text)) == NONE
                 : !(whole = bind_node(written, arguments[0], extent_of_rows(written)))) ||

@@ -39,7 +39,7 @@ static bool stays_local(const struct inquiry *inquiry, const struct node *node)
     const struct symbol_table *symbol_table = inquiry->written->symbol_table;
     if (!depends(inquiry, node))
         return true;
-    if (is_lag(node))
+    if (is_lag(node) || is_solution(node))
         return false;
     const struct symbol *symbol = symbol_table_find(symbol_table, node);
     if (!symbol) {

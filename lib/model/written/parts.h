@@ -114,7 +114,8 @@ struct written {
     struct graph graph; /* its values are the slots */
     struct plan plan;
 
-    struct series *series; /* or NULL */
+    struct series *series;       /* or NULL */
+    struct equations *equations; /* likewise */
     bool on_new_rows;
     struct family_form *family; /* of a likelihood that only a family can compute; or NULL */
     bool lowered;               /* its linear part has coefficients */
@@ -199,6 +200,10 @@ const struct node *bind_elements(struct written *written, const struct node *nod
 /* What has a value for each row, for the items of an extent. */
 const double *gather_rows(struct written *written, const struct node *node, struct extent extent,
                           const double *by_row);
+
+/* The same for positions, which with NULL are the rows' own. A level without rows gets 0. */
+const uint32_t *gather_positions(struct written *written, const struct node *node,
+                                 struct extent extent, const uint32_t *by_row);
 bool is_vector(const struct node *node);
 
 /* Whether an expression means the same for a row as for that row's level. */

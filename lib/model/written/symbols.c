@@ -279,7 +279,8 @@ static bool follow(struct reader *reader, const struct clause *clause, const str
         !constant_number(node, NULL, &(double){0}, &(struct status){0}))
         strings_add(reader->arena, &symbol_table->data, node->text);
     for (size_t i = 0; node && i < (node->kind == NODE_INDEX ? 1 : node->n_children); i++)
-        if (!follow(reader, clause, node->children[i], lagged || (!i && is_lag(node))))
+        if (!follow(reader, clause, node->children[i],
+                    lagged || (!i && is_lag(node)) || is_solution(node)))
             return false;
     return true;
 }
@@ -340,9 +341,12 @@ symbol_table_new(struct arena *arena, const struct model_request *request, struc
     struct reader reader = {arena, symbol_table, index_new(arena), index_new(arena),
                             .status = status};
     reader.states = arena_alloc(arena, count, sizeof *reader.states);
+    const struct statement *statements =
+        statements_read_time(arena, &request->statements, symbol_table, status);
+    if (!statements)
+        return NULL;
     for (size_t i = 0; i < count; i++)
-        n_members +=
-            start_clause(&reader, &symbol_table->clauses[i], &request->statements.items[i]);
+        n_members += start_clause(&reader, &symbol_table->clauses[i], &statements[i]);
     symbol_table->symbols = NEW(arena, struct symbol, n_members);
     for (size_t i = 0; i < count; i++) {
         struct clause *clause = &symbol_table->clauses[i];

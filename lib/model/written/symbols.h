@@ -46,6 +46,9 @@ struct symbol_table {
     struct strings data;    /* names that must be columns or -v values, responses included */
     struct index *names;    /* numbers the symbols */
     bool has_hidden;
+    const struct statement *time; /* or NULL */
+    struct statements equations;  /* d(), start() and jump(), as they were written */
+    size_t n_states;
 };
 
 /* Whether no statement is a formula, so that the model is a written-out one. */
@@ -79,6 +82,20 @@ bool symbol_table_is_choice(const struct symbol_table *symbol_table, const struc
 /* Whether a node calls prev() or convolve(), which take their first argument from earlier rows. The
  * order of the clauses takes no account of that argument. */
 bool is_lag(const struct node *node);
+
+/* In its clause, d(x) = ... becomes x = SOLUTION(...), whose arguments are all that the equations
+ * name and whose number is that of the state. The order of the clauses takes no account of them. */
+#define SOLUTION "solution of"
+
+static inline bool is_solution(const struct node *node)
+{
+    return node_is(node, NODE_CALL, SOLUTION);
+}
+
+/* time-statements.c: fill in the table's `time` and `equations`, and give the statements that
+ * its clauses are to have; NULL on failure. */
+const struct statement *statements_read_time(struct arena *arena, const struct statements *written,
+                                             struct symbol_table *table, struct status *status);
 
 /* Whether the right side of a ~ is multi_normal, dirichlet, multinomial or categorical. */
 bool distribution_is_joint(const struct node *right);

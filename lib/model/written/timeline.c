@@ -10,16 +10,17 @@
 /* Months differ by less than this factor, and a gap that has lost a row by more. */
 static const double UNEVEN = 1.5;
 
-static bool find_statement(struct written *written, const struct statement **found)
+/* Equations alone leave the rows independent. */
+static bool ties_rows(const struct symbol_table *table)
 {
-    const struct symbol_table *table = written->symbol_table;
+    bool ties = !table->n_states;
     for (const struct clause *clause = table->clauses; clause < table->clauses + table->n_clauses;
          clause++) {
-        if (clause->statement->kind == STATEMENT_TIME && *found)
-            return FAIL_AT(clause->statement, written->status, "a model has one order of time");
-        *found = clause->statement->kind == STATEMENT_TIME ? clause->statement : *found;
+        const struct node *right = clause->statement->right;
+        ties |= right && (node_find_call(right, "prev") || node_find_call(right, "convolve") ||
+                          node_find_call(right, "markov"));
     }
-    return true;
+    return ties;
 }
 
 static struct interval fitted_gaps(const struct time_term *times)
@@ -87,10 +88,10 @@ static struct schedule schedule_rows(struct arena *arena, const struct series *s
 
 bool series_start(struct written *written, const struct model_request *request)
 {
-    const struct statement *statement = NULL;
+    const struct statement *statement = written->symbol_table->time;
     struct frame *frame = written->frame;
-    if (!find_statement(written, &statement) || !statement)
-        return !statement;
+    if (!statement || !ties_rows(written->symbol_table))
+        return true;
     if (frame->n_rows < frame->table->n_rows)
         return FAIL_AT(statement, written->status,
                        "a row that lacks a value would be passed over, and would break its series\n"

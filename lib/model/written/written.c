@@ -1,8 +1,8 @@
 /* Puts a written-out model together from its symbol table. */
 #include "model/written/written.h"
 
+#include "model/written/equations.h"
 #include "model/written/hidden.h"
-#include "model/written/series.h"
 #include "model/written/spelling.h"
 #include "plan/pilot.h"
 
@@ -122,7 +122,9 @@ static bool add_by_role(struct written *written, const struct clause *clause)
         return (clause->symbols && clause->symbols->is_hidden ? add_hidden_prior
                                                               : add_prior)(written, clause);
     case ROLE_QUANTITY:
-        if (!add_quantity(written, clause, clause->statement->right))
+        if ((is_solution(clause->statement->right) && !written->equations &&
+             !equations_add(written)) ||
+            !add_quantity(written, clause, clause->statement->right))
             return false;
         block_of(written, clause->symbols)->from_data =
             reads_data(written, clause->statement->right);
@@ -168,7 +170,9 @@ bool add_clauses_of(struct written *written, const struct node *node)
     bool added = !symbol || add_clause(written, symbol->clause);
     if (added && symbol && symbol_table_is_choice(written->symbol_table, node))
         return add_clauses_of(written, node->children[1]);
-    for (size_t i = node && is_lag(node); added && node && !symbol && i < node->n_children; i++)
+    if (!node || symbol || is_solution(node))
+        return added;
+    for (size_t i = is_lag(node); added && i < node->n_children; i++)
         added = add_clauses_of(written, node->children[i]);
     return added;
 }
