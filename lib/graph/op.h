@@ -6,6 +6,8 @@
 #include "graph/graph.h"
 #include "graph/stage.h"
 
+#include <math.h>
+
 enum quantity {
     QUANTITY_RESPONSE, /* simulated, and never censored: a column for each of the response's */
     QUANTITY_MEAN,     /* its expectation; for categories, their probabilities */
@@ -16,14 +18,20 @@ enum quantity {
 
 /* How the coordinates z of a parameter give its free values, m + s z. The location m and scale s
  * are those of the prior times a pseudo-likelihood for all that depends on the parameter. The
- * pseudo-likelihood has two numbers for each element, and is conjugate to the prior. */
+ * pseudo-likelihood is conjugate to the prior, and mostly has two numbers for each element. */
 enum pseudo_likelihood {
-    PSEUDO_LIKELIHOOD_NONE,     /* z is the free value */
-    PSEUDO_LIKELIHOOD_NORMAL,   /* precision, and precision times mean */
-    PSEUDO_LIKELIHOOD_BETA,     /* successes and failures */
-    PSEUDO_LIKELIHOOD_GAMMA,    /* shape and rate */
-    PSEUDO_LIKELIHOOD_INV_GAMMA /* shape and scale */
+    PSEUDO_LIKELIHOOD_NONE,      /* z is the free value */
+    PSEUDO_LIKELIHOOD_NORMAL,    /* precision, and precision times mean */
+    PSEUDO_LIKELIHOOD_BETA,      /* successes and failures */
+    PSEUDO_LIKELIHOOD_GAMMA,     /* shape and rate */
+    PSEUDO_LIKELIHOOD_INV_GAMMA, /* shape and scale */
+    PSEUDO_LIKELIHOOD_JOINT      /* of a field: a matrix of precisions, and that times the means */
 };
+
+static inline size_t pseudo_likelihood_size(enum pseudo_likelihood kind, size_t n_elements)
+{
+    return n_elements * (kind == PSEUDO_LIKELIHOOD_JOINT ? n_elements + 1 : 2);
+}
 
 /* The prior of one item of a parameter, given the ops before it. Its free value is what
  * `unconstrain` makes of it in the range. */
@@ -120,6 +128,10 @@ struct op {
     bool standardised; /* z is roughly standard normal, and not the free value */
     enum pseudo_likelihood pseudo_likelihood;
     size_t pseudo_likelihood_slot;
+
+    /* A field has this many values, and each depends on all of z. While it is ignored, it leaves
+     * them as they are. 0 for any other op. */
+    size_t field_size;
 };
 
 #define EACH_OP(each, of)                                                                          \
@@ -134,6 +146,18 @@ struct op *graph_find_op(const struct graph *graph, const struct op_type *type);
 static inline void *op_state(const struct op *op, const struct graph_state *state)
 {
     return state->of_ops[op - state->graph->ops];
+}
+
+static inline size_t op_size(const struct op *op)
+{
+    return op->field_size ? op->field_size : op->count;
+}
+
+/* Put in place of the op's values any that are given, as `draw` has them. */
+static inline void op_impose(const struct op *op, const double *given, double *values)
+{
+    for (size_t at = op->first; given && at < op->first + op_size(op); at++)
+        values[at] = isnan(given[at]) ? values[at] : given[at];
 }
 
 static inline bool op_is_bounded(const struct op *op)

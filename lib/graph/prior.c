@@ -39,7 +39,8 @@ static const struct special *find_special(const char *name)
 
 static const char *const joint_names[] = {
     "dirichlet",        "multinomial",    "multinomial_logit", "categorical", "categorical_logit",
-    "ordered_logistic", "ordered_probit", "mixture",           "markov"};
+    "ordered_logistic", "ordered_probit", "mixture",           "markov",      "icar",
+    "zero_sum_normal",  "wishart",        "inv_wishart"};
 
 static void offer_distributions(struct suggestion *suggestion)
 {
@@ -59,7 +60,8 @@ static bool resembles_distribution(const struct node *call)
 {
     struct suggestion suggestion = {.wanted = call->text};
     offer_distributions(&suggestion);
-    return suggestion.best && suggestion.distance <= 2 && strlen(call->text) > strlen("poly") &&
+    return suggestion.best && suggestion.distance <= 2 &&
+           (text_equal(suggestion.best, call->text) || strlen(call->text) > strlen("poly")) &&
            !function_find(call->text, call->n_children);
 }
 
@@ -85,6 +87,8 @@ bool statement_is_prior(const struct statement *statement)
         return text_equal(right->text, "flat") || text_equal(right->text, "jeffreys");
     if (right->kind != NODE_CALL)
         return false;
+    if (text_equal(right->text, "gp")) /* which is a term too */
+        return statement->left->kind == NODE_INDEX;
     /* A term needs a column, so a call on constants alone is a misspelt distribution. */
     size_t n_names = 0;
     node_visit_names(right, count_name, &n_names);

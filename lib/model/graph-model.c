@@ -80,7 +80,8 @@ static void expect_power(struct model *model, double power)
     model->plan->expected_power = power;
     EACH_OP(op, graph)
         if (op->pseudo_likelihood)
-            vector_scale(2 * op->count, power, graph->start + op->pseudo_likelihood_slot);
+            vector_scale(pseudo_likelihood_size(op->pseudo_likelihood, op_size(op)), power,
+                         graph->start + op->pseudo_likelihood_slot);
 }
 
 const struct model_methods graph_methods = {.complete = complete,

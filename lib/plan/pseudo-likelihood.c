@@ -2,6 +2,7 @@
 #include "plan/search.h"
 
 #include "infer/mode/blur.h"
+#include "num/linalg.h"
 #include "num/special.h"
 #include "num/vector.h"
 
@@ -29,26 +30,36 @@ static void match_pseudo_likelihood(enum pseudo_likelihood kind, double u, doubl
     }
 }
 
+/* A field's values are moved directly, and their units are not known. */
+static double field_step(size_t n, const double *u)
+{
+    const double share = 0.002, least = 0.05;
+    return share * (sqrt(vector_dot(n, u, u) / (double)n) + least);
+}
+
 /* Measure how all that depends on a parameter pulls on its elements. Neighbours are moved at
  * different times, since the likelihood may see only their differences. */
 static void fit_pseudo_likelihood(struct pilot *pilot, const struct op *op, double step)
 {
     struct graph_state *state = &pilot->work->state;
     struct arena *scratch = arena_new();
-    size_t n = op->count, colours = MIN(n, MOST_COLOURS);
-    const double *u = state->values + op->free;
-    double *x = pilot->x + op->coordinate, *slope = pilot->gradient + op->coordinate;
+    size_t n = op_size(op), colours = MIN(n, MOST_COLOURS);
+    double *u = state->values + op->free, *x = op->field_size ? u : pilot->x + op->coordinate;
+    const double *slope =
+        op->field_size ? state->partials + op->free : pilot->gradient + op->coordinate;
     double(*seen)[2][2] = arena_alloc(scratch, n, sizeof *seen); /* each side's u and slope */
     pilot_density(pilot);                                        /* for the values that are held */
+    const double *before = COPY(scratch, double, x, n);
+    step = op->field_size ? field_step(n, u) : step;
     state->ignored = op;
     for (size_t pass = 0; pass < 2 * colours; pass++) {
         for (size_t j = pass / 2; j < n; j += colours)
-            x[j] = pass % 2 ? step : -step;
+            x[j] += pass % 2 ? step : -step;
         pilot_density(pilot);
         for (size_t j = pass / 2; j < n; j += colours) {
             seen[j][pass % 2][0] = u[j];
             seen[j][pass % 2][1] = slope[j];
-            x[j] = 0;
+            x[j] = before[j];
         }
     }
     state->ignored = NULL;
@@ -71,11 +82,67 @@ static void fit_pseudo_likelihood(struct pilot *pilot, const struct op *op, doub
                                 (low[1] + high[1]) / (2 * scale),
                                 (low[1] - high[1]) / (2 * step * scale * scale),
                                 pseudo_likelihood + j, pseudo_likelihood + n + j);
-        pilot->mode.mvt.centre[op->coordinate + j] = 0;
-        pilot->mode.mvt.metric.scales[op->coordinate + j] = 1;
     }
-    vector_copy(2 * n, pseudo_likelihood, pilot->graph->start + op->pseudo_likelihood_slot);
     arena_free(scratch);
+}
+
+/* Leave out the directions in which a symmetric matrix is negative. */
+static bool make_positive(size_t n, double *matrix, double *positive)
+{
+    struct arena *scratch = arena_new();
+    double *values = NEW(scratch, double, n);
+    bool finite = matrix_eigen(n, matrix, values);
+    if (finite)
+        vector_fill(n * n, 0, positive);
+    for (size_t k = 0; finite && k < n; k++)
+        matrix_add_outer(n, fmax(values[k], 0), matrix + k * n, positive);
+    arena_free(scratch);
+    return finite;
+}
+
+/* The whole curvature, which also shows what other coefficients would make up for. */
+static void fit_jointly(struct pilot *pilot, const struct op *op)
+{
+    struct graph_state *state = &pilot->work->state;
+    struct arena *scratch = arena_new();
+    size_t n = op->field_size;
+    double *u = state->values + op->free, *precisions = state->values + op->pseudo_likelihood_slot,
+           *curvature = arena_vector(scratch, n * n);
+    const double *slopes = state->partials + op->free;
+    pilot_density(pilot);
+    state->ignored = op;
+    double step = field_step(n, u);
+    for (size_t pass = 0; pass < 2 * n; pass++) {
+        size_t j = pass / 2;
+        double before = u[j], side = pass % 2 ? 1 : -1;
+        u[j] += side * step;
+        pilot_density(pilot);
+        u[j] = before;
+        for (size_t i = 0; i < n; i++) {
+            curvature[i * n + j] -= side * slopes[i] / (4 * step);
+            curvature[j * n + i] -= side * slopes[i] / (4 * step);
+        }
+    }
+    if (isfinite(pilot_density(pilot)) && make_positive(n, curvature, precisions)) {
+        matrix_multiply(1, n, n, u, precisions, precisions + n * n);
+        vector_axpy(n, 1, slopes, precisions + n * n);
+    }
+    state->ignored = NULL;
+    arena_free(scratch);
+}
+
+static void refit_op(struct pilot *pilot, const struct op *op)
+{
+    const double step = 0.05;
+    size_t slot = op->pseudo_likelihood_slot;
+    if (op->pseudo_likelihood == PSEUDO_LIKELIHOOD_JOINT)
+        fit_jointly(pilot, op);
+    else
+        fit_pseudo_likelihood(pilot, op, step);
+    vector_fill(op->count, 0, pilot->mode.mvt.centre + op->coordinate);
+    vector_fill(op->count, 1, pilot->mode.mvt.metric.scales + op->coordinate);
+    vector_copy(pseudo_likelihood_size(op->pseudo_likelihood, op_size(op)),
+                pilot->work->state.values + slot, pilot->graph->start + slot);
 }
 
 void pilot_refit(struct pilot *pilot)
@@ -86,7 +153,7 @@ void pilot_refit(struct pilot *pilot)
     for (const struct op *op = pilot->graph->ops + pilot->graph->n_ops; op-- > pilot->graph->ops;) {
         any |= op->pseudo_likelihood != PSEUDO_LIKELIHOOD_NONE;
         if (op->pseudo_likelihood)
-            fit_pseudo_likelihood(pilot, op, 0.05);
+            refit_op(pilot, op);
     }
     if (any && !isfinite(pilot_climb(pilot)))
         pilot_return(pilot, &before);

@@ -135,6 +135,16 @@ const struct example examples[] = {
      "time time; d(N) = r * N * (1 - N / 9); start(N) = first; y ~ poisson(9 * N - prev(N, 0)); "
      "first ~ gamma(6, 2); r ~ gamma(9, 90)"},
 
+    /* Fields. */
+    {"", NULL,
+     "y ~ poisson(exp(a + f[n])); f[n] ~ gp(se(sd, l)); l ~ lognormal(0.3, 0.3); a ~ normal(1, "
+     "0.5)" SD},
+    {"", NULL,
+     "y ~ normal(f[n, c], 0.5); f[n, c] ~ gp(rq(sd, [l, 1], 2) * periodic(1, 2, 9 * l, on = n) + "
+     "linear(sd, 9)); l ~ gamma(9, 9)" SD},
+    {"", NULL, "y ~ poisson(n * exp(u[g])); u[g] ~ icar(sd, 't/fixtures/edges.txt')" SD},
+    {"", NULL, "y ~ normal(a + u[g], 1); u[g] ~ zero_sum_normal(2 * sd); a ~ normal(0, 1)" SD},
+
     /* Hidden states: mixtures, occupancy, abundance, a change point and a chain. */
     {"", NULL,
      "y ~ mixture([w, 1 - w], normal(b * x, sigma), laplace(3, s)); w ~ beta(4, 4)" B SIGMA},

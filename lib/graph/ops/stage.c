@@ -20,7 +20,7 @@ void *staged_state_new(const struct op *op, struct graph_state *state, struct ar
 static bool is_held(const struct op *op, const struct op *ignored)
 {
     const void *joint = ((const struct staged *)op->detail)->joint;
-    return ignored && op > ignored && joint &&
+    return ignored && op > ignored && joint && ignored->type == &parameter_op &&
            joint == ((const struct staged *)ignored->detail)->joint;
 }
 

@@ -1,12 +1,10 @@
 /* From the text of a kernel to its factors, its products and the names of its parameters. */
 #include "kinds/gp/kernel.h"
 #include "lang/constant.h"
+#include "lang/kernel-terms.h"
 #include "lang/parse.h"
 
 #include <string.h>
-
-static const char *const shape_names[] = {"se", "matern12", "matern32", "matern52",
-                                          "rq", "periodic", "linear",   "arccos"};
 
 struct reading {
     struct arena *arena;
@@ -15,21 +13,6 @@ struct reading {
     bool *used; /* for each input */
     struct status *status;
 };
-
-struct sum {
-    size_t count;
-    unsigned terms[KERNEL_MOST_TERMS];
-};
-
-static bool refuse_name(const struct reading *reading, const struct node *node, const char *name,
-                        const char *what, const struct strings *known)
-{
-    struct suggestion suggestion = {.wanted = name};
-    for (size_t i = 0; i < known->count; i++)
-        suggestion_offer(&suggestion, known->items[i]);
-    return FAIL_AT(node, reading->status, "'%s' is not %s%s\nchoose from: %s", name, what,
-                   suggestion_text(&suggestion), strings_join(reading->arena, known, ", ", 20));
-}
 
 /* A factor of the data stands for all its columns. */
 static bool choose_input(const struct reading *reading, const struct node *node, bool *chosen)
@@ -41,7 +24,8 @@ static bool choose_input(const struct reading *reading, const struct node *node,
         if (text_equal(input, name) || (text_starts(input, name) && input[strlen(name)] == '['))
             found = chosen[k] = true;
     }
-    return found || refuse_name(reading, node, name, "an input of the formula", reading->inputs);
+    return found ||
+           refuse_choice(node, name, "an input of the formula", reading->inputs, reading->status);
 }
 
 static bool read_option(const struct reading *reading, const struct node *node,
@@ -53,28 +37,16 @@ static bool read_option(const struct reading *reading, const struct node *node,
     if (!text_equal(node->label, "shared"))
         return FAIL_AT(node, reading->status,
                        "%s has no argument '%s'\nit takes inputs%s and shared",
-                       shape_names[factor->shape], node->label, deep ? ", depth" : "");
+                       kernel_shape_names[factor->shape], node->label, deep ? ", depth" : "");
     size_t shared = 0;
     bool read = constant_count(node, NULL, 0, 1, &shared, reading->status);
     factor->shared = shared;
     return read;
 }
 
-static bool read_factor(const struct reading *reading, const struct node *node)
+static bool read_factor(const struct reading *reading, const struct node *node,
+                        struct kernel_factor *factor)
 {
-    const struct strings shapes = {LENGTH(shape_names), (const char **)shape_names};
-    struct gp_kernel *kernel = reading->kernel;
-    if (node->kind != NODE_NAME && node->kind != NODE_CALL)
-        return FAIL_AT(node, reading->status,
-                       "a kernel is names joined by + and *, such as 'se * periodic + linear'");
-    ptrdiff_t shape = strings_find(&shapes, node->text);
-    if (shape < 0)
-        return refuse_name(reading, node, node->text, "a kernel", &shapes);
-    if (kernel->n_factors == KERNEL_MOST_FACTORS)
-        return FAIL_AT(node, reading->status, "a kernel is limited to %d factors",
-                       KERNEL_MOST_FACTORS);
-    struct kernel_factor *factor = &kernel->factors[kernel->n_factors++];
-    *factor = (struct kernel_factor){.shape = (enum kernel_shape)shape, .depth = 1};
     bool *chosen = NEW(reading->arena, bool, reading->inputs->count), all = true;
     for (size_t i = 0; i < node->n_children; i++) {
         const struct node *argument = node->children[i];
@@ -88,27 +60,6 @@ static bool read_factor(const struct reading *reading, const struct node *node)
             *PUSH(reading->arena, factor->inputs, factor->n_inputs) = k;
         reading->used[k] |= all || chosen[k];
     }
-    return true;
-}
-
-static bool read_sum(const struct reading *reading, const struct node *node, struct sum *sum)
-{
-    bool adds = node_is(node, NODE_OPERATOR, "+");
-    if (node->n_children != 2 || !(adds || node_is(node, NODE_OPERATOR, "*"))) {
-        *sum = (struct sum){1, {1U << reading->kernel->n_factors}};
-        return read_factor(reading, node);
-    }
-    struct sum a, b;
-    if (!read_sum(reading, node->children[0], &a) || !read_sum(reading, node->children[1], &b))
-        return false;
-    sum->count = adds ? a.count + b.count : a.count * b.count;
-    if (sum->count > KERNEL_MOST_TERMS)
-        return FAIL_AT(node, reading->status, "a kernel is limited to %d products",
-                       KERNEL_MOST_TERMS);
-    for (size_t t = 0; t < sum->count; t++)
-        sum->terms[t] = !adds         ? a.terms[t / b.count] | b.terms[t % b.count]
-                        : t < a.count ? a.terms[t]
-                                      : b.terms[t - a.count];
     return true;
 }
 
@@ -158,9 +109,12 @@ struct gp_kernel *kernel_parse(struct arena *arena, const char *text, const stru
     struct gp_kernel *kernel = NEW(arena, struct gp_kernel, 1);
     struct reading reading = {arena, kernel, inputs, NEW(arena, bool, inputs->count), status};
     const struct node *node = parse_expression(arena, text, NULL, status);
-    struct sum sum;
-    if (!node || !read_sum(&reading, node, &sum))
+    const struct node *factors[KERNEL_MOST_FACTORS];
+    if (!node || !kernel_read_terms(node, kernel, factors, status))
         return NULL;
+    for (size_t f = 0; f < kernel->n_factors; f++)
+        if (!read_factor(&reading, factors[f], &kernel->factors[f]))
+            return NULL;
     for (size_t k = 0; k < inputs->count; k++) {
         if (!reading.used[k]) {
             place_fail(&node->place, status,
@@ -176,11 +130,8 @@ struct gp_kernel *kernel_parse(struct arena *arena, const char *text, const stru
         kernel->factors[f].alpha = add_parameters(&reading, f, ROLE_ALPHA);
     }
     kernel->amplitudes = kernel->n_parameters;
-    kernel->n_terms = sum.count;
-    for (size_t t = 0; t < sum.count; t++) {
-        kernel->terms[t] = sum.terms[t];
+    for (size_t t = 0; t < kernel->n_terms; t++)
         add_parameter(&reading, (struct kernel_parameter){.role = ROLE_AMPLITUDE},
-                      sum.count > 1 ? t + 1 : 0, NULL);
-    }
+                      kernel->n_terms > 1 ? t + 1 : 0, NULL);
     return kernel;
 }

@@ -175,7 +175,7 @@ static bool names_columns(const struct written *written, const struct node *node
 static bool has_own_index(const struct written *written, const struct node *node,
                           const struct symbol *symbol)
 {
-    return symbol->shape == SHAPE_INDEXED &&
+    return block_of(written, symbol)->grouping.level && symbol->shape == SHAPE_INDEXED &&
            text_equal(node_name(written->arena, node), node_name(written->arena, symbol->left));
 }
 
@@ -215,7 +215,7 @@ static const struct node *bind_indexed(struct written *written, const struct nod
                       block->symbol->name, node_name(written->arena, node));
     if (symbol_table_is_choice(written->symbol_table, node))
         return bind_chosen(written, node, block, extent);
-    if (block->grouping.level && has_own_index(written, node, block->symbol)) {
+    if (has_own_index(written, node, block->symbol)) {
         const struct node *link = inverse_link(written, block->symbol, extent);
         return link ? bind_node(written, link, extent)
                     : bind_grouped(written, node, block, &block->grouping, extent);

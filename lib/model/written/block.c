@@ -60,7 +60,7 @@ static bool shape_implied(struct written *written, struct block *block)
                    symbol->name, symbol->name);
 }
 
-static void block_allot(struct written *written, struct block *block)
+void block_allot(struct written *written, struct block *block)
 {
     block->count = MAX(block->labels.count, 1);
     block->n_fitted = MAX(block->n_fitted, 1);

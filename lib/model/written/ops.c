@@ -45,7 +45,8 @@ static struct op *add_coordinates(struct graph *graph, const struct part *part, 
     if (part->is_local ||
         (stage->fixed && !part->pseudo_likelihood && !part->is_ordered && has_fixed_range(part)))
         return graph_add_parameter(graph, op, (struct scalar_prior[]){fixed_prior(part)});
-    op.coordinates = op.count > 1 ? COORDINATES_VECTOR : COORDINATES_SCALAR;
+    op.coordinates = op.count > 1 || op.field_size ? COORDINATES_VECTOR : COORDINATES_SCALAR;
+    op.count = op.field_size ? part->n_coordinates : op.count;
     op.z = part->z_slot;
     op.free = stage->slots[RESULT_FREE];
     op.has_floor = stage->has >> RESULT_FLOOR & 1;
@@ -80,6 +81,7 @@ static void add_op(struct written *written, struct part *part)
     if (part->type) {
         op.type = part->type;
         op.detail = part->detail;
+        op.field_size = part->n_coordinates ? op.count : 0;
     }
     if (op.type == &hidden_sum_op)
         op.n_rows = part->hidden->n_terms ? part->hidden->terms->stage->count : 0;

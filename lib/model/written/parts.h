@@ -87,6 +87,7 @@ struct part {
 
     const struct op_type *type; /* likewise, with this detail */
     const void *detail;
+    size_t n_coordinates; /* of a field */
     struct hidden
         *hidden; /* the states that it sums over, or that it is a likelihood under; or NULL */
 
@@ -268,6 +269,7 @@ struct usage usage_of(struct written *written, const struct symbol *symbol);
 
 /* block.c, parameter.c and likelihood.c: add what one clause needs. */
 bool block_shape(struct written *written, const struct symbol *symbol);
+void block_allot(struct written *written, struct block *block);
 bool add_value(struct written *written, struct part part, size_t count, const struct node *value);
 
 /* The same for an internal part; and one that is an op of its own, whose stage is never run. */
@@ -277,6 +279,22 @@ bool add_quantity(struct written *written, const struct clause *clause,
                   const struct node *expression);
 bool add_prior(struct written *written, const struct clause *clause);
 bool add_likelihood(struct written *written, const struct clause *clause);
+
+/* fields.c: in place of block_shape and add_prior. */
+bool add_field(struct written *written, const struct clause *clause);
+
+/* second-table.c: the file that a quoted name gives. A fit keeps it, so it is read only then. */
+struct second_table {
+    size_t n_rows, n_columns;
+    const char *const *cells; /* by rows */
+};
+
+bool second_table_read(struct written *written, const struct node *name, size_t most_columns,
+                       struct second_table *table);
+
+/* A list that all the rows gave, if these are only some or others; or else this one, which is kept.
+ */
+bool keep_for_whole(struct written *written, const char *name, struct strings *list);
 
 /* family-statement.c. The second gives the graph that family, if it has not been lowered. */
 bool add_family_statement(struct written *written, const struct clause *clause);

@@ -105,6 +105,7 @@ void observations_describe(struct written *written)
     for (size_t i = 0; i < written->symbol_table->n_symbols; i++) {
         const struct block *block = &written->blocks[i];
         if (block->grouping.level && block->symbol->hierarchical &&
+            !distribution_is_field(block->symbol->clause->statement->right) &&
             strings_find(&seen->groupings, block->grouping.name) < 0)
             strings_add(written->arena, &seen->groupings, block->grouping.name);
     }

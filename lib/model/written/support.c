@@ -195,6 +195,23 @@ static void inspect_call(struct inquiry *inquiry, const struct clause *clause,
     }
 }
 
+/* All that a field or a covariance takes directly is a scale. */
+static void inspect_scales(struct inquiry *inquiry, const struct node *node)
+{
+    const struct node *expanded = symbol_table_expand(inquiry->written->symbol_table, node);
+    if (is_symbol(inquiry, expanded))
+        inquiry->usage.range.lower = fmax(inquiry->usage.range.lower, 0);
+    for (size_t i = 0; is_vector(expanded) && i < expanded->n_children; i++)
+        inspect_scales(inquiry, expanded->children[i]);
+}
+
+static void inspect_field(struct inquiry *inquiry, const struct node *node)
+{
+    bool has_kernels = node->kind == NODE_OPERATOR || node_is(node, NODE_CALL, "gp");
+    for (size_t i = 0; i < node->n_children; i++)
+        (has_kernels ? inspect_field : inspect_scales)(inquiry, node->children[i]);
+}
+
 static void inspect(struct inquiry *inquiry, const struct clause *clause)
 {
     const struct statement *statement = clause->statement;
@@ -205,6 +222,9 @@ static void inspect(struct inquiry *inquiry, const struct clause *clause)
         return;
     if (distribution_is_joint(right)) {
         inspect_joint(inquiry, clause);
+    } else if (distribution_is_field(right)) {
+        add_verdict(inquiry, JEFFREYS_UNKNOWN);
+        inspect_field(inquiry, right);
     } else if (node_is(right, NODE_CALL, "mixture")) {
         add_verdict(inquiry, JEFFREYS_UNKNOWN);
         for (size_t k = 1; k < right->n_children; k++)

@@ -15,6 +15,12 @@ bool distribution_is_joint(const struct node *right)
            node_is(right, NODE_CALL, "multinomial") || node_is(right, NODE_CALL, "categorical");
 }
 
+bool distribution_is_field(const struct node *right)
+{
+    return node_is(right, NODE_CALL, "gp") || node_is(right, NODE_CALL, "icar") ||
+           node_is(right, NODE_CALL, "zero_sum_normal");
+}
+
 bool is_lag(const struct node *node)
 {
     return node->n_children &&

@@ -97,6 +97,9 @@ static inline bool is_solution(const struct node *node)
 const struct statement *statements_read_time(struct arena *arena, const struct statements *written,
                                              struct symbol_table *table, struct status *status);
 
+/* Whether it is gp, icar or zero_sum_normal: one normal over all the elements of a parameter. */
+bool distribution_is_field(const struct node *right);
+
 /* Whether the right side of a ~ is multi_normal, dirichlet, multinomial or categorical. */
 bool distribution_is_joint(const struct node *right);
 

@@ -114,6 +114,8 @@ static bool add_by_role(struct written *written, const struct clause *clause)
 {
     if (!check_hidden_uses(written, clause))
         return false;
+    if (clause->role == ROLE_PRIOR && distribution_is_field(clause->statement->right))
+        return add_field(written, clause);
     for (size_t i = 0; clause->symbols && i < clause->n_members; i++)
         if (!block_shape(written, &clause->symbols[i]))
             return false;
@@ -240,9 +242,9 @@ static bool list_priors(struct written *written)
         if (!check_part(written, part))
             return false;
         const struct statement *statement = part->clause->statement;
-        model->has_evidence &= part->block && !part->improper &&
-                               (!part->is_ordered || part->n_alike) &&
-                               !is_scaled_to_data(written, statement->right);
+        model->has_evidence &=
+            part->block && !part->improper && !node_is(statement->right, NODE_CALL, "icar") &&
+            (!part->is_ordered || part->n_alike) && !is_scaled_to_data(written, statement->right);
         bool effects =
             part->block && part->block->labels.count && part->block->symbol->hierarchical;
         if (!effects && part->clause != last)

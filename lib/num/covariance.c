@@ -1,6 +1,7 @@
 /* Every shape is a function of s, a sum with one term for each input. */
-#include "kinds/gp/kernel.h"
+#include "num/covariance.h"
 
+#include "base/arena.h"
 #include "base/simd.h"
 #include "num/special.h"
 #include "num/vector.h"
