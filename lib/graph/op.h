@@ -39,7 +39,17 @@ struct item_prior {
     const struct dist *dist; /* NULL if it is improper */
     struct law law;
     struct interval range;
+
+    /* See graph/ops/stage.h. The runners of any components have this item in their last block. */
+    bool is_relative;
+    size_t n_components, item;
+    const struct runner *components;
 };
+
+/* The value that a variate of its distribution stands for, and the value at a quantile. A mixture
+ * gives each component its share of the quantiles in turn, so they need not increase. */
+double prior_value(const struct item_prior *prior, double variate);
+double prior_quantile(const struct item_prior *prior, double p);
 
 /* Any count of rows, from a multiple of BLOCK. Column k of a result starts at k * count. */
 struct query {

@@ -3,6 +3,7 @@
 #include "num/transform.h"
 #include "num/vector.h"
 
+#include <float.h>
 #include <math.h>
 
 /* A prior that gives a draw within the first will all but surely do so within the second. */
@@ -93,13 +94,36 @@ bool op_place(const struct op *op, struct graph_state *state, free_value_functio
     return true;
 }
 
+double prior_value(const struct item_prior *prior, double variate)
+{
+    double width = prior->range.upper - prior->range.lower;
+    return prior->is_relative ? prior->range.lower + variate * (isfinite(width) ? width : 1)
+                              : variate;
+}
+
+double prior_quantile(const struct item_prior *prior, double p)
+{
+    if (!prior->n_components)
+        return prior_value(
+            prior, dist_truncated_quantile(prior->dist, p, prior->law.range, prior->law.arguments));
+    const struct runner *component = prior->components, *last = component + prior->n_components - 1;
+    double share;
+    while (p >= (share = runner_result(component, RESULT_VALUE, prior->item)) && component < last) {
+        p -= share;
+        component++;
+    }
+    struct law law = runner_law(component, prior->item);
+    return dist_truncated_quantile(component->stage->dist,
+                                   fmin(fmax(p / share, DBL_EPSILON), 1 - DBL_EPSILON), law.range,
+                                   law.arguments);
+}
+
 double free_quantile(const struct item_prior *prior, double p)
 {
     const double *arguments = prior->law.arguments;
     if (prior->dist == &dist_logit_beta) /* whose value is already free */
         return unconstrain(dist_quantile(dist_find("beta"), log(p), arguments, TAIL_LOWER), 0, 1);
-    return unconstrain(dist_truncated_quantile(prior->dist, p, prior->law.range, arguments),
-                       prior->range.lower, prior->range.upper);
+    return unconstrain(prior_quantile(prior, p), prior->range.lower, prior->range.upper);
 }
 
 struct locating {

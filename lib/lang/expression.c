@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static struct node *parse_above(struct parser *parser, int least);
@@ -149,14 +150,52 @@ static bool parse_list(struct parser *parser, const char *close, bool is_call, s
     return true;
 }
 
+/* The length of a name without its final number; or 0 unless it has one, with no leading zero. */
+static size_t split_number(const struct node *name, unsigned long *number)
+{
+    size_t length = name->kind == NODE_NAME ? strlen(name->text) : 0, stem = length;
+    while (stem && isdigit((unsigned char)name->text[stem - 1]))
+        stem--;
+    *number = strtoul(name->text + stem, NULL, 10);
+    return stem < length && (name->text[stem] != '0' || stem + 1 == length) ? stem : 0;
+}
+
+/* In a vector, x1:x3 is x1, x2, x3. */
+static bool expand_range(struct parser *parser, const struct node *item, struct list *list)
+{
+    unsigned long first = 0, last = 0;
+    size_t stem = node_is(item, NODE_OPERATOR, ":") ? split_number(item->children[0], &first) : 0;
+    if (!stem || stem != split_number(item->children[1], &last) || last < first ||
+        strncmp(item->children[0]->text, item->children[1]->text, stem) != 0) {
+        *PUSH(parser->arena, list->items, list->count) = item;
+        return true;
+    }
+    if (last - first >= PARSE_MOST_HEIGHT)
+        return refuse(parser, text_format(parser->arena, "a range is limited to %d names",
+                                          PARSE_MOST_HEIGHT));
+    for (unsigned long k = 0; k <= last - first; k++)
+        *PUSH(parser->arena, list->items, list->count) = node_new(
+            parser->arena, NODE_NAME,
+            text_format(parser->arena, "%.*s%lu", (int)stem, item->children[0]->text, first + k), 0,
+            NULL, item->place);
+    return true;
+}
+
 static struct node *parse_brackets(struct parser *parser, bool round)
 {
     size_t start = parser->at++;
     struct list list = {0};
     if (!parse_list(parser, round ? ")" : "]", false, &list))
         return NULL;
-    if (!round || list.count > 1)
-        return finish(parser, round ? NODE_TUPLE : NODE_VECTOR, "", list.count, list.items, start);
+    struct list items = {0};
+    for (size_t i = 0; i < list.count; i++)
+        if (round)
+            *PUSH(parser->arena, items.items, items.count) = list.items[i];
+        else if (!expand_range(parser, list.items[i], &items))
+            return NULL;
+    if (!round || items.count > 1)
+        return finish(parser, round ? NODE_TUPLE : NODE_VECTOR, "", items.count, items.items,
+                      start);
     struct node *inner = COPY(parser->arena, struct node, list.items[0], 1);
     inner->bracketed = true;
     inner->place = parser_place(parser, start);
@@ -270,9 +309,10 @@ static struct node *parse_operand(struct parser *parser)
 static const char *next_operator(struct parser *parser, size_t *length)
 {
     static const char *const spellings[][2] = {
-        {"||", "||"}, {"&&", "&"}, {"**", "^"}, {"==", "=="}, {"!=", "!="}, {"<=", "<="},
-        {">=", ">="}, {"|", "|"},  {"&", "&"},  {"<", "<"},   {">", ">"},   {"+=", NULL},
-        {"+", "+"},   {"-", "-"},  {"*", "*"},  {"/", "/"},   {":", ":"},   {"^", "^"}};
+        {"||", "||"}, {"&&", "&"},  {"**", "^"}, {"==", "=="},  {"!=", "!="},
+        {"<=", "<="}, {">=", ">="}, {"|", "|"},  {"&", "&"},    {"<", "<"},
+        {">", ">"},   {"+=", NULL}, {"+", "+"},  {"-", "-"},    {"*", "*"},
+        {"/", "/"},   {":", ":"},   {"^", "^"},  {"%*%", "%*%"}};
     const char *text = parser_peek(parser);
     for (size_t i = 0; i < LENGTH(spellings); i++) {
         *length = strlen(spellings[i][0]);

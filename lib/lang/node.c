@@ -34,6 +34,8 @@ enum precedence operator_precedence(const char *text, size_t n_operands)
     case '*':
     case '/':
         return PRECEDENCE_PRODUCT;
+    case '%':
+        return PRECEDENCE_MATRIX;
     case ':':
         return PRECEDENCE_COLON;
     case '^':

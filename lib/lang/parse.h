@@ -1,6 +1,6 @@
 /* The parser of models and expressions. Operators bind as in R, from loosest to tightest:
  *
- *     | ||     & &&     !     == != < <= > >=     + -     * /     :     unary + -     ^
+ *     | ||     & &&    !    == != < <= > >=    + -    * /    %*%    :    unary + -    ^
  */
 #ifndef LANG_PARSE_H
 #define LANG_PARSE_H

@@ -161,6 +161,8 @@ static bool compile_unbound(struct compiler *compiler, const struct node *node,
     }
     if (node->kind == NODE_CALL)
         return refuse_call(node, nearest, compiler->status);
+    if (node_is(node, NODE_OPERATOR, "%*%"))
+        return FAIL_AT(node, compiler->status, "only a written-out model has matrices");
     if (node->kind == NODE_OPERATOR)
         return FAIL_AT(node, compiler->status,
                        "quoted text can only be compared with a column, by == or !=");

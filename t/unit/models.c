@@ -135,6 +135,18 @@ const struct example examples[] = {
      "time time; d(N) = r * N * (1 - N / 9); start(N) = first; y ~ poisson(9 * N - prev(N, 0)); "
      "first ~ gamma(6, 2); r ~ gamma(9, 90)"},
 
+    /* Matrices, and a mixture as a prior. */
+    {"", NULL,
+     "(y, y2, y3) ~ multi_normal([x, z] %*% M, covariance(sd, R)); M[1:2, 1:3] ~ normal(0, 1); "
+     "R[1:3, 1:3] ~ lkj(2)" SD},
+    {"", NULL, "(y, y2) ~ multi_normal(0, S); S[1:2, 1:2] ~ inv_wishart(6, [[3, 1], [1, 2]])"},
+    {"", NULL,
+     "y ~ normal([1, x] %*% [a[g], b[g]], 0.3); (a[g], b[g]) ~ multi_normal(0, inverse(P)); P[1:2, "
+     "1:2] ~ wishart(3, diag([0.4, 0.6]))"},
+    {"", NULL,
+     "y ~ poisson(r[g]); r[g] ~ mixture([w, 1 - w], gamma(3, 1), lognormal(1.5, 0.4)); w ~ beta(3, "
+     "3)"},
+
     /* Fields. */
     {"", NULL,
      "y ~ poisson(exp(a + f[n])); f[n] ~ gp(se(sd, l)); l ~ lognormal(0.3, 0.3); a ~ normal(1, "

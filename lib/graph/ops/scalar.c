@@ -22,7 +22,7 @@ static void fixed_priors(const struct op *op, struct graph_state *state, size_t 
         priors[i] =
             (struct item_prior){prior->kind == PRIOR_DISTRIBUTION ? prior->fixed.dist : NULL,
                                 {{operands[1], operands[2], operands[3]}, prior->fixed.range},
-                                prior->range};
+                                .range = prior->range};
 }
 
 /* One that is improper here has its real prior on a form, which sets it. */

@@ -10,9 +10,13 @@
 void *staged_state_new(const struct op *op, struct graph_state *state, struct arena *arena)
 {
     (void)state;
-    const struct stage *stage = ((const struct staged *)op->detail)->stage;
-    struct runner runner = {stage, .machine = machine_new(arena, stage->program)};
-    return COPY(arena, struct runner, &runner, 1);
+    const struct staged *staged = op->detail;
+    struct runner *runners = NEW(arena, struct runner, 1 + staged->n_components);
+    for (size_t k = 0; k <= staged->n_components; k++) {
+        const struct stage *stage = k ? &staged->components[k - 1] : staged->stage;
+        runners[k] = (struct runner){stage, .machine = machine_new(arena, stage->program)};
+    }
+    return runners;
 }
 
 /* While a member of a multi_normal is ignored, the later ones keep their values. What they would
@@ -47,16 +51,32 @@ double staged_score(const struct op *op, struct graph_state *state)
                : runner_score(runner, state->values, op != state->ignored, state->partials);
 }
 
+static void run_prior(const struct op *op, struct graph_state *state, size_t first, size_t n)
+{
+    struct runner *runners = op_state(op, state);
+    for (size_t k = 0; k <= ((const struct staged *)op->detail)->n_components; k++)
+        runner_forward_some(&runners[k], state->values, first, n);
+}
+
+static struct item_prior prior_at(const struct op *op, const struct runner *runner, size_t i)
+{
+    const struct staged *staged = op->detail;
+    return (struct item_prior){
+        runner[staged->n_components > 0].stage->dist,
+        runner_law(runner, i),
+        {runner_result(runner, RESULT_FLOOR, i), runner_result(runner, RESULT_CEILING, i)},
+        staged->is_relative,
+        staged->n_components,
+        i,
+        runner + 1};
+}
+
 static void priors(const struct op *op, struct graph_state *state, size_t first, size_t n,
                    struct item_prior *found)
 {
-    struct runner *runner = op_state(op, state);
-    runner_forward_some(runner, state->values, first, n);
+    run_prior(op, state, first, n);
     for (size_t i = 0; i < n; i++)
-        found[i] = (struct item_prior){
-            runner->stage->dist,
-            runner_law(runner, i),
-            {runner_result(runner, RESULT_FLOOR, i), runner_result(runner, RESULT_CEILING, i)}};
+        found[i] = prior_at(op, op_state(op, state), i);
 }
 
 /* A free value is linear in its z, so its values at 0 and 1 show the z that is wanted. */
@@ -88,17 +108,18 @@ static void draw_from(const struct op *op, struct graph_state *state, size_t fro
     bool on_simplex = stage->slots[RESULT_REST] != NO_SLOT;
     for (size_t k = from; k < stage->count; k++) {
         if (k == from || k % BLOCK == 0)
-            runner_forward(runner, state->values, k / BLOCK * BLOCK);
-        struct law law = runner_law(runner, k % BLOCK);
+            run_prior(op, state, k / BLOCK * BLOCK, MIN(BLOCK, stage->count - k / BLOCK * BLOCK));
+        struct item_prior prior = prior_at(op, runner, k % BLOCK);
         struct random own, *random = fresh.key ? &own : state->random;
         if (fresh.key)
             own = random_stream(hash_text(*fresh.key, staged->labels.items[k]),
                                 (uint64_t)(op - state->graph->ops));
         double p = fresh.scores ? gsl_cdf_ugaussian_P(fresh.scores[k - from]) : 0.5;
-        double value = random ? runner_draw(runner, k % BLOCK, random)
-                       : on_simplex && !fresh.scores
-                           ? log(law.arguments[0] / law.arguments[1])
-                           : dist_truncated_quantile(stage->dist, p, law.range, law.arguments);
+        double value =
+            random && stage->dist ? prior_value(&prior, runner_draw(runner, k % BLOCK, random))
+            : random              ? prior_quantile(&prior, random_uniform(random))
+            : on_simplex && !fresh.scores ? log(prior.law.arguments[0] / prior.law.arguments[1])
+                                          : prior_quantile(&prior, p);
         if (on_simplex) {
             double left = runner_result(runner, RESULT_CEILING, k % BLOCK);
             state->values[stage->slots[RESULT_REST] + k] = left * inv_logit(-value);

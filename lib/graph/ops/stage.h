@@ -16,6 +16,13 @@ struct staged {
 
     size_t n_alike; /* if it is the least of so many draws that are above its floor */
 
+    /* The distribution is that of its height above its floor, as a share of any whole range. */
+    bool is_relative;
+
+    /* In place of a distribution. Each has its share as its RESULT_VALUE. */
+    size_t n_components;
+    const struct stage *components;
+
     /* Of a likelihood, whose values are its response unless it has a plan. */
     const double *y; /* NaN where missing */
     size_t category; /* from 1, if y marks one category of a column, ... */
@@ -29,7 +36,7 @@ extern const struct op_type reported_op; /* a quantity that the density does not
 extern const struct op_type operand_op;  /* a quantity for each row, that only a family reads */
 extern const struct op_type factor_op;   /* any other term of the log density */
 
-/* What they share. The state is a struct runner. */
+/* What they share. The state is a struct runner, and then one for each component. */
 void *staged_state_new(const struct op *op, struct graph_state *state, struct arena *arena);
 double staged_score(const struct op *op, struct graph_state *state);
 

@@ -108,7 +108,7 @@ bool recognise(const struct model_request *request, const struct model *model, b
     for (size_t i = 0; i < written->n_parts; i++)
         if (written->parts[i].hidden)
             return FAIL(status, "no prior is conjugate to a sum over hidden states");
-        else if (written->parts[i].n_coordinates)
+        else if (written->parts[i].kind == PART_PARAMETER && !has_plain_prior(&written->parts[i]))
             return FAIL_AT(written->parts[i].clause->statement, status,
                            "this prior is not taken for conjugate");
     struct recogniser r = {algebra_new(arena, model), solution,

@@ -3,6 +3,7 @@
 #include "lang/constant.h"
 #include "model/written/equations.h"
 #include "model/written/hidden.h"
+#include "model/written/matrix.h"
 #include "num/vector.h"
 
 #include <string.h>
@@ -128,6 +129,11 @@ static const struct node *block_leaf(struct written *written, const struct block
                                   ? build_leaf(&written->builder, gathered)
                                   : slots_leaf(written, slot + (index ? *index : 0), count);
     return logit ? BUILD(&written->builder, "inv_logit(a)", leaf) : leaf;
+}
+
+const struct node *bind_element(struct written *written, const struct block *block, size_t element)
+{
+    return block_leaf(written, block, element, 1, NULL);
 }
 
 /* The elements of a block that have the labels of a grouping. */
@@ -340,11 +346,24 @@ bool is_vector(const struct node *node)
     return node->kind == NODE_VECTOR || node_is(node, NODE_CALL, "c");
 }
 
+bool has_list(const struct written *written, const struct node *node)
+{
+    node = symbol_table_expand(written->symbol_table, node);
+    bool found = is_vector(node) || is_product(node);
+    for (size_t i = 0; !found && function_of(node) && i < node->n_children; i++)
+        found = has_list(written, node->children[i]);
+    return found;
+}
+
 const struct node *bind_node(struct written *written, const struct node *node, struct extent extent)
 {
     const struct symbol *symbol = symbol_table_find(written->symbol_table, node);
+    if (is_product(node) || (node->kind == NODE_INDEX && is_matrix(written, node->children[0])))
+        return bind_from_matrix(written, node, extent);
     if (symbol)
         return bind_symbol(written, node, symbol, extent);
+    if (is_matrix_call(node))
+        return REFUSE(written, node, "this is a matrix, where a number is wanted");
     if (is_vector(node))
         return bind_vector(written, node, extent);
     if (is_lag(node))
@@ -397,6 +416,8 @@ struct extent natural_extent(struct written *written, const struct node *node)
     const struct block *block = symbol ? block_of(written, symbol) : NULL;
     if (symbol_table_is_choice(written->symbol_table, node))
         return natural_extent(written, node->children[1]);
+    if (node->kind == NODE_INDEX && is_matrix(written, node->children[0]))
+        return varies_by_row(written, node) ? extent_of_rows(written) : SINGLE;
     if (block && node->kind == NODE_INDEX) {
         if (!names_columns(written, node))
             return SINGLE;
@@ -405,8 +426,11 @@ struct extent natural_extent(struct written *written, const struct node *node)
     }
     if (block)
         return block->slot == NO_SLOT ? extent_of_rows(written) : extent_of_block(block);
+    if (is_product(node) && !is_matrix(written, node) && !product_length(written, node))
+        return varies_by_row(written, node) ? extent_of_rows(written) : SINGLE;
     ptrdiff_t column = frame_find(written->frame, node);
-    if (is_vector(node) || is_lag(node) || is_solution(node) ||
+    if (is_vector(node) || is_product(node) || is_matrix_call(node) || is_lag(node) ||
+        is_solution(node) ||
         (column >= 0 && !table_is_constant(written->frame->table, (size_t)column)))
         return extent_of_rows(written);
     struct extent extent = SINGLE;
@@ -422,6 +446,8 @@ size_t vector_length(struct written *written, const struct node *node, struct ex
     node = symbol_table_expand(written->symbol_table, node);
     if (is_vector(node))
         return node->n_children;
+    if (is_product(node))
+        return product_length(written, node);
     if (is_transform(node))
         return pooled_length(written, node, node->n_children);
     if (node->n_children && node->kind != NODE_INDEX && function_of(node)) {

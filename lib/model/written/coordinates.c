@@ -130,7 +130,7 @@ static const struct node *constrained(const struct builder *b, struct recipe *re
                                                        : BUILD(b, "a + exp(b)", floor, u);
 }
 
-void choose_coordinates(struct written *written, struct part *part, struct recipe *recipe)
+static void choose_for_range(struct written *written, struct part *part, struct recipe *recipe)
 {
     const struct builder *b = &written->builder;
     const struct node **r = recipe->results;
@@ -147,4 +147,20 @@ void choose_coordinates(struct written *written, struct part *part, struct recip
     r[RESULT_OPERAND] = recipe->dist == &dist_logit_beta ? u : r[RESULT_VALUE];
     if (r[RESULT_REST])
         r[RESULT_REST] = BUILD(b, "a * inv_logit(-b)", r[RESULT_CEILING], u);
+}
+
+/* The variate of a relative parameter has the coordinates, in the range of its distribution. */
+void choose_coordinates(struct written *written, struct part *part, struct recipe *recipe)
+{
+    const struct builder *b = &written->builder;
+    const struct node **r = recipe->results, *floor = r[RESULT_FLOOR], *top = r[RESULT_CEILING];
+    if (part->is_relative) {
+        r[RESULT_FLOOR] = build_number(b, 0);
+        r[RESULT_CEILING] = top ? build_number(b, 1) : NULL;
+    }
+    choose_for_range(written, part, recipe);
+    if (part->is_relative)
+        r[RESULT_VALUE] = BUILD(b, top ? "a + b * (c - a)" : "a + b", floor, r[RESULT_VALUE], top);
+    r[RESULT_FLOOR] = floor;
+    r[RESULT_CEILING] = top;
 }

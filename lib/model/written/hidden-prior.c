@@ -80,15 +80,11 @@ static bool add_listed(struct written *written, struct hidden *hidden, const str
     return true;
 }
 
-struct hidden *hidden_of_mixture(struct written *written, const struct node *weights, size_t count,
+struct hidden *hidden_of_mixture(struct written *written, const struct node *weights,
                                  struct extent extent)
 {
     struct hidden *hidden = hidden_new(written, extent.count);
-    if (vector_length(written, weights, extent) == count)
-        return add_listed(written, hidden, weights, extent, false) ? hidden : NULL;
-    place_fail(&weights->place, written->status,
-               "wanted %zu weights, one for each distribution\nfor two, write [w, 1 - w]", count);
-    return NULL;
+    return add_listed(written, hidden, weights, extent, false) ? hidden : NULL;
 }
 
 static bool add_table(struct written *written, struct hidden *hidden,

@@ -7,7 +7,7 @@
 
 /* hidden-prior.c. The second starts a mixture, with a weight for each of so many components. */
 bool add_hidden_prior(struct written *written, const struct clause *clause);
-struct hidden *hidden_of_mixture(struct written *written, const struct node *weights, size_t count,
+struct hidden *hidden_of_mixture(struct written *written, const struct node *weights,
                                  struct extent extent);
 
 /* hidden.c. Refuse a clause whose sum could not be had level by level. */

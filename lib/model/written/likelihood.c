@@ -405,31 +405,16 @@ static bool add_univariate(struct written *written, const struct clause *clause,
 
 static bool add_mixture(struct written *written, const struct clause *clause)
 {
-    const struct statement *statement = clause->statement;
-    const struct node *call = statement->right;
-    if (clause->n_members > 1 || statement->lower || statement->upper || call->n_children < 3)
-        return FAIL_AT(statement, written->status,
-                       "a mixture is of one column, is not truncated, and takes weights and then "
-                       "two or more distributions");
+    const struct node *call = clause->statement->right;
+    if (clause->n_members > 1)
+        return FAIL_AT(clause->statement, written->status, "a mixture is of one column");
     size_t count = call->n_children - 1;
     struct outcomes response = outcomes_new(written, clause, extent_of_rows(written), 1);
-    struct recipe *recipes = NEW(written->arena, struct recipe, count);
+    struct recipe *recipes = read_members(written, &response)
+                                 ? components_bind(written, clause->statement, response.extent)
+                                 : NULL;
     struct hidden *hidden =
-        read_members(written, &response)
-            ? hidden_of_mixture(written, call->children[0], count, response.extent)
-            : NULL;
-    for (size_t k = 0; hidden && k < count; k++) {
-        struct statement alone = *statement;
-        alone.right = call->children[k + 1];
-        if (alone.right->kind != NODE_CALL)
-            return FAIL_AT(alone.right, written->status,
-                           "expected a distribution, such as normal(0, 1)");
-        if (!recipe_bind(written, &alone, response.extent, &recipes[k]))
-            return false;
-        if (recipes[k].dist->discrete != recipes->dist->discrete)
-            return FAIL_AT(alone.right, written->status,
-                           "the components must be all discrete or all continuous");
-    }
+        recipes ? hidden_of_mixture(written, call->children[0], response.extent) : NULL;
     for (size_t k = 0; hidden && k < count; k++) {
         struct part *part = add_part(written, &response, 0, &recipes[k]);
         if (!part)

@@ -98,8 +98,8 @@ static const uint32_t *elements_by_row(const struct written *written, const stru
 {
     const struct block *block = part->block;
     size_t n = written->model.observations.n_rows;
-    if (part->kind != PART_PARAMETER || part->improper || part->on_simplex || part->type ||
-        part->stage.count != block->labels.count)
+    if (part->kind != PART_PARAMETER || part->improper || part->on_simplex ||
+        !has_plain_prior(part) || part->stage.count != block->labels.count)
         return NULL;
     if (block->grouping.level || block->count != n)
         return block->grouping.level;

@@ -22,7 +22,7 @@ static void start_fate(struct lowering *lowering, size_t number)
             if (part->stage.slots[r] != NO_SLOT)
                 lowering->reader.sources[part->stage.slots[r] + k] = &fate->source;
     }
-    if (part->kind != PART_PARAMETER || is_bounded(part) || part->type)
+    if (part->kind != PART_PARAMETER || is_bounded(part) || !has_plain_prior(part))
         return;
     fate->kind = stage_has_fixed_law(&part->stage) && part->stage.count <= MOST_IN_POPULATION
                      ? FATE_POPULATION

@@ -9,10 +9,16 @@ static const struct staged *detail_of(const struct written *written, const struc
 {
     const struct block *block = part->block;
     bool joint = node_is(part->clause->statement->right, NODE_CALL, "multi_normal");
-    struct staged staged = {&part->stage,      .joint = joint ? part->clause : NULL,
-                            part->n_alike,     part->y,
-                            part->category,    .link = part->link,
-                            .path = part->path};
+    struct staged staged = {&part->stage,
+                            .joint = joint ? part->clause : NULL,
+                            .n_alike = part->n_alike,
+                            .y = part->y,
+                            .category = part->category,
+                            .link = part->link,
+                            .path = part->path,
+                            .is_relative = part->is_relative,
+                            .n_components = part->n_components,
+                            .components = part->components};
 
     if (part->category)
         staged.label = category_value(&written->model.observations, part->category - 1);
@@ -42,8 +48,8 @@ static struct scalar_prior fixed_prior(const struct part *part)
 static struct op *add_coordinates(struct graph *graph, const struct part *part, struct op op)
 {
     const struct stage *stage = &part->stage;
-    if (part->is_local ||
-        (stage->fixed && !part->pseudo_likelihood && !part->is_ordered && has_fixed_range(part)))
+    if (part->is_local || (stage->fixed && !part->pseudo_likelihood && !part->is_ordered &&
+                           has_plain_prior(part) && has_fixed_range(part)))
         return graph_add_parameter(graph, op, (struct scalar_prior[]){fixed_prior(part)});
     op.coordinates = op.count > 1 || op.field_size ? COORDINATES_VECTOR : COORDINATES_SCALAR;
     op.count = op.field_size ? part->n_coordinates : op.count;

@@ -1,7 +1,7 @@
 /* From priors to stages. */
 #include "dist/domain.h"
 #include "model/discrete.h"
-#include "model/written/parts.h"
+#include "model/written/matrix.h"
 
 static const struct node *tighten(const struct builder *b, const struct node *bound,
                                   const struct node *other, const char *formula)
@@ -71,13 +71,22 @@ static bool add_chances(struct written *written, const struct part *of, size_t l
         BUILD(&written->builder, "inv_logit(a)", slots_leaf(written, logit_slot, count)));
 }
 
+static void measure_from_range(const struct builder *b, const struct node **r)
+{
+    const struct node *width = r[RESULT_CEILING]
+                                   ? BUILD(b, "a - b", r[RESULT_CEILING], r[RESULT_FLOOR])
+                                   : build_number(b, 1);
+    r[RESULT_OPERAND] = BUILD(b, "(a - b) / c", r[RESULT_OPERAND], r[RESULT_FLOOR], width);
+    r[RESULT_ADDEND] = BUILD(b, "-log(a)", width);
+}
+
 /* The recipe has its distribution and range. `rest` is the slot for what is left of a simplex. */
-static bool add_parameter(struct written *written, struct part part, struct recipe *recipe,
-                          struct improper_form form, size_t rest)
+static bool add_stage(struct written *written, struct part part, struct recipe *recipe,
+                      struct improper_form form, size_t rest)
 {
     const struct builder *b = &written->builder;
     const struct node **r = recipe->results;
-    part.improper = !recipe->dist;
+    part.improper = !recipe->dist && !part.n_components;
     part.form = form;
     part.on_simplex = rest != NO_SLOT;
     r[RESULT_OPERAND] = slots_leaf(written, part.slot, recipe->count);
@@ -87,7 +96,11 @@ static bool add_parameter(struct written *written, struct part part, struct reci
     }
     if (has_coordinates(written))
         choose_coordinates(written, &part, recipe);
+    else if (part.is_relative)
+        measure_from_range(b, r);
     add_improper_form(b, recipe, form);
+    if (part.n_components)
+        add_mixed_density(b, &part, recipe);
     struct part *added = part_add(written, part, recipe);
     if (!added || !check_range(written, added))
         return false;
@@ -102,6 +115,11 @@ static bool add_parameter(struct written *written, struct part part, struct reci
     stage_hoist(written->arena, &added->stage);
 
     return r[RESULT_VALUE] || add_chances(written, &part, free_slot);
+}
+
+bool add_from_recipe(struct written *written, struct part part, struct recipe *recipe)
+{
+    return add_stage(written, part, recipe, (struct improper_form){0}, NO_SLOT);
 }
 
 static bool choose_jeffreys(struct written *written, const struct symbol *symbol,
@@ -195,7 +213,7 @@ static bool add_independent(struct written *written, struct part part, struct ex
         isinf(usage.wall.lower) && isinf(usage.wall.upper) && !recipe.results[RESULT_LOWER] &&
         !recipe.results[RESULT_UPPER])
         recipe.dist = &dist_logit_beta;
-    return add_parameter(written, part, &recipe, form, NO_SLOT);
+    return add_stage(written, part, &recipe, form, NO_SLOT);
 }
 
 /* The members of a joint prior are those of its tuple, or else the elements of its one name. */
@@ -241,7 +259,7 @@ static bool add_multi_normal(struct written *written, const struct clause *claus
     struct recipe *chain =
         multi_normal_chain(written, clause->statement, m->extent, m->count, m->values, NULL);
     for (size_t j = 0; chain && j < m->count; j++)
-        if (!add_parameter(written, m->parts[j], &chain[j], (struct improper_form){0}, NO_SLOT))
+        if (!add_from_recipe(written, m->parts[j], &chain[j]))
             return false;
     return chain;
 }
@@ -303,7 +321,7 @@ static bool add_dirichlet(struct written *written, const struct clause *clause,
                                 n,
                                 {NULL, alpha[j], build_sum(b, last - j, alpha + j + 1),
                                  [RESULT_FLOOR] = build_number(b, 0), [RESULT_CEILING] = left}};
-        if (!add_parameter(written, m->parts[j], &recipe, (struct improper_form){0}, rest))
+        if (!add_stage(written, m->parts[j], &recipe, (struct improper_form){0}, rest))
             return false;
         left = slots_leaf(written, rest, n);
     }
@@ -349,6 +367,8 @@ bool add_prior(struct written *written, const struct clause *clause)
                add_quantity(written, clause, value);
     if (statement_is_discrete(statement))
         return add_discrete(written, clause);
+    if (symmetry_of(statement))
+        return add_matrix_prior(written, clause);
     struct members members;
     if (statement_distribution(statement) != right)
         return find_members(written, clause, &members) && add_ordered(written, clause, &members);
@@ -365,7 +385,8 @@ bool add_prior(struct written *written, const struct clause *clause)
             extent = extent_at(extent, i, clause->n_members);
         const struct block *block = block_of(written, &clause->symbols[i]);
         struct part part = {PART_PARAMETER, .clause = clause, .block = block, .slot = block->slot};
-        if (!add_independent(written, part, extent, NULL))
+        if (node_is(right, NODE_CALL, "mixture") ? !add_mixed_prior(written, part, extent)
+                                                 : !add_independent(written, part, extent, NULL))
             return false;
     }
     return true;

@@ -27,6 +27,9 @@ struct extent {
 
 #define SINGLE ((struct extent){.count = 1, .element = NO_ELEMENT})
 
+/* A symmetric matrix keeps only its upper triangle, and one of correlations no diagonal. */
+enum symmetry { SYMMETRY_NONE, SYMMETRY_COVARIANCE, SYMMETRY_CORRELATION };
+
 /* The values of a symbol. */
 struct block {
     const struct symbol *symbol;
@@ -34,8 +37,11 @@ struct block {
     struct grouping grouping; /* if it is indexed by columns */
     size_t count, n_fitted;   /* the elements after those are new to the fit */
     size_t slot;              /* NO_SLOT for a quantity that varies by row */
-    size_t logit_slot;        /* of a probability's log odds, or NO_SLOT */
-    const double *known;      /* the values of a quantity that depends on no parameter; or NULL */
+    size_t n_rows, n_columns; /* of a matrix; or 0 */
+    enum symmetry symmetry;
+    bool stands_for_matrix, varies_by_row; /* its definition does */
+    size_t logit_slot;                     /* of a probability's log odds, or NO_SLOT */
+    const double *known; /* the values of a quantity that depends on no parameter; or NULL */
 
     bool stepped;                  /* the density has steps in it; see steps.c */
     bool from_data;                /* it is a quantity that reads a column */
@@ -80,6 +86,10 @@ struct part {
     size_t pseudo_likelihood_slot;
     size_t prior; /* its place among the model's priors, or NO_SLOT */
     bool improper, on_simplex, is_ordered;
+    bool is_relative;    /* as in struct staged */
+    size_t n_components; /* likewise */
+    const struct stage *components;
+    const struct recipe *component_recipes;
     bool is_local; /* see local-scales.c */
     struct improper_form form;
     struct recipe *recipe;
@@ -132,6 +142,7 @@ struct written {
     const struct clause *clause; /* that is being added */
     enum { CLAUSE_WAITING, CLAUSE_OPEN, CLAUSE_ADDED } * progress;
     struct builder builder;
+    size_t n_matrices; /* that have been bound */
     size_t n_reduced;
     struct reduced {
         const struct node *call;
@@ -157,6 +168,12 @@ static inline size_t part_size(const struct part *part)
 static inline bool is_bounded(const struct part *part)
 {
     return part->stage.has & (1U << RESULT_FLOOR | 1U << RESULT_CEILING);
+}
+
+/* Whether its stage's distribution, or else its improper form, is the prior of its values. */
+static inline bool has_plain_prior(const struct part *part)
+{
+    return !part->type && !part->is_relative && !part->n_components;
 }
 
 static inline bool is_stepped(const struct part *part)
@@ -195,6 +212,8 @@ struct extent extent_at(struct extent extent, size_t element, size_t length);
 const struct node *bind_node(struct written *written, const struct node *node,
                              struct extent extent);
 
+const struct node *bind_element(struct written *written, const struct block *block, size_t element);
+
 /* Those of a block with several elements, where `node` stands for them all. */
 const struct node *bind_elements(struct written *written, const struct node *node,
                                  const struct block *block, struct extent extent);
@@ -218,6 +237,9 @@ size_t vector_length(struct written *written, const struct node *node, struct ex
 /* Whether a bound expression is one constant. */
 bool bound_constant(const struct node *node, double *value);
 
+/* Whether a vector's elements must be bound one at a time, as those of [a, b] must. */
+bool has_list(const struct written *written, const struct node *node);
+
 /* reduce.c: calls such as sd(theta) and softmax(b), which add parts as they are bound. */
 bool is_reduction(const struct written *written, const struct node *node);
 const struct node *bind_reduction(struct written *written, const struct node *call,
@@ -236,6 +258,11 @@ const struct node **vector_bind(struct written *written, const struct node *node
                                 struct extent extent, size_t length);
 bool joint_arguments(struct written *written, const struct statement *statement,
                      const struct node **arguments);
+
+/* A step of Gaussian elimination: make the means and the lower triangle of the covariances those
+ * given that member j has this value. */
+void normal_condition(const struct builder *builder, size_t k, size_t j, const struct node *value,
+                      const struct node **means, const struct node **covariances);
 
 /* Each of k members of a multi_normal, given the values of those before it. Unless it is NULL,
  * `factor` gets the rows of the Cholesky factor of their covariance, up to the diagonal. */
@@ -278,7 +305,20 @@ bool add_custom(struct written *written, const struct op_type *type, const void 
 bool add_quantity(struct written *written, const struct clause *clause,
                   const struct node *expression);
 bool add_prior(struct written *written, const struct clause *clause);
+
 bool add_likelihood(struct written *written, const struct clause *clause);
+
+/* A parameter whose recipe has its distribution and range. */
+bool add_from_recipe(struct written *written, struct part part, struct recipe *recipe);
+
+/* mixed-prior.c: one under mixture(); and its density, once its recipe has the operand. */
+bool add_mixed_prior(struct written *written, struct part part, struct extent extent);
+void add_mixed_density(const struct builder *builder, const struct part *part,
+                       struct recipe *recipe);
+
+/* recipe.c: the components of a mixture(), which has at least two, or NULL. */
+struct recipe *components_bind(struct written *written, const struct statement *statement,
+                               struct extent extent);
 
 /* fields.c: in place of block_shape and add_prior. */
 bool add_field(struct written *written, const struct clause *clause);

@@ -1,6 +1,6 @@
 /* From the right side of a ~ to stages. */
 #include "graph/prior.h"
-#include "model/written/parts.h"
+#include "model/written/matrix.h"
 
 static bool bind_bound(struct written *written, const struct node *node, struct extent extent,
                        double open, const struct node **bound)
@@ -52,6 +52,34 @@ bool recipe_bind(struct written *written, const struct statement *statement, str
     return recipe->dist && bounds_bind(written, statement, extent, recipe);
 }
 
+struct recipe *components_bind(struct written *written, const struct statement *statement,
+                               struct extent extent)
+{
+    const struct node *call = statement->right;
+    struct recipe *recipes = NEW(written->arena, struct recipe, call->n_children);
+    bool bound =
+        (!statement->lower && !statement->upper && call->n_children > 2) ||
+        FAIL_AT(statement, written->status,
+                "a mixture takes weights and then two or more distributions, and is not truncated");
+    bound = bound &&
+            (vector_length(written, call->children[0], extent) + 1 == call->n_children ||
+             FAIL_AT(call->children[0], written->status,
+                     "wanted %zu weights, one for each distribution\nfor two, write [w, 1 - w]",
+                     call->n_children - 1));
+    for (size_t k = 0; bound && k + 1 < call->n_children; k++) {
+        struct statement alone = *statement;
+        alone.right = call->children[k + 1];
+        bound = (alone.right->kind == NODE_CALL ||
+                 FAIL_AT(alone.right, written->status,
+                         "expected a distribution, such as normal(0, 1)")) &&
+                recipe_bind(written, &alone, extent, &recipes[k]) &&
+                (recipes[k].dist->discrete == recipes->dist->discrete ||
+                 FAIL_AT(alone.right, written->status,
+                         "the components must be all discrete or all continuous"));
+    }
+    return bound ? recipes : NULL;
+}
+
 const struct node **vector_bind(struct written *written, const struct node *node,
                                 struct extent extent, size_t length)
 {
@@ -84,35 +112,25 @@ bool joint_arguments(struct written *written, const struct statement *statement,
     return true;
 }
 
-/* The rows of a k x k matrix. Entries that are constants must mirror each other. */
-static const struct node ***covariance_bind(struct written *written, const struct node *matrix,
-                                            struct extent extent, size_t k)
+void normal_condition(const struct builder *builder, size_t k, size_t j, const struct node *value,
+                      const struct node **means, const struct node **covariances)
 {
-    const struct node ***rows = NEW(written->arena, const struct node **, k);
-    bool valid = matrix->kind == NODE_VECTOR && matrix->n_children == k;
-    for (size_t i = 0; valid && i < k; i++) {
-        valid = matrix->children[i]->kind == NODE_VECTOR;
-        if (valid && !(rows[i] = vector_bind(written, matrix->children[i], extent, k)))
-            return NULL;
-        for (size_t j = 0; valid && j < i; j++) {
-            double below, above;
-            bool known = bound_constant(rows[i][j], &below);
-            valid = known == bound_constant(rows[j][i], &above) &&
-                    (!known || fabs(below - above) <= 1e-10 * fabs(below));
-        }
+    for (size_t i = j + 1; i < k; i++) {
+        const struct node **row = covariances + i * k;
+        const struct node *slope = BUILD(builder, "a / b", row[j], covariances[j * k + j]);
+        means[i] = BUILD(builder, "a + b * (c - d)", means[i], slope, value, means[j]);
+        for (size_t m = j + 1; m <= i; m++)
+            row[m] = BUILD(builder, "a - b * c", row[m], slope, covariances[m * k + j]);
     }
-    if (!valid)
-        place_fail(&matrix->place, written->status, "wanted a symmetric %zu x %zu matrix", k, k);
-    return valid ? rows : NULL;
 }
 
-/* Gaussian elimination: after step j, the means and covariances are those given member j too. */
 struct recipe *multi_normal_chain(struct written *written, const struct statement *statement,
                                   struct extent extent, size_t k, const struct node *const *values,
                                   const struct node ***factor)
 {
     const struct builder *builder = &written->builder;
-    const struct node *arguments[2], **means, ***rows;
+    const struct node *arguments[2], **means;
+    struct bound_matrix covariance;
     if (k > MOST_MULTI_NORMAL) {
         place_fail(&statement->place, written->status, "multi_normal is limited to %d members",
                    MOST_MULTI_NORMAL);
@@ -120,8 +138,7 @@ struct recipe *multi_normal_chain(struct written *written, const struct statemen
     }
     if (!joint_arguments(written, statement, arguments) ||
         !(means = vector_bind(written, arguments[0], extent, k)) ||
-        !(rows = covariance_bind(written, symbol_table_expand(written->symbol_table, arguments[1]),
-                                 extent, k)))
+        !covariance_bind(written, arguments[1], extent, k, &covariance))
         return NULL;
     struct recipe *chain = NEW(written->arena, struct recipe, k);
     for (size_t j = 0; j < k; j++) {
@@ -130,26 +147,15 @@ struct recipe *multi_normal_chain(struct written *written, const struct statemen
             factor[j] = NEW(written->arena, const struct node *, j + 1);
     }
     for (size_t j = 0; j < k; j++) {
-        double variance;
-        if (bound_constant(rows[j][j], &variance) && !(variance > 0)) {
-            place_fail(&arguments[1]->place, written->status,
-                       "a covariance must be positive definite");
-            return NULL;
-        }
-        chain[j] = (struct recipe){
-            dist_find("normal"),
-            extent.count,
-            {values[j], means[j],
-             BUILD(builder, "sqrt(a)", rows[j][j]), [RESULT_MEAN] = chain[j].results[RESULT_MEAN]}};
+        chain[j] = (struct recipe){dist_find("normal"),
+                                   extent.count,
+                                   {values[j], means[j],
+                                    BUILD(builder, "sqrt(a)", covariance.items[j * k + j]),
+                                    [RESULT_MEAN] = chain[j].results[RESULT_MEAN]}};
         for (size_t i = j; factor && i < k; i++)
-            factor[i][j] =
-                build_shared(builder, BUILD(builder, "a / b", rows[i][j], chain[j].results[2]));
-        for (size_t i = j + 1; i < k; i++) {
-            const struct node *slope = BUILD(builder, "a / b", rows[i][j], rows[j][j]);
-            means[i] = BUILD(builder, "a + b * (c - d)", means[i], slope, values[j], means[j]);
-            for (size_t m = j + 1; m <= i; m++)
-                rows[i][m] = BUILD(builder, "a - b * c", rows[i][m], slope, rows[m][j]);
-        }
+            factor[i][j] = build_shared(
+                builder, BUILD(builder, "a / b", covariance.items[i * k + j], chain[j].results[2]));
+        normal_condition(builder, k, j, values[j], means, covariance.items);
     }
     return chain;
 }

@@ -45,15 +45,6 @@ static const struct node *bind_terms(struct written *written, const struct node 
                  build_number(builder, text_equal(call->text, "mean") ? (double)length : 1));
 }
 
-static bool has_list(const struct written *written, const struct node *node)
-{
-    node = symbol_table_expand(written->symbol_table, node);
-    bool found = is_vector(node);
-    for (size_t i = 0; !found && function_of(node) && i < node->n_children; i++)
-        found = has_list(written, node->children[i]);
-    return found;
-}
-
 /* A list such as [a, b] takes a stage for each element, and anything else one for all. */
 static bool store_argument(struct written *written, const struct node *argument, size_t slot)
 {

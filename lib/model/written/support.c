@@ -220,6 +220,10 @@ static void inspect(struct inquiry *inquiry, const struct clause *clause)
     add_wall(inquiry, clause, statement->upper, true);
     if (!depends(inquiry, right))
         return;
+    const struct node *last = right->n_children ? right->children[right->n_children - 1] : right,
+                      *covariance = symbol_table_expand(inquiry->written->symbol_table, last);
+    if (node_is(covariance, NODE_CALL, "covariance") && covariance->n_children)
+        inspect_scales(inquiry, covariance->children[0]);
     if (distribution_is_joint(right)) {
         inspect_joint(inquiry, clause);
     } else if (distribution_is_field(right)) {

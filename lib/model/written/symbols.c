@@ -181,6 +181,11 @@ static enum clause_role role_of(struct reader *reader, const struct clause *clau
     return ROLE_LIKELIHOOD;
 }
 
+bool is_range(const struct node *index)
+{
+    return node_is(index, NODE_OPERATOR, ":") && index->children[0]->kind == NODE_NUMBER;
+}
+
 static void set_shape(struct symbol *symbol)
 {
     const struct node *left = symbol->left, *right = symbol->clause->statement->right;
@@ -189,19 +194,18 @@ static void set_shape(struct symbol *symbol)
         symbol->n_indices = left->n_children - 1;
         symbol->indices = left->children + 1;
         const struct node *first = symbol->indices[0];
-        if (symbol->n_indices > 1 || !node_is(first, NODE_OPERATOR, ":"))
-            return;
-        if (first->children[0]->kind == NODE_NUMBER) {
+        if (is_range(first)) {
             symbol->shape = SHAPE_VECTOR;
-        } else {
+        } else if (symbol->n_indices == 1 && node_is(first, NODE_OPERATOR, ":")) {
             symbol->n_indices = 2;
             symbol->indices = first->children;
         }
     } else if (symbol->clause->role == ROLE_PRIOR && symbol->clause->n_members == 1) {
         bool vector = distribution_is_joint(right);
         for (size_t i = 0; i < right->n_children; i++)
-            vector |=
-                right->children[i]->kind == NODE_VECTOR && !node_is(right, NODE_CALL, "discrete");
+            vector |= right->children[i]->kind == NODE_VECTOR &&
+                      !node_is(right, NODE_CALL, "discrete") &&
+                      !node_is(right, NODE_CALL, "mixture");
         symbol->shape = vector ? SHAPE_VECTOR : SHAPE_SCALAR;
     }
 }

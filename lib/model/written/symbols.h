@@ -22,7 +22,8 @@ struct clause {
 enum shape {
     SHAPE_SCALAR,  /* mu, or b[1] with a prior of its own */
     SHAPE_INDEXED, /* theta[school], theta[year, site] */
-    SHAPE_VECTOR   /* b[1:3]; or one name whose prior is joint or has a vector as an argument */
+    SHAPE_VECTOR   /* b[1:3] or B[1:3, 1:2]; or one name whose prior is joint or has a vector as an
+                      argument */
 };
 
 /* A parameter or a named quantity. */
@@ -78,6 +79,9 @@ bool symbol_table_depends(const struct symbol_table *symbol_table, const struct 
 
 /* Whether a node is an element that a discrete parameter chooses, as mu[z[t]] is. */
 bool symbol_table_is_choice(const struct symbol_table *symbol_table, const struct node *node);
+
+/* Whether an index is such as 1:3. */
+bool is_range(const struct node *index);
 
 /* Whether a node calls prev() or convolve(), which take their first argument from earlier rows. The
  * order of the clauses takes no account of that argument. */
