@@ -124,6 +124,14 @@ static inline size_t term_size(const struct term *term)
     return term->n_levels * term->width;
 }
 
+static inline bool form_reads(const struct form *form, const struct term *term)
+{
+    bool reads = false;
+    for (size_t i = 0; i < form->count; i++)
+        reads |= form->items[i].value - term->first < term_size(term);
+    return reads;
+}
+
 static inline double term_column(const struct term *term, size_t e, size_t row)
 {
     return term->columns[e] ? term->columns[e][row] - (term->centres ? term->centres[e] : 0) : 1;

@@ -42,6 +42,15 @@ void packed_project(const struct packed *packed, size_t from, size_t count, cons
                         v + first, sums);
 }
 
+void packed_combine(const struct packed *packed, size_t from, size_t count, const double *a,
+                    double *v)
+{
+    for (size_t first = 0; first < packed->n_rows; first += BLOCK)
+        vectors_combine(count, MIN(BLOCK, packed->n_rows - first),
+                        packed->columns + first * packed->term->width + from * BLOCK, BLOCK, a,
+                        v + first);
+}
+
 void packed_add_column(const struct packed *packed, size_t j, double a, const double *weights,
                        double *v)
 {
@@ -52,6 +61,16 @@ void packed_add_column(const struct packed *packed, size_t j, double a, const do
         for (size_t i = 0; i < count; i++)
             v[first + i] += a * weights[first + i] * run[i];
     }
+}
+
+double packed_cross(const struct packed *packed, size_t j, size_t k)
+{
+    double sum = 0;
+    for (size_t first = 0; first < packed->n_rows; first += BLOCK) {
+        const double *runs = packed->columns + first * packed->term->width;
+        sum += vector_dot(MIN(BLOCK, packed->n_rows - first), runs + j * BLOCK, runs + k * BLOCK);
+    }
+    return sum;
 }
 
 /* All that the likelihood of a row depends on, but for what merging can add up. Returns its size.

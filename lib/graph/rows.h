@@ -23,12 +23,17 @@ struct rows {
 struct packed rows_pack(struct arena *arena, const struct term *term, size_t n_rows,
                         const size_t *sources);
 
-/* For a term with one level: add to `sums` the products of v with `count` columns, and add to v a
- * times the weights times one column. */
+/* For a term with one level: add to `sums` the products of v with `count` columns, and add to v
+ * those columns times a. */
 void packed_project(const struct packed *packed, size_t from, size_t count, const double *v,
                     double *sums);
+void packed_combine(const struct packed *packed, size_t from, size_t count, const double *a,
+                    double *v);
+
+/* Add to v a times the weights times one column; and the product of two columns. */
 void packed_add_column(const struct packed *packed, size_t j, double a, const double *weights,
                        double *v);
+double packed_cross(const struct packed *packed, size_t j, size_t k);
 
 /* With `merge`, rows that say the same become one weighted row, if that saves enough to pay. */
 struct rows *rows_new(struct graph *graph, bool merge);

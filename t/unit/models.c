@@ -179,6 +179,10 @@ const struct example examples[] = {
 const struct example wide_horseshoe = {
     "gaussian", NULL, "y ~ x + factor(time) * (z + s); b ~ horseshoe(3, 0.1, 3)" INTERCEPT SIGMA};
 
+const struct example wide_counts = {
+    "poisson", NULL,
+    "y ~ x + factor(time) * (z + s); b ~ horseshoe(3, 0.1, 3, 1, 9); b_Intercept ~ normal(1, 0.2)"};
+
 static void set_response(const struct simulation *simulation, double *y, size_t count)
 {
     static const char *const columns[] = {"y", "y2", "y3"}, *const ranks[] = {"a", "b", "c", "d"};

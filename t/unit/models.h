@@ -14,9 +14,9 @@ struct example {
 
 extern const struct example examples[]; /* ends with {0} */
 
-/* So wide that its field is loose, and its coefficients are swept. It takes longer than the rest.
+/* So wide that their coefficients are swept. They take longer than the rest.
  */
-extern const struct example wide_horseshoe;
+extern const struct example wide_horseshoe, wide_counts;
 
 struct simulation {
     const struct example *example;

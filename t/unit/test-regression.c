@@ -209,6 +209,7 @@ static void check_sweeps(struct trial *t, const struct model *fast, const struct
 static void sweeps_keep_the_posterior(struct trial *t)
 {
     check_example(t, &wide_horseshoe, PLAN_COLLAPSED, check_sweeps);
+    check_example(t, &wide_counts, PLAN_COLLAPSED, check_sweeps);
 }
 
 const struct test tests[] = {

@@ -281,9 +281,11 @@ static void settle_columns(struct population *population, struct status *status)
     if (replace || regression->needs_guesses)
         regression->has_aliases |= basis_settle(regression, population->n_columns[ROLE_FREE],
                                                 population->columns[ROLE_FREE], replace, status);
-    for (size_t j = 0; j < population->n_columns[ROLE_GIVEN]; j++) {
-        struct basis_column *column = &population->columns[ROLE_GIVEN][j];
-        column->own_spread = column_rms(regression, column->values, column->centre);
+    for (int role = 0; role < N_ROLES; role++) {
+        for (size_t j = 0; role != ROLE_FREE && j < population->n_columns[role]; j++) {
+            struct basis_column *column = &population->columns[role][j];
+            column->own_spread = column_rms(regression, column->values, column->centre);
+        }
     }
     /* Prior draws set the coefficients one at a time, so those of a joint prior must each be a
      * value of its own. */

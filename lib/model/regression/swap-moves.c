@@ -1,6 +1,7 @@
 #include "model/regression/swap-moves.h"
 
 #include "model/regression/horseshoe-gibbs.h"
+#include "model/regression/horseshoe-walk.h"
 #include "model/regression/shrinkage.h"
 #include "num/vector.h"
 
@@ -19,7 +20,8 @@ struct jumps {
     const struct packed *packed;
     size_t n_pairs;
     struct pair *pairs;
-    struct sweeps sweeps; /* none without column_precisions */
+    struct sweeps sweeps;              /* none without column_precisions */
+    const struct horseshoe_walk *walk; /* in place of the pairs and the sweeps; or NULL */
 };
 
 /* Pair each column with those before it that are most like it, and return their precisions. */
@@ -96,6 +98,14 @@ static void swap_pairs(struct plan_state *work, const struct jumps *jumps, struc
     }
 }
 
+static void sweep(struct plan_state *work, const struct jumps *jumps, struct random *random)
+{
+    if (jumps->walk)
+        horseshoe_walk(work, jumps->walk, random);
+    else if (jumps->sweeps.column_precisions)
+        sweep_horseshoe(work, &jumps->sweeps, random);
+}
+
 static void jump(void *workspace, double *x, struct random *random)
 {
     struct plan_state *work = workspace;
@@ -104,48 +114,52 @@ static void jump(void *workspace, double *x, struct random *random)
     plan_set(work, x, random);
     if (jumps->n_pairs)
         swap_pairs(work, jumps, random);
-    if (jumps->sweeps.column_precisions)
-        sweep_horseshoe(work, &jumps->sweeps, random);
+    sweep(work, jumps, random);
     plan_locate(work, x);
 }
 
-/* The moves count on the coefficients having no prior but their own. */
-static bool can_jump(const struct regression *regression, const struct term *term)
+/* Where the latent Gaussian is too large to be exact, paths move the local scales slowly, so sweeps
+ * take them over, with the coefficients. These must be the target's last coordinates. */
+static bool is_swept(const struct regression *regression, const struct term *term)
 {
-    bool can = term->has_local_scales && term->width > 1 && !regression->residuals;
-    for (size_t p = 0; p < regression->graph.n_form_priors; p++) {
-        const struct form *form = &regression->graph.form_priors[p].form;
-        for (size_t i = 0; i < form->count; i++)
-            can &= form->items[i].value - term->first >= term->width;
-    }
-    return can;
+    const struct graph *graph = &regression->graph;
+    size_t n_predictors = 0;
+    for (size_t k = 0; k < graph->n_operands; k++)
+        n_predictors += graph->operands[k].by_row;
+    return term->loose && is_horseshoe(term) && n_predictors == 1 &&
+           regression->model.target.dimension - regression->plan.n_scalars -
+                   latent_gaussian_dimension(regression->plan.latent) ==
+               term->width;
 }
 
 void jumps_offer(struct regression *regression)
 {
     struct arena *arena = regression->arena;
     size_t t = 0, n_rows = regression->graph.rows->likelihood.n_rows;
-    while (t < regression->graph.n_terms && !can_jump(regression, &regression->graph.terms[t]))
+    while (t < regression->graph.n_terms &&
+           !(regression->graph.terms[t].has_local_scales && regression->graph.terms[t].width > 1))
         t++;
-    if (t == regression->graph.n_terms || regression->plan.kind != PLAN_COLLAPSED)
+    if (t == regression->graph.n_terms || regression->residuals ||
+        regression->plan.kind != PLAN_COLLAPSED)
         return;
     struct jumps *jumps = NEW(arena, struct jumps, 1);
     *jumps = (struct jumps){.term = &regression->graph.terms[t],
                             .packed = &regression->graph.rows->terms[t]};
-    double *row_precisions = NEW(arena, double, n_rows);
-    struct graph_state state = graph_state_new(arena, &regression->graph);
-    rows_curvature(&state, jumps->term->operand, row_precisions);
-    const double *column_precisions = find_pairs(arena, jumps, row_precisions);
-
-    /* Where the latent Gaussian is too large to be exact, paths move the local scales slowly, so
-     * sweeps take them over, with the coefficients. These are the target's last coordinates. */
     struct target *target = &regression->model.target;
-    if (jumps->term->loose && is_horseshoe(jumps->term) && is_plainly_normal(&regression->graph) &&
-        target->dimension - regression->plan.n_scalars -
-                latent_gaussian_dimension(regression->plan.latent) ==
-            jumps->term->width) {
-        jumps->sweeps = (struct sweeps){jumps->packed, row_precisions, column_precisions};
-        target->n_jumped = 2 * jumps->term->width;
+    target->n_jumped = is_swept(regression, jumps->term) ? 2 * jumps->term->width : 0;
+    struct plan_state *work = plan_state_new(arena, &regression->plan);
+    bool alone = true; /* the other moves count on the coefficients having no further prior */
+    for (size_t p = 0; p < regression->graph.n_form_priors; p++)
+        alone &= !form_reads(&regression->graph.form_priors[p].form, jumps->term);
+    if (target->n_jumped && !(alone && is_plainly_normal(&regression->graph))) {
+        struct random random = random_stream(0, 1);
+        jumps->walk = horseshoe_walk_new(arena, work, jumps->packed, &random);
+    } else if (alone) {
+        double *row_precisions = NEW(arena, double, n_rows);
+        rows_curvature(&work->state, jumps->term->operand, row_precisions);
+        const double *column_precisions = find_pairs(arena, jumps, row_precisions);
+        jumps->sweeps = (struct sweeps){jumps->packed, row_precisions,
+                                        target->n_jumped ? column_precisions : NULL};
     }
     if (jumps->n_pairs || target->n_jumped) {
         regression->jumps = jumps;
@@ -162,7 +176,7 @@ void jumps_improve_start(struct regression *regression)
     double *mean = regression->graph.start + term->first;
     vector_fill(term->width, 0, mean);
     for (int i = -STARTING_SWEEPS; i < STARTING_SWEEPS; i++) {
-        sweep_horseshoe(work, &regression->jumps->sweeps, &random);
+        sweep(work, regression->jumps, &random);
         vector_axpy(term->width, i < 0 ? 0 : 1.0 / STARTING_SWEEPS,
                     work->state.values + term->first, mean);
     }
