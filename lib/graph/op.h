@@ -46,9 +46,8 @@ struct item_prior {
     const struct runner *components;
 };
 
-/* The value that a variate of its distribution stands for, and the value at a quantile. A mixture
- * gives each component its share of the quantiles in turn, so they need not increase. */
-double prior_value(const struct item_prior *prior, double variate);
+/* A mixture gives each component its share of the quantiles in turn, so they need not increase. */
+double prior_draw(const struct item_prior *prior, struct random *random);
 double prior_quantile(const struct item_prior *prior, double p);
 
 /* Any count of rows, from a multiple of BLOCK. Column k of a result starts at k * count. */

@@ -94,7 +94,7 @@ bool op_place(const struct op *op, struct graph_state *state, free_value_functio
     return true;
 }
 
-double prior_value(const struct item_prior *prior, double variate)
+static double prior_value(const struct item_prior *prior, double variate)
 {
     double width = prior->range.upper - prior->range.lower;
     return prior->is_relative ? prior->range.lower + variate * (isfinite(width) ? width : 1)
@@ -116,6 +116,25 @@ double prior_quantile(const struct item_prior *prior, double p)
     return dist_truncated_quantile(component->stage->dist,
                                    fmin(fmax(p / share, DBL_EPSILON), 1 - DBL_EPSILON), law.range,
                                    law.arguments);
+}
+
+double prior_draw(const struct item_prior *prior, struct random *random)
+{
+    const struct law *law = &prior->law;
+    if (prior->n_components)
+        return prior_quantile(prior, random_uniform(random));
+    return prior_value(prior,
+                       isinf(law->range.lower) && isinf(law->range.upper)
+                           ? dist_draw(prior->dist, law->arguments, random)
+                           : dist_truncated_draw(prior->dist, law->range, law->arguments, random));
+}
+
+double free_draw(const struct item_prior *prior, struct random *random)
+{
+    double value = prior_draw(prior, random);
+    return prior->dist == &dist_logit_beta
+               ? value
+               : unconstrain(value, prior->range.lower, prior->range.upper);
 }
 
 double free_quantile(const struct item_prior *prior, double p)

@@ -25,7 +25,8 @@ typedef double free_value_function(void *context, const struct op *op, size_t it
 bool op_place(const struct op *op, struct graph_state *state, free_value_function *wanted,
               void *context);
 
-/* The free value at a quantile of a proper prior. */
+/* The free value of a draw from a proper prior, and that at a quantile. */
+double free_draw(const struct item_prior *prior, struct random *random);
 double free_quantile(const struct item_prior *prior, double p);
 
 /* The reverse of graph_set. A parameter keeps its z where it is NaN in `wanted`, which has an item

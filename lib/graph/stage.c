@@ -2,6 +2,8 @@
 
 #include "base/simd.h"
 #include "dist/domain.h"
+#include "dist/entry.h"
+#include "dist/logit.h"
 #include "num/vector.h"
 
 bool stage_compile(const struct builder *builder, const struct recipe *recipe, struct stage *stage,
@@ -157,6 +159,10 @@ static double score_density(const struct runner *runner, size_t n, const double 
         if (slopes && !stage_is_fixed(stage, r))
             slopes->of[r] = operands[r].partials = slopes->room[r];
     }
+    if (slopes && stage->dist == &dist_bernoulli_logit && !operands[0].partials &&
+        operands[0].per_row && operands[1].partials && operands[1].per_row)
+        return logit_total(n, operands[0].values, NULL, weights, operands[1].values,
+                           operands[1].partials);
     if (n > 1 || !slopes)
         return dist_log_density_block(stage->dist, n, operands, weights, pointwise);
     double x = *runner->results[0], weight = weights ? *weights : 1, partials[DIST_OPERANDS];

@@ -16,7 +16,8 @@ struct cell {
     const struct cell *arguments[MOST_ARGUMENTS];
     const double *values; /* `own`, or part of the data or of the inputs */
     double *own;
-    double *adjoints; /* derivatives of the caller's total; NULL if no input reaches the step */
+    double *adjoints;    /* derivatives of the caller's total; NULL if no input reaches the step */
+    const uint8_t *runs; /* of an index; or NULL */
     bool spread;
 };
 
@@ -52,6 +53,28 @@ static struct cells *cells_of(struct machine *machine, const struct step *step)
     return NULL;
 }
 
+/* Sorted rows read one input for a long stretch, or consecutive ones, as lags do. Those need no
+ * gather, and their sums need not wait on each other. This is the length of the run from each row.
+ */
+static const uint8_t *find_runs(struct arena *arena, const uint32_t *index, size_t n_rows)
+{
+    enum { LEAST_MEAN_RUN = 8 };
+    uint8_t *runs = NEW(arena, uint8_t, n_rows);
+    for (size_t row = n_rows; row--;) {
+        uint32_t stride = row + 1 < n_rows ? index[row + 1] - index[row] : 2;
+        bool goes_on =
+            stride <= 1 && runs[row + 1] > 1 && index[row + 2] - index[row + 1] == stride;
+        runs[row] = (uint8_t)(goes_on ? MIN(runs[row + 1] + 1, BLOCK) : 1 + (stride <= 1));
+    }
+    size_t count = 0;
+    for (size_t row = 0; row < n_rows; row += runs[row])
+        count++;
+    if (count * LEAST_MEAN_RUN <= n_rows)
+        return runs;
+    arena_release(runs);
+    return NULL;
+}
+
 struct machine *machine_new(struct arena *arena, const struct program *program)
 {
     struct machine *machine = NEW(arena, struct machine, 1);
@@ -65,6 +88,7 @@ struct machine *machine_new(struct arena *arena, const struct program *program)
         const struct step *step = &program->steps[i];
         struct cell *cell = &machine->cells[i];
         cell->step = step;
+        cell->runs = step->index ? find_runs(arena, step->index, program->n_rows) : NULL;
         cell->values = cell->own = blocks + i * width;
         vector_fill(width, step->value, cell->own);
         for (size_t k = 0; step->function && k < MOST_ARGUMENTS; k++) {
@@ -127,6 +151,43 @@ void machine_start(struct machine *machine, const double *inputs)
     }
 }
 
+static void gather(struct cell *cell, const double *inputs, size_t first, size_t n)
+{
+    const uint32_t *index = cell->step->index + first;
+    cell->values = cell->own;
+    if (!cell->runs) {
+        for (size_t row = 0; row < n; row++)
+            cell->own[row] = inputs[index[row]];
+        return;
+    }
+    for (size_t row = 0, count; row < n; row += count) {
+        count = MIN(cell->runs[first + row], n - row);
+        if (index[row + count - 1] == index[row])
+            vector_fill(count, inputs[index[row]], cell->own + row);
+        else if (count < n)
+            vector_copy(count, inputs + index[row], cell->own + row);
+        else
+            cell->values = inputs + *index;
+    }
+}
+
+static void scatter(const struct cell *cell, double *gradient, size_t first, size_t n)
+{
+    const uint32_t *index = cell->step->index + first;
+    if (!cell->runs) {
+        for (size_t row = 0; row < n; row++)
+            gradient[index[row]] += cell->adjoints[row];
+        return;
+    }
+    for (size_t row = 0, count; row < n; row += count) {
+        count = MIN(cell->runs[first + row], n - row);
+        if (index[row + count - 1] == index[row])
+            gradient[index[row]] += vector_sum(count, cell->adjoints + row);
+        else
+            vector_axpy(count, 1, cell->adjoints + row, gradient + index[row]);
+    }
+}
+
 const double *const *machine_forward(struct machine *machine, size_t first, size_t n)
 {
     machine->first = first;
@@ -141,8 +202,7 @@ const double *const *machine_forward(struct machine *machine, size_t first, size
         else if (!step->index)
             cell->values = machine->inputs + step->slot + first;
         else
-            for (size_t row = 0; row < n; row++)
-                cell->own[row] = machine->inputs[step->slot + step->index[first + row]];
+            gather(cell, machine->inputs + step->slot, first, n);
     }
     for (size_t k = 0; k < machine->program->n_results; k++)
         machine->results[k] = machine->cells[machine->program->results[k]].values;
@@ -168,8 +228,7 @@ void machine_backward(struct machine *machine, const double *const *partials, do
         else if (!step->index)
             add(n, cell->adjoints, gradient + step->slot + first);
         else
-            for (size_t row = 0; row < n; row++)
-                gradient[step->slot + step->index[first + row]] += cell->adjoints[row];
+            scatter(cell, gradient + step->slot, first, n);
     }
 }
 

@@ -69,9 +69,15 @@ double vector_dot(size_t n, const double *x, const double *y)
 
 static double sum_about(size_t n, const double *x, double centre)
 {
-    double sum = 0;
-    SIMD_SUM(sum)
-    for (size_t i = 0; i < n; i++)
+    lanes one = {0}, other = {0};
+    size_t i = 0;
+    for (; i + 2 * LANES <= n; i += 2 * LANES) {
+        one += AT(x, i) - centre;
+        other += AT(x, i + LANES) - centre;
+    }
+    one += other;
+    double sum = TOTAL(one);
+    for (; i < n; i++)
         sum += x[i] - centre;
     return sum;
 }

@@ -39,7 +39,7 @@ static double guess_free_value(void *context, const struct op *op, size_t item,
     if (guessing->near && op->standardised && op->hierarchical)
         return NAN;
     if (prior->dist && takes_prior(guessing)) {
-        double u = free_quantile(prior, random_uniform(guessing->random));
+        double u = free_draw(prior, guessing->random);
         if (fabs(u) < (op_is_bounded(op) ? FARTHEST_FREE : INFINITY))
             return u;
     }

@@ -37,9 +37,8 @@ static double field_step(size_t n, const double *u)
     return share * (sqrt(vector_dot(n, u, u) / (double)n) + least);
 }
 
-/* Measure how all that depends on a parameter pulls on its elements. Neighbours are moved at
- * different times, since the likelihood may see only their differences. */
-static void fit_pseudo_likelihood(struct pilot *pilot, const struct op *op, double step)
+/* Neighbours are moved at different times, since the likelihood may see only their differences. */
+void pilot_probe(struct pilot *pilot, const struct op *op, double step, struct probe *probes)
 {
     struct graph_state *state = &pilot->work->state;
     struct arena *scratch = arena_new();
@@ -64,26 +63,28 @@ static void fit_pseudo_likelihood(struct pilot *pilot, const struct op *op, doub
     }
     state->ignored = NULL;
     double widest = 0;
-    for (size_t j = 0; j < n; j++)
-        widest = fmax(widest, seen[j][1][0] - seen[j][0][0]);
-    /* Under a tiny shape, a step in z is a leap in u, over which the pseudo-likelihood is far from
-     * linear.
-     */
-    if (op->pseudo_likelihood != PSEUDO_LIKELIHOOD_NORMAL && widest > 1 && isfinite(widest)) {
-        arena_free(scratch);
-        fit_pseudo_likelihood(pilot, op, step * 0.1 / widest);
-        return;
-    }
-    double *pseudo_likelihood = state->values + op->pseudo_likelihood_slot;
     for (size_t j = 0; j < n; j++) {
         const double *low = seen[j][0], *high = seen[j][1];
         double scale = (high[0] - low[0]) / (2 * step);
-        match_pseudo_likelihood(op->pseudo_likelihood, (low[0] + high[0]) / 2,
-                                (low[1] + high[1]) / (2 * scale),
-                                (low[1] - high[1]) / (2 * step * scale * scale),
-                                pseudo_likelihood + j, pseudo_likelihood + n + j);
+        probes[j] = (struct probe){(low[0] + high[0]) / 2, (low[1] + high[1]) / (2 * scale),
+                                   (low[1] - high[1]) / (2 * step * scale * scale)};
+        widest = fmax(widest, high[0] - low[0]);
     }
     arena_free(scratch);
+    /* Under a tiny shape, a step in z is a leap in u, over which the slope is far from linear. */
+    if (op->pseudo_likelihood != PSEUDO_LIKELIHOOD_NORMAL && widest > 1 && isfinite(widest))
+        pilot_probe(pilot, op, step * 0.1 / widest, probes);
+}
+
+void pilot_match(struct pilot *pilot, const struct op *op, const struct probe *probes)
+{
+    double *pseudo_likelihood = pilot->work->state.values + op->pseudo_likelihood_slot;
+    for (size_t j = 0, n = op_size(op); j < n; j++)
+        match_pseudo_likelihood(op->pseudo_likelihood, probes[j].u, probes[j].slope,
+                                probes[j].curvature, pseudo_likelihood + j,
+                                pseudo_likelihood + n + j);
+    vector_copy(2 * op_size(op), pseudo_likelihood,
+                pilot->graph->start + op->pseudo_likelihood_slot);
 }
 
 /* Leave out the directions in which a symmetric matrix is negative. */
@@ -126,6 +127,7 @@ static void fit_jointly(struct pilot *pilot, const struct op *op)
     if (isfinite(pilot_density(pilot)) && make_positive(n, curvature, precisions)) {
         matrix_multiply(1, n, n, u, precisions, precisions + n * n);
         vector_axpy(n, 1, slopes, precisions + n * n);
+        vector_copy(n * (n + 1), precisions, pilot->graph->start + op->pseudo_likelihood_slot);
     }
     state->ignored = NULL;
     arena_free(scratch);
@@ -133,16 +135,17 @@ static void fit_jointly(struct pilot *pilot, const struct op *op)
 
 static void refit_op(struct pilot *pilot, const struct op *op)
 {
-    const double step = 0.05;
-    size_t slot = op->pseudo_likelihood_slot;
-    if (op->pseudo_likelihood == PSEUDO_LIKELIHOOD_JOINT)
+    struct arena *scratch = arena_new();
+    struct probe *probes = NEW(scratch, struct probe, op_size(op));
+    if (op->pseudo_likelihood == PSEUDO_LIKELIHOOD_JOINT) {
         fit_jointly(pilot, op);
-    else
-        fit_pseudo_likelihood(pilot, op, step);
+    } else {
+        pilot_probe(pilot, op, PROBE_STEP, probes);
+        pilot_match(pilot, op, probes);
+    }
     vector_fill(op->count, 0, pilot->mode.mvt.centre + op->coordinate);
     vector_fill(op->count, 1, pilot->mode.mvt.metric.scales + op->coordinate);
-    vector_copy(pseudo_likelihood_size(op->pseudo_likelihood, op_size(op)),
-                pilot->work->state.values + slot, pilot->graph->start + slot);
+    arena_free(scratch);
 }
 
 void pilot_refit(struct pilot *pilot)
@@ -160,12 +163,17 @@ void pilot_refit(struct pilot *pilot)
     arena_free(scratch);
 }
 
-static bool has_hierarchy(const struct pilot *pilot)
+static size_t count_hierarchies(const struct pilot *pilot)
 {
+    size_t count = 0;
     EACH_OP(op, pilot->graph)
-        if (op->pseudo_likelihood && op->count > 1 && op->hierarchical)
-            return true;
-    return false;
+        count += op->pseudo_likelihood && op->count > 1 && op->hierarchical;
+    return count;
+}
+
+static double blurred_bound(struct pilot *pilot, struct climber *blurred)
+{
+    return climber_height(blurred, pilot->mode.mvt.centre) + pilot_log_volume(pilot);
 }
 
 /* With the effects at their priors' means, the noise takes all that they could explain. */
@@ -183,12 +191,12 @@ static void pool(struct pilot *pilot)
 void pilot_blur(struct arena *arena, struct pilot *pilot, const struct station *start)
 {
     struct target *target = pilot->plan->target;
-    if (!has_hierarchy(pilot))
+    if (!count_hierarchies(pilot))
         return;
     struct climber sharp = pilot->climber;
     struct climber blurred = climber_blurred(arena, &sharp);
     struct station joint = pilot_station(arena, pilot);
-    double to_beat = climber_height(&blurred, joint.mode.mvt.centre) + pilot_log_volume(pilot);
+    double to_beat = blurred_bound(pilot, &blurred);
     pilot_return(pilot, start);
     pool(pilot);
     pilot->climber = blurred;
@@ -196,8 +204,17 @@ void pilot_blur(struct arena *arena, struct pilot *pilot, const struct station *
     for (int round = 0; round < MOST_BLURRED_ROUNDS && !(fabs(gain) < SMALL_GAIN); round++) {
         pilot_refit(pilot);
         double before = bound;
-        bound = climber_height(&pilot->climber, pilot->mode.mvt.centre) + pilot_log_volume(pilot);
+        bound = blurred_bound(pilot, &pilot->climber);
         gain = bound - before;
+    }
+    if (count_hierarchies(pilot) > 1) {
+        struct station climbed = pilot_station(arena, pilot);
+        pilot_return(pilot, start);
+        double walked = pilot_walk(pilot) ? blurred_bound(pilot, &pilot->climber) : -INFINITY;
+        if (walked > bound || isnan(bound))
+            bound = walked;
+        else
+            pilot_return(pilot, &climbed);
     }
     target->has_false_mode = bound > to_beat + CLEAR_LEAD;
     if (!target->has_false_mode) {

@@ -60,6 +60,21 @@ void subsets_guess(const struct cases *cases, bool central, struct random *rando
  * go back if that loses the way. */
 void pilot_refit(struct pilot *pilot);
 
+/* How all that depends on a parameter pulls on an element, at the free value u. The first measures
+ * that for each, by a step in z, and the second makes it their pseudo-likelihood. */
+struct probe {
+    double u, slope, curvature;
+};
+
+#define PROBE_STEP 0.05
+
+void pilot_probe(struct pilot *pilot, const struct op *op, double step, struct probe *probes);
+void pilot_match(struct pilot *pilot, const struct op *op, const struct probe *probes);
+
+/* From walk.c: fit them along a short Markov chain instead, and move to its mean. False if it has
+ * no density to start from. */
+bool pilot_walk(struct pilot *pilot);
+
 /* If the model has effects, find the mode of its blur from the start. Stay there if that describes
  * the posterior better than the present mode does, and mark the target as having a false mode. */
 void pilot_blur(struct arena *arena, struct pilot *pilot, const struct station *start);

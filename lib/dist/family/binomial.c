@@ -1,49 +1,13 @@
 /* Families for successes, where mu is the chance of one. */
-#include "base/simd.h"
 #include "dist/family/methods.h"
-
-/* A row's log likelihood is logit_linear less n times the log of logit_factor, 1 + exp(-|eta|). */
-INLINE double logit_linear(double y, double n, double eta)
-{
-    return (y - (eta > 0 ? n : 0)) * eta;
-}
-
-INLINE double logit_factor(double y, double n, double eta, double *partial)
-{
-    double odds = exp_minus_abs(eta), smaller = n * odds / (1 + odds);
-    *partial = y - (eta > 0 ? n : 0) + (eta > 0 ? smaller : -smaller);
-    return 1 + odds;
-}
-
-/* The product of BLOCK factors of at most 2 cannot overflow, so one log serves them all. */
-static double unweighted_bernoulli(size_t count, const double *y, const double *eta,
-                                   double *partials)
-{
-    double sum = 0, product = 1;
-    PRAGMA(omp simd reduction(+ : sum) reduction(* : product))
-    for (size_t i = 0; i < count; i++) {
-        sum += logit_linear(y[i], 1, eta[i]);
-        product *= logit_factor(y[i], 1, eta[i], partials + i);
-    }
-    return sum - log(product);
-}
+#include "dist/logit.h"
 
 static double logit_fused(const struct family_rows *rows, double *partials)
 {
     const struct likelihood *l = rows->likelihood;
-    const double *y = rows_of(rows, l->y), *eta = rows->operands->values;
-    size_t count = rows->count;
-    if (!l->trials && !l->weights)
-        return unweighted_bernoulli(count, y, eta, partials);
-    const double *n = rows_or_ones(rows, l->trials), *weights = rows_or_ones(rows, l->weights);
-    double sum = 0;
-    SIMD_SUM(sum)
-    for (size_t i = 0; i < count; i++) {
-        double successes = weights[i] * y[i], trials = weights[i] * n[i];
-        sum += logit_linear(successes, trials, eta[i]);
-        sum -= trials * log(logit_factor(successes, trials, eta[i], partials + i));
-    }
-    return sum;
+    return logit_total(
+        rows->count, rows_of(rows, l->y), l->trials ? rows_of(rows, l->trials) : NULL,
+        l->weights ? rows_of(rows, l->weights) : NULL, rows->operands->values, partials);
 }
 
 static double log_choose(double y, double trials)

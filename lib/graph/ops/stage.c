@@ -115,11 +115,10 @@ static void draw_from(const struct op *op, struct graph_state *state, size_t fro
             own = random_stream(hash_text(*fresh.key, staged->labels.items[k]),
                                 (uint64_t)(op - state->graph->ops));
         double p = fresh.scores ? gsl_cdf_ugaussian_P(fresh.scores[k - from]) : 0.5;
-        double value =
-            random && stage->dist ? prior_value(&prior, runner_draw(runner, k % BLOCK, random))
-            : random              ? prior_quantile(&prior, random_uniform(random))
-            : on_simplex && !fresh.scores ? log(prior.law.arguments[0] / prior.law.arguments[1])
-                                          : prior_quantile(&prior, p);
+        double value = random ? prior_draw(&prior, random)
+                       : on_simplex && !fresh.scores
+                           ? log(prior.law.arguments[0] / prior.law.arguments[1])
+                           : prior_quantile(&prior, p);
         if (on_simplex) {
             double left = runner_result(runner, RESULT_CEILING, k % BLOCK);
             state->values[stage->slots[RESULT_REST] + k] = left * inv_logit(-value);
