@@ -73,9 +73,16 @@ double packed_cross(const struct packed *packed, size_t j, size_t k)
     return sum;
 }
 
-/* All that the likelihood of a row depends on, but for what merging can add up. Returns its size.
- */
-static size_t row_key(const struct graph *graph, size_t row, double *key)
+size_t rows_key_room(const struct graph *graph)
+{
+    size_t room =
+        likelihood_n_columns(&graph->likelihood) + LIKELIHOOD_KEY_EXTRA + graph->n_operands;
+    for (size_t t = 0; t < graph->n_terms; t++)
+        room += 1 + graph->terms[t].width;
+    return room;
+}
+
+size_t rows_key(const struct graph *graph, size_t row, double *key)
 {
     double *end = key + likelihood_merge_key(&graph->likelihood, row, key);
     for (size_t t = 0; t < graph->n_terms; t++) {
@@ -98,20 +105,16 @@ static size_t row_key(const struct graph *graph, size_t row, double *key)
 static size_t group_rows(struct arena *scratch, const struct graph *graph, size_t *groups,
                          size_t *firsts)
 {
-    size_t n_rows = graph->likelihood.n_rows, n_groups = 0;
-    size_t room =
-        likelihood_n_columns(&graph->likelihood) + LIKELIHOOD_KEY_EXTRA + graph->n_operands;
-    for (size_t t = 0; t < graph->n_terms; t++)
-        room += 1 + graph->terms[t].width;
+    size_t n_rows = graph->likelihood.n_rows, n_groups = 0, room = rows_key_room(graph);
     double *key = NEW(scratch, double, room), *other = NEW(scratch, double, room);
     struct index *hashes = index_new(scratch);
     for (size_t row = 0; row < n_rows; row++) {
-        size_t size = row_key(graph, row, key);
+        size_t size = rows_key(graph, row, key);
         uint64_t hash = hash_bytes(0, key, size);
         size_t group = groups[row] = index_add(hashes, &hash, sizeof hash);
         if (group == n_groups)
             firsts[n_groups++] = row;
-        else if (memcmp(key, other, row_key(graph, firsts[group], other)) != 0)
+        else if (memcmp(key, other, rows_key(graph, firsts[group], other)) != 0)
             return 0;
         /* Rows that would merge well show some repeats in their first twentieth. */
         bool hopeless = row == MAX(2000, n_rows / 20) && n_groups > row - row / 100;
@@ -121,29 +124,37 @@ static size_t group_rows(struct arena *scratch, const struct graph *graph, size_
     return n_groups;
 }
 
-struct rows *rows_new(struct graph *graph, bool merge)
+struct rows *rows_of_sources(struct graph *graph, struct likelihood likelihood,
+                             const size_t *sources)
 {
-    struct arena *arena = graph->arena, *scratch = arena_new();
-    size_t n_rows = graph->likelihood.n_rows;
-    size_t *groups = NEW(scratch, size_t, n_rows), *sources = NEW(scratch, size_t, n_rows);
-    size_t n_groups = merge ? group_rows(scratch, graph, groups, sources) : 0;
+    struct arena *arena = graph->arena;
     struct rows *rows = NEW(arena, struct rows, 1);
-    *rows = (struct rows){n_groups ? likelihood_merge(arena, &graph->likelihood, groups, n_groups)
-                                   : graph->likelihood,
-                          NEW(arena, struct packed, graph->n_terms),
+    *rows = (struct rows){likelihood, NEW(arena, struct packed, graph->n_terms),
                           .offsets = NEW(arena, double *, graph->n_operands)};
-    n_rows = rows->likelihood.n_rows;
-    sources = n_groups ? sources : NULL;
-
     for (size_t t = 0; t < graph->n_terms; t++)
         if (graph->terms[t].operand != NONE)
-            rows->terms[t] = rows_pack(arena, &graph->terms[t], n_rows, sources);
+            rows->terms[t] = rows_pack(arena, &graph->terms[t], likelihood.n_rows, sources);
     for (size_t k = 0; k < graph->n_operands; k++) {
         if (graph->operands[k].offset) {
             struct term offset = {.width = 1, .columns = &graph->operands[k].offset};
-            rows->offsets[k] = rows_pack(arena, &offset, n_rows, sources).columns;
+            rows->offsets[k] = rows_pack(arena, &offset, likelihood.n_rows, sources).columns;
         }
     }
+    return rows;
+}
+
+struct rows *rows_new(struct graph *graph, bool merge)
+{
+    struct arena *scratch = arena_new();
+    size_t n_rows = graph->likelihood.n_rows;
+    size_t *groups = NEW(scratch, size_t, n_rows), *sources = NEW(scratch, size_t, n_rows);
+    size_t n_groups = merge ? group_rows(scratch, graph, groups, sources) : 0;
+    struct rows *rows =
+        n_groups
+            ? rows_of_sources(graph,
+                              likelihood_merge(graph->arena, &graph->likelihood, groups, n_groups),
+                              sources)
+            : rows_of_sources(graph, graph->likelihood, NULL);
     arena_free(scratch);
     return rows;
 }

@@ -38,6 +38,15 @@ double packed_cross(const struct packed *packed, size_t j, size_t k);
 /* With `merge`, rows that say the same become one weighted row, if that saves enough to pay. */
 struct rows *rows_new(struct graph *graph, bool merge);
 
+/* Those of a likelihood whose row i has the predictors of the graph's row sources[i]. */
+struct rows *rows_of_sources(struct graph *graph, struct likelihood likelihood,
+                             const size_t *sources);
+
+/* All that the likelihood of a row depends on, but for what merging can add up. The first is the
+ * most numbers that this takes, and the second returns its bytes. */
+size_t rows_key_room(const struct graph *graph);
+size_t rows_key(const struct graph *graph, size_t row, double *key);
+
 /* Set the state's scalar operands, and then the linear predictors of one block. */
 void rows_start(struct graph_state *state);
 void rows_predict(struct graph_state *state, size_t first, size_t count);

@@ -41,6 +41,9 @@ void plan_take_up(struct arena *arena, struct plan_state *work)
         return;
     graph_set_slots(&work->state);
     work->latent = latent_gaussian_state_new(arena, work->plan->latent);
+    work->quadrature = work->plan->quadrature
+                           ? quadrature_state_new(arena, work->plan->quadrature, &work->state)
+                           : NULL;
     work->singular =
         !latent_gaussian_factorize(work->latent, likelihood_scale(work), work->state.slots);
 }
@@ -86,7 +89,9 @@ static bool set(const struct op *op, struct graph_state *state)
         return false;
     work->log_density +=
         latent_gaussian_unwhiten(work->latent, state->values + op->z, state->random, state->values);
-    return true;
+    if (work->quadrature)
+        work->log_density += quadrature_set(work->quadrature, state->random);
+    return isfinite(work->log_density);
 }
 
 static double score(const struct op *op, struct graph_state *state)
@@ -101,6 +106,8 @@ static double score(const struct op *op, struct graph_state *state)
         sum += sufficient_log_likelihood(work);
     if (!isfinite(sum) || state->batch.value_only)
         return sum;
+    if (work->quadrature)
+        quadrature_backward(work->quadrature);
     latent_gaussian_unwhiten_backward(work->latent, state->partials, state->partials + op->z);
     if (plan->moving)
         data_precision_backward(

@@ -88,7 +88,7 @@ static size_t sort_values(struct planner *planner)
     for (size_t t = 0; t < graph->n_terms; t++) {
         const struct term *term = planner->order[t];
         for (size_t i = term->first; i < term->first + term_size(term); placed[i++] = true)
-            if (!placed[i])
+            if (!placed[i] && !quadrature_has(planner->plan ? planner->plan->quadrature : NULL, i))
                 order[latent->count++] = (uint32_t)i;
         latent->n_free = term->given ? latent->n_free : latent->count;
         n_hierarchical = term->effect ? latent->count : n_hierarchical;
@@ -143,6 +143,16 @@ static void join_likelihood_to_prior(struct planner *planner)
         planner->latent.n_uncounted = prior->count - graph->precision.count;
 }
 
+static void leave_out_of_prior(struct planner *planner)
+{
+    const struct entries *all = &planner->graph->precision;
+    struct entries *prior = &planner->latent.prior;
+    *prior = (struct entries){0};
+    for (const struct entry *entry = all->items; entry < all->items + all->count; entry++)
+        if (!quadrature_has(planner->plan->quadrature, entry->row))
+            *PUSH(planner->scratch, prior->items, prior->count) = *entry;
+}
+
 /* The plain form hides the likelihood from its effects, and so has them non-centred. */
 static bool is_non_centred(const struct plan *plan, const struct term *term)
 {
@@ -157,7 +167,7 @@ static void cross_likelihood(struct planner *planner, struct arena *arena)
     planner->latent.curvature = (struct entries){0};
     for (size_t t = 0; t < graph->n_terms; t++) {
         const struct term *a = &graph->terms[t];
-        if (a->operand == NONE)
+        if (a->operand == NONE || quadrature_has(planner->plan->quadrature, a->first))
             continue;
         struct cross cross = {arena, &planner->latent.curvature, planner->weights[a->operand], 0};
         if (is_non_centred(planner->plan, a))
@@ -167,7 +177,8 @@ static void cross_likelihood(struct planner *planner, struct arena *arena)
         else
             cross_terms(&cross, &packed[t], &packed[t]);
         for (size_t u = 0; u < t && !a->loose; u++)
-            if (graph->terms[u].operand == a->operand && !graph->terms[u].loose)
+            if (graph->terms[u].operand == a->operand && !graph->terms[u].loose &&
+                !quadrature_has(planner->plan->quadrature, graph->terms[u].first))
                 cross_terms(&cross, &packed[t], &packed[u]);
     }
 }
@@ -293,7 +304,9 @@ static void choose_method(struct planner *planner)
     bool fast = plan->kind != PLAN_PLAIN;
     for (size_t t = 0; t < graph->n_terms; t++)
         graph->terms[t].loose = !fast;
-    plan->evaluation = graph->has_dependent_rows ? BY_PRIOR : BY_ROWS;
+    plan->evaluation = graph->has_dependent_rows ? BY_PRIOR
+                       : plan->quadrature        ? BY_QUADRATURE
+                                                 : BY_ROWS;
     if (fast && !graph->likelihood_precision && !loosen(planner) && is_plainly_normal(graph))
         plan->evaluation = BY_GAUSSIAN_APPROX;
 
@@ -312,7 +325,7 @@ static size_t count_integrated(const struct planner *planner)
 {
     const struct graph *graph = planner->graph;
     const struct plan *plan = planner->plan;
-    bool exact = plan->evaluation != BY_ROWS || graph->likelihood_precision;
+    bool exact = plan->evaluation > BY_QUADRATURE || graph->likelihood_precision;
     if (!exact || plan->kind != PLAN_COLLAPSED || !plan->moving || !plan->has_other_coordinates)
         return 0;
     bool *has_prior = NEW(planner->scratch, bool, graph->n_values);
@@ -333,6 +346,8 @@ void plan_linearise(struct arena *arena, struct plan *plan)
     struct arena *scratch = arena_new();
     struct graph_state state = graph_state_new(scratch, graph);
     struct planner planner = {scratch, graph, plan, &state, .latent.prior = graph->precision};
+    if (plan->quadrature)
+        leave_out_of_prior(&planner);
     size_t n_hierarchical = sort_values(&planner);
     planner.latent.anchor = population_values(&planner);
     plan->at_start.sigma = value_or_one(graph->start, graph->sigma);

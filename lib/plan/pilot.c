@@ -13,6 +13,9 @@ enum { N_REFITS = 3, MOST_TRIALS = 200, MOST_STRIDES = 10, MOST_STEPS = 300, MOS
 /* A prior whose quartiles are further apart on a log scale says nothing of where to start. */
 static const double VAGUE_WIDTH = 5, USUAL_SPREAD = 2;
 
+/* Nor does one whose median is about the least double, where the quartiles are too. */
+static const double UNDERFLOWING = 700;
+
 double pilot_density(struct pilot *pilot)
 {
     const struct mvt *mvt = &pilot->mode.mvt;
@@ -77,7 +80,8 @@ static double starting_value(void *context, const struct op *op, size_t item,
         return NAN;
     double median = free_quantile(prior, 0.5),
            width = fabs(free_quantile(prior, 0.75) - free_quantile(prior, 0.25));
-    if (!isfinite(width + median) || (width >= VAGUE_WIDTH && op_is_bounded(op)))
+    if (!isfinite(width + median) ||
+        (op_is_bounded(op) && (width >= VAGUE_WIDTH || fabs(median) > UNDERFLOWING)))
         return NAN;
     pilot->plan->spread[op->z + item] =
         op->coordinates == COORDINATES_STEPPED ? width : fmin(width, USUAL_SPREAD);
@@ -323,6 +327,8 @@ enum pilot_outcome pilot_run(struct plan *plan, const double *guide, struct stat
     enum plan_kind kind = plan->kind;
     if (graph_find_op(plan->graph, &coefficients_op))
         plan->kind = PLAN_COLLAPSED;
+    if (kind == PLAN_COLLAPSED && graph_find_op(plan->graph, &coefficients_op))
+        plan->quadrature = quadrature_find(plan->graph);
     struct pilot pilot = pilot_new(plan);
     offer_guesses(&pilot);
     enum pilot_outcome outcome = PILOT_REFUSED;

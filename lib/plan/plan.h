@@ -5,6 +5,7 @@
 
 #include "graph/passes.h"
 #include "plan/latent-gaussian.h"
+#include "plan/quadrature.h"
 
 enum plan_kind {
     PLAN_COLLAPSED, /* integrate out whatever can be */
@@ -16,6 +17,7 @@ enum plan_kind {
 /* Where the likelihood comes from. */
 enum evaluation {
     BY_ROWS,
+    BY_QUADRATURE,      /* over effects that are no part of the latent Gaussian */
     BY_GAUSSIAN_APPROX, /* it is Gaussian, so its approximation is exact, and holds sufficient
                            statistics */
     BY_PRIOR /* the rows depend on each other, and their density is part of the latent Gaussian's
@@ -41,6 +43,8 @@ struct plan {
                               or 0 */
 
     const double *data_side; /* see plan/spikes.h; NULL if there are none */
+
+    const struct quadrature *quadrature; /* or NULL */
 
     /* Set by plan_linearise. */
     const struct latent_gaussian *latent;
@@ -80,6 +84,7 @@ struct plan_state {
     struct graph_state state; /* first, so that the coefficients' op can find the rest */
     const struct plan *plan;
     struct latent_gaussian_state *latent;
+    struct quadrature_state *quadrature;
     bool singular;      /* its last factorisation failed */
     double log_density; /* as far as setting the coefficients has found it */
 };

@@ -211,7 +211,7 @@ void pilot_blur(struct arena *arena, struct pilot *pilot, const struct station *
         struct station climbed = pilot_station(arena, pilot);
         pilot_return(pilot, start);
         double walked = pilot_walk(pilot) ? blurred_bound(pilot, &pilot->climber) : -INFINITY;
-        if (walked > bound || isnan(bound))
+        if (walked > bound + CLEAR_LEAD || isnan(bound))
             bound = walked;
         else
             pilot_return(pilot, &climbed);

@@ -181,7 +181,7 @@ static void lay_out(struct plan *plan)
         approximate |= op->coordinates == COORDINATES_VECTOR && op->pseudo_likelihood;
     if (plan->kind == PLAN_PLAIN && !plan->latent)
         target->n_unscaled += n_others;
-    else if (plan->data_side || has_bent_mean(plan))
+    else if (plan->data_side || plan->quadrature || has_bent_mean(plan))
         target->n_unscaled += plan->n_population;
     else if (approximate && n_whitened + n_others <= MOST_COUPLED)
         target->n_coupled = n_whitened + n_others;

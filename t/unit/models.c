@@ -135,6 +135,10 @@ const struct example examples[] = {
      "time time; d(N) = r * N * (1 - N / 9); start(N) = first; y ~ poisson(9 * N - prev(N, 0)); "
      "first ~ gamma(6, 2); r ~ gamma(9, 90)"},
 
+    /* So few kinds of group that their effects are integrated out. */
+    {"zero_inflated_binomial", NULL,
+     "y | trials(2) ~ (1 | time); sd ~ lognormal(0.5, 0.5); zi ~ beta(2, 20)" INTERCEPT},
+
     /* Matrices, and a mixture as a prior. */
     {"", NULL,
      "(y, y2, y3) ~ multi_normal([x, z] %*% M, covariance(sd, R)); M[1:2, 1:3] ~ normal(0, 1); "
