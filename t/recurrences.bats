@@ -77,8 +77,8 @@ predicts() {
     refuses 1 'would break its series' bdasample -v t=1,2,3 -v y=1,NA,2 "$AR"
     refuses 1 'one order of time' bdasample -v t=1,2 -v y=1,2 "time t; $AR"
     refuses 1 'cannot stand beside a formula' bdasample -v t=1,2 -v y=1,2 'time t; y ~ t'
-    refuses 1 'a prior cannot look back' bdasample -v t=1,2 -v y=1,2 \
-        'time t; x[t] ~ normal(prev(y, 0), 1); y ~ normal(x[t], 1); data y'
+    refuses 1 'to look back, a prior must' bdasample -v t=1,2 -v y=1,2 \
+        'time t; x[t] ~ gamma(prev(y, 1), 1); y ~ normal(x[t], 1); data y'
     refuses 1 'at most 1000' bdasample -v t=1,2 -v y=1,2 'time t; y ~ normal(convolve(t, w, 0), 1); w[1:1001] ~ normal(0, 1)'
     rows 't,y/1,1/2,2/3,3' >d.csv
     refuses 1 'cannot combine all the rows' bdasample \
@@ -88,4 +88,15 @@ predicts() {
     refuses 1 'must go on from the end' bdapredict --new <(rows 't/2/3') ar.draws
     bdasample 'time t; log(y) ~ normal(a * prev(y, 0), 1); a ~ normal(0, 1)' d.csv >log.draws
     refuses 1 'cannot be simulated forward' bdapredict log.draws
+}
+
+@test "a prior may look back, and linear states are integrated out however they are spelt" {
+    rows 't,y/1,1/2,3' >d.csv
+    local rest='y ~ normal(x, 1); m ~ normal(0, 1)'
+    has_moments m 0.625 0.790569 "time t; x[t] ~ normal(prev(x[t], m), 1); $rest" d.csv
+    near "$(of mean 'x[2]' <fit.draws)" 2.125 0.06
+    predicts 1 2.125 1.620185 --grid t=3 fit.draws
+    has_moments m 0.625 0.790569 "time t; x = prev(x, m) - z[t] / 2; z[t] ~ normal(0, 2); $rest" d.csv
+    near "$(of mean 'z[2]' <fit.draws)" -1.75 0.12
+    has_moments 'x[2]' 0 1.732051 --prior-only "time t; x[t] ~ normal(prev(x, m), 1); $rest" d.csv
 }

@@ -61,6 +61,9 @@ extern const struct dist *const dist_table[]; /* ends with NULL */
  * the table, and has only densities and draws. */
 extern const struct dist dist_logit_beta;
 
+/* Whether those are its last two arguments: of the variate, or for a lognormal of its log. */
+bool has_location_and_scale(const struct dist *dist);
+
 /* NULL if there is none; dist_lookup also fails, with the nearest name. */
 const struct dist *dist_find(const char *name);
 const struct dist *dist_lookup(const char *name, struct status *status);

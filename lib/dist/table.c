@@ -86,3 +86,9 @@ bool dist_check(const struct dist *dist, size_t n_arguments, const double *argum
            FAIL(status, "the lower end of %s must be below the upper, but they are %.15g and %.15g",
                 dist->name, support.lower, support.upper);
 }
+
+bool has_location_and_scale(const struct dist *dist)
+{
+    return dist->n_arguments > 1 && !dist->discrete &&
+           text_equal(dist->arguments[dist->n_arguments - 2].name, "mu");
+}

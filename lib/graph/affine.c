@@ -33,6 +33,15 @@ size_t step_span(const struct step *step, size_t n_items)
     return span;
 }
 
+bool program_reads(const struct program *program, size_t n_items, size_t first, size_t count)
+{
+    for (const struct step *step = program->steps; step < program->steps + program->n_steps; step++)
+        if (step_is_input(step) && step->slot < first + count &&
+            step->slot + step_span(step, n_items) > first)
+            return true;
+    return false;
+}
+
 static void pin_leaf(struct sum_program *in, const struct step *leaf)
 {
     for (size_t k = 0, span = step_span(leaf, in->n_items); k < span; k++)

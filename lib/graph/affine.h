@@ -58,6 +58,9 @@ void sum_reader_pin(struct sum_reader *reader, struct slot_source *source);
 /* How many slots, from its own, a step may read. */
 size_t step_span(const struct step *step, size_t n_items);
 
+/* Whether a program may read any of `count` slots. */
+bool program_reads(const struct program *program, size_t n_items, size_t first, size_t count);
+
 /* One program, with a value for each of n_items. It suits only the sums that the sources had when
  * it was made. */
 struct sum_program {

@@ -68,6 +68,22 @@ static void sort_population(struct planner *planner, size_t count, uint32_t *ord
         planner->latent.n_steady += ranks[before[i]] == SPIKE;
 }
 
+/* States of one series go side by side at each time, which keeps their factor banded. Returns how
+ * many values they are. */
+static size_t place_by_time(const struct graph *graph, uint32_t *order, bool *placed)
+{
+    size_t n_terms = 0, count = 0;
+    EACH_TERM(term, graph)
+        n_terms += term->times != NULL;
+    EACH_TERM(term, graph) {
+        for (size_t i = 0; term->times && i < term->n_levels; i++, count++) {
+            order[term->times[i] * n_terms + count / term->n_levels] = (uint32_t)(term->first + i);
+            placed[term->first + i] = true;
+        }
+    }
+    return count;
+}
+
 /* Set the order of elimination, and return the number of hierarchical coefficients, which come
  * first. */
 static size_t sort_values(struct planner *planner)
@@ -84,7 +100,7 @@ static size_t sort_values(struct planner *planner)
     size_t n_hierarchical = 0;
     latent->n_values = graph->n_values;
     latent->order = order;
-    latent->count = 0;
+    latent->count = place_by_time(graph, order, placed);
     for (size_t t = 0; t < graph->n_terms; t++) {
         const struct term *term = planner->order[t];
         for (size_t i = term->first; i < term->first + term_size(term); placed[i++] = true)

@@ -127,6 +127,14 @@ const struct example examples[] = {
      "time time by g; m = exp(u[h]) * convolve(m, p, 4); y ~ poisson(m); u[h] ~ normal(0, 0.2); p "
      "~ dirichlet([3, 2, 2])"},
 
+    /* Linear Gaussian states: a trend with a slope, and an autoregression under counts. */
+    {"", NULL,
+     "time time by g; l[time] ~ normal(prev(l, a) + prev(v, 0), sd); v[time] ~ normal(0.8 * "
+     "prev(v, 0), 0.2); y ~ normal(l, 1); a ~ normal(0, 2)" SD},
+    {"", NULL,
+     "time time; u[time] ~ normal(phi * prev(u, 0), sd * s); y ~ poisson(exp(a + u)); phi ~ "
+     "beta(4, 4); a ~ normal(1, 1)" SD},
+
     /* Differential equations: a dose and an infusion for each series, and logistic growth. */
     {"", NULL,
      "time time by g; d(A) = (time < 20) - k[g] * A; start(A) = a; jump(A, [5, 30]) = 4; y ~ "

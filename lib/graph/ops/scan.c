@@ -65,6 +65,7 @@ static double score(const struct op *op, struct graph_state *state)
 }
 
 const struct op_type scan_op = {state_new, set, score, .renew = op_renew_by_setting};
+const struct op_type locating_scan_op = {state_new, .locate = set};
 
 /* A step mostly needs the number that the one before it stored, and memory would be slow to give
  * that back. So the last is also kept at hand. */

@@ -20,6 +20,7 @@ struct scan {
 };
 
 extern const struct op_type scan_op;
+extern const struct op_type locating_scan_op; /* runs only on the way from a draw to a point */
 
 /* Compute and store one batch, on a machine that has been started. */
 void scan_batch(const struct scan *scan, struct machine *machine, size_t batch, double *values);

@@ -44,8 +44,7 @@ static struct placing place_normal(const struct builder *b, const struct recipe 
     const struct node *const *r = recipe->results;
     struct placing prior = {build_number(b, 0), build_number(b, dist ? 0.3 : 0)};
     bool bounded_lognormal = is_named(dist, "lognormal") && r[RESULT_CEILING];
-    if (dist && dist->n_arguments > 1 && !bounded_lognormal &&
-        text_equal(dist->arguments[dist->n_arguments - 2].name, "mu"))
+    if (dist && has_location_and_scale(dist) && !bounded_lognormal)
         prior = place_location_scale(b, recipe);
     else if (is_named(dist, "weibull") && !r[RESULT_CEILING])
         prior = (struct placing){BUILD(b, "log(a)", r[2]), BUILD(b, "0.6 * a^2", r[1])};

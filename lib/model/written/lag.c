@@ -108,8 +108,9 @@ static bool check_place(struct written *written, const struct node *call)
         return FAIL_AT(call, written->status, NEEDS_TIME, call->text);
     return written->clause->role != ROLE_PRIOR ||
            FAIL_AT(call, written->status,
-                   "a prior cannot look back\nwrite the state from its steps, as in x = a * "
-                   "prev(x, 0) + s * z[t]");
+                   "to look back, a prior must have an index, no truncation, and a distribution "
+                   "with a location and a scale\n"
+                   "or write the state from its steps, as in x = a * prev(x, 0) + s * z[t]");
 }
 
 const struct node *bind_lag(struct written *written, const struct node *call, struct extent extent)

@@ -24,7 +24,9 @@ static void start_fate(struct lowering *lowering, size_t number)
     }
     if (part->kind != PART_PARAMETER || is_bounded(part) || !has_plain_prior(part))
         return;
-    fate->kind = stage_has_fixed_law(&part->stage) && part->stage.count <= MOST_IN_POPULATION
+    fate->is_state = part->is_state;
+    fate->kind = !part->is_state && stage_has_fixed_law(&part->stage) &&
+                         part->stage.count <= MOST_IN_POPULATION
                      ? FATE_POPULATION
                  : has_normal_prior(part) ? FATE_EFFECT
                                           : FATE_STAGE;
@@ -104,9 +106,9 @@ static bool read_effect(struct lowering *lowering, struct sum_program *in, struc
         struct fate *parent = fate_of(lowering, addend);
         bool of_effect = parent && parent->kind == FATE_EFFECT;
         bool simple = addend->slot == NONE || addend->scale == SCALAR_ONE;
-        if (simple && !(of_effect && parent->source.count >= fate->source.count))
+        if (simple && !fate->is_state && !(of_effect && parent->source.count >= fate->source.count))
             sum_append(lowering->reader.arena, &fate->shift, *addend);
-        else if (of_effect)
+        else if (of_effect || addend->slot == NONE)
             sum_append(lowering->reader.arena, &fate->rest, *addend);
         else if (parent)
             fate_promote(lowering, parent);
@@ -149,9 +151,25 @@ static void read_part(struct lowering *lowering, const struct part *part, struct
     fate->source.sum = COPY(arena, struct affine_sum, &sum, 1);
 }
 
+/* States have no shift, and may be in each other's priors. */
+static void announce_states(struct lowering *lowering)
+{
+    struct arena *arena = lowering->reader.arena;
+    for (struct fate *fate = lowering->fates; fate < lowering->fates + lowering->n_fates; fate++) {
+        if (!fate->is_state || fate->source.pinned)
+            continue;
+        struct affine_sum sum = {.n_items = fate->source.count};
+        sum_append(arena, &sum,
+                   (struct addend){SCALAR_ONE, 1, NULL, fate->source.first,
+                                   index_of_each(arena, sum.n_items)});
+        fate->source.sum = COPY(arena, struct affine_sum, &sum, 1);
+    }
+}
+
 static bool read_all(struct lowering *lowering)
 {
     spread_pins(lowering);
+    announce_states(lowering);
     lowering->reader.has_pinned = false;
     for (size_t i = 0; i < lowering->n_fates; i++) {
         struct fate *fate = &lowering->fates[i];
@@ -177,6 +195,9 @@ static bool choose_coefficients(struct lowering *lowering)
     products_find(lowering);
     for (int reading = 0; reading < MOST_READINGS; reading++) {
         bool read = read_all(lowering);
+        for (size_t i = 0; i < lowering->n_fates; i++)
+            if (lowering->fates[i].is_state && lowering->fates[i].source.pinned)
+                return false;
         if (!lowering->reader.has_pinned)
             return read;
     }

@@ -22,6 +22,7 @@ struct fate {
 
     /* A parameter's only use may be in a quantity, which then takes its place; see products.c. */
     const struct node *item_unit;     /* its other factors there */
+    bool is_state;                    /* as its part is */
     bool is_summed;                   /* it is the steps of a running sum */
     const struct fate *source_of_sum; /* the quantity's is that of this */
     bool is_informed; /* by more than the one coefficient that each item may be a scale of */
@@ -49,6 +50,7 @@ struct lowering {
     struct likelihood likelihood; /* the form's, as this reading has it */
     struct lowered_operand *operands;
     double constant;
+    size_t one; /* a value that is 1, for the intercepts of states */
 
     /* If the likelihood is read as a quadratic form. Its sd is one of these. */
     bool as_quadratic;
@@ -67,7 +69,7 @@ static inline struct fate *fate_of(const struct lowering *lowering, const struct
 
 static inline bool is_replaced(const struct fate *fate)
 {
-    return fate->item_unit || fate->is_summed;
+    return fate->item_unit || fate->is_summed || fate->is_state;
 }
 
 static inline bool has_normal_prior(const struct part *part)

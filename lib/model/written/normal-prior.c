@@ -75,15 +75,16 @@ static struct affine_sum spell_errors(struct lowering *lowering, const struct fa
         struct addend addend =
             j ? fate->rest.items[j - 1]
               : (struct addend){SCALAR_ONE, -1, NULL, fate->source.first, index_of_each(arena, n)};
+        const struct fate *read = fate_of(lowering, &addend);
         size_t scale =
             scalar_slot(lowering, scalar_quotient(&lowering->reader.scalars, addend.scale,
-                                                  fate_of(lowering, &addend)->unit));
+                                                  read ? read->unit : SCALAR_ONE));
         for (addend.scale = 0;
              addend.scale < prior->n_scales && prior->scales[addend.scale] != scale;)
             addend.scale++;
         prior->scales[addend.scale] = scale;
         prior->n_scales = MAX(prior->n_scales, addend.scale + 1);
-        addend.slot = addend_slot(lowering, &addend);
+        addend.slot = read ? addend_slot(lowering, &addend) : lowering->one;
         errors.items[j] = addend;
     }
     sum_weigh(arena, &errors, &fate->sd, true);

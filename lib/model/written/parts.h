@@ -86,6 +86,7 @@ struct part {
     size_t pseudo_likelihood_slot;
     size_t prior; /* its place among the model's priors, or NO_SLOT */
     bool improper, on_simplex, is_ordered;
+    bool is_state;       /* it has a density only as an effect; see linear-states.c */
     bool is_relative;    /* as in struct staged */
     size_t n_components; /* likewise */
     const struct stage *components;
@@ -114,6 +115,9 @@ struct part {
     size_t n_alike; /* of an ordered member: those from it on, if they have one distribution */
 };
 
+/* How much of it the planner is to be offered. */
+enum ambition { LOWER_NOTHING, LOWER_COEFFICIENTS, LOWER_STATES };
+
 struct written {
     struct model model;
     struct arena *arena;
@@ -135,7 +139,9 @@ struct written {
     size_t n_population, n_effects;
     struct reported_form *population;
     struct shifted_effect *effects;
-    bool misplanned; /* it must be built again without that part */
+    enum ambition ambition;
+    bool has_linear_states;
+    bool misplanned; /* it must be built again with less ambition */
 
     /* Only while it is being built. */
     struct frame *frame;

@@ -8,29 +8,21 @@ static struct fate *fate_at(const struct lowering *lowering, size_t slot)
     return (struct fate *)lowering->reader.sources[slot];
 }
 
-static bool reads(const struct program *program, size_t n_items, const struct slot_source *source)
-{
-    for (const struct step *step = program->steps; step < program->steps + program->n_steps; step++)
-        if (step_is_input(step) && step->slot < source->first + source->count &&
-            step->slot + step_span(step, n_items) > source->first)
-            return true;
-    return false;
-}
-
 static bool is_centred_normal_of(const struct lowering *lowering, const struct fate *fate,
                                  const struct part *user)
 {
     const struct written *written = lowering->written;
     const struct part *own = &written->parts[fate - lowering->fates];
     const struct stage *stage = &own->stage;
-    if (fate->kind == FATE_STAGE || !has_normal_prior(own) || !stage_is_fixed(stage, 1) ||
-        stage->by_row >> 1 & 1 || stage_fixed(stage, 1, 0) != 0 ||
+    if (fate->kind == FATE_STAGE || fate->is_state || !has_normal_prior(own) ||
+        !stage_is_fixed(stage, 1) || stage->by_row >> 1 & 1 || stage_fixed(stage, 1, 0) != 0 ||
         stage->count != user->stage.count ||
-        reads(lowering->form.program, lowering->form.likelihood.n_rows, &fate->source))
+        program_reads(lowering->form.program, lowering->form.likelihood.n_rows, own->slot,
+                      stage->count))
         return false;
     for (const struct part *part = own + 1; part < written->parts + written->n_parts; part++)
         if (part != user && !part->only_reported &&
-            reads(part->stage.program, part->stage.count, &fate->source))
+            program_reads(part->stage.program, part->stage.count, own->slot, stage->count))
             return false;
     return true;
 }

@@ -5,27 +5,18 @@
 
 enum { MOST_VISITS = 100000 }; /* shared expressions are visited once for each use */
 
-/* An intercept, or NULL for zero, plus weights times earlier values. */
-struct split {
-    const struct node *intercept;
-    size_t count;
-    struct split_term {
-        const struct node *weight;
-        const struct binding *earlier;
-    } * terms;
-};
-
 struct splitter {
     struct written *written;
     size_t n_visits;
+    bool takes_steps;
 };
 
-static bool is_earlier(const struct series *series, const struct binding *binding)
+size_t earlier_state(const struct series *series, const struct binding *leaf)
 {
-    for (size_t s = series->n_scanned; binding->kind == BINDING_ROWS && s < series->n_states; s++)
-        if (binding->slot == series->states[s].slot)
-            return true;
-    return false;
+    for (size_t s = series->n_scanned; leaf->kind == BINDING_ROWS && s < series->n_states; s++)
+        if (leaf->slot == series->states[s].slot)
+            return s - series->n_scanned;
+    return NONE;
 }
 
 /* Add one side's share to a result: a formula in it, a, and in the other operand, b. */
@@ -72,7 +63,9 @@ static bool split(struct splitter *splitter, const struct node *whole, struct sp
     *result = (struct split){.intercept = whole};
     if (node != whole)
         return split(splitter, node, result);
-    if (node->binding && is_earlier(splitter->written->series, node->binding))
+    if (node->binding &&
+        (earlier_state(splitter->written->series, node->binding) != NONE ||
+         (splitter->takes_steps && is_normal_step(splitter->written, node->binding))))
         *result = (struct split){
             NULL, 1,
             COPY(builder->arena, struct split_term,
@@ -88,13 +81,13 @@ static bool split(struct splitter *splitter, const struct node *whole, struct sp
     return !looks_back || combine(builder, node, sides, result);
 }
 
-static bool add_affine(struct written *written, const struct split *splits)
+static bool add_affine(struct written *written, const struct split *splits, const size_t *slots)
 {
     const struct series *series = written->series;
     struct affine_scan *scan = COPY(written->arena, struct affine_scan,
                                     &(struct affine_scan){.schedule = &series->schedule}, 1);
-    for (size_t s = series->n_scanned; s < series->n_states; s++, splits++) {
-        if (!add_internal(written, series->states[s].slot, written->frame->n_rows,
+    for (size_t s = 0; s < series->n_states - series->n_scanned; s++, splits++) {
+        if (!add_internal(written, slots[s], written->frame->n_rows,
                           splits->intercept ? splits->intercept
                                             : build_number(&written->builder, 0)))
             return false;
@@ -108,7 +101,7 @@ static bool add_affine(struct written *written, const struct split *splits)
             size_t count = by_row ? written->frame->n_rows : 1,
                    weights = graph_add_values(&written->graph, count);
             *PUSH(written->arena, scan->terms, scan->n_terms) = (struct scan_term){
-                series->states[s].slot, weights, by_row, term->earlier->slot, term->earlier->index};
+                slots[s], weights, by_row, term->earlier->slot, term->earlier->index};
             if (!add_internal(written, weights, count, term->weight))
                 return false;
         }
@@ -116,39 +109,61 @@ static bool add_affine(struct written *written, const struct split *splits)
     return add_custom(written, &affine_scan_op, scan);
 }
 
-static bool add_general(struct written *written, size_t count)
+const struct scan *scan_compile(struct written *written, size_t count,
+                                const struct node *const *definitions, const size_t *slots)
 {
-    const struct series *series = written->series;
-    const struct node **definitions = NEW(written->arena, const struct node *, count);
-    size_t *slots = NEW(written->arena, size_t, count);
-    for (size_t s = 0; s < count; s++) {
-        definitions[s] = series->states[series->n_scanned + s].definition;
-        slots[s] = series->states[series->n_scanned + s].slot;
-    }
+    const struct schedule *schedule = &written->series->schedule;
     const struct program *program =
         program_compile(written->arena, count, definitions, NULL, written->status);
     if (!program)
+        return NULL;
+    struct scan scan = {
+        schedule, program_select_rows(written->arena, program, schedule->n_rows, schedule->rows),
+        slots};
+    return COPY(written->arena, struct scan, &scan, 1);
+}
+
+static bool add_general(struct written *written, size_t count, const size_t *slots)
+{
+    const struct series *series = written->series;
+    const struct node **definitions = NEW(written->arena, const struct node *, count);
+    for (size_t s = 0; s < count; s++)
+        definitions[s] = series->states[series->n_scanned + s].definition;
+    const struct scan *scan = scan_compile(written, count, definitions, slots);
+    if (!scan || !add_custom(written, &scan_op, scan))
         return false;
-    struct scan scan = {&series->schedule,
-                        program_select_rows(written->arena, program, series->schedule.n_rows,
-                                            series->schedule.rows),
-                        slots};
-    if (!add_custom(written, &scan_op, COPY(written->arena, struct scan, &scan, 1)))
-        return false;
-    written->parts[written->n_parts - 1].stage.program = program; /* to say what it reads */
+    written->parts[written->n_parts - 1].stage.program = scan->program; /* to say what it reads */
     return true;
+}
+
+static bool split_all(struct written *written, bool takes_steps, struct split *splits)
+{
+    const struct series *series = written->series;
+    struct splitter splitter = {written, 0, takes_steps};
+    bool affine = has_coordinates(written); /* a simulation must go row by row anyway */
+    for (size_t s = series->n_scanned; affine && s < series->n_states; s++)
+        affine = split(&splitter, series->states[s].definition, splits++);
+    return affine;
+}
+
+static bool add_states(struct written *written)
+{
+    const struct series *series = written->series;
+    size_t count = series->n_states - series->n_scanned,
+           *slots = NEW(written->arena, size_t, count);
+    struct split *splits = NEW(written->arena, struct split, count);
+    for (size_t s = 0; s < count; s++)
+        slots[s] = series->states[series->n_scanned + s].slot;
+    if (written->ambition == LOWER_STATES && split_all(written, true, splits) &&
+        has_own_steps(written, splits))
+        return add_linear_states(written, splits);
+    return split_all(written, false, splits) ? add_affine(written, splits, slots)
+                                             : add_general(written, count, slots);
 }
 
 bool states_add_parts(struct written *written)
 {
-    struct series *series = written->series;
-    size_t count = series->n_states - series->n_scanned;
-    struct split *splits = NEW(written->arena, struct split, count);
-    struct splitter splitter = {written, 0};
-    bool affine = has_coordinates(written); /* a simulation must go row by row anyway */
-    for (size_t s = 0; affine && s < count; s++)
-        affine = split(&splitter, series->states[series->n_scanned + s].definition, &splits[s]);
-    bool added = affine ? add_affine(written, splits) : add_general(written, count);
-    series->n_scanned = series->n_states;
+    bool added = add_states(written);
+    written->series->n_scanned = written->series->n_states;
     return added;
 }

@@ -55,8 +55,31 @@ const struct node *bind_state(struct written *written, const char *text);
 /* Fails on a reduction that would need a state before it is complete. */
 bool check_reduction(struct written *written, const struct node *call);
 
+/* A state as an intercept, or NULL for zero, plus weights times earlier values or normal steps. */
+struct split {
+    const struct node *intercept;
+    size_t count;
+    struct split_term {
+        const struct node *weight;
+        const struct binding *earlier;
+    } * terms;
+};
+
 /* recurrence.c: add the parts that compute the states that have just been bound. */
 bool states_add_parts(struct written *written);
+
+/* Which of those a leaf has earlier values of, or NONE. */
+size_t earlier_state(const struct series *series, const struct binding *leaf);
+
+/* A scan that stores each expression, in slots from its own on; NULL on failure. */
+const struct scan *scan_compile(struct written *written, size_t count,
+                                const struct node *const *definitions, const size_t *slots);
+
+/* linear-states.c. The first says whether a leaf is a normal step of mean zero for each row. Where
+ * each state has one of its own, as the second says, the third makes the states an effect. */
+bool is_normal_step(const struct written *written, const struct binding *leaf);
+bool has_own_steps(struct written *written, const struct split *splits);
+bool add_linear_states(struct written *written, const struct split *splits);
 
 /* forecast.c: give a model without a plan its first op, if it has paths or carried values. */
 bool series_add_op(struct written *written);

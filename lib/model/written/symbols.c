@@ -343,6 +343,11 @@ symbol_table_new(struct arena *arena, const struct model_request *request, struc
         status_set(status, STATUS_FAILED, "a model is limited to %d statements", MOST_STATEMENTS);
         return NULL;
     }
+    struct statements statements = {0};
+    for (size_t i = 0; i < count; i++)
+        *PUSH(arena, statements.items, statements.count) = request->statements.items[i];
+    statements_spell_steps(arena, &statements);
+    count = statements.count;
     struct symbol_table *symbol_table = NEW(arena, struct symbol_table, 1);
     *symbol_table = (struct symbol_table){.n_clauses = count,
                                           .clauses = NEW(arena, struct clause, count),
@@ -351,12 +356,10 @@ symbol_table_new(struct arena *arena, const struct model_request *request, struc
     struct reader reader = {arena, symbol_table, index_new(arena), index_new(arena),
                             .status = status};
     reader.states = arena_alloc(arena, count, sizeof *reader.states);
-    const struct statement *statements =
-        statements_read_time(arena, &request->statements, symbol_table, status);
-    if (!statements)
+    if (!statements_read_time(arena, &statements, symbol_table, status))
         return NULL;
     for (size_t i = 0; i < count; i++)
-        n_members += start_clause(&reader, &symbol_table->clauses[i], &statements[i]);
+        n_members += start_clause(&reader, &symbol_table->clauses[i], &statements.items[i]);
     symbol_table->symbols = NEW(arena, struct symbol, n_members);
     for (size_t i = 0; i < count; i++) {
         struct clause *clause = &symbol_table->clauses[i];
@@ -364,6 +367,10 @@ symbol_table_new(struct arena *arena, const struct model_request *request, struc
         if ((clause->role == ROLE_PRIOR || clause->role == ROLE_QUANTITY) &&
             !define(&reader, clause))
             return NULL;
+        /* Steps that stand for a prior that looks back are effects, as its values are. */
+        if (clause->role == ROLE_PRIOR &&
+            clause->statement->left != request->statements.items[i].left)
+            clause->symbols->hierarchical = true;
     }
     find_hidden(symbol_table);
     for (size_t i = 0; i < count; i++)

@@ -96,10 +96,12 @@ static inline bool is_solution(const struct node *node)
     return node_is(node, NODE_CALL, SOLUTION);
 }
 
-/* time-statements.c: fill in the table's `time` and `equations`, and give the statements that
- * its clauses are to have; NULL on failure. */
-const struct statement *statements_read_time(struct arena *arena, const struct statements *written,
-                                             struct symbol_table *table, struct status *status);
+/* These rewrite a copy of the statements, for the clauses. The first, from time-statements.c, also
+ * fills in the table's `time` and `equations`. The second, from state-priors.c, spells a prior that
+ * looks back by its steps, and adds statements at the end. */
+bool statements_read_time(struct arena *arena, struct statements *statements,
+                          struct symbol_table *table, struct status *status);
+void statements_spell_steps(struct arena *arena, struct statements *statements);
 
 /* Whether it is gp, icar or zero_sum_normal: one normal over all the elements of a parameter. */
 bool distribution_is_field(const struct node *right);

@@ -2,6 +2,7 @@
 #include "model/written/lowering.h"
 
 #include "graph/rows.h"
+#include "model/written/series.h"
 #include "num/vector.h"
 
 #include <stdlib.h>
@@ -39,19 +40,23 @@ size_t addend_slot(const struct lowering *lowering, const struct addend *addend)
 static void allot_coefficients(struct lowering *lowering)
 {
     struct graph *graph = &lowering->written->graph;
+    lowering->one = lowering->written->has_linear_states ? graph_add_one(graph) : NONE;
     for (struct fate *fate = lowering->fates; fate < lowering->fates + lowering->n_fates; fate++)
         if (fate->kind == FATE_POPULATION)
             fate->first =
                 graph_add_term(graph, (struct term){NONE, 0, 1, .width = fate->source.count})
                     ->first;
+    size_t t = graph->n_terms;
     for (struct fate *fate = lowering->fates; fate < lowering->fates + lowering->n_fates; fate++) {
-        if (fate->kind != FATE_EFFECT)
-            continue;
-        struct term *term =
-            graph_add_term(graph, (struct term){NONE, 0, fate->source.count, .width = 1});
-        fate->first = term->first;
-        normal_prior_add(lowering, fate, term);
+        const uint32_t *times = fate->is_state ? lowering->written->series->times.point : NULL;
+        if (fate->kind == FATE_EFFECT)
+            fate->first =
+                graph_add_term(graph, (struct term){NONE, 0, fate->source.count, 1, .times = times})
+                    ->first;
     }
+    for (struct fate *fate = lowering->fates; fate < lowering->fates + lowering->n_fates; fate++)
+        if (fate->kind == FATE_EFFECT)
+            normal_prior_add(lowering, fate, &graph->terms[t++]);
 }
 
 /* NULL for ones. */
@@ -82,7 +87,7 @@ static struct term term_of(struct lowering *lowering, size_t operand, const stru
         term.n_levels = MAX(term.n_levels, addend->index[i] + 1U);
     term.has_local_scales = term.effect && fate->item_sd;
     term.separable = term.effect && term.level && fate->n_uses == 1 && !fate->is_summed &&
-                     term.n_levels == fate->source.count;
+                     !fate->is_state && term.n_levels == fate->source.count;
     return term;
 }
 

@@ -58,24 +58,21 @@ static struct node *solution_of(struct arena *arena, const struct symbol_table *
     return node_new(arena, NODE_CALL, SOLUTION, count, named, (struct place){0});
 }
 
-const struct statement *statements_read_time(struct arena *arena, const struct statements *written,
-                                             struct symbol_table *table, struct status *status)
+bool statements_read_time(struct arena *arena, struct statements *statements,
+                          struct symbol_table *table, struct status *status)
 {
-    const struct statement *end = written->items + written->count;
-    for (const struct statement *at = written->items; at < end; at++) {
-        if (at->kind == STATEMENT_TIME && table->time) {
-            place_fail(&at->place, status, "a model has one order of time");
-            return NULL;
-        }
+    struct statement *end = statements->items + statements->count;
+    for (const struct statement *at = statements->items; at < end; at++) {
+        if (at->kind == STATEMENT_TIME && table->time)
+            return FAIL_AT(at, status, "a model has one order of time");
         table->time = at->kind == STATEMENT_TIME ? at : table->time;
         if (is_equation(at) && !check_equation(at->left, status))
-            return NULL;
+            return false;
         if (is_equation(at))
             *PUSH(arena, table->equations.items, table->equations.count) = *at;
     }
     const struct node *solution = solution_of(arena, table);
-    struct statement *read = COPY(arena, struct statement, written->items, written->count);
-    for (struct statement *at = read; at < read + written->count; at++) {
+    for (struct statement *at = statements->items; at < end; at++) {
         if (is_equation(at) && text_equal(at->left->text, "d")) {
             struct node *state = COPY(arena, struct node, solution, 1);
             state->number = (double)table->n_states++;
@@ -86,5 +83,5 @@ const struct statement *statements_read_time(struct arena *arena, const struct s
             *at = (struct statement){STATEMENT_DATA, .place = at->place};
         }
     }
-    return check_states(&table->equations, status) ? read : NULL;
+    return check_states(&table->equations, status);
 }

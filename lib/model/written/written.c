@@ -294,9 +294,11 @@ static bool run_guided_pilot(struct written *written, struct model_request usual
     return done;
 }
 
-static bool make_plan(struct written *written, const struct model_request *request, bool lowering)
+static bool make_plan(struct written *written, const struct model_request *request)
 {
-    if (lowering && written_lower(written) && (written->misplanned = is_saturated(&written->graph)))
+    bool lowered = written->ambition > LOWER_NOTHING && written_lower(written);
+    if ((written->misplanned =
+             lowered ? is_saturated(&written->graph) : written->has_linear_states))
         return true;
     if (!likelihoods_merge(written) || !written_add_ops(written))
         return false;
@@ -325,7 +327,7 @@ static bool check_request(const struct model_request *request, struct status *st
 
 static struct written *build(struct arena *arena, const struct model_request *request,
                              const struct symbol_table *symbol_table, const bool *stepped,
-                             bool lowering, struct status *status)
+                             enum ambition ambition, struct status *status)
 {
     struct written *written = NEW(arena, struct written, 1);
     *written = (struct written){{.methods = &graph_methods, {.arena = arena}},
@@ -334,6 +336,7 @@ static struct written *build(struct arena *arena, const struct model_request *re
                                 NEW(arena, struct block, symbol_table->n_symbols),
                                 .graph = {.arena = arena, .groups = request->groups, .sigma = NONE},
                                 .plan = {.kind = request->plan, .has_fallback = true},
+                                .ambition = ambition,
                                 .builder.arena = arena,
                                 .status = status};
     graph_model_attach(&written->model, &written->graph, &written->plan);
@@ -359,10 +362,24 @@ static struct written *build(struct arena *arena, const struct model_request *re
     if (!list_priors(written))
         return NULL;
     graph_model_describe(&written->model);
-    return (has_coordinates(written) ? make_plan(written, request, lowering)
-                                     : written_add_ops(written))
+    return (has_coordinates(written) ? make_plan(written, request) : written_add_ops(written))
                ? written
                : NULL;
+}
+
+/* The notes of any later build would be the same again. */
+static struct written *build_best(struct arena *arena, const struct model_request *request,
+                                  const struct symbol_table *symbol_table, const bool *stepped,
+                                  struct status *status)
+{
+    enum ambition ambition = request->plan < PLAN_PLAIN ? LOWER_STATES : LOWER_NOTHING;
+    for (;;) {
+        struct written *written = build(arena, request, symbol_table, stepped, ambition, status);
+        status->quiet = true;
+        if (!written || !written->misplanned || ambition == LOWER_NOTHING)
+            return written;
+        ambition = written->has_linear_states ? LOWER_COEFFICIENTS : LOWER_NOTHING;
+    }
 }
 
 struct model *written_new(struct arena *arena, const struct model_request *request,
@@ -375,13 +392,9 @@ struct model *written_new(struct arena *arena, const struct model_request *reque
     bool *stepped = NEW(arena, bool, symbol_table->n_symbols), quiet = status->quiet;
     for (size_t i = 0; request->plan != PLAN_NONE && i < symbol_table->n_symbols; i++)
         stepped[i] = may_be_stepped(symbol_table, &symbol_table->symbols[i]);
-    bool lowering = request->plan != PLAN_PLAIN;
-    struct written *written = build(arena, request, symbol_table, stepped, lowering, status);
-    status->quiet = true; /* the notes would be the same again */
+    struct written *written = build_best(arena, request, symbol_table, stepped, status);
     if (written && written->model.target.n_stepped && clear_false_steps(written, stepped))
-        written = build(arena, request, symbol_table, stepped, lowering, status);
-    if (written && written->misplanned)
-        written = build(arena, request, symbol_table, stepped, false, status);
+        written = build_best(arena, request, symbol_table, stepped, status);
     status->quiet = quiet;
     return written ? &written->model : NULL;
 }
