@@ -113,9 +113,8 @@ struct term {
                     struct fresh fresh);
     void (*add_variance)(const struct term *term, const double *values, size_t first, size_t count,
                          double *variances);
-    const uint32_t
-        *times;     /* of its levels, from 0 with no gap, if other terms share them; or NULL */
-    bool is_series; /* its levels are times, which its prior ties together */
+    const uint32_t *times; /* of its levels, from 0 with no gap, if others share them; or NULL */
+    bool is_series;        /* its levels are times, which its prior ties together */
 };
 
 #define EACH_TERM(each, of)                                                                        \

@@ -76,8 +76,7 @@ struct target {
     bool has_twins;   /* countless modes that say the same, as a network's do; none is sought */
     double row_cost;  /* as a multiple of a row of a regression, if it is far more; or 0 */
 
-    /* The part of the last density's cost that varies from point to point, in such rows; or NULL.
-     */
+    /* What of the last density's cost varies from point to point, in such rows; or NULL. */
     double (*work)(void *workspace);
 
     /* A move of the model's own that keeps the density, to be made between paths; or NULL. It is

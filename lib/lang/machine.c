@@ -54,8 +54,7 @@ static struct cells *cells_of(struct machine *machine, const struct step *step)
 }
 
 /* Sorted rows read one input for a long stretch, or consecutive ones, as lags do. Those need no
- * gather, and their sums need not wait on each other. This is the length of the run from each row.
- */
+ * gather, and their sums need not wait on each other. Gives the run from each row. */
 static const uint8_t *find_runs(struct arena *arena, const uint32_t *index, size_t n_rows)
 {
     enum { LEAST_MEAN_RUN = 8 };

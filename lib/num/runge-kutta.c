@@ -304,8 +304,7 @@ static void watch_stiffness(struct ode_solver *solver, size_t l, const double *r
         lane->n_stiff > STIFF_STEPS && lane->horizon - lane->time > STEPS_WORTH_SAVING * lane->step;
 }
 
-/* Take a lane's step or refuse it, and choose the next. The factor would just meet the tolerance.
- */
+/* Take a lane's step or refuse it, and choose the next. `factor` would just meet the tolerance. */
 static void settle(struct ode_solver *solver, const struct tableau *tableau, size_t l,
                    double factor, double *length)
 {

@@ -148,8 +148,7 @@ static void double_passes(struct quadrature_state *own)
         sum_kind(own, kind);
 }
 
-/* False if no grid will do, which is only far out, where a likelihood is zero or all but a point.
- */
+/* False if no grid will do: only far out, where a likelihood is zero or all but a point. */
 static bool find_grid(struct quadrature_state *own)
 {
     own->spacing = 1 / sqrt(own->precision);

@@ -11,8 +11,7 @@
 /* A system at rest takes ever longer steps, and could pass over a brief pulse. */
 enum { LEAST_STEPS_IN_TIME = 100 };
 
-/* A step takes an operation of the slopes about as long as this many rows, and one for each lane.
- */
+/* In a step, an operation of the slopes takes as long as this many rows, and one for each lane. */
 enum { ROWS_A_CALL = 8 };
 
 struct stop {

@@ -19,8 +19,7 @@ double mode_log_mass(const struct mode *mode);
 struct climber {
     const struct target *target;
     void *workspace;
-    size_t
-        n_evaluations; /* so far; one that took many times the work of the first counts as many */
+    size_t n_evaluations; /* so far, in units of the first one's work */
     double *x, *gradient; /* scratch */
     double first_work;
 };

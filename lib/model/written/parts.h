@@ -338,8 +338,7 @@ struct second_table {
 bool second_table_read(struct written *written, const struct node *name, size_t most_columns,
                        struct second_table *table);
 
-/* A list that all the rows gave, if these are only some or others; or else this one, which is kept.
- */
+/* Keep a list for the fit. Where these rows are only some, or others, take that of the whole. */
 bool keep_for_whole(struct written *written, const char *name, struct strings *list);
 
 /* family-statement.c. The second gives the graph that family, if it has not been lowered. */

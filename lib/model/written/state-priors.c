@@ -15,8 +15,10 @@ static bool looks_back(const struct statements *all, const struct node *node, bo
     for (size_t i = 0; node->kind == NODE_NAME && !found && i < all->count; i++) {
         const struct statement *other = &all->items[i];
         if (!seen[i] && other->kind == STATEMENT_ASSIGN &&
-            node_is(other->left, NODE_NAME, node->text))
-            found = looks_back(all, other->right, (seen[i] = true, seen));
+            node_is(other->left, NODE_NAME, node->text)) {
+            seen[i] = true;
+            found = looks_back(all, other->right, seen);
+        }
     }
     for (size_t i = 0; !found && node->kind != NODE_INDEX && i < node->n_children; i++)
         found = looks_back(all, node->children[i], seen);
