@@ -192,7 +192,7 @@ static void measure(const struct ode_solver *solver, const double *changes, doub
         SIMD
         for (size_t l = 0; l < n_lanes; l++) {
             double error = fabs(changes[e + l]) / (allowed[e + l] + TOLERANCE * fabs(point[e + l]));
-            error = (error >= 0) & (fabs(point[e + l]) < INFINITY) ? error : INFINITY;
+            error = ((error >= 0) & (fabs(point[e + l]) < INFINITY)) ? error : INFINITY;
             errors[l] = error > errors[l] ? error : errors[l];
         }
     }

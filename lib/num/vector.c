@@ -71,7 +71,7 @@ static double sum_about(size_t n, const double *x, double centre)
 {
     lanes one = {0}, other = {0};
     size_t i = 0;
-    for (; i + 2 * LANES <= n; i += 2 * LANES) {
+    for (; i + LANES + LANES <= n; i += LANES + LANES) {
         one += AT(x, i) - centre;
         other += AT(x, i + LANES) - centre;
     }

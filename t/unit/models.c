@@ -156,8 +156,8 @@ const struct example examples[] = {
      "y ~ normal([1, x] %*% [a[g], b[g]], 0.3); (a[g], b[g]) ~ multi_normal(0, inverse(P)); P[1:2, "
      "1:2] ~ wishart(3, diag([0.4, 0.6]))"},
     {"", NULL,
-     "y ~ poisson(r[g]); r[g] ~ mixture([w, 1 - w], gamma(3, 1), lognormal(1.5, 0.4)); w ~ beta(3, "
-     "3)"},
+     "y ~ poisson(r[g] * exp(b * x)); r[g] ~ mixture([w, 1 - w], gamma(3, 1), lognormal(1.5, "
+     "0.4)); w ~ beta(3, 3); b ~ mixture([1, 2], normal(-0.3, 0.2), logistic(0.2, 0.1))"},
 
     /* Fields. */
     {"", NULL,

@@ -142,7 +142,7 @@ static const struct node *bind_grouped(struct written *written, const struct nod
                                        struct extent extent)
 {
     const struct grouping *own = &block->grouping;
-    bool is_own = own->level && text_equal(own->name, grouping->name);
+    bool is_own = own == grouping || (own->level && text_equal(own->name, grouping->name));
     if (is_own && extent.levels && extent.levels->grouping.level &&
         text_equal(extent.levels->grouping.name, own->name))
         return block_leaf(written, block, 0, block->count, NULL);

@@ -46,7 +46,7 @@ static bool shape_ranges(struct written *written, struct block *block)
 {
     const struct symbol *symbol = block->symbol;
     const struct scope *scope = &written->frame->scope;
-    size_t first, lasts[2];
+    size_t first, lasts[2] = {0};
     for (size_t k = 0; k < symbol->n_indices; k++) {
         const struct node *range = symbol->indices[k];
         if (k == LENGTH(lasts) || !is_range(range))

@@ -109,7 +109,7 @@ bool neighbours_read(struct written *written, const struct node *file, struct st
     const size_t *places = find_places(&map, field);
     if (!check_spellings(&map, file) ||
         !check_islands(written, file, areas, places,
-                       field->n_sets ? field->ends[field->n_sets - 1] : 0))
+                       field->ends ? field->ends[field->n_sets - 1] : 0))
         return false;
     size_t n = index_count(map.names);
     double *degrees = NEW(written->arena, double, n);
