@@ -69,9 +69,10 @@ static void expect_same_posterior(struct trial *t, const struct model *fast,
             if (series_load(series, columns[0] + v * total) == SERIES_CONSTANT)
                 break;
             double p = levels[k], quantile = series_quantile(series, p);
-            for (size_t i = 0; i < total; i++)
-                below[i] = columns[1][v * total + i] < quantile;
-            EXPECT_NEAR(t, vector_mean(total, below), p, 4 * sqrt(p * (1 - p) / least_ess));
+            for (size_t i = 0; i < total; i++) /* a count has ties, so its share is not p */
+                below[i] =
+                    (columns[1][v * total + i] < quantile) - (columns[0][v * total + i] < quantile);
+            EXPECT_NEAR(t, vector_mean(total, below), 0, 4 * sqrt(p * (1 - p) / least_ess));
         }
     }
 }
