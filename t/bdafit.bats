@@ -154,8 +154,8 @@ tall() {
 }
 
 @test "a poor approximation is refused by default, and marked when it is asked for" {
-    awk 'BEGIN { print "y,g"; for (i = 0; i < 160; i++) print (i % 80 < 30) "," i % 80 }' >sparse.csv
-    model='y ~ (1 | g); sd ~ normal(0, 20)'
+    awk 'BEGIN { print "y,g,x"; for (i = 0; i < 160; i++) print (i % 80 < 30) "," i % 80 "," sin(i) }' >sparse.csv
+    model='y ~ x + (1 | g); sd ~ normal(0, 20)'
     refuses 1 bdasample bdafit --seed 1 -f bernoulli "$model" sparse.csv
     bdafit --seed 1 -m laplace -f bernoulli "$model" sparse.csv >draws 2>notes
     [[ $(comment target <draws) == approximation ]]
