@@ -36,6 +36,7 @@ prior_has() {
 
 @test "a mixture as a prior weighs its components by the data" {
     prior_has c 15 22.980426 'b ~ mixture([3, 7], normal(-20, 1), normal(30, 2)); c = b'
+    has_moments a 1.103467 1.043939 -v y=2 'y ~ normal(a, 1); a ~ mixture([1, 1], normal(0, 0.1), normal(0, 2))'
     has_moments p 0.733558 0.139977 -v y=8 'y ~ binomial(10, p); p ~ mixture([0.8, 0.2], beta(4, 16), beta(1, 1))'
 }
 

@@ -46,7 +46,6 @@ struct item_prior {
     const struct runner *components;
 };
 
-/* A mixture gives each component its share of the quantiles in turn, so they need not increase. */
 double prior_draw(const struct item_prior *prior, struct random *random);
 double prior_quantile(const struct item_prior *prior, double p);
 

@@ -1,9 +1,9 @@
 #include "graph/passes.h"
 
+#include "num/scalar.h"
 #include "num/transform.h"
 #include "num/vector.h"
 
-#include <float.h>
 #include <math.h>
 
 /* A prior that gives a draw within the first will all but surely do so within the second. */
@@ -101,28 +101,66 @@ static double prior_value(const struct item_prior *prior, double variate)
                               : variate;
 }
 
+static double share_of(const struct item_prior *prior, size_t k)
+{
+    return runner_result(&prior->components[k], RESULT_VALUE, prior->item);
+}
+
+static struct item_prior component_of(const struct item_prior *prior, size_t k)
+{
+    const struct runner *runner = &prior->components[k];
+    return (struct item_prior){runner->stage->dist, runner_law(runner, prior->item),
+                               .range = prior->range};
+}
+
+struct mixed_quantile {
+    const struct item_prior *prior;
+    double p;
+};
+
+static double excess_below(double x, void *context)
+{
+    const struct mixed_quantile *wanted = context;
+    double sum = -wanted->p;
+    for (size_t k = 0; k < wanted->prior->n_components; k++) {
+        struct item_prior each = component_of(wanted->prior, k);
+        sum += share_of(wanted->prior, k) *
+               exp(dist_log_cdf(each.dist, x, each.law.arguments, TAIL_LOWER));
+    }
+    return sum;
+}
+
+/* A mixture's lies among those of its components. */
 double prior_quantile(const struct item_prior *prior, double p)
 {
     if (!prior->n_components)
         return prior_value(
             prior, dist_truncated_quantile(prior->dist, p, prior->law.range, prior->law.arguments));
-    const struct runner *component = prior->components, *last = component + prior->n_components - 1;
-    double share;
-    while (p >= (share = runner_result(component, RESULT_VALUE, prior->item)) && component < last) {
-        p -= share;
-        component++;
+    double least = INFINITY, most = -INFINITY;
+    for (size_t k = 0; k < prior->n_components; k++) {
+        struct item_prior each = component_of(prior, k);
+        double own = prior_quantile(&each, p);
+        least = fmin(least, own);
+        most = fmax(most, own);
     }
-    struct law law = runner_law(component, prior->item);
-    return dist_truncated_quantile(component->stage->dist,
-                                   fmin(fmax(p / share, DBL_EPSILON), 1 - DBL_EPSILON), law.range,
-                                   law.arguments);
+    struct mixed_quantile wanted = {prior, p};
+    return excess_below(least, &wanted) >= 0 ? least
+           : excess_below(most, &wanted) <= 0
+               ? most
+               : scalar_root((struct scalar_function){excess_below, &wanted}, least, most);
 }
 
 double prior_draw(const struct item_prior *prior, struct random *random)
 {
     const struct law *law = &prior->law;
-    if (prior->n_components)
-        return prior_quantile(prior, random_uniform(random));
+    if (prior->n_components) {
+        size_t k = 0;
+        for (double left = random_uniform(random);
+             k + 1 < prior->n_components && left >= share_of(prior, k);)
+            left -= share_of(prior, k++);
+        struct item_prior chosen = component_of(prior, k);
+        return prior_draw(&chosen, random);
+    }
     return prior_value(prior,
                        isinf(law->range.lower) && isinf(law->range.upper)
                            ? dist_draw(prior->dist, law->arguments, random)
