@@ -100,3 +100,9 @@ predicts() {
     near "$(of mean 'z[2]' <fit.draws)" -1.75 0.12
     has_moments 'x[2]' 0 1.732051 --prior-only "time t; x[t] ~ normal(prev(x, m), 1); $rest" d.csv
 }
+
+@test "states keep their digits where the steps are tiny beside the level" {
+    rows 't,y/1,100000001/2,100000003' >d.csv
+    has_moments gap 0.625 0.790569 'time t; x[t] ~ normal(prev(x, m), 1); y ~ normal(x, 1)
+        m ~ normal(1e8, 1); gap = m - 1e8' d.csv
+}

@@ -84,6 +84,10 @@ struct effect {
     /* Add the partials of that result, and those that come through the slots. */
     void (*backward)(const struct term *term, const double *values, const double *slots,
                      const double *slot_partials, double *partials);
+
+    /* Minus half the quadratic form, where the entries would lose its digits; or NULL. Adds its
+     * partials. */
+    double (*squares)(const struct term *term, const double *values, double *partials);
 };
 
 /* Coefficients, `width` for each level, and the columns that they multiply. Several terms may have

@@ -102,6 +102,9 @@ static double score(const struct op *op, struct graph_state *state)
     double sum = work->log_density + latent_gaussian_prior(work->latent, state->slots,
                                                            state->partials, state->slot_partials);
     sum += graph_form_priors(state);
+    EACH_TERM(term, state->graph)
+        if (term->effect && term->effect->squares)
+            sum += term->effect->squares(term, state->values, state->partials);
     if (plan->evaluation == BY_GAUSSIAN_APPROX && !state->batch.first)
         sum += sufficient_log_likelihood(work);
     if (!isfinite(sum) || state->batch.value_only)

@@ -144,29 +144,40 @@ static void measure_likelihood(struct planner *planner)
     }
 }
 
+/* Add the entries of the effects that sum their own squares, or of the others, and return how many.
+ * What quadrature integrates is left out. */
+static size_t add_prior_entries(struct planner *planner, bool of_own_squares)
+{
+    const struct graph *graph = planner->graph;
+    const struct entries *all = &graph->precision;
+    struct entries *prior = &planner->latent.prior;
+    size_t before = prior->count;
+    bool *is_own = NEW(planner->scratch, bool, graph->n_slots);
+    EACH_TERM(term, graph)
+        for (size_t k = 0; term->effect && term->effect->squares && k < term->n_slots; k++)
+            is_own[term->first_slot + k] = true;
+    for (const struct entry *entry = all->items; entry < all->items + all->count; entry++)
+        if (is_own[entry->slot] == of_own_squares &&
+            !quadrature_has(planner->plan->quadrature, entry->row))
+            *PUSH(planner->scratch, prior->items, prior->count) = *entry;
+    return prior->count - before;
+}
+
 /* A normal likelihood whose precision needs slots is written as a prior on the coefficients. */
-static void join_likelihood_to_prior(struct planner *planner)
+static void set_prior(struct planner *planner, bool with_likelihood)
 {
     const struct graph *graph = planner->graph;
     struct entries *prior = &planner->latent.prior;
     *prior = (struct entries){0};
-    for (size_t i = 0; i < graph->precision.count; i++)
-        *PUSH(planner->scratch, prior->items, prior->count) = graph->precision.items[i];
-    vector_copy(graph->n_values, planner->latent.anchor, planner->state->values);
-    graph->likelihood_precision(planner->scratch, planner->state, prior);
-    /* As noise vanishes, the quadratic form loses the digits that the rows keep. */
-    if (!graph->has_dependent_rows)
-        planner->latent.n_uncounted = prior->count - graph->precision.count;
-}
-
-static void leave_out_of_prior(struct planner *planner)
-{
-    const struct entries *all = &planner->graph->precision;
-    struct entries *prior = &planner->latent.prior;
-    *prior = (struct entries){0};
-    for (const struct entry *entry = all->items; entry < all->items + all->count; entry++)
-        if (!quadrature_has(planner->plan->quadrature, entry->row))
-            *PUSH(planner->scratch, prior->items, prior->count) = *entry;
+    size_t n_counted = add_prior_entries(planner, false);
+    if (with_likelihood) {
+        vector_copy(graph->n_values, planner->latent.anchor, planner->state->values);
+        graph->likelihood_precision(planner->scratch, planner->state, prior);
+        /* As noise vanishes, the quadratic form loses the digits that the rows keep. */
+        n_counted = graph->has_dependent_rows ? prior->count : n_counted;
+    }
+    add_prior_entries(planner, true);
+    planner->latent.n_uncounted = prior->count - n_counted;
 }
 
 /* The plain form hides the likelihood from its effects, and so has them non-centred. */
@@ -361,14 +372,13 @@ void plan_linearise(struct arena *arena, struct plan *plan)
     struct graph *graph = plan->graph;
     struct arena *scratch = arena_new();
     struct graph_state state = graph_state_new(scratch, graph);
-    struct planner planner = {scratch, graph, plan, &state, .latent.prior = graph->precision};
-    if (plan->quadrature)
-        leave_out_of_prior(&planner);
+    struct planner planner = {scratch, graph, plan, .state = &state};
+    set_prior(&planner, false);
     size_t n_hierarchical = sort_values(&planner);
     planner.latent.anchor = population_values(&planner);
     plan->at_start.sigma = value_or_one(graph->start, graph->sigma);
     if (graph->likelihood_precision)
-        join_likelihood_to_prior(&planner);
+        set_prior(&planner, true);
     else
         measure_likelihood(&planner);
     if (!plan->latent) {

@@ -85,7 +85,7 @@ static void ar_report(const struct op *op, struct graph_state *state)
         values[ar->coefficients + j] = -filters.of_order[ar->order][j + 1];
 }
 
-static const struct effect ar_effect = {ar_precision, ar_backward};
+static const struct effect ar_effect = {ar_precision, ar_backward, NULL};
 static const struct op_type ar_coefficients_op = {.report = ar_report};
 
 const struct autoregression *term_autoregression(const struct term *term)

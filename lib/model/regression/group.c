@@ -34,7 +34,7 @@ static void scaled_backward(const struct term *term, const double *values, const
         partials[sd] -= (each + 2 * slots[i] * slot_partials[i]) / values[sd];
 }
 
-const struct effect scaled_effect = {scaled_precision, scaled_backward};
+const struct effect scaled_effect = {scaled_precision, scaled_backward, NULL};
 
 /* The covariance of a level's effects is C C', with C = diag(sds) factor. Set M' = C'^-1 and the
  * precision M' M. */
@@ -86,7 +86,7 @@ static void correlated_backward(const struct term *term, const double *values, c
     }
 }
 
-static const struct effect correlated_effect = {correlated_precision, correlated_backward};
+static const struct effect correlated_effect = {correlated_precision, correlated_backward, NULL};
 
 /* Entry (i, j) of C, for j <= i. */
 static double root_covariance(const struct term *term, const double *values, size_t i, size_t j)

@@ -39,7 +39,7 @@ static void row_precisions_backward(const struct term *own, const double *values
     }
 }
 
-static const struct effect noise_effect = {row_precisions, row_precisions_backward};
+static const struct effect noise_effect = {row_precisions, row_precisions_backward, NULL};
 
 bool noise_can_be_followed(const struct regression *regression)
 {

@@ -96,8 +96,8 @@ static void r2d2_backward(const struct term *term, const double *values, const d
     sigma_backward(shrinkage, values, -2 * in_log_common, partials);
 }
 
-static const struct effect horseshoe_effect = {horseshoe_precision, horseshoe_backward};
-static const struct effect r2d2_effect = {r2d2_precision, r2d2_backward};
+static const struct effect horseshoe_effect = {horseshoe_precision, horseshoe_backward, NULL};
+static const struct effect r2d2_effect = {r2d2_precision, r2d2_backward, NULL};
 
 bool is_horseshoe(const struct term *term)
 {

@@ -78,7 +78,7 @@ static void gp_backward(const struct term *term, const double *values, const dou
     }
 }
 
-static const struct effect gp_effect = {gp_precision, gp_backward};
+static const struct effect gp_effect = {gp_precision, gp_backward, NULL};
 
 bool add_gp(struct regression *regression, size_t operand, struct gp_term *gp,
             struct status *status)

@@ -125,6 +125,13 @@ struct normal_prior {
     const double *sizes; /* the items that have each sd; NULL if that is an equal share */
     size_t n_scales;
     size_t *scales; /* the first is that of the effect's own coefficients */
+
+    /* The addends of each item's error in turn, for a state; or NULL. */
+    size_t n_addends;
+    const struct error_addend {
+        uint32_t value, scale;
+        double weight;
+    } * addends;
 };
 
 static inline size_t pair_number(size_t j, size_t k)

@@ -60,7 +60,33 @@ static void backward(const struct term *term, const double *values, const double
                 (double)prior->count / value_or_one(values, *prior->scales));
 }
 
-const struct effect normal_prior = {precision, backward};
+/* An error may be tiny beside its addends, as a step is beside the level of a series. */
+static double squares(const struct term *term, const double *values, double *partials)
+{
+    const struct normal_prior *prior = term->detail;
+    double sum = 0;
+    for (size_t i = 0; i < prior->count; i++) {
+        const struct error_addend *first = prior->addends + i * prior->n_addends,
+                                  *end = first + prior->n_addends;
+        size_t k = prior->n_sds > 1 ? i : 0;
+        double error = 0, reciprocal = 1 / sd_at(prior, values, k);
+        for (const struct error_addend *at = first; at < end; at++)
+            error +=
+                at->weight * value_or_one(values, prior->scales[at->scale]) * values[at->value];
+        error *= reciprocal;
+        for (const struct error_addend *at = first; at < end; at++) {
+            double pull = -error * reciprocal * at->weight;
+            partials[at->value] += pull * value_or_one(values, prior->scales[at->scale]);
+            add_partial(partials, prior->scales[at->scale], pull * values[at->value]);
+        }
+        add_partial(partials, prior->sd + k, error * error * reciprocal);
+        sum -= error * error / 2;
+    }
+    return sum;
+}
+
+const struct effect normal_prior = {precision, backward, NULL};
+static const struct effect state_prior = {precision, backward, squares};
 
 /* The errors, over the data in their sd, in terms of coefficients. Each addend's scale is its place
  * among the prior's. */
@@ -103,6 +129,18 @@ static void add_products(struct graph *graph, size_t n_items, const struct adden
     }
 }
 
+static void keep_addends(struct arena *arena, const struct affine_sum *errors,
+                         struct normal_prior *prior)
+{
+    struct error_addend *next = NEW(arena, struct error_addend, prior->count * errors->count);
+    prior->addends = next;
+    prior->n_addends = errors->count;
+    for (size_t i = 0; i < prior->count; i++)
+        for (const struct addend *at = errors->items; at < errors->items + errors->count; at++)
+            *next++ = (struct error_addend){(uint32_t)(at->slot + addend_offset(at, i)),
+                                            (uint32_t)at->scale, addend_weight(at, i)};
+}
+
 void normal_prior_add(struct lowering *lowering, const struct fate *fate, struct term *term)
 {
     struct graph *graph = &lowering->written->graph;
@@ -116,9 +154,12 @@ void normal_prior_add(struct lowering *lowering, const struct fate *fate, struct
                                                 : fate->item_sd);
     }
     struct affine_sum errors = spell_errors(lowering, fate, &prior);
+    if (fate->is_state)
+        keep_addends(graph->arena, &errors, &prior);
     term->detail = COPY(graph->arena, struct normal_prior, &prior, 1);
     size_t n_pairs = pair_number(prior.n_scales, 0);
-    graph_set_effect(graph, term, &normal_prior, 0, n_pairs * prior.n_sds, prior.count);
+    graph_set_effect(graph, term, prior.addends ? &state_prior : &normal_prior, 0,
+                     n_pairs * prior.n_sds, prior.count);
     for (size_t i = 0; i < prior.count; i++)
         graph->constant -= log(addend_weight(&fate->sd, i));
     for (size_t j = 0; j < errors.count; j++)
