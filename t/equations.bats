@@ -53,3 +53,12 @@ ONE="time t; $DECAY; start(x) = a"
     refuses 1 'this is before that' bdasample -v t=-1,2 -v y=1,2 "$ONE"
     refuses 1 'these are dates' bdasample "$ONE" <(rows 't,y/2020-01-01,1')
 }
+
+@test "a jump at a fixed time leaves effects as they would be in the closed form" {
+    simulate g,t,y 'for (g = 0; g < 4; g++) for (t = 1; t <= 10; t++) print g, t, 3 * exp(-0.22 * t) + z() / 2'
+    local rest='r[g] ~ lognormal(-1.5, tau); tau ~ gamma(3, 10); j ~ normal(0, 1); s ~ gamma(4, 10)'
+    bdasample --seed 1 "y ~ normal((3 + (t > 5) * j * exp(5 * r[g])) * exp(-r[g] * t), s); $rest" d.csv >closed.draws
+    bdasample --seed 1 --thin 1 "time t by g; d(x) = -r[g] * x; start(x) = 3; jump(x, 5) = j
+        y ~ normal(x, s); $rest" d.csv >solved.draws
+    near "$(of mean tau <solved.draws)" "$(of mean tau <closed.draws)" 0.015
+}

@@ -48,10 +48,12 @@ static struct node *solution_of(struct arena *arena, const struct symbol_table *
     const struct statements *all = &table->equations;
     for (const struct statement *at = all->items; at < all->items + all->count; at++) {
         *PUSH(arena, named, count) = at->right;
+        const struct node *last = at->left->children[at->left->n_children - 1];
         *PUSH(arena, named, count) =
             at->left->n_children == 1
-                ? at->left->children[0]
-                : node_new(arena, NODE_OPERATOR, "<", 2, at->left->children, at->left->place);
+                ? last
+                : node_new(arena, NODE_OPERATOR, "<", 2, (const struct node *[]){last, last},
+                           at->left->place);
     }
     if (table->time)
         *PUSH(arena, named, count) = table->time->right;
