@@ -111,3 +111,9 @@ leverage() {
         fails grep '^# modes' draws
     done
 }
+
+@test "change points with an unknown spread do not all collapse onto their mean" {
+    STATE=1010777 simulate g,t,y 'for (g = 0; g < 4; g++) for (t = 1; t <= 10; t++) print g, t, (t > 5) + 0.4 * z()'
+    has_moments tau 0.597785 0.314848 'y ~ normal(ifelse(t < c[g], 0, j), s); j = 1; s = 0.4
+        c[g] ~ normal(5, tau); tau ~ gamma(3, 3)' d.csv
+}

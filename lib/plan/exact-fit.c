@@ -70,6 +70,15 @@ static bool walk_on(struct pilot *pilot, size_t i, double step, int most_steps, 
     return false;
 }
 
+/* Stepped effects are centred, so they can all meet as their sd goes to zero. */
+static bool has_stepped_effects(const struct graph *graph)
+{
+    EACH_OP(op, graph)
+        if (op->coordinates == COORDINATES_STEPPED && op->hierarchical)
+            return true;
+    return false;
+}
+
 static bool refuse(const struct op *op, struct status *status)
 {
     return FAIL_AT(op, status,
@@ -86,7 +95,8 @@ bool pilot_check_spike(struct pilot *pilot, const struct station *start, const s
     const struct op *collapsed = find_collapsed(pilot, &end->mode.mvt);
     const struct op *scale = find_scale(pilot, from, to);
     bool blurred = target->has_false_mode;
-    if (!collapsed && (blurred || !n_responses || pilot->dimension <= n_responses))
+    if (!collapsed && !has_stepped_effects(pilot->graph) &&
+        (blurred || !n_responses || pilot->dimension <= n_responses))
         return true;
     if (!scale)
         return !collapsed || refuse(collapsed, status);

@@ -200,21 +200,31 @@ static bool scale_effects(struct mode_search *search, struct mode *mode)
     return true;
 }
 
-/* Whether the height jumps on both sides at the least move, so that it is only an error of
- * rounding. A climb seeks those out, as where a covariance is all but singular. */
-static bool is_noise(struct mode_search *search, const struct mode *mode)
+/* Whether the height jumps on both sides at the least move of some coordinates. */
+static bool jumps_both_ways(struct mode_search *search, const struct mode *mode, size_t first,
+                            size_t end)
 {
     const double nudge = 1e-9, jump = 0.01;
-    const struct target *target = search->climber.target;
     double *x = search->scratch;
-    vector_copy(target->dimension, mode->mvt.centre, x);
+    vector_copy(search->climber.target->dimension, mode->mvt.centre, x);
     for (int side = -1; side <= 1; side += 2) {
-        for (size_t i = 0; i < target->n_unscaled; i++)
+        for (size_t i = first; i < end; i++)
             x[i] = mode->mvt.centre[i] + side * nudge * (1 + fabs(mode->mvt.centre[i]));
         if (fabs(climber_height(&search->climber, x) - mode->height) < jump)
             return false;
     }
     return true;
+}
+
+/* Such a height is only an error of rounding. A climb seeks those out, as where a covariance is all
+ * but singular. Stepped coordinates are tried singly, since each may rightly be beside one step. */
+static bool is_noise(struct mode_search *search, const struct mode *mode)
+{
+    const struct target *target = search->climber.target;
+    bool jumps = jumps_both_ways(search, mode, 0, target->n_unscaled);
+    for (size_t i = target->dimension - target->n_stepped; !jumps && i < target->dimension; i++)
+        jumps = jumps_both_ways(search, mode, i, i + 1);
+    return jumps;
 }
 
 /* Give a point that a climb has reached an mvt of its own, and finish the climb under that. */
