@@ -114,6 +114,7 @@ check: all $(UNITS:=.passed)
 
 # A few replicates reach the same code as many.
 %/sanitized/unit/test-calibration.passed: export BDA_EFFORT = 0.1
+%/sanitized/unit/test-regression.passed: export BDA_EFFORT = 0.25
 
 check-sanitized:
 	$(MAKE) check BUILD=$(BUILD)/sanitized LEVELS= CFLAGS='$(SANITIZE)'

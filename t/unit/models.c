@@ -137,8 +137,8 @@ const struct example examples[] = {
 
     /* Differential equations: a dose and an infusion for each series, and logistic growth. */
     {"", NULL,
-     "time time by g; d(A) = (time < 20) - k[g] * A; start(A) = a; jump(A, [5, 30]) = 4; y ~ "
-     "normal(A, 1); k[g] ~ lognormal(-3, 0.2); a ~ normal(0, 3)"},
+     "time time by g; d(A) = (time < 20) - k * A; start(A) = a; jump(A, [5, 30]) = 4; y ~ "
+     "normal(A, 1); k ~ lognormal(-3, 0.2); a ~ normal(0, 3)"},
     {"", NULL,
      "time time; d(N) = r * N * (1 - N / 9); start(N) = first; y ~ poisson(9 * N - prev(N, 0)); "
      "first ~ gamma(6, 2); r ~ gamma(9, 90)"},
@@ -164,9 +164,10 @@ const struct example examples[] = {
      "y ~ poisson(exp(a + f[n])); f[n] ~ gp(se(sd, l)); l ~ lognormal(0.3, 0.3); a ~ normal(1, "
      "0.5)" SD},
     {"", NULL,
-     "y ~ normal(f[n, c], 0.5); f[n, c] ~ gp(rq(sd, [l, 1], 2) * periodic(1, 2, 9 * l, on = n) + "
-     "linear(sd, 9)); l ~ gamma(9, 9)" SD},
-    {"", NULL, "y ~ poisson(n * exp(u[g])); u[g] ~ icar(sd, 't/fixtures/edges.txt')" SD},
+     "y ~ normal(b * x + f[n, c], 0.5); f[n, c] ~ gp(rq(sd, [l, 1], 2) * periodic(1, 2, 9 * l, on "
+     "= n) + "
+     "linear(sd, 9)); l ~ gamma(9, 9)" B SD},
+    {"", NULL, "y ~ poisson(n * exp(b * x + u[g])); u[g] ~ icar(sd, 't/fixtures/edges.txt')" B SD},
     {"", NULL, "y ~ normal(a + u[g], 1); u[g] ~ zero_sum_normal(2 * sd); a ~ normal(0, 1)" SD},
 
     /* Hidden states: mixtures, occupancy, abundance, a change point and a chain. */

@@ -57,13 +57,14 @@ static void expect_same_posterior(struct trial *t, const struct model *fast,
 {
     struct sampler_options options = sampler_defaults();
     options.n_chains = 2;
+    options.n_draws = effort(1000);
     size_t total = options.n_chains * options.n_draws;
     const double *columns[] = {sample_columns(t, t->arena, fast, options),
                                sample_columns(t, t->arena, plain, options)};
     REQUIRE(t, columns[0] && columns[1]);
     struct series *series = series_new(t->arena, total, options.n_chains, NULL);
     double *below = NEW(t->arena, double, total);
-    const double levels[] = {0.1, 0.5, 0.9}, least_ess = 150;
+    const double levels[] = {0.1, 0.5, 0.9}, least_ess = 0.15 * (double)options.n_draws;
     for (size_t v = 0; v < fast->n_main; v++) {
         for (size_t k = 0; k < LENGTH(levels); k++) {
             if (series_load(series, columns[0] + v * total) == SERIES_CONSTANT)
