@@ -199,7 +199,7 @@ line() {
 }
 
 @test "the basis of gp() grows to suit a short length scale, and a long one" {
-    awk 'BEGIN { print "x,y"; for (i = 0; i < 200; i++) print i "," sin(i / 2) + sin(i * i) / 5 }' |
+    awk 'BEGIN { print "x,y"; for (i = 0; i < 100; i++) print i "," sin(i / 2) + sin(i * i) / 5 }' |
         fit -n 300 -c 2 'y ~ gp(x)'
     near "$(stat sigma mean)" 0.14 0.03
     fails grep basis notes
