@@ -153,8 +153,9 @@ const struct example examples[] = {
      "R[1:3, 1:3] ~ lkj(2)" SD},
     {"", NULL, "(y, y2) ~ multi_normal(0, S); S[1:2, 1:2] ~ inv_wishart(6, [[3, 1], [1, 2]])"},
     {"", NULL,
-     "y ~ normal([1, x] %*% [a[g], b[g]], 0.3); (a[g], b[g]) ~ multi_normal(0, inverse(P)); P[1:2, "
-     "1:2] ~ wishart(3, diag([0.4, 0.6]))"},
+     "y ~ normal([1, x] %*% [a[g], b[g]], sigma); (a[g], b[g]) ~ multi_normal(0, inverse(P)); "
+     "P[1:2, "
+     "1:2] ~ wishart(7, diag([0.2, 0.3]))" SIGMA},
     {"", NULL,
      "y ~ poisson(r[g] * exp(b * x)); r[g] ~ mixture([w, 1 - w], gamma(3, 1), lognormal(1.5, "
      "0.4)); w ~ beta(3, 3); b ~ mixture([1, 2], normal(-0.3, 0.2), logistic(0.2, 0.1))"},
