@@ -152,7 +152,6 @@ double prior_quantile(const struct item_prior *prior, double p)
 
 double prior_draw(const struct item_prior *prior, struct random *random)
 {
-    const struct law *law = &prior->law;
     if (prior->n_components) {
         size_t k = 0;
         for (double left = random_uniform(random);
@@ -161,10 +160,7 @@ double prior_draw(const struct item_prior *prior, struct random *random)
         struct item_prior chosen = component_of(prior, k);
         return prior_draw(&chosen, random);
     }
-    return prior_value(prior,
-                       isinf(law->range.lower) && isinf(law->range.upper)
-                           ? dist_draw(prior->dist, law->arguments, random)
-                           : dist_truncated_draw(prior->dist, law->range, law->arguments, random));
+    return prior_value(prior, law_draw(prior->dist, prior->law, random));
 }
 
 double free_draw(const struct item_prior *prior, struct random *random)

@@ -116,12 +116,16 @@ struct law runner_law(const struct runner *runner, size_t i)
     return law;
 }
 
+double law_draw(const struct dist *dist, struct law law, struct random *random)
+{
+    return isinf(law.range.lower) && isinf(law.range.upper)
+               ? dist_draw(dist, law.arguments, random)
+               : dist_truncated_draw(dist, law.range, law.arguments, random);
+}
+
 double runner_draw(const struct runner *runner, size_t i, struct random *random)
 {
-    const struct stage *stage = runner->stage;
-    struct law law = runner_law(runner, i);
-    return stage->truncated ? dist_truncated_draw(stage->dist, law.range, law.arguments, random)
-                            : dist_draw(stage->dist, law.arguments, random);
+    return law_draw(runner->stage->dist, runner_law(runner, i), random);
 }
 
 void runner_store(struct runner *runner, double *slots, size_t from, size_t to)

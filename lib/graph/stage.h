@@ -108,6 +108,7 @@ struct law {
 struct law stage_fixed_law(const struct stage *stage, size_t item);
 
 struct law runner_law(const struct runner *runner, size_t i);
+double law_draw(const struct dist *dist, struct law law, struct random *random);
 double runner_draw(const struct runner *runner, size_t i, struct random *random);
 
 /* Add each item's log density, for the first n of that block. */

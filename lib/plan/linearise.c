@@ -144,14 +144,13 @@ static void measure_likelihood(struct planner *planner)
     }
 }
 
-/* Add the entries of the effects that sum their own squares, or of the others, and return how many.
+/* Add the entries of the effects that sum their own squares, or of the others.
  * What quadrature integrates is left out. */
-static size_t add_prior_entries(struct planner *planner, bool of_own_squares)
+static void add_prior_entries(struct planner *planner, bool of_own_squares)
 {
     const struct graph *graph = planner->graph;
     const struct entries *all = &graph->precision;
     struct entries *prior = &planner->latent.prior;
-    size_t before = prior->count;
     bool *is_own = NEW(planner->scratch, bool, graph->n_slots);
     EACH_TERM(term, graph)
         for (size_t k = 0; term->effect && term->effect->squares && k < term->n_slots; k++)
@@ -160,17 +159,16 @@ static size_t add_prior_entries(struct planner *planner, bool of_own_squares)
         if (is_own[entry->slot] == of_own_squares &&
             !quadrature_has(planner->plan->quadrature, entry->row))
             *PUSH(planner->scratch, prior->items, prior->count) = *entry;
-    return prior->count - before;
 }
 
 /* A normal likelihood whose precision needs slots is written as a prior on the coefficients. */
-static void set_prior(struct planner *planner, bool with_likelihood)
+static void set_prior(struct planner *planner)
 {
     const struct graph *graph = planner->graph;
     struct entries *prior = &planner->latent.prior;
-    *prior = (struct entries){0};
-    size_t n_counted = add_prior_entries(planner, false);
-    if (with_likelihood) {
+    add_prior_entries(planner, false);
+    size_t n_counted = prior->count;
+    if (graph->likelihood_precision) {
         vector_copy(graph->n_values, planner->latent.anchor, planner->state->values);
         graph->likelihood_precision(planner->scratch, planner->state, prior);
         /* As noise vanishes, the quadratic form loses the digits that the rows keep. */
@@ -373,13 +371,11 @@ void plan_linearise(struct arena *arena, struct plan *plan)
     struct arena *scratch = arena_new();
     struct graph_state state = graph_state_new(scratch, graph);
     struct planner planner = {scratch, graph, plan, .state = &state};
-    set_prior(&planner, false);
     size_t n_hierarchical = sort_values(&planner);
     planner.latent.anchor = population_values(&planner);
     plan->at_start.sigma = value_or_one(graph->start, graph->sigma);
-    if (graph->likelihood_precision)
-        set_prior(&planner, true);
-    else
+    set_prior(&planner);
+    if (!graph->likelihood_precision)
         measure_likelihood(&planner);
     if (!plan->latent) {
         choose_method(&planner);

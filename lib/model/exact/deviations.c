@@ -1,5 +1,7 @@
 #include "model/exact/deviations.h"
 
+#include "base/union-find.h"
+
 bool part_is_normal(const struct part *part)
 {
     const struct dist *dist = part->stage.dist;
@@ -61,13 +63,6 @@ bool deviations_add(struct deviations *d, struct algebra *algebra, const struct 
         if (part->kind == PART_PARAMETER || !isnan(part->y[i]))
             add_item(d, algebra, part, i, &mean, &sd);
     return true;
-}
-
-static size_t find_root(size_t *parents, size_t v)
-{
-    while (parents[v] != v)
-        v = parents[v] = parents[parents[v]];
-    return v;
 }
 
 /* Some variable of a deviation; NO_VARIABLE if it is a constant. */

@@ -1,6 +1,8 @@
 /* A map, from a table whose first two columns name neighbours. */
 #include "model/written/fields.h"
 
+#include "base/union-find.h"
+
 #include <string.h>
 
 struct map_of_areas {
@@ -44,13 +46,6 @@ static bool check_spellings(const struct map_of_areas *map, const struct node *f
     return true;
 }
 
-static size_t root_of(size_t *parents, size_t i)
-{
-    while (parents[i] != i)
-        i = parents[i] = parents[parents[i]];
-    return i;
-}
-
 /* The place of each area: connected ones side by side, and islands last. */
 static size_t *find_places(const struct map_of_areas *map, struct zero_sum *field)
 {
@@ -61,18 +56,18 @@ static size_t *find_places(const struct map_of_areas *map, struct zero_sum *fiel
     for (size_t i = 0; i < n; i++)
         parents[i] = i;
     for (const struct edge *edge = map->edges; edge < map->edges + map->n_edges; edge++) {
-        size_t one = root_of(parents, edge->from), other = root_of(parents, edge->to);
+        size_t one = find_root(parents, edge->from), other = find_root(parents, edge->to);
         parents[MAX(one, other)] = MIN(one, other);
     }
     for (size_t i = 0; i < n; i++)
-        sizes[root_of(parents, i)]++;
+        sizes[find_root(parents, i)]++;
     for (size_t i = 0; i < n; i++) {
         next[i] = end;
         if (sizes[i] > 1)
             *PUSH(arena, ends, field->n_sets) = end += sizes[i];
     }
     for (size_t i = 0; i < n; i++)
-        places[i] = sizes[i] == 1 ? end++ : next[root_of(parents, i)]++;
+        places[i] = sizes[i] == 1 ? end++ : next[find_root(parents, i)]++;
     field->ends = ends;
     return places;
 }
