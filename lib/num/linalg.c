@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/simd.h"
 #include "num/blas.h"
+#include "num/product.h"
 #include "num/vector.h"
 
 #include <gsl/gsl_eigen.h>
@@ -14,16 +15,14 @@ enum { LAPACK_ORDER = 64 };
 void matrix_multiply(size_t m, size_t k, size_t n, const double *a, const double *b, double *c)
 {
     vector_fill(m * n, 0, c);
-    for (size_t i = 0; i < m; i++)
-        vectors_combine(k, n, b, n, a + i * k, c + i * n);
+    product_add((struct product){m, k, n, 1, a, k, 1, b, n, c, n});
 }
 
 void matrix_multiply_transposed(size_t m, size_t k, size_t n, const double *a, const double *b,
                                 double *c)
 {
     vector_fill(m * n, 0, c);
-    for (size_t i = 0; i < m; i++)
-        vectors_project(n, k, b, k, a + i * k, c + i * n);
+    product_add_transposed((struct product){m, k, n, 1, a, k, 1, b, k, c, n});
 }
 
 void matrix_add_outer(size_t n, double scale, const double *x, double *a)

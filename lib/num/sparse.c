@@ -1,280 +1,286 @@
 #include "num/sparse.h"
 
 #include "base/simd.h"
+#include "num/product.h"
 #include "num/vector.h"
 
-#include <stdlib.h>
+/* A pivot that has cancelled to this share of its diagonal is rounding error. */
+static const double LEAST_PIVOT = 1e-14;
 
-enum { NO_COLUMN = UINT32_MAX >> 1, MOST_ENTRIES = 1 << 30 };
+/* The border is squared in pieces of so many rows and columns, which stay in the cache. */
+enum { SQUARED_ROWS = 4, SQUARED_COLUMNS = 1024 };
 
-/* Runs shorter than this are not worth a call to a vector kernel. */
-enum { LONG_RUN = 12 };
-
-static int compare_rows(const void *a, const void *b)
+static size_t count_sparse_pivots(const struct sparse_pattern *pattern)
 {
-    uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
-    return (x > y) - (x < y);
+    return MIN(pattern->n_sparse, pattern->n_pivots);
 }
 
-/* Turn counts, stored from index 2, into starts that the caller advances at index 1 as it fills. */
-static void accumulate(size_t n, uint32_t *counts)
+static size_t count_pivot_links(const struct sparse_pattern *pattern)
 {
-    for (size_t i = 2; i < n + 2; i++)
-        counts[i] += counts[i - 1];
+    return pattern->starts[count_sparse_pivots(pattern)];
 }
 
-static uint32_t *rows_by_column(struct arena *scratch, size_t n_pairs,
-                                const struct sparse_pair *pairs, size_t order, uint32_t *starts)
+static size_t count_border(const struct sparse_pattern *pattern)
 {
-    for (size_t i = 0; i < n_pairs; i++)
-        starts[MIN(pairs[i].row, pairs[i].column) + 2]++;
-    accumulate(order, starts);
-    uint32_t *rows = NEW(scratch, uint32_t, n_pairs);
-    for (size_t i = 0; i < n_pairs; i++)
-        rows[starts[MIN(pairs[i].row, pairs[i].column) + 1]++] = MAX(pairs[i].row, pairs[i].column);
-    return rows;
+    return pattern->order - pattern->first_border;
 }
 
-struct column_builder {
-    uint32_t stamp, *stamps; /* a row is in the column if it bears the column's stamp */
-    uint32_t count, *rows;
-};
-
-static void add_rows(struct column_builder *column, const uint32_t *rows, size_t start, size_t end)
+static size_t border_row(const struct sparse_pattern *pattern, size_t k)
 {
-    for (size_t i = start; i < end; i++) {
-        if (column->stamps[rows[i]] != column->stamp)
-            column->rows[column->count++] = rows[i];
-        column->stamps[rows[i]] = column->stamp;
-    }
+    return pattern->border_at + k * pattern->border_stride;
 }
 
-/* A column has its own rows, and those of its children in the elimination tree. */
-static bool find_fill(struct arena *arena, struct arena *scratch, struct sparse_pattern *pattern,
-                      const uint32_t *own_starts, const uint32_t *own_rows, double most_cost)
+/* Where a row of the border meets a column of the corner that is before the border. */
+static size_t border_in_corner(const struct sparse_pattern *pattern, size_t k, size_t column)
 {
-    size_t n = pattern->order;
-    uint32_t *child = NEW(scratch, uint32_t, n), *sibling = NEW(scratch, uint32_t, n);
-    for (size_t j = 0; j < n; j++)
-        child[j] = NO_COLUMN;
-    struct column_builder column = {0, NEW(scratch, uint32_t, n), 0, NEW(scratch, uint32_t, n)};
-    for (uint32_t j = 0; j < n; j++) {
-        column.stamp++;
-        column.count = 0;
-        add_rows(&column, &j, 0, 1);
-        add_rows(&column, own_rows, own_starts[j], own_starts[j + 1]);
-        for (uint32_t k = child[j]; k != NO_COLUMN; k = sibling[k])
-            add_rows(&column, pattern->rows, pattern->starts[k] + 1, pattern->starts[k + 1]);
-        qsort(column.rows, column.count, sizeof *column.rows, compare_rows);
-        for (size_t i = 0; i < column.count; i++)
-            *PUSH(arena, pattern->rows, pattern->n_entries) = column.rows[i];
-        pattern->starts[j + 1] = (uint32_t)pattern->n_entries;
-        if (j < pattern->n_pivots && column.count > 1) {
-            sibling[j] = child[column.rows[1]];
-            child[column.rows[1]] = j;
-            pattern->cost += column.count * (column.count + 1.0) / 2;
-        }
-        if (pattern->cost > most_cost || pattern->n_entries > MOST_ENTRIES)
-            return false;
-    }
-    return true;
+    return pattern->corner_at + (column - pattern->n_sparse) * pattern->corner.stride +
+           pattern->first_border - pattern->n_sparse + k;
 }
 
-static void list_updates(struct arena *arena, struct sparse_pattern *pattern)
+static struct dense_factor corner_of(const struct sparse_factor *factor)
 {
-    const uint32_t *starts = pattern->starts, *rows = pattern->rows;
-    uint32_t *first = pattern->first_update = NEW(arena, uint32_t, pattern->order + 2);
-    for (size_t k = pattern->arrowhead.count; k < pattern->n_pivots; k++)
-        for (uint32_t p = starts[k] + 1; p < starts[k + 1]; p++)
-            first[rows[p] + 2]++;
-    accumulate(pattern->order, first);
-    pattern->updates = NEW(arena, struct sparse_span, pattern->n_entries);
-    for (size_t k = pattern->arrowhead.count; k < pattern->n_pivots; k++)
-        for (uint32_t p = starts[k] + 1; p < starts[k + 1]; p++)
-            pattern->updates[first[rows[p] + 1]++] = (struct sparse_span){p, starts[k + 1]};
+    const struct sparse_pattern *pattern = factor->pattern;
+    return (struct dense_factor){pattern->corner, factor->values + pattern->corner_at,
+                                 factor->inverse_pivots + count_sparse_pivots(pattern)};
 }
 
-struct sparse_pattern *sparse_analyse(struct arena *arena, size_t order, size_t n_pivots,
-                                      size_t n_pairs, const struct sparse_pair *pairs,
-                                      double most_cost)
+/* product = A' x, over the first `count` sparse columns of the lower triangle. */
+static void multiply_columns(const struct sparse_pattern *pattern, size_t count,
+                             const double *values, const double *x, double *product)
 {
-    struct sparse_pattern *pattern = NEW(arena, struct sparse_pattern, 1);
-    *pattern = (struct sparse_pattern){order, n_pivots, .starts = NEW(arena, uint32_t, order + 1),
-                                       .rows = NEW(arena, uint32_t, 1)};
-    struct arena *scratch = arena_new();
-    uint32_t *starts = NEW(scratch, uint32_t, order + 2);
-    const uint32_t *rows = rows_by_column(scratch, n_pairs, pairs, order, starts);
-    bool affordable = find_fill(arena, scratch, pattern, starts, rows, most_cost);
-    arena_free(scratch);
-    if (!affordable)
-        return NULL;
-    pattern->arrowhead = arrowhead_find(n_pivots, pattern->starts, pattern->rows);
-    list_updates(arena, pattern);
-    return pattern;
-}
-
-uint32_t sparse_position(const struct sparse_pattern *pattern, struct sparse_pair pair)
-{
-    uint32_t row = MAX(pair.row, pair.column), column = MIN(pair.row, pair.column);
-    uint32_t low = pattern->starts[column], high = pattern->starts[column + 1] - 1;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (pattern->rows[middle] < row)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    size_t n_leaves = pattern->arrowhead.count;
-    return column < n_leaves ? (low - pattern->starts[column]) * n_leaves + column : low;
-}
-
-INLINE bool is_long_run(const uint32_t *rows, uint32_t start, uint32_t end)
-{
-    return end - start >= LONG_RUN && rows[end - 1] - rows[start] == end - 1 - start;
-}
-
-/* x[rows] += a values, and values . x[rows], over part of a column. */
-INLINE void scatter(const uint32_t *rows, const double *values, uint32_t start, uint32_t end,
-                    double a, double *x)
-{
-    if (is_long_run(rows, start, end))
-        vector_axpy(end - start, a, values + start, x + rows[start]);
-    else
-        for (uint32_t p = start; p < end; p++)
-            x[rows[p]] += a * values[p];
-}
-
-INLINE double gather(const uint32_t *rows, const double *values, uint32_t start, uint32_t end,
-                     const double *x)
-{
-    if (is_long_run(rows, start, end))
-        return vector_dot(end - start, values + start, x + rows[start]);
-    double sum = 0;
-    for (uint32_t p = start; p < end; p++)
-        sum += values[p] * x[rows[p]];
-    return sum;
-}
-
-/* values += a x[rows] */
-INLINE void add_gathered(const uint32_t *rows, double *values, uint32_t start, uint32_t end,
-                         double a, const double *x)
-{
-    if (is_long_run(rows, start, end))
-        vector_axpy(end - start, a, x + rows[start], values + start);
-    else
-        for (uint32_t p = start; p < end; p++)
-            values[p] += a * x[rows[p]];
+    const double *linked = values + pattern->n_sparse;
+    vector_multiply(count, values, x, product);
+    vectors_combine(count_border(pattern), count, values + pattern->border_at,
+                    pattern->border_stride, x + pattern->first_border, product);
+    for (uint32_t p = 0; p < pattern->starts[count]; p++)
+        product[pattern->links[p].column] += linked[p] * x[pattern->links[p].row];
 }
 
 void sparse_multiply(const struct sparse_pattern *pattern, const double *values, const double *x,
                      double *product)
 {
-    const uint32_t *starts = pattern->starts, *rows = pattern->rows;
-    vector_fill(pattern->order, 0, product);
-    arrowhead_multiply(&pattern->arrowhead, values, x, product);
-    for (size_t j = pattern->arrowhead.count; j < pattern->order; j++) {
-        product[j] += gather(rows, values, starts[j], starts[j + 1], x);
-        scatter(rows, values, starts[j] + 1, starts[j + 1], x[j], product);
-    }
-}
-
-struct sparse_factor sparse_factor_new(struct arena *arena, const struct sparse_pattern *pattern)
-{
-    return (struct sparse_factor){pattern, arena_vector(arena, pattern->n_entries),
-                                  arena_vector(arena, pattern->n_pivots),
-                                  arena_vector(arena, pattern->order)};
-}
-
-bool sparse_factorize(struct sparse_factor *factor)
-{
-    const struct sparse_pattern *pattern = factor->pattern;
-    const uint32_t *starts = pattern->starts, *rows = pattern->rows;
-    double *values = factor->values, *column = factor->scratch;
-    const struct arrowhead *arrowhead = &pattern->arrowhead;
-    if (!arrowhead_factorize(arrowhead, values, factor->inverse_pivots))
-        return false;
-    for (size_t j = arrowhead->count, met = 0; j < pattern->n_pivots; j++) {
-        for (uint32_t p = starts[j]; p < starts[j + 1]; p++)
-            column[rows[p]] = values[p];
-        if (met < arrowhead->n_rows && arrowhead->rows[met] == j)
-            arrowhead_update(arrowhead, values, met++, column);
-        for (uint32_t u = pattern->first_update[j]; u < pattern->first_update[j + 1]; u++) {
-            struct sparse_span span = pattern->updates[u];
-            scatter(rows, values, span.start, span.end, -values[span.start], column);
-        }
-        /* A pivot that has cancelled this far is rounding error. */
-        if (!(column[j] > 1e-14 * values[starts[j]] && column[j] < INFINITY))
-            return false;
-        double inverse = factor->inverse_pivots[j] = 1 / sqrt(column[j]);
-        for (uint32_t p = starts[j]; p < starts[j + 1]; p++)
-            values[p] = column[rows[p]] * inverse;
-    }
-    return true;
+    size_t n = pattern->n_sparse;
+    multiply_columns(pattern, n, values, x, product);
+    vector_fill(pattern->order - n, 0, product + n);
+    for (uint32_t p = 0; p < pattern->starts[n]; p++)
+        product[pattern->links[p].row] += values[n + p] * x[pattern->links[p].column];
+    vectors_project(count_border(pattern), n, values + pattern->border_at, pattern->border_stride,
+                    x, product + pattern->first_border);
+    dense_multiply(pattern->corner, values + pattern->corner_at, x + n, product + n);
 }
 
 void sparse_multiply_transposed(const struct sparse_factor *factor, const double *x,
                                 double *product)
 {
     const struct sparse_pattern *pattern = factor->pattern;
-    arrowhead_multiply_transposed(&pattern->arrowhead, factor->values, x, product);
-    for (size_t j = pattern->arrowhead.count; j < pattern->n_pivots; j++)
-        product[j] =
-            gather(pattern->rows, factor->values, pattern->starts[j], pattern->starts[j + 1], x);
+    multiply_columns(pattern, count_sparse_pivots(pattern), factor->values, x, product);
+    dense_multiply_transposed(corner_of(factor), x + pattern->n_sparse,
+                              product + pattern->n_sparse);
+}
+
+struct sparse_factor sparse_factor_new(struct arena *arena, const struct sparse_pattern *pattern)
+{
+    return (struct sparse_factor){pattern,
+                                  arena_vector(arena, pattern->n_entries),
+                                  arena_vector(arena, pattern->n_pivots),
+                                  arena_vector(arena, count_pivot_links(pattern)),
+                                  arena_vector(arena, 2 * pattern->order),
+                                  arena_vector(arena, pattern->n_entries - pattern->corner_at)};
+}
+
+/* The two solutions, by the sparse columns without their border. */
+static void solve_links(const struct sparse_factor *factor, double *x)
+{
+    const struct sparse_pair *links = factor->pattern->links;
+    const double *multipliers = factor->multipliers;
+    for (size_t p = 0, n = count_pivot_links(factor->pattern); p < n; p++)
+        x[links[p].row] -= multipliers[p] * x[links[p].column];
+    vector_multiply(count_sparse_pivots(factor->pattern), x, factor->inverse_pivots, x);
+}
+
+static void solve_links_transposed(const struct sparse_factor *factor, double *x)
+{
+    const struct sparse_pair *links = factor->pattern->links;
+    const double *multipliers = factor->multipliers;
+    vector_multiply(count_sparse_pivots(factor->pattern), x, factor->inverse_pivots, x);
+    for (size_t p = count_pivot_links(factor->pattern); p--;)
+        x[links[p].column] -= multipliers[p] * x[links[p].row];
+}
+
+/* Roots are left to the end, where they can be taken many at a time. */
+static bool factorize_links(struct sparse_factor *factor, const double *floors)
+{
+    const struct sparse_pattern *pattern = factor->pattern;
+    const uint32_t *target = pattern->targets;
+    double *values = factor->values, *linked = values + pattern->n_sparse, n_bad = 0;
+    double *inverse_pivots = factor->inverse_pivots;
+    size_t n = count_sparse_pivots(pattern), n_links = count_pivot_links(pattern);
+    for (uint32_t p = 0; p < n_links; p++) {
+        double multiplier = factor->multipliers[p] = linked[p] / values[pattern->links[p].column];
+        for (uint32_t q = p, end = sparse_updates_end(pattern, p); q < end; q++)
+            values[*target++] -= multiplier * linked[q];
+    }
+    SIMD_SUM(n_bad)
+    for (size_t j = 0; j < n; j++) {
+        n_bad += (values[j] > floors[j]) & (values[j] < INFINITY) ? 0.0 : 1.0;
+        values[j] = sqrt(values[j]);
+        inverse_pivots[j] = 1 / values[j];
+    }
+    for (size_t p = 0; p < n_links; p++)
+        linked[p] *= inverse_pivots[pattern->links[p].column];
+    return n_bad == 0;
+}
+
+static void solve_border_row(struct sparse_factor *factor, size_t k)
+{
+    const struct sparse_pattern *pattern = factor->pattern;
+    size_t n = pattern->n_sparse;
+    double *row = factor->values + border_row(pattern, k), *longer = factor->scratch;
+    if (n == pattern->first_border) {
+        solve_links(factor, row);
+        return;
+    }
+    vector_copy(n, row, longer);
+    vector_fill(pattern->first_border - n, 0, longer + n);
+    solve_links(factor, longer);
+    vector_copy(n, longer, row);
+    for (size_t j = n; j < pattern->first_border; j++)
+        factor->values[border_in_corner(pattern, k, j)] += longer[j];
+}
+
+static void factorize_border(struct sparse_factor *factor)
+{
+    const struct sparse_pattern *pattern = factor->pattern;
+    size_t m = count_border(pattern), n = pattern->n_sparse, stride = pattern->border_stride;
+    for (size_t k = 0; k < m; k++)
+        solve_border_row(factor, k);
+    for (size_t j = 0; j < n; j += SQUARED_COLUMNS) {
+        for (size_t k = 0; k < m; k += SQUARED_ROWS) {
+            const double *rows = factor->values + border_row(pattern, k) + j;
+            product_add_transposed((struct product){
+                MIN(SQUARED_ROWS, m - k), MIN(SQUARED_COLUMNS, stride - j), m - k, -1, rows, stride,
+                1, rows, stride,
+                factor->values + sparse_diagonal(pattern, pattern->first_border + k),
+                pattern->corner.stride});
+        }
+    }
+}
+
+bool sparse_factorize(struct sparse_factor *factor)
+{
+    const struct sparse_pattern *pattern = factor->pattern;
+    size_t n = count_sparse_pivots(pattern);
+    double *floors = factor->scratch + pattern->order;
+    vector_copy(n, factor->values, floors);
+    for (size_t j = n; j < pattern->n_pivots; j++)
+        floors[j] = factor->values[sparse_diagonal(pattern, j)];
+    SIMD
+    for (size_t j = 0; j < pattern->n_pivots; j++)
+        floors[j] = LEAST_PIVOT * fabs(floors[j]);
+    if (!factorize_links(factor, floors))
+        return false;
+    factorize_border(factor);
+    return dense_factorize(corner_of(factor), floors + n);
 }
 
 void sparse_solve(const struct sparse_factor *factor, double *x)
 {
-    const uint32_t *starts = factor->pattern->starts, *rows = factor->pattern->rows;
-    const struct arrowhead *arrowhead = &factor->pattern->arrowhead;
-    arrowhead_solve(arrowhead, factor->values, factor->inverse_pivots, x);
-    for (size_t j = arrowhead->count; j < factor->pattern->n_pivots; j++) {
-        x[j] *= factor->inverse_pivots[j];
-        scatter(rows, factor->values, starts[j] + 1, starts[j + 1], -x[j], x);
-    }
+    const struct sparse_pattern *pattern = factor->pattern;
+    double *shares = factor->scratch;
+    solve_links(factor, x);
+    vector_fill(count_border(pattern), 0, shares);
+    vectors_project(count_border(pattern), pattern->n_sparse, factor->values + pattern->border_at,
+                    pattern->border_stride, x, shares);
+    vector_axpy(count_border(pattern), -1, shares, x + pattern->first_border);
+    dense_solve(corner_of(factor), x + pattern->n_sparse);
 }
 
 void sparse_solve_transposed(const struct sparse_factor *factor, double *x)
 {
-    const uint32_t *starts = factor->pattern->starts, *rows = factor->pattern->rows;
-    const struct arrowhead *arrowhead = &factor->pattern->arrowhead;
-    for (size_t j = factor->pattern->n_pivots; j-- > arrowhead->count;)
-        x[j] = (x[j] - gather(rows, factor->values, starts[j] + 1, starts[j + 1], x)) *
-               factor->inverse_pivots[j];
-    arrowhead_solve_transposed(arrowhead, factor->values, factor->inverse_pivots, x);
+    const struct sparse_pattern *pattern = factor->pattern;
+    double *negated = factor->scratch;
+    dense_solve_transposed(corner_of(factor), x + pattern->n_sparse);
+    for (size_t k = 0; k < count_border(pattern); k++)
+        negated[k] = -x[pattern->first_border + k];
+    vectors_combine(count_border(pattern), pattern->n_sparse, factor->values + pattern->border_at,
+                    pattern->border_stride, negated, x);
+    solve_links_transposed(factor, x);
+}
+
+static void subtract_linked_outer(const struct sparse_pattern *pattern, const double *a,
+                                  const double *b, double *values)
+{
+    size_t n = count_sparse_pivots(pattern);
+    SIMD
+    for (size_t j = 0; j < n; j++)
+        values[j] -= a[j] * b[j];
+    for (size_t p = 0; p < pattern->starts[n]; p++)
+        values[pattern->n_sparse + p] -= a[pattern->links[p].row] * b[pattern->links[p].column];
 }
 
 void sparse_subtract_outer(const struct sparse_pattern *pattern, const double *a, const double *b,
                            double *values)
 {
-    arrowhead_subtract_outer(&pattern->arrowhead, a, b, values);
-    for (size_t j = pattern->arrowhead.count; j < pattern->n_pivots; j++)
-        add_gathered(pattern->rows, values, pattern->starts[j], pattern->starts[j + 1], -b[j], a);
+    size_t n = pattern->n_sparse;
+    subtract_linked_outer(pattern, a, b, values);
+    for (size_t k = 0; k < count_border(pattern); k++)
+        vector_axpy(n, -a[pattern->first_border + k], b, values + border_row(pattern, k));
+    dense_subtract_outer(pattern->corner, a + n, b + n, values + pattern->corner_at);
+}
+
+static void reverse_border(struct sparse_factor *factor, double *partials)
+{
+    const struct sparse_pattern *pattern = factor->pattern;
+    size_t m = count_border(pattern), n = pattern->n_sparse, stride = pattern->border_stride;
+    size_t corner_stride = pattern->corner.stride;
+    if (m)
+        product_add((struct product){
+            m, m, stride, -1, factor->symmetric + (pattern->first_border - n) * (corner_stride + 1),
+            corner_stride, 1, factor->values + pattern->border_at, stride,
+            partials + pattern->border_at, stride});
+    for (size_t k = 0; k < m; k++) {
+        double *row = partials + border_row(pattern, k);
+        double *longer = n == pattern->first_border ? row : factor->scratch;
+        vector_copy(longer == row ? 0 : n, row, longer);
+        for (size_t j = n; j < pattern->first_border; j++)
+            longer[j] = partials[border_in_corner(pattern, k, j)];
+        solve_links_transposed(factor, longer);
+        subtract_linked_outer(pattern, longer, factor->values + border_row(pattern, k), partials);
+        vector_copy(longer == row ? 0 : n, longer, row);
+    }
+}
+
+/* A column without links is done by the first loop alone. */
+static void reverse_links(const struct sparse_factor *factor, double *partials)
+{
+    const struct sparse_pattern *pattern = factor->pattern;
+    const double *inverse_pivots = factor->inverse_pivots, *multipliers = factor->multipliers;
+    double *linked = partials + pattern->n_sparse;
+    size_t n = count_sparse_pivots(pattern), target = pattern->n_targets;
+    SIMD
+    for (size_t j = 0; j < n; j++)
+        partials[j] *= inverse_pivots[j] / 2;
+    for (uint32_t p = 0; p < pattern->starts[n]; p++) {
+        uint32_t column = pattern->links[p].column;
+        linked[p] *= inverse_pivots[column];
+        partials[column] -= linked[p] * multipliers[p] / 2;
+    }
+    for (uint32_t p = pattern->starts[n]; p--;) {
+        double sum = 0;
+        for (uint32_t q = sparse_updates_end(pattern, p); q-- > p;) {
+            double partial = partials[pattern->targets[--target]];
+            sum += partial * multipliers[q];
+            linked[q] -= partial * multipliers[p];
+        }
+        linked[p] -= sum;
+        partials[pattern->links[p].column] += sum * multipliers[p];
+    }
 }
 
 void sparse_factorize_backward(struct sparse_factor *factor, double *partials)
 {
-    const struct sparse_pattern *pattern = factor->pattern;
-    const uint32_t *starts = pattern->starts, *rows = pattern->rows;
-    const double *values = factor->values;
-    double *column = factor->scratch;
-    const struct arrowhead *arrowhead = &pattern->arrowhead;
-    size_t met = arrowhead->n_rows;
-    while (met && arrowhead->rows[met - 1] >= pattern->n_pivots)
-        met--;
-    for (size_t j = pattern->n_pivots; j-- > arrowhead->count;) {
-        double inverse = factor->inverse_pivots[j], pivot_partial = partials[starts[j]];
-        for (uint32_t p = starts[j] + 1; p < starts[j + 1]; p++) {
-            column[rows[p]] = partials[p] *= inverse;
-            pivot_partial -= partials[p] * values[p];
-        }
-        column[j] = partials[starts[j]] = pivot_partial * inverse / 2;
-        if (met && arrowhead->rows[met - 1] == j)
-            arrowhead_update_backward(arrowhead, values, --met, column, partials);
-        for (uint32_t u = pattern->first_update[j]; u < pattern->first_update[j + 1]; u++) {
-            struct sparse_span span = pattern->updates[u];
-            partials[span.start] -= gather(rows, values, span.start, span.end, column);
-            add_gathered(rows, partials, span.start, span.end, -values[span.start], column);
-        }
-    }
-    arrowhead_factorize_backward(arrowhead, values, factor->inverse_pivots, partials);
+    dense_factorize_backward(corner_of(factor), partials + factor->pattern->corner_at,
+                             factor->symmetric);
+    reverse_border(factor, partials);
+    reverse_links(factor, partials);
 }

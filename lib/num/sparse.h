@@ -7,29 +7,43 @@
 #define NUM_SPARSE_H
 
 #include "base/arena.h"
-#include "num/arrowhead.h"
+#include "num/dense-factor.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The lower triangle by columns, fill included. Each column starts with its diagonal. Values are in
- * the same order, but for those of the leaves. */
-struct sparse_pattern {
-    size_t order, n_pivots, n_entries;
-    uint32_t *starts, *rows;
-    double cost; /* multiplications in one factorisation */
-    struct arrowhead arrowhead;
-
-    /* For each pivot, the tails of the other earlier columns that update it. */
-    uint32_t *first_update;
-    struct sparse_span {
-        uint32_t start, end;
-    } * updates;
-};
-
 struct sparse_pair {
     uint32_t row, column; /* in either order */
 };
+
+/* The lower triangle, fill included. Its last columns are a dense corner, and the last rows of the
+ * others a dense border, as where population-level coefficients meet every group. Values are in
+ * this order: the diagonal of the sparse columns, the links below it, the border by rows, and the
+ * corner. */
+struct sparse_pattern {
+    size_t order, n_pivots, n_entries;
+    double cost; /* of one factorisation, in sparse multiplications */
+
+    size_t n_sparse;
+    uint32_t *starts; /* of each column's links */
+    struct sparse_pair *links;
+
+    /* For each link in turn, the entries that its products with it and the rest of its column are
+     * taken from. */
+    size_t n_targets;
+    uint32_t *targets;
+
+    size_t first_border, border_at, border_stride;
+    size_t corner_at;
+    struct dense_shape corner;
+};
+
+/* The end of the links that this one has products with. Only the columns of pivots take any. */
+static inline uint32_t sparse_updates_end(const struct sparse_pattern *pattern, uint32_t link)
+{
+    struct sparse_pair pair = pattern->links[link];
+    return pair.row < pattern->n_pivots ? pattern->starts[pair.column + 1] : link;
+}
 
 /* The pattern of the factor of a symmetric matrix, in the order given. Pairs may repeat. NULL, and
  * soon, if it would cost more than most_cost. */
@@ -37,12 +51,17 @@ struct sparse_pattern *sparse_analyse(struct arena *arena, size_t order, size_t 
                                       size_t n_pairs, const struct sparse_pair *pairs,
                                       double most_cost);
 
+/* That of a matrix with no zeros. */
+double sparse_dense_cost(size_t order);
+
 /* Where the value of one of those pairs is stored. */
 uint32_t sparse_position(const struct sparse_pattern *pattern, struct sparse_pair pair);
 
 static inline size_t sparse_diagonal(const struct sparse_pattern *pattern, size_t j)
 {
-    return j < pattern->arrowhead.count ? j : pattern->starts[j];
+    return j < pattern->n_sparse
+               ? j
+               : pattern->corner_at + (j - pattern->n_sparse) * (pattern->corner.stride + 1);
 }
 
 /* product = A x, for a symmetric matrix stored in the pattern. */
@@ -53,7 +72,8 @@ struct sparse_factor {
     const struct sparse_pattern *pattern;
     double *values;
     double *inverse_pivots; /* 1 / L[j][j] */
-    double *scratch;
+    double *multipliers; /* each link over the diagonal above it */
+    double *scratch, *symmetric;
 };
 
 struct sparse_factor sparse_factor_new(struct arena *arena, const struct sparse_pattern *pattern);

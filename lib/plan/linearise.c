@@ -290,7 +290,7 @@ static bool is_affordable(struct planner *planner, double budget)
 
 static double dense_cost(const struct term *term)
 {
-    return term->level ? 0 : pow((double)term->width, 3) / 6;
+    return term->level ? 0 : sparse_dense_cost(term->width);
 }
 
 /* Keep all the structure if it is affordable, and otherwise as many terms' as fit, largest first.

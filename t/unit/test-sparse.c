@@ -1,11 +1,22 @@
-/* Sparse factors against dense algebra, with and without leaves, and with some variables given. */
+/* Sparse factors against dense algebra, in each of their forms, and with some variables given. */
 #include "expect.h"
 
 #include "num/linalg.h"
 #include "num/sparse.h"
 #include "num/vector.h"
 
-enum { ORDER = 30, TAIL = 14 };
+enum { ORDER = 75, TAIL = 23, BORDER = 6 };
+
+enum form { BANDED, NESTED, CROSSED, FULL, N_FORMS };
+
+static bool meets(enum form form, uint32_t i, uint32_t j, struct random *random)
+{
+    bool in_tail = i >= ORDER - TAIL, in_border = i >= ORDER - BORDER;
+    return form == BANDED    ? i == j + 1 || i == j + 2
+           : form == NESTED  ? in_border || i == ORDER / 2 + j / 2
+           : form == CROSSED ? in_border || (in_tail && (j >= ORDER - TAIL || i % 9 == j % 9))
+                             : random_below(random, 4) > 0;
+}
 
 struct problem {
     size_t n_pairs;
@@ -14,14 +25,11 @@ struct problem {
     struct sparse_factor factor;
 };
 
-/* The head meets either the same few rows of the tail throughout, or any rows at random. */
-static void pose(struct trial *t, struct problem *p, bool alike, size_t n_pivots)
+static void pose(struct trial *t, struct problem *p, enum form form, size_t n_pivots)
 {
     for (uint32_t j = 0; j < ORDER; j++) {
         for (uint32_t i = j; i < ORDER; i++) {
-            bool meets = alike && j < ORDER - TAIL ? i >= ORDER - TAIL && i % 4 == 1
-                                                   : random_below(&t->random, 6) == 0;
-            if (i != j && !meets)
+            if (i != j && !meets(form, i, j, &t->random))
                 continue;
             *PUSH(t->arena, p->pairs, p->n_pairs) = (struct sparse_pair){i, j};
             p->dense[i][j] = p->dense[j][i] = (i == j ? ORDER : 0) + random_normal(&t->random);
@@ -83,7 +91,7 @@ static void expect_partials(struct trial *t, struct problem *p)
     total(p);
     sparse_subtract_outer(pattern, p->x, minus_ones, partials);
     sparse_factorize_backward(&p->factor, partials);
-    for (size_t i = 0; i < p->n_pairs; i++) {
+    for (size_t i = 0; i < p->n_pairs; i += 1 + p->n_pairs / 400) {
         double *entry = &p->dense[p->pairs[i].row][p->pairs[i].column], kept = *entry;
         *entry = kept + step;
         double above = total(p);
@@ -97,10 +105,16 @@ static void expect_partials(struct trial *t, struct problem *p)
 
 static void factors_match_dense_algebra(struct trial *t)
 {
-    for (int kind = 0; kind < 4; kind++) {
+    for (int kind = 0; kind < 2 * N_FORMS; kind++) {
         struct problem *p = NEW(t->arena, struct problem, 1);
-        pose(t, p, kind % 2, kind < 2 ? ORDER : ORDER - 6);
-        EXPECT(t, (p->factor.pattern->arrowhead.count >= ORDER - TAIL) == kind % 2);
+        enum form form = kind / 2;
+        pose(t, p, form, kind % 2 ? ORDER : form == BANDED ? ORDER - TAIL : ORDER - 3);
+        const struct sparse_pattern *pattern = p->factor.pattern;
+        EXPECT(t, form != BANDED || pattern->first_border >= ORDER - 1);
+        EXPECT(t, form != NESTED || (pattern->first_border < ORDER && pattern->n_targets));
+        EXPECT(t, form != CROSSED || (pattern->n_sparse < pattern->first_border &&
+                                      pattern->first_border < ORDER));
+        EXPECT(t, form != FULL || pattern->n_sparse < 4);
         expect_solutions(t, p);
         expect_partials(t, p);
     }
