@@ -22,6 +22,7 @@ __attribute__((simd("notinbranch"), const)) double cos(double);
 #define INLINE static inline __attribute__((always_inline))
 #define PRAGMA(text) _Pragma(#text)
 #define SIMD PRAGMA(omp simd)
+#define UNROLL PRAGMA(GCC unroll 8)
 #define SIMD_SUM(...) PRAGMA(omp simd reduction(+ : __VA_ARGS__))
 
 /* The result of a reduction by min or max that began at an infinity. clang begins at DBL_MAX. */

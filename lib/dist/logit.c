@@ -10,31 +10,36 @@ INLINE double logit_linear(double y, double n, double eta)
     return (y - (eta > 0 ? n : 0)) * eta;
 }
 
-INLINE double logit_factor(double y, double n, double eta, double *partial)
+INLINE double logit_factor(double y, double n, double eta, double odds, double *partial)
 {
-    double odds = exp_minus_abs(eta), smaller = n * odds / (1 + odds);
+    double smaller = n * odds / (1 + odds);
     *partial = y - (eta > 0 ? n : 0) + (eta > 0 ? smaller : -smaller);
     return 1 + odds;
 }
 
 /* The product of BLOCK factors of at most 2 cannot overflow, so one log serves them all. */
-static double unweighted_bernoulli(size_t count, const double *y, const double *eta,
+static double unweighted_bernoulli(size_t count, const double *y, const double *eta, double *odds,
                                    double *partials)
 {
-    double sum = 0, product = 1;
-    PRAGMA(omp simd reduction(+ : sum) reduction(* : product))
+    _Alignas(64) double terms[BLOCK];
+    SIMD
     for (size_t i = 0; i < count; i++) {
-        sum += logit_linear(y[i], 1, eta[i]);
-        product *= logit_factor(y[i], 1, eta[i], partials + i);
+        terms[i] = logit_linear(y[i], 1, eta[i]);
+        odds[i] = logit_factor(y[i], 1, eta[i], odds[i], partials + i);
     }
-    return sum - log(product);
+    return vector_sum(count, terms) - log(vector_product(count, odds));
 }
 
+/* A call spills every register, so exp has a loop to itself. */
 double logit_total(size_t count, const double *y, const double *trials, const double *weights,
                    const double *eta, double *partials)
 {
+    _Alignas(64) double odds[BLOCK];
+    SIMD
+    for (size_t i = 0; i < count; i++)
+        odds[i] = exp_minus_abs(eta[i]);
     if (!trials && !weights)
-        return unweighted_bernoulli(count, y, eta, partials);
+        return unweighted_bernoulli(count, y, eta, odds, partials);
     double sum = 0, ones[BLOCK];
     vector_fill(count, 1, ones);
     trials = trials ? trials : ones;
@@ -43,7 +48,7 @@ double logit_total(size_t count, const double *y, const double *trials, const do
     for (size_t i = 0; i < count; i++) {
         double successes = weights[i] * y[i], n = weights[i] * trials[i];
         sum += logit_linear(successes, n, eta[i]);
-        sum -= n * log(logit_factor(successes, n, eta[i], partials + i));
+        sum -= n * log(logit_factor(successes, n, eta[i], odds[i], partials + i));
     }
     return sum;
 }

@@ -90,6 +90,7 @@ struct smooth {
     const double **columns;
     const double *x;    /* by row; NaN in the rows of other levels */
     bool sized_by_user; /* k was given */
+    const struct cubics *cubics;
 };
 
 /* gp(x) is the sum of columns[j] * sqrt(S(frequencies[j])) * z[j], with z standard normal and S the

@@ -7,6 +7,7 @@
 #include "formula/factor.h"
 #include "formula/parts.h"
 #include "lang/constant.h"
+#include "num/cubics.h"
 #include "num/linalg.h"
 #include "num/sort.h"
 #include "num/vector.h"
@@ -24,6 +25,7 @@ struct spline {
     size_t k;
     const double *knots;
     uint32_t *piece; /* how many knots each x has passed */
+    double *offset;  /* from the last of those, or else from the first */
 };
 
 static double width(const struct spline *spline, size_t knot)
@@ -34,26 +36,35 @@ static double width(const struct spline *spline, size_t knot)
 
 static void find_pieces(struct spline *spline)
 {
-    for (size_t i = 0; i < spline->n; i++)
-        spline->piece[i] = vector_count_below(spline->k, spline->knots, spline->x[i]);
+    double span = spline->knots[spline->k - 1] - spline->knots[0];
+    for (size_t i = 0; i < spline->n; i++) {
+        size_t piece = spline->piece[i] = vector_count_below(spline->k, spline->knots, spline->x[i]);
+        spline->offset[i] = (spline->x[i] - spline->knots[piece ? piece - 1 : 0]) / span;
+    }
 }
 
-static void draw_curve(const struct spline *spline, const double *curve, double *column)
+/* The k + 1 cubics start as zeros. */
+static void find_cubics(const struct spline *spline, const double *curve, double *cubics)
 {
     size_t k = spline->k;
-    double cubics[MOST_KNOTS + 1][4] = {{curve[0], curve[1]}, {curve[0], curve[1]}};
+    vector_copy(2, curve, cubics);
+    vector_copy(2, curve, cubics + CUBIC_TERMS);
     for (size_t knot = 0; knot + 1 < k; knot++) {
-        double h = width(spline, knot), *c = cubics[knot + 1], *next = cubics[knot + 2];
+        double h = width(spline, knot), *c = cubics + (knot + 1) * CUBIC_TERMS;
+        double *next = c + CUBIC_TERMS;
         next[2] = knot + 2 < k ? curve[knot + 2] / 2 : 0;
         c[3] = (next[2] - c[2]) / (3 * h);
         next[1] = c[1] + h * (c[2] + next[2]);
         next[0] = c[0] + h * (c[1] + h * (c[2] + h * c[3]));
     }
-    double span = spline->knots[k - 1] - spline->knots[0];
+}
+
+static void draw_curve(const struct spline *spline, const double *curve, double *column)
+{
+    double cubics[(MOST_KNOTS + 1) * CUBIC_TERMS] = {0};
+    find_cubics(spline, curve, cubics);
     for (size_t i = 0; i < spline->n; i++) {
-        size_t piece = spline->piece[i];
-        const double *c = cubics[piece];
-        double u = (spline->x[i] - spline->knots[piece ? piece - 1 : 0]) / span;
+        const double *c = cubics + (size_t)spline->piece[i] * CUBIC_TERMS, u = spline->offset[i];
         column[i] = c[0] + u * (c[1] + u * (c[2] + u * c[3]));
     }
 }
@@ -118,7 +129,8 @@ static struct spline spline_on(struct arena *arena, size_t n_rows, const struct 
 {
     struct spline spline = {.rows = NEW(arena, size_t, n_rows),
                             .x = NEW(arena, double, n_rows),
-                            .piece = NEW(arena, uint32_t, n_rows)};
+                            .piece = NEW(arena, uint32_t, n_rows),
+ .offset = NEW(arena, double, n_rows)};
     for (size_t row = 0; row < n_rows; row++) {
         spline.rows[spline.n] = row;
         spline.x[spline.n] = smooth->x[row];
@@ -152,6 +164,23 @@ static bool learn(struct frame *frame, const char *name, struct spline *spline, 
     return done;
 }
 
+static const struct cubics *keep_cubics(struct frame *frame, const struct spline *spline)
+{
+    size_t k = spline->k, n_pieces = k + 2, size = n_pieces * CUBIC_TERMS;
+    struct cubics cubics = {n_pieces, NEW(frame->arena, double, (k - 2) * size),
+                            NEW(frame->arena, uint32_t, frame->n_rows),
+                            NEW(frame->arena, double, frame->n_rows)};
+    for (size_t j = 0; j < k - 2; j++)
+        find_cubics(spline, spline->knots + k * (j + 1), cubics.terms + j * size);
+    for (size_t row = 0; row < frame->n_rows; row++)
+        cubics.piece[row] = (uint32_t)n_pieces - 1;
+    for (size_t i = 0; i < spline->n; i++) {
+        cubics.piece[spline->rows[i]] = spline->piece[i];
+        cubics.offset[spline->rows[i]] = spline->offset[i];
+    }
+    return COPY(frame->arena, struct cubics, &cubics, 1);
+}
+
 /* Set the smooth's columns from its constants, and return those. */
 static const double *draw_columns(struct frame *frame, struct spline *spline, struct smooth *smooth)
 {
@@ -177,6 +206,7 @@ static const double *draw_columns(struct frame *frame, struct spline *spline, st
             columns[j][spline->rows[i]] = drawn[i];
     }
     arena_release(drawn);
+    smooth->cubics = keep_cubics(frame, spline);
     smooth->n_columns = k - 2;
     smooth->columns = (const double **)columns;
     return constants;

@@ -113,6 +113,11 @@ struct graph_state graph_state_new(struct arena *arena, const struct graph *grap
         state.operands[k] =
             (struct operand){state.predictors + k * BLOCK, graph->operands[k].by_row,
                              state.predictor_partials + k * BLOCK};
+    state.cubics = NEW(arena, double *, graph->n_terms);
+    EACH_TERM(term, graph)
+        if (term->cubics)
+            state.cubics[term - graph->terms] =
+                arena_vector(arena, 2 * term->cubics->n_pieces * CUBIC_TERMS);
     return state;
 }
 

@@ -10,6 +10,7 @@
 #include "dist/family/family.h"
 #include "graph/scalar-prior.h"
 #include "infer/target.h"
+#include "num/cubics.h"
 
 #define NONE SIZE_MAX
 
@@ -119,6 +120,8 @@ struct term {
                          double *variances);
     const uint32_t *times; /* of its levels, from 0 with no gap, if others share them; or NULL */
     bool is_series;        /* its levels are times, which its prior ties together */
+
+    const struct cubics *cubics; /* the columns again, if they are a spline's; or NULL */
 };
 
 #define EACH_TERM(each, of)                                                                        \
@@ -222,6 +225,7 @@ struct graph_state {
     struct batch batch; /* the rows whose likelihood counts */
     struct operand *operands;
     double *predictors, *predictor_partials; /* BLOCK for each operand */
+    double **cubics; /* for each term that has them: room for their sum, and for its partials */
     void **of_ops;
     struct random *random;    /* to draw what is integrated out; with NULL it takes its mean */
     const struct op *ignored; /* whose own density is left out; or NULL */

@@ -9,70 +9,6 @@
 /* A weighted row costs more than a plain one. */
 static const double MOST_KEPT_BY_MERGING = 0.7;
 
-struct packed rows_pack(struct arena *arena, const struct term *term, size_t n_rows,
-                        const size_t *sources)
-{
-    size_t n_blocks = (n_rows + BLOCK - 1) / BLOCK;
-    struct packed packed = {term, n_rows, arena_vector(arena, n_blocks * term->width * BLOCK),
-                            term->level ? NEW(arena, uint32_t, n_rows) : NULL};
-    for (size_t first = 0; first < n_rows; first += BLOCK) {
-        for (size_t e = 0; e < term->width; e++) {
-            const double *column = term->columns[e];
-            double centre = term->centres ? term->centres[e] : 0;
-            double *run = packed.columns + first * term->width + e * BLOCK;
-            for (size_t i = 0; i < MIN(BLOCK, n_rows - first); i++) {
-                size_t source = sources ? sources[first + i] : first + i;
-                run[i] = source == NONE ? 0 : column ? column[source] - centre : 1;
-            }
-        }
-    }
-    for (size_t i = 0; term->level && i < n_rows; i++) {
-        size_t source = sources ? sources[i] : i;
-        packed.level[i] = source == NONE ? 0 : term->level[source];
-    }
-    return packed;
-}
-
-void packed_project(const struct packed *packed, size_t from, size_t count, const double *v,
-                    double *sums)
-{
-    for (size_t first = 0; first < packed->n_rows; first += BLOCK)
-        vectors_project(count, MIN(BLOCK, packed->n_rows - first),
-                        packed->columns + first * packed->term->width + from * BLOCK, BLOCK,
-                        v + first, sums);
-}
-
-void packed_combine(const struct packed *packed, size_t from, size_t count, const double *a,
-                    double *v)
-{
-    for (size_t first = 0; first < packed->n_rows; first += BLOCK)
-        vectors_combine(count, MIN(BLOCK, packed->n_rows - first),
-                        packed->columns + first * packed->term->width + from * BLOCK, BLOCK, a,
-                        v + first);
-}
-
-void packed_add_column(const struct packed *packed, size_t j, double a, const double *weights,
-                       double *v)
-{
-    for (size_t first = 0; first < packed->n_rows; first += BLOCK) {
-        const double *run = packed->columns + first * packed->term->width + j * BLOCK;
-        size_t count = MIN(BLOCK, packed->n_rows - first);
-        SIMD
-        for (size_t i = 0; i < count; i++)
-            v[first + i] += a * weights[first + i] * run[i];
-    }
-}
-
-double packed_cross(const struct packed *packed, size_t j, size_t k)
-{
-    double sum = 0;
-    for (size_t first = 0; first < packed->n_rows; first += BLOCK) {
-        const double *runs = packed->columns + first * packed->term->width;
-        sum += vector_dot(MIN(BLOCK, packed->n_rows - first), runs + j * BLOCK, runs + k * BLOCK);
-    }
-    return sum;
-}
-
 size_t rows_key_room(const struct graph *graph)
 {
     size_t room =
@@ -143,12 +79,60 @@ struct rows *rows_of_sources(struct graph *graph, struct likelihood likelihood,
     return rows;
 }
 
-struct rows *rows_new(struct graph *graph, bool merge)
+/* The term with the fewest levels, of those that have more than so many; or NULL. */
+static const struct term *next_grouping(const struct graph *graph, size_t fewer)
+{
+    const struct term *next = NULL;
+    EACH_TERM(term, graph)
+        if (term->operand != NONE && term->level && term->n_levels > fewer &&
+            (!next || term->n_levels < next->n_levels))
+            next = term;
+    return next;
+}
+
+/* Order the rows by each grouping after one with `fewer` levels, the first of them above all. */
+static void sort_sources(struct arena *scratch, const struct graph *graph, size_t fewer,
+                         size_t count, size_t *sources)
+{
+    const struct term *term = next_grouping(graph, fewer);
+    if (!term)
+        return;
+    sort_sources(scratch, graph, term->n_levels, count, sources);
+    size_t *starts = NEW(scratch, size_t, term->n_levels + 1);
+    size_t *before = COPY(scratch, size_t, sources, count);
+    for (size_t i = 0; i < count; i++)
+        starts[term->level[before[i]] + 1]++;
+    for (size_t level = 1; level < term->n_levels; level++)
+        starts[level] += starts[level - 1];
+    for (size_t i = 0; i < count; i++)
+        sources[starts[term->level[before[i]]]++] = before[i];
+    arena_release(before);
+}
+
+/* Returns the number of groups, which are single rows if there were none. */
+static size_t sort_groups(struct arena *scratch, const struct graph *graph, size_t n_groups,
+                          size_t *groups, size_t *sources)
+{
+    size_t n_rows = graph->likelihood.n_rows, count = n_groups ? n_groups : n_rows;
+    for (size_t row = 0; !n_groups && row < n_rows; row++)
+        groups[row] = sources[row] = row;
+    sort_sources(scratch, graph, 1, count, sources);
+    size_t *places = NEW(scratch, size_t, count);
+    for (size_t i = 0; i < count; i++)
+        places[groups[sources[i]]] = i;
+    for (size_t row = 0; row < n_rows; row++)
+        groups[row] = places[groups[row]];
+    return count;
+}
+
+struct rows *rows_new(struct graph *graph, enum arrangement arrangement)
 {
     struct arena *scratch = arena_new();
     size_t n_rows = graph->likelihood.n_rows;
     size_t *groups = NEW(scratch, size_t, n_rows), *sources = NEW(scratch, size_t, n_rows);
-    size_t n_groups = merge ? group_rows(scratch, graph, groups, sources) : 0;
+    size_t n_groups = arrangement ? group_rows(scratch, graph, groups, sources) : 0;
+    if (arrangement == ROWS_SORTED && next_grouping(graph, 1))
+        n_groups = sort_groups(scratch, graph, n_groups, groups, sources);
     struct rows *rows =
         n_groups
             ? rows_of_sources(graph,
@@ -159,55 +143,12 @@ struct rows *rows_new(struct graph *graph, bool merge)
     return rows;
 }
 
-INLINE void add_term_to(const struct packed *packed, size_t first, size_t count,
-                        const double *values, double *restrict predictor)
-{
-    const struct term *term = packed->term;
-    size_t width = term->width;
-    const double *column = packed->columns + first * width, *coefficients = values + term->first;
-    if (!packed->level) {
-        vectors_combine(width, count, column, BLOCK, coefficients, predictor);
-        return;
-    }
-    const uint32_t *level = packed->level + first;
-    for (size_t e = 0; e < width; e++, column += BLOCK, coefficients++) {
-        if (term->columns[e])
-            for (size_t i = 0; i < count; i++)
-                predictor[i] += column[i] * coefficients[level[i] * width];
-        else
-            for (size_t i = 0; i < count; i++)
-                predictor[i] += coefficients[level[i] * width];
-    }
-}
-
-INLINE void add_term_partials(const struct packed *packed, size_t first, size_t count,
-                              const double *predictor_partials, double *restrict partials)
-{
-    const struct term *term = packed->term;
-    size_t width = term->width;
-    const double *column = packed->columns + first * width;
-    partials += term->first;
-    if (!packed->level) {
-        vectors_project(width, count, column, BLOCK, predictor_partials, partials);
-        return;
-    }
-    const uint32_t *level = packed->level + first;
-    for (size_t e = 0; e < width; e++, column += BLOCK, partials++) {
-        if (term->columns[e])
-            for (size_t i = 0; i < count; i++)
-                partials[level[i] * width] += column[i] * predictor_partials[i];
-        else
-            for (size_t i = 0; i < count; i++)
-                partials[level[i] * width] += predictor_partials[i];
-    }
-}
-
 /* Ask for the start of a later block's population-level columns, which would otherwise be waited
  * for once the rows outgrow the cache. */
 INLINE void fetch_ahead(const struct packed *packed, size_t first)
 {
     enum { LEAST_ROWS = 1 << 16, MOST_RUNS = 4, LINE = 8 };
-    if (packed->level || packed->n_rows < LEAST_ROWS || first >= packed->n_rows)
+    if (packed->level || packed->piece || packed->n_rows < LEAST_ROWS || first >= packed->n_rows)
         return;
     const double *columns = packed->columns + first * packed->term->width;
     for (size_t i = 0; i < MIN(packed->term->width, MOST_RUNS) * BLOCK; i += LINE)
@@ -222,45 +163,107 @@ void rows_start(struct graph_state *state)
             state->predictors[k * BLOCK] = form_value(&graph->operands[k].form, state->values);
 }
 
-void rows_predict(struct graph_state *state, size_t first, size_t count)
+static void start_predictors(struct graph_state *state, size_t first, size_t count)
 {
     const struct graph *graph = state->graph;
-    const struct rows *rows = graph->rows;
     for (size_t k = 0; k < graph->n_operands; k++) {
-        if (rows->offsets[k])
-            vector_copy(count, rows->offsets[k] + first, state->predictors + k * BLOCK);
+        if (graph->rows->offsets[k])
+            vector_copy(count, graph->rows->offsets[k] + first, state->predictors + k * BLOCK);
         else if (graph->operands[k].by_row)
             vector_fill(count, 0, state->predictors + k * BLOCK);
     }
-    for (size_t t = 0; t < graph->n_terms; t++)
-        if (rows->terms[t].term)
-            add_term_to(&rows->terms[t], first, count, state->values,
-                        state->predictors + graph->terms[t].operand * BLOCK);
+}
+
+#define EACH_PACKED(each, graph)                                                                   \
+    for (const struct packed * (each) = (graph)->rows->terms;                                      \
+         (each) < (graph)->rows->terms + (graph)->n_terms; (each)++)                               \
+        if ((each)->term)
+
+void rows_predict(struct graph_state *state, size_t first, size_t count)
+{
+    start_predictors(state, first, count);
+    EACH_PACKED(packed, state->graph)
+        packed_predict(packed, first, count, state->values + packed->term->first,
+                       state->predictors + packed->term->operand * BLOCK);
+}
+
+static size_t cubics_size(const struct term *term)
+{
+    return CUBIC_TERMS * term->cubics->n_pieces;
+}
+
+/* A term's cubics, which its partials in them follow. */
+static double *cubics_of(const struct graph_state *state, const struct packed *packed)
+{
+    return state->cubics[packed - state->graph->rows->terms];
+}
+
+static void add_up_cubics(struct graph_state *state, const struct packed *packed)
+{
+    const struct term *term = packed->term;
+    size_t size = cubics_size(term);
+    vector_fill(2 * size, 0, cubics_of(state, packed));
+    vectors_combine(term->width, size, term->cubics->terms, size, state->values + term->first,
+                    cubics_of(state, packed));
+}
+
+static void cubics_backward(struct graph_state *state, const struct packed *packed)
+{
+    const struct term *term = packed->term;
+    size_t size = cubics_size(term);
+    vectors_project(term->width, size, term->cubics->terms, size, cubics_of(state, packed) + size,
+                    state->partials + term->first);
+}
+
+static double evaluate_block(struct graph_state *state, size_t first, size_t count, size_t next)
+{
+    start_predictors(state, first, count);
+    EACH_PACKED(packed, state->graph) {
+        double *predictor = state->predictors + packed->term->operand * BLOCK;
+        if (packed->piece)
+            packed_predict_cubics(packed, first, count, cubics_of(state, packed), predictor);
+        else
+            packed_predict(packed, first, count, state->values + packed->term->first, predictor);
+        fetch_ahead(packed, next);
+    }
+    return likelihood_evaluate(&state->graph->rows->likelihood, first, count, state->operands,
+                               NULL);
+}
+
+static void reverse_block(struct graph_state *state, size_t first, size_t count)
+{
+    const struct graph *graph = state->graph;
+    EACH_PACKED(packed, graph) {
+        const double *slopes = state->predictor_partials + packed->term->operand * BLOCK;
+        if (packed->piece)
+            packed_backward_cubics(packed, first, count, slopes,
+                                   cubics_of(state, packed) + cubics_size(packed->term));
+        else
+            packed_backward(packed, first, count, slopes, state->partials + packed->term->first);
+    }
+    for (size_t k = 0; k < graph->n_operands; k++)
+        form_backward(&graph->operands[k].form, state->predictor_partials[k * BLOCK],
+                      state->partials);
 }
 
 double rows_log_likelihood(struct graph_state *state)
 {
-    const struct graph *graph = state->graph;
-    const struct rows *rows = graph->rows;
-    double sum = state->batch.first ? 0 : rows->likelihood.constant;
+    const struct likelihood *likelihood = &state->graph->rows->likelihood;
+    double sum = state->batch.first ? 0 : likelihood->constant;
     rows_start(state);
+    EACH_PACKED(packed, state->graph)
+        if (packed->piece)
+            add_up_cubics(state, packed);
     size_t stride = (1 + state->batch.skip) * BLOCK;
-    for (size_t first = state->batch.first * BLOCK; first < rows->likelihood.n_rows;
-         first += stride) {
-        size_t count = MIN(BLOCK, rows->likelihood.n_rows - first);
-        rows_predict(state, first, count);
-        for (size_t t = 0; t < graph->n_terms; t++)
-            fetch_ahead(&rows->terms[t], first + stride);
-        sum += likelihood_evaluate(&rows->likelihood, first, count, state->operands, NULL);
-        for (size_t t = 0; t < graph->n_terms && !state->batch.value_only; t++)
-            if (rows->terms[t].term)
-                add_term_partials(&rows->terms[t], first, count,
-                                  state->predictor_partials + graph->terms[t].operand * BLOCK,
-                                  state->partials);
-        for (size_t k = 0; k < graph->n_operands; k++)
-            form_backward(&graph->operands[k].form, state->predictor_partials[k * BLOCK],
-                          state->partials);
+    for (size_t first = state->batch.first * BLOCK; first < likelihood->n_rows; first += stride) {
+        size_t count = MIN(BLOCK, likelihood->n_rows - first);
+        sum += evaluate_block(state, first, count, first + stride);
+        if (!state->batch.value_only)
+            reverse_block(state, first, count);
     }
+    EACH_PACKED(packed, state->graph)
+        if (packed->piece && !state->batch.value_only)
+            cubics_backward(state, packed);
     return sum;
 }
 

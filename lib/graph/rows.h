@@ -2,15 +2,7 @@
 #ifndef GRAPH_ROWS_H
 #define GRAPH_ROWS_H
 
-#include "graph/graph.h"
-
-/* One term's columns: for each block of rows, `width` runs of BLOCK. */
-struct packed {
-    const struct term *term;
-    size_t n_rows;
-    double *columns;
-    uint32_t *level; /* or NULL */
-};
+#include "graph/packed.h"
 
 struct rows {
     struct likelihood likelihood;
@@ -19,24 +11,11 @@ struct rows {
     const struct own *own; /* see own.h; or NULL */
 };
 
-/* Row i is row sources[i] of the term, or zero if that is NONE. NULL takes the rows as they are. */
-struct packed rows_pack(struct arena *arena, const struct term *term, size_t n_rows,
-                        const size_t *sources);
+/* What may be done to rows that only a sum is wanted of, where it pays: rows that say the same
+ * become one weighted row, and then those of a group are brought together. */
+enum arrangement { ROWS_AS_GIVEN, ROWS_MERGED, ROWS_SORTED };
 
-/* For a term with one level: add to `sums` the products of v with `count` columns, and add to v
- * those columns times a. */
-void packed_project(const struct packed *packed, size_t from, size_t count, const double *v,
-                    double *sums);
-void packed_combine(const struct packed *packed, size_t from, size_t count, const double *a,
-                    double *v);
-
-/* Add to v a times the weights times one column; and the product of two columns. */
-void packed_add_column(const struct packed *packed, size_t j, double a, const double *weights,
-                       double *v);
-double packed_cross(const struct packed *packed, size_t j, size_t k);
-
-/* With `merge`, rows that say the same become one weighted row, if that saves enough to pay. */
-struct rows *rows_new(struct graph *graph, bool merge);
+struct rows *rows_new(struct graph *graph, enum arrangement arrangement);
 
 /* Those of a likelihood whose row i has the predictors of the graph's row sources[i]. */
 struct rows *rows_of_sources(struct graph *graph, struct likelihood likelihood,

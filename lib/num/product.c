@@ -16,7 +16,6 @@ enum { LANES = 2, TILE_ROWS = 4, TILE_VECTORS = 2, TILE_DOTS = 2 };
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
 
 #define AT(x) (*(const lanes *)(x))
-#define UNROLLED PRAGMA(GCC unroll 8)
 
 /* A last vector overlaps the one before it. This is 1 in its `fresh` final lanes, and else 0. */
 INLINE lanes last_lanes(size_t fresh)
@@ -31,16 +30,16 @@ INLINE void add_tile(const struct product *p, size_t i, size_t j, size_t n_rows,
     lanes sums[TILE_ROWS][TILE_VECTORS] = {{{0}}};
     const double *a = p->a + i * p->a_stride, *b = p->b + j;
     for (size_t k = 0; k < p->k; k++, a += p->a_step, b += p->b_stride) {
-        UNROLLED
+        UNROLL
         for (size_t r = 0; r < n_rows; r++) {
-            UNROLLED
+            UNROLL
             for (size_t v = 0; v < n_vectors; v++)
                 sums[r][v] += a[r * p->a_stride] * AT(b + v * LANES);
         }
     }
-    UNROLLED
+    UNROLL
     for (size_t r = 0; r < n_rows; r++) {
-        UNROLLED
+        UNROLL
         for (size_t v = 0; v < n_vectors; v++)
             *(lanes *)(p->c + (i + r) * p->c_stride + j + v * LANES) += scale * sums[r][v];
     }
@@ -87,9 +86,9 @@ void product_add(struct product p)
 
 INLINE double total(lanes v)
 {
-    UNROLLED
+    UNROLL
     for (size_t half = LANES / 2; half; half /= 2) {
-        UNROLLED
+        UNROLL
         for (size_t i = 0; i < half; i++)
             v[i] += v[i + half];
     }
@@ -101,24 +100,24 @@ INLINE void add_dots(const struct product *p, size_t i, size_t j, size_t n_rows,
     const double *a = p->a + i * p->a_stride, *b = p->b + j * p->b_stride;
     size_t last = p->k - LANES, whole = (p->k - 1) / LANES * LANES;
     lanes sums[TILE_ROWS][TILE_DOTS];
-    UNROLLED
+    UNROLL
     for (size_t r = 0; r < n_rows; r++) {
         lanes end = last_lanes(p->k - whole) * AT(a + r * p->a_stride + last);
-        UNROLLED
+        UNROLL
         for (size_t s = 0; s < n_dots; s++)
             sums[r][s] = end * AT(b + s * p->b_stride + last);
     }
     for (size_t k = 0; k < whole; k += LANES) {
-        UNROLLED
+        UNROLL
         for (size_t r = 0; r < n_rows; r++) {
-            UNROLLED
+            UNROLL
             for (size_t s = 0; s < n_dots; s++)
                 sums[r][s] += AT(a + r * p->a_stride + k) * AT(b + s * p->b_stride + k);
         }
     }
-    UNROLLED
+    UNROLL
     for (size_t r = 0; r < n_rows; r++) {
-        UNROLLED
+        UNROLL
         for (size_t s = 0; s < n_dots; s++)
             p->c[(i + r) * p->c_stride + j + s] += p->scale * total(sums[r][s]);
     }

@@ -87,6 +87,21 @@ double vector_sum(size_t n, const double *x)
     return sum_about(n, x, 0);
 }
 
+double vector_product(size_t n, const double *x)
+{
+    lanes one = {1, 1, 1, 1}, other = one;
+    size_t i = 0;
+    for (; i + LANES + LANES <= n; i += LANES + LANES) {
+        one *= AT(x, i);
+        other *= AT(x, i + LANES);
+    }
+    one *= other;
+    double product = (one[0] * one[2]) * (one[1] * one[3]);
+    for (; i < n; i++)
+        product *= x[i];
+    return product;
+}
+
 double vector_sum_logs(size_t n, const double *x)
 {
     double sum = 0;

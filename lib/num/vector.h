@@ -20,6 +20,7 @@ void vector_multiply(size_t n, const double *x, const double *y, double *product
 
 double vector_dot(size_t n, const double *x, const double *y);
 double vector_sum(size_t n, const double *x);
+double vector_product(size_t n, const double *x);
 double vector_sum_logs(size_t n, const double *x);
 bool vector_finite(size_t n, const double *x);
 

@@ -4,6 +4,7 @@
 #define PLAN_PLAN_H
 
 #include "graph/passes.h"
+#include "graph/rows.h"
 #include "plan/latent-gaussian.h"
 #include "plan/quadrature.h"
 
@@ -13,6 +14,14 @@ enum plan_kind {
     PLAN_PLAIN,     /* by rows, with a coordinate for each coefficient alone */
     PLAN_NONE       /* no density is wanted, and the target serves only to make workspaces */
 };
+
+/* A normal likelihood reads its rows only a few times, and batches should be fair samples. */
+static inline enum arrangement plan_arrangement(enum plan_kind kind, const struct graph *graph)
+{
+    return kind >= PLAN_PLAIN || is_plainly_normal(graph) ? ROWS_AS_GIVEN
+           : kind == PLAN_WHITENED                        ? ROWS_MERGED
+                                                          : ROWS_SORTED;
+}
 
 /* Where the likelihood comes from. */
 enum evaluation {

@@ -117,6 +117,7 @@ static void lay_nodes(struct quadrature *found, size_t t, const struct classed_r
     graph->rows = rows_of_sources(
         graph, likelihood_select(graph->arena, &graph->likelihood, n, copies), copies);
     graph->rows->terms[t].level = nodes;
+    graph->rows->terms[t].runs = NULL;
 }
 
 static bool try_term(struct graph *graph, size_t t, struct quadrature *found)

@@ -82,7 +82,7 @@ static void try_following_noise(struct regression *regression)
     if (has_loose_term(&regression->graph))
         return;
     noise_follow(regression);
-    regression->graph.rows = rows_new(&regression->graph, false);
+    regression->graph.rows = rows_new(&regression->graph, ROWS_AS_GIVEN);
 }
 
 static void add_last_ops(struct regression *regression)
@@ -132,8 +132,7 @@ bool regression_finish(struct regression *regression, struct status *status)
                     "%zu linear predictors have group effects, and the limit for averaging is %d\n"
                     "draw new groups instead",
                     n_averaged, MOST_AVERAGED);
-    /* A normal likelihood reads its rows only a few times. */
-    graph->rows = rows_new(graph, kind < PLAN_PLAIN && !is_plainly_normal(graph));
+    graph->rows = rows_new(graph, plan_arrangement(kind, graph));
     if (kind == PLAN_COLLAPSED && is_saturated(graph) && noise_can_be_followed(regression))
         try_following_noise(regression);
     add_last_ops(regression);

@@ -16,8 +16,8 @@ static double *find_scores(struct arena *arena, const struct regression *fitted,
     struct graph graph = fitted->graph;
     size_t n = graph.likelihood.n_rows;
     graph.arena = arena;
-    if (graph.rows->likelihood.n_rows != n)
-        graph.rows = rows_new(&graph, false);
+    if (graph.rows->likelihood.y != graph.likelihood.y)
+        graph.rows = rows_new(&graph, ROWS_AS_GIVEN);
     struct graph_state state = graph_state_new(arena, &graph);
     double *scores = NEW(arena, double, n);
     rows_start(&state);

@@ -29,6 +29,7 @@ bool add_smooth(struct regression *regression, size_t operand, struct smooth *sm
     const char *name = text_format(regression->arena, "%s%s", source->prefix, smooth->name);
     size_t sds = graph_add_values(&regression->graph, 1);
     struct term *term = add_basis(regression, operand, name, smooth->n_columns, smooth->columns);
+    term->cubics = smooth->cubics;
     graph_set_effect(&regression->graph, term, &scaled_effect, sds, 1, term->width);
     for (size_t j = term->first; j < term->first + term->width; j++)
         entries_add(regression->arena, &regression->graph.precision, j, j, term->first_slot, 1);

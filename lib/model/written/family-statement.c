@@ -191,6 +191,6 @@ bool family_add_stages(struct written *written)
                        operand->by_row ? n : 1, node))
             return false;
     }
-    graph->rows = rows_new(graph, false);
+    graph->rows = rows_new(graph, ROWS_AS_GIVEN);
     return true;
 }

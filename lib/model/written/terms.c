@@ -300,5 +300,6 @@ void terms_build(struct lowering *lowering)
         if (!fate->source.pinned)
             leave_stages(&written->parts[i], fate);
     }
-    graph->rows = rows_new(graph, !is_plainly_normal(graph) && !lowering->as_quadratic);
+    enum plan_kind kind = lowering->as_quadratic ? PLAN_PLAIN : written->plan.kind;
+    graph->rows = rows_new(graph, plan_arrangement(kind, graph));
 }
