@@ -107,7 +107,7 @@ static struct proposals propose(struct arena *arena, const struct scorer *scorer
                                 struct random *random)
 {
     size_t n = scorer->training->fit.n_draws, d = space->dimension;
-    struct proposals proposals = {arena, space, {1, mvt}, .n_weighed = n};
+    struct proposals proposals = {arena, space, {1, .mvts = mvt}, .n_weighed = n};
     proposals_draw(&proposals, n, random);
     for (size_t i = 0; i < n; i++) {
         const double *z = proposals.points + i * d;

@@ -91,9 +91,12 @@ bool sample_posterior(FILE *out, const struct sample_request *request, struct st
     const char *usual = request->model->methods->sample ? "own" : sample_methods->name;
     keyed.sampler.key = run_key(request, request->method ? request->method->name : usual);
     struct sample sample;
+    struct row_store store = {scratch, .width = request->model->variables.count};
+    keyed.store = &store;
     bool done = sample_run(scratch, &keyed, &sample, status);
     if (done)
         write_posterior(out, scratch, &keyed, &sample, status);
+    spool_close(&store.spool);
     arena_free(scratch);
     return done;
 }

@@ -267,6 +267,17 @@ double rows_log_likelihood(struct graph_state *state)
     return sum;
 }
 
+double rows_cost(const struct graph *graph)
+{
+    const double of_family = 4, scattered = 2, in_vectors = 0.25;
+    double each = of_family;
+    EACH_PACKED(packed, graph)
+        each += packed->piece ? scattered
+                              : (double)packed->term->width *
+                                    (packed->level && !packed->runs ? scattered : in_vectors);
+    return each * (double)graph->rows->likelihood.n_rows;
+}
+
 /* A normal likelihood's curvature must be exact, since it stands in for the rows. */
 static void normal_curvature(const struct graph *graph, double *weights)
 {

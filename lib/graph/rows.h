@@ -33,6 +33,9 @@ void rows_predict(struct graph_state *state, size_t first, size_t count);
 /* The log likelihood at the state's values. Adds its partials. */
 double rows_log_likelihood(struct graph_state *state);
 
+/* Roughly what that takes, in the units of num/sparse.h. */
+double rows_cost(const struct graph *graph);
+
 /* Each row's curvature in one linear predictor, at the starting values; never below zero. */
 void rows_curvature(struct graph_state *state, size_t operand, double *weights);
 

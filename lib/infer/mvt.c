@@ -56,6 +56,18 @@ void mvt_place(const struct mvt *mvt, double *z)
     vector_axpy(mvt->metric.dimension, 1, mvt->centre, z);
 }
 
+double *mvt_covariance(struct arena *arena, const struct mvt *mvt)
+{
+    size_t d = mvt->metric.dimension;
+    double *covariance = NEW(arena, double, d *d);
+    for (size_t i = 0; i < d; i++) {
+        covariance[i * d + i] = 1;
+        metric_apply_transposed(&mvt->metric, covariance + i * d);
+        metric_apply(&mvt->metric, covariance + i * d);
+    }
+    return covariance;
+}
+
 double mvt_log_volume(const struct mvt *mvt)
 {
     double sum = vector_sum_logs(mvt->metric.dimension, mvt->metric.scales);
@@ -64,21 +76,25 @@ double mvt_log_volume(const struct mvt *mvt)
     return sum;
 }
 
-/* The log density at the point that z stands for. Each side of a split has its scale's share of the
- * mass, so that the density is continuous. */
-static double log_density_of(const struct mvt *mvt, const double *z)
+/* Each side of a split has its scale's share of the mass, so that the density is continuous. */
+static double log_peak(const struct mvt *mvt)
 {
     size_t d = mvt->metric.dimension;
-    double squares = vector_dot(d, z, z), df = mvt->df, half = (double)d / 2;
+    double df = mvt->df, half = (double)d / 2;
     double log_density = -mvt_log_volume(mvt) - (double)d * LOG_SQRT_2PI;
     for (size_t i = 0; mvt->split && i < d; i++)
         log_density -= log((mvt->split[i][0] + mvt->split[i][1]) / 2);
-    if (isinf(df))
-        return log_density - squares / 2;
-    return log_density + gsl_sf_lnpoch(df / 2, half) - half * log(df / 2) -
-           (df / 2 + half) * log1p(squares / df);
+    return isinf(df) ? log_density : log_density + gsl_sf_lnpoch(df / 2, half) - half * log(df / 2);
 }
 
+/* From the peak to the point that z stands for. */
+static double log_fall(const struct mvt *mvt, const double *z)
+{
+    double d = (double)mvt->metric.dimension, squares = vector_dot(mvt->metric.dimension, z, z);
+    return isinf(mvt->df) ? squares / 2 : (mvt->df + d) / 2 * log1p(squares / mvt->df);
+}
+
+/* Returns the fall. */
 static double mvt_draw(const struct mvt *mvt, struct random *random, double *x)
 {
     size_t d = mvt->metric.dimension;
@@ -87,13 +103,13 @@ static double mvt_draw(const struct mvt *mvt, struct random *random, double *x)
         gsl_rng generator = random_as_gsl(random);
         vector_scale(d, sqrt(mvt->df / gsl_ran_chisq(&generator, mvt->df)), x);
     }
-    double log_density = log_density_of(mvt, x);
+    double fall = log_fall(mvt, x);
     for (size_t i = 0; mvt->split && i < d; i++) {
         double below = mvt->split[i][0], above = mvt->split[i][1];
         x[i] = fabs(x[i]) * (random_uniform(random) * (below + above) < below ? -below : above);
     }
     mvt_place(mvt, x);
-    return log_density;
+    return fall;
 }
 
 static double total_weight(const struct mvt_mixture *mixture)
@@ -109,11 +125,27 @@ double mvt_mixture_log_weight(const struct mvt_mixture *mixture, size_t k)
     return mixture->mvts[k].log_weight - log(total_weight(mixture));
 }
 
+static double weighted_log_peak(const struct mvt_mixture *mixture, size_t k)
+{
+    return mixture->log_peaks ? mixture->log_peaks[k]
+                              : mvt_mixture_log_weight(mixture, k) + log_peak(&mixture->mvts[k]);
+}
+
+struct mvt_mixture mvt_mixture_fixed(struct arena *arena, size_t count, const struct mvt *mvts)
+{
+    struct mvt_mixture mixture = {count, mvts, NULL};
+    double *log_peaks = NEW(arena, double, count);
+    for (size_t k = 0; k < count; k++)
+        log_peaks[k] = weighted_log_peak(&mixture, k);
+    mixture.log_peaks = log_peaks;
+    return mixture;
+}
+
 double mvt_mixture_draw(const struct mvt_mixture *mixture, struct random *random, double *x,
                         double *scratch)
 {
     if (mixture->count == 1)
-        return mvt_draw(mixture->mvts, random, x);
+        return weighted_log_peak(mixture, 0) - mvt_draw(mixture->mvts, random, x);
     const struct mvt *mvt = mixture->mvts, *last = mvt + mixture->count - 1;
     double left = random_uniform(random) * total_weight(mixture);
     while (mvt < last && (left -= exp(mvt->log_weight)) > 0)
@@ -137,10 +169,10 @@ double mvt_mixture_log_density(const struct mvt_mixture *mixture, const double *
     for (size_t k = 0; k < mixture->count; k++) {
         const struct mvt *mvt = &mixture->mvts[k];
         standardise(mvt, x, z);
-        double own = mvt->log_weight + log_density_of(mvt, z);
+        double own = weighted_log_peak(mixture, k) - log_fall(mvt, z);
         total = k ? log_add_exp(total, own) : own;
     }
-    return total - log(total_weight(mixture));
+    return total;
 }
 
 double mvt_mixture_log_density_with_gradient(const struct mvt_mixture *mixture, const double *x,
@@ -152,7 +184,7 @@ double mvt_mixture_log_density_with_gradient(const struct mvt_mixture *mixture, 
     for (size_t k = 0; k < mixture->count; k++) {
         const struct mvt *mvt = &mixture->mvts[k];
         standardise(mvt, x, z);
-        double own = mvt->log_weight + log_density_of(mvt, z);
+        double own = weighted_log_peak(mixture, k) - log_fall(mvt, z);
         total = k ? log_add_exp(total, own) : own;
         double share = k ? exp(own - total) : 1;
         double pull = (1 + (double)d / mvt->df) / (1 + vector_dot(d, z, z) / mvt->df);
@@ -160,5 +192,5 @@ double mvt_mixture_log_density_with_gradient(const struct mvt_mixture *mixture, 
         vector_scale(d, 1 - share, gradient);
         vector_axpy(d, -share * pull, z, gradient);
     }
-    return total - log(total_weight(mixture));
+    return total;
 }

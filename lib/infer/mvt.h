@@ -38,6 +38,9 @@ bool mvt_set_axes(struct mvt *mvt, const double *axes);
 /* In place, from z to centre + A z. */
 void mvt_place(const struct mvt *mvt, double *z);
 
+/* A A'. */
+double *mvt_covariance(struct arena *arena, const struct mvt *mvt);
+
 /* The log determinant of A. */
 double mvt_log_volume(const struct mvt *mvt);
 
@@ -45,7 +48,11 @@ double mvt_log_volume(const struct mvt *mvt);
 struct mvt_mixture {
     size_t count;
     const struct mvt *mvts;
+    const double *log_peaks; /* each one's share of the density at its centre; or NULL */
 };
+
+/* One whose mvts will not change, and whose density is therefore quicker. */
+struct mvt_mixture mvt_mixture_fixed(struct arena *arena, size_t count, const struct mvt *mvts);
 
 /* The log of one mvt's share. */
 double mvt_mixture_log_weight(const struct mvt_mixture *mixture, size_t k);

@@ -11,6 +11,7 @@
 struct batch {
     size_t first, skip;
     bool value_only; /* the gradient may be left wrong */
+    bool holds_slow; /* and so may its slow coordinates */
 };
 
 #define ALL_ROWS ((struct batch){.first = 0})
@@ -68,6 +69,11 @@ struct target {
     /* The log density with only a batch's share of the likelihood of n_rows; or NULL. */
     double (*batch_density)(void *workspace, struct batch batch, const double *x, double *gradient);
     size_t n_rows;
+
+    /* A workspace is slow to follow a change in the first n_slow coordinates, and to find their
+     * partials. 0 unless that is much of the density's cost. The batch is then of all rows. */
+    size_t n_slow;
+    double (*slow_density)(void *workspace, struct batch batch, const double *x, double *gradient);
 
     /* For a binary regression whose prior is normal in these coordinates; or NULL. */
     void (*binary_rows)(void *workspace, struct arena *arena, struct binary_rows *rows);

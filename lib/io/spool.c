@@ -19,11 +19,21 @@ bool spool_open(struct spool *spool, struct arena *arena, struct status *status)
     return true;
 }
 
+static bool refuse_writing(int error, struct status *status)
+{
+    return FAIL(status, "cannot write a temporary file: %s\nset TMPDIR to a folder with more room",
+                strerror(error));
+}
+
+bool spool_reserve(const struct spool *spool, size_t size, struct status *status)
+{
+    int error = posix_fallocate(fileno(spool->file), 0, (off_t)size);
+    return !error || refuse_writing(error, status);
+}
+
 bool spool_check(const struct spool *spool, struct status *status)
 {
-    return (fflush(spool->file) == 0 && !ferror(spool->file)) ||
-           FAIL(status, "cannot write a temporary file: %s\nset TMPDIR to a folder with more room",
-                strerror(errno));
+    return (fflush(spool->file) == 0 && !ferror(spool->file)) || refuse_writing(errno, status);
 }
 
 bool spool_copy(struct spool *spool, struct arena *arena, const char *path, FILE *tee,

@@ -13,6 +13,9 @@ struct spool {
 
 bool spool_open(struct spool *spool, struct arena *arena, struct status *status);
 
+/* Take so many bytes of the disk at once. */
+bool spool_reserve(const struct spool *spool, size_t size, struct status *status);
+
 /* Call when it has been written; false if that failed. */
 bool spool_check(const struct spool *spool, struct status *status);
 

@@ -111,16 +111,18 @@ double sparse_dense_cost(size_t order)
     return n * n * (DENSE_ENTRY / 2 + DENSE_PRODUCT * n / 6);
 }
 
-/* Make the last columns dense, as far back as that saves most. */
-static void choose_corner(struct sparse_pattern *pattern, const struct fill *fill)
+/* Make the last columns dense, as far back as that saves most, if a multiplication would cost so
+ * much outside them. */
+static void choose_corner(struct sparse_pattern *pattern, const struct fill *fill, double price)
 {
     double saving = 0, best = 0, cost = 0;
     pattern->n_sparse = pattern->order;
+    pattern->cost = 0;
     for (size_t j = pattern->order; j--;) {
         double count = fill->starts[j + 1] - fill->starts[j], n_rows = (double)(pattern->order - j);
         double own = j < pattern->n_pivots ? dense_cost(n_rows) : DENSE_ENTRY * n_rows;
         cost += own;
-        saving += j < pattern->n_pivots ? count * (count + 1) / 2 : count;
+        saving += j < pattern->n_pivots ? count * (1 + price * (count - 1) / 2) : count;
         saving -= own + (count < n_rows && j < pattern->n_pivots ? DENSE_COLUMN : 0);
         if (saving > best && j <= pattern->n_pivots) {
             best = saving;
@@ -153,6 +155,20 @@ static void choose_border(struct arena *scratch, struct sparse_pattern *pattern,
         n_entries += row < pattern->order ? entries[row] : 0;
     }
     pattern->cost += best;
+}
+
+/* What a column costs outside the corner depends on the border, and that on the corner. */
+static void choose_shape(struct arena *scratch, struct sparse_pattern *pattern,
+                         const struct fill *fill)
+{
+    const double prices[] = {1, 4 * DENSE_PRODUCT, 1.2 * DENSE_PRODUCT};
+    struct sparse_pattern trial = *pattern;
+    pattern->cost = INFINITY;
+    for (size_t i = 0; i < LENGTH(prices); i++) {
+        choose_corner(&trial, fill, prices[i]);
+        choose_border(scratch, &trial, fill);
+        *pattern = trial.cost < pattern->cost ? trial : *pattern;
+    }
 }
 
 static void list_links(struct arena *arena, struct sparse_pattern *pattern, const struct fill *fill)
@@ -203,8 +219,7 @@ struct sparse_pattern *sparse_analyse(struct arena *arena, size_t order, size_t 
     struct fill fill = {0, NEW(scratch, uint32_t, order + 1), NEW(scratch, uint32_t, 1)};
     bool affordable = find_fill(scratch, pattern, starts, rows, most_cost, &fill);
     if (affordable) {
-        choose_corner(pattern, &fill);
-        choose_border(scratch, pattern, &fill);
+        choose_shape(scratch, pattern, &fill);
         list_links(arena, pattern, &fill);
         affordable = pattern->cost <= most_cost && lay_out(pattern);
     }

@@ -10,6 +10,8 @@ static const double LEAST_PIVOT = 1e-14;
 /* The border is squared in pieces of so many rows and columns, which stay in the cache. */
 enum { SQUARED_ROWS = 4, SQUARED_COLUMNS = 1024 };
 
+enum { SIDE_BY_SIDE = 4 };
+
 static size_t count_sparse_pivots(const struct sparse_pattern *pattern)
 {
     return MIN(pattern->n_sparse, pattern->n_pivots);
@@ -131,6 +133,24 @@ static bool factorize_links(struct sparse_factor *factor, const double *floors)
     return n_bad == 0;
 }
 
+/* Rows are taken side by side, so that the links into one entry do not wait for each other. */
+static void solve_border_rows(struct sparse_factor *factor, size_t first)
+{
+    const struct sparse_pattern *pattern = factor->pattern;
+    const struct sparse_pair *links = pattern->links;
+    size_t n = pattern->n_sparse, stride = pattern->border_stride;
+    double *rows = factor->values + border_row(pattern, first);
+    for (size_t p = 0, n_links = pattern->starts[n]; p < n_links; p++) {
+        double *to = rows + links[p].row, multiplier = factor->multipliers[p];
+        const double *from = rows + links[p].column;
+        UNROLL
+        for (size_t k = 0; k < SIDE_BY_SIDE; k++)
+            to[k * stride] -= multiplier * from[k * stride];
+    }
+    for (size_t k = 0; k < SIDE_BY_SIDE; k++)
+        vector_multiply(n, rows + k * stride, factor->inverse_pivots, rows + k * stride);
+}
+
 static void solve_border_row(struct sparse_factor *factor, size_t k)
 {
     const struct sparse_pattern *pattern = factor->pattern;
@@ -152,7 +172,10 @@ static void factorize_border(struct sparse_factor *factor)
 {
     const struct sparse_pattern *pattern = factor->pattern;
     size_t m = count_border(pattern), n = pattern->n_sparse, stride = pattern->border_stride;
-    for (size_t k = 0; k < m; k++)
+    size_t together = n == pattern->first_border ? m - m % SIDE_BY_SIDE : 0;
+    for (size_t k = 0; k < together; k += SIDE_BY_SIDE)
+        solve_border_rows(factor, k);
+    for (size_t k = together; k < m; k++)
         solve_border_row(factor, k);
     for (size_t j = 0; j < n; j += SQUARED_COLUMNS) {
         for (size_t k = 0; k < m; k += SQUARED_ROWS) {

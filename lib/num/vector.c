@@ -24,11 +24,16 @@ void vector_copy(size_t n, const double *from, double *to)
         memmove(to, from, n * sizeof *to);
 }
 
-void vector_scale(size_t n, double a, double *x)
+void vector_scaled(size_t n, double a, const double *x, double *y)
 {
     SIMD
     for (size_t i = 0; i < n; i++)
-        x[i] *= a;
+        y[i] = a * x[i];
+}
+
+void vector_scale(size_t n, double a, double *x)
+{
+    vector_scaled(n, a, x, x);
 }
 
 void vector_axpy(size_t n, double a, const double *x, double *y)

@@ -63,6 +63,11 @@ bool plan_move(struct plan_state *work)
     return factorize(work);
 }
 
+static double *wanted_partials(const struct graph_state *state)
+{
+    return state->batch.value_only ? NULL : state->partials;
+}
+
 /* A normal likelihood, from its value and its sum of squares where the latent Gaussian was built.
  */
 static double sufficient_log_likelihood(struct plan_state *work)
@@ -70,7 +75,7 @@ static double sufficient_log_likelihood(struct plan_state *work)
     struct graph_state *state = &work->state;
     const struct plan *plan = work->plan;
     double precision = data_precision(work), n = state->graph->total_weight;
-    double gain = latent_gaussian_gaussian_approx(work->latent, precision, state->partials);
+    double gain = latent_gaussian_gaussian_approx(work->latent, precision, wanted_partials(state));
     if (state->graph->sigma == NONE)
         return plan->at_start.log_likelihood + gain;
     /* Rounding must not make a sum of squares negative. */
@@ -100,7 +105,7 @@ static double score(const struct op *op, struct graph_state *state)
     const struct plan *plan = work->plan;
     vector_fill(state->graph->n_slots, 0, state->slot_partials);
     double sum = work->log_density + latent_gaussian_prior(work->latent, state->slots,
-                                                           state->partials, state->slot_partials);
+                                                           wanted_partials(state), state->slot_partials);
     sum += graph_form_priors(state);
     EACH_TERM(term, state->graph)
         if (term->effect && term->effect->squares)
@@ -112,6 +117,8 @@ static double score(const struct op *op, struct graph_state *state)
     if (work->quadrature)
         quadrature_backward(work->quadrature);
     latent_gaussian_unwhiten_backward(work->latent, state->partials, state->partials + op->z);
+    if (state->batch.holds_slow)
+        return sum;
     if (plan->moving)
         data_precision_backward(
             work, expected_power(plan) *

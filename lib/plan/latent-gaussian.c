@@ -4,11 +4,19 @@
 #include "num/vector.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* An entry of the prior, in the order of elimination. */
 struct placed {
     uint32_t row, column, position, slot;
     double weight;
+};
+
+/* Entries that are alike, each `step` rows and columns after the last, as those of groups are. A
+ * single one has a step of 0. */
+struct run {
+    struct placed first;
+    uint32_t count, step;
 };
 
 /* Vectors here are in the order of elimination, and about the anchor. */
@@ -17,9 +25,12 @@ struct latent_gaussian {
     size_t n_integrated, n_steady;
     double *steady_units, log_steady_units; /* these follow the pivots */
     const uint32_t *order;
-    size_t n_prior, n_counted;
+    size_t n_prior, n_slots, n_runs;
     struct placed *prior;
-    double *curvature, *fixed_curvature; /* in the pattern */
+    struct run *runs; /* of the entries that are counted */
+    double *curvature; /* in the pattern */
+    size_t n_fixed;
+    struct placed *fixed;
     double *anchor, *point, *slope;
     double *pull, *fixed_pull; /* the slopes at the anchor */
 };
@@ -27,6 +38,7 @@ struct latent_gaussian {
 struct latent_gaussian_state {
     const struct latent_gaussian *latent;
     struct sparse_factor factor;
+    double scale, *slots; /* that the factor is of; the first is NaN if there is none */
     double log_jacobian;
     double *shift; /* L' (m - anchor) */
     double *u, *z_partials, *factor_partials, *scratch, *product;
@@ -48,6 +60,47 @@ static double *assemble(struct arena *arena, const struct sparse_pattern *patter
     for (size_t i = 0; i < entries->count; i++)
         matrix[sparse_position(pattern, pairs[i])] += entries->items[i].weight;
     return matrix;
+}
+
+static struct placed *locate(struct arena *arena, const struct sparse_pattern *pattern,
+                             const struct entries *entries, const struct sparse_pair *pairs)
+{
+    struct placed *placed = NEW(arena, struct placed, entries->count);
+    for (size_t i = 0; i < entries->count; i++)
+        placed[i] = (struct placed){pairs[i].row, pairs[i].column, sparse_position(pattern, pairs[i]),
+                                    entries->items[i].slot, entries->items[i].weight};
+    return placed;
+}
+
+static int compare_slots(const void *a, const void *b)
+{
+    const struct placed *x = a, *y = b;
+    const int64_t keys[] = {(int64_t)x->slot - y->slot,
+                            (int64_t)x->row - x->column - y->row + y->column,
+                            (x->weight > y->weight) - (x->weight < y->weight), (int64_t)x->row - y->row};
+    size_t k = 0;
+    while (k + 1 < LENGTH(keys) && !keys[k])
+        k++;
+    return (keys[k] > 0) - (keys[k] < 0);
+}
+
+static bool extend_run(struct run *run, const struct placed *entry)
+{
+    struct placed first = run->first;
+    uint32_t gap = entry->row - first.row, step = run->count == 1 ? gap : run->step;
+    if (entry->slot != first.slot || entry->weight != first.weight ||
+        entry->column - first.column != gap || gap != step * run->count)
+        return false;
+    *run = (struct run){first, run->count + 1, step};
+    return true;
+}
+
+static void find_runs(struct arena *arena, struct latent_gaussian *latent, size_t n_counted)
+{
+    qsort(latent->prior, n_counted, sizeof *latent->prior, compare_slots);
+    for (size_t i = 0; i < n_counted; i++)
+        if (!i || !extend_run(&latent->runs[latent->n_runs - 1], &latent->prior[i]))
+            *PUSH(arena, latent->runs, latent->n_runs) = (struct run){latent->prior[i], 1, 0};
 }
 
 /* NULL stands for zeros. */
@@ -72,10 +125,12 @@ static void set_vectors(struct arena *arena, struct latent_gaussian *latent,
     sparse_multiply(latent->pattern, latent->curvature, latent->point, latent->pull);
     vector_axpy(plan->count, 1, latent->slope, latent->pull);
     latent->steady_units = arena_vector(arena, plan->n_steady);
+    for (const struct placed *entry = latent->fixed; entry < latent->fixed + latent->n_fixed; entry++)
+        if (entry->row == entry->column && entry->row - latent->pattern->n_pivots < plan->n_steady)
+            latent->steady_units[entry->row - latent->pattern->n_pivots] += entry->weight;
     for (size_t k = 0; k < plan->n_steady; k++) {
         size_t diagonal = sparse_diagonal(latent->pattern, latent->pattern->n_pivots + k);
-        latent->steady_units[k] =
-            1 / sqrt(latent->curvature[diagonal] + latent->fixed_curvature[diagonal]);
+        latent->steady_units[k] = 1 / sqrt(latent->curvature[diagonal] + latent->steady_units[k]);
     }
     latent->log_steady_units = vector_sum_logs(plan->n_steady, latent->steady_units);
 }
@@ -104,14 +159,13 @@ latent_gaussian_new(struct arena *arena, const struct latent_gaussian_plan *plan
             .n_steady = plan->n_steady,
             .order = COPY(arena, uint32_t, plan->order, plan->count),
             .n_prior = plan->prior.count,
-            .n_counted = plan->prior.count - plan->n_uncounted,
-            .prior = NEW(arena, struct placed, plan->prior.count),
+            .prior = locate(arena, pattern, &plan->prior, pairs),
             .curvature = assemble(arena, pattern, &plan->curvature, curvature_pairs),
-            .fixed_curvature = assemble(arena, pattern, &plan->fixed_curvature, fixed_pairs)};
+            .n_fixed = plan->fixed_curvature.count,
+            .fixed = locate(arena, pattern, &plan->fixed_curvature, fixed_pairs)};
         for (size_t i = 0; i < latent->n_prior; i++)
-            latent->prior[i] =
-                (struct placed){pairs[i].row, pairs[i].column, sparse_position(pattern, pairs[i]),
-                                plan->prior.items[i].slot, plan->prior.items[i].weight};
+            latent->n_slots = MAX(latent->n_slots, plan->prior.items[i].slot + (size_t)1);
+        find_runs(arena, latent, plan->prior.count - plan->n_uncounted);
         set_vectors(arena, latent, plan);
     }
     arena_free(scratch);
@@ -145,7 +199,8 @@ struct latent_gaussian_state *latent_gaussian_state_new(struct arena *arena,
     struct latent_gaussian_state *state = NEW(arena, struct latent_gaussian_state, 1);
     *state = (struct latent_gaussian_state){.latent = latent,
                                             .factor = sparse_factor_new(arena, latent->pattern),
-                                            .shift = arena_vector(arena, n),
+                                            .scale = NAN, .slots = arena_vector(arena, latent->n_slots),
+.shift = arena_vector(arena, n),
                                             .u = arena_vector(arena, n),
                                             .z_partials = arena_vector(arena, n),
                                             .factor_partials =
@@ -158,8 +213,9 @@ struct latent_gaussian_state *latent_gaussian_state_new(struct arena *arena,
 static void set_precision(const struct latent_gaussian *latent, double scale, const double *slots,
                           double *matrix)
 {
-    vector_add_scaled(latent->pattern->n_entries, latent->fixed_curvature, scale, latent->curvature,
-                      matrix);
+    vector_scaled(latent->pattern->n_entries, scale, latent->curvature, matrix);
+    for (size_t i = 0; i < latent->n_fixed; i++)
+        matrix[latent->fixed[i].position] += latent->fixed[i].weight;
     for (size_t i = 0; i < latent->n_prior; i++)
         matrix[latent->prior[i].position] += latent->prior[i].weight * slots[latent->prior[i].slot];
 }
@@ -181,9 +237,17 @@ bool latent_gaussian_factorize(struct latent_gaussian_state *state, double scale
 {
     const struct latent_gaussian *latent = state->latent;
     const struct sparse_pattern *pattern = latent->pattern;
+    bool same = scale == state->scale;
+    for (size_t k = 0; same && k < latent->n_slots; k++)
+        same = slots[k] == state->slots[k];
+    if (same)
+        return true;
+    state->scale = NAN;
     set_precision(latent, scale, slots, state->factor.values);
     if (!sparse_factorize(&state->factor))
         return false;
+    state->scale = scale;
+    vector_copy(latent->n_slots, slots, state->slots);
 
     vector_copy(pattern->order, latent->fixed_pull, state->shift);
     vector_axpy(pattern->order, scale, latent->pull, state->shift);
@@ -257,31 +321,49 @@ double latent_gaussian_gaussian_approx(struct latent_gaussian_state *state, doub
     vector_copy(n, state->u, step);
     vector_axpy(n, -1, latent->point, step);
     sparse_multiply(latent->pattern, latent->curvature, step, bend);
-    for (size_t i = 0; i < n; i++)
+    for (size_t i = 0; partials && i < n; i++)
         partials[latent->order[i]] += scale * (latent->slope[i] - bend[i]);
     return vector_dot(n, step, latent->slope) - vector_dot(n, step, bend) / 2;
+}
+
+/* Half of u'Qu over a run of entries, without their slot. */
+static double run_squares(const struct run *run, const double *u)
+{
+    const double *a = u + run->first.row, *b = u + run->first.column;
+    double sum = 0;
+    if (run->step == 1)
+        sum = vector_dot(run->count, a, b);
+    for (size_t i = 0; run->step != 1 && i < run->count; i++)
+        sum += a[i * run->step] * b[i * run->step];
+    return run->first.weight * (a == b ? sum / 2 : sum);
+}
+
+static void add_multiple(const struct run *run, double factor, const double *from, double *to)
+{
+    if (run->step == 1)
+        vector_axpy(run->count, factor, from, to);
+    for (size_t i = 0; run->step != 1 && i < run->count; i++)
+        to[i * run->step] += factor * from[i * run->step];
 }
 
 double latent_gaussian_prior(struct latent_gaussian_state *state, const double *slots,
                              double *partials, double *slot_partials)
 {
     const struct latent_gaussian *latent = state->latent;
-    double sum = 0;
-    for (size_t i = 0; i < latent->n_counted;) {
-        /* A run of entries with one slot is summed in a register. */
-        uint32_t which = latent->prior[i].slot;
-        double slot = slots[which], squares = 0;
-        for (; i < latent->n_counted && latent->prior[i].slot == which; i++) {
-            const struct placed *entry = &latent->prior[i];
-            double a = entry->weight * state->u[entry->row], b = state->u[entry->column];
-            partials[latent->order[entry->column]] -= slot * a;
-            if (entry->row != entry->column)
-                partials[latent->order[entry->row]] -= slot * entry->weight * b;
-            squares += entry->row == entry->column ? a * b / 2 : a * b;
-        }
-        sum -= slot * squares;
-        slot_partials[which] -= squares;
+    double sum = 0, *pulls = state->product;
+    vector_fill(partials ? latent->pattern->order : 0, 0, pulls);
+    for (const struct run *run = latent->runs; run < latent->runs + latent->n_runs; run++) {
+        struct placed first = run->first;
+        double squares = run_squares(run, state->u), factor = -slots[first.slot] * first.weight;
+        sum -= slots[first.slot] * squares;
+        slot_partials[first.slot] -= squares;
+        if (partials)
+            add_multiple(run, factor, state->u + first.row, pulls + first.column);
+        if (partials && first.row != first.column)
+            add_multiple(run, factor, state->u + first.column, pulls + first.row);
     }
+    for (size_t i = 0; partials && i < latent->pattern->order; i++)
+        partials[latent->order[i]] += pulls[i];
     return sum;
 }
 

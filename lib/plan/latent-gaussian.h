@@ -60,7 +60,7 @@ struct latent_gaussian_state;
 struct latent_gaussian_state *latent_gaussian_state_new(struct arena *arena,
                                                         const struct latent_gaussian *latent);
 
-/* False if P is not positive definite. */
+/* False if P is not positive definite. It costs nothing if P is as it last was. */
 bool latent_gaussian_factorize(struct latent_gaussian_state *state, double scale,
                                const double *slots);
 
@@ -88,7 +88,7 @@ void latent_gaussian_whiten(struct latent_gaussian_state *state, const double *v
 double latent_gaussian_gaussian_approx(struct latent_gaussian_state *state, double scale,
                                        double *partials);
 
-/* -u'Qu / 2. Adds its partials. */
+/* -u'Qu / 2. Adds its partials. In both, those in the values may be NULL. */
 double latent_gaussian_prior(struct latent_gaussian_state *state, const double *slots,
                              double *partials, double *slot_partials);
 

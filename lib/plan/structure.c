@@ -5,6 +5,8 @@
 #include "num/transform.h"
 #include "num/vector.h"
 #include "plan/plan.h"
+#include <stdio.h>
+#include <stdlib.h>
 
 static bool has_normal_form_priors(const struct graph *graph)
 {
@@ -211,6 +213,24 @@ static void set_centre(struct plan *plan)
     plan->target->spread = spread;
 }
 
+/* The scales are worth moving apart from the coefficients if their factorisation is a good share
+ * of the density's cost, and enough to repay the fitting of a proposal. */
+static size_t count_slow(const struct plan *plan)
+{
+    enum { MOST_SLOW = 12 };
+    const double per_pivot = 8, least_cost = 2000, least_share = getenv("SH") ? atof(getenv("SH")) : 0.1;
+    const struct target *target = plan->target;
+    if (!plan->moving || plan->kind != PLAN_COLLAPSED || plan->quadrature ||
+        target->has_false_mode || plan->n_scalars > MOST_SLOW ||
+        plan->n_scalars + latent_gaussian_dimension(plan->latent) != target->dimension)
+        return 0;
+    double cost = latent_gaussian_cost(plan->latent) +
+                  per_pivot * (double)latent_gaussian_size(plan->latent);
+    double rest = plan->evaluation == BY_ROWS ? rows_cost(plan->graph) : 0;
+    if (getenv("V")) fprintf(stderr, "cost %g rest %g\n", cost, rest);
+    return cost > fmax(least_cost, least_share * rest) ? plan->n_scalars : 0;
+}
+
 /* `alone` says that nothing else adds to the density. */
 static void describe_linear_part(struct plan *plan, bool alone)
 {
@@ -223,6 +243,8 @@ static void describe_linear_part(struct plan *plan, bool alone)
     target->n_independent_blocks = 0;
     if (by_rows && plan->kind != PLAN_PLAIN && !target->n_jumped)
         find_independent_blocks(plan);
+    target->n_slow = count_slow(plan);
+    target->slow_density = plan_batch_density;
     target->log_concave = by_rows && alone && is_log_concave(graph);
     target->binary_rows =
         target->log_concave && !text_equal(graph->likelihood.family->name, "poisson") ? binary_rows
@@ -241,7 +263,7 @@ void plan_describe(struct plan *plan)
     lay_out(plan);
     set_centre(plan);
     target->log_jacobian = sum_jacobians;
-    target->n_rows = 0;
+    target->n_rows = target->n_slow = 0;
     bool alone = true;
     EACH_OP(op, plan->graph) {
         alone &= !op->type->score || op->type == &coefficients_op || op->type == &family_op;

@@ -46,7 +46,7 @@ static enum fit_outcome correct_mvt(struct fit_job *job, enum plan_kind plan, co
                                     const char *method, struct fit *fit, struct status *status)
 {
     struct random random = fit_random(job, fit->model, method);
-    struct mvt_mixture alone = {1, COPY(job->arena, struct mvt, mvt, 1)};
+    struct mvt_mixture alone = {1, .mvts = COPY(job->arena, struct mvt, mvt, 1)};
     return fit_correct(job, alone, job->modes[plan], &random, fit, status);
 }
 

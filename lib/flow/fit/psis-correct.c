@@ -182,7 +182,7 @@ static struct mvt_mixture defend(struct arena *arena, struct mvt_mixture mixture
         mvts[k] = mvts[mixture.count + k] = mixture.mvts[k];
         mvts[mixture.count + k].df = mvt_heavy_df(mvts[k].metric.dimension);
     }
-    return (struct mvt_mixture){2 * mixture.count, mvts};
+    return (struct mvt_mixture){2 * mixture.count, .mvts = mvts};
 }
 
 /* Other proposals to try after a flaw, or none. Where only the tails are in doubt, wider ones look
@@ -199,7 +199,7 @@ static struct mvt_mixture next_attempt(const struct fit_job *job, const struct p
     mvts[0] = last.mvts[last.count - 1];
     mvts[0].log_weight = 0;
     bool learnt = job->options.strict && proposals_match(proposals, weighing, &mvts[1]);
-    return (struct mvt_mixture){learnt ? 2 : 0, mvts};
+    return (struct mvt_mixture){learnt ? 2 : 0, .mvts = mvts};
 }
 
 /* The proposals and their weighing are replaced only by ones without a flaw. */

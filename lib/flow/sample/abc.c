@@ -155,7 +155,7 @@ static void refit_proposal(struct arena *arena, struct study *study, size_t n,
         return;
     mvt->df = 3;
     vector_scale(d, WIDENING, mvt->metric.scales);
-    study->proposal = (struct mvt_mixture){1, mvt};
+    study->proposal = (struct mvt_mixture){1, .mvts = mvt};
 }
 
 static bool study_start(struct arena *arena, const struct sample_request *request,

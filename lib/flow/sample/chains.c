@@ -20,7 +20,7 @@ static const struct trace *run_chains(struct arena *arena, const struct target *
 {
     options.modes = sampler_modes(arena, target, &options);
     const struct trace *trace = sampler_run(arena, target, &options, status);
-    sample->points = trace ? trace->points : NULL;
+    sample->points = trace && !options.keeper.keep ? trace->points : NULL;
     sample->lacks_modes = options.modes.incomplete;
     describe_run(&options, &sample->comments);
     if (options.modes.count > 1)
@@ -28,12 +28,33 @@ static const struct trace *run_chains(struct arena *arena, const struct target *
     return trace;
 }
 
+struct keeping {
+    const struct model *model;
+    const struct sample *sample;
+};
+
+static void keep_row(const void *context, void *workspace, size_t draw, const double *point,
+                     double *row)
+{
+    const struct keeping *keeping = context;
+    sample_complete(keeping->sample, keeping->model, workspace, draw, point, row);
+    row_store_put(keeping->sample->store, draw, row);
+}
+
 bool sample_by_nuts(struct arena *arena, const struct sample_request *request,
                     struct sample *sample, struct status *status)
 {
     const struct sampler_options *options = &request->sampler;
+    struct sampler_options keeping_rows = *options;
+    struct keeping keeping = {request->model, sample};
+    if (request->store) {
+        if (!row_store_reserve(request->store, sample->n_chains * sample->n_draws, status))
+            return false;
+        sample->store = request->store;
+        keeping_rows.keeper = (struct keeper){keep_row, &keeping, request->store->width};
+    }
     const struct trace *trace =
-        run_chains(arena, &request->model->target, *options, sample, status);
+        run_chains(arena, &request->model->target, keeping_rows, sample, status);
     if (!trace)
         return false;
     for (size_t j = 0; j < SAMPLER_COLUMNS; j++)

@@ -128,6 +128,14 @@ bool sample_once(struct arena *arena, const struct sample_request *request, stru
     return done;
 }
 
+void sample_complete(const struct sample *sample, const struct model *model, void *workspace,
+                     size_t draw, const double *point, double *row)
+{
+    uint64_t key = hash_integer(sample->key, sample->first_chain + draw / sample->n_draws);
+    struct random random = random_stream(key, draw % sample->n_draws);
+    model->methods->complete(workspace, point, &random, row);
+}
+
 void sample_add_column(struct arena *arena, struct sample *sample, const char *name,
                        const double *values)
 {

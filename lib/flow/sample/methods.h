@@ -2,6 +2,7 @@
 #ifndef FLOW_SAMPLE_METHODS_H
 #define FLOW_SAMPLE_METHODS_H
 
+#include "flow/sample/row-store.h"
 #include "infer/mcmc/sampler.h"
 #include "infer/transform/tempered.h"
 #include "model/model.h"
@@ -28,6 +29,8 @@ struct sample_request {
     const char *after; /* the key of the run that this one continues, or NULL */
     bool prior_only;
     bool fixed; /* in its length by the user, so that it does not go on */
+
+    struct row_store *store; /* for a caller that needs no points; or NULL */
 
     size_t only_chain; /* of a larger run; or 0 */
     size_t n_planned;  /* the chains of that run; or 0 if the user did not say */
@@ -60,7 +63,8 @@ struct sample {
     const char *trouble; /* why the draws should not be relied on, with the remedies; or NULL */
 
     double *points;      /* of the model's target, a row for each draw; or else ... */
-    double *rows;        /* ... the model's variables */
+    double *rows;        /* ... the model's variables; or else ... */
+    const struct row_store *store; /* ... those, in the request's store */
     double *log_weights; /* or NULL */
 
     struct strings leading; /* columns to go before the variables, such as lp__ */
@@ -100,6 +104,11 @@ const struct model *sample_rebuild(struct arena *arena, const struct sample_requ
 /* Run the request's method, unchecked. If that cannot serve the model, the status says why. */
 bool sample_once(struct arena *arena, const struct sample_request *request, struct sample *sample,
                  struct status *status);
+
+/* The model's variables at a point, for a draw counted over all chains. What was integrated out is
+ * drawn from a stream of that draw's own. */
+void sample_complete(const struct sample *sample, const struct model *model, void *workspace,
+                     size_t draw, const double *point, double *row);
 
 /* The values, one for each draw, are borrowed. */
 void sample_add_column(struct arena *arena, struct sample *sample, const char *name,

@@ -1,6 +1,5 @@
 #include "flow/sample/run.h"
 
-#include "base/hash.h"
 #include "base/parallel.h"
 #include "io/draws.h"
 #include "num/vector.h"
@@ -27,14 +26,18 @@ void sample_row(const struct sample *sample, const struct model *model, void *wo
                 size_t draw, double *row)
 {
     size_t width = model->variables.count;
-    if (sample->rows) {
+    if (sample->store)
+        row_store_get(sample->store, draw, row);
+    else if (sample->rows)
         vector_copy(width, sample->rows + draw * width, row);
-        return;
-    }
-    uint64_t key = hash_integer(sample->key, sample->first_chain + draw / sample->n_draws);
-    struct random random = random_stream(key, draw % sample->n_draws);
-    model->methods->complete(workspace, sample->points + draw * model->target.dimension, &random,
-                             row);
+    else
+        sample_complete(sample, model, workspace, draw,
+                        sample->points + draw * model->target.dimension, row);
+}
+
+static bool has_rows(const struct sample *sample)
+{
+    return sample->rows || sample->store;
 }
 
 /* The columns of the variables that are judged, and all the rows if there is room for them. */
@@ -53,7 +56,7 @@ static void complete_chain(void *context, size_t chain, size_t worker)
     const struct target *target = &job->model->target;
     size_t width = job->model->variables.count, total = sample->n_chains * sample->n_draws;
     struct arena *scratch = arena_new();
-    void *workspace = sample->rows ? NULL : target->workspace_new(target->model, scratch);
+    void *workspace = has_rows(sample) ? NULL : target->workspace_new(target->model, scratch);
     double *spare = arena_vector(scratch, width);
     for (size_t i = chain * sample->n_draws; i < (chain + 1) * sample->n_draws; i++) {
         double *row = job->rows ? job->rows + i * width : spare;
@@ -71,7 +74,7 @@ static struct completion complete(struct arena *arena, const struct sample_reque
     size_t total = sample->n_chains * sample->n_draws, n_values = total * model->variables.count;
     struct completion job = {model, sample, MIN(MAX(model->n_main, 1), MOST_JUDGED), NULL, NULL};
     job.judged = arena_vector(arena, job.n_judged * total);
-    job.rows = !sample->rows && n_values <= MOST_KEPT ? arena_vector(arena, n_values) : NULL;
+    job.rows = !has_rows(sample) && n_values <= MOST_KEPT ? arena_vector(arena, n_values) : NULL;
     parallel_for(sample->n_chains, request->sampler.threads, complete_chain, &job);
     sample->rows = job.rows ? job.rows : sample->rows;
     return job;
@@ -160,6 +163,7 @@ static bool plan_next(struct attempt *attempt, const struct sample *sample,
         (attempt->number > 1 && work_of(request, sample) * growth > MOST_WORK))
         return false;
     options->thin = thin;
+    options->paths_only = true; /* which need no fit that could have missed something */
     if (shorten)
         options->warmup.adapt_delta = 1 - fmax(REJECTIONS_LEFT * rejections, LEAST_REJECTIONS);
     return true;

@@ -9,9 +9,9 @@ enum { MOST_REFITTED = 40 };
 void chain_take_point(struct chain *chain)
 {
     if (chain->reparam)
-        reparam_from_target(chain->reparam, chain->subtarget->point, chain->position.x);
+        reparam_from_target(chain->reparam, subtarget_own(chain->subtarget), chain->position.x);
     else
-        vector_copy(chain->subtarget->target.dimension, chain->subtarget->point, chain->position.x);
+        vector_copy(chain->subtarget->target.dimension, subtarget_own(chain->subtarget), chain->position.x);
     kernel_evaluate(chain->kernel, &chain->position);
 }
 
@@ -55,8 +55,8 @@ double chain_show(struct chain *chain)
 {
     if (chain->reparam)
         return chain->position.log_density -
-               reparam_to_target(chain->reparam, chain->position.x, chain->subtarget->point);
-    vector_copy(chain->subtarget->target.dimension, chain->position.x, chain->subtarget->point);
+               reparam_to_target(chain->reparam, chain->position.x, subtarget_own(chain->subtarget));
+    vector_copy(chain->subtarget->target.dimension, chain->position.x, subtarget_own(chain->subtarget));
     return chain->position.log_density;
 }
 
@@ -66,6 +66,15 @@ struct move move_after(struct move before, struct move last)
 
     last.divergent |= before.divergent;
     return last;
+}
+
+/* Returns the number of evaluations. */
+static size_t propose(struct chain *chain)
+{
+    struct move move = proposer_move(chain->proposer, chain_show(chain), chain->random);
+    if (move.step)
+        kernel_evaluate(chain->kernel, &chain->position);
+    return move.n_evaluations + (move.step > 0);
 }
 
 struct move chain_advance(struct chain *chain, size_t count)
@@ -79,6 +88,8 @@ struct move chain_advance(struct chain *chain, size_t count)
             subtarget_jump(chain->subtarget, chain->random);
             chain_take_point(chain);
         }
+        if (chain->proposer)
+            total.n_evaluations += propose(chain);
         total = move_after(total, kernel_step(chain->kernel, &chain->position, chain->random));
         acceptance += total.accept_stat;
     }

@@ -2,7 +2,7 @@
 #ifndef INFER_MCMC_CHAIN_H
 #define INFER_MCMC_CHAIN_H
 
-#include "infer/mcmc/kernel.h"
+#include "infer/mcmc/independence.h"
 #include "infer/transform/reparam.h"
 #include "infer/transform/subtarget.h"
 
@@ -11,6 +11,7 @@ struct chain {
     struct reparam *reparam;     /* the kernel's coordinates; or NULL for the subtarget's own */
     struct random *random;
     struct kernel *kernel;
+    struct proposer *proposer; /* for the coordinates that the subtarget holds; or NULL */
     struct position position;
     size_t repeats; /* steps in an iteration */
     bool has_mode, fits_metric;

@@ -12,7 +12,7 @@ size_t batches_count(const struct target *target, size_t rows);
 
 static inline struct batch batch_of(size_t index, size_t n_batches)
 {
-    return (struct batch){index, n_batches - 1, false};
+    return (struct batch){index, .skip = n_batches - 1};
 }
 
 size_t batch_rows(const struct target *target, struct batch batch);

@@ -32,7 +32,7 @@ double component_log_share(const struct mvt_mixture *mixture, size_t k, const do
                            double *scratch)
 {
     return mvt_mixture_log_weight(mixture, k) +
-           mvt_mixture_log_density(&(struct mvt_mixture){1, mixture->mvts + k}, x, scratch) -
+           mvt_mixture_log_density(&(struct mvt_mixture){1, .mvts = mixture->mvts + k}, x, scratch) -
            mvt_mixture_log_density(mixture, x, scratch);
 }
 
@@ -42,7 +42,7 @@ static double component_density(void *workspace, const double *x, double *gradie
     size_t d = own->target->dimension;
     double sum = own->target->log_density(own->workspace, x, gradient) +
                  mvt_mixture_log_weight(own->mixture, own->k);
-    struct mvt_mixture alone = {1, own->mixture->mvts + own->k};
+    struct mvt_mixture alone = {1, .mvts = own->mixture->mvts + own->k};
     sum += mvt_mixture_log_density_with_gradient(&alone, x, own->gradient, own->scratch);
     vector_axpy(d, 1, own->gradient, gradient);
     sum -= mvt_mixture_log_density_with_gradient(own->mixture, x, own->gradient, own->scratch);

@@ -5,10 +5,14 @@
 #include "num/vector.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define EV(n, x) (getenv(n) ? atof(getenv(n)) : (x))
 
 enum {
     MOST_WATCHED = 64,      /* coordinates: the leading ones are the slow ones */
     MOST_LIMITED_DEPTH = 4, /* under a shorter step, the target is too far from normal */
+    MOST_PARTS = 16,
     MOST_REPEATS = 8,
     LONG_CHECK = 3 * WARMUP_CHECK
 };
@@ -93,7 +97,7 @@ bool nuts_try_quarter_turn(struct warmup *warmup, size_t iterations)
     if (step < NEARLY * QUARTER_TURN || iterations < WARMUP_TRIAL / 2)
         return false;
     kernel->step = QUARTER_TURN;
-    *paths = (struct nuts_paths){1, paths->max_depth, 0};
+    *paths = (struct nuts_paths){1, paths->max_depth, 1, 0};
 
     /* This rests on the target being normal, so it asks for more ease, and for longer if in doubt.
      */
@@ -103,6 +107,28 @@ bool nuts_try_quarter_turn(struct warmup *warmup, size_t iterations)
         record = observe(warmup, 2 * iterations);
     if (record.ease >= enough) {
         paths->free_chance = LEAST_FREE_CHANCE + FREE_PER_LOST * (1 - record.ease);
+        return true;
+    }
+    kernel->step = step;
+    *paths = before;
+    return false;
+}
+
+/* The same in several leapfrog steps. A limited path needs twice as many for the same step, since
+ * the chain may start anywhere in it. */
+static bool try_turn_in_parts(struct warmup *warmup, size_t iterations)
+{
+    struct kernel *kernel = warmup->chain->kernel;
+    struct nuts_paths *paths = kernel->own, before = *paths;
+    double step = kernel->step, n_parts = fmax(ceil(EV("OV", OVERSHOOT) * QUARTER_TURN / step), 2);
+    if (n_parts > MOST_PARTS || iterations < WARMUP_TRIAL / 2 || paths->max_depth <= MOST_LIMITED_DEPTH)
+        return false;
+    kernel->step = QUARTER_TURN / n_parts;
+    *paths = (struct nuts_paths){1, paths->max_depth, (size_t)n_parts, 0};
+    struct record record = observe(warmup, iterations);
+    if (getenv("V")) fprintf(stderr, "%g:%.2f,%.2f\n", n_parts, record.ease, record.slowest);
+    if (record.ease >= kernel->acceptance - EV("SL", 0.05) && record.slowest <= SLOW) {
+        paths->free_chance = EV("FC", 0.05);
         return true;
     }
     kernel->step = step;
@@ -142,7 +168,7 @@ static void mend(struct warmup *warmup, size_t first_look)
 
 void nuts_finish_tuning(struct warmup *warmup, size_t iterations)
 {
-    if (nuts_try_quarter_turn(warmup, iterations))
+    if (nuts_try_quarter_turn(warmup, iterations) || try_turn_in_parts(warmup, iterations))
         return;
     limit_paths(warmup->chain->kernel);
     mend(warmup, iterations);

@@ -32,6 +32,7 @@ struct path {
     struct kernel *kernel;
     struct random *random;
     struct move move;
+    size_t n_parts;           /* leapfrog steps in one of its own */
     struct leapfrog leapfrog; /* forwards */
     double start_energy;
     size_t n_steps, n_rough;
@@ -84,7 +85,7 @@ static void prepare(struct kernel *kernel, struct arena *arena)
 {
     size_t d = kernel->target->dimension;
     size_t depth = kernel->options.max_depth ? kernel->options.max_depth : NUTS_USUAL_DEPTH;
-    struct nuts nuts = {{depth, depth, 0},
+    struct nuts nuts = {{depth, depth, 1, 0},
                         arena,
                         {position_new(arena, d), position_new(arena, d)},
                         position_new(arena, d),
@@ -96,14 +97,14 @@ static void prepare(struct kernel *kernel, struct arena *arena)
     kernel->acceptance = NUTS_USUAL_ACCEPTANCE;
 }
 
-/* Cover a step in 2^halvings leapfrog steps, forwards or back, and say whether that was smooth. */
+/* Cover a step in 2^halvings times the usual leapfrog steps, forwards or back, and say whether that was smooth. */
 static bool cover(struct path *path, double sign, int halvings, const struct position *from,
                   struct position *to)
 {
     struct leapfrog leapfrog =
         halvings ? leapfrog_by(ldexp(path->move.step, -halvings)) : path->leapfrog;
     leapfrog = (struct leapfrog){sign * leapfrog.drift, sign * leapfrog.kick};
-    for (int i = 0; i < 1 << halvings && (!i || isfinite(to->energy));
+    for (size_t i = 0; i < path->n_parts << halvings && (!i || isfinite(to->energy));
          i++, path->move.n_evaluations++)
         leapfrog_take(path->kernel, leapfrog, i ? to : from, to);
     return fabs(to->energy - from->energy) <= ROUGH;
@@ -165,7 +166,7 @@ static bool build_half(struct nuts *nuts, struct path *path, size_t side)
 }
 
 static struct move follow(struct kernel *kernel, struct position *position, double angle,
-                          size_t depth, struct random *random)
+                          size_t depth, size_t n_parts, struct random *random)
 {
     struct nuts *nuts = kernel->own;
     size_t d = kernel->target->dimension;
@@ -177,7 +178,7 @@ static struct move follow(struct kernel *kernel, struct position *position, doub
     run_start(&nuts->whole, d, position->momentum);
     double old_weight = 1;
     struct path path = {
-        kernel, random, {.step = angle}, leapfrog_by(angle), .start_energy = position->energy};
+        kernel, random, {.step = angle}, n_parts, leapfrog_by(angle), .start_energy = position->energy};
     uint64_t sides = random_bits(random);
     for (size_t last_side = 0;; sides /= 2) {
         size_t side = sides % 2;
@@ -203,14 +204,15 @@ static struct move step(struct kernel *kernel, struct position *position, struct
 {
     const struct nuts_paths *paths = kernel->own;
     double angle = kernel->step;
-    size_t depth = paths->depth;
+    size_t depth = paths->depth, n_parts = paths->n_parts;
     if (depth < paths->max_depth && random_uniform(random) < paths->free_chance) {
         angle = FREE_STEP * fmin(angle, 1);
         depth = paths->max_depth;
+        n_parts = 1;
     }
     if (depth == paths->max_depth)
         angle *= 1 - JITTER * random_uniform(random);
-    return follow(kernel, position, angle, depth, random);
+    return follow(kernel, position, angle, depth, n_parts, random);
 }
 
 const struct kernel_type kernel_nuts = {.uses_gradient = true,

@@ -13,6 +13,8 @@ enum { NUTS_USUAL_DEPTH = 10, NUTS_MOST_DEPTH = 20 };
 struct nuts_paths {
     size_t depth, max_depth; /* paths stop at the first even if they have not turned */
 
+    size_t n_parts; /* of a step, in a path that is one step long */
+
     /* Short paths of long steps seldom reach a heavy or curved tail, and then stick there. So some
      * paths take shorter steps, and run until they turn. */
     double free_chance;

@@ -92,7 +92,7 @@ static double consider(struct walker *walker, double log_correction)
 
 static double leap(struct walker *walker)
 {
-    struct mvt_mixture guess = {1, &walker->pmmh->guess};
+    struct mvt_mixture guess = {1, .mvts = &walker->pmmh->guess};
     double there = mvt_mixture_draw(&guess, walker->random, walker->trial, walker->scratch);
     return consider(walker,
                     mvt_mixture_log_density(&guess, walker->parameters, walker->scratch) - there);

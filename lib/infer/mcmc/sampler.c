@@ -24,6 +24,7 @@ struct job {
     const struct sampler_options *options;
     struct mode_set modes;
     struct mvt_mixture mixture; /* of their mvts */
+    const struct independence *independence; /* or NULL */
     struct trace *traces;
 };
 
@@ -48,7 +49,7 @@ static void scatter(struct chain *chain, double spread)
     size_t d = target->dimension;
     struct arena *scratch = arena_new();
     double *y = arena_vector(scratch, d), *gradient = arena_vector(scratch, d);
-    reparam_from_target(chain->reparam, chain->subtarget->point, y);
+    reparam_from_target(chain->reparam, subtarget_own(chain->subtarget), y);
     double floor = reparam_log_density(chain->reparam, y, gradient) -
                    spread * spread * (HOPELESS_DEPTH + fall_per_coordinate * (double)d);
     for (int trial = 0; trial < START_TRIALS; trial++, spread *= nearer) {
@@ -58,22 +59,22 @@ static void scatter(struct chain *chain, double spread)
         if (isfinite(height) && height >= floor && vector_finite(d, gradient))
             break;
     }
-    reparam_to_target(chain->reparam, y, chain->subtarget->point);
+    reparam_to_target(chain->reparam, y, subtarget_own(chain->subtarget));
     arena_free(scratch);
 }
 
 /* The start may be NULL. A given metric is in the target's own coordinates, so that the
  * reparameterisation then serves at most to find one. */
-static void place_chain(struct arena *arena, struct chain *chain, const struct mode *mode,
+static void place_chain(struct arena *arena, struct chain *chain, const double *mode,
                         const double *start, const struct sampler_options *options)
 {
     struct subtarget *subtarget = chain->subtarget;
     size_t n_whole = subtarget->whole->dimension;
-    vector_copy(n_whole, mode->mvt.centre, subtarget->point);
+    vector_copy(n_whole, mode, subtarget->point);
     if (!options->tuning.metric || !start)
-        chain->reparam = reparam_new(arena, &subtarget->target, subtarget, mode->mvt.centre,
+        chain->reparam = reparam_new(arena, &subtarget->target, subtarget, mode + subtarget->first,
                                      options->warmup.metric);
-    vector_copy(n_whole, start ? start : mode->mvt.centre, subtarget->point);
+    vector_copy(n_whole, start ? start : mode, subtarget->point);
     if (!start && reparam_has_mode(chain->reparam))
         scatter(chain, options->spread);
 }
@@ -132,14 +133,19 @@ static bool start_tour(const struct job *job, struct chain_task *task, struct to
     tour->current = tour->chains = NEW(arena, struct chain, n_modes);
     for (size_t k = 0; k < n_modes; k++) {
         struct chain *chain = &tour->chains[k];
-        *chain = (struct chain){
-            subtarget_new(arena, target_component(arena, job->target, &job->mixture, k)),
+        const struct target *target = target_component(arena, job->target, &job->mixture, k);
+        const struct independence *independence = job->independence;
+        *chain = (struct chain){(independence ? subtarget_of_fast : subtarget_new)(arena, target),
             .random = &task->random};
-        place_chain(arena, chain, &job->modes.items[k], start, options);
+        place_chain(arena, chain, independence ? independence_centre(independence) : job->modes.items[k].mvt.centre, start, options);
+        if (independence)
+            chain->proposer = proposer_new(arena, independence, chain->subtarget, chain->random);
         reparams[k] = chain->reparam;
         if (!chain_start(arena, chain, options->kernel, &tuning))
             return false;
         warm_up(chain, &options->warmup);
+        if (independence)
+            proposer_settle(chain->proposer);
     }
     if (n_modes > 1) {
         tour->jumper = jumper_new(arena, n_modes, tour->chains, reparams);
@@ -165,11 +171,17 @@ static void run_chain(void *context, struct chain_task *task)
         return;
     }
     size_t d = job->target->dimension;
-    double *scratch = arena_vector(task->arena, d);
+    const struct keeper *keeper = &job->options->keeper;
+    double *scratch = arena_vector(task->arena, MAX(d, keeper->n_scratch));
+    void *workspace = tour.jumper && keeper->keep ? job->target->workspace_new(job->target->model, task->arena) : NULL;
     for (size_t draw = 0; draw < job->options->n_draws; draw++) {
         struct move move = run_iterations(&tour, job->options->thin);
-        double log_density = chain_show(tour.current), *point = trace->points + draw * d;
-        vector_copy(d, tour.current->subtarget->point, point);
+        double log_density = chain_show(tour.current);
+        const double *point = tour.current->subtarget->point;
+        if (keeper->keep)
+            keeper->keep(keeper->context, workspace ? workspace : tour.current->subtarget->workspace, task->index * job->options->n_draws + draw, point, scratch);
+        else
+            vector_copy(d, point, trace->points + draw * d);
         if (tour.jumper)
             log_density -= component_log_share(&job->mixture, (size_t)(tour.current - tour.chains),
                                                point, scratch);
@@ -210,13 +222,26 @@ struct mode_set sampler_modes(struct arena *arena, const struct target *target,
                       &random);
 }
 
+/* Proposals are tuned by themselves, so any tuning by the user is taken to ask for paths. */
+static const struct independence *fit_proposals(struct arena *arena, const struct job *job)
+{
+    const struct sampler_options *options = job->options;
+    if (!job->target->n_slow || job->target->jump || job->modes.count != 1 || options->kernel != &kernel_nuts ||
+        options->paths_only || options->starts || options->warmup.iterations != WARMUP_AUTO ||
+        options->warmup.metric != METRIC_AUTO)
+        return NULL;
+    struct random random = random_stream(hash_text(options->key, "proposals"), 0);
+    return independence_fit(arena, job->target, job->modes.items->mvt.centre, &random);
+}
+
 struct trace *sampler_run(struct arena *arena, const struct target *target,
                           const struct sampler_options *options, struct status *status)
 {
     struct job job = {
         target, options, sampler_modes(arena, target, options),
-        .traces = traces_new(arena, options->n_chains, options->n_draws, target->dimension)};
+        .traces = traces_new(arena, options->n_chains, options->n_draws, options->keeper.keep ? 0 : target->dimension)};
     job.mixture = modes_mvt_mixture(arena, &job.modes, mvt_heavy_df(target->dimension));
+    job.independence = fit_proposals(arena, &job);
     bool done =
         job.modes.count
             ? drive_chains(options,

@@ -20,6 +20,16 @@ enum sampler_column {
 
 extern const char *const sampler_column_names[SAMPLER_COLUMNS];
 
+/* What takes each draw as it is made, in place of the trace's points. It gets the number of the draw
+ * over all chains, scratch of the size that it asks, and a workspace of the target, which may still
+ * hold what it has worked out about the point. */
+struct keeper {
+    void (*keep)(const void *context, void *workspace, size_t draw, const double *point,
+                 double *scratch); /* or NULL */
+    const void *context;
+    size_t n_scratch;
+};
+
 struct sampler_options {
     size_t first_chain, n_chains; /* chains count from 1 */
     size_t n_draws, thin;         /* n_draws are kept from each chain */
@@ -32,8 +42,10 @@ struct sampler_options {
 
     const struct kernel_type *kernel;
     struct kernel_options tuning;
+    bool paths_only; /* slow coordinates get no independence proposals */
 
     struct mode_set modes; /* of the target, if they are known already */
+    struct keeper keeper;
 };
 
 /* What the samplers do unless told otherwise. */
@@ -44,7 +56,7 @@ struct mode_set sampler_modes(struct arena *arena, const struct target *target,
                               const struct sampler_options *options);
 
 struct trace {
-    double *points;                   /* a row for each draw */
+    double *points;                   /* a row for each draw, unless there is a keeper */
     double *columns[SAMPLER_COLUMNS]; /* a value for each draw */
 };
 

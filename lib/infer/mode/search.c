@@ -448,5 +448,5 @@ struct mvt_mixture modes_mvt_mixture(struct arena *arena, const struct mode_set 
         mvts[k].df = df;
         mvts[k].log_weight = mode_log_mass(&modes->items[k]) - mode_log_mass(modes->items);
     }
-    return (struct mvt_mixture){modes->count, mvts};
+    return (struct mvt_mixture){modes->count, .mvts = mvts};
 }

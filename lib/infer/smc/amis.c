@@ -73,10 +73,9 @@ static void add_part(struct run *run, double share, const double *centre, double
         *PUSH(run->arena, run->parts, run->n_parts) = part;
 }
 
-static double log_density_at(const struct run *run, const struct mvt *mvt, size_t point)
+static double log_density_at(const struct run *run, const struct mvt_mixture *single, size_t point)
 {
-    return mvt_mixture_log_density(&(struct mvt_mixture){1, mvt},
-                                   run->sample.points + point * run->d, run->scratch);
+    return mvt_mixture_log_density(single, run->sample.points + point * run->d, run->scratch);
 }
 
 /* Sobol's points, shifted at random. The last coordinate gives the radius of the t. */
@@ -121,9 +120,10 @@ static void add_batch(struct run *run, const struct mvt *mvt, size_t count, stru
     for (size_t b = 0; b < run->n_batches; b++) {
         const struct batch_of_points *batch = &run->batches[b];
         double log_count = log((double)batch->count);
+        struct mvt_mixture single = mvt_mixture_fixed(run->arena, 1, &batch->mvt);
         for (size_t i = b + 1 == run->n_batches ? 0 : old; i < n; i++)
             run->log_q[i] =
-                log_add_exp(run->log_q[i], log_count + log_density_at(run, &batch->mvt, i));
+                log_add_exp(run->log_q[i], log_count + log_density_at(run, &single, i));
     }
 }
 
@@ -210,9 +210,14 @@ static void refit(struct run *run)
     struct arena *scratch = arena_new();
     size_t n = sample->count, n_parts = run->n_parts, heaviest = 0, owner = 0;
     double *weights = arena_vector(scratch, n_parts * n), *shares = arena_vector(scratch, n_parts);
+    for (size_t p = 0; p < n_parts; p++) {
+        struct mvt_mixture single = mvt_mixture_fixed(scratch, 1, &run->parts[p].mvt);
+        for (size_t i = 0; i < n; i++)
+            weights[p * n + i] = log(run->parts[p].share) + log_density_at(run, &single, i);
+    }
     for (size_t i = 0; i < n; i++) {
         for (size_t p = 0; p < n_parts; p++)
-            shares[p] = log(run->parts[p].share) + log_density_at(run, &run->parts[p].mvt, i);
+            shares[p] = weights[p * n + i];
         weights_from_logs(n_parts, shares, shares);
         for (size_t p = 0; p < n_parts; p++)
             weights[p * n + i] = shares[p] * sample->weights[i];
@@ -261,18 +266,6 @@ static struct amis_sample deal(struct arena *arena, const struct run *run, struc
     return dealt;
 }
 
-static double *covariance_of(struct run *run, const struct metric *metric)
-{
-    size_t d = run->d;
-    double *covariance = NEW(run->arena, double, d *d);
-    for (size_t i = 0; i < d; i++) {
-        covariance[i * d + i] = 1;
-        metric_apply_transposed(metric, covariance + i * d);
-        metric_apply(metric, covariance + i * d);
-    }
-    return covariance;
-}
-
 static void start(struct run *run)
 {
     const struct amis_job *job = run->job;
@@ -280,7 +273,7 @@ static void start(struct run *run)
     struct mvt_mixture mixture = modes_mvt_mixture(run->arena, job->modes, INFINITY);
     for (size_t k = 0; k < mixture.count; k++)
         add_part(run, exp(mvt_mixture_log_weight(&mixture, k)), mixture.mvts[k].centre,
-                 covariance_of(run, &mixture.mvts[k].metric));
+                 mvt_covariance(run->arena, &mixture.mvts[k]));
 }
 
 /* Nearly even weights have no tail to speak of, whatever its shape seems to be. */
@@ -297,18 +290,16 @@ static bool is_futile(const struct amis_sample *sample, double wanted)
            (n > FAIR_TRIAL && n > WORST_RATIO * fmin(sample->ess + wanted / 4, wanted));
 }
 
-bool amis_run(struct arena *arena, const struct amis_job *job, struct random *random,
-              struct amis_sample *sample, const struct status *status)
+static bool run_rounds(struct run *run, struct random *random, const struct status *status)
 {
-    struct run run = {.arena = arena_new(), .job = job, .d = job->target->dimension};
-    const struct amis_sample *now = &run.sample;
-    double wanted = job->wanted_ess, size = fmin(wanted / 3, FIRST_ROUND);
+    const struct amis_sample *now = &run->sample;
+    double wanted = run->job->wanted_ess, size = fmin(wanted / 3, FIRST_ROUND);
     struct progress progress;
     progress_start(&progress, "integrating", (size_t)wanted, status);
-    start(&run);
+    start(run);
     bool enough = false;
-    for (size_t shown = 0; run.n_parts; refit(&run)) {
-        add_round(&run, fmax(size, LEAST_ROUND), random);
+    for (size_t shown = 0; run->n_parts; refit(run)) {
+        add_round(run, fmax(size, LEAST_ROUND), random);
         if ((enough = is_enough(now, wanted)) || is_futile(now, wanted))
             break;
         size_t done = (size_t)fmax(fmin(now->ess, wanted), (double)shown);
@@ -318,8 +309,37 @@ bool amis_run(struct arena *arena, const struct amis_job *job, struct random *ra
         size = fmin(n * fmin(fmax(wanted / now->ess - 1, 0.1), 1), wanted / 2);
     }
     progress_finish(&progress);
+    return enough;
+}
+
+bool amis_run(struct arena *arena, const struct amis_job *job, struct random *random,
+              struct amis_sample *sample, const struct status *status)
+{
+    struct run run = {.arena = arena_new(), .job = job, .d = job->target->dimension};
+    bool enough = run_rounds(&run, random, status);
     if (enough)
         *sample = deal(arena, &run, random);
     arena_free(run.arena);
     return enough;
+}
+
+bool amis_fit(struct arena *arena, const struct amis_job *job, struct random *random,
+              struct mvt_mixture *mixture, struct mvt_evidence *evidence)
+{
+    struct run run = {.arena = arena, .job = job, .d = job->target->dimension};
+    if (!run_rounds(&run, random, &(struct status){.quiet = true}))
+        return false;
+    struct mvt *mvts = NEW(arena, struct mvt, run.n_parts);
+    for (size_t p = 0; p < run.n_parts; p++) {
+        mvts[p] = run.parts[p].mvt;
+        mvts[p].log_weight = log(run.parts[p].share);
+    }
+    *mixture = (struct mvt_mixture){run.n_parts, .mvts = mvts};
+    for (size_t i = 0; i < run.sample.count; i++) {
+        run.log_q[i] -= log((double)run.sample.count);
+        run.sample.log_densities[i] -= run.sample.log_mass;
+    }
+    *evidence = (struct mvt_evidence){run.sample.count, run.sample.points, run.log_q,
+                                      run.sample.log_densities};
+    return true;
 }

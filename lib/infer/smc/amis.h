@@ -10,6 +10,7 @@
 
 #include "base/status.h"
 #include "infer/mode/search.h"
+#include "infer/mvt-regression.h"
 
 enum { AMIS_MOST_DIMENSIONS = 30 };
 
@@ -37,5 +38,9 @@ struct amis_sample {
 /* False if the weights stay so uneven that Markov chains would be faster. */
 bool amis_run(struct arena *arena, const struct amis_job *job, struct random *random,
               struct amis_sample *sample, const struct status *status);
+
+/* The same for its last proposal, and what its points show of the density. */
+bool amis_fit(struct arena *arena, const struct amis_job *job, struct random *random,
+              struct mvt_mixture *mixture, struct mvt_evidence *evidence);
 
 #endif

@@ -99,7 +99,7 @@ static size_t *deal_labels(const struct deal *deal, const struct mvt_mixture *mi
     for (size_t i = 0; mixture->count > 1 && i < deal->n_points; i++) {
         for (size_t k = 0; k < mixture->count; k++)
             shares[k] = mixture->mvts[k].log_weight +
-                        mvt_mixture_log_density(&(struct mvt_mixture){1, mixture->mvts + k},
+                        mvt_mixture_log_density(&(struct mvt_mixture){1, .mvts = mixture->mvts + k},
                                                 deal->points + i * deal->dimension, scratch);
         weights_from_logs(mixture->count, shares, shares);
         weights_resample(mixture->count, shares, 1, labels + i, random);
@@ -150,7 +150,7 @@ struct bridge bridge_estimate(const struct target *target, size_t n_chains, size
 
         /* Each normal has the weight that its component had in the first halves. */
         double log_weight = log((double)fitted.count / (double)n);
-        struct proposals proposals = {scratch, part, {1, &mvt}, .threads = threads};
+        struct proposals proposals = {scratch, part, {1, .mvts = &mvt}, .threads = threads};
         proposals_draw(&proposals, fitted.count, &random);
         const double *there = log_ratios(&proposals, fitted.count, proposals.points);
         const double *back = log_ratios(&proposals, bridged.count, bridged.points);

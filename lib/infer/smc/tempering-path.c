@@ -29,7 +29,7 @@ struct mvt_mixture origin_fit(struct arena *arena, const struct target *target, 
         struct mvt *matched = NEW(arena, struct mvt, 1);
         bool promising =
             best_ess < 0.7 * TRIAL_DRAWS && proposals_match(&trial, &weighing, matched);
-        tried = (struct mvt_mixture){promising, matched};
+        tried = (struct mvt_mixture){promising, .mvts = matched};
     }
     return best;
 }

@@ -7,6 +7,7 @@
 #include <gsl/gsl_poly.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SIDE_PROBES = 20, PROBES = 2 * SIDE_PROBES + 1, PARTS = 4, STENCIL = 4 };
 _Static_assert(PROBES *PARTS <= WARP_MOST_POINTS, "a profile must fit");
@@ -168,16 +169,41 @@ struct effect_warp *effect_warp_new(struct arena *arena, const struct target *ta
     return COPY(arena, struct effect_warp, &effect_warp, 1);
 }
 
+INLINE double warp_one(const double *c, double y, double knot, double *slope, double *bend)
+{
+    struct warped warped = warp_between(c[0], c[1], c[2], c[3], y, knot);
+    *slope = warped.slope;
+    *bend = warped.bend;
+    return warped.value;
+}
+
+/* The controls are gathered first, so that the arithmetic can be done in vectors. */
+static double apply_block(struct effect_warp *effect_warp, size_t first, size_t count, double *x)
+{
+    const struct warped_effect *effects = effect_warp->effects + first;
+    double *slopes = effect_warp->slopes + first, *bends = effect_warp->bends + first;
+    _Alignas(64) double controls[BLOCK][4], y[BLOCK], knots[BLOCK];
+    for (size_t k = 0; k < count; k++)
+        y[k] = x[effects[k].coordinate];
+    SIMD
+    for (size_t k = 0; k < count; k++)
+        knots[k] = warp_knot(y[k]);
+    for (size_t k = 0; k < count; k++)
+        memcpy(controls[k], effects[k].warp.controls + (int)knots[k], sizeof *controls);
+    SIMD
+    for (size_t k = 0; k < count; k++)
+        y[k] = warp_one(controls[k], y[k], knots[k], slopes + k, bends + k);
+    for (size_t k = 0; k < count; k++)
+        x[effects[k].coordinate] = y[k];
+    return log(vector_product(count, slopes)); /* each is within a factor of 100 of 1 */
+}
+
 double effect_warp_apply(struct effect_warp *effect_warp, double *x)
 {
-    for (size_t k = 0; k < effect_warp->count; k++) {
-        const struct warped_effect *effect = &effect_warp->effects[k];
-        struct warped warped = warp_apply(&effect->warp, x[effect->coordinate]);
-        x[effect->coordinate] = warped.value;
-        effect_warp->slopes[k] = warped.slope;
-        effect_warp->bends[k] = warped.bend;
-    }
-    return vector_sum_logs(effect_warp->count, effect_warp->slopes);
+    double log_jacobian = 0;
+    for (size_t first = 0; first < effect_warp->count; first += BLOCK)
+        log_jacobian += apply_block(effect_warp, first, MIN(BLOCK, effect_warp->count - first), x);
+    return log_jacobian;
 }
 
 void effect_warp_invert(const struct effect_warp *effect_warp, double *x)

@@ -170,6 +170,13 @@ struct reparam *reparam_new(struct arena *arena, const struct target *target, vo
     return reparam;
 }
 
+struct reparam *reparam_copy(struct arena *arena, const struct reparam *reparam)
+{
+    struct reparam *copy = COPY(arena, struct reparam, reparam, 1);
+    copy->skews = COPY(arena, struct skew, reparam->skews, reparam->n_skews);
+    return copy;
+}
+
 bool reparam_has_mode(const struct reparam *reparam)
 {
     return reparam->has_mode;

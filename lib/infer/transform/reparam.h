@@ -15,6 +15,9 @@ struct reparam;
 struct reparam *reparam_new(struct arena *arena, const struct target *target, void *workspace,
                             const double *start, enum metric_kind kind);
 
+/* One that another thread may change variables by, if the target has no independent blocks. */
+struct reparam *reparam_copy(struct arena *arena, const struct reparam *reparam);
+
 bool reparam_has_mode(const struct reparam *reparam);
 
 /* The reparameterisation without its warps, as a normal that shares its arrays. */

@@ -8,12 +8,13 @@
 static double log_density(void *workspace, const double *x, double *gradient)
 {
     struct subtarget *subtarget = workspace;
-    if (subtarget->target.dimension == subtarget->whole->dimension)
-        return subtarget->whole->log_density(subtarget->workspace, x, gradient);
-    vector_copy(subtarget->target.dimension, x, subtarget->point);
-    double value =
-        subtarget->whole->log_density(subtarget->workspace, subtarget->point, subtarget->gradient);
-    vector_copy(subtarget->target.dimension, subtarget->gradient, gradient);
+    const struct target *whole = subtarget->whole;
+    if (subtarget->target.dimension == whole->dimension)
+        return whole->log_density(subtarget->workspace, x, gradient);
+    vector_copy(subtarget->target.dimension, x, subtarget_own(subtarget));
+    double value = subtarget->first ? whole->slow_density(subtarget->workspace, (struct batch){.holds_slow = true}, subtarget->point, subtarget->gradient)
+        : whole->log_density(subtarget->workspace, subtarget->point, subtarget->gradient);
+    vector_copy(subtarget->target.dimension, subtarget->gradient + subtarget->first, gradient);
     return value;
 }
 
@@ -28,7 +29,7 @@ struct subtarget *subtarget_new(struct arena *arena, const struct target *whole)
     struct subtarget *subtarget = NEW(arena, struct subtarget, 1);
     size_t n_hidden = whole->n_jumped + whole->n_stepped;
     *subtarget =
-        (struct subtarget){target_like(whole), whole, whole->workspace_new(whole->model, arena),
+        (struct subtarget){target_like(whole), whole, 0, whole->workspace_new(whole->model, arena),
                            .point = arena_vector(arena, whole->dimension),
                            .gradient = arena_vector(arena, whole->dimension)};
     subtarget->target.dimension -= n_hidden;
@@ -38,6 +39,32 @@ struct subtarget *subtarget_new(struct arena *arena, const struct target *whole)
     if (whole->n_stepped)
         subtarget->slicer = kernel_new(arena, &kernel_slice, whole, subtarget->workspace,
                                        &(struct kernel_options){0});
+    return subtarget;
+}
+
+struct subtarget *subtarget_of_slow(struct arena *arena, const struct target *whole)
+{
+    struct subtarget *subtarget = subtarget_new(arena, whole);
+    subtarget->target = (struct target){whole->n_slow, whole->n_slow, .centre = whole->centre,
+                                        .spread = whole->spread, .log_density = log_density};
+    return subtarget;
+}
+
+struct subtarget *subtarget_of_fast(struct arena *arena, const struct target *whole)
+{
+    struct subtarget *subtarget = subtarget_new(arena, whole);
+    struct target *target = &subtarget->target;
+    size_t first = subtarget->first = whole->n_slow;
+    struct independent_block *blocks = COPY(arena, struct independent_block,
+                                            whole->independent_blocks, whole->n_independent_blocks);
+    for (size_t k = 0; k < whole->n_independent_blocks; k++)
+        blocks[k].first -= first;
+    target->independent_blocks = blocks;
+    target->dimension -= first;
+    target->n_unscaled -= first;
+    target->centre += first;
+    target->spread += first;
+    target->batch_density = NULL;
     return subtarget;
 }
 

@@ -3,6 +3,8 @@
 #ifndef INFER_TRANSFORM_WARP_H
 #define INFER_TRANSFORM_WARP_H
 
+#include "base/simd.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -28,17 +30,28 @@ bool warp_fit(struct warp *warp, double (*log_density)(void *context, double t),
 /* False if the density was normal enough as it was. */
 bool warp_is_worthwhile(const struct warp *warp);
 
+/* The two steps of warp_apply: the first of the four controls that y depends on, and the rest. */
+INLINE int warp_knot(double y)
+{
+    return y < WARP_REACH - 1 ? (int)((y > -WARP_REACH ? y : -WARP_REACH) + WARP_REACH)
+                              : WARP_KNOTS - 2;
+}
+
+INLINE struct warped warp_between(double c0, double c1, double c2, double c3, double y, double knot)
+{
+    double along = y + WARP_REACH - knot, above = along > 0 ? along : 0, t = above < 1 ? above : 1;
+    double second = c0 - 2 * c1 + c2, third = c3 - c0 + 3 * (c1 - c2);
+    double first = (c2 - c0) / 2, slope = first + t * (second + t * third / 2);
+    double value = c1 + t * first + (second + t * t * (3 * second + t * third)) * (1.0 / 6);
+    return (struct warped){value + (along - t) * slope, slope,
+                           (along == t ? second + t * third : 0) / slope};
+}
+
 static inline struct warped warp_apply(const struct warp *warp, double y)
 {
-    double inside = y > WARP_REACH ? WARP_REACH : y > -WARP_REACH ? y : -WARP_REACH;
-    int knot = inside < WARP_REACH - 1 ? (int)(inside + WARP_REACH) : WARP_KNOTS - 2;
+    int knot = warp_knot(y);
     const double *c = warp->controls + knot;
-    double t = inside + WARP_REACH - knot;
-    double second = c[0] - 2 * c[1] + c[2], third = c[3] - c[0] + 3 * (c[1] - c[2]);
-    double first = (c[2] - c[0]) / 2, slope = first + t * (second + t * third / 2);
-    double value = c[1] + t * first + (second + t * t * (3 * second + t * third)) * (1.0 / 6);
-    return (struct warped){value + (y - inside) * slope, slope,
-                           y == inside ? (second + t * third) / slope : 0};
+    return warp_between(c[0], c[1], c[2], c[3], y, knot);
 }
 
 double warp_invert(const struct warp *warp, double value);

@@ -34,7 +34,7 @@ static double batch_estimate(struct round *round, size_t pair)
     double prior =
         target->batch_density(round->workspace, NO_ROWS, round->x, round->prior_gradient);
     double with =
-        target->batch_density(round->workspace, (struct batch){pair % count, count - 1, false},
+        target->batch_density(round->workspace, (struct batch){pair % count, .skip = count - 1},
                               round->x, round->gradient);
     vector_scale(round->d, (double)count, round->gradient);
     vector_axpy(round->d, 1 - (double)count, round->prior_gradient, round->gradient);

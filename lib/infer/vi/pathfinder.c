@@ -104,7 +104,7 @@ static void shape_candidate(struct path *path)
 static double candidate_elbo(struct path *path)
 {
     struct random random = path->noise;
-    struct mvt_mixture alone = {1, &path->candidate};
+    struct mvt_mixture alone = {1, .mvts = &path->candidate};
     double sum = 0;
     for (size_t i = 0; i < ELBO_DRAWS && isfinite(sum); i++) {
         sum -= mvt_mixture_draw(&alone, &random, path->point, NULL);
@@ -180,5 +180,5 @@ struct mvt_mixture pathfinder(struct arena *arena, const struct target *target, 
         count += isfinite(found) ? 1 : 0;
         *elbo = fmax(*elbo, found);
     }
-    return (struct mvt_mixture){count, mvts};
+    return (struct mvt_mixture){count, .mvts = mvts};
 }
