@@ -25,13 +25,14 @@ static void find_runs(struct arena *arena, struct packed *packed)
 static void pack_cubics(struct arena *arena, struct packed *packed, const size_t *sources)
 {
     const struct cubics *cubics = packed->term->cubics;
-    packed->piece = NEW(arena, uint32_t, packed->n_rows);
-    packed->powers = arena_vector(arena, CUBIC_TERMS * packed->n_rows);
-    for (size_t i = 0; i < packed->n_rows; i++) {
-        size_t source = sources ? sources[i] : i;
-        double u = source == NONE ? 0 : cubics->offset[source];
-        packed->piece[i] = source == NONE ? (uint32_t)cubics->n_pieces - 1 : cubics->piece[source];
-        ((cubic *)packed->powers)[i] = (cubic){1, u, u * u, u * u * u};
+    size_t n = packed->n_rows + CUBIC_TERMS;
+    packed->piece = NEW(arena, uint16_t, n);
+    packed->offset = arena_vector(arena, n);
+    for (size_t i = 0; i < n; i++) {
+        size_t source = i >= packed->n_rows ? NONE : sources ? sources[i] : i;
+        size_t piece = source == NONE ? cubics->n_pieces - 1 : cubics->piece[source];
+        packed->piece[i] = (uint16_t)(piece * CUBIC_TERMS);
+        packed->offset[i] = source == NONE ? 0 : cubics->offset[source];
     }
 }
 
@@ -204,34 +205,46 @@ void packed_backward(const struct packed *packed, size_t first, size_t count,
     }
 }
 
-/* Four rows at a time, whose four sums of four are then had by two rounds of shuffles. */
+/* Between four rows' cubics, and each of the terms for the four. */
+INLINE void transpose(cubic v[CUBIC_TERMS])
+{
+    typedef int64_t places __attribute__((vector_size(sizeof(cubic)), unused));
+    cubic a = SHUFFLE(places, v[0], v[1], 0, 4, 2, 6), b = SHUFFLE(places, v[0], v[1], 1, 5, 3, 7);
+    cubic c = SHUFFLE(places, v[2], v[3], 0, 4, 2, 6), d = SHUFFLE(places, v[2], v[3], 1, 5, 3, 7);
+    v[0] = SHUFFLE(places, a, c, 0, 1, 4, 5);
+    v[1] = SHUFFLE(places, b, d, 0, 1, 4, 5);
+    v[2] = SHUFFLE(places, a, c, 2, 3, 6, 7);
+    v[3] = SHUFFLE(places, b, d, 2, 3, 6, 7);
+}
+
+/* Both run on to a multiple of four rows, for which a block has room. Those are in the piece that
+ * is all zeros. */
 void packed_predict_cubics(const struct packed *packed, size_t first, size_t count,
                            const double *cubics, double *predictor)
 {
-    typedef int64_t places __attribute__((vector_size(sizeof(cubic)), unused));
-    const uint32_t *piece = packed->piece + first;
-    const cubic *powers = (const cubic *)packed->powers + first, *terms = (const cubic *)cubics;
-    size_t i = 0;
-    for (; i + CUBIC_TERMS <= count; i += CUBIC_TERMS) {
-        cubic a = powers[i] * terms[piece[i]], b = powers[i + 1] * terms[piece[i + 1]];
-        cubic c = powers[i + 2] * terms[piece[i + 2]], d = powers[i + 3] * terms[piece[i + 3]];
-        cubic ab = SHUFFLE(places, a, b, 0, 5, 2, 7) + SHUFFLE(places, a, b, 1, 4, 3, 6);
-        cubic cd = SHUFFLE(places, c, d, 0, 5, 2, 7) + SHUFFLE(places, c, d, 1, 4, 3, 6);
-        *(cubic *)(predictor + i) +=
-            SHUFFLE(places, ab, cd, 0, 1, 6, 7) + SHUFFLE(places, ab, cd, 2, 3, 4, 5);
-    }
-    for (; i < count; i++) {
-        cubic a = powers[i] * terms[piece[i]];
-        predictor[i] += (a[0] + a[1]) + (a[2] + a[3]);
+    const uint16_t *piece = packed->piece + first;
+    const double *offset = packed->offset + first;
+    for (size_t i = 0; i < count; i += CUBIC_TERMS) {
+        cubic u = *(const cubic *)(offset + i), c[CUBIC_TERMS];
+        UNROLL
+        for (size_t k = 0; k < CUBIC_TERMS; k++)
+            c[k] = *(const cubic *)(cubics + piece[i + k]);
+        transpose(c);
+        *(cubic *)(predictor + i) += c[0] + u * (c[1] + u * (c[2] + u * c[3]));
     }
 }
 
 void packed_backward_cubics(const struct packed *packed, size_t first, size_t count,
                             const double *predictor_partials, double *partials)
 {
-    const uint32_t *piece = packed->piece + first;
-    const cubic *powers = (const cubic *)packed->powers + first;
-    UNROLL
-    for (size_t i = 0; i < count; i++)
-        ((cubic *)partials)[piece[i]] += predictor_partials[i] * powers[i];
+    const uint16_t *piece = packed->piece + first;
+    const double *offset = packed->offset + first;
+    for (size_t i = 0; i < count; i += CUBIC_TERMS) {
+        cubic u = *(const cubic *)(offset + i), slope = *(const cubic *)(predictor_partials + i);
+        cubic c[CUBIC_TERMS] = {slope, slope * u, slope * u * u, slope * u * u * u};
+        transpose(c);
+        UNROLL
+        for (size_t k = 0; k < CUBIC_TERMS; k++)
+            *(cubic *)(partials + piece[i + k]) += c[k];
+    }
 }

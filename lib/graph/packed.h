@@ -14,9 +14,9 @@ struct packed {
      * from there on without a break. Or else NULL. */
     uint8_t *runs;
 
-    /* If the term has cubics, and they pay: each row's piece, and the powers of its offset. */
-    uint32_t *piece;
-    double *powers;
+    /* If the term has cubics, and they pay: where each row's cubic starts, and its offset. */
+    uint16_t *piece;
+    double *offset;
 };
 
 /* Row i is row sources[i] of the term, or zero if that is NONE. NULL takes the rows as they are. */

@@ -211,7 +211,7 @@ static void cubics_backward(struct graph_state *state, const struct packed *pack
 {
     const struct term *term = packed->term;
     size_t size = cubics_size(term);
-    vectors_project(term->width, size, term->cubics->terms, size, cubics_of(state, packed) + size,
+    vectors_project(term->width, size - CUBIC_TERMS, term->cubics->terms, size, cubics_of(state, packed) + size,
                     state->partials + term->first);
 }
 
@@ -269,7 +269,7 @@ double rows_log_likelihood(struct graph_state *state)
 
 double rows_cost(const struct graph *graph)
 {
-    const double of_family = 4, scattered = 2, in_vectors = 0.25;
+    const double of_family = 2, scattered = 1, in_vectors = 0.15;
     double each = of_family;
     EACH_PACKED(packed, graph)
         each += packed->piece ? scattered

@@ -73,6 +73,9 @@ struct target {
     /* A workspace is slow to follow a change in the first n_slow coordinates, and to find their
      * partials. 0 unless that is much of the density's cost. The batch is then of all rows. */
     size_t n_slow;
+    struct slow_costs {
+        double change, gradient, draw; /* the last is of making and writing one */
+    } slow_costs;
     double (*slow_density)(void *workspace, struct batch batch, const double *x, double *gradient);
 
     /* For a binary regression whose prior is normal in these coordinates; or NULL. */

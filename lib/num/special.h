@@ -5,9 +5,12 @@
 #include "base/arena.h"
 #include "base/simd.h"
 
+#include <stdint.h>
+#include <string.h>
+
 #define LOG_SQRT_2PI 0.918938533204672741780329736406
 
-/* Where exp_bounded levels off: short of glibc's slow path, with room for a factor of 1e40. It is a
+/* Where exp_bounded levels off: with room for a factor of 1e40. It is a
  * variable because gcc will not vectorise a clamp to a literal. */
 extern const double exp_bound;
 
@@ -18,19 +21,6 @@ INLINE double exp_capped_argument(double x)
     return x > bound ? bound : x;
 }
 
-INLINE double exp_bounded(double x)
-{
-    double bound = exp_bound;
-    return exp(exp_capped_argument(x < -bound ? -bound : x));
-}
-
-/* exp(-|x|), which is never quite 0. */
-INLINE double exp_minus_abs(double x)
-{
-    double bound = exp_bound, size = fabs(x);
-    return exp(-(size > bound ? bound : size));
-}
-
 /* The coefficients start with the highest power's. */
 INLINE double polynomial(const double *coefficients, size_t count, double x)
 {
@@ -39,6 +29,38 @@ INLINE double polynomial(const double *coefficients, size_t count, double x)
     for (size_t i = 1; i < count; i++)
         sum = sum * x + coefficients[i];
     return sum;
+}
+
+/* exp(x) for |x| < 700, to within an ulp or two. In a loop it is twice as fast as glibc's, whose
+ * call spills every register. Adding `shifter` rounds x / log 2 into the last bits of a double. */
+INLINE double exp_in_range(double x)
+{
+    static const double even[] = {1 / 479001600., 1 / 3628800., 1 / 40320., 1 / 720., 1 / 24., 0.5};
+    static const double odd[] = {1 / 6227020800., 1 / 39916800., 1 / 362880., 1 / 5040., 1 / 120.,
+                                 1 / 6.};
+    const double shifter = 0x1.8p52 + 1023, log_2_high = 0x1.62e42feep-1,
+                 log_2_low = 0x1.a39ef35793c76p-33;
+    double shifted = x * M_LOG2E + shifter, doublings = shifted - shifter, power;
+    double r = x - doublings * log_2_high - doublings * log_2_low, square = r * r;
+    uint64_t bits;
+    memcpy(&bits, &shifted, sizeof bits);
+    bits <<= DBL_MANT_DIG - 1;
+    memcpy(&power, &bits, sizeof power);
+    double rest = polynomial(even, LENGTH(even), square) + r * polynomial(odd, LENGTH(odd), square);
+    return (1 + (r + square * rest)) * power;
+}
+
+INLINE double exp_bounded(double x)
+{
+    double bound = exp_bound;
+    return exp_in_range(exp_capped_argument(x < -bound ? -bound : x));
+}
+
+/* exp(-|x|), which is never quite 0. */
+INLINE double exp_minus_abs(double x)
+{
+    double bound = exp_bound, size = fabs(x);
+    return exp_in_range(-(size > bound ? bound : size));
 }
 
 /* log(1 + x). The second term restores what rounding took from the sum. */

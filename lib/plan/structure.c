@@ -213,22 +213,31 @@ static void set_centre(struct plan *plan)
     plan->target->spread = spread;
 }
 
+/* In the units of num/sparse.h. */
+static struct slow_costs estimate_costs(const struct plan *plan)
+{
+    const double per_pivot = 4, per_coordinate = 8, per_cell = 45;
+    double n_pivots = (double)latent_gaussian_size(plan->latent);
+    return (struct slow_costs){latent_gaussian_cost(plan->latent) + per_pivot * n_pivots,
+                               (plan->evaluation == BY_ROWS ? rows_cost(plan->graph) : 0) +
+                                   per_coordinate * n_pivots,
+                               per_cell * (double)plan->graph->n_shown};
+}
+
 /* The scales are worth moving apart from the coefficients if their factorisation is a good share
  * of the density's cost, and enough to repay the fitting of a proposal. */
 static size_t count_slow(const struct plan *plan)
 {
     enum { MOST_SLOW = 12 };
-    const double per_pivot = 8, least_cost = 2000, least_share = getenv("SH") ? atof(getenv("SH")) : 0.1;
+    const double least_cost = 2000, least_share = getenv("SH") ? atof(getenv("SH")) : 0.1;
     const struct target *target = plan->target;
     if (!plan->moving || plan->kind != PLAN_COLLAPSED || plan->quadrature ||
         target->has_false_mode || plan->n_scalars > MOST_SLOW ||
         plan->n_scalars + latent_gaussian_dimension(plan->latent) != target->dimension)
         return 0;
-    double cost = latent_gaussian_cost(plan->latent) +
-                  per_pivot * (double)latent_gaussian_size(plan->latent);
-    double rest = plan->evaluation == BY_ROWS ? rows_cost(plan->graph) : 0;
-    if (getenv("V")) fprintf(stderr, "cost %g rest %g\n", cost, rest);
-    return cost > fmax(least_cost, least_share * rest) ? plan->n_scalars : 0;
+    struct slow_costs costs = target->slow_costs;
+    if (getenv("V")) fprintf(stderr, "cost %.0f %.0f %.0f\n", costs.change, costs.gradient, costs.draw);
+    return costs.change > fmax(least_cost, least_share * costs.gradient) ? plan->n_scalars : 0;
 }
 
 /* `alone` says that nothing else adds to the density. */
@@ -243,6 +252,7 @@ static void describe_linear_part(struct plan *plan, bool alone)
     target->n_independent_blocks = 0;
     if (by_rows && plan->kind != PLAN_PLAIN && !target->n_jumped)
         find_independent_blocks(plan);
+    target->slow_costs = estimate_costs(plan);
     target->n_slow = count_slow(plan);
     target->slow_density = plan_batch_density;
     target->log_concave = by_rows && alone && is_log_concave(graph);

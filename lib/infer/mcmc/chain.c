@@ -1,5 +1,6 @@
 #include "infer/mcmc/chain.h"
 
+#include "infer/mcmc/nuts.h"
 #include "num/vector.h"
 
 #include <math.h>
@@ -68,13 +69,22 @@ struct move move_after(struct move before, struct move last)
     return last;
 }
 
-/* Returns the number of evaluations. */
-static size_t propose(struct chain *chain)
+static struct move step(struct chain *chain)
 {
-    struct move move = proposer_move(chain->proposer, chain_show(chain), chain->random);
-    if (move.step)
-        kernel_evaluate(chain->kernel, &chain->position);
-    return move.n_evaluations + (move.step > 0);
+    struct proposer *proposer = chain->proposer;
+    struct kernel *kernel = chain->kernel;
+    size_t n_evaluations = 0;
+    if (proposer && proposer->with_paths && !nuts_wants_free_path(kernel, chain->random))
+        return proposer_move_with_paths(proposer, kernel, &chain->position, chain->random);
+    if (proposer && proposer_move(proposer, chain_show(chain), &n_evaluations, chain->random)) {
+        kernel_evaluate(kernel, &chain->position);
+        n_evaluations++;
+    }
+    struct move move = proposer && proposer->with_paths
+                           ? nuts_take_free_path(kernel, &chain->position, chain->random)
+                           : kernel_step(kernel, &chain->position, chain->random);
+    move.n_evaluations += n_evaluations;
+    return move;
 }
 
 struct move chain_advance(struct chain *chain, size_t count)
@@ -88,9 +98,7 @@ struct move chain_advance(struct chain *chain, size_t count)
             subtarget_jump(chain->subtarget, chain->random);
             chain_take_point(chain);
         }
-        if (chain->proposer)
-            total.n_evaluations += propose(chain);
-        total = move_after(total, kernel_step(chain->kernel, &chain->position, chain->random));
+total = move_after(total, step(chain));
         acceptance += total.accept_stat;
     }
     total.accept_stat = acceptance / (double)count;

@@ -3,33 +3,50 @@
  * Where a few scales decide a factorisation, a path that moves them pays at every step for a new
  * factor and its derivative. A proposal pays once, for the factor alone, and can cross a long tail
  * or a funnel in one move. It is a mixture of t's, in coordinates that are warped to be nearly
- * normal. A poor fit costs time, and never changes the answer. */
+ * normal. A poor fit costs time, and never changes the answer. See scout.h for the fit. */
 #ifndef INFER_MCMC_INDEPENDENCE_H
 #define INFER_MCMC_INDEPENDENCE_H
 
 #include "infer/mcmc/kernel.h"
+#include "infer/transform/reparam.h"
 #include "infer/transform/subtarget.h"
 
-struct independence;
+/* A point in the reparameterisation's coordinates. */
+struct slow_point {
+    double *y, log_jacobian, log_mixture;
+};
 
-/* Fit about a mode of the target. NULL if too few proposals would be accepted. */
-struct independence *independence_fit(struct arena *arena, const struct target *target,
-                                      const double *mode, struct random *random);
+/* One chain's, whose subtarget holds the slow coordinates. */
+struct proposer {
+    struct reparam *reparam; /* of the slow coordinates */
+    struct mvt_mixture mixture;
+    size_t n_tries;  /* in a move */
+    bool with_paths; /* each try is joined to a path of one step, and they are judged as one */
 
-/* Where the slow coordinates have their centre, with the others at the mode. */
-const double *independence_centre(const struct independence *independence);
+    double n_tried, n_accepted; /* the second adds up chances */
+    struct subtarget *subtarget;
+    void *spare; /* a workspace for trials, so that the subtarget's keeps its factor */
+    struct slow_point now, trial;
+    double *point, *scratch;
+};
 
-/* One chain's use of a fit, on a subtarget that holds the slow coordinates. It starts by moving
- * them far out, where there is a density. */
-struct proposer;
+/* With the first four members of another, at the centre of the reparameterisation. */
+struct proposer *proposer_new(struct arena *arena, const struct proposer *like,
+                              struct subtarget *subtarget);
 
-struct proposer *proposer_new(struct arena *arena, const struct independence *independence,
-                              struct subtarget *subtarget, struct random *random);
+/* The log density of the whole, Jacobian included, with the slow coordinates at y. */
+double proposer_evaluate(struct proposer *proposer, const double *y);
 
-/* Until this is called, a move is a single try, which is enough for tuning the paths. */
-void proposer_settle(struct proposer *proposer);
+/* Move the subtarget's point further from the centre than a draw would be. */
+void proposer_scatter(struct proposer *proposer, double spread, struct random *random);
 
-/* Move the subtarget's point, where the whole has this log density. The step is 1 if it did move. */
-struct move proposer_move(struct proposer *proposer, double log_density, struct random *random);
+/* Move it from where the whole has this log density. Returns whether it did move, and adds to the
+ * evaluations. */
+bool proposer_move(struct proposer *proposer, double log_density, size_t *n_evaluations,
+                   struct random *random);
+
+/* The same with paths, for a Hamiltonian kernel on the subtarget. */
+struct move proposer_move_with_paths(struct proposer *proposer, struct kernel *kernel,
+                                     struct position *position, struct random *random);
 
 #endif

@@ -200,19 +200,27 @@ static struct move follow(struct kernel *kernel, struct position *position, doub
     return path.move;
 }
 
+bool nuts_wants_free_path(const struct kernel *kernel, struct random *random)
+{
+    const struct nuts_paths *paths = kernel->own;
+    return paths->depth == paths->max_depth || random_uniform(random) < paths->free_chance;
+}
+
+struct move nuts_take_free_path(struct kernel *kernel, struct position *position,
+                                struct random *random)
+{
+    const struct nuts_paths *paths = kernel->own;
+    double angle = paths->depth < paths->max_depth ? FREE_STEP * fmin(kernel->step, 1) : kernel->step;
+    angle *= 1 - JITTER * random_uniform(random);
+    return follow(kernel, position, angle, paths->max_depth, 1, random);
+}
+
 static struct move step(struct kernel *kernel, struct position *position, struct random *random)
 {
     const struct nuts_paths *paths = kernel->own;
-    double angle = kernel->step;
-    size_t depth = paths->depth, n_parts = paths->n_parts;
-    if (depth < paths->max_depth && random_uniform(random) < paths->free_chance) {
-        angle = FREE_STEP * fmin(angle, 1);
-        depth = paths->max_depth;
-        n_parts = 1;
-    }
-    if (depth == paths->max_depth)
-        angle *= 1 - JITTER * random_uniform(random);
-    return follow(kernel, position, angle, depth, n_parts, random);
+    return nuts_wants_free_path(kernel, random)
+               ? nuts_take_free_path(kernel, position, random)
+               : follow(kernel, position, kernel->step, paths->depth, paths->n_parts, random);
 }
 
 const struct kernel_type kernel_nuts = {.uses_gradient = true,

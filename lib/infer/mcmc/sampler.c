@@ -4,6 +4,7 @@
 #include "infer/mcmc/driver.h"
 #include "infer/mcmc/mode-jump.h"
 #include "infer/mcmc/nuts.h"
+#include "infer/mcmc/scout.h"
 #include "num/vector.h"
 
 #include <math.h>
@@ -24,7 +25,7 @@ struct job {
     const struct sampler_options *options;
     struct mode_set modes;
     struct mvt_mixture mixture; /* of their mvts */
-    const struct independence *independence; /* or NULL */
+    const struct chain *scout; /* or NULL */
     struct trace *traces;
 };
 
@@ -65,16 +66,16 @@ static void scatter(struct chain *chain, double spread)
 
 /* The start may be NULL. A given metric is in the target's own coordinates, so that the
  * reparameterisation then serves at most to find one. */
-static void place_chain(struct arena *arena, struct chain *chain, const double *mode,
+static void place_chain(struct arena *arena, struct chain *chain, const struct mode *mode,
                         const double *start, const struct sampler_options *options)
 {
     struct subtarget *subtarget = chain->subtarget;
     size_t n_whole = subtarget->whole->dimension;
-    vector_copy(n_whole, mode, subtarget->point);
+    vector_copy(n_whole, mode->mvt.centre, subtarget->point);
     if (!options->tuning.metric || !start)
-        chain->reparam = reparam_new(arena, &subtarget->target, subtarget, mode + subtarget->first,
+        chain->reparam = reparam_new(arena, &subtarget->target, subtarget, mode->mvt.centre,
                                      options->warmup.metric);
-    vector_copy(n_whole, start ? start : mode, subtarget->point);
+    vector_copy(n_whole, start ? start : mode->mvt.centre, subtarget->point);
     if (!start && reparam_has_mode(chain->reparam))
         scatter(chain, options->spread);
 }
@@ -117,6 +118,28 @@ static void learn_jumps(struct arena *arena, struct tour *tour, size_t n_modes)
     run_iterations(tour, FIRST_JUMPS);
 }
 
+static struct kernel_options tuning_of(const struct sampler_options *options)
+{
+    struct kernel_options tuning = options->tuning;
+    tuning.max_depth = options->max_depth;
+    tuning.acceptance =
+        options->kernel == &kernel_nuts ? options->warmup.adapt_delta : tuning.acceptance;
+    return tuning;
+}
+
+static bool follow_scout(const struct job *job, struct chain_task *task, struct tour *tour)
+{
+    struct chain *chain = tour->current = tour->chains = NEW(task->arena, struct chain, 1);
+    struct kernel_options tuning = tuning_of(job->options);
+    chain->random = &task->random;
+    scout_equip(task->arena, job->scout, job->options->spread, chain);
+    scatter(chain, job->options->spread);
+    if (!chain_start(task->arena, chain, &kernel_nuts, &tuning))
+        return false;
+    scout_hand_over(job->scout, chain);
+    return true;
+}
+
 static bool start_tour(const struct job *job, struct chain_task *task, struct tour *tour)
 {
     const struct sampler_options *options = job->options;
@@ -125,27 +148,19 @@ static bool start_tour(const struct job *job, struct chain_task *task, struct to
     const double *start = options->starts && n_modes == 1
                               ? options->starts + task->index * job->target->dimension
                               : NULL;
-    struct kernel_options tuning = options->tuning;
-    tuning.max_depth = options->max_depth;
-    tuning.acceptance =
-        options->kernel == &kernel_nuts ? options->warmup.adapt_delta : tuning.acceptance;
+    struct kernel_options tuning = tuning_of(options);
     struct reparam **reparams = NEW(arena, struct reparam *, n_modes);
     tour->current = tour->chains = NEW(arena, struct chain, n_modes);
     for (size_t k = 0; k < n_modes; k++) {
         struct chain *chain = &tour->chains[k];
-        const struct target *target = target_component(arena, job->target, &job->mixture, k);
-        const struct independence *independence = job->independence;
-        *chain = (struct chain){(independence ? subtarget_of_fast : subtarget_new)(arena, target),
+        *chain = (struct chain){
+            subtarget_new(arena, target_component(arena, job->target, &job->mixture, k)),
             .random = &task->random};
-        place_chain(arena, chain, independence ? independence_centre(independence) : job->modes.items[k].mvt.centre, start, options);
-        if (independence)
-            chain->proposer = proposer_new(arena, independence, chain->subtarget, chain->random);
+        place_chain(arena, chain, &job->modes.items[k], start, options);
         reparams[k] = chain->reparam;
         if (!chain_start(arena, chain, options->kernel, &tuning))
             return false;
         warm_up(chain, &options->warmup);
-        if (independence)
-            proposer_settle(chain->proposer);
     }
     if (n_modes > 1) {
         tour->jumper = jumper_new(arena, n_modes, tour->chains, reparams);
@@ -166,7 +181,7 @@ static void run_chain(void *context, struct chain_task *task)
     const struct job *job = context;
     struct trace *trace = &job->traces[task->index];
     struct tour tour = {0};
-    if (!start_tour(job, task, &tour)) {
+    if (!(job->scout ? follow_scout : start_tour)(job, task, &tour)) {
         refuse_start(&task->status);
         return;
     }
@@ -223,7 +238,7 @@ struct mode_set sampler_modes(struct arena *arena, const struct target *target,
 }
 
 /* Proposals are tuned by themselves, so any tuning by the user is taken to ask for paths. */
-static const struct independence *fit_proposals(struct arena *arena, const struct job *job)
+static const struct chain *send_scout(struct arena *arena, const struct job *job)
 {
     const struct sampler_options *options = job->options;
     if (!job->target->n_slow || job->target->jump || job->modes.count != 1 || options->kernel != &kernel_nuts ||
@@ -231,7 +246,9 @@ static const struct independence *fit_proposals(struct arena *arena, const struc
         options->warmup.metric != METRIC_AUTO)
         return NULL;
     struct random random = random_stream(hash_text(options->key, "proposals"), 0);
-    return independence_fit(arena, job->target, job->modes.items->mvt.centre, &random);
+    struct kernel_options tuning = tuning_of(options);
+    return scout_run(arena, job->target, job->modes.items->mvt.centre, &tuning,
+                     COPY(arena, struct random, &random, 1));
 }
 
 struct trace *sampler_run(struct arena *arena, const struct target *target,
@@ -241,7 +258,7 @@ struct trace *sampler_run(struct arena *arena, const struct target *target,
         target, options, sampler_modes(arena, target, options),
         .traces = traces_new(arena, options->n_chains, options->n_draws, options->keeper.keep ? 0 : target->dimension)};
     job.mixture = modes_mvt_mixture(arena, &job.modes, mvt_heavy_df(target->dimension));
-    job.independence = fit_proposals(arena, &job);
+    job.scout = send_scout(arena, &job);
     bool done =
         job.modes.count
             ? drive_chains(options,

@@ -169,6 +169,14 @@ struct effect_warp *effect_warp_new(struct arena *arena, const struct target *ta
     return COPY(arena, struct effect_warp, &effect_warp, 1);
 }
 
+struct effect_warp *effect_warp_copy(struct arena *arena, const struct effect_warp *effect_warp)
+{
+    struct effect_warp copy = {.count = effect_warp->count, .effects = effect_warp->effects,
+                               .slopes = arena_vector(arena, effect_warp->count),
+                               .bends = arena_vector(arena, effect_warp->count)};
+    return COPY(arena, struct effect_warp, &copy, 1);
+}
+
 INLINE double warp_one(const double *c, double y, double knot, double *slope, double *bend)
 {
     struct warped warped = warp_between(c[0], c[1], c[2], c[3], y, knot);

@@ -17,6 +17,9 @@ struct effect_warp;
 struct effect_warp *effect_warp_new(struct arena *arena, const struct target *target,
                                     void *workspace, double *x);
 
+/* For another thread, without the blur. */
+struct effect_warp *effect_warp_copy(struct arena *arena, const struct effect_warp *effect_warp);
+
 /* In place, from the effect warp's coordinates to the target's; returns the log Jacobian. */
 double effect_warp_apply(struct effect_warp *effect_warp, double *x);
 void effect_warp_invert(const struct effect_warp *effect_warp, double *x);

@@ -170,10 +170,13 @@ struct reparam *reparam_new(struct arena *arena, const struct target *target, vo
     return reparam;
 }
 
-struct reparam *reparam_copy(struct arena *arena, const struct reparam *reparam)
+struct reparam *reparam_copy(struct arena *arena, const struct reparam *reparam, void *workspace)
 {
     struct reparam *copy = COPY(arena, struct reparam, reparam, 1);
     copy->skews = COPY(arena, struct skew, reparam->skews, reparam->n_skews);
+    copy->workspace = workspace;
+    copy->x = arena_vector(arena, reparam->target->dimension);
+    copy->effect_warp = reparam->effect_warp ? effect_warp_copy(arena, reparam->effect_warp) : NULL;
     return copy;
 }
 

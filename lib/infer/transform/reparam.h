@@ -15,8 +15,8 @@ struct reparam;
 struct reparam *reparam_new(struct arena *arena, const struct target *target, void *workspace,
                             const double *start, enum metric_kind kind);
 
-/* One that another thread may change variables by, if the target has no independent blocks. */
-struct reparam *reparam_copy(struct arena *arena, const struct reparam *reparam);
+/* The same change of variables, for another workspace of the target. */
+struct reparam *reparam_copy(struct arena *arena, const struct reparam *reparam, void *workspace);
 
 bool reparam_has_mode(const struct reparam *reparam);
 

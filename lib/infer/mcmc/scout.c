@@ -1,0 +1,183 @@
+#include "infer/mcmc/scout.h"
+
+#include "infer/mcmc/nuts.h"
+#include "infer/smc/amis.h"
+#include "num/vector.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define EV(n, x) (getenv(n) ? atof(getenv(n)) : (x))
+
+enum {
+    CENTRING_ROUNDS = 2,
+    SETTLING_STEPS = 8,     /* of the fast coordinates, in each of those */
+    POINTS_BETWEEN = 24,    /* of the fit, between steps of the fast coordinates */
+    ESS_PER_DIMENSION = 80, /* of the fit's points */
+    MOST_TRIES = 8,
+    BURN_IN = 10 /* of a chain, before it takes over the tuning, and again after */
+};
+
+/* Below the first, paths do better. Above the second, a try is worth joining to a path. */
+static const double LEAST_ACCEPTANCE = 0.25, JOINING_ACCEPTANCE = 0.75;
+
+/* The fitted parts are all but normal. A wide one bounds the weights of what they miss. */
+static const double FITTED_DF = 30, WIDE_SHARE = 0.04, WIDE_SCALE = 2, WIDE_DF = 4;
+
+/* A chain in the fast coordinates alone, while the fit is made. */
+struct fitting {
+    struct chain *chain;
+    struct proposer *proposer;
+    size_t n_points;
+    double log_density; /* of the whole, at the chain's point */
+};
+
+/* Returns the log density. */
+static double advance(struct chain *chain, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct move move = chain_advance(chain, 1);
+        kernel_adapt(chain->kernel, move_ease(&move));
+    }
+    return chain_show(chain);
+}
+
+/* The mode of the slow coordinates given typical values of the others may be many sds from the
+ * joint one. Leave them there, with a reparameterisation; NULL if it has no mode. */
+static struct reparam *find_centre(struct arena *arena, struct chain *chain)
+{
+    struct subtarget *fast = chain->subtarget, *slow = subtarget_of_slow(arena, fast->whole);
+    struct reparam *reparam = NULL;
+    for (int round = 0; round < CENTRING_ROUNDS; round++) {
+        advance(chain, SETTLING_STEPS);
+        vector_copy(fast->whole->dimension, fast->point, slow->point);
+        reparam = reparam_new(arena, &slow->target, slow, fast->point, METRIC_AUTO);
+        if (!reparam_has_mode(reparam))
+            return NULL;
+        reparam_to_target(reparam, arena_vector(arena, slow->target.dimension), fast->point);
+        kernel_evaluate(chain->kernel, &chain->position);
+    }
+    return reparam;
+}
+
+/* The ratio of the joint density to that at the centre. Over the fast coordinates as they are at
+ * the centre, its mean is the ratio of the marginals. */
+static double estimate_marginal(void *context, const double *y, double *kept)
+{
+    (void)kept;
+    struct fitting *fitting = context;
+    if (fitting->n_points++ % (size_t)EV("PB", POINTS_BETWEEN) == 0)
+        fitting->log_density = advance(fitting->chain, 1);
+    return proposer_evaluate(fitting->proposer, y) - fitting->log_density;
+}
+
+static void *as_workspace(const void *fitting, struct arena *arena)
+{
+    (void)arena;
+    return (void *)fitting;
+}
+
+static bool fit_mixture(struct arena *arena, struct chain *chain, struct proposer *proposer)
+{
+    size_t d = chain->subtarget->first;
+    struct fitting fitting = {chain, .proposer = proposer};
+    struct target marginal = {d, .centre = arena_vector(arena, d), .model = &fitting,
+                              .workspace_new = as_workspace};
+    struct mode_set start = modes_at_centre(arena, &marginal);
+    struct amis_job job = {&marginal, estimate_marginal, .modes = &start,
+                           .wanted_ess = (double)(EV("E", ESS_PER_DIMENSION) * (d + 1)), .threads = 1};
+    struct mvt_mixture rough;
+    struct mvt_evidence evidence;
+    if (!amis_fit(arena, &job, chain->random, &rough, &evidence))
+        return false;
+    struct mvt_mixture close = mvt_regress(arena, &rough, rough.count + EV("PA", 1), EV("DF", FITTED_DF), &evidence);
+    struct mvt *mvts = NEW(arena, struct mvt, close.count + 1), *wide = mvts + close.count;
+    for (size_t k = 0; k < close.count; k++) {
+        mvts[k] = close.mvts[k];
+        mvts[k].log_weight = mvt_mixture_log_weight(&close, k);
+    }
+    *wide = mvt_new(arena, d, marginal.centre);
+    vector_fill(d, EV("WS", WIDE_SCALE), wide->metric.scales);
+    wide->df = WIDE_DF;
+    wide->log_weight = log(EV("W", WIDE_SHARE));
+    proposer->mixture = mvt_mixture_fixed(arena, close.count + 1, mvts);
+    if (getenv("V")) fprintf(stderr, "points %zu parts %zu\n", fitting.n_points, close.count);
+    return true;
+}
+
+/* The tries that give the most effective draws for their cost, beside that of the rest of an
+ * iteration. Rejections come in runs, so each try is worth less than its acceptance suggests. */
+static size_t count_tries(double acceptance, double other_cost)
+{
+    const double clumping = 0.6;
+    double best = 0;
+    for (size_t count = 1;; count++) {
+        double staying = pow(1 - acceptance, clumping * (double)count);
+        double worth = (1 - staying) / (1 + staying) / (other_cost + (double)count);
+        if (worth <= best || count > MOST_TRIES)
+            return MAX(count - 1, 1);
+        best = worth;
+    }
+}
+
+static bool choose_tries(struct chain *chain)
+{
+    const struct slow_costs *costs = &chain->subtarget->whole->slow_costs;
+    const struct nuts_paths *paths = chain->kernel->own;
+    struct proposer *proposer = chain->proposer;
+    double acceptance = proposer->n_accepted / proposer->n_tried;
+    double n_steps = (double)paths->n_parts * (exp2(fmin((double)paths->depth, 3)) - 1);
+    proposer->with_paths = n_steps == 1 && acceptance > JOINING_ACCEPTANCE;
+    double others = costs->draw + (proposer->with_paths ? 0 : (1 + n_steps) * costs->gradient);
+    proposer->n_tries = count_tries(acceptance, 0.5 + others / (costs->change + costs->gradient));
+    if (getenv("K")) proposer->n_tries = atoi(getenv("K"));
+    if (getenv("V")) fprintf(stderr, "acc %.2f tries %zu with %d\n", acceptance, proposer->n_tries, proposer->with_paths);
+    return acceptance >= LEAST_ACCEPTANCE;
+}
+
+const struct chain *scout_run(struct arena *arena, const struct target *target, const double *mode,
+                              const struct kernel_options *options, struct random *random)
+{
+    struct subtarget *fast = subtarget_of_fast(arena, target);
+    struct chain *chain = COPY(arena, struct chain, &((struct chain){fast, .random = random}), 1);
+    struct proposer first = {.n_tries = 1};
+    vector_copy(target->dimension, mode, fast->point);
+    chain->reparam = reparam_new(arena, &fast->target, fast, mode + fast->first, METRIC_AUTO);
+    vector_copy(target->dimension, mode, fast->point);
+    if (!chain_start(arena, chain, &kernel_nuts, options) ||
+        !(first.reparam = find_centre(arena, chain)))
+        return NULL;
+    struct proposer *proposer = proposer_new(arena, &first, fast);
+    if (!fit_mixture(arena, chain, proposer))
+        return NULL;
+    proposer_scatter(proposer, 0, random);
+    chain->proposer = proposer;
+    warm_up(chain, &(struct warmup_options){WARMUP_AUTO, .metric = METRIC_AUTO});
+    return choose_tries(chain) ? chain : NULL;
+}
+
+void scout_equip(struct arena *arena, const struct chain *scout, double spread, struct chain *chain)
+{
+    const struct target *target = scout->subtarget->whole;
+    chain->subtarget = subtarget_of_fast(arena, target);
+    chain->reparam = reparam_copy(arena, scout->reparam, chain->subtarget);
+    vector_copy(target->dimension, scout->subtarget->point, chain->subtarget->point);
+    chain->proposer = proposer_new(arena, scout->proposer, chain->subtarget);
+    proposer_scatter(chain->proposer, spread, chain->random);
+}
+
+/* Free paths come first, since short ones can stick at a distant start. */
+void scout_hand_over(const struct chain *scout, struct chain *chain)
+{
+    struct nuts_paths *paths = chain->kernel->own;
+    chain->kernel->metric = scout->kernel->metric;
+    chain->kernel->step = scout->kernel->step;
+    chain->repeats = scout->repeats;
+    kernel_evaluate(chain->kernel, &chain->position);
+    *paths = *(const struct nuts_paths *)scout->kernel->own;
+    double free_chance = paths->free_chance;
+    paths->free_chance = 1;
+    chain_advance(chain, BURN_IN / 2);
+    paths->free_chance = free_chance;
+    chain_advance(chain, BURN_IN);
+}
