@@ -98,6 +98,14 @@ bool has_loose_term(const struct graph *graph)
     return false;
 }
 
+bool graph_holds(const struct graph *graph, size_t value)
+{
+    EACH_TERM(term, graph)
+        if (term->held && value - term->first < term_size(term))
+            return true;
+    return false;
+}
+
 struct graph_state graph_state_new(struct arena *arena, const struct graph *graph)
 {
     size_t n_operands = graph->n_operands;

@@ -110,6 +110,7 @@ struct term {
     bool has_local_scales; /* one for each coefficient, as under a horseshoe */
     bool separable;        /* a row has one of its levels, and the levels' priors are independent */
     bool loose; /* the plan ignores its correlation with other terms, which would cost too much */
+    bool held;  /* the plan leaves it as it is; see plan/blocks.c */
 
     /* Each may be NULL. The first is as an op's, for the coefficients of new groups or times. Only
      * effects that vary by group have the second, which adds the variance over groups of their part
@@ -216,6 +217,9 @@ bool is_plainly_normal(const struct graph *graph);
 bool is_saturated(const struct graph *graph);
 
 bool has_loose_term(const struct graph *graph);
+
+/* Whether a value is a coefficient of a held term. */
+bool graph_holds(const struct graph *graph, size_t value);
 
 /* One thread's state. */
 struct graph_state {

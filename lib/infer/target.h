@@ -32,6 +32,22 @@ struct guesser {
                     double *points); /* or NULL */
 };
 
+/* Overlapping parts of a target, each a small target of its own given the rest, with slow
+ * coordinates. A chain has a state, and targets whose densities follow that. */
+struct blocks {
+    size_t count;
+    void *(*state_new)(const struct blocks *blocks, struct arena *arena); /* at the centre */
+    const struct target *(*target)(void *state, size_t k);
+
+    /* With one of block k's workspaces: make its density that given the state, and set x to its
+     * point there; and move the state to x, drawing what the block integrates out. */
+    void (*condition)(void *state, size_t k, void *workspace, double *x);
+    void (*absorb)(void *state, size_t k, void *workspace, const double *x, struct random *random);
+
+    /* With one of the whole's: set x to the state's point, and return its log density. */
+    double (*show)(void *state, void *workspace, double *x);
+};
+
 struct target {
     size_t dimension;
 
@@ -77,6 +93,9 @@ struct target {
         double change, gradient, draw; /* the last is of making and writing one */
     } slow_costs;
     double (*slow_density)(void *workspace, struct batch batch, const double *x, double *gradient);
+
+    /* Where sweeps would be faster than paths; or NULL. It too may return NULL. */
+    const struct blocks *(*find_blocks)(const void *model, struct arena *arena);
 
     /* For a binary regression whose prior is normal in these coordinates; or NULL. */
     void (*binary_rows)(void *workspace, struct arena *arena, struct binary_rows *rows);

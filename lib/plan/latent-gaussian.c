@@ -33,12 +33,14 @@ struct latent_gaussian {
     struct placed *fixed;
     double *anchor, *point, *slope;
     double *pull, *fixed_pull; /* the slopes at the anchor */
+    size_t n_changes; /* of the slope */
 };
 
 struct latent_gaussian_state {
     const struct latent_gaussian *latent;
     struct sparse_factor factor;
     double scale, *slots; /* that the factor is of; the first is NaN if there is none */
+    size_t n_changes; /* that the shift has followed */
     double log_jacobian;
     double *shift; /* L' (m - anchor) */
     double *u, *z_partials, *factor_partials, *scratch, *product;
@@ -172,6 +174,24 @@ latent_gaussian_new(struct arena *arena, const struct latent_gaussian_plan *plan
     return latent;
 }
 
+struct latent_gaussian *latent_gaussian_copy(struct arena *arena,
+                                             const struct latent_gaussian *latent)
+{
+    struct latent_gaussian *copy = COPY(arena, struct latent_gaussian, latent, 1);
+    copy->slope = COPY(arena, double, latent->slope, latent->pattern->order);
+    copy->pull = COPY(arena, double, latent->pull, latent->pattern->order);
+    return copy;
+}
+
+void latent_gaussian_set_slope(struct latent_gaussian *latent, const double *slope)
+{
+    for (size_t i = 0; i < latent->pattern->order; i++) {
+        latent->pull[i] += slope[latent->order[i]] - latent->slope[i];
+        latent->slope[i] = slope[latent->order[i]];
+    }
+    latent->n_changes++;
+}
+
 double latent_gaussian_cost(const struct latent_gaussian *latent)
 {
     return latent->pattern->cost;
@@ -232,29 +252,35 @@ double latent_gaussian_cancellation(struct latent_gaussian_state *state, double 
     return most;
 }
 
-bool latent_gaussian_factorize(struct latent_gaussian_state *state, double scale,
-                               const double *slots)
+static bool renew_factor(struct latent_gaussian_state *state, double scale, const double *slots)
 {
     const struct latent_gaussian *latent = state->latent;
-    const struct sparse_pattern *pattern = latent->pattern;
-    bool same = scale == state->scale;
-    for (size_t k = 0; same && k < latent->n_slots; k++)
-        same = slots[k] == state->slots[k];
-    if (same)
-        return true;
     state->scale = NAN;
     set_precision(latent, scale, slots, state->factor.values);
     if (!sparse_factorize(&state->factor))
         return false;
     state->scale = scale;
     vector_copy(latent->n_slots, slots, state->slots);
-
-    vector_copy(pattern->order, latent->fixed_pull, state->shift);
-    vector_axpy(pattern->order, scale, latent->pull, state->shift);
-    sparse_solve(&state->factor, state->shift);
     state->log_jacobian = latent->log_steady_units +
-                          vector_sum_logs(pattern->n_pivots, state->factor.inverse_pivots) +
+                          vector_sum_logs(latent->pattern->n_pivots, state->factor.inverse_pivots) +
                           (double)latent->n_integrated * log(2 * M_PI) / 2;
+    return true;
+}
+
+bool latent_gaussian_factorize(struct latent_gaussian_state *state, double scale,
+                               const double *slots)
+{
+    const struct latent_gaussian *latent = state->latent;
+    bool same = scale == state->scale;
+    for (size_t k = 0; same && k < latent->n_slots; k++)
+        same = slots[k] == state->slots[k];
+    if (!same && !renew_factor(state, scale, slots))
+        return false;
+    if (same && state->n_changes == latent->n_changes)
+        return true;
+    state->n_changes = latent->n_changes;
+    vector_add_scaled(latent->pattern->order, latent->fixed_pull, scale, latent->pull, state->shift);
+    sparse_solve(&state->factor, state->shift);
     return true;
 }
 

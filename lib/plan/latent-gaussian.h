@@ -43,6 +43,11 @@ struct latent_gaussian;
 struct latent_gaussian *
 latent_gaussian_new(struct arena *arena, const struct latent_gaussian_plan *plan, double most_cost);
 
+/* One whose likelihood's slope may be changed. Its states follow at their next factorisation. */
+struct latent_gaussian *latent_gaussian_copy(struct arena *arena,
+                                             const struct latent_gaussian *latent);
+void latent_gaussian_set_slope(struct latent_gaussian *latent, const double *slope);
+
 double latent_gaussian_cost(const struct latent_gaussian *latent);
 
 /* The number of free values. */

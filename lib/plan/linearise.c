@@ -28,6 +28,12 @@ struct planner {
     struct latent_gaussian_plan latent;
 };
 
+static bool is_left_out(const struct planner *planner, size_t value)
+{
+    return graph_holds(planner->graph, value) ||
+           (planner->plan && quadrature_has(planner->plan->quadrature, value));
+}
+
 static int stage(const struct term *term)
 {
     return term->given ? 3 : !term->effect ? 2 : !(term->loose && term->has_local_scales);
@@ -104,7 +110,7 @@ static size_t sort_values(struct planner *planner)
     for (size_t t = 0; t < graph->n_terms; t++) {
         const struct term *term = planner->order[t];
         for (size_t i = term->first; i < term->first + term_size(term); placed[i++] = true)
-            if (!placed[i] && !quadrature_has(planner->plan ? planner->plan->quadrature : NULL, i))
+            if (!placed[i] && !is_left_out(planner, i))
                 order[latent->count++] = (uint32_t)i;
         latent->n_free = term->given ? latent->n_free : latent->count;
         n_hierarchical = term->effect ? latent->count : n_hierarchical;
@@ -144,8 +150,7 @@ static void measure_likelihood(struct planner *planner)
     }
 }
 
-/* Add the entries of the effects that sum their own squares, or of the others.
- * What quadrature integrates is left out. */
+/* Add the entries of the effects that sum their own squares, or of the others. */
 static void add_prior_entries(struct planner *planner, bool of_own_squares)
 {
     const struct graph *graph = planner->graph;
@@ -157,7 +162,7 @@ static void add_prior_entries(struct planner *planner, bool of_own_squares)
             is_own[term->first_slot + k] = true;
     for (const struct entry *entry = all->items; entry < all->items + all->count; entry++)
         if (is_own[entry->slot] == of_own_squares &&
-            !quadrature_has(planner->plan->quadrature, entry->row))
+            !is_left_out(planner, entry->row))
             *PUSH(planner->scratch, prior->items, prior->count) = *entry;
 }
 
@@ -192,7 +197,7 @@ static void cross_likelihood(struct planner *planner, struct arena *arena)
     planner->latent.curvature = (struct entries){0};
     for (size_t t = 0; t < graph->n_terms; t++) {
         const struct term *a = &graph->terms[t];
-        if (a->operand == NONE || quadrature_has(planner->plan->quadrature, a->first))
+        if (a->operand == NONE || is_left_out(planner, a->first))
             continue;
         struct cross cross = {arena, &planner->latent.curvature, planner->weights[a->operand], 0};
         if (is_non_centred(planner->plan, a))
@@ -203,7 +208,7 @@ static void cross_likelihood(struct planner *planner, struct arena *arena)
             cross_terms(&cross, &packed[t], &packed[t]);
         for (size_t u = 0; u < t && !a->loose; u++)
             if (graph->terms[u].operand == a->operand && !graph->terms[u].loose &&
-                !quadrature_has(planner->plan->quadrature, graph->terms[u].first))
+                !is_left_out(planner, graph->terms[u].first))
                 cross_terms(&cross, &packed[t], &packed[u]);
     }
 }
@@ -308,13 +313,16 @@ static bool loosen(struct planner *planner)
     }
     budget += 2 * population;
     for (size_t t = 0; t < n_hierarchical; t++)
-        planner->order[t]->loose = dense_cost(planner->order[t]) > budget;
+        planner->order[t]->loose = !planner->order[t]->held && dense_cost(planner->order[t]) > budget;
     if (!n_hierarchical || is_affordable(planner, budget))
         return has_loose_term(graph);
 
-    for (size_t t = 0; t < n_hierarchical; t++)
-        planner->order[t]->loose = true;
+    bool is_block = false; /* which is of no use unless it is whole */
     for (size_t t = 0; t < n_hierarchical; t++) {
+        planner->order[t]->loose = true;
+        is_block |= planner->order[t]->held;
+    }
+    for (size_t t = 0; t < n_hierarchical && !is_block; t++) {
         struct term *term = planner->order[t];
         term->loose = dense_cost(term) > budget;
         term->loose = term->loose || !is_affordable(planner, budget);

@@ -33,6 +33,8 @@ enum evaluation {
                 prior */
 };
 
+enum { PLAN_MOST_SLOW = 12 }; /* scalars that independence proposals are fitted to */
+
 struct plan {
     struct graph *graph;
     struct target *target;
@@ -54,6 +56,7 @@ struct plan {
     const double *data_side; /* see plan/spikes.h; NULL if there are none */
 
     const struct quadrature *quadrature; /* or NULL */
+    const double *held; /* values, from which held ops take their z; or NULL if there are none */
 
     /* Set by plan_linearise. */
     const struct latent_gaussian *latent;
@@ -84,6 +87,9 @@ void plan_for_prior(struct plan *plan);
 /* Number the coordinates, and tell the target all that is known of them. Its centre is the start.
  */
 void plan_describe(struct plan *plan);
+
+/* From blocks.c: offer the target's blocks, if it should be swept. */
+void plan_offer_blocks(struct plan *plan);
 
 /* Whether the likelihood may have several modes in the coefficients. */
 bool plan_is_rugged(const struct plan *plan);

@@ -228,11 +228,10 @@ static struct slow_costs estimate_costs(const struct plan *plan)
  * of the density's cost, and enough to repay the fitting of a proposal. */
 static size_t count_slow(const struct plan *plan)
 {
-    enum { MOST_SLOW = 12 };
     const double least_cost = 2000, least_share = getenv("SH") ? atof(getenv("SH")) : 0.1;
     const struct target *target = plan->target;
     if (!plan->moving || plan->kind != PLAN_COLLAPSED || plan->quadrature ||
-        target->has_false_mode || plan->n_scalars > MOST_SLOW ||
+        target->has_false_mode || plan->n_scalars > PLAN_MOST_SLOW ||
         plan->n_scalars + latent_gaussian_dimension(plan->latent) != target->dimension)
         return 0;
     struct slow_costs costs = target->slow_costs;
@@ -255,6 +254,7 @@ static void describe_linear_part(struct plan *plan, bool alone)
     target->slow_costs = estimate_costs(plan);
     target->n_slow = count_slow(plan);
     target->slow_density = plan_batch_density;
+    plan_offer_blocks(plan);
     target->log_concave = by_rows && alone && is_log_concave(graph);
     target->binary_rows =
         target->log_concave && !text_equal(graph->likelihood.family->name, "poisson") ? binary_rows
@@ -274,6 +274,7 @@ void plan_describe(struct plan *plan)
     set_centre(plan);
     target->log_jacobian = sum_jacobians;
     target->n_rows = target->n_slow = 0;
+    target->find_blocks = NULL;
     bool alone = true;
     EACH_OP(op, plan->graph) {
         alone &= !op->type->score || op->type == &coefficients_op || op->type == &family_op;

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MOST_REFITTED = 40 };
+enum { MOST_REFITTED = 40, START_TRIALS = 100, HOPELESS_DEPTH = 50 };
 
 void chain_take_point(struct chain *chain)
 {
@@ -14,6 +14,28 @@ void chain_take_point(struct chain *chain)
     else
         vector_copy(chain->subtarget->target.dimension, subtarget_own(chain->subtarget), chain->position.x);
     kernel_evaluate(chain->kernel, &chain->position);
+}
+
+/* A start that is hopelessly deep is tried again nearer. */
+void chain_scatter(struct chain *chain, double spread)
+{
+    const double further = 1.5, nearer = 0.8, fall_per_coordinate = 10;
+    const struct target *target = &chain->subtarget->target;
+    size_t d = target->dimension;
+    struct arena *scratch = arena_new();
+    double *y = arena_vector(scratch, d), *gradient = arena_vector(scratch, d);
+    reparam_from_target(chain->reparam, subtarget_own(chain->subtarget), y);
+    double floor = reparam_log_density(chain->reparam, y, gradient) -
+                   spread * spread * (HOPELESS_DEPTH + fall_per_coordinate * (double)d);
+    for (int trial = 0; trial < START_TRIALS; trial++, spread *= nearer) {
+        for (size_t i = 0; i < d; i++)
+            y[i] = spread * (i < target->n_unscaled ? further : 1) * random_normal(chain->random);
+        double height = reparam_log_density(chain->reparam, y, gradient);
+        if (isfinite(height) && height >= floor && vector_finite(d, gradient))
+            break;
+    }
+    reparam_to_target(chain->reparam, y, subtarget_own(chain->subtarget));
+    arena_free(scratch);
 }
 
 void chain_plan(struct chain *chain)

@@ -17,6 +17,10 @@ struct chain {
     bool has_mode, fits_metric;
 };
 
+/* Before it starts, move its point off the reparameterisation's mode, further than a draw would in
+ * the leading coordinates, so that the chains begin apart. */
+void chain_scatter(struct chain *chain, double spread);
+
 /* With the first three members set. The reparameterisation is dropped if the kernel must do without
  * it. False if there is no density at the start. */
 bool chain_start(struct arena *arena, struct chain *chain, const struct kernel_type *type,

@@ -50,6 +50,14 @@ double proposer_evaluate(struct proposer *proposer, const double *y)
     return log_density + proposer->trial.log_jacobian;
 }
 
+void proposer_take_point(struct proposer *proposer)
+{
+    struct slow_point *now = &proposer->now;
+    reparam_from_target(proposer->reparam, proposer->subtarget->point, now->y);
+    now->log_jacobian = reparam_to_target(proposer->reparam, now->y, proposer->point);
+    now->log_mixture = mvt_mixture_log_density(&proposer->mixture, now->y, proposer->scratch);
+}
+
 /* Exchange the trial and the chain's own slow coordinates. */
 static void swap_trial(struct proposer *proposer)
 {

@@ -37,6 +37,9 @@ struct proposer *proposer_new(struct arena *arena, const struct proposer *like,
 /* The log density of the whole, Jacobian included, with the slow coordinates at y. */
 double proposer_evaluate(struct proposer *proposer, const double *y);
 
+/* Follow a change in the subtarget's point. */
+void proposer_take_point(struct proposer *proposer);
+
 /* Move the subtarget's point further from the centre than a draw would be. */
 void proposer_scatter(struct proposer *proposer, double spread, struct random *random);
 

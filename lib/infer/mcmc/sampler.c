@@ -5,13 +5,12 @@
 #include "infer/mcmc/mode-jump.h"
 #include "infer/mcmc/nuts.h"
 #include "infer/mcmc/scout.h"
+#include "infer/mcmc/sweeps.h"
 #include "num/vector.h"
 
 #include <math.h>
 
 enum {
-    START_TRIALS = 100,
-    HOPELESS_DEPTH = 50,
     LESSON = 100,    /* draws from which the jumps learn where a mode's component lies */
     FIRST_JUMPS = 30 /* iterations that bring the modes to their proportions */
 };
@@ -25,7 +24,8 @@ struct job {
     const struct sampler_options *options;
     struct mode_set modes;
     struct mvt_mixture mixture; /* of their mvts */
-    const struct chain *scout; /* or NULL */
+    const struct chain *scout;   /* or NULL */
+    const struct sweeps *sweeps; /* or NULL */
     struct trace *traces;
 };
 
@@ -41,29 +41,6 @@ struct sampler_options sampler_defaults(void)
                                     .kernel = &kernel_nuts};
 }
 
-/* Leave the mode, further than a draw would in the leading coordinates, so that the chains begin
- * apart. A start that is hopelessly deep is tried again nearer. */
-static void scatter(struct chain *chain, double spread)
-{
-    const double further = 1.5, nearer = 0.8, fall_per_coordinate = 10;
-    const struct target *target = &chain->subtarget->target;
-    size_t d = target->dimension;
-    struct arena *scratch = arena_new();
-    double *y = arena_vector(scratch, d), *gradient = arena_vector(scratch, d);
-    reparam_from_target(chain->reparam, subtarget_own(chain->subtarget), y);
-    double floor = reparam_log_density(chain->reparam, y, gradient) -
-                   spread * spread * (HOPELESS_DEPTH + fall_per_coordinate * (double)d);
-    for (int trial = 0; trial < START_TRIALS; trial++, spread *= nearer) {
-        for (size_t i = 0; i < d; i++)
-            y[i] = spread * (i < target->n_unscaled ? further : 1) * random_normal(chain->random);
-        double height = reparam_log_density(chain->reparam, y, gradient);
-        if (isfinite(height) && height >= floor && vector_finite(d, gradient))
-            break;
-    }
-    reparam_to_target(chain->reparam, y, subtarget_own(chain->subtarget));
-    arena_free(scratch);
-}
-
 /* The start may be NULL. A given metric is in the target's own coordinates, so that the
  * reparameterisation then serves at most to find one. */
 static void place_chain(struct arena *arena, struct chain *chain, const struct mode *mode,
@@ -77,7 +54,7 @@ static void place_chain(struct arena *arena, struct chain *chain, const struct m
                                      options->warmup.metric);
     vector_copy(n_whole, start ? start : mode->mvt.centre, subtarget->point);
     if (!start && reparam_has_mode(chain->reparam))
-        scatter(chain, options->spread);
+        chain_scatter(chain, options->spread);
 }
 
 /* One of the chains that the user sees. It has one for each mode's component of the target. */
@@ -127,17 +104,13 @@ static struct kernel_options tuning_of(const struct sampler_options *options)
     return tuning;
 }
 
-static bool follow_scout(const struct job *job, struct chain_task *task, struct tour *tour)
+static bool follow_scouts(const struct job *job, struct chain_task *task, struct tour *tour)
 {
+    const struct sampler_options *options = job->options;
     struct chain *chain = tour->current = tour->chains = NEW(task->arena, struct chain, 1);
-    struct kernel_options tuning = tuning_of(job->options);
     chain->random = &task->random;
-    scout_equip(task->arena, job->scout, job->options->spread, chain);
-    scatter(chain, job->options->spread);
-    if (!chain_start(task->arena, chain, &kernel_nuts, &tuning))
-        return false;
-    scout_hand_over(job->scout, chain);
-    return true;
+    return job->sweeps ? sweeps_start(task->arena, job->sweeps, options->spread, options->thin, chain)
+                       : scout_follow(task->arena, job->scout, job->target, options->spread, chain);
 }
 
 static bool start_tour(const struct job *job, struct chain_task *task, struct tour *tour)
@@ -181,7 +154,7 @@ static void run_chain(void *context, struct chain_task *task)
     const struct job *job = context;
     struct trace *trace = &job->traces[task->index];
     struct tour tour = {0};
-    if (!(job->scout ? follow_scout : start_tour)(job, task, &tour)) {
+    if (!(job->scout || job->sweeps ? follow_scouts : start_tour)(job, task, &tour)) {
         refuse_start(&task->status);
         return;
     }
@@ -224,6 +197,13 @@ static struct trace *traces_new(struct arena *arena, size_t n_chains, size_t n_d
     return traces;
 }
 
+/* A scout tunes itself, so a start or a warm-up of the user's is taken to ask for paths alone. */
+static bool may_scout(const struct target *target, const struct sampler_options *options)
+{
+    return !target->jump && options->kernel == &kernel_nuts && !options->starts &&
+           options->warmup.iterations == WARMUP_AUTO && options->warmup.metric == METRIC_AUTO;
+}
+
 /* A longer run looks in other places. */
 struct mode_set sampler_modes(struct arena *arena, const struct target *target,
                               const struct sampler_options *options)
@@ -231,24 +211,25 @@ struct mode_set sampler_modes(struct arena *arena, const struct target *target,
     if (options->modes.count)
         return options->modes;
     struct random random = random_stream(hash_text(options->key, "modes"), options->thin);
-    if (options->tuning.metric)
+    if (options->tuning.metric || (target->find_blocks && may_scout(target, options)))
         return modes_at_centre(arena, target);
     return modes_find(arena, target, options->starts ? options->n_chains : 0, options->starts,
                       &random);
 }
 
-/* Proposals are tuned by themselves, so any tuning by the user is taken to ask for paths. */
-static const struct chain *send_scout(struct arena *arena, const struct job *job)
+static void send_scouts(struct arena *arena, struct job *job)
 {
+    const struct target *target = job->target;
     const struct sampler_options *options = job->options;
-    if (!job->target->n_slow || job->target->jump || job->modes.count != 1 || options->kernel != &kernel_nuts ||
-        options->paths_only || options->starts || options->warmup.iterations != WARMUP_AUTO ||
-        options->warmup.metric != METRIC_AUTO)
-        return NULL;
-    struct random random = random_stream(hash_text(options->key, "proposals"), 0);
+    if (job->modes.count != 1 || !may_scout(target, options))
+        return;
+    struct random stream = random_stream(hash_text(options->key, "scout"), options->thin);
+    struct random *random = COPY(arena, struct random, &stream, 1);
     struct kernel_options tuning = tuning_of(options);
-    return scout_run(arena, job->target, job->modes.items->mvt.centre, &tuning,
-                     COPY(arena, struct random, &random, 1));
+    if (target->find_blocks)
+        job->sweeps = sweeps_fit(arena, target, &tuning, random);
+    if (!job->sweeps && target->n_slow && !options->paths_only)
+        job->scout = scout_run(arena, target, job->modes.items->mvt.centre, &tuning, random);
 }
 
 struct trace *sampler_run(struct arena *arena, const struct target *target,
@@ -258,7 +239,7 @@ struct trace *sampler_run(struct arena *arena, const struct target *target,
         target, options, sampler_modes(arena, target, options),
         .traces = traces_new(arena, options->n_chains, options->n_draws, options->keeper.keep ? 0 : target->dimension)};
     job.mixture = modes_mvt_mixture(arena, &job.modes, mvt_heavy_df(target->dimension));
-    job.scout = send_scout(arena, &job);
+    send_scouts(arena, &job);
     bool done =
         job.modes.count
             ? drive_chains(options,

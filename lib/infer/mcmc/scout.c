@@ -15,7 +15,7 @@ enum {
     POINTS_BETWEEN = 24,    /* of the fit, between steps of the fast coordinates */
     ESS_PER_DIMENSION = 80, /* of the fit's points */
     MOST_TRIES = 8,
-    BURN_IN = 10 /* of a chain, before it takes over the tuning, and again after */
+    BURN_IN = 10
 };
 
 /* Below the first, paths do better. Above the second, a try is worth joining to a path. */
@@ -156,28 +156,33 @@ const struct chain *scout_run(struct arena *arena, const struct target *target, 
     return choose_tries(chain) ? chain : NULL;
 }
 
-void scout_equip(struct arena *arena, const struct chain *scout, double spread, struct chain *chain)
-{
-    const struct target *target = scout->subtarget->whole;
-    chain->subtarget = subtarget_of_fast(arena, target);
-    chain->reparam = reparam_copy(arena, scout->reparam, chain->subtarget);
-    vector_copy(target->dimension, scout->subtarget->point, chain->subtarget->point);
-    chain->proposer = proposer_new(arena, scout->proposer, chain->subtarget);
-    proposer_scatter(chain->proposer, spread, chain->random);
-}
-
 /* Free paths come first, since short ones can stick at a distant start. */
-void scout_hand_over(const struct chain *scout, struct chain *chain)
+static void burn_in(struct chain *chain)
 {
     struct nuts_paths *paths = chain->kernel->own;
-    chain->kernel->metric = scout->kernel->metric;
-    chain->kernel->step = scout->kernel->step;
-    chain->repeats = scout->repeats;
-    kernel_evaluate(chain->kernel, &chain->position);
-    *paths = *(const struct nuts_paths *)scout->kernel->own;
     double free_chance = paths->free_chance;
     paths->free_chance = 1;
     chain_advance(chain, BURN_IN / 2);
     paths->free_chance = free_chance;
     chain_advance(chain, BURN_IN);
+}
+
+bool scout_follow(struct arena *arena, const struct chain *scout, const struct target *target,
+                  double spread, struct chain *chain)
+{
+    chain->subtarget = subtarget_of_fast(arena, target);
+    chain->reparam = reparam_copy(arena, scout->reparam, chain->subtarget);
+    vector_copy(target->dimension, scout->subtarget->point, chain->subtarget->point);
+    chain->proposer = proposer_new(arena, scout->proposer, chain->subtarget);
+    proposer_scatter(chain->proposer, spread, chain->random);
+    chain_scatter(chain, spread);
+    if (!chain_start(arena, chain, &kernel_nuts, &scout->kernel->options))
+        return false;
+    chain->kernel->metric = scout->kernel->metric;
+    chain->kernel->step = scout->kernel->step;
+    *(struct nuts_paths *)chain->kernel->own = *(const struct nuts_paths *)scout->kernel->own;
+    chain->repeats = scout->repeats;
+    kernel_evaluate(chain->kernel, &chain->position);
+    burn_in(chain);
+    return true;
 }

@@ -9,10 +9,9 @@
 const struct chain *scout_run(struct arena *arena, const struct target *target, const double *mode,
                               const struct kernel_options *options, struct random *random);
 
-/* Give a chain that has only its random stream the scout's coordinates, and a start in the slow
- * ones. Once it has been started, the second gives it the scout's tuning, and lets it settle. */
-void scout_equip(struct arena *arena, const struct chain *scout, double spread,
-                 struct chain *chain);
-void scout_hand_over(const struct chain *scout, struct chain *chain);
+/* Start a chain that has only its random stream, on the scout's target or one much like it, and
+ * burn it in. False if it finds no density. */
+bool scout_follow(struct arena *arena, const struct chain *scout, const struct target *target,
+                  double spread, struct chain *chain);
 
 #endif

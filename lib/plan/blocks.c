@@ -1,0 +1,371 @@
+/* A normal model whose groupings are crossed too widely to factorise, as blocks that are not. Each
+ * has one large grouping, and as many of the other terms as stay cheap beside it. Its plan
+ * integrates them out, and holds the rest. Those only shift its slope, by one pass over the cells
+ * that they share. */
+#include "base/simd.h"
+#include "graph/cross.h"
+#include "num/vector.h"
+#include "plan/plan.h"
+
+/* The curvature between a block's values, as rows, and the held ones. */
+struct coupling {
+    size_t *starts;
+    uint32_t *columns;
+    double *weights;
+};
+
+struct block {
+    struct graph graph;
+    struct plan plan;
+    struct target target;
+    struct coupling coupling;
+};
+
+struct blocking {
+    struct blocks blocks; /* first, so that its functions can find the rest */
+    const struct plan *whole;
+    struct block **items;
+    const double *slope; /* of the likelihood, at the start */
+};
+
+/* A chain's copy of a block, whose latent Gaussian follows the held values. */
+struct own_block {
+    struct plan plan;
+    struct target target;
+    struct latent_gaussian *latent;
+};
+
+struct sweep_state {
+    const struct blocking *blocking;
+    struct own_block *own;
+    double *values, *moved, *slope; /* the second is less the start */
+    double squares; /* of the residuals, in the start's sigma */
+};
+
+static bool is_inside(const struct term *term)
+{
+    return term->operand != NONE && !term->held;
+}
+
+static void copy_coefficients(const struct graph *graph, const double *from, double *to)
+{
+    EACH_TERM(term, graph)
+        if (!term->held)
+            vector_copy(term_size(term), from + term->first, to + term->first);
+}
+
+static void copy_scalars(const struct graph *graph, const double *from, double *to)
+{
+    EACH_OP(op, graph)
+        if (op->coordinates == COORDINATES_SCALAR || op->held)
+            vector_copy(op->count, from + op->z, to + op->z);
+}
+
+/* Set the workspace and x to the chain's values. */
+static void locate(const struct sweep_state *state, struct plan_state *work, double *x)
+{
+    const struct graph *graph = work->plan->graph;
+    copy_scalars(graph, state->values, work->state.values);
+    plan_point(work, x);
+    plan_set(work, x, NULL);
+    copy_coefficients(graph, state->values, work->state.values);
+    coefficients_op.locate(graph_find_op(graph, &coefficients_op), &work->state);
+    plan_point(work, x);
+}
+
+static double row_sum(const struct coupling *coupling, size_t row, const double *x)
+{
+    enum { SUMS = 4 };
+    const uint32_t *columns = coupling->columns;
+    const double *weights = coupling->weights;
+    double sums[SUMS] = {0};
+    size_t i = coupling->starts[row], end = coupling->starts[row + 1];
+    for (; i + SUMS <= end; i += SUMS) {
+        UNROLL
+        for (size_t k = 0; k < SUMS; k++)
+            sums[k] += weights[i + k] * x[columns[i + k]];
+    }
+    for (; i < end; i++)
+        sums[0] += weights[i] * x[columns[i]];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+static void condition(void *context, size_t k, void *workspace, double *x)
+{
+    struct sweep_state *state = context;
+    struct plan_state *work = workspace;
+    const struct block *block = state->blocking->items[k];
+    const struct graph *graph = &block->graph;
+    vector_add_scaled(graph->n_values, state->values, -1, graph->start, state->moved);
+    EACH_TERM(term, graph)
+        for (size_t v = term->first; is_inside(term) && v < term->first + term_size(term); v++)
+            state->slope[v] =
+                state->blocking->slope[v] - row_sum(&block->coupling, v, state->moved);
+    latent_gaussian_set_slope(state->own[k].latent, state->slope);
+    locate(state, work, x);
+    state->own[k].plan.at_start.squares =
+        state->squares + 2 * latent_gaussian_gaussian_approx(work->latent, 1, NULL);
+}
+
+static void absorb(void *context, size_t k, void *workspace, const double *x, struct random *random)
+{
+    struct sweep_state *state = context;
+    struct plan_state *work = workspace;
+    const struct plan *plan = &state->own[k].plan;
+    plan_set(work, x, random);
+    copy_scalars(plan->graph, work->state.values, state->values);
+    copy_coefficients(plan->graph, work->state.values, state->values);
+    state->squares =
+        plan->at_start.squares - 2 * latent_gaussian_gaussian_approx(work->latent, 1, NULL);
+}
+
+static double show(void *context, void *workspace, double *x)
+{
+    struct sweep_state *state = context;
+    locate(state, workspace, x);
+    return plan_batch_density(workspace, (struct batch){.value_only = true}, x, state->moved);
+}
+
+static const struct target *target_of(void *context, size_t k)
+{
+    return &((struct sweep_state *)context)->own[k].target;
+}
+
+static void *state_new(const struct blocks *blocks, struct arena *arena)
+{
+    const struct blocking *blocking = (const struct blocking *)blocks;
+    const struct plan *whole = blocking->whole;
+    size_t n = whole->graph->n_values;
+    struct sweep_state state = {blocking,
+                                NEW(arena, struct own_block, blocks->count),
+                                COPY(arena, double, whole->graph->start, n),
+                                arena_vector(arena, n),
+                                arena_vector(arena, n),
+                                blocking->items[0]->plan.at_start.squares};
+    for (size_t k = 0; k < blocks->count; k++) {
+        struct own_block *own = &state.own[k];
+        const struct block *block = blocking->items[k];
+        *own = (struct own_block){block->plan, block->target,
+                                  latent_gaussian_copy(arena, block->plan.latent)};
+        own->plan.latent = own->latent;
+        own->plan.held = state.values;
+        plan_attach(&own->plan, own->plan.graph, &own->target);
+    }
+    return COPY(arena, struct sweep_state, &state, 1);
+}
+
+static void couple(struct arena *arena, struct block *block, const double *weights)
+{
+    const struct graph *graph = &block->graph;
+    const struct packed *packed = graph->rows->terms;
+    struct arena *scratch = arena_new();
+    struct entries entries = {0};
+    struct cross cross = {scratch, &entries, weights, 0};
+    EACH_TERM(term, graph)
+        EACH_TERM(other, graph)
+            if (is_inside(term) && other->held)
+                cross_terms(&cross, &packed[term - graph->terms], &packed[other - graph->terms]);
+    bool *is_held = NEW(scratch, bool, graph->n_values);
+    for (size_t v = 0; v < graph->n_values; v++)
+        is_held[v] = graph_holds(graph, v);
+    struct coupling coupling = {NEW(arena, size_t, graph->n_values + 2),
+                                NEW(arena, uint32_t, entries.count),
+                                arena_vector(arena, entries.count)};
+    for (struct entry *entry = entries.items; entry < entries.items + entries.count; entry++) {
+        if (is_held[entry->row])
+            *entry = (struct entry){entry->column, entry->row, 0, entry->weight};
+        coupling.starts[entry->row + 2]++;
+    }
+    for (size_t v = 2; v < graph->n_values + 2; v++)
+        coupling.starts[v] += coupling.starts[v - 1];
+    for (struct entry *entry = entries.items; entry < entries.items + entries.count; entry++) {
+        size_t at = coupling.starts[entry->row + 1]++;
+        coupling.columns[at] = entry->column;
+        coupling.weights[at] = entry->weight;
+    }
+    block->coupling = coupling;
+    arena_free(scratch);
+}
+
+/* Set alternating signs on the coefficients of the terms whose prior depends on a scalar. */
+static double *find_governed(struct arena *arena, struct plan_state *work, const struct op *op)
+{
+    const struct plan *whole = work->plan;
+    const struct graph *graph = whole->graph;
+    double *x = COPY(arena, double, whole->target->centre, whole->target->dimension);
+    double *signs = NEW(arena, double, graph->n_values);
+    for (size_t i = 0; i < whole->n_scalars; i++)
+        x[i] += 0.1; /* at the centre, a correlation may be zero and hide an sd */
+    plan_set(work, x, NULL);
+    const double *slots = COPY(arena, double, work->state.slots, graph->n_slots);
+    for (size_t i = 0; i < op->count; i++)
+        x[op->coordinate + i] += 1;
+    plan_set(work, x, NULL);
+    EACH_TERM(term, graph) {
+        bool moved = false;
+        for (size_t s = term->first_slot; s < term->first_slot + term->n_slots; s++)
+            moved |= work->state.slots[s] != slots[s];
+        for (size_t i = 0; moved && i < term_size(term); i++)
+            signs[term->first + i] = i / term->width % 2 ? 1 : -1;
+    }
+    return signs;
+}
+
+/* A scalar is moved by the block that leaves its coefficients most free, and held by the others.
+ * NULL if none has them all. */
+static const struct block *find_owner(const struct blocking *blocking, struct plan_state **works,
+                                      const double *signs)
+{
+    const struct block *owner = NULL;
+    double most = -1;
+    for (size_t k = 0; k < blocking->blocks.count; k++) {
+        const struct block *block = blocking->items[k];
+        bool has_all = true;
+        EACH_TERM(term, &block->graph)
+            has_all &= !term->held || !term_size(term) || !signs[term->first];
+        double variance = has_all ? latent_gaussian_variance(works[k]->latent, signs) : -1;
+        owner = variance > most ? block : owner;
+        most = fmax(most, variance);
+    }
+    return owner;
+}
+
+static bool share_scalars(const struct blocking *blocking)
+{
+    struct arena *scratch = arena_new();
+    const struct graph *graph = blocking->whole->graph;
+    struct plan_state *work = plan_state_new(scratch, blocking->whole);
+    struct plan_state **works = NEW(scratch, struct plan_state *, blocking->blocks.count);
+    for (size_t k = 0; k < blocking->blocks.count; k++)
+        works[k] = plan_state_new(scratch, &blocking->items[k]->plan);
+    bool shared = true;
+    EACH_OP(op, graph) {
+        if (op->coordinates != COORDINATES_SCALAR)
+            continue;
+        const struct block *owner = find_owner(blocking, works, find_governed(scratch, work, op));
+        shared &= owner != NULL;
+        for (size_t k = 0; k < blocking->blocks.count; k++) {
+            struct op *own = &blocking->items[k]->graph.ops[op - graph->ops];
+            own->held = blocking->items[k] != owner;
+            own->coordinates = own->held ? COORDINATES_NONE : own->coordinates;
+        }
+    }
+    arena_free(scratch);
+    return shared;
+}
+
+/* Whether the terms that are not held can be factorised whole. */
+static bool plan_block(struct arena *arena, struct block *block)
+{
+    block->plan.latent = NULL;
+    plan_linearise(arena, &block->plan);
+    return !has_loose_term(&block->graph);
+}
+
+static bool is_affordable(struct block *block)
+{
+    struct arena *trial = arena_new();
+    bool affordable = plan_block(trial, block);
+    arena_free(trial);
+    return affordable;
+}
+
+/* The next hierarchical term by size, from the smallest; or NULL. */
+static struct term *next_larger(const struct graph *graph, const struct term *last)
+{
+    struct term *next = NULL;
+    EACH_TERM(term, graph) {
+        bool after = !last || term_size(term) > term_size(last) ||
+                     (term_size(term) == term_size(last) && term > last);
+        if (term->effect && after && (!next || term_size(term) < term_size(next)))
+            next = term;
+    }
+    return next;
+}
+
+static struct block *block_about(struct arena *arena, const struct plan *whole, size_t leader)
+{
+    struct block *block = NEW(arena, struct block, 1);
+    struct graph *graph = &block->graph;
+    struct plan *plan = &block->plan;
+    *block = (struct block){graph_copy(arena, whole->graph), .plan = *whole};
+    plan_attach(plan, graph, &block->target);
+    EACH_TERM(term, graph)
+        term->held = term->effect && term != graph->terms + leader;
+    for (struct term *term = NULL; (term = next_larger(graph, term));) {
+        bool was_held = term->held;
+        term->held = false;
+        term->held = was_held && !is_affordable(block);
+    }
+    return plan_block(arena, block) ? block : NULL;
+}
+
+/* False unless it has slow coordinates that proposals can be fitted to. */
+static bool describe_block(struct arena *arena, const struct plan *whole, struct block *block)
+{
+    struct graph *graph = &block->graph;
+    struct plan *plan = &block->plan;
+    const struct op *op = graph_find_op(graph, &coefficients_op);
+    plan->origin = COPY(arena, double, whole->origin, graph->n_values);
+    plan->unit = COPY(arena, double, whole->unit, graph->n_values);
+    plan->spread = COPY(arena, double, whole->spread, graph->n_values);
+    vector_fill(op->count, 0, plan->origin + op->z);
+    vector_fill(op->count, 0, graph->start + op->z);
+    vector_fill(op->count, 1, plan->unit + op->z);
+    plan_describe(plan);
+    block->target.n_slow = plan->n_scalars;
+    return plan->n_scalars && plan->n_scalars <= PLAN_MOST_SLOW;
+}
+
+/* The largest hierarchical term that is in no block; or NONE. */
+static size_t find_leader(const struct blocking *blocking)
+{
+    const struct graph *graph = blocking->whole->graph;
+    size_t leader = NONE;
+    for (const struct term *term = NULL; (term = next_larger(graph, term));) {
+        bool is_left = true;
+        for (size_t k = 0; k < blocking->blocks.count; k++)
+            is_left &= blocking->items[k]->graph.terms[term - graph->terms].held;
+        leader = is_left ? (size_t)(term - graph->terms) : leader;
+    }
+    return leader;
+}
+
+static const struct blocks *find_blocks(const void *model, struct arena *arena)
+{
+    const struct plan *whole = model;
+    struct blocking *blocking = NEW(arena, struct blocking, 1);
+    *blocking = (struct blocking){{0, state_new, target_of, condition, absorb, show}, .whole = whole};
+    struct graph_state state = graph_state_new(arena, whole->graph);
+    double *weights = NEW(arena, double, whole->graph->rows->likelihood.n_rows);
+    rows_log_likelihood(&state);
+    rows_curvature(&state, 0, weights);
+    blocking->slope = state.partials;
+    for (size_t leader; (leader = find_leader(blocking)) != NONE;) {
+        struct block *block = block_about(arena, whole, leader);
+        if (!block)
+            return NULL;
+        couple(arena, block, weights);
+        *PUSH(arena, blocking->items, blocking->blocks.count) = block;
+    }
+    bool usable = share_scalars(blocking);
+    for (size_t k = 0; usable && k < blocking->blocks.count; k++)
+        usable = describe_block(arena, whole, blocking->items[k]);
+    return usable ? &blocking->blocks : NULL;
+}
+
+void plan_offer_blocks(struct plan *plan)
+{
+    const struct graph *graph = plan->graph;
+    bool suits = plan->kind == PLAN_COLLAPSED && has_loose_term(graph) && is_plainly_normal(graph) &&
+                 !graph->likelihood_precision && !plan->data_side &&
+                 plan->n_scalars + latent_gaussian_dimension(plan->latent) == plan->target->dimension;
+    EACH_TERM(term, graph) {
+        suits &= !term->given && !term->times && !(term->effect && term->effect->squares);
+        for (size_t p = 0; term->effect && p < graph->n_form_priors; p++)
+            suits &= !form_reads(&graph->form_priors[p].form, term);
+        EACH_TERM(other, graph)
+            suits &= other == term || other->first != term->first || !term_size(term) || !term_size(other);
+    }
+    plan->target->find_blocks = suits ? find_blocks : NULL;
+}
