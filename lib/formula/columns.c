@@ -186,11 +186,16 @@ static bool is_product(const struct coded_term *term)
     return false;
 }
 
+static bool is_ready(const struct coded_term *term)
+{
+    return term->count == 1 && !term->codings[0].variable->is_factor;
+}
+
 static bool add_columns(struct frame *frame, const struct coded_term *term,
                         struct regressors *columns)
 {
     const struct variable *first = term->codings[0].variable;
-    bool ready = term->count == 1 && !first->is_factor;
+    bool ready = is_ready(term);
     double **room = ready ? NULL : frame_allot(frame, term->width, term->name);
     if (!ready && !room)
         return false;
@@ -217,7 +222,7 @@ bool columns_build(struct frame *frame, const struct terms *terms, struct regres
     for (size_t i = 0, width = 0; i < terms->count; i++) {
         if (!code_term(frame, terms, i, variables, &has_constant, &coded[i]))
             return false;
-        width += coded[i].width;
+        width += is_ready(&coded[i]) && coded[i].width == 1 ? 0 : coded[i].width;
         if (width > DESIGN_MOST_COLUMNS)
             return FAIL(frame->status,
                         "'%s' takes the formula past its limit of %d columns\n"

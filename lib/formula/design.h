@@ -11,6 +11,7 @@ struct table;
 
 enum {
     DESIGN_MOST_COLUMNS = 5000, /* of one formula, or of one group term */
+    DESIGN_MOST_PLAIN = 100000, /* beside those: variables that are columns as they are */
     DESIGN_MOST_CELLS = 1 << 29 /* rows times computed columns: 4 GB */
 };
 

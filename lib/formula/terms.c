@@ -15,7 +15,7 @@ struct expander {
 /* Distinct terms, in order. */
 struct set {
     struct index *index;
-    size_t count;
+    size_t count, n_interactions;
     struct formula_term *items;
 };
 
@@ -78,11 +78,14 @@ static bool set_has(const struct set *set, const struct formula_term *term)
 static bool set_add(struct expander *expander, const struct node *node, struct set *set,
                     const struct formula_term *term)
 {
-    if (index_add(set->index, term, sizeof *term) == set->count)
+    if (index_add(set->index, term, sizeof *term) == set->count) {
         *PUSH(expander->scratch, set->items, set->count) = *term;
-    return set->count <= DESIGN_MOST_COLUMNS ||
-           FAIL_AT(node, expander->frame->status, "this makes more than the limit of %d terms",
-                   DESIGN_MOST_COLUMNS);
+        set->n_interactions += term->count > 1;
+    }
+    size_t count = term->count > 1 ? set->n_interactions : set->count - set->n_interactions;
+    size_t most = term->count > 1 ? DESIGN_MOST_COLUMNS : DESIGN_MOST_PLAIN;
+    return count <= most ||
+           FAIL_AT(node, expander->frame->status, "this makes more than the limit of %zu terms", most);
 }
 
 static bool set_add_all(struct expander *expander, const struct node *node, struct set *set,

@@ -1,6 +1,9 @@
 #include "graph/cross.h"
 
+#include "num/product.h"
 #include "num/vector.h"
+
+enum { AT_ONCE = 4 }; /* columns that are weighted, and then multiplied by all the others */
 
 /* Add the products of one level of a with one level of b. */
 static void emit(const struct cross *cross, const struct packed *a, size_t level_a,
@@ -22,17 +25,47 @@ static void cross_dense(struct arena *scratch, const struct cross *cross, const 
                         const struct packed *b)
 {
     size_t width_a = a->term->width, width_b = b->term->width;
-    double *products = NEW(scratch, double, width_a *width_b), weighted[BLOCK];
+    double *products = NEW(scratch, double, width_a *width_b);
+    _Alignas(64) double weighted[AT_ONCE * BLOCK];
     for (size_t first = 0; first < a->n_rows; first += BLOCK) {
         size_t count = MIN(BLOCK, a->n_rows - first);
-        for (size_t e = 0; e < width_a; e++) {
-            vector_multiply(count, cross->weights + first, a->columns + first * width_a + e * BLOCK,
-                            weighted);
-            vectors_project(a == b ? e + 1 : width_b, count, b->columns + first * width_b, BLOCK,
-                            weighted, products + e * width_b);
+        for (size_t e = 0; e < width_a; e += AT_ONCE) {
+            size_t m = MIN(AT_ONCE, width_a - e);
+            for (size_t k = 0; k < m; k++)
+                vector_multiply(count, cross->weights + first,
+                                a->columns + first * width_a + (e + k) * BLOCK, weighted + k * BLOCK);
+            product_add_transposed((struct product){m, count, a == b ? e + m : width_b, 1, weighted,
+                                                    BLOCK, 1, b->columns + first * width_b, BLOCK,
+                                                    products + e * width_b, width_b});
         }
     }
     emit(cross, a, 0, b, 0, products);
+}
+
+/* Only columns that share a row or have centres get an entry. */
+static void square_strands(struct arena *scratch, const struct cross *cross, const struct packed *a)
+{
+    size_t width = a->term->width, first = a->term->first;
+    double *products = NEW(scratch, double, width *width), *sums = NEW(scratch, double, width);
+    bool *meet = NEW(scratch, bool, width *width);
+    for (const struct strand *s = a->strands; s < a->strands + a->n_strands; s++) {
+        for (size_t i = 0; i < a->n_rows; i++) {
+            double weighted = cross->weights[i] * s->values[i];
+            sums[s->index[i]] += weighted;
+            for (const struct strand *t = a->strands; t <= s; t++) {
+                size_t at = MAX(s->index[i], t->index[i]) * width + MIN(s->index[i], t->index[i]);
+                products[at] += weighted * t->values[i];
+                meet[at] |= s->values[i] != 0 && t->values[i] != 0;
+            }
+        }
+    }
+    const double *centres = a->centres ? a->centres : NEW(scratch, double, width), total = vector_sum(a->n_rows, cross->weights);
+    for (size_t e = 0; e < width; e++)
+        for (size_t f = 0; f <= e; f++)
+            if (meet[e * width + f] || centres[e] != 0 || centres[f] != 0)
+                entries_add(cross->arena, cross->entries, first + e, first + f, cross->slot,
+                            products[e * width + f] - sums[e] * centres[f] -
+                                centres[e] * (sums[f] - total * centres[f]));
 }
 
 static void add_row(const struct cross *cross, const struct packed *a, const struct packed *b,
@@ -92,7 +125,9 @@ static void cross_sparse(struct arena *scratch, const struct cross *cross, const
 void cross_terms(const struct cross *cross, const struct packed *a, const struct packed *b)
 {
     struct arena *scratch = arena_new();
-    if (!a->level && !b->level)
+    if (a == b && a->n_strands)
+        square_strands(scratch, cross, a);
+    else if (!a->level && !b->level)
         cross_dense(scratch, cross, a, b);
     else if (a->level && b->level && a != b)
         cross_sparse(scratch, cross, a, b);

@@ -115,7 +115,8 @@ struct graph_state graph_state_new(struct arena *arena, const struct graph *grap
                                 .slots = arena_vector(arena, graph->n_slots),
                                 .slot_partials = arena_vector(arena, graph->n_slots),
                                 .operands = NEW(arena, struct operand, n_operands),
-                                .predictors = arena_vector(arena, n_operands * BLOCK),
+                                .scalar_partials = arena_vector(arena, n_operands),
+.predictors = arena_vector(arena, n_operands * BLOCK),
                                 .predictor_partials = arena_vector(arena, n_operands * BLOCK)};
     for (size_t k = 0; k < n_operands; k++)
         state.operands[k] =

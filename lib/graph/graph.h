@@ -229,6 +229,7 @@ struct graph_state {
     struct batch batch; /* the rows whose likelihood counts */
     struct operand *operands;
     double *predictors, *predictor_partials; /* BLOCK for each operand */
+    double *scalar_partials; /* of operands that are forms, added up over the blocks */
     double **cubics; /* for each term that has them: room for their sum, and for its partials */
     void **of_ops;
     struct random *random;    /* to draw what is integrated out; with NULL it takes its mean */

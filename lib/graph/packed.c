@@ -6,20 +6,80 @@
 /* The least mean length of runs, and of pieces, and the fewest columns in cubics, that pay. */
 enum { LEAST_RUN = 6, LEAST_IN_PIECE = 16, LEAST_CUBIC_WIDTH = 8 };
 
+/* A strand costs as much as so many columns. */
+enum { COLUMNS_A_STRAND = 8, LEAST_STRANDED_WIDTH = 3 * COLUMNS_A_STRAND };
+
 typedef double cubic __attribute__((vector_size(CUBIC_TERMS * sizeof(double)), aligned(8), may_alias));
 
-static void find_runs(struct arena *arena, struct packed *packed)
+static uint8_t *find_runs(struct arena *arena, size_t n_rows, const uint32_t *level)
 {
     _Static_assert(BLOCK <= UINT8_MAX, "a run's length must fit");
-    uint8_t *runs = NEW(arena, uint8_t, packed->n_rows);
+    uint8_t *runs = NEW(arena, uint8_t, n_rows);
     size_t n_runs = 0;
-    for (size_t i = packed->n_rows; i--;) {
-        bool goes_on = (i + 1) % BLOCK && i + 1 < packed->n_rows &&
-                       packed->level[i + 1] == packed->level[i];
+    for (size_t i = n_rows; i--;) {
+        bool goes_on = (i + 1) % BLOCK && i + 1 < n_rows && level[i + 1] == level[i];
         runs[i] = goes_on ? runs[i + 1] + 1 : 1;
         n_runs += !goes_on;
     }
-    packed->runs = packed->n_rows >= LEAST_RUN * n_runs ? runs : NULL;
+    return n_rows >= LEAST_RUN * n_runs ? runs : NULL;
+}
+
+static double raw_value(const double *column, const size_t *sources, size_t i)
+{
+    return column ? column[sources ? sources[i] : i] : 1;
+}
+
+/* Put a column in the first free strand of each row where it is not zero, or in that of every row.
+ * False if that takes too many. */
+static bool weave_column(struct arena *arena, struct packed *packed, const size_t *sources,
+                         size_t e, bool whole, uint32_t *filled)
+{
+    size_t n = packed->n_rows;
+    for (size_t i = 0; i < n; i++) {
+        double value = raw_value(packed->term->columns[e], sources, i);
+        if (value == 0 && !whole)
+            continue;
+        if (filled[i] * COLUMNS_A_STRAND >= packed->term->width)
+            return false;
+        if (filled[i] == packed->n_strands)
+            *PUSH(arena, packed->strands, packed->n_strands) =
+                (struct strand){NEW(arena, uint32_t, n), NULL, arena_vector(arena, n)};
+        packed->strands[filled[i]].index[i] = (uint32_t)e;
+        packed->strands[filled[i]++].values[i] = value;
+    }
+    return true;
+}
+
+/* Columns that are mostly not zero come first, and get a strand each. A centre may only be taken
+ * out of the sums if it is not large beside its column's spread, which a sparse one's cannot be. */
+static void find_strands(struct arena *arena, struct packed *packed, const size_t *sources)
+{
+    const struct term *term = packed->term;
+    struct arena *own = arena_new();
+    uint32_t *filled = NEW(own, uint32_t, packed->n_rows);
+    bool *is_full = NEW(own, bool, term->width), pays = true;
+    packed->centres = arena_vector(own, term->width);
+    for (size_t e = 0; pays && e < term->width; e++) {
+        size_t count = 0;
+        for (size_t i = 0; i < packed->n_rows; i++)
+            count += raw_value(term->columns[e], sources, i) != 0;
+        is_full[e] = 2 * count > packed->n_rows;
+        pays = !is_full[e] || weave_column(own, packed, sources, e, true, filled);
+        for (size_t i = 0; pays && is_full[e] && term->columns[e] && term->centres && i < packed->n_rows; i++)
+            packed->strands[packed->n_strands - 1].values[i] -= term->centres[e];
+        packed->centres[e] = is_full[e] || !term->centres ? 0 : term->centres[e];
+    }
+    for (size_t e = 0; pays && e < term->width; e++)
+        pays = is_full[e] || weave_column(own, packed, sources, e, false, filled);
+    if (!pays || vector_dot(term->width, packed->centres, packed->centres) == 0)
+        packed->centres = NULL;
+    packed->n_strands = pays ? packed->n_strands : 0;
+    for (size_t k = 0; k < packed->n_strands; k++)
+        packed->strands[k].runs = find_runs(own, packed->n_rows, packed->strands[k].index);
+    if (pays)
+        arena_adopt(arena, own);
+    else
+        arena_free(own);
 }
 
 static void pack_cubics(struct arena *arena, struct packed *packed, const size_t *sources)
@@ -58,7 +118,12 @@ struct packed rows_pack(struct arena *arena, const struct term *term, size_t n_r
         packed.level[i] = source == NONE ? 0 : term->level[source];
     }
     if (term->level)
-        find_runs(arena, &packed);
+        packed.runs = find_runs(arena, n_rows, packed.level);
+    bool has_gaps = false;
+    for (size_t i = 0; sources && i < n_rows; i++)
+        has_gaps |= sources[i] == NONE;
+    if (!term->level && term->width >= LEAST_STRANDED_WIDTH && !has_gaps)
+        find_strands(arena, &packed, sources);
     if (term->cubics && term->width >= LEAST_CUBIC_WIDTH &&
         n_rows >= LEAST_IN_PIECE * term->cubics->n_pieces)
         pack_cubics(arena, &packed, sources);
@@ -122,6 +187,14 @@ INLINE struct effect_column column_of(const struct packed *packed, size_t first,
         packed->term->columns[e] ? packed->columns + first * width + e * BLOCK : NULL};
 }
 
+INLINE struct effect_column strand_of(const struct packed *packed, size_t first, size_t count,
+                                      size_t k)
+{
+    const struct strand *strand = &packed->strands[k];
+    return (struct effect_column){count, 1, strand->index + first,
+                                  strand->runs ? strand->runs + first : NULL, strand->values + first};
+}
+
 INLINE void predict_runs(struct effect_column c, const double *coefficients,
                          double *restrict predictor)
 {
@@ -152,18 +225,30 @@ INLINE void predict_rows(struct effect_column c, const double *coefficients,
     }
 }
 
+INLINE void predict_column(struct effect_column c, const double *coefficients, double *predictor)
+{
+    if (c.runs)
+        predict_runs(c, coefficients, predictor);
+    else
+        predict_rows(c, coefficients, predictor);
+}
+
 void packed_predict(const struct packed *packed, size_t first, size_t count,
                     const double *coefficients, double *predictor)
 {
     size_t width = packed->term->width;
-    if (!packed->level)
+    if (packed->level) {
+        for (size_t e = 0; e < width; e++)
+            predict_column(column_of(packed, first, count, e), coefficients + e, predictor);
+    } else if (packed->n_strands) {
+        double shift = packed->centres ? vector_dot(width, packed->centres, coefficients) : 0;
+        for (size_t i = 0; i < count; i++)
+            predictor[i] -= shift;
+        for (size_t k = 0; k < packed->n_strands; k++)
+            predict_column(strand_of(packed, first, count, k), coefficients, predictor);
+    } else {
         vectors_combine(width, count, packed->columns + first * width, BLOCK, coefficients,
                         predictor);
-    for (size_t e = 0; packed->level && e < width; e++) {
-        if (packed->runs)
-            predict_runs(column_of(packed, first, count, e), coefficients + e, predictor);
-        else
-            predict_rows(column_of(packed, first, count, e), coefficients + e, predictor);
     }
 }
 
@@ -190,18 +275,29 @@ INLINE void reverse_rows(struct effect_column c, const double *slopes, double *r
     }
 }
 
+INLINE void reverse_column(struct effect_column c, const double *slopes, double *partials)
+{
+    if (c.runs)
+        reverse_runs(c, slopes, partials);
+    else
+        reverse_rows(c, slopes, partials);
+}
+
 void packed_backward(const struct packed *packed, size_t first, size_t count,
                      const double *predictor_partials, double *partials)
 {
     size_t width = packed->term->width;
-    if (!packed->level)
+    if (packed->level) {
+        for (size_t e = 0; e < width; e++)
+            reverse_column(column_of(packed, first, count, e), predictor_partials, partials + e);
+    } else if (packed->n_strands) {
+        if (packed->centres)
+ vector_axpy(width, -vector_sum(count, predictor_partials), packed->centres, partials);
+        for (size_t k = 0; k < packed->n_strands; k++)
+            reverse_column(strand_of(packed, first, count, k), predictor_partials, partials);
+    } else {
         vectors_project(width, count, packed->columns + first * width, BLOCK, predictor_partials,
                         partials);
-    for (size_t e = 0; packed->level && e < width; e++) {
-        if (packed->runs)
-            reverse_runs(column_of(packed, first, count, e), predictor_partials, partials + e);
-        else
-            reverse_rows(column_of(packed, first, count, e), predictor_partials, partials + e);
     }
 }
 

@@ -4,15 +4,25 @@
 
 #include "graph/graph.h"
 
+/* For each row, one coefficient and what it multiplies. If rows of one coefficient mostly come
+ * together, `runs` has for each how many in its block do from there on; or else it is NULL. */
+struct strand {
+    uint32_t *index;
+    uint8_t *runs;
+    double *values;
+};
+
 struct packed {
     const struct term *term;
     size_t n_rows;
     double *columns; /* for each block of rows, `width` runs of BLOCK */
     uint32_t *level; /* or NULL */
+    uint8_t *runs; /* of the levels, as a strand has them */
 
-    /* If rows of one level mostly come together: for each, how many in its block have that level
-     * from there on without a break. Or else NULL. */
-    uint8_t *runs;
+    /* If the columns are many and mostly zeros, as a factor's are: they again, before `centres` is taken from them. */
+    size_t n_strands;
+    struct strand *strands;
+    double *centres; /* or NULL */
 
     /* If the term has cubics, and they pay: where each row's cubic starts, and its offset. */
     uint16_t *piece;

@@ -148,7 +148,7 @@ struct rows *rows_new(struct graph *graph, enum arrangement arrangement)
 INLINE void fetch_ahead(const struct packed *packed, size_t first)
 {
     enum { LEAST_ROWS = 1 << 16, MOST_RUNS = 4, LINE = 8 };
-    if (packed->level || packed->piece || packed->n_rows < LEAST_ROWS || first >= packed->n_rows)
+    if (packed->level || packed->piece || packed->n_strands || packed->n_rows < LEAST_ROWS || first >= packed->n_rows)
         return;
     const double *columns = packed->columns + first * packed->term->width;
     for (size_t i = 0; i < MIN(packed->term->width, MOST_RUNS) * BLOCK; i += LINE)
@@ -242,8 +242,7 @@ static void reverse_block(struct graph_state *state, size_t first, size_t count)
             packed_backward(packed, first, count, slopes, state->partials + packed->term->first);
     }
     for (size_t k = 0; k < graph->n_operands; k++)
-        form_backward(&graph->operands[k].form, state->predictor_partials[k * BLOCK],
-                      state->partials);
+        state->scalar_partials[k] += state->predictor_partials[k * BLOCK];
 }
 
 double rows_log_likelihood(struct graph_state *state)
@@ -251,6 +250,7 @@ double rows_log_likelihood(struct graph_state *state)
     const struct likelihood *likelihood = &state->graph->rows->likelihood;
     double sum = state->batch.first ? 0 : likelihood->constant;
     rows_start(state);
+    vector_fill(state->graph->n_operands, 0, state->scalar_partials);
     EACH_PACKED(packed, state->graph)
         if (packed->piece)
             add_up_cubics(state, packed);
@@ -264,6 +264,8 @@ double rows_log_likelihood(struct graph_state *state)
     EACH_PACKED(packed, state->graph)
         if (packed->piece && !state->batch.value_only)
             cubics_backward(state, packed);
+    for (size_t k = 0; k < state->graph->n_operands && !state->batch.value_only; k++)
+        form_backward(&state->graph->operands[k].form, state->scalar_partials[k], state->partials);
     return sum;
 }
 
@@ -272,7 +274,7 @@ double rows_cost(const struct graph *graph)
     const double of_family = 2, scattered = 1, in_vectors = 0.15;
     double each = of_family;
     EACH_PACKED(packed, graph)
-        each += packed->piece ? scattered
+        each += packed->piece ? scattered : packed->n_strands ? scattered * (double)packed->n_strands
                               : (double)packed->term->width *
                                     (packed->level && !packed->runs ? scattered : in_vectors);
     return each * (double)graph->rows->likelihood.n_rows;

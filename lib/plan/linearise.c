@@ -293,9 +293,11 @@ static bool is_affordable(struct planner *planner, double budget)
     return affordable;
 }
 
+/* Local scales need the factor's derivative at every step of a long path, and have sweeps if they
+ * are loose. */
 static double dense_cost(const struct term *term)
 {
-    return term->level ? 0 : sparse_dense_cost(term->width);
+    return term->level ? 0 : term->has_local_scales ? pow((double)term->width, 3) / 6 : sparse_dense_cost(term->width);
 }
 
 /* Keep all the structure if it is affordable, and otherwise as many terms' as fit, largest first.

@@ -127,7 +127,7 @@ static void batches_and_stored_draws_share_one_likelihood(struct trial *t)
         vector_scale(d, 0.3, x);
         double batches = -2 * fit->target.batch_density(workspace, NO_ROWS, x, other);
         for (size_t k = 0; k < 2; k++)
-            batches += fit->target.batch_density(workspace, (struct batch){k, 1, false}, x, other);
+            batches += fit->target.batch_density(workspace, (struct batch){k, .skip = 1}, x, other);
         fit->methods->complete(workspace, x, NULL, row);
         const double *each = predict(t, stored, workspace_of(t, stored), row, QUANTITY_LOG_LIK);
         const double *weights = stored->observations.weights;

@@ -29,6 +29,9 @@ static const double OVERSHOOT = 1.15;
  * step that is lost. */
 static const double FREE_CHANCE = 0.15, LEAST_FREE_CHANCE = 0.01, FREE_PER_LOST = 1.5;
 
+/* Beside a turn in parts. Its acceptance is that of its end alone, and so may be a little lower. */
+static const double FREE_BESIDE_PARTS = 0.05, EASE_LOST = 0.05;
+
 /* Lag-one correlations. A chain at the first is worth less than a third of its draws, and a short
  * look must be below the second, and this easy, to be believed. */
 static const double SLOW = 0.55, CLEARLY_FAST = 0.4, CLEARLY_EASY = 0.92;
@@ -120,15 +123,17 @@ static bool try_turn_in_parts(struct warmup *warmup, size_t iterations)
 {
     struct kernel *kernel = warmup->chain->kernel;
     struct nuts_paths *paths = kernel->own, before = *paths;
-    double step = kernel->step, n_parts = fmax(ceil(EV("OV", OVERSHOOT) * QUARTER_TURN / step), 2);
+    double step = kernel->step, n_parts = fmax(ceil(OVERSHOOT * QUARTER_TURN / step), 2);
     if (n_parts > MOST_PARTS || iterations < WARMUP_TRIAL / 2 || paths->max_depth <= MOST_LIMITED_DEPTH)
         return false;
     kernel->step = QUARTER_TURN / n_parts;
     *paths = (struct nuts_paths){1, paths->max_depth, (size_t)n_parts, 0};
     struct record record = observe(warmup, iterations);
+    if (record.slowest > CLEARLY_FAST && record.slowest <= SLOW + 0.1)
+        record = observe(warmup, 2 * iterations);
     if (getenv("V")) fprintf(stderr, "%g:%.2f,%.2f\n", n_parts, record.ease, record.slowest);
-    if (record.ease >= kernel->acceptance - EV("SL", 0.05) && record.slowest <= SLOW) {
-        paths->free_chance = EV("FC", 0.05);
+    if (record.ease >= kernel->acceptance - EASE_LOST && record.slowest <= EV("CF", CLEARLY_FAST) && !getenv("NP")) {
+        paths->free_chance = FREE_BESIDE_PARTS;
         return true;
     }
     kernel->step = step;
@@ -152,15 +157,18 @@ static void mend(struct warmup *warmup, size_t first_look)
     struct nuts_paths *paths = kernel->own;
     if (first_look < WARMUP_CHECK / 2 || slowness(warmup, first_look) <= SLOW)
         return;
-    if (paths->depth < paths->max_depth) {
+    bool by_paths = !warmup->chain->subtarget->whole->n_jumped; /* or else it is the jumps' */
+    if (by_paths && paths->depth < paths->max_depth) {
         paths->depth = paths->max_depth;
         if (observe(warmup, LONG_CHECK).slowest <= SLOW)
             return;
     }
+    if (by_paths) {
     double step = kernel->step;
     warmup_tune_metric(warmup, WARMUP_LONGEST_WINDOW / 2);
     warmup_tune_step(warmup, WARMUP_TRIAL);
     kernel->step = fmin(kernel->step, step);
+    }
     double slowest = observe(warmup, LONG_CHECK).slowest;
     double to_halve = slowest < 1 ? ceil(-M_LN2 / log(slowest)) : MOST_REPEATS;
     warmup->chain->repeats = slowest > SLOW ? (size_t)fmin(to_halve, MOST_REPEATS) : 1;

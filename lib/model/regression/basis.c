@@ -3,13 +3,20 @@
 #include "num/linalg.h"
 #include "num/vector.h"
 
-enum { MOST_COLUMNS = 1000 };
+enum { MOST_COLUMNS = 1000, LEAST_SPARSE = 24, SPARSE_SHARE = 16 };
 
 /* Cross-products square a column's dependence on others; past this, they have too few digits. */
 static const double NEARLY_EXPLAINED = 1e-6;
 
 /* A residual this small, beside the column, is rounding error in the data or in the arithmetic. */
-static const double ALIASED = 1e-12;
+static const double ALIASED = 1e-12, NEGLIGIBLE = 1e-12;
+
+/* Where a column is not zero before its centre is taken, if that is in few rows; or else NULL. */
+struct support {
+    size_t count;
+    uint32_t *rows;
+    double total; /* weighted, and after the centre is taken */
+};
 
 struct basis {
     const struct regression *regression;
@@ -18,6 +25,7 @@ struct basis {
     struct basis_column *columns;
     double *factor; /* Cholesky, of the new columns' mean cross-products; aliased ones count as 1 */
     bool *aliased;
+    struct support *supports;
 };
 
 static void load_block(const struct basis_column *column, size_t first, size_t n, double *block)
@@ -26,19 +34,56 @@ static void load_block(const struct basis_column *column, size_t first, size_t n
         block[i] = column->values[first + i] - column->centre;
 }
 
+static void find_support(struct basis *basis, size_t j)
+{
+    const struct basis_column *column = &basis->columns[j];
+    const double *weights = basis->regression->graph.likelihood.weights;
+    size_t n_rows = basis->regression->design->n_rows, most = n_rows / SPARSE_SHARE;
+    struct support *support = &basis->supports[j];
+    if (basis->count < LEAST_SPARSE)
+        return;
+    *support = (struct support){.rows = NEW(basis->scratch, uint32_t, most + 1)};
+    for (size_t i = 0; i < n_rows; i++) {
+        support->total += (weights ? weights[i] : 1) * (column->values[i] - column->centre);
+        support->rows[MIN(support->count, most)] = (uint32_t)i;
+        support->count += column->values[i] != 0;
+    }
+    support->rows = support->count <= most ? support->rows : NULL;
+}
+
+/* The mean products of a sparse column with itself and all before it. */
+static void sparse_products(const struct basis *basis, size_t j, double *products)
+{
+    const struct basis_column *column = &basis->columns[j];
+    const struct support *support = &basis->supports[j];
+    const double *weights = basis->regression->graph.likelihood.weights;
+    for (size_t k = 0; k <= j; k++) {
+        const struct basis_column *other = &basis->columns[k];
+        double sum = -column->centre * basis->supports[k].total;
+        for (const uint32_t *i = support->rows; i < support->rows + support->count; i++)
+            sum += (weights ? weights[*i] : 1) * column->values[*i] * (other->values[*i] - other->centre);
+        products[k] = sum / basis->regression->graph.total_weight;
+    }
+}
+
 /* The mean products of columns `from` to `to` - 1 with themselves and all before them. */
 static void cross_products(struct basis *basis, size_t from, size_t to, double *products)
 {
     const struct regression *regression = basis->regression;
     const double *weights = regression->graph.likelihood.weights;
     size_t n_rows = regression->design->n_rows;
-    double *blocks = NEW(basis->scratch, double, to *BLOCK), weighted[BLOCK];
+    size_t end = to; /* of the dense ones */
+    while (end > from && basis->supports[end - 1].rows)
+        end--;
+    double *blocks = NEW(basis->scratch, double, end *BLOCK), weighted[BLOCK];
     vector_fill((to - from) * basis->count, 0, products);
-    for (size_t first = 0; first < n_rows; first += BLOCK) {
+    for (size_t first = 0; first < n_rows && end > from; first += BLOCK) {
         size_t n = MIN(BLOCK, n_rows - first);
-        for (size_t j = 0; j < to; j++)
+        for (size_t j = 0; j < end; j++)
             load_block(&basis->columns[j], first, n, blocks + j * BLOCK);
-        for (size_t j = from; j < to; j++) {
+        for (size_t j = from; j < end; j++) {
+            if (basis->supports[j].rows)
+                continue;
             const double *column = blocks + j * BLOCK;
             if (weights)
                 vector_multiply(n, weights + first, column, weighted);
@@ -48,6 +93,9 @@ static void cross_products(struct basis *basis, size_t from, size_t to, double *
     }
     vector_scale((to - from) * basis->count, 1 / regression->graph.total_weight, products);
     arena_release(blocks);
+    for (size_t j = from; j < to; j++)
+        if (basis->supports[j].rows)
+            sparse_products(basis, j, products + (j - from) * basis->count);
 }
 
 /* Turn row j from products into the factor's, and return the square of its pivot. */
@@ -62,18 +110,30 @@ static double eliminate(struct basis *basis, size_t j)
 }
 
 /* Take out of column j what its row of the factor says that the earlier ones explain. */
-static void subtract_explained(struct basis *basis, size_t j, double *residual, double *shares)
+static void subtract_explained(struct basis *basis, size_t j, bool is_sparse, double *residual, double *shares)
 {
     size_t n_rows = basis->regression->design->n_rows;
-    double *row = basis->factor + j * basis->count;
+    double *row = basis->factor + j * basis->count, shift = 0;
     for (size_t i = j; i--;) {
         const double *earlier = basis->factor + i * basis->count;
         const struct basis_column *column = &basis->columns[i];
         row[i] /= earlier[i];
         vector_axpy(i, -row[i], earlier, row);
         shares[i] += row[i];
-        for (size_t k = 0; row[i] != 0 && k < n_rows; k++)
+        const struct support *support = &basis->supports[i];
+        for (size_t k = 0; support->rows && k < support->count; k++)
+            residual[support->rows[k]] -= row[i] * column->values[support->rows[k]];
+        shift += support->rows ? row[i] * column->centre : 0;
+        for (size_t k = 0; !support->rows && row[i] != 0 && k < n_rows; k++)
             residual[k] -= row[i] * (column->values[k] - column->centre);
+    }
+    /* In rows that a sparse column has nothing to do with, all that is left is rounding error. */
+    double largest = 0;
+    for (size_t k = 0; k < n_rows; k++)
+        largest = MAX(largest, fabs(residual[k] + shift));
+    for (size_t k = 0; k < n_rows; k++) {
+        residual[k] += shift;
+        residual[k] = is_sparse && fabs(residual[k]) < NEGLIGIBLE * largest ? 0 : residual[k];
     }
 }
 
@@ -93,12 +153,14 @@ static double replace_column(struct basis *basis, size_t j)
     size_t n_rows = basis->regression->design->n_rows;
     double *residual = NEW(arena, double, n_rows), *shares = NEW(arena, double, j), pivot = 0;
     double size = hypot(column->own_spread, column->centre);
+    bool is_sparse = basis->supports[j].rows;
     load_block(column, 0, n_rows, residual);
     column->values = residual;
     column->centre = 0;
     column->shares = shares;
     for (int pass = 0; pass < 2; pass++) {
-        subtract_explained(basis, j, residual, shares);
+        subtract_explained(basis, j, is_sparse, residual, shares);
+        find_support(basis, j);
         cross_products(basis, j, j + 1, basis->factor + j * basis->count);
         pivot = eliminate(basis, j);
     }
@@ -107,6 +169,7 @@ static double replace_column(struct basis *basis, size_t j)
         return pivot;
     basis->aliased[j] = true;
     vector_fill(n_rows, 0, residual);
+    find_support(basis, j);
     vector_fill(j, 0, basis->factor + j * basis->count);
     for (size_t i = 0; i < j; i++)
         if (fabs(shares[i]) * basis->columns[i].own_spread < 1e-9 * column->own_spread)
@@ -117,6 +180,8 @@ static double replace_column(struct basis *basis, size_t j)
 static void factorize(struct basis *basis)
 {
     size_t p = basis->count;
+    for (size_t j = 0; j < p; j++)
+        find_support(basis, j);
     cross_products(basis, 0, p, basis->factor);
     for (size_t j = 0, replaced = 0; j < p; j++) {
         double *row = basis->factor + j * p;
@@ -190,7 +255,7 @@ bool basis_settle(const struct regression *regression, size_t count, struct basi
                           count,
                           COPY(scratch, struct basis_column, columns, count),
                           arena_vector(scratch, count * count),
-                          NEW(scratch, bool, count)};
+                          NEW(scratch, bool, count), NEW(scratch, struct support, count)};
     factorize(&basis);
     if (2.0 * (double)count < regression->graph.total_weight)
         set_own_spreads(&basis);

@@ -14,12 +14,15 @@ enum {
     COLUMNS_A_MOVE = 10, /* so that the picked moves cost about what a redraw of all does */
     LEAST_MOVES = 20,
     SWAPS_A_MOVE = 4,
-    GLOBAL_MOVES = 2
+    GLOBAL_MOVES = 2,
+    STRETCHES = 5
 };
 
 /* In units: a prior sd below the first is small, and a block's add up in squares to the second. A
  * step, or a proposal to be large, has the third for its scale. */
 static const double SMALL = 0.15, BLOCK_SQUARES = 0.4, LARGE = 2;
+
+static const double STRETCH = 0.4; /* the sd of its log */
 
 struct walker {
     const struct horseshoe_walk *walk;
@@ -31,6 +34,7 @@ struct walker {
 
     /* Of the rows and then the ties. The second has the changes that are proposed. */
     double *predictors, *trial, log_likelihood;
+    double *others, *own; /* the parts of those that are not the term's, and that are */
     double *next_b, *next_locals, *steps, *sizes;
     size_t n_changes;
     struct change {
@@ -68,7 +72,9 @@ static struct walker walker_new(struct arena *arena, struct plan_state *work,
                             COPY(arena, struct operand, state->operands, state->graph->n_operands),
                             arena_vector(arena, n + walk->n_ties),
                             arena_vector(arena, n + walk->n_ties),
-                            .next_b = arena_vector(arena, term->width),
+                            .others = arena_vector(arena, n + walk->n_ties),
+.own = arena_vector(arena, n + walk->n_ties),
+.next_b = arena_vector(arena, term->width),
                             .next_locals = arena_vector(arena, term->width),
                             .steps = arena_vector(arena, term->width),
                             .sizes = arena_vector(arena, term->width)};
@@ -85,15 +91,20 @@ static struct walker walker_new(struct arena *arena, struct plan_state *work,
     return walker;
 }
 
+static void add_columns(const struct walker *walker, size_t first, size_t count, const double *b,
+                        double *predictors)
+{
+    const struct horseshoe_walk *walk = walker->walk;
+    packed_combine(walk->packed, first, count, b, predictors);
+    for (size_t k = 0; k < walk->n_ties; k++)
+        predictors[walk->packed->n_rows + k] += vector_dot(count, b, walk->ties[k].weights + first);
+}
+
 /* That a run of coefficients and scales take their next values. */
 static void propose(struct walker *walker, size_t first, size_t count)
 {
-    const struct horseshoe_walk *walk = walker->walk;
     vector_add_scaled(count, walker->next_b + first, -1, walker->b + first, walker->steps);
-    packed_combine(walk->packed, first, count, walker->steps, walker->trial);
-    for (size_t k = 0; k < walk->n_ties; k++)
-        walker->trial[walk->packed->n_rows + k] +=
-            vector_dot(count, walker->steps, walk->ties[k].weights + first);
+    add_columns(walker, first, count, walker->steps, walker->trial);
     walker->changes[walker->n_changes++] = (struct change){first, count};
 }
 
@@ -213,12 +224,18 @@ static void swap_two(struct walker *walker, size_t j, size_t k)
     decide(walker, 0);
 }
 
+static double log_prior_change(const struct scalar_prior *prior, double value, double factor)
+{
+    double slope;
+    return log(factor) + scalar_prior_log_density(prior, factor * value, &slope) -
+           scalar_prior_log_density(prior, value, &slope);
+}
+
 /* Every coefficient keeps its score, so that middling ones can grow or fade together. */
 static void move_global(struct walker *walker)
 {
     const struct term *term = walker->walk->packed->term;
-    const struct scalar_prior *prior = walker->walk->global_prior;
-    double *global = &walker->state->values[term->first_hyper], slope,
+    double *global = &walker->state->values[term->first_hyper],
            factor = exp(random_normal(walker->random));
     struct horseshoe now = walker->prior;
     const double *b = walker->b, *locals = walker->locals;
@@ -228,11 +245,33 @@ static void move_global(struct walker *walker)
         next[j] = b[j] * prior_sd(now, factor * locals[j]) / prior_sd(now, locals[j]);
     vector_copy(term->width, locals, walker->next_locals);
     propose(walker, 0, term->width);
-    if (decide(walker, log(factor) + scalar_prior_log_density(prior, factor * *global, &slope) -
-                           scalar_prior_log_density(prior, *global, &slope))) {
+    if (decide(walker, log_prior_change(walker->walk->scale_priors[0], *global, factor))) {
         *global *= factor;
         walker->prior.global *= factor;
     }
+}
+
+/* Where outcomes are nearly separated, the coefficients can only grow together, and with them the
+ * global scale and the slab's. Their prior cannot tell, and the predictors only stretch. */
+static void stretch_all(struct walker *walker)
+{
+    const struct horseshoe_walk *walk = walker->walk;
+    const struct term *term = walk->packed->term;
+    size_t n = walk->packed->n_rows + walk->n_ties;
+    double *scales = walker->state->values + term->first_hyper, *own = walker->own, total = 1;
+    vector_add_scaled(n, walker->predictors, -1, walker->others, own);
+    for (int k = 0; k < STRETCHES; k++) {
+        double factor = exp(STRETCH * random_normal(walker->random));
+        vector_axpy(n, total * (factor - 1), own, walker->trial);
+        if (decide(walker, log_prior_change(walk->scale_priors[0], scales[0], factor) +
+                               log_prior_change(walk->scale_priors[1], scales[1], factor * factor))) {
+            scales[0] *= factor;
+            scales[1] *= factor * factor;
+            total *= factor;
+        }
+    }
+    vector_scale(term->width, total, walker->b);
+    walker->prior = horseshoe_at(term, walker->state->values);
 }
 
 static size_t pick(const struct walker *walker)
@@ -245,6 +284,8 @@ void horseshoe_walk(struct plan_state *work, const struct horseshoe_walk *walk,
 {
     struct arena *scratch = arena_new();
     struct walker walker = walker_new(scratch, work, walk, random);
+    add_columns(&walker, 0, walk->packed->term->width, walker.b, walker.own);
+    vector_add_scaled(walk->packed->n_rows + walk->n_ties, walker.predictors, -1, walker.own, walker.others);
     size_t n_moves = MAX(walk->packed->term->width / COLUMNS_A_MOVE, LEAST_MOVES);
     for (int round = 0; round < ROUNDS; round++) {
         redraw_all(&walker);
@@ -256,6 +297,7 @@ void horseshoe_walk(struct plan_state *work, const struct horseshoe_walk *walk,
         }
         for (int k = 0; k < GLOBAL_MOVES; k++)
             move_global(&walker);
+        stretch_all(&walker);
     }
     arena_free(scratch);
 }
@@ -310,8 +352,8 @@ struct horseshoe_walk *horseshoe_walk_new(struct arena *arena, struct plan_state
                                     .picks = NEW(arena, uint32_t, PICKS_A_COLUMN * p)};
     find_ties(arena, walk, work->state.graph);
     EACH_OP(op, work->state.graph)
-        if (op->type == &scalar_op && op->first == term->first_hyper)
-            walk->global_prior = op->detail;
+        if (op->type == &scalar_op && op->first - term->first_hyper < LENGTH(walk->scale_priors))
+            walk->scale_priors[op->first - term->first_hyper] = op->detail;
     struct arena *scratch = arena_new();
     double *activity = arena_vector(scratch, p), *curvatures = arena_vector(scratch, n),
            *latest = arena_vector(scratch, n);

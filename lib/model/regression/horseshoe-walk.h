@@ -9,7 +9,7 @@
 struct horseshoe_walk {
     const struct packed *packed;
     double *units; /* of each coefficient: about its standard error, given the others */
-    const struct scalar_prior *global_prior;
+    const struct scalar_prior *scale_priors[2]; /* of the global scale, and the square of the slab's */
     size_t n_ties;
     struct tie { /* a further prior that the coefficients reach, as that of an intercept does */
         const struct form_prior *prior;
@@ -23,7 +23,7 @@ struct horseshoe_walk {
 struct horseshoe_walk *horseshoe_walk_new(struct arena *arena, struct plan_state *work,
                                           const struct packed *packed, struct random *random);
 
-/* Move the workspace's coefficients and their local and global scales. */
+/* Move the workspace's coefficients and all their scales. */
 void horseshoe_walk(struct plan_state *work, const struct horseshoe_walk *walk,
                     struct random *random);
 

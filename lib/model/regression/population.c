@@ -116,7 +116,9 @@ static bool sort_slopes(struct population *population, struct status *status)
         *slope->column = (struct basis_column){slope->name, regressor->values,
                                                .centre = is_centred(population) ? slope->mean : 0};
     }
-    return true;
+    return population->count - population->n_columns[ROLE_SHRUNK] <= DESIGN_MOST_COLUMNS ||
+           FAIL(status, "the formula is past its limit of %d columns without a shrinkage prior\n"
+                "add 'b ~ horseshoe()'", DESIGN_MOST_COLUMNS);
 }
 
 /* In x * z the coefficient of x is its slope where z is zero, which may be far from the data. So
@@ -181,7 +183,7 @@ static struct form slope_form(const struct population *population, const struct 
     form_add(arena, &form, slope->value, 1);
     const struct basis_column *columns = population->columns[slope->role];
     size_t own = (size_t)(slope->column - columns);
-    for (size_t j = own + 1; j < population->n_columns[slope->role]; j++)
+    for (size_t j = own + 1; slope->role == ROLE_FREE && j < population->n_columns[ROLE_FREE]; j++)
         if (columns[j].shares)
             form_add(arena, &form, slope->value + j - own, -columns[j].shares[own]);
     return form;

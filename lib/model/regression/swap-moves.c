@@ -5,7 +5,7 @@
 #include "model/regression/shrinkage.h"
 #include "num/vector.h"
 
-enum { PARTNERS = 3, STARTING_SWEEPS = 100, SWAPS = 2 };
+enum { PARTNERS = 3, MOST_COMPARED = 2000, STARTING_SWEEPS = 100, SWAPS = 2 };
 
 /* Columns less alike than this cannot stand in for each other. */
 static const double LEAST_CORRELATION = 0.5;
@@ -24,7 +24,7 @@ struct jumps {
     const struct horseshoe_walk *walk; /* in place of the pairs and the sweeps; or NULL */
 };
 
-/* Pair each column with those before it that are most like it, and return their precisions. */
+/* Pair each column with those not far before it that are most like it, and return their precisions. */
 static double *find_pairs(struct arena *arena, struct jumps *jumps, const double *weights)
 {
     size_t p = jumps->term->width, n = jumps->packed->n_rows;
@@ -32,13 +32,14 @@ static double *find_pairs(struct arena *arena, struct jumps *jumps, const double
     double *column = NEW(arena, double, n);
     for (size_t j = 0; j < p; j++) {
         vector_fill(n, 0, column);
-        vector_fill(p, 0, products);
+        size_t from = j - MIN(j, MOST_COMPARED);
+        vector_fill(j + 1 - from, 0, products + from);
         packed_add_column(jumps->packed, j, 1, weights, column);
-        packed_project(jumps->packed, 0, j + 1, column, products);
+        packed_project(jumps->packed, from, j + 1 - from, column, products + from);
         squares[j] = products[j];
         for (size_t partner = 0; partner < PARTNERS; partner++) {
             struct pair best = {j, j, LEAST_CORRELATION};
-            for (size_t k = 0; k < j; k++) {
+            for (size_t k = from; k < j; k++) {
                 double correlation = products[k] / sqrt(squares[j] * squares[k]);
                 if (fabs(correlation) > fabs(best.correlation))
                     best = (struct pair){j, k, correlation};
