@@ -13,4 +13,10 @@ size_t parallel_workers(size_t n_jobs, size_t threads);
 void parallel_for(size_t n_jobs, size_t threads,
                   void (*run)(void *context, size_t job, size_t worker), void *context);
 
+/* The same for at least one job, on this thread and such others as no other loop is using. The
+ * second sets how many the whole program may then have; 0 is one for each processor. */
+void parallel_for_idle(size_t n_jobs, void (*run)(void *context, size_t job, size_t worker),
+                       void *context);
+void parallel_limit(size_t threads);
+
 #endif

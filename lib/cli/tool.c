@@ -1,5 +1,6 @@
 #include "cli/tool.h"
 
+#include "base/parallel.h"
 #include "base/progress.h"
 
 #include <ctype.h>
@@ -64,6 +65,14 @@ bool flag_count(struct tool *tool, const char *text, void *target)
 bool flag_positive(struct tool *tool, const char *text, void *target)
 {
     return parse_size(tool, text, 1, target);
+}
+
+bool flag_threads(struct tool *tool, const char *text, void *target)
+{
+    if (!flag_positive(tool, text, target))
+        return false;
+    parallel_limit(*(size_t *)target);
+    return true;
 }
 
 bool flag_seed(struct tool *tool, const char *text, void *target)

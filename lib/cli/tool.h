@@ -48,6 +48,7 @@ bool flag_text(struct tool *tool, const char *text, void *target);     /* const 
 bool flag_list(struct tool *tool, const char *text, void *target);     /* struct strings */
 bool flag_count(struct tool *tool, const char *text, void *target);    /* size_t, from 0 */
 bool flag_positive(struct tool *tool, const char *text, void *target); /* size_t, from 1 */
+bool flag_threads(struct tool *tool, const char *text, void *target);  /* that, as the limit */
 bool flag_seed(struct tool *tool, const char *text, void *target);     /* uint64_t */
 
 /* text_choose, for a flag's parser. */
@@ -60,7 +61,7 @@ uint64_t tool_random_seed(void);
 #define SEED_FLAG(seed) \
     {"seed", 0, "S", "seed of the random numbers (default: random)", flag_seed, seed}
 #define THREADS_FLAG(threads) \
-    {"threads", 'j', "N", "threads to use (default: one a processor)", flag_positive, threads}
+    {"threads", 'j', "N", "threads to use (default: one a processor)", flag_threads, threads}
 /* clang-format on */
 
 /* Parse the command line. False if there is nothing more to do: help was shown, or usage was bad.

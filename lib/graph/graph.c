@@ -1,6 +1,7 @@
 #include "graph/op.h"
 
 #include "base/simd.h"
+#include "graph/rows.h"
 
 void entries_add(struct arena *arena, struct entries *entries, size_t row, size_t column,
                  size_t slot, double weight)
@@ -106,7 +107,7 @@ bool graph_holds(const struct graph *graph, size_t value)
     return false;
 }
 
-struct graph_state graph_state_new(struct arena *arena, const struct graph *graph)
+static struct graph_state state_without_shards(struct arena *arena, const struct graph *graph)
 {
     size_t n_operands = graph->n_operands;
     struct graph_state state = {.graph = graph,
@@ -116,7 +117,7 @@ struct graph_state graph_state_new(struct arena *arena, const struct graph *grap
                                 .slot_partials = arena_vector(arena, graph->n_slots),
                                 .operands = NEW(arena, struct operand, n_operands),
                                 .scalar_partials = arena_vector(arena, n_operands),
-.predictors = arena_vector(arena, n_operands * BLOCK),
+                                .predictors = arena_vector(arena, n_operands * BLOCK),
                                 .predictor_partials = arena_vector(arena, n_operands * BLOCK)};
     for (size_t k = 0; k < n_operands; k++)
         state.operands[k] =
@@ -126,7 +127,17 @@ struct graph_state graph_state_new(struct arena *arena, const struct graph *grap
     EACH_TERM(term, graph)
         if (term->cubics)
             state.cubics[term - graph->terms] =
-                arena_vector(arena, 2 * term->cubics->n_pieces * CUBIC_TERMS);
+                arena_vector(arena, term->cubics->n_pieces * CUBIC_TERMS * (1 + CUBIC_TERMS));
+    return state;
+}
+
+struct graph_state graph_state_new(struct arena *arena, const struct graph *graph)
+{
+    struct graph_state state = state_without_shards(arena, graph);
+    state.n_shards = rows_count_shards(graph);
+    state.shards = NEW(arena, struct graph_state, state.n_shards - 1);
+    for (size_t k = 1; k < state.n_shards; k++)
+        state.shards[k - 1] = state_without_shards(arena, graph);
     return state;
 }
 

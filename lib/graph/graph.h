@@ -231,6 +231,8 @@ struct graph_state {
     double *predictors, *predictor_partials; /* BLOCK for each operand */
     double *scalar_partials; /* of operands that are forms, added up over the blocks */
     double **cubics; /* for each term that has them: room for their sum, and for its partials */
+    size_t n_shards;
+    struct graph_state *shards; /* for each but the first; see graph/rows.h */
     void **of_ops;
     struct random *random;    /* to draw what is integrated out; with NULL it takes its mean */
     const struct op *ignored; /* whose own density is left out; or NULL */

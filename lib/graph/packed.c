@@ -9,7 +9,8 @@ enum { LEAST_RUN = 6, LEAST_IN_PIECE = 16, LEAST_CUBIC_WIDTH = 8 };
 /* A strand costs as much as so many columns. */
 enum { COLUMNS_A_STRAND = 8, LEAST_STRANDED_WIDTH = 3 * COLUMNS_A_STRAND };
 
-typedef double cubic __attribute__((vector_size(CUBIC_TERMS * sizeof(double)), aligned(8), may_alias));
+typedef double cubic
+    __attribute__((vector_size(CUBIC_TERMS * sizeof(double)), aligned(8), may_alias));
 
 static uint8_t *find_runs(struct arena *arena, size_t n_rows, const uint32_t *level)
 {
@@ -65,7 +66,8 @@ static void find_strands(struct arena *arena, struct packed *packed, const size_
             count += raw_value(term->columns[e], sources, i) != 0;
         is_full[e] = 2 * count > packed->n_rows;
         pays = !is_full[e] || weave_column(own, packed, sources, e, true, filled);
-        for (size_t i = 0; pays && is_full[e] && term->columns[e] && term->centres && i < packed->n_rows; i++)
+        for (size_t i = 0;
+             pays && is_full[e] && term->columns[e] && term->centres && i < packed->n_rows; i++)
             packed->strands[packed->n_strands - 1].values[i] -= term->centres[e];
         packed->centres[e] = is_full[e] || !term->centres ? 0 : term->centres[e];
     }
@@ -192,7 +194,8 @@ INLINE struct effect_column strand_of(const struct packed *packed, size_t first,
 {
     const struct strand *strand = &packed->strands[k];
     return (struct effect_column){count, 1, strand->index + first,
-                                  strand->runs ? strand->runs + first : NULL, strand->values + first};
+                                  strand->runs ? strand->runs + first : NULL,
+                                  strand->values + first};
 }
 
 INLINE void predict_runs(struct effect_column c, const double *coefficients,
@@ -292,7 +295,7 @@ void packed_backward(const struct packed *packed, size_t first, size_t count,
             reverse_column(column_of(packed, first, count, e), predictor_partials, partials + e);
     } else if (packed->n_strands) {
         if (packed->centres)
- vector_axpy(width, -vector_sum(count, predictor_partials), packed->centres, partials);
+            vector_axpy(width, -vector_sum(count, predictor_partials), packed->centres, partials);
         for (size_t k = 0; k < packed->n_strands; k++)
             reverse_column(strand_of(packed, first, count, k), predictor_partials, partials);
     } else {
@@ -341,6 +344,6 @@ void packed_backward_cubics(const struct packed *packed, size_t first, size_t co
         transpose(c);
         UNROLL
         for (size_t k = 0; k < CUBIC_TERMS; k++)
-            *(cubic *)(partials + piece[i + k]) += c[k];
+            ((cubic *)partials)[piece[i + k] + k] += c[k];
     }
 }

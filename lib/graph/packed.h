@@ -17,9 +17,10 @@ struct packed {
     size_t n_rows;
     double *columns; /* for each block of rows, `width` runs of BLOCK */
     uint32_t *level; /* or NULL */
-    uint8_t *runs; /* of the levels, as a strand has them */
+    uint8_t *runs;   /* of the levels, as a strand has them */
 
-    /* If the columns are many and mostly zeros, as a factor's are: they again, before `centres` is taken from them. */
+    /* If the columns are many and mostly zeros, as a factor's are: they again, before `centres` is
+     * taken from them. */
     size_t n_strands;
     struct strand *strands;
     double *centres; /* or NULL */
@@ -51,7 +52,8 @@ void packed_predict(const struct packed *packed, size_t first, size_t count,
 void packed_backward(const struct packed *packed, size_t first, size_t count,
                      const double *predictor_partials, double *partials);
 
-/* The same by pieces, for the cubics that the coefficients add up to. */
+/* The same by pieces, for the cubics that the coefficients add up to. Each piece has four cubics of
+ * partials, so that rows near each other need not wait to add to the same. */
 void packed_predict_cubics(const struct packed *packed, size_t first, size_t count,
                            const double *cubics, double *predictor);
 void packed_backward_cubics(const struct packed *packed, size_t first, size_t count,

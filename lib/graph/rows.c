@@ -1,10 +1,13 @@
 #include "graph/rows.h"
 
 #include "base/hash.h"
+#include "base/parallel.h"
 #include "base/simd.h"
 #include "num/vector.h"
 
 #include <string.h>
+
+enum { MOST_SHARDS = 16 };
 
 /* A weighted row costs more than a plain one. */
 static const double MOST_KEPT_BY_MERGING = 0.7;
@@ -148,7 +151,8 @@ struct rows *rows_new(struct graph *graph, enum arrangement arrangement)
 INLINE void fetch_ahead(const struct packed *packed, size_t first)
 {
     enum { LEAST_ROWS = 1 << 16, MOST_RUNS = 4, LINE = 8 };
-    if (packed->level || packed->piece || packed->n_strands || packed->n_rows < LEAST_ROWS || first >= packed->n_rows)
+    if (packed->level || packed->piece || packed->n_strands || packed->n_rows < LEAST_ROWS ||
+        first >= packed->n_rows)
         return;
     const double *columns = packed->columns + first * packed->term->width;
     for (size_t i = 0; i < MIN(packed->term->width, MOST_RUNS) * BLOCK; i += LINE)
@@ -175,7 +179,7 @@ static void start_predictors(struct graph_state *state, size_t first, size_t cou
 }
 
 #define EACH_PACKED(each, graph)                                                                   \
-    for (const struct packed * (each) = (graph)->rows->terms;                                      \
+    for (const struct packed *(each) = (graph)->rows->terms;                                       \
          (each) < (graph)->rows->terms + (graph)->n_terms; (each)++)                               \
         if ((each)->term)
 
@@ -202,7 +206,7 @@ static void add_up_cubics(struct graph_state *state, const struct packed *packed
 {
     const struct term *term = packed->term;
     size_t size = cubics_size(term);
-    vector_fill(2 * size, 0, cubics_of(state, packed));
+    vector_fill((1 + CUBIC_TERMS) * size, 0, cubics_of(state, packed));
     vectors_combine(term->width, size, term->cubics->terms, size, state->values + term->first,
                     cubics_of(state, packed));
 }
@@ -211,7 +215,12 @@ static void cubics_backward(struct graph_state *state, const struct packed *pack
 {
     const struct term *term = packed->term;
     size_t size = cubics_size(term);
-    vectors_project(term->width, size - CUBIC_TERMS, term->cubics->terms, size, cubics_of(state, packed) + size,
+    double *sums = cubics_of(state, packed);
+    for (size_t i = 0; i < size; i++) {
+        const double *parts = sums + size + (i - i % CUBIC_TERMS) * CUBIC_TERMS + i % CUBIC_TERMS;
+        sums[i] = (parts[0] + parts[4]) + (parts[8] + parts[12]);
+    }
+    vectors_project(term->width, size - CUBIC_TERMS, term->cubics->terms, size, sums,
                     state->partials + term->first);
 }
 
@@ -245,28 +254,74 @@ static void reverse_block(struct graph_state *state, size_t first, size_t count)
         state->scalar_partials[k] += state->predictor_partials[k * BLOCK];
 }
 
-double rows_log_likelihood(struct graph_state *state)
+/* Of the batch's blocks from one row up to another. */
+static double sum_blocks(struct graph_state *state, size_t from, size_t end)
 {
-    const struct likelihood *likelihood = &state->graph->rows->likelihood;
-    double sum = state->batch.first ? 0 : likelihood->constant;
+    double sum = 0;
     rows_start(state);
     vector_fill(state->graph->n_operands, 0, state->scalar_partials);
     EACH_PACKED(packed, state->graph)
         if (packed->piece)
             add_up_cubics(state, packed);
     size_t stride = (1 + state->batch.skip) * BLOCK;
-    for (size_t first = state->batch.first * BLOCK; first < likelihood->n_rows; first += stride) {
-        size_t count = MIN(BLOCK, likelihood->n_rows - first);
+    for (size_t first = from + state->batch.first * BLOCK; first < end; first += stride) {
+        size_t count = MIN(BLOCK, end - first);
         sum += evaluate_block(state, first, count, first + stride);
         if (!state->batch.value_only)
             reverse_block(state, first, count);
     }
+    if (state->batch.value_only)
+        return sum;
     EACH_PACKED(packed, state->graph)
-        if (packed->piece && !state->batch.value_only)
+        if (packed->piece)
             cubics_backward(state, packed);
-    for (size_t k = 0; k < state->graph->n_operands && !state->batch.value_only; k++)
+    for (size_t k = 0; k < state->graph->n_operands; k++)
         form_backward(&state->graph->operands[k].form, state->scalar_partials[k], state->partials);
     return sum;
+}
+
+struct sharding {
+    struct graph_state *state;
+    double sums[MOST_SHARDS];
+};
+
+static void sum_shard(void *context, size_t k, size_t worker)
+{
+    (void)worker;
+    struct sharding *job = context;
+    struct graph_state *state = job->state, *own = k ? &state->shards[k - 1] : state;
+    size_t n_rows = state->graph->rows->likelihood.n_rows;
+    size_t length = (n_rows / BLOCK / state->n_shards + 1) * BLOCK;
+    if (k) {
+        own->values = state->values;
+        own->batch = state->batch;
+        vector_fill(state->batch.value_only ? 0 : state->graph->n_values, 0, own->partials);
+    }
+    job->sums[k] = sum_blocks(own, k * length, MIN((k + 1) * length, n_rows));
+}
+
+size_t rows_count_shards(const struct graph *graph)
+{
+    const double least_cost = 3e5, least_for_each_value = 10;
+    double each = fmax(least_cost, least_for_each_value * (double)graph->n_values);
+    size_t count = 1; /* a power of two, as processors mostly are */
+    while (graph->rows && count < MOST_SHARDS && 2 * (double)count * each <= rows_cost(graph))
+        count *= 2;
+    return count;
+}
+
+/* The shards depend only on the data, so the sums are the same whatever the threads. */
+double rows_log_likelihood(struct graph_state *state)
+{
+    const struct likelihood *likelihood = &state->graph->rows->likelihood;
+    double constant = state->batch.first ? 0 : likelihood->constant;
+    if (state->n_shards < 2 || state->batch.first || state->batch.skip)
+        return constant + sum_blocks(state, 0, likelihood->n_rows);
+    struct sharding job = {.state = state};
+    parallel_for_idle(state->n_shards, sum_shard, &job);
+    for (size_t k = 1; k < state->n_shards && !state->batch.value_only; k++)
+        vector_axpy(state->graph->n_values, 1, state->shards[k - 1].partials, state->partials);
+    return constant + vector_sum(state->n_shards, job.sums);
 }
 
 double rows_cost(const struct graph *graph)
@@ -274,9 +329,10 @@ double rows_cost(const struct graph *graph)
     const double of_family = 2, scattered = 1, in_vectors = 0.15;
     double each = of_family;
     EACH_PACKED(packed, graph)
-        each += packed->piece ? scattered : packed->n_strands ? scattered * (double)packed->n_strands
-                              : (double)packed->term->width *
-                                    (packed->level && !packed->runs ? scattered : in_vectors);
+        each += packed->piece       ? scattered
+                : packed->n_strands ? scattered * (double)packed->n_strands
+                                    : (double)packed->term->width *
+                                          (packed->level && !packed->runs ? scattered : in_vectors);
     return each * (double)graph->rows->likelihood.n_rows;
 }
 

@@ -33,6 +33,9 @@ void rows_predict(struct graph_state *state, size_t first, size_t count);
 /* The log likelihood at the state's values. Adds its partials. */
 double rows_log_likelihood(struct graph_state *state);
 
+/* The parts into which that is cut, for any idle processors to share. */
+size_t rows_count_shards(const struct graph *graph);
+
 /* Roughly what that takes, in the units of num/sparse.h. */
 double rows_cost(const struct graph *graph);
 

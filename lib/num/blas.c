@@ -16,8 +16,6 @@
 /* OpenBLAS maps 128 MB for itself as it loads, and as much for each call that is under way. */
 enum { ROOM_TO_LOAD = 200 << 20, ROOM_TO_CALL = 136 << 20, ROOM_TO_SPARE = 512 << 20 };
 
-enum { SMALL_TRIANGLE = 16 };
-
 typedef const int *integer;
 typedef const char *letter;
 
@@ -33,7 +31,6 @@ static struct {
                   integer, double *, integer, size_t, size_t, size_t, size_t);
     void (*dpotrf)(letter, integer, double *, integer, int *, size_t);
     void (*dpotri)(letter, integer, double *, integer, int *, size_t);
-    void (*dtrtri)(letter, letter, integer, double *, integer, int *, size_t, size_t);
     void (*dpstrf)(letter, integer, double *, integer, int *, int *, const double *, double *,
                    int *, size_t);
     void (*dsyevd)(letter, letter, integer, double *, integer, double *, double *, integer, int *,
@@ -96,7 +93,6 @@ static void load(void)
     BIND(handle, dtrsm);
     BIND(handle, dpotrf);
     BIND(handle, dpotri);
-    BIND(handle, dtrtri);
     BIND(handle, dpstrf);
     BIND(handle, dsyevd);
     int (*threading)(void) = (int (*)(void))library_find(handle, "openblas_get_parallel");
@@ -186,27 +182,11 @@ void blas_solve_columns(enum blas_form form, size_t n, const double *lower, size
          columns, STRIDE(stride), 1, 1, 1, 1);
 }
 
-/* By halves, since OpenBLAS itself takes hundreds of rows one at a time. */
-static void invert_triangle(size_t n, double *lower, size_t stride)
+void blas_solve_by_columns(size_t n, const double *columns, size_t stride, size_t count,
+                           double *rows)
 {
-    int info;
-    if (n <= SMALL_TRIANGLE) {
-        CALL(dtrtri, "U", "N", INT(n), lower, STRIDE(stride), &info, 1, 1);
-        return;
-    }
-    size_t half = n / 2;
-    double *below = lower + half * stride, *corner = below + half;
-    CALL(dtrsm, "L", "U", "N", "N", INT(half), INT(n - half), &(const double){-1}, lower,
-         STRIDE(stride), below, STRIDE(stride), 1, 1, 1, 1);
-    CALL(dtrsm, "R", "U", "N", "N", INT(half), INT(n - half), &(const double){1}, corner,
-         STRIDE(stride), below, STRIDE(stride), 1, 1, 1, 1);
-    invert_triangle(half, lower, stride);
-    invert_triangle(n - half, corner, stride);
-}
-
-void blas_invert_factor(size_t n, double *lower)
-{
-    invert_triangle(n, lower, n);
+    CALL(dtrsm, "L", "L", "N", "N", INT(n), INT(count), &(const double){1}, columns, STRIDE(stride),
+         rows, STRIDE(n), 1, 1, 1, 1);
 }
 
 size_t blas_root(size_t n, double *a, double negligible, double *rows)

@@ -38,8 +38,9 @@ void blas_solve(enum blas_form form, size_t n, const double *lower, size_t count
 void blas_solve_columns(enum blas_form form, size_t n, const double *lower, size_t count,
                         double *columns, size_t stride);
 
-/* Replace a factor by its own inverse. */
-void blas_invert_factor(size_t n, double *lower);
+/* As blas_solve does with L as it is, for one that num/dense-factor.h has stored by columns. */
+void blas_solve_by_columns(size_t n, const double *columns, size_t stride, size_t count,
+                           double *rows);
 
 /* Find rows of length n whose outer products add up to a, which may be singular and is overwritten,
  * but for a remainder whose diagonal is negligible. Returns how many they are. */

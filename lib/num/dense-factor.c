@@ -5,8 +5,9 @@
 #include "num/product.h"
 #include "num/vector.h"
 
-/* Columns are taken so many at a time, which makes most of the work a product of matrices. */
-enum { PANEL = 4 };
+/* Columns are taken a panel at a time, which makes most of the work a product of matrices; and
+ * panels a band at a time, so that a large matrix is fetched from memory less often. */
+enum { PANEL = 4, BAND = 32 };
 
 /* Loops start on a cache line: what one has stored, the next can then load at once. */
 static size_t line_of(size_t j)
@@ -71,20 +72,71 @@ static bool factorize_panel(struct dense_factor factor, size_t first, size_t end
     return true;
 }
 
+/* Take from `count` columns at j the share of those from `earlier` up to there. */
+static void update_columns(struct dense_factor factor, size_t j, size_t count, size_t earlier)
+{
+    size_t stride = factor.shape.stride, from = line_of(j);
+    const double *before = factor.values + earlier * stride;
+    product_add((struct product){count, j - earlier, stride - from, -1, before + j, 1, stride,
+                                 before + from, stride, factor.values + j * stride + from, stride});
+}
+
 bool dense_factorize(struct dense_factor factor, const double *floors)
 {
-    size_t stride = factor.shape.stride;
-    double *values = factor.values;
-    for (size_t j = 0; j < factor.shape.n_pivots; j += PANEL) {
-        size_t count = MIN(PANEL, factor.shape.n_pivots - j), from = line_of(j);
-        if (j)
-            product_add((struct product){count, j, stride - from, -1, values + j, 1, stride,
-                                         values + from, stride, values + j * stride + from,
-                                         stride});
-        if (!factorize_panel(factor, j, j + count, floors))
+    size_t n = factor.shape.n_pivots, band = n > (size_t)8 * BAND ? BAND : n;
+    for (size_t j = 0, first = 0; j < n; j += PANEL) {
+        if (j == first + band)
+            update_columns(factor, first = j, MIN(band, n - j), 0);
+        update_columns(factor, j, MIN(PANEL, n - j), first);
+        if (!factorize_panel(factor, j, MIN(j + PANEL, n), floors))
             return false;
     }
     return true;
+}
+
+/* Take from rows j up to `end` of the inverse the share of those from there up to `later`. Only
+ * their upper triangle is not zero. */
+static void update_inverse(struct dense_factor factor, size_t j, size_t end, size_t later,
+                           double *inverse)
+{
+    size_t stride = factor.shape.stride;
+    for (size_t from = line_of(end); end < later && from < stride; from += BAND) {
+        size_t width = MIN(BAND, stride - from);
+        product_add((struct product){
+            end - j, MIN(later, from + width) - end, width, -1, factor.values + j * stride + end,
+            stride, 1, inverse + end * stride + from, stride, inverse + j * stride + from, stride});
+    }
+}
+
+void dense_invert_factor(struct dense_factor factor, double *inverse)
+{
+    size_t n = factor.shape.order, stride = factor.shape.stride, band_end = n;
+    vector_fill(n * stride, 0, inverse);
+    for (size_t j = last_panel(factor.shape); j < n; j -= PANEL) {
+        size_t end = MIN(j + PANEL, n), from = line_of(j);
+        if (end % BAND == 0)
+            update_inverse(factor, end - BAND, band_end = end, n, inverse);
+        update_inverse(factor, j, end, band_end, inverse);
+        for (size_t k = end; k-- > j;) {
+            double *row = inverse + k * stride;
+            row[k] = 1;
+            for (size_t later = k + 1; later < end; later++)
+                add_multiple(from, stride, -factor.values[k * stride + later],
+                             inverse + later * stride, row);
+            vector_scale(stride - from, factor.inverse_pivots[k], row + from);
+        }
+    }
+}
+
+void dense_square_inverse(struct dense_shape shape, const double *inverse, double *square)
+{
+    size_t n = shape.order, stride = shape.stride;
+    vector_fill(n * stride, 0, square);
+    for (size_t i = 0; i < n; i += BAND)
+        for (size_t j = 0; j <= i; j += BAND)
+            product_add_transposed((struct product){
+                MIN(BAND, n - i), stride - i, MIN(BAND, n - j), 1, inverse + i * stride + i, stride,
+                1, inverse + j * stride + i, stride, square + i * stride + j, stride});
 }
 
 void dense_solve(struct dense_factor factor, double *x)

@@ -1,6 +1,7 @@
-/* The dense corner of a factor: each function is its part in the one of num/sparse.h that has the
- * same name. Column j of the lower triangle starts at j * stride, with zeros above the diagonal and
- * after the last row. */
+/* Dense Cholesky factors, alone or as the corner of a sparse one; num/sparse.h describes the
+ * functions that they share. Up to a thousand rows they are twice as fast as OpenBLAS's. Column j
+ * of the lower triangle starts at j * stride, with zeros above the diagonal and after the last row.
+ */
 #ifndef NUM_DENSE_FACTOR_H
 #define NUM_DENSE_FACTOR_H
 
@@ -31,5 +32,10 @@ void dense_subtract_outer(struct dense_shape shape, const double *a, const doubl
 
 /* Also leaves the result plus its transpose in `symmetric`, which starts as zeros. */
 void dense_factorize_backward(struct dense_factor factor, double *partials, double *symmetric);
+
+/* If every column is a pivot: the inverse of L', by rows; and from that, the lower triangle of the
+ * matrix's own inverse, by rows. */
+void dense_invert_factor(struct dense_factor factor, double *inverse);
+void dense_square_inverse(struct dense_shape shape, const double *inverse, double *square);
 
 #endif

@@ -13,6 +13,8 @@ enum { LANES = 4, TILE_ROWS = 4, TILE_VECTORS = 3, TILE_DOTS = 3 };
 enum { LANES = 2, TILE_ROWS = 4, TILE_VECTORS = 2, TILE_DOTS = 2 };
 #endif
 
+enum { STRIP_DEPTH = 128 };
+
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
 
 #define AT(x) (*(const lanes *)(x))
@@ -66,12 +68,8 @@ static void add_narrow(const struct product *p)
     }
 }
 
-void product_add(struct product p)
+static void add_strips(struct product p)
 {
-    if (p.n < LANES) {
-        add_narrow(&p);
-        return;
-    }
     lanes scale = p.scale * last_lanes(LANES);
     size_t j = 0;
     for (; p.n - j >= (size_t)TILE_VECTORS * LANES; j += (size_t)TILE_VECTORS * LANES)
@@ -81,6 +79,19 @@ void product_add(struct product p)
     for (size_t fresh; j < p.n; j += fresh) {
         fresh = MIN(LANES, p.n - j);
         add_strip(&p, j + fresh - LANES, 1, scale * last_lanes(fresh));
+    }
+}
+
+/* A strip of b should stay in the cache while all the rows of a go by. */
+void product_add(struct product p)
+{
+    if (p.n < LANES) {
+        add_narrow(&p);
+        return;
+    }
+    for (size_t left = p.k; left; left -= p.k, p.a += p.k * p.a_step, p.b += p.k * p.b_stride) {
+        p.k = MIN(left, STRIP_DEPTH);
+        add_strips(p);
     }
 }
 

@@ -9,8 +9,8 @@
 enum { NO_COLUMN = UINT32_MAX >> 1, MOST_ENTRIES = 1 << 30 };
 
 /* As multiples of a sparse multiplication: one in a product of dense matrices, the handling of a
- * dense entry, and the wait for a dense column's pivot. */
-static const double DENSE_PRODUCT = 1.0 / 12, DENSE_ENTRY = 0.5, DENSE_COLUMN = 20;
+ * dense entry, the wait for a dense column's pivot, and the handling of a link. */
+static const double DENSE_PRODUCT = 1.0 / 12, DENSE_ENTRY = 0.5, DENSE_COLUMN = 20, LINK = 3;
 
 /* The lower triangle by columns, fill included. Each column starts with its diagonal. */
 struct fill {
@@ -140,7 +140,7 @@ static void choose_border(struct arena *scratch, struct sparse_pattern *pattern,
     double *entries = NEW(scratch, double, pattern->order), n_entries = 0;
     for (size_t j = 0; j < MIN(pattern->n_sparse, pattern->n_pivots); j++) {
         for (uint32_t p = fill->starts[j]; p < fill->starts[j + 1]; p++) {
-            products[fill->rows[p]] += p - fill->starts[j] + 1;
+            products[fill->rows[p]] += p - fill->starts[j] + (p > fill->starts[j] ? LINK : 1);
             entries[fill->rows[p]] += p > fill->starts[j];
         }
     }
@@ -187,9 +187,9 @@ static void list_links(struct arena *arena, struct sparse_pattern *pattern, cons
 static bool lay_out(struct sparse_pattern *pattern)
 {
     size_t n_dense = pattern->order - pattern->n_sparse;
-    pattern->corner = (struct dense_shape){
-        n_dense, pattern->n_pivots - MIN(pattern->n_sparse, pattern->n_pivots),
-        product_stride(n_dense)};
+    pattern->corner =
+        (struct dense_shape){n_dense, pattern->n_pivots - MIN(pattern->n_sparse, pattern->n_pivots),
+                             product_stride(n_dense)};
     pattern->border_stride = product_stride(pattern->n_sparse);
     pattern->border_at = product_stride(pattern->n_sparse + pattern->starts[pattern->n_sparse]);
     pattern->corner_at =

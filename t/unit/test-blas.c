@@ -48,19 +48,18 @@ static void factors_solve_and_invert(struct trial *t)
     EXPECT(t, !blas_cholesky(2, (double[]){NAN, 0, 0, 1}));
 }
 
-static void columns_solve_as_the_inverse_factor_multiplies(struct trial *t)
+static void columns_solve_what_the_factor_multiplies(struct trial *t)
 {
-    const size_t n = 37, k = 50; /* enough to be halved twice */
+    const size_t n = 37, k = 50;
     double *a = normals(t, n * k), *lower = arena_vector(t->arena, n * n);
     double *solved = arena_copy(t->arena, a, n * k, sizeof *a),
            *want = arena_vector(t->arena, n * k);
     blas_square(AS_IS, n, k, 1, a, k, 0, lower, n);
     REQUIRE(t, blas_cholesky(n, lower));
     blas_solve_columns(AS_IS, n, lower, k, solved, k);
-    blas_invert_factor(n, lower);
-    matrix_multiply(n, n, k, lower, a, want);
+    matrix_multiply(n, n, k, lower, solved, want);
     for (size_t i = 0; i < n * k; i++)
-        EXPECT_NEAR(t, solved[i], want[i], 1e-10);
+        EXPECT_NEAR(t, want[i], a[i], 1e-10);
 }
 
 static void a_singular_matrix_has_a_root_of_its_rank(struct trial *t)
@@ -75,6 +74,6 @@ static void a_singular_matrix_has_a_root_of_its_rank(struct trial *t)
 
 const struct test tests[] = {TEST(products_agree_with_plain_loops),
                              TEST(factors_solve_and_invert),
-                             TEST(columns_solve_as_the_inverse_factor_multiplies),
+                             TEST(columns_solve_what_the_factor_multiplies),
                              TEST(a_singular_matrix_has_a_root_of_its_rank),
                              {0}};

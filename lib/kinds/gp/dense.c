@@ -1,50 +1,65 @@
 /* The Cholesky factor of A (Rasmussen and Williams 2006, algorithm 2.1). */
 #include "kinds/gp/solver.h"
 #include "num/blas.h"
+#include "num/dense-factor.h"
 #include "num/linalg.h"
+#include "num/product.h"
 #include "num/vector.h"
 
 #include <math.h>
 
 struct dense {
-    double *matrix; /* its lower triangle: the factor, and later an inverse */
-    double *row;
-    double *cross;  /* a row for each new point */
-    double *square; /* a covariance, to be drawn from */
+    struct dense_factor factor; /* whose values later hold the inverse of A */
+    double *inverse;            /* of the factor */
+    double *floors;             /* zeros */
+    double *cross;              /* a row for each new point */
+    double *square;             /* a covariance, to be drawn from */
 };
 
 struct dense *dense_new(struct arena *arena, const struct solver *solver)
 {
     size_t n = solver->n_fitted, n_drawn = solver->n_new ? solver->n_new : n;
-    struct dense dense = {arena_vector(arena, n * n), arena_vector(arena, n),
-                          arena_vector(arena, solver->n_new * n),
-                          arena_vector(arena, n_drawn * n_drawn)};
+    size_t size = n * product_stride(n);
+    struct dense dense = {
+        {.values = arena_vector(arena, size), .inverse_pivots = arena_vector(arena, n)},
+        arena_vector(arena, size),
+        arena_vector(arena, n),
+        arena_vector(arena, solver->n_new * n),
+        arena_vector(arena, n_drawn * n_drawn)};
     return COPY(arena, struct dense, &dense, 1);
 }
 
 static double factorize(struct solver *solver)
 {
-    size_t n = solver->n_fitted;
-    double *a = solver->dense->matrix, *pivots = solver->dense->row;
+    size_t n = solver->n_fitted, stride = product_stride(n);
+    struct dense_factor *factor = &solver->dense->factor;
+    factor->shape = (struct dense_shape){n, n, stride};
     for (size_t i = 0; i < n; i++) {
-        solver_column(solver, i, 0, i + 1, a + i * n);
-        a[i * n + i] += solver->noise[i];
+        double *column = factor->values + i * stride;
+        solver_column(solver, i, i, n - i, column + i);
+        vector_fill(stride - n, 0, column + n);
+        column[i] += solver->noise[i];
     }
     solver->work += pow((double)n, 3) / 3;
-    if (!blas_cholesky(n, a))
-        return NAN;
-    for (size_t i = 0; i < n; i++)
-        pivots[i] = a[i * n + i];
-    return 2 * vector_sum_logs(n, pivots);
+    return dense_factorize(*factor, solver->dense->floors)
+               ? -2 * vector_sum_logs(n, factor->inverse_pivots)
+               : NAN;
 }
 
 static double solve(struct solver *solver, double *v)
 {
-    size_t n = solver->n_fitted;
-    matrix_solve_lower(n, solver->dense->matrix, v);
-    double squares = vector_dot(n, v, v);
-    matrix_solve_lower_transposed(n, solver->dense->matrix, v);
+    dense_solve(solver->dense->factor, v);
+    double squares = vector_dot(solver->n_fitted, v, v);
+    dense_solve_transposed(solver->dense->factor, v);
     return squares;
+}
+
+/* Returns the lower triangle of the inverse of A, with the factor's stride. */
+static double *invert(struct dense *dense)
+{
+    dense_invert_factor(dense->factor, dense->inverse);
+    dense_square_inverse(dense->factor.shape, dense->inverse, dense->factor.values);
+    return dense->factor.values;
 }
 
 static void forecast(struct solver *solver, size_t count, const double *weights, double *products,
@@ -55,7 +70,7 @@ static void forecast(struct solver *solver, size_t count, const double *weights,
     for (size_t j = 0; j < m; j++)
         solver_column(solver, n + j, 0, n, dense->cross + j * n);
     matrix_multiply_transposed(count, n, m, weights, dense->cross, products);
-    blas_solve(AS_IS, n, dense->matrix, m, dense->cross, n);
+    blas_solve_by_columns(n, dense->factor.values, dense->factor.shape.stride, m, dense->cross);
     for (size_t j = 0; j < m; j++) {
         const double *row = dense->cross + j * n;
         spread->variances[j] =
@@ -74,12 +89,11 @@ static void precisions(struct solver *solver, double *out)
 {
     struct dense *dense = solver->dense;
     size_t n = solver->n_fitted;
-    blas_invert_factor(n, dense->matrix);
+    dense_invert_factor(dense->factor, dense->inverse);
     solver->work += pow((double)n, 3) / 3;
-    vector_fill(n, 0, out);
     for (size_t i = 0; i < n; i++) {
-        vector_multiply(i + 1, dense->matrix + i * n, dense->matrix + i * n, dense->row);
-        vector_axpy(i + 1, 1, dense->row, out);
+        const double *row = dense->inverse + i * dense->factor.shape.stride + i;
+        out[i] = vector_dot(n - i, row, row);
     }
 }
 
@@ -87,13 +101,12 @@ static void precisions(struct solver *solver, double *out)
 static void smooth(struct solver *solver, size_t first, size_t count, struct spread *spread)
 {
     struct dense *dense = solver->dense;
-    size_t n = solver->n_fitted;
-    const double *noise = solver->noise + first;
+    size_t stride = dense->factor.shape.stride;
+    const double *noise = solver->noise + first, *inverse = invert(dense);
     double rounding = 0;
-    blas_invert(n, dense->matrix);
     for (size_t i = 0; i < count; i++) {
         double *row = dense->square + i * count;
-        vector_multiply(i + 1, dense->matrix + (first + i) * n + first, noise, row);
+        vector_multiply(i + 1, inverse + (first + i) * stride + first, noise, row);
         vector_scale(i + 1, -noise[i], row);
         row[i] += noise[i];
         rounding = fmax(rounding, 1e-14 * noise[i]);
@@ -107,9 +120,9 @@ static void backward(struct solver *solver, const struct squares *squares, doubl
                      double *noise_partials)
 {
     size_t n = solver->n_fitted;
-    blas_invert(n, solver->dense->matrix);
+    double *inverse = invert(solver->dense);
     for (size_t i = 0; i < n; i++) {
-        double *row = solver->dense->matrix + i * n;
+        double *row = inverse + i * solver->dense->factor.shape.stride;
         vector_scale(i + 1, -1, row);
         for (size_t k = 0; k < squares->count; k++) {
             const double *v = squares->vectors + k * n;

@@ -179,6 +179,11 @@ static double find_mode(struct latent *latent)
     double *f = latent->scratch, *weights = f + n;
     vector_fill(n, latent->prior.mean, f);
     vector_fill(n, 0, weights);
+    if (latent->remembers && latent->settled && !isnan(take_sites(latent, &latent->sites))) {
+        for (size_t i = 0; i < n; i++)
+            f[i] = posterior_mean(latent, i);
+        vector_copy(n, latent->weights, weights);
+    }
     for (int step = 0; step < MOST_NEWTON_STEPS; step++) {
         double log_evidence = match_sites(latent, f);
         log_evidence += take_sites(latent, &latent->sites);
@@ -198,18 +203,25 @@ static double find_mode(struct latent *latent)
     return NAN;
 }
 
+static double propagate(struct latent *latent)
+{
+    if (!latent->remembers || !latent->settled) {
+        vector_fill(latent->solver.n_fitted, 0, latent->scratch);
+        match_sites(latent, latent->scratch);
+    }
+    return ep_settle(&latent->outcomes, marginals, latent, EP_TOLERANCE, &latent->sites);
+}
+
 double latent_find(struct latent *latent, double sigma)
 {
     struct solver *solver = &latent->solver;
     size_t n = solver->n_fitted;
     latent->sigma = sigma;
     solver_prepare(solver, latent->method == LATENT_EXACT ? sigma * sigma : 1);
-    if (latent->method == LATENT_LAPLACE)
-        return find_mode(latent);
-    if (latent->method == LATENT_EP) {
-        vector_fill(n, 0, latent->scratch);
-        match_sites(latent, latent->scratch);
-        return ep_settle(&latent->outcomes, marginals, latent, EP_TOLERANCE, &latent->sites);
+    if (latent->method != LATENT_EXACT) {
+        double log_evidence = latent->method == LATENT_EP ? propagate(latent) : find_mode(latent);
+        latent->settled = isfinite(log_evidence);
+        return log_evidence;
     }
     double spread = n > 1 ? vector_variance(n, latent->outcomes.successes) : 0;
     latent->nugget = NUGGET_OF_DATA * spread + NUGGET_OF_KERNEL * mean_variance(solver);

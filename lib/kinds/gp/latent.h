@@ -32,6 +32,10 @@ struct latent {
     double *scratch;
     struct ep_sites sites;
     bool spent; /* the factorisation */
+
+    /* A classifier may start from its last sites, if those had settled. The last digits then depend
+     * on the order of the calls, so this is for a search on one thread. */
+    bool remembers, settled;
 };
 
 void latent_allocate(struct arena *arena, struct latent *latent);

@@ -253,7 +253,9 @@ static double cost_at(struct search *search, const double *x)
 {
     struct gp_workspace *work = search->modes.climber.workspace;
     work->latent.solver.work = 1;
+    work->latent.remembers = false;
     climber_height(&search->modes.climber, x);
+    work->latent.remembers = true;
     return work->latent.solver.work;
 }
 

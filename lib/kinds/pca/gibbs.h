@@ -163,6 +163,7 @@ struct pca_chain {
     /* The rest is private. Column 0 of the scores Z is the ones. */
     double *precisions;        /* each alpha */
     double *scores, *products; /* Z; and X'Z, a row for each column */
+    double *transposed;        /* Z'X, which is quicker to find */
     double *gram, **lacking;   /* Z'Z; and what each column with gaps lacks of it */
     double *part, *envelope, *spare;
     struct pca_lanes *lanes; /* NULL without rare patterns */

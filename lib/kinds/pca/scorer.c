@@ -3,9 +3,10 @@
 
 #include "num/blas.h"
 #include "num/linalg.h"
+#include "num/product.h"
 #include "num/vector.h"
 
-enum { MANY_ROWS = 8 };
+enum { MANY_ROWS = 48 };
 
 struct pca_point pca_point_new(struct arena *arena, size_t n_columns, size_t most)
 {
@@ -113,9 +114,9 @@ const double *pca_scorer_reach(const struct pca_scorer *scorer, size_t column)
 void pca_project(const struct pca_summary *summary, const struct pca_point *point, double *scores)
 {
     size_t d = summary->n_columns, q = point->n_factors;
-    if (q)
-        blas_multiply(AS_IS, TRANSPOSED, summary->n_rows, q, d, 1, summary->rows, d,
-                      pca_vector(point, 1), d, 0, scores + 1, q + 1);
+    vector_fill(summary->n_rows * (q + 1), 0, scores);
+    product_add_transposed((struct product){summary->n_rows, d, q, 1, summary->rows, d, 1,
+                                            pca_vector(point, 1), d, scores + 1, q + 1});
     for (size_t i = 0; i < summary->n_rows; i++)
         scores[i * (q + 1)] = summary->ones[i];
 }

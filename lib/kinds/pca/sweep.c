@@ -8,6 +8,7 @@
 #include "dist/variate.h"
 #include "num/blas.h"
 #include "num/linalg.h"
+#include "num/product.h"
 #include "num/vector.h"
 
 #include <math.h>
@@ -27,6 +28,7 @@ struct pca_chain *pca_chain_new(struct arena *arena, const struct pca_posterior 
                                 .precisions = arena_vector(arena, width),
                                 .scores = arena_vector(arena, summary->n_rows * width),
                                 .products = arena_vector(arena, d * width),
+                                .transposed = arena_vector(arena, d * width),
                                 .gram = arena_vector(arena, width * width),
                                 .lacking = NEW(arena, double *, d),
                                 .part = arena_vector(arena, width * width),
@@ -195,8 +197,12 @@ static void draw_scores(struct pca_chain *chain, struct random *random)
         draw_pattern(chain, &summary->patterns[p], random);
     if (chain->lanes)
         pca_rare_patterns_draw(chain, random);
-    blas_multiply(TRANSPOSED, AS_IS, d, width, summary->n_rows, 1, summary->rows, d, chain->scores,
-                  width, 0, chain->products, width);
+    vector_fill(width * d, 0, chain->transposed);
+    product_add((struct product){width, summary->n_rows, d, 1, chain->scores, 1, width,
+                                 summary->rows, d, chain->transposed, d});
+    for (size_t j = 0; j < d; j++)
+        for (size_t k = 0; k < width; k++)
+            chain->products[j * width + k] = chain->transposed[k * d + j];
 }
 
 /* Replace what a column lacks of Z'Z by the Cholesky factor of its loadings' precision. */
