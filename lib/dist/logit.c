@@ -43,7 +43,7 @@ double logit_total(size_t count, const double *y, const double *trials, const do
     for (size_t i = 0; i < count; i++) {
         double successes = weights[i] * y[i], n = weights[i] * trials[i];
         sum += logit_linear(successes, n, eta[i]);
-        sum -= n * log_of_normal(logit_factor(successes, n, eta[i], partials + i));
+        sum -= n * log(logit_factor(successes, n, eta[i], partials + i));
     }
     return sum;
 }

@@ -127,7 +127,7 @@ static struct graph_state state_without_shards(struct arena *arena, const struct
     EACH_TERM(term, graph)
         if (term->cubics)
             state.cubics[term - graph->terms] =
-                arena_vector(arena, term->cubics->n_pieces * CUBIC_TERMS * (1 + CUBIC_TERMS));
+                arena_vector(arena, 2 * term->cubics->n_pieces * CUBIC_TERMS);
     return state;
 }
 

@@ -344,6 +344,6 @@ void packed_backward_cubics(const struct packed *packed, size_t first, size_t co
         transpose(c);
         UNROLL
         for (size_t k = 0; k < CUBIC_TERMS; k++)
-            ((cubic *)partials)[piece[i + k] + k] += c[k];
+            *(cubic *)(partials + piece[i + k]) += c[k];
     }
 }

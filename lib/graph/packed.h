@@ -52,8 +52,7 @@ void packed_predict(const struct packed *packed, size_t first, size_t count,
 void packed_backward(const struct packed *packed, size_t first, size_t count,
                      const double *predictor_partials, double *partials);
 
-/* The same by pieces, for the cubics that the coefficients add up to. Each piece has four cubics of
- * partials, so that rows near each other need not wait to add to the same. */
+/* The same by pieces, for the cubics that the coefficients add up to. */
 void packed_predict_cubics(const struct packed *packed, size_t first, size_t count,
                            const double *cubics, double *predictor);
 void packed_backward_cubics(const struct packed *packed, size_t first, size_t count,

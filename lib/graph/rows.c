@@ -206,7 +206,7 @@ static void add_up_cubics(struct graph_state *state, const struct packed *packed
 {
     const struct term *term = packed->term;
     size_t size = cubics_size(term);
-    vector_fill((1 + CUBIC_TERMS) * size, 0, cubics_of(state, packed));
+    vector_fill(2 * size, 0, cubics_of(state, packed));
     vectors_combine(term->width, size, term->cubics->terms, size, state->values + term->first,
                     cubics_of(state, packed));
 }
@@ -215,13 +215,8 @@ static void cubics_backward(struct graph_state *state, const struct packed *pack
 {
     const struct term *term = packed->term;
     size_t size = cubics_size(term);
-    double *sums = cubics_of(state, packed);
-    for (size_t i = 0; i < size; i++) {
-        const double *parts = sums + size + (i - i % CUBIC_TERMS) * CUBIC_TERMS + i % CUBIC_TERMS;
-        sums[i] = (parts[0] + parts[4]) + (parts[8] + parts[12]);
-    }
-    vectors_project(term->width, size - CUBIC_TERMS, term->cubics->terms, size, sums,
-                    state->partials + term->first);
+    vectors_project(term->width, size - CUBIC_TERMS, term->cubics->terms, size,
+                    cubics_of(state, packed) + size, state->partials + term->first);
 }
 
 static double evaluate_block(struct graph_state *state, size_t first, size_t count, size_t next)

@@ -6,8 +6,6 @@
 #include "num/product.h"
 #include "num/special.h"
 #include "num/vector.h"
-#include <stdio.h>
-#include <stdlib.h>
 
 enum { MOST_STEPS = 15, SQUARED_ROWS = 4 };
 
@@ -140,7 +138,6 @@ static void descend(struct arena *scratch, const struct fit *fit, double *parame
         matrix_solve_lower_transposed(size, factor, trial);
         vector_add_scaled(size, parameters, -1, trial, trial);
         double next = distance(fit, trial);
-        if (getenv("VV")) fprintf(stderr, "%.4f>%.4f ", now, next);
         moved = next < now;
         damping *= moved ? 0.25 : 8;
         if (!moved)
@@ -212,7 +209,10 @@ static struct fit fit_new(struct arena *scratch, size_t d, size_t most_parts,
                           const struct mvt_evidence *evidence)
 {
     size_t n = evidence->count, part_size = 1 + d + d * (d + 1) / 2;
-    struct fit fit = {d, n, .part_size = part_size, .evidence = evidence,
+    struct fit fit = {d,
+                      n,
+                      .part_size = part_size,
+                      .evidence = evidence,
                       .points = arena_vector(scratch, d * n),
                       .wanted = arena_vector(scratch, n),
                       .start = arena_vector(scratch, most_parts * part_size),

@@ -21,6 +21,15 @@ struct target target_like(const struct target *target)
                            .log_concave = target->log_concave};
 }
 
+double target_height(const struct target *target, void *workspace, const double *x,
+                     double *gradient)
+{
+    const struct batch batch = {.value_only = true};
+    return target->batch_density  ? target->batch_density(workspace, batch, x, gradient)
+           : target->slow_density ? target->slow_density(workspace, batch, x, gradient)
+                                  : target->log_density(workspace, x, gradient);
+}
+
 double target_cost(const struct target *target, size_t n_rows)
 {
     const double overhead = 100, per_coordinate = 10;

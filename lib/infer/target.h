@@ -116,6 +116,10 @@ struct target {
 /* The start of another density on the same coordinates, and of much the same shape. */
 struct target target_like(const struct target *target);
 
+/* The log density alone, as cheaply as it can be had. The gradient is scratch. */
+double target_height(const struct target *target, void *workspace, const double *x,
+                     double *gradient);
+
 /* Of a gradient over so many rows, as rows of a regression. */
 double target_cost(const struct target *target, size_t n_rows);
 

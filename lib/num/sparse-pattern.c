@@ -121,7 +121,7 @@ static void choose_corner(struct sparse_pattern *pattern, const struct fill *fil
     for (size_t j = pattern->order; j--;) {
         double count = fill->starts[j + 1] - fill->starts[j], n_rows = (double)(pattern->order - j);
         double own = j < pattern->n_pivots ? dense_cost(n_rows) : DENSE_ENTRY * n_rows;
-        cost += own;
+        cost += own + (j < pattern->n_pivots ? DENSE_COLUMN : 0);
         saving += j < pattern->n_pivots ? count * (1 + price * (count - 1) / 2) : count;
         saving -= own + (count < n_rows && j < pattern->n_pivots ? DENSE_COLUMN : 0);
         if (saving > best && j <= pattern->n_pivots) {
@@ -161,7 +161,7 @@ static void choose_border(struct arena *scratch, struct sparse_pattern *pattern,
 static void choose_shape(struct arena *scratch, struct sparse_pattern *pattern,
                          const struct fill *fill)
 {
-    const double prices[] = {1, 4 * DENSE_PRODUCT, 1.2 * DENSE_PRODUCT};
+    const double prices[] = {4, 1, 4 * DENSE_PRODUCT, 1.2 * DENSE_PRODUCT};
     struct sparse_pattern trial = *pattern;
     pattern->cost = INFINITY;
     for (size_t i = 0; i < LENGTH(prices); i++) {

@@ -31,20 +31,6 @@ INLINE double polynomial(const double *coefficients, size_t count, double x)
     return sum;
 }
 
-INLINE uint64_t bits_of(double x)
-{
-    uint64_t bits;
-    memcpy(&bits, &x, sizeof bits);
-    return bits;
-}
-
-INLINE double from_bits(uint64_t bits)
-{
-    double x;
-    memcpy(&x, &bits, sizeof x);
-    return x;
-}
-
 /* exp(x) for |x| < 700, to within an ulp or two. In a loop it is twice as fast as glibc's, whose
  * call spills every register. Adding `shifter` rounds x / log 2 into the last bits of a double. */
 INLINE double exp_in_range(double x)
@@ -54,10 +40,14 @@ INLINE double exp_in_range(double x)
                                  1 / 5040.,       1 / 120.,      1 / 6.};
     const double shifter = 0x1.8p52 + 1023, log_2_high = 0x1.62e42feep-1,
                  log_2_low = 0x1.a39ef35793c76p-33;
-    double shifted = x * M_LOG2E + shifter, doublings = shifted - shifter;
+    double shifted = x * M_LOG2E + shifter, doublings = shifted - shifter, power;
     double r = x - doublings * log_2_high - doublings * log_2_low, square = r * r;
+    uint64_t bits;
+    memcpy(&bits, &shifted, sizeof bits);
+    bits <<= DBL_MANT_DIG - 1;
+    memcpy(&power, &bits, sizeof power);
     double rest = polynomial(even, LENGTH(even), square) + r * polynomial(odd, LENGTH(odd), square);
-    return (1 + (r + square * rest)) * from_bits(bits_of(shifted) << (DBL_MANT_DIG - 1));
+    return (1 + (r + square * rest)) * power;
 }
 
 INLINE double exp_bounded(double x)
@@ -73,27 +63,12 @@ INLINE double exp_minus_abs(double x)
     return exp_in_range(-(size > bound ? bound : size));
 }
 
-/* Likewise log(x), unless x is subnormal. With x = m 2^k and m within a factor of root 2 of 1, it
- * is the series for 2 atanh(s). */
-INLINE double log_of_normal(double x)
-{
-    static const double series[] = {2 / 21., 2 / 19., 2 / 17., 2 / 15., 2 / 13.,
-                                    2 / 11., 2 / 9.,  2 / 7.,  2 / 5.,  2 / 3.};
-    const uint64_t one = bits_of(1), root_half = bits_of(M_SQRT1_2), large = bits_of(0x1p52);
-    uint64_t exponent = (bits_of(x) + (one - root_half)) >> (DBL_MANT_DIG - 1);
-    double k = from_bits(exponent | large) - (0x1p52 + 1023);
-    double f = from_bits(bits_of(x) - (exponent << (DBL_MANT_DIG - 1)) + one) - 1;
-    double s = f / (2 + f), square = s * s;
-    double value = k * M_LN2 + (f - s * (f - square * polynomial(series, LENGTH(series), square)));
-    return x > 0 ? (x < INFINITY ? value : x) : x == 0 ? -INFINITY : NAN;
-}
-
 /* log(1 + x). The second term restores what rounding took from the sum. */
 INLINE double log_1p(double x)
 {
     double sum = 1 + x;
     double lost = (x - (sum - 1)) / sum;
-    return log_of_normal(sum) + (fabs(lost) < 1 ? lost : 0);
+    return log(sum) + (fabs(lost) < 1 ? lost : 0);
 }
 
 /* exp(x) - 1, with x bounded as in exp_bounded. */

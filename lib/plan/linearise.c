@@ -90,6 +90,17 @@ static size_t place_by_time(const struct graph *graph, uint32_t *order, bool *pl
     return count;
 }
 
+/* Neighbouring levels often lie in one level of another grouping, and their updates of it would
+ * wait for each other. The first and the last keep their places. */
+static size_t shuffle(const struct term *term, size_t level)
+{
+    enum { SIDE = 8, SQUARE = SIDE * SIDE };
+    size_t first = level - level % SQUARE;
+    return term->separable && first + SQUARE <= term->n_levels
+               ? first + level % SIDE * SIDE + level % SQUARE / SIDE
+               : level;
+}
+
 /* Set the order of elimination, and return the number of hierarchical coefficients, which come
  * first. */
 static size_t sort_values(struct planner *planner)
@@ -109,9 +120,12 @@ static size_t sort_values(struct planner *planner)
     latent->count = place_by_time(graph, order, placed);
     for (size_t t = 0; t < graph->n_terms; t++) {
         const struct term *term = planner->order[t];
-        for (size_t i = term->first; i < term->first + term_size(term); placed[i++] = true)
+        for (size_t k = 0; k < term_size(term); k++) {
+            size_t i = term->first + shuffle(term, k / term->width) * term->width + k % term->width;
             if (!placed[i] && !is_left_out(planner, i))
                 order[latent->count++] = (uint32_t)i;
+            placed[i] = true;
+        }
         latent->n_free = term->given ? latent->n_free : latent->count;
         n_hierarchical = term->effect ? latent->count : n_hierarchical;
     }
@@ -161,8 +175,7 @@ static void add_prior_entries(struct planner *planner, bool of_own_squares)
         for (size_t k = 0; term->effect && term->effect->squares && k < term->n_slots; k++)
             is_own[term->first_slot + k] = true;
     for (const struct entry *entry = all->items; entry < all->items + all->count; entry++)
-        if (is_own[entry->slot] == of_own_squares &&
-            !is_left_out(planner, entry->row))
+        if (is_own[entry->slot] == of_own_squares && !is_left_out(planner, entry->row))
             *PUSH(planner->scratch, prior->items, prior->count) = *entry;
 }
 
@@ -297,7 +310,9 @@ static bool is_affordable(struct planner *planner, double budget)
  * are loose. */
 static double dense_cost(const struct term *term)
 {
-    return term->level ? 0 : term->has_local_scales ? pow((double)term->width, 3) / 6 : sparse_dense_cost(term->width);
+    return term->level              ? 0
+           : term->has_local_scales ? pow((double)term->width, 3) / 6
+                                    : sparse_dense_cost(term->width);
 }
 
 /* Keep all the structure if it is affordable, and otherwise as many terms' as fit, largest first.
@@ -315,7 +330,8 @@ static bool loosen(struct planner *planner)
     }
     budget += 2 * population;
     for (size_t t = 0; t < n_hierarchical; t++)
-        planner->order[t]->loose = !planner->order[t]->held && dense_cost(planner->order[t]) > budget;
+        planner->order[t]->loose =
+            !planner->order[t]->held && dense_cost(planner->order[t]) > budget;
     if (!n_hierarchical || is_affordable(planner, budget))
         return has_loose_term(graph);
 

@@ -5,8 +5,6 @@
 #include "num/transform.h"
 #include "num/vector.h"
 #include "plan/plan.h"
-#include <stdio.h>
-#include <stdlib.h>
 
 static bool has_normal_form_priors(const struct graph *graph)
 {
@@ -228,14 +226,15 @@ static struct slow_costs estimate_costs(const struct plan *plan)
  * of the density's cost, and enough to repay the fitting of a proposal. */
 static size_t count_slow(const struct plan *plan)
 {
-    const double least_cost = 2000, least_share = getenv("SH") ? atof(getenv("SH")) : 0.1;
+    const double least_cost =
+                     plan->graph->n_operands > 1 && plan->evaluation == BY_ROWS ? 1500 : 400,
+                 least_share = 0.1;
     const struct target *target = plan->target;
     if (!plan->moving || plan->kind != PLAN_COLLAPSED || plan->quadrature ||
         target->has_false_mode || plan->n_scalars > PLAN_MOST_SLOW ||
         plan->n_scalars + latent_gaussian_dimension(plan->latent) != target->dimension)
         return 0;
     struct slow_costs costs = target->slow_costs;
-    if (getenv("V")) fprintf(stderr, "cost %.0f %.0f %.0f\n", costs.change, costs.gradient, costs.draw);
     return costs.change > fmax(least_cost, least_share * costs.gradient) ? plan->n_scalars : 0;
 }
 

@@ -3,19 +3,66 @@
 #include "dist/family/methods.h"
 #include "num/vector.h"
 
+/* Each row's log probability under the distribution, but for the terms that the mean is no part of,
+ * and its slopes. Those terms are zero for a count of zero. */
+struct counts {
+    _Alignas(64) double values[BLOCK], by_mean[BLOCK], by_shape[BLOCK];
+};
+
+/* Mix one row with an extra zero, and return the distribution's share of the result. The smaller of
+ * a chance and its complement is `odds` times the larger. */
+INLINE double inflate_row(double y, double log_odds, double *value, double *by_odds)
+{
+    double odds = exp_minus_abs(log_odds), extra = log_odds > 0 ? 1 : odds;
+    double own = (log_odds > 0 ? odds : 1) * exp_minus_abs(*value);
+    double total = y == 0 ? extra + own : 1, share = y == 0 ? own / total : 1;
+    double rest = y == 0 ? 0 : *value - (log_odds > 0 ? log_odds : 0);
+    *value = rest + log(total / (1 + odds));
+    *by_odds = 1 - share - extra / (1 + odds);
+    return share;
+}
+
+static void inflate(const struct family_rows *rows, const struct operand *zi, struct counts *counts)
+{
+    const double *y = rows_of(rows, rows->likelihood->y);
+    struct parameter_rows chance;
+    _Alignas(64) double by_odds[BLOCK];
+    size_t count = rows->count;
+    parameter_rows_set(&chance, rows, rows->likelihood->family->n_parameters - 1, zi);
+    SIMD
+    for (size_t i = 0; i < count; i++) {
+        double share = inflate_row(y[i], chance.values[i], counts->values + i, by_odds + i);
+        counts->by_mean[i] *= share;
+        counts->by_shape[i] *= share;
+        by_odds[i] *= chance.slopes[i];
+    }
+    if (zi->partials)
+        rows_store_partials(count, by_odds, rows_of(rows, rows->likelihood->weights), zi);
+}
+
+static double add_up(const struct family_rows *rows, struct counts *counts, double *partials)
+{
+    const struct family *family = rows->likelihood->family;
+    const double *weights = rows_or_ones(rows, rows->likelihood->weights);
+    if (family_has_extra_zeros(family))
+        inflate(rows, &rows->operands[family->n_parameters - 1], counts);
+    vector_multiply(rows->count, weights, counts->by_mean, partials);
+    return vector_dot(rows->count, weights, counts->values);
+}
+
 static double poisson_fused(const struct family_rows *rows, double *partials)
 {
     const double *y = rows_of(rows, rows->likelihood->y), *eta = rows->operands->values;
-    const double *weights = rows_or_ones(rows, rows->likelihood->weights);
     size_t count = rows->count;
-    double sum = 0;
-    SIMD_SUM(sum)
+    struct counts counts;
+    SIMD
     for (size_t i = 0; i < count; i++) {
         double mean = exp_bounded(eta[i]);
-        partials[i] = weights[i] * (y[i] - mean);
-        sum += weights[i] * (y[i] * eta[i] - mean);
+        counts.values[i] = y[i] * eta[i] - mean;
+        counts.by_mean[i] = y[i] - mean;
+        counts.by_shape[i] = 0;
     }
-    return sum;
+    return add_up(rows, &counts, partials);
 }
 
 /* lgamma(y + shape) - lgamma(shape) - y log shape, given log_gamma_rest of the shape and its slope.
@@ -45,19 +92,20 @@ static double negbinomial_fused(const struct family_rows *rows, double *partials
     const double *y = rows_of(rows, l->y), *weights = rows_or_ones(rows, l->weights);
     const double *eta = rows->operands[0].values;
     double shape = rows->operands[1].values[0], dispersion = 1 / shape, from_tally;
-    double sum = tally_sum(&l->cache->tallies[rows->first / BLOCK], shape, &from_tally),
-           by_shape = 0;
+    double sum = tally_sum(&l->cache->tallies[rows->first / BLOCK], shape, &from_tally);
     size_t count = rows->count;
-    SIMD_SUM(sum, by_shape)
+    struct counts counts;
+    SIMD
     for (size_t i = 0; i < count; i++) {
         double mean = exp_bounded(eta[i]), excess = mean * dispersion;
         double log_ratio = log_1p(excess), share = 1 / (1 + excess);
-        sum += weights[i] * (y[i] * exp_capped_argument(eta[i]) - (y[i] + shape) * log_ratio);
-        by_shape += weights[i] * ((y[i] * dispersion + 1) * excess * share - log_ratio);
-        partials[i] = weights[i] * (y[i] - mean) * share;
+        counts.values[i] = y[i] * exp_capped_argument(eta[i]) - (y[i] + shape) * log_ratio;
+        counts.by_shape[i] = (y[i] * dispersion + 1) * excess * share - log_ratio;
+        counts.by_mean[i] = (y[i] - mean) * share;
     }
+    sum += add_up(rows, &counts, partials);
     if (rows->operands[1].partials)
-        *rows->operands[1].partials = from_tally + by_shape;
+        *rows->operands[1].partials = from_tally + vector_dot(count, weights, counts.by_shape);
     return shape > 0 ? sum : -INFINITY;
 }
 
@@ -111,7 +159,8 @@ const struct family family_zero_inflated_poisson = {
     COUNTS,
     .n_parameters = 2,
     .parameters = {POSITIVE_MU, ZERO_CHANCE("zi")},
-    .methods = UNIVARIATE(.dist = &dist_poisson, .slots = {1, 0}),
+    .methods = UNIVARIATE(.dist = &dist_poisson, .slots = {1, 0}, .fused = poisson_fused,
+                          .fused_constant = minus_log_factorial),
 };
 
 const struct family family_hurdle_poisson = {
@@ -138,7 +187,8 @@ const struct family family_zero_inflated_negbinomial = {
     .n_parameters = 3,
     .parameters = {POSITIVE_MU, SHAPE("shape"), ZERO_CHANCE("zi")},
     .methods = UNIVARIATE(.dist = &dist_neg_binomial_2, .slots = {1, 2, 0},
-                          .guess_shape = negbinomial_guess_shape),
+                          .fused = negbinomial_fused, .fused_constant = minus_log_factorial,
+                          .fused_by_tally = true, .guess_shape = negbinomial_guess_shape),
 };
 
 const struct family family_hurdle_negbinomial = {

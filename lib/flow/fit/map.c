@@ -115,7 +115,7 @@ enum fit_outcome fit_map(struct fit_job *job, struct fit *fit, struct status *st
     target.model = &model->target;
     target.workspace_new = natural_new;
     target.log_density = natural_density;
-    target.batch_density = NULL;
+    target.batch_density = target.slow_density = NULL;
     target.work = target.work ? natural_work : NULL;
     struct random random = fit_random(job, model, "map");
     /* Where sufficient statistics stand for the rows, they can show that there is one mode. */

@@ -163,7 +163,7 @@ static bool plan_next(struct attempt *attempt, const struct sample *sample,
         (attempt->number > 1 && work_of(request, sample) * growth > MOST_WORK))
         return false;
     options->thin = thin;
-    options->paths_only = true; /* which need no fit that could have missed something */
+    options->paths_only = attempt->number > 1; /* in case fitted proposals are to blame */
     if (shorten)
         options->warmup.adapt_delta = 1 - fmax(REJECTIONS_LEFT * rejections, LEAST_REJECTIONS);
     return true;

@@ -1,6 +1,5 @@
 #include "infer/mcmc/chain.h"
 
-#include "infer/mcmc/nuts.h"
 #include "num/vector.h"
 
 #include <math.h>
@@ -12,7 +11,8 @@ void chain_take_point(struct chain *chain)
     if (chain->reparam)
         reparam_from_target(chain->reparam, subtarget_own(chain->subtarget), chain->position.x);
     else
-        vector_copy(chain->subtarget->target.dimension, subtarget_own(chain->subtarget), chain->position.x);
+        vector_copy(chain->subtarget->target.dimension, subtarget_own(chain->subtarget),
+                    chain->position.x);
     kernel_evaluate(chain->kernel, &chain->position);
 }
 
@@ -77,9 +77,10 @@ bool chain_start(struct arena *arena, struct chain *chain, const struct kernel_t
 double chain_show(struct chain *chain)
 {
     if (chain->reparam)
-        return chain->position.log_density -
-               reparam_to_target(chain->reparam, chain->position.x, subtarget_own(chain->subtarget));
-    vector_copy(chain->subtarget->target.dimension, chain->position.x, subtarget_own(chain->subtarget));
+        return chain->position.log_density - reparam_to_target(chain->reparam, chain->position.x,
+                                                               subtarget_own(chain->subtarget));
+    vector_copy(chain->subtarget->target.dimension, chain->position.x,
+                subtarget_own(chain->subtarget));
     return chain->position.log_density;
 }
 
@@ -91,21 +92,20 @@ struct move move_after(struct move before, struct move last)
     return last;
 }
 
-static struct move step(struct chain *chain)
+/* A chain that sticks where the proposals' fit has missed something is freed by a random walk. */
+static struct move step_with_proposals(struct chain *chain)
 {
+    const double walk_chance = 0.15;
     struct proposer *proposer = chain->proposer;
-    struct kernel *kernel = chain->kernel;
-    size_t n_evaluations = 0;
-    if (proposer && proposer->with_paths && !nuts_wants_free_path(kernel, chain->random))
-        return proposer_move_with_paths(proposer, kernel, &chain->position, chain->random);
-    if (proposer && proposer_move(proposer, chain_show(chain), &n_evaluations, chain->random)) {
-        kernel_evaluate(kernel, &chain->position);
-        n_evaluations++;
-    }
-    struct move move = proposer && proposer->with_paths
-                           ? nuts_take_free_path(kernel, &chain->position, chain->random)
-                           : kernel_step(kernel, &chain->position, chain->random);
-    move.n_evaluations += n_evaluations;
+    struct random *random = chain->random;
+    if (random_uniform(random) < proposer->joined_chance)
+        return proposer_move_with_paths(proposer, chain->kernel, &chain->position, random);
+    bool walks = random_uniform(random) < walk_chance;
+    bool moved = proposer_move(proposer, walks, chain_show(chain), random);
+    if (moved)
+        kernel_evaluate(chain->kernel, &chain->position);
+    struct move move = kernel_step(chain->kernel, &chain->position, random);
+    move.n_evaluations += proposer->n_tries + walks + moved;
     return move;
 }
 
@@ -120,7 +120,9 @@ struct move chain_advance(struct chain *chain, size_t count)
             subtarget_jump(chain->subtarget, chain->random);
             chain_take_point(chain);
         }
-total = move_after(total, step(chain));
+        total = move_after(
+            total, chain->proposer ? step_with_proposals(chain)
+                                   : kernel_step(chain->kernel, &chain->position, chain->random));
         acceptance += total.accept_stat;
     }
     total.accept_stat = acceptance / (double)count;

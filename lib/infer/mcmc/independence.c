@@ -7,8 +7,7 @@
 
 enum { MOST_STARTS = 100 };
 
-/* A chain that sticks where the fit has missed something is freed by a random walk. */
-static const double WALK_CHANCE = 0.15, WALK_LENGTH = 1.5;
+static const double WALK_LENGTH = 1.5; /* in sds */
 
 static size_t count_slow(const struct proposer *proposer)
 {
@@ -22,7 +21,7 @@ struct proposer *proposer_new(struct arena *arena, const struct proposer *like,
     struct proposer proposer = {reparam_copy(arena, like->reparam, NULL),
                                 like->mixture,
                                 like->n_tries,
-                                like->with_paths,
+                                like->joined_chance,
                                 .subtarget = subtarget,
                                 .spare = whole->workspace_new(whole->model, arena),
                                 .now.y = arena_vector(arena, whole->n_slow),
@@ -109,18 +108,20 @@ static double count_try(struct proposer *proposer, double chance)
     return chance;
 }
 
-bool proposer_move(struct proposer *proposer, double log_density, size_t *n_evaluations,
+bool proposer_move(struct proposer *proposer, bool with_walk, double log_density,
                    struct random *random)
 {
-    size_t count = proposer->n_tries + (random_uniform(random) < WALK_CHANCE);
+
+    size_t n_tries = proposer->n_tries;
     bool moved = false;
-    for (size_t i = 0; i < count; i++) {
-        bool walks = i == proposer->n_tries;
+    for (size_t i = 0; i < n_tries + with_walk; i++) {
+        bool walks = i == n_tries;
         double log_ratio = walks ? 0 : propose(proposer, random);
         if (walks)
             walk(proposer, WALK_LENGTH / sqrt((double)count_slow(proposer)), random);
         double reached = evaluate_trial(proposer);
-        log_ratio += reached + proposer->trial.log_jacobian - log_density - proposer->now.log_jacobian;
+        log_ratio +=
+            reached + proposer->trial.log_jacobian - log_density - proposer->now.log_jacobian;
         double chance = isfinite(reached) ? acceptance_chance(log_ratio) : 0;
         if (random_uniform(random) < (walks ? chance : count_try(proposer, chance))) {
             swap_trial(proposer);
@@ -128,7 +129,6 @@ bool proposer_move(struct proposer *proposer, double log_density, size_t *n_eval
             moved = true;
         }
     }
-    *n_evaluations += count;
     return moved;
 }
 

@@ -20,8 +20,8 @@ struct slow_point {
 struct proposer {
     struct reparam *reparam; /* of the slow coordinates */
     struct mvt_mixture mixture;
-    size_t n_tries;  /* in a move */
-    bool with_paths; /* each try is joined to a path of one step, and they are judged as one */
+    size_t n_tries;       /* in a move */
+    double joined_chance; /* that a move's tries are each joined to a path of one step */
 
     double n_tried, n_accepted; /* the second adds up chances */
     struct subtarget *subtarget;
@@ -43,9 +43,9 @@ void proposer_take_point(struct proposer *proposer);
 /* Move the subtarget's point further from the centre than a draw would be. */
 void proposer_scatter(struct proposer *proposer, double spread, struct random *random);
 
-/* Move it from where the whole has this log density. Returns whether it did move, and adds to the
- * evaluations. */
-bool proposer_move(struct proposer *proposer, double log_density, size_t *n_evaluations,
+/* Move it from where the whole has this log density, by its tries and perhaps a step of a random
+ * walk. Returns whether it did move. */
+bool proposer_move(struct proposer *proposer, bool with_walk, double log_density,
                    struct random *random);
 
 /* The same with paths, for a Hamiltonian kernel on the subtarget. */

@@ -45,9 +45,8 @@ static double log_density(struct kernel *kernel, const double *x, double *gradie
     const struct target *target = kernel->target;
     if (kernel->type->estimate)
         return kernel->type->estimate(kernel, x, gradient);
-    if (!kernel->type->uses_gradient && target->batch_density)
-        return target->batch_density(kernel->workspace, (struct batch){.value_only = true}, x,
-                                     gradient);
+    if (!kernel->type->uses_gradient)
+        return target_height(target, kernel->workspace, x, gradient);
     return target->log_density(kernel->workspace, x, gradient);
 }
 

@@ -5,9 +5,6 @@
 #include "num/vector.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#define EV(n, x) (getenv(n) ? atof(getenv(n)) : (x))
 
 enum {
     MOST_WATCHED = 64,      /* coordinates: the leading ones are the slow ones */
@@ -124,15 +121,15 @@ static bool try_turn_in_parts(struct warmup *warmup, size_t iterations)
     struct kernel *kernel = warmup->chain->kernel;
     struct nuts_paths *paths = kernel->own, before = *paths;
     double step = kernel->step, n_parts = fmax(ceil(OVERSHOOT * QUARTER_TURN / step), 2);
-    if (n_parts > MOST_PARTS || iterations < WARMUP_TRIAL / 2 || paths->max_depth <= MOST_LIMITED_DEPTH)
+    if (n_parts > MOST_PARTS || iterations < WARMUP_TRIAL / 2 ||
+        paths->max_depth <= MOST_LIMITED_DEPTH)
         return false;
     kernel->step = QUARTER_TURN / n_parts;
     *paths = (struct nuts_paths){1, paths->max_depth, (size_t)n_parts, 0};
     struct record record = observe(warmup, iterations);
     if (record.slowest > CLEARLY_FAST && record.slowest <= SLOW + 0.1)
         record = observe(warmup, 2 * iterations);
-    if (getenv("V")) fprintf(stderr, "%g:%.2f,%.2f\n", n_parts, record.ease, record.slowest);
-    if (record.ease >= kernel->acceptance - EASE_LOST && record.slowest <= EV("CF", CLEARLY_FAST) && !getenv("NP")) {
+    if (record.ease >= kernel->acceptance - EASE_LOST && record.slowest <= CLEARLY_FAST) {
         paths->free_chance = FREE_BESIDE_PARTS;
         return true;
     }
@@ -164,10 +161,10 @@ static void mend(struct warmup *warmup, size_t first_look)
             return;
     }
     if (by_paths) {
-    double step = kernel->step;
-    warmup_tune_metric(warmup, WARMUP_LONGEST_WINDOW / 2);
-    warmup_tune_step(warmup, WARMUP_TRIAL);
-    kernel->step = fmin(kernel->step, step);
+        double step = kernel->step;
+        warmup_tune_metric(warmup, WARMUP_LONGEST_WINDOW / 2);
+        warmup_tune_step(warmup, WARMUP_TRIAL);
+        kernel->step = fmin(kernel->step, step);
     }
     double slowest = observe(warmup, LONG_CHECK).slowest;
     double to_halve = slowest < 1 ? ceil(-M_LN2 / log(slowest)) : MOST_REPEATS;

@@ -97,7 +97,8 @@ static void prepare(struct kernel *kernel, struct arena *arena)
     kernel->acceptance = NUTS_USUAL_ACCEPTANCE;
 }
 
-/* Cover a step in 2^halvings times the usual leapfrog steps, forwards or back, and say whether that was smooth. */
+/* Cover a step in 2^halvings times the usual leapfrog steps, forwards or back, and say whether that
+ * was smooth. */
 static bool cover(struct path *path, double sign, int halvings, const struct position *from,
                   struct position *to)
 {
@@ -177,8 +178,12 @@ static struct move follow(struct kernel *kernel, struct position *position, doub
     }
     run_start(&nuts->whole, d, position->momentum);
     double old_weight = 1;
-    struct path path = {
-        kernel, random, {.step = angle}, n_parts, leapfrog_by(angle), .start_energy = position->energy};
+    struct path path = {kernel,
+                        random,
+                        {.step = angle},
+                        n_parts,
+                        leapfrog_by(angle),
+                        .start_energy = position->energy};
     uint64_t sides = random_bits(random);
     for (size_t last_side = 0;; sides /= 2) {
         size_t side = sides % 2;
@@ -200,27 +205,15 @@ static struct move follow(struct kernel *kernel, struct position *position, doub
     return path.move;
 }
 
-bool nuts_wants_free_path(const struct kernel *kernel, struct random *random)
-{
-    const struct nuts_paths *paths = kernel->own;
-    return paths->depth == paths->max_depth || random_uniform(random) < paths->free_chance;
-}
-
-struct move nuts_take_free_path(struct kernel *kernel, struct position *position,
-                                struct random *random)
-{
-    const struct nuts_paths *paths = kernel->own;
-    double angle = paths->depth < paths->max_depth ? FREE_STEP * fmin(kernel->step, 1) : kernel->step;
-    angle *= 1 - JITTER * random_uniform(random);
-    return follow(kernel, position, angle, paths->max_depth, 1, random);
-}
-
 static struct move step(struct kernel *kernel, struct position *position, struct random *random)
 {
     const struct nuts_paths *paths = kernel->own;
-    return nuts_wants_free_path(kernel, random)
-               ? nuts_take_free_path(kernel, position, random)
-               : follow(kernel, position, kernel->step, paths->depth, paths->n_parts, random);
+    bool is_limited = paths->depth < paths->max_depth;
+    if (is_limited && random_uniform(random) >= paths->free_chance)
+        return follow(kernel, position, kernel->step, paths->depth, paths->n_parts, random);
+    double angle = is_limited ? FREE_STEP * fmin(kernel->step, 1) : kernel->step;
+    angle *= 1 - JITTER * random_uniform(random);
+    return follow(kernel, position, angle, paths->max_depth, 1, random);
 }
 
 const struct kernel_type kernel_nuts = {.uses_gradient = true,

@@ -20,11 +20,6 @@ struct nuts_paths {
     double free_chance;
 };
 
-/* The first half of its step, and what it does if that is true. */
-bool nuts_wants_free_path(const struct kernel *kernel, struct random *random);
-struct move nuts_take_free_path(struct kernel *kernel, struct position *position,
-                                struct random *random);
-
 /* From nuts-tuning.c, for its kernel type. */
 bool nuts_try_quarter_turn(struct warmup *warmup, size_t iterations);
 void nuts_finish_tuning(struct warmup *warmup, size_t iterations);

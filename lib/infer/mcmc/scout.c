@@ -2,24 +2,22 @@
 
 #include "infer/mcmc/nuts.h"
 #include "infer/smc/amis.h"
+#include "num/lbfgs.h"
 #include "num/vector.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#define EV(n, x) (getenv(n) ? atof(getenv(n)) : (x))
 
 enum {
-    CENTRING_ROUNDS = 2,
-    SETTLING_STEPS = 8,     /* of the fast coordinates, in each of those */
-    POINTS_BETWEEN = 24,    /* of the fit, between steps of the fast coordinates */
-    ESS_PER_DIMENSION = 80, /* of the fit's points */
+    MOST_CLIMBING_STEPS = 100,
+    SETTLING_STEPS = 8,      /* of the fast coordinates, after a change in the slow ones */
+    POINTS_BETWEEN = 24,     /* of the fit, between steps of the fast coordinates */
+    ESS_PER_DIMENSION = 100, /* of the fit's points */
     MOST_TRIES = 8,
     BURN_IN = 10
 };
 
 /* Below the first, paths do better. Above the second, a try is worth joining to a path. */
-static const double LEAST_ACCEPTANCE = 0.25, JOINING_ACCEPTANCE = 0.75;
+static const double LEAST_ACCEPTANCE = 0.25, JOINING_ACCEPTANCE = 0.75, LEAST_ALONE = 0.03;
 
 /* The fitted parts are all but normal. A wide one bounds the weights of what they miss. */
 static const double FITTED_DF = 30, WIDE_SHARE = 0.04, WIDE_SCALE = 2, WIDE_DF = 4;
@@ -47,17 +45,18 @@ static double advance(struct chain *chain, size_t count)
 static struct reparam *find_centre(struct arena *arena, struct chain *chain)
 {
     struct subtarget *fast = chain->subtarget, *slow = subtarget_of_slow(arena, fast->whole);
-    struct reparam *reparam = NULL;
-    for (int round = 0; round < CENTRING_ROUNDS; round++) {
-        advance(chain, SETTLING_STEPS);
-        vector_copy(fast->whole->dimension, fast->point, slow->point);
-        reparam = reparam_new(arena, &slow->target, slow, fast->point, METRIC_AUTO);
-        if (!reparam_has_mode(reparam))
-            return NULL;
-        reparam_to_target(reparam, arena_vector(arena, slow->target.dimension), fast->point);
-        kernel_evaluate(chain->kernel, &chain->position);
-    }
-    return reparam;
+    size_t d = fast->whole->dimension, n_slow = slow->target.dimension;
+    advance(chain, SETTLING_STEPS);
+    vector_copy(d, fast->point, slow->point);
+    maximize(&(struct objective){n_slow, slow->target.log_density, slow}, fast->point, 0.01,
+             MOST_CLIMBING_STEPS);
+    kernel_evaluate(chain->kernel, &chain->position);
+    advance(chain, SETTLING_STEPS);
+    vector_copy(d, fast->point, slow->point);
+    struct reparam *reparam = reparam_new(arena, &slow->target, slow, fast->point, METRIC_AUTO);
+    reparam_to_target(reparam, arena_vector(arena, n_slow), fast->point);
+    kernel_evaluate(chain->kernel, &chain->position);
+    return reparam_has_mode(reparam) ? reparam : NULL;
 }
 
 /* The ratio of the joint density to that at the centre. Over the fast coordinates as they are at
@@ -66,7 +65,7 @@ static double estimate_marginal(void *context, const double *y, double *kept)
 {
     (void)kept;
     struct fitting *fitting = context;
-    if (fitting->n_points++ % (size_t)EV("PB", POINTS_BETWEEN) == 0)
+    if (fitting->n_points++ % POINTS_BETWEEN == 0)
         fitting->log_density = advance(fitting->chain, 1);
     return proposer_evaluate(fitting->proposer, y) - fitting->log_density;
 }
@@ -85,23 +84,22 @@ static bool fit_mixture(struct arena *arena, struct chain *chain, struct propose
                               .workspace_new = as_workspace};
     struct mode_set start = modes_at_centre(arena, &marginal);
     struct amis_job job = {&marginal, estimate_marginal, .modes = &start,
-                           .wanted_ess = (double)(EV("E", ESS_PER_DIMENSION) * (d + 1)), .threads = 1};
+                           .wanted_ess = (double)(ESS_PER_DIMENSION * (d + 1)), .threads = 1};
     struct mvt_mixture rough;
     struct mvt_evidence evidence;
     if (!amis_fit(arena, &job, chain->random, &rough, &evidence))
         return false;
-    struct mvt_mixture close = mvt_regress(arena, &rough, rough.count + EV("PA", 1), EV("DF", FITTED_DF), &evidence);
+    struct mvt_mixture close = mvt_regress(arena, &rough, rough.count + 1, FITTED_DF, &evidence);
     struct mvt *mvts = NEW(arena, struct mvt, close.count + 1), *wide = mvts + close.count;
     for (size_t k = 0; k < close.count; k++) {
         mvts[k] = close.mvts[k];
         mvts[k].log_weight = mvt_mixture_log_weight(&close, k);
     }
     *wide = mvt_new(arena, d, marginal.centre);
-    vector_fill(d, EV("WS", WIDE_SCALE), wide->metric.scales);
+    vector_fill(d, WIDE_SCALE, wide->metric.scales);
     wide->df = WIDE_DF;
-    wide->log_weight = log(EV("W", WIDE_SHARE));
+    wide->log_weight = log(WIDE_SHARE);
     proposer->mixture = mvt_mixture_fixed(arena, close.count + 1, mvts);
-    if (getenv("V")) fprintf(stderr, "points %zu parts %zu\n", fitting.n_points, close.count);
     return true;
 }
 
@@ -123,15 +121,18 @@ static size_t count_tries(double acceptance, double other_cost)
 static bool choose_tries(struct chain *chain)
 {
     const struct slow_costs *costs = &chain->subtarget->whole->slow_costs;
-    const struct nuts_paths *paths = chain->kernel->own;
+    struct nuts_paths *paths = chain->kernel->own;
     struct proposer *proposer = chain->proposer;
     double acceptance = proposer->n_accepted / proposer->n_tried;
     double n_steps = (double)paths->n_parts * (exp2(fmin((double)paths->depth, 3)) - 1);
-    proposer->with_paths = n_steps == 1 && acceptance > JOINING_ACCEPTANCE;
-    double others = costs->draw + (proposer->with_paths ? 0 : (1 + n_steps) * costs->gradient);
+    /* A group with few rows can be far from normal under a large scale, and the two then stick. */
+    bool joins = n_steps == 1 && acceptance > JOINING_ACCEPTANCE &&
+                 !chain->subtarget->whole->n_independent_blocks;
+    /* A joined step cannot be shortened where it is rough, so the more often that is, the more
+     * often paths go alone. */
+    proposer->joined_chance = joins ? 1 - LEAST_ALONE - paths->free_chance : 0;
+    double others = costs->draw + (joins ? 0 : (1 + n_steps) * costs->gradient);
     proposer->n_tries = count_tries(acceptance, 0.5 + others / (costs->change + costs->gradient));
-    if (getenv("K")) proposer->n_tries = atoi(getenv("K"));
-    if (getenv("V")) fprintf(stderr, "acc %.2f tries %zu with %d\n", acceptance, proposer->n_tries, proposer->with_paths);
     return acceptance >= LEAST_ACCEPTANCE;
 }
 

@@ -48,10 +48,9 @@ double climber_slope(struct climber *climber, const double *x)
 double climber_height(struct climber *climber, const double *x)
 {
     const struct target *target = climber->target;
-    if (!target->batch_density)
+    if (!target->batch_density && !target->slow_density)
         return climber_slope(climber, x);
-    double height = target->batch_density(climber->workspace, (struct batch){.value_only = true}, x,
-                                          climber->gradient);
+    double height = target_height(target, climber->workspace, x, climber->gradient);
     count_evaluation(climber);
     return isfinite(height) ? height : -INFINITY;
 }

@@ -42,13 +42,20 @@ struct reparam {
     double *x, *gradient, *direction;       /* scratch */
 };
 
-/* The log density at origin + t direction; its gradient is left in the reparameterisation. */
+static double guide_height(struct reparam *reparam)
+{
+    return reparam->effect_warp
+               ? reparam->guide.evaluate(reparam->guide.context, reparam->x, reparam->gradient)
+               : target_height(reparam->target, reparam->workspace, reparam->x, reparam->gradient);
+}
+
+/* The log density at origin + t direction. */
 static double along(void *context, double t)
 {
     struct reparam *reparam = context;
     size_t d = reparam->target->dimension;
     vector_add_scaled(d, reparam->origin, t, reparam->direction, reparam->x);
-    return reparam->guide.evaluate(reparam->guide.context, reparam->x, reparam->gradient);
+    return guide_height(reparam);
 }
 
 static void fit_metric(struct arena *arena, struct reparam *reparam, double top,
@@ -73,16 +80,39 @@ static struct ridge_line aim(struct reparam *reparam, size_t coordinate)
                                reparam->direction, coordinate};
 }
 
-static void fit_skew(struct arena *arena, struct reparam *reparam, size_t coordinate)
-{
-    struct skew skew = {coordinate, .sd = aim(reparam, coordinate).direction[coordinate]};
-    if (warp_fit(&skew.warp, along, reparam) && warp_is_worthwhile(&skew.warp))
-        *PUSH(arena, reparam->skews, reparam->n_skews) = skew;
-}
-
 static double reach(const struct warp *warp)
 {
     return warp_apply(warp, 3).value - warp_apply(warp, -3).value;
+}
+
+struct curve {
+    struct reparam *reparam;
+    struct skew skew;
+};
+
+/* Under a warp the other coordinates follow y and not t, and so go less far along a long tail. */
+static double along_curve(void *context, double t)
+{
+    const struct curve *curve = context;
+    struct reparam *reparam = curve->reparam;
+    size_t i = curve->skew.coordinate;
+    double y = warp_invert(&curve->skew.warp, t) - warp_invert(&curve->skew.warp, 0);
+    vector_add_scaled(reparam->target->dimension, reparam->origin, fabs(y) < fabs(t) ? y : t,
+                      reparam->direction, reparam->x);
+    reparam->x[i] = reparam->origin[i] + t * curve->skew.sd;
+    return guide_height(reparam);
+}
+
+static void fit_skew(struct arena *arena, struct reparam *reparam, size_t coordinate)
+{
+    struct curve curve = {reparam,
+                          {coordinate, .sd = aim(reparam, coordinate).direction[coordinate]}};
+    if (!warp_fit(&curve.skew.warp, along, reparam) || !warp_is_worthwhile(&curve.skew.warp))
+        return;
+    struct warp curved;
+    if (warp_fit(&curved, along_curve, &curve) && reach(&curved) > reach(&curve.skew.warp))
+        curve.skew.warp = curved;
+    *PUSH(arena, reparam->skews, reparam->n_skews) = curve.skew;
 }
 
 /* Follow the ridge that reaches furthest beyond its straight line, if any does by much. */

@@ -11,10 +11,9 @@ static double log_density(void *workspace, const double *x, double *gradient)
     const struct target *whole = subtarget->whole;
     if (subtarget->target.dimension == whole->dimension)
         return whole->log_density(subtarget->workspace, x, gradient);
-    vector_copy(subtarget->target.dimension, x, subtarget_own(subtarget));
-    double value = subtarget->first ? whole->slow_density(subtarget->workspace, (struct batch){.holds_slow = true}, subtarget->point, subtarget->gradient)
-        : whole->log_density(subtarget->workspace, subtarget->point, subtarget->gradient);
-    vector_copy(subtarget->target.dimension, subtarget->gradient + subtarget->first, gradient);
+    vector_copy(subtarget->target.dimension, x, subtarget->point);
+    double value = whole->log_density(subtarget->workspace, subtarget->point, subtarget->gradient);
+    vector_copy(subtarget->target.dimension, subtarget->gradient, gradient);
     return value;
 }
 
@@ -28,10 +27,12 @@ struct subtarget *subtarget_new(struct arena *arena, const struct target *whole)
 {
     struct subtarget *subtarget = NEW(arena, struct subtarget, 1);
     size_t n_hidden = whole->n_jumped + whole->n_stepped;
-    *subtarget =
-        (struct subtarget){target_like(whole), whole, 0, whole->workspace_new(whole->model, arena),
-                           .point = arena_vector(arena, whole->dimension),
-                           .gradient = arena_vector(arena, whole->dimension)};
+    *subtarget = (struct subtarget){target_like(whole),
+                                    whole,
+                                    0,
+                                    whole->workspace_new(whole->model, arena),
+                                    .point = arena_vector(arena, whole->dimension),
+                                    .gradient = arena_vector(arena, whole->dimension)};
     subtarget->target.dimension -= n_hidden;
     subtarget->target.n_stepped = 0;
     subtarget->target.log_density = log_density;
@@ -42,11 +43,30 @@ struct subtarget *subtarget_new(struct arena *arena, const struct target *whole)
     return subtarget;
 }
 
+static double slow_density(void *workspace, struct batch batch, const double *x, double *gradient)
+{
+    struct subtarget *subtarget = workspace;
+    vector_copy(subtarget->target.dimension, x, subtarget_own(subtarget));
+    double value = subtarget->whole->slow_density(subtarget->workspace, batch, subtarget->point,
+                                                  subtarget->gradient);
+    vector_copy(subtarget->target.dimension, subtarget->gradient + subtarget->first, gradient);
+    return value;
+}
+
+static double fast_density(void *workspace, const double *x, double *gradient)
+{
+    return slow_density(workspace, (struct batch){.holds_slow = true}, x, gradient);
+}
+
 struct subtarget *subtarget_of_slow(struct arena *arena, const struct target *whole)
 {
     struct subtarget *subtarget = subtarget_new(arena, whole);
-    subtarget->target = (struct target){whole->n_slow, whole->n_slow, .centre = whole->centre,
-                                        .spread = whole->spread, .log_density = log_density};
+    subtarget->target = (struct target){whole->n_slow,
+                                        whole->n_slow,
+                                        .centre = whole->centre,
+                                        .spread = whole->spread,
+                                        .log_density = log_density,
+                                        .slow_density = slow_density};
     return subtarget;
 }
 
@@ -64,6 +84,7 @@ struct subtarget *subtarget_of_fast(struct arena *arena, const struct target *wh
     target->n_unscaled -= first;
     target->centre += first;
     target->spread += first;
+    target->log_density = fast_density;
     target->batch_density = NULL;
     return subtarget;
 }
