@@ -6,7 +6,7 @@ load helpers
 @test "a library that lacks OpenBLAS's routines is an error" {
     echo 'int nothing;' | cc -shared -x c -o libopenblas.so.0 -
     simulate y,x,w 'for (i = 0; i < 500; i++) print z(), z(), z()'
-    LD_LIBRARY_PATH=$PWD refuses 1 'undefined symbol: dgemm_' bdagp -m map --kernel matern32 'y ~ x + w' d.csv
+    LD_LIBRARY_PATH=$PWD refuses 1 'undefined symbol: dgemm_' bdagp -m map --inducing 20 'y ~ x + w' d.csv
 }
 
 @test "long work shows on a terminal, and a tool that only waits for it does not" {

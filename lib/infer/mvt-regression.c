@@ -7,7 +7,7 @@
 #include "num/special.h"
 #include "num/vector.h"
 
-enum { MOST_STEPS = 15, SQUARED_ROWS = 4 };
+enum { MOST_STEPS = 15, POINTS_A_PARAMETER = 5, SQUARED_ROWS = 4 };
 
 /* A step that removes a smaller share of the distance is the last. */
 static const double LEAST_GAIN = 0.05;
@@ -205,10 +205,15 @@ static void add_part(struct fit *fit, double *parameters)
     fit->size += fit->part_size;
 }
 
+static size_t size_of_part(size_t d)
+{
+    return 1 + d + d * (d + 1) / 2;
+}
+
 static struct fit fit_new(struct arena *scratch, size_t d, size_t most_parts,
                           const struct mvt_evidence *evidence)
 {
-    size_t n = evidence->count, part_size = 1 + d + d * (d + 1) / 2;
+    size_t n = evidence->count, part_size = size_of_part(d);
     struct fit fit = {d,
                       n,
                       .part_size = part_size,
@@ -234,9 +239,12 @@ static struct fit fit_new(struct arena *scratch, size_t d, size_t most_parts,
 struct mvt_mixture mvt_regress(struct arena *arena, const struct mvt_mixture *start, size_t n_parts,
                                double df, const struct mvt_evidence *evidence)
 {
-    struct arena *scratch = arena_new();
+    size_t d = start->mvts->metric.dimension;
     n_parts = MAX(n_parts, start->count);
-    struct fit fit = fit_new(scratch, start->mvts->metric.dimension, n_parts, evidence);
+    if (evidence->count < POINTS_A_PARAMETER * n_parts * size_of_part(d))
+        return *start;
+    struct arena *scratch = arena_new();
+    struct fit fit = fit_new(scratch, d, n_parts, evidence);
     fit.df = df;
     for (; fit.n_parts < start->count; fit.n_parts++, fit.size += fit.part_size)
         read_part(scratch, &start->mvts[fit.n_parts], mvt_mixture_log_weight(start, fit.n_parts),

@@ -12,7 +12,8 @@ struct mvt_evidence {
     const double *points, *log_drawn, *log_wanted;
 };
 
-/* Start from this mixture, split up until it has n_parts. They get these degrees of freedom. */
+/* Start from this mixture, split up until it has n_parts. They get these degrees of freedom. With
+ * too few points for so many parts, it stays as it is. */
 struct mvt_mixture mvt_regress(struct arena *arena, const struct mvt_mixture *start, size_t n_parts,
                                double df, const struct mvt_evidence *evidence);
 

@@ -36,7 +36,8 @@ struct guesser {
  * coordinates. A chain has a state, and targets whose densities follow that. */
 struct blocks {
     size_t count;
-    void *(*state_new)(const struct blocks *blocks, struct arena *arena); /* at the centre */
+    void *(*state_new)(const struct blocks *blocks, struct arena *arena,
+                       const double *x); /* at the whole's x */
     const struct target *(*target)(void *state, size_t k);
 
     /* With one of block k's workspaces: make its density that given the state, and set x to its

@@ -122,6 +122,7 @@ static bool is_run_specific(const char *key)
                                        "likelihood-evaluations",
                                        "sweeps",
                                        "modes",
+                                       "moves",
                                        "attempts",
                                        "trouble"};
     for (size_t i = 0; i < LENGTH(keys); i++)

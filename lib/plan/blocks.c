@@ -39,7 +39,7 @@ struct sweep_state {
     const struct blocking *blocking;
     struct own_block *own;
     double *values, *moved, *slope; /* the second is less the start */
-    double squares; /* of the residuals, in the start's sigma */
+    double squares;                 /* of the residuals, in the start's sigma */
 };
 
 static bool is_inside(const struct term *term)
@@ -131,17 +131,33 @@ static const struct target *target_of(void *context, size_t k)
     return &((struct sweep_state *)context)->own[k].target;
 }
 
-static void *state_new(const struct blocks *blocks, struct arena *arena)
+/* Of the residuals, in the start's sigma. Where there is no sigma, only its changes matter. */
+static double sum_squares(struct plan_state *work)
+{
+    struct graph_state *state = &work->state;
+    const struct graph *graph = state->graph;
+    if (graph->sigma == NONE)
+        return 0;
+    double sigma = state->values[graph->sigma];
+    vector_fill(graph->n_values, 0, state->partials);
+    rows_log_likelihood(state);
+    return (graph->total_weight + sigma * state->partials[graph->sigma]) *
+           pow(sigma / graph->start[graph->sigma], 2);
+}
+
+static void *state_new(const struct blocks *blocks, struct arena *arena, const double *x)
 {
     const struct blocking *blocking = (const struct blocking *)blocks;
     const struct plan *whole = blocking->whole;
     size_t n = whole->graph->n_values;
+    struct plan_state *work = plan_state_new(arena, whole);
+    plan_set(work, x, NULL);
     struct sweep_state state = {blocking,
                                 NEW(arena, struct own_block, blocks->count),
-                                COPY(arena, double, whole->graph->start, n),
+                                work->state.values,
                                 arena_vector(arena, n),
                                 arena_vector(arena, n),
-                                blocking->items[0]->plan.at_start.squares};
+                                sum_squares(work)};
     for (size_t k = 0; k < blocks->count; k++) {
         struct own_block *own = &state.own[k];
         const struct block *block = blocking->items[k];
@@ -335,7 +351,8 @@ static const struct blocks *find_blocks(const void *model, struct arena *arena)
 {
     const struct plan *whole = model;
     struct blocking *blocking = NEW(arena, struct blocking, 1);
-    *blocking = (struct blocking){{0, state_new, target_of, condition, absorb, show}, .whole = whole};
+    *blocking =
+        (struct blocking){{0, state_new, target_of, condition, absorb, show}, .whole = whole};
     struct graph_state state = graph_state_new(arena, whole->graph);
     double *weights = NEW(arena, double, whole->graph->rows->likelihood.n_rows);
     rows_log_likelihood(&state);
@@ -357,15 +374,17 @@ static const struct blocks *find_blocks(const void *model, struct arena *arena)
 void plan_offer_blocks(struct plan *plan)
 {
     const struct graph *graph = plan->graph;
-    bool suits = plan->kind == PLAN_COLLAPSED && has_loose_term(graph) && is_plainly_normal(graph) &&
-                 !graph->likelihood_precision && !plan->data_side &&
-                 plan->n_scalars + latent_gaussian_dimension(plan->latent) == plan->target->dimension;
+    bool suits =
+        plan->kind == PLAN_COLLAPSED && has_loose_term(graph) && is_plainly_normal(graph) &&
+        !graph->likelihood_precision && !plan->data_side &&
+        plan->n_scalars + latent_gaussian_dimension(plan->latent) == plan->target->dimension;
     EACH_TERM(term, graph) {
         suits &= !term->given && !term->times && !(term->effect && term->effect->squares);
         for (size_t p = 0; term->effect && p < graph->n_form_priors; p++)
             suits &= !form_reads(&graph->form_priors[p].form, term);
         EACH_TERM(other, graph)
-            suits &= other == term || other->first != term->first || !term_size(term) || !term_size(other);
+            suits &= other == term || other->first != term->first || !term_size(term) ||
+                     !term_size(other);
     }
     plan->target->find_blocks = suits ? find_blocks : NULL;
 }

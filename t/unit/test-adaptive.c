@@ -31,7 +31,8 @@ static void a_hill_that_was_missed_is_found(struct trial *t)
                            &near,
                            3500,
                            8,
-                           1};
+                           1,
+                           25};
     struct amis_sample sample;
     REQUIRE(t, amis_run(t->arena, &job, &t->random, &sample, &t->status));
     EXPECT_NEAR(t, sample.log_mass, 0, 0.03);

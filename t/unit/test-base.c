@@ -76,8 +76,10 @@ static void every_job_runs_once(struct trial *t)
 {
     int runs[100] = {0};
     parallel_for(LENGTH(runs), 3, count_job, runs);
+    parallel_limit(3);
+    parallel_for_idle(LENGTH(runs), count_job, runs);
     for (size_t i = 0; i < LENGTH(runs); i++)
-        EXPECT(t, runs[i] == 1);
+        EXPECT(t, runs[i] == 2);
 }
 
 static void the_tightest_quota_counts(struct trial *t)

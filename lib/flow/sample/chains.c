@@ -23,6 +23,8 @@ static const struct trace *run_chains(struct arena *arena, const struct target *
     sample->points = trace && !options.keeper.keep ? trace->points : NULL;
     sample->lacks_modes = options.modes.incomplete;
     describe_run(&options, &sample->comments);
+    if (trace && trace->moves)
+        header_add(&sample->comments, "moves", "%s", trace->moves);
     if (options.modes.count > 1)
         header_add(&sample->comments, "modes", "%zu", options.modes.count);
     return trace;

@@ -11,8 +11,9 @@
 #include <math.h>
 
 enum {
-    LESSON = 100,    /* draws from which the jumps learn where a mode's component lies */
-    FIRST_JUMPS = 30 /* iterations that bring the modes to their proportions */
+    USUAL_SWEEPS = 30, /* of a burn-in */
+    LESSON = 100,      /* draws from which the jumps learn where a mode's component lies */
+    FIRST_JUMPS = 30   /* iterations that bring the modes to their proportions */
 };
 
 const char *const sampler_column_names[SAMPLER_COLUMNS] = {
@@ -23,7 +24,7 @@ struct job {
     const struct target *target;
     const struct sampler_options *options;
     struct mode_set modes;
-    struct mvt_mixture mixture; /* of their mvts */
+    struct mvt_mixture mixture;  /* of their mvts */
     const struct chain *scout;   /* or NULL */
     const struct sweeps *sweeps; /* or NULL */
     struct trace *traces;
@@ -104,13 +105,25 @@ static struct kernel_options tuning_of(const struct sampler_options *options)
     return tuning;
 }
 
+/* The one that the user gave; or NULL. */
+static const double *start_of(const struct job *job, const struct chain_task *task)
+{
+    const double *starts = job->options->starts;
+    return starts && job->modes.count == 1 ? starts + task->index * job->target->dimension : NULL;
+}
+
 static bool follow_scouts(const struct job *job, struct chain_task *task, struct tour *tour)
 {
     const struct sampler_options *options = job->options;
     struct chain *chain = tour->current = tour->chains = NEW(task->arena, struct chain, 1);
+    struct outset outset = {start_of(job, task), options->spread};
     chain->random = &task->random;
-    return job->sweeps ? sweeps_start(task->arena, job->sweeps, options->spread, options->thin, chain)
-                       : scout_follow(task->arena, job->scout, job->target, options->spread, chain);
+    job->traces[task->index].moves = job->sweeps ? "sweeps" : "proposals";
+    if (!job->sweeps)
+        return scout_follow(task->arena, job->scout, job->target, outset, chain);
+    size_t burn_in = options->warmup.iterations == WARMUP_AUTO ? USUAL_SWEEPS * options->thin
+                                                               : options->warmup.iterations;
+    return sweeps_start(task->arena, job->sweeps, outset, burn_in, chain);
 }
 
 static bool start_tour(const struct job *job, struct chain_task *task, struct tour *tour)
@@ -118,9 +131,7 @@ static bool start_tour(const struct job *job, struct chain_task *task, struct to
     const struct sampler_options *options = job->options;
     struct arena *arena = task->arena;
     size_t n_modes = job->modes.count;
-    const double *start = options->starts && n_modes == 1
-                              ? options->starts + task->index * job->target->dimension
-                              : NULL;
+    const double *start = start_of(job, task);
     struct kernel_options tuning = tuning_of(options);
     struct reparam **reparams = NEW(arena, struct reparam *, n_modes);
     tour->current = tour->chains = NEW(arena, struct chain, n_modes);
@@ -161,13 +172,17 @@ static void run_chain(void *context, struct chain_task *task)
     size_t d = job->target->dimension;
     const struct keeper *keeper = &job->options->keeper;
     double *scratch = arena_vector(task->arena, MAX(d, keeper->n_scratch));
-    void *workspace = tour.jumper && keeper->keep ? job->target->workspace_new(job->target->model, task->arena) : NULL;
+    void *workspace = tour.jumper && keeper->keep
+                          ? job->target->workspace_new(job->target->model, task->arena)
+                          : NULL;
     for (size_t draw = 0; draw < job->options->n_draws; draw++) {
         struct move move = run_iterations(&tour, job->options->thin);
         double log_density = chain_show(tour.current);
         const double *point = tour.current->subtarget->point;
         if (keeper->keep)
-            keeper->keep(keeper->context, workspace ? workspace : tour.current->subtarget->workspace, task->index * job->options->n_draws + draw, point, scratch);
+            keeper->keep(keeper->context,
+                         workspace ? workspace : tour.current->subtarget->workspace,
+                         task->index * job->options->n_draws + draw, point, scratch);
         else
             vector_copy(d, point, trace->points + draw * d);
         if (tour.jumper)
@@ -197,11 +212,11 @@ static struct trace *traces_new(struct arena *arena, size_t n_chains, size_t n_d
     return traces;
 }
 
-/* A scout tunes itself, so a start or a warm-up of the user's is taken to ask for paths alone. */
+/* A metric of the user's, or no warm-up at all, asks for paths alone. */
 static bool may_scout(const struct target *target, const struct sampler_options *options)
 {
-    return !target->jump && options->kernel == &kernel_nuts && !options->starts &&
-           options->warmup.iterations == WARMUP_AUTO && options->warmup.metric == METRIC_AUTO;
+    return !target->jump && options->kernel == &kernel_nuts && options->warmup.iterations &&
+           options->warmup.metric == METRIC_AUTO;
 }
 
 /* A longer run looks in other places. */
@@ -228,16 +243,17 @@ static void send_scouts(struct arena *arena, struct job *job)
     struct kernel_options tuning = tuning_of(options);
     if (target->find_blocks)
         job->sweeps = sweeps_fit(arena, target, &tuning, random);
-    if (!job->sweeps && target->n_slow && !options->paths_only)
+    if (!job->sweeps && target->n_slow && !options->paths_only &&
+        options->warmup.iterations == WARMUP_AUTO)
         job->scout = scout_run(arena, target, job->modes.items->mvt.centre, &tuning, random);
 }
 
 struct trace *sampler_run(struct arena *arena, const struct target *target,
                           const struct sampler_options *options, struct status *status)
 {
-    struct job job = {
-        target, options, sampler_modes(arena, target, options),
-        .traces = traces_new(arena, options->n_chains, options->n_draws, options->keeper.keep ? 0 : target->dimension)};
+    struct job job = {target, options, sampler_modes(arena, target, options),
+                      .traces = traces_new(arena, options->n_chains, options->n_draws,
+                                           options->keeper.keep ? 0 : target->dimension)};
     job.mixture = modes_mvt_mixture(arena, &job.modes, mvt_heavy_df(target->dimension));
     send_scouts(arena, &job);
     bool done =

@@ -20,9 +20,9 @@ enum sampler_column {
 
 extern const char *const sampler_column_names[SAMPLER_COLUMNS];
 
-/* What takes each draw as it is made, in place of the trace's points. It gets the number of the draw
- * over all chains, scratch of the size that it asks, and a workspace of the target, which may still
- * hold what it has worked out about the point. */
+/* What takes each draw as it is made, in place of the trace's points. It gets the number of the
+ * draw over all chains, scratch of the size that it asks, and a workspace of the target, which may
+ * still hold what it has worked out about the point. */
 struct keeper {
     void (*keep)(const void *context, void *workspace, size_t draw, const double *point,
                  double *scratch); /* or NULL */
@@ -58,6 +58,7 @@ struct mode_set sampler_modes(struct arena *arena, const struct target *target,
 struct trace {
     double *points;                   /* a row for each draw, unless there is a keeper */
     double *columns[SAMPLER_COLUMNS]; /* a value for each draw */
+    const char *moves; /* "proposals" or "sweeps", if it made more than paths; or NULL */
 };
 
 /* A trace for each chain, whose arrays follow those of the one before. Kernels other than NUTS

@@ -12,6 +12,7 @@ enum {
     SETTLING_STEPS = 8,      /* of the fast coordinates, after a change in the slow ones */
     POINTS_BETWEEN = 24,     /* of the fit, between steps of the fast coordinates */
     ESS_PER_DIMENSION = 100, /* of the fit's points */
+    WORST_RATIO = 6,         /* of those points to effective ones */
     MOST_TRIES = 8,
     BURN_IN = 10
 };
@@ -83,8 +84,9 @@ static bool fit_mixture(struct arena *arena, struct chain *chain, struct propose
     struct target marginal = {d, .centre = arena_vector(arena, d), .model = &fitting,
                               .workspace_new = as_workspace};
     struct mode_set start = modes_at_centre(arena, &marginal);
-    struct amis_job job = {&marginal, estimate_marginal, .modes = &start,
-                           .wanted_ess = (double)(ESS_PER_DIMENSION * (d + 1)), .threads = 1};
+    struct amis_job job = {&marginal,       estimate_marginal,
+                           .modes = &start, .wanted_ess = (double)(ESS_PER_DIMENSION * (d + 1)),
+                           .threads = 1,    .worst_ratio = WORST_RATIO};
     struct mvt_mixture rough;
     struct mvt_evidence evidence;
     if (!amis_fit(arena, &job, chain->random, &rough, &evidence))
@@ -169,14 +171,19 @@ static void burn_in(struct chain *chain)
 }
 
 bool scout_follow(struct arena *arena, const struct chain *scout, const struct target *target,
-                  double spread, struct chain *chain)
+                  struct outset outset, struct chain *chain)
 {
     chain->subtarget = subtarget_of_fast(arena, target);
     chain->reparam = reparam_copy(arena, scout->reparam, chain->subtarget);
-    vector_copy(target->dimension, scout->subtarget->point, chain->subtarget->point);
+    vector_copy(target->dimension, outset.point ? outset.point : scout->subtarget->point,
+                chain->subtarget->point);
     chain->proposer = proposer_new(arena, scout->proposer, chain->subtarget);
-    proposer_scatter(chain->proposer, spread, chain->random);
-    chain_scatter(chain, spread);
+    if (outset.point) {
+        proposer_take_point(chain->proposer);
+    } else {
+        proposer_scatter(chain->proposer, outset.spread, chain->random);
+        chain_scatter(chain, outset.spread);
+    }
     if (!chain_start(arena, chain, &kernel_nuts, &scout->kernel->options))
         return false;
     chain->kernel->metric = scout->kernel->metric;

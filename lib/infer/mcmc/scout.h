@@ -9,9 +9,16 @@
 const struct chain *scout_run(struct arena *arena, const struct target *target, const double *mode,
                               const struct kernel_options *options, struct random *random);
 
+/* Where a chain starts: at a point, or with NULL at random, so many times as far out as is usual.
+ */
+struct outset {
+    const double *point;
+    double spread;
+};
+
 /* Start a chain that has only its random stream, on the scout's target or one much like it, and
  * burn it in. False if it finds no density. */
 bool scout_follow(struct arena *arena, const struct chain *scout, const struct target *target,
-                  double spread, struct chain *chain);
+                  struct outset outset, struct chain *chain);
 
 #endif

@@ -1,9 +1,8 @@
 #include "infer/mcmc/sweeps.h"
 
-#include "infer/mcmc/scout.h"
 #include "num/lbfgs.h"
 
-enum { SETTLING_SWEEPS = 5, MOST_CLIMBING_STEPS = 50, BURN_IN = 30 };
+enum { SETTLING_SWEEPS = 5, MOST_CLIMBING_STEPS = 50 };
 
 struct sweeps {
     const struct target *target;
@@ -29,7 +28,8 @@ static void settle(const struct blocks *blocks, void *state, struct random *rand
     for (size_t i = 0; i < SETTLING_SWEEPS * blocks->count; i++) {
         struct subtarget *part = parts[i % blocks->count];
         blocks->condition(state, i % blocks->count, part->workspace, part->point);
-        maximize(&(struct objective){part->target.dimension, part->target.log_density, part}, part->point, 1e-2, MOST_CLIMBING_STEPS);
+        maximize(&(struct objective){part->target.dimension, part->target.log_density, part},
+                 part->point, 1e-2, MOST_CLIMBING_STEPS);
         blocks->absorb(state, i % blocks->count, part->workspace, part->point, random);
     }
     arena_free(scratch);
@@ -41,8 +41,9 @@ const struct sweeps *sweeps_fit(struct arena *arena, const struct target *target
     const struct blocks *blocks = target->find_blocks(target->model, arena);
     if (!blocks)
         return NULL;
-    struct sweeps sweeps = {target, blocks, *options, NEW(arena, const struct chain *, blocks->count)};
-    void *state = blocks->state_new(blocks, arena);
+    struct sweeps sweeps = {target, blocks, *options,
+                            NEW(arena, const struct chain *, blocks->count)};
+    void *state = blocks->state_new(blocks, arena, target->centre);
     settle(blocks, state, random);
     for (size_t k = 0; k < blocks->count; k++) {
         struct subtarget *part = subtarget_new(arena, blocks->target(state, k));
@@ -92,8 +93,8 @@ static void prepare(struct kernel *kernel, struct arena *arena)
 
 static const struct kernel_type kernel_sweeps = {.prepare = prepare, .step = step};
 
-bool sweeps_start(struct arena *arena, const struct sweeps *sweeps, double spread, size_t thin,
-                  struct chain *chain)
+bool sweeps_start(struct arena *arena, const struct sweeps *sweeps, struct outset outset,
+                  size_t burn_in, struct chain *chain)
 {
     const struct blocks *blocks = sweeps->blocks;
     chain->subtarget = subtarget_new(arena, sweeps->target);
@@ -102,19 +103,22 @@ bool sweeps_start(struct arena *arena, const struct sweeps *sweeps, double sprea
     chain->position = position_new(arena, sweeps->target->dimension);
     chain->repeats = 1;
     struct sweeper *sweeper = chain->kernel->own;
-    *sweeper = (struct sweeper){blocks, blocks->state_new(blocks, arena),
-                                NEW(arena, struct chain, blocks->count)};
+    *sweeper = (struct sweeper){
+        blocks,
+        blocks->state_new(blocks, arena, outset.point ? outset.point : sweeps->target->centre),
+        NEW(arena, struct chain, blocks->count)};
     for (size_t k = 0; k < blocks->count; k++) {
         struct chain *own = &sweeper->chains[k];
         struct subtarget *part = subtarget_new(arena, blocks->target(sweeper->state, k));
         own->random = chain->random;
         blocks->condition(sweeper->state, k, part->workspace, part->point);
-        if (!scout_follow(arena, sweeps->scouts[k], part->whole, spread, own))
+        if (!scout_follow(arena, sweeps->scouts[k], part->whole,
+                          (struct outset){outset.point ? part->point : NULL, outset.spread}, own))
             return false;
         chain_show(own);
         blocks->absorb(sweeper->state, k, part->workspace, own->subtarget->point, own->random);
     }
-    for (size_t i = 0; i < BURN_IN * thin; i++)
+    for (size_t i = 0; i < burn_in; i++)
         sweep(sweeper);
     return true;
 }

@@ -3,7 +3,7 @@
 #ifndef INFER_MCMC_SWEEPS_H
 #define INFER_MCMC_SWEEPS_H
 
-#include "infer/mcmc/chain.h"
+#include "infer/mcmc/scout.h"
 
 struct sweeps;
 
@@ -11,9 +11,9 @@ struct sweeps;
 const struct sweeps *sweeps_fit(struct arena *arena, const struct target *target,
                                 const struct kernel_options *options, struct random *random);
 
-/* Start a chain that has only its random stream, and burn it in for iterations of so many sweeps.
- * False if it finds no density. */
-bool sweeps_start(struct arena *arena, const struct sweeps *sweeps, double spread, size_t thin,
-                  struct chain *chain);
+/* Start a chain that has only its random stream, and burn it in by so many sweeps. False if it
+ * finds no density. */
+bool sweeps_start(struct arena *arena, const struct sweeps *sweeps, struct outset outset,
+                  size_t burn_in, struct chain *chain);
 
 #endif

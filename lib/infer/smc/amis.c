@@ -18,7 +18,6 @@ enum {
     FINE_ESS = 3000,
     FIRST_ROUND = 256, /* at most */
     MOST_PARTS = 12,   /* past which the mixture does not grow */
-    WORST_RATIO = 25,  /* of points to effective ones: about what NUTS pays */
     FAIR_TRIAL = 3000, /* points, before giving up */
     PRIOR_POINTS = 8   /* for each dimension: what a part's old shape is worth in a refit */
 };
@@ -122,8 +121,7 @@ static void add_batch(struct run *run, const struct mvt *mvt, size_t count, stru
         double log_count = log((double)batch->count);
         struct mvt_mixture single = mvt_mixture_fixed(run->arena, 1, &batch->mvt);
         for (size_t i = b + 1 == run->n_batches ? 0 : old; i < n; i++)
-            run->log_q[i] =
-                log_add_exp(run->log_q[i], log_count + log_density_at(run, &single, i));
+            run->log_q[i] = log_add_exp(run->log_q[i], log_count + log_density_at(run, &single, i));
     }
 }
 
@@ -283,11 +281,11 @@ static bool is_enough(const struct amis_sample *sample, double wanted)
            (!(sample->pareto_k > HIGHEST_K) || 2 * sample->ess > (double)sample->count);
 }
 
-static bool is_futile(const struct amis_sample *sample, double wanted)
+static bool is_futile(const struct amis_sample *sample, const struct amis_job *job)
 {
-    double n = (double)sample->count;
+    double wanted = job->wanted_ess, n = (double)sample->count;
     return isnan(sample->ess) ||
-           (n > FAIR_TRIAL && n > WORST_RATIO * fmin(sample->ess + wanted / 4, wanted));
+           (n > FAIR_TRIAL && n > job->worst_ratio * fmin(sample->ess + wanted / 4, wanted));
 }
 
 static bool run_rounds(struct run *run, struct random *random, const struct status *status)
@@ -300,7 +298,7 @@ static bool run_rounds(struct run *run, struct random *random, const struct stat
     bool enough = false;
     for (size_t shown = 0; run->n_parts; refit(run)) {
         add_round(run, fmax(size, LEAST_ROUND), random);
-        if ((enough = is_enough(now, wanted)) || is_futile(now, wanted))
+        if ((enough = is_enough(now, wanted)) || is_futile(now, run->job))
             break;
         size_t done = (size_t)fmax(fmin(now->ess, wanted), (double)shown);
         progress_advance(&progress, done - shown);

@@ -25,6 +25,7 @@ struct amis_job {
     double wanted_ess;
     size_t n_stretches; /* the points are ordered so that this many equal runs are each a sample */
     size_t threads;
+    double worst_ratio; /* of points to effective ones, past which it gives up */
 };
 
 struct amis_sample {

@@ -13,6 +13,7 @@ static const double FREE_BUDGET = 4e5, FULL_BUDGET = 1e8;
 static const double AMPLE_SHARE = 0.25, LEAST_SHARE = 0.03;
 static const double HUGE_AMPLITUDE = 50; /* of log odds */
 enum { LEAST_EFFECTIVE = 100, AMPLE_EFFECTIVE = 400 };
+enum { WORST_RATIO = 25 }; /* of points to effective ones: about what NUTS pays */
 
 struct fitting {
     struct arena *arena;
@@ -63,7 +64,8 @@ static bool draw_by_importance(struct fitting *fitting, const struct status *sta
                            &fitting->modes,
                            fmax(fitting->share * (double)n, LEAST_EFFECTIVE),
                            2 * fitting->draws->n_chains,
-                           fitting->options->threads};
+                           fitting->options->threads,
+                           WORST_RATIO};
     struct amis_sample sample;
     if (d > AMIS_MOST_DIMENSIONS ||
         !amis_run(fitting->arena, &job, &fitting->random, &sample, status))
