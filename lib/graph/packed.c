@@ -244,9 +244,8 @@ void packed_predict(const struct packed *packed, size_t first, size_t count,
         for (size_t e = 0; e < width; e++)
             predict_column(column_of(packed, first, count, e), coefficients + e, predictor);
     } else if (packed->n_strands) {
-        double shift = packed->centres ? vector_dot(width, packed->centres, coefficients) : 0;
-        for (size_t i = 0; i < count; i++)
-            predictor[i] -= shift;
+        if (packed->centres)
+            vector_offset(count, -vector_dot(width, packed->centres, coefficients), predictor, predictor);
         for (size_t k = 0; k < packed->n_strands; k++)
             predict_column(strand_of(packed, first, count, k), coefficients, predictor);
     } else {

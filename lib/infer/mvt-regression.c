@@ -30,10 +30,8 @@ struct fit {
 
 static void find_gaps(const struct fit *fit, const double *part)
 {
-    for (size_t j = 0; j < fit->d; j++) {
-        vector_fill(fit->n, -part[1 + j], fit->gaps + j * fit->n);
-        vector_axpy(fit->n, 1, fit->points + j * fit->n, fit->gaps + j * fit->n);
-    }
+    for (size_t j = 0; j < fit->d; j++)
+        vector_offset(fit->n, -part[1 + j], fit->points + j * fit->n, fit->gaps + j * fit->n);
 }
 
 static void evaluate_part(const struct fit *fit, size_t k, const double *part)

@@ -31,6 +31,13 @@ void vector_scaled(size_t n, double a, const double *x, double *y)
         y[i] = a * x[i];
 }
 
+void vector_offset(size_t n, double a, const double *x, double *y)
+{
+    SIMD
+    for (size_t i = 0; i < n; i++)
+        y[i] = a + x[i];
+}
+
 void vector_scale(size_t n, double a, double *x)
 {
     vector_scaled(n, a, x, x);

@@ -9,8 +9,9 @@ void vector_fill(size_t n, double value, double *x);
 void vector_copy(size_t n, const double *from, double *to);
 void vector_scale(size_t n, double a, double *x);
 
-/* y = a x */
+/* y = a x, and y = a + x; y may be x. */
 void vector_scaled(size_t n, double a, const double *x, double *y);
+void vector_offset(size_t n, double a, const double *x, double *y);
 
 /* y += a x */
 void vector_axpy(size_t n, double a, const double *x, double *y);

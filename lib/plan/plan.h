@@ -33,7 +33,7 @@ enum evaluation {
                 prior */
 };
 
-enum { PLAN_MOST_SLOW = 12 }; /* scalars that independence proposals are fitted to */
+enum { PLAN_MOST_SLOW = 20 }; /* scalars that independence proposals are fitted to */
 
 struct plan {
     struct graph *graph;

@@ -63,7 +63,7 @@ static double expect_margins(struct trial *t, double tie, double least_ess)
                             .slow_costs = {1, 1, 0},
                             .slow_density = slow_density};
     struct sampler_options options = sampler_defaults();
-    options.n_draws = 10000;
+    options.n_draws = effort(10000);
     size_t total = options.n_chains * options.n_draws;
     const struct trace *traces = sampler_run(t->arena, &target, &options, &t->status);
     if (!EXPECT(t, traces && traces->moves))
@@ -84,7 +84,7 @@ static double expect_margins(struct trial *t, double tie, double least_ess)
 
 static void proposals_between_paths_keep_the_target(struct trial *t)
 {
-    EXPECT(t, expect_margins(t, 0.25, 0.1) > 3);
+    EXPECT(t, expect_margins(t, 0.15, 0.1) > 3);
 }
 
 static void so_do_those_joined_to_paths(struct trial *t)

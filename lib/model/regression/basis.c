@@ -30,8 +30,7 @@ struct basis {
 
 static void load_block(const struct basis_column *column, size_t first, size_t n, double *block)
 {
-    for (size_t i = 0; i < n; i++)
-        block[i] = column->values[first + i] - column->centre;
+    vector_offset(n, -column->centre, column->values + first, block);
 }
 
 static void find_support(struct basis *basis, size_t j)
@@ -51,51 +50,62 @@ static void find_support(struct basis *basis, size_t j)
     support->rows = support->count <= most ? support->rows : NULL;
 }
 
-/* The mean products of a sparse column with itself and all before it. */
-static void sparse_products(const struct basis *basis, size_t j, double *products)
+/* The weighted product of two columns, the first of which is sparse. */
+static double sparse_product(const struct basis *basis, size_t j, size_t k)
 {
-    const struct basis_column *column = &basis->columns[j];
+    const struct basis_column *column = &basis->columns[j], *other = &basis->columns[k];
     const struct support *support = &basis->supports[j];
     const double *weights = basis->regression->graph.likelihood.weights;
-    for (size_t k = 0; k <= j; k++) {
-        const struct basis_column *other = &basis->columns[k];
-        double sum = -column->centre * basis->supports[k].total;
-        for (const uint32_t *i = support->rows; i < support->rows + support->count; i++)
-            sum += (weights ? weights[*i] : 1) * column->values[*i] * (other->values[*i] - other->centre);
-        products[k] = sum / basis->regression->graph.total_weight;
+    double sum = -column->centre * basis->supports[k].total;
+    for (const uint32_t *i = support->rows; i < support->rows + support->count; i++)
+        sum += (weights ? weights[*i] : 1) * column->values[*i] * (other->values[*i] - other->centre);
+    return sum;
+}
+
+/* Those of the dense columns from the `first` on, with themselves and all before them. */
+static double *dense_products(struct arena *arena, const struct basis *basis, size_t count,
+                              const size_t *dense, size_t first)
+{
+    const double *weights = basis->regression->graph.likelihood.weights;
+    size_t n_rows = basis->regression->design->n_rows;
+    double *products = NEW(arena, double, (count - first) * count), weighted[BLOCK];
+    double *blocks = arena_vector(arena, count * BLOCK);
+    for (size_t row = 0; row < n_rows && first < count; row += BLOCK) {
+        size_t n = MIN(BLOCK, n_rows - row);
+        for (size_t j = 0; j < count; j++)
+            load_block(&basis->columns[dense[j]], row, n, blocks + j * BLOCK);
+        for (size_t j = first; j < count; j++) {
+            const double *column = blocks + j * BLOCK;
+            if (weights)
+                vector_multiply(n, weights + row, column, weighted);
+            vectors_project(j + 1, n, blocks, BLOCK, weights ? weighted : column,
+                            products + (j - first) * count);
+        }
     }
+    return products;
 }
 
 /* The mean products of columns `from` to `to` - 1 with themselves and all before them. */
 static void cross_products(struct basis *basis, size_t from, size_t to, double *products)
 {
-    const struct regression *regression = basis->regression;
-    const double *weights = regression->graph.likelihood.weights;
-    size_t n_rows = regression->design->n_rows;
-    size_t end = to; /* of the dense ones */
-    while (end > from && basis->supports[end - 1].rows)
-        end--;
-    double *blocks = NEW(basis->scratch, double, end *BLOCK), weighted[BLOCK];
-    vector_fill((to - from) * basis->count, 0, products);
-    for (size_t first = 0; first < n_rows && end > from; first += BLOCK) {
-        size_t n = MIN(BLOCK, n_rows - first);
-        for (size_t j = 0; j < end; j++)
-            load_block(&basis->columns[j], first, n, blocks + j * BLOCK);
-        for (size_t j = from; j < end; j++) {
-            if (basis->supports[j].rows)
-                continue;
-            const double *column = blocks + j * BLOCK;
-            if (weights)
-                vector_multiply(n, weights + first, column, weighted);
-            vectors_project(j + 1, n, blocks, BLOCK, weights ? weighted : column,
-                            products + (j - from) * basis->count);
-        }
+    struct arena *scratch = arena_new();
+    size_t *dense = NEW(scratch, size_t, to), count = 0, first = 0;
+    for (size_t j = 0; j < to; j++) {
+        dense[count] = j;
+        count += !basis->supports[j].rows;
+        first = j < from ? count : first;
     }
-    vector_scale((to - from) * basis->count, 1 / regression->graph.total_weight, products);
-    arena_release(blocks);
-    for (size_t j = from; j < to; j++)
-        if (basis->supports[j].rows)
-            sparse_products(basis, j, products + (j - from) * basis->count);
+    const double *found = dense_products(scratch, basis, count, dense, first);
+    for (size_t j = from; j < to; j++, products += basis->count) {
+        const double *next = found;
+        for (size_t k = 0; k <= j; k++)
+            products[k] = (basis->supports[j].rows   ? sparse_product(basis, j, k)
+                           : basis->supports[k].rows ? sparse_product(basis, k, j)
+                                                     : *next++) /
+                          basis->regression->graph.total_weight;
+        found += basis->supports[j].rows ? 0 : count;
+    }
+    arena_free(scratch);
 }
 
 /* Turn row j from products into the factor's, and return the square of its pivot. */
@@ -109,32 +119,47 @@ static double eliminate(struct basis *basis, size_t j)
     return row[j] - vector_dot(j, row, row);
 }
 
-/* Take out of column j what its row of the factor says that the earlier ones explain. */
-static void subtract_explained(struct basis *basis, size_t j, bool is_sparse, double *residual, double *shares)
+/* Returns what is still to be added to every row. */
+static double subtract_column(const struct basis *basis, size_t j, double share, double *residual)
 {
+    const struct basis_column *column = &basis->columns[j];
+    const struct support *support = &basis->supports[j];
     size_t n_rows = basis->regression->design->n_rows;
+    if (support->rows) {
+        for (size_t k = 0; k < support->count; k++)
+            residual[support->rows[k]] -= share * column->values[support->rows[k]];
+        return share * column->centre;
+    }
+    for (size_t first = 0; share != 0 && first < n_rows; first += BLOCK) {
+        double block[BLOCK];
+        load_block(column, first, MIN(BLOCK, n_rows - first), block);
+        vector_axpy(MIN(BLOCK, n_rows - first), -share, block, residual + first);
+    }
+    return 0;
+}
+
+/* Take out of column j what its row of the factor says that the earlier ones explain. */
+static void subtract_explained(struct basis *basis, size_t j, double *residual, double *shares)
+{
     double *row = basis->factor + j * basis->count, shift = 0;
     for (size_t i = j; i--;) {
         const double *earlier = basis->factor + i * basis->count;
-        const struct basis_column *column = &basis->columns[i];
         row[i] /= earlier[i];
         vector_axpy(i, -row[i], earlier, row);
         shares[i] += row[i];
-        const struct support *support = &basis->supports[i];
-        for (size_t k = 0; support->rows && k < support->count; k++)
-            residual[support->rows[k]] -= row[i] * column->values[support->rows[k]];
-        shift += support->rows ? row[i] * column->centre : 0;
-        for (size_t k = 0; !support->rows && row[i] != 0 && k < n_rows; k++)
-            residual[k] -= row[i] * (column->values[k] - column->centre);
+        shift += subtract_column(basis, i, row[i], residual);
     }
-    /* In rows that a sparse column has nothing to do with, all that is left is rounding error. */
+    vector_offset(basis->regression->design->n_rows, shift, residual, residual);
+}
+
+/* In rows that a sparse column has nothing to do with, all that is left of it is rounding error. */
+static void clear_rounding(size_t n_rows, double *residual)
+{
     double largest = 0;
-    for (size_t k = 0; k < n_rows; k++)
-        largest = MAX(largest, fabs(residual[k] + shift));
-    for (size_t k = 0; k < n_rows; k++) {
-        residual[k] += shift;
-        residual[k] = is_sparse && fabs(residual[k]) < NEGLIGIBLE * largest ? 0 : residual[k];
-    }
+    for (size_t i = 0; i < n_rows; i++)
+        largest = MAX(largest, fabs(residual[i]));
+    for (size_t i = 0; i < n_rows; i++)
+        residual[i] = fabs(residual[i]) < NEGLIGIBLE * largest ? 0 : residual[i];
 }
 
 /* What was taken of a column that had been replaced itself was taken of all that made it up. */
@@ -159,7 +184,9 @@ static double replace_column(struct basis *basis, size_t j)
     column->centre = 0;
     column->shares = shares;
     for (int pass = 0; pass < 2; pass++) {
-        subtract_explained(basis, j, is_sparse, residual, shares);
+        subtract_explained(basis, j, residual, shares);
+        if (is_sparse)
+            clear_rounding(n_rows, residual);
         find_support(basis, j);
         cross_products(basis, j, j + 1, basis->factor + j * basis->count);
         pivot = eliminate(basis, j);
