@@ -39,7 +39,7 @@ size_t rows_count_shards(const struct graph *graph);
 /* Roughly what that takes, in the units of num/sparse.h. */
 double rows_cost(const struct graph *graph);
 
-/* Each row's curvature in one linear predictor, at the starting values; never below zero. */
+/* Each row's curvature in one linear predictor, at the state's values; never below zero. */
 void rows_curvature(struct graph_state *state, size_t operand, double *weights);
 
 #endif

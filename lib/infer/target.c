@@ -17,6 +17,7 @@ struct target target_like(const struct target *target)
                            .has_effects = target->has_effects,
                            .n_rows = target->n_rows,
                            .row_cost = target->row_cost,
+                           .slow_costs = target->slow_costs,
                            .has_twins = target->has_twins,
                            .log_concave = target->log_concave};
 }
@@ -33,8 +34,11 @@ double target_height(const struct target *target, void *workspace, const double 
 double target_cost(const struct target *target, size_t n_rows)
 {
     const double overhead = 100, per_coordinate = 10;
-    return overhead + (double)n_rows * fmax(target->row_cost, 1) +
-           per_coordinate * (double)target->dimension;
+    const double factorisations = 4, in_a_row = 4; /* the second is in the units of slow_costs */
+    return fmax(overhead + (double)n_rows * fmax(target->row_cost, 1) +
+                    per_coordinate * (double)target->dimension,
+                (target->slow_costs.gradient + factorisations * target->slow_costs.change) /
+                    in_a_row);
 }
 
 void target_scatter(const struct target *target, double spread, struct random *random, double *x)

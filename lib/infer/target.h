@@ -91,7 +91,8 @@ struct target {
      * partials. 0 unless that is much of the density's cost. The batch is then of all rows. */
     size_t n_slow;
     struct slow_costs {
-        double change, gradient, draw; /* the last is of making and writing one */
+        double change, gradient, draw; /* the last is of making and writing one; each is about
+ a nanosecond a unit */
     } slow_costs;
     double (*slow_density)(void *workspace, struct batch batch, const double *x, double *gradient);
 

@@ -153,6 +153,13 @@ static void measure_likelihood(struct planner *planner)
     if (graph->sigma != NONE)
         planner->plan->at_start.squares =
             graph->total_weight + state->values[graph->sigma] * state->partials[graph->sigma];
+    const struct average *average = planner->plan->average;
+    if (average) {
+        planner->latent.point = average->point;
+        planner->latent.slope = average->slope;
+        planner->weights = average->weights;
+        return;
+    }
     planner->latent.point = graph->start;
     planner->latent.slope = state->partials;
     planner->weights = NEW(planner->scratch, double *, graph->n_operands);

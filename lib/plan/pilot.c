@@ -116,6 +116,7 @@ static struct pilot pilot_new(struct plan *plan)
 {
     struct pilot pilot = {arena_new(), arena_new(), plan, plan->graph, .spiking = NONE};
     struct target *target = plan->target;
+    plan->average = NULL;
     pilot.work = plan_state_new(pilot.arena, plan);
     start_coordinates(&pilot);
     pilot_linearise(&pilot);
@@ -337,6 +338,8 @@ enum pilot_outcome pilot_run(struct plan *plan, const double *guide, struct stat
                    "the model has no parameters but constants, so there is nothing to sample");
     else
         outcome = guide ? take_guide(&pilot, guide, status) : search(&pilot, status);
+    if (outcome == PILOT_FOUND && kind == PLAN_COLLAPSED && !guide)
+        pilot_average(&pilot);
     if (outcome == PILOT_FOUND)
         adopt(&pilot, kind);
     pilot_end(&pilot);

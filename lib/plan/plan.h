@@ -53,6 +53,12 @@ struct plan {
     double expected_power; /* of the likelihood, by which its Gaussian approximation is multiplied;
                               or 0 */
 
+    /* Where the likelihood's Gaussian approximation comes from, if not from the start; or NULL. */
+    const struct average {
+        double *point, *slope;
+        double **weights; /* each operand's curvature, by row */
+    } * average;
+
     const double *data_side; /* see plan/spikes.h; NULL if there are none */
 
     const struct quadrature *quadrature; /* or NULL */

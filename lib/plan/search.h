@@ -46,6 +46,10 @@ bool pilot_replan(struct pilot *pilot);
 /* Alternate between climbing and planning about the mode, until that stays put. */
 enum pilot_outcome pilot_settle(struct pilot *pilot);
 
+/* From average.c: once it has, build the latent Gaussian from an average over the posterior, if
+ * that is worth while. */
+void pilot_average(struct pilot *pilot);
+
 /* From guess.c: the target's guesser, whose model is the plan. */
 void plan_guess(const void *plan, const double *mode, size_t n, struct random *random,
                 double *points);

@@ -216,10 +216,10 @@ static struct slow_costs estimate_costs(const struct plan *plan)
 {
     const double per_pivot = 4, per_coordinate = 8, per_cell = 45;
     double n_pivots = (double)latent_gaussian_size(plan->latent);
-    return (struct slow_costs){latent_gaussian_cost(plan->latent) + per_pivot * n_pivots,
-                               (plan->evaluation == BY_ROWS ? rows_cost(plan->graph) : 0) +
-                                   per_coordinate * n_pivots,
-                               per_cell * (double)plan->graph->n_shown};
+    return (struct slow_costs){
+        plan->moving ? latent_gaussian_cost(plan->latent) + per_pivot * n_pivots : 0,
+        (plan->evaluation == BY_ROWS ? rows_cost(plan->graph) : 0) + per_coordinate * n_pivots,
+        per_cell * (double)plan->graph->n_shown};
 }
 
 /* The scales are worth moving apart from the coefficients if their factorisation is a good share

@@ -48,13 +48,16 @@ static double uniform_of(const double *x, size_t i, double tie)
 }
 
 /* Returns the mean number of densities that a draw took. */
-static double expect_margins(struct trial *t, double tie, double least_ess)
+static double expect_margins(struct trial *t, double tie, bool has_groups, double least_ess)
 {
     double *spread = arena_vector(t->arena, DIMENSION);
     vector_fill(DIMENSION, 2, spread);
     struct target target = {DIMENSION,
                             N_SLOW,
                             .centre = arena_vector(t->arena, DIMENSION),
+                            .n_independent_blocks = has_groups,
+                            .independent_blocks =
+                                &(struct independent_block){N_SLOW, 1, DIMENSION - N_SLOW},
                             .spread = spread,
                             .model = &tie,
                             .workspace_new = share_model,
@@ -84,12 +87,12 @@ static double expect_margins(struct trial *t, double tie, double least_ess)
 
 static void proposals_between_paths_keep_the_target(struct trial *t)
 {
-    EXPECT(t, expect_margins(t, 0.15, 0.1) > 3);
+    EXPECT(t, expect_margins(t, 0.1, true, 0.15) > 3);
 }
 
 static void so_do_those_joined_to_paths(struct trial *t)
 {
-    EXPECT(t, expect_margins(t, 0.02, 0.5) < 2.5);
+    EXPECT(t, expect_margins(t, 0.02, false, 0.5) < 2.5);
 }
 
 static void a_mixture_is_found_from_its_values(struct trial *t)
