@@ -19,10 +19,10 @@ sum() {
     near "$(fit 'y | se(s) ~ 0 + (x || id); sd ~ constant(2)' d.csv | elpd)" \
         "$(sum 'normal_lpdf(y, 0, sqrt(4 + 4 * x^2 + s^2))')" 1e-6
     priors='sd ~ exponential(1); b_Intercept ~ normal(0, 5)'
-    want=$(fit -n 3000 "y ~ normal(b_Intercept, sqrt(sd^2 + s^2)); $priors" d.csv | elpd)
+    want=$(bdasample --seed 1 -c 2 -n 3000 "y ~ normal(b_Intercept, sqrt(sd^2 + s^2)); $priors" d.csv | elpd)
     for model in 'y | se(s) ~ (1 | id)' 'y ~ normal(t[id], s); t[id] ~ normal(b_Intercept, sd)' \
         'y ~ normal(t, s); t = b_Intercept + sd * z; z[1:30] ~ normal(0, 1)'; do
-        near "$(fit -n 3000 "$model; $priors" d.csv | elpd)" "$want" 0.3
+        near "$(bdasample --seed 1 -c 2 -n 3000 "$model; $priors" d.csv | elpd)" "$want" 0.3
     done
 }
 
