@@ -163,7 +163,8 @@ static bool plan_next(struct attempt *attempt, const struct sample *sample,
         (attempt->number > 1 && work_of(request, sample) * growth > MOST_WORK))
         return false;
     options->thin = thin;
-    options->paths_only = attempt->number > 1; /* in case fitted proposals are to blame */
+    /* Proposals may be to blame, above all where the coefficients are not integrated out. */
+    options->paths_only = attempt->number > 1 || request->model->target.n_rows;
     if (shorten)
         options->warmup.adapt_delta = 1 - fmax(REJECTIONS_LEFT * rejections, LEAST_REJECTIONS);
     return true;

@@ -17,8 +17,8 @@ enum {
     BURN_IN = 10
 };
 
-/* Below the first, paths do better. Above the second, a try is worth joining to a path. */
-static const double LEAST_ACCEPTANCE = 0.25, JOINING_ACCEPTANCE = 0.75, LEAST_ALONE = 0.03;
+/* Above the first, a try is worth joining to a path, in all but the second share of moves. */
+static const double JOINING_ACCEPTANCE = 0.75, LEAST_ALONE = 0.03;
 
 /* The fitted parts are all but normal. A wide one bounds the weights of what they miss. */
 static const double FITTED_DF = 30, WIDE_SHARE = 0.04, WIDE_SCALE = 2, WIDE_DF = 4;
@@ -120,6 +120,15 @@ static size_t count_tries(double acceptance, double other_cost)
     }
 }
 
+/* Beyond this share, paths do better. Where rows are evaluated, rejections also show that the slow
+ * coordinates are tied to the others, which only a dear factorisation makes up for. */
+static double most_rejections(const struct target *target)
+{
+    const double least = 0.1, for_equal_costs = 0.16, most = 0.75;
+    double share = target->slow_costs.change / target->slow_costs.gradient;
+    return target->n_rows ? fmin(least + for_equal_costs * share, most) : most;
+}
+
 static bool choose_tries(struct chain *chain)
 {
     const struct slow_costs *costs = &chain->subtarget->whole->slow_costs;
@@ -135,7 +144,7 @@ static bool choose_tries(struct chain *chain)
     proposer->joined_chance = joins ? 1 - LEAST_ALONE - paths->free_chance : 0;
     double others = costs->draw + (joins ? 0 : (1 + n_steps) * costs->gradient);
     proposer->n_tries = count_tries(acceptance, 0.5 + others / (costs->change + costs->gradient));
-    return acceptance >= LEAST_ACCEPTANCE;
+    return 1 - acceptance <= most_rejections(chain->subtarget->whole);
 }
 
 const struct chain *scout_run(struct arena *arena, const struct target *target, const double *mode,
