@@ -236,11 +236,37 @@ INLINE void predict_column(struct effect_column c, const double *coefficients, d
         predict_rows(c, coefficients, predictor);
 }
 
+/* An intercept and a slope for each of scattered levels, which one pass can serve. */
+INLINE bool is_line(const struct packed *packed)
+{
+    const struct term *term = packed->term;
+    return packed->level && !packed->runs && term->width == 2 && !term->columns[0] && term->columns[1];
+}
+
+INLINE void predict_lines(struct effect_column c, const double *coefficients, double *restrict predictor)
+{
+    UNROLL
+    for (size_t i = 0; i < c.count; i++) {
+        const double *line = coefficients + (size_t)2 * c.level[i];
+        predictor[i] += line[0] + c.values[i] * line[1];
+    }
+}
+
+INLINE void reverse_lines(struct effect_column c, const double *slopes, double *restrict partials)
+{
+    typedef double line __attribute__((vector_size(2 * sizeof(double)), aligned(8), may_alias));
+    UNROLL
+    for (size_t i = 0; i < c.count; i++)
+        ((line *)partials)[c.level[i]] += slopes[i] * (line){1, c.values[i]};
+}
+
 void packed_predict(const struct packed *packed, size_t first, size_t count,
                     const double *coefficients, double *predictor)
 {
     size_t width = packed->term->width;
-    if (packed->level) {
+    if (is_line(packed)) {
+        predict_lines(column_of(packed, first, count, 1), coefficients, predictor);
+    } else if (packed->level) {
         for (size_t e = 0; e < width; e++)
             predict_column(column_of(packed, first, count, e), coefficients + e, predictor);
     } else if (packed->n_strands) {
@@ -289,7 +315,9 @@ void packed_backward(const struct packed *packed, size_t first, size_t count,
                      const double *predictor_partials, double *partials)
 {
     size_t width = packed->term->width;
-    if (packed->level) {
+    if (is_line(packed)) {
+        reverse_lines(column_of(packed, first, count, 1), predictor_partials, partials);
+    } else if (packed->level) {
         for (size_t e = 0; e < width; e++)
             reverse_column(column_of(packed, first, count, e), predictor_partials, partials + e);
     } else if (packed->n_strands) {

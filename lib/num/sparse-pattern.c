@@ -146,7 +146,7 @@ static void choose_border(struct arena *scratch, struct sparse_pattern *pattern,
     }
     for (size_t row = 0; row <= pattern->order; row++) {
         double n_rows = (double)(pattern->order - row);
-        double total = cost + n_rows * n_entries + (double)pattern->n_sparse * dense_cost(n_rows);
+        double total = cost + n_rows * n_entries + (double)pattern->n_sparse * dense_cost(n_rows) + (row > pattern->n_sparse && n_rows ? (double)(row - pattern->n_sparse) * n_rows : 0);
         if (row >= pattern->n_sparse && total < best) {
             best = total;
             pattern->first_border = row;
@@ -190,7 +190,7 @@ static bool lay_out(struct sparse_pattern *pattern)
     pattern->corner =
         (struct dense_shape){n_dense, pattern->n_pivots - MIN(pattern->n_sparse, pattern->n_pivots),
                              product_stride(n_dense)};
-    pattern->border_stride = product_stride(pattern->n_sparse);
+    pattern->border_stride = product_stride(pattern->first_border);
     pattern->border_at = product_stride(pattern->n_sparse + pattern->starts[pattern->n_sparse]);
     pattern->corner_at =
         pattern->border_at + (pattern->order - pattern->first_border) * pattern->border_stride;

@@ -86,7 +86,7 @@ struct sparse_factor sparse_factor_new(struct arena *arena, const struct sparse_
                                   arena_vector(arena, pattern->n_entries),
                                   arena_vector(arena, pattern->n_pivots),
                                   arena_vector(arena, count_pivot_links(pattern)),
-                                  arena_vector(arena, 2 * pattern->order),
+                                  arena_vector(arena, pattern->order),
                                   arena_vector(arena, pattern->n_entries - pattern->corner_at)};
 }
 
@@ -134,12 +134,11 @@ static bool factorize_links(struct sparse_factor *factor, const double *floors)
 }
 
 /* Rows are taken side by side, so that the links into one entry do not wait for each other. */
-static void solve_border_rows(struct sparse_factor *factor, size_t first)
+static void solve_side_by_side(const struct sparse_factor *factor, double *rows)
 {
     const struct sparse_pattern *pattern = factor->pattern;
     const struct sparse_pair *links = pattern->links;
     size_t n = pattern->n_sparse, stride = pattern->border_stride;
-    double *rows = factor->values + border_row(pattern, first);
     for (size_t p = 0, n_links = pattern->starts[n]; p < n_links; p++) {
         double *to = rows + links[p].row, multiplier = factor->multipliers[p];
         const double *from = rows + links[p].column;
@@ -151,37 +150,24 @@ static void solve_border_rows(struct sparse_factor *factor, size_t first)
         vector_multiply(n, rows + k * stride, factor->inverse_pivots, rows + k * stride);
 }
 
-static void solve_border_row(struct sparse_factor *factor, size_t k)
-{
-    const struct sparse_pattern *pattern = factor->pattern;
-    size_t n = pattern->n_sparse;
-    double *row = factor->values + border_row(pattern, k), *longer = factor->scratch;
-    if (n == pattern->first_border) {
-        solve_links(factor, row);
-        return;
-    }
-    vector_copy(n, row, longer);
-    vector_fill(pattern->first_border - n, 0, longer + n);
-    solve_links(factor, longer);
-    vector_copy(n, longer, row);
-    for (size_t j = n; j < pattern->first_border; j++)
-        factor->values[border_in_corner(pattern, k, j)] += longer[j];
-}
-
 static void factorize_border(struct sparse_factor *factor)
 {
     const struct sparse_pattern *pattern = factor->pattern;
     size_t m = count_border(pattern), n = pattern->n_sparse, stride = pattern->border_stride;
-    size_t together = n == pattern->first_border ? m - m % SIDE_BY_SIDE : 0;
-    for (size_t k = 0; k < together; k += SIDE_BY_SIDE)
-        solve_border_rows(factor, k);
-    for (size_t k = together; k < m; k++)
-        solve_border_row(factor, k);
+    for (size_t k = 0; k < m; k++) {
+        double *row = factor->values + border_row(pattern, k);
+        if (k >= m - m % SIDE_BY_SIDE)
+            solve_links(factor, row);
+        else if (k % SIDE_BY_SIDE == 0)
+            solve_side_by_side(factor, row);
+        for (size_t j = n; j < pattern->first_border; row[j++] = 0)
+            factor->values[border_in_corner(pattern, k, j)] += row[j];
+    }
     for (size_t j = 0; j < n; j += SQUARED_COLUMNS) {
         for (size_t k = 0; k < m; k += SQUARED_ROWS) {
             const double *rows = factor->values + border_row(pattern, k) + j;
             product_add_transposed((struct product){
-                MIN(SQUARED_ROWS, m - k), MIN(SQUARED_COLUMNS, stride - j), m - k, -1, rows, stride,
+                MIN(SQUARED_ROWS, m - k), MIN(SQUARED_COLUMNS, product_stride(n) - j), m - k, -1, rows, stride,
                 1, rows, stride,
                 factor->values + sparse_diagonal(pattern, pattern->first_border + k),
                 pattern->corner.stride});
@@ -193,7 +179,7 @@ bool sparse_factorize(struct sparse_factor *factor)
 {
     const struct sparse_pattern *pattern = factor->pattern;
     size_t n = count_sparse_pivots(pattern);
-    double *floors = factor->scratch + pattern->order;
+    double *floors = factor->scratch;
     vector_copy(n, factor->values, floors);
     for (size_t j = n; j < pattern->n_pivots; j++)
         floors[j] = factor->values[sparse_diagonal(pattern, j)];
@@ -258,18 +244,16 @@ static void reverse_border(struct sparse_factor *factor, double *partials)
     size_t corner_stride = pattern->corner.stride;
     if (m)
         product_add((struct product){
-            m, m, stride, -1, factor->symmetric + (pattern->first_border - n) * (corner_stride + 1),
+            m, m, product_stride(n), -1, factor->symmetric + (pattern->first_border - n) * (corner_stride + 1),
             corner_stride, 1, factor->values + pattern->border_at, stride,
             partials + pattern->border_at, stride});
     for (size_t k = 0; k < m; k++) {
         double *row = partials + border_row(pattern, k);
-        double *longer = n == pattern->first_border ? row : factor->scratch;
-        vector_copy(longer == row ? 0 : n, row, longer);
         for (size_t j = n; j < pattern->first_border; j++)
-            longer[j] = partials[border_in_corner(pattern, k, j)];
-        solve_links_transposed(factor, longer);
-        subtract_linked_outer(pattern, longer, factor->values + border_row(pattern, k), partials);
-        vector_copy(longer == row ? 0 : n, longer, row);
+            row[j] = partials[border_in_corner(pattern, k, j)];
+        solve_links_transposed(factor, row);
+        subtract_linked_outer(pattern, row, factor->values + border_row(pattern, k), partials);
+        vector_fill(pattern->first_border - n, 0, row + n);
     }
 }
 

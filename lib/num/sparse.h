@@ -33,6 +33,7 @@ struct sparse_pattern {
     size_t n_targets;
     uint32_t *targets;
 
+    /* A row of the border has room, left as zeros, for the columns of the corner before it. */
     size_t first_border, border_at, border_stride;
     size_t corner_at;
     struct dense_shape corner;
