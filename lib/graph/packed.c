@@ -240,10 +240,12 @@ INLINE void predict_column(struct effect_column c, const double *coefficients, d
 INLINE bool is_line(const struct packed *packed)
 {
     const struct term *term = packed->term;
-    return packed->level && !packed->runs && term->width == 2 && !term->columns[0] && term->columns[1];
+    return packed->level && !packed->runs && term->width == 2 && !term->columns[0] &&
+           term->columns[1];
 }
 
-INLINE void predict_lines(struct effect_column c, const double *coefficients, double *restrict predictor)
+INLINE void predict_lines(struct effect_column c, const double *coefficients,
+                          double *restrict predictor)
 {
     UNROLL
     for (size_t i = 0; i < c.count; i++) {
@@ -271,7 +273,8 @@ void packed_predict(const struct packed *packed, size_t first, size_t count,
             predict_column(column_of(packed, first, count, e), coefficients + e, predictor);
     } else if (packed->n_strands) {
         if (packed->centres)
-            vector_offset(count, -vector_dot(width, packed->centres, coefficients), predictor, predictor);
+            vector_offset(count, -vector_dot(width, packed->centres, coefficients), predictor,
+                          predictor);
         for (size_t k = 0; k < packed->n_strands; k++)
             predict_column(strand_of(packed, first, count, k), coefficients, predictor);
     } else {

@@ -146,7 +146,9 @@ static void choose_border(struct arena *scratch, struct sparse_pattern *pattern,
     }
     for (size_t row = 0; row <= pattern->order; row++) {
         double n_rows = (double)(pattern->order - row);
-        double total = cost + n_rows * n_entries + (double)pattern->n_sparse * dense_cost(n_rows) + (row > pattern->n_sparse && n_rows ? (double)(row - pattern->n_sparse) * n_rows : 0);
+        double total =
+            cost + n_rows * n_entries + (double)pattern->n_sparse * dense_cost(n_rows) +
+            (row > pattern->n_sparse && n_rows ? (double)(row - pattern->n_sparse) * n_rows : 0);
         if (row >= pattern->n_sparse && total < best) {
             best = total;
             pattern->first_border = row;

@@ -167,8 +167,8 @@ static void factorize_border(struct sparse_factor *factor)
         for (size_t k = 0; k < m; k += SQUARED_ROWS) {
             const double *rows = factor->values + border_row(pattern, k) + j;
             product_add_transposed((struct product){
-                MIN(SQUARED_ROWS, m - k), MIN(SQUARED_COLUMNS, product_stride(n) - j), m - k, -1, rows, stride,
-                1, rows, stride,
+                MIN(SQUARED_ROWS, m - k), MIN(SQUARED_COLUMNS, product_stride(n) - j), m - k, -1,
+                rows, stride, 1, rows, stride,
                 factor->values + sparse_diagonal(pattern, pattern->first_border + k),
                 pattern->corner.stride});
         }
@@ -244,9 +244,9 @@ static void reverse_border(struct sparse_factor *factor, double *partials)
     size_t corner_stride = pattern->corner.stride;
     if (m)
         product_add((struct product){
-            m, m, product_stride(n), -1, factor->symmetric + (pattern->first_border - n) * (corner_stride + 1),
-            corner_stride, 1, factor->values + pattern->border_at, stride,
-            partials + pattern->border_at, stride});
+            m, m, product_stride(n), -1,
+            factor->symmetric + (pattern->first_border - n) * (corner_stride + 1), corner_stride, 1,
+            factor->values + pattern->border_at, stride, partials + pattern->border_at, stride});
     for (size_t k = 0; k < m; k++) {
         double *row = partials + border_row(pattern, k);
         for (size_t j = n; j < pattern->first_border; j++)

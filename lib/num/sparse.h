@@ -73,7 +73,7 @@ struct sparse_factor {
     const struct sparse_pattern *pattern;
     double *values;
     double *inverse_pivots; /* 1 / L[j][j] */
-    double *multipliers; /* each link over the diagonal above it */
+    double *multipliers;    /* each link over the diagonal above it */
     double *scratch, *symmetric;
 };
 
