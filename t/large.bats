@@ -61,7 +61,7 @@ agree() {
     summarise far -n 400 --init sigma=30 --warmup 20 "$model"
     for file in fit far; do
         grep -qx '# moves: sweeps' $file
-        agree $file paths 0.3 b_Intercept b_x sigma sd_{a,b,c}__Intercept 'r_b__Intercept[7]'
+        agree $file paths 0.3 lp__ b_Intercept b_x sigma sd_{a,b,c}__Intercept 'r_b__Intercept[7]'
     done
     same <(bdasample --seed 1 -n 20 -c 2 "$model" d.csv 2>/dev/null | grep '^2,') \
         <(bdasample --seed 1 -n 20 --chain 2 "$model" d.csv 2>/dev/null | grep '^2,')

@@ -39,7 +39,8 @@ struct sweep_state {
     const struct blocking *blocking;
     struct own_block *own;
     double *values, *moved, *slope; /* the second is less the start */
-    double squares;                 /* of the residuals, in the start's sigma */
+    double sigma, squares;          /* at the start; and of the residuals, in that */
+    double constant;                /* of the log likelihood */
 };
 
 static bool is_inside(const struct term *term)
@@ -119,11 +120,22 @@ static void absorb(void *context, size_t k, void *workspace, const double *x, st
         plan->at_start.squares - 2 * latent_gaussian_gaussian_approx(work->latent, 1, NULL);
 }
 
+/* But for a constant. */
+static double log_likelihood(const struct sweep_state *state, const struct plan_state *work)
+{
+    double precision =
+        pow(state->sigma / value_or_one(work->state.values, work->state.graph->sigma), 2);
+    return (work->state.graph->total_weight * log(precision) - precision * state->squares) / 2;
+}
+
 static double show(void *context, void *workspace, double *x)
 {
     struct sweep_state *state = context;
     locate(state, workspace, x);
-    return plan_batch_density(workspace, (struct batch){.value_only = true}, x, state->moved);
+    struct batch prior = NO_ROWS;
+    prior.value_only = true;
+    return plan_batch_density(workspace, prior, x, state->moved) + state->constant +
+           log_likelihood(state, workspace);
 }
 
 static const struct target *target_of(void *context, size_t k)
@@ -131,18 +143,18 @@ static const struct target *target_of(void *context, size_t k)
     return &((struct sweep_state *)context)->own[k].target;
 }
 
-/* Of the residuals, in the start's sigma. Where there is no sigma, only its changes matter. */
-static double sum_squares(struct plan_state *work)
+/* Where there is no sigma, only changes in the squares matter. */
+static void measure_rows(struct sweep_state *state, struct plan_state *work)
 {
-    struct graph_state *state = &work->state;
-    const struct graph *graph = state->graph;
-    if (graph->sigma == NONE)
-        return 0;
-    double sigma = state->values[graph->sigma];
-    vector_fill(graph->n_values, 0, state->partials);
-    rows_log_likelihood(state);
-    return (graph->total_weight + sigma * state->partials[graph->sigma]) *
-           pow(sigma / graph->start[graph->sigma], 2);
+    const struct graph *graph = work->state.graph;
+    double sigma = value_or_one(state->values, graph->sigma);
+    vector_fill(graph->n_values, 0, work->state.partials);
+    double total = rows_log_likelihood(&work->state);
+    state->sigma = value_or_one(graph->start, graph->sigma);
+    if (graph->sigma != NONE)
+        state->squares = (graph->total_weight + sigma * work->state.partials[graph->sigma]) *
+                         pow(sigma / state->sigma, 2);
+    state->constant = total - log_likelihood(state, work);
 }
 
 static void *state_new(const struct blocks *blocks, struct arena *arena, const double *x)
@@ -152,12 +164,10 @@ static void *state_new(const struct blocks *blocks, struct arena *arena, const d
     size_t n = whole->graph->n_values;
     struct plan_state *work = plan_state_new(arena, whole);
     plan_set(work, x, NULL);
-    struct sweep_state state = {blocking,
-                                NEW(arena, struct own_block, blocks->count),
-                                work->state.values,
-                                arena_vector(arena, n),
-                                arena_vector(arena, n),
-                                sum_squares(work)};
+    struct sweep_state state = {blocking, NEW(arena, struct own_block, blocks->count),
+                                work->state.values, arena_vector(arena, n),
+                                .slope = arena_vector(arena, n)};
+    measure_rows(&state, work);
     for (size_t k = 0; k < blocks->count; k++) {
         struct own_block *own = &state.own[k];
         const struct block *block = blocking->items[k];
@@ -330,6 +340,8 @@ static bool describe_block(struct arena *arena, const struct plan *whole, struct
     vector_fill(op->count, 1, plan->unit + op->z);
     plan_describe(plan);
     block->target.n_slow = plan->n_scalars;
+    block->target.slow_costs.draw +=
+        whole->target->slow_costs.gradient; /* for the rest of a sweep */
     return plan->n_scalars && plan->n_scalars <= PLAN_MOST_SLOW;
 }
 

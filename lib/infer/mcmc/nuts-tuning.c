@@ -33,6 +33,10 @@ static const double FREE_BESIDE_PARTS = 0.05, EASE_LOST = 0.05;
  * look must be below the second, and this easy, to be believed. */
 static const double SLOW = 0.55, CLEARLY_FAST = 0.4, CLEARLY_EASY = 0.92;
 
+/* Past the first, a turn in parts loses what it saves; past the second, no longer look is needed.
+ */
+static const double FAST_IN_PARTS = 0.47, CLEARLY_SLOW = 0.7;
+
 /* What a stretch of iterations showed. */
 struct record {
     double ease;
@@ -114,8 +118,14 @@ bool nuts_try_quarter_turn(struct warmup *warmup, size_t iterations)
     return false;
 }
 
+static bool serves_in_parts(const struct kernel *kernel, struct record record, double slowest)
+{
+    return record.ease >= kernel->acceptance - EASE_LOST && record.slowest <= slowest;
+}
+
 /* The same in several leapfrog steps. A limited path needs twice as many for the same step, since
- * the chain may start anywhere in it. */
+ * the chain may start anywhere in it. A first look that leaves doubt is followed by a longer one,
+ * with another step if many paths were refused. */
 static bool try_turn_in_parts(struct warmup *warmup, size_t iterations)
 {
     struct kernel *kernel = warmup->chain->kernel;
@@ -124,14 +134,17 @@ static bool try_turn_in_parts(struct warmup *warmup, size_t iterations)
     if (n_parts > MOST_PARTS || iterations < WARMUP_TRIAL / 2 ||
         paths->max_depth <= MOST_LIMITED_DEPTH)
         return false;
-    kernel->step = QUARTER_TURN / n_parts;
-    *paths = (struct nuts_paths){1, paths->max_depth, (size_t)n_parts, 0};
-    struct record record = observe(warmup, iterations);
-    if (record.slowest > CLEARLY_FAST && record.slowest <= SLOW + 0.1)
-        record = observe(warmup, 2 * iterations);
-    if (record.ease >= kernel->acceptance - EASE_LOST && record.slowest <= CLEARLY_FAST) {
-        paths->free_chance = FREE_BESIDE_PARTS;
-        return true;
+    for (size_t look = 1; look <= 2; look++) {
+        kernel->step = QUARTER_TURN / n_parts;
+        *paths = (struct nuts_paths){1, paths->max_depth, (size_t)n_parts, 0};
+        struct record record = observe(warmup, look * iterations);
+        if (serves_in_parts(kernel, record, look == 1 ? CLEARLY_FAST : FAST_IN_PARTS)) {
+            paths->free_chance = FREE_BESIDE_PARTS;
+            return true;
+        }
+        if (record.slowest > CLEARLY_SLOW)
+            break;
+        n_parts += record.ease < (1 + kernel->acceptance) / 2 - EASE_LOST;
     }
     kernel->step = step;
     *paths = before;
