@@ -36,9 +36,9 @@ agree() {
 }
 
 @test "under counts, they have that of paths alone, from any start" {
-    simulate g,x,y 'for (i = 0; i < 240; i++) {
-        if (i % 4 == 0) { a = z(); b = z() / 2 }
-        x = z(); print int(i / 4), x, int(exp(0.5 + a + b * x) * 2 * u()) }'
+    simulate g,x,y 'for (i = 0; i < 300; i++) {
+        if (i % 5 == 0) { a = z() / 2; b = z() / 3 }
+        x = z(); m = exp(2 + a + b * x); print int(i / 5), x, int(m + sqrt(3 * m) * (2 * u() - 1) + 0.5) }'
     model='y ~ x + (x | g)'
     summarise paths -f poisson --metric low-rank "$model"
     summarise fit -f poisson "$model"
@@ -63,6 +63,12 @@ agree() {
         grep -qx '# moves: sweeps' $file
         agree $file paths 0.3 lp__ b_Intercept b_x sigma sd_{a,b,c}__Intercept 'r_b__Intercept[7]'
     done
+    summarise written -n 400 'y | weights(w) ~ normal(b_Intercept + b_x * x + s * p[a] + q[b] + r[c], sigma)
+        p[a] ~ normal(0, 1); q[b] ~ normal(0, sd_b__Intercept); r[c] ~ normal(0, t)
+        (s, t, sd_b__Intercept, sigma) ~ exponential(0.6); b_x ~ student_t(3, 0.9, 0.02)
+        b_Intercept ~ uniform(0, 10)'
+    grep -qx '# moves: sweeps' written
+    agree written paths 0.3 b_x sigma sd_b__Intercept
     same <(bdasample --seed 1 -n 20 -c 2 "$model" d.csv 2>/dev/null | grep '^2,') \
         <(bdasample --seed 1 -n 20 --chain 2 "$model" d.csv 2>/dev/null | grep '^2,')
 }

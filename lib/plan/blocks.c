@@ -43,9 +43,11 @@ struct sweep_state {
     double constant;                /* of the log likelihood */
 };
 
-static bool is_inside(const struct term *term)
+/* With any other terms that have the same coefficients. */
+static void set_held(struct graph *graph, const struct term *term, bool held)
 {
-    return term->operand != NONE && !term->held;
+    EACH_TERM(other, graph)
+        other->held = other->effect && other->first == term->first ? held : other->held;
 }
 
 static void copy_coefficients(const struct graph *graph, const double *from, double *to)
@@ -98,10 +100,8 @@ static void condition(void *context, size_t k, void *workspace, double *x)
     const struct block *block = state->blocking->items[k];
     const struct graph *graph = &block->graph;
     vector_add_scaled(graph->n_values, state->values, -1, graph->start, state->moved);
-    EACH_TERM(term, graph)
-        for (size_t v = term->first; is_inside(term) && v < term->first + term_size(term); v++)
-            state->slope[v] =
-                state->blocking->slope[v] - row_sum(&block->coupling, v, state->moved);
+    for (size_t v = 0; v < graph->n_values; v++)
+        state->slope[v] = state->blocking->slope[v] - row_sum(&block->coupling, v, state->moved);
     latent_gaussian_set_slope(state->own[k].latent, state->slope);
     locate(state, work, x);
     state->own[k].plan.at_start.squares =
@@ -189,7 +189,7 @@ static void couple(struct arena *arena, struct block *block, const double *weigh
     struct cross cross = {scratch, &entries, weights, 0};
     EACH_TERM(term, graph)
         EACH_TERM(other, graph)
-            if (is_inside(term) && other->held)
+            if (!term->held && other->held && term->operand != NONE && other->operand != NONE)
                 cross_terms(&cross, &packed[term - graph->terms], &packed[other - graph->terms]);
     bool *is_held = NEW(scratch, bool, graph->n_values);
     for (size_t v = 0; v < graph->n_values; v++)
@@ -303,7 +303,7 @@ static struct term *next_larger(const struct graph *graph, const struct term *la
     EACH_TERM(term, graph) {
         bool after = !last || term_size(term) > term_size(last) ||
                      (term_size(term) == term_size(last) && term > last);
-        if (term->effect && after && (!next || term_size(term) < term_size(next)))
+        if (term->n_slots && after && (!next || term_size(term) < term_size(next)))
             next = term;
     }
     return next;
@@ -317,11 +317,11 @@ static struct block *block_about(struct arena *arena, const struct plan *whole, 
     *block = (struct block){graph_copy(arena, whole->graph), .plan = *whole};
     plan_attach(plan, graph, &block->target);
     EACH_TERM(term, graph)
-        term->held = term->effect && term != graph->terms + leader;
+        term->held = term->effect && term->first != graph->terms[leader].first;
     for (struct term *term = NULL; (term = next_larger(graph, term));) {
         bool was_held = term->held;
-        term->held = false;
-        term->held = was_held && !is_affordable(block);
+        set_held(graph, term, false);
+        set_held(graph, term, was_held && !is_affordable(block));
     }
     return plan_block(arena, block) ? block : NULL;
 }
@@ -383,6 +383,23 @@ static const struct blocks *find_blocks(const void *model, struct arena *arena)
     return usable ? &blocking->blocks : NULL;
 }
 
+/* Whether a hierarchical term's coefficients are those of other terms wholly or not at all, and
+ * have no prior but their own. */
+static bool stands_apart(const struct graph *graph, const struct term *term)
+{
+    size_t first = term->first, size = term_size(term);
+    bool apart = !term->times && !term->effect->squares;
+    for (size_t p = 0; p < graph->n_form_priors; p++)
+        apart &= !form_reads(&graph->form_priors[p].form, term);
+    EACH_TERM(other, graph)
+        apart &= other->first >= first + size || other->first + term_size(other) <= first ||
+                 (other->first == first && term_size(other) == size);
+    for (const struct entry *entry = graph->precision.items;
+         entry < graph->precision.items + graph->precision.count; entry++)
+        apart &= (entry->row - first < size) == (entry->column - first < size);
+    return apart;
+}
+
 void plan_offer_blocks(struct plan *plan)
 {
     const struct graph *graph = plan->graph;
@@ -390,13 +407,7 @@ void plan_offer_blocks(struct plan *plan)
         plan->kind == PLAN_COLLAPSED && has_loose_term(graph) && is_plainly_normal(graph) &&
         !graph->likelihood_precision && !plan->data_side &&
         plan->n_scalars + latent_gaussian_dimension(plan->latent) == plan->target->dimension;
-    EACH_TERM(term, graph) {
-        suits &= !term->given && !term->times && !(term->effect && term->effect->squares);
-        for (size_t p = 0; term->effect && p < graph->n_form_priors; p++)
-            suits &= !form_reads(&graph->form_priors[p].form, term);
-        EACH_TERM(other, graph)
-            suits &= other == term || other->first != term->first || !term_size(term) ||
-                     !term_size(other);
-    }
+    EACH_TERM(term, graph)
+        suits = suits && (!term->effect || stands_apart(graph, term));
     plan->target->find_blocks = suits ? find_blocks : NULL;
 }

@@ -111,7 +111,6 @@ static double count_try(struct proposer *proposer, double chance)
 bool proposer_move(struct proposer *proposer, bool with_walk, double log_density,
                    struct random *random)
 {
-
     size_t n_tries = proposer->n_tries;
     bool moved = false;
     for (size_t i = 0; i < n_tries + with_walk; i++) {
