@@ -245,7 +245,8 @@ static void send_scouts(struct arena *arena, struct job *job)
         job->sweeps = sweeps_fit(arena, target, &tuning, random);
     if (!job->sweeps && target->n_slow && !options->paths_only &&
         options->warmup.iterations == WARMUP_AUTO)
-        job->scout = scout_run(arena, target, job->modes.items->mvt.centre, &tuning, random);
+        job->scout = scout_run(arena, target, job->modes.items->mvt.centre, &tuning,
+                               (struct surroundings){0}, random);
 }
 
 struct trace *sampler_run(struct arena *arena, const struct target *target,

@@ -10,7 +10,7 @@
 enum {
     MOST_CLIMBING_STEPS = 100,
     SETTLING_STEPS = 8,      /* of the fast coordinates, after a change in the slow ones */
-    POINTS_BETWEEN = 24,     /* of the fit, between steps of the fast coordinates */
+    POINTS_BETWEEN = 16,     /* of the fit, between steps of the fast coordinates */
     ESS_PER_DIMENSION = 100, /* of the fit's points */
     WORST_RATIO = 6,         /* of those points to effective ones */
     MOST_TRIES = 8,
@@ -27,6 +27,7 @@ static const double FITTED_DF = 30, WIDE_SHARE = 0.04, WIDE_SCALE = 2, WIDE_DF =
 struct fitting {
     struct chain *chain;
     struct proposer *proposer;
+    struct surroundings surroundings;
     size_t n_points;
     double log_density; /* of the whole, at the chain's point */
 };
@@ -66,8 +67,14 @@ static double estimate_marginal(void *context, const double *y, double *kept)
 {
     (void)kept;
     struct fitting *fitting = context;
-    if (fitting->n_points++ % POINTS_BETWEEN == 0)
+    if (fitting->n_points++ % POINTS_BETWEEN == 0) {
+        if (fitting->surroundings.stir) {
+            chain_show(fitting->chain);
+            fitting->surroundings.stir(fitting->surroundings.context, fitting->chain->subtarget);
+            chain_take_point(fitting->chain);
+        }
         fitting->log_density = advance(fitting->chain, 1);
+    }
     return proposer_evaluate(fitting->proposer, y) - fitting->log_density;
 }
 
@@ -77,10 +84,9 @@ static void *as_workspace(const void *fitting, struct arena *arena)
     return (void *)fitting;
 }
 
-static bool fit_mixture(struct arena *arena, struct chain *chain, struct proposer *proposer)
+static bool fit_mixture(struct arena *arena, struct fitting fitting)
 {
-    size_t d = chain->subtarget->first;
-    struct fitting fitting = {chain, .proposer = proposer};
+    size_t d = fitting.chain->subtarget->first;
     struct target marginal = {d, .centre = arena_vector(arena, d), .model = &fitting,
                               .workspace_new = as_workspace};
     struct mode_set start = modes_at_centre(arena, &marginal);
@@ -89,7 +95,7 @@ static bool fit_mixture(struct arena *arena, struct chain *chain, struct propose
                            .threads = 1,    .worst_ratio = WORST_RATIO};
     struct mvt_mixture rough;
     struct mvt_evidence evidence;
-    if (!amis_fit(arena, &job, chain->random, &rough, &evidence))
+    if (!amis_fit(arena, &job, fitting.chain->random, &rough, &evidence))
         return false;
     struct mvt_mixture close = mvt_regress(arena, &rough, rough.count + 1, FITTED_DF, &evidence);
     struct mvt *mvts = NEW(arena, struct mvt, close.count + 1), *wide = mvts + close.count;
@@ -101,7 +107,7 @@ static bool fit_mixture(struct arena *arena, struct chain *chain, struct propose
     vector_fill(d, WIDE_SCALE, wide->metric.scales);
     wide->df = WIDE_DF;
     wide->log_weight = log(WIDE_SHARE);
-    proposer->mixture = mvt_mixture_fixed(arena, close.count + 1, mvts);
+    fitting.proposer->mixture = mvt_mixture_fixed(arena, close.count + 1, mvts);
     return true;
 }
 
@@ -148,7 +154,8 @@ static bool choose_tries(struct chain *chain)
 }
 
 const struct chain *scout_run(struct arena *arena, const struct target *target, const double *mode,
-                              const struct kernel_options *options, struct random *random)
+                              const struct kernel_options *options,
+                              struct surroundings surroundings, struct random *random)
 {
     struct subtarget *fast = subtarget_of_fast(arena, target);
     struct chain *chain = COPY(arena, struct chain, &((struct chain){fast, .random = random}), 1);
@@ -160,7 +167,7 @@ const struct chain *scout_run(struct arena *arena, const struct target *target, 
         !(first.reparam = find_centre(arena, chain)))
         return NULL;
     struct proposer *proposer = proposer_new(arena, &first, fast);
-    if (!fit_mixture(arena, chain, proposer))
+    if (!fit_mixture(arena, (struct fitting){chain, proposer, .surroundings = surroundings}))
         return NULL;
     proposer_scatter(proposer, 0, random);
     chain->proposer = proposer;

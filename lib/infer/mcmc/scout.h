@@ -5,9 +5,17 @@
 
 #include "infer/mcmc/warmup.h"
 
+/* What else the target depends on, if it is a block: this draws that anew, given the subtarget's
+ * point, and sets the point to match. */
+struct surroundings {
+    void (*stir)(void *context, struct subtarget *subtarget); /* or NULL */
+    void *context;
+};
+
 /* From a mode of the target. NULL if too few proposals would be accepted. */
 const struct chain *scout_run(struct arena *arena, const struct target *target, const double *mode,
-                              const struct kernel_options *options, struct random *random);
+                              const struct kernel_options *options,
+                              struct surroundings surroundings, struct random *random);
 
 /* Where a chain starts: at a point, or with NULL at random, so many times as far out as is usual.
  */

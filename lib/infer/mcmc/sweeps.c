@@ -18,21 +18,35 @@ struct sweeper {
     struct chain *chains;
 };
 
-/* From the centre to typical values, by turns of a climb in each block and a draw. */
-static void settle(const struct blocks *blocks, void *state, struct random *random)
+/* The state of all the blocks while they are fitted. */
+struct stirring {
+    const struct blocks *blocks;
+    void *state;
+    struct subtarget **parts;
+    size_t scouted;
+    struct random *random;
+};
+
+/* Draw what a block integrates out, perhaps after a climb in its coordinates. */
+static void redraw(const struct stirring *stirring, size_t k, size_t most_steps)
 {
-    struct arena *scratch = arena_new();
-    struct subtarget **parts = NEW(scratch, struct subtarget *, blocks->count);
+    struct subtarget *part = stirring->parts[k];
+    stirring->blocks->condition(stirring->state, k, part->workspace, part->point);
+    maximize(&(struct objective){part->target.dimension, part->target.log_density, part},
+             part->point, 1e-2, most_steps);
+    stirring->blocks->absorb(stirring->state, k, part->workspace, part->point, stirring->random);
+}
+
+static void stir(void *context, struct subtarget *own)
+{
+    const struct stirring *stirring = context;
+    const struct blocks *blocks = stirring->blocks;
+    blocks->absorb(stirring->state, stirring->scouted, own->workspace, own->point,
+                   stirring->random);
     for (size_t k = 0; k < blocks->count; k++)
-        parts[k] = subtarget_new(scratch, blocks->target(state, k));
-    for (size_t i = 0; i < SETTLING_SWEEPS * blocks->count; i++) {
-        struct subtarget *part = parts[i % blocks->count];
-        blocks->condition(state, i % blocks->count, part->workspace, part->point);
-        maximize(&(struct objective){part->target.dimension, part->target.log_density, part},
-                 part->point, 1e-2, MOST_CLIMBING_STEPS);
-        blocks->absorb(state, i % blocks->count, part->workspace, part->point, random);
-    }
-    arena_free(scratch);
+        if (k != stirring->scouted)
+            redraw(stirring, k, 0);
+    blocks->condition(stirring->state, stirring->scouted, own->workspace, own->point);
 }
 
 const struct sweeps *sweeps_fit(struct arena *arena, const struct target *target,
@@ -43,14 +57,20 @@ const struct sweeps *sweeps_fit(struct arena *arena, const struct target *target
         return NULL;
     struct sweeps sweeps = {target, blocks, *options,
                             NEW(arena, const struct chain *, blocks->count)};
-    void *state = blocks->state_new(blocks, arena, target->centre);
-    settle(blocks, state, random);
-    for (size_t k = 0; k < blocks->count; k++) {
-        struct subtarget *part = subtarget_new(arena, blocks->target(state, k));
-        blocks->condition(state, k, part->workspace, part->point);
-        if (!(sweeps.scouts[k] = scout_run(arena, part->whole, part->point, options, random)))
+    struct stirring stirring = {blocks, blocks->state_new(blocks, arena, target->centre),
+                                NEW(arena, struct subtarget *, blocks->count), 0, random};
+    for (size_t k = 0; k < blocks->count; k++)
+        stirring.parts[k] = subtarget_new(arena, blocks->target(stirring.state, k));
+    for (size_t i = 0; i < SETTLING_SWEEPS * blocks->count; i++)
+        redraw(&stirring, i % blocks->count, MOST_CLIMBING_STEPS);
+    for (size_t k = 0; k < blocks->count; stirring.scouted = ++k) {
+        struct subtarget *part = stirring.parts[k];
+        blocks->condition(stirring.state, k, part->workspace, part->point);
+        if (!(sweeps.scouts[k] = scout_run(arena, part->whole, part->point, options,
+                                           (struct surroundings){stir, &stirring}, random)))
             return NULL;
-        blocks->absorb(state, k, part->workspace, sweeps.scouts[k]->subtarget->point, random);
+        blocks->absorb(stirring.state, k, part->workspace, sweeps.scouts[k]->subtarget->point,
+                       random);
     }
     return COPY(arena, struct sweeps, &sweeps, 1);
 }
