@@ -10,6 +10,8 @@ enum {
     EVALUATIONS_A_STEP = 5, /* on average; a sound climb takes one or two */
     MOST_TRIALS = 30,       /* for a scale */
     MOST_PROBES = 300,
+    FURTHER_PROBES =
+        8,           /* a coupled coordinate's ridge runs through many others, and shows slowly */
     KRYLOV_DEPTH = 3 /* the leading coordinates, what they couple to, and what that couples to */
 };
 
@@ -252,7 +254,8 @@ void mode_whiten(struct climber *climber, struct mode *mode)
     const double least_new = 0.05, ignored = 1.02;
     size_t d = target->dimension, k = 0;
     size_t n_seeds = MIN(target->n_unscaled + target->n_coupled, MOST_PROBES);
-    size_t most = MIN(d - target->n_stepped, MIN(KRYLOV_DEPTH * n_seeds, MOST_PROBES));
+    size_t wanted = KRYLOV_DEPTH * n_seeds + (target->n_coupled ? FURTHER_PROBES : 0);
+    size_t most = MIN(d - target->n_stepped, MIN(wanted, MOST_PROBES));
     struct arena *scratch = arena_new();
     double *basis = arena_vector(scratch, most * d), *products = arena_vector(scratch, most * d);
     for (size_t i = 0; i < n_seeds; i++)
