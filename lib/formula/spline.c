@@ -38,7 +38,8 @@ static void find_pieces(struct spline *spline)
 {
     double span = spline->knots[spline->k - 1] - spline->knots[0];
     for (size_t i = 0; i < spline->n; i++) {
-        size_t piece = spline->piece[i] = vector_count_below(spline->k, spline->knots, spline->x[i]);
+        size_t piece = spline->piece[i] =
+            vector_count_below(spline->k, spline->knots, spline->x[i]);
         spline->offset[i] = (spline->x[i] - spline->knots[piece ? piece - 1 : 0]) / span;
     }
 }
@@ -130,7 +131,7 @@ static struct spline spline_on(struct arena *arena, size_t n_rows, const struct 
     struct spline spline = {.rows = NEW(arena, size_t, n_rows),
                             .x = NEW(arena, double, n_rows),
                             .piece = NEW(arena, uint32_t, n_rows),
- .offset = NEW(arena, double, n_rows)};
+                            .offset = NEW(arena, double, n_rows)};
     for (size_t row = 0; row < n_rows; row++) {
         spline.rows[spline.n] = row;
         spline.x[spline.n] = smooth->x[row];

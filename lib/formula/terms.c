@@ -84,8 +84,8 @@ static bool set_add(struct expander *expander, const struct node *node, struct s
     }
     size_t count = term->count > 1 ? set->n_interactions : set->count - set->n_interactions;
     size_t most = term->count > 1 ? DESIGN_MOST_COLUMNS : DESIGN_MOST_PLAIN;
-    return count <= most ||
-           FAIL_AT(node, expander->frame->status, "this makes more than the limit of %zu terms", most);
+    return count <= most || FAIL_AT(node, expander->frame->status,
+                                    "this makes more than the limit of %zu terms", most);
 }
 
 static bool set_add_all(struct expander *expander, const struct node *node, struct set *set,

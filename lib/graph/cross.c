@@ -33,7 +33,8 @@ static void cross_dense(struct arena *scratch, const struct cross *cross, const 
             size_t m = MIN(AT_ONCE, width_a - e);
             for (size_t k = 0; k < m; k++)
                 vector_multiply(count, cross->weights + first,
-                                a->columns + first * width_a + (e + k) * BLOCK, weighted + k * BLOCK);
+                                a->columns + first * width_a + (e + k) * BLOCK,
+                                weighted + k * BLOCK);
             product_add_transposed((struct product){m, count, a == b ? e + m : width_b, 1, weighted,
                                                     BLOCK, 1, b->columns + first * width_b, BLOCK,
                                                     products + e * width_b, width_b});
@@ -59,7 +60,8 @@ static void square_strands(struct arena *scratch, const struct cross *cross, con
             }
         }
     }
-    const double *centres = a->centres ? a->centres : NEW(scratch, double, width), total = vector_sum(a->n_rows, cross->weights);
+    const double *centres = a->centres ? a->centres : NEW(scratch, double, width),
+                 total = vector_sum(a->n_rows, cross->weights);
     for (size_t e = 0; e < width; e++)
         for (size_t f = 0; f <= e; f++)
             if (meet[e * width + f] || centres[e] != 0 || centres[f] != 0)

@@ -134,7 +134,7 @@ struct op {
     bool has_floor, has_ceiling, has_moving_range;
     bool improper, hierarchical;
     bool standardised; /* z is roughly standard normal, and not the free value */
-    bool held; /* z has no coordinates; see plan/blocks.c */
+    bool held;         /* z has no coordinates; see plan/blocks.c */
     enum pseudo_likelihood pseudo_likelihood;
     size_t pseudo_likelihood_slot;
 

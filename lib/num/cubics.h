@@ -10,7 +10,7 @@ enum { CUBIC_TERMS = 4 };
 
 struct cubics {
     size_t n_pieces; /* at most 16384 */
-    double *terms; /* for each column and piece, from the constant on; zeros in the last piece */
+    double *terms;   /* for each column and piece, from the constant on; zeros in the last piece */
 
     /* By row. */
     uint32_t *piece;

@@ -104,8 +104,9 @@ static double score(const struct op *op, struct graph_state *state)
     struct plan_state *work = (struct plan_state *)state;
     const struct plan *plan = work->plan;
     vector_fill(state->graph->n_slots, 0, state->slot_partials);
-    double sum = work->log_density + latent_gaussian_prior(work->latent, state->slots,
-                                                           wanted_partials(state), state->slot_partials);
+    double sum =
+        work->log_density + latent_gaussian_prior(work->latent, state->slots,
+                                                  wanted_partials(state), state->slot_partials);
     sum += graph_form_priors(state);
     EACH_TERM(term, state->graph)
         if (term->effect && term->effect->squares)

@@ -27,20 +27,20 @@ struct latent_gaussian {
     const uint32_t *order;
     size_t n_prior, n_slots, n_runs;
     struct placed *prior;
-    struct run *runs; /* of the entries that are counted */
+    struct run *runs;  /* of the entries that are counted */
     double *curvature; /* in the pattern */
     size_t n_fixed;
     struct placed *fixed;
     double *anchor, *point, *slope;
     double *pull, *fixed_pull; /* the slopes at the anchor */
-    size_t n_changes; /* of the slope */
+    size_t n_changes;          /* of the slope */
 };
 
 struct latent_gaussian_state {
     const struct latent_gaussian *latent;
     struct sparse_factor factor;
     double scale, *slots; /* that the factor is of; the first is NaN if there is none */
-    size_t n_changes; /* that the shift has followed */
+    size_t n_changes;     /* that the shift has followed */
     double log_jacobian;
     double *shift; /* L' (m - anchor) */
     double *u, *z_partials, *factor_partials, *scratch, *product;
@@ -69,17 +69,18 @@ static struct placed *locate(struct arena *arena, const struct sparse_pattern *p
 {
     struct placed *placed = NEW(arena, struct placed, entries->count);
     for (size_t i = 0; i < entries->count; i++)
-        placed[i] = (struct placed){pairs[i].row, pairs[i].column, sparse_position(pattern, pairs[i]),
-                                    entries->items[i].slot, entries->items[i].weight};
+        placed[i] =
+            (struct placed){pairs[i].row, pairs[i].column, sparse_position(pattern, pairs[i]),
+                            entries->items[i].slot, entries->items[i].weight};
     return placed;
 }
 
 static int compare_slots(const void *a, const void *b)
 {
     const struct placed *x = a, *y = b;
-    const int64_t keys[] = {(int64_t)x->slot - y->slot,
-                            (int64_t)x->row - x->column - y->row + y->column,
-                            (x->weight > y->weight) - (x->weight < y->weight), (int64_t)x->row - y->row};
+    const int64_t keys[] = {
+        (int64_t)x->slot - y->slot, (int64_t)x->row - x->column - y->row + y->column,
+        (x->weight > y->weight) - (x->weight < y->weight), (int64_t)x->row - y->row};
     size_t k = 0;
     while (k + 1 < LENGTH(keys) && !keys[k])
         k++;
@@ -127,7 +128,8 @@ static void set_vectors(struct arena *arena, struct latent_gaussian *latent,
     sparse_multiply(latent->pattern, latent->curvature, latent->point, latent->pull);
     vector_axpy(plan->count, 1, latent->slope, latent->pull);
     latent->steady_units = arena_vector(arena, plan->n_steady);
-    for (const struct placed *entry = latent->fixed; entry < latent->fixed + latent->n_fixed; entry++)
+    for (const struct placed *entry = latent->fixed; entry < latent->fixed + latent->n_fixed;
+         entry++)
         if (entry->row == entry->column && entry->row - latent->pattern->n_pivots < plan->n_steady)
             latent->steady_units[entry->row - latent->pattern->n_pivots] += entry->weight;
     for (size_t k = 0; k < plan->n_steady; k++) {
@@ -219,8 +221,9 @@ struct latent_gaussian_state *latent_gaussian_state_new(struct arena *arena,
     struct latent_gaussian_state *state = NEW(arena, struct latent_gaussian_state, 1);
     *state = (struct latent_gaussian_state){.latent = latent,
                                             .factor = sparse_factor_new(arena, latent->pattern),
-                                            .scale = NAN, .slots = arena_vector(arena, latent->n_slots),
-.shift = arena_vector(arena, n),
+                                            .scale = NAN,
+                                            .slots = arena_vector(arena, latent->n_slots),
+                                            .shift = arena_vector(arena, n),
                                             .u = arena_vector(arena, n),
                                             .z_partials = arena_vector(arena, n),
                                             .factor_partials =
@@ -279,7 +282,8 @@ bool latent_gaussian_factorize(struct latent_gaussian_state *state, double scale
     if (same && state->n_changes == latent->n_changes)
         return true;
     state->n_changes = latent->n_changes;
-    vector_add_scaled(latent->pattern->order, latent->fixed_pull, scale, latent->pull, state->shift);
+    vector_add_scaled(latent->pattern->order, latent->fixed_pull, scale, latent->pull,
+                      state->shift);
     sparse_solve(&state->factor, state->shift);
     return true;
 }

@@ -25,7 +25,8 @@ bool plan_set(struct plan_state *work, const double *x, struct random *random)
     EACH_OP(op, plan->graph)
         for (size_t i = 0, z = op->z, n = count_coordinates(op); i < n; i++, z++)
             work->state.values[z] = plan->origin[z] + plan->unit[z] * x[op->coordinate + i];
-    for (const struct op *op = plan->graph->ops; plan->held && op < plan->graph->ops + plan->graph->n_ops; op++)
+    for (const struct op *op = plan->graph->ops;
+         plan->held && op < plan->graph->ops + plan->graph->n_ops; op++)
         if (op->held)
             vector_copy(op->count, plan->held + op->z, work->state.values + op->z);
     work->state.random = random;

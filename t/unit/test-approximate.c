@@ -155,7 +155,8 @@ static void mvts_draw_from_their_densities(struct trial *t)
     }
     mvts[1].df = mvts[2].df = 3;
     mvts[2].split = (double[][2]){{0.8, 1.5}, {1.3, 1}};
-    const struct mvt_mixture mvt_mixtures[] = {{1, .mvts = mvts}, {1, .mvts = mvts + 1}, {1, .mvts = mvts + 2}, {3, .mvts = mvts}};
+    const struct mvt_mixture mvt_mixtures[] = {
+        {1, .mvts = mvts}, {1, .mvts = mvts + 1}, {1, .mvts = mvts + 2}, {3, .mvts = mvts}};
     for (size_t k = 0; k < LENGTH(mvt_mixtures); k++) {
         struct proposals proposals = {
             .arena = t->arena, .target = &target, .mixture = mvt_mixtures[k]};

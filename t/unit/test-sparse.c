@@ -112,8 +112,8 @@ static void factors_match_dense_algebra(struct trial *t)
         const struct sparse_pattern *pattern = p->factor.pattern;
         EXPECT(t, form != BANDED || pattern->first_border >= ORDER - 1);
         EXPECT(t, form != NESTED || (pattern->first_border < ORDER && pattern->n_targets));
-        EXPECT(t, form != CROSSED || (pattern->n_sparse < pattern->first_border &&
-                                      pattern->first_border < ORDER));
+        EXPECT(t, form != CROSSED ||
+                      (pattern->n_sparse < pattern->first_border && pattern->first_border < ORDER));
         EXPECT(t, form != FULL || pattern->n_sparse < 4);
         expect_solutions(t, p);
         expect_partials(t, p);

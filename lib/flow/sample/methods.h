@@ -62,10 +62,10 @@ struct sample {
     uint64_t key;        /* for whatever the points have integrated out */
     const char *trouble; /* why the draws should not be relied on, with the remedies; or NULL */
 
-    double *points;      /* of the model's target, a row for each draw; or else ... */
-    double *rows;        /* ... the model's variables; or else ... */
+    double *points;                /* of the model's target, a row for each draw; or else ... */
+    double *rows;                  /* ... the model's variables; or else ... */
     const struct row_store *store; /* ... those, in the request's store */
-    double *log_weights; /* or NULL */
+    double *log_weights;           /* or NULL */
 
     struct strings leading; /* columns to go before the variables, such as lp__ */
     const double **columns;

@@ -7,8 +7,7 @@
 enum { MOST_IN_MEMORY = 1 << 25 }; /* values, which take 256 MB */
 
 /* The room is taken now, so that a long run cannot fail for want of it. */
-bool row_store_reserve(struct row_store *store, size_t n_rows,
-                       struct status *status)
+bool row_store_reserve(struct row_store *store, size_t n_rows, struct status *status)
 {
     if (store->rows || store->spool.file)
         return true;

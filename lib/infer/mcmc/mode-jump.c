@@ -32,7 +32,8 @@ double component_log_share(const struct mvt_mixture *mixture, size_t k, const do
                            double *scratch)
 {
     return mvt_mixture_log_weight(mixture, k) +
-           mvt_mixture_log_density(&(struct mvt_mixture){1, .mvts = mixture->mvts + k}, x, scratch) -
+           mvt_mixture_log_density(&(struct mvt_mixture){1, .mvts = mixture->mvts + k}, x,
+                                   scratch) -
            mvt_mixture_log_density(mixture, x, scratch);
 }
 

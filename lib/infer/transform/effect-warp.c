@@ -171,7 +171,8 @@ struct effect_warp *effect_warp_new(struct arena *arena, const struct target *ta
 
 struct effect_warp *effect_warp_copy(struct arena *arena, const struct effect_warp *effect_warp)
 {
-    struct effect_warp copy = {.count = effect_warp->count, .effects = effect_warp->effects,
+    struct effect_warp copy = {.count = effect_warp->count,
+                               .effects = effect_warp->effects,
                                .slopes = arena_vector(arena, effect_warp->count),
                                .bends = arena_vector(arena, effect_warp->count)};
     return COPY(arena, struct effect_warp, &copy, 1);

@@ -9,7 +9,7 @@
 struct subtarget {
     struct target target;
     const struct target *whole;
-    size_t first; /* of the whole's coordinates that it has */
+    size_t first;             /* of the whole's coordinates that it has */
     void *workspace;          /* the whole's */
     double *point, *gradient; /* of the whole; the hidden coordinates live here */
     struct kernel *slicer;    /* for stepped coordinates; or NULL */

@@ -58,7 +58,8 @@ static double sparse_product(const struct basis *basis, size_t j, size_t k)
     const double *weights = basis->regression->graph.likelihood.weights;
     double sum = -column->centre * basis->supports[k].total;
     for (const uint32_t *i = support->rows; i < support->rows + support->count; i++)
-        sum += (weights ? weights[*i] : 1) * column->values[*i] * (other->values[*i] - other->centre);
+        sum +=
+            (weights ? weights[*i] : 1) * column->values[*i] * (other->values[*i] - other->centre);
     return sum;
 }
 
@@ -282,7 +283,8 @@ bool basis_settle(const struct regression *regression, size_t count, struct basi
                           count,
                           COPY(scratch, struct basis_column, columns, count),
                           arena_vector(scratch, count * count),
-                          NEW(scratch, bool, count), NEW(scratch, struct support, count)};
+                          NEW(scratch, bool, count),
+                          NEW(scratch, struct support, count)};
     factorize(&basis);
     if (2.0 * (double)count < regression->graph.total_weight)
         set_own_spreads(&basis);

@@ -73,8 +73,8 @@ static struct walker walker_new(struct arena *arena, struct plan_state *work,
                             arena_vector(arena, n + walk->n_ties),
                             arena_vector(arena, n + walk->n_ties),
                             .others = arena_vector(arena, n + walk->n_ties),
-.own = arena_vector(arena, n + walk->n_ties),
-.next_b = arena_vector(arena, term->width),
+                            .own = arena_vector(arena, n + walk->n_ties),
+                            .next_b = arena_vector(arena, term->width),
                             .next_locals = arena_vector(arena, term->width),
                             .steps = arena_vector(arena, term->width),
                             .sizes = arena_vector(arena, term->width)};
@@ -263,8 +263,9 @@ static void stretch_all(struct walker *walker)
     for (int k = 0; k < STRETCHES; k++) {
         double factor = exp(STRETCH * random_normal(walker->random));
         vector_axpy(n, total * (factor - 1), own, walker->trial);
-        if (decide(walker, log_prior_change(walk->scale_priors[0], scales[0], factor) +
-                               log_prior_change(walk->scale_priors[1], scales[1], factor * factor))) {
+        if (decide(walker,
+                   log_prior_change(walk->scale_priors[0], scales[0], factor) +
+                       log_prior_change(walk->scale_priors[1], scales[1], factor * factor))) {
             scales[0] *= factor;
             scales[1] *= factor * factor;
             total *= factor;
@@ -285,7 +286,8 @@ void horseshoe_walk(struct plan_state *work, const struct horseshoe_walk *walk,
     struct arena *scratch = arena_new();
     struct walker walker = walker_new(scratch, work, walk, random);
     add_columns(&walker, 0, walk->packed->term->width, walker.b, walker.own);
-    vector_add_scaled(walk->packed->n_rows + walk->n_ties, walker.predictors, -1, walker.own, walker.others);
+    vector_add_scaled(walk->packed->n_rows + walk->n_ties, walker.predictors, -1, walker.own,
+                      walker.others);
     size_t n_moves = MAX(walk->packed->term->width / COLUMNS_A_MOVE, LEAST_MOVES);
     for (int round = 0; round < ROUNDS; round++) {
         redraw_all(&walker);

@@ -9,7 +9,8 @@
 struct horseshoe_walk {
     const struct packed *packed;
     double *units; /* of each coefficient: about its standard error, given the others */
-    const struct scalar_prior *scale_priors[2]; /* of the global scale, and the square of the slab's */
+    const struct scalar_prior
+        *scale_priors[2]; /* of the global scale, and the square of the slab's */
     size_t n_ties;
     struct tie { /* a further prior that the coefficients reach, as that of an intercept does */
         const struct form_prior *prior;

@@ -117,8 +117,10 @@ static bool sort_slopes(struct population *population, struct status *status)
                                                .centre = is_centred(population) ? slope->mean : 0};
     }
     return population->count - population->n_columns[ROLE_SHRUNK] <= DESIGN_MOST_COLUMNS ||
-           FAIL(status, "the formula is past its limit of %d columns without a shrinkage prior\n"
-                "add 'b ~ horseshoe()'", DESIGN_MOST_COLUMNS);
+           FAIL(status,
+                "the formula is past its limit of %d columns without a shrinkage prior\n"
+                "add 'b ~ horseshoe()'",
+                DESIGN_MOST_COLUMNS);
 }
 
 /* In x * z the coefficient of x is its slope where z is zero, which may be far from the data. So

@@ -24,7 +24,8 @@ struct jumps {
     const struct horseshoe_walk *walk; /* in place of the pairs and the sweeps; or NULL */
 };
 
-/* Pair each column with those not far before it that are most like it, and return their precisions. */
+/* Pair each column with those not far before it that are most like it, and return their precisions.
+ */
 static double *find_pairs(struct arena *arena, struct jumps *jumps, const double *weights)
 {
     size_t p = jumps->term->width, n = jumps->packed->n_rows;
