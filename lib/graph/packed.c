@@ -40,7 +40,7 @@ static bool weave_column(struct arena *arena, struct packed *packed, const size_
         double value = raw_value(packed->term->columns[e], sources, i);
         if (value == 0 && !whole)
             continue;
-        if (filled[i] * COLUMNS_A_STRAND >= packed->term->width)
+        if ((size_t)filled[i] * COLUMNS_A_STRAND >= packed->term->width)
             return false;
         if (filled[i] == packed->n_strands)
             *PUSH(arena, packed->strands, packed->n_strands) =

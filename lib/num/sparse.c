@@ -124,7 +124,7 @@ static bool factorize_links(struct sparse_factor *factor, const double *floors)
     }
     SIMD_SUM(n_bad)
     for (size_t j = 0; j < n; j++) {
-        n_bad += (values[j] > floors[j]) & (values[j] < INFINITY) ? 0.0 : 1.0;
+        n_bad += ((values[j] > floors[j]) & (values[j] < INFINITY)) ? 0.0 : 1.0;
         values[j] = sqrt(values[j]);
         inverse_pivots[j] = 1 / values[j];
     }
