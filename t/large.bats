@@ -27,11 +27,11 @@ agree() {
 @test "proposed scales have the posterior that quadrature gives" {
     simulate g,s,y 'for (i = 0; i < 150; i++) { s = exp(z() / 2); print i, s, 0.3 * z() + s * z() }'
     priors='sd ~ exponential(1); b_Intercept ~ normal(0, 5)'
-    bdafit -m grid --summary "y ~ normal(b_Intercept, sqrt(sd^2 + s^2)); $priors" d.csv >grid
+    bdafit -m grid --summary "y ~ normal(b_Intercept, sqrt(sd^2 + s^2)); $priors" d.csv >exact
     summarise fit -n 10000 "y | se(s) ~ (1 | g); $priors"
     grep -qx '# moves: proposals' fit
     for statistic in mean sd; do
-        near "$(cell sd_g__Intercept $statistic <fit.csv)" "$(cell sd $statistic <grid)" 0.004
+        near "$(cell sd_g__Intercept $statistic <fit.csv)" "$(cell sd $statistic <exact)" 0.004
     done
 }
 
