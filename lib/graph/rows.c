@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "base/simd.h"
+#include "num/sort.h"
 #include "num/vector.h"
 
 #include <string.h>
@@ -94,22 +95,21 @@ static const struct term *next_grouping(const struct graph *graph, size_t fewer)
 }
 
 /* Order the rows by each grouping after one with `fewer` levels, the first of them above all. */
-static void sort_sources(struct arena *scratch, const struct graph *graph, size_t fewer,
-                         size_t count, size_t *sources)
+static void sort_sources(const struct graph *graph, size_t fewer, size_t count, size_t *sources)
 {
     const struct term *term = next_grouping(graph, fewer);
     if (!term)
         return;
-    sort_sources(scratch, graph, term->n_levels, count, sources);
-    size_t *starts = NEW(scratch, size_t, term->n_levels + 1);
-    size_t *before = COPY(scratch, size_t, sources, count);
+    sort_sources(graph, term->n_levels, count, sources);
+    struct arena *scratch = arena_new();
+    const size_t *before = COPY(scratch, size_t, sources, count);
+    uint32_t *levels = NEW(scratch, uint32_t, count);
     for (size_t i = 0; i < count; i++)
-        starts[term->level[before[i]] + 1]++;
-    for (size_t level = 1; level < term->n_levels; level++)
-        starts[level] += starts[level - 1];
+        levels[i] = term->level[before[i]];
+    const uint32_t *order = sort_by_key(scratch, count, levels, term->n_levels).items;
     for (size_t i = 0; i < count; i++)
-        sources[starts[term->level[before[i]]]++] = before[i];
-    arena_release(before);
+        sources[i] = before[order[i]];
+    arena_free(scratch);
 }
 
 /* Returns the number of groups, which are single rows if there were none. */
@@ -119,7 +119,7 @@ static size_t sort_groups(struct arena *scratch, const struct graph *graph, size
     size_t n_rows = graph->likelihood.n_rows, count = n_groups ? n_groups : n_rows;
     for (size_t row = 0; !n_groups && row < n_rows; row++)
         groups[row] = sources[row] = row;
-    sort_sources(scratch, graph, 1, count, sources);
+    sort_sources(graph, 1, count, sources);
     size_t *places = NEW(scratch, size_t, count);
     for (size_t i = 0; i < count; i++)
         places[groups[sources[i]]] = i;

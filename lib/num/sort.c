@@ -117,6 +117,19 @@ void sort_doubles(size_t n, double *x)
     arena_free(scratch);
 }
 
+/* Counts are stored two places on, so that filling leaves each start in its own. */
+struct buckets sort_by_key(struct arena *arena, size_t n, const uint32_t *keys, size_t n_keys)
+{
+    struct buckets buckets = {NEW(arena, uint32_t, n), NEW(arena, uint32_t, n_keys + 2)};
+    for (size_t i = 0; i < n; i++)
+        buckets.starts[keys[i] + 2]++;
+    for (size_t k = 2; k < n_keys + 2; k++)
+        buckets.starts[k] += buckets.starts[k - 1];
+    for (size_t i = 0; i < n; i++)
+        buckets.items[buckets.starts[keys[i] + 1]++] = (uint32_t)i;
+    return buckets;
+}
+
 double sorted_quantile(size_t n, const double *sorted, double p)
 {
     double position = p * (double)(n - 1);

@@ -1,4 +1,4 @@
-/* Sorting doubles in linear time. No value may be NaN. */
+/* Sorting in linear time. No value may be NaN. */
 #ifndef NUM_SORT_H
 #define NUM_SORT_H
 
@@ -17,6 +17,14 @@ void sorter_run(struct sorter *sorter, size_t n, const double *x, double *sorted
 
 /* Sort in place, with work space of its own. */
 void sort_doubles(size_t n, double *x);
+
+/* The items 0 to n - 1 in the order of their keys, where ties keep their order. Those of key k are
+ * from starts[k] up to starts[k + 1]. */
+struct buckets {
+    uint32_t *items, *starts;
+};
+
+struct buckets sort_by_key(struct arena *arena, size_t n, const uint32_t *keys, size_t n_keys);
 
 /* The quantile of n > 0 sorted values, by linear interpolation (Hyndman and Fan's type 7). */
 double sorted_quantile(size_t n, const double *sorted, double p);

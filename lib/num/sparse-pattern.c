@@ -2,6 +2,7 @@
 #include "num/sparse.h"
 
 #include "num/product.h"
+#include "num/sort.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -34,22 +35,16 @@ static void sort_rows(size_t count, uint32_t *rows)
         qsort(rows, count, sizeof *rows, compare_rows);
 }
 
-/* Turn counts, stored from index 2, into starts that the caller advances at index 1 as it fills. */
-static void accumulate(size_t n, uint32_t *counts)
+static struct buckets rows_by_column(struct arena *scratch, size_t n_pairs,
+                                     const struct sparse_pair *pairs, size_t order)
 {
-    for (size_t i = 2; i < n + 2; i++)
-        counts[i] += counts[i - 1];
-}
-
-static uint32_t *rows_by_column(struct arena *scratch, size_t n_pairs,
-                                const struct sparse_pair *pairs, size_t order, uint32_t *starts)
-{
+    uint32_t *columns = NEW(scratch, uint32_t, n_pairs);
     for (size_t i = 0; i < n_pairs; i++)
-        starts[MIN(pairs[i].row, pairs[i].column) + 2]++;
-    accumulate(order, starts);
-    uint32_t *rows = NEW(scratch, uint32_t, n_pairs);
-    for (size_t i = 0; i < n_pairs; i++)
-        rows[starts[MIN(pairs[i].row, pairs[i].column) + 1]++] = MAX(pairs[i].row, pairs[i].column);
+        columns[i] = MIN(pairs[i].row, pairs[i].column);
+    struct buckets rows = sort_by_key(scratch, n_pairs, columns, order);
+    for (uint32_t *item = rows.items; item < rows.items + n_pairs; item++)
+        *item = MAX(pairs[*item].row, pairs[*item].column);
+    arena_release(columns);
     return rows;
 }
 
@@ -69,8 +64,7 @@ static void add_rows(struct column_builder *column, const uint32_t *rows, size_t
 
 /* A column has its own rows, and those of its children in the elimination tree. */
 static bool find_fill(struct arena *scratch, const struct sparse_pattern *pattern,
-                      const uint32_t *own_starts, const uint32_t *own_rows, double most_cost,
-                      struct fill *fill)
+                      struct buckets own, double most_cost, struct fill *fill)
 {
     size_t n = pattern->order;
     uint32_t *child = NEW(scratch, uint32_t, n), *sibling = NEW(scratch, uint32_t, n);
@@ -84,7 +78,7 @@ static bool find_fill(struct arena *scratch, const struct sparse_pattern *patter
         add_rows(&column, &j, 0, 1);
         for (uint32_t k = child[j]; k != NO_COLUMN; k = sibling[k])
             add_rows(&column, fill->rows, fill->starts[k] + 1, fill->starts[k + 1]);
-        add_rows(&column, own_rows, own_starts[j], own_starts[j + 1]);
+        add_rows(&column, own.items, own.starts[j], own.starts[j + 1]);
         sort_rows(column.count, column.rows);
         for (size_t i = 0; i < column.count; i++)
             *PUSH(scratch, fill->rows, fill->count) = column.rows[i];
@@ -138,7 +132,7 @@ static void choose_border(struct arena *scratch, struct sparse_pattern *pattern,
 {
     double *products = NEW(scratch, double, pattern->order), cost = 0, best = INFINITY;
     double *entries = NEW(scratch, double, pattern->order), n_entries = 0;
-    for (size_t j = 0; j < MIN(pattern->n_sparse, pattern->n_pivots); j++) {
+    for (size_t j = 0; j < count_sparse_pivots(pattern); j++) {
         for (uint32_t p = fill->starts[j]; p < fill->starts[j + 1]; p++) {
             products[fill->rows[p]] += p - fill->starts[j] + (p > fill->starts[j] ? LINK : 1);
             entries[fill->rows[p]] += p > fill->starts[j];
@@ -189,9 +183,8 @@ static void list_links(struct arena *arena, struct sparse_pattern *pattern, cons
 static bool lay_out(struct sparse_pattern *pattern)
 {
     size_t n_dense = pattern->order - pattern->n_sparse;
-    pattern->corner =
-        (struct dense_shape){n_dense, pattern->n_pivots - MIN(pattern->n_sparse, pattern->n_pivots),
-                             product_stride(n_dense)};
+    pattern->corner = (struct dense_shape){
+        n_dense, pattern->n_pivots - count_sparse_pivots(pattern), product_stride(n_dense)};
     pattern->border_stride = product_stride(pattern->first_border);
     pattern->border_at = product_stride(pattern->n_sparse + pattern->starts[pattern->n_sparse]);
     pattern->corner_at =
@@ -203,7 +196,7 @@ static bool lay_out(struct sparse_pattern *pattern)
 static void list_targets(struct arena *arena, struct sparse_pattern *pattern)
 {
     const struct sparse_pair *links = pattern->links;
-    for (uint32_t p = 0; p < pattern->starts[MIN(pattern->n_sparse, pattern->n_pivots)]; p++)
+    for (uint32_t p = 0; p < pattern->starts[count_sparse_pivots(pattern)]; p++)
         for (uint32_t q = p; q < sparse_updates_end(pattern, p); q++)
             *PUSH(arena, pattern->targets, pattern->n_targets) =
                 sparse_position(pattern, (struct sparse_pair){links[q].row, links[p].row});
@@ -216,10 +209,9 @@ struct sparse_pattern *sparse_analyse(struct arena *arena, size_t order, size_t 
     struct sparse_pattern *pattern = NEW(arena, struct sparse_pattern, 1);
     *pattern = (struct sparse_pattern){.order = order, .n_pivots = n_pivots};
     struct arena *scratch = arena_new();
-    uint32_t *starts = NEW(scratch, uint32_t, order + 2);
-    const uint32_t *rows = rows_by_column(scratch, n_pairs, pairs, order, starts);
+    struct buckets rows = rows_by_column(scratch, n_pairs, pairs, order);
     struct fill fill = {0, NEW(scratch, uint32_t, order + 1), NEW(scratch, uint32_t, 1)};
-    bool affordable = find_fill(scratch, pattern, starts, rows, most_cost, &fill);
+    bool affordable = find_fill(scratch, pattern, rows, most_cost, &fill);
     if (affordable) {
         choose_shape(scratch, pattern, &fill);
         list_links(arena, pattern, &fill);

@@ -12,11 +12,6 @@ enum { SQUARED_ROWS = 4, SQUARED_COLUMNS = 1024 };
 
 enum { SIDE_BY_SIDE = 4 };
 
-static size_t count_sparse_pivots(const struct sparse_pattern *pattern)
-{
-    return MIN(pattern->n_sparse, pattern->n_pivots);
-}
-
 static size_t count_pivot_links(const struct sparse_pattern *pattern)
 {
     return pattern->starts[count_sparse_pivots(pattern)];

@@ -58,6 +58,11 @@ double sparse_dense_cost(size_t order);
 /* Where the value of one of those pairs is stored. */
 uint32_t sparse_position(const struct sparse_pattern *pattern, struct sparse_pair pair);
 
+static inline size_t count_sparse_pivots(const struct sparse_pattern *pattern)
+{
+    return MIN(pattern->n_sparse, pattern->n_pivots);
+}
+
 static inline size_t sparse_diagonal(const struct sparse_pattern *pattern, size_t j)
 {
     return j < pattern->n_sparse

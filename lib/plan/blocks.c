@@ -4,13 +4,13 @@
  * that they share. */
 #include "base/simd.h"
 #include "graph/cross.h"
+#include "num/sort.h"
 #include "num/vector.h"
 #include "plan/plan.h"
 
 /* The curvature between a block's values, as rows, and the held ones. */
 struct coupling {
-    size_t *starts;
-    uint32_t *columns;
+    uint32_t *starts, *columns;
     double *weights;
 };
 
@@ -194,20 +194,20 @@ static void couple(struct arena *arena, struct block *block, const double *weigh
     bool *is_held = NEW(scratch, bool, graph->n_values);
     for (size_t v = 0; v < graph->n_values; v++)
         is_held[v] = graph_holds(graph, v);
-    struct coupling coupling = {NEW(arena, size_t, graph->n_values + 2),
-                                NEW(arena, uint32_t, entries.count),
-                                arena_vector(arena, entries.count)};
-    for (struct entry *entry = entries.items; entry < entries.items + entries.count; entry++) {
+    uint32_t *rows = NEW(scratch, uint32_t, entries.count);
+    for (size_t i = 0; i < entries.count; i++) {
+        struct entry *entry = &entries.items[i];
         if (is_held[entry->row])
             *entry = (struct entry){entry->column, entry->row, 0, entry->weight};
-        coupling.starts[entry->row + 2]++;
+        rows[i] = entry->row;
     }
-    for (size_t v = 2; v < graph->n_values + 2; v++)
-        coupling.starts[v] += coupling.starts[v - 1];
-    for (struct entry *entry = entries.items; entry < entries.items + entries.count; entry++) {
-        size_t at = coupling.starts[entry->row + 1]++;
-        coupling.columns[at] = entry->column;
-        coupling.weights[at] = entry->weight;
+    struct buckets by_row = sort_by_key(scratch, entries.count, rows, graph->n_values);
+    struct coupling coupling = {COPY(arena, uint32_t, by_row.starts, graph->n_values + 1),
+                                NEW(arena, uint32_t, entries.count),
+                                arena_vector(arena, entries.count)};
+    for (size_t i = 0; i < entries.count; i++) {
+        coupling.columns[i] = entries.items[by_row.items[i]].column;
+        coupling.weights[i] = entries.items[by_row.items[i]].weight;
     }
     block->coupling = coupling;
     arena_free(scratch);
