@@ -1,6 +1,7 @@
 #include "bdacalibrate/response.h"
 
 #include "calc/calculation.h"
+#include "formula/parts.h"
 #include "graph/prior.h"
 #include "num/scalar.h"
 #include "num/vector.h"
@@ -243,7 +244,13 @@ static bool record_censoring(struct arena *arena, const struct model_request *re
                              struct table *table, struct status *status)
 {
     struct gathering marks = {.arena = arena};
-    node_visit_names(find_on_left(request, "cens")->children[0], gather_name, &marks);
+    const struct node *survival = find_on_left(request, "Surv");
+    struct left_side side;
+    if (survival && !additions_parse(&survival, &side, status))
+        return false;
+    node_visit_names(survival && side.censoring ? side.censoring
+                                                : find_on_left(request, "cens")->children[0],
+                     gather_name, &marks);
     size_t exact = seen->positions[find_exact(seen)];
     for (size_t j = 0; j < marks.names.count; j++) {
         ptrdiff_t column = table_find(table, marks.names.items[j]);

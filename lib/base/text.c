@@ -136,7 +136,7 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
     if (MAX(n_wanted, n_candidate) > LONGEST_SUGGESTION)
         return;
     size_t distance = edit_distance(suggestion->wanted, n_wanted, candidate, n_candidate);
-    bool close = 2 * distance <= MAX(n_wanted, n_candidate);
+    bool close = 3 * distance <= MAX(n_wanted, n_candidate) + 1;
     if (close && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = candidate;
         suggestion->distance = distance;

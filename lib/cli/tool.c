@@ -1,5 +1,6 @@
 #include "cli/tool.h"
 
+#include "base/lacking.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 
@@ -149,6 +150,9 @@ static bool reject_option(struct tool *tool, const struct flag *flags, size_t n_
     if (optopt)
         return tool_usage(tool, text_format(tool->arena, "unknown option -%c", optopt));
     struct suggestion suggestion = {.wanted = text_split(tool->arena, word, '=').items[0]};
+    const char *advice = lacking_advice(LACKING_OPTION, suggestion.wanted);
+    if (advice)
+        return MISUSE(&tool->status, "there is no option %s\n%s", suggestion.wanted, advice);
     for (size_t i = 0; i < n_flags; i++)
         suggestion_offer(&suggestion, text_format(tool->arena, "--%s", flags[i].name));
     return tool_usage(tool, text_format(tool->arena, "unknown or ambiguous option %s%s",

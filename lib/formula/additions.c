@@ -1,4 +1,5 @@
 /* What follows the bar in y | trials(n) + weights(w), with brms's names and arguments. */
+#include "base/lacking.h"
 #include "formula/parts.h"
 #include "io/number.h"
 #include "lang/constant.h"
@@ -25,13 +26,16 @@ static bool parse_addition(const struct node *call, struct left_side *side, stru
         if (!node_arguments(call, kinds[i].arguments, kinds[i].n_required, arguments, status))
             return false;
         for (size_t k = 0; kinds[i].arguments[k]; k++) {
-            if (*kinds[i].targets[k])
+            if (*kinds[i].targets[k] && (arguments[k] || !k))
                 return FAIL_AT(call, status, "%s() is given twice", call->text);
             *kinds[i].targets[k] = arguments[k];
         }
         return call->n_children || FAIL_AT(call, status, "trunc() needs lb, ub or both");
     }
-    return FAIL_AT(call, status, "expected trials(), se(), weights(), cens() or trunc()");
+    const char *advice = lacking_advice(LACKING_FUNCTION, call->text);
+    return advice ? FAIL_AT(call, status, "bda has no %s()\n%s", call->text, advice)
+                  : FAIL_AT(call, status,
+                            "expected trials(), se(), weights(), cens(), trunc(), mi() or bhaz()");
 }
 
 static bool parse_additions(const struct node *node, struct left_side *side, struct status *status)
@@ -40,6 +44,27 @@ static bool parse_additions(const struct node *node, struct left_side *side, str
         return parse_addition(node, side, status);
     return parse_additions(node->children[0], side, status) &&
            parse_addition(node->children[1], side, status);
+}
+
+/* Surv(time), Surv(time, event) or Surv(start, stop, event). */
+static bool parse_survival(const struct node *call, struct left_side *side, struct status *status)
+{
+    static const char *const names[] = {"time", "time2", "event", "type", NULL};
+    const struct node *arguments[4];
+    if (!node_arguments(call, names, 1, arguments, status))
+        return false;
+    const struct node *type = arguments[3];
+    if (type && !node_is(type, NODE_STRING, "right") && !node_is(type, NODE_STRING, "counting"))
+        return FAIL_AT(type, status,
+                       "Surv() is for censoring on the right\nwrite y | cens(kind, upper)");
+    bool enters_late = arguments[1] && arguments[2];
+    side->outcomes = call->children;
+    while (*side->outcomes != arguments[enters_late])
+        side->outcomes++;
+    side->lower = enters_late ? arguments[0] : NULL;
+    side->censoring = arguments[2] ? arguments[2] : arguments[1];
+    side->marks_events = side->censoring;
+    return true;
 }
 
 bool additions_parse(const struct node *const *left, struct left_side *side, struct status *status)
@@ -54,6 +79,8 @@ bool additions_parse(const struct node *const *left, struct left_side *side, str
         side->n_outcomes = first->n_children;
         side->outcomes = first->children;
     }
+    if (node_is(first, NODE_CALL, "Surv") && !parse_survival(first, side, status))
+        return false;
     return !has_bar || parse_additions((*left)->children[1], side, status);
 }
 
@@ -125,6 +152,32 @@ static bool read_censoring(struct frame *frame, const struct node *node, const d
             return FAIL_IN_ROW(frame, row, "%s is '%s', but " CENSORING_RULE, node->text, label);
     }
     *values = codes;
+    return true;
+}
+
+/* As in R, an event is 1 and censoring 0; or if there is a 2, they are 2 and 1. */
+static bool read_events(struct frame *frame, const struct node *node, const double **censoring)
+{
+    const char *name = text_format(frame->arena, "%s counts from 1", node_text(frame->arena, node));
+    const double *events = frame_evaluate(frame, node);
+    if (!events)
+        return false;
+    const struct fitted_constants *earlier = frame_earlier(frame);
+    bool from_one =
+        earlier ? fitted_constants_has(earlier, name) : frame_range(frame, events).upper == 2;
+    if (from_one)
+        fitted_constants_keep(frame->fitted_constants, name, (struct strings){0});
+    double *codes = NEW(frame->arena, double, frame->n_rows);
+    for (size_t row = 0; row < frame->n_rows; row++) {
+        codes[row] = 1 + from_one - events[row];
+        if (codes[row] != CENSORED_NOT && codes[row] != CENSORED_RIGHT && !isnan(codes[row]))
+            return FAIL_IN_ROW(frame, row,
+                               "%s is %s, but Surv() takes 0 and 1, or 1 and 2\n"
+                               "say which is the event, as in Surv(time, status == 2)",
+                               node_text(frame->arena, node),
+                               number_text(frame->arena, events[row]));
+    }
+    *censoring = codes;
     return true;
 }
 
@@ -203,13 +256,11 @@ bool additions_build(struct frame *frame, const struct left_side *side, struct o
                       only_error = {is_positive, "se() must be positive, unless sigma = TRUE"},
                       added_error = {is_not_negative, "se() cannot be negative"},
                       bound = {is_number, "a bound must be a number"};
-    size_t with_sigma = 0;
-    if (side->with_sigma &&
-        !constant_count(side->with_sigma, &frame->scope, 0, 1, &with_sigma, frame->status))
+    if (!constant_switch(side->with_sigma, &frame->scope, &response->se_with_sigma, frame->status))
         return false;
-    response->se_with_sigma = with_sigma;
     if (!read_checked(frame, side->trials, trials, &response->trials) ||
-        !read_checked(frame, side->se, with_sigma ? added_error : only_error, &response->se) ||
+        !read_checked(frame, side->se, response->se_with_sigma ? added_error : only_error,
+                      &response->se) ||
         !read_checked(frame, side->lower, bound, &response->lower) ||
         !read_checked(frame, side->upper, bound, &response->upper) ||
         !check_truncation(frame, response))
@@ -218,7 +269,8 @@ bool additions_build(struct frame *frame, const struct left_side *side, struct o
     bool read = (!is_known(frame, side->weights, response) ||
                  read_checked(frame, side->weights, weights, &response->weights)) &&
                 (!is_known(frame, side->censoring, response) ||
-                 (read_censoring(frame, side->censoring, &response->censoring) &&
+                 ((side->marks_events ? read_events : read_censoring)(frame, side->censoring,
+                                                                      &response->censoring) &&
                   read_intervals(frame, side->interval_end, response)));
     frame->missing_allowed = false;
     if (frame->predicting && side->weights)

@@ -39,12 +39,26 @@ static bool multiplies(const struct node *node)
            (node_is(node, NODE_CALL, "poly") && node->n_children > 2);
 }
 
+bool regressors_add_numbered(struct frame *frame, const char *name, size_t count, double **values,
+                             struct regressors *columns)
+{
+    for (size_t k = 0; k < count; k++) {
+        if (!frame_check_finite(frame, name, values[k]))
+            return false;
+        *PUSH(frame->arena, columns->items, columns->count) =
+            (struct regressor){text_format(frame->arena, "[%zu]", k + 1), .values = values[k]};
+    }
+    return true;
+}
+
 static bool read_variable(struct frame *frame, const struct node *node, struct variable *variable)
 {
     variable->name = node_name(frame->arena, node);
     variable->multiplies = multiplies(node);
     if (node_is(node, NODE_CALL, "poly"))
         return poly_build(frame, node, &variable->columns);
+    if (node_is(node, NODE_CALL, "bs") || node_is(node, NODE_CALL, "ns"))
+        return bspline_build(frame, node, &variable->columns);
     variable->is_factor = variable->is_logical = factor_is_logical(frame, node);
     if (variable->is_logical)
         return factor_from_logical(frame, node, &variable->factor);

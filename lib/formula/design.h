@@ -129,7 +129,8 @@ struct time_term {
 /* The right side of one formula. */
 struct predictor {
     bool has_intercept;
-    size_t n_columns; /* population-level, uncentred, without the intercept */
+    bool names_intercept; /* as in 0 + Intercept, so that it belongs to the class b */
+    size_t n_columns;     /* population-level, uncentred, without the intercept */
     struct regressor *columns;
     const double *offset; /* or NULL */
     size_t n_groups, n_smooths, n_gps, n_walks;

@@ -24,6 +24,13 @@ static bool bind_data(const struct frame *frame, struct binding *binding, const 
     return true;
 }
 
+/* T and F are TRUE and FALSE if the fit had no such columns. */
+static bool is_truth_letter(struct frame *frame, const struct node *node)
+{
+    return (node_is(node, NODE_NAME, "T") || node_is(node, NODE_NAME, "F")) &&
+           frame_fit_lacked(frame, node);
+}
+
 static bool resolve_name(struct frame *frame, const struct node *node, struct binding *binding)
 {
     const struct scope *outer = frame->constants;
@@ -31,6 +38,8 @@ static bool resolve_name(struct frame *frame, const struct node *node, struct bi
         return false;
     if (binding->kind != BINDING_NONE)
         return true;
+    if (is_truth_letter(frame, node))
+        return bind_constant(binding, *node->text == 'T');
     if (frame_find(frame, node) < 0 &&
         constant_number(node, NULL, &(double){0}, &(struct status){0}))
         return true;
@@ -41,6 +50,30 @@ static bool resolve_name(struct frame *frame, const struct node *node, struct bi
     if (table_is_constant(frame->table, (size_t)column))
         return bind_constant(binding, values[0]);
     return bind_data(frame, binding, values);
+}
+
+/* x %in% c(a, b) is x == a | x == b. */
+static const struct node *any_equal(struct arena *arena, const struct node *x, size_t count,
+                                    const struct node *const *members)
+{
+    const struct node *sides[] = {x, *members};
+    if (count > 1) {
+        sides[0] = any_equal(arena, x, count / 2, members);
+        sides[1] = any_equal(arena, x, count - count / 2, members + count / 2);
+    }
+    return node_new(arena, NODE_OPERATOR, count > 1 ? "|" : "==", 2, sides, x->place);
+}
+
+static bool resolve_membership(struct frame *frame, const struct node *node,
+                               struct binding *binding)
+{
+    const struct node *set = node->children[1];
+    if (!node_is_vector(set) || !set->n_children)
+        return FAIL_AT(set, frame->status, "expected a list, such as c(\"a\", \"b\")");
+    binding->kind = BINDING_EXPRESSION;
+    binding->expression =
+        any_equal(frame->arena, node->children[0], set->n_children, set->children);
+    return true;
 }
 
 static bool resolve_comparison(struct frame *frame, const struct node *node,
@@ -123,10 +156,11 @@ static bool find_summary(struct frame *frame, const struct node *call, double *v
 static bool scale_argument(struct frame *frame, const struct node *argument, const char *summary,
                            const struct node *of, double *value)
 {
-    if (!argument || node_is(argument, NODE_NAME, "TRUE"))
+    bool is_letter = argument && is_truth_letter(frame, argument);
+    if (!argument || node_is(argument, NODE_NAME, "TRUE") || (is_letter && *argument->text == 'T'))
         return find_summary(frame, node_new(frame->arena, NODE_CALL, summary, 1, &of, of->place),
                             value);
-    return node_is(argument, NODE_NAME, "FALSE") ||
+    return is_letter || node_is(argument, NODE_NAME, "FALSE") ||
            constant_number(argument, &frame->scope, value, frame->status);
 }
 
@@ -161,10 +195,15 @@ static bool resolve_scale(struct frame *frame, const struct node *call, struct b
 
 static bool resolve_call(struct frame *frame, const struct node *call, struct binding *binding)
 {
-    static const char *const terms[] = {"factor", "poly", "offset", "s", "gp", "rw", "ar"};
+    static const char *const terms[] = {
+        "factor", "as.factor", "ordered", "relevel", "interaction", "cut", "poly", "bs",
+        "ns",     "offset",    "s",       "te",      "gp",          "rw",  "ar",   "ma",
+        "arma",   "mo",        "mi",      "me",      "mm",          "gr",  "car"};
     if (text_equal(call->text, "scale"))
         return resolve_scale(frame, call, binding);
     suggestion_offer(&binding->suggestion, "scale");
+    if (text_equal(call->text, "Surv"))
+        return FAIL_AT(call, frame->status, "Surv() must be the whole of a response");
     if (reduction_find(call, &binding->suggestion))
         return bind_constant(binding, 0) && find_summary(frame, call, &binding->value);
     for (size_t i = 0; i < LENGTH(terms); i++) {
@@ -173,7 +212,7 @@ static bool resolve_call(struct frame *frame, const struct node *call, struct bi
                            "%s() is a term of a formula, and cannot stand here", call->text);
         suggestion_offer(&binding->suggestion, terms[i]);
     }
-    return true;
+    return calendar_resolve(frame, call, binding);
 }
 
 static bool resolve(void *context, const struct node *node, struct binding *binding,
@@ -184,7 +223,8 @@ static bool resolve(void *context, const struct node *node, struct binding *bind
     case NODE_NAME:
         return resolve_name(context, node, binding);
     case NODE_OPERATOR:
-        return resolve_comparison(context, node, binding);
+        return (text_equal(node->text, "%in%") ? resolve_membership
+                                               : resolve_comparison)(context, node, binding);
     case NODE_CALL:
         return resolve_call(context, node, binding);
     default:

@@ -1,17 +1,11 @@
 #include "formula/factor.h"
 
+#include "formula/levels.h"
 #include "io/number.h"
 #include "num/sort.h"
 
 #include <math.h>
 #include <string.h>
-
-/* Levels as these rows have them, before they are matched with the fit's. */
-struct found {
-    struct strings levels;
-    uint32_t *level;
-    bool declared;
-};
 
 struct distinct distinct_values(struct arena *arena, size_t n, const double *values)
 {
@@ -38,11 +32,6 @@ void distinct_release(struct distinct *distinct)
     arena_release(distinct->position);
 }
 
-const struct node *factor_operand(const struct node *node)
-{
-    return node_is(node, NODE_CALL, "factor") && node->n_children == 1 ? node->children[0] : node;
-}
-
 static const char *constant_name(struct frame *frame, const char *role, const struct node *node)
 {
     return text_format(frame->arena, "%s of %s", role, node_text(frame->arena, node));
@@ -50,51 +39,13 @@ static const char *constant_name(struct frame *frame, const char *role, const st
 
 bool factor_is_meant(struct frame *frame, const struct node *node, bool *meant)
 {
-    if (node_is(node, NODE_CALL, "factor")) {
-        *meant = true;
-        return node->n_children == 1 || FAIL_AT(node, frame->status,
-                                                "factor() takes one argument\n"
-                                                "to order the levels, use --levels COLUMN=a,b,c");
-    }
+    if ((*meant = is_factor_call(node)))
+        return true;
     enum column_kind kind = COLUMN_NUMBERS;
     if (frame->fitting && !frame_kind(frame, node, &kind))
         return false;
     *meant = kind != COLUMN_NUMBERS ||
              fitted_constants_has(frame->fitted_constants, constant_name(frame, "labels", node));
-    return true;
-}
-
-static bool find_values(struct frame *frame, const struct node *node, struct found *found)
-{
-    const double *values = frame_evaluate(frame, node);
-    if (!values)
-        return false;
-    struct distinct distinct = distinct_values(frame->arena, frame->n_rows, values);
-    *found = (struct found){.level = distinct.position};
-    for (size_t k = 0; k < distinct.count; k++)
-        strings_add(frame->arena, &found->levels, number_text(frame->arena, distinct.values[k]));
-    arena_release(distinct.values);
-    return true;
-}
-
-static bool find_labels(struct frame *frame, const struct node *node, struct found *found)
-{
-    const struct node *operand = factor_operand(node);
-    ptrdiff_t column = frame_find(frame, operand);
-    if (column < 0)
-        return find_values(frame, operand, found);
-    const struct labels *labels = frame_labels(frame, (size_t)column);
-    if (!labels)
-        return false;
-    if (frame->fitting && frame_claim(frame, constant_name(frame, "spellings", node)) &&
-        !table_check_spellings(frame->table, (size_t)column, labels, operand != node,
-                               frame->status))
-        return false;
-    *found = (struct found){labels->levels, NEW(frame->arena, uint32_t, frame->n_rows),
-                            labels->declared};
-    for (size_t row = 0; row < frame->n_rows; row++)
-        found->level[row] =
-            labels->codes[row] == LABEL_MISSING ? LEVEL_MISSING : (uint32_t)labels->codes[row];
     return true;
 }
 
@@ -161,18 +112,20 @@ static bool settle_closed(struct frame *frame, const char *role, const struct no
 bool factor_from_labels(struct frame *frame, const struct node *node, struct grouping *factor)
 {
     struct found found;
-    return find_labels(frame, node, &found) && settle_closed(frame, "labels", node, &found, factor);
+    return levels_find(frame, node, &found) && settle_closed(frame, "labels", node, &found, factor);
 }
 
 bool factor_from_values(struct frame *frame, const struct node *node, struct grouping *factor)
 {
     struct found found;
-    return find_values(frame, node, &found) && settle_closed(frame, "values", node, &found, factor);
+    return levels_of_values(frame, node, &found) &&
+           settle_closed(frame, "values", node, &found, factor);
 }
 
 static bool has_logical_value(struct frame *frame, const struct node *node)
 {
-    static const char *const operators[] = {"<", "<=", ">", ">=", "==", "!=", "&", "|", "!"};
+    static const char *const operators[] = {
+        "<", "<=", ">", ">=", "==", "!=", "&", "|", "!", "%in%"};
     if (node_is(node, NODE_CALL, "I") && node->n_children == 1) {
         enum column_kind kind;
         return has_logical_value(frame, node->children[0]) ||
@@ -186,8 +139,7 @@ static bool has_logical_value(struct frame *frame, const struct node *node)
 
 bool factor_is_logical(struct frame *frame, const struct node *node)
 {
-    const struct fitted_constants *settled =
-        frame->fitting ? frame->whole : frame->fitted_constants;
+    const struct fitted_constants *settled = frame_earlier(frame);
     return settled ? fitted_constants_has(settled, constant_name(frame, "truth", node))
                    : has_logical_value(frame, node);
 }
@@ -234,54 +186,12 @@ bool factor_is_ordered(const struct frame *frame, const struct node *node,
                        const struct grouping *factor)
 {
     ptrdiff_t column = frame_find(frame, factor_operand(node));
-    if (column >= 0 && frame->columns[column].labels.declared)
+    if (levels_are_ranked(node) || (column >= 0 && frame->columns[column].labels.declared))
         return true;
     for (size_t k = 0; k < factor->levels.count; k++)
         if (!number_parse(factor->levels.items[k], &(double){0}))
             return false;
     return true;
-}
-
-/* A backslash before each colon and backslash keeps joined labels distinct. */
-static char *append_escaped(char *end, const char *label)
-{
-    for (; *label; *end++ = *label++)
-        if (*label == ':' || *label == '\\')
-            *end++ = '\\';
-    return end;
-}
-
-static const char *join_labels(struct arena *arena, size_t n_parts, const struct found *parts,
-                               size_t row)
-{
-    size_t size = 0;
-    for (size_t i = 0; i < n_parts; i++)
-        size += 2 * strlen(parts[i].levels.items[parts[i].level[row]]) + 1;
-    char *label = NEW(arena, char, size), *end = label;
-    for (size_t i = 0; i < n_parts; i++)
-        end = append_escaped(stpcpy(end, i ? ":" : ""), parts[i].levels.items[parts[i].level[row]]);
-    return label;
-}
-
-static struct found cross(struct frame *frame, size_t n_parts, const struct found *parts)
-{
-    size_t n = frame->n_rows;
-    double *pairs = NEW(frame->arena, double, n);
-    struct distinct cells = {.position = COPY(frame->arena, uint32_t, parts[0].level, n)};
-    for (size_t i = 1; i < n_parts; i++) {
-        for (size_t row = 0; row < n; row++)
-            pairs[row] =
-                (double)cells.position[row] * (double)parts[i].levels.count + parts[i].level[row];
-        distinct_release(&cells);
-        cells = distinct_values(frame->arena, n, pairs);
-    }
-    arena_release(pairs);
-    arena_release(cells.values);
-    const char **labels = NEW(frame->arena, const char *, cells.count);
-    for (size_t row = 0; row < n; row++)
-        if (!labels[cells.position[row]])
-            labels[cells.position[row]] = join_labels(frame->arena, n_parts, parts, row);
-    return (struct found){{cells.count, labels}, cells.position, false};
 }
 
 /* The keys of a label's parts, if it joins those of several columns. */
@@ -340,13 +250,13 @@ bool factor_from_groups(struct frame *frame, size_t n_nodes, const struct node *
     for (size_t i = 0; i < n_nodes; i++) {
         const struct node *operand = factor_operand(nodes[i]);
         as_written |= operand != nodes[i];
-        if (!unread && !find_labels(frame, nodes[i], &parts[i]))
+        if (!unread && !levels_find(frame, nodes[i], &parts[i]))
             return false;
         strings_add(frame->arena, &names, node_name(frame->arena, operand));
     }
     *grouping = (struct grouping){.name = strings_join(frame->arena, &names, ":", n_nodes)};
     const char *name = text_format(frame->arena, "groups of %s", grouping->name);
-    struct found found = n_nodes > 1 && !unread ? cross(frame, n_nodes, parts) : parts[0];
+    struct found found = n_nodes > 1 && !unread ? levels_cross(frame, n_nodes, parts) : parts[0];
     if (unread) {
         found.level = NEW(frame->arena, uint32_t, frame->n_rows);
         if (!fitted_constants_recall(frame->fitted_constants, name, &found.levels, frame->status) ||

@@ -16,7 +16,8 @@ struct distinct {
 struct distinct distinct_values(struct arena *arena, size_t n, const double *values);
 void distinct_release(struct distinct *distinct);
 
-/* Whether a node is factor(x), or a column that held words or logicals in the fit. */
+/* Whether a node is a call such as factor(x), or a column that held words or logicals in the fit.
+ */
 bool factor_is_meant(struct frame *frame, const struct node *node, bool *meant);
 
 /* Whether a predictor is an expression that is true or false, and so a factor as in R. Then these
@@ -44,7 +45,7 @@ bool factor_is_ordered(const struct frame *frame, const struct node *node,
 bool factor_from_groups(struct frame *frame, size_t n_nodes, const struct node *const *nodes,
                         bool unread, struct grouping *grouping);
 
-/* x for factor(x), else the node. */
+/* x for factor(x) and the calls that only rearrange its levels; else the node. */
 const struct node *factor_operand(const struct node *node);
 
 #endif

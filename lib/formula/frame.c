@@ -113,6 +113,14 @@ ptrdiff_t frame_require(const struct frame *frame, const struct node *node)
     return column;
 }
 
+bool frame_fit_lacked(struct frame *frame, const struct node *name)
+{
+    const char *key = text_format(frame->arena, "%s is no column", name->text);
+    if (frame->fitting && frame_find(frame, name) < 0)
+        fitted_constants_keep(frame->fitted_constants, key, (struct strings){0});
+    return fitted_constants_has(frame->fitted_constants, key);
+}
+
 /* Move the rows in use to the front of one of the table's columns. */
 static void keep_rows(const struct frame *frame, void *items, size_t size)
 {
@@ -197,6 +205,28 @@ void frame_release(struct frame *frame, size_t n_columns, const double **columns
     for (size_t j = 0; j < n_columns; j++)
         arena_release((void *)columns[j]);
     frame->n_cells -= n_columns * frame->n_rows;
+}
+
+struct interval frame_range(const struct frame *frame, const double *values)
+{
+    struct interval range = {INFINITY, -INFINITY};
+    for (size_t row = 0; row < frame->n_rows; row++)
+        range = (struct interval){fmin(range.lower, values[row]), fmax(range.upper, values[row])};
+    return range;
+}
+
+const struct fitted_constants *frame_earlier(const struct frame *frame)
+{
+    return frame->fitting ? frame->whole : frame->fitted_constants;
+}
+
+bool frame_keep_earlier(struct frame *frame, const char *name)
+{
+    struct strings list;
+    if (!fitted_constants_recall(frame_earlier(frame), name, &list, frame->status))
+        return false;
+    fitted_constants_keep(frame->fitted_constants, name, list);
+    return true;
 }
 
 bool frame_claim(struct frame *frame, const char *text)

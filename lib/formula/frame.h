@@ -3,6 +3,7 @@
 #define FORMULA_FRAME_H
 
 #include "base/hash.h"
+#include "dist/dist.h"
 #include "formula/design.h"
 #include "formula/fitted-constants.h"
 #include "io/table.h"
@@ -70,6 +71,9 @@ const char *frame_where(const struct frame *frame, size_t row);
 ptrdiff_t frame_find(const struct frame *frame, const struct node *node);
 ptrdiff_t frame_require(const struct frame *frame, const struct node *node);
 
+/* Whether the fit had no column of a name, which may then mean something else. */
+bool frame_fit_lacked(struct frame *frame, const struct node *name);
+
 /* Whether a node names a column of words, or of TRUE and FALSE, and fail if that is unclear. */
 bool frame_kind(struct frame *frame, const struct node *node, enum column_kind *kind);
 
@@ -83,6 +87,14 @@ double **frame_allot(struct frame *frame, size_t n_columns, const char *term);
 /* Give back such columns. */
 void frame_release(struct frame *frame, size_t n_columns, const double **columns);
 
+/* The least and the greatest of a column's values that are not NaN. */
+struct interval frame_range(const struct frame *frame, const double *values);
+
+/* The constants of the fit to all the rows, or NULL if this is that fit. The second makes one of
+ * its lists this frame's too. */
+const struct fitted_constants *frame_earlier(const struct frame *frame);
+bool frame_keep_earlier(struct frame *frame, const char *name);
+
 /* Whether the text is new among frame->names, which it joins. */
 bool frame_claim(struct frame *frame, const char *text);
 
@@ -93,6 +105,9 @@ const double *frame_evaluate_any(struct frame *frame, const struct node *node);
 const double *frame_evaluate(struct frame *frame, const struct node *node);
 
 bool frame_check_finite(struct frame *frame, const char *name, const double *values);
+
+/* From calendar.c: bind a call such as month(date), and leave any other alone. */
+bool calendar_resolve(struct frame *frame, const struct node *call, struct binding *binding);
 
 /* From fingerprint.c: a hash of all that has been read, and the names of those columns. */
 uint64_t frame_fingerprint(const struct frame *frame, struct strings *used);

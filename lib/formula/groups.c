@@ -36,14 +36,11 @@ static bool build_effects(struct frame *frame, const struct node *node, const ch
 
 /* The mean of a column if zero is farther from its values than they are from each other; or else 0.
  */
-static double origin_of(size_t n, const double *x)
+static double origin_of(const struct frame *frame, const double *x)
 {
-    double least = INFINITY, most = -INFINITY;
-    for (size_t i = 0; i < n; i++) {
-        least = fmin(least, x[i]);
-        most = fmax(most, x[i]);
-    }
-    return least < most && fmax(least, -most) > most - least ? vector_mean(n, x) : 0;
+    struct interval range = frame_range(frame, x);
+    double width = range.upper - range.lower;
+    return width > 0 && fmax(range.lower, -range.upper) > width ? vector_mean(frame->n_rows, x) : 0;
 }
 
 /* An intercept in the year 0 that is independent of the slope leaves the slope no room to vary, so
@@ -60,7 +57,7 @@ static bool find_origins(struct frame *frame, const struct node *node, const cha
         double *origins = NEW(frame->arena, double, k);
         bool any = false;
         for (size_t j = 1; j < k; j++)
-            any |= (origins[j] = origin_of(frame->n_rows, group->effects[j].values)) != 0;
+            any |= (origins[j] = origin_of(frame, group->effects[j].values)) != 0;
         if (any)
             fitted_constants_keep_numbers(frame->fitted_constants, name, k, origins);
     }

@@ -12,8 +12,12 @@ struct regressors {
 /* Append the columns of terms that are all ordinary. Names have no prefix yet. */
 bool columns_build(struct frame *frame, const struct terms *terms, struct regressors *columns);
 
-/* Append the columns of poly(), named by what follows the call's name: [1], [2], ... */
+/* Append the columns of poly(), and of bs() or ns(). Both end with the third, which checks them and
+ * names them by what follows the call's name: [1], [2], ... */
 bool poly_build(struct frame *frame, const struct node *call, struct regressors *columns);
+bool bspline_build(struct frame *frame, const struct node *call, struct regressors *columns);
+bool regressors_add_numbered(struct frame *frame, const char *name, size_t count, double **values,
+                             struct regressors *columns);
 
 /* Each of these adds one term, of the kind that its node is, to a predictor. */
 bool groups_build(struct frame *frame, const struct node *node, const char *prefix,
@@ -55,6 +59,7 @@ struct left_side {
     const struct node *const *outcomes;
     const struct node *trials, *se, *with_sigma, *weights, *censoring, *interval_end, *lower,
         *upper;
+    bool marks_events; /* in place of censoring, as Surv() does */
 };
 
 bool additions_parse(const struct node *const *left, struct left_side *side, struct status *status);

@@ -63,23 +63,19 @@ bool poly_build(struct frame *frame, const struct node *call, struct regressors 
 {
     static const char *const names[] = {"x", "degree", "raw", NULL};
     const struct node *arguments[3];
-    size_t degree, raw = 0;
+    size_t degree;
+    bool raw = false;
     if (!node_arguments(call, names, 2, arguments, frame->status) ||
         !constant_count(arguments[1], &frame->scope, 1, MOST_DEGREE, &degree, frame->status) ||
-        (arguments[2] && !constant_count(arguments[2], &frame->scope, 0, 1, &raw, frame->status)))
+        !constant_switch(arguments[2], &frame->scope, &raw, frame->status))
         return false;
     const char *name = node_text(frame->arena, call);
     const double *x = frame_evaluate(frame, arguments[0]);
     double **room = x ? frame_allot(frame, degree, name) : NULL;
     if (!room || (!raw && !fill_orthogonal(frame, call, x, degree, room)))
         return false;
-    for (size_t k = 0; k < degree; k++) {
-        for (size_t row = 0; raw && row < frame->n_rows; row++)
+    for (size_t k = 0; raw && k < degree; k++)
+        for (size_t row = 0; row < frame->n_rows; row++)
             room[k][row] = k ? room[k - 1][row] * x[row] : x[row];
-        if (!frame_check_finite(frame, name, room[k]))
-            return false;
-        *PUSH(frame->arena, columns->items, columns->count) =
-            (struct regressor){text_format(frame->arena, "[%zu]", k + 1), .values = room[k]};
-    }
-    return true;
+    return regressors_add_numbered(frame, name, degree, room, columns);
 }

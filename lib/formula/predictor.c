@@ -102,6 +102,7 @@ bool predictor_build(struct frame *frame, const struct formula *formula, const s
     if (!split_terms(frame, terms, &ordinary) || !columns_build(frame, &ordinary, &columns))
         return false;
     *predictor = (struct predictor){.has_intercept = terms->has_intercept,
+                                    .names_intercept = terms->names_intercept,
                                     .n_columns = columns.count,
                                     .columns = columns.items};
     for (size_t i = 0; i < terms->count; i++) {

@@ -95,7 +95,8 @@ static bool check_binary(struct frame *frame, const struct outcome *outcome)
         if (value != 0 && value != 1 && !isnan(value))
             return FAIL_IN_ROW(frame, row,
                                "%s is %s, but a binary response is 0 or 1\n"
-                               "name the two values with --levels %s=FAILURE,SUCCESS",
+                               "name the two values with --levels %s=FAILURE,SUCCESS; or for "
+                               "counts, use -f binomial with y | trials(n)",
                                outcome->name, number_text(frame->arena, value), outcome->column);
     }
     return true;

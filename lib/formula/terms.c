@@ -194,14 +194,14 @@ static bool expand_power(struct expander *expander, const struct node *node, str
     return true;
 }
 
-/* a:b is the products; a * b is a + b + a:b; a / b is a, and b within all of a. */
+/* a:b and a %in% b are the products; a * b is a + b + a:b; a / b is a, and b within all of a. */
 static bool expand_product(struct expander *expander, const struct node *node, struct set *set)
 {
     struct set left = set_new(expander), right = set_new(expander);
     if (!expand(expander, node->children[0], ROLE_MULTIPLIED, &left) ||
         !expand(expander, node->children[1], ROLE_MULTIPLIED, &right))
         return false;
-    if (*node->text != ':' && !set_add_all(expander, node, set, &left))
+    if (strchr("*/", *node->text) && !set_add_all(expander, node, set, &left))
         return false;
     if (*node->text == '*' && !set_add_all(expander, node, set, &right))
         return false;
@@ -223,6 +223,12 @@ static bool expand_sum(struct expander *expander, const struct node *node, enum 
     return expand(expander, last, role, &more) && set_add_all(expander, node, set, &more);
 }
 
+/* As in brms's 0 + Intercept, unless the fit had such a column. */
+static bool is_named_intercept(struct frame *frame, const struct node *node)
+{
+    return node_is(node, NODE_NAME, "Intercept") && frame_fit_lacked(frame, node);
+}
+
 /* The set starts empty. */
 static bool expand(struct expander *expander, const struct node *node, enum role role,
                    struct set *set)
@@ -231,11 +237,14 @@ static bool expand(struct expander *expander, const struct node *node, enum role
         return expand_number(expander, node, role);
     if (node_is(node, NODE_NAME, "."))
         return expand_dot(expander, node, set);
+    if (role == ROLE_ADDED && is_named_intercept(expander->frame, node))
+        return expander->terms->names_intercept = true;
     if (node->kind != NODE_OPERATOR)
         return add_variable(expander, node, set);
     if (strchr("+-", *node->text))
         return expand_sum(expander, node, role, set);
-    if (strchr("*/:", *node->text))
+    if (strchr("*/:", *node->text) ||
+        (text_equal(node->text, "%in%") && !node_is_vector(node->children[1])))
         return expand_product(expander, node, set);
     if (*node->text == '^')
         return expand_power(expander, node, set);
@@ -253,7 +262,10 @@ bool terms_expand(struct frame *frame, const struct node *formula, const struct 
     struct expander expander = {frame, scratch, dot, index_new(scratch), terms};
     struct set set = set_new(&expander);
     *terms = (struct terms){.has_intercept = true};
-    bool done = expand(&expander, formula, ROLE_ADDED, &set);
+    bool lone_group = is_group_term(formula) && formula->children[0]->kind == NODE_NUMBER;
+    bool done = lone_group ? add_variable(&expander, formula, &set)
+                           : expand(&expander, formula, ROLE_ADDED, &set);
+    terms->has_intercept |= terms->names_intercept;
     for (size_t order = 1; done && order <= TERM_MOST_VARIABLES; order++)
         for (size_t i = 0; i < set.count; i++)
             if (set.items[i].count == order)

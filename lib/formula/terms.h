@@ -13,7 +13,7 @@ struct formula_term {
 
 /* A variable is whatever the operators of a formula join: x, log(x), s(x), (1 | g). */
 struct terms {
-    bool has_intercept;
+    bool has_intercept, names_intercept;
     size_t n_variables; /* in order of appearance; some may be in no term */
     const struct node **variables;
     size_t count;

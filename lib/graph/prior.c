@@ -1,5 +1,6 @@
 #include "graph/prior.h"
 
+#include "base/lacking.h"
 #include "dist/family/family.h"
 #include "lang/constant.h"
 #include "lang/function.h"
@@ -93,7 +94,7 @@ bool statement_is_prior(const struct statement *statement)
     size_t n_names = 0;
     node_visit_names(right, count_name, &n_names);
     return !n_names || find_special(right->text) || dist_find(right->text) ||
-           resembles_distribution(right);
+           lacking_advice(LACKING_DISTRIBUTION, right->text) || resembles_distribution(right);
 }
 
 static bool unknown_distribution(const struct node *call, struct status *status)
@@ -103,6 +104,9 @@ static bool unknown_distribution(const struct node *call, struct status *status)
     if (find_special(call->text) || text_equal(call->text, "ordered") ||
         (suggestion.best && text_equal(suggestion.best, call->text)))
         return FAIL_AT(call, status, "%s cannot be used here", call->text);
+    const char *advice = lacking_advice(LACKING_DISTRIBUTION, call->text);
+    if (advice)
+        return FAIL_AT(call, status, "bda has no distribution %s\n%s", call->text, advice);
     return FAIL_AT(call, status, "there is no distribution '%s'%s", call->text,
                    suggestion_text(&suggestion));
 }

@@ -74,13 +74,20 @@ bool date_parse(const char *text, size_t length, double *days)
            date.tm_mday == fields[2];
 }
 
+struct tm date_fields(double days)
+{
+    const double farthest = 1e9; /* whose year still fits an int */
+    struct tm date;
+    gmtime_r(&(time_t){llround(fmax(fmin(days, farthest), -farthest) * DAY)}, &date);
+    return date;
+}
+
 const char *date_text(struct arena *arena, double days)
 {
     char text[64];
-    struct tm date;
-    time_t seconds = llround(days * DAY);
-    strftime(text, sizeof text, seconds % DAY ? "%04Y-%m-%d %H:%M:%S" : "%04Y-%m-%d",
-             gmtime_r(&seconds, &date));
+    struct tm date = date_fields(days);
+    bool has_time = date.tm_hour || date.tm_min || date.tm_sec;
+    strftime(text, sizeof text, has_time ? "%04Y-%m-%d %H:%M:%S" : "%04Y-%m-%d", &date);
     return text_format(arena, "%s", text);
 }
 
@@ -91,9 +98,7 @@ struct day {
 
 static struct day day_of(double days)
 {
-    const double farthest = 1e9; /* whose year still fits an int */
-    struct tm date;
-    gmtime_r(&(time_t){(time_t)fmax(fmin(days, farthest), -farthest) * DAY}, &date);
+    struct tm date = date_fields(trunc(days));
     struct tm end = {.tm_year = date.tm_year, .tm_mon = date.tm_mon + 1};
     timegm(&end); /* day 0 is the last of the month before */
     return (struct day){12.0 * date.tm_year + date.tm_mon, date.tm_mday, end.tm_mday};

@@ -68,3 +68,13 @@ bool constant_count(const struct node *node, const struct scope *scope, size_t l
     *count = (size_t)number;
     return true;
 }
+
+bool constant_switch(const struct node *node, const struct scope *scope, bool *on,
+                     struct status *status)
+{
+    double value = *on;
+    if (node && !constant_number(node, scope, &value, status))
+        return false;
+    *on = value == 1;
+    return !node || *on || value == 0 || FAIL_AT(node, status, "expected TRUE or FALSE");
+}

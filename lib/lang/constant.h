@@ -21,4 +21,8 @@ bool constant_number(const struct node *node, const struct scope *scope, double 
 bool constant_count(const struct node *node, const struct scope *scope, size_t least, size_t most,
                     size_t *count, struct status *status);
 
+/* TRUE or FALSE. Without a node, *on stays as it is. */
+bool constant_switch(const struct node *node, const struct scope *scope, bool *on,
+                     struct status *status);
+
 #endif

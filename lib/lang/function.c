@@ -135,6 +135,16 @@ VALUE(sine, sin(a))                       PARTIAL(d_sin, cos(a))
 VALUE(cosine, cos(a))                     PARTIAL(d_cos, -sin(a))
 VALUE(tangent, tan(a))                    PARTIAL(d_tan, 1 + y * y)
 VALUE(arctangent, atan(a))                PARTIAL(d_atan, 1 / (1 + a * a))
+VALUE(arcsine, asin(a))                   PARTIAL(d_asin, 1 / sqrt(1 - a * a))
+VALUE(arccosine, acos(a))                 PARTIAL(d_acos, -1 / sqrt(1 - a * a))
+VALUE(angle, atan2(a, b))                 PARTIAL(d_rise, b / (a * a + b * b))
+                                          PARTIAL(d_run, -a / (a * a + b * b))
+VALUE(area_sine, asinh(a))                PARTIAL(d_asinh, 1 / sqrt(1 + a * a))
+VALUE(log_in_base, log(a) / log(b))       PARTIAL(d_logged, 1 / (a * log(b)))
+                                          PARTIAL(d_log_base, -y / (b * log(b)))
+VALUE(modulo, a - b * floor(a / b))       PARTIAL(d_modulus, -floor(a / b))
+VALUE(whole_quotient, floor(a / b))
+VALUE(sign, unless_missing(a, a, a > 0 ? 1 : a < 0 ? -1 : 0))
 VALUE(hyperbolic_tangent, exp_m1(2 * a) / (exp_m1(2 * a) + 2))
                                           PARTIAL(d_tanh, 1 - y * y)
 VALUE(round_down, floor(a))
@@ -222,6 +232,8 @@ const struct function functions[] = {
     {"*", 2, multiply, .derive = {d_is_b, d_is_a}},
     {"/", 2, divide, .derive = {d_dividend, d_divisor}},
     {"^", 2, power, .derive = {d_base, d_exponent}},
+    {"%%", 2, modulo, .derive = {d_one, d_modulus}},
+    {"%/%", 2, whole_quotient, .derive = {0}},
     {"==", 2, is_equal, .derive = {0}},
     {"!=", 2, is_unequal, .derive = {0}},
     {"<", 2, is_less, .derive = {0}},
@@ -240,6 +252,7 @@ const struct function functions[] = {
     {"exp", 1, exponential, .derive = {d_is_y}},
     {"expm1", 1, exp_less_one, .derive = {d_expm1}},
     {"log", 1, logarithm, .derive = {d_log}},
+    {"log", 2, log_in_base, .derive = {d_logged, d_log_base}},
     {"log1p", 1, log_one_plus, .derive = {d_log1p}},
     {"log2", 1, log_base_2, .derive = {d_log2}},
     {"log10", 1, log_base_10, .derive = {d_log10}},
@@ -254,6 +267,11 @@ const struct function functions[] = {
     {"cos", 1, cosine, .derive = {d_cos}},
     {"tan", 1, tangent, .derive = {d_tan}},
     {"atan", 1, arctangent, .derive = {d_atan}},
+    {"asin", 1, arcsine, .derive = {d_asin}},
+    {"acos", 1, arccosine, .derive = {d_acos}},
+    {"atan2", 2, angle, .derive = {d_rise, d_run}},
+    {"asinh", 1, area_sine, .derive = {d_asinh}},
+    {"sign", 1, sign, .derive = {0}},
     {"tanh", 1, hyperbolic_tangent, .derive = {d_tanh}},
     {"floor", 1, round_down, .derive = {0}},
     {"ceil", 1, round_up, .derive = {0}},
@@ -269,8 +287,20 @@ const struct function functions[] = {
     {0},
 };
 
+static const char *own_name(const char *name)
+{
+    static const char *const in_r[][2] = {
+        {"pmin", "min"},     {"pmax", "max"},  {"ceiling", "ceil"},  {"plogis", "inv_logit"},
+        {"qlogis", "logit"}, {"pnorm", "Phi"}, {"qnorm", "inv_Phi"}, {"as.numeric", "I"}};
+    for (size_t i = 0; i < LENGTH(in_r); i++)
+        if (text_equal(name, in_r[i][0]))
+            return in_r[i][1];
+    return name;
+}
+
 const struct function *function_find(const char *name, size_t n_arguments)
 {
+    name = own_name(name);
     for (const struct function *function = functions; function->name; function++)
         if (function->n_arguments == n_arguments && text_equal(function->name, name))
             return function;
@@ -290,7 +320,7 @@ bool function_has_steps(const struct function *function, size_t argument)
 {
     const struct dist *dist = function->dist;
     if (!dist)
-        return !function->derive[argument];
+        return !function->derive[argument] || function->evaluate == modulo;
     if (!argument)
         return dist->discrete || dist->lower_operand || dist->upper_operand;
     return argument == dist->lower_operand || argument == dist->upper_operand;

@@ -61,6 +61,11 @@ bool node_is(const struct node *node, enum node_kind kind, const char *text)
     return node->kind == kind && text_equal(node->text, text);
 }
 
+bool node_is_vector(const struct node *node)
+{
+    return node->kind == NODE_VECTOR || node_is(node, NODE_CALL, "c");
+}
+
 const struct node *node_find_call(const struct node *node, const char *function)
 {
     if (node_is(node, NODE_CALL, function))

@@ -66,6 +66,9 @@ size_t name_length(const char *text);
 
 bool node_is(const struct node *node, enum node_kind kind, const char *text);
 
+/* Whether it is [a, b] or c(a, b). */
+bool node_is_vector(const struct node *node);
+
 /* The first call of a function within an expression, or NULL. */
 const struct node *node_find_call(const struct node *node, const char *function);
 

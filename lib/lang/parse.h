@@ -1,6 +1,7 @@
 /* The parser of models and expressions. Operators bind as in R, from loosest to tightest:
  *
- *     | ||     & &&    !    == != < <= > >=    + -    * /    %*%    :    unary + -    ^
+ *     | ||     & &&    !    == != < <= > >=    + -    * /    %*% %% %/% %in%
+ *     :    unary + -    ^
  */
 #ifndef LANG_PARSE_H
 #define LANG_PARSE_H

@@ -1,5 +1,6 @@
 /* From trees to a tape. */
 #include "base/hash.h"
+#include "base/lacking.h"
 #include "lang/parse.h"
 #include "lang/tape.h"
 
@@ -70,7 +71,8 @@ static bool compile_function(struct compiler *compiler, const struct node *node,
     size_t arguments[MOST_ARGUMENTS] = {0}, count = 0;
     for (size_t i = 0; i < node->n_children; i++) {
         const struct node *child = node->children[i];
-        if (child->label)
+        if (child->label &&
+            !(i && text_equal(node->text, "log") && text_equal(child->label, "base")))
             return FAIL_AT(child, compiler->status, "%s() has no argument '%s'", node->text,
                            child->label);
         if (count == function->n_arguments) { /* min(a, b, c) is min(min(a, b), c) */
@@ -139,6 +141,9 @@ static bool refuse_call(const struct node *call, struct suggestion *nearest, str
     if (named)
         return FAIL_AT(call, status, "%s() takes %zu argument%s", call->text, named->n_arguments,
                        named->n_arguments == 1 ? "" : "s");
+    const char *advice = lacking_advice(LACKING_FUNCTION, call->text);
+    if (advice)
+        return FAIL_AT(call, status, "bda has no %s()\n%s", call->text, advice);
     for (const struct function *function = functions; function->name; function++)
         if (!function->name[name_length(function->name)])
             suggestion_offer(nearest, function->name);
@@ -163,6 +168,8 @@ static bool compile_unbound(struct compiler *compiler, const struct node *node,
         return refuse_call(node, nearest, compiler->status);
     if (node_is(node, NODE_OPERATOR, "%*%"))
         return FAIL_AT(node, compiler->status, "only a written-out model has matrices");
+    if (node_is(node, NODE_OPERATOR, "%in%"))
+        return FAIL_AT(node, compiler->status, "%%in%% is for the data of a model\nuse == and |");
     if (node->kind == NODE_OPERATOR)
         return FAIL_AT(node, compiler->status,
                        "quoted text can only be compared with a column, by == or !=");
@@ -217,7 +224,7 @@ static bool compile_node(struct compiler *compiler, const struct node *node, siz
         *result = add_constant(compiler, node->number);
         return true;
     }
-    if (node->kind == NODE_VECTOR || (node_is(node, NODE_CALL, "c") && node->n_children))
+    if (node_is_vector(node) && node->n_children)
         return compile_vector(compiler, node, result);
     if (node->kind == NODE_STRING || node->kind == NODE_TUPLE)
         return FAIL_AT(node, compiler->status, "expected a number, not %s",

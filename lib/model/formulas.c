@@ -116,6 +116,9 @@ bool formulas_sort(struct arena *arena, const struct model_request *request,
     const struct statement *response = first_response(statements, family);
     if (!response)
         return FAIL(status, "the model has no formula\nstart it with one, such as 'y ~ x'");
+    if (text_equal(family->name, "binomial") && !node_find_call(response->left, "trials") &&
+        !node_find_call(response->left, "cbind"))
+        family = formulas->family = family_lookup("bernoulli", status);
 
     for (size_t i = 0; i < statements->count; i++) {
         const struct statement *statement = &statements->items[i];
@@ -366,6 +369,8 @@ static bool resolve_constant(void *context, const struct node *node, struct bind
     const struct constants *constants = context;
     ptrdiff_t column =
         node->kind == NODE_NAME ? strings_find(&constants->table->names, node->text) : -1;
+    if (column < 0 && (node_is(node, NODE_NAME, "T") || node_is(node, NODE_NAME, "F")))
+        *binding = (struct binding){BINDING_CONSTANT, .value = *node->text == 'T'};
     if (column < 0)
         return true;
     if (!table_is_constant(constants->table, (size_t)column))

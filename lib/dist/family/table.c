@@ -1,15 +1,37 @@
 /* The table of families. */
+#include "base/lacking.h"
 #include "base/text.h"
 #include "dist/family/methods.h"
 
 #define ADDRESS(name) &family_##name,
 const struct family *const family_table[] = {FAMILIES(ADDRESS) NULL};
 
+/* As R, glmmTMB and Stan have them. */
+static const char *own_name(const char *name)
+{
+    static const char *const others[][2] = {{"normal", "gaussian"},
+                                            {"student_t", "student"},
+                                            {"Gamma", "gamma"},
+                                            {"Beta", "beta"},
+                                            {"nbinom2", "negbinomial"},
+                                            {"neg_binomial_2", "negbinomial"},
+                                            {"betabinomial", "beta_binomial"}};
+    for (size_t i = 0; i < LENGTH(others); i++)
+        if (text_equal(name, others[i][0]))
+            return others[i][1];
+    return name;
+}
+
 const struct family *family_lookup(const char *name, struct status *status)
 {
+    const char *advice = lacking_advice(LACKING_FAMILY, name);
+    if (advice) {
+        status_set(status, STATUS_USAGE, "bda has no family %s\n%s", name, advice);
+        return NULL;
+    }
     struct suggestion nearest = {.wanted = name};
     for (const struct family *const *family = family_table; *family; family++) {
-        if (text_equal(name, (*family)->name))
+        if (text_equal(own_name(name), (*family)->name))
             return *family;
         suggestion_offer(&nearest, (*family)->name);
     }

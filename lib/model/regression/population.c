@@ -57,6 +57,14 @@ static enum role role_under(const struct prior *prior)
     return bounded || (prior && prior->kind == PRIOR_CONSTANT) ? ROLE_GIVEN : ROLE_FREE;
 }
 
+static const char *class_of(const struct population *population)
+{
+    const char *label = population->source->label;
+    return *label
+               ? text_format(population->regression->arena, "b_%.*s", (int)strlen(label) - 1, label)
+               : "b";
+}
+
 static void find_intercept_prior(struct population *population)
 {
     struct regression *regression = population->regression;
@@ -69,7 +77,10 @@ static void find_intercept_prior(struct population *population)
     population->role = ROLE_FREE;
     if (is_ordinal(population))
         return;
-    population->prior = priors_find(regression->priors, NAMES(population->name));
+    bool in_class = population->source->predictor->names_intercept &&
+                    !priors_given(regression->priors, NAMES(population->centred_name));
+    population->prior = priors_find(
+        regression->priors, NAMES(population->name, in_class ? class_of(population) : NULL, "b"));
     population->prior_is_centred = !population->prior;
     if (!population->prior)
         population->prior = priors_find(
@@ -93,9 +104,7 @@ static bool sort_slopes(struct population *population, struct status *status)
     struct regression *regression = population->regression;
     struct arena *arena = regression->arena;
     const struct operand_source *source = population->source;
-    const char *class =
-        *source->label ? text_format(arena, "b_%.*s", (int)strlen(source->label) - 1, source->label)
-                       : "b";
+    const char *class = class_of(population);
     for (enum role role = 0; role < N_ROLES; role++)
         population->columns[role] = NEW(arena, struct basis_column, population->count);
     for (size_t j = 0; j < population->count; j++) {

@@ -193,7 +193,7 @@ bool holds_by_row(const struct written *written, const struct node *node)
     if (symbol)
         return !block_of(written, symbol)->labels.count || symbol->shape == SHAPE_INDEXED ||
                (symbol->clause->role == ROLE_QUANTITY && hidden_in(written, node));
-    bool holds = node->kind != NODE_VECTOR && !node_is(node, NODE_CALL, "c");
+    bool holds = !node_is_vector(node);
     for (size_t i = 0; holds && i < node->n_children; i++)
         holds = holds_by_row(written, node->children[i]);
     return holds;
@@ -341,15 +341,10 @@ static const struct node *bind_data(struct written *written, const struct node *
     return values ? data_leaf(written, extent.count, values) : NULL;
 }
 
-bool is_vector(const struct node *node)
-{
-    return node->kind == NODE_VECTOR || node_is(node, NODE_CALL, "c");
-}
-
 bool has_list(const struct written *written, const struct node *node)
 {
     node = symbol_table_expand(written->symbol_table, node);
-    bool found = is_vector(node) || is_product(node);
+    bool found = node_is_vector(node) || is_product(node);
     for (size_t i = 0; !found && function_of(node) && i < node->n_children; i++)
         found = has_list(written, node->children[i]);
     return found;
@@ -364,7 +359,7 @@ const struct node *bind_node(struct written *written, const struct node *node, s
         return bind_symbol(written, node, symbol, extent);
     if (is_matrix_call(node))
         return REFUSE(written, node, "this is a matrix, where a number is wanted");
-    if (is_vector(node))
+    if (node_is_vector(node))
         return bind_vector(written, node, extent);
     if (is_lag(node))
         return bind_lag(written, node, extent);
@@ -429,13 +424,12 @@ struct extent natural_extent(struct written *written, const struct node *node)
     if (is_product(node) && !is_matrix(written, node) && !product_length(written, node))
         return varies_by_row(written, node) ? extent_of_rows(written) : SINGLE;
     ptrdiff_t column = frame_find(written->frame, node);
-    if (is_vector(node) || is_product(node) || is_matrix_call(node) || is_lag(node) ||
+    if (node_is_vector(node) || is_product(node) || is_matrix_call(node) || is_lag(node) ||
         is_solution(node) ||
         (column >= 0 && !table_is_constant(written->frame->table, (size_t)column)))
         return extent_of_rows(written);
     struct extent extent = SINGLE;
-    bool summary = node->kind == NODE_CALL && !function_of(node) &&
-                   !text_equal(node->text, "scale") && !is_transform(node);
+    bool summary = reduction_find(node, NULL) && !is_transform(node);
     for (size_t i = 0; !summary && i < node->n_children; i++)
         extent = join(written, extent, natural_extent(written, node->children[i]));
     return extent;
@@ -444,7 +438,7 @@ struct extent natural_extent(struct written *written, const struct node *node)
 size_t vector_length(struct written *written, const struct node *node, struct extent extent)
 {
     node = symbol_table_expand(written->symbol_table, node);
-    if (is_vector(node))
+    if (node_is_vector(node))
         return node->n_children;
     if (is_product(node))
         return product_length(written, node);

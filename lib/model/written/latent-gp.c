@@ -43,8 +43,8 @@ static bool choose_inputs(const struct gp_reading *reading, const struct node *o
     struct strings inputs = {0};
     for (size_t k = 0; k < reading->symbol->n_indices; k++)
         strings_add(arena, &inputs, node_name(arena, reading->symbol->indices[k]));
-    for (size_t k = 0; k < (!on ? inputs.count : is_vector(on) ? on->n_children : 1); k++) {
-        const struct node *name = on && is_vector(on) ? on->children[k] : on;
+    for (size_t k = 0; k < (!on ? inputs.count : node_is_vector(on) ? on->n_children : 1); k++) {
+        const struct node *name = on && node_is_vector(on) ? on->children[k] : on;
         ptrdiff_t input = name ? strings_find(&inputs, node_name(arena, name)) : (ptrdiff_t)k;
         if (input < 0)
             return refuse_choice(name, node_name(arena, name), "an index of the process", &inputs,

@@ -230,7 +230,6 @@ const double *gather_rows(struct written *written, const struct node *node, stru
 /* The same for positions, which with NULL are the rows' own. A level without rows gets 0. */
 const uint32_t *gather_positions(struct written *written, const struct node *node,
                                  struct extent extent, const uint32_t *by_row);
-bool is_vector(const struct node *node);
 
 /* Whether an expression means the same for a row as for that row's level. */
 bool holds_by_row(const struct written *written, const struct node *node);

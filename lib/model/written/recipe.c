@@ -106,7 +106,7 @@ bool joint_arguments(struct written *written, const struct statement *statement,
     /* Probabilities are divided by their sum anyway, and this way each may vary by row. */
     const struct node *chances = symbol_table_expand(written->symbol_table, *arguments);
     if (text_equal(first, "theta") && node_is(chances, NODE_CALL, "softmax") &&
-        chances->n_children == 1 && is_vector(chances->children[0]))
+        chances->n_children == 1 && node_is_vector(chances->children[0]))
         *arguments =
             node_new(written->arena, NODE_CALL, "exp", 1, chances->children, chances->place);
     return true;

@@ -56,6 +56,7 @@ static bool is_only_family(const struct node *call, struct spelling *spelling)
 bool needs_family(const struct statement *statement)
 {
     return (node_is(statement->left, NODE_OPERATOR, "|") && !statement->left->bracketed) ||
+           node_is(statement->left, NODE_CALL, "Surv") ||
            is_only_family(statement->right, &(struct spelling){0});
 }
 

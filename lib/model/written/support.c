@@ -201,7 +201,7 @@ static void inspect_scales(struct inquiry *inquiry, const struct node *node)
     const struct node *expanded = symbol_table_expand(inquiry->written->symbol_table, node);
     if (is_symbol(inquiry, expanded))
         inquiry->usage.range.lower = fmax(inquiry->usage.range.lower, 0);
-    for (size_t i = 0; is_vector(expanded) && i < expanded->n_children; i++)
+    for (size_t i = 0; node_is_vector(expanded) && i < expanded->n_children; i++)
         inspect_scales(inquiry, expanded->children[i]);
 }
 
