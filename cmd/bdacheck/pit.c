@@ -49,7 +49,7 @@ static void fill(void *context, void *workspace, size_t first, size_t count, str
                          */
         for (size_t i = 0; i < count; i++)
             lower[i] = out[i] - exp(log_lik[i]);
-    else if (seen->above)
+    else if (seen->above || seen->has_atoms)
         methods->cdf(workspace, first, count, transform->at[LOWER] + first, lower);
     else
         vector_copy(count, out, lower);
@@ -69,6 +69,8 @@ static void average(void *context, void *psis, size_t i, double *values)
     if (transform->leave_out) {
         double *ratios = values + LOG_LIK * n;
         vector_scale(n, powers && transform->cases->rows_are_cases ? -powers[i] : -1, ratios);
+        if (fitted->model->observations.powers)
+            vector_scale(n, fitted->model->observations.powers[i], ratios);
         if (fitted->draws.log_weights)
             vector_axpy(n, 1, fitted->draws.log_weights, ratios);
         transform->pareto_k[i] = psis_smooth(psis, ratios, NAN);
@@ -93,7 +95,9 @@ static struct transform transform_new(struct arena *arena, const struct cases *c
     for (size_t i = 0; i < n; i++) {
         bool censored = seen->above && !isnan(seen->above[i]);
         transform.at[UPPER][i] = censored ? seen->up_to[i] : seen->y[i];
-        transform.at[LOWER][i] = censored ? seen->above[i] : seen->y[i];
+        transform.at[LOWER][i] = censored          ? seen->above[i]
+                                 : seen->has_atoms ? nextafter(seen->y[i], -1)
+                                                   : seen->y[i];
     }
     weights_from_logs(draws->n_draws, draws->log_weights ? draws->log_weights : transform.weights,
                       transform.weights);

@@ -2,6 +2,7 @@
  * place or scale is fitted afresh. That is slower than Newton's method, but needs no start. */
 #include "bdadist/elicit.h"
 
+#include "dist/domain.h"
 #include "io/number.h"
 #include "num/scalar.h"
 #include "num/special.h"
@@ -61,7 +62,7 @@ static double constrain(const struct distribution *d, size_t argument, double u)
     if (d->is_process && argument == 0)
         return exp(u) - distribution_process(d).discount;
     enum domain domain = d->dist->arguments[argument].domain;
-    return domain == DOMAIN_REAL ? sinh(u) : domain == DOMAIN_PROBABILITY ? inv_logit(u) : exp(u);
+    return domain == DOMAIN_REAL ? sinh(u) : domain_is_unit(domain) ? inv_logit(u) : exp(u);
 }
 
 /* Set the last unknown, meet all the other beliefs, and say how far the last is missed. */

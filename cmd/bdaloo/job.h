@@ -13,10 +13,11 @@ struct loo_job {
     struct fitted_draws *fitted;
     const struct loo_options *options;
     struct pointwise *result;
-    const double *log_weights; /* that make the draws the posterior's; or NULL */
-    const double *powers;      /* the rows' weights, unless they count cases; or NULL */
-    size_t width;              /* of `means`; 0 if they are not wanted */
-    double *means;             /* point by point: what is predicted when it is left out */
+    const double *log_weights;    /* that make the draws the posterior's; or NULL */
+    const double *powers;         /* the rows' weights, unless they count cases; or NULL */
+    const double *further_powers; /* which the posterior has, but the scores do not; or NULL */
+    size_t width;                 /* of `means`; 0 if they are not wanted */
+    double *means;                /* point by point: what is predicted when it is left out */
 };
 
 static inline double loo_power(const struct loo_job *job, size_t point)

@@ -71,12 +71,13 @@ void loo_average(size_t n, const double *weights, double *log_weights, const dou
     point->n_eff = point->r_eff / vector_dot(n, weights, weights);
 }
 
-static void score_in_logs(struct loo *loo, const double *log_lik, struct loo_point *point)
+static void score_in_logs(struct loo *loo, const double *log_lik, double power,
+                          struct loo_point *point)
 {
     size_t n = loo->n;
     double log_scale = weights_from_logs(n, log_lik, loo->likelihoods);
     point->r_eff = relative_efficiency(loo);
-    vector_add_scaled(n, loo->log_weights, -1, log_lik, loo->ratios);
+    vector_add_scaled(n, loo->log_weights, -power, log_lik, loo->ratios);
     point->pareto_k = psis_smooth(loo->psis, loo->ratios, point->r_eff);
     loo_average(n, psis_weights(loo->psis), loo->ratios, log_lik, point);
     point->p = log_scale + log(vector_dot(n, loo->weights, loo->likelihoods)) - point->elpd;
@@ -135,11 +136,12 @@ static bool score_directly(struct loo *loo, const double *log_lik, struct loo_po
     return true;
 }
 
-void loo_psis(struct loo *loo, double *log_lik, struct loo_point *point)
+void loo_psis(struct loo *loo, double *log_lik, double power, struct loo_point *point)
 {
     point->method = LOO_PSIS;
-    if ((loo->weighted || !score_directly(loo, log_lik, point)) && make_finite(loo, log_lik))
-        score_in_logs(loo, log_lik, point);
+    if ((loo->weighted || power != 1 || !score_directly(loo, log_lik, point)) &&
+        make_finite(loo, log_lik))
+        score_in_logs(loo, log_lik, power, point);
 }
 
 /* Watanabe (2010). */

@@ -14,8 +14,9 @@ struct loo *loo_new(struct arena *arena, size_t n_draws, size_t n_chains,
                     const double *log_weights);
 
 /* Both take log_lik as scratch. They set all but the point's count and guess, or else leave it
- * alone because a draw that has weight is not finite. */
-void loo_psis(struct loo *loo, double *log_lik, struct loo_point *point);
+ * alone because a draw that has weight is not finite. The posterior has the likelihood to this
+ * power. */
+void loo_psis(struct loo *loo, double *log_lik, double power, struct loo_point *point);
 void loo_waic(struct loo *loo, double *log_lik, struct loo_point *point);
 
 /* After loo_psis, the mean of some draws under the posterior without that row. */

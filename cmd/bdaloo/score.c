@@ -26,7 +26,7 @@ static void score(const struct loo_job *job, struct loo *loo, size_t i, double *
     if (job->options->waic)
         loo_waic(loo, values, point);
     else
-        loo_psis(loo, values, point);
+        loo_psis(loo, values, job->further_powers ? job->further_powers[i] : 1, point);
     for (size_t k = 0; k < job->width; k++)
         job->means[i * job->width + k] = loo_expect(loo, values + (k + 1) * n);
 }
@@ -74,6 +74,7 @@ void loo_sweep(struct loo_job *job, const struct fitted_draws *fitted, const siz
 static void take_weights(struct loo_job *job, const struct observations *seen)
 {
     const double *weights = seen->weights;
+    job->further_powers = seen->powers;
     job->powers = observations_count_cases(seen) ? NULL : weights;
     for (size_t i = 0; weights && i < job->result->labels.count; i++)
         job->result->points[i].count = job->powers ? weights[i] > 0 : weights[i];

@@ -13,7 +13,14 @@
 enum { DIST_ARGUMENTS = 3, DIST_OPERANDS = DIST_ARGUMENTS + 1 }; /* at most */
 
 /* No domain holds an infinity. */
-enum domain { DOMAIN_REAL, DOMAIN_POSITIVE, DOMAIN_NONNEGATIVE, DOMAIN_PROBABILITY, DOMAIN_COUNT };
+enum domain {
+    DOMAIN_REAL,
+    DOMAIN_POSITIVE,
+    DOMAIN_NONNEGATIVE,
+    DOMAIN_PROBABILITY,
+    DOMAIN_SHARE,
+    DOMAIN_COUNT
+};
 
 enum tail { TAIL_LOWER, TAIL_UPPER };
 
@@ -60,6 +67,9 @@ extern const struct dist *const dist_table[]; /* ends with NULL */
 /* The log odds of a beta variate, which keep their digits where that would round to 1. It is not in
  * the table, and has only densities and draws. */
 extern const struct dist dist_logit_beta;
+
+/* The skew normal by its mean, sd and alpha, which is not in the table either. */
+extern const struct dist dist_centred_skew_normal;
 
 /* Whether those are its last two arguments: of the variate, or for a lognormal of its log. */
 bool has_location_and_scale(const struct dist *dist);

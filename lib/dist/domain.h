@@ -14,8 +14,14 @@ static const struct domain_rule {
     [DOMAIN_POSITIVE] = {{DBL_MIN, DBL_MAX}, "positive and finite"},
     [DOMAIN_NONNEGATIVE] = {{0, DBL_MAX}, "finite and not negative"},
     [DOMAIN_PROBABILITY] = {{0, 1}, "a probability, from 0 to 1"},
+    [DOMAIN_SHARE] = {{DBL_MIN, 1 - DBL_EPSILON / 2}, "strictly between 0 and 1"},
     [DOMAIN_COUNT] = {{0, DBL_MAX}, "a whole number from 0 up"},
 };
+
+static inline bool domain_is_unit(enum domain domain)
+{
+    return domain_rules[domain].range.upper <= 1;
+}
 
 INLINE bool interval_holds(struct interval range, double x)
 {

@@ -60,7 +60,7 @@ struct dist_term {
  * own, a. Values of x are inside the support, and p is neither 0 nor 1. */
 struct dist_law {
     double (*log_cdf)(double x, const double *a, enum tail tail);
-    double (*quantile)(double log_p, const double *a, enum tail tail); /* NULL if discrete */
+    double (*quantile)(double log_p, const double *a, enum tail tail); /* or NULL, to search */
     struct moments (*moments)(const double *a);
     double (*draw)(const double *a, struct random *random); /* NULL: invert the CDF */
     /* Optional: E[mean - X; X <= x] over the density at x, which gives truncated means. */
@@ -126,8 +126,12 @@ INLINE double log_beta_rest(double a, double b, double *by_a, double *by_b)
     ROW(double_exponential) \
     ROW(logistic) \
     ROW(gumbel) \
+    ROW(skew_normal) \
+    ROW(asym_laplace) \
     ROW(uniform) \
+    ROW(von_mises) \
     ROW(lognormal) \
+    ROW(shifted_lognormal) \
     ROW(exponential) \
     ROW(gamma) \
     ROW(inv_gamma) \

@@ -84,7 +84,9 @@ static double continuous_quantile(const struct dist *dist, double log_p, const d
 {
     double tolerance = log_p < -30 ? 1e-12 : 1e-8;
     double room[DIST_ARGUMENTS];
-    double x = dist->law->quantile(log_p, dist_law_arguments(dist, arguments, room), tail);
+    double x = dist->law->quantile
+                   ? dist->law->quantile(log_p, dist_law_arguments(dist, arguments, room), tail)
+                   : NAN;
     if (fabs(dist_log_cdf(dist, x, arguments, tail) / log_p - 1) < tolerance)
         return x;
     struct interval support = dist_support(dist, arguments);

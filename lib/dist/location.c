@@ -1,4 +1,4 @@
-/* Distributions on the whole line with a location and a scale, and the lognormal. */
+/* Distributions on the whole line with a location and a scale, and the lognormals. */
 #include "base/simd.h"
 #include "dist/entry.h"
 #include "dist/variate.h"
@@ -128,6 +128,58 @@ const struct dist dist_lognormal = {
     .kernel = &lognormal_kernel_term,
     .cdf_slopes = lognormal_slopes,
     .law = &lognormal_law,
+};
+
+TERM(shifted_kernel)
+{
+    double rest = x[0] > x[3] ? x[0] - x[3] : 1;
+    double density =
+        lognormal_kernel((double[]){rest, x[1], x[2]}, (double[]){log(rest), 0, log_x[2]}, d);
+    d[3] = -d[0];
+    return x[0] > x[3] ? density : -INFINITY;
+}
+DEFINE_TERM(shifted_kernel, VALUE | FIRST | SECOND | THIRD);
+
+static void shifted_slopes(double x, const double *a, double *slopes)
+{
+    lognormal_slopes(x - a[2], a, slopes);
+    slopes[2] = -1;
+}
+
+static double shifted_log_cdf(double x, const double *a, enum tail tail)
+{
+    return lognormal_log_cdf(x - a[2], a, tail);
+}
+
+static double shifted_quantile(double log_p, const double *a, enum tail tail)
+{
+    return a[2] + lognormal_quantile(log_p, a, tail);
+}
+
+static struct moments shifted_moments(const double *a)
+{
+    struct moments rest = lognormal_moments(a);
+    return (struct moments){a[2] + rest.mean, rest.variance};
+}
+
+static double shifted_stein_kernel(double x, const double *a)
+{
+    return lognormal_stein_kernel(x - a[2], a);
+}
+
+static const struct dist_law shifted_law = {shifted_log_cdf, shifted_quantile, shifted_moments,
+                                            NULL, shifted_stein_kernel};
+
+const struct dist dist_shifted_lognormal = {
+    .name = "shifted_lognormal",
+    .n_arguments = 3,
+    .arguments = {{"mu", DOMAIN_REAL}, {"sigma", DOMAIN_POSITIVE}, {"ndt", DOMAIN_NONNEGATIVE}},
+    .support = {0, INFINITY},
+    .lower_operand = 3,
+    .logs = SECOND,
+    .kernel = &shifted_kernel_term,
+    .cdf_slopes = shifted_slopes,
+    .law = &shifted_law,
 };
 
 TERM(student_kernel)

@@ -89,6 +89,6 @@ bool dist_check(const struct dist *dist, size_t n_arguments, const double *argum
 
 bool has_location_and_scale(const struct dist *dist)
 {
-    return dist->n_arguments > 1 && !dist->discrete &&
+    return dist->n_arguments > 1 && !dist->discrete && isinf(dist->support.upper) &&
            text_equal(dist->arguments[dist->n_arguments - 2].name, "mu");
 }

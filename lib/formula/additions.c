@@ -18,7 +18,8 @@ static bool parse_addition(const struct node *call, struct left_side *side, stru
                  {"se", {"x", "sigma"}, 1, {&side->se, &side->with_sigma}},
                  {"weights", {"x"}, 1, {&side->weights}},
                  {"cens", {"x", "y2"}, 1, {&side->censoring, &side->interval_end}},
-                 {"trunc", {"lb", "ub"}, 0, {&side->lower, &side->upper}}};
+                 {"trunc", {"lb", "ub"}, 0, {&side->lower, &side->upper}},
+                 {"bhaz", {"df", "knots"}, 0, {&side->n_knots, &side->knots}}};
     for (size_t i = 0; i < LENGTH(kinds); i++) {
         if (!node_is(call, NODE_CALL, kinds[i].name))
             continue;
@@ -30,7 +31,8 @@ static bool parse_addition(const struct node *call, struct left_side *side, stru
                 return FAIL_AT(call, status, "%s() is given twice", call->text);
             *kinds[i].targets[k] = arguments[k];
         }
-        return call->n_children || FAIL_AT(call, status, "trunc() needs lb, ub or both");
+        return call->n_children || FAIL_AT(call, status, "%s() needs %s or %s", call->text,
+                                           kinds[i].arguments[0], kinds[i].arguments[1]);
     }
     const char *advice = lacking_advice(LACKING_FUNCTION, call->text);
     return advice ? FAIL_AT(call, status, "bda has no %s()\n%s", call->text, advice)
@@ -277,5 +279,5 @@ bool additions_build(struct frame *frame, const struct left_side *side, struct o
         response->weights = fill_unknown(frame, response->weights, 1);
     if (frame->predicting && side->censoring)
         response->censoring = fill_unknown(frame, response->censoring, CENSORED_NOT);
-    return read;
+    return read && (!(side->n_knots || side->knots) || baseline_build(frame, side, response));
 }

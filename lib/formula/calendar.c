@@ -51,6 +51,7 @@ bool calendar_resolve(struct frame *frame, const struct node *call, struct bindi
         for (size_t row = 0; row < frame->n_rows; row++)
             values[row] = part_of(part, days[row]);
         *binding = (struct binding){BINDING_DATA, .data = values, .n_rows = frame->n_rows};
+        break;
     }
     return true;
 }

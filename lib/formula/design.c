@@ -121,6 +121,8 @@ static struct design *assemble(struct frame *frame, const struct design_request 
         const struct formula *formula = &request->formulas[i];
         if (!response_build(frame, &plans[i].side, formula->kind, &design->responses[i], &hash) ||
             !additions_build(frame, &plans[i].side, &design->responses[i]) ||
+            (formula->has_baseline && !design->responses[i].knots &&
+             !baseline_build(frame, &plans[i].side, &design->responses[i])) ||
             !predictor_build(frame, formula, &plans[i].terms, &design->predictors[i]))
             return NULL;
     }

@@ -27,6 +27,7 @@ struct formula {
     const struct node *right;
     const char *prefix; /* "" or, say, "sigma_" */
     enum read_as kind;
+    bool has_baseline; /* hazard */
 };
 
 struct design_request {
@@ -65,6 +66,8 @@ struct observed {
     const double *censoring;     /* values of enum censoring */
     const double *interval_end;  /* the upper bound of rows that are CENSORED_INTERVAL */
     const double *lower, *upper; /* of trunc(); either may be NULL, and values may be infinite */
+    size_t n_knots;
+    const double *knots; /* of a baseline hazard, as logs of times */
 };
 
 struct grouping {

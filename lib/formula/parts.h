@@ -58,7 +58,7 @@ struct left_side {
     size_t n_outcomes;
     const struct node *const *outcomes;
     const struct node *trials, *se, *with_sigma, *weights, *censoring, *interval_end, *lower,
-        *upper;
+        *upper, *n_knots, *knots;
     bool marks_events; /* in place of censoring, as Surv() does */
 };
 
@@ -71,5 +71,6 @@ void left_side_mark(const struct left_side *side, struct marks *marks);
 bool response_build(struct frame *frame, const struct left_side *side, enum read_as kind,
                     struct observed *response, uint64_t *fingerprint);
 bool additions_build(struct frame *frame, const struct left_side *side, struct observed *response);
+bool baseline_build(struct frame *frame, const struct left_side *side, struct observed *response);
 
 #endif

@@ -356,6 +356,8 @@ void rows_curvature(struct graph_state *state, size_t operand, double *weights)
     for (size_t first = 0; first < likelihood->n_rows; first += BLOCK, weights += BLOCK) {
         size_t count = MIN(BLOCK, likelihood->n_rows - first);
         rows_predict(state, first, count);
+        if (likelihood_information(likelihood, first, count, state->operands, operand, weights))
+            continue;
         likelihood_evaluate(likelihood, first, count, state->operands, NULL);
         vector_copy(count, partials, weights);
         for (size_t i = 0; i < count; i++) {

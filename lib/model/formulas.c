@@ -97,7 +97,8 @@ static bool add_parameter_formulas(struct arena *arena, const struct statements 
             return FAIL_AT(statement, status, "%s cannot have a formula", parameter->name);
         formulas->of_parameter[p] = &formulas->items[formulas->count];
         formulas->items[formulas->count++] =
-            (struct formula){NULL, statement->right, text_format(arena, "%s_", parameter->name), 0};
+            (struct formula){NULL, statement->right, text_format(arena, "%s_", parameter->name),
+                             .kind = READ_NUMBERS};
     }
     return true;
 }
@@ -132,7 +133,8 @@ bool formulas_sort(struct arena *arena, const struct model_request *request,
                            "this is not a parameter of the %s family, which takes one response",
                            family->name);
         formulas->items[formulas->count++] =
-            (struct formula){statement->left, statement->right, "", family_reading(family)};
+            (struct formula){statement->left, statement->right, "", family_reading(family),
+                             family->parameters[1].size == SIZE_KNOTS};
     }
     formulas->n_responses = formulas->count;
     for (size_t i = 0; formulas->count > 1 && i < formulas->count; i++)
@@ -203,7 +205,7 @@ static bool shape_response(struct arena *arena, struct likelihood *likelihood, d
         double *trials = COPY(arena, double, y, n); /* cbind(successes, failures) */
         vector_axpy(n, 1, y + n, trials);
         likelihood->trials = trials;
-    } else if (family->response == RESPONSE_COUNTS || family->response == RESPONSE_REALS) {
+    } else if (family->response >= RESPONSE_COUNTS) {
         likelihood->n_categories = n_columns;
     } else if (n_columns > 1 && text_equal(family->name, "gaussian")) {
         likelihood->family = multivariate_normal();
@@ -269,6 +271,7 @@ static void observe(struct arena *arena, const struct design *design,
                                   .groupings = design->groupings,
                                   .weights = likelihood->weights,
                                   .discrete = family_is_discrete(likelihood->family),
+                                  .has_atoms = family_has_extra_zeros(likelihood->family),
                                   .binary = likelihood->family->response == RESPONSE_BINARY,
                                   .has_cdf = family_has_cdf(likelihood->family),
                                   .fingerprint = design->response_fingerprint};
@@ -342,7 +345,9 @@ bool formulas_likelihood(struct arena *arena, const struct formulas *formulas,
                                       .censored_upper = observed->interval_end,
                                       .lower = observed->lower,
                                       .upper = observed->upper,
-                                      .scores = observed->scores};
+                                      .scores = observed->scores,
+                                      .n_knots = observed->n_knots,
+                                      .knots = observed->knots};
     if (!shape_response(arena, likelihood, y, n_columns, observed->levels.count, status))
         return false;
     observe(arena, design, likelihood, seen);

@@ -28,10 +28,12 @@ struct observations {
 
     /* Each of these is NULL if no row needs it. */
     const double *weights;       /* the likelihood has each row's to this power */
+    const double *powers;        /* and to this, which only sets the width of the posterior */
     const double *log_jacobian;  /* add it to a log likelihood for that of the sources */
     const double *above, *up_to; /* censoring: above < Y <= up_to; both NaN in other rows */
 
     bool discrete;  /* the likelihood is a mass, and y is whole unless it has scores */
+    bool has_atoms; /* 0 and 1 may have masses of their own, even under a density */
     bool binary;    /* y is 0 or 1 */
     bool has_cdf;   /* the response is one ordered value */
     bool dependent; /* given a draw, rows still depend on each other, and long blocks cost less */

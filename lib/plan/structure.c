@@ -142,7 +142,7 @@ static bool has_bent_mean(const struct plan *plan)
 {
     const struct likelihood *likelihood = &plan->graph->likelihood;
     return plan->latent && likelihood->family->parameters->support == SUPPORT_REAL &&
-           !family_is_discrete(likelihood->family) && likelihood->link != LINK_IDENTITY;
+           likelihood->family->response < RESPONSE_BINARY && likelihood->link != LINK_IDENTITY;
 }
 
 bool plan_is_rugged(const struct plan *plan)

@@ -29,9 +29,10 @@ static struct design *make(struct trial *t, const struct example *example, const
     struct formula *formulas = NEW(t->arena, struct formula, statements.count);
     for (size_t i = 0; i < statements.count; i++) {
         const struct statement *statement = &statements.items[i];
-        formulas[i] = node_is(statement->left, NODE_NAME, "sigma") && i
-                          ? (struct formula){.right = statement->right, .prefix = "sigma_"}
-                          : (struct formula){statement->left, statement->right, "", example->kind};
+        formulas[i] =
+            node_is(statement->left, NODE_NAME, "sigma") && i
+                ? (struct formula){.right = statement->right, .prefix = "sigma_"}
+                : (struct formula){statement->left, statement->right, "", .kind = example->kind};
     }
     struct table *table = read_data(t, example, data);
     if (!table)

@@ -76,6 +76,20 @@ const struct example examples[] = {
     {"categorical", NULL, "rank ~ x" BOTH},
     {"multinomial", NULL, "cbind(y, y2, y3) | trials(n) ~ x" BOTH},
     {"cumulative", NULL, "rank ~ x + (1 | h); Intercept ~ normal(0, 1.5)" B SD},
+    {"sratio", "cloglog", "rank ~ x" BOTH},
+    {"cratio", NULL, "rank ~ x" BOTH},
+    {"acat", NULL, "rank ~ x + (1 | h)" BOTH SD},
+    {"dirichlet", NULL, "cbind(y, y2, y3) ~ x" BOTH "; phi ~ lognormal(3, 0.3)"},
+    {"hurdle_lognormal", NULL, "y ~ x; hu ~ z; hu_Intercept ~ normal(-1, 0.5)" BOTH SIGMA},
+    {"hurdle_gamma", NULL, "y ~ x; hu ~ beta(2, 5)" BOTH SHAPE},
+    {"zero_inflated_beta", NULL, "y ~ x; zi ~ beta(2, 5)" BOTH "; phi ~ lognormal(3, 0.3)"},
+    {"zero_one_inflated_beta", NULL,
+     "y ~ x; (zoi, coi) ~ beta(2, 4)" BOTH "; phi ~ lognormal(3, 0.3)"},
+    {"skew_normal", NULL, "y ~ x; alpha ~ normal(1, 3)" BOTH SIGMA},
+    {"shifted_lognormal", NULL, "y ~ x; ndt ~ gamma(4, 8)" BOTH SIGMA},
+    {"asym_laplace", NULL, "y ~ x; quantile ~ beta(6, 4)" BOTH SIGMA},
+    {"von_mises", NULL, "y ~ x; kappa ~ lognormal(1.5, 0.4)" BOTH},
+    {"cox", NULL, "y | cens(c) + bhaz(knots = c(0.2, 0.5, 1)) ~ x; bhaz ~ gamma(6, 5)" BOTH},
 
     /* Written out, and so of no family. */
     {"", NULL,
@@ -276,12 +290,13 @@ bool simulation_start(struct trial *t, const struct example *example, struct sim
     double y[3 * N_ROWS] = {0};
     const double *n = table_numbers(t->arena, simulation->table,
                                     (size_t)table_find(simulation->table, "n"), &t->status);
+    bool is_share = strstr(example->family, "beta") && !strstr(example->family, "binomial");
     for (size_t i = 0; i < N_ROWS; i++) {
-        y[i] = text_equal(example->family, "beta")        ? 0.5
-               : text_equal(example->family, "bernoulli") ? 1
-                                                          : 2;
+        y[i] = is_share ? 0.5 : text_equal(example->family, "bernoulli") ? 1 : 2;
         y[N_ROWS + i] = n[i] - 2;
     }
+    if (text_equal(example->family, "dirichlet"))
+        vector_fill(LENGTH(y), 1.0 / 3, y);
     set_response(simulation, y, LENGTH(y));
     if (text_starts(example->text, "rank"))
         table_declare_levels(simulation->table,

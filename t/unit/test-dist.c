@@ -28,6 +28,10 @@ static double reference(const char *name, double x, const double *a)
     CASE("double_exponential", dexp(fabs(x - a[0]), a[1], true) - M_LN2);
     CASE("logistic", dlogis(x, a[0], a[1], true));
     CASE("gumbel", dexp(exp(-z), 1, true) - z - log(a[1]));
+    CASE("skew_normal", M_LN2 + dnorm(x, a[0], a[1], true) + pnorm(a[2] * z, 0, 1, true, true));
+    CASE("asym_laplace", log(a[2] * (1 - a[2]) / a[1]) - (fabs(z) + (2 * a[2] - 1) * z) / 2);
+    CASE("von_mises", a[1] * (cos(x - a[0]) - 1) - log(2 * M_PI * bessel_i(a[1], 0, 2)));
+    CASE("shifted_lognormal", dlnorm(x - a[2], a[0], a[1], true));
     CASE("uniform", dunif(x, a[0], a[1], true));
     CASE("lognormal", dlnorm(x, a[0], a[1], true));
     CASE("exponential", dexp(x, 1 / a[0], true));

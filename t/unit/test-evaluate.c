@@ -219,7 +219,7 @@ static void nonsense_is_refused(struct trial *t)
 {
     static const char *const cases[][2] = {
         {"lgo(2)", "did you mean 'log'"},
-        {"log(2, 3)", "takes 1 argument"},
+        {"exp(2, 3)", "takes 1 argument"},
         {"zed + 1", "unknown name 'zed'"},
         {"[1, 2] + [1, 2, 3]", "has 3 values"},
         {"[[1, 2], [3]]", "as long as"},

@@ -21,6 +21,8 @@ struct example {
     double y[K * N], trials[N], se[N], weights[N], codes[N], ends[N], lower[N], upper[N];
 };
 
+static const double knots[] = {-2.5, -1.5, -1, 0.2};
+
 #define EACH_FAMILY(f) for (const struct family *const *(f) = family_table; *(f); (f)++)
 
 static double typical_value(struct trial *t, const struct family_parameter *parameter, size_t index)
@@ -30,11 +32,16 @@ static double typical_value(struct trial *t, const struct family_parameter *para
     switch (parameter->support) {
     case SUPPORT_POSITIVE:
         return (text_equal(parameter->name, "nu") ? 8
+                : parameter->is_floor             ? 0.05
                 : parameter->response_scale       ? 0.4
                                                   : 2) *
                (1 + u);
     case SUPPORT_UNIT:
         return 0.25 + 0.4 * u;
+    case SUPPORT_SLOPES:
+        return 0.8 + 0.5 * (index % 2) + 0.1 * index;
+    case SUPPORT_THRESHOLDS:
+        return 0.7 - 0.4 * index;
     case SUPPORT_ORDERED:
         return 0.2 + index;
     case SUPPORT_CHOLESKY:
@@ -70,6 +77,8 @@ static void censor(struct example *e)
         e->ends[i] = e->y[i] + (discrete ? 2 : 0.1);
         if (discrete && e->codes[i] > 0 && e->y[i] >= 5)
             e->y[i] = 4;
+        if (!discrete && e->codes[i] > 0 && e->y[i] == 1)
+            e->y[i] = 0.5, e->ends[i] = 1;
     }
     e->l.censoring = e->codes;
     e->l.censored_upper = e->ends;
@@ -95,6 +104,8 @@ static struct example *example_new(struct trial *t, const struct family *family,
         .link = link,
         .n_rows = N,
         .n_categories = K,
+        .n_knots = family->parameters[1].size == SIZE_KNOTS ? LENGTH(knots) : 0,
+        .knots = knots,
         .trials = (family->needs | family->allows) & ADDITION_TRIALS ? e->trials : NULL,
         .weights = additions & ADDITION_WEIGHTS ? e->weights : NULL,
         .se = additions & ADDITION_SE ? e->se : NULL,
@@ -184,10 +195,54 @@ static double multi_normal_reference(const double *y, const double *v)
            K * M_LN_SQRT_2PI;
 }
 
+static double skew_reference(double y, const double *v)
+{
+    double delta = v[2] / hypot(1, v[2]), omega = v[1] / sqrt(1 - 2 * delta * delta / M_PI);
+    double z = (y - v[0]) / omega + delta * sqrt(2 / M_PI);
+    return log(2 / omega * dnorm(z, 0, 1, false) * pnorm(v[2] * z, 0, 1, true, false));
+}
+
+/* The slope of the log cumulative hazard runs straight from knot to knot. */
+static double cox_reference(double y, const double *v)
+{
+    double u = log(y), level = 0, slope = u < knots[0] ? v[1] : v[LENGTH(knots)];
+    for (size_t k = 0; k + 1 < LENGTH(knots); k++) {
+        double from = knots[k], to = fmin(fmax(u, from), knots[k + 1]), width = knots[k + 1] - from;
+        double reached = v[k + 1] + (v[k + 2] - v[k + 1]) * (to - from) / width;
+        level += (to - from) * (v[k + 1] + reached) / 2 - (k ? 0 : width * (v[1] + v[2]) / 2);
+        slope = u >= from && u == to ? reached : slope;
+    }
+    level += slope * (u - fmin(fmax(u, knots[0]), knots[LENGTH(knots) - 1]));
+    return log(v[0] * slope / y) + level - v[0] * exp(level);
+}
+
+/* From the chances of stopping at the first two categories. */
+static double sequential_reference(double y, double first, double second)
+{
+    return log(y == 1 ? first : (1 - first) * (y == 2 ? second : 1 - second));
+}
+
+static double adjacent_reference(double y, double first, double second)
+{
+    double weights[K] = {first * second, (1 - first) * second, (1 - first) * (1 - second)};
+    return log(weights[(size_t)y - 1] / vector_sum(K, weights));
+}
+
+static double dirichlet_reference(const double *y, const double *v)
+{
+    double total = 1 + exp(v[0]) + exp(v[1]), sum = lgamma(v[2]);
+    for (size_t k = 0; k < K; k++) {
+        double shape = v[2] * (k ? exp(v[k - 1]) : 1) / total;
+        sum += (shape - 1) * log(y[k * N]) - lgamma(shape);
+    }
+    return sum;
+}
+
 /* One row's log likelihood from brms's definitions, given its natural parameters v. */
 static double reference(const struct example *e, size_t i, const double *v)
 {
     double y = e->y[i], n = e->trials[i], total = 1 + exp(v[0]) + exp(v[1]);
+    enum link link = e->l.link;
     double a = v[0] * v[1], b = (1 - v[0]) * v[1];
 #define CASE(wanted, value)                                                                        \
     if (text_equal(e->l.family->name, wanted))                                                     \
@@ -216,6 +271,23 @@ static double reference(const struct example *e, size_t i, const double *v)
          dbinom(y, n, 1 / total, true) + dbinom(e->y[N + i], n - y, exp(v[0]) / (total - 1), true));
     CASE("cumulative", log((y == K ? 1 : link_invert(e->l.link, v[(size_t)y] - v[0])) -
                            (y == 1 ? 0 : link_invert(e->l.link, v[(size_t)y - 1] - v[0]))));
+    CASE("skew_normal", skew_reference(y, v));
+    CASE("asym_laplace", log(v[2] * (1 - v[2]) / v[1]) - (y - v[0]) / v[1] * (v[2] - (y < v[0])));
+    CASE("von_mises", v[1] * cos(y - v[0]) - log(2 * M_PI * bessel_i(v[1], 0, 1)));
+    CASE("shifted_lognormal", dlnorm(y - v[2], v[0], v[1], true));
+    CASE("cox", cox_reference(y, v));
+    CASE("hurdle_lognormal", y == 0 ? log(v[2]) : log1p(-v[2]) + dlnorm(y, v[0], v[1], true));
+    CASE("hurdle_gamma", y == 0 ? log(v[2]) : log1p(-v[2]) + dgamma(y, v[1], v[0] / v[1], true));
+    CASE("zero_inflated_beta", y == 0 ? log(v[2]) : log1p(-v[2]) + dbeta(y, a, b, true));
+    CASE("zero_one_inflated_beta", y == 0 || y == 1 ? log(v[2] * (y == 1 ? v[3] : 1 - v[3]))
+                                                    : log1p(-v[2]) + dbeta(y, a, b, true));
+    CASE("dirichlet", dirichlet_reference(e->y + i, v));
+    CASE("sratio",
+         sequential_reference(y, link_invert(link, v[1] - v[0]), link_invert(link, v[2] - v[0])));
+    CASE("cratio", sequential_reference(y, 1 - link_invert(link, v[0] - v[1]),
+                                        1 - link_invert(link, v[0] - v[2])));
+    CASE("acat", adjacent_reference(y, 1 - link_invert(link, v[0] - v[1]),
+                                    1 - link_invert(link, v[0] - v[2])));
     CASE("multi_normal", multi_normal_reference(e->y + i, v));
     return NAN;
 }
@@ -224,7 +296,7 @@ static double reference(const struct example *e, size_t i, const double *v)
 static void check_reference(struct trial *t, struct example *e)
 {
     enum response response = e->l.family->response;
-    bool categories = response >= RESPONSE_CATEGORY && response <= RESPONSE_COUNTS;
+    bool categories = response >= RESPONSE_CATEGORY && response <= RESPONSE_SHARES;
     for (size_t i = 0; i < N; i++) {
         struct operand row[MOST_OPERANDS];
         double natural[MOST_OPERANDS] = {0};
@@ -232,9 +304,9 @@ static void check_reference(struct trial *t, struct example *e)
             for (size_t k = 0; k < likelihood_parameter_size(&e->l, p); k++, j++) {
                 bool per_row = e->operands[j].per_row;
                 row[j] = (struct operand){e->values[j] + (per_row ? i : 0), per_row, NULL};
-                natural[j] =
-                    link_invert(per_row && !categories ? likelihood_link(&e->l, p) : LINK_IDENTITY,
-                                *row[j].values);
+                natural[j] = link_invert(per_row && (p || !categories) ? likelihood_link(&e->l, p)
+                                                                       : LINK_IDENTITY,
+                                         *row[j].values);
             }
         EXPECT_NEAR(t, likelihood_evaluate(&e->l, i, 1, row, NULL), reference(e, i, natural),
                     1e-12);
@@ -261,9 +333,11 @@ static void check_cdf(struct trial *t, struct example *e)
         return;
     bool discrete = family_is_discrete(e->l.family);
     double pointwise[N], before[N], at[N], after[N], at_end[N];
+    bool is_mass[N];
     for (size_t i = 0; i < N; i++) {
         double h = 1e-5 * fmin(fabs(e->y[i]), fabs(1 - e->y[i]));
-        before[i] = e->y[i] - (discrete ? 1 : h);
+        is_mass[i] = discrete || h == 0;
+        before[i] = discrete ? e->y[i] - 1 : nextafter(e->y[i] - h, -INFINITY);
         after[i] = e->y[i] + (discrete ? 0 : h);
     }
     double cdf_before[N], cdf_after[N];
@@ -273,8 +347,9 @@ static void check_cdf(struct trial *t, struct example *e)
     likelihood_cdf(&e->l, 0, N, e->operands, e->y, at);
     likelihood_cdf(&e->l, 0, N, e->operands, e->ends, at_end);
     for (size_t i = 0; i < N; i++) {
-        double wants[] = {at[i], (cdf_after[i] - cdf_before[i]) / (after[i] - before[i]), 1 - at[i],
-                          at_end[i] - at[i]};
+        double wants[] = {at[i],
+                          (cdf_after[i] - cdf_before[i]) / (is_mass[i] ? 1 : after[i] - before[i]),
+                          1 - at[i], at_end[i] - at[i]};
         double want = wants[(int)e->codes[i] + 1];
         EXPECT_NEAR(t, exp(pointwise[i]), want, discrete ? 1e-12 : 1e-6 * (1 + want));
     }
@@ -299,8 +374,10 @@ static void check_simulation(struct trial *t, struct example *e)
         for (size_t i = 0; i < N; i++) {
             below += drawn[i] <= e->y[0];
             for (size_t k = 0; k < n_means; k++)
-                columns[k * DRAWS + round * N + i] =
-                    labels ? drawn[i] == k + 1.0 : drawn[k * N + i];
+                columns[k * DRAWS + round * N + i] = labels ? drawn[i] == k + 1.0
+                                                     : e->l.family->response == RESPONSE_ANGLE
+                                                         ? *means + sin(drawn[i] - *means)
+                                                         : drawn[k * N + i];
         }
     }
     for (size_t k = 0; k < n_means; k++) {

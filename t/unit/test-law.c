@@ -32,7 +32,8 @@ static struct integrals integrate(const struct dist *dist, const double *a, stru
     for (int cut = -3; cut <= 4; cut++) {
         double to =
             dist_quantile(dist, -M_LN2 - 12 * abs(cut), a, cut < 0 ? TAIL_LOWER : TAIL_UPPER);
-        to = fmin(to, range.upper);
+        to = fmin(!cut && text_equal(dist->name, "asym_laplace") ? a[0] : to,
+                  range.upper); /* its kink */
         if (to >= from) {
             integrate_piece(dist, a, from, to, &sums);
             from = to + dist->discrete;

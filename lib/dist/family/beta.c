@@ -51,3 +51,25 @@ const struct family family_beta_binomial = {
     .allows = USUAL_ADDITIONS,
     .methods = UNIVARIATE(.dist = &dist_beta_binomial, .slots = {2, 3}, .convert = beta_convert),
 };
+
+const struct family family_zero_inflated_beta = {
+    .name = "zero_inflated_beta",
+    .response = RESPONSE_UNIT,
+    .n_parameters = 3,
+    .parameters = {UNIT_MU, SHAPE("phi"), CHANCE("zi")},
+    .links = UNIT_LINKS,
+    .allows = USUAL_ADDITIONS,
+    .methods = UNIVARIATE(.dist = &dist_beta, .slots = {1, 2, 0}, .convert = beta_convert,
+                          .guess_shape = beta_guess_shape),
+};
+
+const struct family family_zero_one_inflated_beta = {
+    .name = "zero_one_inflated_beta",
+    .response = RESPONSE_UNIT,
+    .n_parameters = 4,
+    .parameters = {UNIT_MU, SHAPE("phi"), CHANCE("zoi"), CHANCE("coi")},
+    .links = UNIT_LINKS,
+    .allows = USUAL_ADDITIONS,
+    .methods = UNIVARIATE(.dist = &dist_beta, .slots = {1, 2, 0, 3}, .convert = beta_convert,
+                          .guess_shape = beta_guess_shape),
+};

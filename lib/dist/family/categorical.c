@@ -14,13 +14,10 @@ static void load_predictors(const struct family_rows *rows, size_t category, dou
         vector_fill(rows->count, operand ? operand->values[0] : 0, out);
 }
 
-/* The probability of each category in each row, and its log. */
-static void softmax(const struct family_rows *rows, double (*p)[BLOCK], double (*log_p)[BLOCK])
+void softmax_rows(size_t count, size_t n_categories, double (*p)[BLOCK], double (*log_p)[BLOCK])
 {
-    size_t count = rows->count, n_categories = rows->likelihood->n_categories;
     _Alignas(64) double largest[BLOCK] = {0}, total[BLOCK] = {0};
     for (size_t k = 0; k < n_categories; k++) {
-        load_predictors(rows, k, log_p[k]);
         SIMD
         for (size_t i = 0; i < count; i++)
             largest[i] = log_p[k][i] > largest[i] ? log_p[k][i] : largest[i];
@@ -45,13 +42,20 @@ static void softmax(const struct family_rows *rows, double (*p)[BLOCK], double (
     }
 }
 
+void categories_softmax(const struct family_rows *rows, double (*p)[BLOCK], double (*log_p)[BLOCK])
+{
+    for (size_t k = 0; k < rows->likelihood->n_categories; k++)
+        load_predictors(rows, k, log_p[k]);
+    softmax_rows(rows->count, rows->likelihood->n_categories, p, log_p);
+}
+
 static double categorical_evaluate(const struct family_rows *rows, double *pointwise)
 {
     const struct likelihood *l = rows->likelihood;
     const double *y = rows_of(rows, l->y), *weights = rows_of(rows, l->weights);
     size_t count = rows->count;
     double p[l->n_categories][BLOCK], log_p[l->n_categories][BLOCK], values[BLOCK], partials[BLOCK];
-    softmax(rows, p, log_p);
+    categories_softmax(rows, p, log_p);
     for (size_t i = 0; i < count; i++)
         values[i] = log_p[(size_t)y[i] - 1][i];
     for (size_t k = 1; k < l->n_categories; k++) {
@@ -64,12 +68,11 @@ static double categorical_evaluate(const struct family_rows *rows, double *point
     return rows_total(count, values, weights, pointwise);
 }
 
-/* Also the multinomial's, which has trials. */
-static void categorical_mean(const struct family_rows *rows, double *out)
+void categories_mean(const struct family_rows *rows, double *out)
 {
     const struct likelihood *l = rows->likelihood;
     double p[l->n_categories][BLOCK], log_p[l->n_categories][BLOCK];
-    softmax(rows, p, log_p);
+    categories_softmax(rows, p, log_p);
     for (size_t k = 0; k < l->n_categories; k++)
         vector_multiply(rows->count, rows_or_ones(rows, l->cache->trials), p[k],
                         out + k * rows->count);
@@ -89,6 +92,19 @@ void categories_simulate(const struct family_rows *rows, struct random *random, 
     }
 }
 
+size_t categories_up_to(const struct likelihood *l, double value)
+{
+    if (!l->scores)
+        return (size_t)fmin(fmax(floor(value), 0), (double)l->n_categories);
+    size_t count = 0;
+    for (size_t k = 0; k < l->n_categories; k++) {
+        if (l->scores[k] == value)
+            return k + 1;
+        count += l->scores[k] < value;
+    }
+    return count;
+}
+
 static void categorical_guess(const struct likelihood *likelihood, struct guess *guesses)
 {
     double counts[FAMILY_CATEGORIES];
@@ -104,7 +120,7 @@ static double multinomial_evaluate(const struct family_rows *rows, double *point
     const double *n = rows_of(rows, l->cache->trials), *weights = rows_of(rows, l->weights);
     size_t count = rows->count;
     double p[l->n_categories][BLOCK], log_p[l->n_categories][BLOCK], values[BLOCK], partials[BLOCK];
-    softmax(rows, p, log_p);
+    categories_softmax(rows, p, log_p);
     vector_copy(count, rows_of(rows, l->cache->base), values);
     for (size_t k = 0; k < l->n_categories; k++) {
         const double *y = rows_of(rows, l->y + k * l->n_rows);
@@ -125,7 +141,7 @@ static void multinomial_simulate(const struct family_rows *rows, struct random *
 {
     const struct likelihood *l = rows->likelihood;
     double p[l->n_categories][BLOCK], log_p[l->n_categories][BLOCK], up_to[l->n_categories];
-    softmax(rows, p, log_p);
+    categories_softmax(rows, p, log_p);
     for (size_t i = 0; i < rows->count; i++) {
         double left = isnan(p[0][i]) ? NAN : l->cache->trials[rows->first + i];
         for (size_t k = 0; k < l->n_categories; k++)
@@ -163,31 +179,29 @@ static void multinomial_prepare(struct arena *arena, const struct likelihood *l,
     *cache = (struct likelihood_cache){.log_y = log_share, .base = base, .trials = trials};
 }
 
-/* The link is called logit, as in brms. */
-#define LOG_ODDS                                                                                   \
-    .n_parameters = 1, .links = LINK_BIT(LOGIT),                                                   \
-    .parameters = {                                                                                \
-        {.name = "mu", .support = SUPPORT_REAL, .link = LINK_LOGIT, .size = SIZE_ALL_BUT_ONE}}
-
 const struct family family_categorical = {
     .name = "categorical",
     .response = RESPONSE_CATEGORY,
-    LOG_ODDS,
+    .n_parameters = 1,
+    .parameters = {LOG_ODDS_MU},
+    .links = LINK_BIT(LOGIT),
     .allows = ADDITION_WEIGHTS,
     .methods = &(const struct family_methods){.evaluate = categorical_evaluate,
                                               .simulate = categories_simulate,
-                                              .mean = categorical_mean,
+                                              .mean = categories_mean,
                                               .guess = categorical_guess},
 };
 
 const struct family family_multinomial = {
     .name = "multinomial",
     .response = RESPONSE_COUNTS,
-    LOG_ODDS,
+    .n_parameters = 1,
+    .parameters = {LOG_ODDS_MU},
+    .links = LINK_BIT(LOGIT),
     .allows = ADDITION_WEIGHTS | ADDITION_TRIALS,
     .methods = &(const struct family_methods){.evaluate = multinomial_evaluate,
                                               .simulate = multinomial_simulate,
-                                              .mean = categorical_mean,
+                                              .mean = categories_mean,
                                               .guess = categorical_guess,
                                               .prepare = multinomial_prepare},
 };

@@ -2,6 +2,8 @@
 #include "dist/domain.h"
 #include "dist/family/methods.h"
 
+static const double MOST_ROUNDING = 0.025; /* of the sum of shares with two decimals */
+
 static bool check_additions(const struct likelihood *l, struct status *status)
 {
     const struct {
@@ -26,7 +28,10 @@ static bool check_additions(const struct likelihood *l, struct status *status)
             return FAIL(status, "the %s family needs %s()\nwrite the response as y | %s(n)",
                         family->name, name, name);
     }
-    if (family->methods->dist || (l->n_categories >= 2 && l->n_categories <= FAMILY_CATEGORIES))
+    if (l->n_knots && family != &family_cox)
+        return FAIL(status, "bhaz() is for the cox family");
+    if (family->response < RESPONSE_CATEGORY ||
+        (l->n_categories >= 2 && l->n_categories <= FAMILY_CATEGORIES))
         return true;
     return FAIL(status, "the %s family takes from 2 to %d %s, not %zu", family->name,
                 FAMILY_CATEGORIES, family->response == RESPONSE_REALS ? "responses" : "categories",
@@ -43,13 +48,19 @@ static bool check_value(const double *column, size_t row, enum domain domain, co
 /* What a response must be, or NULL if y is that. A censored one may lie on the edge. */
 static const char *response_wanted(const struct likelihood *l, double y, bool censored)
 {
+    bool zeros = family_has_extra_zeros(l->family), ones = family_has_extra_ones(l->family);
     switch (l->family->response) {
+    case RESPONSE_ANGLE:
+        return fabs(y) <= M_PI ? NULL : "in radians from -pi to pi, as atan2(sin(y), cos(y)) is";
     case RESPONSE_POSITIVE:
-        if (domain_holds(censored ? DOMAIN_NONNEGATIVE : DOMAIN_POSITIVE, y))
+        if (domain_holds(censored || zeros ? DOMAIN_NONNEGATIVE : DOMAIN_POSITIVE, y))
             return NULL;
-        return domain_rules[DOMAIN_POSITIVE].text;
+        return domain_rules[zeros ? DOMAIN_NONNEGATIVE : DOMAIN_POSITIVE].text;
     case RESPONSE_UNIT:
-        return (censored ? y >= 0 && y <= 1 : y > 0 && y < 1) ? NULL : "strictly between 0 and 1";
+    case RESPONSE_SHARES:
+        if ((y > 0 && y < 1) || (y == 0 && (censored || zeros)) || (y == 1 && (censored || ones)))
+            return NULL;
+        return ones ? "from 0 to 1" : zeros ? "at least 0 and below 1" : "strictly between 0 and 1";
     case RESPONSE_BINARY:
         return y == 0 || y == 1 ? NULL : "0 or 1";
     case RESPONSE_COUNT:
@@ -83,6 +94,9 @@ static bool check_response(const struct likelihood *l, size_t row, struct status
     if (l->trials && l->family->response == RESPONSE_COUNTS && total != l->trials[row])
         return FAIL(status, "the counts add up to %.15g, not to the %.15g trials", total,
                     l->trials[row]);
+    if (l->family->response == RESPONSE_SHARES && fabs(total - 1) > MOST_ROUNDING)
+        return FAIL(status, "the shares add up to %.15g, not to 1\ndivide each by their sum",
+                    total);
     if (l->trials && total > l->trials[row])
         return FAIL(status, "the response, %.15g, is more than the %.15g trials", total,
                     l->trials[row]);
@@ -93,11 +107,13 @@ static bool check_response(const struct likelihood *l, size_t row, struct status
 static bool is_possible(const struct likelihood *l, size_t row, struct interval range)
 {
     const struct dist *dist = l->family->methods->dist;
-    range = interval_meet(range, dist->support);
+    if (family_has_extra_zeros(l->family) && interval_holds(range, 0))
+        return true;
+    range = interval_meet(range, dist ? dist->support : (struct interval){0, INFINITY});
     if (l->trials)
         range.upper = fmin(range.upper, l->trials[row]);
-    return dist->discrete ? isfinite(range.lower) && ceil(range.lower) <= range.upper
-                          : range.lower < range.upper;
+    return family_is_discrete(l->family) ? isfinite(range.lower) && ceil(range.lower) <= range.upper
+                                         : range.lower < range.upper;
 }
 
 static bool check_bounds(const struct likelihood *l, size_t row, struct status *status)

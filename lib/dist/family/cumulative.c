@@ -97,26 +97,12 @@ static void cumulative_mean(const struct family_rows *rows, double *out)
     }
 }
 
-/* How many categories lie at or below a value. Declared scores need not increase. */
-static double count_up_to(const struct likelihood *l, double value)
-{
-    if (!l->scores)
-        return fmin(fmax(floor(value), 0), FAMILY_CATEGORIES);
-    size_t count = 0;
-    for (size_t k = 0; k < l->n_categories; k++) {
-        if (l->scores[k] == value)
-            return (double)k + 1;
-        count += l->scores[k] < value;
-    }
-    return (double)count;
-}
-
 static void cumulative_cdf(const struct family_rows *rows, const double *at, double *out)
 {
     struct cut cut;
     double labels[BLOCK];
     for (size_t i = 0; i < rows->count; i++)
-        labels[i] = count_up_to(rows->likelihood, at[i]);
+        labels[i] = (double)categories_up_to(rows->likelihood, at[i]);
     cut_set(&cut, rows, labels, 0);
     for (size_t i = 0; i < rows->count; i++)
         out[i] = isnan(at[i]) ? NAN : link_invert(LINK_LOGIT, cut.log_odds[i]);
@@ -136,16 +122,7 @@ static void cumulative_guess(const struct likelihood *likelihood, struct guess *
 
 const struct family family_cumulative = {
     .name = "cumulative",
-    .response = RESPONSE_ORDINAL,
-    .n_parameters = 2,
-    .parameters = {{.name = "mu", .support = SUPPORT_REAL, .link = LINK_LOGIT},
-                   {.name = "Intercept",
-                    .support = SUPPORT_ORDERED,
-                    .link = LINK_IDENTITY,
-                    .prior = "student_t(3, 0, 2.5)",
-                    .size = SIZE_ALL_BUT_ONE}},
-    .links = CDF_LINKS,
-    .allows = ADDITION_WEIGHTS,
+    ORDINAL(SUPPORT_ORDERED),
     .methods = &(const struct family_methods){.evaluate = cumulative_evaluate,
                                               .simulate = categories_simulate,
                                               .mean = cumulative_mean,

@@ -13,18 +13,20 @@
 #include "dist/dist.h"
 #include "dist/family/link.h"
 
-enum { FAMILY_PARAMETERS = 3, FAMILY_CATEGORIES = 256 }; /* at most */
+enum { FAMILY_PARAMETERS = 4, FAMILY_CATEGORIES = 256, FAMILY_KNOTS = 30 }; /* at most */
 
 enum parameter_support {
     SUPPORT_REAL,
     SUPPORT_POSITIVE,
     SUPPORT_UNIT,
-    SUPPORT_ORDERED,  /* increasing scalars */
+    SUPPORT_SLOPES,     /* positive scalars */
+    SUPPORT_THRESHOLDS, /* scalars in the place of an intercept */
+    SUPPORT_ORDERED,    /* the same, but increasing */
     SUPPORT_CHOLESKY, /* scalars: the lower factor of a correlation matrix by rows, with diagonal */
 };
 
-/* With K categories or columns: 1, K - 1, K, or K (K + 1) / 2 operands. */
-enum parameter_size { SIZE_ONE, SIZE_ALL_BUT_ONE, SIZE_EACH, SIZE_TRIANGLE };
+/* With K categories or columns: 1, K - 1, K, or K (K + 1) / 2 operands; or one a knot. */
+enum parameter_size { SIZE_ONE, SIZE_ALL_BUT_ONE, SIZE_EACH, SIZE_TRIANGLE, SIZE_KNOTS };
 
 struct family_parameter {
     const char *name;
@@ -32,18 +34,24 @@ struct family_parameter {
     enum link link;      /* the default */
     const char *prior;   /* for when it has no formula; NULL if that must follow the data's scale */
     bool response_scale; /* a standard deviation, in the units of mu's predictor under identity */
+    bool is_floor;       /* of the response */
     enum parameter_size size;
 };
 
+/* Of one that is a single number. */
+struct interval parameter_range(const struct family_parameter *parameter);
+
 enum response {
     RESPONSE_REAL,
-    RESPONSE_POSITIVE,
+    RESPONSE_ANGLE,    /* from -pi to pi */
+    RESPONSE_POSITIVE, /* this and the next may also be an extra zero or one */
     RESPONSE_UNIT,     /* strictly between 0 and 1 */
     RESPONSE_BINARY,   /* 0 or 1 */
     RESPONSE_COUNT,    /* at most the trials, where there are any */
     RESPONSE_CATEGORY, /* 1 to K; the first is the reference */
     RESPONSE_ORDINAL,  /* 1 to K */
     RESPONSE_COUNTS,   /* K columns, which add up to the trials, where those are given */
+    RESPONSE_SHARES,   /* K columns, which add up to 1 */
     RESPONSE_REALS,    /* K columns, which are NaN where a row lacks them */
 };
 
@@ -77,8 +85,10 @@ const struct family *family_lookup(const char *name, struct status *status);
 bool family_link(const struct family *family, const char *name, enum link *link,
                  struct status *status);
 
-/* Whether its last parameter is the chance of a zero that its distribution does not supply. */
+/* Whether a parameter is the chance of a zero that its distribution does not supply; and whether
+ * the last is the share of those that are ones instead. */
 bool family_has_extra_zeros(const struct family *family);
+bool family_has_extra_ones(const struct family *family);
 
 /* Whether the likelihood is a mass rather than a density. */
 bool family_is_discrete(const struct family *family);
@@ -102,6 +112,9 @@ struct likelihood {
     const double *lower, *upper; /* truncation; the bounds are possible values */
     const double *scores; /* for each category, what stands for it in predictions; else 1 to K */
 
+    size_t n_knots;
+    const double *knots; /* of a baseline hazard, as logs of times */
+
     /* Set by likelihood_prepare and likelihood_merge. */
     double constant; /* add this once to the sum over all rows; 0 unless rows were merged */
     size_t bad_row;  /* after a failure, the row at fault, or n_rows if no one row is */
@@ -121,6 +134,9 @@ enum link likelihood_link(const struct likelihood *likelihood, size_t parameter)
 
 double likelihood_total_weight(const struct likelihood *likelihood);
 
+/* The least response that is known not to be larger. */
+double likelihood_least(const struct likelihood *likelihood);
+
 /* The columns of y: 1 or K. */
 size_t likelihood_n_columns(const struct likelihood *likelihood);
 
@@ -129,6 +145,11 @@ size_t likelihood_n_columns(const struct likelihood *likelihood);
  * `pointwise` is NULL, or gets each row's log likelihood without its weight. */
 double likelihood_evaluate(const struct likelihood *likelihood, size_t first_row, size_t count,
                            const struct operand *operands, double *pointwise);
+
+/* Each row's weighted Fisher information in an operand, if the log likelihood has kinks in it and
+ * so no curvature to measure. Otherwise false. */
+bool likelihood_information(const struct likelihood *likelihood, size_t first_row, size_t count,
+                            const struct operand *operands, size_t operand, double *out);
 
 /* Rows with equal predictors may be merged if their keys are equal too. The key leaves out y and
  * the trials where the log likelihood is linear in them. Returns its length, the same for all rows

@@ -63,6 +63,17 @@ const struct family family_gamma = {
                           .guess_shape = gamma_guess_shape),
 };
 
+const struct family family_hurdle_gamma = {
+    .name = "hurdle_gamma",
+    .response = RESPONSE_POSITIVE,
+    .n_parameters = 3,
+    .parameters = {POSITIVE_MU, SHAPE("shape"), CHANCE("hu")},
+    .links = REAL_LINKS,
+    .allows = USUAL_ADDITIONS,
+    .methods = UNIVARIATE(.dist = &dist_gamma, .slots = {2, 1, 0}, .convert = gamma_convert,
+                          .guess_shape = gamma_guess_shape),
+};
+
 INLINE void weibull_factor(const struct parameter_rows *shape, size_t i,
                            struct parameter_rows *factor)
 {

@@ -34,3 +34,13 @@ const struct family family_lognormal = {
     .allows = USUAL_ADDITIONS,
     .methods = UNIVARIATE(.dist = &dist_lognormal, .slots = {1, 2}, .guess_from_logs = true),
 };
+
+const struct family family_hurdle_lognormal = {
+    .name = "hurdle_lognormal",
+    .response = RESPONSE_POSITIVE,
+    .n_parameters = 3,
+    .parameters = {REAL_MU, SIGMA, CHANCE("hu")},
+    .links = LINK_BIT(IDENTITY) | LINK_BIT(INVERSE),
+    .allows = USUAL_ADDITIONS,
+    .methods = UNIVARIATE(.dist = &dist_lognormal, .slots = {1, 2, 0}, .guess_from_logs = true),
+};

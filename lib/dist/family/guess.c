@@ -11,10 +11,16 @@ static double weighted_total(const struct likelihood *l, const double *column)
 
 struct guess guess_column(const struct likelihood *likelihood, const double *column)
 {
-    double weight = weighted_total(likelihood, NULL), squares = 0;
-    double mean = quotient(weighted_total(likelihood, column), weight);
+    double weight = 0, total = 0, squares = 0;
+    for (size_t row = 0; row < likelihood->n_rows; row++) {
+        weight += isfinite(column[row]) ? likelihood_weight(likelihood, row) : 0;
+        total += isfinite(column[row]) ? likelihood_weight(likelihood, row) * column[row] : 0;
+    }
+    double mean = quotient(total, weight);
     for (size_t row = 0; row < likelihood->n_rows; row++)
-        squares += likelihood_weight(likelihood, row) * (column[row] - mean) * (column[row] - mean);
+        if (isfinite(column[row]))
+            squares +=
+                likelihood_weight(likelihood, row) * (column[row] - mean) * (column[row] - mean);
     double sd = sqrt(squares / (weight > 2 ? weight - 1 : weight));
     /* A constant column has only the rounding error of its mean to show. */
     if (sd > 1e-13 * fabs(mean) && isfinite(sd))
@@ -32,10 +38,30 @@ void guess_category_counts(const struct likelihood *likelihood, double *counts)
         counts[(size_t)l->y[row] - 1] += likelihood_weight(l, row);
 }
 
+static bool is_extra(const struct likelihood *l, size_t row)
+{
+    return l->y[row] == 0 || (l->y[row] == 1 && family_has_extra_ones(l->family));
+}
+
+/* Of a continuous response, without its extra zeros and ones. */
+static struct guess guess_without_extras(const struct likelihood *l, const double *column)
+{
+    struct arena *scratch = arena_new();
+    double *kept = NEW(scratch, double, l->n_rows);
+    for (size_t row = 0; row < l->n_rows; row++)
+        kept[row] = is_extra(l, row) ? NAN : column[row];
+    struct guess guess = guess_column(l, kept);
+    arena_free(scratch);
+    return guess;
+}
+
 /* The response's mean and spread in mu's natural units, moved off the edges of mu's support. */
 static struct guess guess_response(const struct likelihood *l)
 {
-    struct guess y = guess_column(l, l->family->methods->guess_from_logs ? l->cache->log_y : l->y);
+    const double *column = l->family->methods->guess_from_logs ? l->cache->log_y : l->y;
+    if (family_has_extra_zeros(l->family) && !family_is_discrete(l->family))
+        return guess_without_extras(l, column);
+    struct guess y = guess_column(l, column);
     if (l->se)
         y.scale = fmax(y.scale, guess_column(l, l->se).location);
     if (!family_is_discrete(l->family))
@@ -68,8 +94,10 @@ static double guess_zero_chance(const struct likelihood *l)
 {
     double zeros = 0;
     for (size_t row = 0; row < l->n_rows; row++)
-        zeros += l->y[row] == 0 ? likelihood_weight(l, row) : 0;
-    return (zeros / (l->family->methods->log_zero ? 1 : 2) + 0.5) / (weighted_total(l, NULL) + 1);
+        zeros += is_extra(l, row) ? likelihood_weight(l, row) : 0;
+    return (zeros / (l->family->methods->log_zero || !family_is_discrete(l->family) ? 1 : 2) +
+            0.5) /
+           (weighted_total(l, NULL) + 1);
 }
 
 void univariate_guess(const struct likelihood *likelihood, struct guess *guesses)
@@ -77,17 +105,20 @@ void univariate_guess(const struct likelihood *likelihood, struct guess *guesses
     const struct family *family = likelihood->family;
     const double moderate_shape = 10;
     struct guess y = guess_response(likelihood);
-    *guesses++ = guess_predictor(likelihood, y);
+    struct guess *next = guesses;
+    *next++ = guess_predictor(likelihood, y);
     for (size_t p = 1; p < family->n_parameters; p++) {
         double value = moderate_shape;
         if (family->parameters[p].response_scale)
             value = y.scale;
         else if (family->parameters[p].support == SUPPORT_UNIT)
-            value = guess_zero_chance(likelihood);
+            value = family->methods->slots[p] ? 0.5 : guess_zero_chance(likelihood);
         else if (family->methods->guess_shape)
             value =
                 fmin(fmax(family->methods->guess_shape(y.location, y.scale * y.scale), 0.1), 1e9);
         if (likelihood_parameter_size(likelihood, p))
-            *guesses++ = (struct guess){link_apply(family->parameters[p].link, value), 1};
+            *next++ = (struct guess){link_apply(family->parameters[p].link, value), 1};
     }
+    if (family->methods->refine_guesses)
+        family->methods->refine_guesses(likelihood, guesses);
 }

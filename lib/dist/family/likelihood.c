@@ -4,6 +4,8 @@
 #include "dist/family/methods.h"
 #include "num/vector.h"
 
+#include <float.h>
+
 size_t likelihood_parameter_size(const struct likelihood *likelihood, size_t parameter)
 {
     const struct family_parameter *wanted = &likelihood->family->parameters[parameter];
@@ -17,6 +19,8 @@ size_t likelihood_parameter_size(const struct likelihood *likelihood, size_t par
         return k;
     case SIZE_TRIANGLE:
         return k * (k + 1) / 2;
+    case SIZE_KNOTS:
+        return likelihood->n_knots;
     default:
         return 1;
     }
@@ -51,13 +55,12 @@ enum link likelihood_link(const struct likelihood *likelihood, size_t parameter)
 
 size_t likelihood_n_columns(const struct likelihood *likelihood)
 {
-    enum response response = likelihood->family->response;
-    return response == RESPONSE_COUNTS || response == RESPONSE_REALS ? likelihood->n_categories : 1;
+    return likelihood->family->response >= RESPONSE_COUNTS ? likelihood->n_categories : 1;
 }
 
 size_t likelihood_n_means(const struct likelihood *likelihood)
 {
-    return likelihood->family->methods->dist ? 1 : likelihood->n_categories;
+    return likelihood->family->response >= RESPONSE_CATEGORY ? likelihood->n_categories : 1;
 }
 
 struct interval likelihood_bounds(const struct likelihood *likelihood, size_t row)
@@ -71,13 +74,24 @@ struct interval likelihood_observed(const struct likelihood *likelihood, size_t 
     double y = likelihood->y[row],
            code = likelihood->censoring ? likelihood->censoring[row] : CENSORED_NOT;
     struct interval observed = {y, y};
+    double past = family_is_discrete(likelihood->family)                 ? y + 1
+                  : y == 0 && family_has_extra_zeros(likelihood->family) ? DBL_MIN
+                                                                         : y;
     if (code == CENSORED_LEFT)
         observed.lower = -INFINITY;
     else if (code != CENSORED_NOT)
-        observed =
-            (struct interval){y + family_is_discrete(likelihood->family),
-                              code == CENSORED_RIGHT ? INFINITY : likelihood->censored_upper[row]};
+        observed = (struct interval){
+            past, code == CENSORED_RIGHT ? INFINITY : likelihood->censored_upper[row]};
     return interval_meet(observed, likelihood_bounds(likelihood, row));
+}
+
+double likelihood_least(const struct likelihood *likelihood)
+{
+    double least = INFINITY;
+    for (size_t row = 0; row < likelihood->n_rows; row++)
+        if (likelihood_weight(likelihood, row) > 0)
+            least = fmin(least, likelihood_observed(likelihood, row).upper);
+    return least;
 }
 
 void likelihood_fill_cache(struct arena *arena, struct likelihood *likelihood)
@@ -140,6 +154,16 @@ double likelihood_evaluate(const struct likelihood *likelihood, size_t first_row
 {
     struct family_rows rows = {likelihood, first_row, count, operands};
     return likelihood->family->methods->evaluate(&rows, pointwise);
+}
+
+bool likelihood_information(const struct likelihood *likelihood, size_t first_row, size_t count,
+                            const struct operand *operands, size_t operand, double *out)
+{
+    const struct family_methods *methods = likelihood->family->methods;
+    if (operand || !methods->information)
+        return false;
+    methods->information(&(struct family_rows){likelihood, first_row, count, operands}, out);
+    return true;
 }
 
 void likelihood_simulate(const struct likelihood *likelihood, size_t first_row, size_t count,

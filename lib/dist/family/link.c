@@ -6,8 +6,8 @@
 
 const char *link_name(enum link link)
 {
-    static const char *const names[N_LINKS] = {"identity", "log",    "inverse", "sqrt",
-                                               "logit",    "probit", "cloglog"};
+    static const char *const names[N_LINKS] = {"identity", "log",   "inverse", "sqrt",
+                                               "tan_half", "logit", "probit",  "cloglog"};
     return names[link];
 }
 
@@ -20,6 +20,8 @@ double link_apply(enum link link, double value)
         return 1 / value;
     case LINK_SQRT:
         return sqrt(value);
+    case LINK_TAN_HALF:
+        return tan(value / 2);
     case LINK_LOGIT:
         return log(value / (1 - value));
     case LINK_PROBIT:
@@ -40,6 +42,8 @@ double link_invert(enum link link, double predictor)
         return 1 / predictor;
     case LINK_SQRT:
         return predictor * predictor;
+    case LINK_TAN_HALF:
+        return 2 * atan(predictor);
     case LINK_LOGIT:
         return 1 / (1 + exp(-predictor));
     case LINK_PROBIT:
@@ -73,6 +77,13 @@ void link_invert_rows(enum link link, size_t count, const double *predictors, do
         for (size_t i = 0; i < count; i++) {
             values[i] = predictors[i] * predictors[i];
             slopes[i] = 2 * predictors[i];
+        }
+        break;
+    case LINK_TAN_HALF:
+        SIMD
+        for (size_t i = 0; i < count; i++) {
+            values[i] = 2 * atan(predictors[i]);
+            slopes[i] = 2 / (1 + predictors[i] * predictors[i]);
         }
         break;
     default:

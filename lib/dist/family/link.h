@@ -9,6 +9,7 @@ enum link {
     LINK_LOG,
     LINK_INVERSE,
     LINK_SQRT,
+    LINK_TAN_HALF,
     LINK_LOGIT,
     LINK_PROBIT,
     LINK_CLOGLOG,
@@ -19,7 +20,7 @@ const char *link_name(enum link link);
 double link_apply(enum link link, double value);
 double link_invert(enum link link, double predictor);
 
-/* For identity, log, inverse and sqrt: the natural values of predictors, and their derivatives. */
+/* For those before the logit: the natural values of predictors, and their derivatives. */
 void link_invert_rows(enum link link, size_t count, const double *predictors, double *values,
                       double *slopes);
 

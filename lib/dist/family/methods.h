@@ -35,6 +35,7 @@ struct likelihood_cache {
     bool fusable;                 /* the data suit the family's fused kernel */
     const double *fused_constant; /* weighted */
     const struct family_tally *tallies;
+    const void *own; /* whatever else the family needs */
 };
 
 /* A parameter over some rows, with its derivatives in its operand. A probability is held as its log
@@ -63,15 +64,19 @@ struct family_methods {
 
     /* The rest is for univariate families. */
     const struct dist *dist;
-    /* The operand of `dist` that each parameter becomes; 0 for the chance of an extra zero. Trials
-     * are its first argument. */
+    /* The operand of `dist` that each parameter becomes; 0 for the chance of an extra zero, and
+     * the one after the last for the share of ones. Trials are its first argument. */
     size_t slots[FAMILY_PARAMETERS];
     /* Optional: turn the parameters into those arguments, in place. */
     void (*convert)(size_t count, struct parameter_rows *parameters, struct cross_slopes *cross);
-    /* For a hurdle, log P(0) under `dist` with its partials, accurate even when it is tiny. */
+    /* For a hurdle before counts, log P(0) under `dist` with its partials, accurate even when it is
+     * tiny. */
     void (*log_zero)(const struct lanes *lanes, struct densities *out);
     /* Optional: a rough shape for a response of this mean and variance. */
     double (*guess_shape)(double mean, double variance);
+    void (*refine_guesses)(const struct likelihood *likelihood,
+                           struct guess *guesses);                    /* or NULL */
+    void (*information)(const struct family_rows *rows, double *out); /* in mu, if it has kinks */
     bool guess_from_logs; /* mu is in the units of log y */
     bool linear;          /* in y and the trials, apart from a term in those alone */
 
@@ -107,7 +112,8 @@ static inline double likelihood_weight(const struct likelihood *likelihood, size
     return likelihood->weights ? likelihood->weights[row] : 1;
 }
 
-/* The weighted mean and standard deviation of a column; the latter is always positive. */
+/* The weighted mean and standard deviation of a column's finite values; the latter is always
+ * positive. */
 struct guess guess_column(const struct likelihood *likelihood, const double *column);
 
 /* The weighted count of each category, plus a half. */
@@ -115,6 +121,16 @@ void guess_category_counts(const struct likelihood *likelihood, double *counts);
 
 /* Each row's category, as its score or from 1, drawn by the family's means. */
 void categories_simulate(const struct family_rows *rows, struct random *random, double *out);
+
+/* Turn each row's log weights into the logs of shares, and give those too. */
+void softmax_rows(size_t count, size_t n_categories, double (*p)[BLOCK], double (*log_p)[BLOCK]);
+
+/* The same from the log odds of each category but the first; and the shares, times any trials. */
+void categories_softmax(const struct family_rows *rows, double (*p)[BLOCK], double (*log_p)[BLOCK]);
+void categories_mean(const struct family_rows *rows, double *out);
+
+/* How many ordered categories lie at or below a value. Declared scores need not increase. */
+size_t categories_up_to(const struct likelihood *likelihood, double value);
 
 #define LINK_BIT(name) (1U << LINK_##name)
 enum {
@@ -134,7 +150,14 @@ enum {
 #define SIGMA {.name = "sigma", .support = SUPPORT_POSITIVE, .link = LINK_LOG, .response_scale = true}
 #define SHAPE(text) \
     {.name = (text), .support = SUPPORT_POSITIVE, .link = LINK_LOG, .prior = "inv_gamma(0.4, 0.3)"}
-#define ZERO_CHANCE(text) \
+#define LOG_ODDS_MU \
+    {.name = "mu", .support = SUPPORT_REAL, .link = LINK_LOGIT, .size = SIZE_ALL_BUT_ONE}
+#define ORDINAL(kind) \
+    .response = RESPONSE_ORDINAL, .n_parameters = 2, .links = CDF_LINKS, .allows = ADDITION_WEIGHTS, \
+    .parameters = {{.name = "mu", .support = SUPPORT_REAL, .link = LINK_LOGIT}, \
+                   {.name = "Intercept", .support = (kind), .link = LINK_IDENTITY, \
+                    .size = SIZE_ALL_BUT_ONE}}
+#define CHANCE(text) \
     {.name = (text), .support = SUPPORT_UNIT, .link = LINK_LOGIT, .prior = "beta(1, 1)"}
 /* clang-format on */
 
@@ -142,10 +165,15 @@ enum {
 #define FAMILIES(ROW) \
     ROW(gaussian) \
     ROW(student) \
+    ROW(skew_normal) \
+    ROW(asym_laplace) \
+    ROW(von_mises) \
     ROW(lognormal) \
+    ROW(shifted_lognormal) \
     ROW(gamma) \
     ROW(exponential) \
     ROW(weibull) \
+    ROW(cox) \
     ROW(beta) \
     ROW(bernoulli) \
     ROW(binomial) \
@@ -155,11 +183,19 @@ enum {
     ROW(zero_inflated_poisson) \
     ROW(zero_inflated_negbinomial) \
     ROW(zero_inflated_binomial) \
+    ROW(zero_inflated_beta) \
+    ROW(zero_one_inflated_beta) \
     ROW(hurdle_poisson) \
     ROW(hurdle_negbinomial) \
+    ROW(hurdle_lognormal) \
+    ROW(hurdle_gamma) \
     ROW(categorical) \
     ROW(multinomial) \
+    ROW(dirichlet) \
     ROW(cumulative) \
+    ROW(sratio) \
+    ROW(cratio) \
+    ROW(acat) \
     ROW(multi_normal)
 /* clang-format on */
 

@@ -121,31 +121,12 @@ static void multi_normal_simulate(const struct family_rows *rows, struct random 
     }
 }
 
-/* From the rows that have this response. */
-static struct guess guess_seen(const struct likelihood *likelihood, const double *y)
-{
-    struct arena *scratch = arena_new();
-    double *values = NEW(scratch, double, likelihood->n_rows);
-    double *weights = NEW(scratch, double, likelihood->n_rows);
-    struct likelihood seen = *likelihood;
-    seen.n_rows = 0;
-    seen.weights = likelihood->weights ? weights : NULL;
-    for (size_t row = 0; row < likelihood->n_rows; row++) {
-        values[seen.n_rows] = y[row];
-        weights[seen.n_rows] = likelihood_weight(likelihood, row);
-        seen.n_rows += !isnan(y[row]);
-    }
-    struct guess guess = guess_column(&seen, values);
-    arena_free(scratch);
-    return guess;
-}
-
 static void multi_normal_guess(const struct likelihood *likelihood, struct guess *guesses)
 {
     size_t n_responses = likelihood->n_categories;
     struct guess *entry = guesses + 2 * n_responses;
     for (size_t k = 0; k < n_responses; k++) {
-        guesses[k] = guess_seen(likelihood, likelihood->y + k * likelihood->n_rows);
+        guesses[k] = guess_column(likelihood, likelihood->y + k * likelihood->n_rows);
         guesses[n_responses + k] = (struct guess){log(guesses[k].scale), 1};
         for (size_t j = 0; j <= k; j++)
             *entry++ = (struct guess){j == k, 1};

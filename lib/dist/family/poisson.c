@@ -158,7 +158,7 @@ const struct family family_zero_inflated_poisson = {
     .name = "zero_inflated_poisson",
     COUNTS,
     .n_parameters = 2,
-    .parameters = {POSITIVE_MU, ZERO_CHANCE("zi")},
+    .parameters = {POSITIVE_MU, CHANCE("zi")},
     .methods = UNIVARIATE(.dist = &dist_poisson, .slots = {1, 0}, .fused = poisson_fused,
                           .fused_constant = minus_log_factorial),
 };
@@ -167,7 +167,7 @@ const struct family family_hurdle_poisson = {
     .name = "hurdle_poisson",
     COUNTS,
     .n_parameters = 2,
-    .parameters = {POSITIVE_MU, ZERO_CHANCE("hu")},
+    .parameters = {POSITIVE_MU, CHANCE("hu")},
     .methods = UNIVARIATE(.dist = &dist_poisson, .slots = {1, 0}, .log_zero = poisson_log_zero),
 };
 
@@ -185,7 +185,7 @@ const struct family family_zero_inflated_negbinomial = {
     .name = "zero_inflated_negbinomial",
     COUNTS,
     .n_parameters = 3,
-    .parameters = {POSITIVE_MU, SHAPE("shape"), ZERO_CHANCE("zi")},
+    .parameters = {POSITIVE_MU, SHAPE("shape"), CHANCE("zi")},
     .methods = UNIVARIATE(.dist = &dist_neg_binomial_2, .slots = {1, 2, 0},
                           .fused = negbinomial_fused, .fused_constant = minus_log_factorial,
                           .fused_by_tally = true, .guess_shape = negbinomial_guess_shape),
@@ -195,7 +195,7 @@ const struct family family_hurdle_negbinomial = {
     .name = "hurdle_negbinomial",
     COUNTS,
     .n_parameters = 3,
-    .parameters = {POSITIVE_MU, SHAPE("shape"), ZERO_CHANCE("hu")},
+    .parameters = {POSITIVE_MU, SHAPE("shape"), CHANCE("hu")},
     .methods = UNIVARIATE(.dist = &dist_neg_binomial_2, .slots = {1, 2, 0},
                           .log_zero = negbinomial_log_zero, .guess_shape = negbinomial_guess_shape),
 };

@@ -72,18 +72,30 @@ bool family_link(const struct family *family, const char *name, enum link *link,
     return false;
 }
 
-bool family_is_discrete(const struct family *family)
-{
-    return family->methods->dist ? family->methods->dist->discrete
-                                 : family->response != RESPONSE_REALS;
-}
-
 bool family_has_cdf(const struct family *family)
 {
     return family->methods->cdf;
 }
 
+bool family_is_discrete(const struct family *family)
+{
+    return family->response >= RESPONSE_BINARY && family->response <= RESPONSE_COUNTS;
+}
+
 bool family_has_extra_zeros(const struct family *family)
 {
-    return family->methods->dist && !family->methods->slots[family->n_parameters - 1];
+    size_t last = family->n_parameters - 1;
+    return family->methods->dist && !family->methods->slots[last - family_has_extra_ones(family)];
+}
+
+bool family_has_extra_ones(const struct family *family)
+{
+    const struct family_methods *methods = family->methods;
+    return methods->dist && methods->slots[family->n_parameters - 1] > methods->dist->n_arguments;
+}
+
+struct interval parameter_range(const struct family_parameter *parameter)
+{
+    return (struct interval){parameter->support == SUPPORT_REAL ? -INFINITY : 0,
+                             parameter->support == SUPPORT_UNIT ? 1 : INFINITY};
 }

@@ -15,14 +15,18 @@ struct block {
     const struct family_methods *methods;
     const struct operand *operands[FAMILY_PARAMETERS]; /* NULL for a sigma that se() replaces */
     const double *zero_log_odds;                       /* of an extra zero, or NULL */
-    unsigned wanted;                                   /* arguments whose partials are needed */
+    const double *one_log_odds;                        /* that it is a one instead, or NULL */
+    size_t last_slot;
+    unsigned wanted; /* arguments whose partials are needed */
 };
 
-/* The log probability or density of an event in each row. Counts have no partial in their value, so
+/* The log probability or density of an event in each row. No partial in the value is wanted, so
  * partials[0] holds the one in zero_log_odds. */
 struct events {
     struct densities log;
-    _Alignas(64) double has_zero[BLOCK];
+    _Alignas(64) double has_zero[BLOCK], has_one[BLOCK];
+    _Alignas(
+        64) double ones[BLOCK]; /* given the event and an extra, the chance that that is a one */
     _Alignas(64) double shares[BLOCK]; /* given the event, the chance that it is no extra zero */
 };
 
@@ -82,7 +86,8 @@ static void block_start(struct block *block, const struct family_rows *rows)
     const struct family_methods *methods = l->family->methods;
     block->rows = rows;
     block->methods = methods;
-    block->zero_log_odds = NULL;
+    block->zero_log_odds = block->one_log_odds = NULL;
+    block->last_slot = methods->dist->n_arguments + family_has_extra_ones(l->family);
     block->wanted = 0;
     set_parameters(block);
     lanes_start(&block->lanes, methods->dist, rows->count);
@@ -92,6 +97,8 @@ static void block_start(struct block *block, const struct family_rows *rows)
         const struct parameter_rows *parameter = &block->parameters[p];
         if (!methods->slots[p])
             block->zero_log_odds = parameter->values;
+        else if (methods->slots[p] > methods->dist->n_arguments)
+            block->one_log_odds = parameter->values;
         else
             lanes_borrow(&block->lanes, methods->slots[p], parameter->values, parameter->logs,
                          parameter->per_row);
@@ -121,26 +128,38 @@ static void set_range(const struct block *block, size_t i, struct interval range
     for (size_t j = 0; j < dist->n_arguments; j++)
         events->log.partials[j + 1][i] = partials.arguments[j];
     events->has_zero[i] = interval_holds(range, 0);
+    events->has_one[i] = interval_holds(range, 1);
 }
 
 static void subtract(const struct block *block, size_t first_partial,
                      const struct densities *amount, struct densities *from)
 {
     vector_axpy(block->rows->count, -1, amount->values, from->values);
-    for (size_t j = first_partial; j <= block->methods->dist->n_arguments; j++)
+    for (size_t j = first_partial; j <= block->last_slot; j++)
         vector_axpy(block->rows->count, -1, amount->partials[j], from->partials[j]);
 }
 
-/* Mix one row's event with an extra zero, and return the distribution's share of the result. */
-INLINE double mix_row(double zero_log_odds, size_t i, struct events *events)
+/* Mix one row's event with the extras, of which it holds a share with this log. Returns the
+ * distribution's share of the result. */
+INLINE double mix_row(double zero_log_odds, double log_held, size_t i, struct events *events)
 {
     double inner = events->log.values[i];
-    double log_odds = events->has_zero[i] > 0 ? zero_log_odds - inner : -INFINITY;
+    double log_odds = log_held > -INFINITY ? zero_log_odds + log_held - inner : -INFINITY;
     struct chance before = chance_from_logit(zero_log_odds), after = chance_from_logit(log_odds);
     events->log.values[i] =
-        log_odds > 0 ? before.log_p - after.log_p : before.log_q + inner - after.log_q;
+        log_odds > 0 ? before.log_p + log_held - after.log_p : before.log_q + inner - after.log_q;
     events->log.partials[0][i] = after.p - before.p;
     return inner == -INFINITY ? 0 : after.q;
+}
+
+/* That log where some extras are ones, and its slope in their log odds. */
+INLINE double split_row(double one_log_odds, size_t i, struct events *events, double *slope)
+{
+    struct chance one = chance_from_logit(one_log_odds);
+    bool zeros = events->has_zero[i] > 0, ones = events->has_one[i] > 0;
+    events->ones[i] = !ones ? 0 : zeros ? one.p : 1;
+    *slope = events->ones[i] - one.p;
+    return zeros ? (ones ? 0 : one.log_q) : ones ? one.log_p : -INFINITY;
 }
 
 /* Go from events under the distribution to events under the family. */
@@ -152,20 +171,44 @@ static void add_zeros(const struct block *block, struct events *events)
         return;
     if (block->methods->log_zero)
         subtract(block, 1, &block->positive, &events->log);
-    SIMD
-    for (size_t i = 0; i < count; i++)
-        events->shares[i] = mix_row(zero_log_odds[i], i, events);
+    if (block->one_log_odds) {
+        double *slopes = events->log.partials[block->last_slot];
+        SIMD
+        for (size_t i = 0; i < count; i++) {
+            double log_held = split_row(block->one_log_odds[i], i, events, slopes + i);
+            events->shares[i] = mix_row(zero_log_odds[i], log_held, i, events);
+            slopes[i] *= log_held > -INFINITY ? 1 - events->shares[i] : 0;
+        }
+    } else {
+        SIMD
+        for (size_t i = 0; i < count; i++) {
+            events->shares[i] =
+                mix_row(zero_log_odds[i], events->has_zero[i] > 0 ? 0 : -INFINITY, i, events);
+        }
+    }
     for (size_t j = 1; j <= block->methods->dist->n_arguments; j++)
         vector_multiply(count, events->shares, events->log.partials[j], events->log.partials[j]);
 }
 
-static void mark_zeros(size_t count, const double *y, bool hurdle, struct events *events)
+/* Behind a hurdle, and beside a density, they can only be extras. */
+static void mark_extras(const struct block *block, struct events *events)
 {
-    double penalty = hurdle ? INFINITY : 0;
+    const double *y = rows_of(block->rows, block->rows->likelihood->y);
+    const struct dist *dist = block->methods->dist;
+    double one = block->one_log_odds ? 1 : 0;
+    size_t count = block->rows->count;
     SIMD
     for (size_t i = 0; i < count; i++) {
         events->has_zero[i] = y[i] == 0 ? 1 : 0;
-        events->log.values[i] -= y[i] == 0 ? penalty : 0;
+        events->has_one[i] = y[i] == 1 ? 1 : 0;
+    }
+    for (size_t j = 0; (block->methods->log_zero || !dist->discrete) && j <= dist->n_arguments;
+         j++) {
+        double *column = j ? events->log.partials[j] : events->log.values, none = j ? 0 : -INFINITY;
+        const double *mu = block->parameters[0].values; /* which must still be possible */
+        SIMD
+        for (size_t i = 0; i < count; i++)
+            column[i] = ((y[i] == 0) | (y[i] == one)) & !isnan(mu[i]) ? none : column[i];
     }
 }
 
@@ -178,7 +221,7 @@ static void observed_events(struct block *block, struct events *events)
     block->lanes.base = rows_of(rows, l->cache->base);
     lanes_evaluate(&block->lanes, &events->log);
     if (block->zero_log_odds)
-        mark_zeros(rows->count, rows_of(rows, l->y), block->methods->log_zero, events);
+        mark_extras(block, events);
     for (size_t i = 0; l->censoring && i < rows->count; i++)
         if (l->censoring[rows->first + i] != CENSORED_NOT)
             set_range(block, i, likelihood_observed(l, rows->first + i), events);
@@ -213,7 +256,7 @@ static void store_partials(const struct block *block, const struct densities *lo
             continue;
         _Alignas(64) double partials[BLOCK], more[BLOCK];
         vector_multiply(count, log->partials[slots[p]], block->parameters[p].slopes, partials);
-        if (block->methods->convert && family->n_parameters == 2) {
+        if (block->methods->convert && p < 2 && family->n_parameters > 1) {
             vector_multiply(count, log->partials[slots[1 - p]],
                             p ? block->cross.first : block->cross.second, more);
             vector_axpy(count, 1, more, partials);
@@ -260,10 +303,11 @@ double univariate_evaluate(const struct family_rows *rows, double *pointwise)
     return isnan(sum) ? -INFINITY : sum;
 }
 
-/* One row's draw, or without `random` its mean. `share` is the chance that the distribution, and
- * not an extra zero, supplies the response. */
-static double predict_row(const struct block *block, size_t i, double share, struct random *random)
+/* One row's draw, or without `random` its mean. */
+static double predict_row(const struct block *block, size_t i, const struct events *bounded,
+                          struct random *random)
 {
+    double share = bounded->shares[i], ones = block->one_log_odds ? bounded->ones[i] : 0;
     const struct dist *dist = block->methods->dist;
     struct interval bounds = likelihood_bounds(block->rows->likelihood, block->rows->first + i);
     struct interval range = past_hurdle(block, bounds);
@@ -271,12 +315,11 @@ static double predict_row(const struct block *block, size_t i, double share, str
     lanes_arguments(&block->lanes, i, arguments);
     if (!dist_accepts(dist, arguments) || isnan(share))
         return NAN;
-    if (share == 0)
-        return 0;
     if (!random)
-        return share * dist_truncated_mean(dist, range, arguments);
-    if (block->zero_log_odds && random_uniform(random) > share)
-        return 0;
+        return (1 - share) * ones +
+               (share > 0 ? share * dist_truncated_mean(dist, range, arguments) : 0);
+    if (share == 0 || (block->zero_log_odds && random_uniform(random) > share))
+        return ones > 0 && random_uniform(random) < ones;
     return dist_truncated_draw(dist, range, arguments, random);
 }
 
@@ -358,7 +401,7 @@ static void predict(const struct family_rows *rows, struct random *random, doubl
     if (block.zero_log_odds)
         bounded_events(&block, NULL, &bounded);
     for (size_t i = 0; i < rows->count; i++)
-        out[i] = predict_row(&block, i, bounded.shares[i], random);
+        out[i] = predict_row(&block, i, &bounded, random);
 }
 
 void univariate_simulate(const struct family_rows *rows, struct random *random, double *out)

@@ -80,7 +80,7 @@ static void add_usual(struct tests *tests, const struct model *model)
     }
     for (size_t j = 0; j < (seen->binary ? 1 : LENGTH(usual)); j++)
         add_statistic(tests, model, usual[j]);
-    if (seen->discrete && !seen->binary)
+    if (seen->has_atoms || (seen->discrete && !seen->binary))
         add_statistic(tests, model, "zeros");
 }
 

@@ -155,7 +155,7 @@ static struct design *read_design(const struct listing *listing,
     for (size_t j = 0; j < d; j++) {
         const struct node *left =
             node_new(arena, NODE_CALL, "cbind", 1, &listing->nodes[j], listing->nodes[j]->place);
-        formulas.items[j] = (struct formula){left, zero, "", kind};
+        formulas.items[j] = (struct formula){left, zero, "", .kind = kind};
     }
     return formulas_design(arena, &formulas, request, listing->status);
 }

@@ -29,6 +29,8 @@ static bool check_formulas(const struct assembly *b)
     const struct predictor *predictors = b->design->predictors;
     if (response == RESPONSE_ORDINAL)
         return FAIL(b->status, "a network has no ordinal family\nuse -f categorical");
+    if (b->net->likelihood.n_knots)
+        return FAIL(b->status, "a network has no baseline hazard\nuse -f weibull");
     const double *weights = b->net->likelihood.weights;
     if (!b->request->stored && weights && !(vector_sum(b->design->n_rows, weights) > 0))
         return FAIL(b->status, "every row has a weight of zero");
@@ -150,9 +152,7 @@ static bool add_scalar(const struct assembly *b, const struct family_parameter *
         /* Such rows would take it to 0. It stays where a prior worth one row would leave it. */
         guess /= b->net->constant ? sqrt((double)b->design->n_rows) : 1;
     }
-    return add_hyper(b, NAMES(parameter->name), usual,
-                     (struct interval){0, parameter->support == SUPPORT_UNIT ? 1 : INFINITY},
-                     guess);
+    return add_hyper(b, NAMES(parameter->name), usual, parameter_range(parameter), guess);
 }
 
 /* A location and a scale for each operand, from the response alone. */

@@ -36,8 +36,8 @@ bool set_coefficient_prior(struct regression *regression, struct coefficient *co
                            enum form_kind kind, struct status *status)
 {
     if (given) {
-        struct hyper_request request = {coefficient->name, coefficient->form.pivot, 1,
-                                        WHOLE_LINE,        guess.location,          guess.scale};
+        struct hyper_request request = {coefficient->name, coefficient->form.pivot, 1, WHOLE_LINE,
+                                        guess.location,    .scale = guess.scale};
         return add_hyper(regression, request, prior, status);
     }
     if (prior->kind != PRIOR_MULTI_NORMAL)
@@ -113,14 +113,23 @@ void name_thresholds(struct regression *regression)
                         (struct form){0}, NONE);
 }
 
-/* Operand k is the k-th cut point: the one before it plus a positive gap. */
+static bool must_increase(const struct regression *regression)
+{
+    return regression->graph.likelihood.family->parameters[1].support == SUPPORT_ORDERED;
+}
+
+/* Operand k is the k-th cut point: the one before it plus a gap. */
 static size_t add_gap(struct regression *regression, size_t k, const char *name)
 {
     struct operand_source *cut = &regression->sources[k];
-    double gap = fmax(cut->operand->guess.location - cut[-1].operand->guess.location, 0.01);
-
-    struct hyper_request request = {
-        name, graph_add_values(&regression->graph, 1), 1, POSITIVE, gap, INFINITY};
+    double gap = cut->operand->guess.location - cut[-1].operand->guess.location;
+    bool ordered = must_increase(regression);
+    struct hyper_request request = {name,
+                                    graph_add_values(&regression->graph, 1),
+                                    1,
+                                    ordered ? POSITIVE : WHOLE_LINE,
+                                    ordered ? fmax(gap, 0.01) : gap,
+                                    .scale = INFINITY};
     add_implied(regression, request);
     form_add_form(regression->arena, &cut->operand->form, &cut[-1].operand->form, 1);
     form_add(regression->arena, &cut->operand->form, request.first, 1);
@@ -168,9 +177,11 @@ bool add_thresholds(struct regression *regression, size_t first, const struct fo
                                      default_normal(arena, 0, 2 * default_sd), status);
         prior = prior ? prior : fallback;
         if (status->code != STATUS_DONE ||
-            !add_form_prior(regression, is_centred ? &at_means : threshold, prior, FORM_THRESHOLD,
-                            status))
+            !add_form_prior(regression, is_centred ? &at_means : threshold, prior,
+                            must_increase(regression) ? FORM_THRESHOLD : FORM_OTHER, status))
             return false;
+        if (!must_increase(regression))
+            continue;
         if (previous && prior != previous)
             regression->model.no_prior =
                 "to draw from the prior, all thresholds must have the same one";

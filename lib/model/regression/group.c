@@ -242,7 +242,8 @@ static bool add_sds(const struct varying *varying, size_t own, size_t reported,
         double size = effect_scale(varying, e);
         const struct prior *prior = priors_choose(
             regression->priors, names, default_exponential(regression->arena, size), status);
-        struct hyper_request request = {names[0], own + e, 1, POSITIVE, size / 2, size / 2};
+        struct hyper_request request = {names[0], own + e,  1,
+                                        POSITIVE, size / 2, .scale = size / 2};
         if (!add_hyper(regression, request, prior, status))
             return false;
     }

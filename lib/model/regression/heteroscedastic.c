@@ -61,7 +61,7 @@ static void give_by_hypers(struct regression *regression, struct term *term)
 {
     for (size_t e = 0, value = term->first; e < term->width; e++, value++) {
         struct hyper_request request = {
-            "sigma", value, 1, WHOLE_LINE, regression->graph.start[value], 1};
+            "sigma", value, 1, WHOLE_LINE, regression->graph.start[value], .scale = 1};
 
         const double *column = term->columns[e];
         double spread = column ? column_rms(regression, column, term->centres[e]) : 1;

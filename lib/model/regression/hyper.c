@@ -15,7 +15,8 @@ static double plausible_value(const struct scalar_prior *prior, double guess, do
     if (!(guess < range.upper))
         guess = range.upper - margin;
     if (scalar_prior_is_proper(prior) && !(fabs(guess - prior->median) < 10 * prior->spread) &&
-        prior->median > range.lower + 1e-6 * fabs(guess - range.lower))
+        prior->median > range.lower + 1e-6 * fabs(guess - range.lower) &&
+        prior->median < range.upper)
         return prior->median;
     return prior->kind == PRIOR_CONSTANT ? prior->median : guess;
 }
@@ -26,7 +27,13 @@ struct op *add_hyper(struct regression *regression, struct hyper_request request
     struct scalar_prior own;
     if (!prior || !scalar_prior_new(&own, prior, request.name, request.support, status))
         return NULL;
-    double start = plausible_value(&own, request.guess, request.scale);
+    /* Its coordinate stays behind a wall, unless the prior is wanted without the likelihood. */
+    struct scalar_prior walled = own;
+    if (request.wall > own.range.lower)
+        walled.range.upper = fmin(own.range.upper, request.wall);
+    double start = plausible_value(&walled, request.guess, request.scale);
+    if (regression->plan.kind == PLAN_COLLAPSED || regression->plan.kind == PLAN_PLAIN)
+        own = walled;
     double slope = constrain(unconstrain(start, own.range.lower, own.range.upper), own.range.lower,
                              own.range.upper)
                        .slope;

@@ -1,4 +1,5 @@
 #include "model/regression/operands.h"
+#include "io/number.h"
 
 static void use_formula(struct regression *regression, struct operand_source *source,
                         const struct formulas *formulas, const struct formula *formula,
@@ -38,19 +39,23 @@ static bool add_scalar(struct regression *regression, struct operand_source *sou
                        const struct family_parameter *parameter, const char *name,
                        struct status *status)
 {
+    const struct likelihood *likelihood = &regression->graph.likelihood;
     double guess = link_invert(parameter->link, source->operand->guess.location);
     struct hyper_request request = {
         .first = graph_add_values(&regression->graph, 1),
-        .support = {parameter->support == SUPPORT_REAL ? -INFINITY : 0,
-                    parameter->support == SUPPORT_UNIT ? 1 : INFINITY},
+        .support = parameter_range(parameter),
         .guess = guess,
-        .scale = parameter->support == SUPPORT_POSITIVE ? guess : source->operand->guess.scale};
+        .scale = parameter->support == SUPPORT_POSITIVE ? guess : source->operand->guess.scale,
+        .wall =
+            parameter->is_floor && regression->needs_guesses ? likelihood_least(likelihood) : 0};
     form_add(regression->arena, &source->operand->form, request.first, 1);
-    const struct likelihood *likelihood = &regression->graph.likelihood;
     if (is_common_scale(likelihood, (size_t)(parameter - likelihood->family->parameters)))
         regression->graph.sigma = request.first;
-    const char *fallback =
-        parameter->prior ? parameter->prior : default_exponential(regression->arena, guess);
+    const char *fallback = parameter->prior ? parameter->prior
+                           : request.wall && isfinite(request.wall)
+                               ? text_format(regression->arena, "uniform(0, %s)",
+                                             number_text(regression->arena, request.wall))
+                               : default_exponential(regression->arena, guess);
     return add_parameter(regression, SHOW_FAMILY, NAMES(name, parameter->name), fallback, request,
                          status);
 }
@@ -80,14 +85,16 @@ static bool add_family_parameter(struct regression *regression, struct operand_s
                     "with se() there is no sigma to give a formula\nwrite se(..., sigma = TRUE)");
     if (parameter->support == SUPPORT_CHOLESKY)
         return add_residual_correlation(regression, sources, names, status);
-    for (size_t k = 0; k < count && parameter->support != SUPPORT_ORDERED; k++) {
+    for (size_t k = 0; k < count && parameter->support < SUPPORT_THRESHOLDS; k++) {
         bool several = parameter->size == SIZE_EACH;
         if (formula)
             use_formula(regression, &sources[k], formulas, formula,
                         several ? text_format(arena, "%s_", names->items[k]) : "");
         else if (!add_scalar(regression, &sources[k], parameter,
                              several ? text_format(arena, "%s_%s", parameter->name, names->items[k])
-                                     : parameter->name,
+                             : parameter->size == SIZE_KNOTS
+                                 ? text_format(arena, "%s[%zu]", parameter->name, k + 1)
+                                 : parameter->name,
                              status))
             return false;
     }

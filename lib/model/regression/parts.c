@@ -52,6 +52,7 @@ double column_rms(const struct regression *regression, const double *column, dou
 bool is_for_chances(const struct regression *regression, size_t operand)
 {
     const struct likelihood *likelihood = &regression->graph.likelihood;
-    return family_is_discrete(likelihood->family) &&
-           likelihood_link(likelihood, likelihood_parameter_of(likelihood, operand)) >= LINK_LOGIT;
+    size_t parameter = likelihood_parameter_of(likelihood, operand);
+    return (parameter || family_is_discrete(likelihood->family)) &&
+           likelihood_link(likelihood, parameter) >= LINK_LOGIT;
 }

@@ -104,6 +104,7 @@ struct hyper_request {
     size_t first, count;
     struct interval support;
     double guess, scale; /* a value, and a large change in it */
+    double wall;         /* above which the likelihood is zero; or 0 */
 };
 
 /* NULL on failure; otherwise the pointer lasts until the next op is added. */

@@ -6,6 +6,7 @@
 #include "model/regression/coefficient.h"
 #include "model/regression/conflict.h"
 #include "model/regression/operands.h"
+#include "model/regression/quantile.h"
 #include "model/regression/residuals.h"
 #include "model/regression/resolution.h"
 #include "num/vector.h"
@@ -83,12 +84,22 @@ static struct regression *assemble(const struct assembly *assembly, struct statu
     for (size_t k = 0; k < regression->graph.n_operands; k++)
         if (regression->sources[k].predictor && !add_predictor(regression, k, status))
             return NULL;
+    quantile_apply_powers(regression);
     bool ready = add_joint_priors(regression, status) &&
                  priors_all_used(regression->priors, status) &&
                  list_variables(regression, status) &&
                  residuals_find_fitted(regression, request->new_to, status) &&
                  regression_finish(regression, status);
     return ready ? regression : NULL;
+}
+
+static struct regression *assemble_quietly(const struct assembly *assembly, struct status *status)
+{
+    bool quiet = status->quiet;
+    status->quiet = true;
+    struct regression *regression = assemble(assembly, status);
+    status->quiet = quiet;
+    return regression;
 }
 
 /* Widening some priors can put others in conflict, so the new fit is tested in its turn. */
@@ -113,6 +124,9 @@ static struct regression *fit_afresh(struct assembly *assembly, struct status *s
     struct regression *regression = assemble(assembly, status);
     if (regression)
         regression = size_bases(regression, assemble, assembly, status);
+    /* The first powers change sigma, and so the second are found for that. */
+    for (int pass = 0; regression && pass < 2 && quantile_find_powers(regression, status); pass++)
+        regression = assemble_quietly(assembly, status);
     return regression ? widen_defaults(regression, assembly) : NULL;
 }
 
@@ -135,7 +149,8 @@ static void describe(struct regression *regression)
 {
     const struct design *design = regression->design;
     struct model *model = &regression->model;
-    model->has_evidence &= !header_get(&model->description, "default-prior");
+    model->has_evidence &=
+        !header_get(&model->description, "default-prior") && !model->observations.powers;
     model->priors = priors_texts(regression->priors);
     model->observations.dependent = regression->residuals;
     model->n_responses = design->n_rows * likelihood_n_columns(&regression->graph.likelihood);

@@ -113,7 +113,7 @@ size_t shrinkage_locals(const struct term *term)
 static void add_own(struct regression *regression, const char *name, size_t first, size_t count,
                     struct prior prior, double guess)
 {
-    struct hyper_request request = {name, first, count, POSITIVE, guess, INFINITY};
+    struct hyper_request request = {name, first, count, POSITIVE, guess, .scale = INFINITY};
     add_hyper(regression, request, &prior, &(struct status){0});
 }
 

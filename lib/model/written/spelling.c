@@ -7,6 +7,13 @@ static const struct spelling spellings[] = {
     {"normal", "gaussian", {"a", "b"}, AS_MEAN, NULL},
     {"student_t", "student", {"b", "c", "a"}, AS_MEAN, NULL},
     {"lognormal", "lognormal", {"a", "b"}, AS_MEAN, NULL},
+    {"shifted_lognormal", "shifted_lognormal", {"a", "b", "c"}, AS_MEAN, NULL},
+    {"skew_normal",
+     "skew_normal",
+     {"a + b * c * sqrt(2 / pi / (1 + c^2))", "b * sqrt(1 - 2 / pi * c^2 / (1 + c^2))", "c"},
+     AS_MEAN,
+     NULL},
+    {"asym_laplace", "asym_laplace", {"a", "b", "c"}, AS_MEAN, NULL},
     {"gamma", "gamma", {"a / b", "a"}, AS_MEAN, NULL},
     {"exponential", "exponential", {"1 / a"}, AS_MEAN, NULL},
     {"weibull", "weibull", {"b * exp(lgamma(1 + 1 / a))", "a"}, AS_MEAN, NULL},
@@ -37,7 +44,8 @@ bool spelling_find(const char *name, struct spelling *spelling)
             return true;
     }
     for (const struct family *const *family = family_table; *family; family++) {
-        if (!text_equal((*family)->name, name) || !family_has_extra_zeros(*family))
+        if (!text_equal((*family)->name, name) || !family_has_extra_zeros(*family) ||
+            family_has_extra_ones(*family))
             continue;
         *spelling = (struct spelling){name, name, {"a", "b", "c"}, AS_MEAN, NULL};
         if ((*family)->needs & ADDITION_TRIALS)

@@ -165,7 +165,7 @@ static void inspect_argument(struct inquiry *inquiry, bool is_whole, const struc
                              size_t k, const struct node *argument)
 {
     enum domain domain = dist->arguments[k].domain;
-    struct interval range = {0, domain == DOMAIN_PROBABILITY ? 1 : INFINITY};
+    struct interval range = {0, domain_is_unit(domain) ? 1 : INFINITY};
     if (domain != DOMAIN_REAL &&
         (is_symbol(inquiry, argument) || (isinf(range.upper) && is_root(inquiry, argument))))
         inquiry->usage.range = interval_meet(inquiry->usage.range, range);
