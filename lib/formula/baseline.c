@@ -56,7 +56,7 @@ static bool learn(struct frame *frame, const struct left_side *side,
 bool baseline_build(struct frame *frame, const struct left_side *side, struct observed *response)
 {
     const char *name = text_format(frame->arena, "knots of %s", response->outcomes->name);
-    if (frame_earlier(frame) ? !frame_keep_earlier(frame, name)
+    if (frame_earlier(frame) ? !frame_keep_for_whole(frame, name, &(struct strings){0})
                              : !learn(frame, side, response, name))
         return false;
     double *knots = fitted_constants_recall_list(frame->fitted_constants, name, &response->n_knots,

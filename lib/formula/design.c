@@ -9,8 +9,12 @@ struct blueprint {
 
 static void mark(struct marks *marks, const struct node *node)
 {
-    if (node)
+    if (node && is_group_term(node) && node->bracketed && is_group_term(node->children[0])) {
+        mark(marks, node->children[0]->children[0]); /* but not the p of (1 | p | g) */
+        mark(marks, node->children[1]);
+    } else if (node) {
         node_visit_names(node, frame_mark, marks);
+    }
 }
 
 static void look_for_dot(void *found, const struct node *name)

@@ -6,6 +6,7 @@
 #include "dist/family/family.h"
 #include "lang/program.h"
 
+struct edge;
 struct header;
 struct table;
 
@@ -84,31 +85,65 @@ struct group_term {
     struct regressor *effects; /* an intercept is first, and has values too: all ones */
     bool has_intercept, correlated;
     const double *origins; /* where uncorrelated effects are so, if not at zero; else NULL */
+    const char *link;      /* p of (1 | p | g), which other terms may share; or NULL */
+
+    /* Under mm(), a row has a weighted sum of several levels' effects. */
+    size_t n_members;
+    struct member {
+        const uint32_t *level;
+        const double *weights;
+    } * members;
+
+    /* Under gr(cov = ), the lower Cholesky factor of the covariance among the levels; or NULL. */
+    const double *relations;
 };
 
-/* The wiggly part of s(x), or of one level of s(x, by = g): columns whose coefficients are
- * independent normal(0, sds). They are centred, and their mean squares sum to 1. */
+/* Areas and their neighbours. Each connected part is a run of areas, and islands come last. */
+struct map {
+    size_t n_parts, n_edges;
+    const size_t *ends; /* of each part */
+    const struct edge *edges;
+    const double *degrees;
+};
+
+/* car(), whose grouping has all the map's areas. */
+struct car_term {
+    const char *name;
+    enum car_type { CAR_PROPER, CAR_INTRINSIC, CAR_BYM2 } type;
+    struct grouping grouping;
+    struct map map;
+};
+
+/* The wiggly part of s() or te(), or of one level of their `by`: centred columns. Their
+ * coefficients are independent normal(0, sds), and their mean squares sum to 1. Or else there are
+ * two sds, and a coefficient's precision is the sum of its penalties over their squares. */
 struct smooth {
-    const char *name; /* s(x), or s(x):g[a] */
-    size_t n_columns;
-    const double **columns;
-    const double *x;    /* by row; NaN in the rows of other levels */
+    const char *name;       /* s(x), or s(x):g[a] */
+    size_t size, n_columns; /* the first is its k */
+    const double **columns, *penalties[2];
+    const double *x;    /* by row, close where the rows are; NaN in those of other levels */
+    const double *by;   /* which multiplies the columns; or NULL */
     bool sized_by_user; /* k was given */
     const struct cubics *cubics;
+
+    /* The rest is private. */
+    const struct smooth_kind *kind;
+    const double *inputs[2];
+    double period;
 };
 
 /* gp(x) is the sum of columns[j] * sqrt(S(frequencies[j])) * z[j], with z standard normal and S the
  * kernel's spectral density in angular frequency. All is on the scale of x. */
 struct gp_term {
     const char *name; /* gp(x) */
-    size_t n_columns;
+    size_t n_inputs, n_columns;
     const double **columns;
-    const double *frequencies;
-    const double *x;          /* by row */
-    double range;             /* of x in the fit */
-    double shortest, longest; /* the length scales that this basis represents */
-    bool sized_by_user;       /* k or c was given */
-    struct gp_basis *basis;   /* private */
+    const double *frequencies; /* their lengths, if there are two inputs */
+    const double *x, *by;      /* as a smooth has them */
+    double range;              /* of the widest input in the fit */
+    double shortest, longest;  /* the length scales that this basis represents */
+    bool sized_by_user;        /* k or c was given */
+    struct gp_basis *basis;    /* private */
 };
 
 /* The distinct times of rw() or ar(), in order within each series: points starts[s] up to
@@ -116,7 +151,7 @@ struct gp_term {
  * its step. */
 struct time_term {
     const char *name;       /* rw(time), or ar(time) */
-    size_t order;           /* p of ar() */
+    size_t order, ma_order; /* p and q of arma() */
     struct grouping series; /* without gr, one level and a NULL name */
     size_t n_points;
     const size_t *starts;
@@ -136,13 +171,17 @@ struct predictor {
     size_t n_columns;     /* population-level, uncentred, without the intercept */
     struct regressor *columns;
     const double *offset; /* or NULL */
-    size_t n_groups, n_smooths, n_gps, n_walks;
+    size_t n_groups, n_smooths, n_gps, n_walks, n_cars;
     struct group_term *groups;
     struct smooth *smooths;
     struct gp_term *gps;
     struct time_term *walks;
+    struct car_term *cars;
     struct time_term *ar; /* or NULL */
 };
+
+/* Whether it has nothing but an intercept, an offset and plain columns. */
+bool predictor_is_plain(const struct predictor *predictor);
 
 struct design {
     size_t n_rows;
@@ -181,8 +220,9 @@ struct design *design_rebuild(struct arena *arena, const struct design_request *
  * its size allows: see its shortest and longest afterwards. */
 void design_resize_gp(struct design *design, struct gp_term *term, double shortest, double longest);
 
-/* Likewise give a spline this many columns, or as many as its rows allow. */
-void design_resize_smooth(struct design *design, struct smooth *smooth, size_t n_columns);
+/* Likewise give a spline this size, or about twice the columns, as far as its rows allow. */
+void design_resize_smooth(struct design *design, struct smooth *smooth, size_t size);
+void design_refine_smooth(struct design *design, struct smooth *smooth);
 
 /* "file:line" of one of the design's rows. Only this needs the table to be kept. */
 const char *design_where(const struct design *design, size_t row);

@@ -241,6 +241,16 @@ static void count_new_labels(struct frame *frame, const struct grouping *groupin
              strings_join(frame->arena, &fresh, ", ", SHOWN));
 }
 
+static bool take_new_labels(struct frame *frame, const struct grouping *grouping, bool as_written)
+{
+    if (grouping->levels.count == grouping->n_fitted)
+        return true;
+    if (!check_new_labels(frame, grouping, as_written))
+        return false;
+    count_new_labels(frame, grouping);
+    return true;
+}
+
 bool factor_from_groups(struct frame *frame, size_t n_nodes, const struct node *const *nodes,
                         bool unread, struct grouping *grouping)
 {
@@ -265,10 +275,62 @@ bool factor_from_groups(struct frame *frame, size_t n_nodes, const struct node *
     }
     if (!settle(frame, name, &found, grouping))
         return false;
-    if (grouping->levels.count == grouping->n_fitted)
-        return true;
-    if (!check_new_labels(frame, grouping, as_written))
+    return take_new_labels(frame, grouping, as_written);
+}
+
+bool factor_occurring(struct frame *frame, const struct node *node, struct strings *levels)
+{
+    struct found found;
+    if (!levels_find(frame, node, &found))
         return false;
-    count_new_labels(frame, grouping);
+    match_levels(frame, &found, levels);
     return true;
+}
+
+bool factor_within(struct frame *frame, const struct node *node, struct strings levels,
+                   const char *table, struct grouping *grouping)
+{
+    struct found found;
+    if (!levels_find(frame, node, &found))
+        return false;
+    *grouping = (struct grouping){node_name(frame->arena, factor_operand(node)),
+                                  .n_fitted = levels.count, found.level};
+    for (size_t k = 0; k < levels.count; k++)
+        strings_add(frame->arena, &grouping->levels, levels.items[k]);
+    found.declared = false;
+    match_levels(frame, &found, &grouping->levels);
+    for (size_t row = 0; row < frame->n_rows; row++)
+        if (found.level[row] >= levels.count)
+            return FAIL_IN_ROW(frame, row, "%s has the label '%s', which %s lacks\nit has %s",
+                               grouping->name, grouping->levels.items[found.level[row]], table,
+                               strings_join(frame->arena, &levels, ", ", 8));
+    return true;
+}
+
+bool factor_from_members(struct frame *frame, size_t n_nodes, const struct node *const *nodes,
+                         struct grouping *grouping, struct member *members)
+{
+    const char *name = text_format(frame->arena, "groups of %s", grouping->name);
+    for (size_t i = 0; i < n_nodes; i++) {
+        struct found found = {0};
+        if (frame->without_groups)
+            found.level = NEW(frame->arena, uint32_t, frame->n_rows);
+        else if (!levels_find(frame, nodes[i], &found))
+            return false;
+        if (frame->without_groups && !i &&
+            (!fitted_constants_recall(frame->fitted_constants, name, &found.levels,
+                                      frame->status) ||
+             !found.levels.count))
+            return fitted_constants_damaged(name, frame->status);
+        if (!i && !settle(frame, name, &found, grouping))
+            return false;
+        if (i && !frame->without_groups)
+            match_levels(frame, &found, &grouping->levels);
+        members[i].level = found.level;
+    }
+    if (frame->fitting) {
+        fitted_constants_keep(frame->fitted_constants, name, grouping->levels);
+        grouping->n_fitted = grouping->levels.count;
+    }
+    return take_new_labels(frame, grouping, false);
 }

@@ -45,6 +45,18 @@ bool factor_is_ordered(const struct frame *frame, const struct node *node,
 bool factor_from_groups(struct frame *frame, size_t n_nodes, const struct node *const *nodes,
                         bool unread, struct grouping *grouping);
 
+/* The levels that the rows have. */
+bool factor_occurring(struct frame *frame, const struct node *node, struct strings *levels);
+
+/* Number the rows by the levels of a second table, which has this name. Any other is refused. */
+bool factor_within(struct frame *frame, const struct node *node, struct strings levels,
+                   const char *table, struct grouping *grouping);
+
+/* Like factor_from_groups, but several columns each have one of the same levels, which `grouping`
+ * is already named for. */
+bool factor_from_members(struct frame *frame, size_t n_nodes, const struct node *const *nodes,
+                         struct grouping *grouping, struct member *members);
+
 /* x for factor(x) and the calls that only rearrange its levels; else the node. */
 const struct node *factor_operand(const struct node *node);
 

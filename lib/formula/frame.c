@@ -220,12 +220,12 @@ const struct fitted_constants *frame_earlier(const struct frame *frame)
     return frame->fitting ? frame->whole : frame->fitted_constants;
 }
 
-bool frame_keep_earlier(struct frame *frame, const char *name)
+bool frame_keep_for_whole(struct frame *frame, const char *name, struct strings *list)
 {
-    struct strings list;
-    if (!fitted_constants_recall(frame_earlier(frame), name, &list, frame->status))
+    const struct fitted_constants *earlier = frame_earlier(frame);
+    if (earlier && !fitted_constants_recall(earlier, name, list, frame->status))
         return false;
-    fitted_constants_keep(frame->fitted_constants, name, list);
+    fitted_constants_keep(frame->fitted_constants, name, *list);
     return true;
 }
 

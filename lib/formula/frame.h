@@ -90,10 +90,10 @@ void frame_release(struct frame *frame, size_t n_columns, const double **columns
 /* The least and the greatest of a column's values that are not NaN. */
 struct interval frame_range(const struct frame *frame, const double *values);
 
-/* The constants of the fit to all the rows, or NULL if this is that fit. The second makes one of
- * its lists this frame's too. */
+/* The constants of the fit to all the rows, or NULL if this is that fit. The second keeps a list
+ * for this fit, or else takes that one's. */
 const struct fitted_constants *frame_earlier(const struct frame *frame);
-bool frame_keep_earlier(struct frame *frame, const char *name);
+bool frame_keep_for_whole(struct frame *frame, const char *name, struct strings *list);
 
 /* Whether the text is new among frame->names, which it joins. */
 bool frame_claim(struct frame *frame, const char *text);

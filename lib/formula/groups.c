@@ -66,6 +66,15 @@ static bool find_origins(struct frame *frame, const struct node *node, const cha
                 fitted_constants_recall_numbers(frame->fitted_constants, name, k, frame->status));
 }
 
+static void note_groupings(struct frame *frame, const struct node *node)
+{
+    if (node->kind == NODE_NAME && !node->label)
+        strings_add(frame->arena, &frame->groupings, node->text);
+    bool lists = node_is(node, NODE_CALL, "mm") || node_is(node, NODE_CALL, "gr");
+    for (size_t i = 0; lists && i < node->n_children; i++)
+        note_groupings(frame, node->children[i]);
+}
+
 static bool build_grouping(struct frame *frame, const struct node *node,
                            const struct terms *groupings, const struct formula_term *term,
                            struct group_term *group)
@@ -76,12 +85,16 @@ static bool build_grouping(struct frame *frame, const struct node *node,
         parts[i] = groupings->variables[term->variables[i]];
         const struct node *operand = factor_operand(parts[i]);
         ptrdiff_t column = frame_find(frame, operand);
-        if (operand->kind == NODE_NAME)
-            strings_add(frame->arena, &frame->groupings, operand->text);
+        note_groupings(frame, operand);
         identity += hash_text(0, column < 0 ? node_text(frame->arena, operand)
                                             : frame->table->names.items[column]);
     }
-    if (!factor_from_groups(frame, term->count, parts, frame->without_groups, &group->grouping))
+    bool special = term->count == 1 && parts[0]->kind == NODE_CALL;
+    if (special && text_equal(parts[0]->text, "mm") ? !members_build(frame, parts[0], group)
+        : special && text_equal(parts[0]->text, "gr")
+            ? !relations_build(frame, parts[0], group)
+            : !factor_from_groups(frame, term->count, parts, frame->without_groups,
+                                  &group->grouping))
         return false;
     for (size_t j = 0; j < group->n_effects; j++) {
         const char *effect = group->effects[j].name;
@@ -99,21 +112,29 @@ bool groups_build(struct frame *frame, const struct node *node, const char *pref
 {
     struct group_term group = {0};
     struct terms groupings;
-    if (is_group_term(node->children[0]))
-        return FAIL_AT(node, frame->status,
-                       "a group term has one bar, as in (1 + x | g), or two together");
-    if (!build_effects(frame, node->children[0], prefix, &group) ||
+    const struct node *effects = node->children[0];
+    if (is_group_term(effects)) {
+        const struct node *link = effects->children[1];
+        if (effects->bracketed || link->n_children || is_group_term(effects->children[0]) ||
+            !text_equal(effects->text, "|") || !text_equal(node->text, "|"))
+            return FAIL_AT(node, frame->status,
+                           "a group term is (1 + x | g), (1 + x || g) or (1 + x | p | g)");
+        group.link = node_text(frame->arena, link);
+        effects = effects->children[0];
+    }
+    if (!build_effects(frame, effects, prefix, &group) ||
         !terms_expand(frame, node->children[1], NULL, &groupings))
         return false;
     if (!groupings.count)
         return FAIL_AT(node->children[1], frame->status, "expected a column to group by");
     group.correlated = text_equal(node->text, "|") && group.n_effects > 1;
-    if (!find_origins(frame, node->children[0], prefix, &group))
+    if (!find_origins(frame, effects, prefix, &group))
         return false;
     for (size_t i = 0; i < groupings.count; i++) {
-        if (!build_grouping(frame, node, &groupings, &groupings.items[i], &group))
+        struct group_term own = group;
+        if (!build_grouping(frame, node, &groupings, &groupings.items[i], &own))
             return false;
-        *PUSH(frame->arena, predictor->groups, predictor->n_groups) = group;
+        *PUSH(frame->arena, predictor->groups, predictor->n_groups) = own;
     }
     return true;
 }

@@ -228,10 +228,11 @@ static bool read_breaks(struct frame *frame, const struct node *call, const stru
     const char *name = text_format(frame->arena, "breaks of %s", node_text(frame->arena, call));
     if (!constant_array(frame->arena, node, &frame->scope, breaks, frame->status))
         return false;
-    if (!breaks->rank && (!(frame_earlier(frame) ? frame_keep_earlier(frame, name)
-                                                 : learn_breaks(frame, node, name, x)) ||
-                          !(breaks->values = fitted_constants_recall_list(
-                                frame->fitted_constants, name, &breaks->n_columns, frame->status))))
+    if (!breaks->rank &&
+        (!(frame_earlier(frame) ? frame_keep_for_whole(frame, name, &(struct strings){0})
+                                : learn_breaks(frame, node, name, x)) ||
+         !(breaks->values = fitted_constants_recall_list(frame->fitted_constants, name,
+                                                         &breaks->n_columns, frame->status))))
         return false;
     bool rising = breaks->n_columns > 1 && breaks->n_columns <= MOST_BINS + 1;
     for (size_t k = 1; rising && k < breaks->n_columns; k++)

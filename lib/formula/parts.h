@@ -22,10 +22,12 @@ bool regressors_add_numbered(struct frame *frame, const char *name, size_t count
 /* Each of these adds one term, of the kind that its node is, to a predictor. */
 bool groups_build(struct frame *frame, const struct node *node, const char *prefix,
                   struct predictor *predictor);
-bool spline_build(struct frame *frame, const struct node *call, const char *prefix,
+bool smooth_build(struct frame *frame, const struct node *call, const char *prefix,
                   struct predictor *predictor);
 bool gp_build(struct frame *frame, const struct node *call, const char *prefix,
               struct predictor *predictor);
+bool car_build(struct frame *frame, const struct node *call, const char *prefix,
+               struct predictor *predictor);
 bool series_build(struct frame *frame, const struct node *call, const char *prefix,
                   struct predictor *predictor);
 
@@ -44,14 +46,29 @@ bool series_lay(struct frame *frame, const struct node *time, const struct node 
 bool predictor_build(struct frame *frame, const struct formula *formula, const struct terms *terms,
                      struct predictor *predictor);
 
-/* The name of a term of one variable, such as sigma_s(x), with `suffix` after it. NULL if the
+/* The name of a term, such as sigma_s(x), with `suffix` after it. NULL if the
  * design has it already. */
 const char *predictor_name_term(struct frame *frame, const struct node *call, const char *prefix,
-                                const struct node *variable, const char *suffix);
+                                const char *inside, const char *suffix);
 
-/* Like node_arguments, for a call whose only argument without a label is the first. */
-bool predictor_arguments(struct frame *frame, const struct node *call, const char *const *names,
-                         const struct node **arguments);
+/* groupings.c: the right of a group term's bar, where that is mm() or gr(). */
+bool members_build(struct frame *frame, const struct node *call, struct group_term *group);
+bool relations_build(struct frame *frame, const struct node *call, struct group_term *group);
+
+/* second-table.c: the file that a quoted name gives. A fit keeps it, so it is read only then. The
+ * header is its first row only if `with_header`. */
+struct second_table {
+    size_t n_rows, n_columns;
+    const char *const *cells; /* by rows */
+};
+
+bool second_table_read(struct frame *frame, const struct node *name, size_t most_columns,
+                       bool with_header, struct second_table *table);
+
+/* neighbours.c: a map, from a table of edges. The areas become all those of either, in its order.
+ */
+bool neighbours_read(struct frame *frame, const struct node *file, struct strings *areas,
+                     struct map *map);
 
 /* The left side of a formula, taken apart. */
 struct left_side {

@@ -28,11 +28,9 @@ static term_builder *builder_of(const struct node *node)
     static const struct {
         const char *name;
         term_builder *build;
-    } calls[] = {{"offset", offset_build},
-                 {"s", spline_build},
-                 {"gp", gp_build},
-                 {"rw", series_build},
-                 {"ar", series_build}};
+    } calls[] = {{"offset", offset_build}, {"s", smooth_build},  {"te", smooth_build},
+                 {"car", car_build},       {"ma", series_build}, {"arma", series_build},
+                 {"gp", gp_build},         {"rw", series_build}, {"ar", series_build}};
     for (size_t i = 0; i < LENGTH(calls); i++)
         if (node_is(node, NODE_CALL, calls[i].name))
             return calls[i].build;
@@ -40,28 +38,13 @@ static term_builder *builder_of(const struct node *node)
 }
 
 const char *predictor_name_term(struct frame *frame, const struct node *call, const char *prefix,
-                                const struct node *variable, const char *suffix)
+                                const char *inside, const char *suffix)
 {
-    const char *name = text_format(frame->arena, "%s%s(%s)%s", prefix, call->text,
-                                   node_name(frame->arena, variable), suffix);
+    const char *name = text_format(frame->arena, "%s%s(%s)%s", prefix, call->text, inside, suffix);
     if (frame_claim(frame, text_format(frame->arena, "term %s", name)))
         return name;
     place_fail(&call->place, frame->status, "the model has %s already", name);
     return NULL;
-}
-
-bool predictor_arguments(struct frame *frame, const struct node *call, const char *const *names,
-                         const struct node **arguments)
-{
-    if (!node_arguments(call, names, 1, arguments, frame->status))
-        return false;
-    for (size_t k = 1; names[k]; k++)
-        if (arguments[k] && !arguments[k]->label)
-            return FAIL_AT(
-                arguments[k], frame->status,
-                "%s() takes one variable\nits other arguments need names, as in %s = ...",
-                call->text, names[k]);
-    return true;
 }
 
 /* Labels and odd names of columns can spell one another's coefficients. */
@@ -107,9 +90,9 @@ bool predictor_build(struct frame *frame, const struct formula *formula, const s
                                     .columns = columns.items};
     for (size_t i = 0; i < terms->count; i++) {
         const struct node *node = terms->variables[terms->items[i].variables[0]];
-        if (node_is(node, NODE_CALL, "ar") && !formula->left)
-            return FAIL_AT(node, frame->status, "ar() belongs in the formula of the response");
         term_builder *build = builder_of(node);
+        if (build == series_build && !text_equal(node->text, "rw") && !formula->left)
+            return FAIL_AT(node, frame->status, "%s() belongs in the formula of the response", node->text);
         if (build && !build(frame, node, formula->prefix, predictor))
             return false;
     }
@@ -117,4 +100,10 @@ bool predictor_build(struct frame *frame, const struct formula *formula, const s
         predictor->columns[j].name =
             name_column(frame, formula->prefix, predictor->columns[j].name);
     return true;
+}
+
+bool predictor_is_plain(const struct predictor *predictor)
+{
+    return !(predictor->n_groups || predictor->n_smooths || predictor->n_gps ||
+             predictor->n_walks || predictor->n_cars || predictor->ar);
 }

@@ -1,4 +1,4 @@
-/* rw(time, gr) and ar(time, p, gr): the points of each series, in order of time. */
+/* rw(), ar(), ma() and arma(): the points of each series, in order of time. */
 #include "formula/clock.h"
 #include "formula/factor.h"
 #include "formula/parts.h"
@@ -189,27 +189,61 @@ static bool has_a_gap(const struct time_term *term)
     return false;
 }
 
+enum { TIME, SERIES, AR_ORDER, MA_ORDER, N_ARGUMENTS };
+
+/* The arguments go to their places in that list. */
+static bool read_arguments(struct frame *frame, const struct node *call, const struct node **sorted,
+                           struct time_term *term)
+{
+    static const char *const names[] = {"time", "gr", "p", "q"};
+    static const struct {
+        const char *name;
+        size_t count, places[N_ARGUMENTS];
+    } calls[] = {{"rw", 2, {TIME, SERIES}},
+                 {"ar", 3, {TIME, AR_ORDER, SERIES}},
+                 {"ma", 3, {TIME, MA_ORDER, SERIES}},
+                 {"arma", 4, {TIME, AR_ORDER, MA_ORDER, SERIES}}};
+    size_t which = 0;
+    while (!text_equal(calls[which].name, call->text))
+        which++;
+    const char *wanted[N_ARGUMENTS + 1] = {0};
+    const struct node *given[N_ARGUMENTS];
+    for (size_t k = 0; k < calls[which].count; k++)
+        wanted[k] = names[calls[which].places[k]];
+    if (!node_arguments(call, wanted, 1, given, frame->status))
+        return false;
+    for (size_t k = 0; k < calls[which].count; k++) {
+        size_t place = calls[which].places[k];
+        size_t *order = place == AR_ORDER ? &term->order : &term->ma_order;
+        sorted[place] = given[k];
+        if (place < AR_ORDER)
+            continue;
+        *order = 1;
+        if (given[k] && !constant_count(given[k], &frame->scope, 1,
+                                        AR_MOST_ORDER - (place == MA_ORDER), order, frame->status))
+            return false;
+    }
+    return true;
+}
+
 bool series_build(struct frame *frame, const struct node *call, const char *prefix,
                   struct predictor *predictor)
 {
-    static const char *const walk_names[] = {"time", "gr", NULL};
-    static const char *const ar_names[] = {"time", "p", "gr", NULL};
-    bool is_ar = text_equal(call->text, "ar");
-    const struct node *arguments[3];
-    struct time_term term = {.order = 1};
+    bool is_ar = !text_equal(call->text, "rw");
+    const struct node *arguments[N_ARGUMENTS] = {0};
+    struct time_term term = {0};
     struct fitted_points fitted = {0};
     if (is_ar && predictor->ar)
-        return FAIL_AT(call, frame->status, "a formula can have only one ar()");
-    if (!node_arguments(call, is_ar ? ar_names : walk_names, 1, arguments, frame->status) ||
-        (is_ar && arguments[1] &&
-         !constant_count(arguments[1], &frame->scope, 1, AR_MOST_ORDER, &term.order,
-                         frame->status)) ||
-        !read_series(frame, arguments[is_ar ? 2 : 1], &term.series))
+        return FAIL_AT(call, frame->status, "a formula can have only one ar(), ma() or arma()");
+    if (!read_arguments(frame, call, arguments, &term) ||
+        !read_series(frame, arguments[SERIES], &term.series))
         return false;
     const char *suffix =
         term.series.name && !is_ar ? text_format(frame->arena, ":%s", term.series.name) : "";
-    const double *times = frame_evaluate(frame, arguments[0]);
-    if (!times || !(term.name = predictor_name_term(frame, call, prefix, arguments[0], suffix)) ||
+    const double *times = frame_evaluate(frame, arguments[TIME]);
+    if (!times ||
+        !(term.name = predictor_name_term(frame, call, prefix,
+                                          node_name(frame->arena, arguments[TIME]), suffix)) ||
         (!frame->fitting && !recall_points(frame, &term, &fitted)))
         return false;
     lay_points(frame, times, &fitted, &term);
@@ -219,7 +253,7 @@ bool series_build(struct frame *frame, const struct node *call, const char *pref
         return FAIL_AT(call, frame->status, "%s needs a series with two times or more", term.name);
     if (frame->fitting)
         keep_points(frame, &term);
-    if (is_ar && !lay_steps(frame, arguments[0], fitted, &term))
+    if (is_ar && !lay_steps(frame, arguments[TIME], fitted, &term))
         return false;
     if (is_ar)
         predictor->ar = COPY(frame->arena, struct time_term, &term, 1);

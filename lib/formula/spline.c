@@ -1,19 +1,17 @@
 /* s(x): a natural cubic spline, penalised by its integrated squared curvature (Green and Silverman
  * 1994, chapter 2), in the form of a mixed model. The penalised columns are orthogonal over the
- * data to each other and to straight lines, smoothest first (Demmler and Reinsch 1975).
+ * data to each other and to straight lines.
  *
  * A curve is k numbers: its value and slope at the first knot, and its curvature at the inner ones.
  * Slopes and curvatures are per unit of the knots' span. Past the ends it goes straight on. */
 #include "formula/factor.h"
-#include "formula/parts.h"
-#include "lang/constant.h"
+#include "formula/smooth.h"
 #include "num/cubics.h"
 #include "num/linalg.h"
 #include "num/sort.h"
 #include "num/vector.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { FEWEST_KNOTS = 3, DEFAULT_KNOTS = 20, MOST_KNOTS = 200 };
 
@@ -110,41 +108,30 @@ static void remove_lines(struct arena *arena, const struct spline *spline, doubl
 static bool learn_curves(struct arena *arena, const struct spline *spline, double *curves)
 {
     size_t n = spline->n, k = spline->k, m = k - 2;
-    double *white = whitened_curves(arena, spline), *drawn = NEW(arena, double, m *n);
-    remove_lines(arena, spline, white, drawn);
-    double *gram = NEW(arena, double, m *m), *sizes = NEW(arena, double, m);
-    matrix_multiply_transposed(m, n, m, drawn, drawn, gram);
-    if (!matrix_eigen(m, gram, sizes))
-        return false;
-    double scale = sqrt((double)n / vector_sum(m, sizes));
-    for (size_t j = 0; j < m; j++) {
-        double *curve = curves + j * k;
-        vectors_combine(m, k, white, k, gram + (m - 1 - j) * m, curve);
-        vector_scale(k, copysign(scale, curve[0]), curve); /* whatever sign LAPACK chose */
-    }
-    return vector_finite(m * k, curves);
+    double *drawn = NEW(arena, double, m *n);
+    vector_copy(m * k, whitened_curves(arena, spline), curves);
+    remove_lines(arena, spline, curves, drawn);
+    return smooth_orthogonalise(m, n, drawn, k, curves);
 }
 
-/* The spline of the rows where x is not NaN. */
-static struct spline spline_on(struct arena *arena, size_t n_rows, const struct smooth *smooth)
+static struct spline *spline_on(struct arena *arena, const struct frame *frame,
+                                const struct smooth *smooth)
 {
-    struct spline spline = {.rows = NEW(arena, size_t, n_rows),
-                            .x = NEW(arena, double, n_rows),
-                            .piece = NEW(arena, uint32_t, n_rows),
-                            .offset = NEW(arena, double, n_rows)};
-    for (size_t row = 0; row < n_rows; row++) {
-        spline.rows[spline.n] = row;
-        spline.x[spline.n] = smooth->x[row];
-        spline.n += !isnan(smooth->x[row]);
-    }
-    return spline;
+    struct spline spline = {.x = NEW(arena, double, frame->n_rows),
+                            .piece = NEW(arena, uint32_t, frame->n_rows),
+                            .offset = NEW(arena, double, frame->n_rows)};
+    spline.rows = smooth_rows(arena, frame, smooth, &spline.n);
+    for (size_t i = 0; i < spline.n; i++)
+        spline.x[i] = smooth->inputs[0][spline.rows[i]];
+    return COPY(arena, struct spline, &spline, 1);
 }
 
 /* The constants are the mean of x, k knots at quantiles of its distinct values, and k - 2 curves.
- * Sets spline->k, which is less if there are too few values. */
-static bool learn(struct frame *frame, const char *name, struct spline *spline, size_t k)
+ */
+static size_t learn(struct frame *frame, const struct smooth *smooth, size_t k)
 {
     struct arena *scratch = arena_new();
+    struct spline *spline = spline_on(scratch, frame, smooth);
     struct distinct distinct = distinct_values(scratch, spline->n, spline->x);
     k = spline->k = MIN(k, distinct.count);
     size_t count = 1 + k * (k - 1);
@@ -160,9 +147,9 @@ static bool learn(struct frame *frame, const char *name, struct spline *spline, 
         done = learn_curves(scratch, spline, knots + k);
     }
     if (done)
-        fitted_constants_keep_numbers(frame->fitted_constants, name, count, constants);
+        fitted_constants_keep_numbers(frame->fitted_constants, smooth->name, count, constants);
     arena_free(scratch);
-    return done;
+    return k;
 }
 
 static const struct cubics *keep_cubics(struct frame *frame, const struct spline *spline)
@@ -208,109 +195,22 @@ static const double *draw_columns(struct frame *frame, struct spline *spline, st
     }
     arena_release(drawn);
     smooth->cubics = keep_cubics(frame, spline);
+    smooth->size = k;
     smooth->n_columns = k - 2;
     smooth->columns = (const double **)columns;
     return constants;
 }
 
-static bool learn_first(struct frame *frame, const struct node *call, const char *name,
-                        struct spline *spline, size_t k_given)
+static bool draw(struct frame *frame, struct smooth *smooth, struct plain_columns *plain)
 {
-    bool learnt = learn(frame, name, spline, k_given ? k_given : DEFAULT_KNOTS);
-    if (spline->k < FEWEST_KNOTS)
-        return FAIL_AT(call, frame->status,
-                       "%s needs at least %d distinct values, and has %zu\nuse an ordinary term",
-                       name, FEWEST_KNOTS, spline->k);
-    if (spline->k < k_given)
-        note(frame->status, "%s has only %zu distinct values, so k is %zu", name, spline->k,
-             spline->k);
-    return learnt ||
-           FAIL_AT(call, frame->status,
-                   "the values of %s are spread too unevenly for a spline\ntransform them", name);
-}
-
-static bool add_spline(struct frame *frame, struct spline *spline, struct smooth smooth,
-                       const char *prefix, struct predictor *predictor)
-{
-    const double *constants = draw_columns(frame, spline, &smooth);
-    double **linear = constants ? frame_allot(frame, 1, smooth.name) : NULL;
-    if (!linear)
-        return false;
-    for (size_t i = 0; i < spline->n; i++)
-        linear[0][spline->rows[i]] = spline->x[i] - constants[0];
-    *PUSH(frame->arena, predictor->columns, predictor->n_columns) =
-        (struct regressor){smooth.name + strlen(prefix), .values = linear[0]};
-    *PUSH(frame->arena, predictor->smooths, predictor->n_smooths) = smooth;
-    return true;
-}
-
-static bool read_by(struct frame *frame, const struct node *node, size_t k, struct grouping *by)
-{
-    bool is_factor;
-    if (!factor_is_meant(frame, node, &is_factor))
-        return false;
-    if (!is_factor)
-        return frame_evaluate(frame, node) &&
-               FAIL_AT(node, frame->status, "'by' must be a factor\nwrite by = factor(%s)",
-                       node_text(frame->arena, node));
-    if (!factor_from_labels(frame, node, by))
-        return false;
-    return by->levels.count * (k ? k : DEFAULT_KNOTS) <= DESIGN_MOST_COLUMNS ||
-           FAIL_AT(node, frame->status,
-                   "a spline for each of %zu levels passes the limit of %d columns",
-                   by->levels.count, DESIGN_MOST_COLUMNS);
-}
-
-static const double *x_in_level(struct frame *frame, const double *x, const struct grouping *by,
-                                size_t level)
-{
-    if (!by->level)
-        return x;
-    double *masked = NEW(frame->arena, double, frame->n_rows);
-    for (size_t row = 0; row < frame->n_rows; row++)
-        masked[row] = by->level[row] == level ? x[row] : NAN;
-    return masked;
-}
-
-bool spline_build(struct frame *frame, const struct node *call, const char *prefix,
-                  struct predictor *predictor)
-{
-    static const char *const names[] = {"x", "k", "by", NULL};
-    const struct node *arguments[3];
-    size_t k = 0;
-    struct grouping by = {.levels.count = 1};
-    if (!predictor_arguments(frame, call, names, arguments) ||
-        (arguments[1] && !constant_count(arguments[1], &frame->scope, FEWEST_KNOTS, MOST_KNOTS, &k,
-                                         frame->status)) ||
-        (arguments[2] && !read_by(frame, arguments[2], k, &by)))
-        return false;
-    const double *x = frame_evaluate(frame, arguments[0]);
-    bool done = x;
-    for (size_t level = 0; done && level < by.levels.count; level++) {
-        struct arena *scratch = arena_new();
-        const char *suffix =
-            by.level ? text_format(scratch, ":%s[%s]", by.name, by.levels.items[level]) : "";
-        struct smooth smooth = {predictor_name_term(frame, call, prefix, arguments[0], suffix),
-                                .x = x_in_level(frame, x, &by, level), .sized_by_user = k};
-        struct spline spline = spline_on(scratch, frame->n_rows, &smooth);
-        done = smooth.name &&
-               (!frame->fitting || learn_first(frame, call, smooth.name, &spline, k)) &&
-               add_spline(frame, &spline, smooth, prefix, predictor);
-        arena_free(scratch);
-    }
-    return done;
-}
-
-void design_resize_smooth(struct design *design, struct smooth *smooth, size_t n_columns)
-{
-    struct frame *frame = design->frame;
     struct arena *scratch = arena_new();
-    struct spline spline = spline_on(scratch, frame->n_rows, smooth);
-    size_t room = smooth->n_columns + (DESIGN_MOST_CELLS - frame->n_cells) / frame->n_rows;
-    size_t before = smooth->n_columns + 2, k = MIN(MIN(n_columns, room) + 2, MOST_KNOTS);
-    if (k != before && learn(frame, smooth->name, &spline, k) && spline.k != before) {
-        frame_release(frame, smooth->n_columns, smooth->columns);
-        draw_columns(frame, &spline, smooth);
-    }
+    const double *constants = draw_columns(frame, spline_on(scratch, frame, smooth), smooth);
     arena_free(scratch);
+    const double *line =
+        constants ? smooth_centred(frame, smooth, smooth->inputs[0], constants[0]) : NULL;
+    *plain = (struct plain_columns){1, {{"", .values = line}}};
+    return line;
 }
+
+const struct smooth_kind natural_spline = {FEWEST_KNOTS,      DEFAULT_KNOTS, MOST_KNOTS, 2,
+                                           "distinct values", learn,         draw};

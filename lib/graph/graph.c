@@ -2,12 +2,24 @@
 
 #include "base/simd.h"
 #include "graph/rows.h"
+#include "num/sparse.h"
 
 void entries_add(struct arena *arena, struct entries *entries, size_t row, size_t column,
                  size_t slot, double weight)
 {
     *PUSH(arena, entries->items, entries->count) =
         (struct entry){(uint32_t)row, (uint32_t)column, (uint32_t)slot, weight};
+}
+
+void entries_add_square(struct arena *arena, struct entries *entries, size_t count,
+                        const struct summand *items, size_t slot, double weight)
+{
+    for (const struct summand *a = items; a < items + count; a++)
+        for (const struct summand *b = items; a->weight != 0 && b <= a; b++)
+            if (b->weight != 0)
+                entries_add(arena, entries, a->value, b->value, slot,
+                            (a != b && a->value == b->value ? 2 : 1) * weight * a->weight *
+                                b->weight);
 }
 
 struct graph graph_copy(struct arena *arena, const struct graph *graph)
@@ -49,6 +61,31 @@ struct term *graph_add_term(struct graph *graph, struct term term)
     struct term *added = PUSH(graph->arena, graph->terms, graph->n_terms);
     *added = term;
     return added;
+}
+
+struct term *graph_add_view(struct graph *graph, const struct term *term)
+{
+    struct term view = *term;
+    view.n_slots = 0;
+    view.renew = NULL;
+    view.add_variance = NULL;
+    struct term *added = PUSH(graph->arena, graph->terms, graph->n_terms);
+    *added = view;
+    return added;
+}
+
+void graph_order_field(struct graph *graph, struct term *term, size_t first_entry)
+{
+    size_t count = graph->precision.count - first_entry;
+    struct sparse_pair *pairs = NEW(graph->arena, struct sparse_pair, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct entry *entry = &graph->precision.items[first_entry + i];
+        pairs[i] = (struct sparse_pair){(entry->row - term->first) / term->width,
+                                        (entry->column - term->first) / term->width};
+    }
+    term->order = sparse_order(graph->arena, term->n_levels, count, pairs, &term->cost);
+    term->cost *= pow((double)term->width, 3);
+    arena_release(pairs);
 }
 
 size_t graph_add_one(struct graph *graph)
@@ -147,7 +184,7 @@ double graph_set_slots(struct graph_state *state)
     double sum = 0;
     for (size_t t = 0; t < graph->n_terms; t++) {
         const struct term *term = &graph->terms[t];
-        if (term->effect)
+        if (term->n_slots)
             sum += term->effect->precision(term, state->values, state->slots + term->first_slot);
     }
     return sum;
@@ -158,7 +195,7 @@ void graph_slots_backward(struct graph_state *state)
     const struct graph *graph = state->graph;
     for (size_t t = 0; t < graph->n_terms; t++) {
         const struct term *term = &graph->terms[t];
-        if (term->effect)
+        if (term->n_slots)
             term->effect->backward(term, state->values, state->slots + term->first_slot,
                                    state->slot_partials + term->first_slot, state->partials);
     }

@@ -64,6 +64,10 @@ struct entries {
 void entries_add(struct arena *arena, struct entries *entries, size_t row, size_t column,
                  size_t slot, double weight);
 
+/* Those of the square of a weighted sum, times a weight. */
+void entries_add_square(struct arena *arena, struct entries *entries, size_t count,
+                        const struct summand *items, size_t slot, double weight);
+
 /* What becomes of effects that vary by group. Labels that the fit lacked always get fresh ones. */
 enum groups {
     GROUPS_KEEP,
@@ -122,6 +126,8 @@ struct term {
     const uint32_t *times; /* of its levels, from 0 with no gap, if others share them; or NULL */
     bool is_series;        /* its levels are times, which its prior ties together */
 
+    const uint32_t *order; /* in which to eliminate its levels, if its prior ties them; or NULL */
+    double cost;           /* of that, which no plan can spare */
     const struct cubics *cubics; /* the columns again, if they are a spline's; or NULL */
 };
 
@@ -181,10 +187,11 @@ struct graph {
     struct rows *rows; /* see graph/rows.h */
 
     /* For a normal likelihood whose precision needs slots: append that, about the state's values;
-     * or NULL. If the rows depend on each other, those entries are all that gives its density. */
+     * or NULL. The entries may be all that gives its density. */
     void (*likelihood_precision)(struct arena *arena, struct graph_state *state,
                                  struct entries *entries);
-    bool has_dependent_rows;
+    bool precision_is_density, has_dependent_rows;
+    bool has_factors; /* that read the coefficients, which are then not normal given the rest */
 };
 
 /* A graph that owns all that a search or a plan changes. */
@@ -195,6 +202,13 @@ size_t graph_add_values(struct graph *graph, size_t count);
 
 /* Give the term values, and return it; the pointer lasts until the next call. */
 struct term *graph_add_term(struct graph *graph, struct term term);
+
+/* Likewise a further term with the coefficients of one that has an effect. It is a copy, but has no
+ * prior and draws nothing. */
+struct term *graph_add_view(struct graph *graph, const struct term *term);
+
+/* Set a term's order, from the entries of its prior, which are those from this one on. */
+void graph_order_field(struct graph *graph, struct term *term, size_t first_entry);
 
 /* A given value of 1, through which a constant can enter the latent Gaussian. Returns its index. */
 size_t graph_add_one(struct graph *graph);

@@ -191,6 +191,14 @@ void rows_predict(struct graph_state *state, size_t first, size_t count)
                        state->predictors + packed->term->operand * BLOCK);
 }
 
+void rows_backward(struct graph_state *state, size_t first, size_t count)
+{
+    EACH_PACKED(packed, state->graph)
+        packed_backward(packed, first, count,
+                        state->predictor_partials + packed->term->operand * BLOCK,
+                        state->partials + packed->term->first);
+}
+
 static size_t cubics_size(const struct term *term)
 {
     return CUBIC_TERMS * term->cubics->n_pieces;

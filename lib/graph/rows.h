@@ -30,6 +30,9 @@ size_t rows_key(const struct graph *graph, size_t row, double *key);
 void rows_start(struct graph_state *state);
 void rows_predict(struct graph_state *state, size_t first, size_t count);
 
+/* Carry the partials in that block's predictors back to the coefficients. */
+void rows_backward(struct graph_state *state, size_t first, size_t count);
+
 /* The log likelihood at the state's values. Adds its partials. */
 double rows_log_likelihood(struct graph_state *state);
 

@@ -125,7 +125,7 @@ void graph_model_leave_out(struct model *model, const struct model *whole)
     const bool **lone = NEW(graph->arena, const bool *, graph->n_terms);
     for (size_t t = 0; t < graph->n_terms && !graph->has_dependent_rows; t++) {
         const struct term *term = &graph->terms[t];
-        if (term->add_variance || term->is_series)
+        if ((term->add_variance && term->separable) || term->is_series)
             lone[t] = observations_lone_levels(graph->arena, &whole->observations, term->n_levels,
                                                whole->plan->graph->terms[t].level);
     }

@@ -1,5 +1,6 @@
-/* A Kalman filter whose state is the last `order` values, newest first. A series starts from zeros,
- * and is stationary because its first steps use the predictors from fewer lags. */
+/* A Kalman filter whose state is the autoregression's last `order` values, newest first. A series
+ * starts from zeros, and is stationary because its first steps use the predictors from fewer lags.
+ */
 #include "num/kalman.h"
 
 #include "base/arena.h"
@@ -14,6 +15,8 @@ struct dynamics {
     size_t order;
     struct filters filters; /* padded with zeros */
     double sds[ROOM];       /* of the error in predicting from m lags */
+    size_t lead;            /* the steps that come before a series, for its first average */
+    double weights[ROOM];
 };
 
 /* A mean and a covariance; or, going backwards, a score and its variance. */
@@ -33,27 +36,31 @@ void filters_find(struct filters *filters, size_t order, const double *pacf)
     }
 }
 
-static void find_dynamics(const struct ar_process *process, struct dynamics *dynamics)
+void ar_process_weights(const struct ar_process *process, double *weights)
 {
-    dynamics->order = process->order;
-    filters_find(&dynamics->filters, process->order, process->pacf);
-    dynamics->sds[process->order] = process->sd;
-    for (size_t m = process->order; m--;)
-        dynamics->sds[m] = dynamics->sds[m + 1] / sqrt(1 - process->pacf[m] * process->pacf[m]);
+    struct filters filters;
+    double reversed[ROOM];
+    vector_scaled(process->ma_order, -1, process->ma_pacf, reversed);
+    filters_find(&filters, process->ma_order, reversed);
+    vector_copy(process->ma_order + 1, filters.of_order[process->ma_order], weights);
 }
 
-void ar_process_draw(const struct ar_process *process, struct random *random, double *x)
+static size_t state_size(const struct ar_process *process)
 {
-    struct dynamics dynamics;
-    find_dynamics(process, &dynamics);
-    for (size_t s = 0; s < process->n_series; s++) {
-        for (size_t t = process->starts[s]; t < process->starts[s + 1]; t++) {
-            size_t m = MIN(t - process->starts[s], process->order);
-            x[t] = dynamics.sds[m] * random_normal(random);
-            for (size_t j = 1; j <= m; j++)
-                x[t] -= dynamics.filters.of_order[m][j] * x[t - j];
-        }
-    }
+    return MAX(process->order, process->ma_order + 1);
+}
+
+static void find_dynamics(const struct ar_process *process, struct dynamics *dynamics)
+{
+    size_t order = dynamics->order = state_size(process);
+    double pacf[ROOM] = {0};
+    vector_copy(process->order, process->pacf, pacf);
+    filters_find(&dynamics->filters, order, pacf);
+    dynamics->sds[order] = process->sd;
+    for (size_t m = order; m--;)
+        dynamics->sds[m] = dynamics->sds[m + 1] / sqrt(1 - pacf[m] * pacf[m]);
+    dynamics->lead = process->ma_order;
+    ar_process_weights(process, dynamics->weights);
 }
 
 /* Multiply p items, `stride` apart, by the transition matrix; or by its transpose. */
@@ -83,60 +90,153 @@ static inline void step(void (*move)(size_t, const double *, double *, size_t), 
         move(p, filter, (double *)moments->matrix + j, ROOM);
 }
 
-/* For each place, `covariances` gets those of its value with the state, given the past. */
-static void forward(const struct dynamics *dynamics, size_t n, const double *x, double *means,
-                    double *covariances)
+static inline double observe(const struct dynamics *dynamics, const double *state)
 {
-    size_t p = dynamics->order;
-    struct moments state = {0};
-    for (size_t t = 0; t < n; t++, covariances += p) {
-        size_t m = MIN(t, p);
-        step(advance, p, dynamics->filters.of_order[m], &state);
-        state.matrix[0][0] += dynamics->sds[m] * dynamics->sds[m];
-        means[t] = state.vector[0];
-        for (size_t i = 0; i < p; i++)
-            covariances[i] = state.matrix[0][i];
-        for (size_t i = 0; !isnan(x[t]) && i < p; i++) {
-            double gain = covariances[i] / covariances[0];
-            state.vector[i] += gain * (x[t] - means[t]);
-            for (size_t j = 0; j < p; j++)
-                state.matrix[i][j] -= gain * covariances[j];
+    double sum = state[0];
+    for (size_t j = 1; j <= dynamics->lead; j++)
+        sum += dynamics->weights[j] * state[j];
+    return sum;
+}
+
+void ar_process_draw(const struct ar_process *process, struct random *random, double *x)
+{
+    struct dynamics dynamics;
+    find_dynamics(process, &dynamics);
+    for (size_t s = 0; s < process->n_series; s++) {
+        double state[ROOM] = {0};
+        size_t n = process->starts[s + 1] - process->starts[s];
+        for (size_t t = 0; t < dynamics.lead + n; t++) {
+            size_t m = MIN(t, dynamics.order);
+            advance(dynamics.order, dynamics.filters.of_order[m], state, 1);
+            state[0] += dynamics.sds[m] * random_normal(random);
+            if (t >= dynamics.lead)
+                x[process->starts[s] + t - dynamics.lead] = observe(&dynamics, state);
         }
     }
 }
 
-/* The smoother of de Jong (1989), whose smoothing errors also delete one known value at a time. */
-static void backward(const struct dynamics *dynamics, size_t n, const double *x,
-                     const double *covariances, double *means, double *variances)
+static void predict(const struct dynamics *dynamics, size_t n_steps, struct moments *state)
+{
+    size_t m = MIN(n_steps, dynamics->order);
+    step(advance, dynamics->order, dynamics->filters.of_order[m], state);
+    state->matrix[0][0] += dynamics->sds[m] * dynamics->sds[m];
+}
+
+static void clear(size_t p, struct moments *moments)
+{
+    for (size_t i = 0; i <= p; i++)
+        vector_fill(p, 0, i < p ? moments->matrix[i] : moments->vector);
+}
+
+/* The filter's results for a place, given the past: the mean and variance of its value, and then
+ * its covariances with the state over that variance. */
+enum { MEAN, VARIANCE, GAINS };
+
+static void update(const struct dynamics *dynamics, double x, struct moments *state, double *place)
 {
     size_t p = dynamics->order;
-    struct moments score = {0};
-    for (size_t t = n; t--;) {
-        const double *c = covariances + t * p;
-        double pulled[ROOM] = {0}, shift = 0, shrinkage = 0;
-        for (size_t i = 0; i < p; i++) {
-            for (size_t j = 0; j < p; j++)
-                pulled[i] += score.matrix[i][j] * c[j];
-            shift += c[i] * score.vector[i];
-            shrinkage += c[i] * pulled[i];
+    double covariances[ROOM];
+    for (size_t i = 0; i < p; i++)
+        covariances[i] = observe(dynamics, state->matrix[i]);
+    place[MEAN] = observe(dynamics, state->vector);
+    place[VARIANCE] = observe(dynamics, covariances);
+    for (size_t i = 0; i < p; i++)
+        place[GAINS + i] = covariances[i] / place[VARIANCE];
+    for (size_t i = 0; !isnan(x) && i < p; i++) {
+        state->vector[i] += place[GAINS + i] * (x - place[MEAN]);
+        for (size_t j = 0; j < p; j++)
+            state->matrix[i][j] -= place[GAINS + i] * covariances[j];
+    }
+}
+
+/* Once the past fixes the state, the variances stay as they are until a value is missing. */
+static bool is_steady(const struct dynamics *dynamics, const struct moments *state,
+                      const double *place)
+{
+    double left = 0;
+    for (size_t i = 0; i < dynamics->order; i++)
+        left += state->matrix[i][i];
+    return left < 1e-15 * place[VARIANCE];
+}
+
+static void forward(const struct dynamics *dynamics, size_t n, const double *x, double *places)
+{
+    size_t p = dynamics->order, size = GAINS + p;
+    struct moments state;
+    clear(p, &state);
+    for (size_t t = 0; t < dynamics->lead; t++)
+        predict(dynamics, t, &state);
+    size_t n_steady = 0;
+    for (size_t t = 0; t < n; t++, places += size) {
+        if (n_steady < 2 || isnan(x[t])) {
+            predict(dynamics, dynamics->lead + t, &state);
+            update(dynamics, x[t], &state, places);
+            n_steady = t >= p && is_steady(dynamics, &state, places) ? n_steady + 1 : 0;
+            continue;
         }
+        advance(p, dynamics->filters.of_order[p], state.vector, 1);
+        places[MEAN] = observe(dynamics, state.vector);
+        places[VARIANCE] = (places - size)[VARIANCE];
+        for (size_t i = 0; i < p; i++) {
+            places[GAINS + i] = (places - size)[GAINS + i];
+            state.vector[i] += places[GAINS + i] * (x[t] - places[MEAN]);
+        }
+    }
+}
+
+/* Take a known value into the score, and return its smoothing error. */
+static inline double absorb(const struct dynamics *dynamics, double x, const double *place,
+                            double *score)
+{
+    double error = (x - place[MEAN]) / place[VARIANCE];
+    for (size_t i = 0; i < dynamics->order; i++)
+        error -= place[GAINS + i] * score[i];
+    for (size_t j = 0; j <= dynamics->lead; j++)
+        score[j] += dynamics->weights[j] * error;
+    return error;
+}
+
+static const double *filter_before(const struct dynamics *dynamics, size_t t)
+{
+    return dynamics->filters.of_order[MIN(dynamics->lead + t, dynamics->order)];
+}
+
+/* The smoother of de Jong (1989), whose smoothing errors also delete one known value at a time. */
+static void backward(const struct dynamics *dynamics, size_t n, const double *x,
+                     const double *places, double *means, double *variances)
+{
+    size_t p = dynamics->order;
+    const double *weights = dynamics->weights;
+    struct moments score;
+    clear(p, &score);
+    for (size_t t = n; t--;) {
+        const double *place = places + t * (GAINS + p), *gains = place + GAINS;
+        double pulled[ROOM], variance = place[VARIANCE];
+        for (size_t i = 0; i < p; i++)
+            pulled[i] = vector_dot(p, score.matrix[i], gains);
+        double shrinkage = vector_dot(p, gains, pulled), precision = 1 / variance + shrinkage;
         if (isnan(x[t])) {
-            means[t] += shift;
-            variances[t] = c[0] - shrinkage;
+            means[t] = place[MEAN] + variance * vector_dot(p, gains, score.vector);
+            variances[t] = variance * (1 - variance * shrinkage);
         } else {
-            double error = (x[t] - means[t] - shift) / c[0];
-            double precision = (1 + shrinkage / c[0]) / c[0];
-            means[t] = x[t] - error / precision;
+            means[t] = x[t] - absorb(dynamics, x[t], place, score.vector) / precision;
             variances[t] = 1 / precision;
-            score.vector[0] += error;
-            score.matrix[0][0] += precision;
-            for (size_t i = 0; i < p; i++) {
-                score.matrix[0][i] -= pulled[i] / c[0];
-                score.matrix[i][0] -= pulled[i] / c[0];
+            for (size_t j = 0; j <= dynamics->lead; j++) {
+                for (size_t i = 0; i < p; i++) {
+                    score.matrix[j][i] +=
+                        weights[j] *
+                        ((i <= dynamics->lead ? precision * weights[i] : 0) - pulled[i]);
+                    score.matrix[i][j] -= weights[j] * pulled[i];
+                }
             }
         }
-        step(retreat, p, dynamics->filters.of_order[MIN(t, p)], &score);
+        step(retreat, p, filter_before(dynamics, t), &score);
     }
+}
+
+size_t ar_process_room(const struct ar_process *process)
+{
+    return process->starts[process->n_series] * (GAINS + state_size(process));
 }
 
 static void condition(const struct ar_process *process, bool on_future, const double *x,
@@ -145,16 +245,47 @@ static void condition(const struct ar_process *process, bool on_future, const do
     struct dynamics dynamics;
     find_dynamics(process, &dynamics);
     struct arena *scratch = arena_new();
-    double *covariances = NEW(scratch, double, process->starts[process->n_series] * process->order);
+    double *places = NEW(scratch, double, ar_process_room(process));
     for (size_t s = 0; s < process->n_series; s++) {
         size_t first = process->starts[s], n = process->starts[s + 1] - first;
-        forward(&dynamics, n, x + first, means + first, covariances);
+        forward(&dynamics, n, x + first, places);
         if (on_future)
-            backward(&dynamics, n, x + first, covariances, means + first, variances + first);
-        for (size_t t = 0; !on_future && t < n; t++)
-            variances[first + t] = covariances[t * process->order];
+            backward(&dynamics, n, x + first, places, means + first, variances + first);
+        for (size_t t = 0; !on_future && t < n; t++) {
+            means[first + t] = places[t * (GAINS + dynamics.order) + MEAN];
+            variances[first + t] = places[t * (GAINS + dynamics.order) + VARIANCE];
+        }
     }
     arena_free(scratch);
+}
+
+double ar_process_log_density(const struct ar_process *process, const double *x, double *slopes,
+                              double *room)
+{
+    struct dynamics dynamics;
+    find_dynamics(process, &dynamics);
+    double sum = 0, variance = NAN, log_variance = 0, precision = 0;
+    for (size_t s = 0; s < process->n_series; s++) {
+        size_t first = process->starts[s];
+        double score[ROOM] = {0};
+        forward(&dynamics, process->starts[s + 1] - first, x + first, room);
+        for (size_t t = process->starts[s + 1]; t-- > first;) {
+            const double *place = room + (t - first) * (GAINS + dynamics.order);
+            if (place[VARIANCE] != variance) {
+                log_variance = log(2 * M_PI * (variance = place[VARIANCE]));
+                precision = 1 / variance;
+            }
+            sum -=
+                isnan(x[t])
+                    ? 0
+                    : (log_variance + (x[t] - place[MEAN]) * (x[t] - place[MEAN]) * precision) / 2;
+            if (!slopes)
+                continue;
+            slopes[t] = isnan(x[t]) ? 0 : -absorb(&dynamics, x[t], place, score);
+            retreat(dynamics.order, filter_before(&dynamics, t - first), score, 1);
+        }
+    }
+    return sum;
 }
 
 void ar_process_filter(const struct ar_process *process, const double *x, double *means,

@@ -1,4 +1,5 @@
-/* Independent series from one stationary Gaussian autoregression, laid end to end on a grid. */
+/* Independent series from one stationary Gaussian autoregression, or from a moving average of one,
+ * laid end to end on a grid. */
 #ifndef NUM_KALMAN_H
 #define NUM_KALMAN_H
 
@@ -19,6 +20,9 @@ struct ar_process {
     double sd;          /* of an innovation */
     size_t n_series;
     const size_t *starts; /* of each series, and the end of the last */
+    size_t ma_order;
+    const double
+        *ma_pacf; /* which give the weights, as they do an autoregression, but for the sign */
 };
 
 /* Arrays have an item for each place in the grid, and NaN in x is a value that is not known. */
@@ -34,5 +38,14 @@ void ar_process_filter(const struct ar_process *process, const double *x, double
                        double *variances);
 void ar_process_smooth(const struct ar_process *process, const double *x, double *means,
                        double *variances);
+
+/* The log density of the known values, and unless it is NULL its slope in each. `room` has
+ * ar_process_room items. */
+size_t ar_process_room(const struct ar_process *process);
+double ar_process_log_density(const struct ar_process *process, const double *x, double *slopes,
+                              double *room);
+
+/* The weights of the moving average, starting with 1. */
+void ar_process_weights(const struct ar_process *process, double *weights);
 
 #endif

@@ -52,6 +52,11 @@ struct sparse_pattern *sparse_analyse(struct arena *arena, size_t order, size_t 
                                       size_t n_pairs, const struct sparse_pair *pairs,
                                       double most_cost);
 
+/* From ordering.c: an order of elimination that leaves little fill, and about what it costs. It
+ * takes n^2 bits. */
+uint32_t *sparse_order(struct arena *arena, size_t n, size_t n_pairs,
+                       const struct sparse_pair *pairs, double *cost);
+
 /* That of a matrix with no zeros. */
 double sparse_dense_cost(size_t order);
 

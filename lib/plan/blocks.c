@@ -388,7 +388,7 @@ static const struct blocks *find_blocks(const void *model, struct arena *arena)
 static bool stands_apart(const struct graph *graph, const struct term *term)
 {
     size_t first = term->first, size = term_size(term);
-    bool apart = !term->times && !term->effect->squares;
+    bool apart = !term->times && !term->order && !term->effect->squares;
     for (size_t p = 0; p < graph->n_form_priors; p++)
         apart &= !form_reads(&graph->form_priors[p].form, term);
     EACH_TERM(other, graph)
@@ -405,7 +405,7 @@ void plan_offer_blocks(struct plan *plan)
     const struct graph *graph = plan->graph;
     bool suits =
         plan->kind == PLAN_COLLAPSED && has_loose_term(graph) && is_plainly_normal(graph) &&
-        !graph->likelihood_precision && !plan->data_side &&
+        !graph->likelihood_precision && !graph->has_factors && !plan->data_side &&
         plan->n_scalars + latent_gaussian_dimension(plan->latent) == plan->target->dimension;
     EACH_TERM(term, graph)
         suits = suits && (!term->effect || stands_apart(graph, term));

@@ -96,6 +96,8 @@ static size_t shuffle(const struct term *term, size_t level)
 {
     enum { SIDE = 8, SQUARE = SIDE * SIDE };
     size_t first = level - level % SQUARE;
+    if (term->order)
+        return term->order[level];
     return term->separable && first + SQUARE <= term->n_levels
                ? first + level % SIDE * SIDE + level % SQUARE / SIDE
                : level;
@@ -197,7 +199,7 @@ static void set_prior(struct planner *planner)
         vector_copy(graph->n_values, planner->latent.anchor, planner->state->values);
         graph->likelihood_precision(planner->scratch, planner->state, prior);
         /* As noise vanishes, the quadratic form loses the digits that the rows keep. */
-        n_counted = graph->has_dependent_rows ? prior->count : n_counted;
+        n_counted = graph->precision_is_density ? prior->count : n_counted;
     }
     add_prior_entries(planner, true);
     planner->latent.n_uncounted = prior->count - n_counted;
@@ -331,7 +333,8 @@ static bool loosen(struct planner *planner)
     size_t n_hierarchical = 0;
     for (size_t t = 0; t < graph->n_terms; t++) {
         const struct term *term = &graph->terms[t];
-        budget += COST_PER_PRODUCT * (double)(graph->rows->likelihood.n_rows * term->width);
+        budget += COST_PER_PRODUCT * (double)(graph->rows->likelihood.n_rows * term->width) +
+                  2 * term->cost;
         population += term->effect ? 0 : dense_cost(term);
         n_hierarchical += term->effect != NULL;
     }
@@ -362,9 +365,9 @@ static void choose_method(struct planner *planner)
     bool fast = plan->kind != PLAN_PLAIN;
     for (size_t t = 0; t < graph->n_terms; t++)
         graph->terms[t].loose = !fast;
-    plan->evaluation = graph->has_dependent_rows ? BY_PRIOR
-                       : plan->quadrature        ? BY_QUADRATURE
-                                                 : BY_ROWS;
+    plan->evaluation = graph->precision_is_density ? BY_PRIOR
+                       : plan->quadrature          ? BY_QUADRATURE
+                                                   : BY_ROWS;
     if (fast && !graph->likelihood_precision && !loosen(planner) && is_plainly_normal(graph))
         plan->evaluation = BY_GAUSSIAN_APPROX;
 
@@ -384,7 +387,8 @@ static size_t count_integrated(const struct planner *planner)
     const struct graph *graph = planner->graph;
     const struct plan *plan = planner->plan;
     bool exact = plan->evaluation > BY_QUADRATURE || graph->likelihood_precision;
-    if (!exact || plan->kind != PLAN_COLLAPSED || !plan->moving || !plan->has_other_coordinates)
+    if (!exact || graph->has_factors || plan->kind != PLAN_COLLAPSED || !plan->moving ||
+        !plan->has_other_coordinates)
         return 0;
     bool *has_prior = NEW(planner->scratch, bool, graph->n_values);
     for (size_t p = 0; p < graph->n_form_priors; p++) {

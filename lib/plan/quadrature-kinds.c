@@ -146,7 +146,8 @@ static bool try_term(struct graph *graph, size_t t, struct quadrature *found)
 const struct quadrature *quadrature_find(struct graph *graph)
 {
     const struct likelihood *likelihood = &graph->likelihood;
-    if (!family_is_discrete(likelihood->family) || likelihood_n_columns(likelihood) > 1)
+    if (!family_is_discrete(likelihood->family) || likelihood_n_columns(likelihood) > 1 ||
+        graph->has_factors)
         return NULL;
     struct quadrature found;
     for (size_t t = 0; t < graph->n_terms; t++)

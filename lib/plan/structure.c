@@ -17,8 +17,10 @@ static bool has_normal_form_priors(const struct graph *graph)
 /* With one predictor and no loose term, the latent Gaussian has whitened the coefficients. */
 static size_t count_coupled(const struct plan *plan, const struct graph *graph)
 {
-    bool whitened = (graph->n_operands == 1 || !graph->operands[1].by_row) &&
-                    !has_loose_term(graph) &&
+    size_t n_predictors = 0;
+    for (size_t k = 0; k < graph->n_operands; k++)
+        n_predictors += graph->operands[k].by_row;
+    bool whitened = n_predictors == 1 && !has_loose_term(graph) && !graph->has_factors &&
                     (plan->evaluation == BY_GAUSSIAN_APPROX || has_normal_form_priors(graph));
     return whitened ? 0 : plan->n_population;
 }

@@ -12,6 +12,8 @@ enum { N_ROWS = 48 };
 #define SIGMA "; sigma ~ lognormal(-0.5, 0.4)"
 #define SHAPE "; shape ~ lognormal(1, 0.4)"
 #define SD "; sd ~ lognormal(-0.7, 0.5)"
+#define SDS "; sds ~ lognormal(-0.5, 0.5)"
+#define SDCAR "; sdcar ~ lognormal(-0.5, 0.5)"
 #define GP "; sdgp ~ lognormal(-0.5, 0.4); lscale ~ lognormal(0, 0.3)"
 
 const struct example examples[] = {
@@ -29,7 +31,7 @@ const struct example examples[] = {
     {"gaussian", NULL, "y ~ x; sigma ~ z + (1 | h); sigma_Intercept ~ normal(-0.5, 0.4)" BOTH SD},
     {"gaussian", NULL, "y | cens(c) ~ x" BOTH SIGMA},
     {"gaussian", NULL, "y | trunc(lb = -1) ~ x" BOTH SIGMA},
-    {"gaussian", NULL, "y ~ s(x, k = 8)" BOTH SIGMA "; sds ~ lognormal(-0.5, 0.5)"},
+    {"gaussian", NULL, "y ~ s(x, k = 8)" BOTH SIGMA SDS},
     {"gaussian", NULL, "y ~ gp(x, k = 14, c = 2)" INTERCEPT SIGMA GP},
     {"gaussian", NULL, "y ~ x + rw(time)" BOTH SIGMA "; sd ~ lognormal(-1.5, 0.5)"},
     {"lognormal", NULL,
@@ -38,6 +40,24 @@ const struct example examples[] = {
     {"gaussian", NULL, "y ~ x + ar(time, 1)" BOTH SIGMA "; ar ~ normal(0.3, 0.4)"},
     {"gaussian", NULL,
      "y ~ x + (1 | h) + ar(time, 3, gr = g)" BOTH SD SIGMA "; pacf ~ normal(0, 0.4)"},
+    {"gaussian", NULL, "y ~ x + ma(time, 2)" BOTH SIGMA "; ma_pacf ~ normal(0.2, 0.3)"},
+    {"gaussian", NULL,
+     "y ~ x + (1 | h) + arma(time, gr = g)" BOTH SD SIGMA "; (ar, ma) ~ normal(0.3, 0.3)"},
+    {"gaussian", NULL, "y ~ s(x, z, k = 9)" BOTH SIGMA SDS},
+    {"gaussian", NULL, "y ~ te(x, z, k = 4)" BOTH SIGMA SDS},
+    {"gaussian", NULL, "y ~ gp(x, z, k = 5, c = 2)" INTERCEPT SIGMA GP},
+    {"gaussian", NULL, "y ~ s(time, k = 7, period = 12) + s(x, k = 5, by = z)" BOTH SIGMA SDS},
+    {"gaussian", NULL, "y ~ x + (x | mm(g, h, weights = cbind(s, n))); cor ~ lkj(2)" BOTH SD SIGMA},
+    {"gaussian", NULL,
+     "y ~ x + (x | gr(g, cov = \"t/unit/relations.csv\")); cor ~ lkj(2)" BOTH SD SIGMA},
+    {"gaussian", NULL,
+     "y ~ x + (x | p | g); sigma ~ (1 | p | g); sigma_Intercept ~ normal(-0.5, 0.4); cor ~ "
+     "lkj(2)" BOTH SD},
+    {"gaussian", NULL, "y ~ car(\"t/unit/edges.csv\", gr = g)" INTERCEPT SIGMA SDCAR},
+    {"gaussian", NULL,
+     "y ~ car(\"t/unit/edges.csv\", gr = g, type = \"icar\")" INTERCEPT SIGMA SDCAR},
+    {"poisson", NULL,
+     "y ~ offset(log(n)) + car(\"t/unit/edges.csv\", gr = g, type = \"bym2\")" INTERCEPT SDCAR},
     {"gaussian", NULL, "y ~ x + z + g; b ~ horseshoe(3, 0.5, 3)" INTERCEPT SIGMA},
     {"gaussian", NULL, "y ~ x + z + h; b ~ r2d2(0.5, 6, 1); b_Intercept ~ normal(0, 1)" SIGMA},
     {"gaussian", NULL,
@@ -55,8 +75,7 @@ const struct example examples[] = {
     {"bernoulli", "cloglog",
      "y ~ x; (b_Intercept, b_x) ~ multi_normal([0, 0.5], [[0.5, 0.3], [0.3, 0.4]])"},
     {"bernoulli", NULL, "y ~ x + z + h; b ~ horseshoe(3, 0.5, 3)" INTERCEPT},
-    {"binomial", NULL,
-     "y | trials(n) ~ (1 | g) + s(x, k = 6)" BOTH SD "; sds ~ lognormal(-0.5, 0.5)"},
+    {"binomial", NULL, "y | trials(n) ~ (1 | g) + s(x, k = 6)" BOTH SD SDS},
     {"beta_binomial", NULL, "y | trials(n) ~ x" BOTH "; phi ~ lognormal(2, 0.5)"},
     {"poisson", NULL, "y ~ x + offset(log(n)) + (1 | time)" BOTH SD},
     {"poisson", "identity", "y ~ 0 + s + n; b ~ gamma(4, 2)"},

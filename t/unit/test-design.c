@@ -205,7 +205,7 @@ static void mistakes_are_refused(struct trial *t)
         {"y ~ (1 | g:h) + (x | h:g)", "Intercept already varies by h:g"},
         {"y ~ (0 | g)", "nothing here"},
         {"y ~ (1 | 1)", "column to group by"},
-        {"y ~ (1 | id | g)", "one bar"},
+        {"y ~ (1 | p | q | g)", "a group term is"},
         {"y ~ (1 | gg)", "did you mean 'g'"},
         {"y ~ [1, 2]", "for each row"},
     };

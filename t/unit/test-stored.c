@@ -336,7 +336,7 @@ static void the_smoother_matches_dense_algebra(struct trial *t)
 {
     const double pacf[] = {0.7, -0.4, 0.3},
                  x[SPAN] = {NAN, 1, NAN, -2, 0.5, 1, 3, 2, NAN, NAN, -1, 0.2, NAN, NAN};
-    struct ar_process process = {3, pacf, 0.8, 1, (size_t[]){0, SPAN}};
+    struct ar_process process = {3, pacf, 0.8, 1, .starts = (size_t[]){0, SPAN}};
     struct filters filters;
     filters_find(&filters, 3, pacf);
     double lags[SPAN] = {0.64 / ((1 - 0.49) * (1 - 0.16) * (1 - 0.09))}, means[SPAN],

@@ -79,8 +79,9 @@ static void *state_new(const struct op *op, struct graph_state *state, struct ar
 
 static double score(const struct op *op, struct graph_state *state)
 {
-    (void)op;
-    return rows_log_likelihood(state);
+    const struct predicting *p = op_state(op, state);
+    return p->detail->dependence ? p->detail->dependence->score(p->dependent, state)
+                                 : rows_log_likelihood(state);
 }
 
 static bool restore(const struct op *op, struct graph_state *state)

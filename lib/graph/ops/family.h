@@ -18,6 +18,9 @@ struct dependence {
 
     /* The part of the effects' log density that is the rows', and so no prior. */
     double (*log_constant)(struct graph_state *state);
+
+    /* The rows' density, unless the graph's precision is that. Adds its partials. */
+    double (*score)(void *own, struct graph_state *state);
 };
 
 struct family_detail {

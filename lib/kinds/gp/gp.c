@@ -40,8 +40,7 @@ static bool check_design(const struct formulas *formulas, const struct design *d
     if (node_is(formula->left, NODE_OPERATOR, "|"))
         return FAIL_AT(formula->left->children[1], status,
                        "a Gaussian process takes no additions\nuse a gp() term in bdasample");
-    if (terms->offset || terms->n_groups || terms->n_smooths || terms->n_gps || terms->n_walks ||
-        terms->ar)
+    if (terms->offset || !predictor_is_plain(terms))
         return FAIL_AT(formula->right, status,
                        "the formula only lists the inputs, as in 'y ~ x + z'\n"
                        "give the structure with --kernel, or use bdasample");

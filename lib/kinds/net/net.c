@@ -39,7 +39,7 @@ static bool check_formulas(const struct assembly *b)
     for (size_t f = 0; f < b->formulas.count; f++) {
         const struct predictor *p = &predictors[f];
         const struct node *right = b->formulas.items[f].right;
-        if (p->n_groups || p->n_smooths || p->n_gps || p->n_walks || p->ar || !p->has_intercept)
+        if (!predictor_is_plain(p) || !p->has_intercept)
             return FAIL_AT(right, b->status,
                            "a network takes plain inputs, and always has an intercept\n"
                            "list them, as in y ~ x + log(z) + factor(g)");

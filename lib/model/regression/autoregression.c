@@ -13,8 +13,8 @@ static void find_filters(const struct autoregression *ar, const double *values,
 
 struct ar_process autoregression_process(const struct autoregression *ar, const double *values)
 {
-    return (struct ar_process){ar->order, values + ar->pacf, values[ar->sd], ar->n_series,
-                               ar->starts};
+    return (struct ar_process){ar->order,  values + ar->pacf, values[ar->sd],      ar->n_series,
+                               ar->starts, ar->ma_order,      values + ar->ma_pacf};
 }
 
 /* There is a slot for each product filter[k] filter[k + lag], over the innovations' variance. */
@@ -44,7 +44,7 @@ static double ar_precision(const struct term *term, const double *values, double
         double pacf = values[ar->pacf + m - 1];
         sum += (double)(ar->n_series * m) * log1p(-pacf * pacf) / 2;
     }
-    return sum;
+    return ar->ma_order ? 0 : sum;
 }
 
 static void ar_backward(const struct term *term, const double *values, const double *slots,
@@ -55,8 +55,9 @@ static void ar_backward(const struct term *term, const double *values, const dou
     find_filters(ar, values, &filters);
     const double *filter = filters.of_order[ar->order];
     double sd = values[ar->sd], in_filter[AR_MOST_ORDER + 1] = {0}, in_lower[AR_MOST_ORDER + 1];
+    double counted = !ar->ma_order; /* the determinant */
     partials[ar->sd] -=
-        ((double)ar->n_grid + 2 * vector_dot(term->n_slots, slots, slot_partials)) / sd;
+        (counted * (double)ar->n_grid + 2 * vector_dot(term->n_slots, slots, slot_partials)) / sd;
     for (size_t k = 0; k <= ar->order; k++) {
         for (size_t lag = 0; k + lag <= ar->order; lag++) {
             double partial = slot_partials[slot_of(k, lag)] / (sd * sd);
@@ -66,7 +67,8 @@ static void ar_backward(const struct term *term, const double *values, const dou
     }
     for (size_t m = ar->order; m; m--) {
         size_t at = ar->pacf + m - 1;
-        partials[at] -= (double)(ar->n_series * m) * values[at] / (1 - values[at] * values[at]);
+        partials[at] -=
+            counted * (double)(ar->n_series * m) * values[at] / (1 - values[at] * values[at]);
         for (size_t j = 0; j <= m; j++) {
             partials[at] -= in_filter[j] * filters.of_order[m - 1][m - j];
             in_lower[j] = in_filter[j] - values[at] * in_filter[m - j];
@@ -83,6 +85,10 @@ static void ar_report(const struct op *op, struct graph_state *state)
     find_filters(ar, values, &filters);
     for (size_t j = 0; j < ar->order; j++)
         values[ar->coefficients + j] = -filters.of_order[ar->order][j + 1];
+    double weights[AR_MOST_ORDER + 1];
+    struct ar_process process = autoregression_process(ar, values);
+    ar_process_weights(&process, weights);
+    vector_copy(ar->ma_order, weights + 1, values + ar->ma_weights);
 }
 
 static const struct effect ar_effect = {ar_precision, ar_backward, NULL};
@@ -167,24 +173,37 @@ static size_t extend_errors(const struct term *term, double *values, enum groups
     return 0;
 }
 
-/* Partial autocorrelations in (-1, 1) are just the stationary processes. */
-static bool add_coefficients(struct regression *regression, struct autoregression *ar,
-                             const char *label, struct status *status)
+/* Partial autocorrelations in (-1, 1) are just the stationary processes, or the invertible
+ * averages. They are values from `first` on, and the coefficients follow them. */
+static bool add_polynomial(struct regression *regression, const char *label,
+                           const char *const names[2], size_t order, size_t first,
+                           struct status *status)
 {
-    struct arena *arena = regression->arena;
-    const char *class = ar->order > 1 ? "pacf" : "ar";
-    ar->pacf = graph_add_values(&regression->graph, ar->order);
-    ar->coefficients = graph_add_values(&regression->graph, ar->order);
-    for (size_t j = 0; j < ar->order; j++) {
-        const char *name = text_format(arena, "%s%s[%zu]", label, class, j + 1);
-        struct hyper_request request = {.first = ar->pacf + j, .support = {-1, 1}, .scale = 1};
+    const char *class = names[order > 1];
+    for (size_t j = 0; j < order; j++) {
+        const char *name = text_format(regression->arena, "%s%s[%zu]", label, class, j + 1);
+        struct hyper_request request = {.first = first + j, .support = {-1, 1}, .scale = 1};
         if (!add_parameter(regression, SHOW_SCALES, NAMES(name, class), "uniform(-1, 1)", request,
                            status))
             return false;
     }
-    for (size_t j = 0; ar->order > 1 && j < ar->order; j++)
-        show(regression, SHOW_SCALES, text_format(arena, "%sar[%zu]", label, j + 1),
-             ar->coefficients + j);
+    for (size_t j = 0; order > 1 && j < order; j++)
+        show(regression, SHOW_SCALES,
+             text_format(regression->arena, "%s%s[%zu]", label, *names, j + 1), first + order + j);
+    return true;
+}
+
+static bool add_coefficients(struct regression *regression, struct autoregression *ar,
+                             const char *label, struct status *status)
+{
+    ar->pacf = graph_add_values(&regression->graph, 2 * (ar->order + ar->ma_order));
+    ar->coefficients = ar->pacf + ar->order;
+    ar->ma_pacf = ar->coefficients + ar->order;
+    ar->ma_weights = ar->ma_pacf + ar->ma_order;
+    if (!add_polynomial(regression, label, NAMES("ar", "pacf"), ar->order, ar->pacf, status) ||
+        !add_polynomial(regression, label, NAMES("ma", "ma_pacf"), ar->ma_order, ar->ma_pacf,
+                        status))
+        return false;
     graph_add_op(&regression->graph, (struct op){&ar_coefficients_op, ar, ar->coefficients,
                                                  ar->order, .statement = -1});
     return true;
@@ -234,7 +253,7 @@ static struct term *add_residual_terms(struct regression *regression, struct aut
     const size_t *rows = ar->row_at = rows_by_place(arena, regression, ar);
     uint32_t *level = NEW(arena, uint32_t, ar->n_grid), n_missing = 0;
     double *is_missing = NEW(arena, double, ar->n_grid);
-    for (size_t t = 0; t < ar->n_grid && regression->plan.kind != PLAN_NONE; t++) {
+    for (size_t t = 0; t < ar->n_grid && regression->plan.kind != PLAN_NONE && !ar->ma_order; t++) {
         is_missing[t] = rows[t] == NONE;
         n_missing += rows[t] == NONE;
         level[t] = n_missing ? n_missing - 1 : 0;
@@ -263,13 +282,17 @@ bool add_autoregression(struct regression *regression, size_t operand,
     const struct operand_source *source = &regression->sources[operand];
     struct autoregression *ar = NEW(arena, struct autoregression, 1);
     ar->order = times->order;
-    if (ar->order > AR_MOST_ORDER)
-        return FAIL(status, "%s: the order is limited to %d", times->name, AR_MOST_ORDER);
+    ar->ma_order = times->ma_order;
+    bool residual = describes_residuals(regression, operand);
+    if (ar->ma_order && !residual)
+        return FAIL(status,
+                    "%s is for the residuals of one Gaussian response, with one sigma, the "
+                    "identity link and no additions\nuse ar()",
+                    times->name);
     if (!lay_grid(regression, ar, times, status) ||
         !add_coefficients(regression, ar, source->label, status))
         return false;
 
-    bool residual = describes_residuals(regression, operand);
     struct term *term =
         residual ? add_residual_terms(regression, ar)
                  : graph_add_term(&regression->graph,
@@ -277,12 +300,14 @@ bool add_autoregression(struct regression *regression, size_t operand,
                                                 .columns = NEW(arena, const double *, 1)});
     term->detail = ar;
     graph_set_effect(&regression->graph, term, &ar_effect, ar->pacf, slot_of(ar->order, 0) + 1,
-                     ar->n_grid);
+                     ar->ma_order ? 0 : ar->n_grid);
     if (residual) {
         ar->sd = regression->graph.sigma;
         regression->residuals = ar;
         regression->graph.likelihood_precision = residuals_precision;
         regression->graph.has_dependent_rows = true;
+        regression->graph.precision_is_density = !ar->ma_order;
+        regression->graph.has_factors |= ar->ma_order;
         return true;
     }
     add_latent(regression, term, ar);

@@ -3,7 +3,10 @@
  * Under a plain Gaussian likelihood it describes the residuals. Their density is then a quadratic
  * form in the coefficients and in the residuals of any missing times, with a banded precision: to
  * factorise it is to run a Kalman filter in information form. Under any other likelihood the
- * process is latent, and joins the linear predictor. */
+ * process is latent, and joins the linear predictor.
+ *
+ * Residuals may also be a moving average of it. That form then only shapes the latent Gaussian, and
+ * a filter gives their density. */
 #ifndef MODEL_REGRESSION_AUTOREGRESSION_H
 #define MODEL_REGRESSION_AUTOREGRESSION_H
 
@@ -11,8 +14,8 @@
 #include "num/kalman.h"
 
 struct autoregression {
-    size_t order;
-    size_t sd, pacf, coefficients; /* values */
+    size_t order, ma_order;
+    size_t sd, pacf, coefficients, ma_pacf, ma_weights; /* values */
     const struct time_term *times;
     size_t n_series, n_grid;
     size_t *starts; /* of each series in the grid, and its end */

@@ -1,146 +1,8 @@
 /* Effects that vary by group: (1 + x | g). */
 #include "model/regression/centring.h"
 
-#include "base/hash.h"
-#include "num/linalg.h"
+#include "model/regression/group-law.h"
 #include "num/vector.h"
-
-struct grouped {
-    const struct group_term *group;
-    const struct correlation *correlation; /* or NULL */
-};
-
-static const struct correlation *correlation_of(const struct term *term)
-{
-    return ((const struct grouped *)term->detail)->correlation;
-}
-
-static double scaled_precision(const struct term *term, const double *values, double *slots)
-{
-    const double *sds = values + term->first_hyper;
-    double each = (double)(term->n_levels * term->width) / (double)term->n_slots, sum = 0;
-    for (size_t i = 0; i < term->n_slots; i++) {
-        slots[i] = 1 / (sds[i] * sds[i]);
-        sum -= each * log(sds[i]);
-    }
-    return sum;
-}
-
-static void scaled_backward(const struct term *term, const double *values, const double *slots,
-                            const double *slot_partials, double *partials)
-{
-    double each = (double)(term->n_levels * term->width) / (double)term->n_slots;
-    for (size_t i = 0, sd = term->first_hyper; i < term->n_slots; i++, sd++)
-        partials[sd] -= (each + 2 * slots[i] * slot_partials[i]) / values[sd];
-}
-
-const struct effect scaled_effect = {scaled_precision, scaled_backward, NULL};
-
-/* The covariance of a level's effects is C C', with C = diag(sds) factor. Set M' = C'^-1 and the
- * precision M' M. */
-static void invert_covariance(const struct term *term, const double *values, double *inverse,
-                              double *precision)
-{
-    const struct correlation *correlation = correlation_of(term);
-    size_t k = term->width;
-    vector_fill(k * k, 0, inverse);
-    for (size_t i = 0; i < k; i++) {
-        inverse[i * k + i] = 1 / values[term->first_hyper + i];
-        matrix_solve_lower(k, values + correlation->factor, inverse + i * k);
-    }
-    matrix_multiply_transposed(k, k, k, inverse, inverse, precision);
-}
-
-static double correlated_precision(const struct term *term, const double *values, double *slots)
-{
-    size_t k = term->width;
-    double inverse[SQUARE], precision[SQUARE], sum = 0;
-    invert_covariance(term, values, inverse, precision);
-    for (size_t i = 0; i < k; i++) {
-        vector_copy(i + 1, precision + i * k, slots + i * (i + 1) / 2);
-        sum += log(inverse[i * k + i]);
-    }
-    return (double)term->n_levels * sum;
-}
-
-static void correlated_backward(const struct term *term, const double *values, const double *slots,
-                                const double *slot_partials, double *partials)
-{
-    (void)slots;
-    const struct correlation *correlation = correlation_of(term);
-    size_t k = term->width;
-    double inverse[SQUARE], precision[SQUARE], twice[SQUARE], product[SQUARE];
-    invert_covariance(term, values, inverse, precision);
-    for (size_t i = 0; i < k; i++)
-        for (size_t j = 0; j <= i; j++)
-            twice[i * k + j] = twice[j * k + i] = *slot_partials++ * (i == j ? 2 : 1);
-
-    /* With G the partials in the precision Q, those in C are -2 Q G M'. */
-    matrix_multiply(k, k, k, precision, twice, product);
-    matrix_multiply(k, k, k, product, inverse, twice);
-    for (size_t i = 0, sd = term->first_hyper; i < k; i++, sd++) {
-        twice[i * k + i] += (double)term->n_levels * inverse[i * k + i];
-        size_t row = correlation->factor + i * k;
-        partials[sd] -= vector_dot(i + 1, twice + i * k, values + row);
-        vector_axpy(i + 1, -values[sd], twice + i * k, partials + row);
-    }
-}
-
-static const struct effect correlated_effect = {correlated_precision, correlated_backward, NULL};
-
-/* Entry (i, j) of C, for j <= i. */
-static double root_covariance(const struct term *term, const double *values, size_t i, size_t j)
-{
-    const struct correlation *correlation = correlation_of(term);
-    return values[term->first_hyper + i] *
-           (correlation ? values[correlation->factor + i * term->width + j] : i == j);
-}
-
-/* Turn the standard normal scores that stand in the place of a level's effects into effects. */
-static void group_from_scores(const struct term *term, size_t level, double *values)
-{
-    double *effects = values + term->first + level * term->width;
-    for (size_t i = term->width; i--;) {
-        effects[i] *= root_covariance(term, values, i, i);
-        for (size_t j = 0; correlation_of(term) && j < i; j++)
-            effects[i] += root_covariance(term, values, i, j) * effects[j];
-    }
-}
-
-/* A level's draw depends only on the key and its label. */
-static size_t renew(const struct term *term, double *values, enum groups groups, struct fresh fresh)
-{
-    const struct grouping *grouping = &((const struct grouped *)term->detail)->group->grouping;
-    size_t k = term->width, from = groups == GROUPS_KEEP ? grouping->n_fitted : 0;
-    if (groups == GROUPS_ZERO || groups == GROUPS_AVERAGE) {
-        vector_fill(term_size(term), 0, values + term->first);
-        return 0;
-    }
-    for (size_t level = from; (fresh.key || fresh.scores) && level < term->n_levels; level++) {
-        double *effects = values + term->first + level * k;
-        if (fresh.key)
-            random_few_normals(*fresh.key, hash_text(0, grouping->levels.items[level]), k, effects);
-        else
-            vector_copy(k, fresh.scores + (level - from) * k, effects);
-        group_from_scores(term, level, values);
-    }
-    return (term->n_levels - from) * k;
-}
-
-static void add_variance(const struct term *term, const double *values, size_t first, size_t count,
-                         double *variances)
-{
-    for (size_t j = 0; j < term->width; j++) {
-        double loadings[BLOCK] = {0};
-        for (size_t i = j; i < (correlation_of(term) ? term->width : j + 1); i++) {
-            double root = root_covariance(term, values, i, j);
-            for (size_t row = 0; row < count; row++)
-                loadings[row] += root * term_column(term, i, first + row);
-        }
-        vector_multiply(count, loadings, loadings, loadings);
-        vector_axpy(count, 1, loadings, variances);
-    }
-}
 
 /* Past a mean of this many sds, a reported correlation is so near 1 that it needs every digit. */
 static const double FAR_MEAN = 10;
@@ -154,6 +16,7 @@ struct varying {
     struct strings labels, sd_names;
     struct basis_column *columns;
     double *means; /* taken from the columns */
+    size_t offset; /* of its effects, among those that are linked */
 };
 
 static bool prefers_centred(const struct varying *varying, size_t e)
@@ -250,17 +113,6 @@ static bool add_sds(const struct varying *varying, size_t own, size_t reported,
     return true;
 }
 
-static void add_entries(struct regression *regression, const struct term *term, bool correlated)
-{
-    for (size_t level = 0; level < term->n_levels; level++) {
-        size_t first = term->first + level * term->width, slot = term->first_slot;
-        for (size_t i = 0; i < term->width; i++)
-            for (size_t j = correlated ? 0 : i; j <= i; j++)
-                entries_add(regression->arena, &regression->graph.precision, first + i, first + j,
-                            slot++, 1);
-    }
-}
-
 static struct varying varying_new(struct regression *regression, size_t operand,
                                   const struct group_term *group)
 {
@@ -283,54 +135,145 @@ static struct varying varying_new(struct regression *regression, size_t operand,
     return varying;
 }
 
-static struct term *add_group_term(const struct varying *varying, size_t operand,
-                                   const struct centring *centring)
+/* Group terms whose effects are one set: those of (1 | p | g) in every formula, or else just one.
+ */
+struct linked {
+    size_t count, width;
+    struct varying *items;
+    struct strings labels;
+};
+
+static bool are_linked(const struct group_term *a, const struct group_term *b)
+{
+    return a->link && b->link && text_equal(a->link, b->link) &&
+           text_equal(a->grouping.name, b->grouping.name) && !a->relations == !b->relations;
+}
+
+static struct linked find_linked(struct regression *regression, size_t operand,
+                                 const struct group_term *group)
+{
+    struct linked linked = {0};
+    for (size_t k = 0; k < regression->graph.n_operands; k++) {
+        const struct predictor *predictor = regression->sources[k].predictor;
+        for (size_t i = 0; predictor && i < predictor->n_groups; i++) {
+            const struct group_term *other = &predictor->groups[i];
+            if (!(other == group && k == operand) && !are_linked(group, other))
+                continue;
+            struct varying *varying = PUSH(regression->arena, linked.items, linked.count);
+            *varying = varying_new(regression, k, other);
+            varying->offset = linked.width;
+            for (size_t e = 0; e < other->n_effects; e++, linked.width++)
+                strings_add(regression->arena, &linked.labels, varying->labels.items[e]);
+        }
+    }
+    return linked;
+}
+
+/* The other formulas' effects get columns of zeros. */
+static void give_columns(const struct varying *varying, struct term *term)
 {
     struct regression *regression = varying->regression;
-    const struct grouping *grouping = &varying->group->grouping;
-    size_t k = varying->labels.count;
-    const double **columns = NEW(regression->arena, const double *, k);
-    double *centres = NEW(regression->arena, double, k);
-    for (size_t e = varying->group->has_intercept; e < k; e++) {
-        columns[e] = varying->columns[e].values;
-        centres[e] = varying->columns[e].centre;
+    size_t n_own = varying->labels.count;
+    const double *zeros =
+        n_own < term->width ? NEW(regression->arena, double, regression->design->n_rows) : NULL;
+    double *centres = NEW(regression->arena, double, term->width);
+    term->operand = (size_t)(varying->source - regression->sources);
+    term->level = varying->group->grouping.level;
+    term->columns = NEW(regression->arena, const double *, term->width);
+    term->centres = centres;
+    for (size_t at = 0; at < term->width; at++) {
+        size_t e = at - varying->offset;
+        term->columns[at] = e >= n_own                           ? zeros
+                            : e >= varying->group->has_intercept ? varying->columns[e].values
+                                                                 : NULL;
+        centres[at] = e < n_own && term->columns[at] ? varying->columns[e].centre : 0;
     }
-    struct term *term = graph_add_term(
-        &regression->graph,
-        (struct term){operand, 0, grouping->levels.count, k, grouping->level, columns, centres,
-                      .separable = true, .renew = renew, .add_variance = add_variance});
-    for (size_t e = 0; e < k; e++)
+}
+
+static void weigh_by_member(struct regression *regression, const struct member *member,
+                            struct term *term)
+{
+    const double **columns = NEW(regression->arena, const double *, term->width);
+    for (size_t e = 0; e < term->width; e++) {
+        double *column = NEW(regression->arena, double, regression->design->n_rows);
+        for (size_t row = 0; row < regression->design->n_rows; row++)
+            column[row] = member->weights[row] * term_column(term, e, row);
+        columns[e] = column;
+    }
+    term->columns = columns;
+    term->centres = NULL;
+    term->level = member->level;
+}
+
+/* The graph's last term serves the first member of the first formula, and each other gets a view.
+ */
+static void add_views(struct regression *regression, const struct linked *linked)
+{
+    struct graph *graph = &regression->graph;
+    size_t t = graph->n_terms - 1;
+    for (const struct varying *varying = linked->items; varying < linked->items + linked->count;
+         varying++) {
+        const struct group_term *group = varying->group;
+        for (size_t m = 0; m < MAX(group->n_members, 1); m++) {
+            bool is_first = !m && varying == linked->items;
+            struct term *term =
+                is_first ? &graph->terms[t] : graph_add_view(graph, &graph->terms[t]);
+            give_columns(varying, term);
+            if (group->members)
+                weigh_by_member(regression, &group->members[m], term);
+        }
+    }
+}
+
+static void show_effects(struct regression *regression, const struct grouping *grouping,
+                         const struct strings *labels, size_t first)
+{
+    for (size_t e = 0; e < labels->count; e++)
         for (size_t level = 0; level < grouping->n_fitted; level++)
             show(regression, SHOW_EFFECTS,
-                 text_format(regression->arena, "r_%s__%s[%s]", grouping->name,
-                             varying->labels.items[e], grouping->levels.items[level]),
-                 (centring ? centring->effects : term->first) + level * k + e);
-    return term;
+                 text_format(regression->arena, "r_%s__%s[%s]", grouping->name, labels->items[e],
+                             grouping->levels.items[level]),
+                 first + level * labels->count + e);
 }
 
 bool add_group(struct regression *regression, size_t operand, const struct group_term *group,
                struct status *status)
 {
-    size_t k = group->n_effects, sds = graph_add_values(&regression->graph, k);
-    bool correlated = group->correlated;
+    struct graph *graph = &regression->graph;
+    struct linked linked = find_linked(regression, operand, group);
+    struct varying *first = linked.items;
+    if (first->group != group || first->source != &regression->sources[operand])
+        return true;
+    size_t k = linked.width, sds = graph_add_values(graph, k);
+    bool correlated = group->correlated || linked.count > 1;
     if (correlated && k > MOST_CORRELATED)
         return FAIL(status, "%zu effects of %s are correlated, and the limit is %d\nwrite || for |",
                     k, group->grouping.name, MOST_CORRELATED);
-    struct varying varying = varying_new(regression, operand, group);
-    struct centring *centring = centre_columns(&varying);
-    if (!add_sds(&varying, sds, centring ? centring->sds : sds, status))
-        return false;
-    struct term *term = add_group_term(&varying, operand, centring);
-    struct grouped grouped = {group, NULL};
+    if (linked.count > 1 && graph->groups == GROUPS_AVERAGE)
+        return FAIL(
+            status,
+            "effects that are linked by '| %s |' cannot be averaged over\ndraw new groups instead",
+            group->link);
+    struct centring *centring = linked.count == 1 ? centre_columns(first) : NULL;
+    for (const struct varying *each = first; each < first + linked.count; each++)
+        if (!add_sds(each, sds + each->offset, (centring ? centring->sds : sds) + each->offset,
+                     status))
+            return false;
+    struct term *term =
+        graph_add_term(graph, (struct term){operand, 0, group->grouping.levels.count, k,
+                                            .separable = linked.count == 1 && !group->members &&
+                                                         !group->relations});
+    give_columns(first, term);
+    show_effects(regression, &group->grouping, &linked.labels,
+                 centring ? centring->effects : term->first);
+    const struct correlation *correlation = NULL;
     if (correlated &&
-        !(grouped.correlation = add_correlation(
-              regression, SHOW_SCALES, NAMES(varying.cor_class, "cor"), &varying.labels, status)))
+        !(correlation = add_correlation(regression, SHOW_SCALES, NAMES(first->cor_class, "cor"),
+                                        &linked.labels, status)))
         return false;
-    term->detail = COPY(regression->arena, struct grouped, &grouped, 1);
     if (centring)
-        centring_add_op(&regression->graph, centring, term->first, sds, grouped.correlation);
-    graph_set_effect(&regression->graph, term, correlated ? &correlated_effect : &scaled_effect,
-                     sds, correlated ? k * (k + 1) / 2 : k, term->n_levels * k);
-    add_entries(regression, term, correlated);
+        centring_add_op(graph, centring, term->first, sds, correlation);
+    group_law_add(graph, term, group, sds, correlation);
+    add_views(regression, &linked);
     return true;
 }

@@ -29,7 +29,7 @@ struct op *add_hyper(struct regression *regression, struct hyper_request request
         return NULL;
     /* Its coordinate stays behind a wall, unless the prior is wanted without the likelihood. */
     struct scalar_prior walled = own;
-    if (request.wall > own.range.lower)
+    if (request.wall > fmax(own.range.lower, 0))
         walled.range.upper = fmin(own.range.upper, request.wall);
     double start = plausible_value(&walled, request.guess, request.scale);
     if (regression->plan.kind == PLAN_COLLAPSED || regression->plan.kind == PLAN_PLAIN)

@@ -46,8 +46,8 @@ struct gp_use {
 
 struct smooth_use {
     struct smooth *basis;
-    size_t operand, n_columns; /* likewise as it was then */
-    size_t first, sds;         /* among the values */
+    size_t operand, size; /* likewise as it was then */
+    size_t term;
 };
 
 struct regression {
@@ -135,6 +135,8 @@ bool add_smooth(struct regression *regression, size_t operand, struct smooth *sm
                 struct status *status);
 bool add_gp(struct regression *regression, size_t operand, struct gp_term *gp,
             struct status *status);
+bool add_car(struct regression *regression, size_t operand, const struct car_term *car,
+             struct status *status);
 bool add_walk(struct regression *regression, size_t operand, const struct time_term *walk,
               struct status *status);
 

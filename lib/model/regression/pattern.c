@@ -47,15 +47,16 @@ static double agreement(size_t n, const double *scores, size_t length)
     return products / sqrt(variance);
 }
 
-bool leaves_pattern(const struct regression *regression, size_t operand, const double *x)
+bool leaves_pattern(const struct regression *regression, size_t operand, const double *x,
+                    const double *by)
 {
     struct arena *arena = arena_new();
     size_t n_rows = regression->design->n_rows, n = 0;
     double *scores = find_scores(arena, regression, operand), *kept = NEW(arena, double, n_rows);
     for (size_t i = 0; i < n_rows; i++) {
         kept[n] = x[i];
-        scores[n] = scores[i] * regression->graph.operands[operand].guess.scale;
-        n += !isnan(x[i]);
+        scores[n] = scores[i] * regression->graph.operands[operand].guess.scale * (by ? by[i] : 1);
+        n += !isnan(x[i]) && !(by && by[i] == 0);
     }
     double *sorted = NEW(arena, double, n);
     uint32_t *order = NEW(arena, uint32_t, n);

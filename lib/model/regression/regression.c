@@ -25,6 +25,8 @@ static bool add_predictor(struct regression *regression, size_t k, struct status
         added = add_gp(regression, k, &predictor->gps[i], status);
     for (size_t i = 0; added && i < predictor->n_walks; i++)
         added = add_walk(regression, k, &predictor->walks[i], status);
+    for (size_t i = 0; added && i < predictor->n_cars; i++)
+        added = add_car(regression, k, &predictor->cars[i], status);
     return added && (!predictor->ar || add_autoregression(regression, k, predictor->ar, status));
 }
 
@@ -153,6 +155,7 @@ static void describe(struct regression *regression)
         !header_get(&model->description, "default-prior") && !model->observations.powers;
     model->priors = priors_texts(regression->priors);
     model->observations.dependent = regression->residuals;
+    model->observations.whole = regression->residuals && regression->residuals->ma_order;
     model->n_responses = design->n_rows * likelihood_n_columns(&regression->graph.likelihood);
     model->leave_out = graph_model_leave_out;
     graph_model_describe(model);

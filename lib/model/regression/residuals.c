@@ -13,6 +13,11 @@ struct window {
     double *known; /* the residual at each, or NaN */
 };
 
+struct residuals_state {
+    struct plan_state *fitted;    /* the same model on the fit's rows, or NULL */
+    double *grid, *slopes, *room; /* for the density of a moving average */
+};
+
 static bool is_replicate(const struct autoregression *ar, size_t row)
 {
     return ar->times->fitted[ar->times->point[row]] >= 0;
@@ -34,7 +39,7 @@ static struct window window_new(struct arena *arena, const struct graph_state *s
     const struct autoregression *ar = regression_of(state->graph)->residuals;
     struct window window = {
         arena, ar, first, count, 0, ar->n_grid, autoregression_process(ar, state->values), NULL};
-    if (!regression_of(state->graph)->on_new_rows) {
+    if (!regression_of(state->graph)->on_new_rows && !ar->ma_order) {
         window.start = window.end = ar->place[first];
         for (size_t row = first; row < first + count; row++) {
             window.start = MIN(window.start, ar->place[row]);
@@ -110,17 +115,18 @@ static void condition_rows(const struct window *window, enum quantity quantity, 
     }
 }
 
-static void condition(void *fitted, struct graph_state *state, struct query query, double *means,
+static void condition(void *context, struct graph_state *state, struct query query, double *means,
                       double *sds)
 {
+    const struct residuals_state *own = context;
     enum quantity quantity = query.quantity;
     struct window window = window_new(arena_new(), state, query.first, query.count);
     bool on_new_rows = regression_of(state->graph)->on_new_rows;
     if (!on_new_rows && quantity >= QUANTITY_LOG_LIK && state->graph->likelihood.y)
         place_own(&window, state);
     condition_rows(&window, quantity, true, query.random, means, sds);
-    if (fitted)
-        place_fitted(&window, fitted);
+    if (own->fitted)
+        place_fitted(&window, &own->fitted->state);
     if (on_new_rows && quantity == QUANTITY_LOG_LIK_PAST)
         place_own(&window, state);
     if (on_new_rows)
@@ -128,29 +134,81 @@ static void condition(void *fitted, struct graph_state *state, struct query quer
     arena_free(window.arena);
 }
 
-/* The state of the same model on the fit's rows, or NULL. */
-static void *fitted_state_new(struct graph_state *state, struct arena *arena)
+static void *state_new(struct graph_state *state, struct arena *arena)
 {
-    const struct regression *fitted = regression_of(state->graph)->fitted;
-    return fitted ? plan_state_new(arena, &fitted->plan) : NULL;
+    const struct regression *regression = regression_of(state->graph);
+    const struct autoregression *ar = regression->residuals;
+    struct residuals_state own = {
+        .fitted = regression->fitted ? plan_state_new(arena, &regression->fitted->plan) : NULL};
+    struct ar_process process = autoregression_process(ar, state->values);
+    if (ar->ma_order) {
+        own.grid = NEW(arena, double, ar->n_grid);
+        own.slopes = NEW(arena, double, ar->n_grid);
+        own.room = NEW(arena, double, ar_process_room(&process));
+        vector_fill(ar->n_grid, NAN, own.grid);
+    }
+    return COPY(arena, struct residuals_state, &own, 1);
 }
 
-static void load_fitted(void *own, const struct graph_state *state)
+static void load_fitted(void *context, const struct graph_state *state)
 {
-    if (own)
-        graph_load_alike(own, state);
+    const struct residuals_state *own = context;
+    if (own->fitted)
+        graph_load_alike(&own->fitted->state, state);
+}
+
+/* By central differences, which cost less here than a reverse pass through the variances would. */
+static void add_slope(struct residuals_state *own, struct graph_state *state, size_t value)
+{
+    struct ar_process process =
+        autoregression_process(regression_of(state->graph)->residuals, state->values);
+    double at = state->values[value], step = 1e-5 * (1 - fabs(at)), rise = 0;
+    for (int side = -1; side <= 1; side += 2) {
+        state->values[value] = at + side * step;
+        rise += side * ar_process_log_density(&process, own->grid, NULL, own->room);
+    }
+    state->values[value] = at;
+    state->partials[value] += rise / (2 * step);
+}
+
+static double score(void *context, struct graph_state *state)
+{
+    struct residuals_state *own = context;
+    const struct autoregression *ar = regression_of(state->graph)->residuals;
+    const struct likelihood *likelihood = &state->graph->likelihood;
+    struct ar_process process = autoregression_process(ar, state->values);
+    for (size_t row = 0; row < likelihood->n_rows; row++) {
+        if (row % BLOCK == 0)
+            rows_predict(state, row, MIN(BLOCK, likelihood->n_rows - row));
+        own->grid[ar->place[row]] = likelihood->y[row] - state->predictors[row % BLOCK];
+    }
+    double density = ar_process_log_density(&process, own->grid, own->slopes, own->room);
+    if (state->batch.value_only)
+        return density;
+    for (size_t row = 0; row < likelihood->n_rows; row++) {
+        size_t place = ar->place[row], i = row % BLOCK;
+        state->predictor_partials[i] = -own->slopes[place];
+        state->partials[ar->sd] -= (1 + own->slopes[place] * own->grid[place]) / process.sd;
+        if (i + 1 == BLOCK || row + 1 == likelihood->n_rows)
+            rows_backward(state, row - i, i + 1);
+    }
+    for (size_t j = 0; j < ar->order + ar->ma_order; j++)
+        add_slope(own, state, j < ar->order ? ar->pacf + j : ar->ma_pacf + j - ar->order);
+    return density;
 }
 
 static double log_constant(struct graph_state *state)
 {
     const struct autoregression *ar = regression_of(state->graph)->residuals;
     const struct term *term = &state->graph->terms[ar->missing];
+    if (ar->ma_order)
+        return 0;
     return term->effect->precision(term, state->values, state->slots + term->first_slot) -
            (double)ar->n_grid * log(2 * M_PI) / 2;
 }
 
-const struct dependence autoregressive_rows = {fitted_state_new, load_fitted, condition,
-                                               log_constant};
+const struct dependence autoregressive_rows = {state_new, load_fitted, condition, log_constant,
+                                               score};
 
 bool residuals_find_fitted(struct regression *regression, struct stored_fit *new_to,
                            struct status *status)

@@ -20,7 +20,7 @@ static bool refine_gp(const struct regression *regression, const struct gp_use *
     struct gp_term *basis = gp->basis;
     double shortest = basis->range / (double)MIN(regression->design->n_rows / 2, FINEST);
     if (basis->sized_by_user || shortest > basis->shortest / SPARE ||
-        !leaves_pattern(regression, gp->operand, basis->x))
+        !leaves_pattern(regression, gp->operand, basis->x, basis->by))
         return false;
     design_resize_gp(regression->design, basis, shortest, shortest);
     return true;
@@ -31,20 +31,27 @@ static bool refine_gp(const struct regression *regression, const struct gp_use *
 static bool fills_its_basis(const struct regression *regression, const struct smooth_use *smooth)
 {
     const double most_used = 0.85;
-    const double *mode = regression->graph.start, *own = mode + smooth->first;
-    double used = vector_dot(smooth->n_columns, own, own) / pow(mode[smooth->sds], 2);
-    return used > most_used * (double)smooth->n_columns;
+    const struct graph *graph = &regression->graph;
+    const struct term *term = &graph->terms[smooth->term];
+    double used = 0;
+    for (const struct entry *entry = graph->precision.items;
+         entry < graph->precision.items + graph->precision.count; entry++)
+        if (entry->slot - term->first_slot < term->n_slots)
+            used += entry->weight *
+                    pow(graph->start[entry->row] /
+                            graph->start[term->first_hyper + entry->slot - term->first_slot],
+                        2);
+    return used > most_used * (double)term->width;
 }
 
-/* A spline gets twice the knots. */
 static bool refine_smooth(const struct regression *regression, const struct smooth_use *smooth)
 {
     struct smooth *basis = smooth->basis;
     if (basis->sized_by_user || !(fills_its_basis(regression, smooth) ||
-                                  leaves_pattern(regression, smooth->operand, basis->x)))
+                                  leaves_pattern(regression, smooth->operand, basis->x, basis->by)))
         return false;
-    design_resize_smooth(regression->design, basis, 2 * smooth->n_columns + 2);
-    return basis->n_columns > smooth->n_columns;
+    design_refine_smooth(regression->design, basis);
+    return basis->size > smooth->size;
 }
 
 /* A basis that is too coarse takes wiggles for noise, which only the residuals show. Returns
@@ -73,8 +80,7 @@ static void restore_smooths(const struct regression *fitted)
 {
     for (size_t i = 0; i < fitted->n_smooths; i++) {
         const struct smooth_use *smooth = &fitted->smooths[i];
-        if (smooth->basis->n_columns != smooth->n_columns)
-            design_resize_smooth(fitted->design, smooth->basis, smooth->n_columns);
+        design_resize_smooth(fitted->design, smooth->basis, smooth->size);
     }
 }
 
@@ -108,12 +114,12 @@ static void note_limits(const struct regression *first, const struct regression 
 {
     for (size_t i = 0; i < last->n_smooths; i++) {
         const struct smooth_use *smooth = &last->smooths[i];
-        if (smooth->n_columns > first->smooths[i].n_columns &&
-            leaves_pattern(last, smooth->operand, smooth->basis->x))
+        if (smooth->size > first->smooths[i].size &&
+            leaves_pattern(last, smooth->operand, smooth->basis->x, smooth->basis->by))
             note(status,
                  "%s leaves a pattern in the residuals, even with %zu knots\n"
                  "add terms for what repeats or jumps, or use rw()",
-                 smooth->basis->name, smooth->n_columns + 2);
+                 smooth->basis->name, smooth->size);
     }
 }
 

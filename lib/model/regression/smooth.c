@@ -22,30 +22,86 @@ static bool add_amplitude(struct regression *regression, const char *class, cons
                      default_half_t(regression->arena, 2.5 * size), value, size, status);
 }
 
+/* The slots are those of scaled_effect, but each coefficient has a share of both. */
+static double tensor_precision(const struct term *term, const double *values, double *slots)
+{
+    const struct smooth *smooth = term->detail;
+    double sum = 0;
+    scaled_effect.precision(term, values, slots);
+    for (size_t j = 0; j < term->width; j++)
+        sum += log(smooth->penalties[0][j] * slots[0] + smooth->penalties[1][j] * slots[1]) / 2;
+    return sum;
+}
+
+static void tensor_backward(const struct term *term, const double *values, const double *slots,
+                            const double *slot_partials, double *partials)
+{
+    const struct smooth *smooth = term->detail;
+    double first = 0;
+    for (size_t j = 0; j < term->width; j++) {
+        double own = smooth->penalties[0][j] * slots[0];
+        first += own / (own + smooth->penalties[1][j] * slots[1]);
+    }
+    for (size_t k = 0, sd = term->first_hyper; k < 2; k++, sd++)
+        partials[sd] -=
+            ((k ? (double)term->width - first : first) + 2 * slots[k] * slot_partials[k]) /
+            values[sd];
+}
+
+static const struct effect tensor_effect = {tensor_precision, tensor_backward, NULL};
+
+/* How large a curve is that makes a large difference, once `by` has multiplied it. */
+static double curve_size(const struct regression *regression, size_t operand, const double *by)
+{
+    double spread = by ? column_rms(regression, by, 0) : 1;
+    return regression->graph.operands[operand].guess.scale / (spread > 0 ? spread : 1);
+}
+
+/* The search starts where half the columns are free to wiggle, or it might not see that they do. */
+static void start_wiggly(struct regression *regression, size_t operand, const struct smooth *smooth,
+                         size_t k, size_t sd)
+{
+    const struct scalar_prior *prior = regression->graph.ops[regression->graph.n_ops - 1].detail;
+    if (regression->plan.kind == PLAN_NONE || prior->kind == PRIOR_CONSTANT ||
+        isfinite(prior->range.upper))
+        return;
+    double size = column_rms(regression, smooth->columns[smooth->n_columns / 2], 0), logs = 0,
+           count = 0;
+    for (size_t j = 0; smooth->penalties[k] && j < smooth->n_columns; j++) {
+        count += smooth->penalties[k][j] > 0;
+        logs += smooth->penalties[k][j] > 0 ? log(smooth->penalties[k][j]) : 0;
+    }
+    size *= count ? exp(-logs / count / 2) : 1;
+    if (size > 0)
+        regression->graph.start[sd] =
+            fmax(regression->graph.start[sd],
+                 regression->graph.operands[operand].guess.scale / size / 4);
+}
+
 bool add_smooth(struct regression *regression, size_t operand, struct smooth *smooth,
                 struct status *status)
 {
-    const struct operand_source *source = &regression->sources[operand];
-    const char *name = text_format(regression->arena, "%s%s", source->prefix, smooth->name);
-    size_t sds = graph_add_values(&regression->graph, 1);
+    struct arena *arena = regression->arena;
+    const char *name =
+        text_format(arena, "%s%s", regression->sources[operand].prefix, smooth->name);
+    size_t n_sds = *smooth->penalties ? 2 : 1, sds = graph_add_values(&regression->graph, n_sds);
     struct term *term = add_basis(regression, operand, name, smooth->n_columns, smooth->columns);
     term->cubics = smooth->cubics;
-    graph_set_effect(&regression->graph, term, &scaled_effect, sds, 1, term->width);
-    for (size_t j = term->first; j < term->first + term->width; j++)
-        entries_add(regression->arena, &regression->graph.precision, j, j, term->first_slot, 1);
-    *PUSH(regression->arena, regression->smooths, regression->n_smooths) =
-        (struct smooth_use){smooth, operand, smooth->n_columns, term->first, sds};
-    if (!add_amplitude(regression, "sds", name, sds, source->operand->guess.scale, status))
-        return false;
-
-    /* The search starts where half the columns are free to wiggle, or it might not see that they
-     * do. */
-    const struct scalar_prior *prior = regression->graph.ops[regression->graph.n_ops - 1].detail;
-    if (regression->plan.kind != PLAN_NONE && prior->kind != PRIOR_CONSTANT &&
-        isinf(prior->range.upper)) {
-        double size = column_rms(regression, smooth->columns[smooth->n_columns / 2], 0);
-        regression->graph.start[sds] = fmax(regression->graph.start[sds],
-                                            size > 0 ? source->operand->guess.scale / size / 4 : 0);
+    term->detail = COPY(arena, struct smooth, smooth, 1); /* which may be resized */
+    graph_set_effect(&regression->graph, term, n_sds > 1 ? &tensor_effect : &scaled_effect, sds,
+                     n_sds, term->width);
+    *PUSH(arena, regression->smooths, regression->n_smooths) =
+        (struct smooth_use){smooth, operand, smooth->size, regression->graph.n_terms - 1};
+    for (size_t k = 0; k < n_sds; k++) {
+        for (size_t j = 0; j < term->width; j++)
+            if (n_sds == 1 || smooth->penalties[k][j] > 0)
+                entries_add(arena, &regression->graph.precision, term->first + j, term->first + j,
+                            term->first_slot + k, n_sds == 1 ? 1 : smooth->penalties[k][j]);
+        if (!add_amplitude(regression, "sds",
+                           n_sds > 1 ? text_format(arena, "%s[%zu]", name, k + 1) : name, sds + k,
+                           curve_size(regression, operand, smooth->by), status))
+            return false;
+        start_wiggly(regression, operand, smooth, k, sds + k);
     }
     return true;
 }
@@ -53,11 +109,13 @@ bool add_smooth(struct regression *regression, size_t operand, struct smooth *sm
 /* The variances are the squared exponential kernel's spectral density (Solin and Sarkka 2020). */
 static double gp_precision(const struct term *term, const double *values, double *slots)
 {
-    const double *frequencies = term->detail;
+    const struct gp_term *gp = term->detail;
     double amplitude = values[term->first_hyper], lengthscale = values[term->first_hyper + 1];
-    double log_peak = log(amplitude * amplitude * lengthscale * sqrt(2 * M_PI)), sum = 0;
+    double log_peak =
+               log(amplitude * amplitude * pow(lengthscale * sqrt(2 * M_PI), (double)gp->n_inputs)),
+           sum = 0;
     for (size_t j = 0; j < term->width; j++) {
-        double turns = lengthscale * frequencies[j];
+        double turns = lengthscale * gp->frequencies[j];
         double log_precision = fmin(turns * turns / 2, LARGEST_DECAY) - log_peak;
         slots[j] = exp(log_precision);
         sum += log_precision / 2;
@@ -68,14 +126,15 @@ static double gp_precision(const struct term *term, const double *values, double
 static void gp_backward(const struct term *term, const double *values, const double *slots,
                         const double *slot_partials, double *partials)
 {
-    const double *frequencies = term->detail;
+    const struct gp_term *gp = term->detail;
     double amplitude = values[term->first_hyper], lengthscale = values[term->first_hyper + 1];
     for (size_t j = 0; j < term->width; j++) {
         double in_log_precision = 0.5 + slots[j] * slot_partials[j];
-        double turns = lengthscale * frequencies[j];
+        double turns = lengthscale * gp->frequencies[j];
         double decay_slope = turns * turns / 2 < LARGEST_DECAY ? turns * turns : 0;
         partials[term->first_hyper] -= 2 * in_log_precision / amplitude;
-        partials[term->first_hyper + 1] += (decay_slope - 1) * in_log_precision / lengthscale;
+        partials[term->first_hyper + 1] +=
+            (decay_slope - (double)gp->n_inputs) * in_log_precision / lengthscale;
     }
 }
 
@@ -89,7 +148,7 @@ bool add_gp(struct regression *regression, size_t operand, struct gp_term *gp,
     const char *name = text_format(arena, "%s%s", source->prefix, gp->name);
     size_t amplitude = graph_add_values(&regression->graph, 2), lengthscale = amplitude + 1;
     struct term *term = add_basis(regression, operand, name, gp->n_columns, gp->columns);
-    term->detail = gp->frequencies;
+    term->detail = COPY(arena, struct gp_term, gp, 1); /* which may be resized */
     graph_set_effect(&regression->graph, term, &gp_effect, amplitude, term->width, term->width);
     for (size_t j = 0; j < term->width; j++)
         entries_add(arena, &regression->graph.precision, term->first + j, term->first + j,
@@ -98,8 +157,8 @@ bool add_gp(struct regression *regression, size_t operand, struct gp_term *gp,
         (struct gp_use){gp, operand, lengthscale, {gp->shortest, gp->longest}};
 
     /* From a short length scale the search can see wiggles, which a long one takes for noise. */
-    return add_amplitude(regression, "sdgp", name, amplitude, source->operand->guess.scale,
-                         status) &&
+    return add_amplitude(regression, "sdgp", name, amplitude,
+                         curve_size(regression, operand, gp->by), status) &&
            add_scale(regression, NAMES(text_format(arena, "lscale_%s", name), "lscale"),
                      default_lognormal(arena, gp->range / 8), lengthscale, gp->shortest, status);
 }

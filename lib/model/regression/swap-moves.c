@@ -141,7 +141,7 @@ void jumps_offer(struct regression *regression)
     while (t < regression->graph.n_terms &&
            !(regression->graph.terms[t].has_local_scales && regression->graph.terms[t].width > 1))
         t++;
-    if (t == regression->graph.n_terms || regression->residuals ||
+    if (t == regression->graph.n_terms || regression->residuals || regression->graph.has_factors ||
         regression->plan.kind != PLAN_COLLAPSED)
         return;
     struct jumps *jumps = NEW(arena, struct jumps, 1);

@@ -1,5 +1,6 @@
 /* Priors that are one normal over all of a parameter's elements. */
 #include "model/written/fields.h"
+#include "formula/parts.h"
 
 bool bind_scale(struct written *written, const struct node *node, struct extent extent,
                 const struct node **bound)
@@ -35,9 +36,9 @@ bool field_add_part(struct written *written, struct part part, size_t n_argument
 static bool keep_elements(struct written *written, struct block *block)
 {
     block->grouping = (struct grouping){0};
-    return keep_for_whole(written,
-                          text_format(written->arena, "elements of %s", block->symbol->name),
-                          &block->labels);
+    return frame_keep_for_whole(written->frame,
+                                text_format(written->arena, "elements of %s", block->symbol->name),
+                                &block->labels);
 }
 
 static bool add_zero_sum(struct written *written, struct block *block, const struct node *sd,
@@ -73,12 +74,14 @@ static bool add_independent(struct written *written, struct block *block, const 
 static bool add_icar(struct written *written, struct block *block, const struct node *call)
 {
     const struct node *arguments[2];
-    struct zero_sum field = {0};
+    struct map map;
     return node_arguments(call, (const char *[]){"sigma", "edges", NULL}, 2, arguments,
                           written->status) &&
            keep_elements(written, block) &&
-           neighbours_read(written, arguments[1], &block->labels, &field) &&
-           add_zero_sum(written, block, arguments[0], field);
+           neighbours_read(written->frame, arguments[1], &block->labels, &map) &&
+           add_zero_sum(
+               written, block, arguments[0],
+               (struct zero_sum){0, map.n_parts, map.n_edges, map.ends, map.edges, map.degrees});
 }
 
 bool add_field(struct written *written, const struct clause *clause)

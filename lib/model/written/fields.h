@@ -17,9 +17,4 @@ bool field_add_part(struct written *written, struct part part, size_t n_argument
 /* latent-gp.c. */
 bool add_latent_gp(struct written *written, struct block *block, const struct node *call);
 
-/* neighbours.c: a field's graph, from a table of edges. The areas become all those of either, in
- * the field's order. */
-bool neighbours_read(struct written *written, const struct node *file, struct strings *areas,
-                     struct zero_sum *field);
-
 #endif

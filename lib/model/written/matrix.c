@@ -4,6 +4,7 @@
 #include "io/number.h"
 #include "lang/constant.h"
 #include "num/linalg.h"
+#include "formula/parts.h"
 
 enum { MOST_MULTIPLICATIONS = 200000 }; /* in one product or factorisation */
 
@@ -154,7 +155,7 @@ static bool bind_product(struct written *written, const struct node *node, struc
 static bool bind_file(struct written *written, const struct node *name, struct bound_matrix *x)
 {
     struct second_table table;
-    if (!second_table_read(written, name, SIZE_MAX, &table) ||
+    if (!second_table_read(written->frame, name, SIZE_MAX, false, &table) ||
         !check_size(written, name, table.n_rows * table.n_columns))
         return false;
     *x = bound_matrix_new(&written->builder, table.n_rows, table.n_columns);

@@ -328,18 +328,6 @@ struct recipe *components_bind(struct written *written, const struct statement *
 /* fields.c: in place of block_shape and add_prior. */
 bool add_field(struct written *written, const struct clause *clause);
 
-/* second-table.c: the file that a quoted name gives. A fit keeps it, so it is read only then. */
-struct second_table {
-    size_t n_rows, n_columns;
-    const char *const *cells; /* by rows */
-};
-
-bool second_table_read(struct written *written, const struct node *name, size_t most_columns,
-                       struct second_table *table);
-
-/* Keep a list for the fit. Where these rows are only some, or others, take that of the whole. */
-bool keep_for_whole(struct written *written, const char *name, struct strings *list);
-
 /* family-statement.c. The second gives the graph that family, if it has not been lowered. */
 bool add_family_statement(struct written *written, const struct clause *clause);
 bool family_add_stages(struct written *written);

@@ -188,5 +188,5 @@ void quadratic_build(struct lowering *lowering)
     graph_set_effect(graph, own, &normal_prior, 0, prior->n_sds * pair_number(prior->n_scales, 0),
                      n);
     graph->likelihood_precision = add_precision;
-    graph->has_dependent_rows = true;
+    graph->precision_is_density = graph->has_dependent_rows = true;
 }
