@@ -143,6 +143,15 @@ static bool refuse_transform(const struct observations *seen, size_t k, struct s
                 seen->names.items[k], seen->sources.items[k]);
 }
 
+/* Those under mi() are simulated with the rest. */
+static void gather_predictors(const struct node *node, struct gathering *predictors)
+{
+    if (node->kind == NODE_NAME)
+        gather_name(predictors, node);
+    for (size_t i = 0; !node_is(node, NODE_CALL, "mi") && i < node->n_children; i++)
+        gather_predictors(node->children[i], predictors);
+}
+
 bool response_check(struct arena *arena, const struct model_request *request,
                     const struct model *model, struct status *status)
 {
@@ -152,13 +161,21 @@ bool response_check(struct arena *arena, const struct model_request *request,
     if (seen->weights)
         return FAIL(status, "a weighted likelihood says nothing of how data arise\n"
                             "drop weights(), and repeat the rows that stand for several cases");
+    if (seen->is_partly_seen)
+        return FAIL(status,
+                    "one of several responses cannot be simulated with cens() or weights()");
+    for (size_t r = 0; r < request->statements.count; r++)
+        if (request->statements.items[r].right &&
+            node_find_call(request->statements.items[r].right, "me"))
+            return FAIL(status, "me() takes its readings as given, so they cannot be simulated\n"
+                                "write mi(x), and 'x | mi(s) ~ 1'");
     if (find_exact(seen) == seen->n_rows)
         return FAIL(status, "every row is censored, so none shows how to mark one that is not");
     struct gathering predictors = {.arena = arena};
     for (size_t i = 0; i < request->statements.count; i++) {
         const struct statement *statement = &request->statements.items[i];
         if (statement->kind == STATEMENT_TILDE && !statement_is_prior(statement))
-            node_visit_names(statement->right, gather_name, &predictors);
+            gather_predictors(statement->right, &predictors);
     }
     for (size_t k = 0; k < seen->names.count; k++) {
         const char *source = seen->sources.items[k];

@@ -19,7 +19,8 @@ static bool parse_addition(const struct node *call, struct left_side *side, stru
                  {"weights", {"x"}, 1, {&side->weights}},
                  {"cens", {"x", "y2"}, 1, {&side->censoring, &side->interval_end}},
                  {"trunc", {"lb", "ub"}, 0, {&side->lower, &side->upper}},
-                 {"bhaz", {"df", "knots"}, 0, {&side->n_knots, &side->knots}}};
+                 {"bhaz", {"df", "knots"}, 0, {&side->n_knots, &side->knots}},
+                 {"mi", {"sdy"}, 0, {&side->noise}}};
     for (size_t i = 0; i < LENGTH(kinds); i++) {
         if (!node_is(call, NODE_CALL, kinds[i].name))
             continue;
@@ -31,8 +32,10 @@ static bool parse_addition(const struct node *call, struct left_side *side, stru
                 return FAIL_AT(call, status, "%s() is given twice", call->text);
             *kinds[i].targets[k] = arguments[k];
         }
-        return call->n_children || FAIL_AT(call, status, "%s() needs %s or %s", call->text,
-                                           kinds[i].arguments[0], kinds[i].arguments[1]);
+        side->imputes |= text_equal(call->text, "mi");
+        return call->n_children || text_equal(call->text, "mi") ||
+               FAIL_AT(call, status, "%s() needs %s or %s", call->text, kinds[i].arguments[0],
+                       kinds[i].arguments[1]);
     }
     const char *advice = lacking_advice(LACKING_FUNCTION, call->text);
     return advice ? FAIL_AT(call, status, "bda has no %s()\n%s", call->text, advice)
@@ -251,6 +254,26 @@ static const double *fill_unknown(struct frame *frame, const double *values, dou
     return filled;
 }
 
+/* A row that lacks its reading needs no error. */
+static bool read_noise(struct frame *frame, const struct left_side *side, struct observed *response)
+{
+    const double *values = response->outcomes->values, *given;
+    if (side->se)
+        return FAIL_AT(side->se, frame->status, "give the errors to se() or to mi(), not both");
+    double *se = NEW(frame->arena, double, frame->n_rows);
+    response->se = se;
+    response->se_with_sigma = response->is_noisy = frame->missing_allowed = true;
+    bool read = !values ||
+                read_checked(frame, side->noise,
+                             (struct rule){is_not_negative, "an error cannot be negative"}, &given);
+    frame->missing_allowed = false;
+    for (size_t row = 0; read && values && row < frame->n_rows; row++)
+        if (isnan(se[row] = isnan(values[row]) ? 0 : given[row]))
+            return FAIL_IN_ROW(frame, row, "%s is missing, but %s is not",
+                               node_text(frame->arena, side->noise), response->outcomes->name);
+    return read;
+}
+
 bool additions_build(struct frame *frame, const struct left_side *side, struct observed *response)
 {
     const struct rule trials = {is_count, "trials() takes whole numbers from 0"},
@@ -265,8 +288,9 @@ bool additions_build(struct frame *frame, const struct left_side *side, struct o
                       &response->se) ||
         !read_checked(frame, side->lower, bound, &response->lower) ||
         !read_checked(frame, side->upper, bound, &response->upper) ||
-        !check_truncation(frame, response))
+        !check_truncation(frame, response) || (side->noise && !read_noise(frame, side, response)))
         return false;
+    response->is_imputed = side->imputes;
     frame->missing_allowed = frame->predicting;
     bool read = (!is_known(frame, side->weights, response) ||
                  read_checked(frame, side->weights, weights, &response->weights)) &&

@@ -13,6 +13,7 @@ struct variable {
     bool is_factor, is_logical, multiplies;
     struct grouping factor;
     struct regressors columns;
+    const struct latent_variable *latent; /* or NULL */
 };
 
 /* A variable as one term uses it: its columns, or its levels, from `first` on. */
@@ -25,8 +26,9 @@ struct coded_term {
     const char *name;
     size_t count;
     struct coding codings[TERM_MOST_VARIABLES];
-    size_t width;        /* capped just past DESIGN_MOST_COLUMNS */
-    bool follows_levels; /* which stand in for the intercept */
+    size_t width;                         /* capped just past DESIGN_MOST_COLUMNS */
+    const struct latent_variable *latent; /* of one variable; or NULL */
+    bool follows_levels;                  /* which stand in for the intercept */
 };
 
 /* Whether an expression multiplies variables or raises one to a power, as I(x^2) does. */
@@ -59,6 +61,14 @@ static bool read_variable(struct frame *frame, const struct node *node, struct v
         return poly_build(frame, node, &variable->columns);
     if (node_is(node, NODE_CALL, "bs") || node_is(node, NODE_CALL, "ns"))
         return bspline_build(frame, node, &variable->columns);
+    if (is_latent_call(node)) {
+        if (!(variable->latent = latent_build(frame, node)))
+            return false;
+        variable->name = variable->latent->name;
+        *PUSH(frame->arena, variable->columns.items, variable->columns.count) =
+            (struct regressor){"", .values = variable->latent->stand_ins};
+        return true;
+    }
     variable->is_factor = variable->is_logical = factor_is_logical(frame, node);
     if (variable->is_logical)
         return factor_from_logical(frame, node, &variable->factor);
@@ -101,6 +111,10 @@ static bool code_term(struct frame *frame, const struct terms *terms, size_t num
         if (!variable->name &&
             !read_variable(frame, terms->variables[term->variables[i]], variable))
             return false;
+        if (variable->latent && coded->latent)
+            return FAIL_AT(variable->latent->call, frame->status,
+                           "an interaction can have only one mi(), me() or mo()");
+        coded->latent = variable->latent ? variable->latent : coded->latent;
         struct coding *coding = &coded->codings[i];
         *coding = (struct coding){variable, 0, variable->columns.count};
         if (variable->is_factor) {
@@ -132,12 +146,15 @@ static const char *column_name(struct arena *arena, const struct coded_term *ter
     return name;
 }
 
+/* Any latent variable is left out. */
 static void fill_column(size_t n, const struct coded_term *term, size_t column, double *values)
 {
     vector_fill(n, 1, values);
     for (size_t i = 0; i < term->count; column /= term->codings[i++].width) {
         const struct variable *variable = term->codings[i].variable;
         size_t k = term->codings[i].first + column % term->codings[i].width;
+        if (variable->latent)
+            continue;
         if (!variable->is_factor)
             vector_multiply(n, values, variable->columns.items[k].values, values);
         else
@@ -210,18 +227,23 @@ static bool add_columns(struct frame *frame, const struct coded_term *term,
 {
     const struct variable *first = term->codings[0].variable;
     bool ready = is_ready(term);
-    double **room = ready ? NULL : frame_allot(frame, term->width, term->name);
+    double **room =
+        ready ? NULL : frame_allot(frame, (term->latent ? 2 : 1) * term->width, term->name);
     if (!ready && !room)
         return false;
     for (size_t j = 0; j < term->width; j++) {
         const char *name = column_name(frame->arena, term, j);
+        double *rest = !ready && term->latent ? room[term->width + j] : NULL;
         if (!ready) {
-            fill_column(frame->n_rows, term, j, room[j]);
+            fill_column(frame->n_rows, term, j, rest ? rest : room[j]);
+            if (rest)
+                vector_multiply(frame->n_rows, rest, term->latent->stand_ins, room[j]);
             if (!frame_check_finite(frame, name, room[j]))
                 return false;
         }
-        *PUSH(frame->arena, columns->items, columns->count) = (struct regressor){
-            name, ready ? first->columns.items[j].values : room[j], is_product(term)};
+        *PUSH(frame->arena, columns->items, columns->count) =
+            (struct regressor){name, ready ? first->columns.items[j].values : room[j],
+                               is_product(term), term->latent, rest};
     }
     if (frame->fitting)
         note_empty_cells(frame, term);

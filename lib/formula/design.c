@@ -12,7 +12,7 @@ static void mark(struct marks *marks, const struct node *node)
     if (node && is_group_term(node) && node->bracketed && is_group_term(node->children[0])) {
         mark(marks, node->children[0]->children[0]); /* but not the p of (1 | p | g) */
         mark(marks, node->children[1]);
-    } else if (node) {
+    } else if (node && !node_is(node, NODE_CALL, "mi")) {
         node_visit_names(node, frame_mark, marks);
     }
 }
@@ -57,6 +57,40 @@ static bool refuse_circle(struct frame *frame, const struct blueprint *plan)
     return true;
 }
 
+static bool shares_a_column(struct frame *frame, const struct node *node,
+                            const struct node *reading)
+{
+    struct marks own = frame_marks(frame), other = frame_marks(frame);
+    bool shares = false;
+    mark(&own, node);
+    mark(&other, reading->children[0]);
+    for (size_t i = 0; i < frame->table->names.count; i++)
+        shares |= own.named[i] && other.named[i];
+    return shares;
+}
+
+/* Without them, its value would be taken to say nothing of the other predictors. */
+static void keep_covariates(struct frame *frame, const struct node *reading, struct terms *terms)
+{
+    size_t count = 0;
+    for (const struct formula_term *term = terms->items; term < terms->items + terms->count;
+         term++) {
+        bool kept = true;
+        for (size_t k = 0; k < term->count; k++) {
+            const struct node *node = terms->variables[term->variables[k]];
+            bool is_earlier =
+                term->count == 1 && node_is(node, NODE_CALL, "me") &&
+                node->place.start < reading->place.start &&
+                !text_equal(node_text(frame->arena, node), node_text(frame->arena, reading));
+            kept &= is_earlier || !(is_special_term(node) || is_latent_call(node) ||
+                                    shares_a_column(frame, node, reading));
+        }
+        if (kept)
+            terms->items[count++] = *term;
+    }
+    *terms = (struct terms){true, false, terms->n_variables, terms->variables, count, terms->items};
+}
+
 static bool make_plans(struct frame *frame, const struct design_request *request,
                        struct blueprint *plans)
 {
@@ -66,8 +100,11 @@ static bool make_plans(struct frame *frame, const struct design_request *request
     for (size_t i = 0; i < request->n_formulas; i++) {
         const struct formula *formula = &request->formulas[i];
         if ((formula->left && !additions_parse(&formula->left, &plans[i].side, frame->status)) ||
-            !terms_expand(frame, formula->right, &dot, &plans[i].terms) ||
-            !refuse_circle(frame, &plans[i]))
+            !terms_expand(frame, formula->right, &dot, &plans[i].terms))
+            return false;
+        if (formula->reading)
+            keep_covariates(frame, formula->reading, &plans[i].terms);
+        if (!refuse_circle(frame, &plans[i]))
             return false;
         if (plans[i].terms.has_intercept)
             frame_claim(frame, text_format(frame->arena, "b_%sIntercept", formula->prefix));
@@ -104,13 +141,18 @@ static struct design *assemble(struct frame *frame, const struct design_request 
     if (!make_plans(frame, request, plans))
         return NULL;
     size_t n_outcomes = 0;
-    for (size_t i = 0; i < count; i++)
+    size_t n_imputed = 0;
+    for (size_t i = 0; i < count && !request->formulas[i].reading; i++) {
         n_outcomes += plans[i].side.n_outcomes;
-    frame->partial = request->keeps_partial && n_outcomes > 1 && frame_keeps_partial(frame);
+        n_imputed += plans[i].side.imputes;
+    }
+    frame->partial =
+        (n_imputed || (request->keeps_partial && n_outcomes > 1)) && frame_keeps_partial(frame);
     struct marks needed = frame_marks(frame);
-    for (size_t i = 0; !frame->predicting && i < count; i++)
+    for (size_t i = 0; !frame->predicting && i < count && !request->formulas[i].reading; i++)
         mark_needed(&needed, &plans[i]);
-    uint64_t hash = 0;
+    needed.observed = n_imputed == n_outcomes ? NULL : needed.observed;
+    uint64_t hash = 0, unused = 0;
     if (!frame_choose_rows(frame, &needed, &hash))
         return NULL;
     struct design *design = NEW(frame->arena, struct design, 1);
@@ -120,10 +162,12 @@ static struct design *assemble(struct frame *frame, const struct design_request 
                               .n_formulas = count,
                               .responses = NEW(frame->arena, struct observed, count),
                               .predictors = NEW(frame->arena, struct predictor, count),
+                              .is_partial = frame->partial,
                               .frame = frame};
     for (size_t i = 0; i < count; i++) {
         const struct formula *formula = &request->formulas[i];
-        if (!response_build(frame, &plans[i].side, formula->kind, &design->responses[i], &hash) ||
+        if (!response_build(frame, &plans[i].side, formula->kind, &design->responses[i],
+                            formula->reading ? &unused : &hash) ||
             !additions_build(frame, &plans[i].side, &design->responses[i]) ||
             (formula->has_baseline && !design->responses[i].knots &&
              !baseline_build(frame, &plans[i].side, &design->responses[i])) ||

@@ -29,6 +29,9 @@ struct formula {
     const char *prefix; /* "" or, say, "sigma_" */
     enum read_as kind;
     bool has_baseline; /* hazard */
+    /* The me() that this is the hidden formula of; or NULL. Of `right` it has only the plain terms,
+     * and any me() before that one. */
+    const struct node *reading;
 };
 
 struct design_request {
@@ -41,11 +44,27 @@ struct design_request {
     const struct header *whole; /* of the fit to all the rows, if these are some; or NULL */
 };
 
+/* mi(x), me(x, s) or mo(x). */
+struct latent_variable {
+    const struct node *call;
+    const char *name, *of;   /* me(x), and x */
+    const double *stand_ins; /* for its values */
+    size_t n_levels;         /* of mo(), whose stand-ins are their numbers; or 0 */
+    const uint32_t *level;
+};
+
 struct regressor {
     const char *name;
     const double *values;
     bool is_product; /* so shifting a predictor adds multiples of earlier columns to it */
+    const struct latent_variable *latent; /* one of its factors; or NULL */
+    const double *rest;                   /* the product of the others; NULL if there are none */
 };
+
+static inline bool is_imputed_column(const struct regressor *column)
+{
+    return column->latent && !column->latent->level;
+}
 
 /* One column of a response. */
 struct outcome {
@@ -64,6 +83,7 @@ struct observed {
     const double *scores;  /* those of categories, if they are numbers */
     const double *trials, *se, *weights;
     bool se_with_sigma;
+    bool is_imputed, is_noisy;   /* it has mi(); and that gave the se */
     const double *censoring;     /* values of enum censoring */
     const double *interval_end;  /* the upper bound of rows that are CENSORED_INTERVAL */
     const double *lower, *upper; /* of trunc(); either may be NULL, and values may be infinite */
@@ -194,6 +214,7 @@ struct design {
     struct strings groupings;      /* the names that label groups with effects */
     uint64_t fingerprint;          /* of the values used */
     uint64_t response_fingerprint; /* of the responses' own columns, with their row numbers */
+    bool is_partial;               /* rows may lack outcomes */
     struct frame *frame;           /* private */
 };
 

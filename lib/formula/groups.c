@@ -14,6 +14,9 @@ static bool build_effects(struct frame *frame, const struct node *node, const ch
         if (is_group_term(terms.variables[i]))
             return FAIL_AT(terms.variables[i], frame->status,
                            "a group term cannot stand in another\nto nest groups, write (1 | a/b)");
+        else if (is_latent_call(terms.variables[i]))
+            return FAIL_AT(terms.variables[i], frame->status,
+                           "this cannot vary by group\nlet it interact with a factor");
     if (terms.has_intercept) {
         double **ones = frame_allot(frame, 1, node_text(frame->arena, node));
         if (!ones)

@@ -19,6 +19,13 @@ bool bspline_build(struct frame *frame, const struct node *call, struct regresso
 bool regressors_add_numbered(struct frame *frame, const char *name, size_t count, double **values,
                              struct regressors *columns);
 
+/* Whether it is mi(), me() or mo(); and what that says, or NULL on failure. */
+bool is_latent_call(const struct node *node);
+const struct latent_variable *latent_build(struct frame *frame, const struct node *call);
+
+/* Whether a variable of a formula is no column, but a term of another kind. */
+bool is_special_term(const struct node *node);
+
 /* Each of these adds one term, of the kind that its node is, to a predictor. */
 bool groups_build(struct frame *frame, const struct node *node, const char *prefix,
                   struct predictor *predictor);
@@ -75,7 +82,8 @@ struct left_side {
     size_t n_outcomes;
     const struct node *const *outcomes;
     const struct node *trials, *se, *with_sigma, *weights, *censoring, *interval_end, *lower,
-        *upper, *n_knots, *knots;
+        *upper, *n_knots, *knots, *noise;
+    bool imputes;
     bool marks_events; /* in place of censoring, as Surv() does */
 };
 

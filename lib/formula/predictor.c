@@ -37,6 +37,11 @@ static term_builder *builder_of(const struct node *node)
     return is_group_term(node) ? groups_build : NULL;
 }
 
+bool is_special_term(const struct node *node)
+{
+    return builder_of(node);
+}
+
 const char *predictor_name_term(struct frame *frame, const struct node *call, const char *prefix,
                                 const char *inside, const char *suffix)
 {
@@ -92,7 +97,8 @@ bool predictor_build(struct frame *frame, const struct formula *formula, const s
         const struct node *node = terms->variables[terms->items[i].variables[0]];
         term_builder *build = builder_of(node);
         if (build == series_build && !text_equal(node->text, "rw") && !formula->left)
-            return FAIL_AT(node, frame->status, "%s() belongs in the formula of the response", node->text);
+            return FAIL_AT(node, frame->status, "%s() belongs in the formula of the response",
+                           node->text);
         if (build && !build(frame, node, formula->prefix, predictor))
             return false;
     }
@@ -104,6 +110,9 @@ bool predictor_build(struct frame *frame, const struct formula *formula, const s
 
 bool predictor_is_plain(const struct predictor *predictor)
 {
+    for (size_t j = 0; j < predictor->n_columns; j++)
+        if (predictor->columns[j].latent)
+            return false;
     return !(predictor->n_groups || predictor->n_smooths || predictor->n_gps ||
              predictor->n_walks || predictor->n_cars || predictor->ar);
 }

@@ -207,8 +207,8 @@ static bool check_missing(struct frame *frame, const struct node *node,
     if (frame->partial && frame->fitting && count == frame->n_rows)
         return FAIL_AT(node, frame->status, "no row has this response");
     if (count && frame->table->was_read)
-        note(frame->status, "%s is missing in %zu of %zu rows, whose other responses count",
-             outcome->name, count, frame->n_rows);
+        note(frame->status, "%s is missing in %zu of %zu rows, which are kept", outcome->name,
+             count, frame->n_rows);
     return true;
 }
 

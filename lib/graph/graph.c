@@ -195,7 +195,7 @@ void graph_slots_backward(struct graph_state *state)
     const struct graph *graph = state->graph;
     for (size_t t = 0; t < graph->n_terms; t++) {
         const struct term *term = &graph->terms[t];
-        if (term->n_slots)
+        if (term->n_slots && term->effect->backward)
             term->effect->backward(term, state->values, state->slots + term->first_slot,
                                    state->slot_partials + term->first_slot, state->partials);
     }

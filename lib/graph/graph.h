@@ -86,7 +86,7 @@ struct effect {
     /* Set the term's slots, and return half the log determinant, less any constant. */
     double (*precision)(const struct term *term, const double *values, double *slots);
 
-    /* Add the partials of that result, and those that come through the slots. */
+    /* Add the partials of that result, and those that come through the slots; or NULL. */
     void (*backward)(const struct term *term, const double *values, const double *slots,
                      const double *slot_partials, double *partials);
 
@@ -124,6 +124,7 @@ struct term {
     void (*add_variance)(const struct term *term, const double *values, size_t first, size_t count,
                          double *variances);
     const uint32_t *times; /* of its levels, from 0 with no gap, if others share them; or NULL */
+    bool is_of_rows;       /* each of its levels is one row's, and other rows have a column of 0 */
     bool is_series;        /* its levels are times, which its prior ties together */
 
     const uint32_t *order; /* in which to eliminate its levels, if its prior ties them; or NULL */
@@ -158,6 +159,7 @@ struct graph_operand {
     const double *offset; /* or NULL */
     struct form form;
     struct guess guess;
+    size_t link_shift; /* 1 more than a value that is in the predictor but not in its link; or 0 */
 };
 
 struct graph_state;

@@ -20,6 +20,7 @@ static const struct special {
     {"flat", PRIOR_FLAT, 0, {NULL}, {0}},
     {"jeffreys", PRIOR_JEFFREYS, 0, {NULL}, {0}},
     {"constant", PRIOR_CONSTANT, 1, {"value"}, {0}},
+    {"dirichlet", PRIOR_DIRICHLET, 1, {"alpha"}, {0}},
     {"lkj", PRIOR_LKJ, 1, {"eta"}, {0}},
     {"multi_normal", PRIOR_MULTI_NORMAL, 2, {"mu", "Sigma"}, {0}},
     {"horseshoe",
@@ -38,10 +39,18 @@ static const struct special *find_special(const char *name)
     return NULL;
 }
 
-static const char *const joint_names[] = {
-    "dirichlet",        "multinomial",    "multinomial_logit", "categorical", "categorical_logit",
-    "ordered_logistic", "ordered_probit", "mixture",           "markov",      "icar",
-    "zero_sum_normal",  "wishart",        "inv_wishart"};
+static const char *const joint_names[] = {"multinomial",
+                                          "multinomial_logit",
+                                          "categorical",
+                                          "categorical_logit",
+                                          "ordered_logistic",
+                                          "ordered_probit",
+                                          "mixture",
+                                          "markov",
+                                          "icar",
+                                          "zero_sum_normal",
+                                          "wishart",
+                                          "inv_wishart"};
 
 static void offer_distributions(struct suggestion *suggestion)
 {
@@ -183,6 +192,19 @@ static bool check_special_argument(const char *name, const struct node *node, do
     return (value > 0 && isfinite(value)) || FAIL_AT(node, status, "%s must be positive", name);
 }
 
+static bool parse_dirichlet(struct arena *arena, struct prior *prior, const struct node *node,
+                            const struct scope *constants, struct status *status)
+{
+    struct array alpha;
+    if (!constant_array(arena, node, constants, &alpha, status))
+        return false;
+    prior->concentrations = alpha.values;
+    for (; prior->n_concentrations < alpha.n_rows * alpha.n_columns; prior->n_concentrations++)
+        if (!check_special_argument("alpha", node, alpha.values[prior->n_concentrations], status))
+            return false;
+    return true;
+}
+
 static bool parse_special(struct arena *arena, struct prior *prior, const struct special *special,
                           const struct scope *constants, struct status *status)
 {
@@ -193,6 +215,8 @@ static bool parse_special(struct arena *arena, struct prior *prior, const struct
         return false;
     if (prior->kind == PRIOR_MULTI_NORMAL)
         return parse_multi_normal(arena, prior, arguments, constants, status);
+    if (prior->kind == PRIOR_DIRICHLET)
+        return parse_dirichlet(arena, prior, *arguments, constants, status);
     if (prior->kind == PRIOR_HORSESHOE && arguments[HS_PAR_RATIO] && arguments[HS_SCALE_GLOBAL])
         return FAIL_AT(call, status, "give par_ratio or scale_global, not both");
     for (size_t i = 0; special->arguments[i]; i++)
@@ -209,7 +233,8 @@ static bool parse_truncation(struct prior *prior, const struct scope *constants,
 {
     const struct statement *statement = prior->statement;
     struct interval bounds = WHOLE_LINE;
-    if ((statement->lower || statement->upper) && prior->kind > PRIOR_JEFFREYS)
+    if ((statement->lower || statement->upper) && prior->kind > PRIOR_JEFFREYS &&
+        prior->kind != PRIOR_DEPENDENT)
         return FAIL_AT(statement, status, "this prior cannot be truncated");
     if ((statement->lower &&
          !constant_number(statement->lower, constants, &bounds.lower, status)) ||
@@ -229,6 +254,40 @@ struct prior *prior_parse(struct arena *arena, const struct statement *statement
     bool parsed = special ? parse_special(arena, prior, special, constants, status)
                           : parse_distribution(prior, constants, status);
     return parsed && parse_truncation(prior, constants, status) ? prior : NULL;
+}
+
+struct naming {
+    const struct scope *constants;
+    bool has_variable;
+};
+
+static void check_name(void *context, const struct node *name)
+{
+    struct naming *naming = context;
+    naming->has_variable |=
+        !constant_number(name, naming->constants, &(double){0}, &(struct status){0});
+}
+
+bool prior_is_dependent(const struct statement *statement, const struct scope *constants)
+{
+    struct naming naming = {constants, false};
+    if (statement->right->kind == NODE_CALL && dist_find(statement->right->text))
+        node_visit_names(statement->right, check_name, &naming);
+    return naming.has_variable;
+}
+
+struct prior *prior_parse_dependent(struct arena *arena, const struct statement *statement,
+                                    const struct scope *constants, struct status *status)
+{
+    const struct dist *dist = dist_find(statement->right->text);
+    struct prior prior = {PRIOR_DEPENDENT, statement, dist, .range = dist->support};
+    if (dist->discrete || dist->lower_operand || dist->upper_operand) {
+        place_fail(&statement->place, status,
+                   "beside a formula, %s takes only constants\nwrite the model out", dist->name);
+        return NULL;
+    }
+    return parse_truncation(&prior, constants, status) ? COPY(arena, struct prior, &prior, 1)
+                                                       : NULL;
 }
 
 struct prior prior_of(const char *name, double a, double b, double c)

@@ -11,6 +11,8 @@ enum prior_kind {
     PRIOR_FLAT,
     PRIOR_JEFFREYS,
     PRIOR_CONSTANT,
+    PRIOR_DEPENDENT, /* a distribution whose arguments are not known until the model is */
+    PRIOR_DIRICHLET,
     PRIOR_LKJ,
     PRIOR_MULTI_NORMAL,
     PRIOR_HORSESHOE,
@@ -37,6 +39,8 @@ struct prior {
     double arguments[PRIOR_ARGUMENTS];
     struct interval range;       /* the support, within T[lower, upper] */
     const double *mean, *factor; /* of multi_normal; the lower Cholesky factor of its covariance */
+    size_t n_concentrations;
+    const double *concentrations; /* of dirichlet */
 };
 
 /* The right side; or D, if that is ordered(D). */
@@ -60,6 +64,12 @@ bool distribution_arguments(const struct node *call, const struct dist *dist,
 /* The scope may be NULL. */
 struct prior *prior_parse(struct arena *arena, const struct statement *statement,
                           const struct scope *constants, struct status *status);
+
+/* Whether it is a distribution with a name among its arguments that is no constant; and then its
+ * prior. */
+bool prior_is_dependent(const struct statement *statement, const struct scope *constants);
+struct prior *prior_parse_dependent(struct arena *arena, const struct statement *statement,
+                                    const struct scope *constants, struct status *status);
 
 /* A distribution from the table, with arguments that are known to be valid. */
 struct prior prior_of(const char *name, double a, double b, double c);

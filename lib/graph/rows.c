@@ -131,6 +131,7 @@ static size_t sort_groups(struct arena *scratch, const struct graph *graph, size
 struct rows *rows_new(struct graph *graph, enum arrangement arrangement)
 {
     struct arena *scratch = arena_new();
+    arrangement = graph->likelihood.joint ? ROWS_AS_GIVEN : arrangement;
     size_t n_rows = graph->likelihood.n_rows;
     size_t *groups = NEW(scratch, size_t, n_rows), *sources = NEW(scratch, size_t, n_rows);
     size_t n_groups = arrangement ? group_rows(scratch, graph, groups, sources) : 0;

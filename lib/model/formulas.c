@@ -3,56 +3,10 @@
 #include "base/hash.h"
 #include "calc/definitions.h"
 #include "graph/prior.h"
+#include "model/responses.h"
 #include "num/vector.h"
 
 #include <inttypes.h>
-
-static bool is_formula(const struct statement *statement)
-{
-    return statement->kind == STATEMENT_TILDE && !statement_is_prior(statement);
-}
-
-/* Which of the family's other parameters the left side names, or 0. */
-static size_t parameter_named(const struct family *family, const struct node *left)
-{
-    for (size_t p = 1; p < family->n_parameters; p++)
-        if (node_is(left, NODE_NAME, family->parameters[p].name))
-            return p;
-    return 0;
-}
-
-/* A response may bear a parameter's name, if no other formula has a response. */
-static const struct statement *first_response(const struct statements *statements,
-                                              const struct family *family)
-{
-    const struct statement *first = NULL;
-    for (size_t i = 0; i < statements->count; i++) {
-        const struct statement *statement = &statements->items[i];
-        if (is_formula(statement) && !parameter_named(family, statement->left))
-            return statement;
-        if (is_formula(statement) && !first)
-            first = statement;
-    }
-    return first;
-}
-
-static bool check_statements(const struct statements *statements, struct status *status)
-{
-    for (size_t i = 0; i < statements->count; i++) {
-        const struct statement *statement = &statements->items[i];
-        if (statement->kind == STATEMENT_TARGET || statement->kind == STATEMENT_TIME)
-            return FAIL_AT(statement, status,
-                           "this cannot stand beside a formula\nwrite the likelihood out");
-        if (statement->kind != STATEMENT_TILDE && statement->kind != STATEMENT_ASSIGN)
-            return FAIL_AT(
-                statement, status,
-                "wanted a formula, such as 'y ~ x', or a prior, such as 'b ~ normal(0, 1)'");
-        if (is_formula(statement) && (statement->lower || statement->upper))
-            return FAIL_AT(statement, status,
-                           "T[] is for priors\nwrite y | trunc(lb = , ub = ) ~ ...");
-    }
-    return true;
-}
 
 enum read_as family_reading(const struct family *family)
 {
@@ -68,83 +22,6 @@ enum read_as family_reading(const struct family *family)
     }
 }
 
-/* Whether it makes several responses jointly normal. */
-static bool takes_several(const struct family *family)
-{
-    return text_equal(family->name, "gaussian") || family->response == RESPONSE_REALS;
-}
-
-static const struct node *without_additions(const struct node *left)
-{
-    return node_is(left, NODE_OPERATOR, "|") ? left->children[0] : left;
-}
-
-static bool add_parameter_formulas(struct arena *arena, const struct statements *statements,
-                                   const struct statement *response, struct formulas *formulas,
-                                   struct status *status)
-{
-    for (size_t i = 0; i < statements->count; i++) {
-        const struct statement *statement = &statements->items[i];
-        size_t p = is_formula(statement) && statement != response
-                       ? parameter_named(formulas->family, statement->left)
-                       : 0;
-        if (!p)
-            continue;
-        const struct family_parameter *parameter = &formulas->family->parameters[p];
-        if (formulas->of_parameter[p])
-            return FAIL_AT(statement, status, "%s has two formulas", parameter->name);
-        if (parameter->support > SUPPORT_UNIT)
-            return FAIL_AT(statement, status, "%s cannot have a formula", parameter->name);
-        formulas->of_parameter[p] = &formulas->items[formulas->count];
-        formulas->items[formulas->count++] =
-            (struct formula){NULL, statement->right, text_format(arena, "%s_", parameter->name),
-                             .kind = READ_NUMBERS};
-    }
-    return true;
-}
-
-bool formulas_sort(struct arena *arena, const struct model_request *request,
-                   struct formulas *formulas, struct header *description, struct status *status)
-{
-    const struct statements *statements = &request->statements;
-    *formulas =
-        (struct formulas){family_lookup(request->family ? request->family : "gaussian", status),
-                          .items = NEW(arena, struct formula, statements->count)};
-    const struct family *family = formulas->family;
-    if (!family || !family_link(family, request->link, &formulas->link, status) ||
-        !check_statements(statements, status))
-        return false;
-    const struct statement *response = first_response(statements, family);
-    if (!response)
-        return FAIL(status, "the model has no formula\nstart it with one, such as 'y ~ x'");
-    if (text_equal(family->name, "binomial") && !node_find_call(response->left, "trials") &&
-        !node_find_call(response->left, "cbind"))
-        family = formulas->family = family_lookup("bernoulli", status);
-
-    for (size_t i = 0; i < statements->count; i++) {
-        const struct statement *statement = &statements->items[i];
-        if (!is_formula(statement))
-            continue;
-        header_add(description, "model", "%s", statement_text(arena, statement));
-        if (statement != response && parameter_named(family, statement->left))
-            continue;
-        if (formulas->count && !takes_several(family))
-            return FAIL_AT(statement->left, status,
-                           "this is not a parameter of the %s family, which takes one response",
-                           family->name);
-        formulas->items[formulas->count++] =
-            (struct formula){statement->left, statement->right, "", family_reading(family),
-                             family->parameters[1].size == SIZE_KNOTS};
-    }
-    formulas->n_responses = formulas->count;
-    for (size_t i = 0; formulas->count > 1 && i < formulas->count; i++)
-        formulas->items[i].prefix =
-            text_format(arena, "%s_", node_name(arena, without_additions(formulas->items[i].left)));
-    header_add(description, "family", "%s", family->name);
-    header_add(description, "link", "%s", link_name(formulas->link));
-    return add_parameter_formulas(arena, statements, response, formulas, status);
-}
-
 struct design *formulas_design(struct arena *arena, const struct formulas *formulas,
                                const struct model_request *request, struct status *status)
 {
@@ -154,11 +31,19 @@ struct design *formulas_design(struct arena *arena, const struct formulas *formu
         request->table,
         .without_groups = request->new_to &&
                           (request->groups == GROUPS_ZERO || request->groups == GROUPS_AVERAGE),
-        .keeps_partial = formulas->family && takes_several(formulas->family),
+        .keeps_partial = formulas->keeps_partial,
         .whole = request->whole};
     enum design_use use = request->predicting ? DESIGN_PREDICT : DESIGN_SCORE;
     return request->stored ? design_rebuild(arena, &wanted, request->stored, use, status)
                            : design_build(arena, &wanted, status);
+}
+
+const struct formula *formula_of_operand(const struct formulas *formulas,
+                                         const struct likelihood *likelihood, size_t operand)
+{
+    size_t parameter = likelihood_parameter_of(likelihood, operand);
+    return parameter ? formulas->of_parameter[parameter]
+                     : &formulas->items[formulas->n_responses > 1 ? operand : 0];
 }
 
 static const struct family *multivariate_normal(void)
@@ -329,7 +214,8 @@ bool formulas_likelihood(struct arena *arena, const struct formulas *formulas,
     for (size_t i = 1; i < formulas->n_responses; i++)
         if (has_additions(&design->responses[i]))
             return FAIL_AT(formulas->items[i].left, status,
-                           "only the first response can have additions; its weights serve for all");
+                           "of correlated responses, only the first can have weights, which serve "
+                           "for all\nadd 'rescor ~ constant(0)'");
     const struct observed *observed = &design->responses[0];
     size_t n_columns;
     double *y = gather_outcomes(arena, formulas, design, &n_columns);
@@ -347,7 +233,8 @@ bool formulas_likelihood(struct arena *arena, const struct formulas *formulas,
                                       .upper = observed->upper,
                                       .scores = observed->scores,
                                       .n_knots = observed->n_knots,
-                                      .knots = observed->knots};
+                                      .knots = observed->knots,
+                                      .may_lack = design->is_partial};
     if (!shape_response(arena, likelihood, y, n_columns, observed->levels.count, status))
         return false;
     observe(arena, design, likelihood, seen);
@@ -387,12 +274,22 @@ static bool resolve_constant(void *context, const struct node *node, struct bind
     return values;
 }
 
+const struct scope *formulas_constants(struct arena *arena, const struct model_request *request)
+{
+    struct scope scope = {resolve_constant, COPY(arena, struct constants,
+                                                 (&(struct constants){arena, request->table}), 1)};
+    return COPY(arena, struct scope, &scope, 1);
+}
+
 struct priors *formulas_priors(struct arena *arena, const struct model_request *request,
                                struct header *description, struct status *status)
 {
-    struct scope constants = {resolve_constant, &(struct constants){arena, request->table}};
-    struct priors *priors =
-        priors_new(arena, &request->statements, &constants, description, status);
+    struct statements kept = {0};
+    for (size_t i = 0; i < request->statements.count; i++)
+        if (!is_without_correlation(&request->statements.items[i]))
+            *PUSH(arena, kept.items, kept.count) = request->statements.items[i];
+    struct priors *priors = priors_new(arena, &kept, formulas_constants(arena, request),
+                                       !request->kind, description, status);
     if (priors)
         priors_recall(priors, request->stored);
     return priors;

@@ -13,13 +13,15 @@ struct formulas {
     size_t count, n_responses; /* the responses' formulas come first */
     struct formula *items;
     const struct formula *of_parameter[FAMILY_PARAMETERS]; /* or NULL; never set for mu */
+    const char *name;   /* of the response, where that tells it from others; or NULL */
+    bool keeps_partial; /* as in a design's request */
 };
 
 enum read_as family_reading(const struct family *family);
 
-/* Also writes the formulas, the family and the link into the description. */
-bool formulas_sort(struct arena *arena, const struct model_request *request,
-                   struct formulas *formulas, struct header *description, struct status *status);
+/* Or NULL, if the operand is a single number. */
+const struct formula *formula_of_operand(const struct formulas *formulas,
+                                         const struct likelihood *likelihood, size_t operand);
 
 /* Built on the request's table, or rebuilt there if the fit is stored. */
 struct design *formulas_design(struct arena *arena, const struct formulas *formulas,
@@ -39,6 +41,9 @@ bool formulas_likelihood(struct arena *arena, const struct formulas *formulas,
                          const struct design *design, bool predicting,
                          struct likelihood *likelihood, struct observations *seen,
                          struct status *status);
+
+/* The names that a prior may take for constants. */
+const struct scope *formulas_constants(struct arena *arena, const struct model_request *request);
 
 /* The request's priors, with a stored fit's defaults. */
 struct priors *formulas_priors(struct arena *arena, const struct model_request *request,

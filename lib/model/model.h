@@ -32,10 +32,11 @@ struct observations {
     const double *log_jacobian;  /* add it to a log likelihood for that of the sources */
     const double *above, *up_to; /* censoring: above < Y <= up_to; both NaN in other rows */
 
-    bool discrete;  /* the likelihood is a mass, and y is whole unless it has scores */
-    bool has_atoms; /* 0 and 1 may have masses of their own, even under a density */
-    bool binary;    /* y is 0 or 1 */
-    bool has_cdf;   /* the response is one ordered value */
+    bool discrete;       /* the likelihood is a mass, and y is whole unless it has scores */
+    bool has_atoms;      /* 0 and 1 may have masses of their own, even under a density */
+    bool binary;         /* y is 0 or 1 */
+    bool is_partly_seen; /* one of several responses has censoring or weights, which are not here */
+    bool has_cdf;        /* the response is one ordered value */
     bool dependent; /* given a draw, rows still depend on each other, and long blocks cost less */
     bool whole;     /* a block of rows costs as much as all of them */
     size_t most_together; /* rows in one call of `evaluate`; 0 for any number */

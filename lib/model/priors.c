@@ -63,9 +63,11 @@ void priors_recall(struct priors *priors, const struct header *stored)
 }
 
 static bool add_prior(struct priors *priors, const struct statement *statement,
-                      const struct scope *constants, struct status *status)
+                      const struct scope *constants, bool may_depend, struct status *status)
 {
-    const struct prior *prior = prior_parse(priors->arena, statement, constants, status);
+    bool depends = may_depend && prior_is_dependent(statement, constants);
+    const struct prior *prior = (depends ? prior_parse_dependent : prior_parse)(
+        priors->arena, statement, constants, status);
     if (!prior)
         return false;
     for (size_t i = 0; i < statement->names.count; i++) {
@@ -79,15 +81,15 @@ static bool add_prior(struct priors *priors, const struct statement *statement,
 }
 
 struct priors *priors_new(struct arena *arena, const struct statements *statements,
-                          const struct scope *constants, struct header *description,
-                          struct status *status)
+                          const struct scope *constants, bool may_depend,
+                          struct header *description, struct status *status)
 {
     struct priors *priors = NEW(arena, struct priors, 1);
     *priors = (struct priors){arena, description, index_new(arena), .known = index_new(arena),
                               .statements = index_new(arena)};
     for (size_t i = 0; i < statements->count; i++)
         if (statement_is_prior(&statements->items[i]) &&
-            !add_prior(priors, &statements->items[i], constants, status))
+            !add_prior(priors, &statements->items[i], constants, may_depend, status))
             return NULL;
     priors->n_given_texts = priors->texts.count;
     return priors;
@@ -120,6 +122,11 @@ bool priors_given(const struct priors *priors, const char *const *names)
         if (index_find(priors->names, *names, strlen(*names)) >= 0)
             return true;
     return false;
+}
+
+bool priors_were_sought(const struct priors *priors, const char *name)
+{
+    return index_find(priors->known, name, strlen(name)) >= 0;
 }
 
 bool priors_are_centred(const struct priors *priors, const char *centred, const char *const *names,
@@ -174,7 +181,7 @@ static bool refuse_unused(const struct priors *priors, size_t which, struct stat
 {
     const struct statement *statement = priors->given[which].prior->statement;
     const char *name = index_key(priors->names, which);
-    if (index_find(priors->known, name, strlen(name)) >= 0)
+    if (priors_were_sought(priors, name))
         return FAIL_AT(statement, status,
                        "this prior has no effect, since others replace it\nremove one of them");
     struct suggestion suggestion = {.wanted = name};

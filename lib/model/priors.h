@@ -8,10 +8,11 @@
 
 struct priors;
 
-/* From those statements that are priors. Two for one name are refused. */
+/* From those statements that are priors. Two for one name are refused. If they may depend
+ * on parameters, the model must complete those that do. */
 struct priors *priors_new(struct arena *arena, const struct statements *statements,
-                          const struct scope *constants, struct header *description,
-                          struct status *status);
+                          const struct scope *constants, bool may_depend,
+                          struct header *description, struct status *status);
 
 /* From now on take each default from the description of an earlier fit, unless that is NULL. */
 void priors_recall(struct priors *priors, const struct header *stored);
@@ -28,6 +29,9 @@ const struct prior *priors_choose(struct priors *priors, const char *const *name
 
 /* Whether the user gave a prior under any of these names. It does not count as used. */
 bool priors_given(const struct priors *priors, const char *const *names);
+
+/* Whether the model has asked for a prior under this name. */
+bool priors_were_sought(const struct priors *priors, const char *name);
 
 /* Whether a variable with these names takes its prior under the name of its centred form. The
  * user's priors decide, and then an earlier fit's; without either the answer is `by_default`. */

@@ -147,7 +147,7 @@ const struct quadrature *quadrature_find(struct graph *graph)
 {
     const struct likelihood *likelihood = &graph->likelihood;
     if (!family_is_discrete(likelihood->family) || likelihood_n_columns(likelihood) > 1 ||
-        graph->has_factors)
+        graph->has_factors || likelihood->joint)
         return NULL;
     struct quadrature found;
     for (size_t t = 0; t < graph->n_terms; t++)

@@ -151,6 +151,9 @@ static bool check_censoring(const struct likelihood *l, size_t row, struct statu
 
 static bool check_row(const struct likelihood *l, size_t row, struct status *status)
 {
+    if (l->joint ||
+        (l->may_lack && l->y && isnan(l->y[row]) && l->family->response != RESPONSE_REALS))
+        return true;
     return check_value(l->trials, row, DOMAIN_COUNT, "trials()", status) &&
            check_value(l->weights, row, DOMAIN_NONNEGATIVE, "weights()", status) &&
            check_value(l->se, row, l->se_with_sigma ? DOMAIN_NONNEGATIVE : DOMAIN_POSITIVE, "se()",

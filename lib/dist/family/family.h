@@ -96,6 +96,7 @@ bool family_is_discrete(const struct family *family);
 /* brms's codes and meanings: Y <= y, Y = y, Y > y, and y < Y <= censored_upper. */
 enum censoring { CENSORED_LEFT = -1, CENSORED_NOT, CENSORED_RIGHT, CENSORED_INTERVAL };
 
+struct joint;
 struct likelihood_cache;
 
 /* The arrays are borrowed, have a value for each row, and are NULL where they do not apply. */
@@ -114,6 +115,9 @@ struct likelihood {
 
     size_t n_knots;
     const double *knots; /* of a baseline hazard, as logs of times */
+    bool may_lack;       /* a row's response, which is then NaN; only a joint can evaluate it */
+    const struct joint *joint; /* see dist/family/joint.h; or NULL */
+    const size_t *joint_rows;  /* which of its rows these are; NULL for all */
 
     /* Set by likelihood_prepare and likelihood_merge. */
     double constant; /* add this once to the sum over all rows; 0 unless rows were merged */

@@ -1,6 +1,7 @@
 /* The shape of a likelihood's operands, and the calls that go to its family. */
 #include "base/simd.h"
 #include "dist/domain.h"
+#include "dist/family/joint.h"
 #include "dist/family/methods.h"
 #include "num/vector.h"
 
@@ -8,6 +9,9 @@
 
 size_t likelihood_parameter_size(const struct likelihood *likelihood, size_t parameter)
 {
+    const struct joint *joint = likelihood->joint;
+    if (joint)
+        return parameter ? joint->n_operands - joint->n_links : joint->n_links;
     const struct family_parameter *wanted = &likelihood->family->parameters[parameter];
     size_t k = likelihood->n_categories;
     if (wanted->response_scale && likelihood->se && !likelihood->se_with_sigma)

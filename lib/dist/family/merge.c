@@ -119,6 +119,10 @@ struct likelihood likelihood_select(struct arena *arena, const struct likelihood
             copies[i] = (*arrays[j])[i / n_rows * likelihood->n_rows + rows[i % n_rows]];
         *arrays[j] = copies;
     }
+    size_t *joint_rows = l.joint ? NEW(arena, size_t, n_rows) : NULL;
+    for (size_t i = 0; joint_rows && i < n_rows; i++)
+        joint_rows[i] = l.joint_rows ? l.joint_rows[rows[i]] : rows[i];
+    l.joint_rows = joint_rows;
     likelihood_fill_cache(arena, &l);
     return l;
 }

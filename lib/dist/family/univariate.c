@@ -1,24 +1,9 @@
 /* Families that stand on one distribution. Links, se(), censoring, truncation and extra zeros are
  * all written here, once, and the fit and every prediction go through the same steps. */
+#include "dist/family/univariate.h"
 #include "base/simd.h"
 #include "dist/domain.h"
-#include "dist/family/methods.h"
 #include "num/vector.h"
-
-/* Some rows, with their parameters turned into the distribution's arguments. */
-struct block {
-    struct lanes lanes;
-    struct parameter_rows parameters[FAMILY_PARAMETERS];
-    struct cross_slopes cross;
-    struct densities positive; /* log P(Y > 0) under the distribution, for a hurdle */
-    const struct family_rows *rows;
-    const struct family_methods *methods;
-    const struct operand *operands[FAMILY_PARAMETERS]; /* NULL for a sigma that se() replaces */
-    const double *zero_log_odds;                       /* of an extra zero, or NULL */
-    const double *one_log_odds;                        /* that it is a one instead, or NULL */
-    size_t last_slot;
-    unsigned wanted; /* arguments whose partials are needed */
-};
 
 /* The log probability or density of an event in each row. No partial in the value is wanted, so
  * partials[0] holds the one in zero_log_odds. */
@@ -80,7 +65,7 @@ static void set_parameters(struct block *block)
         block->methods->convert(rows->count, block->parameters, &block->cross);
 }
 
-static void block_start(struct block *block, const struct family_rows *rows)
+void block_start(struct block *block, const struct family_rows *rows)
 {
     const struct likelihood *l = rows->likelihood;
     const struct family_methods *methods = l->family->methods;
@@ -245,8 +230,8 @@ static bool is_truncated(const struct likelihood *l)
     return l->lower || l->upper;
 }
 
-static void store_partials(const struct block *block, const struct densities *log,
-                           const double *weights)
+void block_store_partials(const struct block *block, const struct densities *log,
+                          const double *weights)
 {
     const struct family *family = block->rows->likelihood->family;
     const size_t *slots = block->methods->slots;
@@ -276,7 +261,7 @@ static double evaluate_in_steps(const struct family_rows *rows, double *pointwis
         bounded_events(&block, NULL, &bounded);
         subtract(&block, block.zero_log_odds ? 0 : 1, &bounded.log, &observed.log);
     }
-    store_partials(&block, &observed.log, weights);
+    block_store_partials(&block, &observed.log, weights);
     return rows_total(rows->count, observed.log.values, weights, pointwise);
 }
 

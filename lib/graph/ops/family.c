@@ -1,6 +1,7 @@
 #include "graph/ops/family.h"
 
 #include "base/hash.h"
+#include "dist/family/joint.h"
 #include "graph/ops/own.h"
 #include "graph/rows.h"
 #include "num/vector.h"
@@ -19,7 +20,7 @@ struct averaging {
 };
 
 struct predicting {
-    const struct family_detail *detail;
+    const struct dependence *dependence;
     struct graph_state *state;
     uint64_t key;
     struct operand *operands; /* the state's, without partials */
@@ -69,8 +70,8 @@ static void *state_new(const struct op *op, struct graph_state *state, struct ar
         plan_averaging(graph, &p->averaging);
     if (graph->rows->own)
         p->own = own_state_new(arena, state, p->operands);
-    if (p->detail->dependence) {
-        p->dependent = p->detail->dependence->state_new(state, arena);
+    if (p->dependence) {
+        p->dependent = p->dependence->state_new(state, arena);
         p->means = NEW(arena, double, graph->likelihood.n_rows);
         p->sds = NEW(arena, double, graph->likelihood.n_rows);
     }
@@ -80,15 +81,14 @@ static void *state_new(const struct op *op, struct graph_state *state, struct ar
 static double score(const struct op *op, struct graph_state *state)
 {
     const struct predicting *p = op_state(op, state);
-    return p->detail->dependence ? p->detail->dependence->score(p->dependent, state)
-                                 : rows_log_likelihood(state);
+    return p->dependence ? p->dependence->score(p->dependent, state) : rows_log_likelihood(state);
 }
 
 static bool restore(const struct op *op, struct graph_state *state)
 {
     const struct predicting *p = op_state(op, state);
-    if (p->detail->dependence)
-        p->detail->dependence->load(p->dependent, state);
+    if (p->dependence)
+        p->dependence->load(p->dependent, state);
     return true;
 }
 
@@ -104,7 +104,7 @@ static size_t renew(const struct op *op, struct graph_state *state, struct fresh
 
 static double log_prior(const struct op *op, struct graph_state *state, double *parts)
 {
-    const struct dependence *dependence = ((const struct family_detail *)op->detail)->dependence;
+    const struct dependence *dependence = op->detail;
     return dependence ? add_to_part(parts, -1, -dependence->log_constant(state)) : 0;
 }
 
@@ -140,7 +140,7 @@ static void find_operands(struct predicting *p, struct query block)
         own_refresh(p->own, p->key, block.first, block.count);
     if (block.quantity != QUANTITY_MEAN && block.quantity != QUANTITY_LINK)
         add_fresh_groups(p, block);
-    if (!p->detail->dependence)
+    if (!p->dependence)
         return;
     double *log_sds = p->block + BLOCK;
     vector_axpy(block.count, 1, p->means + block.first, p->state->predictors);
@@ -174,13 +174,17 @@ static void average_means(struct predicting *p, struct query block, double *out)
     }
 }
 
-static size_t copy_links(const struct predicting *p, size_t count, double *out)
+static size_t copy_links(const struct predicting *p, struct query block, double *out)
 {
-    size_t width = likelihood_parameter_size(&p->state->graph->likelihood, 0);
-    double shift = p->detail->link_shift == NONE ? 0 : p->state->values[p->detail->link_shift];
-    for (size_t k = 0; k < width; k++)
-        for (size_t i = 0; i < count; i++)
-            *out++ = p->state->predictors[k * BLOCK + i] + shift;
+    const struct graph *graph = p->state->graph;
+    size_t width = likelihood_parameter_size(&graph->likelihood, 0);
+    if (graph->likelihood.joint)
+        joint_links(&graph->likelihood, block.first, block.count, p->operands, out);
+    for (size_t k = 0; k < width; k++, out += block.count) {
+        size_t shift = graph->operands[k].link_shift;
+        vector_offset(block.count, shift ? p->state->values[shift - 1] : 0,
+                      graph->likelihood.joint ? out : p->state->predictors + k * BLOCK, out);
+    }
     return width;
 }
 
@@ -193,8 +197,8 @@ static size_t evaluate_block(struct predicting *p, struct query block, double *o
         likelihood_evaluate(likelihood, block.first, block.count, p->operands, out);
         return 0;
     }
-    if (block.quantity == QUANTITY_LINK || p->detail->dependence)
-        return copy_links(p, block.count, out);
+    if (block.quantity == QUANTITY_LINK || p->dependence)
+        return copy_links(p, block, out);
     if (block.quantity == QUANTITY_RESPONSE) {
         likelihood_simulate(likelihood, block.first, block.count, p->operands, block.random, out);
         return likelihood_n_columns(likelihood);
@@ -210,8 +214,8 @@ static struct predicting *start_query(const struct op *op, struct graph_state *s
                                       struct query query)
 {
     struct predicting *p = op_state(op, state);
-    if (p->detail->dependence && query.count)
-        p->detail->dependence->condition(p->dependent, state, query, p->means, p->sds);
+    if (p->dependence && query.count)
+        p->dependence->condition(p->dependent, state, query, p->means, p->sds);
     return p;
 }
 
@@ -255,9 +259,7 @@ const struct op_type family_op = {state_new,      .score = score,         .resto
                                   .renew = renew, .log_prior = log_prior, .evaluate = evaluate,
                                   .cdf = cdf};
 
-void graph_add_family(struct graph *graph, struct family_detail detail)
+void graph_add_family(struct graph *graph, const struct dependence *dependence)
 {
-    graph_add_op(graph,
-                 (struct op){&family_op, COPY(graph->arena, struct family_detail, &detail, 1),
-                             .statement = -1});
+    graph_add_op(graph, (struct op){&family_op, dependence, .statement = -1});
 }

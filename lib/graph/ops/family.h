@@ -23,14 +23,10 @@ struct dependence {
     double (*score)(void *own, struct graph_state *state);
 };
 
-struct family_detail {
-    size_t link_shift; /* a value that is part of the predictor but not of its link; or NONE */
-    const struct dependence *dependence; /* or NULL */
-};
-
 extern const struct op_type family_op;
 
-void graph_add_family(struct graph *graph, struct family_detail detail);
+/* The dependence may be NULL. */
+void graph_add_family(struct graph *graph, const struct dependence *dependence);
 
 /* List the operands whose predictors have group effects, as far as there is room, and count them.
  */

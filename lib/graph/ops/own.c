@@ -41,9 +41,10 @@ static void mark_term(struct arena *arena, struct own *own, const struct graph *
     bool *owned = NEW(arena, bool, graph->likelihood.n_rows);
     const double *weights = graph->likelihood.weights;
     for (size_t row = 0; row < graph->likelihood.n_rows; row++)
-        owned[row] = lone[term->level[row]] && !(weights && weights[row] == 0);
+        owned[row] = (term->is_of_rows ? term->columns[0][row] > 0 : lone[term->level[row]]) &&
+                     !(weights && weights[row] == 0);
     own->owned[t] = owned;
-    for (size_t i = 0; term->is_series && i < graph->precision.count; i++) {
+    for (size_t i = 0; !term->add_variance && i < graph->precision.count; i++) {
         const struct entry *entry = &graph->precision.items[i];
         if (entry->row >= term->first && entry->row < term->first + term->n_levels)
             *PUSH(arena, own->ties.items, own->ties.count) = *entry;
@@ -74,7 +75,7 @@ void own_find(struct graph *graph, const bool *const *lone)
     struct arena *arena = graph->arena;
     struct own own = {.owned = NEW(arena, const bool *, graph->n_terms)};
     for (size_t t = 0; t < graph->n_terms; t++)
-        if (lone[t])
+        if (lone[t] || graph->terms[t].is_of_rows)
             mark_term(arena, &own, graph, t, lone[t]);
     if (!own.dimension)
         return;

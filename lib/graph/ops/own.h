@@ -1,6 +1,6 @@
 /* Effects that belong to one row: those of a group that has no other, and the state of rw() or of a
- * latent ar() at a time that has no other. Without its row such an effect has its prior, given the
- * other effects, which is normal. */
+ * latent ar() at a time that has no other, and the score of a value that it lacks. Without its row
+ * such an effect has its prior, given the other effects, which is normal. */
 #ifndef GRAPH_OPS_OWN_H
 #define GRAPH_OPS_OWN_H
 

@@ -3,6 +3,7 @@
 #include "kinds/gp/parts.h"
 #include "model/formulas.h"
 #include "model/kinds.h"
+#include "model/responses.h"
 #include "model/stored-fit.h"
 #include "num/vector.h"
 

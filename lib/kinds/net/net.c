@@ -4,6 +4,7 @@
 #include "kinds/net/residual.h"
 #include "model/formulas.h"
 #include "model/priors.h"
+#include "model/responses.h"
 #include "num/vector.h"
 
 enum {

@@ -44,7 +44,7 @@ static bool read_priors(struct topics *topics, struct arena *arena,
     static const struct interval support = {1e-8, 1e8}; /* so that odds stay within a float */
     struct model *model = &topics->model;
     struct priors *priors =
-        priors_new(arena, &request->statements, NULL, &model->description, status);
+        priors_new(arena, &request->statements, NULL, false, &model->description, status);
     if (!priors)
         return false;
     priors_recall(priors, request->stored);

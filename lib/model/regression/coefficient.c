@@ -106,24 +106,25 @@ bool add_joint_priors(struct regression *regression, struct status *status)
     return true;
 }
 
-void name_thresholds(struct regression *regression)
+void name_thresholds(struct regression *regression, const struct operand_source *mean)
 {
-    for (size_t k = 1; k < regression->graph.likelihood.n_categories; k++)
-        add_coefficient(regression, text_format(regression->arena, "b_Intercept[%zu]", k),
+    for (size_t k = 1; k < likelihood_of(mean)->n_categories; k++)
+        add_coefficient(regression,
+                        text_format(regression->arena, "b_%sIntercept[%zu]", mean->label, k),
                         (struct form){0}, NONE);
 }
 
-static bool must_increase(const struct regression *regression)
+static bool must_increase(const struct operand_source *source)
 {
-    return regression->graph.likelihood.family->parameters[1].support == SUPPORT_ORDERED;
+    return likelihood_of(source)->family->parameters[1].support == SUPPORT_ORDERED;
 }
 
-/* Operand k is the k-th cut point: the one before it plus a gap. */
+/* Operand k is a cut point: the one before it plus a gap. */
 static size_t add_gap(struct regression *regression, size_t k, const char *name)
 {
     struct operand_source *cut = &regression->sources[k];
     double gap = cut->operand->guess.location - cut[-1].operand->guess.location;
-    bool ordered = must_increase(regression);
+    bool ordered = must_increase(cut);
     struct hyper_request request = {name,
                                     graph_add_values(&regression->graph, 1),
                                     1,
@@ -136,15 +137,18 @@ static size_t add_gap(struct regression *regression, size_t k, const char *name)
     return request.first;
 }
 
-static const struct prior *threshold_prior(struct regression *regression, const char *name,
-                                           bool *centred, struct status *status)
+static const struct prior *threshold_prior(struct regression *regression, const char *label,
+                                           const char *name, bool *centred, struct status *status)
 {
     const struct prior *prior = priors_find(regression->priors, NAMES(name));
     if (!prior)
-        prior = priors_find(regression->priors, NAMES("b_Intercept"));
+        prior = priors_find(regression->priors,
+                            NAMES(text_format(regression->arena, "b_%sIntercept", label)));
     *centred = !prior;
     if (!prior)
-        prior = priors_find(regression->priors, NAMES(name + 2, "Intercept"));
+        prior = priors_find(
+            regression->priors,
+            NAMES(name + 2, text_format(regression->arena, "%sIntercept", label), "Intercept"));
     if (prior && prior->kind == PRIOR_JEFFREYS)
         jeffreys_add(regression, prior, status); /* which says why not */
     else if (prior)
@@ -152,17 +156,22 @@ static const struct prior *threshold_prior(struct regression *regression, const 
     return prior;
 }
 
-bool add_thresholds(struct regression *regression, size_t first, const struct form *reported,
-                    const struct form *centred, double default_sd, struct status *status)
+bool add_thresholds(struct regression *regression, const struct operand_source *mean, size_t first,
+                    const struct form *reported, const struct form *centred, double default_sd,
+                    struct status *status)
 {
     struct arena *arena = regression->arena;
     const struct prior *fallback = NULL, *previous = NULL;
     size_t intercept = centred->items[0].value;
-    regression->graph.start[intercept] = -regression->graph.operands[1].guess.location;
-    for (size_t k = 1; k < regression->graph.likelihood.n_categories; k++) {
+    size_t before =
+        mean->response->part.first_other - 1; /* the first cut point, among the operands */
+    regression->graph.start[intercept] = -regression->graph.operands[before + 1].guess.location;
+    mean->operand->link_shift = regression->coefficients[first].reported + 1;
+    for (size_t k = 1; k < likelihood_of(mean)->n_categories; k++) {
         struct coefficient *threshold = &regression->coefficients[first + k - 1];
-        threshold->form.pivot = k == 1 ? intercept : add_gap(regression, k, threshold->name);
-        const struct form *cut = &regression->graph.operands[k].form;
+        threshold->form.pivot =
+            k == 1 ? intercept : add_gap(regression, before + k, threshold->name);
+        const struct form *cut = &regression->graph.operands[before + k].form;
         struct coefficient at_means = *threshold;
         form_add_form(arena, &threshold->form, cut, 1);
         form_add_form(arena, &threshold->form, reported, -1);
@@ -171,16 +180,17 @@ bool add_thresholds(struct regression *regression, size_t first, const struct fo
 
         bool is_centred;
         const struct prior *prior =
-            threshold_prior(regression, threshold->name, &is_centred, status);
+            threshold_prior(regression, mean->label, threshold->name, &is_centred, status);
         if (!prior && !fallback)
-            fallback = priors_choose(regression->priors, NAMES("Intercept"),
+            fallback = priors_choose(regression->priors,
+                                     NAMES(text_format(arena, "%sIntercept", mean->label)),
                                      default_normal(arena, 0, 2 * default_sd), status);
         prior = prior ? prior : fallback;
         if (status->code != STATUS_DONE ||
             !add_form_prior(regression, is_centred ? &at_means : threshold, prior,
-                            must_increase(regression) ? FORM_THRESHOLD : FORM_OTHER, status))
+                            must_increase(mean) ? FORM_THRESHOLD : FORM_OTHER, status))
             return false;
-        if (!must_increase(regression))
+        if (!must_increase(mean))
             continue;
         if (previous && prior != previous)
             regression->model.no_prior =

@@ -24,8 +24,9 @@ bool add_joint_priors(struct regression *regression, struct status *status);
  * intercept, as reported or at the predictors' means. name_thresholds adds the coefficients from
  * `first` on.
  */
-void name_thresholds(struct regression *regression);
-bool add_thresholds(struct regression *regression, size_t first, const struct form *reported,
-                    const struct form *centred, double default_sd, struct status *status);
+void name_thresholds(struct regression *regression, const struct operand_source *mean);
+bool add_thresholds(struct regression *regression, const struct operand_source *mean, size_t first,
+                    const struct form *reported, const struct form *centred, double default_sd,
+                    struct status *status);
 
 #endif

@@ -93,15 +93,15 @@ static void add_last_ops(struct regression *regression)
     for (size_t i = 0; i < regression->n_coefficients; i++)
         forms[i] = (struct reported_form){regression->coefficients[i].form,
                                           regression->coefficients[i].reported};
+    for (size_t i = 0; i < regression->n_derived_ops; i++)
+        graph_add_op(graph, regression->derived_ops[i]);
     graph_add_forms(graph, regression->n_coefficients, forms);
     plan_add_coefficients(&regression->plan);
+    for (size_t i = 0; i < regression->n_late_ops; i++)
+        graph_add_op(graph, regression->late_ops[i]);
     if (regression->jeffreys)
         jeffreys_add_op(regression);
-    /* An ordinal predictor holds the first threshold, which is no part of it as reported. */
-    bool ordinal = graph->likelihood.family->response == RESPONSE_ORDINAL;
-    graph_add_family(graph,
-                     (struct family_detail){ordinal ? regression->coefficients[0].reported : NONE,
-                                            regression->residuals ? &autoregressive_rows : NULL});
+    graph_add_family(graph, regression->residuals ? &autoregressive_rows : NULL);
 }
 
 /* A parameter whose prior is on a form is improper if any of those may be. */
@@ -117,7 +117,9 @@ static void find_improper(struct regression *regression)
     if (name)
         regression->model.no_prior = text_format(
             regression->arena, "the prior of %s is improper, so it cannot be drawn from", name);
-    regression->model.has_evidence = !name;
+    if (regression->target_term)
+        regression->model.no_prior = "a prior with 'target +=' cannot be drawn from directly";
+    regression->model.has_evidence = !regression->model.no_prior;
 }
 
 bool regression_finish(struct regression *regression, struct status *status)

@@ -2,6 +2,8 @@
 #include "graph/ops/scalar.h"
 #include "model/regression/parts.h"
 
+#include "dist/domain.h"
+#include "model/regression/dependent.h"
 #include "num/transform.h"
 #include "num/vector.h"
 
@@ -24,6 +26,13 @@ static double plausible_value(const struct scalar_prior *prior, double guess, do
 struct op *add_hyper(struct regression *regression, struct hyper_request request,
                      const struct prior *prior, struct status *status)
 {
+    if (prior && prior->kind == PRIOR_DEPENDENT) {
+        struct interval range = interval_meet(prior->range, request.support);
+        defer_prior(regression,
+                    (struct dependent){request.name, request.first, prior, .range = range});
+        request.support = range;
+        return add_implied(regression, request);
+    }
     struct scalar_prior own;
     if (!prior || !scalar_prior_new(&own, prior, request.name, request.support, status))
         return NULL;
@@ -51,6 +60,7 @@ struct op *add_implied(struct regression *regression, struct hyper_request reque
 {
     struct prior flat = {.kind = PRIOR_FLAT, .range = WHOLE_LINE};
     struct op *op = add_hyper(regression, request, &flat, &(struct status){0});
+    ((struct scalar_prior *)op->detail)->kind = PRIOR_FLAT; /* and not uniform, if it is bounded */
     op->improper = false;
     return op;
 }

@@ -44,7 +44,7 @@ static const char *obstacle(const struct regression *regression, const struct te
             return "beside another formula";
     if (regression->graph.likelihood.se)
         return "under se()";
-    if (mean->n_groups || mean->n_smooths || mean->n_gps || mean->n_walks || mean->ar)
+    if (!predictor_is_plain(mean))
         return "beside group effects, curves or series";
     return regression->has_aliases ? "for aliased columns" : NULL;
 }

@@ -120,7 +120,7 @@ static bool list_scales(struct arena *arena, const struct regression *regression
 static bool check_normal(const struct regression *regression, struct status *status)
 {
     if (!is_plainly_normal(&regression->graph) || regression->residuals ||
-        regression->graph.has_factors)
+        regression->graph.has_factors || regression->n_dependents)
         return FAIL(status, "the likelihood is not plainly normal");
     if (regression->plan.evaluation != BY_GAUSSIAN_APPROX)
         return FAIL(status, "the model has too many crossed effects");

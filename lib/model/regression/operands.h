@@ -6,7 +6,6 @@
 #include "model/regression/parts.h"
 
 /* Give each its formula, or else make it a parameter. Ordinal cut points are left for later. */
-bool add_operands(struct regression *regression, const struct formulas *formulas,
-                  struct status *status);
+bool add_operands(struct regression *regression, struct status *status);
 
 #endif

@@ -51,8 +51,12 @@ double column_rms(const struct regression *regression, const double *column, dou
 
 bool is_for_chances(const struct regression *regression, size_t operand)
 {
-    const struct likelihood *likelihood = &regression->graph.likelihood;
-    size_t parameter = likelihood_parameter_of(likelihood, operand);
+    const struct operand_source *source = &regression->sources[operand];
+    const struct likelihood *likelihood = likelihood_of(source);
+    size_t own = source->is_mean ? 0
+                                 : operand - source->response->part.first_other +
+                                       likelihood_parameter_size(likelihood, 0);
+    size_t parameter = likelihood_parameter_of(likelihood, own);
     return (parameter || family_is_discrete(likelihood->family)) &&
            likelihood_link(likelihood, parameter) >= LINK_LOGIT;
 }

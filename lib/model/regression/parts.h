@@ -10,6 +10,7 @@
 #include "graph/rows.h"
 #include "model/graph-model.h"
 #include "model/priors.h"
+#include "model/responses.h"
 #include "plan/plan.h"
 
 #define POSITIVE ((struct interval){0, INFINITY})
@@ -28,7 +29,9 @@ struct operand_source {
     const struct predictor *predictor; /* or NULL */
     const char *prefix;                /* to go before the design's names */
     const char *label;                 /* the whole prefix, such as "sigma_" */
+    const struct modelled *response;   /* NULL for one that only joins others */
     bool is_mean;
+    size_t first_slope; /* among the coefficients */
 };
 
 enum shown_in { SHOW_COEFFICIENTS, SHOW_SCALES, SHOW_FAMILY, SHOW_EFFECTS, N_SECTIONS };
@@ -58,6 +61,8 @@ struct regression {
     bool needs_guesses;              /* from the response: for a search, or for default priors */
     const struct regression *fitted; /* the same on the fit's rows, if residuals are forecast */
     struct design *design;
+    size_t n_responses;
+    const struct modelled *responses;
     struct priors *priors;
     struct graph graph;
 
@@ -72,6 +77,13 @@ struct regression {
     const struct autoregression *residuals;
     const struct jeffreys *jeffreys; /* or NULL; its coefficients count as flat too */
     bool has_aliases;
+
+    /* Ops that wait for all the hyperparameters, and for the coefficients too. */
+    size_t n_derived_ops, n_late_ops;
+    struct op *derived_ops, *late_ops;
+    size_t n_dependents;
+    struct dependent *dependents;        /* see dependent.h */
+    const struct statement *target_term; /* the first 'target +=', or NULL */
     size_t n_variables[N_SECTIONS];
     struct variable *variables[N_SECTIONS];
 
@@ -82,6 +94,17 @@ struct regression {
 static inline const struct regression *regression_of(const struct graph *graph)
 {
     return (const void *)((const char *)graph - offsetof(struct regression, graph));
+}
+
+static inline const struct likelihood *likelihood_of(const struct operand_source *source)
+{
+    return &source->response->part.likelihood;
+}
+
+/* A class of priors such as b, which leaves out the hidden formulas of me(); or NULL. */
+static inline const char *class_for(const struct operand_source *source, const char *class)
+{
+    return source->response->part.is_hidden ? NULL : class;
 }
 
 /* parts.c */
@@ -137,6 +160,9 @@ bool add_gp(struct regression *regression, size_t operand, struct gp_term *gp,
             struct status *status);
 bool add_car(struct regression *regression, size_t operand, const struct car_term *car,
              struct status *status);
+bool add_monotonic(struct regression *regression, size_t operand, size_t column,
+                   struct status *status);
+void add_imputed(struct regression *regression); /* once every predictor is there */
 bool add_walk(struct regression *regression, size_t operand, const struct time_term *walk,
               struct status *status);
 

@@ -1,6 +1,7 @@
 /* Population-level coefficients: their terms, their priors, and how they are reported. */
 #include "model/regression/basis.h"
 #include "model/regression/coefficient.h"
+#include "model/regression/dependent.h"
 #include "model/regression/jeffreys.h"
 #include "model/regression/shrinkage.h"
 
@@ -11,7 +12,7 @@
  * make every outcome all but certain, so for them a few is fewer. */
 static const double DEFAULT_WIDTH = 2.5, FEW_PREDICTORS = 4, FEW_FOR_CHANCES = 2;
 
-enum role { ROLE_FREE, ROLE_GIVEN, ROLE_SHRUNK, N_ROLES };
+enum role { ROLE_FREE, ROLE_GIVEN, ROLE_SHRUNK, ROLE_POOLED, N_ROLES };
 
 struct slope {
     const char *name;
@@ -45,7 +46,7 @@ struct population {
 
 static bool is_ordinal(const struct population *population)
 {
-    return population->regression->graph.likelihood.family->response == RESPONSE_ORDINAL &&
+    return likelihood_of(population->source)->family->response == RESPONSE_ORDINAL &&
            population->source->is_mean;
 }
 
@@ -54,6 +55,8 @@ static enum role role_under(const struct prior *prior)
     if (prior && (prior->kind == PRIOR_HORSESHOE || prior->kind == PRIOR_R2D2))
         return ROLE_SHRUNK;
     bool bounded = prior && (isfinite(prior->range.lower) || isfinite(prior->range.upper));
+    if (prior && prior->kind == PRIOR_DEPENDENT)
+        return !bounded && has_location_and_scale(prior->dist) ? ROLE_POOLED : ROLE_GIVEN;
     return bounded || (prior && prior->kind == PRIOR_CONSTANT) ? ROLE_GIVEN : ROLE_FREE;
 }
 
@@ -85,8 +88,9 @@ static void find_intercept_prior(struct population *population)
     if (!population->prior)
         population->prior = priors_find(
             regression->priors,
-            NAMES(population->centred_name, population->source->is_mean ? "Intercept" : NULL));
-    if (role_under(population->prior) == ROLE_GIVEN)
+            NAMES(population->centred_name,
+                  population->source->is_mean ? class_for(population->source, "Intercept") : NULL));
+    if (role_under(population->prior) == ROLE_GIVEN || role_under(population->prior) == ROLE_POOLED)
         population->role = ROLE_GIVEN;
 }
 
@@ -111,8 +115,13 @@ static bool sort_slopes(struct population *population, struct status *status)
         const struct regressor *regressor = &source->predictor->columns[j];
         struct slope *slope = &population->slopes[j];
         slope->name = text_format(arena, "b_%s%s", source->prefix, regressor->name);
-        slope->prior = priors_find(regression->priors, NAMES(slope->name, class, "b"));
+        slope->prior =
+            priors_find(regression->priors, NAMES(slope->name, class, class_for(source, "b")));
         slope->role = role_under(slope->prior);
+        if (regressor->latent && regressor->latent->level) { /* its steps are set from it */
+            slope->prior = slope->role == ROLE_SHRUNK ? NULL : slope->prior;
+            slope->role = ROLE_GIVEN;
+        }
         if (slope->role == ROLE_SHRUNK) {
             if (population->shrinkage && population->shrinkage != slope->prior)
                 return FAIL_AT(slope->prior->statement, status,
@@ -183,6 +192,8 @@ static void add_role_term(struct population *population, enum role role)
             slope->value = term->first + skip + (size_t)(slope->column - population->columns[role]);
     if (role == ROLE_SHRUNK)
         add_shrinkage(regression, term, population->shrinkage);
+    if (role == ROLE_POOLED)
+        pool_term(regression, term);
 }
 
 /* A slope is its own value, less what later columns owe to having lost their share of its column.
@@ -236,7 +247,10 @@ static bool add_slope(struct population *population, const struct slope *slope, 
         form_add_form(arena, &population->reported, &form, -slope->centre);
         form_add_form(arena, &population->centred, &form, slope->mean - slope->centre);
     }
-    if (slope->role == ROLE_SHRUNK)
+    if (slope->role == ROLE_POOLED)
+        defer_prior(regression, (struct dependent){slope->name, slope->value, slope->prior,
+                                                   WHOLE_LINE, .is_pooled = true});
+    if (slope->role >= ROLE_SHRUNK)
         return true;
     double scale = slope_scale(population, slope, guess);
     double few = is_for_chances(regression, population->operand) ? FEW_FOR_CHANCES : FEW_PREDICTORS;
@@ -364,15 +378,16 @@ bool add_population(struct regression *regression, size_t operand, struct status
         form_add(arena, &population.centred, population.value, 1);
     }
     if (ordinal)
-        name_thresholds(regression);
+        name_thresholds(regression, source);
     else if (has_intercept)
         add_coefficient(regression, population.name, population.reported, population.value);
     struct guess guess = net_of_offset(&population);
+    regression->sources[operand].first_slope = regression->n_coefficients;
     for (size_t j = 0; j < count; j++)
         if (!add_slope(&population, &population.slopes[j], guess, status))
             return false;
     if (ordinal)
-        return add_thresholds(regression, first, &population.reported, &population.centred,
+        return add_thresholds(regression, source, first, &population.reported, &population.centred,
                               DEFAULT_WIDTH * guess.scale, status);
     return !has_intercept || set_intercept_prior(&population, first, guess, status);
 }

@@ -5,6 +5,7 @@
 #include "model/regression/autoregression.h"
 #include "model/regression/coefficient.h"
 #include "model/regression/conflict.h"
+#include "model/regression/dependent.h"
 #include "model/regression/operands.h"
 #include "model/regression/quantile.h"
 #include "model/regression/residuals.h"
@@ -17,6 +18,9 @@ static bool add_predictor(struct regression *regression, size_t k, struct status
 {
     const struct predictor *predictor = regression->sources[k].predictor;
     bool added = add_population(regression, k, status);
+    for (size_t j = 0; added && j < predictor->n_columns; j++)
+        if (predictor->columns[j].latent && predictor->columns[j].latent->level)
+            added = add_monotonic(regression, k, j, status);
     for (size_t i = 0; added && i < predictor->n_groups; i++)
         added = add_group(regression, k, &predictor->groups[i], status);
     for (size_t i = 0; added && i < predictor->n_smooths; i++)
@@ -57,7 +61,6 @@ static bool list_variables(struct regression *regression, struct status *status)
 
 struct assembly {
     const struct regression *blank; /* has what does not depend on the size of any basis */
-    const struct formulas *formulas;
     const struct model_request *request;
     enum plan_kind plan;
     const struct header *defaults; /* the priors that replace the first choice; or NULL */
@@ -66,7 +69,6 @@ struct assembly {
 static struct regression *assemble(const struct assembly *assembly, struct status *status)
 {
     const struct regression *blank = assembly->blank;
-    const struct formulas *formulas = assembly->formulas;
     const struct model_request *request = assembly->request;
     struct arena *arena = blank->arena;
     struct regression *regression = COPY(arena, struct regression, blank, 1);
@@ -81,17 +83,18 @@ static struct regression *assemble(const struct assembly *assembly, struct statu
         return NULL;
     if (assembly->defaults)
         priors_recall(regression->priors, assembly->defaults);
-    if (!add_operands(regression, formulas, status))
+    if (!add_operands(regression, status))
         return NULL;
     for (size_t k = 0; k < regression->graph.n_operands; k++)
         if (regression->sources[k].predictor && !add_predictor(regression, k, status))
             return NULL;
+    add_imputed(regression);
     quantile_apply_powers(regression);
-    bool ready = add_joint_priors(regression, status) &&
-                 priors_all_used(regression->priors, status) &&
-                 list_variables(regression, status) &&
-                 residuals_find_fitted(regression, request->new_to, status) &&
-                 regression_finish(regression, status);
+    bool ready =
+        add_joint_priors(regression, status) && add_dependents(regression, request, status) &&
+        priors_all_used(regression->priors, status) && list_variables(regression, status) &&
+        residuals_find_fitted(regression, request->new_to, status) &&
+        regression_finish(regression, status);
     return ready ? regression : NULL;
 }
 
@@ -161,28 +164,36 @@ static void describe(struct regression *regression)
     graph_model_describe(model);
 }
 
+static void prepare_prior(struct model *model)
+{
+    struct joint *joint = (struct joint *)model->plan->graph->likelihood.joint;
+    if (joint)
+        joint->replicates = true;
+    graph_methods.prepare_prior(model);
+}
+
 struct model *regression_new(struct arena *arena, const struct model_request *request,
                              struct status *status)
 {
     struct model_methods *methods = COPY(arena, struct model_methods, &graph_methods, 1);
     methods->review = review_bases;
+    methods->prepare_prior = prepare_prior;
     struct regression blank = {.model = {methods, {.arena = arena}},
                                .arena = arena,
                                .on_new_rows = request->new_to,
                                .needs_guesses = !request->stored || request->plan != PLAN_NONE,
                                .graph = {.arena = arena, .groups = request->groups, .sigma = NONE}};
-    struct formulas formulas;
-    if (!formulas_sort(arena, request, &formulas, &blank.model.description, status))
+    struct responses responses;
+    if (!responses_sort(arena, request, &responses, &blank.model.description, status) ||
+        !(blank.design = formulas_design(arena, &responses.all, request, status)) ||
+        !(blank.responses =
+              responses_likelihood(arena, &responses, blank.design, request->predicting,
+                                   &blank.graph.likelihood, &blank.model.observations, status)))
         return NULL;
-    bool predicting = request->predicting;
-    blank.design = formulas_design(arena, &formulas, request, status);
-    if (!blank.design ||
-        !formulas_likelihood(arena, &formulas, blank.design, predicting, &blank.graph.likelihood,
-                             &blank.model.observations, status))
-        return NULL;
+    blank.n_responses = responses.count;
     blank.graph.total_weight = likelihood_total_weight(&blank.graph.likelihood);
 
-    struct assembly assembly = {&blank, &formulas, request, .plan = request->plan};
+    struct assembly assembly = {&blank, request, .plan = request->plan};
     struct regression *regression = request->stored              ? assemble(&assembly, status)
                                     : request->plan == PLAN_NONE ? prior_afresh(&assembly, status)
                                                                  : fit_afresh(&assembly, status);

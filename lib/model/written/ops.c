@@ -129,7 +129,7 @@ bool written_add_ops(struct written *written)
         plan_add_coefficients(&written->plan);
     }
     if (graph->n_operands)
-        graph_add_family(graph, (struct family_detail){NONE, NULL});
+        graph_add_family(graph, NULL);
     for (struct part *part = written->parts; part < end; part++)
         if (part->only_reported && part->kind == PART_QUANTITY)
             add_op(written, part);
