@@ -43,10 +43,10 @@ void forms_sort(void *items, size_t count, size_t size, size_t n_values);
 struct form_prior {
     struct form form;
     struct scalar_prior prior;
-    bool is_default;
-    bool is_spike;                                                  /* see plan/spikes.h */
-    enum form_kind { FORM_OTHER, FORM_SLOPE, FORM_THRESHOLD } kind; /* thresholds must increase */
-    ptrdiff_t statement; /* its position among the model's priors, or -1 */
+    bool is_default, is_slope;
+    bool is_spike;        /* see plan/spikes.h */
+    size_t rank, n_ranks; /* among thresholds that must increase, which come together; or 0 */
+    ptrdiff_t statement;  /* its position among the model's priors, or -1 */
 };
 
 /* A term of a symmetric matrix over the model's values: one for each pair, and repeats add up. In a

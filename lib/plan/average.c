@@ -60,7 +60,7 @@ static double take_average(struct pilot *pilot, struct average *average)
 static bool is_worthwhile(const struct plan *plan)
 {
     return plan->target->n_slow && plan->target->n_independent_blocks && !plan->data_side &&
-           !has_loose_term(plan->graph);
+           !plan->dispersion.shape && !has_loose_term(plan->graph);
 }
 
 static void take_up(struct pilot *pilot, const struct average *average)

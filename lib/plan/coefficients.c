@@ -10,19 +10,28 @@ static double expected_power(const struct plan *plan)
     return plan->expected_power ? plan->expected_power : 1;
 }
 
+double plan_noise(const struct plan *plan, const double *values)
+{
+    const struct summand *shape = plan->dispersion.shape;
+    return shape ? sqrt(plan->dispersion.floor + 1 / values[shape->value])
+                 : value_or_one(values, plan->graph->sigma);
+}
+
 double data_precision(const struct plan_state *work)
 {
-    const struct graph_state *state = &work->state;
-    double ratio = work->plan->at_start.sigma / value_or_one(state->values, state->graph->sigma);
+    double ratio = work->plan->at_start.sigma / plan_noise(work->plan, work->state.values);
     return ratio * ratio;
 }
 
 static void data_precision_backward(struct plan_state *work, double partial)
 {
     struct graph_state *state = &work->state;
-    size_t sigma = state->graph->sigma;
-    if (sigma != NONE)
-        state->partials[sigma] -= 2 * partial * data_precision(work) / state->values[sigma];
+    const struct summand *shape = work->plan->dispersion.shape;
+    double noise = plan_noise(work->plan, state->values), in_log = partial * data_precision(work);
+    if (shape)
+        state->partials[shape->value] += in_log / pow(noise * state->values[shape->value], 2);
+    else if (state->graph->sigma != NONE)
+        state->partials[state->graph->sigma] -= 2 * in_log / noise;
 }
 
 static double likelihood_scale(const struct plan_state *work)
@@ -146,17 +155,19 @@ static bool draw(const struct op *op, struct graph_state *state, const double *g
     bool drawn = plan_move(work);
     latent_gaussian_unwhiten(work->latent, NULL, state->random, state->values);
     double thresholds[FAMILY_CATEGORIES];
-    size_t count = 0;
-    for (const struct form_prior *prior = priors; prior < end; prior++)
-        if (prior->kind == FORM_THRESHOLD)
-            thresholds[count++] = scalar_prior_draw(&prior->prior, state->random);
-    gsl_sort(thresholds, 1, count);
-    count = 0;
-    for (const struct form_prior *prior = priors; prior < end; prior++)
+    size_t n_left = 0;
+    for (const struct form_prior *prior = priors; prior < end; prior++) {
+        if (prior->n_ranks && !n_left) {
+            for (; n_left < prior->n_ranks; n_left++)
+                thresholds[n_left] = scalar_prior_draw(&prior->prior, state->random);
+            gsl_sort(thresholds, 1, n_left);
+        }
+        n_left -= prior->n_ranks > 0;
         form_solve(&prior->form,
-                   prior->kind == FORM_THRESHOLD ? thresholds[count++]
-                                                 : scalar_prior_draw(&prior->prior, state->random),
+                   prior->n_ranks ? thresholds[prior->rank]
+                                  : scalar_prior_draw(&prior->prior, state->random),
                    state->values);
+    }
     return drawn;
 }
 

@@ -147,6 +147,26 @@ static double *population_values(const struct planner *planner)
     return anchor;
 }
 
+/* As the shape grows, effects bring each mean to its row's response. So the Gaussian approximation
+ * takes the curvature that puts its own peak there. */
+static void aim_at_responses(struct graph_state *state, double *weights)
+{
+    const double most_change = 5;
+    const struct likelihood *likelihood = &state->graph->rows->likelihood;
+    for (size_t first = 0; first < likelihood->n_rows; first += BLOCK, weights += BLOCK) {
+        size_t count = MIN(BLOCK, likelihood->n_rows - first);
+        rows_predict(state, first, count);
+        likelihood_evaluate(likelihood, first, count, state->operands, NULL);
+        for (size_t i = 0; i < count; i++) {
+            double secant =
+                state->predictor_partials[i] /
+                (link_apply(likelihood->link, likelihood->y[first + i]) - state->predictors[i]);
+            if (secant < most_change * weights[i] && weights[i] < most_change * secant)
+                weights[i] = secant;
+        }
+    }
+}
+
 static void measure_likelihood(struct planner *planner)
 {
     struct graph *graph = planner->graph;
@@ -171,6 +191,8 @@ static void measure_likelihood(struct planner *planner)
         planner->weights[k] = NEW(planner->scratch, double, graph->rows->likelihood.n_rows);
         rows_curvature(state, k, planner->weights[k]);
     }
+    if (planner->plan->dispersion.shape)
+        aim_at_responses(state, *planner->weights);
 }
 
 /* Add the entries of the effects that sum their own squares, or of the others. */
@@ -358,6 +380,27 @@ static bool loosen(struct planner *planner)
     return true;
 }
 
+/* With about an effect for each row, a shape and the effects make a funnel, as sigma would. */
+static void find_dispersion(struct plan *plan)
+{
+    const struct graph *graph = plan->graph;
+    const struct likelihood *likelihood = &graph->likelihood;
+    plan->dispersion.shape = NULL;
+    bool fills = false;
+    EACH_TERM(term, graph)
+        fills |= !term->operand && term->effect && term->level &&
+                 2 * term_size(term) >= likelihood->n_rows;
+    if (!fills || has_loose_term(graph) || plan->evaluation != BY_ROWS || likelihood->trials ||
+        !likelihood->family->parameters[1].is_precision || likelihood_n_columns(likelihood) > 1 ||
+        graph->operands[1].by_row || graph->operands[1].form.count != 1)
+        return;
+    plan->dispersion.shape = graph->operands[1].form.items;
+    plan->dispersion.floor =
+        family_is_discrete(likelihood->family)
+            ? (double)likelihood->n_rows / (1 + vector_sum(likelihood->n_rows, likelihood->y))
+            : 0;
+}
+
 static void choose_method(struct planner *planner)
 {
     struct graph *graph = planner->graph;
@@ -378,6 +421,7 @@ static void choose_method(struct planner *planner)
         graph->sigma != NONE && (cost < TRIVIAL_COST || graph->total_weight < TOO_FEW_ROWS * p ||
                                  (graph->total_weight < FEW_ROWS * p && cost < FREE_COST));
     plan->moving = graph->n_slots || (plan->kind == PLAN_COLLAPSED && follows_sigma);
+    find_dispersion(plan);
 }
 
 /* Coefficients whose conditional distribution is exactly the latent Gaussian's need not be sampled:
@@ -410,7 +454,6 @@ void plan_linearise(struct arena *arena, struct plan *plan)
     struct planner planner = {scratch, graph, plan, .state = &state};
     size_t n_hierarchical = sort_values(&planner);
     planner.latent.anchor = population_values(&planner);
-    plan->at_start.sigma = value_or_one(graph->start, graph->sigma);
     set_prior(&planner);
     if (!graph->likelihood_precision)
         measure_likelihood(&planner);
@@ -418,6 +461,7 @@ void plan_linearise(struct arena *arena, struct plan *plan)
         choose_method(&planner);
         sort_values(&planner); /* which depends on what is loose */
     }
+    plan->at_start.sigma = plan_noise(plan, graph->start);
     planner.latent.n_integrated = count_integrated(&planner);
     plan->latent = build_latent_gaussian(&planner, arena, INFINITY);
     plan->n_population = planner.latent.n_free - MAX(n_hierarchical, planner.latent.n_integrated);

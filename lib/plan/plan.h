@@ -71,6 +71,10 @@ struct plan {
                   */
     size_t n_population; /* of its coordinates, which come first */
     struct {
+        const struct summand *shape; /* or NULL */
+        double floor;
+    } dispersion; /* without a sigma, the variance of a row is taken as floor + 1 / shape */
+    struct {
         double sigma;
         double log_likelihood, squares; /* the second is of the standardised residuals */
     } at_start;
@@ -117,6 +121,9 @@ struct plan_state *plan_state_new(struct arena *arena, const struct plan *plan);
  * again, if it moves, and is false if it is singular. */
 void plan_take_up(struct arena *arena, struct plan_state *work);
 bool plan_move(struct plan_state *work);
+
+/* Sigma, or what stands for it; else 1. */
+double plan_noise(const struct plan *plan, const double *values);
 
 /* The precision of the data, beside what it was where the latent Gaussian was built. */
 double data_precision(const struct plan_state *work);

@@ -35,6 +35,7 @@ struct family_parameter {
     const char *prior;   /* for when it has no formula; NULL if that must follow the data's scale */
     bool response_scale; /* a standard deviation, in the units of mu's predictor under identity */
     bool is_floor;       /* of the response */
+    bool is_precision;   /* what a row says of its mean grows with it */
     enum parameter_size size;
 };
 

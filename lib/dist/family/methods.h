@@ -149,7 +149,7 @@ enum {
 #define UNIT_MU {.name = "mu", .support = SUPPORT_UNIT, .link = LINK_LOGIT, .prior = "beta(1, 1)"}
 #define SIGMA {.name = "sigma", .support = SUPPORT_POSITIVE, .link = LINK_LOG, .response_scale = true}
 #define SHAPE(text) \
-    {.name = (text), .support = SUPPORT_POSITIVE, .link = LINK_LOG, .prior = "inv_gamma(0.4, 0.3)"}
+    {.name = (text), .support = SUPPORT_POSITIVE, .link = LINK_LOG, .prior = "inv_gamma(0.4, 0.3)", .is_precision = true}
 #define LOG_ODDS_MU \
     {.name = "mu", .support = SUPPORT_REAL, .link = LINK_LOGIT, .size = SIZE_ALL_BUT_ONE}
 #define ORDINAL(kind) \

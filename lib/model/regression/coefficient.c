@@ -16,10 +16,11 @@ struct coefficient *add_coefficient(struct regression *regression, const char *n
 }
 
 static bool add_form_prior(struct regression *regression, const struct coefficient *coefficient,
-                           const struct prior *prior, enum form_kind kind, struct status *status)
+                           const struct prior *prior, struct form_prior added,
+                           struct status *status)
 {
-    struct form_prior added = {coefficient->form, .kind = kind,
-                               .statement = priors_position(regression->priors, prior->statement)};
+    added.form = coefficient->form;
+    added.statement = priors_position(regression->priors, prior->statement);
     added.is_default = priors_default(regression->priors, added.statement);
     if (!scalar_prior_new(&added.prior, prior, coefficient->name, WHOLE_LINE, status))
         return false;
@@ -32,8 +33,8 @@ static bool add_form_prior(struct regression *regression, const struct coefficie
 }
 
 bool set_coefficient_prior(struct regression *regression, struct coefficient *coefficient,
-                           const struct prior *prior, bool given, struct guess guess,
-                           enum form_kind kind, struct status *status)
+                           const struct prior *prior, bool given, struct guess guess, bool is_slope,
+                           struct status *status)
 {
     if (given) {
         struct hyper_request request = {coefficient->name, coefficient->form.pivot, 1, WHOLE_LINE,
@@ -41,7 +42,8 @@ bool set_coefficient_prior(struct regression *regression, struct coefficient *co
         return add_hyper(regression, request, prior, status);
     }
     if (prior->kind != PRIOR_MULTI_NORMAL)
-        return add_form_prior(regression, coefficient, prior, kind, status);
+        return add_form_prior(regression, coefficient, prior,
+                              (struct form_prior){.is_slope = is_slope}, status);
     coefficient->joint = prior;
     return true;
 }
@@ -91,7 +93,7 @@ static bool add_joint_prior(struct regression *regression, const struct prior *p
             form_add_form(arena, &residual.form, &forms[i], weights[i]);
         struct prior normal = prior_of("normal", vector_dot(k, weights, prior->mean), sd, 0);
         normal.statement = prior->statement;
-        add_form_prior(regression, &residual, &normal, FORM_OTHER, status);
+        add_form_prior(regression, &residual, &normal, (struct form_prior){0}, status);
     }
     return true;
 }
@@ -119,12 +121,13 @@ static bool must_increase(const struct operand_source *source)
     return likelihood_of(source)->family->parameters[1].support == SUPPORT_ORDERED;
 }
 
-/* Operand k is a cut point: the one before it plus a gap. */
-static size_t add_gap(struct regression *regression, size_t k, const char *name)
+/* Operand k is a cut point, at some gap from an inner one. */
+static size_t add_gap(struct regression *regression, size_t k, size_t inner, const char *name)
 {
-    struct operand_source *cut = &regression->sources[k];
-    double gap = cut->operand->guess.location - cut[-1].operand->guess.location;
-    bool ordered = must_increase(cut);
+    struct graph_operand *cut = regression->sources[k].operand,
+                         *from = regression->sources[inner].operand;
+    double side = k > inner ? 1 : -1, gap = side * (cut->guess.location - from->guess.location);
+    bool ordered = must_increase(&regression->sources[k]);
     struct hyper_request request = {name,
                                     graph_add_values(&regression->graph, 1),
                                     1,
@@ -132,9 +135,19 @@ static size_t add_gap(struct regression *regression, size_t k, const char *name)
                                     ordered ? fmax(gap, 0.01) : gap,
                                     .scale = INFINITY};
     add_implied(regression, request);
-    form_add_form(regression->arena, &cut->operand->form, &cut[-1].operand->form, 1);
-    form_add(regression->arena, &cut->operand->form, request.first, 1);
+    form_add_form(regression->arena, &cut->form, &from->form, 1);
+    form_add(regression->arena, &cut->form, request.first, side);
     return request.first;
+}
+
+/* Gaps are measured outward from the cut point that the data know best, or else they would all
+ * have to make up for its error. */
+static size_t find_middle(const struct graph_operand *cuts, size_t count)
+{
+    size_t middle = 0;
+    for (size_t k = 1; k < count; k++)
+        middle = fabs(cuts[k].guess.location) < fabs(cuts[middle].guess.location) ? k : middle;
+    return middle;
 }
 
 static const struct prior *threshold_prior(struct regression *regression, const char *label,
@@ -163,15 +176,18 @@ bool add_thresholds(struct regression *regression, const struct operand_source *
     struct arena *arena = regression->arena;
     const struct prior *fallback = NULL, *previous = NULL;
     size_t intercept = centred->items[0].value;
-    size_t before =
-        mean->response->part.first_other - 1; /* the first cut point, among the operands */
-    regression->graph.start[intercept] = -regression->graph.operands[before + 1].guess.location;
-    mean->operand->link_shift = regression->coefficients[first].reported + 1;
-    for (size_t k = 1; k < likelihood_of(mean)->n_categories; k++) {
-        struct coefficient *threshold = &regression->coefficients[first + k - 1];
+    struct graph *graph = &regression->graph;
+    size_t cuts = mean->response->part.first_other, count = likelihood_of(mean)->n_categories - 1;
+    size_t middle = must_increase(mean) ? find_middle(graph->operands + cuts, count) : 0;
+    graph->start[intercept] = -graph->operands[cuts + middle].guess.location;
+    mean->operand->link_shift = regression->coefficients[first + middle].reported + 1;
+    for (size_t turn = 0; turn < count; turn++) {
+        size_t k = middle + turn < count ? middle + turn : count - 1 - turn;
+        size_t inner = !must_increase(mean) ? middle : k > middle ? k - 1 : k + 1;
+        struct coefficient *threshold = &regression->coefficients[first + k];
         threshold->form.pivot =
-            k == 1 ? intercept : add_gap(regression, before + k, threshold->name);
-        const struct form *cut = &regression->graph.operands[before + k].form;
+            turn ? add_gap(regression, cuts + k, cuts + inner, threshold->name) : intercept;
+        const struct form *cut = &graph->operands[cuts + k].form;
         struct coefficient at_means = *threshold;
         form_add_form(arena, &threshold->form, cut, 1);
         form_add_form(arena, &threshold->form, reported, -1);
@@ -186,9 +202,9 @@ bool add_thresholds(struct regression *regression, const struct operand_source *
                                      NAMES(text_format(arena, "%sIntercept", mean->label)),
                                      default_normal(arena, 0, 2 * default_sd), status);
         prior = prior ? prior : fallback;
+        struct form_prior role = {.rank = k, .n_ranks = must_increase(mean) ? count : 0};
         if (status->code != STATUS_DONE ||
-            !add_form_prior(regression, is_centred ? &at_means : threshold, prior,
-                            must_increase(mean) ? FORM_THRESHOLD : FORM_OTHER, status))
+            !add_form_prior(regression, is_centred ? &at_means : threshold, prior, role, status))
             return false;
         if (!must_increase(mean))
             continue;
@@ -197,7 +213,7 @@ bool add_thresholds(struct regression *regression, const struct operand_source *
                 "to draw from the prior, all thresholds must have the same one";
         previous = prior;
         /* Only one of the orders of the thresholds counts, which is exact if they share a prior. */
-        regression->graph.constant += log((double)k);
+        graph->constant += log((double)turn + 1);
     }
     return true;
 }

@@ -10,8 +10,8 @@ struct coefficient *add_coefficient(struct regression *regression, const char *n
 
 /* A given coefficient becomes a hyperparameter; a free one gets a prior on its form. */
 bool set_coefficient_prior(struct regression *regression, struct coefficient *coefficient,
-                           const struct prior *prior, bool given, struct guess guess,
-                           enum form_kind kind, struct status *status);
+                           const struct prior *prior, bool given, struct guess guess, bool is_slope,
+                           struct status *status);
 
 /* Fails unless the prior is for one number, and allows any. */
 bool is_unbounded_scalar(const struct prior *prior, const char *name, struct status *status);

@@ -86,7 +86,7 @@ static bool ladder_start(struct ladder *ladder, struct arena *arena, const struc
         add_bet(ladder, p->statement,
                 (struct bet){.scalar_prior = &p->prior,
                              .form = &p->form,
-                             .is_slope = p->kind == FORM_SLOPE,
+                             .is_slope = p->is_slope,
                              .operand = operand_of(from, p->form.pivot)});
     EACH_OP(op, &probe->graph) {
         if (op->type != &scalar_op)

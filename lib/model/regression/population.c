@@ -267,7 +267,7 @@ static bool add_slope(struct population *population, const struct slope *slope, 
     if (prior && centred.name && !is_unbounded_scalar(prior, centred.name, status))
         return false;
     return prior && set_coefficient_prior(regression, coefficient, prior, slope->role == ROLE_GIVEN,
-                                          (struct guess){0, scale}, FORM_SLOPE, status);
+                                          (struct guess){0, scale}, true, status);
 }
 
 static bool set_intercept_prior(struct population *population, size_t index, struct guess guess,
@@ -287,7 +287,7 @@ static bool set_intercept_prior(struct population *population, size_t index, str
     reported->form = population->reported;
     return prior &&
            set_coefficient_prior(regression, population->prior_is_centred ? &centred : reported,
-                                 prior, population->role == ROLE_GIVEN, guess, FORM_OTHER, status);
+                                 prior, population->role == ROLE_GIVEN, guess, false, status);
 }
 
 /* Rounding a coefficient would move the predictions, if its column is so nearly that of others. */
