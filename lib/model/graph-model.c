@@ -5,8 +5,11 @@
 
 static void complete(void *workspace, const double *x, struct random *random, double *row)
 {
-    plan_set(workspace, x, random);
-    graph_report(workspace, row);
+    struct plan_state *work = workspace;
+    plan_set(work, x, random);
+    work->state.random = random;
+    graph_report(&work->state, row);
+    work->state.random = NULL;
 }
 
 static bool locate(void *workspace, const double *row, double *x, struct status *status)

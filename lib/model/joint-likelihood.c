@@ -200,6 +200,7 @@ struct modelled *responses_likelihood(struct arena *arena, const struct response
     for (size_t r = 0; r < count; r++)
         if (!check_part(&j.responses[r], n_shown, status) || !place(&j, r))
             return NULL;
+    joint_integrate(j.joint);
     if (n_shown > 1)
         observe_together(&j, n_shown, seen);
     *likelihood = joint_likelihood(arena, j.joint, predicting ? NULL : seen->y);

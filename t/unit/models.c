@@ -110,6 +110,22 @@ const struct example examples[] = {
     {"von_mises", NULL, "y ~ x; kappa ~ lognormal(1.5, 0.4)" BOTH},
     {"cox", NULL, "y | cens(c) + bhaz(knots = c(0.2, 0.5, 1)) ~ x; bhaz ~ gamma(6, 5)" BOTH},
 
+    /* Several responses, latent predictors, steps, and priors with parameters. */
+    {"gaussian,poisson", NULL,
+     "y ~ x + (1 | p | g); y2 ~ z + (1 | p | g); cor ~ lkj(2)" BOTH SD SIGMA},
+    {"gaussian", NULL, "mvbind(y, y2) ~ x; rescor ~ constant(0)" BOTH SIGMA},
+    {"gaussian", NULL, "y ~ mi(y2) * z; y2 | mi() ~ x" BOTH SIGMA},
+    {"gaussian", NULL,
+     "y ~ mi(y2); y2 | mi(s) ~ x; sigma_y ~ z; y_sigma_Intercept ~ normal(-0.5, 0.4)" BOTH SIGMA},
+    {"poisson,gaussian", NULL, "y ~ mi(y2); y2 | mi(s) ~ x; b ~ normal(0, 0.3)" INTERCEPT SIGMA},
+    {"bernoulli,gamma", NULL, "y ~ mi(y2); y2 | mi() ~ x" BOTH SHAPE},
+    {"gaussian", NULL, "y ~ mo(n) * x; simo ~ dirichlet(2)" BOTH SIGMA},
+    {"gaussian", NULL,
+     "y ~ x + z + h; b ~ normal(m, tau); m ~ normal(0, 1); tau ~ gamma(3, 4)" INTERCEPT SIGMA},
+    {"poisson", NULL,
+     "y ~ x + z + (1 | g) + (1 | h); b ~ laplace(0, w); sd ~ gamma(4, 4 / w); w ~ gamma(4, "
+     "9)" INTERCEPT},
+
     /* Written out, and so of no family. */
     {"", NULL,
      "y ~ binomial(n, inv_logit(a + b * x)); (a, b) ~ multi_normal([0, 1], [[1, 0.5], [0.5, 2]])"},
@@ -247,6 +263,8 @@ static void set_response(const struct simulation *simulation, double *y, size_t 
         censored[i] = y[i] > 1;
         y[i] = fmin(y[i], 1);
     }
+    for (size_t i = 0; strstr(text, "y2 | mi(") && i < N_ROWS; i += 3)
+        y[N_ROWS + i] = NAN;
     table_set_numbers(simulation->table, "c", censored);
     for (size_t k = 0; k < MIN(count / N_ROWS, LENGTH(columns)); k++)
         table_set_numbers(simulation->table, columns[k], y + k * N_ROWS);
@@ -311,8 +329,8 @@ bool simulation_start(struct trial *t, const struct example *example, struct sim
                                     (size_t)table_find(simulation->table, "n"), &t->status);
     bool is_share = strstr(example->family, "beta") && !strstr(example->family, "binomial");
     for (size_t i = 0; i < N_ROWS; i++) {
-        y[i] = is_share ? 0.5 : text_equal(example->family, "bernoulli") ? 1 : 2;
-        y[N_ROWS + i] = n[i] - 2;
+        y[i] = is_share ? 0.5 : text_starts(example->family, "bernoulli") ? 1 : 2;
+        y[N_ROWS + i] = n[i] - (strstr(example->family, "gamma") ? 0 : 2);
     }
     if (text_equal(example->family, "dirichlet"))
         vector_fill(LENGTH(y), 1.0 / 3, y);

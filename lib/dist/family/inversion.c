@@ -21,7 +21,9 @@ static void invert_normal(struct inversion *inversion, const double *latent, con
         double lost = se[i] * se[i] / (sd[i] * sd[i]), root = sqrt(1 - lost),
                gap = values[i] - mu[i];
         double spread = missing ? sd[i] : root * se[i];
-        double by_sd = missing ? scores[i] : lost / sd[i] * (2 * gap + se[i] * scores[i] / root);
+        double widening = missing ? 1 : lost / sd[i] * se[i] / root;
+        double by_sd = (missing ? 0 : 2 * gap * lost / sd[i]) + widening * scores[i];
+        inversion->widenings[i] = latent[i] > 0 ? widening : 0;
         values[i] = latent[i] > 0 ? (missing ? mu[i] : values[i] - lost * gap) + spread * scores[i]
                                   : values[i];
         slopes[0][i] = latent[i] > 0 ? spread : 0;
@@ -65,21 +67,27 @@ void inversion_start(struct inversion *inversion, const struct family_rows *rows
         values[i] = latent[i] > 0 ? invert_row(inversion, i, scores[i]) : values[i];
 }
 
-void inversion_backward(struct inversion *inversion, const double *pulls, double *score_partials)
+void inversion_backward(struct inversion *inversion, const double *pulls,
+                        const double *spread_pulls)
 {
     struct block *block = &inversion->block;
     size_t count = inversion->rows.count;
     const struct operand *own[FAMILY_PARAMETERS] = {0};
     struct operand copies[FAMILY_PARAMETERS];
     double more[FAMILY_PARAMETERS][BLOCK];
-    vector_multiply(count, pulls, inversion->slopes.partials[0], score_partials);
+    for (size_t j = 1; j <= block->methods->dist->n_arguments; j++)
+        vector_multiply(count, pulls, inversion->slopes.partials[j], inversion->slopes.partials[j]);
+    if (spread_pulls) {
+        vector_multiply(count, spread_pulls, inversion->widenings, inversion->widenings);
+        vector_axpy(count, 1, inversion->widenings, inversion->slopes.partials[SD]);
+    }
     for (size_t p = 0; p < inversion->rows.likelihood->family->n_parameters; p++) {
         if (!(own[p] = block->operands[p]))
             continue;
         copies[p] = (struct operand){own[p]->values, own[p]->per_row, more[p]};
         block->operands[p] = &copies[p];
     }
-    block_store_partials(block, &inversion->slopes, pulls);
+    block_store_partials(block, &inversion->slopes, NULL);
     for (size_t p = 0; p < FAMILY_PARAMETERS; p++)
         if ((block->operands[p] = own[p]))
             vector_axpy(own[p]->per_row ? count : 1, 1, more[p], own[p]->partials);

@@ -30,6 +30,7 @@ struct inversion {
     struct family_rows rows;
     struct block block;
     struct densities slopes; /* of each value: in its score, and then in the arguments */
+    double widenings[BLOCK]; /* of a normal's: those of the first in its sd */
 };
 
 /* Replace the values of the rows that are latent. Those that are not NaN are readings of a normal,
@@ -37,7 +38,9 @@ struct inversion {
 void inversion_start(struct inversion *inversion, const struct family_rows *rows,
                      const double *latent, const double *scores, double *values);
 
-/* From the partials in the values, set those in the scores, and add to the operands'. */
-void inversion_backward(struct inversion *inversion, const double *pulls, double *score_partials);
+/* Add to the operands' partials, from those in the values and, unless it is NULL, those in a
+ * normal's slopes in its scores. */
+void inversion_backward(struct inversion *inversion, const double *pulls,
+                        const double *spread_pulls);
 
 #endif
