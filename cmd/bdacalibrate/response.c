@@ -174,7 +174,7 @@ bool response_check(struct arena *arena, const struct model_request *request,
     struct gathering predictors = {.arena = arena};
     for (size_t i = 0; i < request->statements.count; i++) {
         const struct statement *statement = &request->statements.items[i];
-        if (statement->kind == STATEMENT_TILDE && !statement_is_prior(statement))
+        if (statement_is_formula(statement))
             gather_predictors(statement->right, &predictors);
     }
     for (size_t k = 0; k < seen->names.count; k++) {

@@ -38,6 +38,8 @@ static bool resolve_name(struct frame *frame, const struct node *node, struct bi
         return false;
     if (binding->kind != BINDING_NONE)
         return true;
+    if (frame_computed(frame, node->text))
+        return bind_data(frame, binding, frame_computed(frame, node->text));
     if (is_truth_letter(frame, node))
         return bind_constant(binding, *node->text == 'T');
     if (frame_find(frame, node) < 0 &&

@@ -156,6 +156,26 @@ static bool refuse_missing(struct frame *frame, size_t column, size_t row)
                        frame->table->names.items[column]);
 }
 
+void frame_add_computed(struct frame *frame, const char *name, const double *values)
+{
+    frame->computed = frame->computed ? frame->computed : index_new(frame->arena);
+    size_t count = index_add(frame->computed, name, strlen(name));
+    *PUSH(frame->arena, frame->computed_values, count) = values;
+}
+
+const double *frame_computed(const struct frame *frame, const char *name)
+{
+    ptrdiff_t number = frame->computed ? index_find(frame->computed, name, strlen(name)) : -1;
+    return number < 0 ? NULL : frame->computed_values[number];
+}
+
+bool frame_varies(const struct frame *frame, const struct node *node)
+{
+    ptrdiff_t column = frame_find(frame, node);
+    return column >= 0 ? !table_is_constant(frame->table, (size_t)column)
+                       : node->kind == NODE_NAME && frame_computed(frame, node->text);
+}
+
 const double *frame_numbers(struct frame *frame, size_t column)
 {
     double **numbers = &frame->columns[column].numbers;

@@ -31,6 +31,8 @@ struct frame {
     struct scope scope;  /* columns, constants, scale(), summaries, and comparisons with labels */
     struct index *names; /* those given out so far, and the notes made */
     size_t n_cells;
+    struct index *computed; /* names that serve as columns, in the order of their values; or NULL */
+    const double **computed_values;
     struct status *status;
 };
 
@@ -70,6 +72,13 @@ const char *frame_where(const struct frame *frame, size_t row);
 /* The column that a node names, or -1. The second says why not. */
 ptrdiff_t frame_find(const struct frame *frame, const struct node *node);
 ptrdiff_t frame_require(const struct frame *frame, const struct node *node);
+
+/* Make a name stand for values by row; and find those, or NULL. */
+void frame_add_computed(struct frame *frame, const char *name, const double *values);
+const double *frame_computed(const struct frame *frame, const char *name);
+
+/* Whether a node names either kind of column, and not a constant. */
+bool frame_varies(const struct frame *frame, const struct node *node);
 
 /* Whether the fit had no column of a name, which may then mean something else. */
 bool frame_fit_lacked(struct frame *frame, const struct node *name);

@@ -37,11 +37,9 @@ static const double *fill_gaps(struct frame *frame, const struct node *node)
 static bool find_steps(struct frame *frame, const struct node *node, struct strings *levels)
 {
     bool labelled;
-    struct found found;
-    if (!factor_is_meant(frame, node, &labelled) || !levels_find(frame, node, &found))
+    if (!factor_is_meant(frame, node, &labelled))
         return false;
-    *levels = found.levels;
-    if (!factor_is_ordered(frame, node, &(struct grouping){.levels = found.levels}))
+    if (!factor_is_ordered(frame, node, &(struct grouping){.levels = *levels}))
         return FAIL_AT(
             node, frame->status,
             "these labels have no order\nlist them from lowest to highest: --levels %s=%s",
@@ -49,22 +47,27 @@ static bool find_steps(struct frame *frame, const struct node *node, struct stri
             strings_join(frame->arena, levels, ",", 8));
     if (labelled)
         return true;
-    const double *values = frame_evaluate(frame, node);
-    struct interval range = frame_range(frame, values);
-    bool whole = range.upper - range.lower <= MOST_STEPS;
-    for (size_t row = 0; row < frame->n_rows; row++)
-        whole &= values[row] == floor(values[row]);
+    double least = INFINITY, most = -INFINITY, value;
+    for (size_t k = 0; k < levels->count; k++) {
+        if (!number_parse(levels->items[k], &value) || value != floor(value))
+            return true;
+        least = fmin(least, value);
+        most = fmax(most, value);
+    }
+    if (most - least > MOST_STEPS)
+        return true;
     *levels = (struct strings){0};
-    if (!whole)
-        return factor_occurring(frame, node, levels);
-    for (size_t k = 0; (double)k <= range.upper - range.lower; k++)
-        strings_add(frame->arena, levels, number_text(frame->arena, range.lower + (double)k));
+    for (size_t k = 0; (double)k <= most - least; k++)
+        strings_add(frame->arena, levels, number_text(frame->arena, least + (double)k));
     return true;
 }
 
 static bool read_steps(struct frame *frame, const struct node *node, struct latent_variable *latent)
 {
-    struct strings levels = {0};
+    struct found found;
+    if (!levels_find(frame, node, &found))
+        return false;
+    struct strings levels = found.levels;
     if ((!frame_earlier(frame) && !find_steps(frame, node, &levels)) ||
         !frame_keep_for_whole(frame, text_format(frame->arena, "steps of %s", latent->name),
                               &levels))

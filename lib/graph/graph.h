@@ -19,6 +19,12 @@ static inline double value_or_one(const double *values, size_t value)
     return value == NONE ? 1 : values[value];
 }
 
+static inline void add_partial(double *partials, size_t value, double partial)
+{
+    if (value != NONE)
+        partials[value] += partial;
+}
+
 /* A weighted sum of values. */
 struct form {
     size_t count;

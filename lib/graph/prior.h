@@ -49,6 +49,11 @@ const struct node *statement_distribution(const struct statement *statement);
 /* Whether the right side is a distribution, or is meant as one, rather than a formula's terms. */
 bool statement_is_prior(const struct statement *statement);
 
+static inline bool statement_is_formula(const struct statement *statement)
+{
+    return statement->kind == STATEMENT_TILDE && !statement_is_prior(statement);
+}
+
 /* Whether it is a prior for a name that one of the others is for. */
 bool statement_is_replaced(const struct statement *statement,
                            const struct statements *replacements);

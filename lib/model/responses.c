@@ -24,11 +24,6 @@ struct sorter {
     struct status *status;
 };
 
-static bool is_formula(const struct statement *statement)
-{
-    return statement->kind == STATEMENT_TILDE && !statement_is_prior(statement);
-}
-
 static const struct node *without_additions(const struct node *left)
 {
     return node_is(left, NODE_OPERATOR, "|") ? left->children[0] : left;
@@ -45,7 +40,7 @@ static bool check_statements(const struct statements *statements, struct status 
             return FAIL_AT(
                 statement, status,
                 "wanted a formula, such as 'y ~ x', or a prior, such as 'b ~ normal(0, 1)'");
-        if (is_formula(statement) && (statement->lower || statement->upper))
+        if (statement_is_formula(statement) && (statement->lower || statement->upper))
             return FAIL_AT(statement, status,
                            "T[] is for priors\nwrite y | trunc(lb = , ub = ) ~ ...");
     }
@@ -72,7 +67,8 @@ static bool is_for_parameter(const struct sorter *sorter, const struct statement
         const struct family *family = family_lookup(sorter->families.items[f], sorter->status);
         named |= parameter_named(sorter->arena, family, statement->left, NULL);
         for (const struct statement *other = all->items; other < all->items + all->count; other++) {
-            const struct node *left = is_formula(other) ? without_additions(other->left) : NULL;
+            const struct node *left =
+                statement_is_formula(other) ? without_additions(other->left) : NULL;
             bool binds = left && node_is(left, NODE_CALL, "mvbind");
             for (size_t k = 0; left && k < (binds ? left->n_children : 1); k++)
                 named |=
@@ -132,9 +128,9 @@ static bool find_candidates(struct sorter *sorter)
     const struct statement *first = NULL;
     for (size_t i = 0; i < sorter->statements->count; i++) {
         const struct statement *statement = &sorter->statements->items[i];
-        if (is_formula(statement) && !is_for_parameter(sorter, statement))
+        if (statement_is_formula(statement) && !is_for_parameter(sorter, statement))
             add_candidates(sorter, statement);
-        first = !first && is_formula(statement) ? statement : first;
+        first = !first && statement_is_formula(statement) ? statement : first;
     }
     if (first && !sorter->count)
         add_candidates(sorter, first);
@@ -213,7 +209,8 @@ static bool add_parameter_formulas(struct sorter *sorter, struct formulas *respo
     for (const struct statement *s = statements->items; s < statements->items + statements->count;
          s++) {
         for (size_t general = !response->name;
-             is_formula(s) && s != sorter->candidates->statement && general < 2; general++) {
+             statement_is_formula(s) && s != sorter->candidates->statement && general < 2;
+             general++) {
             size_t p = parameter_named(sorter->arena, response->family, s->left,
                                        general ? NULL : response->name);
             if (p && found[general][p])
@@ -259,7 +256,7 @@ static bool add_responses(struct sorter *sorter)
             return false;
     }
     for (size_t i = 0; i < statements->count; i++)
-        if (is_formula(&statements->items[i]) && !used[i])
+        if (statement_is_formula(&statements->items[i]) && !used[i])
             return FAIL_AT(&statements->items[i], sorter->status,
                            "this formula has no effect\nonly responses that are not correlated can "
                            "each have their own; see rescor");
@@ -326,7 +323,7 @@ bool responses_sort(struct arena *arena, const struct model_request *request,
     for (const struct statement *s = statements->items; s < statements->items + statements->count;
          s++) {
         room += count_calls(s->right, "me");
-        if (is_formula(s) || s->kind == STATEMENT_TARGET || is_without_correlation(s))
+        if (statement_is_formula(s) || s->kind == STATEMENT_TARGET || is_without_correlation(s))
             header_add(description, "model", "%s", statement_text(arena, s));
         if (is_without_correlation(s) && sorter.count == 1)
             return FAIL_AT(s, status, "this has no effect on one response");
@@ -352,7 +349,8 @@ bool formulas_sort(struct arena *arena, const struct model_request *request,
         return false;
     for (const struct statement *s = request->statements.items;
          s < request->statements.items + request->statements.count; s++)
-        if (s->kind == STATEMENT_TARGET || (is_formula(s) && node_find_call(s->left, "mi")))
+        if (s->kind == STATEMENT_TARGET ||
+            (statement_is_formula(s) && node_find_call(s->left, "mi")))
             return FAIL_AT(s, status, "this is only for a model of bdasample or bdafit");
     *formulas = *responses.items;
     return responses.count == 1 ||

@@ -19,13 +19,16 @@ static void calibrate(struct trial *t, struct arena *arena, const struct simulat
     REQUIRE(t, simulation_request(t, arena, simulation, &study.request));
     const struct experiment *experiment = study_run(arena, &study, &t->status);
     REQUIRE(t, experiment);
+    for (size_t r = 0; r < study.n_replicates; r++)
+        expect_at(t, !experiment->replicates[r].failure, __FILE__, __LINE__, "%s",
+                  experiment->replicates[r].failure);
 
     /* Draws from the prior would be calibrated too, so the data must also have taught something. */
     double most_learnt = 0;
     for (size_t v = 0; v < experiment->variables.count; v++) {
         t->subject = text_format(t->arena, "%s: %s", subject, experiment->variables.items[v]);
         struct tally tally = study_tally(&study, experiment, v);
-        EXPECT(t, tally.count == study.n_replicates);
+
         EXPECT_NEAR(t, tally.tilt, 0, 4.2);
         EXPECT_NEAR(t, tally.bow, 0, 4.2);
         most_learnt = fmax(most_learnt, tally.contraction);

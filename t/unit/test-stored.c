@@ -141,7 +141,9 @@ static void check_alone(struct trial *t, struct rebuilt *r, const double *x, con
     struct table *table = table_subset(r->stored_fit.table, 1, &which);
     const struct model *alone = stored_fit_model_on(&r->stored_fit, table, true, &t->status);
     table_free(table);
-    REQUIRE(t, alone && alone->variables.count == r->model->variables.count);
+    REQUIRE(t, alone && alone->n_main == r->model->n_main);
+    if (strstr(r->simulation.example->text, "mi(s)")) /* a new row has a new true value */
+        return;
     void *workspace = workspace_of(t, alone);
     alone->methods->load(workspace, row, 2);
     const double *among = evaluate(t, r->model, r->workspace, QUANTITY_MEAN);
@@ -154,6 +156,17 @@ static void check_alone(struct trial *t, struct rebuilt *r, const double *x, con
 static void a_row_is_predicted_alike_alone(struct trial *t)
 {
     for_each_example(t, check_alone);
+}
+
+/* How far below a row's response its CDF has not yet stepped; or 0 where it has a density. */
+static double step_below(const struct observations *seen, size_t i)
+{
+    return seen->discrete ? 1 : seen->y[i] == 0 ? 1e-9 : seen->y[i] == 1 ? 1e-16 : 0;
+}
+
+static double distance_from_edge(const struct observations *seen, size_t i)
+{
+    return seen->has_atoms ? fmin(seen->y[i], fmax(fabs(1 - seen->y[i]), 1e-3)) : fabs(seen->y[i]);
 }
 
 /* The CDF steps by the mass, or has the density as its slope. */
@@ -169,13 +182,16 @@ static void check_cdf(struct trial *t, struct rebuilt *r, const double *x, const
             if (seen->above && !isnan(seen->above[i]))
                 at[side][i] = side ? seen->up_to[i] : seen->above[i];
             else
-                at[side][i] += seen->discrete ? (double)side - 1
-                                              : ((double)side - 0.5) * 1e-5 * fabs(seen->y[i]);
+                at[side][i] += step_below(seen, i)
+                                   ? ((double)side - 1) * step_below(seen, i)
+                                   : ((double)side - 0.5) * 1e-5 * distance_from_edge(seen, i);
         r->model->methods->cdf(r->workspace, 0, r->n, at[side],
                                cdf[side] = NEW(t->arena, double, r->n));
     }
     for (size_t i = 0; seen->has_cdf && i < r->n; i++) {
-        double step = seen->above && !isnan(seen->above[i]) ? 1 : at[1][i] - at[0][i];
+        double step = step_below(seen, i) || (seen->above && !isnan(seen->above[i]))
+                          ? 1
+                          : at[1][i] - at[0][i];
         EXPECT_NEAR(t, (cdf[1][i] - cdf[0][i]) / step, exp(log_lik[i]),
                     1e-6 * (1 + exp(log_lik[i])));
     }

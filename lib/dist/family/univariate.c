@@ -134,7 +134,7 @@ INLINE double mix_row(double zero_log_odds, double log_held, size_t i, struct ev
     events->log.values[i] =
         log_odds > 0 ? before.log_p + log_held - after.log_p : before.log_q + inner - after.log_q;
     events->log.partials[0][i] = after.p - before.p;
-    return inner == -INFINITY ? 0 : after.q;
+    return inner == -INFINITY || log_odds > -GSL_LOG_DBL_MIN ? 0 : after.q;
 }
 
 /* That log where some extras are ones, and its slope in their log odds. */
@@ -171,8 +171,12 @@ static void add_zeros(const struct block *block, struct events *events)
                 mix_row(zero_log_odds[i], events->has_zero[i] > 0 ? 0 : -INFINITY, i, events);
         }
     }
-    for (size_t j = 1; j <= block->methods->dist->n_arguments; j++)
-        vector_multiply(count, events->shares, events->log.partials[j], events->log.partials[j]);
+    for (size_t j = 1; j <= block->methods->dist->n_arguments; j++) {
+        double *partials = events->log.partials[j];
+        SIMD
+        for (size_t i = 0; i < count; i++)
+            partials[i] = events->shares[i] > 0 ? events->shares[i] * partials[i] : 0;
+    }
 }
 
 /* Behind a hurdle, and beside a density, they can only be extras. */

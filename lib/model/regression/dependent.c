@@ -7,14 +7,18 @@ void defer_prior(struct regression *regression, struct dependent dependent)
     *PUSH(regression->arena, regression->dependents, regression->n_dependents) = dependent;
 }
 
-/* The detail is the value that is each coefficient's scale. */
+/* Where a prior's location and scale are stored. A pooled term's detail has one for each value. */
+struct pooling {
+    size_t location, scale; /* the first is NONE for 0 */
+};
+
 static double pooled_precision(const struct term *term, const double *values, double *slots)
 {
-    const size_t *scales = term->detail;
+    const struct pooling *each = term->detail;
     double sum = 0;
     for (size_t j = 0; j < term->width; j++) {
-        slots[j] = 1 / (values[scales[j]] * values[scales[j]]);
-        sum -= log(values[scales[j]]);
+        slots[j] = 1 / (values[each[j].scale] * values[each[j].scale]);
+        sum -= log(values[each[j].scale]);
     }
     return sum;
 }
@@ -22,15 +26,32 @@ static double pooled_precision(const struct term *term, const double *values, do
 static void pooled_backward(const struct term *term, const double *values, const double *slots,
                             const double *slot_partials, double *partials)
 {
-    const size_t *scales = term->detail;
+    const struct pooling *each = term->detail;
     for (size_t j = 0; j < term->width; j++)
-        partials[scales[j]] -= (1 + 2 * slots[j] * slot_partials[j]) / values[scales[j]];
+        partials[each[j].scale] -= (1 + 2 * slots[j] * slot_partials[j]) / values[each[j].scale];
+}
+
+static double pooled_squares(const struct term *term, const double *values, double *partials)
+{
+    const struct pooling *each = term->detail;
+    double sum = 0;
+    for (size_t j = 0; j < term->width; j++) {
+        double scale = values[each[j].scale];
+        double z =
+            (values[term->first + j] - (each[j].location == NONE ? 0 : values[each[j].location])) /
+            scale;
+        partials[term->first + j] -= z / scale;
+        add_partial(partials, each[j].location, z / scale);
+        partials[each[j].scale] += z * z / scale;
+        sum -= z * z / 2;
+    }
+    return sum;
 }
 
 void pool_term(struct regression *regression, struct term *term)
 {
-    static const struct effect effect = {pooled_precision, pooled_backward, NULL};
-    term->detail = NEW(regression->arena, size_t, term->width);
+    static const struct effect effect = {pooled_precision, pooled_backward, pooled_squares};
+    term->detail = NEW(regression->arena, struct pooling, term->width);
     graph_set_effect(&regression->graph, term, &effect, 0, term->width, term->width);
 }
 
@@ -135,26 +156,26 @@ static bool correct_pooled(struct binder *binder, const struct dependent *own, s
     return stage_op(binder, &recipe, op);
 }
 
-/* Where one prior's location and scale are stored. */
 struct pool {
     const struct prior *prior;
     struct recipe recipe;
-    size_t location, scale; /* the first is NONE for 0 */
+    struct pooling at;
 };
 
 static bool start_pool(struct binder *binder, const struct prior *prior, struct pool *pool)
 {
     struct graph *graph = &binder->regression->graph;
-    *pool = (struct pool){prior, .location = NONE, graph_add_values(graph, 1)};
+    *pool = (struct pool){prior, .at = {NONE, graph_add_values(graph, 1)}};
     if (!bind_law(binder, prior, &pool->recipe))
         return false;
     const struct node *const *location = pool->recipe.results + prior->dist->n_arguments - 1;
     if (!(location[0]->binding && location[0]->binding->kind == BINDING_CONSTANT &&
           location[0]->binding->value == 0))
-        pool->location = graph_add_term(graph, (struct term){NONE, 0, 1, 1, .given = true})->first;
-    graph->start[pool->scale] = 1;
-    return store(binder, location[1], pool->scale) &&
-           (pool->location == NONE || store(binder, location[0], pool->location));
+        pool->at.location =
+            graph_add_term(graph, (struct term){NONE, 0, 1, 1, .given = true})->first;
+    graph->start[pool->at.scale] = 1;
+    return store(binder, location[1], pool->at.scale) &&
+           (pool->at.location == NONE || store(binder, location[0], pool->at.location));
 }
 
 static bool complete_pooled(struct binder *binder, struct dependent own, struct pool *pool)
@@ -166,9 +187,9 @@ static bool complete_pooled(struct binder *binder, struct dependent own, struct 
     while (own.value - term->first >= term_size(term))
         term++;
     size_t j = own.value - term->first;
-    ((size_t *)term->detail)[j] = pool->scale;
-    entries_add_square(graph->arena, &graph->precision, pool->location == NONE ? 1 : 2,
-                       (struct summand[]){{own.value, 1}, {pool->location, -1}},
+    ((struct pooling *)term->detail)[j] = pool->at;
+    entries_add_square(graph->arena, &graph->precision, pool->at.location == NONE ? 1 : 2,
+                       (struct summand[]){{own.value, 1}, {pool->at.location, -1}},
                        term->first_slot + j, 1);
     return text_equal(own.prior->dist->name, "normal") ||
            correct_pooled(binder, &own, pool->recipe);

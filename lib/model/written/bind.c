@@ -423,10 +423,8 @@ struct extent natural_extent(struct written *written, const struct node *node)
         return block->slot == NO_SLOT ? extent_of_rows(written) : extent_of_block(block);
     if (is_product(node) && !is_matrix(written, node) && !product_length(written, node))
         return varies_by_row(written, node) ? extent_of_rows(written) : SINGLE;
-    ptrdiff_t column = frame_find(written->frame, node);
     if (node_is_vector(node) || is_product(node) || is_matrix_call(node) || is_lag(node) ||
-        is_solution(node) ||
-        (column >= 0 && !table_is_constant(written->frame->table, (size_t)column)))
+        is_solution(node) || frame_varies(written->frame, node))
         return extent_of_rows(written);
     struct extent extent = SINGLE;
     bool summary = reduction_find(node, NULL) && !is_transform(node);

@@ -1,10 +1,10 @@
 /* From expressions to matrices. */
 #include "model/written/matrix.h"
 
+#include "formula/parts.h"
 #include "io/number.h"
 #include "lang/constant.h"
 #include "num/linalg.h"
-#include "formula/parts.h"
 
 enum { MOST_MULTIPLICATIONS = 200000 }; /* in one product or factorisation */
 
@@ -53,9 +53,7 @@ bool varies_by_row(const struct written *written, const struct node *node)
         return block_of(written, symbol)->varies_by_row ||
                (symbol->shape == SHAPE_INDEXED && node->kind == NODE_INDEX) ||
                symbol_table_is_choice(written->symbol_table, node);
-    ptrdiff_t column = frame_find(written->frame, node);
-    bool varies = is_lag(node) || is_solution(node) ||
-                  (column >= 0 && !table_is_constant(written->frame->table, (size_t)column));
+    bool varies = is_lag(node) || is_solution(node) || frame_varies(written->frame, node);
     for (size_t i = 0; !varies && !reduction_find(node, NULL) && i < node->n_children; i++)
         varies = varies_by_row(written, node->children[i]);
     return varies;

@@ -30,12 +30,6 @@ static double precision(const struct term *term, const double *values, double *s
     return sum;
 }
 
-static void add_partial(double *partials, size_t value, double partial)
-{
-    if (value != NONE)
-        partials[value] += partial;
-}
-
 static void backward(const struct term *term, const double *values, const double *slots,
                      const double *slot_partials, double *partials)
 {

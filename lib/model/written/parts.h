@@ -342,7 +342,9 @@ bool written_lower(struct written *written);
 bool written_add_ops(struct written *written);
 
 /* rows.c: the frame of the rows in use, and the model's observations, once it has its parts. */
-struct frame *rows_choose(struct written *written, const struct model_request *request);
+struct frame *rows_choose(struct arena *arena, const struct symbol_table *symbol_table,
+                          const struct model_request *request, uint64_t *fingerprint,
+                          struct status *status);
 void observations_describe(struct written *written);
 
 /* coordinates.c: complete the recipe of a part, whose floor and ceiling are set, with its value in

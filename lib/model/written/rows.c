@@ -35,18 +35,19 @@ static void mark_needs(const struct symbol_table *symbol_table, struct marks *ne
     }
 }
 
-struct frame *rows_choose(struct written *written, const struct model_request *request)
+struct frame *rows_choose(struct arena *arena, const struct symbol_table *symbol_table,
+                          const struct model_request *request, uint64_t *fingerprint,
+                          struct status *status)
 {
     const struct table *table = request->table;
     struct frame *frame =
-        frame_new(written->arena, &(struct design_request){.table = table, .whole = request->whole},
-                  request->stored, written->status);
+        frame_new(arena, &(struct design_request){.table = table, .whole = request->whole},
+                  request->stored, status);
     frame->predicting = request->predicting;
     struct marks needs = frame_marks(frame);
     if (!frame->predicting)
-        mark_needs(written->symbol_table, &needs);
-    return frame_choose_rows(frame, &needs, &written->model.observations.fingerprint) ? frame
-                                                                                      : NULL;
+        mark_needs(symbol_table, &needs);
+    return frame_choose_rows(frame, &needs, fingerprint) ? frame : NULL;
 }
 
 /* A column for each likelihood's part, but one for all those of a categorical response. */

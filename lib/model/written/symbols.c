@@ -4,6 +4,7 @@
 #include "graph/prior.h"
 #include "lang/constant.h"
 #include "model/discrete.h"
+#include "model/written/expansion.h"
 
 #include <string.h>
 
@@ -25,19 +26,6 @@ bool is_lag(const struct node *node)
 {
     return node->n_children &&
            (node_is(node, NODE_CALL, "prev") || node_is(node, NODE_CALL, "convolve"));
-}
-
-bool model_is_written(const struct statements *statements)
-{
-    bool any = false;
-    for (size_t i = 0; i < statements->count; i++) {
-        const struct statement *statement = &statements->items[i];
-        if (statement->kind == STATEMENT_EXPRESSION ||
-            (statement->kind == STATEMENT_TILDE && !statement_is_prior(statement)))
-            return false;
-        any |= statement->kind == STATEMENT_TILDE;
-    }
-    return any;
 }
 
 static const struct symbol *find_name(const struct symbol_table *symbol_table, const char *name)
@@ -143,13 +131,13 @@ static const char *defined_name(struct arena *arena, const struct node *left)
 
 /* A summary of a bare name, as in normal(mean(y), 10), or its lag, does not make a parameter of a
  * response. */
-static void note_read(struct reader *reader, const struct node *node)
+static void note_read(struct arena *arena, struct index *read, const struct node *node)
 {
     if (!node)
         return;
     if (node->kind == NODE_NAME || node->kind == NODE_INDEX) {
-        const char *name = element_name(reader->arena, node);
-        index_add(reader->read, name, strlen(name));
+        const char *name = element_name(arena, node);
+        index_add(read, name, strlen(name));
     }
     static const char *const summaries[] = {"mean",     "sd",  "var", "median",
                                             "quantile", "min", "max"};
@@ -160,7 +148,35 @@ static void note_read(struct reader *reader, const struct node *node)
             return;
     bool lags_a_name = is_lag(node) && node->children[0]->kind == NODE_NAME;
     for (size_t i = lags_a_name; i < (node->kind == NODE_INDEX ? 1 : node->n_children); i++)
-        note_read(reader, node->children[i]);
+        note_read(arena, read, node->children[i]);
+}
+
+struct index *statements_read(struct arena *arena, const struct statements *statements)
+{
+    struct index *read = index_new(arena);
+    for (const struct statement *s = statements->items; s < statements->items + statements->count;
+         s++) {
+        note_read(arena, read, statement_is_formula(s) ? NULL : s->right);
+        note_read(arena, read, s->lower);
+        note_read(arena, read, s->upper);
+    }
+    return read;
+}
+
+bool model_is_written(const struct statements *statements)
+{
+    struct arena *scratch = arena_new();
+    const struct index *read = statements_read(scratch, statements);
+    bool any = false, all = true;
+    for (const struct statement *s = statements->items; s < statements->items + statements->count;
+         s++) {
+        all &=
+            s->kind != STATEMENT_EXPRESSION &&
+            (!statement_is_formula(s) || (s->left->kind == NODE_NAME && has(read, s->left->text)));
+        any |= s->kind == STATEMENT_TILDE;
+    }
+    arena_free(scratch);
+    return any && all;
 }
 
 static enum clause_role role_of(struct reader *reader, const struct clause *clause, bool given)
@@ -329,9 +345,6 @@ static size_t start_clause(struct reader *reader, struct clause *clause,
                               .members = tuple ? statement->left->children : &statement->left};
     for (size_t k = 0; statement->kind == STATEMENT_DATA && k < statement->names.count; k++)
         index_add(reader->declared, statement->names.items[k], strlen(statement->names.items[k]));
-    note_read(reader, statement->right);
-    note_read(reader, statement->lower);
-    note_read(reader, statement->upper);
     return clause->n_members;
 }
 
@@ -343,9 +356,11 @@ symbol_table_new(struct arena *arena, const struct model_request *request, struc
         status_set(status, STATUS_FAILED, "a model is limited to %d statements", MOST_STATEMENTS);
         return NULL;
     }
-    struct statements statements = {0};
-    for (size_t i = 0; i < count; i++)
-        *PUSH(arena, statements.items, statements.count) = request->statements.items[i];
+    size_t n_own;
+    struct statements statements = formulas_outline(arena, request, &n_own);
+    const struct statement *given =
+        COPY(arena, struct statement, statements.items, statements.count);
+    size_t n_given = statements.count;
     statements_spell_steps(arena, &statements);
     count = statements.count;
     struct symbol_table *symbol_table = NEW(arena, struct symbol_table, 1);
@@ -353,23 +368,23 @@ symbol_table_new(struct arena *arena, const struct model_request *request, struc
                                           .clauses = NEW(arena, struct clause, count),
                                           .order = NEW(arena, size_t, count),
                                           .names = index_new(arena)};
-    struct reader reader = {arena, symbol_table, index_new(arena), index_new(arena),
-                            .status = status};
+    struct reader reader = {arena, symbol_table, index_new(arena), .status = status};
     reader.states = arena_alloc(arena, count, sizeof *reader.states);
     if (!statements_read_time(arena, &statements, symbol_table, status))
         return NULL;
+    reader.read = statements_read(arena, &statements);
     for (size_t i = 0; i < count; i++)
         n_members += start_clause(&reader, &symbol_table->clauses[i], &statements.items[i]);
     symbol_table->symbols = NEW(arena, struct symbol, n_members);
     for (size_t i = 0; i < count; i++) {
         struct clause *clause = &symbol_table->clauses[i];
-        clause->role = role_of(&reader, clause, i >= request->n_own);
+        clause->role = role_of(&reader, clause, i >= n_own);
         if ((clause->role == ROLE_PRIOR || clause->role == ROLE_QUANTITY) &&
             !define(&reader, clause))
             return NULL;
         /* Steps that stand for a prior that looks back are effects, as its values are. */
         if (clause->role == ROLE_PRIOR &&
-            clause->statement->left != request->statements.items[i].left)
+            (i >= n_given || clause->statement->left != given[i].left))
             clause->symbols->hierarchical = true;
     }
     find_hidden(symbol_table);
@@ -419,11 +434,13 @@ static bool refuse_unknown(const struct symbol_table *symbol_table, const struct
 }
 
 bool symbol_table_check_table(const struct symbol_table *symbol_table,
-                              const struct model_request *request, struct status *status)
+                              const struct model_request *request, const struct frame *frame,
+                              struct status *status)
 {
     const struct table *table = request->table;
     for (size_t i = 0; i < symbol_table->data.count; i++)
-        if (table_find(table, symbol_table->data.items[i]) < 0)
+        if (table_find(table, symbol_table->data.items[i]) < 0 &&
+            !(frame && frame_computed(frame, symbol_table->data.items[i])))
             return refuse_unknown(symbol_table, table, symbol_table->data.items[i], status);
     for (size_t i = 0; !request->stored && i < symbol_table->n_symbols; i++) {
         const struct symbol *symbol = &symbol_table->symbols[i];

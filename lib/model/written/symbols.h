@@ -52,17 +52,24 @@ struct symbol_table {
     size_t n_states;
 };
 
-/* Whether no statement is a formula, so that the model is a written-out one. */
+/* Whether the model is a written-out one: any formulas are for names that its other statements
+ * read. */
 bool model_is_written(const struct statements *statements);
 
-/* Reads only the request's statements and n_own, and borrows them. Refuses a name that is defined
- * twice, or in terms of itself. */
+/* The names on the right of those other statements. */
+struct index *statements_read(struct arena *arena, const struct statements *statements);
+
+/* Reads only the request's statements and n_own, and borrows them. A formula counts as a quantity.
+ * Refuses a name that is defined twice, or in terms of itself. */
 const struct symbol_table *
 symbol_table_new(struct arena *arena, const struct model_request *request, struct status *status);
 
-/* Refuse data that the request's table lacks, and symbols that are named exactly like a column. */
+/* Refuse data that the request's table lacks, unless a frame (may be NULL) has computed them, and
+ * symbols that are named exactly like a column. */
+struct frame;
 bool symbol_table_check_table(const struct symbol_table *symbol_table,
-                              const struct model_request *request, struct status *status);
+                              const struct model_request *request, const struct frame *frame,
+                              struct status *status);
 
 /* The symbol that a name or an indexed name stands for, or NULL. */
 const struct symbol *symbol_table_find(const struct symbol_table *symbol_table,

@@ -2,6 +2,7 @@
 #include "model/written/written.h"
 
 #include "model/written/equations.h"
+#include "model/written/expansion.h"
 #include "model/written/hidden.h"
 #include "model/written/spelling.h"
 #include "plan/pilot.h"
@@ -19,10 +20,8 @@ static void look_for_column(void *context, const struct node *name)
     struct reading *reading = context;
     const struct written *written = reading->written;
     const struct symbol *symbol = symbol_table_find(written->symbol_table, name);
-    ptrdiff_t column = symbol ? -1 : frame_find(written->frame, name);
     reading->found |=
-        symbol ? block_of(written, symbol)->from_data
-               : column >= 0 && !table_is_constant(written->frame->table, (size_t)column);
+        symbol ? block_of(written, symbol)->from_data : frame_varies(written->frame, name);
 }
 
 static bool reads_data(const struct written *written, const struct node *node)
@@ -325,10 +324,16 @@ static bool check_request(const struct model_request *request, struct status *st
                 "a written-out model cannot average over its groups\npredict new ones instead");
 }
 
+/* Of the statements as they were written, and with their formulas spelt out. */
+struct tables {
+    const struct symbol_table *outline, *whole;
+};
+
 static struct written *build(struct arena *arena, const struct model_request *request,
-                             const struct symbol_table *symbol_table, const bool *stepped,
+                             const struct tables *tables, const bool *stepped,
                              enum ambition ambition, struct status *status)
 {
+    const struct symbol_table *symbol_table = tables->whole;
     struct written *written = NEW(arena, struct written, 1);
     *written = (struct written){{.methods = &graph_methods, {.arena = arena}},
                                 arena,
@@ -344,7 +349,11 @@ static struct written *build(struct arena *arena, const struct model_request *re
         written->blocks[i] = (struct block){&symbol_table->symbols[i], .stepped = stepped[i]};
     written->on_new_rows = request->new_to;
     written->progress = arena_alloc(arena, symbol_table->n_clauses, sizeof *written->progress);
-    if (!(written->frame = rows_choose(written, request)) || !series_start(written, request))
+    struct expansion expansion;
+    written->frame = rows_choose(arena, tables->outline, request,
+                                 &written->model.observations.fingerprint, status);
+    if (!written->frame || !formulas_expand(written->frame, request, &expansion) ||
+        !series_start(written, request))
         return NULL;
     for (size_t i = 0; i < symbol_table->n_clauses; i++)
         if (!add_clause(written, &symbol_table->clauses[symbol_table->order[i]]))
@@ -358,6 +367,7 @@ static struct written *build(struct arena *arena, const struct model_request *re
     if (written->series || (symbol_table->has_hidden && !written->on_new_rows))
         written->model.observations.dependent = written->model.observations.whole = true;
     list_variables(written);
+    expansion_rename(&expansion, &written->model.variables);
     describe(written, request);
     if (!list_priors(written))
         return NULL;
@@ -369,12 +379,12 @@ static struct written *build(struct arena *arena, const struct model_request *re
 
 /* The notes of any later build would be the same again. */
 static struct written *build_best(struct arena *arena, const struct model_request *request,
-                                  const struct symbol_table *symbol_table, const bool *stepped,
+                                  const struct tables *tables, const bool *stepped,
                                   struct status *status)
 {
     enum ambition ambition = request->plan < PLAN_PLAIN ? LOWER_STATES : LOWER_NOTHING;
     for (;;) {
-        struct written *written = build(arena, request, symbol_table, stepped, ambition, status);
+        struct written *written = build(arena, request, tables, stepped, ambition, status);
         status->quiet = true;
         if (!written || !written->misplanned || ambition == LOWER_NOTHING)
             return written;
@@ -382,19 +392,45 @@ static struct written *build_best(struct arena *arena, const struct model_reques
     }
 }
 
+/* What a formula stands for depends on the data, such as the levels of a factor. */
+static bool spell_out(struct arena *arena, const struct model_request *request,
+                      struct tables *tables, struct status *status)
+{
+    struct model_request whole = *request;
+    const struct frame *frame = NULL;
+    tables->whole = tables->outline;
+    if (has_formulas(&request->statements)) {
+        bool quiet = status->quiet;
+        struct expansion expansion;
+        status->quiet = true;
+        struct frame *trial = rows_choose(arena, tables->outline, request, &(uint64_t){0}, status);
+        bool expanded = trial && formulas_expand(trial, request, &expansion);
+        status->quiet = quiet;
+        if (!expanded)
+            return false;
+        frame = trial;
+        whole.statements = expansion.statements;
+        whole.n_own = expansion.n_own;
+        tables->whole = symbol_table_new(arena, &whole, status);
+    }
+    return tables->whole &&
+           (request->predicting || symbol_table_check_table(tables->whole, &whole, frame, status));
+}
+
 struct model *written_new(struct arena *arena, const struct model_request *request,
                           struct status *status)
 {
-    const struct symbol_table *symbol_table = symbol_table_new(arena, request, status);
-    if (!symbol_table || !check_request(request, status) ||
-        (!request->predicting && !symbol_table_check_table(symbol_table, request, status)))
+    struct tables tables = {symbol_table_new(arena, request, status), NULL};
+    if (!tables.outline || !check_request(request, status) ||
+        !spell_out(arena, request, &tables, status))
         return NULL;
+    const struct symbol_table *symbol_table = tables.whole;
     bool *stepped = NEW(arena, bool, symbol_table->n_symbols), quiet = status->quiet;
     for (size_t i = 0; request->plan != PLAN_NONE && i < symbol_table->n_symbols; i++)
         stepped[i] = may_be_stepped(symbol_table, &symbol_table->symbols[i]);
-    struct written *written = build_best(arena, request, symbol_table, stepped, status);
+    struct written *written = build_best(arena, request, &tables, stepped, status);
     if (written && written->model.target.n_stepped && clear_false_steps(written, stepped))
-        written = build_best(arena, request, symbol_table, stepped, status);
+        written = build_best(arena, request, &tables, stepped, status);
     status->quiet = quiet;
     return written ? &written->model : NULL;
 }
