@@ -34,11 +34,7 @@ static struct table *resize_table(struct arena *arena, const struct table *table
     size_t n = seen->n_rows, count = 0;
     size_t *order = NEW(arena, size_t, n), *rows = NEW(arena, size_t, size);
     struct random random = random_stream(0, 0);
-    for (size_t i = 0; i < n; i++) {
-        size_t j = random_below(&random, i + 1);
-        order[i] = order[j];
-        order[j] = i;
-    }
+    random_order(&random, n, order);
     for (size_t i = 0; i < n; i++)
         for (size_t turn = order[i]; turn < size; turn += n)
             rows[count++] = seen->positions[i];

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "bdadraws/join.h"
+#include "bdadraws/pool.h"
 #include "bdadraws/reweight.h"
 #include "io/filter.h"
 #include "io/history.h"
@@ -161,7 +162,7 @@ static bool sift(struct arena *arena, const struct edit *edit, unsigned parts,
         describe_rows(&sieve);
     if ((parts & SIFT_COLUMNS) && !choose_columns(&sieve, status))
         return filter_abandon(filter);
-    if (sieve.step.count || !(edit->join || edit->reweight || edit->resample))
+    if (sieve.step.count || !(edit->join || edit->pool || edit->reweight || edit->resample))
         header_add(&filter->header, "step", "bdadraws%s",
                    strings_join(arena, &sieve.step, "", SIZE_MAX));
     filter_begin(filter, out);
@@ -180,7 +181,8 @@ static bool run_stage(struct arena *arena, const struct edit *edit, enum stage s
 {
     switch (stage) {
     case STAGE_JOIN:
-        return join_fits(arena, paths, &edit->tags, edit->partial, out, status);
+        return edit->pool ? pool_fits(arena, paths, edit->partial, out, status)
+                          : join_fits(arena, paths, &edit->tags, edit->partial, out, status);
     case STAGE_ROWS:
         return sift(arena, edit, SIFT_ROWS, paths, out, status);
     case STAGE_WEIGHTS:
@@ -199,14 +201,15 @@ static bool run_stage(struct arena *arena, const struct edit *edit, enum stage s
 bool edit_draws(struct arena *arena, const struct edit *edit, FILE *out, struct status *status)
 {
     bool weighs = edit->reweight || edit->resample, exports = edit->form != EXPORT_STREAM;
+    bool combines = edit->join || edit->pool;
     bool picks_columns =
         edit->variables.count || edit->drop.count || edit->renames.count || edit->strip || exports;
     const bool needed[] = {
-        [STAGE_JOIN] = edit->join,
+        [STAGE_JOIN] = combines,
         [STAGE_ROWS] = weighs,
         [STAGE_WEIGHTS] = weighs,
         [STAGE_COLUMNS] = weighs && picks_columns,
-        [STAGE_SIFT] = !weighs && (!edit->join || picks_columns || edit->n_chains || edit->thin),
+        [STAGE_SIFT] = !weighs && (!combines || picks_columns || edit->n_chains || edit->thin),
         [STAGE_EXPORT] = exports};
     enum stage last = STAGE_EXPORT;
     while (!needed[last])

@@ -11,7 +11,7 @@ struct edit {
     struct strings paths;
     bool partial;
 
-    bool join;
+    bool join, pool;
     struct strings tags;
 
     size_t n_chains, *chains; /* those to keep */

@@ -7,7 +7,8 @@
 static const struct manual manual = {
     .name = "bdadraws",
     .usage = "[OPTION...] [FILE...]\n"
-             "--join [--as LIST] [OPTION...] FILE FILE...",
+             "--join [--as LIST] [OPTION...] FILE FILE...\n"
+             "--pool [OPTION...] FILE FILE...",
     .summary = "Select, thin, join, reweight, resample and convert draws. The options apply in\n"
                "the order below, whatever order they are given in.",
     .examples = "bdasample 'weight ~ 1' plants.csv > a.draws\n"
@@ -57,8 +58,11 @@ static bool run(struct tool *tool, struct edit *edit)
         return MISUSE(status, "--resample is limited to %d", INT32_MAX);
     edit->paths = tool->operands;
     edit->seed_given = tool_was_given(tool, "seed");
-    if (edit->join && edit->paths.count < 2)
-        return MISUSE(status, "--join needs two files or more; '-' is standard input");
+    if (edit->join && edit->pool)
+        return MISUSE(status, "give --join or --pool, not both");
+    if ((edit->join || edit->pool) && edit->paths.count < 2)
+        return MISUSE(status, "--%s needs two files or more; '-' is standard input",
+                      edit->join ? "join" : "pool");
     if (edit->tags.count && edit->tags.count != edit->paths.count)
         return MISUSE(status, "--as needs a tag for each of the %zu files", edit->paths.count);
     return tool_has_input(tool, edit->paths.count ? edit->paths.items[0] : NULL) &&
@@ -72,6 +76,7 @@ int main(int argc, char **argv)
         {"join", 0, NULL, "put streams side by side, draw by draw", flag_switch, &edit.join},
         {"as", 0, "LIST", "a tag for each of them: with a,b, p becomes p_a and p_b", flag_tags,
          &edit.tags},
+        {"pool", 0, NULL, "mix fits of one model to imputed data sets", flag_switch, &edit.pool},
         {"chain", 0, "LIST", "keep only these chains", flag_chains, &edit},
         {"thin", 0, "N", "keep every Nth draw of each chain", flag_positive, &edit.thin},
         {"reweight", 0, "EXPR", "add this to the log of each weight, and smooth them", flag_text,

@@ -18,14 +18,6 @@ enum {
     MOST_BEYOND = 100  /* one in so many of those may lie beyond the old draws */
 };
 
-static bool same_names(const struct strings *a, const struct strings *b)
-{
-    for (size_t i = 0; a->count == b->count && i < a->count; i++)
-        if (!text_equal(a->items[i], b->items[i]))
-            return false;
-    return a->count == b->count;
-}
-
 static void find_log_priors(struct arena *arena, const struct model *model, size_t n,
                             const double *rows, double *log_priors)
 {
@@ -94,7 +86,7 @@ static const char *weigh(struct arena *arena, struct revision *revision)
     const struct fitted_draws *fitted = revision->fitted;
     const double *log_base = fitted->draws.log_weights;
     size_t n = fitted->draws.n_draws;
-    if (!same_names(&revision->model->variables, &fitted->model->variables))
+    if (!strings_equal(&revision->model->variables, &fitted->model->variables))
         return "the new priors change the model's variables";
     if (!revision->model->methods->complete)
         return "this kind of model cannot show that weights would do";

@@ -127,3 +127,12 @@ gsl_rng random_as_gsl(struct random *random)
         .name = "philox", .max = ULONG_MAX, .get = gsl_bits, .get_double = gsl_uniform};
     return (gsl_rng){&philox, random};
 }
+
+void random_order(struct random *random, size_t n, size_t *order)
+{
+    for (size_t i = 0; i < n; i++) {
+        size_t j = random_below(random, i + 1);
+        order[i] = order[j];
+        order[j] = i;
+    }
+}

@@ -29,6 +29,9 @@ void random_floats(struct random *random, size_t n, float *out);
 /* One of 0, ..., n - 1. */
 size_t random_below(struct random *random, size_t n);
 
+/* The numbers below n, shuffled. */
+void random_order(struct random *random, size_t n, size_t *order);
+
 double random_normal(struct random *random);
 void random_normals(struct random *random, size_t n, double *out);
 

@@ -13,6 +13,14 @@ void strings_add(struct arena *arena, struct strings *strings, const char *text)
     *PUSH(arena, strings->items, strings->count) = text;
 }
 
+bool strings_equal(const struct strings *a, const struct strings *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++)
+        if (!text_equal(a->items[i], b->items[i]))
+            return false;
+    return a->count == b->count;
+}
+
 ptrdiff_t strings_find(const struct strings *strings, const char *text)
 {
     for (size_t i = 0; i < strings->count; i++)

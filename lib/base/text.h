@@ -13,6 +13,7 @@ struct strings {
 };
 
 void strings_add(struct arena *arena, struct strings *strings, const char *text);
+bool strings_equal(const struct strings *a, const struct strings *b);
 
 /* The position of text, or -1. */
 ptrdiff_t strings_find(const struct strings *strings, const char *text);

@@ -146,14 +146,6 @@ const char *cursor_differing_key(const struct header *a, const struct header *b)
     }
 }
 
-static bool same_names(const struct strings *a, const struct strings *b)
-{
-    for (size_t i = 0; i < a->count && i < b->count; i++)
-        if (!text_equal(a->items[i], b->items[i]))
-            return false;
-    return a->count == b->count;
-}
-
 static bool same_value(const struct header *a, const struct header *b, const char *key)
 {
     const char *left = header_get(a, key), *right = header_get(b, key);
@@ -241,7 +233,7 @@ static bool begin_run(struct cursor *cursor, struct status *status)
     const char *key = cursor_differing_key(&cursor->header, &run->header);
     if (!check_same_plan(cursor, key, status))
         return false;
-    if (!key && same_names(&cursor->columns, &run->layout.names))
+    if (!key && strings_equal(&cursor->columns, &run->layout.names))
         return true;
     return FAIL(status,
                 "%s:%zu: these draws are of a different model or data set than those before (their "

@@ -5,6 +5,8 @@
 #include "dist/domain.h"
 #include "num/vector.h"
 
+#include <float.h>
+
 /* The log probability or density of an event in each row. No partial in the value is wanted, so
  * partials[0] holds the one in zero_log_odds. */
 struct events {
@@ -134,7 +136,7 @@ INLINE double mix_row(double zero_log_odds, double log_held, size_t i, struct ev
     events->log.values[i] =
         log_odds > 0 ? before.log_p + log_held - after.log_p : before.log_q + inner - after.log_q;
     events->log.partials[0][i] = after.p - before.p;
-    return inner == -INFINITY || log_odds > -GSL_LOG_DBL_MIN ? 0 : after.q;
+    return inner == -INFINITY || log_odds > -log(DBL_MIN) ? 0 : after.q;
 }
 
 /* That log where some extras are ones, and its slope in their log odds. */

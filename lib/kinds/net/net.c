@@ -69,11 +69,10 @@ static size_t *place_rows(struct arena *arena, size_t n_rows, bool shuffle)
 {
     size_t *places = NEW(arena, size_t, n_rows);
     struct random random = random_stream(0, 0);
-    for (size_t i = 0; i < n_rows; i++) {
-        size_t other = shuffle ? random_below(&random, i + 1) : i;
-        places[i] = places[other];
-        places[other] = i;
-    }
+    if (shuffle)
+        random_order(&random, n_rows, places);
+    for (size_t i = 0; !shuffle && i < n_rows; i++)
+        places[i] = i;
     return places;
 }
 
