@@ -122,15 +122,24 @@ static bool add_belief(struct search *search, struct belief belief, struct statu
     return true;
 }
 
-/* From the inside out: locations, and then from the last argument, since scales follow shapes. */
+/* A location and the scale after it go inside. The rest go from the last, since scales follow
+ * shapes. */
+static int depth_of(const struct dist *dist, size_t j)
+{
+    size_t location = 0;
+    while (location < dist->n_arguments && dist->arguments[location].domain != DOMAIN_REAL)
+        location++;
+    return j == location ? 0 : j == location + 1 ? 1 : 2;
+}
+
 static bool order_unknowns(struct search *search, struct status *status)
 {
     const struct distribution *d = search->distribution;
     size_t count = 0;
-    for (int locations = 1; locations >= 0; locations--)
+    for (int depth = 0; depth <= 2; depth++)
         for (size_t j = d->dist->n_arguments; j-- > 0;) {
             const struct dist_argument *argument = &d->dist->arguments[j];
-            if (!(d->unknown >> j & 1) || (argument->domain == DOMAIN_REAL) != locations)
+            if (!(d->unknown >> j & 1) || depth_of(d->dist, j) != depth)
                 continue;
             if (argument->domain == DOMAIN_COUNT)
                 return MISUSE(status, "give the argument %s of %s, which is a count",

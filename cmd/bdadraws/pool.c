@@ -25,8 +25,8 @@ static bool agree(const struct cursor *a, const struct cursor *b, const char *ke
 
 static bool check_fit(const struct cursor *first, const struct cursor *fit, struct status *status)
 {
-    static const char *const keys[] = {"model",   "family", "link",  "kind",
-                                       "setting", "prior",  "target"};
+    static const char *const keys[] = {"model",   "family", "link",   "kind",
+                                       "setting", "prior",  "target", "imputations"};
     if (fit->weighted)
         return FAIL(status, "%s: weighted draws cannot be pooled\nuse --resample first", fit->name);
     for (size_t i = 0; i < LENGTH(keys); i++)
@@ -52,8 +52,8 @@ static void describe(struct pool *pool)
         for (size_t i = 0; i < lines.count; i++)
             header_add(header, "trouble", "%s", lines.items[i]);
     }
-    history_alter(header);
-    header_add(header, "step", "bdadraws --pool (%zu fits)", pool->count);
+    history_pool(header, pool->count);
+    header_add(header, "step", "bdadraws --pool");
 }
 
 /* False at the end of them all, or on failure. */

@@ -21,6 +21,8 @@ bool fitted_draws_require_kind(const struct fitted_draws *fitted, const char *ki
 void fitted_draws_note_target(const struct fitted_draws *fitted, const struct status *status)
 {
     enum sampled sampled = fitted->stored_fit.sampled;
+    if (header_get(fitted->stored_fit.header, "imputations"))
+        note(status, "the fit's own rows are those of the first of the imputed data sets");
     if (sampled != SAMPLED_POSTERIOR)
         note(status, "these results are for %s",
              sampled == SAMPLED_PRIOR           ? "the prior, before the data"

@@ -36,17 +36,12 @@ static const double *fill_gaps(struct frame *frame, const struct node *node)
 /* Whole numbers have a step for each unit, as in brms, whether or not they all occur. */
 static bool find_steps(struct frame *frame, const struct node *node, struct strings *levels)
 {
-    bool labelled;
-    if (!factor_is_meant(frame, node, &labelled))
-        return false;
     if (!factor_is_ordered(frame, node, &(struct grouping){.levels = *levels}))
         return FAIL_AT(
             node, frame->status,
             "these labels have no order\nlist them from lowest to highest: --levels %s=%s",
             node_name(frame->arena, factor_operand(node)),
             strings_join(frame->arena, levels, ",", 8));
-    if (labelled)
-        return true;
     double least = INFINITY, most = -INFINITY, value;
     for (size_t k = 0; k < levels->count; k++) {
         if (!number_parse(levels->items[k], &value) || value != floor(value))
@@ -68,7 +63,7 @@ static bool read_steps(struct frame *frame, const struct node *node, struct late
     if (!levels_find(frame, node, &found))
         return false;
     struct strings levels = found.levels;
-    if ((!frame_earlier(frame) && !find_steps(frame, node, &levels)) ||
+    if ((!frame_earlier(frame) && !found.declared && !find_steps(frame, node, &levels)) ||
         !frame_keep_for_whole(frame, text_format(frame->arena, "steps of %s", latent->name),
                               &levels))
         return false;

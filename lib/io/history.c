@@ -45,6 +45,13 @@ void history_alter(struct header *header)
     header_add(header, "target", "altered");
 }
 
+void history_pool(struct header *header, size_t n_fits)
+{
+    remove_estimates(header);
+    header_remove(header, "imputations");
+    header_add(header, "imputations", "%zu", n_fits);
+}
+
 void history_reweigh(struct header *header, double pareto_k, double ess)
 {
     remove_estimates(header);

@@ -12,6 +12,9 @@ uint64_t history_key(const struct header *header);
 /* The draws are no longer those of their target. */
 void history_alter(struct header *header);
 
+/* They are a mixture of fits to imputed data, of which the header describes the first. */
+void history_pool(struct header *header, size_t n_fits);
+
 /* They have new importance weights, with this Pareto k and effective number. */
 void history_reweigh(struct header *header, double pareto_k, double ess);
 

@@ -18,6 +18,11 @@ static bool check_target(struct stored_fit *stored_fit, unsigned accepted, struc
         if (accepted & 1U << i)
             strings_add(stored_fit->arena, &wanted, names[i]);
     }
+    if (header_get(stored_fit->header, "imputations") && !(accepted & SAMPLED_ALTERED))
+        return FAIL(status,
+                    "%s: these draws are pooled, and so belong to no one data set\nuse each of the "
+                    "fits instead",
+                    stored_fit->name);
     return stored_fit->sampled & accepted ||
            FAIL(status, "%s: the target of these draws is '%s'\nthis needs one of: %s",
                 stored_fit->name, target ? target : "",

@@ -132,6 +132,7 @@ enum pilot_outcome pilot_settle(struct pilot *pilot)
     if (pilot->work->singular && pilot->guessed)
         return PILOT_SINGULAR;
     double *from = arena_vector(pilot->arena, pilot->dimension);
+    struct station start = pilot_station(pilot->arena, pilot);
     for (int round = 1; round < MOST_ROUNDS && !settled; round++) {
         vector_copy(pilot->dimension, pilot->mode.mvt.centre, from);
         if (!isfinite(pilot_climb(pilot)))
@@ -140,6 +141,11 @@ enum pilot_outcome pilot_settle(struct pilot *pilot)
         settled = pilot_replan(pilot);
         if (relative_noise(pilot) < NO_NOISE)
             return PILOT_EXACT_FIT;
+        if (pilot->work->singular && !flat && is_saturated(pilot->graph)) {
+            pilot_return(pilot, &start); /* it climbed a spike, where some rows have no noise */
+            pilot_linearise(pilot);
+            return pilot->work->singular ? PILOT_SINGULAR : PILOT_FOUND;
+        }
         if (pilot->work->singular || (ran && !settled))
             return flat ? PILOT_UNBOUNDED : PILOT_SINGULAR;
     }

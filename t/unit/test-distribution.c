@@ -12,9 +12,11 @@ static void elicitation_recovers_arguments(struct trial *t)
     for (const struct dist *const *dist = dist_table; *dist; dist++)
         for (size_t i = 0; i < LENGTH(scales) && !(*dist)->discrete; i++) {
             size_t n = (*dist)->n_arguments;
-            if (n == DIST_ARGUMENTS && i != 1)
+            /* On a circle, two quantiles need not have one answer. */
+            if ((n == DIST_ARGUMENTS && i != 1) || text_equal((*dist)->name, "von_mises"))
                 continue;
-            double truth[] = {2 * scales[i], 3 * scales[i], 1.5};
+            double truth[] = {2 * scales[i], 3 * scales[i],
+                              text_equal((*dist)->name, "asym_laplace") ? 0.7 : 1.5};
             struct strings beliefs = {0};
             for (size_t j = 0; j < n; j++) {
                 double level = levels[n - 1][j];

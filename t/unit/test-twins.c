@@ -10,6 +10,13 @@
 #define SD "; sd_g__Intercept ~ lognormal(0, 1)"
 #define EFFECTS "; r_g__Intercept[g] ~ normal(0, sd_g__Intercept)"
 
+#define TILT "(alpha * sqrt(2 / pi / (1 + alpha^2)))"
+#define THRESHOLDS "; b_Intercept ~ normal(0, 2)"
+#define CUT(k) "(b_Intercept[" #k "] - b_x * x)"
+#define STEPS(cdf)                                                                                 \
+    "c ~ categorical([" cdf CUT(1) ", " cdf "(-" CUT(1) ") * " cdf CUT(2) ", " cdf "(-" CUT(       \
+        1) ") * " cdf "(-" CUT(2) ")]); b_Intercept[1:2] ~ normal(0, 2)"
+
 #define COVARIANCE(a, b, r) "[[" a "^2, " r " * " a " * " b "], [" r " * " a " * " b ", " b "^2]]"
 
 #define AT(time) " + err__[" #time "] * (t == " #time ")"
@@ -80,6 +87,27 @@ static const struct twin {
     {"hurdle_poisson", NULL, "k ~ x", "k ~ hurdle_poisson(exp" ETA ", hu)", "; hu ~ beta(2, 2)"},
     {"hurdle_negbinomial", NULL, "k ~ x", "k ~ hurdle_negbinomial(exp" ETA ", shape, hu)",
      "; hu ~ beta(2, 2); shape ~ gamma(2, 1)"},
+    {"hurdle_lognormal", NULL, "k ~ x", "k ~ hurdle_lognormal(" ETA ", sigma, hu)",
+     SIGMA "; hu ~ beta(2, 2)"},
+    {"hurdle_gamma", NULL, "k ~ x", "k ~ hurdle_gamma(exp" ETA ", shape, hu)",
+     "; hu ~ beta(2, 2); shape ~ gamma(2, 1)"},
+    {"zero_inflated_beta", NULL, "p ~ x", "p ~ zero_inflated_beta(inv_logit" ETA ", phi, zi)",
+     "; zi ~ beta(2, 2); phi ~ gamma(2, 1)"},
+    {"skew_normal", NULL, "y ~ x",
+     "y ~ skew_normal(" ETA " - sigma * " TILT " / sqrt(1 - " TILT "^2), sigma / sqrt(1 - " TILT
+     "^2), alpha)",
+     SIGMA "; alpha ~ normal(0, 2)"},
+    {"asym_laplace", NULL, "y ~ x", "y ~ asym_laplace(" ETA ", sigma, quantile)",
+     SIGMA "; quantile ~ beta(3, 3)"},
+    {"shifted_lognormal", NULL, "y ~ x", "y ~ shifted_lognormal(" ETA ", sigma, ndt)",
+     SIGMA "; ndt ~ uniform(0, 0.01)"},
+    {"von_mises", NULL, "p ~ x", "p ~ von_mises(2 * atan" ETA ", kappa)", "; kappa ~ gamma(2, 1)"},
+    {"sratio", NULL, "c ~ x" THRESHOLDS, STEPS("inv_logit"), OWN "b_x ~ normal(0, 1)"},
+    {"cratio", "probit", "c ~ x" THRESHOLDS, STEPS("Phi"), OWN "b_x ~ normal(0, 1)"},
+    {"acat", NULL, "c ~ x" THRESHOLDS,
+     "c ~ categorical_logit([0, -" CUT(1) ", -" CUT(1) " - " CUT(
+         2) "]); b_Intercept[1:2] ~ normal(0, 2)",
+     OWN "b_x ~ normal(0, 1)"},
     {"gamma", NULL, "y | cens(z) + weights(w) ~ x",
      "y | cens(z) + weights(w) ~ gamma(shape, shape / exp" ETA ")", "; shape ~ gamma(2, 1)"},
     {"cumulative", NULL, "c ~ x; b_Intercept ~ normal(0, 2)",
@@ -162,6 +190,13 @@ static const struct twin twins_by_terms[] = {
     {"hurdle_poisson", NULL, "k ~ x", HURDLE("poisson", "exp" ETA), "; hu ~ beta(2, 2)"},
     {"hurdle_negbinomial", NULL, "k ~ x", HURDLE("neg_binomial_2", "exp" ETA ", shape"),
      "; hu ~ beta(2, 2); shape ~ gamma(2, 1)"},
+    {"zero_one_inflated_beta", NULL, "ifelse(k > 1, p, z) ~ x",
+     "target += ifelse(k > 1, log1p(-zoi) + beta_lpdf(p, phi * inv_logit" ETA
+     ", phi * inv_logit(-" ETA ")), log(zoi) + bernoulli_lpmf(z, coi))",
+     "; (zoi, coi) ~ beta(2, 2); phi ~ gamma(2, 1)"},
+    {"dirichlet", NULL, "cbind(p, 1 - p) ~ 0 + x",
+     "target += beta_lpdf(p, phi * inv_logit(-`b_mu1-p_x` * x), phi * inv_logit(`b_mu1-p_x` * x))",
+     OWN "`b_mu1-p_x` ~ normal(0, 1); phi ~ gamma(2, 1)"},
     {"gaussian", NULL, "y | cens(z) ~ x",
      "target += ifelse(z, normal_lccdf(y, " ETA ", sigma), normal_lpdf(y, " ETA ", sigma))", SIGMA},
     {"poisson", NULL, "k | weights(s) ~ x", "target += s * poisson_lpmf(k, exp" ETA ")", ""},
@@ -253,7 +288,11 @@ static bool has_twin(const struct family *family)
     for (const struct twin *twin = twins; twin < twins + LENGTH(twins); twin++)
         if (text_equal(twin->family, family->name) || strstr(twin->written, family->name))
             return true;
-    return false;
+    for (const struct twin *twin = twins_by_terms; twin < twins_by_terms + LENGTH(twins_by_terms);
+         twin++)
+        if (text_equal(twin->family, family->name))
+            return true;
+    return text_equal(family->name, "cox"); /* whose definition is in test-family.c */
 }
 
 static void every_family_has_a_twin(struct trial *t)
