@@ -159,7 +159,7 @@ line() {
     refuses 1 'no effect' bdasample 'y ~ x; b ~ normal(0, 1); b_x ~ normal(0, 2)' data.csv
     refuses 1 'two priors' bdasample 'y ~ x; b ~ normal(0, 1)' -p 'b ~ flat' data.csv
     refuses 1 'allows no value' bdasample 'y ~ x; sigma ~ uniform(-2, -1)' data.csv
-    refuses 1 'must be constants' bdasample 'y ~ x; b ~ normal(0, x)' data.csv
+    refuses 1 'only its terms can use a column' bdasample 'y ~ x; b ~ normal(0, x)' data.csv
     refuses 1 'not a parameter of the poisson' bdasample -f poisson 'x ~ 1; sigma ~ y' data.csv
 }
 

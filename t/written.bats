@@ -71,7 +71,7 @@ load helpers
     refuses 1 'defined twice' bdasample 'y ~ poisson(m); m ~ flat; m ~ flat' d.csv
     refuses 1 'in terms of itself' bdasample 'y ~ poisson(m); m = 2 * k; k = m' d.csv
     refuses 1 'one value for each g' bdasample 'y ~ poisson(m[g]); m[g] ~ gamma(p, 1)' d.csv
-    refuses 1 'write the likelihood out' bdasample 'y ~ 1; target += -sigma' d.csv
+    refuses 1 'write the likelihood out' bdasample 'y ~ 1; loss += sigma' d.csv
     refuses 2 'is for a formula' bdasample -f poisson 'y ~ poisson(m); m ~ flat' d.csv
 }
 

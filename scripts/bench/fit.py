@@ -5,28 +5,19 @@ CMDSTAN names CmdStan's folder. Its programs are built once, in STAN_PROGRAMS or
 
 import json
 import math
-import os
 import random
-import shutil
 import statistics
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from harness import PEERS, Result, least_ess, main, median_run, peer, read_table, run, write_table
+from harness import PEERS, Result, least_ess, main, median_run, peer, read_table, run, stan_program, write_table
 
 LOGISTIC = "-f bernoulli 'y ~ .; b ~ normal(0, 2.5); b_Intercept ~ normal(0, 2.5)'"
 SIZES = (300, 4), (10_000, 15)
 
 
 def stan(name: str) -> Path:
-    folder = Path(os.environ.get("STAN_PROGRAMS", Path(tempfile.gettempdir(), "bda-stan")))
-    if not (folder / name).exists():
-        folder.mkdir(exist_ok=True)
-        shutil.copy(PEERS / f"{name}.stan", folder)
-        run('CXXFLAGS=-march=native CPPFLAGS=-DNDEBUG make -C "$CMDSTAN" O=3 STANCFLAGS=--O1 '
-            f"STAN_NO_RANGE_CHECKS=true {folder / name}")
-    return folder / name
+    return stan_program(PEERS / f"{name}.stan")
 
 
 def write_regression(n: int, p: int, binary: bool = True) -> str:

@@ -3,6 +3,7 @@
 import argparse
 import csv
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -56,6 +57,16 @@ def peer(command: str, interpreter: str = "") -> dict[str, float]:
     output = run(f"OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 {interpreter} {PEERS}/{command}").output
     lines = output.splitlines()
     return {name: float(value) for name, value in map(str.split, lines)}
+
+
+def stan_program(source: Path) -> Path:
+    folder = Path(os.environ.get("STAN_PROGRAMS", Path(tempfile.gettempdir(), "bda-stan")))
+    if not (folder / source.stem).exists():
+        folder.mkdir(exist_ok=True)
+        shutil.copy(source, folder)
+        run('CXXFLAGS=-march=native CPPFLAGS=-DNDEBUG make -C "$CMDSTAN" O=3 STANCFLAGS=--O1 '
+            f"STAN_NO_RANGE_CHECKS=true {folder / source.stem}")
+    return folder / source.stem
 
 
 def write_table(path: str, rows: Iterable[Mapping[str, object]]) -> None:

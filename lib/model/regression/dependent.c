@@ -156,6 +156,24 @@ static bool correct_pooled(struct binder *binder, const struct dependent *own, s
     return stage_op(binder, &recipe, op);
 }
 
+static double show_part(const struct op *op, struct graph_state *state, double *parts)
+{
+    log_prior(op, state, parts);
+    return 0;
+}
+
+/* The effect has a pooled coefficient's prior, but not as a statement's part. */
+static bool add_part(struct binder *binder, const struct dependent *own, struct recipe recipe)
+{
+    static const struct op_type type = {staged_state_new, .log_prior = show_part};
+    struct regression *regression = binder->regression;
+    recipe.results[RESULT_OPERAND] = binder_value(binder, own->value);
+    struct op *op = PUSH(regression->arena, regression->late_ops, regression->n_late_ops);
+    *op =
+        (struct op){&type, .statement = priors_position(regression->priors, own->prior->statement)};
+    return stage_op(binder, &recipe, op);
+}
+
 struct pool {
     const struct prior *prior;
     struct recipe recipe;
@@ -191,8 +209,8 @@ static bool complete_pooled(struct binder *binder, struct dependent own, struct 
     entries_add_square(graph->arena, &graph->precision, pool->at.location == NONE ? 1 : 2,
                        (struct summand[]){{own.value, 1}, {pool->at.location, -1}},
                        term->first_slot + j, 1);
-    return text_equal(own.prior->dist->name, "normal") ||
-           correct_pooled(binder, &own, pool->recipe);
+    return add_part(binder, &own, pool->recipe) && (text_equal(own.prior->dist->name, "normal") ||
+                                                    correct_pooled(binder, &own, pool->recipe));
 }
 
 bool dependent_complete(struct binder *binder, size_t number)
