@@ -47,13 +47,28 @@ static bool names_a_variable(const struct statements *all, const struct index *r
     return named;
 }
 
-static bool is_for_formulas(const struct statements *all, const struct index *read,
-                            const struct statement *statement)
+/* Take a prior's names that are the formulas' out of it, and return how many there were. */
+static size_t drop_variables(struct arena *arena, const struct statements *all,
+                             const struct index *read, struct statement *statement)
 {
-    bool each = statement_is_prior(statement) && statement->names.count;
-    for (size_t k = 0; each && k < statement->names.count; k++)
-        each = names_a_variable(all, read, statement->names.items[k]);
-    return each;
+    const struct strings names =
+        statement_is_prior(statement) ? statement->names : (struct strings){0};
+    struct strings kept = {0};
+    const struct node **members = NEW(arena, const struct node *, names.count),
+                      *left = statement->left;
+    for (size_t k = 0; k < names.count; k++) {
+        if (names_a_variable(all, read, names.items[k]))
+            continue;
+        members[kept.count] = left->kind == NODE_TUPLE ? left->children[k] : left;
+        strings_add(arena, &kept, names.items[k]);
+    }
+    if (kept.count < names.count) {
+        statement->names = kept;
+        statement->left = kept.count == 1
+                              ? *members
+                              : node_new(arena, NODE_TUPLE, "", kept.count, members, left->place);
+    }
+    return names.count - kept.count;
 }
 
 struct statements formulas_outline(struct arena *arena, const struct model_request *request,
@@ -65,7 +80,7 @@ struct statements formulas_outline(struct arena *arena, const struct model_reque
     *n_own = 0;
     for (size_t i = 0; i < all->count; i++) {
         struct statement statement = all->items[i];
-        if (is_for_formulas(all, read, &statement))
+        if (drop_variables(arena, all, read, &statement) && !statement.names.count)
             continue;
         statement.kind = statement_is_formula(&statement) ? STATEMENT_ASSIGN : statement.kind;
         *PUSH(arena, outline.items, outline.count) = statement;
@@ -92,7 +107,8 @@ static const struct statement *find_prior(struct expander *e, const char *const 
     for (*which = 0; names[*which]; ++*which) {
         for (size_t i = e->given->count; i--;) {
             const struct statement *statement = &e->given->items[i];
-            if (is_for_formulas(e->given, e->read, statement) &&
+            if (statement_is_prior(statement) &&
+                names_a_variable(e->given, e->read, names[*which]) &&
                 strings_find(&statement->names, names[*which]) >= 0) {
                 e->used[i] = true;
                 return statement;
@@ -341,7 +357,6 @@ bool formulas_expand(struct frame *frame, const struct model_request *request,
         if (!statement_is_formula(&given->items[i]))
             continue;
         e.formula = &given->items[i];
-        e.used[i] = true;
         if (!add_formula(&e))
             return false;
     }
@@ -350,12 +365,14 @@ bool formulas_expand(struct frame *frame, const struct model_request *request,
             return false;
     expansion->n_own = expansion->statements.count;
     for (size_t i = 0; i < given->count; i++) {
-        if (e.used[i])
-            continue;
-        if (is_for_formulas(given, e.read, &given->items[i]))
+        struct statement statement = given->items[i];
+        bool is_theirs = drop_variables(arena, given, e.read, &statement);
+        if (is_theirs && !e.used[i])
             return FAIL_AT(&given->items[i], frame->status,
                            "this prior is for none of the formulas' variables");
-        *PUSH(arena, expansion->statements.items, expansion->statements.count) = given->items[i];
+        if (statement_is_formula(&statement) || (is_theirs && !statement.names.count))
+            continue;
+        *PUSH(arena, expansion->statements.items, expansion->statements.count) = statement;
         expansion->n_own += i < request->n_own;
     }
     return true;
