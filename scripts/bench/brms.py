@@ -12,7 +12,7 @@ from harness import Result, least_ess, main, peer, read_table, run, stan_program
 
 SLOPE, SIGMA = ("b_x", "b[1]"), ("sigma", "sigma")
 FAMILIES = ("hurdle_lognormal", "hurdle_gamma", "zero_inflated_beta", "zero_one_inflated_beta", "skew_normal",
-            "shifted_lognormal", "von_mises", "sratio", "cratio", "acat")
+            "shifted_lognormal", "sratio", "cratio", "acat")
 
 # The family, the model, and a variable as each side names it.
 EXAMPLES = {
@@ -35,6 +35,7 @@ EXAMPLES = {
     "related": ("gaussian", 'y ~ x + (1 | gr(g, cov = "relations.csv"))', ("sd_g__Intercept", "sd_1[1]")),
     "ma": ("gaussian", "y ~ x + ma(t)", ("ma[1]", "ma[1]")),
     **{family: (family, "y ~ x", SLOPE) for family in FAMILIES},
+    "von_mises": ("von_mises --link tan_half", "y ~ x", SLOPE),
     "asym_laplace": ("asym_laplace", "y ~ x; quantile ~ constant(0.25)", SLOPE),
     "dirichlet": ("dirichlet", "cbind(y, w, v) ~ x", ("b_muw_x", "b_muw[1]")),
     "cox": ("cox", "y | cens(k) ~ x", SLOPE),

@@ -225,6 +225,13 @@ DESIGNS = [
            simple(150, normal, lambda r, x: ordinal(r, 12 * x, [-12, 0, 12]))),
     Design("skewed predictor", "categorical", "y ~ x", {"b_mub_x": 1, "b_muc_x": 1.5},
            simple(150, skewed, lambda r, x: categorical(r, [0, x - 1, 1.5 * x - 4]))),
+    Design("normal errors, median", "asym_laplace", "y ~ x; quantile ~ constant(0.5)", {"b_Intercept": 0, "b_x": 1},
+           simple(200, normal, lambda r, x: x + r.gauss(0, 1))),
+    Design("skewed errors, 0.9", "asym_laplace", "y ~ x; quantile ~ constant(0.9)",
+           {"b_Intercept": math.log(10), "b_x": 1}, simple(200, normal, lambda r, x: x + r.expovariate(1))),
+    Design("spreading errors, 0.9", "asym_laplace", "y ~ x; quantile ~ constant(0.9)",
+           {"b_Intercept": 1.2816, "b_x": 2.2816},
+           simple(200, lambda r: r.uniform(0, 5), lambda r, x: x + (1 + x) * r.gauss(0, 1))),
 ]
 
 

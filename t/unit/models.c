@@ -107,7 +107,7 @@ const struct example examples[] = {
     {"skew_normal", NULL, "y ~ x; alpha ~ normal(1, 3)" BOTH SIGMA},
     {"shifted_lognormal", NULL, "y ~ x; ndt ~ gamma(4, 8)" BOTH SIGMA},
     {"asym_laplace", NULL, "y ~ x; quantile ~ beta(6, 4)" BOTH SIGMA},
-    {"von_mises", NULL, "y ~ x; kappa ~ lognormal(1.5, 0.4)" BOTH},
+    {"von_mises", "tan_half", "y ~ x; kappa ~ lognormal(1.5, 0.4)" BOTH},
     {"cox", NULL, "y | cens(c) + bhaz(knots = c(0.2, 0.5, 1)) ~ x; bhaz ~ gamma(6, 5)" BOTH},
 
     /* Several responses, latent predictors, steps, and priors with parameters. */

@@ -1,4 +1,5 @@
-/* Angles in radians, where mu is their mean direction. */
+/* Angles in radians, where mu is their mean direction. The link tan_half cannot cross pi, so it is
+ * not the default. */
 #include "dist/family/methods.h"
 #include "num/vector.h"
 
@@ -29,7 +30,7 @@ const struct family family_von_mises = {
     .name = "von_mises",
     .response = RESPONSE_ANGLE,
     .n_parameters = 2,
-    .parameters = {{.name = "mu", .support = SUPPORT_REAL, .link = LINK_TAN_HALF}, SHAPE("kappa")},
+    .parameters = {{.name = "mu", .support = SUPPORT_REAL, .link = LINK_IDENTITY}, SHAPE("kappa")},
     .links = LINK_BIT(TAN_HALF) | LINK_BIT(IDENTITY),
     .allows = ADDITION_WEIGHTS,
     .methods = &(const struct family_methods){univariate_evaluate, univariate_simulate, direction,
