@@ -85,6 +85,7 @@ squares() {
     rows x,k,s/NA,1,0.3/1,3,0.3 >new.csv
     bdasample --seed 1 -n 300 -f bernoulli,gaussian 'y ~ mi(x) + mo(k); x | mi() ~ 1' d.csv >fit.draws
     [[ $(bdaloo fit.draws | cell fit.draws n) == 60 ]]
+    near "$(bdaloo --kfold 3 fit.draws | cell fit.draws elpd_kfold)" "$(bdaloo fit.draws | cell fit.draws elpd_loo)" 6
     bdacheck fit.draws | grep mean
     bdapredict --new new.csv fit.draws | bdadiag
     bdasample --seed 1 -n 300 -f bernoulli 'y ~ me(x, s)' d.csv >fit.draws

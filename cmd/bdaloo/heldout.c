@@ -58,7 +58,8 @@ static void evaluate(const struct scorer *scorer, size_t draw, size_t repeat, co
     const size_t *units = scorer->heldout->units;
     double *values = scorer->values;
     const struct training *training = scorer->training;
-    model->methods->load(scorer->workspace, training->fit.rows + draw * model->variables.count,
+    model->methods->load(scorer->workspace,
+                         training->fit.rows + draw * training->model->variables.count,
                          hash_integer(hash_integer(training->key, draw), repeat));
     if (scores)
         model->methods->steer(scorer->workspace, scores);

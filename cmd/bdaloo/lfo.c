@@ -83,7 +83,7 @@ static const double *cumulate(struct arena *arena, const struct timeline *line,
     double *values = arena_vector(arena, model->observations.n_rows);
     void *workspace = model->target.workspace_new(model->target.model, arena);
     for (size_t i = 0; i < n; i++) {
-        model->methods->load(workspace, training->fit.rows + i * model->variables.count,
+        model->methods->load(workspace, training->fit.rows + i * training->model->variables.count,
                              hash_integer(training->key, i));
         fitted_draws_log_lik(model, workspace, QUANTITY_LOG_LIK_PAST, values);
         for (size_t t = 0; t < n_times; t++)

@@ -119,13 +119,18 @@ static void take_sample(const struct loo_job *job)
     }
 }
 
+static bool refuse_parts(const struct loo_job *job, struct status *status)
+{
+    return FAIL(status, "%s: these rows cannot be scored apart\nleave out --subsample",
+                job->result->name);
+}
+
 bool loo_subsample(struct loo_job *job, struct status *status)
 {
     struct fitted_draws part = *job->fitted;
     const struct observations *seen = &part.model->observations;
     if (seen->dependent || !part.stored_fit.table)
-        return FAIL(status, "%s: these rows cannot be scored apart\nleave out --subsample",
-                    job->result->name);
+        return refuse_parts(job, status);
     take_riskiest(job, guess(job));
     take_sample(job);
     size_t m = 0, *points = NEW(job->arena, size_t, seen->n_rows);
@@ -141,6 +146,8 @@ bool loo_subsample(struct loo_job *job, struct status *status)
     table_free(rows);
     if (!model)
         return false;
+    if (model->variables.count < part.model->variables.count)
+        return refuse_parts(job, status);
     if (model->leave_out)
         model->leave_out(model, part.model);
     part.model = model;

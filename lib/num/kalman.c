@@ -4,6 +4,7 @@
 #include "num/kalman.h"
 
 #include "base/arena.h"
+#include "base/simd.h"
 #include "num/vector.h"
 
 #include <math.h>
@@ -60,11 +61,12 @@ static void find_dynamics(const struct ar_process *process, struct dynamics *dyn
     for (size_t m = order; m--;)
         dynamics->sds[m] = dynamics->sds[m + 1] / sqrt(1 - pacf[m] * pacf[m]);
     dynamics->lead = process->ma_order;
+    vector_fill(order, 0, dynamics->weights);
     ar_process_weights(process, dynamics->weights);
 }
 
 /* Multiply p items, `stride` apart, by the transition matrix; or by its transpose. */
-static void advance(size_t p, const double *filter, double *items, size_t stride)
+INLINE void advance(size_t p, const double *filter, double *items, size_t stride)
 {
     double newest = 0;
     for (size_t j = p; j--;) {
@@ -159,6 +161,31 @@ static bool is_steady(const struct dynamics *dynamics, const struct moments *sta
     return left < 1e-15 * place[VARIANCE];
 }
 
+/* Go on from a steady place for as long as there are values, and return how many. */
+INLINE size_t coast(size_t p, const struct dynamics *dynamics, size_t n, const double *x,
+                    double *vector, double *places)
+{
+    size_t t = 0, size = GAINS + p;
+    double state[ROOM], steady[GAINS + ROOM];
+    for (size_t i = 0; i < size; i++)
+        steady[i] = (places - size)[i];
+    for (size_t i = 0; i < p; i++)
+        state[i] = vector[i];
+    for (; t < n && !isnan(x[t]); t++, places += size) {
+        advance(p, dynamics->filters.of_order[p], state, 1);
+        steady[MEAN] = state[0];
+        for (size_t i = 1; i < p; i++)
+            steady[MEAN] += dynamics->weights[i] * state[i];
+        for (size_t i = 0; i < p; i++)
+            state[i] += steady[GAINS + i] * (x[t] - steady[MEAN]);
+        for (size_t i = 0; i < size; i++)
+            places[i] = steady[i];
+    }
+    for (size_t i = 0; i < p; i++)
+        vector[i] = state[i];
+    return t;
+}
+
 static void forward(const struct dynamics *dynamics, size_t n, const double *x, double *places)
 {
     size_t p = dynamics->order, size = GAINS + p;
@@ -166,20 +193,16 @@ static void forward(const struct dynamics *dynamics, size_t n, const double *x, 
     clear(p, &state);
     for (size_t t = 0; t < dynamics->lead; t++)
         predict(dynamics, t, &state);
-    size_t n_steady = 0;
-    for (size_t t = 0; t < n; t++, places += size) {
+    for (size_t t = 0, n_steady = 0; t < n;) {
+        double *place = places + t * size;
         if (n_steady < 2 || isnan(x[t])) {
             predict(dynamics, dynamics->lead + t, &state);
-            update(dynamics, x[t], &state, places);
-            n_steady = t >= p && is_steady(dynamics, &state, places) ? n_steady + 1 : 0;
-            continue;
-        }
-        advance(p, dynamics->filters.of_order[p], state.vector, 1);
-        places[MEAN] = observe(dynamics, state.vector);
-        places[VARIANCE] = (places - size)[VARIANCE];
-        for (size_t i = 0; i < p; i++) {
-            places[GAINS + i] = (places - size)[GAINS + i];
-            state.vector[i] += places[GAINS + i] * (x[t] - places[MEAN]);
+            update(dynamics, x[t], &state, place);
+            n_steady = t++ >= p && is_steady(dynamics, &state, place) ? n_steady + 1 : 0;
+        } else { /* a small state that has a known size stays in registers */
+            t += p == 2   ? coast(2, dynamics, n - t, x + t, state.vector, place)
+                 : p == 3 ? coast(3, dynamics, n - t, x + t, state.vector, place)
+                          : coast(p, dynamics, n - t, x + t, state.vector, place);
         }
     }
 }

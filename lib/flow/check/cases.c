@@ -23,7 +23,10 @@ static bool count_copies(struct cases *cases, struct status *status)
 
 static size_t copies_of(const struct cases *cases, size_t observation)
 {
-    const double *weights = cases->fitted->model->observations.weights;
+    const struct observations *seen = &cases->fitted->model->observations;
+    const double *weights = seen->weights;
+    if (seen->names.count == 1 && isnan(seen->y[observation]))
+        return 0;
     return !weights                ? 1
            : cases->rows_are_cases ? weights[observation] > 0
                                    : (size_t)weights[observation];

@@ -157,18 +157,17 @@ static void load_fitted(void *context, const struct graph_state *state)
         graph_load_alike(&own->fitted->state, state);
 }
 
-/* By central differences, which cost less here than a reverse pass through the variances would. */
-static void add_slope(struct residuals_state *own, struct graph_state *state, size_t value)
+/* By a difference, which costs less here than a reverse pass through the variances would. */
+static void add_slope(struct residuals_state *own, struct graph_state *state, size_t value,
+                      double density)
 {
     struct ar_process process =
         autoregression_process(regression_of(state->graph)->residuals, state->values);
-    double at = state->values[value], step = 1e-5 * (1 - fabs(at)), rise = 0;
-    for (int side = -1; side <= 1; side += 2) {
-        state->values[value] = at + side * step;
-        rise += side * ar_process_log_density(&process, own->grid, NULL, own->room);
-    }
+    double at = state->values[value],
+           step = (state->values[value] += 3e-8 * (1 - fabs(at)) + 1e-15) - at;
+    state->partials[value] +=
+        (ar_process_log_density(&process, own->grid, NULL, own->room) - density) / step;
     state->values[value] = at;
-    state->partials[value] += rise / (2 * step);
 }
 
 static double score(void *context, struct graph_state *state)
@@ -193,7 +192,7 @@ static double score(void *context, struct graph_state *state)
             rows_backward(state, row - i, i + 1);
     }
     for (size_t j = 0; j < ar->order + ar->ma_order; j++)
-        add_slope(own, state, j < ar->order ? ar->pacf + j : ar->ma_pacf + j - ar->order);
+        add_slope(own, state, j < ar->order ? ar->pacf + j : ar->ma_pacf + j - ar->order, density);
     return density;
 }
 
