@@ -64,8 +64,8 @@ bool stored_fit_has_fingerprint(const struct model *model, const struct header *
 bool stored_fit_add_constants(const struct stored_fit *stored_fit, struct table *table,
                               struct status *status);
 
-/* The same model on other rows; see model_request for `predicting`. It has the same variables. */
-/* On other rows, its variables may lack the fit's last ones, which are of the fit's own rows. */
+/* The same model on other rows; see model_request for `predicting`. It has the same variables,
+ * but for any last ones that belong to the fit's own rows. */
 struct model *stored_fit_model_on(struct stored_fit *stored_fit, const struct table *table,
                                   bool predicting, struct status *status);
 

@@ -75,15 +75,15 @@ INLINE void advance(size_t p, const double *filter, double *items, size_t stride
     }
 }
 
-static void retreat(size_t p, const double *filter, double *items, size_t stride)
+INLINE void retreat(size_t p, const double *filter, double *items, size_t stride)
 {
     double newest = items[0];
     for (size_t j = 0; j < p; j++)
         items[j * stride] = (j + 1 < p ? items[(j + 1) * stride] : 0) - filter[j + 1] * newest;
 }
 
-static inline void step(void (*move)(size_t, const double *, double *, size_t), size_t p,
-                        const double *filter, struct moments *moments)
+INLINE void step(void (*move)(size_t, const double *, double *, size_t), size_t p,
+                 const double *filter, struct moments *moments)
 {
     move(p, filter, moments->vector, 1);
     for (size_t i = 0; i < p; i++)
@@ -92,10 +92,10 @@ static inline void step(void (*move)(size_t, const double *, double *, size_t), 
         move(p, filter, (double *)moments->matrix + j, ROOM);
 }
 
-static inline double observe(const struct dynamics *dynamics, const double *state)
+INLINE double observe(size_t p, const struct dynamics *dynamics, const double *state)
 {
     double sum = state[0];
-    for (size_t j = 1; j <= dynamics->lead; j++)
+    for (size_t j = 1; j < p; j++)
         sum += dynamics->weights[j] * state[j];
     return sum;
 }
@@ -112,15 +112,17 @@ void ar_process_draw(const struct ar_process *process, struct random *random, do
             advance(dynamics.order, dynamics.filters.of_order[m], state, 1);
             state[0] += dynamics.sds[m] * random_normal(random);
             if (t >= dynamics.lead)
-                x[process->starts[s] + t - dynamics.lead] = observe(&dynamics, state);
+                x[process->starts[s] + t - dynamics.lead] =
+                    observe(dynamics.order, &dynamics, state);
         }
     }
 }
 
-static void predict(const struct dynamics *dynamics, size_t n_steps, struct moments *state)
+INLINE void predict(size_t p, const struct dynamics *dynamics, size_t n_steps,
+                    struct moments *state)
 {
-    size_t m = MIN(n_steps, dynamics->order);
-    step(advance, dynamics->order, dynamics->filters.of_order[m], state);
+    size_t m = MIN(n_steps, p);
+    step(advance, p, dynamics->filters.of_order[m], state);
     state->matrix[0][0] += dynamics->sds[m] * dynamics->sds[m];
 }
 
@@ -134,14 +136,14 @@ static void clear(size_t p, struct moments *moments)
  * its covariances with the state over that variance. */
 enum { MEAN, VARIANCE, GAINS };
 
-static void update(const struct dynamics *dynamics, double x, struct moments *state, double *place)
+INLINE void update(size_t p, const struct dynamics *dynamics, double x, struct moments *state,
+                   double *place)
 {
-    size_t p = dynamics->order;
     double covariances[ROOM];
     for (size_t i = 0; i < p; i++)
-        covariances[i] = observe(dynamics, state->matrix[i]);
-    place[MEAN] = observe(dynamics, state->vector);
-    place[VARIANCE] = observe(dynamics, covariances);
+        covariances[i] = observe(p, dynamics, state->matrix[i]);
+    place[MEAN] = observe(p, dynamics, state->vector);
+    place[VARIANCE] = observe(p, dynamics, covariances);
     for (size_t i = 0; i < p; i++)
         place[GAINS + i] = covariances[i] / place[VARIANCE];
     for (size_t i = 0; !isnan(x) && i < p; i++) {
@@ -161,23 +163,32 @@ static bool is_steady(const struct dynamics *dynamics, const struct moments *sta
     return left < 1e-15 * place[VARIANCE];
 }
 
-/* Go on from a steady place for as long as there are values, and return how many. */
+/* Go on from a steady place for as long as there are values, and return how many. The mean is a
+ * fixed sum of the last state, so the next state need not wait for it. */
 INLINE size_t coast(size_t p, const struct dynamics *dynamics, size_t n, const double *x,
                     double *vector, double *places)
 {
     size_t t = 0, size = GAINS + p;
-    double state[ROOM], steady[GAINS + ROOM];
+    const double *filter = dynamics->filters.of_order[p];
+    double state[p], next[p], ahead[p], steady[GAINS + p], moves[p][p];
     for (size_t i = 0; i < size; i++)
         steady[i] = (places - size)[i];
-    for (size_t i = 0; i < p; i++)
-        state[i] = vector[i];
-    for (; t < n && !isnan(x[t]); t++, places += size) {
-        advance(p, dynamics->filters.of_order[p], state, 1);
-        steady[MEAN] = state[0];
-        for (size_t i = 1; i < p; i++)
-            steady[MEAN] += dynamics->weights[i] * state[i];
+    for (size_t j = 0; j < p; j++) {
+        state[j] = vector[j];
+        ahead[j] = (j + 1 < p ? dynamics->weights[j + 1] : 0) - filter[j + 1];
         for (size_t i = 0; i < p; i++)
-            state[i] += steady[GAINS + i] * (x[t] - steady[MEAN]);
+            moves[i][j] = (i ? i == j + 1 : -filter[j + 1]) - steady[GAINS + i] * ahead[j];
+    }
+    for (; t < n && !isnan(x[t]); t++, places += size) {
+        steady[MEAN] = 0;
+        for (size_t i = 0; i < p; i++) {
+            steady[MEAN] += ahead[i] * state[i];
+            next[i] = steady[GAINS + i] * x[t];
+            for (size_t j = 0; j < p; j++)
+                next[i] += moves[i][j] * state[j];
+        }
+        for (size_t i = 0; i < p; i++)
+            state[i] = next[i];
         for (size_t i = 0; i < size; i++)
             places[i] = steady[i];
     }
@@ -186,35 +197,45 @@ INLINE size_t coast(size_t p, const struct dynamics *dynamics, size_t n, const d
     return t;
 }
 
-static void forward(const struct dynamics *dynamics, size_t n, const double *x, double *places)
+INLINE void run_filter(size_t p, const struct dynamics *dynamics, size_t n, const double *x,
+                       double *places)
 {
-    size_t p = dynamics->order, size = GAINS + p;
+    size_t size = GAINS + p;
     struct moments state;
     clear(p, &state);
     for (size_t t = 0; t < dynamics->lead; t++)
-        predict(dynamics, t, &state);
+        predict(p, dynamics, t, &state);
     for (size_t t = 0, n_steady = 0; t < n;) {
         double *place = places + t * size;
         if (n_steady < 2 || isnan(x[t])) {
-            predict(dynamics, dynamics->lead + t, &state);
-            update(dynamics, x[t], &state, place);
+            predict(p, dynamics, dynamics->lead + t, &state);
+            update(p, dynamics, x[t], &state, place);
             n_steady = t++ >= p && is_steady(dynamics, &state, place) ? n_steady + 1 : 0;
-        } else { /* a small state that has a known size stays in registers */
-            t += p == 2   ? coast(2, dynamics, n - t, x + t, state.vector, place)
-                 : p == 3 ? coast(3, dynamics, n - t, x + t, state.vector, place)
-                          : coast(p, dynamics, n - t, x + t, state.vector, place);
+        } else {
+            t += coast(p, dynamics, n - t, x + t, state.vector, place);
         }
     }
 }
 
+/* A small state that has a known size stays in registers. */
+static void forward(const struct dynamics *dynamics, size_t n, const double *x, double *places)
+{
+    if (dynamics->order == 2)
+        run_filter(2, dynamics, n, x, places);
+    else if (dynamics->order == 3)
+        run_filter(3, dynamics, n, x, places);
+    else
+        run_filter(dynamics->order, dynamics, n, x, places);
+}
+
 /* Take a known value into the score, and return its smoothing error. */
-static inline double absorb(const struct dynamics *dynamics, double x, const double *place,
-                            double *score)
+INLINE double absorb(size_t p, const struct dynamics *dynamics, double x, const double *place,
+                     double *score)
 {
     double error = (x - place[MEAN]) / place[VARIANCE];
-    for (size_t i = 0; i < dynamics->order; i++)
+    for (size_t i = 0; i < p; i++)
         error -= place[GAINS + i] * score[i];
-    for (size_t j = 0; j <= dynamics->lead; j++)
+    for (size_t j = 0; j < p; j++)
         score[j] += dynamics->weights[j] * error;
     return error;
 }
@@ -242,7 +263,7 @@ static void backward(const struct dynamics *dynamics, size_t n, const double *x,
             means[t] = place[MEAN] + variance * vector_dot(p, gains, score.vector);
             variances[t] = variance * (1 - variance * shrinkage);
         } else {
-            means[t] = x[t] - absorb(dynamics, x[t], place, score.vector) / precision;
+            means[t] = x[t] - absorb(p, dynamics, x[t], place, score.vector) / precision;
             variances[t] = 1 / precision;
             for (size_t j = 0; j <= dynamics->lead; j++) {
                 for (size_t i = 0; i < p; i++) {
@@ -282,31 +303,38 @@ static void condition(const struct ar_process *process, bool on_future, const do
     arena_free(scratch);
 }
 
+INLINE void find_slopes(size_t p, const struct dynamics *dynamics, size_t n, const double *x,
+                        const double *places, double *slopes)
+{
+    double score[ROOM] = {0};
+    for (size_t t = n; t--;) {
+        slopes[t] = isnan(x[t]) ? 0 : -absorb(p, dynamics, x[t], places + t * (GAINS + p), score);
+        retreat(p, filter_before(dynamics, t), score, 1);
+    }
+}
+
 double ar_process_log_density(const struct ar_process *process, const double *x, double *slopes,
                               double *room)
 {
     struct dynamics dynamics;
     find_dynamics(process, &dynamics);
+    size_t p = dynamics.order;
     double sum = 0, variance = NAN, log_variance = 0, precision = 0;
     for (size_t s = 0; s < process->n_series; s++) {
-        size_t first = process->starts[s];
-        double score[ROOM] = {0};
-        forward(&dynamics, process->starts[s + 1] - first, x + first, room);
-        for (size_t t = process->starts[s + 1]; t-- > first;) {
-            const double *place = room + (t - first) * (GAINS + dynamics.order);
+        size_t first = process->starts[s], n = process->starts[s + 1] - first;
+        forward(&dynamics, n, x + first, room);
+        for (size_t t = 0; t < n; t++) {
+            const double *place = room + t * (GAINS + p), error = x[first + t] - place[MEAN];
             if (place[VARIANCE] != variance) {
                 log_variance = log(2 * M_PI * (variance = place[VARIANCE]));
                 precision = 1 / variance;
             }
-            sum -=
-                isnan(x[t])
-                    ? 0
-                    : (log_variance + (x[t] - place[MEAN]) * (x[t] - place[MEAN]) * precision) / 2;
-            if (!slopes)
-                continue;
-            slopes[t] = isnan(x[t]) ? 0 : -absorb(&dynamics, x[t], place, score);
-            retreat(dynamics.order, filter_before(&dynamics, t - first), score, 1);
+            sum -= isnan(x[first + t]) ? 0 : (log_variance + error * error * precision) / 2;
         }
+        if (slopes && p == 2)
+            find_slopes(2, &dynamics, n, x + first, room, slopes + first);
+        else if (slopes)
+            find_slopes(p, &dynamics, n, x + first, room, slopes + first);
     }
     return sum;
 }

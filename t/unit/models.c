@@ -196,6 +196,11 @@ const struct example examples[] = {
     {"zero_inflated_binomial", NULL,
      "y | trials(2) ~ (1 | time); sd ~ lognormal(0.5, 0.5); zi ~ beta(2, 20)" INTERCEPT},
 
+    /* A curve with a formula for one of its parameters. */
+    {"", NULL,
+     "y ~ normal(a * exp(-r * s), sigma); a ~ x + (x | g); a_Intercept ~ normal(2, 1); r ~ "
+     "gamma(4, 8); cor ~ lkj(3)" B SD SIGMA},
+
     /* Matrices, and a mixture as a prior. */
     {"", NULL,
      "(y, y2, y3) ~ multi_normal([x, z] %*% M, covariance(sd, R)); M[1:2, 1:3] ~ normal(0, 1); "
