@@ -94,8 +94,8 @@ INLINE void step(void (*move)(size_t, const double *, double *, size_t), size_t 
 
 INLINE double observe(size_t p, const struct dynamics *dynamics, const double *state)
 {
-    double sum = state[0];
-    for (size_t j = 1; j < p; j++)
+    double sum = 0;
+    for (size_t j = 0; j < p; j++)
         sum += dynamics->weights[j] * state[j];
     return sum;
 }
