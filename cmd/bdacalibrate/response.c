@@ -164,18 +164,17 @@ bool response_check(struct arena *arena, const struct model_request *request,
     if (seen->is_partly_seen)
         return FAIL(status,
                     "one of several responses cannot be simulated with cens() or weights()");
-    for (size_t r = 0; r < request->statements.count; r++)
-        if (request->statements.items[r].right &&
-            node_find_call(request->statements.items[r].right, "me"))
-            return FAIL(status, "me() takes its readings as given, so they cannot be simulated\n"
-                                "write mi(x), and 'x | mi(s) ~ 1'");
     if (find_exact(seen) == seen->n_rows)
         return FAIL(status, "every row is censored, so none shows how to mark one that is not");
     struct gathering predictors = {.arena = arena};
     for (size_t i = 0; i < request->statements.count; i++) {
         const struct statement *statement = &request->statements.items[i];
-        if (statement_is_formula(statement))
-            gather_predictors(statement->right, &predictors);
+        if (!statement_is_formula(statement))
+            continue;
+        if (node_find_call(statement->right, "me"))
+            return FAIL(status, "me() takes its readings as given, so they cannot be simulated\n"
+                                "write mi(x), and 'x | mi(s) ~ 1'");
+        gather_predictors(statement->right, &predictors);
     }
     for (size_t k = 0; k < seen->names.count; k++) {
         const char *source = seen->sources.items[k];

@@ -65,7 +65,7 @@ static bool fill_basis(struct frame *frame, struct gp_term *term)
             return false;
         for (size_t row = 0; row < frame->n_rows; row++)
             column[0][row] = term->by ? term->by[row] : 1;
-        for (size_t d = 0; d < term->n_inputs; d++) {
+        for (size_t d = 0; d < MIN(term->n_inputs, LENGTH(turns)); d++) {
             double own = (double)turns[d] * M_PI / (2 * boundary);
             multiply_wave(frame, term, d, own, *column);
             *frequency = hypot(*frequency, own);

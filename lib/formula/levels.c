@@ -15,9 +15,10 @@ bool levels_of_values(struct frame *frame, const struct node *node, struct found
     if (!values)
         return false;
     struct distinct distinct = distinct_values(frame->arena, frame->n_rows, values);
-    *found = (struct found){.level = distinct.position};
+    const char **labels = NEW(frame->arena, const char *, distinct.count);
     for (size_t k = 0; k < distinct.count; k++)
-        strings_add(frame->arena, &found->levels, number_text(frame->arena, distinct.values[k]));
+        labels[k] = number_text(frame->arena, distinct.values[k]);
+    *found = (struct found){{distinct.count, labels}, distinct.position, false};
     arena_release(distinct.values);
     return true;
 }
@@ -243,14 +244,13 @@ static bool read_breaks(struct frame *frame, const struct node *call, const stru
 /* With three digits, or as many more as tell them apart. */
 static struct strings name_breaks(struct arena *arena, const struct array *breaks)
 {
+    struct strings names = {breaks->n_columns, NEW(arena, const char *, breaks->n_columns)};
     for (int digits = 3;; digits++) {
-        struct strings names = {0};
         bool distinct = true;
         for (size_t k = 0; k < breaks->n_columns; k++) {
             double at = breaks->values[k];
-            strings_add(arena, &names,
-                        isinf(at) ? number_text(arena, at)
-                                  : text_format(arena, "%.*g", digits, at));
+            names.items[k] =
+                isinf(at) ? number_text(arena, at) : text_format(arena, "%.*g", digits, at);
             distinct &= !k || !text_equal(names.items[k], names.items[k - 1]);
         }
         if (distinct)

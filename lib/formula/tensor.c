@@ -84,7 +84,7 @@ static size_t learn(struct frame *frame, const struct smooth *smooth, size_t siz
 
 static bool draw(struct frame *frame, struct smooth *smooth, struct plain_columns *plain)
 {
-    struct margin margins[2];
+    struct margin margins[2] = {0};
     if (!draw_margins(frame, smooth, margins))
         return false;
     size_t across = margins[0].count, n_cells = across * margins[1].count;

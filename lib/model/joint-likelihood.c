@@ -186,9 +186,11 @@ struct modelled *responses_likelihood(struct arena *arena, const struct response
         response->design.n_formulas = formulas->count;
         response->design.responses += formulas->items - responses->all.items;
         response->design.predictors += formulas->items - responses->all.items;
-        if (!formulas_likelihood(arena, formulas, &response->design, predicting,
-                                 &response->part.likelihood, &j.seen[r], status))
+        struct likelihood own;
+        if (!formulas_likelihood(arena, formulas, &response->design, predicting, &own, &j.seen[r],
+                                 status))
             return NULL;
+        response->part.likelihood = own;
         n_shown += !response->part.is_hidden;
         j.places[r] = (size_t)UNPLACED;
     }

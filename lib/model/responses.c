@@ -334,8 +334,7 @@ bool responses_sort(struct arena *arena, const struct model_request *request,
     for (size_t i = 0, count = responses->all.count; i < count; i++)
         if (!add_readings(&sorter, responses->all.items[i].right, responses->all.items[i].right))
             return false;
-    responses->all.keeps_partial = responses->items->keeps_partial =
-        sorter.count > 1 || is_normal(responses->items->family);
+    responses->all.keeps_partial = sorter.count > 1 || is_normal(sorter.candidates->family);
     return responses->count <= MOST_RESPONSES ||
            FAIL(status, "a model is limited to %d responses and variables with errors",
                 MOST_RESPONSES);
@@ -352,7 +351,9 @@ bool formulas_sort(struct arena *arena, const struct model_request *request,
         if (s->kind == STATEMENT_TARGET ||
             (statement_is_formula(s) && node_find_call(s->left, "mi")))
             return FAIL_AT(s, status, "this is only for a model of bdasample or bdafit");
+    if (responses.count != 1)
+        return FAIL(status, "this kind of model takes one response, and no me()\nuse bdasample");
     *formulas = *responses.items;
-    return responses.count == 1 ||
-           FAIL(status, "this kind of model takes one response, and no me()\nuse bdasample");
+    formulas->keeps_partial = responses.all.keeps_partial;
+    return true;
 }

@@ -170,9 +170,8 @@ INLINE size_t coast(size_t p, const struct dynamics *dynamics, size_t n, const d
 {
     size_t t = 0, size = GAINS + p;
     const double *filter = dynamics->filters.of_order[p];
-    double state[p], next[p], ahead[p], steady[GAINS + p], moves[p][p];
-    for (size_t i = 0; i < size; i++)
-        steady[i] = (places - size)[i];
+    const double *steady = places - size;
+    double state[p], next[p], ahead[p], moves[p][p];
     for (size_t j = 0; j < p; j++) {
         state[j] = vector[j];
         ahead[j] = (j + 1 < p ? dynamics->weights[j + 1] : 0) - filter[j + 1];
@@ -180,9 +179,9 @@ INLINE size_t coast(size_t p, const struct dynamics *dynamics, size_t n, const d
             moves[i][j] = (i ? i == j + 1 : -filter[j + 1]) - steady[GAINS + i] * ahead[j];
     }
     for (; t < n && !isnan(x[t]); t++, places += size) {
-        steady[MEAN] = 0;
+        double mean = 0;
         for (size_t i = 0; i < p; i++) {
-            steady[MEAN] += ahead[i] * state[i];
+            mean += ahead[i] * state[i];
             next[i] = steady[GAINS + i] * x[t];
             for (size_t j = 0; j < p; j++)
                 next[i] += moves[i][j] * state[j];
@@ -190,7 +189,7 @@ INLINE size_t coast(size_t p, const struct dynamics *dynamics, size_t n, const d
         for (size_t i = 0; i < p; i++)
             state[i] = next[i];
         for (size_t i = 0; i < size; i++)
-            places[i] = steady[i];
+            places[i] = i == MEAN ? mean : steady[i];
     }
     for (size_t i = 0; i < p; i++)
         vector[i] = state[i];

@@ -96,10 +96,10 @@ static void cox_prepare(struct arena *arena, const struct likelihood *l,
 
 /* Some rows' log likelihoods, as they are added up. */
 struct hazards {
-    const struct family_rows *rows;
-    struct parameter_rows mu;
-    double shapes[FAMILY_KNOTS], by_shapes[FAMILY_KNOTS];
     _Alignas(64) double values[BLOCK], by_log_mu[BLOCK];
+    struct parameter_rows mu;
+    const struct family_rows *rows;
+    double shapes[FAMILY_KNOTS], by_shapes[FAMILY_KNOTS];
 };
 
 static void hazards_start(struct hazards *h, const struct family_rows *rows)

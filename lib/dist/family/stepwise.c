@@ -84,13 +84,14 @@ static void stepwise_mean(const struct family_rows *rows, double *out)
 
 static void stepwise_cdf(const struct family_rows *rows, const double *at, double *out)
 {
-    double p[rows->likelihood->n_categories * BLOCK];
-    stepwise_mean(rows, p);
+    size_t n = rows->likelihood->n_categories;
+    double log_p[n][BLOCK], slopes[n][BLOCK], stops[n][BLOCK];
+    find_steps(rows, log_p, slopes, stops);
     for (size_t i = 0; i < rows->count; i++) {
         size_t count = categories_up_to(rows->likelihood, at[i]);
         out[i] = isnan(at[i]) ? NAN : 0;
-        for (size_t k = 0; k < count; k++)
-            out[i] += p[k * rows->count + i];
+        for (size_t k = 0; k < MIN(count, n); k++)
+            out[i] += exp(log_p[k][i]);
     }
 }
 

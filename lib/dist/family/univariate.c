@@ -199,7 +199,7 @@ static void mark_extras(const struct block *block, struct events *events)
         const double *mu = block->parameters[0].values; /* which must still be possible */
         SIMD
         for (size_t i = 0; i < count; i++)
-            column[i] = ((y[i] == 0) | (y[i] == one)) & !isnan(mu[i]) ? none : column[i];
+            column[i] = (((y[i] == 0) | (y[i] == one)) & !isnan(mu[i])) ? none : column[i];
     }
 }
 

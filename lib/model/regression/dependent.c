@@ -187,8 +187,8 @@ static bool start_pool(struct binder *binder, const struct prior *prior, struct 
     if (!bind_law(binder, prior, &pool->recipe))
         return false;
     const struct node *const *location = pool->recipe.results + prior->dist->n_arguments - 1;
-    if (!(location[0]->binding && location[0]->binding->kind == BINDING_CONSTANT &&
-          location[0]->binding->value == 0))
+    const struct binding *given = *location ? location[0]->binding : NULL;
+    if (!given || given->kind != BINDING_CONSTANT || given->value != 0)
         pool->at.location =
             graph_add_term(graph, (struct term){NONE, 0, 1, 1, .given = true})->first;
     graph->start[pool->at.scale] = 1;
@@ -199,7 +199,7 @@ static bool start_pool(struct binder *binder, const struct prior *prior, struct 
 static bool complete_pooled(struct binder *binder, struct dependent own, struct pool *pool)
 {
     struct graph *graph = &binder->regression->graph;
-    if (pool->prior != own.prior && !start_pool(binder, own.prior, pool))
+    if ((!pool->prior || pool->prior != own.prior) && !start_pool(binder, own.prior, pool))
         return false;
     const struct term *term = graph->terms;
     while (own.value - term->first >= term_size(term))

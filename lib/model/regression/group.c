@@ -242,7 +242,7 @@ bool add_group(struct regression *regression, size_t operand, const struct group
     struct graph *graph = &regression->graph;
     struct linked linked = find_linked(regression, operand, group);
     struct varying *first = linked.items;
-    if (first->group != group || first->source != &regression->sources[operand])
+    if (!first || first->group != group || first->source != &regression->sources[operand])
         return true;
     size_t k = linked.width, sds = graph_add_values(graph, k);
     bool correlated = group->correlated || linked.count > 1;

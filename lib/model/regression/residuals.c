@@ -176,21 +176,24 @@ static double score(void *context, struct graph_state *state)
     const struct autoregression *ar = regression_of(state->graph)->residuals;
     const struct likelihood *likelihood = &state->graph->likelihood;
     struct ar_process process = autoregression_process(ar, state->values);
-    for (size_t row = 0; row < likelihood->n_rows; row++) {
-        if (row % BLOCK == 0)
-            rows_predict(state, row, MIN(BLOCK, likelihood->n_rows - row));
-        own->grid[ar->place[row]] = likelihood->y[row] - state->predictors[row % BLOCK];
+    size_t n = likelihood->n_rows;
+    for (size_t first = 0; first < n; first += BLOCK) {
+        rows_predict(state, first, MIN(BLOCK, n - first));
+        for (size_t i = 0; i < MIN(BLOCK, n - first); i++)
+            own->grid[ar->place[first + i]] = likelihood->y[first + i] - state->predictors[i];
     }
     double density = ar_process_log_density(&process, own->grid, own->slopes, own->room);
     if (state->batch.value_only)
         return density;
-    for (size_t row = 0; row < likelihood->n_rows; row++) {
-        size_t place = ar->place[row], i = row % BLOCK;
-        state->predictor_partials[i] = -own->slopes[place];
-        state->partials[ar->sd] -= (1 + own->slopes[place] * own->grid[place]) / process.sd;
-        if (i + 1 == BLOCK || row + 1 == likelihood->n_rows)
-            rows_backward(state, row - i, i + 1);
+    double squares = 0;
+    for (size_t first = 0; first < n; first += BLOCK) {
+        for (size_t i = 0; i < MIN(BLOCK, n - first); i++) {
+            size_t place = ar->place[first + i];
+            squares += (state->predictor_partials[i] = -own->slopes[place]) * own->grid[place];
+        }
+        rows_backward(state, first, MIN(BLOCK, n - first));
     }
+    state->partials[ar->sd] += (squares - (double)n) / process.sd;
     for (size_t j = 0; j < ar->order + ar->ma_order; j++)
         add_slope(own, state, j < ar->order ? ar->pacf + j : ar->ma_pacf + j - ar->order, density);
     return density;

@@ -136,13 +136,15 @@ static bool add_prior_as(struct expander *e, const char *left, const struct stat
 /* The first name is the variable's, and the last is its class. */
 static bool add_prior(struct expander *e, const char *const *names, bool is_scale)
 {
-    size_t which;
+    size_t which, last = 0;
     const struct statement *prior = find_prior(e, names, &which);
+    while (names[last + 1])
+        last++;
     return prior ? add_prior_as(e, quoted(e, *names), prior, is_scale)
                  : FAIL_AT(e->formula, e->frame->status,
                            "%s has no prior, and a written-out model has no defaults\ngive it one, "
                            "or give one to %s",
-                           *names, names[which - 1]);
+                           *names, names[last]);
 }
 
 /* The name of a new column of the frame. */
