@@ -29,7 +29,7 @@ const struct node *build_unshared(const struct node *node)
 static const struct node *substitute(const struct builder *builder, const struct node *node,
                                      const struct node *const *parts)
 {
-    if (node->kind == NODE_NAME)
+    if (node->kind == NODE_NAME && !node->text[1])
         return parts[node->text[0] - 'a'];
     for (size_t i = 0; i < node->n_children; i++)
         node->children[i] = substitute(builder, node->children[i], parts);
