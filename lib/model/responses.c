@@ -138,6 +138,21 @@ static bool find_candidates(struct sorter *sorter)
            FAIL(sorter->status, "the model has no formula\nstart it with one, such as 'y ~ x'");
 }
 
+/* Another family's parameter would pass for a response that the data lack. */
+static bool check_candidates(const struct sorter *sorter, const struct table *table)
+{
+    for (size_t i = 1; i < sorter->count; i++) {
+        const struct node *left = sorter->candidates[i].left;
+        for (const struct family *const *family = family_table; *family; family++)
+            if (parameter_named(sorter->arena, *family, left, NULL) &&
+                table_find(table, left->text) < 0)
+                return FAIL_AT(left, sorter->status,
+                               "this is not a parameter of the %s family, nor a column",
+                               strings_join(sorter->arena, &sorter->families, " or ", SIZE_MAX));
+    }
+    return true;
+}
+
 static bool choose_families(struct sorter *sorter, struct header *description)
 {
     struct strings names = {0}, links = {0};
@@ -317,7 +332,8 @@ bool responses_sort(struct arena *arena, const struct model_request *request,
     for (size_t f = 0; f < sorter.families.count; f++)
         if (!family_lookup(sorter.families.items[f], status))
             return false;
-    if (!check_statements(statements, status) || !find_candidates(&sorter))
+    if (!check_statements(statements, status) || !find_candidates(&sorter) ||
+        (!request->stored && !check_candidates(&sorter, request->table)))
         return false;
     size_t room = sorter.count * FAMILY_PARAMETERS;
     for (const struct statement *s = statements->items; s < statements->items + statements->count;
