@@ -168,7 +168,7 @@ const struct example examples[] = {
      "sigma); a ~ normal(0, 1); (phi, theta) ~ uniform(-0.6, 0.6)" SIGMA},
     {"", NULL,
      "time time; v = w + a * prev(y, 0)^2 + k * s * prev(v, 1); y ~ normal(0, sqrt(v)); w ~ "
-     "gamma(4, 4); (a, k) ~ beta(2, 5)"},
+     "lognormal(0, 1); (a, k) ~ beta(2, 5)"},
     {"", NULL,
      "time time by g; m = prev(m, first) * exp(r * (1 - prev(m, first) / 9)); y ~ poisson(m); "
      "first ~ gamma(6, 2); r ~ beta(3, 3)"},
