@@ -188,9 +188,12 @@ squares() {
     bdaloo related.draws
 }
 
-@test "a hundred thresholds, and a series under large counts, converge" {
+@test "a hundred thresholds do not inflate a slope, and a series under large counts converges" {
     simulate y,x 'for (i = 0; i < 600; i++) { x = z(); p = u(); print int(100 / (1 + exp(-x) * (1 - p) / p)), x }'
-    bdasample --seed 1 --thin 1 -f cumulative 'y ~ x' d.csv | bdadiag --check
+    bdasample --seed 1 --thin 1 -f cumulative 'y ~ x' d.csv >fit.draws
+    bdadiag --check fit.draws >summary.csv
+    likeliest=$(bdafit -m map -f cumulative 'y ~ x; b ~ flat; Intercept ~ flat' d.csv | of mean b_x)
+    near "$(cell b_x mean <summary.csv)" "$likeliest" 0.025
     simulate y,t 'for (i = 0; i < 50; i++) print int(exp(11 + (level += z() / 4) + z() / 4)), i'
     bdasample --seed 1 -f negbinomial 'y ~ rw(t)' d.csv | bdadiag --check
 }

@@ -217,6 +217,7 @@ static const char *widened_text(struct arena *arena, const struct chosen *chosen
 {
     struct prior wider = prior_widen(chosen->prior, widening.factor);
     struct strings arguments = {0};
+    wider.arguments[0] += widening.shift;
     if (widening.freedom)
         strings_add(arena, &arguments, number_text(arena, widening.freedom));
     for (size_t i = 0; i < wider.dist->n_arguments; i++) {

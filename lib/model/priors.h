@@ -51,6 +51,7 @@ const struct prior *priors_default(const struct priors *priors, ptrdiff_t positi
 struct widening {
     double factor;  /* of a prior's scale; or 0 to leave the prior as it is */
     double freedom; /* of the Student's t that a normal becomes; or 0 */
+    double shift;   /* of a normal's mean */
 };
 
 /* The defaults, for priors_recall, each changed by the widening at its position. */

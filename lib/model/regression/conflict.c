@@ -288,15 +288,16 @@ static struct widening widen_coefficient(const struct ladder *ladder, const stru
     const double most_shift = 2, least_share = 0.25;
     if (!bet->is_slope || !is_for_chances(ladder->probe, bet->operand))
         return (struct widening){
-            width_for(bet, bet->needed, (bet->is_slope ? SLOPE_Z2 : INTERCEPT_Z2) - 1), 0};
+            width_for(bet, bet->needed, (bet->is_slope ? SLOPE_Z2 : INTERCEPT_Z2) - 1),
+            .freedom = 0};
     double pull =
         fmax(SLOPE_Z2, fmin(share_of_pull(ladder, bet), most_shift * sqrt(wald(bet, bet->needed))));
     double width = width_for(bet, bet->needed, pull - 1);
     if (width == 1 || !is_bounded(ladder, bet))
-        return (struct widening){width, 0};
+        return (struct widening){width, .freedom = 0};
     double freedom = fmax(1, ceil(2 * pull - 3));
     double share = fmax(sqrt((freedom + 1 - pull) / freedom), least_share);
-    return (struct widening){fmax(1, width * share), freedom};
+    return (struct widening){fmax(1, width * share), .freedom = freedom};
 }
 
 /* The scales are judged where the coefficients are content, or above if they are not so there. */
@@ -323,7 +324,8 @@ static void free_intercepts(const struct ladder *ladder, struct widening *wideni
     for (const struct bet *bet = ladder->bets; bet < ladder->bets + ladder->n_bets; bet++) {
         const struct rung *top = &bet->rungs[ladder->n_rungs - 1];
         if (bet->form && !bet->is_slope)
-            propose(widenings, bet, (struct widening){top->width * sqrt(top->z2 / FREE_Z2), 0});
+            propose(widenings, bet,
+                    (struct widening){top->width * sqrt(top->z2 / FREE_Z2), .freedom = 0});
     }
 }
 
@@ -350,7 +352,8 @@ static bool choose_widenings(struct ladder *ladder, struct widening *widenings)
     bool changed = false, has_tails = false;
     for (const struct bet *bet = ladder->bets; bet < end; bet++) {
         if (!bet->form)
-            propose(widenings, bet, (struct widening){scale_width(ladder, bet, highest), 0});
+            propose(widenings, bet,
+                    (struct widening){scale_width(ladder, bet, highest), .freedom = 0});
         else if (bet->needed)
             propose(widenings, bet, widen_coefficient(ladder, bet));
         changed |= widenings[bet->statement].factor > 0;

@@ -10,6 +10,7 @@
 #include "model/regression/quantile.h"
 #include "model/regression/residuals.h"
 #include "model/regression/resolution.h"
+#include "model/regression/thresholds.h"
 #include "num/vector.h"
 
 #include <string.h>
@@ -107,12 +108,13 @@ static struct regression *assemble_quietly(const struct assembly *assembly, stru
     return regression;
 }
 
-/* Widening some priors can put others in conflict, so the new fit is tested in its turn. */
-static struct regression *widen_defaults(struct regression *regression, struct assembly *assembly)
+/* Changing some priors can put others in conflict, so the new fit is tested in its turn. */
+static struct regression *revise(struct regression *regression, struct assembly *assembly,
+                                 const struct widening *(*test)(const struct regression *))
 {
     enum { MOST_PASSES = 4 };
     const struct widening *widenings;
-    for (int pass = 0; pass < MOST_PASSES && (widenings = conflict_widenings(regression)); pass++) {
+    for (int pass = 0; pass < MOST_PASSES && (widenings = test(regression)); pass++) {
         struct assembly wider = *assembly;
         wider.defaults = priors_widened(regression->priors, widenings);
         struct regression *refitted = assemble(&wider, &(struct status){.quiet = true});
@@ -124,6 +126,12 @@ static struct regression *widen_defaults(struct regression *regression, struct a
     return regression;
 }
 
+static struct regression *revise_defaults(struct regression *regression, struct assembly *assembly)
+{
+    return revise(revise(regression, assembly, conflict_widenings), assembly,
+                  thresholds_narrowings);
+}
+
 static struct regression *fit_afresh(struct assembly *assembly, struct status *status)
 {
     struct regression *regression = assemble(assembly, status);
@@ -132,7 +140,7 @@ static struct regression *fit_afresh(struct assembly *assembly, struct status *s
     /* The first powers change sigma, and so the second are found for that. */
     for (int pass = 0; regression && pass < 2 && quantile_find_powers(regression, status); pass++)
         regression = assemble_quietly(assembly, status);
-    return regression ? widen_defaults(regression, assembly) : NULL;
+    return regression ? revise_defaults(regression, assembly) : NULL;
 }
 
 /* Prior draws come from the priors that a fit would have, if one can be made. */
@@ -144,7 +152,7 @@ static struct regression *prior_afresh(struct assembly *assembly, struct status 
     struct status ignored = {.quiet = true};
     assembly->plan = PLAN_COLLAPSED;
     struct regression *fitted = assemble(assembly, &ignored);
-    if (!fitted || widen_defaults(fitted, assembly) == fitted)
+    if (!fitted || revise_defaults(fitted, assembly) == fitted)
         return regression;
     assembly->plan = PLAN_NONE;
     return assemble(assembly, &ignored);
