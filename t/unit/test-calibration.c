@@ -13,7 +13,7 @@ static void calibrate(struct trial *t, struct arena *arena, const struct simulat
                           .sample.sampler = sampler_defaults(),
                           .level = 0.9,
                           .seed = random_bits(&t->random),
-                          .threads = 1};
+                          .threads = 2};
     study.sample.sampler.n_chains = 1;
     study.sample.sampler.n_draws = 100;
     REQUIRE(t, simulation_request(t, arena, simulation, &study.request));
