@@ -19,7 +19,7 @@ struct model_options {
 
 /* clang-format off */
 #define MODEL_FLAGS(options) \
-    {"family", 'f', "NAME", "of the response (default: gaussian)", flag_text, &(options)->family}, \
+    {"family", 'f', "NAME", "of the response, or a list for several (default: gaussian)", flag_text, &(options)->family}, \
     {"link", 0, "NAME", "of its mean (default: the family's usual one)", flag_text, \
      &(options)->link}, \
     MODEL_INPUT_FLAGS(options)

@@ -245,7 +245,7 @@ static bool add_target(struct binder *binder, const struct statement *statement)
                        "this depends on no parameter, and has no effect");
     struct op *op = PUSH(regression->arena, regression->late_ops, regression->n_late_ops);
     *op = (struct op){&factor_op, .statement = -1};
-    regression->target_term = statement;
+    regression->has_target = true;
     return stage_op(binder, &recipe, op);
 }
 

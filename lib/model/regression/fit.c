@@ -117,7 +117,7 @@ static void find_improper(struct regression *regression)
     if (name)
         regression->model.no_prior = text_format(
             regression->arena, "the prior of %s is improper, so it cannot be drawn from", name);
-    if (regression->target_term)
+    if (regression->has_target)
         regression->model.no_prior = "a prior with 'target +=' cannot be drawn from directly";
     regression->model.has_evidence = !regression->model.no_prior;
 }

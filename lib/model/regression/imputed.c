@@ -1,7 +1,6 @@
 /* Responses that are latent in some rows; see dist/family/joint.h. Their scores are effects. */
 #include "model/regression/parts.h"
 
-#include "base/hash.h"
 #include "num/vector.h"
 
 struct imputed {

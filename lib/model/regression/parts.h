@@ -82,8 +82,8 @@ struct regression {
     size_t n_derived_ops, n_late_ops;
     struct op *derived_ops, *late_ops;
     size_t n_dependents;
-    struct dependent *dependents;        /* see dependent.h */
-    const struct statement *target_term; /* the first 'target +=', or NULL */
+    struct dependent *dependents; /* see dependent.h */
+    bool has_target;              /* a 'target +=' */
     size_t n_variables[N_SECTIONS];
     struct variable *variables[N_SECTIONS];
 

@@ -8,11 +8,17 @@
 
 #include <string.h>
 
+/* What tells the priors of the formulas' variables from the others. */
+struct claims {
+    struct strings owners; /* the names that have formulas */
+    const struct index *read;
+};
+
 struct expander {
     struct arena *arena;
     struct frame *frame;
     const struct statements *given;
-    const struct index *read;
+    struct claims claims;
     bool *used; /* of those given */
     struct expansion *expansion;
     const struct statement *formula;
@@ -29,15 +35,22 @@ bool has_formulas(const struct statements *statements)
     return false;
 }
 
-static bool names_a_variable(const struct statements *all, const struct index *read,
-                             const char *name)
+static struct claims find_claims(struct arena *arena, const struct statements *all)
+{
+    struct claims claims = {0};
+    for (const struct statement *s = all->items; s < all->items + all->count; s++)
+        if (statement_is_formula(s))
+            strings_add(arena, &claims.owners, s->left->text);
+    claims.read = statements_read(arena, all);
+    return claims;
+}
+
+static bool names_a_variable(const struct claims *claims, const char *name)
 {
     static const char *const classes[] = {"b", "sd", "cor", "sds"};
-    bool is_read = index_find(read, name, strlen(name)) >= 0, named = false;
-    for (const struct statement *s = all->items; s < all->items + all->count; s++) {
-        if (!statement_is_formula(s))
-            continue;
-        const char *own = s->left->text;
+    bool is_read = index_find(claims->read, name, strlen(name)) >= 0, named = false;
+    for (size_t i = 0; i < claims->owners.count; i++) {
+        const char *own = claims->owners.items[i];
         named |= text_starts(name, own) && text_equal(name + strlen(own), "_Intercept");
         for (size_t k = 0; k < LENGTH(classes); k++) {
             const char *rest = text_starts(name, classes[k]) ? name + strlen(classes[k]) : NULL;
@@ -48,8 +61,8 @@ static bool names_a_variable(const struct statements *all, const struct index *r
 }
 
 /* Take a prior's names that are the formulas' out of it, and return how many there were. */
-static size_t drop_variables(struct arena *arena, const struct statements *all,
-                             const struct index *read, struct statement *statement)
+static size_t drop_variables(struct arena *arena, const struct claims *claims,
+                             struct statement *statement)
 {
     const struct strings names =
         statement_is_prior(statement) ? statement->names : (struct strings){0};
@@ -57,7 +70,7 @@ static size_t drop_variables(struct arena *arena, const struct statements *all,
     const struct node **members = NEW(arena, const struct node *, names.count),
                       *left = statement->left;
     for (size_t k = 0; k < names.count; k++) {
-        if (names_a_variable(all, read, names.items[k]))
+        if (names_a_variable(claims, names.items[k]))
             continue;
         members[kept.count] = left->kind == NODE_TUPLE ? left->children[k] : left;
         strings_add(arena, &kept, names.items[k]);
@@ -75,12 +88,12 @@ struct statements formulas_outline(struct arena *arena, const struct model_reque
                                    size_t *n_own)
 {
     const struct statements *all = &request->statements;
-    const struct index *read = statements_read(arena, all);
+    const struct claims claims = find_claims(arena, all);
     struct statements outline = {0};
     *n_own = 0;
     for (size_t i = 0; i < all->count; i++) {
         struct statement statement = all->items[i];
-        if (drop_variables(arena, all, read, &statement) && !statement.names.count)
+        if (drop_variables(arena, &claims, &statement) && !statement.names.count)
             continue;
         statement.kind = statement_is_formula(&statement) ? STATEMENT_ASSIGN : statement.kind;
         *PUSH(arena, outline.items, outline.count) = statement;
@@ -107,8 +120,7 @@ static const struct statement *find_prior(struct expander *e, const char *const 
     for (*which = 0; names[*which]; ++*which) {
         for (size_t i = e->given->count; i--;) {
             const struct statement *statement = &e->given->items[i];
-            if (statement_is_prior(statement) &&
-                names_a_variable(e->given, e->read, names[*which]) &&
+            if (statement_is_prior(statement) && names_a_variable(&e->claims, names[*which]) &&
                 strings_find(&statement->names, names[*which]) >= 0) {
                 e->used[i] = true;
                 return statement;
@@ -351,7 +363,7 @@ bool formulas_expand(struct frame *frame, const struct model_request *request,
     struct expander e = {arena,
                          frame,
                          given,
-                         statements_read(arena, given),
+                         find_claims(arena, given),
                          NEW(arena, bool, given->count),
                          .expansion = expansion};
     *expansion = (struct expansion){0};
@@ -368,7 +380,7 @@ bool formulas_expand(struct frame *frame, const struct model_request *request,
     expansion->n_own = expansion->statements.count;
     for (size_t i = 0; i < given->count; i++) {
         struct statement statement = given->items[i];
-        bool is_theirs = drop_variables(arena, given, e.read, &statement);
+        bool is_theirs = drop_variables(arena, &e.claims, &statement);
         if (is_theirs && !e.used[i])
             return FAIL_AT(&given->items[i], frame->status,
                            "this prior is for none of the formulas' variables");
